@@ -1,0 +1,36 @@
+"""Instants, and the named time zones that they are shown in."""
+
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from functools import cache
+from importlib import resources
+from zoneinfo import ZoneInfo
+
+from sondecast.errors import InputError
+
+
+def utc_text(instant: datetime) -> str:
+    """The contract's spelling of an instant, such as ``2026-08-12T18:00:00Z``."""
+    return instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+@cache
+def time_zone(name: str) -> ZoneInfo:
+    """An IANA zone, in any letter case, from the tzdata package.
+
+    ``ZoneInfo(name)`` prefers the host's copy, which may predate a change of clock rules.
+    """
+    names = _zone_names()
+    key = names.get(name.strip().lower())
+    if key is None:
+        close = get_close_matches(name.lower(), names, n=1)
+        hint = f"did you mean {names[close[0]]}?" if close else "use a name like Europe/Zurich"
+        raise InputError(f"unknown time zone {name!r}; {hint}")
+    with resources.files("tzdata.zoneinfo").joinpath(key).open("rb") as rules:
+        return ZoneInfo.from_file(rules, key=key)
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    listing = resources.files("tzdata").joinpath("zones").read_text(encoding="ascii")
+    return {name.lower(): name for name in listing.split()}

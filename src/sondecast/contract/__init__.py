@@ -1,0 +1,1 @@
+"""The published documents: their types, their rounding and both versions of their names."""

@@ -1,0 +1,70 @@
+"""Moisture, pressure and wind: the conversions that every source of weather needs."""
+
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.physics.constants import (
+    DRY_AIR_GAS_CONSTANT_JKGK,
+    DRY_LAPSE_K_PER_M,
+    GRAVITY_MPS2,
+    ZERO_CELSIUS_K,
+)
+
+# The Magnus form of saturation vapour pressure over water (Alduchov and Eskridge 1996).
+_MAGNUS_PA, _MAGNUS_SLOPE, _MAGNUS_OFFSET_C = 610.94, 17.625, 243.04
+_WATER_TO_AIR_MOLAR_MASS = 0.622
+
+
+def depression_from_relative_humidity(temperature_c: Floats, humidity_percent: Floats) -> Floats:
+    """Dew-point depression in K. Humidity is held to 1–100 %, so the result is finite."""
+    gamma = np.log(np.clip(humidity_percent, 1, 100) / 100) + _magnus_exponent(temperature_c)
+    return temperature_c - _MAGNUS_OFFSET_C * gamma / (_MAGNUS_SLOPE - gamma)
+
+
+def relative_humidity_from_specific(
+    temperature_c: Floats, specific_humidity_kgkg: Floats, pressure_pa: Floats
+) -> Floats:
+    """Relative humidity in %, from the vapour pressure e = q·p / (ε + (1 − ε)·q)."""
+    ratio = _WATER_TO_AIR_MOLAR_MASS
+    vapour_pa = (
+        specific_humidity_kgkg * pressure_pa / (ratio + (1 - ratio) * specific_humidity_kgkg)
+    )
+    return 100 * vapour_pa / (_MAGNUS_PA * np.exp(_magnus_exponent(temperature_c)))
+
+
+def _magnus_exponent(temperature_c: Floats) -> Floats:
+    return _MAGNUS_SLOPE * temperature_c / (_MAGNUS_OFFSET_C + temperature_c)
+
+
+def condensation_height_m(temperature_c: Floats, depression_k: Floats) -> Floats:
+    """How far a parcel rises before it saturates; 0 if it already has (Bolton 1980, eq. 15)."""
+    temperature_k = temperature_c + ZERO_CELSIUS_K
+    dew_point_k = temperature_c - depression_k + ZERO_CELSIUS_K
+    with np.errstate(divide="ignore", invalid="ignore"):
+        saturation_k = 56 + 1 / (1 / (dew_point_k - 56) + np.log(temperature_k / dew_point_k) / 800)
+    rise_m = np.maximum(0, (temperature_k - saturation_k) / DRY_LAPSE_K_PER_M)
+    return np.where(depression_k <= 0, 0, rise_m)
+
+
+def pressure_below_pa(pressure_pa: Floats, drop_m: Floats, mean_temperature_c: Floats) -> Floats:
+    """The pressure ``drop_m`` under a level, by the hypsometric equation."""
+    scale_height_m = (
+        DRY_AIR_GAS_CONSTANT_JKGK * (mean_temperature_c + ZERO_CELSIUS_K) / GRAVITY_MPS2
+    )
+    return pressure_pa * np.exp(drop_m / scale_height_m)
+
+
+def standard_height_m(pressure_pa: float) -> float:
+    """The height of a pressure level in the ICAO standard atmosphere, below 11 km."""
+    return float(44330.77 * (1 - (pressure_pa / 101325) ** 0.190263))
+
+
+def earth_wind(u_mps: Floats, v_mps: Floats, grid_bearing_rad: Floats) -> tuple[Floats, Floats]:
+    """Eastward and northward wind, from components along a grid whose y axis has that bearing."""
+    cos, sin = np.cos(grid_bearing_rad), np.sin(grid_bearing_rad)
+    return u_mps * cos + v_mps * sin, -u_mps * sin + v_mps * cos
+
+
+def speed_and_direction(east_mps: Floats, north_mps: Floats) -> tuple[Floats, Floats]:
+    """Wind speed, and the direction that it comes from in degrees."""
+    return np.hypot(east_mps, north_mps), np.degrees(np.arctan2(-east_mps, -north_mps)) % 360

@@ -1,0 +1,205 @@
+"""Thermals over a column: how deep they go, how strong they are, where the climb ends.
+
+Surface arrays are ``[point]``. Level arrays are ``[level, point]``, lowest first and padded with
+NaN, as ``Columns.above_ground`` gives them. NaN in a result means "there is none".
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sondecast.columns import Columns, Floats, Quantity
+from sondecast.physics import air
+from sondecast.physics.constants import (
+    DRY_AIR_GAS_CONSTANT_JKGK,
+    DRY_AIR_HEAT_CAPACITY_JKGK,
+    DRY_LAPSE_K_PER_M,
+    GRAVITY_MPS2,
+    ZERO_CELSIUS_K,
+)
+
+Physics = Literal["corrected", "classic"]
+
+DEFAULT_SINK_MPS = 1.0
+_SATURATED_DEPRESSION_K = 0.5
+# 0.61·cp/Lv: the buoyancy of a watt of evaporation, per kelvin, against a watt of heating.
+_LATENT_BUOYANCY_PER_K = 0.000245268
+# The updraft profile is strongest at this fraction of the depth, and reaches zero at the second.
+_PEAK_FRACTION, _SPENT_FRACTION = 0.3125, 1.25
+
+
+@dataclass(frozen=True)
+class Thermals:
+    """What the pipeline derives for each point. Heights are above sea level."""
+
+    boundary_layer_top_m: Floats
+    thermal_velocity_mps: Floats
+    cloud_base_m: Floats
+    usable_lift_top_m: Floats
+
+
+def derive_thermals(columns: Columns, physics: Physics) -> Thermals:
+    """Derive every point of ``columns``, whose levels are those of ``Columns.above_ground``."""
+    ground_m = columns.surface[Quantity.HEIGHT_M]
+    temperature_c = columns.surface[Quantity.TEMPERATURE_C]
+    temperature_k = temperature_c + ZERO_CELSIUS_K
+    heights_m = columns.levels[Quantity.HEIGHT_M]
+    temperatures_c = columns.aloft(Quantity.TEMPERATURE_C)
+    heating_wm2 = (
+        columns.surface[Quantity.SENSIBLE_HEAT_FLUX_WM2]
+        + _LATENT_BUOYANCY_PER_K * temperature_k * columns.surface[Quantity.LATENT_HEAT_FLUX_WM2]
+    )
+    depth_m = parcel_depth_m(ground_m, temperature_c, heights_m, temperatures_c)
+    lowest_pa = _lowest(columns.aloft(Quantity.PRESSURE_PA))
+
+    # Deardorff (1970): w*³ = g·Q·D / (ρ·cp·T), so only the factor before Q·D differs.
+    if physics == "classic":
+        buoyancy = 0.0075516 / (temperature_k * (101500 / lowest_pa) ** 0.28482)
+    else:
+        lowest_m, lowest_c = _lowest(heights_m) - ground_m, _lowest(temperatures_c)
+        unresolved = temperature_c - DRY_LAPSE_K_PER_M * lowest_m <= lowest_c
+        own_depth_m = np.maximum(0, np.fmin(columns.at_surface(Quantity.PBL_DEPTH_M), lowest_m))
+        depth_m = np.where(unresolved, np.where(heating_wm2 > 0, own_depth_m, 0), depth_m)
+        station_pa = air.pressure_below_pa(lowest_pa, lowest_m, (temperature_c + lowest_c) / 2)
+        buoyancy = (
+            GRAVITY_MPS2 * DRY_AIR_GAS_CONSTANT_JKGK / (DRY_AIR_HEAT_CAPACITY_JKGK * station_pa)
+        )
+    convecting = (depth_m > 0) & (heating_wm2 > 0)
+    velocity_mps = np.where(convecting, np.cbrt(buoyancy * heating_wm2 * depth_m), 0)
+
+    base_m = cloud_base_m(
+        ground_m,
+        temperature_c,
+        columns.surface[Quantity.DEW_POINT_DEPRESSION_K],
+        heights_m,
+        columns.aloft(Quantity.DEW_POINT_DEPRESSION_K),
+    )
+    return Thermals(
+        boundary_layer_top_m=np.where(depth_m > 0, ground_m + depth_m, np.nan),
+        thermal_velocity_mps=velocity_mps,
+        cloud_base_m=base_m,
+        usable_lift_top_m=usable_lift_top_m(
+            ground_m, depth_m, velocity_mps, base_m, heights_m, physics
+        ),
+    )
+
+
+def parcel_depth_m(
+    ground_m: Floats, temperature_c: Floats, heights_m: Floats, temperatures_c: Floats
+) -> Floats:
+    """How far a dry surface parcel rises before it is no warmer than the air (Holzworth 1964).
+
+    It is the lowest level's height when that level already stops the parcel, the top level's
+    when none does, and 0 without levels.
+    """
+    depth_m = np.zeros_like(ground_m)
+    rising = np.ones(ground_m.shape, dtype=bool)
+    for level, (height_m, level_c) in enumerate(zip(heights_m, temperatures_c, strict=True)):
+        above_m = height_m - ground_m
+        rising &= np.isfinite(height_m)
+        stopped = rising & (temperature_c - DRY_LAPSE_K_PER_M * above_m <= level_c)
+        depth_m = np.where(rising, above_m, depth_m)
+        if level > 0:
+            below_m, below_c = heights_m[level - 1] - ground_m, temperatures_c[level - 1]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                lapse = (level_c - below_c) / (height_m - heights_m[level - 1])
+                closing = DRY_LAPSE_K_PER_M + lapse
+                crossing_m = np.maximum(0, (temperature_c - below_c + lapse * below_m) / closing)
+            parallel = ~np.isfinite(closing) | (np.abs(closing) < 1e-5)
+            depth_m = np.where(stopped, np.where(parallel, below_m, crossing_m), depth_m)
+        rising &= ~stopped
+    return depth_m
+
+
+def cloud_base_m(
+    ground_m: Floats,
+    temperature_c: Floats,
+    depression_k: Floats,
+    heights_m: Floats,
+    depressions_k: Floats,
+) -> Floats:
+    """The lower of the parcel's condensation level and the column's first saturated height."""
+    saturated_m = np.where(depression_k <= _SATURATED_DEPRESSION_K, ground_m, np.inf)
+    below_m, below_k = ground_m, depression_k
+    for height_m, level_k in zip(heights_m, depressions_k, strict=True):
+        first = np.isinf(saturated_m) & (level_k <= _SATURATED_DEPRESSION_K)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            fraction = (below_k - _SATURATED_DEPRESSION_K) / (below_k - level_k)
+            saturated_m = np.where(first, below_m + fraction * (height_m - below_m), saturated_m)
+        below_m, below_k = height_m, level_k
+    base_m = np.minimum(
+        ground_m + air.condensation_height_m(temperature_c, depression_k), saturated_m
+    )
+    return np.where(np.isfinite(base_m), np.maximum(ground_m, base_m), ground_m)
+
+
+def usable_lift_top_m(
+    ground_m: Floats,
+    depth_m: Floats,
+    thermal_velocity_mps: Floats,
+    cloud_base_m: Floats,
+    heights_m: Floats,
+    physics: Physics,
+    sink_mps: float = DEFAULT_SINK_MPS,
+) -> Floats:
+    """Where a thermal's core no longer beats a wing's sink, capped at cloud base.
+
+    Readers call this on published values to get the top for their own sink rate.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if physics == "classic":
+            usable = 2.02 * thermal_velocity_mps >= sink_mps
+            top_m = _top_by_chords_m(
+                ground_m, depth_m, thermal_velocity_mps, cloud_base_m, heights_m, sink_mps
+            )
+        else:
+            peak = np.full_like(depth_m, _PEAK_FRACTION)
+            usable = core_updraft_mps(thermal_velocity_mps, peak) >= sink_mps
+            top_m = ground_m + depth_m * _fraction_at_sink(thermal_velocity_mps, sink_mps)
+    return np.where(usable & (depth_m > 0), np.minimum(top_m, cloud_base_m), np.nan)
+
+
+def core_updraft_mps(thermal_velocity_mps: Floats, depth_fraction: Floats) -> Floats:
+    """u(x) = 4·w*·∛x·(1 − 0.8·x): the mixed-layer profile of Lenschow et al. (1980), for cores."""
+    return 4 * thermal_velocity_mps * np.cbrt(depth_fraction) * (1 - 0.8 * depth_fraction)
+
+
+def _fraction_at_sink(thermal_velocity_mps: Floats, sink_mps: float) -> Floats:
+    """The upper root of u(x) = sink, by bisection: u only falls above its peak."""
+    fraction = np.full_like(thermal_velocity_mps, _PEAK_FRACTION)
+    step = _SPENT_FRACTION - _PEAK_FRACTION
+    while (step := step / 2) > 1e-10:
+        fraction += step * (core_updraft_mps(thermal_velocity_mps, fraction + step) >= sink_mps)
+    return fraction
+
+
+def _top_by_chords_m(
+    ground_m: Floats,
+    depth_m: Floats,
+    thermal_velocity_mps: Floats,
+    cloud_base_m: Floats,
+    heights_m: Floats,
+    sink_mps: float,
+) -> Floats:
+    """The classic walk from level to level, which takes cloud base without testing the lift."""
+    top_m = ground_m + depth_m
+    climbing = np.ones(ground_m.shape, dtype=bool)
+    last_m, last_mps = 0.2 * depth_m, 1.97 * thermal_velocity_mps
+    for height_m in heights_m:
+        above_m = height_m - ground_m
+        tested = climbing & (above_m >= 0.25 * depth_m)
+        updraft_mps = core_updraft_mps(thermal_velocity_mps, above_m / depth_m)
+        in_cloud = tested & (height_m >= cloud_base_m)
+        spent = tested & (updraft_mps <= sink_mps)
+        fraction = np.clip(np.nan_to_num((sink_mps - last_mps) / (updraft_mps - last_mps)), 0, 1)
+        top_m = np.where(spent, ground_m + last_m + fraction * (above_m - last_m), top_m)
+        top_m = np.where(in_cloud, cloud_base_m, top_m)
+        climbing &= ~(in_cloud | spent)
+        last_m = np.where(tested, above_m, last_m)
+        last_mps = np.where(tested, updraft_mps, last_mps)
+    return top_m
+
+
+def _lowest(levels: Floats) -> Floats:
+    return levels[0] if len(levels) else np.full(levels.shape[1], np.nan)

@@ -1,0 +1,34 @@
+"""Files that are never seen half-written: write beside, then rename."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace one file whole, or leave it as it was."""
+    write_together([(path, content)])
+
+
+def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
+    """Write every file beside its place, and only then rename them, in the order given.
+
+    A failure while producing or writing any of them, such as a full disk, changes nothing.
+    """
+    staged: list[tuple[Path, Path]] = []
+    try:
+        for path, content in files:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            beside = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+            staged.append((beside, path))
+            with beside.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        for beside, path in staged:
+            beside.replace(path)
+    except BaseException:
+        for beside, _ in staged:
+            beside.unlink(missing_ok=True)
+        raise
