@@ -1,0 +1,85 @@
+"""From a real message's bytes to values, by our kernels and by ecCodes, turn and turn about.
+
+Both sides parse the headers every time. Neither pays for finding the gridpoints, which a build
+does once for thousands of messages.
+"""
+
+import json
+import statistics
+import time
+
+import eccodes
+import numpy as np
+
+from benchmarks.table import Row
+from sondecast import grib
+from tests.reference import CORPUS
+
+GOLDEN = CORPUS / "golden"
+ROUNDS = 9
+ROUND_S = 0.1
+
+
+def rows():
+    sites = json.loads((GOLDEN / "sites.json").read_text())["sites"]
+    nearby = [np.array([site[key] for site in sites]) for key in ("latitude", "longitude")]
+    yield _sampling("4 nearby sites", "hrdps-continental-tmp-2m", nearby, 40, 80)
+    for path in sorted(GOLDEN.glob("*.grib2")):
+        if grib.read(path.read_bytes())[0].packing_name == "JPEG 2000" and "hrdps" not in path.stem:
+            yield _sampling("4 nearby sites", path.stem, nearby, 7, 12)
+    yield _sampling("4 nearby sites", "hrrr-tmp-850mb", nearby, 4, 8)
+    for path in sorted(GOLDEN.glob("gfs-*.grib2")):
+        yield _sampling("4 nearby sites", path.stem, nearby, 10, 25)
+    scattered = _scattered("hrdps-continental-tmp-2m", 400)
+    yield _sampling("400 scattered sites", "hrdps-continental-tmp-2m", scattered, 1.7, 3)
+
+    message = _message("hrrr-tmp-850mb")
+    times = _side_by_side(
+        lambda: grib.read(message)[0].values(np.float32), lambda: _eccodes(message, np.float32)
+    )
+    yield Row("Whole field as float32, `hrrr-tmp-850mb`", "ecCodes", *times, 3.5, 6)
+
+
+def _message(name):
+    return (GOLDEN / f"{name}.grib2").read_bytes()
+
+
+def _scattered(name, count):
+    lattice = grib.read(_message(name))[0].grid.lattice
+    across, up = np.random.default_rng(1).random((2, count))
+    return lattice.projection.inverse(
+        lattice.first_x + across * (lattice.columns - 1) * lattice.step_x,
+        lattice.first_y + up * (lattice.rows - 1) * lattice.step_y,
+    )
+
+
+def _sampling(work, name, places, at_least, aim):
+    message = _message(name)
+    indexes = grib.read(message)[0].grid.locate(*places).indexes
+    times = _side_by_side(
+        lambda: grib.read(message)[0].sample(*places), lambda: _eccodes(message)[indexes]
+    )
+    return Row(f"{work}, `{name}`", "ecCodes", *times, at_least, aim)
+
+
+def _eccodes(message, dtype=np.float64):
+    handle = eccodes.codes_new_from_message(message)
+    try:
+        return eccodes.codes_get_array(handle, "values", float if dtype is np.float64 else dtype)
+    finally:
+        eccodes.codes_release(handle)
+
+
+def _side_by_side(ours, theirs):
+    """The median CPU seconds of a call to each, once they are seen to agree."""
+    np.testing.assert_allclose(np.nan_to_num(ours(), nan=9999), theirs(), rtol=1e-6)
+    rounds = [(_cpu_s(ours), _cpu_s(theirs)) for _ in range(ROUNDS)]
+    return [statistics.median(side) for side in zip(*rounds, strict=True)]
+
+
+def _cpu_s(work):
+    calls, start = 0, time.process_time()
+    while (spent := time.process_time() - start) < ROUND_S:
+        work()
+        calls += 1
+    return spent / calls

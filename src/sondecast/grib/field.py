@@ -1,0 +1,116 @@
+"""One field of a GRIB message: headers read at once, values only on demand."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from sondecast.columns import Floats
+from sondecast.grib import eccodes_process, edition1, framing, packing
+from sondecast.grib.bitmap import Bitmap
+from sondecast.grib.grid import Grid, Indexes
+from sondecast.grib.grid_section import read_grid
+from sondecast.grib.octets import Bytes
+from sondecast.grib.product import Product, read_product
+
+
+def read(data: Bytes) -> "list[Field]":
+    """Every field in ``data``, in order. Raises ``GribError`` when any message is unsound."""
+    fields: list[Field] = []
+    for message in framing.split_messages(data):
+        if message[7] == 1:
+            fields.append(_Edition1Field(message))
+        else:
+            fields += [_Edition2Field(message, *part) for part in framing.split_fields(message)]
+    return fields
+
+
+class Field(ABC):
+    """A field keeps a view of the bytes that it was read from. Threads may share it."""
+
+    product: Product
+    grid: Grid
+    packing_name: str
+    constant: float | None = None
+    """The one value of a field that was written with no data bits."""
+    local_use: bytes = b""
+    """What the producing centre wrote in section 2."""
+
+    def values(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """Every value, flat, in the message's order, NaN where missing. float64 or float32."""
+        if np.dtype(dtype) not in (np.float64, np.float32):
+            raise ValueError(f"values come as float64 or float32, not {np.dtype(dtype)}")
+        return self._unpack(dtype)
+
+    def sample(self, lats: ArrayLike, lons: ArrayLike) -> Floats:
+        """The value of the gridpoint nearest to each place, NaN off the grid or where missing."""
+        placement = self.grid.locate(lats, lons)
+        found = np.full(len(placement.wanted) + 1, np.nan)
+        if len(placement.wanted):
+            found[:-1] = self._pick(placement.wanted)
+        return found[placement.slots].reshape(np.shape(lats) or 1)
+
+    def __repr__(self) -> str:
+        product = self.product
+        return f"<Field {product.code} at {tuple(product.level)}, {product.valid_at}, {self.grid}>"
+
+    def _unpack(self, dtype: DTypeLike) -> NDArray[Any]:
+        return eccodes_process.decode(self._alone(), self.grid.points).astype(dtype, copy=False)
+
+    def _pick(self, indexes: Indexes) -> Floats:
+        return eccodes_process.decode(self._alone(), self.grid.points, indexes)
+
+    @abstractmethod
+    def _alone(self) -> bytes:
+        """The field as a message of its own."""
+
+
+class _Edition1Field(Field):
+    packing_name = "edition 1"
+
+    def __init__(self, message: memoryview) -> None:
+        self.product, self.grid = edition1.read_headers(message)
+        self._message = message
+
+    def _alone(self) -> bytes:
+        return self._message.tobytes()
+
+
+class _Edition2Field(Field):
+    def __init__(self, message: memoryview, sections: framing.Sections, payload_at: int) -> None:
+        self.product = read_product(sections)
+        self.grid = read_grid(sections[3].tobytes())
+        self._sections = sections
+        self._packing = packing.Packing(sections[5], message, payload_at, len(sections[7]) - 5)
+        self._bitmap = Bitmap.read(sections[6], self.grid.points, self._packing.count)
+        template = self._packing.template
+        self.packing_name = packing.NAMES.get(template, f"template 5.{template}")
+        self.constant = self._packing.constant
+        if 2 in sections:
+            self.local_use = sections[2][5:].tobytes()
+
+    def _unpack(self, dtype: DTypeLike) -> NDArray[Any]:
+        mask = self._bitmap.mask() if self._bitmap else None
+        coded = self._packing.unpack(dtype)
+        if coded is None:
+            return super()._unpack(dtype)
+        if mask is None:
+            return coded
+        values = np.full(self.grid.points, np.nan, dtype)
+        values[mask] = coded
+        return values
+
+    def _pick(self, indexes: Indexes) -> Floats:
+        present, positions = self._bitmap.rank(indexes) if self._bitmap else (None, indexes)
+        coded = self._packing.sample(positions)
+        if coded is None:
+            return super()._pick(indexes)
+        if present is None:
+            return coded
+        values = np.full(len(indexes), np.nan)
+        values[present] = coded
+        return values
+
+    def _alone(self) -> bytes:
+        return framing.join_sections(self._sections)

@@ -1,0 +1,92 @@
+"""Where messages and their sections begin and end."""
+
+import re
+from collections.abc import Iterator
+
+from sondecast.grib.errors import GribError, TruncatedGribError
+from sondecast.grib.octets import Bytes, unsigned
+
+HEAD_BYTES = 16
+"""How much of a message is needed to know its length."""
+
+_START = re.compile(rb"GRIB...[\x01\x02]", re.DOTALL)
+_END = b"7777"
+# Bulletin headings and record padding are tolerated between messages. More is a broken message.
+_MAX_GAP_BYTES = 4096
+_MAY_FOLLOW = {0: {1}, 1: {2, 3}, 2: {3}, 3: {4}, 4: {5}, 5: {6}, 6: {7}, 7: {2, 3, 4}}
+_BITMAP_HERE, _BITMAP_AS_BEFORE = 0, 254
+
+Sections = dict[int, memoryview]
+
+
+def message_length(head: Bytes) -> int:
+    """The declared length of the message that begins at the first byte of ``head``."""
+    if not _START.match(head):
+        raise _not_grib(head)
+    if len(head) < HEAD_BYTES:
+        raise TruncatedGribError("the message is cut short inside its first section")
+    return unsigned(head, 9, 8) if head[7] == 2 else unsigned(head, 5, 3)
+
+
+def split_messages(data: Bytes) -> Iterator[memoryview]:
+    """Each whole message in a file, without copying."""
+    view, offset = memoryview(data).toreadonly(), 0
+    while start := _START.search(view, offset, offset + _MAX_GAP_BYTES):
+        _refuse_lost_message(view[offset : start.start()], offset)
+        rest = view[start.start() :]
+        length = message_length(rest)
+        if length > len(rest):
+            raise TruncatedGribError(f"the message is cut short: {len(rest)} of {length} bytes")
+        if length < HEAD_BYTES + len(_END) or rest[length - len(_END) : length] != _END:
+            raise GribError(f"the message at byte {start.start()} does not end where it says")
+        yield rest[:length]
+        offset = start.start() + length
+    if offset == 0:
+        raise _not_grib(view)
+    _refuse_lost_message(view[offset:], offset)
+
+
+def _refuse_lost_message(gap: memoryview, offset: int) -> None:
+    leftover = gap.tobytes().strip(b"\0")
+    if leftover.startswith(b"GRIB") or _END in leftover or len(leftover) > _MAX_GAP_BYTES // 2:
+        raise GribError(f"the bytes from {offset} on are the remains of a broken message")
+
+
+def split_fields(message: memoryview) -> Iterator[tuple[Sections, int]]:
+    """For each field of an edition 2 message: its sections by number, and its payload's offset."""
+    sections: Sections = {0: message[:HEAD_BYTES]}
+    bitmap: memoryview | None = None
+    offset, end, previous = HEAD_BYTES, len(message) - len(_END), 0
+    while offset < end:
+        length, number = unsigned(message, offset + 1, 4), unsigned(message, offset + 5)
+        if number not in _MAY_FOLLOW[previous]:
+            raise GribError(f"section {number} cannot follow section {previous}")
+        if length < 5 or offset + length > end:
+            raise GribError(f"section {number} does not fit in its message")
+        section = message[offset : offset + length]
+        if number == 6 and unsigned(section, 6) == _BITMAP_HERE:
+            bitmap = section
+        elif number == 6 and unsigned(section, 6) == _BITMAP_AS_BEFORE:
+            if bitmap is None:
+                raise GribError("a field refers to an earlier bitmap, and there is none")
+            section = bitmap
+        sections[number] = section
+        if number == 7:
+            yield dict(sections), offset + 5
+        offset, previous = offset + length, number
+    if previous != 7:
+        raise GribError("the message ends before its data section")
+
+
+def join_sections(sections: Sections) -> bytes:
+    """One field as a message of its own, without the centre's local section."""
+    body = b"".join(sections[number] for number in (1, 3, 4, 5, 6, 7))
+    length = HEAD_BYTES + len(body) + len(_END)
+    return b"".join((sections[0][:8], length.to_bytes(8), body, _END))
+
+
+def _not_grib(data: Bytes) -> GribError:
+    start = bytes(data[:60])
+    if start.startswith(b"\x1f\x8b"):
+        return GribError("this is not GRIB but a gzip file; unpack it first")
+    return GribError(f"this is not GRIB: it begins {start!r}" if start else "it is empty")

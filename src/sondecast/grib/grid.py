@@ -1,0 +1,151 @@
+"""A field's grid, and the gridpoint nearest to a place."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sondecast.columns import Floats
+from sondecast.grib.errors import UnsupportedGridError
+from sondecast.grib.projections import ConformalCone, Projection
+
+Indexes = NDArray[np.int64]
+
+_EARTH_RADIUS_KM = 6371.229
+_MAX_CACHED_PLACES = 20_000
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where some places fall on a grid. Off the grid the index is −1, and the rest NaN."""
+
+    indexes: Indexes
+    latitudes: Floats
+    longitudes: Floats
+    distances_km: Floats
+    bearings_rad: Floats
+    """How far the grid's y axis points clockwise of true north, for turning its winds."""
+    wanted: Indexes
+    """The distinct indexes on the grid, ascending: what a kernel is asked for."""
+    slots: Indexes
+    """Each place's position in ``wanted``; one past the end when it is off the grid."""
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Evenly spaced points in a projection's plane. The steps' signs give the scan directions."""
+
+    projection: Projection
+    columns: int
+    rows: int
+    first_x: float
+    first_y: float
+    step_x: float
+    step_y: float
+    column_major: bool = False
+    zigzag: bool = False
+
+    def place(self, lats: Floats, lons: Floats) -> Placement:
+        """The nearest by great circle of the four gridpoints around each place."""
+        with np.errstate(all="ignore"):
+            column, row, on_grid = self._position(lats, lons)
+            # Off-grid places are worked like any other, from the first point, and masked last.
+            columns = np.floor(np.where(on_grid, column, 0)) + np.array([[0], [1], [0], [1]])
+            rows = np.floor(np.where(on_grid, row, 0)) + np.array([[0], [0], [1], [1]])
+            rows = rows.clip(0, self.rows - 1)
+            columns = columns % self.columns if self._wraps else columns.clip(0, self.columns - 1)
+            grid_lats, grid_lons = self.projection.inverse(
+                self.first_x + columns * self.step_x, self.first_y + rows * self.step_y
+            )
+            distances_km = _great_circle_km(lats, lons, grid_lats, grid_lons)
+            best = distances_km.argmin(axis=0), np.arange(len(lats))
+            bearings_rad = self.projection.bearing_rad(lats, lons, grid_lons[best])
+        indexes = self._flat(columns[best].astype(np.int64), rows[best].astype(np.int64))
+        wanted = np.unique(indexes[on_grid])
+        return Placement(
+            indexes=np.where(on_grid, indexes, -1),
+            latitudes=np.where(on_grid, grid_lats[best], np.nan),
+            longitudes=np.where(on_grid, grid_lons[best], np.nan),
+            distances_km=np.where(on_grid, distances_km[best], np.nan),
+            bearings_rad=np.where(on_grid, bearings_rad, np.nan),
+            wanted=wanted,
+            slots=np.where(on_grid, np.searchsorted(wanted, indexes), len(wanted)),
+        )
+
+    @property
+    def _in_degrees(self) -> bool:
+        return not isinstance(self.projection, ConformalCone)
+
+    @property
+    def _wraps(self) -> bool:
+        return (
+            self._in_degrees and abs(abs(self.step_x) * self.columns - 360) < abs(self.step_x) / 2
+        )
+
+    def _position(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """Fractional column and row. A grid covers half a cell beyond its outer points."""
+        x, y = self.projection.forward(lats, lons)
+        column, row = (x - self.first_x) / self.step_x, (y - self.first_y) / self.step_y
+        if self._in_degrees:
+            column = (column + 0.5) % (360 / abs(self.step_x)) - 0.5
+        across = np.isfinite(column) if self._wraps else _within(column, self.columns)
+        return column, row, across & _within(row, self.rows) & (np.abs(lats) <= 90)
+
+    def _flat(self, columns: Indexes, rows: Indexes) -> Indexes:
+        along, line, length = (
+            (rows, columns, self.rows) if self.column_major else (columns, rows, self.columns)
+        )
+        if self.zigzag:
+            along = np.where(line % 2 == 1, length - 1 - along, along)
+        return line * length + along
+
+
+@dataclass(frozen=True)
+class Grid:
+    """``lattice`` is ``None`` for a kind of grid whose values can be read but not located."""
+
+    kind: str
+    points: int
+    lattice: Lattice | None = None
+    winds_follow_grid: bool = False
+
+    def __str__(self) -> str:
+        if self.lattice is None:
+            return self.kind
+        return f"{self.kind} {self.lattice.columns}×{self.lattice.rows}"
+
+    def locate(self, lats: ArrayLike, lons: ArrayLike) -> Placement:
+        """Find places, given in degrees. Longitudes may run −180…180 or 0…360."""
+        if self.lattice is None:
+            raise UnsupportedGridError(
+                f"unsupported grid: {self.kind}. Places can be found on lat-lon, rotated lat-lon, "
+                "Lambert and polar stereographic grids"
+            )
+        lats, lons = np.asarray(lats, np.float64).ravel(), np.asarray(lons, np.float64).ravel()
+        if len(lats) != len(lons):
+            raise ValueError(f"{len(lats)} latitudes do not pair with {len(lons)} longitudes")
+        if len(lats) > _MAX_CACHED_PLACES:
+            return self.lattice.place(lats, lons)
+        return _remembered_placement(self.lattice, lats.tobytes(), lons.tobytes())
+
+
+@lru_cache(maxsize=32)
+def _remembered_placement(lattice: Lattice, lats: bytes, lons: bytes) -> Placement:
+    """Thousands of messages share a grid and a list of sites, and so one read-only answer."""
+    placement = lattice.place(np.frombuffer(lats), np.frombuffer(lons))
+    for array in vars(placement).values():
+        array.flags.writeable = False
+    return placement
+
+
+def _within(position: Floats, count: int) -> NDArray[np.bool_]:
+    return (position >= -0.5) & (position <= count - 0.5)
+
+
+def _great_circle_km(lats: Floats, lons: Floats, other_lats: Floats, other_lons: Floats) -> Floats:
+    north, east = np.radians(other_lats - lats), np.radians(other_lons - lons)
+    shrink = np.cos(np.radians(lats)) * np.cos(np.radians(other_lats))
+    haversine = np.sin(north / 2) ** 2 + shrink * np.sin(east / 2) ** 2
+    angle: Floats = 2 * np.arcsin(np.sqrt(haversine.clip(0, 1)))
+    return _EARTH_RADIUS_KM * angle

@@ -1,0 +1,147 @@
+"""Map projections in closed form, between degrees on the earth and a grid's own plane."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from sondecast.columns import Floats
+
+
+class Projection(Protocol):
+    def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        """(x, y) in the plane."""
+
+    def inverse(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """(latitudes, longitudes)."""
+
+    def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
+        """How far the plane's y axis points clockwise of true north."""
+
+
+def wrap_degrees(angle: Floats) -> Floats:
+    """The same angle in [−180, 180)."""
+    return (angle + 180) % 360 - 180
+
+
+@dataclass(frozen=True)
+class LatLon:
+    """x is longitude and y is latitude."""
+
+    def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        return lons, lats
+
+    def inverse(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        return y, wrap_degrees(x)
+
+    def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
+        return np.zeros_like(lats)
+
+
+@dataclass(frozen=True)
+class RotatedPole:
+    """Longitude and latitude on a globe whose south pole has been moved."""
+
+    south_pole_lat: float
+    south_pole_lon: float
+
+    def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        y, x = _tilt(lats, lons - self.south_pole_lon, 90 + self.south_pole_lat)
+        return x, y
+
+    def inverse(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        lats, lons = _tilt(y, x, -90 - self.south_pole_lat)
+        return lats, wrap_degrees(lons + self.south_pole_lon)
+
+    def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
+        """The great-circle bearing from the place to the moved north pole."""
+        lat, pole_lat = np.radians(lats), math.radians(-self.south_pole_lat)
+        east = np.radians(self.south_pole_lon + 180 - lons)
+        return np.arctan2(
+            math.cos(pole_lat) * np.sin(east),
+            np.cos(lat) * math.sin(pole_lat) - np.sin(lat) * math.cos(pole_lat) * np.cos(east),
+        )
+
+
+def _tilt(lats: Floats, lons: Floats, angle_deg: float) -> tuple[Floats, Floats]:
+    """Turn the globe about the axis through 90° E and W."""
+    lat, lon, angle = np.radians(lats), np.radians(lons), math.radians(angle_deg)
+    x, y, z = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
+    x, z = x * math.cos(angle) + z * math.sin(angle), z * math.cos(angle) - x * math.sin(angle)
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
+@dataclass(frozen=True)
+class Earth:
+    radius_m: float
+    eccentricity: float = 0.0
+
+    def parallel_radius(self, lat_deg: float) -> float:
+        """Snyder's m: a parallel's radius, in equatorial radii."""
+        lat = math.radians(lat_deg)
+        return math.cos(lat) / math.sqrt(1 - (self.eccentricity * math.sin(lat)) ** 2)
+
+    def polar_distance(self, lats: Floats) -> Floats:
+        """Snyder's t: the tangent of half the conformal colatitude."""
+        lat = np.radians(lats)
+        return np.tan(np.pi / 4 - lat / 2) / self._flattening_term(lat)
+
+    def latitude(self, polar_distance: Floats) -> Floats:
+        lat = np.pi / 2 - 2 * np.arctan(polar_distance)
+        for _ in range(6 if self.eccentricity else 0):
+            lat = np.pi / 2 - 2 * np.arctan(polar_distance * self._flattening_term(lat))
+        return np.degrees(lat)
+
+    def _flattening_term(self, lat_rad: Floats) -> Floats:
+        sine = self.eccentricity * np.sin(lat_rad)
+        return np.power((1 - sine) / (1 + sine), self.eccentricity / 2)
+
+
+@dataclass(frozen=True)
+class ConformalCone:
+    """Lambert's cone, in metres (Snyder 1987, ch. 15). Polar stereographic is the flat cone."""
+
+    earth: Earth
+    central_lon: float
+    hemisphere: int
+    cone: float
+    scale_m: float
+
+    @classmethod
+    def lambert(cls, earth: Earth, central_lon: float, lat1: float, lat2: float) -> "ConformalCone":
+        hemisphere = 1 if lat1 + lat2 > 0 else -1
+        lat1, lat2 = hemisphere * lat1, hemisphere * lat2
+        t1, t2 = earth.polar_distance(np.array([lat1, lat2])).tolist()
+        m1, m2 = earth.parallel_radius(lat1), earth.parallel_radius(lat2)
+        cone = (
+            math.sin(math.radians(lat1)) if lat1 == lat2 else math.log(m1 / m2) / math.log(t1 / t2)
+        )
+        return cls(earth, central_lon, hemisphere, cone, earth.radius_m * m1 / (cone * t1**cone))
+
+    @classmethod
+    def polar(
+        cls, earth: Earth, central_lon: float, true_lat: float, hemisphere: int
+    ) -> "ConformalCone":
+        # At the pole itself m/t is 0/0; a millionth of a degree away it has reached its limit.
+        lat = min(abs(true_lat), 90 - 1e-6)
+        t = earth.polar_distance(np.array([lat])).item()
+        return cls(
+            earth, central_lon, hemisphere, 1, earth.radius_m * earth.parallel_radius(lat) / t
+        )
+
+    def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        radius = self.scale_m * self.earth.polar_distance(self.hemisphere * lats) ** self.cone
+        angle = self._angle_rad(lons)
+        return radius * np.sin(angle), -self.hemisphere * radius * np.cos(angle)
+
+    def inverse(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        lats = self.earth.latitude((np.hypot(x, y) / self.scale_m) ** (1 / self.cone))
+        lons = self.central_lon + np.degrees(np.arctan2(x, -self.hemisphere * y)) / self.cone
+        return self.hemisphere * lats, wrap_degrees(lons)
+
+    def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
+        return self.hemisphere * self._angle_rad(gridpoint_lons)
+
+    def _angle_rad(self, lons: Floats) -> Floats:
+        return self.cone * np.radians(wrap_degrees(lons - self.central_lon))
