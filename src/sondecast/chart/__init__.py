@@ -1,0 +1,7 @@
+"""The windgram: one day of a site profile, drawn as SVG. Pure: a document in, text out."""
+
+from sondecast.chart.options import ChartOptions
+from sondecast.chart.selection import days
+from sondecast.chart.windgram import render
+
+__all__ = ["ChartOptions", "days", "render"]

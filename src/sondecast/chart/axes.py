@@ -1,0 +1,124 @@
+"""The frame of reference: hours, heights, the model's ground and the launch."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from sondecast.chart import lettering, marks
+from sondecast.chart.forecast import Forecast
+from sondecast.chart.marks import Pen, px
+from sondecast.chart.sheet import HeightScale, Sheet
+from sondecast.chart.units import Unit
+
+GROUND_BAND_PX = 18
+_LEAST_DEPTH_M = 800
+_HEADROOM = 1.04
+_TICK_ROOM_PX = 32
+
+
+def height_scale(forecast: Forecast, top: float, height_px: float) -> HeightScale:
+    """From the model's ground, or a launch below it, to a little over everything drawn."""
+    ground_m = forecast.ground_m
+    launch_m = ground_m if forecast.launch_m is None else forecast.launch_m
+    drawn_m = [
+        np.array([ground_m + _LEAST_DEPTH_M, launch_m]),
+        forecast.column_top_m,
+        forecast.model_layer_top_m,
+        *(
+            heights_m
+            for line in (forecast.boundary_layer, forecast.cloud_base, forecast.lift)
+            for heights_m in (line.p50_m, line.p75_m)
+        ),
+    ]
+    lowest_m, highest_m = min(ground_m, launch_m), float(np.nanmax(np.concatenate(drawn_m)))
+    # Below sea level, 4 % of the height would leave no room for the top row of barbs.
+    headroom_m = (_HEADROOM - 1) * max(highest_m, highest_m - lowest_m)
+    return HeightScale(lowest_m, highest_m + headroom_m, top, top + height_px)
+
+
+def draw_hours(forecast: Forecast, sheet: Sheet) -> None:
+    y = sheet.advance(19)
+    with_minutes = sheet.column_px >= 44 or any(at.minute for at in forecast.clock)
+    labels = [f"{at:%H:%M}" if with_minutes else f"{at:%H}" for at in forecast.clock]
+    stride = math.ceil((lettering.width_px(labels[0], bold=True) + 6) / sheet.column_px)
+    sheet.draw(
+        "hours",
+        (
+            marks.text(x, y, label, bold=True)
+            for x, label in zip(sheet.step_x[::stride], labels[::stride], strict=True)
+        ),
+        anchor="middle",
+    )
+    in_utc = forecast.zone is None or forecast.clock[0].tzname() == "UTC"
+    title = "UTC" if in_utc else "Time"
+    sheet.draw("clock", [marks.text(sheet.left - 6, y, title, bold=True, anchor="end")])
+
+
+def draw_heights(sheet: Sheet, scale: HeightScale) -> None:
+    """Each side has round ticks of its own unit. Grid lines follow the left."""
+    theme = sheet.theme
+    sides: list[tuple[str, Unit, float, marks.Anchor, str | None]] = [
+        ("heights", sheet.units.height, sheet.left - 6, "end", None),
+        ("other-heights", sheet.units.other_height, sheet.right + 6, "start", theme.muted),
+    ]
+    for name, unit, x, anchor, colour in sides:
+        labels = [marks.text(x, scale.top + 6, unit.symbol, colour, bold=colour is None)]
+        rules = ""
+        for height_m in _round_heights_m(unit, scale):
+            y = scale.y(height_m)
+            start, end = (sheet.left - 3, sheet.right) if anchor == "end" else (x - 6, x - 3)
+            rules += marks.level_line(start, end, y)
+            if y > scale.top + 19:
+                labels.append(marks.text(x, y, unit.digits(height_m), colour))
+        pen = Pen(theme.ink, 0.6, opacity=0.16 if anchor == "end" else 0.6)
+        sheet.draw(name, [marks.path(rules, pen), *labels], anchor=anchor)
+
+
+def draw_ground(forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
+    theme, width = sheet.theme, sheet.right - sheet.left
+    ground_y, bottom = scale.y(forecast.ground_m), scale.bottom + GROUND_BAND_PX
+    label_y = ground_y + GROUND_BAND_PX / 2
+    if scale.bottom - ground_y < GROUND_BAND_PX:
+        label_y = scale.bottom + GROUND_BAND_PX / 2  # Clear of a launch line just below ground.
+    words = f"Model ground {sheet.units.height.text(forecast.ground_m)}"
+    half_width = lettering.width_px(words) / 2
+    sheet.reserve(sheet.left + 6 + half_width, label_y, half_width + 4, 40)
+    sheet.draw(
+        "ground",
+        [
+            marks.box(sheet.left, ground_y, width, bottom - ground_y, theme.ground),
+            marks.path(marks.level_line(sheet.left, sheet.right, ground_y), Pen(theme.muted)),
+            marks.text(sheet.left + 6, label_y, words),
+        ],
+    )
+    outline = f"M{sheet.left} {px(scale.top)}H{sheet.right}V{px(bottom)}H{sheet.left}z"
+    sheet.draw("frame", [marks.path(outline, Pen(theme.rule))])
+
+
+def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
+    y, colour = scale.y(launch_m), sheet.theme.launch
+    pointers = f"M{sheet.left} {px(y - 4)}l7 4-7 4zM{sheet.right} {px(y - 4)}l-7 4 7 4z"
+    line = marks.path(marks.level_line(sheet.left, sheet.right, y), Pen(colour, 1.3))
+    sheet.draw("launch", [line, marks.path(pointers, fill=colour)])
+
+
+def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
+    y = scale.y(launch_m)
+    words = f"Launch {sheet.units.height.text(launch_m)}"
+    inset = lettering.width_px(words) / 2 + 12
+    places = [
+        (x, y + shift)
+        for shift in (0, -8, 8)
+        for x in np.arange(sheet.left + inset, sheet.right - inset, 4)
+    ]
+    sheet.draw("launch-label", sheet.label(words, sheet.theme.launch, np.array(places)))
+
+
+def _round_heights_m(unit: Unit, scale: HeightScale) -> Iterator[float]:
+    lowest, highest = unit.convert(scale.lowest_m), unit.convert(scale.highest_m)
+    least = (highest - lowest) * _TICK_ROOM_PX / (scale.bottom - scale.top)
+    decade = 10 ** math.floor(math.log10(least))
+    step = next(decade * multiple for multiple in (1, 2, 5, 10) if decade * multiple >= least)
+    for index in range(math.ceil(lowest / step), math.floor(highest / step) + 1):
+        yield index * step / unit.factor

@@ -1,0 +1,126 @@
+"""What the chart says in words."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from sondecast.chart.forecast import Forecast
+from sondecast.chart.lettering import printable
+from sondecast.chart.units import Units
+from sondecast.contract.profile import Profile
+
+_LARGE_GAP_M = 250
+_LONGEST_NAME = 200
+# By the first word of a model's slug. A profile does not name its provider.
+_PROVIDERS = {
+    **dict.fromkeys(("hrrr", "gfs", "nam", "rap", "rrfs"), "NOAA"),
+    **dict.fromkeys(
+        ("hrdps", "rdps", "gdps", "reps", "geps"), "Environment and Climate Change Canada"
+    ),
+}
+_OWN_MODELS = {"local": "Local GRIB files", "synthetic": "Synthetic model"}
+
+
+def site_name(profile: Profile) -> str:
+    return (printable(profile.site.name) or printable(profile.site.id))[:_LONGEST_NAME]
+
+
+def is_synthetic(profile: Profile) -> bool:
+    return profile.semantics.synthetic or profile.model == "synthetic"
+
+
+def dates(forecast: Forecast) -> str:
+    first, last = forecast.clock[0], forecast.clock[-1]
+    if first.date() == last.date():
+        return f"{first:%A} {first.day} {first:%B %Y}"
+    return f"{first:%a} {first.day} {first:%b} to {last:%a} {last.day} {last:%b %Y}"
+
+
+def clock_name(forecast: Forecast) -> str:
+    """By offset, since a zone's abbreviation is often ambiguous or out of date."""
+    if forecast.zone is None:
+        return "Times in UTC (the profile names no time zone)"
+    if forecast.clock[0].tzname() == "UTC":
+        return "Times in UTC"
+    offsets = ", then ".join(dict.fromkeys(map(_offset, forecast.clock)))
+    return f"{str(forecast.zone).replace('_', ' ')} time ({offsets})"
+
+
+def model_run(forecast: Forecast) -> str:
+    profile = forecast.profile
+    model = printable(profile.model)[:40]
+    family, _, variant = model.partition("-")
+    if family in _PROVIDERS:
+        model = f"{family.upper()} {variant.replace('-', ' ').replace('conus', 'CONUS')}".strip()
+    else:
+        model = _OWN_MODELS.get(model, model)
+    run = profile.run.reference_time.astimezone(UTC)
+    members = f", median of {forecast.members} members" if forecast.members > 1 else ""
+    return f"{model}, run {run.day} {run:%b %H:%M} UTC{members}"
+
+
+def headline(forecast: Forecast, units: Units) -> str:
+    """The published peak, before any smoothing."""
+    step = forecast.best_step
+    if step is None:
+        return "No usable lift in the hours shown"
+    cloud_capped = forecast.lift_reaches_cloud[step]
+    bound = "at least " if forecast.layer_is_cut_off[step] and not cloud_capped else ""
+    # To the nearest ten, since a forecast height is not known to the metre.
+    height = replace(units.height, decimals=-1)
+    top_m = float(forecast.lift.p50_m[step])
+    words = f"Lift to {bound}{height.text(top_m)} at {forecast.clock[step]:%H:%M}"
+    if cloud_capped:
+        words += ", capped by cloud"
+    if forecast.lift_is_doubtful[step]:
+        words += f", in only {forecast.lift_members[step]} of {forecast.members} members"
+    elif forecast.launch_m is not None:
+        gain_m = top_m - forecast.launch_m
+        words += f", {height.text(abs(gain_m))} {'above' if gain_m >= 0 else 'below'} launch"
+    return words
+
+
+def warnings(forecast: Forecast, units: Units) -> list[str]:
+    """What would mislead a reader who did not know it."""
+    found = []
+    if forecast.launch_m is not None:
+        gap_m = forecast.launch_m - forecast.ground_m
+        if abs(gap_m) >= _LARGE_GAP_M:
+            side, advice = (
+                ("above", "Read the wind at the launch line, not from the surface rows.")
+                if gap_m > 0
+                else ("below", "The model knows nothing of the air at launch height.")
+            )
+            gap = units.height.text(abs(gap_m))
+            found.append(f"Launch is {gap} {side} the model’s ground. {advice}")
+    if forecast.lift_is_doubtful.any():
+        fewest = forecast.lift_members[forecast.lift_is_doubtful].min()
+        found.append(
+            f"At times only {fewest} of {forecast.members} members have lift. "
+            "The top of lift counts those alone, so it is optimistic."
+        )
+    return found
+
+
+def notes(forecast: Forecast, units: Units) -> list[str]:
+    profile = forecast.profile
+    sink = f"{float(units.sink.digits(forecast.sink_mps)):g}\u00a0{units.sink.symbol}"
+    found = [f"Heights are above sea level. Top of lift is for a sink rate of {sink}."]
+    if forecast.members and not forecast.lift_is_published:
+        found.append("It comes from the members’ medians, so it has no spread.")
+    if forecast.layer_is_cut_off.any():
+        found.append("The boundary layer reaches the highest level and is at least that high.")
+    if np.isnan(forecast.column_top_m).any() or not forecast.joined.all():
+        found.append("Blank columns have no data aloft.")
+    if profile.semantics.smoke == "passive" and any(hour.smoke for hour in forecast.hours):
+        found.append("Thermals do not allow for the smoke’s shade.")
+    provider = _PROVIDERS.get(profile.model.partition("-")[0])
+    credit = f"Data: {provider}. " if provider and not is_synthetic(profile) else ""
+    return [" ".join(found), f"{credit}Drawn by Sondecast."]
+
+
+def _offset(instant: datetime) -> str:
+    digits = f"{instant:%z}"
+    sign, minutes = digits[0].replace("-", "−"), digits[3:5]
+    return f"UTC{sign}{int(digits[1:3])}{'' if minutes == '00' else ':' + minutes}"

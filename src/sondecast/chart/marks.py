@@ -1,0 +1,118 @@
+"""SVG elements. They carry no ids, classes or style sheet, so charts can share a page."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import svg
+
+from sondecast.chart.lettering import SMALL_PX
+
+Anchor = Literal["start", "middle", "end"]
+
+
+@dataclass(frozen=True)
+class Pen:
+    colour: str
+    width_px: float = 1
+    dashes: str | None = None
+    opacity: float | None = None
+
+
+def px(value: float) -> float:
+    """To a tenth of a pixel, and written without a needless ``.0``."""
+    tenths = round(float(value) * 10)
+    return tenths / 10 if tenths % 10 else tenths // 10
+
+
+def polyline(points: Iterable[Sequence[float]]) -> str:
+    """Path data in relative moves, which are about half as long as absolute ones."""
+    rounded = [(px(x), px(y)) for x, y in points]
+    moves = (f"{px(x1 - x0)} {px(y1 - y0)}" for (x0, y0), (x1, y1) in pairwise(rounded))
+    return f"M{rounded[0][0]} {rounded[0][1]}l{' '.join(moves)}".replace(" -", "-")
+
+
+def level_line(left: float, right: float, y: float) -> str:
+    return f"M{px(left)} {px(y)}H{px(right)}"
+
+
+def circle(x: float, y: float, radius: float) -> str:
+    arc = f"a{radius} {radius} 0 1 0"
+    return f"M{px(x - radius)} {px(y)}{arc} {px(2 * radius)} 0{arc} {px(-2 * radius)} 0z"
+
+
+def path(
+    data: str, pen: Pen | None = None, *, fill: str = "none", opacity: float | None = None
+) -> svg.Element:
+    # svg.py's own path commands are several times slower and longer than text.
+    extra = {"d": data}
+    if pen is None:
+        return svg.Path(fill=fill, fill_opacity=opacity, extra=extra)
+    if pen.dashes:
+        extra["stroke-dasharray"] = pen.dashes
+    return svg.Path(
+        fill=fill,
+        stroke=pen.colour,
+        stroke_width=pen.width_px,
+        stroke_opacity=pen.opacity,
+        extra=extra,
+    )
+
+
+def box(
+    x: float,
+    y: float,
+    width: float,
+    height: float,
+    fill: str,
+    *,
+    opacity: float | None = None,
+    radius: float | None = None,
+) -> svg.Element:
+    return svg.Rect(
+        x=px(x),
+        y=px(y),
+        width=px(width),
+        height=px(height),
+        rx=radius,
+        fill=fill,
+        fill_opacity=opacity,
+    )
+
+
+def text(
+    x: float,
+    middle_y: float,
+    words: str,
+    colour: str | None = None,
+    *,
+    anchor: Anchor | None = None,
+    size_px: float = SMALL_PX,
+    bold: bool = False,
+) -> svg.Element:
+    """Text centred on ``middle_y``. Colour and anchor are the group's unless given."""
+    return svg.Text(
+        x=px(x),
+        y=px(middle_y + 0.35 * size_px),
+        text=svg.escape(words),  # svg.py writes text as it is.
+        fill=colour,
+        text_anchor=anchor,
+        font_size=None if size_px == SMALL_PX else size_px,
+        font_weight="bold" if bold else None,
+    )
+
+
+def group(
+    name: str, elements: Iterable[svg.Element], *, anchor: Anchor | None = None
+) -> svg.Element:
+    """A named part, which a page or a test can find by ``data-part``."""
+    return svg.G(
+        elements=list(elements),
+        data={"part": name},
+        extra={"text-anchor": anchor} if anchor else None,
+    )
+
+
+def moved(x: float, y: float, elements: Iterable[svg.Element]) -> svg.Element:
+    return svg.G(elements=list(elements), transform=[svg.Translate(px(x), px(y))])

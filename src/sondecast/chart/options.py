@@ -1,0 +1,59 @@
+"""What a reader may choose about a chart."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, get_args
+
+from sondecast.errors import InputError
+
+UnitSystem = Literal["metric", "imperial"]
+ThemeName = Literal["light", "dark"]
+
+# From the Dead Sea shore to Everest.
+_LOWEST_LAUNCH_M, _HIGHEST_LAUNCH_M = -450, 8850
+_FASTEST_SINK_MPS = 10
+_NARROWEST_PX, _WIDEST_PX = 360, 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChartOptions:
+    """Raises ``InputError`` for a value that cannot be drawn."""
+
+    launch_height_m: float | None = None
+    """Above sea level."""
+    sink_mps: float | None = None
+    """The wing's sink rate. ``None`` keeps the published top of lift."""
+    units: UnitSystem = "metric"
+    day: date | None = None
+    """``None`` takes the first of ``days``."""
+    time_zone: str | None = None
+    """Replaces the site's zone. ``"UTC"`` relabels the hours and keeps the site's daytime."""
+    all_hours: bool = False
+    """The whole day, rather than 07:00 to 21:00."""
+    width_px: int = 480
+    """The width to lay out for. The picture scales, and the default still reads on a phone."""
+    theme: ThemeName = "light"
+
+    def __post_init__(self) -> None:
+        launch_m, sink_mps = self.launch_height_m, self.sink_mps
+        if launch_m is not None and not _LOWEST_LAUNCH_M <= launch_m <= _HIGHEST_LAUNCH_M:
+            raise InputError(
+                f"a launch height of {launch_m:g} m is not on Earth; give metres above sea level "
+                f"(not feet), from {_LOWEST_LAUNCH_M} to {_HIGHEST_LAUNCH_M}"
+            )
+        if sink_mps is not None and not 0 < sink_mps <= _FASTEST_SINK_MPS:
+            raise InputError(
+                f"cannot use a sink rate of {sink_mps:g}; give metres per second, above 0 and "
+                f"at most {_FASTEST_SINK_MPS}, such as 1.1 for a paraglider"
+            )
+        if not _NARROWEST_PX <= self.width_px <= _WIDEST_PX:
+            raise InputError(
+                f"cannot lay out a width of {self.width_px}; "
+                f"give {_NARROWEST_PX} to {_WIDEST_PX} pixels"
+            )
+        for what, choice, choices in (
+            ("units", self.units, get_args(UnitSystem)),
+            ("theme", self.theme, get_args(ThemeName)),
+        ):
+            if choice not in choices:
+                raise InputError(f"unknown {what} {choice!r}; use {' or '.join(choices)}")

@@ -1,0 +1,111 @@
+"""The page that the layers draw on: its scales, what is on it, and where there is still room."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import svg
+
+from sondecast.chart import lettering, marks
+from sondecast.chart.forecast import Forecast
+from sondecast.chart.options import ChartOptions
+from sondecast.chart.theme import THEMES
+from sondecast.chart.units import UNITS
+from sondecast.columns import Floats
+
+Scalable = TypeVar("Scalable", float, Floats)
+Bounds = tuple[float, float, float, float]
+"""Left, top, right, bottom."""
+
+MARGIN_PX = 10
+_LEFT_GUTTER_PX, _RIGHT_GUTTER_PX = 62, 46
+_LABEL_HEIGHT_PX = 14
+_MOST_HIDDEN = 0.1
+
+
+@dataclass(frozen=True)
+class Key:
+    """A legend entry. Its sample is drawn about the origin, 24 px wide."""
+
+    label: str
+    sample: list[svg.Element]
+    rank: int
+
+
+@dataclass(frozen=True)
+class HeightScale:
+    lowest_m: float
+    highest_m: float
+    top: float
+    bottom: float
+
+    def y(self, height_m: Scalable) -> Scalable:
+        per_m = (self.bottom - self.top) / (self.highest_m - self.lowest_m)
+        return self.bottom - (height_m - self.lowest_m) * per_m
+
+
+class Sheet:
+    """Filled from the top down. Coordinates are pixels, and ``cursor`` is the next free row."""
+
+    def __init__(self, forecast: Forecast, options: ChartOptions) -> None:
+        self.theme = THEMES[options.theme]
+        self.units = UNITS[options.units]
+        self.width = options.width_px
+        self.left, self.right = _LEFT_GUTTER_PX, self.width - _RIGHT_GUTTER_PX
+        span_s, span_px = (forecast.starts_s[0], forecast.ends_s[-1]), (self.left, self.right)
+        self.step_x: Floats = np.interp(forecast.elapsed_s, span_s, span_px)
+        self.cell_left: Floats = np.interp(forecast.starts_s, span_s, span_px)
+        self.cell_right: Floats = np.interp(forecast.ends_s, span_s, span_px)
+        self.column_px = float((self.cell_right - self.cell_left).min())
+        self.cursor: float = MARGIN_PX
+        self.elements: list[svg.Element] = []
+        self.keys: dict[str, Key] = {}
+        self._taken: list[Bounds] = []
+
+    def advance(self, height_px: float) -> float:
+        """Claim a row, and return its middle."""
+        self.cursor += height_px
+        return self.cursor - height_px / 2
+
+    def draw(
+        self, name: str, elements: Iterable[svg.Element], *, anchor: marks.Anchor | None = None
+    ) -> None:
+        if elements := list(elements):
+            self.elements.append(marks.group(name, elements, anchor=anchor))
+
+    def explain(self, label: str, *sample: svg.Element, rank: int) -> None:
+        """Add to the legend, which lists the lowest ranks first."""
+        self.keys[label] = Key(label, list(sample), rank)
+
+    def reserve(self, x: float, y: float, half_width: float, half_height: float) -> None:
+        """Keep labels away from here."""
+        self._taken.append((x - half_width, y - half_height, x + half_width, y + half_height))
+
+    def find_room(
+        self, places: Floats, half_width: float, half_height: float
+    ) -> tuple[float, float, float]:
+        """The first of ``places[n, 2]`` where a box hides least: x, y and the share that hides."""
+        x = np.clip(places[:, :1], self.left + half_width + 1, self.right - half_width - 1)
+        y = places[:, 1:]
+        left, top, right, bottom = np.array(self._taken).reshape(-1, 4).T
+        across = np.minimum(right, x + half_width) - np.maximum(left, x - half_width)
+        down = np.minimum(bottom, y + half_height) - np.maximum(top, y - half_height)
+        hidden_px2 = (across.clip(0) * down.clip(0)).sum(axis=1).round()
+        best = int(hidden_px2.argmin())
+        return x[best, 0], y[best, 0], hidden_px2[best] / (4 * half_width * half_height)
+
+    def label(
+        self, words: str, colour: str, places: Floats, *, optional: bool = False
+    ) -> list[svg.Element]:
+        """A tag on the best of ``places``. An optional one is left out rather than hide much."""
+        half_width, half_height = lettering.width_px(words) / 2 + 3, _LABEL_HEIGHT_PX / 2
+        x, y, hiding = self.find_room(places, half_width, half_height)
+        if optional and hiding > _MOST_HIDDEN:
+            return []
+        self.reserve(x, y, half_width + 4, half_height + 3)
+        corner, size = (x - half_width, y - half_height), (2 * half_width, 2 * half_height)
+        return [
+            marks.box(*corner, *size, self.theme.paper, opacity=0.8, radius=3),
+            marks.text(x, y, words, colour, anchor="middle"),
+        ]

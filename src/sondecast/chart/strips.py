@@ -1,0 +1,189 @@
+"""Rows of numbers above and below the plot, shaded so that the day's shape shows at a glance."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sondecast.chart import lettering, marks, wind
+from sondecast.chart.forecast import Forecast
+from sondecast.chart.sheet import Sheet
+from sondecast.chart.units import Unit
+from sondecast.columns import Floats
+
+_CAPE_CLASSES_JKG = (300, 800, 1500)
+_CAPPING_CIN_JKG = -50
+_TRACE_MM_HR = 0.05
+_ABSENT = "–"
+_WHOLE = Unit("", 1)
+
+
+@dataclass(frozen=True)
+class Strip:
+    label: str
+    unit: str
+    values: Floats
+    write: Callable[[float], str] | None = _WHOLE.digits
+    """``None`` for a row that is only shaded."""
+    colour: str | None = None
+    strength: Floats | None = None
+    """How much of the colour each cell gets, from 0 to 1."""
+    peaks_first: bool = False
+    """When not every number fits, keep the largest rather than every second one."""
+    bold: bool = False
+    gap_px: float = 3
+    dimmed: tuple[int, ...] = ()
+
+
+def draw_sky_strips(forecast: Forecast, sheet: Sheet) -> None:
+    units, theme, series = sheet.units, sheet.theme, forecast.series
+    pressure_hpa = series(lambda hour: hour.surface.sea_level_pressure_hpa)
+    strips = [
+        Strip("Pressure", units.pressure.symbol, pressure_hpa, units.pressure.digits, gap_px=12)
+    ]
+    total = series(lambda hour: hour.surface.cloud_cover_percent)
+    strips.append(Strip("Cloud", "%", total, colour=theme.cloud, strength=total / 200))
+    for label, percent in (
+        ("high", series(lambda hour: hour.surface.high_cloud_percent)),
+        ("mid", series(lambda hour: hour.surface.mid_cloud_percent)),
+        ("low", series(lambda hour: hour.surface.low_cloud_percent)),
+    ):
+        strips.append(Strip(label, "", percent, None, theme.cloud, percent / 200))
+    strips += [_rain(forecast, sheet), _cape(forecast, sheet)]
+
+    smoke_ugm3 = series(lambda hour: hour.smoke.surface_ugm3 if hour.smoke else None)
+    depth = series(lambda hour: hour.smoke.aot if hour.smoke else None)
+    tenths = Unit("", 1, decimals=1).digits
+    strips += [
+        Strip("Smoke", "µg/m³", smoke_ugm3, _short, theme.smoke, smoke_ugm3 / 300, True),
+        Strip("Haze", "AOT", depth, tenths, theme.smoke, depth / 4),
+    ]
+    climb, thermal_mps = units.climb, forecast.thermal_mps
+    strips.append(
+        Strip(
+            "Thermal",
+            climb.symbol,
+            thermal_mps,
+            climb.digits,
+            theme.heat,
+            thermal_mps / 3,
+            bold=True,
+        )
+    )
+    if forecast.members and forecast.lift_is_published:
+        count = forecast.lift_members.astype(float)
+        share = count / forecast.members
+        strips.append(
+            Strip(
+                "With lift", f"of {forecast.members}", count, colour=theme.rain, strength=share / 2
+            )
+        )
+    for strip in strips:
+        _draw(sheet, strip)
+
+
+def draw_surface_strips(forecast: Forecast, sheet: Sheet) -> None:
+    speed, temperature = sheet.units.wind, sheet.units.temperature
+    wind_mps = forecast.series(lambda hour: hour.surface.wind_speed_mps)
+    from_deg = forecast.series(lambda hour: hour.surface.wind_direction_deg)
+    y = sheet.advance(wind.BARB_ROOM_PX + 2)
+    southern = forecast.profile.site.latitude < 0
+    stride = math.ceil(wind.BARB_ROOM_PX / sheet.column_px)
+    barbs = [
+        wind.barb(x, y, speed.convert(mps), deg, southern=southern)
+        for x, mps, deg in list(zip(sheet.step_x, wind_mps, from_deg, strict=True))[::stride]
+        if math.isfinite(mps)
+    ]
+    title = marks.text(sheet.left - 6, y, "Surface", anchor="end")
+    sheet.draw("surface-wind", [title, wind.inked(sheet, barbs)])
+
+    gust_mps = forecast.series(lambda hour: hour.surface.wind_gust_mps)
+    temperature_c = forecast.series(lambda hour: hour.surface.temperature_c)
+    for strip in (
+        Strip("Wind", speed.symbol, wind_mps, speed.digits, bold=True),
+        Strip("Gust", speed.symbol, gust_mps, speed.digits, peaks_first=True),
+        Strip("Temp", temperature.symbol, temperature_c, temperature.digits),
+    ):
+        _draw(sheet, strip)
+
+
+def _rain(forecast: Forecast, sheet: Sheet) -> Strip:
+    unit = sheet.units.rain
+
+    def write(rate_mm_hr: float) -> str:
+        if rate_mm_hr < _TRACE_MM_HR:
+            return "0"
+        digits = unit.digits(rate_mm_hr)
+        if float(digits) == 0:
+            return "tr"
+        if float(digits) >= 10:
+            return f"{float(digits):.0f}"
+        return digits.removeprefix("0") if unit.decimals > 1 else digits
+
+    rate_mm_hr = forecast.series(lambda hour: hour.surface.precipitation_mm_hr)
+    strength = np.where(rate_mm_hr >= _TRACE_MM_HR, 0.25 + rate_mm_hr / 4, 0)
+    return Strip("Rain", unit.symbol, rate_mm_hr, write, sheet.theme.rain, strength, True)
+
+
+def _cape(forecast: Forecast, sheet: Sheet) -> Strip:
+    cape_jkg = forecast.series(lambda hour: hour.surface.cape_jkg)
+    capped = forecast.series(lambda hour: hour.surface.cin_jkg) <= _CAPPING_CIN_JKG
+    strength = np.digitize(cape_jkg, _CAPE_CLASSES_JKG) / 3 * np.where(capped, 0.3, 1)
+    dimmed = tuple(map(int, np.flatnonzero(capped)))
+    return Strip("CAPE", "J/kg", cape_jkg, _short, sheet.theme.storm, strength, True, dimmed=dimmed)
+
+
+def _short(value: float) -> str:
+    return _WHOLE.digits(value) if value < 999.5 else f"{value / 1000:.1f}k"
+
+
+def _draw(sheet: Sheet, strip: Strip) -> None:
+    """A quantity that the model does not publish gets no row."""
+    present = np.isfinite(strip.values)
+    if not present.any():
+        return
+    theme = sheet.theme
+    height = 12 if strip.write is None else 19 if strip.bold else 16
+    y = sheet.advance(height)
+    top = y - height / 2 + 0.5
+    cells = [marks.box(sheet.left, top, sheet.right - sheet.left, height - 1, theme.cell)]
+    if strip.colour and strip.strength is not None:
+        for step in map(int, np.flatnonzero(present & (strip.strength >= 0.01))):
+            left, right = marks.px(sheet.cell_left[step]), marks.px(sheet.cell_right[step])
+            opacity = round(min(1.0, float(strip.strength[step])), 2)
+            cells.append(
+                marks.box(left, top, right - left, height - 1, strip.colour, opacity=opacity)
+            )
+
+    words = [
+        (strip.write(value) if strip.write else "") if math.isfinite(value) else _ABSENT
+        for value in strip.values
+    ]
+    numbers = []
+    for step in _steps_with_room(sheet, strip, words):
+        quiet = step in strip.dimmed or not words[step].strip("0." + _ABSENT)
+        colour, bold = theme.muted if quiet else None, strip.bold and not quiet
+        numbers.append(marks.text(sheet.step_x[step], y, words[step], colour, bold=bold))
+    label_colour = theme.muted if strip.write is None else None
+    titles = [
+        marks.text(sheet.left - 6, y, strip.label, label_colour, anchor="end", bold=strip.bold)
+    ]
+    if strip.unit:
+        titles.append(marks.text(sheet.right + 6, y, strip.unit, theme.muted))
+    name = "strip-" + strip.label.lower().replace(" ", "-")
+    sheet.draw(name, [*cells, *titles, marks.group("values", numbers, anchor="middle")])
+
+
+def _steps_with_room(sheet: Sheet, strip: Strip, words: list[str]) -> list[int]:
+    # Digits are no wider in bold.
+    widths = [lettering.width_px(word) + strip.gap_px for word in words]
+    if not strip.peaks_first:
+        stride = math.ceil(max(widths) / sheet.column_px)
+        return [step for step in range(0, len(words), stride) if words[step]]
+    kept: list[int] = []
+    x = sheet.step_x
+    for step in map(int, np.argsort(-strip.values, kind="stable")):
+        if all(abs(x[step] - x[other]) >= (widths[step] + widths[other]) / 2 for other in kept):
+            kept.append(step)
+    return sorted(kept)

@@ -1,0 +1,84 @@
+"""Colours. Meaning runs along orange to blue, or along lightness, which colour blindness spares."""
+
+from dataclasses import dataclass
+
+from sondecast.chart.options import ThemeName
+
+
+@dataclass(frozen=True)
+class Theme:
+    paper: str
+    ink: str
+    muted: str
+    rule: str
+    cell: str
+    ground: str
+    notice: str
+    lift: str
+    boundary_layer: str
+    model_layer: str
+    isotherm: str
+    freezing: str
+    launch: str
+    wind: str
+    cloud: str
+    rain: str
+    heat: str
+    storm: str
+    smoke: str
+    stability: tuple[str, ...]
+    """From very unstable to a strong inversion."""
+
+
+THEMES: dict[ThemeName, Theme] = {
+    "light": Theme(
+        paper="#ffffff",
+        ink="#1b2530",
+        muted="#5a6673",
+        rule="#c5ccd3",
+        cell="#f4f6f8",
+        ground="#d8d1c5",
+        notice="#fdf0cd",
+        lift="#0a4fa8",
+        boundary_layer="#a8480a",
+        model_layer="#85708f",
+        isotherm="#6b7f8c",
+        freezing="#1b8ba6",
+        launch="#1c6247",
+        wind="#2b3540",
+        cloud="#66727f",
+        rain="#4a9be0",
+        heat="#f0a03c",
+        storm="#b784c9",
+        smoke="#b39572",
+        stability=(
+            *("#f3bd7c", "#f8d5a2", "#fbe7c6", "#fcf5e6"),
+            *("#eef3f4", "#dbe9f3", "#bdd4ec", "#a3b9e2"),
+        ),
+    ),
+    "dark": Theme(
+        paper="#14191f",
+        ink="#eef2f5",
+        muted="#a3aeb9",
+        rule="#46505b",
+        cell="#1d242c",
+        ground="#403a32",
+        notice="#463a17",
+        lift="#7cc4ff",
+        boundary_layer="#ffb469",
+        model_layer="#bba6c7",
+        isotherm="#93a5b1",
+        freezing="#58c7d4",
+        launch="#9fdcb8",
+        wind="#e2e8ed",
+        cloud="#aab5c0",
+        rain="#2b74b8",
+        heat="#a8620f",
+        storm="#84509a",
+        smoke="#806546",
+        stability=(
+            *("#7a4e1d", "#614320", "#4a3924", "#353029"),
+            *("#262d33", "#22344a", "#254066", "#324b88"),
+        ),
+    ),
+}

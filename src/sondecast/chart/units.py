@@ -1,0 +1,63 @@
+"""The units that pilots read, and how numbers are written in them."""
+
+from dataclasses import dataclass
+
+from sondecast.chart.options import UnitSystem
+
+
+@dataclass(frozen=True)
+class Unit:
+    symbol: str
+    factor: float
+    """Times the document's own unit."""
+    decimals: int = 0
+    offset: float = 0
+
+    def convert(self, value: float) -> float:
+        return value * self.factor + self.offset
+
+    def digits(self, value: float, *, grouped: bool = False) -> str:
+        shown = round(self.convert(value), self.decimals) + 0.0  # Adding zero turns −0 into 0.
+        return f"{shown:{',' if grouped else ''}.{max(0, self.decimals)}f}".replace("-", "−")
+
+    def text(self, value: float) -> str:
+        # The space is a no-break one, so a wrapped line keeps a number with its unit.
+        return f"{self.digits(value, grouped=True)}\u00a0{self.symbol}"
+
+
+@dataclass(frozen=True)
+class Units:
+    height: Unit
+    other_height: Unit
+    wind: Unit
+    climb: Unit
+    sink: Unit
+    temperature: Unit
+    rain: Unit
+    pressure: Unit
+
+
+_METRES, _FEET = Unit("m", 1), Unit("ft", 1 / 0.3048)
+
+UNITS: dict[UnitSystem, Units] = {
+    "metric": Units(
+        height=_METRES,
+        other_height=_FEET,
+        wind=Unit("km/h", 3.6),
+        climb=Unit("m/s", 1, decimals=1),
+        sink=Unit("m/s", 1, decimals=2),
+        temperature=Unit("°C", 1),
+        rain=Unit("mm/h", 1, decimals=1),
+        pressure=Unit("kPa", 0.1, decimals=1),
+    ),
+    "imperial": Units(
+        height=_FEET,
+        other_height=_METRES,
+        wind=Unit("mph", 3600 / 1609.344),
+        climb=Unit("ft/min", 60 / 0.3048, decimals=-1),
+        sink=Unit("ft/min", 60 / 0.3048),
+        temperature=Unit("°F", 1.8, offset=32),
+        rain=Unit("in/h", 1 / 25.4, decimals=2),
+        pressure=Unit("inHg", 1 / 33.8639, decimals=2),
+    ),
+}

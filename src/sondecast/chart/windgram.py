@@ -1,0 +1,98 @@
+"""Puts the parts of a windgram in order, from the top of the page down and from back to front."""
+
+import math
+
+import svg
+
+from sondecast.chart import axes, captions, heading, legend, marks, shading, strips, wind
+from sondecast.chart.air import gridded_air
+from sondecast.chart.forecast import Forecast
+from sondecast.chart.lettering import FONT_FAMILY, SMALL_PX
+from sondecast.chart.lines import Lines
+from sondecast.chart.options import ChartOptions
+from sondecast.chart.selection import select
+from sondecast.chart.sheet import MARGIN_PX, Sheet
+from sondecast.contract.profile import Profile
+
+_DEFAULTS = ChartOptions()
+
+
+def render(profile: Profile, options: ChartOptions = _DEFAULTS) -> str:
+    """One day of ``profile`` as an SVG document, which scales to whatever holds it.
+
+    Raises ``InputError`` if the profile has nothing to draw on that day.
+    """
+    forecast = Forecast(profile, select(profile, options), options)
+    sheet = Sheet(forecast, options)
+    heading.draw_heading(forecast, sheet)
+    axes.draw_hours(forecast, sheet)
+    strips.draw_sky_strips(forecast, sheet)
+    sheet.advance(4)
+    has_stability = _draw_plot(forecast, sheet)
+    axes.draw_hours(forecast, sheet)
+    strips.draw_surface_strips(forecast, sheet)
+    sheet.advance(10)
+    legend.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
+    sheet.advance(4)
+    heading.draw_notes(forecast, sheet)
+    return _document(forecast, sheet)
+
+
+def _draw_plot(forecast: Forecast, sheet: Sheet) -> bool:
+    """Returns whether there was any air to colour by its stability."""
+    height_px = round(min(290 + 0.2 * sheet.width, 600))
+    scale = axes.height_scale(forecast, sheet.cursor, height_px)
+    grids = gridded_air(forecast, sheet, scale)
+    has_stability = shading.draw_stability(sheet, grids)
+    shading.draw_cloud(sheet, grids)
+    axes.draw_ground(forecast, sheet, scale)
+    axes.draw_heights(sheet, scale)
+    isotherms = shading.draw_isotherms(sheet, grids)
+    if forecast.launch_m is not None:
+        axes.draw_launch(forecast.launch_m, sheet, scale)
+    lines = Lines(forecast, sheet, scale)
+    lines.draw()
+    lines.draw_symbols()
+    wind.draw_winds_aloft(forecast, sheet, scale)
+
+    # Labels come last, and take whatever room is left.
+    if forecast.launch_m is not None:
+        axes.tag_launch(forecast.launch_m, sheet, scale)
+    for words, colour, points in isotherms:
+        inside = (points[:, 1] > scale.top + 8) & (points[:, 1] < scale.y(forecast.ground_m) - 8)
+        if inside.any():
+            sheet.draw("isotherm-label", sheet.label(words, colour, points[inside], optional=True))
+    sheet.advance(height_px + axes.GROUND_BAND_PX + 1)
+    return has_stability
+
+
+def _document(forecast: Forecast, sheet: Sheet) -> str:
+    height = math.ceil(sheet.cursor + MARGIN_PX)
+    title = f"Windgram for {captions.site_name(forecast.profile)}, {captions.dates(forecast)}"
+    description = [
+        *([heading.SYNTHETIC] if captions.is_synthetic(forecast.profile) else []),
+        f"{captions.headline(forecast, sheet.units)}.",
+        *captions.warnings(forecast, sheet.units),
+        f"{captions.model_run(forecast)}.",
+        f"{captions.clock_name(forecast)}.",
+    ]
+    document = svg.SVG(
+        viewBox=svg.ViewBoxSpec(0, 0, sheet.width, height),
+        elements=[
+            svg.Title(text=svg.escape(title)),
+            svg.Desc(text=svg.escape(" ".join(description))),
+            marks.box(0, 0, sheet.width, height, sheet.theme.paper),
+            *sheet.elements,
+        ],
+        extra={
+            "role": "img",
+            "direction": "ltr",
+            "font-family": FONT_FAMILY,
+            "font-size": str(SMALL_PX),
+            "fill": sheet.theme.ink,
+            "stroke-linecap": "round",
+            "stroke-linejoin": "round",
+        },
+    )
+    # Character references read the same whatever encoding the page around them declares.
+    return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")

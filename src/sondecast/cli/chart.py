@@ -1,0 +1,129 @@
+"""``sondecast chart``: a site profile in, a windgram out."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from sondecast.errors import InputError
+from sondecast.store import write_atomically
+
+if TYPE_CHECKING:
+    from sondecast.contract.profile import Profile
+
+
+@click.command("chart")
+@click.argument("profile_path", metavar="PROFILE.json", type=click.Path(path_type=Path))
+@click.option(
+    "--output",
+    "-o",
+    required=True,
+    metavar="FILE.svg",
+    type=click.Path(path_type=Path),
+    help="Where to write the chart; - for standard output.",
+)
+@click.option("--launch-height", type=float, metavar="M", help="Metres above sea level.")
+@click.option(
+    "--sink", type=float, metavar="MPS", help="Your sink rate in m/s, for the top of lift [1]."
+)
+@click.option(
+    "--units", type=click.Choice(["metric", "imperial"]), default="metric", show_default=True
+)
+@click.option(
+    "--day",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="The local day to draw [the first with enough daytime hours].",
+)
+@click.option("--time-zone", metavar="ZONE", help="Such as Europe/Zurich, or UTC [the site's].")
+@click.option("--all-hours", is_flag=True, help="Draw the whole day, not just 07:00 to 21:00.")
+@click.option(
+    "--width",
+    type=int,
+    default=480,
+    metavar="PX",
+    help="The width to lay out for: 480 suits a phone, 900 a desktop or paper [480].",
+)
+@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+def command(
+    profile_path: Path,
+    output: Path,
+    launch_height: float | None,
+    sink: float | None,
+    units: Literal["metric", "imperial"],
+    day: datetime | None,
+    time_zone: str | None,
+    all_hours: bool,
+    width: int,
+    theme: Literal["light", "dark"],
+) -> None:
+    """Draw one day of a site profile as a windgram.
+
+    PROFILE.json is a file that `sondecast build` wrote, at MODEL/sites/SITE.json.
+
+    \b
+    Example:
+      sondecast chart data/gfs/sites/kasprowy.json --output kasprowy.svg --launch-height 1960
+    """
+    from sondecast import chart
+
+    options = chart.ChartOptions(
+        launch_height_m=launch_height,
+        sink_mps=sink,
+        units=units,
+        day=day.date() if day else None,
+        time_zone=time_zone,
+        all_hours=all_hours,
+        width_px=width,
+        theme=theme,
+    )
+    profile = _read(profile_path)
+    _check_output(output, profile_path)
+    picture = chart.render(profile, options)
+    days = chart.days(profile, time_zone)
+    drawn = options.day or days[0]
+
+    to_stdout = str(output) == "-"
+    if to_stdout:
+        click.echo(picture, nl=False)
+    else:
+        write_atomically(output, picture.encode())
+    report = [f"Drew {drawn} for {profile.site.id}{'' if to_stdout else f' in {output}'}."]
+    if others := [str(other) for other in days if other != drawn]:
+        report.append(f"Other days, with --day: {', '.join(others)}.")
+    if not (time_zone or profile.site.time_zone):
+        report.append("The profile names no time zone, so times are UTC; set one with --time-zone.")
+    click.echo("\n".join(report), err=to_stdout)
+
+
+def _read(path: Path) -> "Profile":
+    from sondecast.contract.profile import read_profile
+
+    advice = "give one of the files that `sondecast build` writes, at MODEL/sites/SITE.json"
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; {advice}") from error
+    try:
+        return read_profile(content)
+    except (InputError, UnicodeError) as error:
+        if b'"forecastHours"' in content:
+            raise InputError(
+                f"{path} is a manifest, not a site profile; "
+                f"give one of the files in {path.parent / 'sites'}"
+            ) from error
+        raise InputError(f"{path}: {error}; {advice}") from error
+
+
+def _check_output(output: Path, profile_path: Path) -> None:
+    if str(output) == "-":
+        return
+    if output.is_dir():
+        raise InputError(f"{output} is a directory; name a file, such as {output / 'chart.svg'}")
+    if output.exists() and output.samefile(profile_path):
+        raise InputError(f"the chart would replace the profile {output}; name an .svg file")
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output} is not a plain file; use --output - for standard output")
+    if output.suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
+        raise InputError(f"charts are SVG; write {output.with_suffix('.svg')} and convert that")
