@@ -1,9 +1,22 @@
-"""Files that are never seen half-written: write beside, then rename."""
+"""Files: read within a limit, and written so that they are never seen half-written."""
 
 import os
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
+
+from sondecast.errors import InputError
+
+
+def read_input(path: Path, limit_bytes: int) -> bytes:
+    """A user's file, unless it is too large to be what it should."""
+    with path.open("rb") as file:
+        content = file.read(limit_bytes + 1)
+    if len(content) > limit_bytes:
+        raise InputError(
+            f"{path} is over the limit of {limit_bytes // 2**20} MiB; is it the right file?"
+        )
+    return content
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,0 +1,63 @@
+"""The ``sondecast`` command. Each subcommand's module is imported only when it is needed."""
+
+import logging
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from sondecast import __version__
+from sondecast.cli._console import StderrLog, describe
+from sondecast.errors import SondecastError
+
+
+class _Commands(click.Group):
+    """Every public module here is a command, which it holds as ``command``."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = (module.name for module in pkgutil.iter_modules(__path__))
+        return [name.replace("_", "-") for name in names if not name.startswith("_")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f".{cmd_name.replace('-', '_')}", __name__).command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        logger, handler = logging.getLogger("sondecast"), StderrLog()
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # As after `| head`; click ends quietly.
+        except (SondecastError, OSError) as error:
+            click.echo(f"error: {describe(error)}", err=True)
+            ctx.exit(1)
+        finally:
+            logger.removeHandler(handler)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="sondecast")
+def sondecast() -> None:
+    """Windgrams for soaring pilots, straight from public weather models.
+
+    \b
+    Example:
+      sondecast demo
+      sondecast build --model gfs --sites sites.json --output data
+    """
+
+
+def main() -> None:
+    # Nothing here multiplies large matrices, and OpenBLAS's idle threads spin when it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A console that cannot show "…" or a launch's name must not end a build.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sondecast(prog_name="sondecast")

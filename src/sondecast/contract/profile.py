@@ -12,7 +12,8 @@ from sondecast.contract.versions import Version, from_version_1
 from sondecast.errors import InputError
 
 Instant = Annotated[datetime, msgspec.Meta(tz=True)]
-Slug = Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9]+(?:-[a-z0-9]+)*$")]
+SLUG_PATTERN = r"^[a-z0-9]+(?:-[a-z0-9]+)*$"
+Slug = Annotated[str, msgspec.Meta(pattern=SLUG_PATTERN)]
 GustSemantics = Literal["hourMax", "instant"]
 PrecipitationSemantics = Literal["instantRate", "windowMeanRate"]
 SmokeSemantics = Literal["radiativelyCoupled", "passive"]

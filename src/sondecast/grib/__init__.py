@@ -6,7 +6,7 @@ array([291.54])
 """
 
 from sondecast.grib.errors import GribError, TruncatedGribError, UnsupportedGridError
-from sondecast.grib.field import Field, read
+from sondecast.grib.field import Field, read, read_file
 from sondecast.grib.framing import HEAD_BYTES, message_length
 from sondecast.grib.grid import Grid, Placement
 from sondecast.grib.product import Code, Level, Product, Statistic
@@ -25,4 +25,5 @@ __all__ = [
     "UnsupportedGridError",
     "message_length",
     "read",
+    "read_file",
 ]

@@ -1,6 +1,8 @@
 """One field of a GRIB message: headers read at once, values only on demand."""
 
+import mmap
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,14 @@ def read(data: Bytes) -> "list[Field]":
         else:
             fields += [_Edition2Field(message, *part) for part in framing.split_fields(message)]
     return fields
+
+
+def read_file(path: Path) -> "list[Field]":
+    """The same for a file, which is mapped, not loaded: it may be larger than memory."""
+    with path.open("rb") as file:
+        if path.is_file() and path.stat().st_size:
+            return read(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+        return read(file.read())
 
 
 class Field(ABC):

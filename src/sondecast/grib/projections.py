@@ -85,7 +85,8 @@ class Earth:
     def polar_distance(self, lats: Floats) -> Floats:
         """Snyder's t: the tangent of half the conformal colatitude."""
         lat = np.radians(lats)
-        return np.tan(np.pi / 4 - lat / 2) / self._flattening_term(lat)
+        spherical: Floats = np.tan(np.pi / 4 - lat / 2)
+        return spherical / self._flattening_term(lat)
 
     def latitude(self, polar_distance: Floats) -> Floats:
         lat = np.pi / 2 - 2 * np.arctan(polar_distance)
@@ -95,7 +96,8 @@ class Earth:
 
     def _flattening_term(self, lat_rad: Floats) -> Floats:
         sine = self.eccentricity * np.sin(lat_rad)
-        return np.power((1 - sine) / (1 + sine), self.eccentricity / 2)
+        term: Floats = ((1 - sine) / (1 + sine)) ** (self.eccentricity / 2)
+        return term
 
 
 @dataclass(frozen=True)

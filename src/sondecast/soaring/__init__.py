@@ -1,0 +1,1 @@
+"""From ``Columns`` to each launch's published profile."""

@@ -1,0 +1,48 @@
+"""Options and value types that commands share."""
+
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+contract_option = click.option(
+    "--contract",
+    type=click.Choice((1, 2)),
+    help="Version of the documents.  [default: the output's own, else 2]",
+)
+physics_option = click.option(
+    "--physics",
+    type=click.Choice(("corrected", "classic"), case_sensitive=False),
+    default="corrected",
+    show_default=True,
+    help="classic gives the numbers of windgram 0.9, faults included.",
+)
+
+
+def user_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def utc_instant(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:
+    """ISO 8601, or NOAA's 2026081218. A time with no zone is UTC."""
+    if text is None:
+        return None
+    spelled = re.sub(r"^(\d{8})(\d{2}|\d{4})Z?$", r"\1T\2", text.strip().upper())
+    try:
+        instant = datetime.fromisoformat(spelled)
+        return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise click.BadParameter(f"{text!r} is not a time like 2026-08-12T18:00Z") from None
+
+
+def place(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float, float]:
+    try:
+        latitude, longitude = map(float, re.split(r"\s*[,; ]\s*", text.strip().replace("−", "-")))
+    except ValueError:
+        raise click.BadParameter(
+            f"{text!r} is not LAT,LON in decimal degrees, like 49.29,-117.18"
+        ) from None
+    if not (-90 <= latitude <= 90 and -180 <= longitude <= 360):
+        raise click.BadParameter(f"{text!r} is not on earth; latitude comes first")
+    return latitude, longitude

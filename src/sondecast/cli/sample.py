@@ -1,0 +1,110 @@
+"""``sondecast sample``."""
+
+import json
+import math
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sondecast.cli._options import place, user_path
+from sondecast.clock import utc_text
+from sondecast.errors import InputError
+
+if TYPE_CHECKING:
+    from sondecast.grib import Field
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--at", required=True, metavar="LAT,LON", callback=place, help="The place, in degrees."
+)
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print a JSON list, one object for each field."
+)
+def command(file: str, at: tuple[float, float], as_json: bool) -> None:
+    """List a GRIB file's fields, with their values at a place.
+
+    Values are those of the nearest gridpoint, in the file's own units. Winds are not turned.
+
+    \b
+    Example:
+      sondecast sample hrrr.t18z.wrfprsf06.grib2 --at 49.29,-117.18
+    """
+    from sondecast import grib
+
+    try:
+        rows = [_row(field, *at) for field in grib.read_file(user_path(file))]
+    except grib.GribError as error:
+        raise InputError(f"{file}: {error}") from error
+    click.echo(json.dumps(rows, indent=2) if as_json else "\n".join(_table(rows)))
+
+
+def _row(field: "Field", latitude: float, longitude: float) -> dict[str, Any]:
+    from sondecast.grib.names import level_name, parameter_name
+
+    product, placement = field.product, field.grid.locate([latitude], [longitude])
+    value = field.sample([latitude], [longitude]).item()
+    name, unit = parameter_name(product.code)
+    start_h, end_h = (
+        (at - product.reference_time) / timedelta(hours=1)
+        for at in (product.start, product.valid_at)
+    )
+    gridpoint = {
+        "index": placement.indexes.item(),
+        "latitude": round(placement.latitudes.item(), 6),
+        "longitude": round(placement.longitudes.item(), 6),
+        "distanceKm": round(placement.distances_km.item(), 3),
+    }
+    statistic = product.statistic.name.lower()
+    return {
+        "name": name,
+        "code": str(product.code),
+        "level": level_name(product.level, product.layer_end),
+        "member": product.member,
+        "referenceTime": utc_text(product.reference_time),
+        "validAt": utc_text(product.valid_at),
+        "step": f"{end_h:g} h"
+        if statistic == "instant"
+        else f"{start_h:g}-{end_h:g} h {statistic}",
+        "value": value if math.isfinite(value) else None,
+        "unit": unit,
+        "grid": str(field.grid),
+        "packing": field.packing_name,
+        "gridpoint": gridpoint if gridpoint["index"] >= 0 else None,
+    }
+
+
+def _table(rows: list[dict[str, Any]]) -> list[str]:
+    """A line for each field, under a heading wherever the run or the grid changes."""
+    cells = [
+        (row["name"], row["code"], row["level"], row["step"] + _member(row), _value(row))
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines, heading = [], None
+    for row, line in zip(rows, cells, strict=True):
+        if heading != (heading := _heading(row)):
+            lines.append(heading)
+        lines.append("  " + "  ".join(map(str.ljust, line, widths)).rstrip())
+    return lines
+
+
+def _heading(row: dict[str, Any]) -> str:
+    point, nearest = row["gridpoint"], "the place is off this grid"
+    if point:
+        nearest = "nearest point {latitude:.4f},{longitude:.4f}, {distanceKm:.1f} km away".format(
+            **point
+        )
+    return f"Run {row['referenceTime']} · {row['grid']} · {nearest}"
+
+
+def _member(row: dict[str, Any]) -> str:
+    return "" if row["member"] is None else f", member {row['member']}"
+
+
+def _value(row: dict[str, Any]) -> str:
+    if row["value"] is None:
+        return "missing" if row["gridpoint"] else "off the grid"
+    return f"{row['value']:.7g} {row['unit'] or ''}"

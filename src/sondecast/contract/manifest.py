@@ -1,0 +1,60 @@
+"""A model's manifest: which run is published, for which sites. It commits a build."""
+
+from datetime import UTC
+from typing import Literal
+
+from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.profile import Block, Instant, Slug
+
+
+class ListedSite(Block, frozen=True):
+    name: str
+    slug: Slug
+
+
+class OmittedSite(Block, frozen=True):
+    """A site that was asked for and has no profile in this run."""
+
+    slug: Slug
+    latitude: float
+    longitude: float
+    reason: str
+
+
+class UtcOffset(Block, frozen=True):
+    """A zone's clock, from this instant until the next entry."""
+
+    since: Instant
+    minutes: int
+
+
+class Stats(Block, frozen=True):
+    download_bytes: float
+    downloads: float
+    duration_ms: float
+    retries: float
+
+
+class Manifest(Block, frozen=True, kw_only=True):
+    """The same in both versions of the contract."""
+
+    first_forecast_hour: int
+    forecast_hours: int
+    """How many steps there are."""
+    generated_at: Instant
+    last_forecast_hour: int
+    member_count: int | None = None
+    model: Slug
+    reference_time: Instant
+    schema_version: Literal[1]
+    sites: list[ListedSite]
+    stats: Stats
+    omitted_sites: list[OmittedSite] = []  # noqa: RUF012
+    utc_offsets: dict[str, list[UtcOffset]] = {}  # noqa: RUF012
+    """By zone name, over the run's hours: a browser's own zone data may be out of date."""
+
+    def encode(self) -> bytes:
+        moment = self.generated_at.astimezone(UTC).replace(tzinfo=None)
+        return indented(
+            as_object(self) | {"generatedAt": f"{moment.isoformat('T', 'milliseconds')}Z"}
+        )

@@ -1,0 +1,66 @@
+"""What providers deliver: each parameter's GRIB codes, its surface and its physical limits."""
+
+from enum import Enum
+
+Code = tuple[int, int, int]
+Surface = tuple[int, float]
+
+ISOBARIC = 100
+_GROUND = ((1, 0),)
+_TWO_METRES = ((103, 2),)
+_TEN_METRES = ((103, 10),)
+_WHOLE_COLUMN = ((10, 0), (200, 0))
+_PERCENT = (-10, 110)
+# PRMSL, MSLMA, MSLET and plain pressure: each model has its own way down to sea level.
+_REDUCTIONS = ((0, 3, 1), (0, 3, 198), (0, 3, 192), (0, 3, 0))
+
+
+class Parameter(Enum):
+    """Limits are in the provider's units, and wide: they catch garbage, never rare weather."""
+
+    label: str
+    codes: tuple[Code, ...]
+    surfaces: tuple[Surface, ...]
+    """Where it lies when it is not on a pressure level."""
+    limits: tuple[float, float]
+
+    def __init__(
+        self,
+        label: str,
+        codes: tuple[Code, ...],
+        surfaces: tuple[Surface, ...],
+        limits: tuple[float, float],
+    ) -> None:
+        self.label, self.codes, self.surfaces, self.limits = label, codes, surfaces, limits
+
+    # fmt: off
+    HEIGHT = "height (HGT)", ((0, 3, 5), (0, 3, 6)), _GROUND, (-1000, 9500)
+    TEMPERATURE = "temperature (TMP)", ((0, 0, 0),), _TWO_METRES, (150, 350)
+    DEW_POINT = "dew point (DPT)", ((0, 0, 6),), _TWO_METRES, (100, 350)
+    DEPRESSION = "dew-point depression (DEPR)", ((0, 0, 7),), _TWO_METRES, (-20, 200)
+    RELATIVE_HUMIDITY = "relative humidity (RH)", ((0, 1, 1),), _TWO_METRES, (-10, 250)
+    SPECIFIC_HUMIDITY = "specific humidity (SPFH)", ((0, 1, 0),), _TWO_METRES, (-0.001, 0.1)
+    U_WIND = "u wind (UGRD)", ((0, 2, 2),), _TEN_METRES, (-150, 150)
+    V_WIND = "v wind (VGRD)", ((0, 2, 3),), _TEN_METRES, (-150, 150)
+    WIND_SPEED = "wind speed (WIND)", ((0, 2, 1),), _TEN_METRES, (-1, 150)
+    WIND_DIRECTION = "wind direction (WDIR)", ((0, 2, 0),), _TEN_METRES, (-360, 720)
+    GUST = "gust (GUST)", ((0, 2, 22),), _GROUND + _TEN_METRES, (-1, 150)
+    GUST_NOW = "instant gust (GUST)", ((0, 2, 22),), _GROUND + _TEN_METRES, (-1, 150)
+    OMEGA = "vertical velocity (VVEL)", ((0, 2, 8),), (), (-1000, 1000)
+    PRESSURE = "pressure (PRES)", ((0, 3, 0),), _GROUND, (25_000, 115_000)
+    SEA_LEVEL_PRESSURE = "sea-level pressure (PRMSL)", _REDUCTIONS, ((101, 0),), (80_000, 115_000)
+    CLOUD = "cloud cover (TCDC)", ((0, 6, 1),), _WHOLE_COLUMN + _GROUND, _PERCENT
+    LOW_CLOUD = "low cloud (LCDC)", ((0, 6, 3), (0, 6, 1)), ((214, 0),), _PERCENT
+    MID_CLOUD = "middle cloud (MCDC)", ((0, 6, 4), (0, 6, 1)), ((224, 0),), _PERCENT
+    HIGH_CLOUD = "high cloud (HCDC)", ((0, 6, 5), (0, 6, 1)), ((234, 0),), _PERCENT
+    SENSIBLE_HEAT = "sensible heat flux (SHTFL)", ((0, 0, 11),), _GROUND, (-3000, 5000)
+    LATENT_HEAT = "latent heat flux (LHTFL)", ((0, 0, 10),), _GROUND, (-3000, 5000)
+    RAIN_RATE = "precipitation rate (PRATE)", ((0, 1, 7),), _GROUND, (-0.001, 1)
+    RAIN_TOTAL = "precipitation (APCP)", ((0, 1, 8),), _GROUND, (-1, 10_000)
+    CAPE = "CAPE", ((0, 7, 6),), _GROUND, (-1000, 25_000)
+    CIN = "CIN", ((0, 7, 7),), _GROUND, (-10_000, 5000)
+    PBL_DEPTH = "boundary-layer height (HPBL)", ((0, 3, 18), (0, 3, 196)), _GROUND, (-100, 20_000)
+    SMOKE_DENSITY = "smoke density (MASSDEN)", ((0, 20, 0),), ((103, 8),), (-1e-6, 0.1)
+    SMOKE_COLUMN = "smoke column (COLMD)", ((0, 20, 1),), _WHOLE_COLUMN, (-1e-3, 100)
+    OPTICAL_THICKNESS = "optical thickness (AOTK)", ((0, 20, 102),), _WHOLE_COLUMN, (-1, 1e5)
+    # fmt: on

@@ -1,0 +1,130 @@
+"""Readings in the provider's terms, to ``Columns``. It takes whichever form of a quantity came."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+import numpy as np
+
+from sondecast.columns import REQUIRED_ALOFT, Columns, Floats, Quantity
+from sondecast.feeds.declaration import Window
+from sondecast.feeds.parameters import Parameter
+from sondecast.harvest.readings import Key, Reading, Readings, Warnings
+from sondecast.harvest.windows import over_last_step
+from sondecast.physics import air
+from sondecast.physics.constants import ZERO_CELSIUS_K
+
+# What needs only a factor. Where two give the same quantity, the first wins.
+_SCALED = {
+    Parameter.HEIGHT: (Quantity.HEIGHT_M, 1),
+    Parameter.WIND_SPEED: (Quantity.WIND_SPEED_MPS, 1),
+    # ECCC's directions are from true north although its flag says otherwise, so none is turned.
+    Parameter.WIND_DIRECTION: (Quantity.WIND_DIRECTION_DEG, 1),
+    Parameter.GUST: (Quantity.GUST_MPS, 1),
+    Parameter.OMEGA: (Quantity.OMEGA_PA_S, 1),
+    Parameter.PRESSURE: (Quantity.PRESSURE_PA, 1),
+    Parameter.SEA_LEVEL_PRESSURE: (Quantity.SEA_LEVEL_PRESSURE_PA, 1),
+    Parameter.CLOUD: (Quantity.CLOUD_PERCENT, 1),
+    Parameter.LOW_CLOUD: (Quantity.LOW_CLOUD_PERCENT, 1),
+    Parameter.MID_CLOUD: (Quantity.MID_CLOUD_PERCENT, 1),
+    Parameter.HIGH_CLOUD: (Quantity.HIGH_CLOUD_PERCENT, 1),
+    Parameter.SENSIBLE_HEAT: (Quantity.SENSIBLE_HEAT_FLUX_WM2, 1),
+    Parameter.LATENT_HEAT: (Quantity.LATENT_HEAT_FLUX_WM2, 1),
+    Parameter.RAIN_RATE: (Quantity.PRECIPITATION_MM_H, 3600),
+    Parameter.RAIN_TOTAL: (Quantity.PRECIPITATION_MM_H, 1),
+    Parameter.CAPE: (Quantity.CAPE_JKG, 1),
+    Parameter.CIN: (Quantity.CIN_JKG, 1),
+    Parameter.PBL_DEPTH: (Quantity.PBL_DEPTH_M, 1),
+    Parameter.SMOKE_DENSITY: (Quantity.SMOKE_SURFACE_UGM3, 1e9),
+    Parameter.SMOKE_COLUMN: (Quantity.SMOKE_COLUMN_MGM2, 1e6),
+    Parameter.OPTICAL_THICKNESS: (Quantity.AEROSOL_OPTICAL_THICKNESS, 1),
+}
+_GUST_TOLERANCE_MPS = 0.1
+
+_Layer = dict[Parameter, Floats]
+
+
+def columns_by_step(
+    steps: Mapping[datetime, Readings], ground_m: Floats, warnings: Warnings
+) -> Iterator[Columns]:
+    """Convert a run's steps in order of time, each with the one before it at hand."""
+    previous: Readings = {}
+    previous_at = None
+    for valid_at, readings in sorted(steps.items()):
+        layers: dict[float | None, _Layer] = defaultdict(dict)
+        for key, reading in readings.items():
+            values = over_last_step(reading, valid_at, previous.get(key), previous_at)
+            if reading.window is Window.TOTAL and key.parameter is not Parameter.RAIN_TOTAL:
+                values = values / 3600  # A total of watts is in joules, and came per hour.
+            layers[key.hpa][key.parameter] = values
+        for hpa, layer in layers.items():
+            _turn_wind(layer, readings.get(Key(Parameter.U_WIND, hpa)))
+        surface = layers.pop(None, {}) | {Parameter.HEIGHT: ground_m}
+        _reconcile_gusts(surface, warnings)
+        levels = [
+            _quantities(layer | {Parameter.PRESSURE: np.full_like(ground_m, 100 * hpa)})
+            for hpa, layer in sorted(layers.items(), reverse=True)
+            if hpa
+        ]
+        yield Columns(valid_at, _quantities(surface), _stacked(levels, len(ground_m)))
+        previous, previous_at = readings, valid_at
+
+
+def _turn_wind(layer: _Layer, u_reading: Reading | None) -> None:
+    if u_reading and Parameter.V_WIND in layer:
+        wind = layer[Parameter.U_WIND], layer[Parameter.V_WIND]
+        if u_reading.grid_bearings_rad is not None:
+            wind = air.earth_wind(*wind, u_reading.grid_bearings_rad)
+        layer[Parameter.WIND_SPEED], layer[Parameter.WIND_DIRECTION] = air.speed_and_direction(
+            *wind
+        )
+
+
+def _reconcile_gusts(surface: _Layer, warnings: Warnings) -> None:
+    """An hour's strongest gust cannot be weaker than its last."""
+    if Parameter.GUST in surface and Parameter.GUST_NOW in surface:
+        strongest, last = surface[Parameter.GUST], surface[Parameter.GUST_NOW]
+        too_weak = strongest < last - _GUST_TOLERANCE_MPS
+        if too_weak.any():
+            warnings.once(
+                "gust", "the hour's maximum gust is below its instant gust; using the higher"
+            )
+            surface[Parameter.GUST] = np.where(too_weak, last, strongest)
+
+
+def _quantities(layer: _Layer) -> dict[Quantity, Floats]:
+    result: dict[Quantity, Floats] = {}
+    for parameter, (quantity, factor) in _SCALED.items():
+        if parameter in layer and quantity not in result:
+            result[quantity] = layer[parameter] * factor
+    if Parameter.TEMPERATURE in layer:
+        result[Quantity.TEMPERATURE_C] = layer[Parameter.TEMPERATURE] - ZERO_CELSIUS_K
+        if (depression_k := _depression_k(layer)) is not None:
+            result[Quantity.DEW_POINT_DEPRESSION_K] = depression_k
+    return result
+
+
+def _depression_k(layer: _Layer) -> Floats | None:
+    temperature_k = layer[Parameter.TEMPERATURE]
+    if Parameter.DEW_POINT in layer:
+        return temperature_k - layer[Parameter.DEW_POINT]
+    if Parameter.DEPRESSION in layer:
+        return layer[Parameter.DEPRESSION]
+    temperature_c = temperature_k - ZERO_CELSIUS_K
+    if Parameter.RELATIVE_HUMIDITY in layer:
+        humidity = layer[Parameter.RELATIVE_HUMIDITY]
+    elif Parameter.SPECIFIC_HUMIDITY in layer and Parameter.PRESSURE in layer:
+        humidity = air.relative_humidity_from_specific(
+            temperature_c, layer[Parameter.SPECIFIC_HUMIDITY], layer[Parameter.PRESSURE]
+        )
+    else:
+        return None
+    return air.depression_from_relative_humidity(temperature_c, humidity)
+
+
+def _stacked(levels: list[dict[Quantity, Floats]], points: int) -> dict[Quantity, Floats]:
+    absent = np.full(points, np.nan)
+    return {
+        quantity: np.array([level.get(quantity, absent) for level in levels]).reshape(-1, points)
+        for quantity in {*REQUIRED_ALOFT, *(quantity for level in levels for quantity in level)}
+    }

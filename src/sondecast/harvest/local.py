@@ -1,0 +1,199 @@
+"""A forecast from GRIB files on disk, taking whatever form of each field they have."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from sondecast import grib
+from sondecast.clock import utc_text
+from sondecast.errors import InputError
+from sondecast.feeds.declaration import Window
+from sondecast.feeds.parameters import ISOBARIC, Parameter
+from sondecast.grib import Field, Product, Statistic
+from sondecast.harvest.convert import columns_by_step
+from sondecast.harvest.forecast import (
+    Forecast,
+    forecast_hour,
+    labelled,
+    lacking,
+    semantics_of,
+    unusable_points,
+)
+from sondecast.harvest.readings import (
+    TERRAIN,
+    ImplausibleError,
+    Key,
+    Points,
+    Reading,
+    Readings,
+    Warnings,
+    take_reading,
+)
+from sondecast.harvest.verify import WINDOWS, is_field
+
+log = logging.getLogger(__name__)
+
+COLUMN_TOP_HPA = 600
+# Files that skip 600 hPa get the next level up instead, so a few more are read.
+_HIGHEST_READ_HPA = 400
+_HOUR = timedelta(hours=1)
+_ALOFT = (
+    Parameter.HEIGHT,
+    Parameter.TEMPERATURE,
+    Parameter.DEW_POINT,
+    Parameter.DEPRESSION,
+    Parameter.RELATIVE_HUMIDITY,
+    Parameter.SPECIFIC_HUMIDITY,
+    Parameter.U_WIND,
+    Parameter.V_WIND,
+    Parameter.WIND_SPEED,
+    Parameter.WIND_DIRECTION,
+    Parameter.OMEGA,
+    Parameter.CLOUD,
+)
+_AT_SURFACE = tuple(parameter for parameter in Parameter if parameter is not Parameter.GUST_NOW)
+_TOTALLED = (Parameter.RAIN_TOTAL, Parameter.SENSIBLE_HEAT, Parameter.LATENT_HEAT)
+# With no declaration to go by, every provider's "no value" is taken as one.
+_MARKERS = {Parameter.DEW_POINT: (0,), Parameter.CAPE: (-1, 9999), Parameter.CIN: (9999,)}
+_ORGANIC_MATTER = 62010
+
+_Rank = tuple[bool, timedelta, int]
+
+
+def harvest_files(
+    paths: Sequence[Path],
+    points: Points,
+    run: datetime | None = None,
+    max_steps: int | None = None,
+    on_file: Callable[[], None] = lambda: None,
+) -> Forecast:
+    """``run`` picks one when the files hold several. An incomplete step is left out, by name."""
+    warnings = Warnings("local")
+    run, steps = _one_run(_read_files(paths, points, run, warnings, on_file), run)
+    terrain = next((steps[at][TERRAIN] for at in sorted(steps) if TERRAIN in steps[at]), None)
+    if terrain is None:
+        raise InputError("the files have no terrain height (HGT at the surface)")
+    covered = set(np.flatnonzero(np.isfinite(terrain.values)).tolist())
+    if not covered:
+        return Forecast.covering_nothing(run, len(terrain.values))
+
+    kept = []
+    for columns in columns_by_step(
+        {at: _trimmed(s) for at, s in steps.items()}, terrain.values, warnings
+    ):
+        missing = [name for name, where in lacking(columns).items() if where >= covered]
+        if missing:
+            hour = forecast_hour(columns, run)
+            log.warning("hour %d is left out: it lacks %s", hour, "; ".join(missing))
+        else:
+            kept.append(columns)
+    if not kept:
+        raise InputError("no step in the files has every field that a windgram needs")
+    kept = kept[:max_steps]
+    used = [_trimmed(steps[columns.valid_at]) for columns in kept]
+    kinds = ((key.parameter, reading.window) for step in used for key, reading in step.items())
+    unusable = unusable_points(((columns, 0) for columns in kept), run)
+    return Forecast(run, kept, labelled(semantics_of(kinds), used), unusable)
+
+
+def _read_files(
+    paths: Sequence[Path],
+    points: Points,
+    run: datetime | None,
+    warnings: Warnings,
+    on_file: Callable[[], None],
+) -> dict[datetime, dict[datetime, Readings]]:
+    """The best reading of each field, by run and valid time. Only one file is open at a time."""
+    runs: dict[datetime, dict[datetime, Readings]] = defaultdict(lambda: defaultdict(dict))
+    ranks: dict[tuple[datetime, datetime, Key], _Rank] = {}
+    for path in paths:
+        try:
+            for field in grib.read_file(path):
+                product = field.product
+                steps = runs[product.reference_time]
+                if run not in (None, product.reference_time):
+                    continue
+                for key, window in _uses(product, warnings):
+                    slot, rank = (
+                        (product.reference_time, product.valid_at, key),
+                        _rank(product, key),
+                    )
+                    better = slot not in ranks or rank < ranks[slot]
+                    if better and (reading := _reading(field, key, window, points, path)):
+                        steps[product.valid_at][key], ranks[slot] = reading, rank
+        except grib.GribError as error:
+            raise InputError(f"{path}: {error}") from error
+        on_file()
+    return runs
+
+
+def _uses(product: Product, warnings: Warnings) -> Iterator[tuple[Key, Window]]:
+    """What a field can serve as, if anything."""
+    if product.member:
+        warnings.once("members", "the files hold an ensemble; only its control member is used")
+        return
+    if product.constituent not in (None, _ORGANIC_MATTER) and product.code[1:] != (20, 102):
+        return
+    kind, value = product.level
+    if kind == ISOBARIC:
+        keys = [Key(p, value / 100) for p in _ALOFT if value >= 100 * _HIGHEST_READ_HPA]
+    else:
+        keys = [Key(parameter) for parameter in _AT_SURFACE]
+    for key in keys:
+        if is_field(product, key) and (window := _window(product, key.parameter)):
+            if (product.valid_at - product.reference_time) % _HOUR:
+                warnings.once("minutes", "steps between whole hours are left out")
+            else:
+                yield key, window
+
+
+def _window(product: Product, parameter: Parameter) -> Window | None:
+    if parameter is Parameter.GUST and product.statistic is Statistic.MAXIMUM:
+        return Window.HOUR_MAXIMUM if product.valid_at - product.start <= _HOUR else None
+    window = WINDOWS.get(product.statistic)
+    if window is Window.INSTANT:
+        return None if parameter is Parameter.RAIN_TOTAL else window
+    if product.start >= product.valid_at or (window is Window.TOTAL and parameter not in _TOTALLED):
+        return None
+    return window
+
+
+def _rank(product: Product, key: Key) -> _Rank:
+    """Lowest wins: an instant, else the shortest window, then the more usual code."""
+    windowed = product.statistic is not Statistic.INSTANT
+    return windowed, product.valid_at - product.start, key.parameter.codes.index(product.code)
+
+
+def _reading(field: Field, key: Key, window: Window, points: Points, path: Path) -> Reading | None:
+    try:
+        markers = _MARKERS.get(key.parameter, ())
+        return take_reading(field, key, points, window, field.product.start, markers)
+    except ImplausibleError as error:
+        log.warning("%s: %s; it is not used", path, error)
+        return None
+
+
+def _one_run(
+    runs: dict[datetime, dict[datetime, Readings]], wanted: datetime | None
+) -> tuple[datetime, dict[datetime, Readings]]:
+    if wanted in runs or (wanted is None and len(runs) == 1):
+        run = wanted or next(iter(runs))
+        return run, runs[run]
+    names = [utc_text(run) for run in sorted(runs)]
+    held = ", ".join(names) if len(names) <= 4 else f"{len(names)} runs, {names[0]} to {names[-1]}"
+    problem = f"no field of the run {utc_text(wanted)}" if wanted else "more than one run"
+    raise InputError(f"the files hold {problem}; choose with --reference-time from {held}")
+
+
+def _trimmed(readings: Readings) -> Readings:
+    """Without the levels above the column's top, or a total of rain that a rate makes needless."""
+    levels = {key.hpa for key in readings if key.parameter is Parameter.TEMPERATURE and key.hpa}
+    top_hpa = max((hpa for hpa in levels if hpa <= COLUMN_TOP_HPA), default=0)
+    kept = {key: reading for key, reading in readings.items() if (key.hpa or top_hpa) >= top_hpa}
+    if Key(Parameter.RAIN_RATE) in kept:
+        kept.pop(Key(Parameter.RAIN_TOTAL), None)
+    return kept

@@ -1,0 +1,160 @@
+"""The two ways in which providers lay out an hour: a file per field, or one file and its index."""
+
+from concurrent.futures import Executor, Future, as_completed
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from sondecast import grib
+from sondecast.feeds.declaration import Feed
+from sondecast.harvest import index
+from sondecast.harvest.index import Index, Record
+from sondecast.harvest.readings import Readings, Want, Warnings
+from sondecast.harvest.verify import Verifier
+from sondecast.wire import AbsentError, ByteRange, ContentError, CutShortError, Session
+
+# Beyond this, the gap to the next index line is not believed, and the message is asked instead.
+_LONGEST_LISTED_BYTES = 16 * 2**20
+_INDEX_READS = 3
+
+
+@dataclass(frozen=True)
+class Fetching:
+    """What all the hours of one run share."""
+
+    feed: Feed
+    run: datetime
+    session: Session
+    requests: Executor
+    verifier: Verifier
+    warnings: Warnings
+
+    def open(self, hour: int) -> "FilePerField | IndexedFile":
+        return (IndexedFile if self.feed.is_indexed else FilePerField)(self, hour)
+
+    def note_absent(self, want: Want, hour: int) -> None:
+        self.warnings.once(
+            (want.key, "absent"), f"{want.name} is missing at hour {hour}; going on without it"
+        )
+
+
+class FilePerField:
+    def __init__(self, fetching: Fetching, hour: int) -> None:
+        self._fetching, self._hour = fetching, hour
+
+    def read(self, wants: list[Want]) -> Readings:
+        readings: Readings = {}
+        _gather([self._fetching.requests.submit(self._read_one, want) for want in wants], readings)
+        return readings
+
+    def _read_one(self, want: Want) -> Readings:
+        fetching = self._fetching
+        url = fetching.feed.file_url(fetching.run, self._hour, want.name)
+        accept = partial(fetching.verifier.read, want=want, hour=self._hour)
+        try:
+            return {want.key: fetching.session.get(url, accept)}
+        except AbsentError:
+            if not want.row.optional:
+                raise
+            fetching.note_absent(want, self._hour)
+            return {}
+
+
+class IndexedFile:
+    def __init__(self, fetching: Fetching, hour: int) -> None:
+        self._fetching, self._hour = fetching, hour
+        self._url = fetching.feed.file_url(fetching.run, hour)
+        self._previous_hour = fetching.feed.hour_before(hour)
+        self._index: Index | None = None
+
+    def read(self, wants: list[Want]) -> Readings:
+        """When bytes and index disagree, the index may have been replaced: read it again."""
+        readings: Readings = {}
+        if self._index is None or self._unlisted(self._index, wants):
+            self._index = self._read_index(wants)
+        for reads in range(1, _INDEX_READS + 1):
+            try:
+                self._read_listed(
+                    self._index, [w for w in wants if w.key not in readings], readings
+                )
+                break
+            except ContentError:
+                stale, self._index = self._index, self._read_index(wants)
+                if self._index == stale or reads == _INDEX_READS:
+                    raise
+        return readings
+
+    def _find(self, listing: Index, want: Want) -> Record | None:
+        return listing.find(want.name, want.row.window, self._hour, self._previous_hour)
+
+    def _unlisted(self, listing: Index, wants: list[Want]) -> list[str]:
+        return [w.name for w in wants if not w.row.optional and not self._find(listing, w)]
+
+    def _read_index(self, wants: list[Want]) -> Index:
+        def accept(body: bytes) -> Index:
+            listing = index.parse_index(body, self._fetching.run)
+            if names := self._unlisted(listing, wants):
+                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+                raise CutShortError(
+                    f"the index does not list {', '.join(names[:3])}{more} for hour {self._hour}"
+                )
+            return listing
+
+        return self._fetching.session.get(f"{self._url}.idx", accept, limit_bytes=index.LIMIT_BYTES)
+
+    def _read_listed(self, listing: Index, wants: list[Want], into: Readings) -> None:
+        located = []
+        for want in wants:
+            if record := self._find(listing, want):
+                located.append((want, record, self._span(record)))
+            else:
+                self._fetching.note_absent(want, self._hour)
+        fetches, fetching = [], self._fetching
+        for joined in index.join_ranges(span for _, _, span in located):
+            inside = [
+                item
+                for item in located
+                if joined.first <= item[2].first <= item[2].last <= joined.last
+            ]
+            accept = partial(self._read_range, joined, inside)
+            fetches.append(
+                fetching.requests.submit(fetching.session.get, self._url, accept, joined)
+            )
+        _gather(fetches, into)
+
+    def _span(self, record: Record) -> ByteRange:
+        """An open-ended range could bring gigabytes if the index stops early, so none is sent."""
+        if record.next_offset and record.next_offset - record.offset <= _LONGEST_LISTED_BYTES:
+            return ByteRange(record.offset, record.next_offset - 1)
+        head = ByteRange(record.offset, record.offset + grib.HEAD_BYTES - 1)
+        length = self._fetching.session.get(self._url, partial(_length_at, record.offset), head)
+        return ByteRange(record.offset, record.offset + length - 1)
+
+    def _read_range(
+        self, joined: ByteRange, inside: list[tuple[Want, Record, ByteRange]], body: bytes
+    ) -> Readings:
+        readings = {}
+        for want, record, span in inside:
+            listed = memoryview(body)[span.first - joined.first :][: span.size]
+            # A skipped index line leaves two messages in one span; ours is the first.
+            message = listed[: _length_at(span.first, listed)]
+            readings[want.key] = self._fetching.verifier.read(
+                message, want, self._hour, record.start
+            )
+        return readings
+
+
+def _length_at(offset: int, head: bytes | memoryview) -> int:
+    try:
+        return max(grib.message_length(head), grib.HEAD_BYTES)
+    except grib.GribError as error:
+        raise ContentError(f"the index points at byte {offset}, but {error}") from error
+
+
+def _gather(fetches: list[Future[Readings]], into: Readings) -> None:
+    try:
+        for fetch in as_completed(fetches):
+            into.update(fetch.result())
+    finally:
+        for fetch in fetches:
+            fetch.cancel()

@@ -1,0 +1,144 @@
+"""A source document, one site's hours of raw weather as JSON, and the profile derived from it."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from sondecast.clock import time_zone
+from sondecast.columns import REQUIRED_ALOFT, REQUIRED_AT_SURFACE, Columns, Floats, Quantity
+from sondecast.contract.profile import (
+    Block,
+    Instant,
+    ProfileHead,
+    ProfileSite,
+    Run,
+    Semantics,
+    Slug,
+)
+from sondecast.contract.versions import VERSION_1_NAMES, Version
+from sondecast.errors import InputError
+from sondecast.physics.thermals import Physics
+from sondecast.soaring.hours import LEVEL_KEYS, SMOKE_KEYS, SURFACE_KEYS, derive_step
+from sondecast.soaring.profiles import encode_profile
+
+LIMIT_BYTES = 16 * 2**20
+_LARGEST_NUMBER = 1e7
+_IN_HECTOPASCALS = ("seaLevelPressureHpa", "pressureHpa")
+# A source's names for a published key, where they differ from it.
+_SOURCE_NAMES = {key: (key, old) for key, old in VERSION_1_NAMES.items()} | {
+    "dewPointC": ("dewPointDepressionC",),
+    "precipitationMmHr": ("precipitationMm", "precipitationMmHr"),
+}
+
+
+class _Document(Block, frozen=True):
+    reference_time: Instant
+    generated_at: Instant
+    site_id: Slug
+    site_name: Annotated[str, msgspec.Meta(min_length=1)]
+    latitude: Annotated[float, msgspec.Meta(ge=-90, le=90)]
+    longitude: Annotated[float, msgspec.Meta(ge=-180, le=360)]
+    model_elevation_m: Annotated[float, msgspec.Meta(ge=-1000, le=9500)]
+    hours: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
+    time_zone: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    run: Run
+    site: ProfileSite
+    steps: list[Columns]
+
+
+def read_source(content: bytes) -> Source:
+    """Takes the names of either version of the contract."""
+    try:
+        document = msgspec.convert(json.loads(content), _Document)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise InputError(f"not a source document: {error}") from error
+    steps: dict[datetime, Columns] = {}
+    for number, hour in enumerate(document.hours, 1):
+        try:
+            columns = columns_of(hour, document.model_elevation_m)
+            if steps.setdefault(columns.valid_at, columns) is not columns:
+                raise InputError("an earlier hour has the same validAt")
+        except InputError as error:
+            raise InputError(f"hour {number}: {error}") from error
+    site = ProfileSite(
+        document.site_id,
+        document.site_name,
+        document.latitude,
+        document.longitude,
+        document.model_elevation_m,
+        document.time_zone and time_zone(document.time_zone).key,
+    )
+    run = Run(document.reference_time, document.generated_at)
+    return Source(run, site, [steps[valid_at] for valid_at in sorted(steps)])
+
+
+def derive_profile(
+    source: Source, model: str, semantics: Semantics | None, version: Version, physics: Physics
+) -> bytes:
+    """Without ``semantics``, gusts and rain are taken as instant, and smoke as passive."""
+    if semantics is None:
+        held = {quantity for columns in source.steps for quantity in columns.surface}
+        semantics = Semantics(
+            gust="instant" if Quantity.GUST_MPS in held else None,
+            precipitation="instantRate",
+            smoke="passive" if Quantity.SMOKE_SURFACE_UGM3 in held else None,
+        )
+    semantics = msgspec.structs.replace(semantics, physics=physics)
+    head = ProfileHead(
+        schema_version=version, model=model, run=source.run, site=source.site, semantics=semantics
+    )
+    return encode_profile(head, (derive_step(c, physics, version) for c in source.steps), 0)
+
+
+class _Hour(Block, frozen=True):
+    valid_at: Instant
+    levels: list[dict[str, Any]]
+    smoke: dict[str, Any] | None = None
+
+
+def columns_of(hour: dict[str, Any], ground_m: float) -> Columns:
+    """One source hour as the columns of a single point."""
+    try:
+        parts = msgspec.convert(hour, _Hour)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from error
+    surface = _numbers(hour, SURFACE_KEYS, REQUIRED_AT_SURFACE)
+    surface |= _numbers(parts.smoke or {}, SMOKE_KEYS, ()) | {Quantity.HEIGHT_M: ground_m}
+    required = (*REQUIRED_ALOFT, Quantity.PRESSURE_PA)
+    levels = [_numbers(level, LEVEL_KEYS, required) for level in parts.levels]
+
+    def stacked(quantity: Quantity) -> Floats:
+        return np.array([level.get(quantity, np.nan) for level in levels], float).reshape(-1, 1)
+
+    return Columns(
+        parts.valid_at,
+        {quantity: np.array([value], float) for quantity, value in surface.items()},
+        {quantity: stacked(quantity) for quantity, _ in LEVEL_KEYS.values()},
+    )
+
+
+def _numbers(
+    block: dict[str, Any], keys: dict[str, tuple[Quantity, Any]], required: tuple[Quantity, ...]
+) -> dict[Quantity, float]:
+    numbers = {}
+    for key, (quantity, _) in keys.items():
+        names = _SOURCE_NAMES.get(key, (key,))
+        name = next((name for name in names if block.get(name) is not None), None)
+        if name is None:
+            if quantity in required:
+                raise InputError(f"{names[0]} is missing")
+            continue
+        value = block[name]
+        if type(value) not in (int, float) or not abs(value) < _LARGEST_NUMBER:
+            raise InputError(f"{name} must be an ordinary number, not {value!r}")
+        # Rounding undoes the error of the product, so that 1013.215 hPa is still a tie in Pa.
+        numbers[quantity] = round(100 * value, 6) if name in _IN_HECTOPASCALS else value
+    return numbers

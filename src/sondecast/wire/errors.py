@@ -1,0 +1,55 @@
+"""The ways in which a fetch goes wrong, by what should be done about each."""
+
+from sondecast.errors import SondecastError
+
+
+class FetchError(SondecastError):
+    """``Session`` fills in where it happened, and how often it was tried."""
+
+    def __init__(self, reason: str, url: str = "") -> None:
+        super().__init__(reason)
+        self.reason, self.url, self.attempts = reason, url, 1
+
+    def __str__(self) -> str:
+        where = f"{self.url}: " if self.url else ""
+        tried = f" (tried {self.attempts} times)" if self.attempts > 1 else ""
+        return f"{where}{self.reason}{tried}"
+
+
+class AbsentError(FetchError):
+    """The host says that there is no such file."""
+
+
+class RefusedError(FetchError):
+    """The host gave an answer that asking again will not change."""
+
+
+class TransientError(FetchError):
+    """Worth asking again."""
+
+    retry_after_s: float = 0.0
+    costly = False
+    """Whether an attempt that ends so has used up a long wait, or a whole download."""
+
+
+class StalledError(TransientError):
+    costly = True
+
+
+class ContentError(TransientError):
+    """The bytes arrived, and are not what was asked for."""
+
+    costly = True
+
+
+class CutShortError(ContentError):
+    """The file ends too soon, as when its upload has stopped part way."""
+
+
+class UnreachableError(TransientError):
+    """No connection could be made."""
+
+    timed_out = False
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,0 +1,174 @@
+"""One attempt over a kept-alive connection, judged by its status and headers before its body."""
+
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+import urllib3
+from urllib3 import BaseHTTPResponse, HTTPConnectionPool, exceptions
+
+from sondecast import __version__
+from sondecast.wire.errors import (
+    AbsentError,
+    ContentError,
+    CutShortError,
+    FetchError,
+    RefusedError,
+    StalledError,
+    TransientError,
+    UnreachableError,
+)
+from sondecast.wire.request import ByteRange, Exchange, Patience
+from sondecast.wire.watchdog import Watchdog, WatchedConnection, WatchedTlsConnection
+
+USER_AGENT = f"sondecast/{__version__} (soaring forecasts from public weather models)"
+_CONTENT_RANGE = re.compile(r"bytes (\d+)-(\d+)/(\d+|\*)")
+# An error page this small is read, which costs less than a new connection would.
+_DRAIN_BYTES = 64 * 1024
+
+
+class HttpTransport:
+    def __init__(
+        self, mirror: str | None, gate_size: Callable[[str], int], patience: Patience
+    ) -> None:
+        self._mirror = mirror and mirror.rstrip("/")
+        self._gate_size, self._patience = gate_size, patience
+        self._pools: dict[str, HTTPConnectionPool] = {}
+        self._watchdog = Watchdog()
+
+    def address(self, host: str, path: str) -> str:
+        return f"{self._mirror}/{host}{path}" if self._mirror else f"https://{host}{path}"
+
+    def send(self, exchange: Exchange) -> bytes:
+        patience = self._patience
+        with self._watchdog.watching(patience.request_s) as watch:
+            try:
+                body = self._send(exchange)
+            except (exceptions.HTTPError, OSError, FetchError) as error:
+                if not watch.expired:
+                    if isinstance(error, FetchError):
+                        raise
+                    raise self._explained(error, exchange) from error
+            if watch.expired:
+                raise StalledError(f"the reply was not complete after {patience.request_s:g} s")
+            return body
+
+    def interrupt(self) -> None:
+        self._watchdog.expire_all()
+
+    def close(self) -> None:
+        self._watchdog.close()
+        for pool in self._pools.values():
+            pool.close()
+
+    def _send(self, exchange: Exchange) -> bytes:
+        headers = {"User-Agent": USER_AGENT}
+        if exchange.byte_range:
+            headers["Range"] = "bytes={}-{}".format(*exchange.byte_range)
+        response = self._pool(exchange.host).urlopen(
+            exchange.method,
+            _parsed(self.address(exchange.host, "")).request_uri.rstrip("/") + exchange.path,
+            headers=headers,
+            retries=False,
+            redirect=False,
+            preload_content=False,
+        )
+        exchange.answered_at = time.monotonic()
+        try:
+            return _body(response, exchange)
+        finally:
+            response.close()  # Drops the connection only if some of the body is still unread.
+            response.release_conn()
+
+    def _pool(self, host: str) -> HTTPConnectionPool:
+        if host not in self._pools:
+            base = self.address(host, "")
+            pool = urllib3.connection_from_url(
+                base,
+                maxsize=self._gate_size(host),
+                timeout=urllib3.Timeout(
+                    connect=self._patience.connect_s, read=self._patience.read_s
+                ),
+            )
+            pool.ConnectionCls = (
+                WatchedTlsConnection if pool.scheme == "https" else WatchedConnection
+            )
+            self._pools.setdefault(host, pool)
+        return self._pools[host]
+
+    def _explained(self, error: Exception, exchange: Exchange) -> FetchError:
+        if isinstance(error, exceptions.ConnectTimeoutError):
+            cause = getattr(error.__cause__, "strerror", None) or "no answer"
+            unreachable = UnreachableError(
+                f"cannot reach {_parsed(self.address(exchange.host, '')).netloc} "
+                f"({cause.lower()}); check the network connection"
+            )
+            unreachable.timed_out = not isinstance(error, exceptions.NewConnectionError)
+            return unreachable
+        if isinstance(error, exceptions.ReadTimeoutError):
+            return StalledError(f"the download stalled for {self._patience.read_s:g} s")
+        if isinstance(error, exceptions.SSLError):
+            return TransientError(f"the secure connection failed: {error}")
+        if isinstance(error, exceptions.DecodeError):
+            return ContentError("the body is not in its declared encoding")
+        if exchange.answered_at is None:
+            return TransientError("the connection was closed without a reply")
+        return TransientError("the connection was closed before the declared length had arrived")
+
+
+_parsed = cache(urllib3.util.parse_url)
+
+
+def _body(response: BaseHTTPResponse, exchange: Exchange) -> bytes:
+    if response.status not in (200, 206):
+        if response.length_remaining is not None and response.length_remaining <= _DRAIN_BYTES:
+            response.drain_conn()
+        raise _status_error(response)
+    if exchange.byte_range:
+        _check_range(response, exchange.byte_range)
+    elif response.status == 206:
+        raise ContentError("a part of the file came, and all of it was asked for")
+
+    declared = response.length_remaining
+    if declared is not None and "Content-Encoding" not in response.headers:
+        exchange.check_size(declared)
+        body = response.read()
+    else:
+        body = response.read(exchange.limit_bytes + 1)
+        exchange.check_size(len(body))
+    if exchange.byte_range and len(body) != exchange.byte_range.size:
+        raise ContentError(f"{len(body)} bytes came for a range of {exchange.byte_range.size}")
+    return body
+
+
+def _check_range(response: BaseHTTPResponse, asked: ByteRange) -> None:
+    kind = response.headers.get("Content-Type", "")
+    if response.status == 200:
+        came = f"a whole {kind} page" if "html" in kind or "json" in kind else "the whole file"
+        raise ContentError(f"the server ignored the byte range and offered {came} (status 200)")
+    stated = response.headers.get("Content-Range", "")
+    match = _CONTENT_RANGE.fullmatch(stated.strip())
+    if match and ByteRange(int(match[1]), int(match[2])) == asked:
+        return
+    if match and match[3] != "*" and int(match[3]) <= asked.last:
+        raise CutShortError(f"the file is cut short at {match[3]} bytes")
+    raise ContentError(
+        f"bytes {asked.first}-{asked.last} were asked for, but range {stated!r} came"
+    )
+
+
+def _status_error(response: BaseHTTPResponse) -> FetchError:
+    status = f"HTTP {response.status} {response.reason or ''}".strip()
+    if response.status in (404, 410):
+        return AbsentError(f"not found ({status})")
+    if response.status == 416:
+        return CutShortError("the file is cut short, and ends before the byte range")
+    if response.status in (408, 429) or response.status >= 500:
+        error = TransientError(status)
+        with suppress(exceptions.InvalidHeader):
+            error.retry_after_s = urllib3.Retry().get_retry_after(response) or 0
+        return error
+    location = response.headers.get("Location")
+    return RefusedError(f"{status}, to {location}" if location else status)

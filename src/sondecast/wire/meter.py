@@ -1,0 +1,136 @@
+"""What the downloads of a session cost, and the ``[wire]`` report of it."""
+
+import os
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+_MIB = 2**20
+# Threads that share an interpreter rarely fill every core, so this much already means "full".
+_CPU_BOUND_SHARE = 0.6
+
+
+@dataclass(slots=True)
+class Attempt:
+    """One GET, from dispatch to the end of its body. A 404 is an answer, not a failure."""
+
+    host: str
+    gate_size: int
+    is_retry: bool
+    started_at: float
+    answered_at: float | None = None
+    ended_at: float = 0.0
+    size: int = 0
+    failed: bool = False
+
+    @property
+    def duration_s(self) -> float:
+        return self.ended_at - self.started_at
+
+
+class Meter:
+    def __init__(self) -> None:
+        self._attempts: list[Attempt] = []
+        self._started_at, self._cpu_at_start = time.monotonic(), os.times()
+
+    def record(self, attempt: Attempt) -> None:
+        self._attempts.append(attempt)
+
+    def read(self) -> "Traffic":
+        cpu = os.times()
+        return Traffic(
+            attempts=sorted(self._attempts, key=lambda attempt: attempt.ended_at),
+            wall_s=time.monotonic() - self._started_at,
+            user_cpu_s=cpu.user - self._cpu_at_start.user,
+            system_cpu_s=cpu.system - self._cpu_at_start.system,
+            cores=usable_cores(),
+        )
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Traffic:
+    attempts: list[Attempt]
+    wall_s: float
+    user_cpu_s: float
+    system_cpu_s: float
+    cores: int
+
+    @property
+    def accepted_bytes(self) -> int:
+        return sum(attempt.size for attempt in self.attempts if not attempt.failed)
+
+    @property
+    def retries(self) -> int:
+        return sum(attempt.is_retry for attempt in self.attempts)
+
+    @property
+    def failures(self) -> int:
+        return sum(attempt.failed for attempt in self.attempts)
+
+    @property
+    def busy_s(self) -> float:
+        """How long at least one request was in flight."""
+        total, covered_to = 0.0, float("-inf")
+        for attempt in sorted(self.attempts, key=lambda attempt: attempt.started_at):
+            total += max(0, attempt.ended_at - max(attempt.started_at, covered_to))
+            covered_to = max(covered_to, attempt.ended_at)
+        return max(total, 1e-9)
+
+    @property
+    def request_s(self) -> float:
+        return sum(attempt.duration_s for attempt in self.attempts)
+
+    def report(self) -> list[str]:
+        """The ``[wire]`` lines. There are none when nothing was requested."""
+        if not self.attempts:
+            return []
+        count, busy_s = len(self.attempts), self.busy_s
+        mib = sum(attempt.size for attempt in self.attempts) / _MIB
+        durations = sorted(attempt.duration_s for attempt in self.attempts)
+        p50_ms, p90_ms = (1000 * durations[min(count - 1, int(q * count))] for q in (0.5, 0.9))
+        concurrency = self.request_s / busy_s
+        gate = sum({attempt.host: attempt.gate_size for attempt in self.attempts}.values())
+        lines = [
+            f"{count} requests ({self.failures} failed), {mib:.1f} MiB, wall {self.wall_s:.1f} s",
+            f"wire-busy {busy_s:.1f} s ({100 * busy_s / self.wall_s:.0f}% of wall)"
+            f" · mean concurrency {concurrency:.1f}"
+            f" · busy throughput {mib / busy_s:.1f} MiB/s",
+            f"request latency p50 {p50_ms:.0f} ms · p90 {p90_ms:.0f} ms · max {durations[-1]:.1f} s"
+            f" · mean size {mib / count:.1f} MiB",
+            f"cpu user {self.user_cpu_s:.1f} s · system {self.system_cpu_s:.1f} s",
+            *self._host_lines(),
+            f"bottleneck: {self._bottleneck()} · concurrency {concurrency:.1f} of a gate of {gate}",
+        ]
+        return [f"[wire] {line}" for line in lines]
+
+    def _host_lines(self) -> list[str]:
+        by_host = defaultdict(list)
+        for attempt in self.attempts:
+            by_host[attempt.host].append(attempt)
+        lines = []
+        for host, attempts in by_host.items():
+            mib = sum(attempt.size for attempt in attempts) / _MIB
+            mean_ms = 1000 * sum(attempt.duration_s for attempt in attempts) / len(attempts)
+            failed = sum(attempt.failed for attempt in attempts)
+            lines.append(
+                f"  {host}: {len(attempts)} requests, {mib:.1f} MiB, mean {mean_ms:.0f} ms"
+                + (f", {failed} failed" if failed else "")
+            )
+        return lines
+
+    def _bottleneck(self) -> str:
+        busy_cores = (self.user_cpu_s + self.system_cpu_s) / self.wall_s
+        wire_idle = self.busy_s < self.wall_s / 2
+        if wire_idle and self.failures and busy_cores < _CPU_BOUND_SHARE:
+            return "the host (most of the time went in pauses after its failures)"
+        if wire_idle or busy_cores >= _CPU_BOUND_SHARE * self.cores:
+            return f"decoding ({busy_cores:.1f} of {self.cores} cores busy)"
+        waiting_s = sum((a.answered_at or a.ended_at) - a.started_at for a in self.attempts)
+        waiting = waiting_s / self.request_s
+        if waiting > 0.5:
+            return f"round trips ({waiting:.0%} of request time passed before the first byte)"
+        return f"the host ({1 - waiting:.0%} of request time went on receiving bodies)"

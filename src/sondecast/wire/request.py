@@ -1,0 +1,64 @@
+"""What is asked of a transport, and how long to wait for it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from sondecast.wire.errors import RefusedError
+
+
+class ByteRange(NamedTuple):
+    """Both ends are included, as in HTTP."""
+
+    first: int
+    last: int
+
+    @property
+    def size(self) -> int:
+        return self.last - self.first + 1
+
+
+@dataclass(frozen=True)
+class Patience:
+    """Deadlines and retries.
+
+    Six attempts, because a run is thousands of requests: with one in ten failing, as ECCC's host
+    has been seen to, three attempts would lose nearly every run.
+    """
+
+    connect_s: float = 5.0
+    read_s: float = 20.0
+    request_s: float = 180.0
+    session_s: float = 3 * 3600.0
+    attempts: int = 6
+    costly_attempts: int = 3
+    first_pause_s: float = 0.25
+    longest_retry_after_s: float = 120.0
+
+
+@dataclass
+class Exchange:
+    """One attempt. The transport notes when the reply began, for the report."""
+
+    method: str
+    host: str
+    path: str
+    byte_range: ByteRange | None
+    limit_bytes: int
+    answered_at: float | None = None
+
+    def check_size(self, size: int) -> None:
+        if size > self.limit_bytes:
+            raise RefusedError(f"the file is over the limit of {self.limit_bytes // 2**20} MiB")
+
+
+class Transport(Protocol):
+    def address(self, host: str, path: str) -> str:
+        """Where a request really goes, for messages."""
+
+    def send(self, exchange: Exchange) -> bytes:
+        """The body, or a ``FetchError``."""
+
+    def interrupt(self) -> None:
+        """End the calls of ``send`` that are under way in other threads."""
+
+    def close(self) -> None: ...
