@@ -106,7 +106,7 @@ def warnings(forecast: Forecast, units: Units) -> list[str]:
 def notes(forecast: Forecast, units: Units) -> list[str]:
     profile = forecast.profile
     sink = f"{float(units.sink.digits(forecast.sink_mps)):g}\u00a0{units.sink.symbol}"
-    found = [f"Heights are above sea level. Top of lift is for a sink rate of {sink}."]
+    found = [f"Heights above sea level. Top of lift for a sink rate of {sink}."]
     if forecast.members and not forecast.lift_is_published:
         found.append("It comes from the members’ medians, so it has no spread.")
     if forecast.layer_is_cut_off.any():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Literal
@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from sondecast.chart import curves
 from sondecast.chart.options import ChartOptions
 from sondecast.chart.selection import Selection
 from sondecast.columns import Floats
@@ -76,6 +77,13 @@ class Heights:
     p50_m: Floats
     p75_m: Floats
 
+    def under(self, ceiling: "Heights") -> "Heights":
+        own_m, ceiling_m = np.array(astuple(self)), np.array(astuple(ceiling))
+        return Heights(*np.where(own_m > ceiling_m, ceiling_m, own_m))
+
+    def smoothed(self, elapsed_s: Floats) -> "Heights":
+        return Heights(*(curves.smoothed(heights_m, elapsed_s) for heights_m in astuple(self)))
+
 
 class Forecast:
     """Everything that the layers draw, one entry for each step."""
@@ -108,10 +116,12 @@ class Forecast:
         self.lift_is_published = self.sink_mps == DEFAULT_SINK_MPS
         self.lift_members = np.array([_members(h.derived.usable_lift_top_m) for h in self.hours])
         if self.lift_is_published:
-            self.lift = self._heights(lambda hour: hour.derived.usable_lift_top_m)
+            lift = self._heights(lambda hour: hour.derived.usable_lift_top_m)
         else:
             top_m = self._lift_for_own_sink_m()
-            self.lift = Heights(top_m, top_m, top_m)
+            lift = Heights(top_m, top_m, top_m)
+        # Each member's lift stops at its cloud base, but their medians need not agree so.
+        self.lift = lift.under(self.cloud_base)
 
     def series(self, pick: Callable[[Hour], Value | None]) -> Floats:
         return np.array([number(pick(hour)) for hour in self.hours], dtype=float)
@@ -151,8 +161,9 @@ class Forecast:
         most_members = [
             isinstance(top, Spread) and 2 * (top.ceiled_members or 0) > top.members for top in tops
         ]
-        at_top: Flags = self.boundary_layer.p50_m >= self.column_top_m - _AT_COLUMN_TOP_WITHIN_M
-        return at_top | np.array(most_members, dtype=bool)
+        cut_off: Flags = self.boundary_layer.p50_m >= self.column_top_m - _AT_COLUMN_TOP_WITHIN_M
+        cut_off |= np.array(most_members, dtype=bool)
+        return cut_off
 
     def _heights(self, pick: Callable[[Hour], Value | None]) -> Heights:
         percentiles: tuple[Percentile, ...] = ("p25", "p50", "p75")

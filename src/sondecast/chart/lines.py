@@ -1,12 +1,10 @@
 """The lines that a pilot looks for first: top of lift, cloud base and the boundary layer."""
 
-from dataclasses import astuple
-
 import numpy as np
 import svg
 
 from sondecast.chart import marks
-from sondecast.chart.curves import monotone_controls, resampled, smoothed
+from sondecast.chart.curves import monotone_controls, resampled
 from sondecast.chart.forecast import Flags, Forecast, Heights
 from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
@@ -23,19 +21,18 @@ _LEAST_PIN_PX = 4
 class Lines:
     def __init__(self, forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
         self._forecast, self._sheet, self._scale = forecast, sheet, scale
-        elapsed_s = forecast.elapsed_s
-        self._base = Heights(*(smoothed(m, elapsed_s) for m in astuple(forecast.cloud_base)))
+        self._base = forecast.cloud_base.smoothed(forecast.elapsed_s)
         # Smoothing must not lift a climb into cloud, whether as published or as drawn.
-        ceilings_m = np.fmin(astuple(forecast.cloud_base), astuple(self._base))
-        lift_m = np.array([smoothed(m, elapsed_s) for m in astuple(forecast.lift)])
-        self._lift = Heights(*np.where(lift_m > ceilings_m, ceilings_m, lift_m))
+        lift = forecast.lift.smoothed(forecast.elapsed_s)
+        self._lift = lift.under(forecast.cloud_base).under(self._base)
 
     def draw(self) -> None:
         forecast, theme = self._forecast, self._sheet.theme
         layer, own_m = forecast.boundary_layer, forecast.model_layer_top_m
         self._band("boundary-layer", layer, theme.boundary_layer)
         self._band("cloud-base", self._base, theme.cloud)
-        self._band("lift", self._lift, theme.lift)
+        if forecast.lift_is_published:
+            self._band("lift", self._lift, theme.lift)
         own_pen = Pen(theme.model_layer, 1.1, "7 3 1 3")
         self._line("model-layer", "Model’s mixing top", own_m, own_pen, rank=5)
         layer_pen = Pen(theme.boundary_layer, 1.6, "5 4")

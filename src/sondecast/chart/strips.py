@@ -15,6 +15,7 @@ from sondecast.columns import Floats
 _CAPE_CLASSES_JKG = (300, 800, 1500)
 _CAPPING_CIN_JKG = -50
 _TRACE_MM_HR = 0.05
+_SPILL_PX = 3
 _ABSENT = "–"
 _WHOLE = Unit("", 1)
 
@@ -177,13 +178,13 @@ def _draw(sheet: Sheet, strip: Strip) -> None:
 
 def _steps_with_room(sheet: Sheet, strip: Strip, words: list[str]) -> list[int]:
     # Digits are no wider in bold.
-    widths = [lettering.width_px(word) + strip.gap_px for word in words]
-    if not strip.peaks_first:
-        stride = math.ceil(max(widths) / sheet.column_px)
-        return [step for step in range(0, len(words), stride) if words[step]]
-    kept: list[int] = []
+    width_px = max(map(lettering.width_px, words))
     x = sheet.step_x
-    for step in map(int, np.argsort(-strip.values, kind="stable")):
-        if all(abs(x[step] - x[other]) >= (widths[step] + widths[other]) / 2 for other in kept):
+    order = np.argsort(-strip.values, kind="stable") if strip.peaks_first else range(len(words))
+    kept: list[int] = []
+    for step in map(int, order):
+        spills = min(x[step] - sheet.left, sheet.right - x[step]) < width_px / 2 - _SPILL_PX
+        clear = all(abs(x[step] - x[other]) >= width_px + strip.gap_px for other in kept)
+        if words[step] and clear and (strip.peaks_first or not spills):
             kept.append(step)
     return sorted(kept)

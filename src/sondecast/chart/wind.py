@@ -45,15 +45,21 @@ def inked(sheet: Sheet, barbs: list[svg.Element]) -> svg.Element:
 def draw_winds_aloft(forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
     southern = forecast.profile.site.latitude < 0
     stride = math.ceil(BARB_ROOM_PX / sheet.column_px)
-    barbs, speeds = [], []
+    barbs, over_lines, speeds = [], [], []
     for x, sounding in zip(sheet.step_x[::stride], forecast.soundings[::stride], strict=True):
         for level in _levels_with_room(sounding, scale):
             y, speed_mps = scale.y(sounding.height_m[level]), sounding.wind_mps[level]
             speed, from_deg = sheet.units.wind.convert(speed_mps), sounding.wind_from_deg[level]
             barbs.append(barb(x, y, speed, from_deg, southern=southern))
             across, down = (abs(f(math.radians(from_deg))) for f in (math.sin, math.cos))
-            sheet.reserve(x, y, 4 + 6 * across, 5 + 5 * down)
+            half_size = (4 + 6 * across, 4 + 5 * down)
+            if sheet.find_room(np.array([(x, y)]), *half_size)[2] > 0.2:
+                over_lines.append(barbs[-1])
+            sheet.reserve(x, y, *half_size)
             speeds.append((x, y, sheet.units.wind.digits(speed_mps)))
+    if over_lines:
+        casing = svg.G(elements=over_lines, stroke=sheet.theme.paper, stroke_width=3, opacity=0.8)
+        sheet.draw("wind-casing", [casing])
     if barbs:
         sheet.draw("wind", [inked(sheet, barbs)])
     if sheet.column_px >= _ROOM_FOR_SPEEDS_PX:
