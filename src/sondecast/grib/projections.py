@@ -85,14 +85,14 @@ class Earth:
     def polar_distance(self, lats: Floats) -> Floats:
         """Snyder's t: the tangent of half the conformal colatitude."""
         lat = np.radians(lats)
-        spherical: Floats = np.tan(np.pi / 4 - lat / 2)
-        return spherical / self._flattening_term(lat)
+        return np.tan(np.pi / 4 - lat / 2) / self._flattening_term(lat)
 
     def latitude(self, polar_distance: Floats) -> Floats:
         lat = np.pi / 2 - 2 * np.arctan(polar_distance)
         for _ in range(6 if self.eccentricity else 0):
             lat = np.pi / 2 - 2 * np.arctan(polar_distance * self._flattening_term(lat))
-        return np.degrees(lat)
+        degrees: Floats = np.degrees(lat)
+        return degrees
 
     def _flattening_term(self, lat_rad: Floats) -> Floats:
         sine = self.eccentricity * np.sin(lat_rad)
