@@ -88,6 +88,12 @@ def test_cumulus_is_marked_only_where_lift_reaches_cloud_base():
     assert "capped by cloud" in chart.words
 
 
+def test_lift_that_fog_caps_at_the_ground_is_no_lift_and_no_cumulus():
+    chart = draw(document([hour(lift=1000, base=1000)]))
+    assert "No usable lift: cloud is down to the model’s ground" in chart.words
+    assert not chart.parts("cumulus")
+
+
 def test_a_boundary_layer_at_the_top_level_is_a_lower_bound():
     chart = draw(document([hour(), hour(layer=4000, lift=4000, base=5000)]))
     assert len(chart.parts("at-least")[0]) == 1

@@ -83,7 +83,7 @@ def draw_ground(forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
         label_y = scale.bottom + GROUND_BAND_PX / 2  # Clear of a launch line just below ground.
     words = f"Model ground {sheet.units.height.text(forecast.ground_m)}"
     half_width = lettering.width_px(words) / 2
-    sheet.reserve(sheet.left + 6 + half_width, label_y, half_width + 4, 40)
+    sheet.reserve(sheet.left + 6 + half_width, label_y, half_width + 4, GROUND_BAND_PX / 2)
     sheet.draw(
         "ground",
         [
@@ -100,6 +100,7 @@ def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
     y, colour = scale.y(launch_m), sheet.theme.launch
     pointers = f"M{sheet.left} {px(y - 4)}l7 4-7 4zM{sheet.right} {px(y - 4)}l-7 4 7 4z"
     line = marks.path(marks.level_line(sheet.left, sheet.right, y), Pen(colour, 1.3))
+    sheet.reserve((sheet.left + sheet.right) / 2, y, (sheet.right - sheet.left) / 2, 1)
     sheet.draw("launch", [line, marks.path(pointers, fill=colour)])
 
 
@@ -109,7 +110,7 @@ def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
     inset = lettering.width_px(words) / 2 + 12
     places = [
         (x, y + shift)
-        for shift in (0, -8, 8)
+        for shift in (-8, 8, 0)
         for x in np.arange(sheet.left + inset, sheet.right - inset, 4)
     ]
     sheet.draw("launch-label", sheet.label(words, sheet.theme.launch, np.array(places)))

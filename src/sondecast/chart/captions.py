@@ -65,6 +65,8 @@ def headline(forecast: Forecast, units: Units) -> str:
     step = forecast.best_step
     if step is None:
         return "No usable lift in the hours shown"
+    if forecast.cloud_is_on_the_ground[step]:
+        return "No usable lift: cloud is down to the model’s ground"
     cloud_capped = forecast.lift_reaches_cloud[step]
     bound = "at least " if forecast.layer_is_cut_off[step] and not cloud_capped else ""
     # To the nearest ten, since a forecast height is not known to the metre.

@@ -23,6 +23,7 @@ Percentile = Literal["p25", "p50", "p75"]
 
 _BEYOND_ANY_WEATHER = 1e5
 _CLOUD_CAPPED_WITHIN_M = 50
+_FOG_WITHIN_M = 20
 _AT_COLUMN_TOP_WITHIN_M = 0.5
 
 
@@ -153,6 +154,11 @@ class Forecast:
     @property
     def lift_reaches_cloud(self) -> Flags:
         return self.cloud_base.p50_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
+
+    @property
+    def cloud_is_on_the_ground(self) -> Flags:
+        """Fog caps the lift where it starts, and makes no cumulus."""
+        return self.cloud_base.p50_m < self.ground_m + _FOG_WITHIN_M
 
     @property
     def layer_is_cut_off(self) -> Flags:

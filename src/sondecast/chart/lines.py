@@ -45,6 +45,7 @@ class Lines:
     def draw_symbols(self) -> None:
         forecast, theme = self._forecast, self._sheet.theme
         cumulus = forecast.lift_reaches_cloud & ~forecast.lift_is_doubtful
+        cumulus &= ~forecast.cloud_is_on_the_ground
         outline, lift_outline = Pen(theme.ink, 1), Pen(theme.lift, 1.6)
         self._symbols("cumulus", "Cumulus", _CUMULUS, outline, self._base.p50_m, cumulus, rank=2)
         self._symbols(

@@ -88,7 +88,7 @@ def draw_surface_strips(forecast: Forecast, sheet: Sheet) -> None:
     speed, temperature = sheet.units.wind, sheet.units.temperature
     wind_mps = forecast.series(lambda hour: hour.surface.wind_speed_mps)
     from_deg = forecast.series(lambda hour: hour.surface.wind_direction_deg)
-    y = sheet.advance(wind.BARB_ROOM_PX + 2)
+    y = sheet.advance(wind.BARB_ROOM_PX + 6)
     southern = forecast.profile.site.latitude < 0
     stride = math.ceil(wind.BARB_ROOM_PX / sheet.column_px)
     barbs = [

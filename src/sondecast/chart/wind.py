@@ -39,7 +39,7 @@ def barb(x: float, y: float, speed: float, from_deg: float, *, southern: bool) -
 
 
 def inked(sheet: Sheet, barbs: list[svg.Element]) -> svg.Element:
-    return svg.G(elements=barbs, stroke=sheet.theme.wind, fill=sheet.theme.wind, stroke_width=1.1)
+    return svg.G(elements=barbs, stroke=sheet.theme.wind, fill=sheet.theme.wind, stroke_width=1.2)
 
 
 def draw_winds_aloft(forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
@@ -56,7 +56,8 @@ def draw_winds_aloft(forecast: Forecast, sheet: Sheet, scale: HeightScale) -> No
             if sheet.find_room(np.array([(x, y)]), *half_size)[2] > 0.2:
                 over_lines.append(barbs[-1])
             sheet.reserve(x, y, *half_size)
-            speeds.append((x, y, sheet.units.wind.digits(speed_mps)))
+            feathers_px = 2 if 0 < from_deg < 180 else 0  # An east wind's are on the number's side.
+            speeds.append((x + feathers_px, y, sheet.units.wind.digits(speed_mps)))
     if over_lines:
         casing = svg.G(elements=over_lines, stroke=sheet.theme.paper, stroke_width=3, opacity=0.8)
         sheet.draw("wind-casing", [casing])
