@@ -97,6 +97,16 @@ class Session:
         except AbsentError:
             return False
 
+    def size(self, url: str) -> int:
+        """A file's length in bytes, without downloading it."""
+
+        def declared(exchange: Exchange) -> int:
+            if exchange.declared_bytes is None:
+                raise RefusedError("the host does not say how long the file is")
+            return exchange.declared_bytes
+
+        return self._retrying("HEAD", url, None, DEFAULT_LIMIT_BYTES, declared)
+
     def get(
         self,
         url: str,
@@ -109,7 +119,7 @@ class Session:
         ``accept`` runs outside the gate, so that the next download overlaps it. When it raises
         ``ContentError`` the attempt counts as failed, and the body is fetched again.
         """
-        return self._retrying("GET", url, byte_range, limit_bytes, accept)
+        return self._retrying("GET", url, byte_range, limit_bytes, lambda done: accept(done.body))
 
     def cancel(self) -> None:
         """Make every request of this session, under way or to come, fail at once."""
@@ -122,7 +132,7 @@ class Session:
         url: str,
         byte_range: ByteRange | None,
         limit_bytes: int,
-        accept: Callable[[bytes], Result],
+        accept: Callable[[Exchange], Result],
     ) -> Result:
         host, path = _host_and_path(url)
         gate, attempts, costly = self._client.gate(host), 0, 0
@@ -155,19 +165,19 @@ class Session:
         return error.attempts < patience.attempts and costly < patience.costly_attempts
 
     def _attempt(
-        self, gate: Gate, exchange: Exchange, is_retry: bool, accept: Callable[[bytes], Result]
+        self, gate: Gate, exchange: Exchange, is_retry: bool, accept: Callable[[Exchange], Result]
     ) -> Result:
         attempt = None
         try:
             with self._through(gate):
                 attempt = Attempt(exchange.host, gate.size, is_retry, time.monotonic())
                 try:
-                    body = self._transport.send(exchange)
+                    exchange.body = self._transport.send(exchange)
                 finally:
                     attempt.ended_at, attempt.answered_at = time.monotonic(), exchange.answered_at
                     gate.has_answered |= exchange.answered_at is not None
-            attempt.size = len(body)
-            return accept(body)
+            attempt.size = len(exchange.body)
+            return accept(exchange)
         except (TransientError, RefusedError):
             if attempt:
                 attempt.failed = True

@@ -19,9 +19,9 @@ class DirectoryTransport:
         try:
             with path.open("rb") as file:
                 exchange.answered_at = time.monotonic()
+                size = exchange.declared_bytes = path.stat().st_size
                 if exchange.method == "HEAD":
                     return b""
-                size = path.stat().st_size
                 span = exchange.byte_range or ByteRange(0, size - 1)
                 if span.last >= size:
                     raise CutShortError(f"the file is cut short at {size} bytes")

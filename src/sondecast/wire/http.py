@@ -76,6 +76,8 @@ class HttpTransport:
             preload_content=False,
         )
         exchange.answered_at = time.monotonic()
+        if (length := response.headers.get("Content-Length", "")).isdecimal():
+            exchange.declared_bytes = int(length)
         try:
             return _body(response, exchange)
         finally:

@@ -45,6 +45,8 @@ class Exchange:
     byte_range: ByteRange | None
     limit_bytes: int
     answered_at: float | None = None
+    declared_bytes: int | None = None
+    body: bytes = b""
 
     def check_size(self, size: int) -> None:
         if size > self.limit_bytes:
