@@ -60,6 +60,9 @@ class Table:
     keys: list[str]
     values: Floats
 
+    def __getitem__(self, key: str) -> Floats:
+        return self.values[..., self.keys.index(key), :]
+
     def objects(self, point: int) -> list[dict[str, float]]:
         """A rounded JSON object for each row, without the keys that are absent."""
         rows = self.values[..., point].reshape(-1, len(self.keys)).tolist()

@@ -27,6 +27,14 @@ from sondecast.soaring.profiles import encode_profile
 
 LIMIT_BYTES = 16 * 2**20
 _LARGEST_NUMBER = 1e7
+# Wider than any weather, but they catch the wrong unit and keep the physics finite.
+_LIMITS = {
+    "temperatureC": (-150, 100, "°C"),
+    "dewPointDepressionC": (-50, 150, "°C"),
+    "pressureHpa": (1, 1200, "hPa"),
+    "seaLevelPressureHpa": (500, 1200, "hPa"),
+    "pressurePa": (50_000, 120_000, "Pa"),
+}
 _IN_HECTOPASCALS = ("seaLevelPressureHpa", "pressureHpa")
 # A source's names for a published key, where they differ from it.
 _SOURCE_NAMES = {key: (key, old) for key, old in VERSION_1_NAMES.items()} | {
@@ -59,7 +67,9 @@ def read_source(content: bytes) -> Source:
     try:
         document = msgspec.convert(json.loads(content), _Document)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise InputError(f"not a source document: {error}") from error
+        if b'"derived"' in content:
+            raise InputError("this is a profile already; give the raw hours behind it") from error
+        raise InputError(f"not a source document: {error}; see docs/physics.md") from error
     steps: dict[datetime, Columns] = {}
     for number, hour in enumerate(document.hours, 1):
         try:
@@ -74,7 +84,7 @@ def read_source(content: bytes) -> Source:
         document.latitude,
         document.longitude,
         document.model_elevation_m,
-        document.time_zone and time_zone(document.time_zone).key,
+        time_zone(document.time_zone).key if document.time_zone else None,
     )
     run = Run(document.reference_time, document.generated_at)
     return Source(run, site, [steps[valid_at] for valid_at in sorted(steps)])
@@ -83,15 +93,16 @@ def read_source(content: bytes) -> Source:
 def derive_profile(
     source: Source, model: str, semantics: Semantics | None, version: Version, physics: Physics
 ) -> bytes:
-    """Without ``semantics``, gusts and rain are taken as instant, and smoke as passive."""
-    if semantics is None:
-        held = {quantity for columns in source.steps for quantity in columns.surface}
-        semantics = Semantics(
-            gust="instant" if Quantity.GUST_MPS in held else None,
-            precipitation="instantRate",
-            smoke="passive" if Quantity.SMOKE_SURFACE_UGM3 in held else None,
-        )
-    semantics = msgspec.structs.replace(semantics, physics=physics)
+    """Unless ``semantics`` differ, gusts and rain are taken as instant, and smoke as passive."""
+    declared = semantics or Semantics()
+    held = {quantity for columns in source.steps for quantity in columns.surface}
+    semantics = msgspec.structs.replace(
+        declared,
+        gust=(declared.gust or "instant") if Quantity.GUST_MPS in held else None,
+        precipitation=declared.precipitation or "instantRate",
+        smoke=(declared.smoke or "passive") if Quantity.SMOKE_SURFACE_UGM3 in held else None,
+        physics=physics,
+    )
     head = ProfileHead(
         schema_version=version, model=model, run=source.run, site=source.site, semantics=semantics
     )
@@ -111,9 +122,15 @@ def columns_of(hour: dict[str, Any], ground_m: float) -> Columns:
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from error
     surface = _numbers(hour, SURFACE_KEYS, REQUIRED_AT_SURFACE)
-    surface |= _numbers(parts.smoke or {}, SMOKE_KEYS, ()) | {Quantity.HEIGHT_M: ground_m}
-    required = (*REQUIRED_ALOFT, Quantity.PRESSURE_PA)
-    levels = [_numbers(level, LEVEL_KEYS, required) for level in parts.levels]
+    surface[Quantity.HEIGHT_M] = ground_m
+    if parts.smoke:
+        surface |= _numbers(parts.smoke, SMOKE_KEYS, tuple(q for q, _ in SMOKE_KEYS.values()))
+    levels = []
+    for number, level in enumerate(parts.levels, 1):
+        try:
+            levels.append(_numbers(level, LEVEL_KEYS, (*REQUIRED_ALOFT, Quantity.PRESSURE_PA)))
+        except InputError as error:
+            raise InputError(f"level {number}: {error}") from error
 
     def stacked(quantity: Quantity) -> Floats:
         return np.array([level.get(quantity, np.nan) for level in levels], float).reshape(-1, 1)
@@ -139,6 +156,10 @@ def _numbers(
         value = block[name]
         if type(value) not in (int, float) or not abs(value) < _LARGEST_NUMBER:
             raise InputError(f"{name} must be an ordinary number, not {value!r}")
+        if name in _LIMITS:
+            low, high, unit = _LIMITS[name]
+            if not low <= value <= high:
+                raise InputError(f"{name} is {value:g}; give it in {unit}, from {low} to {high}")
         # Rounding undoes the error of the product, so that 1013.215 hPa is still a tie in Pa.
         numbers[quantity] = round(100 * value, 6) if name in _IN_HECTOPASCALS else value
     return numbers
