@@ -1,0 +1,132 @@
+"""``site-context.json``: the real ground at each launch, which the models only approximate."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.profile import Block, Instant, Slug
+from sondecast.contract.versions import Version
+
+FILE_NAME = "site-context.json"
+SCHEMA_VERSIONS: dict[Version, Literal[2, 3]] = {1: 2, 2: 3}
+"""The document's own version, by the version of the contract."""
+
+
+class Source(Block, frozen=True):
+    """A data set, with the words that its licence requires to travel with it."""
+
+    id: Slug
+    product: str
+    kind: Literal["surfaceModel", "bareEarthModel", "landCover"]
+    resolution_m: float
+    licence: str
+    attribution: str
+    url: str
+
+
+class Point(Block, frozen=True):
+    latitude: float
+    longitude: float
+
+
+class Elevation(Block, frozen=True):
+    source: Slug
+    elevation_m: float
+
+
+class Relief(Block, frozen=True):
+    radius_km: float
+    min_m: float
+    max_m: float
+    percentile: float
+    """The share of the disc that lies below the launch."""
+
+
+class Terrain(Block, frozen=True):
+    source: Slug
+    elevation_m: float
+    slope_deg: float
+    aspect_deg: float
+    """The direction that the slope faces."""
+    relief: list[Relief]
+
+
+class CoverFractions(Block, frozen=True):
+    radius_km: float
+    by_class: dict[str, float]
+
+
+class LandCover(Block, frozen=True):
+    source: Slug
+    at_launch: str
+    fractions: list[CoverFractions]
+
+
+class WaterSquare(Block, frozen=True):
+    """How wet a square centred on the launch is. Our addition to the contract."""
+
+    side_km: Annotated[float, msgspec.Meta(gt=0)]
+    fraction: float
+
+
+class ModelFlag(Block, frozen=True):
+    """A reason to doubt one model at one launch. Our addition to the contract."""
+
+    model: Slug
+    kind: Literal["terrainMismatch", "waterCell"]
+    model_elevation_m: float | None = None
+    ground_above_launch_m: float | None = None
+    """Negative where the model's ground is below the launch, as it is on most summits."""
+    water_fraction: float | None = None
+
+
+class SiteEntry(Block, frozen=True, kw_only=True):
+    point: Point | None = None
+    measured_at: Point | None = None
+    """Our stand-in for ``point`` in version 2, which has none, to notice a launch that moved."""
+    elevation: Elevation
+    terrain: Terrain
+    land_cover: LandCover
+    water_squares: list[WaterSquare] = []  # noqa: RUF012
+    model_flags: list[ModelFlag] = []  # noqa: RUF012
+
+    @property
+    def place(self) -> Point | None:
+        return self.point or self.measured_at
+
+
+class SiteContext(Block, frozen=True):
+    schema_version: Literal[2, 3]
+    generated_at: Instant
+    sources: list[Source]
+    sites: dict[Slug, SiteEntry]
+
+    def encode(self) -> bytes:
+        return indented(as_object(self))
+
+    def entry_at(self, slug: str, latitude: float, longitude: float) -> SiteEntry | None:
+        """A site's entry, if it is known to describe this very point."""
+        entry = self.sites.get(slug)
+        return entry if entry and entry.place == Point(latitude, longitude) else None
+
+
+def read_site_context(path: Path) -> SiteContext | None:
+    """``None`` when it is missing or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=SiteContext)
+    except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def launch_elevation_m(
+    tree_root: Path, slug: str, latitude: float, longitude: float
+) -> float | None:
+    """The real ground at a launch. ``None`` if it was never measured, or has moved since."""
+    context = read_site_context(tree_root / FILE_NAME)
+    entry = context.sites.get(slug) if context else None
+    # The reference tool's version 2 does not say where it measured, so its slug has to do.
+    if entry is None or entry.place not in (None, Point(latitude, longitude)):
+        return None
+    return entry.elevation.elevation_m

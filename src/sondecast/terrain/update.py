@@ -1,0 +1,102 @@
+"""Bringing ``site-context.json`` up to date, and telling of what was found."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from sondecast.contract.site_context import SiteContext, read_site_context
+from sondecast.contract.versions import Version
+from sondecast.errors import InputError
+from sondecast.sites import Site
+from sondecast.store import write_atomically
+from sondecast.terrain.context import known_entries, says_the_same, site_context
+from sondecast.terrain.errors import NoGroundError, TerrainError
+from sondecast.terrain.flags import doubts
+from sondecast.terrain.published import Published, model_grounds
+from sondecast.terrain.sources import GLO30
+from sondecast.terrain.survey import Survey, survey
+from sondecast.wire import Client
+
+log = logging.getLogger(__name__)
+
+
+class Progress(Protocol):
+    def say(self, line: str) -> None: ...
+
+    def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]: ...
+
+
+@dataclass
+class ContextUpdate:
+    sites: Sequence[Site]
+    tree: Published
+    path: Path
+    version: Version
+    reporter: Progress
+
+    def run(self, client: Client, force: bool = False) -> None:
+        """Write what can be known, and only then raise for any launch that failed."""
+        before = read_site_context(self.path)
+        known = known_entries(before, self.sites)
+        found = self._measure([s for s in self.sites if force or s.slug not in known], client)
+        entries = known | found.entries
+        if entries:
+            grounds = model_grounds(self.tree, self.sites)
+            self._write(site_context(self.sites, entries, grounds, self.version), before)
+        self._report_failures(found, is_total=not entries)
+
+    def _measure(self, sites: Sequence[Site], client: Client) -> Survey:
+        if not sites:
+            return Survey()
+        _check_writable(self.path)
+        self.reporter.say(f"Measuring the ground at {len(sites)} of {len(self.sites)} site(s)…")
+        with client.session() as session, self.reporter.progress("Sites", len(sites)) as on_site:
+            found = survey(sites, session, on_site)
+        for line in session.meter.read().report():
+            self.reporter.say(line)
+        if count := sum(entry.elevation.source == GLO30.id for entry in found.entries.values()):
+            log.warning(
+                "no bare-earth survey covers %d site(s), so their elevations come from %s, "
+                "which includes trees and buildings",
+                count,
+                GLO30.id,
+            )
+        return found
+
+    def _write(self, context: SiteContext, before: SiteContext | None) -> None:
+        for site in self.sites:
+            if entry := context.sites.get(site.slug):
+                for doubt in doubts(site, entry):
+                    log.warning("%s (%s): %s", site.name, site.slug, doubt)
+        if says_the_same(context, before):
+            self.reporter.say(f"{self.path} is unchanged.")
+        else:
+            write_atomically(self.path, context.encode())
+            self.reporter.say(f"Wrote {self.path} for {len(context.sites)} site(s).")
+
+    def _report_failures(self, found: Survey, is_total: bool) -> None:
+        """A launch at sea is only a warning, like one outside a model's area."""
+        slugs_by_reason: dict[str, list[str]] = {}
+        for site in self.sites:
+            error = found.failures.get(site.slug)
+            if isinstance(error, NoGroundError) and not is_total:
+                log.warning("%s (%s) is left out: %s", site.name, site.slug, error)
+            elif error:
+                slugs_by_reason.setdefault(str(error), []).append(site.slug)
+        lines = [f"{', '.join(slugs)}: {reason}" for reason, slugs in slugs_by_reason.items()]
+        if lines:
+            raise TerrainError("could not measure " + "\n  nor ".join(lines))
+
+
+def _check_writable(path: Path) -> None:
+    """Find out before the downloads."""
+    try:
+        tempfile.TemporaryFile(dir=next(p for p in path.parents if p.exists())).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write {path} ({error.strerror}); choose another --output"
+        ) from error
