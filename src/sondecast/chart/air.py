@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sondecast.chart.curves import resampled
-from sondecast.chart.forecast import Forecast, Sounding, number
 from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
 from sondecast.contract.profile import Surface
+from sondecast.day.forecast import Forecast, Sounding, number
 
 # Upper bounds, in °C per 1000 ft, of every stability class but the last.
 LAPSE_BOUNDS = (-3, -2.5, -2, -1.5, -1.2, 0, 0.5)

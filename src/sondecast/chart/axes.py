@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from sondecast.chart import lettering, marks
-from sondecast.chart.forecast import Forecast
 from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
-from sondecast.chart.units import Unit
+from sondecast.day.forecast import Forecast
+from sondecast.units import Unit
 
 GROUND_BAND_PX = 18
 _LEAST_DEPTH_M = 800

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from sondecast.chart.forecast import Forecast
-from sondecast.chart.lettering import printable
-from sondecast.chart.units import Units
 from sondecast.contract.profile import Profile
+from sondecast.day.forecast import Forecast, is_synthetic
+from sondecast.text import printable
+from sondecast.units import Units
 
 _LARGE_GAP_M = 250
 _LONGEST_NAME = 200
@@ -24,10 +24,6 @@ _OWN_MODELS = {"local": "Local GRIB files", "synthetic": "Synthetic model"}
 
 def site_name(profile: Profile) -> str:
     return (printable(profile.site.name) or printable(profile.site.id))[:_LONGEST_NAME]
-
-
-def is_synthetic(profile: Profile) -> bool:
-    return profile.semantics.synthetic or profile.model == "synthetic"
 
 
 def dates(forecast: Forecast) -> str:

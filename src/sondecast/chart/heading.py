@@ -3,9 +3,9 @@
 import svg
 
 from sondecast.chart import captions, lettering, marks
-from sondecast.chart.forecast import Forecast
 from sondecast.chart.lettering import BODY_PX, SMALL_PX
 from sondecast.chart.sheet import MARGIN_PX, Sheet
+from sondecast.day.forecast import Forecast, is_synthetic
 
 _TITLE_PX, _LONG_TITLE_PX = 22, 16
 _TITLE_LINES = 2
@@ -24,7 +24,7 @@ def draw_heading(forecast: Forecast, sheet: Sheet) -> None:
     headline = captions.headline(forecast, sheet.units)
     colour = theme.ink if forecast.best_step is None else theme.lift
     sheet.draw("headline", _paragraph(sheet, headline, colour, BODY_PX, bold=True))
-    if captions.is_synthetic(forecast.profile):
+    if is_synthetic(forecast.profile):
         _draw_notice(sheet, "synthetic", SYNTHETIC, bold=True)
     for warning in captions.warnings(forecast, sheet.units):
         _draw_notice(sheet, "warning", warning)

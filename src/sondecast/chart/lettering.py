@@ -21,18 +21,6 @@ _EM_WIDTHS = {
     for letter in letters
 }
 _UNKNOWN_EM, _SYMBOL_EM, _BOLD_WIDENS = 1.02, 1.3, 1.1
-# These reorder whatever text follows them.
-_DIRECTION_OVERRIDES = {*map(chr, range(0x202A, 0x202F)), *map(chr, range(0x2066, 0x206A))}
-
-
-def printable(text: str) -> str:
-    """One line of text, without the characters that XML forbids or that command a terminal."""
-    kept = (
-        " " if unicodedata.category(letter) in ("Cc", "Cs") or letter in "\ufffe\uffff" else letter
-        for letter in text
-        if letter not in _DIRECTION_OVERRIDES
-    )
-    return " ".join("".join(kept).split())
 
 
 def width_px(text: str, size_px: float = SMALL_PX, *, bold: bool = False) -> float:

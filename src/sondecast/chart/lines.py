@@ -4,11 +4,11 @@ import numpy as np
 import svg
 
 from sondecast.chart import marks
-from sondecast.chart.curves import monotone_controls, resampled
-from sondecast.chart.forecast import Flags, Forecast, Heights
+from sondecast.chart.curves import monotone_controls, resampled, smoothed
 from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
+from sondecast.day.forecast import Flags, Forecast, Heights
 
 _BAND_OPACITY = 0.15
 # Each is drawn from the point that it marks.
@@ -21,9 +21,9 @@ _LEAST_PIN_PX = 4
 class Lines:
     def __init__(self, forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
         self._forecast, self._sheet, self._scale = forecast, sheet, scale
-        self._base = forecast.cloud_base.smoothed(forecast.elapsed_s)
+        self._base = _smoothed(forecast.cloud_base, forecast.elapsed_s)
         # Smoothing must not lift a climb into cloud, whether as published or as drawn.
-        lift = forecast.lift.smoothed(forecast.elapsed_s)
+        lift = _smoothed(forecast.lift, forecast.elapsed_s)
         self._lift = lift.under(forecast.cloud_base).under(self._base)
 
     def draw(self) -> None:
@@ -158,3 +158,8 @@ def _bezier(x: Floats, controls: Floats) -> str:
         third = (x1 - x0) / 3
         data += f"C{px(x0 + third)} {px(b)} {px(x1 - third)} {px(c)} {px(x1)} {px(d)}"
     return data
+
+
+def _smoothed(heights: Heights, elapsed_s: Floats) -> Heights:
+    quartiles_m = (heights.p25_m, heights.p50_m, heights.p75_m)
+    return Heights(*(smoothed(heights_m, elapsed_s) for heights_m in quartiles_m))

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, get_args
 
+from sondecast.day.forecast import check_sink
 from sondecast.errors import InputError
+from sondecast.units import UnitSystem
 
-UnitSystem = Literal["metric", "imperial"]
 ThemeName = Literal["light", "dark"]
 
 # From the Dead Sea shore to Everest.
 _LOWEST_LAUNCH_M, _HIGHEST_LAUNCH_M = -450, 8850
-_FASTEST_SINK_MPS = 10
 _NARROWEST_PX, _WIDEST_PX = 360, 2000
 
 
@@ -35,17 +35,13 @@ class ChartOptions:
     theme: ThemeName = "light"
 
     def __post_init__(self) -> None:
-        launch_m, sink_mps = self.launch_height_m, self.sink_mps
+        launch_m = self.launch_height_m
         if launch_m is not None and not _LOWEST_LAUNCH_M <= launch_m <= _HIGHEST_LAUNCH_M:
             raise InputError(
                 f"a launch height of {launch_m:g} m is not on Earth; give metres above sea level "
                 f"(not feet), from {_LOWEST_LAUNCH_M} to {_HIGHEST_LAUNCH_M}"
             )
-        if sink_mps is not None and not 0 < sink_mps <= _FASTEST_SINK_MPS:
-            raise InputError(
-                f"cannot use a sink rate of {sink_mps:g}; give metres per second, above 0 and "
-                f"at most {_FASTEST_SINK_MPS}, such as 1.1 for a paraglider"
-            )
+        check_sink(self.sink_mps)
         if not _NARROWEST_PX <= self.width_px <= _WIDEST_PX:
             raise InputError(
                 f"cannot lay out a width of {self.width_px}; "

@@ -8,11 +8,11 @@ import numpy as np
 import svg
 
 from sondecast.chart import lettering, marks
-from sondecast.chart.forecast import Forecast
 from sondecast.chart.options import ChartOptions
 from sondecast.chart.theme import THEMES
-from sondecast.chart.units import UNITS
 from sondecast.columns import Floats
+from sondecast.day.forecast import Forecast
+from sondecast.units import UNITS
 
 Scalable = TypeVar("Scalable", float, Floats)
 Bounds = tuple[float, float, float, float]

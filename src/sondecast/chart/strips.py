@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sondecast.chart import lettering, marks, wind
-from sondecast.chart.forecast import Forecast
 from sondecast.chart.sheet import Sheet
-from sondecast.chart.units import Unit
 from sondecast.columns import Floats
+from sondecast.day.forecast import Forecast
+from sondecast.units import Unit
 
 _CAPE_CLASSES_JKG = (300, 800, 1500)
 _CAPPING_CIN_JKG = -50

@@ -6,9 +6,9 @@ import numpy as np
 import svg
 
 from sondecast.chart import lettering, marks
-from sondecast.chart.forecast import Forecast, Sounding
 from sondecast.chart.marks import px
 from sondecast.chart.sheet import HeightScale, Sheet
+from sondecast.day.forecast import Forecast, Sounding
 
 BARB_ROOM_PX = 21
 _HALF_SHAFT_PX = 9

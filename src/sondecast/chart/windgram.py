@@ -6,13 +6,13 @@ import svg
 
 from sondecast.chart import axes, captions, heading, legend, marks, shading, strips, wind
 from sondecast.chart.air import gridded_air
-from sondecast.chart.forecast import Forecast
 from sondecast.chart.lettering import FONT_FAMILY, SMALL_PX
 from sondecast.chart.lines import Lines
 from sondecast.chart.options import ChartOptions
 from sondecast.chart.selection import select
 from sondecast.chart.sheet import MARGIN_PX, Sheet
 from sondecast.contract.profile import Profile
+from sondecast.day.forecast import Forecast, is_synthetic
 
 _DEFAULTS = ChartOptions()
 
@@ -22,7 +22,10 @@ def render(profile: Profile, options: ChartOptions = _DEFAULTS) -> str:
 
     Raises ``InputError`` if the profile has nothing to draw on that day.
     """
-    forecast = Forecast(profile, select(profile, options), options)
+    chosen = select(profile, options)
+    forecast = Forecast(
+        profile, chosen.steps, chosen.zone, options.launch_height_m, options.sink_mps
+    )
     sheet = Sheet(forecast, options)
     heading.draw_heading(forecast, sheet)
     axes.draw_hours(forecast, sheet)
@@ -70,7 +73,7 @@ def _document(forecast: Forecast, sheet: Sheet) -> str:
     height = math.ceil(sheet.cursor + MARGIN_PX)
     title = f"Windgram for {captions.site_name(forecast.profile)}, {captions.dates(forecast)}"
     description = [
-        *([heading.SYNTHETIC] if captions.is_synthetic(forecast.profile) else []),
+        *([heading.SYNTHETIC] if is_synthetic(forecast.profile) else []),
         f"{captions.headline(forecast, sheet.units)}.",
         *captions.warnings(forecast, sheet.units),
         f"{captions.model_run(forecast)}.",

@@ -1,8 +1,9 @@
 """The units that pilots read, and how numbers are written in them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from sondecast.chart.options import UnitSystem
+UnitSystem = Literal["metric", "imperial"]
 
 
 @dataclass(frozen=True)

@@ -3,28 +3,39 @@
 import math
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sondecast.chart import curves
-from sondecast.chart.options import ChartOptions
-from sondecast.chart.selection import Selection
 from sondecast.columns import Floats
 from sondecast.contract.profile import Hour, Level, Profile, Spread, Value
+from sondecast.day.steps import Step
 from sondecast.errors import InputError
 from sondecast.physics.thermals import DEFAULT_SINK_MPS, usable_lift_top_m
 
 Flags = NDArray[np.bool_]
-Percentile = Literal["p25", "p50", "p75"]
+Percentile = Literal["p10", "p25", "p50", "p75", "p90"]
 
 _BEYOND_ANY_WEATHER = 1e5
+_FASTEST_SINK_MPS = 10
 _CLOUD_CAPPED_WITHIN_M = 50
 _FOG_WITHIN_M = 20
 _AT_COLUMN_TOP_WITHIN_M = 0.5
+
+
+def is_synthetic(profile: Profile) -> bool:
+    return profile.semantics.synthetic or profile.model == "synthetic"
+
+
+def check_sink(sink_mps: float | None) -> None:
+    if sink_mps is not None and not 0 < sink_mps <= _FASTEST_SINK_MPS:
+        raise InputError(
+            f"cannot use a sink rate of {sink_mps:g}; give metres per second, above 0 and "
+            f"at most {_FASTEST_SINK_MPS}, such as 1.1 for a paraglider"
+        )
 
 
 def number(value: Value | None, percentile: Percentile = "p50") -> float:
@@ -82,17 +93,20 @@ class Heights:
         own_m, ceiling_m = np.array(astuple(self)), np.array(astuple(ceiling))
         return Heights(*np.where(own_m > ceiling_m, ceiling_m, own_m))
 
-    def smoothed(self, elapsed_s: Floats) -> "Heights":
-        return Heights(*(curves.smoothed(heights_m, elapsed_s) for heights_m in astuple(self)))
-
 
 class Forecast:
-    """Everything that the layers draw, one entry for each step."""
+    """What the profile says of some steps, one entry for each."""
 
-    def __init__(self, profile: Profile, selection: Selection, options: ChartOptions) -> None:
-        steps = selection.steps
+    def __init__(
+        self,
+        profile: Profile,
+        steps: list[Step],
+        zone: tzinfo | None,
+        launch_m: float | None,
+        sink_mps: float | None,
+    ) -> None:
         self.profile = profile
-        self.zone = selection.zone
+        self.zone = zone
         self.hours = [step.hour for step in steps]
         self.clock: list[datetime] = [step.at.astimezone(self.zone or UTC) for step in steps]
         self.elapsed_s = np.array([(step.at - steps[0].at).total_seconds() for step in steps])
@@ -102,7 +116,7 @@ class Forecast:
         self.joined = np.array([b.at - a.at <= a.after for a, b in pairwise(steps)], dtype=bool)
 
         self.ground_m = number(profile.site.model_elevation_m)
-        self.launch_m = options.launch_height_m
+        self.launch_m = launch_m
         self.soundings = [Sounding.above(self.ground_m, hour.levels) for hour in self.hours]
         self.column_top_m = np.array([sounding.top_m for sounding in self.soundings])
         self.thermal_mps = self.series(lambda hour: hour.derived.thermal_velocity_mps)
@@ -113,7 +127,7 @@ class Forecast:
         self.members = profile.run.members or max(
             _members(hour.derived.cloud_base_m) for hour in self.hours
         )
-        self.sink_mps = options.sink_mps or DEFAULT_SINK_MPS
+        self.sink_mps = sink_mps or DEFAULT_SINK_MPS
         self.lift_is_published = self.sink_mps == DEFAULT_SINK_MPS
         self.lift_members = np.array([_members(h.derived.usable_lift_top_m) for h in self.hours])
         if self.lift_is_published:

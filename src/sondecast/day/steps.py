@@ -1,0 +1,54 @@
+"""A profile's hours as steps of known length, and the days that they fall on."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from itertools import accumulate, pairwise
+
+from sondecast.contract.profile import Hour, Profile
+from sondecast.errors import InputError
+
+DAYTIME_STARTS, DAYTIME_ENDS = time(7), time(21)
+_HOUR = timedelta(hours=1)
+_COARSEST_STEP = 6 * _HOUR
+
+
+@dataclass(frozen=True)
+class Step:
+    """A forecast hour, with the model's step length on either side of it."""
+
+    hour: Hour
+    at: datetime
+    """In UTC, so that differences are true across a change of clocks."""
+    before: timedelta
+    after: timedelta
+
+
+def steps_of(profile: Profile) -> list[Step]:
+    if not profile.hours:
+        raise InputError("the profile has no hours to draw; build it again")
+    for instant in (profile.run.reference_time, *(hour.valid_at for hour in profile.hours)):
+        if not date.min.year < instant.year < date.max.year:
+            raise InputError(f"the profile is dated {instant.date()}; build it again")
+    hours = {hour.valid_at.astimezone(UTC): hour for hour in profile.hours}
+    instants = sorted(hours)
+    intervals = [min(b - a, _COARSEST_STEP) for a, b in pairwise(instants)] or [_HOUR]
+    # Models only lengthen their step, so an interval longer than a later one has hours missing.
+    # The last interval has no later one, and is judged by the one before.
+    intervals[-1] = min(intervals[-2:])
+    lengths = list(accumulate(reversed(intervals), min))[::-1]
+    lengths = [lengths[0], *lengths, lengths[-1]]
+    return [Step(hours[at], at, lengths[i], lengths[i + 1]) for i, at in enumerate(instants)]
+
+
+def sun_zone(profile: Profile) -> tzinfo:
+    """Stands in for an unknown zone, so that a day is not cut in two at midnight UTC."""
+    east_deg = (profile.site.longitude + 180) % 360 - 180
+    return timezone(round(east_deg / 15) * _HOUR)
+
+
+def steps_by_day(steps: list[Step], zone: tzinfo) -> dict[date, list[Step]]:
+    by_day = defaultdict(list)
+    for step in steps:
+        by_day[step.at.astimezone(zone).date()].append(step)
+    return dict(by_day)
