@@ -1,0 +1,48 @@
+"""What a day holds at a launch, and why. Pure: profiles in, JSON-able findings out."""
+
+from sondecast.soaring.findings.agreement import ModelAgreement
+from sondecast.soaring.findings.best_hours import BestHours
+from sondecast.soaring.findings.caveats import DataCaveats, SmokeImpact, TerrainMismatch
+from sondecast.soaring.findings.ensemble import EnsembleMembership, PercentileCrossing
+from sondecast.soaring.findings.finding import Finding, Peak, Span
+from sondecast.soaring.findings.freshness import ModelFacts, RunAge, run_age
+from sondecast.soaring.findings.launch import LaunchDay, launch_day
+from sondecast.soaring.findings.limits import WindExceedance, WindLimits
+from sondecast.soaring.findings.options import FindingOptions
+from sondecast.soaring.findings.report import DayFindings, covered_days, day_findings
+from sondecast.soaring.findings.storms import CapTiming, ConvectiveDay, Rain
+from sondecast.soaring.findings.thermals import LiftCeiling, QuietDay, ThermalWindow
+from sondecast.soaring.findings.wind import BandShear, WindDirection, WindSummary
+
+__all__ = [
+    "BandShear",
+    "BestHours",
+    "CapTiming",
+    "ConvectiveDay",
+    "DataCaveats",
+    "DayFindings",
+    "EnsembleMembership",
+    "Finding",
+    "FindingOptions",
+    "LaunchDay",
+    "LiftCeiling",
+    "ModelAgreement",
+    "ModelFacts",
+    "Peak",
+    "PercentileCrossing",
+    "QuietDay",
+    "Rain",
+    "RunAge",
+    "SmokeImpact",
+    "Span",
+    "TerrainMismatch",
+    "ThermalWindow",
+    "WindDirection",
+    "WindExceedance",
+    "WindLimits",
+    "WindSummary",
+    "covered_days",
+    "day_findings",
+    "launch_day",
+    "run_age",
+]

@@ -1,0 +1,122 @@
+"""Whether the models tell the same story about a day."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+from typing import Literal
+
+from sondecast.soaring.findings.finding import Finding
+from sondecast.soaring.findings.limits import WindLimits
+from sondecast.soaring.findings.report import DayFindings
+from sondecast.soaring.findings.storms import Rain
+from sondecast.soaring.findings.thermals import ThermalWindow
+from sondecast.soaring.findings.wind import WindSummary
+from sondecast.soaring.findings.wording import Words, hhmm, listed, sentences
+
+_SAME_TOP_WITHIN_M = 500
+_SAME_WIND_WITHIN_MPS = 3
+_SAME_START_WITHIN_H = 2
+
+Topic = Literal["thermals", "top", "timing", "wind", "limits", "rain", "storms"]
+Comparison = tuple[Topic, str | None]
+"""How the models differ, or ``None`` where they agree."""
+
+
+class ModelAgreement(Finding, frozen=True, kw_only=True):
+    verdict: Literal["alone", "agree", "differ"]
+    models: list[str]
+    agree_on: list[Topic]
+    differ_on: list[Topic]
+
+
+def model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreement:
+    """A run that covers part of the day testifies to what it saw, never to an absence."""
+    models = [report.model for report in reports]
+    compared = dict(_comparisons(reports, words))
+    agree_on = [topic for topic, difference in compared.items() if difference is None]
+    differences = {topic: said for topic, said in compared.items() if said}
+    verdict: Literal["alone", "agree", "differ"]
+    if differences:
+        verdict = "differ"
+        said = [f"The models differ on {topic}: {how}" for topic, how in differences.items()]
+        said.append(f"They agree on {listed(agree_on)}" if agree_on else "")
+    elif "thermals" in agree_on:
+        verdict, said = "agree", [f"The models ({', '.join(models)}) agree on {listed(agree_on)}"]
+    else:
+        verdict, said = "alone", ["No second run is recent and complete enough to compare"]
+    return ModelAgreement(
+        verdict=verdict,
+        models=models,
+        agree_on=agree_on,
+        differ_on=list(differences),
+        reason=sentences(*said),
+    )
+
+
+def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[Comparison]:
+    windows = {report.model: report.every(ThermalWindow) for report in reports}
+    whole = [report for report in reports if report.whole_day]
+
+    yield from _vote("thermals", "a window", reports, lambda r: bool(windows[r.model]))
+    tops_m = {r.model: max(w.top_m.value for w in its) for r in whole if (its := windows[r.model])}
+    yield from _range("top", tops_m, _SAME_TOP_WITHIN_M, words.height)
+
+    firsts = {model: its[0] for model, its in windows.items() if its and not its[0].open_start}
+    if len(firsts) > 1:
+        by_start = sorted(firsts, key=lambda model: firsts[model].span.start)
+        early, late = firsts[by_start[0]], firsts[by_start[-1]]
+        # A coarse model's thermals may have begun at any time since its step before.
+        slack = timedelta(hours=_SAME_START_WITHIN_H + late.step_hours - 1)
+        said = (
+            f"thermals from {hhmm(early.span.start)} in {by_start[0]}, "
+            f"{hhmm(late.span.start)} in {by_start[-1]}"
+        )
+        yield "timing", said if late.span.start - early.span.start > slack else None
+
+    winds_mps = {
+        report.model: summary.wind_mps.value
+        for report in whole
+        if (summary := report.first(WindSummary)) and summary.wind_mps
+    }
+    yield from _range("wind", winds_mps, _SAME_WIND_WITHIN_MPS, words.wind)
+    yield from _vote("limits", "wind outside them", reports, _exceeds_limits)
+    yield from _vote("rain", "daytime rain", reports, _rains)
+    yield from _vote("storms", "a risk", reports, _storms)
+
+
+def _vote(
+    topic: Topic,
+    what: str,
+    reports: Sequence[DayFindings],
+    ask: Callable[[DayFindings], bool | None],
+) -> Iterator[Comparison]:
+    ayes = [report.model for report in reports if ask(report)]
+    noes = [report.model for report in reports if ask(report) is False and report.whole_day]
+    if ayes and noes:
+        yield topic, f"{what} in {listed(ayes)}, but not in {listed(noes, 'or')}"
+    elif len(ayes + noes) > 1:
+        yield topic, None
+
+
+def _range(
+    topic: Topic, values: dict[str, float], tolerance: float, text: Callable[[float], str]
+) -> Iterator[Comparison]:
+    if len(values) > 1:
+        low, *_, high = sorted(values, key=values.__getitem__)
+        said = f"{text(values[low])} in {low}, {text(values[high])} in {high}"
+        yield topic, said if values[high] - values[low] > tolerance else None
+
+
+def _exceeds_limits(report: DayFindings) -> bool | None:
+    limits = report.first(WindLimits)
+    if limits and limits.exceeded:
+        return True
+    return False if limits and limits.within and not limits.unchecked else None
+
+
+def _rains(report: DayFindings) -> bool:
+    rain = report.first(Rain)
+    return bool(rain and rain.daytime_start)
+
+
+def _storms(report: DayFindings) -> bool | None:
+    return report.convection.risk == "storms" if report.convection else None

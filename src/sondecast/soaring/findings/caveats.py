@@ -1,0 +1,158 @@
+"""What would mislead a reader who did not know it: terrain, smoke and holes in the data."""
+
+from typing import Literal
+
+import numpy as np
+
+from sondecast.contract.profile import SmokeSemantics
+from sondecast.day.forecast import is_synthetic
+from sondecast.soaring.findings.finding import Finding, Peak
+from sondecast.soaring.findings.situation import LARGE_GAP_M, Situation
+from sondecast.soaring.findings.wording import during, hhmm, listed, sentences
+
+# About a kilometre, which is the finest model's grid.
+SAME_PLACE_WITHIN_DEG = 0.01
+
+Caveat = Literal[
+    "synthetic",
+    "partDay",
+    "missingSteps",
+    "nullHours",
+    "noLevels",
+    "coarseSteps",
+    "absentQuantities",
+    "noLaunchHeight",
+    "movedLaunch",
+    "utcFallback",
+]
+
+
+class TerrainMismatch(Finding, frozen=True, kw_only=True):
+    launch_m: float
+    model_ground_m: float
+    launch_above_ground_m: float
+    lift_reaches_launch: bool
+
+
+class SmokeImpact(Finding, frozen=True, kw_only=True):
+    """Thermals are never marked down for smoke here."""
+
+    day_ugm3: Peak
+    window_ugm3: Peak | None
+    day_aot: Peak | None
+    window_aot: Peak | None
+    semantics: SmokeSemantics | None
+
+
+class DataCaveats(Finding, frozen=True, kw_only=True):
+    caveats: list[Caveat]
+    absent: list[str]
+    """Quantities that the model has at no step of the daytime."""
+
+
+def terrain_mismatch(day: Situation) -> TerrainMismatch | None:
+    if day.launch_m is None or abs(day.gap_m) < LARGE_GAP_M:
+        return None
+    height = day.words.height
+    reaches = bool((day.top_m >= day.launch_m).any())
+    if day.launch_is_aloft:
+        side = "above"
+        advice = ["Wind is judged at launch height", "Lift never reaches launch" * (not reaches)]
+    else:
+        side = "below"
+        advice = ["The model has no air at launch height, so climbs and wind are from its ground"]
+    return TerrainMismatch(
+        launch_m=day.launch_m,
+        model_ground_m=day.ground_m,
+        launch_above_ground_m=round(day.gap_m, 1),
+        lift_reaches_launch=reaches,
+        reason=sentences(
+            f"Launch, at {height(day.launch_m)}, is {height(abs(day.gap_m))} {side} "
+            "the model’s ground",
+            *advice,
+        ),
+    )
+
+
+def smoke_impact(day: Situation) -> SmokeImpact | None:
+    ugm3 = day.series(lambda hour: hour.smoke.surface_ugm3 if hour.smoke else None)
+    aot = day.series(lambda hour: hour.smoke.aot if hour.smoke else None)
+    peak, in_window = day.peak(ugm3, day.daytime), day.peak(ugm3, day.in_window)
+    if peak is None:
+        return None
+    haze, semantics = day.peak(aot, day.daytime), day.profile.semantics.smoke
+    said = f"Smoke at the ground peaks at {peak.value:,.0f}\u00a0µg/m³ at {hhmm(peak.at)}"
+    if in_window and in_window.at != peak.at:
+        said += f", and at {in_window.value:,.0f}\u00a0µg/m³ in the thermal window"
+    allows = "already allow" if semantics == "radiativelyCoupled" else "do not allow"
+    return SmokeImpact(
+        day_ugm3=peak,
+        window_ugm3=in_window,
+        day_aot=haze,
+        window_aot=day.peak(aot, day.in_window),
+        semantics=semantics,
+        reason=sentences(
+            said,
+            f"Its optical thickness reaches {haze.value:.2f}, and the thermals {allows} for "
+            "the shade"
+            if haze and haze.value
+            else "",
+        ),
+    )
+
+
+def data_caveats(day: Situation) -> DataCaveats | None:
+    series = {
+        "gusts": day.gust_mps,
+        "CAPE": day.series(lambda hour: hour.surface.cape_jkg),
+        "CIN": day.series(lambda hour: hour.surface.cin_jkg),
+        "thermal strength": day.thermal_mps,
+        day.wind_name: day.wind_mps,
+        "rain": day.series(lambda hour: hour.surface.precipitation_mm_hr),
+    }
+    holes = {name: np.isnan(values[day.daytime]) for name, values in series.items()}
+    absent = [name for name, hole in holes.items() if hole.all()]
+    patchy = [name for name, hole in holes.items() if hole.any() and name not in absent]
+    no_levels = day.daytime & np.isnan(day.column_top_m)
+    step_hours, covered = day.step_hours(day.daytime), day.spans(day.daytime)
+
+    said: dict[Caveat, str] = {}
+    if is_synthetic(day.profile):
+        said["synthetic"] = "This weather is synthetic, not a forecast"
+    if not day.is_whole:
+        said["partDay"] = f"The run covers only part of the day, {during(covered)}"
+    if len(covered) > 1:
+        said["missingSteps"] = "Steps are missing, and no window bridges the gap"
+    if patchy:
+        said["nullHours"] = f"Some steps have no {listed(patchy, 'or')}"
+    if no_levels.any():
+        said["noLevels"] = f"There is no data aloft {during(day.spans(no_levels))}"
+    if step_hours > 1:
+        said["coarseSteps"] = f"Steps are {step_hours:g} hours apart, and may miss a peak"
+    if absent:
+        said["absentQuantities"] = f"The model gives no {listed(absent, 'or')}"
+    if day.launch_m is None:
+        said["noLaunchHeight"] = (
+            "The launch’s height is not known, so climbs and wind are from the model’s ground, "
+            f"at {day.words.height(day.ground_m)}"
+        )
+    built = day.profile.site
+    if day.site and not is_near(
+        built.latitude, built.longitude, day.site.latitude, day.site.longitude
+    ):
+        said["movedLaunch"] = (
+            f"The forecast is for {built.latitude:g}, {built.longitude:g}, "
+            "which is not where the launch list puts this launch"
+        )
+    if day.zone is None:
+        said["utcFallback"] = "The site’s time zone is not known, so times are UTC"
+    if not said:
+        return None
+    return DataCaveats(caveats=list(said), absent=absent, reason=sentences(*said.values()))
+
+
+def is_near(
+    latitude: float, longitude: float, other_latitude: float, other_longitude: float
+) -> bool:
+    east_deg = (longitude - other_longitude + 180) % 360 - 180
+    return max(abs(latitude - other_latitude), abs(east_deg)) <= SAME_PLACE_WITHIN_DEG

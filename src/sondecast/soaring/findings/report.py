@@ -1,0 +1,141 @@
+"""Everything that one model says about one day at one launch."""
+
+from datetime import UTC, date, datetime
+from typing import TypeVar
+
+import numpy as np
+
+from sondecast.contract.profile import Profile
+from sondecast.day.forecast import is_synthetic
+from sondecast.errors import InputError
+from sondecast.sites import Site
+from sondecast.soaring.findings import caveats, ensemble, limits, storms, thermals, wind
+from sondecast.soaring.findings.best_hours import BestHours, best_hours
+from sondecast.soaring.findings.coverage import Calendar
+from sondecast.soaring.findings.finding import Finding, Record, known
+from sondecast.soaring.findings.options import FindingOptions
+from sondecast.soaring.findings.situation import Situation
+
+AnyFinding = (
+    thermals.ThermalWindow
+    | thermals.QuietDay
+    | ensemble.PercentileCrossing
+    | BestHours
+    | thermals.LiftCeiling
+    | wind.WindSummary
+    | limits.WindLimits
+    | limits.WindExceedance
+    | wind.WindDirection
+    | wind.BandShear
+    | storms.CapTiming
+    | storms.ConvectiveDay
+    | storms.Rain
+    | caveats.TerrainMismatch
+    | caveats.SmokeImpact
+    | ensemble.EnsembleMembership
+    | caveats.DataCaveats
+)
+Kind = TypeVar("Kind", bound=Finding)
+
+
+class StepValues(Record, frozen=True, kw_only=True):
+    """The numbers that were judged at one step of the daytime."""
+
+    at: datetime
+    in_window: bool
+    thermal_mps: float | None
+    top_m: float | None
+    cloud_base_m: float | None
+    wind_mps: float | None
+    wind_from_deg: float | None
+    gust_mps: float | None
+
+
+class DayFindings(Record, frozen=True, kw_only=True):
+    model: str
+    reference_time: datetime
+    synthetic: bool
+    day: date
+    whole_day: bool
+    """Whether the run covers all the thermal hours, 09:00 to 18:00."""
+    model_ground_m: float
+    sink_mps: float
+    findings: list[AnyFinding]
+    steps: list[StepValues]
+
+    def every(self, kind: type[Kind]) -> list[Kind]:
+        return [finding for finding in self.findings if isinstance(finding, kind)]
+
+    def first(self, kind: type[Kind]) -> Kind | None:
+        return next(iter(self.every(kind)), None)
+
+    @property
+    def convection(self) -> storms.CapTiming | storms.ConvectiveDay | None:
+        return self.first(storms.CapTiming) or self.first(storms.ConvectiveDay)
+
+
+def covered_days(profile: Profile, site: Site | None = None) -> list[date]:
+    """The local days on which the profile has a step between 09:00 and 18:00."""
+    return list(Calendar(profile, site).steps)
+
+
+def day_findings(
+    profile: Profile, day: date, site: Site | None = None, options: FindingOptions | None = None
+) -> DayFindings:
+    """Raises ``InputError`` for a day that is not among ``covered_days``."""
+    calendar = Calendar(profile, site)
+    if day not in calendar.steps:
+        choices = ", ".join(map(str, calendar.steps))
+        hint = f"choose from {choices}" if choices else "build more steps"
+        raise InputError(f"the profile has no daytime hours on {day}; {hint}")
+    situation = Situation(profile, calendar, day, site, options or FindingOptions())
+    return DayFindings(
+        model=profile.model,
+        reference_time=profile.run.reference_time.astimezone(UTC),
+        synthetic=is_synthetic(profile),
+        day=day,
+        whole_day=situation.is_whole,
+        model_ground_m=situation.ground_m,
+        sink_mps=situation.sink_mps,
+        findings=_findings(situation),
+        steps=[_values(situation, step) for step in np.flatnonzero(situation.daytime).tolist()],
+    )
+
+
+def _findings(day: Situation) -> list[AnyFinding]:
+    checked, exceedances = limits.wind_limits(day)
+    rain = storms.rain(day)
+    convection = storms.convection(day, rain)
+    storms_at = convection.risk_at if convection and convection.risk == "storms" else None
+    found: list[AnyFinding | None] = [
+        *thermals.thermal_windows(day),
+        thermals.quiet_day(day),
+        ensemble.percentile_crossing(day),
+        best_hours(day, exceedances, rain, storms_at),
+        *thermals.lift_ceilings(day),
+        wind.wind_summary(day),
+        checked,
+        *exceedances,
+        *wind.wind_directions(day),
+        wind.band_shear(day),
+        convection,
+        rain,
+        caveats.terrain_mismatch(day),
+        caveats.smoke_impact(day),
+        ensemble.ensemble_membership(day),
+        caveats.data_caveats(day),
+    ]
+    return [finding for finding in found if finding is not None]
+
+
+def _values(day: Situation, step: int) -> StepValues:
+    return StepValues(
+        at=day.at[step],
+        in_window=bool(day.in_window[step]),
+        thermal_mps=known(day.thermal_mps[step]),
+        top_m=known(day.top_m[step]),
+        cloud_base_m=known(day.cloud_base.p50_m[step]),
+        wind_mps=known(day.wind_mps[step]),
+        wind_from_deg=known(day.wind_from_deg[step]),
+        gust_mps=known(day.gust_mps[step]),
+    )

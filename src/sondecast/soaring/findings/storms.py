@@ -1,0 +1,142 @@
+"""When showers and storms could build, and when it rains."""
+
+from datetime import datetime, time
+from typing import Literal
+
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.soaring.findings.finding import Finding, Peak, Span
+from sondecast.soaring.findings.situation import Situation
+from sondecast.soaring.findings.wording import during, hhmm, sentences
+
+UNSTABLE_CAPE_JKG = 100
+SHOWER_CAPE_JKG = 200
+STORM_CAPE_JKG = 800
+_BROKEN_CAP_JKG = 25
+_RAIN_MM_HR = 0.2
+
+Risk = Literal["showers", "storms"]
+Verdict = Literal["stable", "weak", "holds", "breaks", "unknown"]
+
+
+class Rain(Finding, frozen=True, kw_only=True):
+    """Present only on a day with rain. A step's mean rate is dated from the step before."""
+
+    spans: list[Span]
+    peak_mm_hr: Peak
+    daytime_start: datetime | None
+    """``None`` when it all falls at night."""
+
+
+class CapTiming(Finding, frozen=True, kw_only=True):
+    """For a single forecast with CAPE and CIN, over the daytime."""
+
+    verdict: Verdict
+    cape_jkg: Peak
+    unstable_at: datetime | None
+    breaks_at: datetime | None
+    rain_at: datetime | None
+    risk: Risk | None
+    risk_at: datetime | None
+
+
+class ConvectiveDay(Finding, frozen=True, kw_only=True):
+    """CAPE with no verdict on the cap: CIN is absent, or the two are medians that do not pair."""
+
+    cape_jkg: Peak
+    rain_at: datetime | None
+    risk: Risk | None
+    risk_at: datetime | None
+
+
+def rain(day: Situation) -> Rain | None:
+    rate_mm_hr = day.series(lambda hour: hour.surface.precipitation_mm_hr)
+    wet = rate_mm_hr >= _RAIN_MM_HR
+    peak = day.peak(rate_mm_hr, wet)
+    if peak is None:
+        return None
+    is_mean = day.profile.semantics.precipitation == "windowMeanRate"
+    midnight = day.calendar.instant(day.day, time())
+    spans = []
+    for run in day.runs(wet):
+        first = day.steps[run.start]
+        start = max(midnight, first.at - first.before) if is_mean else first.at
+        spans.append(Span(start=day.local(start), end=day.at[run.stop - 1]))
+    light = day.daytime_span
+    by_day = [span for span in spans if span.end >= light.start and span.start <= light.end]
+    return Rain(
+        spans=spans,
+        peak_mm_hr=peak,
+        daytime_start=day.local(max(by_day[0].start, light.start)) if by_day else None,
+        reason=sentences(
+            f"Rain {during(spans)}, up to {day.words.rain(peak.value)}",
+            "The model gives each step’s mean, so bursts may be shorter and heavier" * is_mean,
+        ),
+    )
+
+
+def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | None:
+    cape_jkg = np.where(day.daytime, day.series(lambda hour: hour.surface.cape_jkg), np.nan)
+    cin_jkg = np.abs(day.series(lambda hour: hour.surface.cin_jkg))
+    peak = day.peak(cape_jkg, day.daytime)
+    if peak is None:
+        return None
+    rain_at = wet.daytime_start if wet else None
+    fuel = f"CAPE, the fuel for storms, peaks at {peak.value:,.0f}\u00a0J/kg at {hhmm(peak.at)}"
+    if peak.value == 0:
+        fuel = "There is no CAPE, the fuel for storms"
+
+    if day.members or np.isnan(cin_jkg[day.daytime]).all():
+        risk, risk_at = _risk(day, cape_jkg)
+        said = [fuel]
+        if risk_at:
+            source = "An ensemble’s medians do" if day.members else "This model does"
+            said.append(f"That is enough for {risk} from {hhmm(risk_at)}")
+            said.append(f"{source} not say whether a cap holds them down")
+        return ConvectiveDay(
+            cape_jkg=peak, rain_at=rain_at, risk=risk, risk_at=risk_at, reason=sentences(*said)
+        )
+
+    unstable_at = _first(day, cape_jkg, UNSTABLE_CAPE_JKG)
+    breaks_at = _first(day, np.where(cin_jkg <= _BROKEN_CAP_JKG, cape_jkg, np.nan), SHOWER_CAPE_JKG)
+    # Once the cap has gone, a storm outlives its return; and a missing CIN proves no cap.
+    released = np.logical_or.accumulate(
+        (cin_jkg <= _BROKEN_CAP_JKG) & (cape_jkg >= SHOWER_CAPE_JKG)
+    )
+    risk, risk_at = _risk(day, np.where(released | np.isnan(cin_jkg), cape_jkg, np.nan))
+    verdict: Verdict
+    if breaks_at and risk_at:
+        verdict, cap = "breaks", f"The cap is open at {hhmm(breaks_at)}, so {risk} could build"
+        cap += f" from {hhmm(risk_at)}" * (risk_at != breaks_at)
+    elif risk_at:
+        verdict, cap = "unknown", f"The model gives no cap at {hhmm(risk_at)}; {risk} could build"
+    elif peak.value >= SHOWER_CAPE_JKG:
+        verdict, cap = "holds", "A cap of warm air holds it down at every step"
+    elif unstable_at:
+        verdict, cap = "weak", "That is little for showers"
+    else:
+        verdict, cap = "stable", ""
+    return CapTiming(
+        verdict=verdict,
+        cape_jkg=peak,
+        unstable_at=unstable_at,
+        breaks_at=breaks_at,
+        rain_at=rain_at,
+        risk=risk,
+        risk_at=risk_at,
+        reason=sentences(
+            f"The air is unstable from {hhmm(unstable_at)}" if unstable_at else "", fuel, cap
+        ),
+    )
+
+
+def _risk(day: Situation, cape_jkg: Floats) -> tuple[Risk | None, datetime | None]:
+    if at := _first(day, cape_jkg, STORM_CAPE_JKG):
+        return "storms", at
+    at = _first(day, cape_jkg, SHOWER_CAPE_JKG)
+    return "showers" if at else None, at
+
+
+def _first(day: Situation, cape_jkg: Floats, floor_jkg: float) -> datetime | None:
+    return next((at for at, cape in zip(day.at, cape_jkg, strict=True) if cape >= floor_jkg), None)

@@ -1,0 +1,154 @@
+"""When there are thermals, what stops the climb, and why a day has none."""
+
+from datetime import datetime
+from itertools import groupby
+from typing import Literal
+
+from sondecast.columns import Floats
+from sondecast.soaring.findings.finding import Finding, Peak, Span
+from sondecast.soaring.findings.situation import GAIN_FLOOR_M, THERMAL_FLOOR_MPS, Situation
+from sondecast.soaring.findings.wording import during, hhmm, sentences
+
+Limit = Literal["cloud", "sink", "columnTop"]
+Missed = Literal["strength", "height", "overlap", "fog"]
+
+
+class ThermalWindow(Finding, frozen=True, kw_only=True):
+    span: Span
+    step_hours: float
+    open_start: bool
+    """The forecast has no step just before, so the thermals may start earlier."""
+    open_end: bool
+    top_m: Peak
+    gain_m: float
+    thermal_mps: Peak
+
+
+class LiftCeiling(Finding, frozen=True, kw_only=True):
+    """A part of a window in which one thing stops the climb."""
+
+    span: Span
+    limit: Limit
+    top_m: Peak
+    cloud_base_m: float
+    """At the time of that top."""
+
+
+class QuietDay(Finding, frozen=True, kw_only=True):
+    missed: list[Missed]
+    thermal_mps: Peak | None
+    top_m: Peak | None
+
+
+def thermal_windows(day: Situation) -> list[ThermalWindow]:
+    return [_window(day, run) for run in day.windows]
+
+
+def _window(day: Situation, run: slice) -> ThermalWindow:
+    words, span, among = day.words, day.span(run), day.only(run)
+    top, thermal = _peak(day, day.top_m[run], run), _peak(day, day.thermal_mps[run], run)
+    open_start = run.start == 0 or not day.joined[run.start - 1]
+    open_end = run.stop == len(day.at) or not day.joined[run.stop - 1]
+    step_hours, gain_m = day.step_hours(among), round(top.value - day.base_m, 1)
+    return ThermalWindow(
+        span=span,
+        step_hours=step_hours,
+        open_start=open_start,
+        open_end=open_end,
+        top_m=top,
+        gain_m=gain_m,
+        thermal_mps=thermal,
+        reason=sentences(
+            f"Thermals {during([span])}, up to {words.climb(thermal.value)} at {hhmm(thermal.at)}",
+            f"Lift reaches {words.height(top.value)} at {hhmm(top.at)}, "
+            f"{words.height(gain_m)} above {day.base_name}",
+            "They may start earlier: there is no forecast just before" * open_start,
+            "They may last longer: there is no forecast just after" * open_end,
+            f"Steps are {step_hours:g} hours apart, so the real window may be wider"
+            * (step_hours > 1),
+        ),
+    )
+
+
+def _peak(day: Situation, values: Floats, run: slice) -> Peak:
+    """Within a window, where every step has a value."""
+    return Peak(value=round(float(values.max()), 2), at=day.at[run.start + int(values.argmax())])
+
+
+def lift_ceilings(day: Situation) -> list[LiftCeiling]:
+    cloud, cut_off = day.lift_reaches_cloud, day.layer_is_cut_off
+
+    def limit_at(step: int) -> Limit:
+        return "cloud" if cloud[step] else "columnTop" if cut_off[step] else "sink"
+
+    return [
+        _ceiling(day, limit, list(steps))
+        for window in day.windows
+        for limit, steps in groupby(range(window.start, window.stop), limit_at)
+    ]
+
+
+def _ceiling(day: Situation, limit: Limit, steps: list[int]) -> LiftCeiling:
+    run, height = slice(steps[0], steps[-1] + 1), day.words.height
+    top = _peak(day, day.top_m[run], run)
+    base_m = float(day.cloud_base.p50_m[day.at.index(top.at)])
+    best = height(top.value) + " at best" * (len(steps) > 1)
+    what = {
+        "cloud": f"cloud base stops the climb, at {best}",
+        "sink": f"thermals fade to your sink rate at {best}, "
+        f"{height(base_m - top.value)} short of cloud base",
+        "columnTop": f"thermals pass the highest level in the data, so the top is at least "
+        f"{height(top.value)}",
+    }[limit]
+    span = day.span(run)
+    return LiftCeiling(
+        span=span,
+        limit=limit,
+        top_m=top,
+        cloud_base_m=base_m,
+        reason=sentences(f"{during([span])} {what}"),
+    )
+
+
+def quiet_day(day: Situation) -> QuietDay | None:
+    if day.windows:
+        return None
+    words = day.words
+    thermal, top = day.peak(day.thermal_mps, day.daytime), day.peak(day.top_m, day.daytime)
+    why: dict[Missed, str] = {}
+    if day.cloud_is_on_the_ground[day.daytime].all():
+        why["fog"] = "Cloud is down to the model’s ground"
+    if thermal is None:
+        why["strength"] = "The forecast gives no thermal strength"
+    elif thermal.value == 0:
+        why["strength"] = "No thermals form"
+    elif thermal.value < THERMAL_FLOOR_MPS:
+        why["strength"] = (
+            f"Thermals peak at {words.climb(thermal.value)} at {hhmm(thermal.at)}, "
+            f"short of the {words.climb(THERMAL_FLOOR_MPS)} that counts"
+        )
+    if top is None:
+        why["height"] = "" if why else "No thermal beats your sink rate below cloud"
+    elif (gain_m := round(top.value - day.base_m, 3)) < GAIN_FLOOR_M:
+        why["height"] = _too_low(day, top.at, top.value, gain_m)
+    if not why:
+        why["overlap"] = "Thermals are strong enough and high enough, but never at the same time"
+    scope = "" if day.is_whole else f" in the hours covered, {during(day.spans(day.daytime))}"
+    return QuietDay(
+        missed=list(why),
+        thermal_mps=thermal,
+        top_m=top,
+        reason=sentences(f"No thermal window{scope}", *why.values()),
+    )
+
+
+def _too_low(day: Situation, at: datetime, top_m: float, gain_m: float) -> str:
+    height = day.words.height
+    stops = (
+        "Cloud base holds lift to" if day.lift_reaches_cloud[day.at.index(at)] else "Lift reaches"
+    )
+    return (
+        f"{stops} {height(top_m)} at {hhmm(at)}, {height(abs(gain_m))} "
+        f"{'below' if gain_m < 0 else 'above'} {day.base_name}; "
+        f"a window needs {height(GAIN_FLOOR_M)} above"
+    )

@@ -1,0 +1,159 @@
+"""The day's wind: how strong, from where, and how sheared."""
+
+import math
+from datetime import datetime
+from itertools import pairwise
+
+import numpy as np
+
+from sondecast.contract.profile import GustSemantics
+from sondecast.soaring.findings import air
+from sondecast.soaring.findings.finding import Finding, Peak, Record, known
+from sondecast.soaring.findings.situation import NEAR_PEAK, Situation
+from sondecast.soaring.findings.wording import compass, hhmm, listed, sentences
+
+_THINNEST_LAYER_M = 30
+_STEADY_WITHIN_DEG = 20
+_GUST_MEANS = {
+    "hourMax": "each the strongest of its hour",
+    "instant": "each of one instant, so the hour’s strongest may be more",
+    None: "and the model does not say whether that is an instant’s or an hour’s strongest",
+}
+
+
+class WindSummary(Finding, frozen=True, kw_only=True):
+    """Over the thermal windows or, on a day without any, the daytime."""
+
+    at_launch_height: bool
+    """Otherwise ``wind_mps`` is the model's surface wind. Gusts always are."""
+    wind_mps: Peak | None
+    wind_from_deg: float | None
+    gust_mps: Peak | None
+    gust_semantics: GustSemantics | None
+    band_wind_mps: Peak | None
+    band_wind_height_m: float | None
+    band_wind_hours: float | None
+    """How long the wind in the climb stays near its peak, without a break."""
+
+
+class Bearing(Record, frozen=True, kw_only=True):
+    at: datetime
+    from_deg: float | None
+    """``None`` in a calm."""
+
+
+class WindDirection(Finding, frozen=True, kw_only=True):
+    start: Bearing
+    peak: Bearing
+    """When the lift is highest."""
+    end: Bearing
+    veer_deg: float | None
+    """From start to end by the shorter way. Negative when the wind backs."""
+
+
+class BandShear(Finding, frozen=True, kw_only=True):
+    at: datetime
+    bottom_m: float
+    top_m: float
+    change_mps: float
+    """The length of the difference between the two wind vectors."""
+    shear_mps_per_km: float
+
+
+def wind_summary(day: Situation) -> WindSummary:
+    words = day.words
+    wind, gust = day.peak(day.wind_mps, day.judged), day.peak(day.gust_mps, day.judged)
+    band = day.peak(day.band_wind_mps, day.in_window)
+    semantics = day.profile.semantics.gust
+    from_deg = band_m = band_hours = None
+    said = [f"The {day.wind_name} is not known"]
+    if wind:
+        from_deg = known(day.wind_from_deg[day.at.index(wind.at)])
+        origin = "" if from_deg is None else f" from {compass(from_deg)}"
+        said = [
+            f"{day.judged_name} the {day.wind_name} peaks at "
+            f"{words.wind(wind.value)}{origin} at {hhmm(wind.at)}"
+        ]
+    if gust:
+        where = " at the model’s ground" * day.launch_is_aloft
+        said.append(
+            f"Gusts{where} reach {words.wind(gust.value)} at {hhmm(gust.at)}, "
+            f"{_GUST_MEANS[semantics]}"
+        )
+    if band:
+        step = day.at.index(band.at)
+        band_m = float(day.band_wind_height_m[step])
+        runs = day.runs(day.band_wind_mps >= NEAR_PEAK * day.band_wind_mps[step])
+        band_hours = float(sum(day.lengths_h[r].sum() for r in runs if r.start <= step < r.stop))
+        said.append(
+            f"The strongest wind in the climb is {words.wind(band.value)} at "
+            f"{words.height(band_m)} at {hhmm(band.at)}, and it stays near that for about "
+            f"{band_hours:g}\u00a0h"
+        )
+    return WindSummary(
+        at_launch_height=day.launch_is_aloft,
+        wind_mps=wind,
+        wind_from_deg=from_deg,
+        gust_mps=gust,
+        gust_semantics=semantics,
+        band_wind_mps=band,
+        band_wind_height_m=band_m,
+        band_wind_hours=band_hours,
+        reason=sentences(*said),
+    )
+
+
+def wind_directions(day: Situation) -> list[WindDirection]:
+    """None for an ensemble, whose one direction says nothing of how far the members differ."""
+    measured = (run for run in day.windows if np.isfinite(day.wind_mps[run]).all())
+    return [] if day.members else [_direction(day, run) for run in measured]
+
+
+def _direction(day: Situation, run: slice) -> WindDirection:
+    steps = (run.start, run.start + int(day.top_m[run].argmax()), run.stop - 1)
+    start, peak, end = (Bearing(at=day.at[i], from_deg=known(day.wind_from_deg[i])) for i in steps)
+    course = [
+        f"{'calm' if each.from_deg is None else compass(each.from_deg)} at {hhmm(each.at)}"
+        for each in dict.fromkeys((start, peak, end))
+    ]
+    veer_deg, turn = None, ""
+    if start.from_deg is not None and end.from_deg is not None and start.at != end.at:
+        veer_deg = (end.from_deg - start.from_deg + 180) % 360 - 180
+        if abs(veer_deg) > _STEADY_WITHIN_DEG:
+            turn = f": it {'veers' if veer_deg > 0 else 'backs'} {abs(veer_deg):.0f}°"
+    reason = sentences(f"The {day.wind_name} is {listed(course)}{turn}")
+    return WindDirection(start=start, peak=peak, end=end, veer_deg=veer_deg, reason=reason)
+
+
+def band_shear(day: Situation) -> BandShear | None:
+    layers = []
+    for step in np.flatnonzero(day.in_window).tolist():
+        levels = day.soundings[step]
+        east, north = air.components(levels.wind_mps, levels.wind_from_deg)
+        for low, high in pairwise(air.band_levels(levels, day.base_m, day.top_m[step])):
+            depth_m = float(levels.height_m[high] - levels.height_m[low])
+            change_mps = math.hypot(east[high] - east[low], north[high] - north[low])
+            if depth_m >= _THINNEST_LAYER_M:
+                layers.append((1000 * change_mps / depth_m, change_mps, step, low, high))
+    if not layers:
+        return None
+    shear, change_mps, step, low, high = max(layers, key=lambda layer: layer[0])
+    levels, words = day.soundings[step], day.words
+
+    def wind(level: int) -> str:
+        return (
+            f"{compass(levels.wind_from_deg[level])} {words.wind(float(levels.wind_mps[level]))} "
+            f"at {words.height(float(levels.height_m[level]))}"
+        )
+
+    return BandShear(
+        at=day.at[step],
+        bottom_m=float(levels.height_m[low]),
+        top_m=float(levels.height_m[high]),
+        change_mps=round(change_mps, 2),
+        shear_mps_per_km=round(shear, 2),
+        reason=sentences(
+            f"The sharpest shear in the climb is at {hhmm(day.at[step])}, "
+            f"from {wind(low)} to {wind(high)}"
+        ),
+    )
