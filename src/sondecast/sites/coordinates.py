@@ -1,0 +1,124 @@
+"""Latitudes and longitudes, in the notations that maps, instruments and people use."""
+
+import re
+from dataclasses import dataclass
+
+from sondecast.errors import InputError
+from sondecast.sites.text import fold, quoted
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    hemispheres: str
+    """The positive one, then the negative one."""
+    lowest_deg: int
+    highest_deg: int
+    example: str
+
+
+LATITUDE = Axis("latitude", "ns", -90, 90, "48.7647 or 48°45.88'N")
+LONGITUDE = Axis("longitude", "ew", -180, 360, "-117.3956 or 117°23.74'W")
+
+_MARKS = str.maketrans(
+    dict.fromkeys("º˚", "°") | dict.fromkeys("′’‘´`", "'") | dict.fromkeys("″”“", '"')
+)
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_ANGLE = re.compile(
+    rf"(?P<before>[nsewo])? ?(?P<sign>[-+])? ?(?P<degrees>{_NUMBER}|\.\d+)"
+    rf"(?:(?: ?[°d:] ?| )(?P<minutes>{_NUMBER})(?:(?: ?['m:] ?| )(?P<seconds>{_NUMBER}))?)?"
+    r" ?[°'\"]{0,2} ?(?P<after>[nsewo])?"
+)
+_EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?e[-+]?\d{1,2}")
+# SeeYou's DDMM.mmm and aviation's DDMMSS.
+_PACKED = re.compile(r"(\d{2,3})(\d\d)(\d\d)?([.,]\d+)?")
+
+
+def parse_degrees(text: str, axis: Axis, hemisphere: str = "") -> float:
+    """``hemisphere`` is the heading's, as in ``Longitude (W)``, for a value that names none."""
+    plain = _plain(text)
+    if _EXPONENT.fullmatch(plain):
+        plain = f"{float(plain.replace(',', '.')):.9f}"
+    match = _ANGLE.fullmatch(plain)
+    if not match or (match["before"] and match["after"]):
+        raise InputError(f"{quoted(text)} is not a {axis.name}; write it like {axis.example}")
+    written = match["before"] or match["after"]
+    letter = written or (hemisphere if hemisphere == axis.hemispheres[1] else "")
+    if letter == "o":
+        raise InputError(f"the O in {quoted(text)} could be Ost or Ouest; write E or W")
+    if letter and letter not in axis.hemispheres:
+        raise InputError(f"{quoted(text)} is not a {axis.name}; are the two swapped?")
+    if letter and match["sign"]:
+        raise InputError(
+            f"the {axis.name} {quoted(text)} has both a sign and the hemisphere {letter.upper()}"
+            f"{'' if written else ' from its heading'}; keep one"
+        )
+
+    parts = [part for part in match.group("degrees", "minutes", "seconds") if part]
+    if written and len(parts) == 1 and (packed := _PACKED.fullmatch(parts[0])):
+        parts = [part for part in packed.group(1, 2, 3) if part]
+        parts[-1] += packed[4] or ""
+    values = [float(part.replace(",", ".")) for part in parts]
+    if not all(map(str.isdigit, parts[:-1])) or any(value > 60 for value in values[1:]):
+        raise InputError(
+            f"the {axis.name} {quoted(text)} needs whole degrees, then minutes and seconds "
+            f"up to 60; write it like {axis.example}"
+        )
+    degrees = sum(value / 60**place for place, value in enumerate(values))
+    if match["sign"] == "-" or letter == axis.hemispheres[1]:
+        degrees = -degrees
+    # Seven places are a centimetre; what lies beyond is the noise of dividing by 60.
+    return round(checked_degrees(degrees, axis, quoted(text)), 7) + 0.0
+
+
+def checked_degrees(degrees: float, axis: Axis, shown: str) -> float:
+    """Within range, with longitudes of 180 to 360 brought west of Greenwich."""
+    if not axis.lowest_deg <= degrees <= axis.highest_deg:
+        hint = (
+            "are the two swapped?"
+            if abs(degrees) <= 180
+            else f"write WGS 84 degrees, like {axis.example}"
+        )
+        raise InputError(
+            f"{axis.name} {shown} is not within {axis.lowest_deg} to {axis.highest_deg}; {hint}"
+        )
+    return round(degrees - 360, 9) if degrees > 180 else float(degrees)
+
+
+def split_position(text: str, longitude_first: bool) -> tuple[str, str]:
+    """The latitude and the longitude out of one cell. Hemisphere letters overrule the order."""
+    plain = _plain(text)
+    if point := re.fullmatch(r"point ?z? ?\( ?(\S+) (\S+)(?: \S+)? ?\)", plain):
+        return point[2], point[1]
+    plain = plain.strip("()[] ")
+    # Every cut that leaves an angle on each side; the clearest kind of separator decides.
+    for separator in (r" ?[;/|] ?| ?, ", r" ", r",", r"(?<=[nsew])|(?=[nsew])"):
+        cuts = [(plain[: at.start()], plain[at.end() :]) for at in re.finditer(separator, plain)]
+        pairs = [pair for pair in cuts if _is_pair(*pair)]
+        if len(pairs) == 1:
+            first, second = pairs[0]
+            if re.search("[nsew]", first):
+                longitude_first = bool(re.search("[ew]", first))
+            return (second, first) if longitude_first else (first, second)
+    raise InputError(
+        f"{quoted(text)} is not clearly a latitude and a longitude; write them like 48.7647, 8.2793"
+    )
+
+
+def _is_pair(first: str, second: str) -> bool:
+    """Two angles in the same notation, and not one angle cut in half, such as ``48,76``."""
+    shapes = [
+        [bool(part) for part in match.group("before", "minutes", "seconds", "after")]
+        for match in map(_ANGLE.fullmatch, (first, second))
+        if match
+    ]
+    return (
+        len(shapes) == 2 and shapes[0] == shapes[1] and not re.fullmatch(r"-?\d+", first + second)
+    )
+
+
+def _plain(text: str) -> str:
+    # A leading apostrophe is how a spreadsheet is told not to treat "-117" as a formula.
+    plain = fold(text.translate(_MARKS)).removeprefix("'")
+    plain = re.sub(r" ?deg(?:rees)?", "°", plain)
+    return re.sub(r"north|south|east|west", lambda word: word[0][0], plain)

@@ -1,0 +1,110 @@
+"""Any launch list, recognised by what it holds and not by its suffix."""
+
+import json
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+from sondecast.errors import InputError
+from sondecast.sites.entry import Entry, Listing
+from sondecast.sites.geojson import is_geojson, read_geojson
+from sondecast.sites.headings import Heading
+from sondecast.sites.kmz import SPREADSHEET_ADVICE, unpack_kml
+from sondecast.sites.launches import make_sites
+from sondecast.sites.limits import LIMIT_BYTES
+from sondecast.sites.markup import read_markup
+from sondecast.sites.selection import Selection, pick
+from sondecast.sites.site import Site
+from sondecast.sites.sites_json import EXAMPLE, read_sites_json
+from sondecast.sites.table import read_table
+from sondecast.store import read_input
+
+_log = logging.getLogger(__name__)
+
+_EVERYTHING = Selection()
+_FORMATS = "CSV, CUP, GPX, KML, KMZ or GeoJSON"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_JSON = re.compile(r'\s*(?:\{|\[\s*[\[\]{"])')
+_XML = re.compile(r"\s*<[?!\w]")
+_WPT = re.compile(r"\s*(?:\$Format(?:GEO|UTM)|OziExplorer|G +WGS ?84)", re.IGNORECASE)
+_WPT_ADVICE = "WPT files are not read; export the waypoints as CUP or GPX"
+# A list has too few accents to tell code pages apart: given more, the detector reads Peñalara as
+# Peńalara, and one added row can change its mind, and with it the slugs.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_sites(path: Path, selection: Selection = _EVERYTHING) -> list[Site]:
+    """The launches, in the file's order. Raises ``InputError``, naming the line and the fix."""
+    if not path.exists():
+        raise InputError(
+            f"there is no sites file at {path}. Name a {_FORMATS} file, "
+            f"or write one like: {EXAMPLE}"
+        )
+    content = read_input(path, LIMIT_BYTES)
+    try:
+        return _read(content, selection, path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _read(content: bytes, selection: Selection, path: Path) -> list[Site]:
+    if content.startswith(_OLD_EXCEL):
+        raise InputError(SPREADSHEET_ADVICE)
+    text = _text(unpack_kml(content) if content.startswith(b"PK\x03\x04") else content, path)
+    if not text.strip():
+        raise InputError(
+            "it is empty; list your launches under a line like name,latitude,longitude"
+        )
+    if _WPT.match(text):
+        raise InputError(_WPT_ADVICE)
+    if _JSON.match(text):
+        document = _json(text)
+        if not is_geojson(document):
+            return _picked_sites(read_sites_json(document), selection)
+        listing = read_geojson(document)
+    else:
+        listing = read_markup(text) if _XML.match(text) else _table(text, path)
+    if not listing.entries:
+        raise InputError("it lists no launch; add a row for each under the header")
+    sites = make_sites(pick(listing.entries, selection), listing)
+    for warning in listing.warnings:
+        _log.warning("%s: %s", path, warning)
+    return sites
+
+
+def _text(content: bytes, path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"it is not text that can be read; save it in UTF-8, as {_FORMATS}")
+    if not match.encoding.startswith("utf") and not text.isascii():
+        _log.warning("%s: read as %s; if names look wrong, save it as UTF-8", path, match.encoding)
+    # DOS programs end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"it is not valid JSON ({error}); look for a comment, or a stray comma or quote"
+        ) from error
+
+
+def _table(text: str, path: Path) -> Listing:
+    try:
+        return read_table(text)
+    except InputError as error:
+        # Some WPT dialects have no first line to know them by.
+        if path.suffix.lower() == ".wpt":
+            raise InputError(_WPT_ADVICE) from error
+        raise
+
+
+def _picked_sites(sites: list[Site], selection: Selection) -> list[Site]:
+    name, slug = Heading("name", "name"), Heading("slug", "slug")
+    by_entry = {Entry(site.slug, [(name, site.name), (slug, site.slug)]): site for site in sites}
+    return [by_entry[entry] for entry in pick(list(by_entry), selection)]

@@ -1,0 +1,119 @@
+"""GPX and KML. Only waypoints are kept in memory, and no entity is ever expanded."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from sondecast.errors import InputError
+from sondecast.sites.entry import Entry, Listing, Point, point_entry
+from sondecast.sites.limits import MOST_WAYPOINTS, MOST_XML_ELEMENTS, MOST_XML_LEVELS, refuse_past
+from sondecast.sites.text import quoted
+
+_ROOTS = ("gpx", "kml", "document", "folder", "placemark")
+_KEPT = ("wpt", "placemark", "networklink")
+
+
+def read_markup(text: str) -> Listing:
+    entries: list[Entry] = []
+    warnings: list[str] = []
+    for line, element in _Waypoints().parse(text):
+        if element.tag == "wpt":
+            entries.append(_gpx_entry(f"line {line}", element))
+        elif element.tag == "placemark":
+            entries.extend(_kml_entries(f"line {line}", element))
+        elif not warnings:
+            warnings.append(f"line {line} links to another file, whose places are not read")
+    if not entries:
+        raise InputError(
+            "it has no waypoints; tracks, routes, shapes and links to other files are not read. "
+            "Mark each launch as a waypoint or placemark, and export again"
+        )
+    return Listing(entries, warnings)
+
+
+def _gpx_entry(where: str, waypoint: Element) -> Entry:
+    point = Point(waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", ""))
+    children = [*waypoint, *waypoint.iterfind("extensions/*")]
+    properties = [(child.tag, child.text or "") for child in children if child.tag != "ele"]
+    return point_entry(where, point, properties)
+
+
+def _kml_entries(where: str, placemark: Element) -> Iterator[Entry]:
+    properties = [(tag, placemark.findtext(tag, "")) for tag in ("name", "description")]
+    properties += [
+        (data.get("name", ""), data.findtext("value") or data.text or "")
+        for data in placemark.iterfind("extendeddata//*[@name]")
+    ]
+    # Further points of one placemark are label anchors and the like.
+    if (geometry := placemark.find(".//point")) is None:
+        return
+    text = geometry.findtext("coordinates", "").strip()
+    parts = text.split(",")
+    if len(parts) > 3:
+        raise InputError(f"{where}: write {quoted(text)} as longitude,latitude with decimal points")
+    above_ground = geometry.findtext("altitudemode", "").strip().lower().startswith("relative")
+    yield point_entry(where, Point(*parts[: 2 if above_ground else 3]), properties)
+
+
+class _Waypoints:
+    """Builds each waypoint's own small tree, with prefixes and letter case dropped from names."""
+
+    def __init__(self) -> None:
+        self._parser = parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartDoctypeDeclHandler = self._doctype
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
+        self._found: list[tuple[int, Element]] = []
+        self._tree: TreeBuilder | None = None
+        self._tree_level = self._level = self._elements = self._lines_above = 0
+
+    def parse(self, text: str) -> list[tuple[int, Element]]:
+        document = text.lstrip()
+        self._lines_above = text.count("\n", 0, len(text) - len(document))
+        try:
+            self._parser.Parse(document, True)
+        except expat.ExpatError as error:
+            raise InputError(
+                f"line {error.lineno + self._lines_above} is not well-formed XML "
+                f"({expat.ErrorString(error.code)}); write any & as &amp;, or export it again"
+            ) from None
+        return self._found
+
+    def _doctype(self, name: str, system: str | None, public: str | None, subset: int) -> None:
+        if subset:
+            raise InputError("its DOCTYPE defines entities, which are not read; remove the DOCTYPE")
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        tag = _local(name)
+        if not self._level and tag not in _ROOTS:
+            what = "a web page" if tag == "html" else f"XML that starts with {quoted(name)}"
+            raise InputError(f"it is {what}, not GPX or KML; download or export the list itself")
+        self._level += 1
+        self._elements += 1
+        refuse_past(self._level, MOST_XML_LEVELS, "levels of nesting")
+        refuse_past(self._elements, MOST_XML_ELEMENTS, "XML elements")
+        starts_waypoint = self._tree is None and tag in _KEPT
+        if starts_waypoint:
+            self._tree, self._tree_level = TreeBuilder(), self._level
+        if self._tree is not None:
+            element = self._tree.start(tag, {_local(key): it for key, it in attributes.items()})
+            if starts_waypoint:
+                self._found.append((self._parser.CurrentLineNumber + self._lines_above, element))
+                refuse_past(len(self._found), MOST_WAYPOINTS, "waypoints")
+
+    def _end(self, name: str) -> None:
+        if self._tree is not None:
+            self._tree.end(_local(name))
+            if self._level == self._tree_level:
+                self._tree = None
+        self._level -= 1
+
+    def _text(self, text: str) -> None:
+        if self._tree is not None:
+            self._tree.data(text)
+
+
+def _local(name: str) -> str:
+    return name.rpartition(":")[2].lower()

@@ -1,0 +1,84 @@
+"""The wind directions that a launch takes."""
+
+import re
+from itertools import pairwise
+
+from sondecast.errors import InputError
+from sondecast.sites.text import fold, is_blank, quoted, tidy
+
+Sector = tuple[float, float]
+
+_ROSE = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
+_POINTS_DEG = {point: index * 22.5 for index, point in enumerate(_ROSE.split())}
+# So that "N, NE" leaves no gap between the two.
+_HALF_POINT_DEG = 22.5
+# Two halves, since a sector from 0 to 0 could as well be empty.
+_ALL_ROUND = ((0.0, 180.0), (180.0, 0.0))
+
+
+def parse_wind_sectors(text: str, o_means: str = "") -> tuple[Sector, ...]:
+    """``SW-W``, ``220-290`` or ``N, NE``, as (from, to) clockwise, each from 0 to under 360.
+
+    ``o_means`` is ``e`` or ``w`` where the language, and so the letter O, is known.
+    """
+    plain = fold(tidy(text).replace("º", "°"))
+    if is_blank(plain):
+        return ()
+    if re.search(r"\d,\d\b", plain):
+        raise InputError(
+            f"the comma in {quoted(text)} could be a decimal or a list; "
+            "write a decimal point, or a space after the comma"
+        )
+    plain = re.sub(r"°|deg(?:rees)?", " ", plain)
+    plain = re.sub(r"(north|south)[- ]?(east|west)", r"\1\2", plain)
+    plain = re.sub(r"north|south|east|west", lambda word: word[0][0], plain)
+    plain = re.sub(r"\s*(?:-+|\.\.+|\b(?:to|through|thru|bis|a)\b)\s*", "-", plain).strip()
+    if plain in ("all", "any", "0-360"):
+        return _ALL_ROUND
+    items = re.findall(r"[^\s,;/|+&]+", re.sub(r"\b(?:and|or|und|et)\b", ",", plain))
+    letters = set(re.sub("[^ew]", "", "".join(items)))
+    if len(letters) == 1:
+        o_means = o_means or ({"e", "w"} - letters).pop()
+    return tuple(dict.fromkeys(arc for item in items for arc in _arcs(item, o_means, text)))
+
+
+def _arcs(item: str, o_means: str, text: str) -> list[Sector]:
+    ends = item.split("-")
+    bearings = [_bearing_deg(end, o_means, text) for end in ends]
+    if len(set(bearings)) == 1:
+        if len(ends) > 1 and ends[0] != ends[-1]:
+            return list(_ALL_ROUND)
+        return [((bearings[0] - _HALF_POINT_DEG) % 360, (bearings[0] + _HALF_POINT_DEG) % 360)]
+    arcs = []
+    by_name = ends[0].isalpha()
+    for start, end in pairwise(bearings):
+        width_deg = (end - start) % 360
+        if by_name and width_deg >= 270:
+            arcs.append((end, start))  # Nobody means nearly all round by "W-SW".
+        elif width_deg > 180 or (by_name and width_deg == 180):
+            middle = (start + width_deg // 2) % 360
+            if width_deg == 180:
+                other = f"{end:g}-{(middle + 180) % 360:g}-{start:g}"
+            else:
+                other = f"{end:g}-{start:g}"
+            raise InputError(
+                f"the wind directions {quoted(text)} could go either way round; "
+                f"write {start:g}-{middle:g}-{end:g} or {other}, which run clockwise"
+            )
+        else:
+            arcs.append((start, end))
+    return arcs
+
+
+def _bearing_deg(word: str, o_means: str, text: str) -> float:
+    if re.fullmatch(r"\d{1,3}(?:\.\d+)?", word) and float(word) <= 360:
+        return float(word) % 360
+    if "o" in word and word.replace("o", "e") in _POINTS_DEG and not o_means:
+        raise InputError(f"the O in {quoted(text)} could be Ost or Ouest; write E or W")
+    bearing_deg = _POINTS_DEG.get(word.replace("o", o_means or "o"))
+    if bearing_deg is None:
+        raise InputError(
+            f"{quoted(text)} is not a list of wind directions; "
+            "write them like SW-W, 220-290 or N, NE"
+        )
+    return bearing_deg
