@@ -1,0 +1,127 @@
+"""``sondecast scenarios``."""
+
+import logging
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sondecast.cli._options import contract_option, user_path
+from sondecast.errors import InputError
+
+if TYPE_CHECKING:
+    from sondecast.contract.versions import Version
+    from sondecast.soaring.scenarios import Scenario
+
+log = logging.getLogger(__name__)
+
+_DEFAULT_FOLDER = "scenarios"
+_FIGURE_WIDTH_PX = 640
+
+_names_argument = click.argument("names", nargs=-1, metavar="[ID | RECIPE.toml]...")
+_output_option = click.option(
+    "--output", "-o", metavar="D", help=f"The folder of files.  [default: {_DEFAULT_FOLDER}]"
+)
+
+
+@click.group()
+def command() -> None:
+    """Teaching days: made-up weather, derived and drawn like a real forecast.
+
+    \b
+    Example:
+      sondecast scenarios generate --output lessons blue-day cold-front
+    """
+
+
+@command.command("list")
+def list_scenarios() -> None:
+    """Name the built-in scenarios.
+
+    \b
+    Example:
+      sondecast scenarios list
+    """
+    from sondecast.soaring.scenarios import registry
+
+    width = max(map(len, registry()))
+    for scenario in registry().values():
+        click.echo(f"{scenario.id:{width}}  {scenario.title}")
+
+
+@command.command()
+@_names_argument
+@_output_option
+@contract_option
+def generate(names: tuple[str, ...], output: str | None, contract: "Version | None") -> None:
+    """Write each scenario's profile and windgram, and an index.
+
+    With no names, it writes every built-in scenario.
+
+    \b
+    Example:
+      sondecast scenarios generate --output lessons good-day sea-breeze.toml
+    """
+    from sondecast.soaring.scenarios import find
+    from sondecast.soaring.scenarios.folder import planned_files
+    from sondecast.store import write_together
+
+    scenarios, folder = find(names), _folder(output)
+    # Only a warning, because the figure is how an author sees what went wrong.
+    for fault in _faults(scenarios):
+        log.warning("%s", fault)
+    write_together(planned_files(folder, scenarios, contract, _draw).items())
+    click.echo(f"Wrote {_counted(scenarios)} to {folder}.")
+
+
+@command.command()
+@_names_argument
+@_output_option
+@contract_option
+def check(names: tuple[str, ...], output: str | None, contract: "Version | None") -> None:
+    """Test each scenario's expectations, and that its generated files are current.
+
+    \b
+    Example:
+      sondecast scenarios check --output lessons
+    """
+    from sondecast.soaring.scenarios import find
+    from sondecast.soaring.scenarios.folder import differences, planned_files
+
+    scenarios, folder = find(names), _folder(output)
+    problems = _faults(scenarios)
+    has_files = output is not None or folder.exists()
+    if has_files and (stale := differences(planned_files(folder, scenarios, contract, _draw))):
+        options = ["--output", str(folder), *(["--contract", str(contract)] if contract else [])]
+        remedy = shlex.join(["sondecast", "scenarios", "generate", *options, *names])
+        problems += [*stale, f"To renew the files, run: {remedy}"]
+    if problems:
+        raise InputError("\n  ".join(["the check failed:", *problems]))
+    files = f"the files in {folder} are current" if has_files else "there are no files to compare"
+    click.echo(f"Checked {_counted(scenarios)}: every expectation holds, and {files}.")
+
+
+def _folder(output: str | None) -> Path:
+    folder = user_path(output or _DEFAULT_FOLDER)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; give a folder with --output")
+    return folder
+
+
+def _faults(scenarios: "list[Scenario]") -> list[str]:
+    from sondecast.soaring.scenarios import broken_expectations
+
+    return [f"{each.id}: {fault}" for each in scenarios for fault in broken_expectations(each)]
+
+
+def _draw(scenario: "Scenario", profile: bytes) -> bytes:
+    from sondecast.chart import ChartOptions, render
+    from sondecast.contract.profile import read_profile
+
+    options = ChartOptions(launch_height_m=scenario.launch_m, width_px=_FIGURE_WIDTH_PX)
+    return render(read_profile(profile), options).encode()
+
+
+def _counted(scenarios: "list[Scenario]") -> str:
+    return f"{len(scenarios)} synthetic scenario{'s' * (len(scenarios) != 1)}"

@@ -1,0 +1,191 @@
+"""A recipe: what it may say, and reading it from TOML."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+import msgspec
+
+from sondecast.contract.profile import SLUG_PATTERN, Block, Derived
+from sondecast.errors import InputError
+from sondecast.soaring.scenarios.expectations import Expectation, read_expectation
+
+HOURS = range(7, 22)
+"""On the site's clock."""
+
+Curve = Mapping[float, float]
+"""Values by hour or by height, in order: linear between its points, and level beyond them."""
+
+_TEMPERATURE, _PERCENT, _FLUX, _SPEED = (-90, 60), (0, 100), (-300, 1000), (0, 120)
+_AIR = {
+    "temperatureC": _TEMPERATURE,
+    "dewPointC": _TEMPERATURE,
+    "windSpeedMps": _SPEED,
+    "windDirectionDeg": (0, 360),
+}
+_SMOKE = {"surfaceUgm3": (0, 5000), "columnMgm2": (0, 5000), "aot": (0, 20)}
+_SURFACE = _AIR | {
+    "sensibleHeatFluxWm2": _FLUX,
+    "latentHeatFluxWm2": _FLUX,
+    "seaLevelPressureHpa": (900, 1080),
+    "cloudCoverPercent": _PERCENT,
+    "precipitationMmHr": (0, 300),
+    "windGustMps": _SPEED,
+    "capeJkg": (0, 10_000),
+    "cinJkg": (-1000, 0),
+    "lowCloudPercent": _PERCENT,
+    "midCloudPercent": _PERCENT,
+    "highCloudPercent": _PERCENT,
+}
+_SURFACE_DEFAULTS = {
+    "seaLevelPressureHpa": 1018,
+    "cloudCoverPercent": 0,
+    "precipitationMmHr": 0,
+    "latentHeatFluxWm2": 0,
+}
+_FORBIDDEN = {
+    "model": "a scenario's model is always 'synthetic'",
+    **dict.fromkeys(
+        ("derived", *Derived.__struct_encode_fields__),
+        "it is derived from the weather; change the weather, and state the result under expect",
+    ),
+}
+_BY_HOUR, _BY_HEIGHT = ("an hour", 0, 24), ("a height in metres", -500, 20_000)
+
+_Text = Annotated[str, msgspec.Meta(min_length=1)]
+_Height = Annotated[float, msgspec.Meta(ge=-400, le=3500)]
+
+
+class _Ensemble(Block, frozen=True, forbid_unknown_fields=True):
+    members: Annotated[int, msgspec.Meta(ge=2, le=100)]
+    surface: dict[str, Any]
+
+
+class _Recipe(Block, frozen=True):
+    title: _Text
+    lesson: _Text
+    model_elevation_m: _Height
+    surface: dict[str, Any]
+    aloft: dict[str, Any]
+    launch_m: _Height | None = None
+    smoke: dict[str, Any] = msgspec.field(default_factory=dict)
+    ensemble: _Ensemble | None = None
+    expect: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Curves are under the keys that a profile publishes them by."""
+
+    id: str
+    title: str
+    lesson: str
+    ground_m: float
+    launch_m: float | None
+    surface: Mapping[str, Curve]
+    smoke: Mapping[str, Curve]
+    soundings: Mapping[float, Mapping[str, Curve]]
+    """By hour: the air aloft, before thermals mix it."""
+    members: int | None
+    last_member: Mapping[str, Curve]
+    """Where its surface differs from the first member's. The others lie evenly between."""
+    expectations: tuple[Expectation, ...]
+
+
+def read_recipe(id: str, content: bytes) -> Scenario:
+    if not re.fullmatch(SLUG_PATTERN, id) or id == "index":
+        raise InputError(
+            f"{id!r} cannot be a scenario's id; name the file like sea-breeze.toml, "
+            "in lower-case letters, digits and hyphens"
+        )
+    try:
+        document = tomllib.loads(content.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not a TOML recipe: {error}") from error
+    _refuse_unknown("", document, _Recipe.__struct_encode_fields__)
+    try:
+        recipe = msgspec.convert(document, _Recipe)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error).replace("`$.", "`")) from error
+
+    surface = _curves("surface.", _SURFACE_DEFAULTS | recipe.surface, _SURFACE, _BY_HOUR)
+    _require("surface", surface, (*_AIR, "sensibleHeatFluxWm2"))
+    smoke = _curves("smoke.", recipe.smoke, _SMOKE, _BY_HOUR)
+    _require("smoke", smoke, _SMOKE if smoke else ())
+    if not all(isinstance(t, dict) and key not in _AIR for key, t in recipe.aloft.items()):
+        raise InputError("put the air aloft under the hour of its sounding, such as [aloft.7]")
+    soundings = {
+        _position("aloft", hour, _BY_HOUR): _curves(f"aloft.{hour}.", table, _AIR, _BY_HEIGHT)
+        for hour, table in recipe.aloft.items()
+    }
+    _require("aloft", [key for sounding in soundings.values() for key in sounding], _AIR)
+    ensemble = recipe.ensemble
+    last_member = _curves(
+        "ensemble.surface.", ensemble.surface if ensemble else {}, _SURFACE, _BY_HOUR
+    )
+    _require("surface", surface, last_member)
+    if ensemble and smoke:
+        raise InputError("an ensemble publishes no smoke; remove [smoke] or [ensemble]")
+    return Scenario(
+        id=id,
+        title=recipe.title,
+        lesson=" ".join(recipe.lesson.split()),
+        ground_m=recipe.model_elevation_m,
+        launch_m=recipe.launch_m,
+        surface=surface,
+        smoke=smoke,
+        soundings=dict(sorted(soundings.items())),
+        members=ensemble.members if ensemble else None,
+        last_member=last_member,
+        expectations=tuple(read_expectation(text, HOURS) for text in recipe.expect),
+    )
+
+
+def _curves(
+    prefix: str,
+    table: Mapping[str, Any],
+    limits: Mapping[str, tuple[int, int]],
+    axis: tuple[str, int, int],
+) -> dict[str, Curve]:
+    _refuse_unknown(prefix, table, limits)
+    curves: dict[str, Curve] = {}
+    for key, given in table.items():
+        low, high = limits[key]
+        points = given if isinstance(given, dict) and given else {"0": given}
+        for value in points.values():
+            if type(value) not in (int, float) or not low <= value <= high:
+                raise InputError(
+                    f"{prefix}{key} holds {value!r}; give a number from {low} to {high}, "
+                    f"or a table of them, each under {axis[0]} as a whole number"
+                )
+        curves[key] = dict(
+            sorted((_position(prefix + key, at, axis), value) for at, value in points.items())
+        )
+    return curves
+
+
+def _position(where: str, text: str, axis: tuple[str, int, int]) -> float:
+    what, low, high = axis
+    if not re.fullmatch(r"-?[0-9]{1,6}", text) or not low <= int(text) <= high:
+        raise InputError(f"{where} has the key {text}; give {what}, from {low} to {high}")
+    return int(text)
+
+
+def _refuse_unknown(prefix: str, table: Mapping[str, Any], known: Collection[str]) -> None:
+    for key in table:
+        if key in _FORBIDDEN:
+            raise InputError(f"a recipe cannot set {prefix}{key}: {_FORBIDDEN[key]}")
+        if key in _Recipe.__struct_encode_fields__ and prefix:
+            raise InputError(f"{key} is inside [{prefix[:-1]}]; move it above the first table")
+        if key not in known:
+            close = get_close_matches(key, known, n=1)
+            hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+            raise InputError(f"unknown key {prefix}{key}; {hint}")
+
+
+def _require(table: str, held: Collection[str], needed: Collection[str]) -> None:
+    if missing := [key for key in needed if key not in held]:
+        raise InputError(f"[{table}] also needs {', '.join(missing)}")
