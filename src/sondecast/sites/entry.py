@@ -10,8 +10,8 @@ from sondecast.sites.text import fold, is_blank, tidy
 
 _NUMBERED_CODE = re.compile(r"[A-Z]{0,3}[-_]?\d{1,6}[A-Z]?")
 _LONGEST_DESCRIPTION_AS_NAME = 60
-# "None" and "Na" can be places.
-_TAKEN_AS_WRITTEN = ("name", "slug")
+# "None" can be a place, and an error should quote the "n/a" that stands for a coordinate.
+_TAKEN_AS_WRITTEN = ("name", "slug", "latitude", "longitude")
 
 
 @dataclass(frozen=True)

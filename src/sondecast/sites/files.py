@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -25,13 +26,13 @@ _log = logging.getLogger(__name__)
 _EVERYTHING = Selection()
 _FORMATS = "CSV, CUP, GPX, KML, KMZ or GeoJSON"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_JSON = re.compile(r'\s*(?:\{|\[\s*[\[\]{"])')
+_JSON = re.compile(r'\s*(?:(?://|```).*\n\s*)?(?:\{|\[\s*[\[\]{"])')
 _XML = re.compile(r"\s*<[?!\w]")
 _WPT = re.compile(r"\s*(?:\$Format(?:GEO|UTM)|OziExplorer|G +WGS ?84)", re.IGNORECASE)
 _WPT_ADVICE = "WPT files are not read; export the waypoints as CUP or GPX"
 # A list has too few accents to tell code pages apart: given more, the detector reads Peñalara as
 # Peńalara, and one added row can change its mind, and with it the slugs.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_sites(path: Path, selection: Selection = _EVERYTHING) -> list[Site]:
@@ -76,9 +77,13 @@ def _read(content: bytes, selection: Selection, path: Path) -> list[Site]:
 def _text(content: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # The detector scores prose, and rows of numbers are not: it can rank valid UTF-8 second.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda it: "utf_8" not in it.could_be_from_charset, default=None)
     if match is None or "\0" in (text := str(match)):
-        raise InputError(f"it is not text that can be read; save it in UTF-8, as {_FORMATS}")
+        raise InputError(
+            f"it holds NUL or other bytes that are not text; save it in UTF-8, as {_FORMATS}"
+        )
     if not match.encoding.startswith("utf") and not text.isascii():
         _log.warning("%s: read as %s; if names look wrong, save it as UTF-8", path, match.encoding)
     # DOS programs end a file with Ctrl-Z.

@@ -93,9 +93,11 @@ def read_heading(text: str) -> Heading | None:
 
 def _heading(text: str, key: str, hint: str, words: list[str]) -> Heading | None:
     role, rank = _ROLES[key]
-    if role == "height" and "agl" in words:
+    if {"agl", "lz", "landing"} & set(words) or ("min" in words and hint in MPS_IN):
         return None
-    if role == "wind_sectors" and hint in MPS_IN:
+    if role == "name" and hint in METRES_IN:
+        role, rank = "height", 3  # "Takeoff (m)"
+    elif role == "wind_sectors" and hint in MPS_IN:
         role, rank = "max_wind", 2
     elif role == "wind_sectors":
         hint = next((letter for word, letter in _O_MEANS.items() if word in key), "")

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from sondecast.errors import InputError
 from sondecast.sites.entry import Entry, Listing
@@ -14,13 +15,13 @@ from sondecast.sites.text import fold, quoted, some_of
 
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 100
-_LONGEST_HEADER = 20_000
+_LONGEST_HEADER = 5_000
 _CUP_START = ("name", "code", "country", "lat", "lon", "elev (m)", "style")
 _CUP_POSITION = re.compile(r"\d{4}[.,]\d+[NS] \d{4,5}[.,]\d+[EW]", re.IGNORECASE)
-_CUP_TASKS = re.compile(r"\W*-+ ?related tasks", re.IGNORECASE)
+_CUP_TASKS = re.compile(r"\W{0,40}-\s?related\stasks", re.IGNORECASE)
 # Not "#1 Ridge", which is a name.
 _COMMENT = re.compile(r"\s*#(?!\d)")
-_RULE = re.compile(r"[-=:+\s]*")
+_RULE = re.compile(r"[-=:+`\s]*")
 _SPLIT_DECIMALS = re.compile(r"-?\d+,\d+,-?\d+,\d+")
 
 
@@ -53,24 +54,49 @@ def _find_layout(lines: list[str]) -> _Layout:
         if len(line) > _LONGEST_HEADER:
             continue
         for separator in (declared[1].strip('"') if declared else "") + _SEPARATORS:
-            row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            row = _cells(line, separator)
             if _CUP_POSITION.fullmatch(" ".join(cell.strip() for cell in row[3:5])):
-                return _Layout(separator, index, [], read_headings(_CUP_START), is_cup=True)
+                return _headless_cup_layout(lines[:index], separator)
             headings = read_headings(row)
             roles = {heading.role for heading in headings.values()}
             missing = _missing(roles)
             if not missing and not _is_prose(line, lines[index + 1 : index + 9], roles):
-                refuse_twins(headings.values())
-                is_cup = {"code", "style"} <= roles and "country" in map(fold, map(str.strip, row))
-                for at, heading in headings.items():
-                    if is_cup and heading.role == "height":
-                        headings[at] = replace(heading, hint=heading.hint or "m")
-                return _Layout(separator, index + 1, row, headings, is_cup)
+                return _headed_layout(lines, index, separator)
             if missing and len(roles) > nearest[0]:
                 nearest = len(roles), f"line {index + 1} ({some_of(row)}) has no {missing} column"
     first = next(line for line in lines if line.strip()).strip()
     problem = nearest[1] or f"no header was found above {quoted(first)}"
     raise InputError(f"{problem}; head the columns like name,latitude,longitude")
+
+
+def _headed_layout(lines: list[str], index: int, separator: str) -> _Layout:
+    header, first_row = _cells(lines[index], separator), index + 1
+    below = "".join(lines[first_row : first_row + 1])[:_LONGEST_HEADER]
+    if re.search(r"°|\bdeg", below) and not re.search(r"\d", below):
+        units = zip_longest(header, _cells(below, separator), fillvalue="")
+        header = [f"{text} ({unit.strip('()[] ')})" if unit else text for text, unit in units]
+        first_row += 1
+    headings = read_headings(header)
+    refuse_twins(headings.values())
+    is_cup = {"code", "country", "style"} <= {fold(text.strip()) for text in header}
+    for at, heading in list(headings.items()) if is_cup else ():
+        if heading.role == "height":
+            headings[at] = replace(heading, hint=heading.hint or "m")
+        elif fold(heading.text) == "direction":
+            del headings[at]  # A runway's.
+    return _Layout(separator, first_row, header, headings, is_cup)
+
+
+def _headless_cup_layout(above: list[str], separator: str) -> _Layout:
+    """What lies above the first good row is a title, unless it looks like a bad row."""
+    rows = (
+        at for at, line in enumerate(above) if re.search(r"\d", "".join(line.split(separator)[3:5]))
+    )
+    return _Layout(separator, next(rows, len(above)), [], read_headings(_CUP_START), is_cup=True)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _missing(roles: set[str]) -> str:
@@ -111,7 +137,8 @@ def _rows(lines: list[str], layout: _Layout) -> Iterator[tuple[int, list[str]]]:
         for row in csv.reader(feed(), dialect):
             if len(taken) > 1:
                 # Stray quotes are harmless within a line, but an open one swallows launches.
-                list(csv.reader(lines[taken[0] : taken[-1] + 1], dialect, strict=True))
+                unpadded = (re.sub('" +', '"', lines[index]) for index in taken)
+                list(csv.reader(unpadded, dialect, strict=True))
             if row != layout.header and not _RULE.fullmatch("".join(row)):
                 yield taken[0] + 1, row
             taken.clear()

@@ -1,0 +1,15 @@
+import pytest
+
+from sondecast.sites import Selection, read_sites
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads text or bytes as a launch list. The suffix gives nothing away unless a test says."""
+
+    def read(content, file="launches.txt", **selection):
+        path = tmp_path / file
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_sites(path, Selection(**selection))
+
+    return read
