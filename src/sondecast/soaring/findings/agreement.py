@@ -80,7 +80,7 @@ def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[Compa
     yield from _range("wind", winds_mps, _SAME_WIND_WITHIN_MPS, words.wind)
     yield from _vote("limits", "wind outside them", reports, _exceeds_limits)
     yield from _vote("rain", "daytime rain", reports, _rains)
-    yield from _vote("storms", "a risk", reports, _storms)
+    yield from _vote("storms", "a risk", reports, lambda report: report.has_storms)
 
 
 def _vote(
@@ -116,7 +116,3 @@ def _exceeds_limits(report: DayFindings) -> bool | None:
 def _rains(report: DayFindings) -> bool:
     rain = report.first(Rain)
     return bool(rain and rain.daytime_start)
-
-
-def _storms(report: DayFindings) -> bool | None:
-    return report.convection.risk == "storms" if report.convection else None

@@ -16,7 +16,7 @@ class Calendar:
     def __init__(self, profile: Profile, site: Site | None = None) -> None:
         self.zone: tzinfo | None = None
         """``None`` when nobody names a known one. Times are then UTC, and days follow the sun."""
-        if name := site.time_zone if site else profile.site.time_zone:
+        if name := (site and site.time_zone) or profile.site.time_zone:
             with suppress(InputError):
                 self.zone = time_zone(name)
         self.day_zone = self.zone or sun_zone(profile)

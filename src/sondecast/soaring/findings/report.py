@@ -58,6 +58,7 @@ class DayFindings(Record, frozen=True, kw_only=True):
     day: date
     whole_day: bool
     """Whether the run covers all the thermal hours, 09:00 to 18:00."""
+    step_hours: float
     model_ground_m: float
     sink_mps: float
     findings: list[AnyFinding]
@@ -72,6 +73,11 @@ class DayFindings(Record, frozen=True, kw_only=True):
     @property
     def convection(self) -> storms.CapTiming | storms.ConvectiveDay | None:
         return self.first(storms.CapTiming) or self.first(storms.ConvectiveDay)
+
+    @property
+    def has_storms(self) -> bool | None:
+        """``None`` when the model has no CAPE."""
+        return self.convection.risk == "storms" if self.convection else None
 
 
 def covered_days(profile: Profile, site: Site | None = None) -> list[date]:
@@ -95,6 +101,7 @@ def day_findings(
         synthetic=is_synthetic(profile),
         day=day,
         whole_day=situation.is_whole,
+        step_hours=situation.step_hours(situation.daytime),
         model_ground_m=situation.ground_m,
         sink_mps=situation.sink_mps,
         findings=_findings(situation),
@@ -114,10 +121,10 @@ def _findings(day: Situation) -> list[AnyFinding]:
         best_hours(day, exceedances, rain, storms_at),
         *thermals.lift_ceilings(day),
         wind.wind_summary(day),
-        checked,
-        *exceedances,
         *wind.wind_directions(day),
         wind.band_shear(day),
+        checked,
+        *exceedances,
         convection,
         rain,
         caveats.terrain_mismatch(day),

@@ -113,6 +113,7 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
         verdict, cap = "unknown", f"The model gives no cap at {hhmm(risk_at)}; {risk} could build"
     elif peak.value >= SHOWER_CAPE_JKG:
         verdict, cap = "holds", "A cap of warm air holds it down at every step"
+        cap += ", but storms could follow if it gives way" * (peak.value >= STORM_CAPE_JKG)
     elif unstable_at:
         verdict, cap = "weak", "That is little for showers"
     else:

@@ -50,6 +50,10 @@ def _window(day: Situation, run: slice) -> ThermalWindow:
     open_start = run.start == 0 or not day.joined[run.start - 1]
     open_end = run.stop == len(day.at) or not day.joined[run.stop - 1]
     step_hours, gain_m = day.step_hours(among), round(top.value - day.base_m, 1)
+
+    def when(peak: Peak) -> str:
+        return "" if span.start == span.end else f" at {hhmm(peak.at)}"
+
     return ThermalWindow(
         span=span,
         step_hours=step_hours,
@@ -59,8 +63,8 @@ def _window(day: Situation, run: slice) -> ThermalWindow:
         gain_m=gain_m,
         thermal_mps=thermal,
         reason=sentences(
-            f"Thermals {during([span])}, up to {words.climb(thermal.value)} at {hhmm(thermal.at)}",
-            f"Lift reaches {words.height(top.value)} at {hhmm(top.at)}, "
+            f"Thermals {during([span])}, up to {words.climb(thermal.value)}{when(thermal)}",
+            f"Lift reaches {words.height(top.value)}{when(top)}, "
             f"{words.height(gain_m)} above {day.base_name}",
             "They may start earlier: there is no forecast just before" * open_start,
             "They may last longer: there is no forecast just after" * open_end,

@@ -87,8 +87,9 @@ def wind_summary(day: Situation) -> WindSummary:
         band_hours = float(sum(day.lengths_h[r].sum() for r in runs if r.start <= step < r.stop))
         said.append(
             f"The strongest wind in the climb is {words.wind(band.value)} at "
-            f"{words.height(band_m)} at {hhmm(band.at)}, and it stays near that for about "
-            f"{band_hours:g}\u00a0h"
+            f"{words.height(band_m)} at {hhmm(band.at)}"
+            + f", and stays near that for about {band_hours:g}\u00a0hours"
+            * bool(band_hours > day.lengths_h[step])
         )
     return WindSummary(
         at_launch_height=day.launch_is_aloft,

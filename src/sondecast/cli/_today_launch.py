@@ -1,0 +1,112 @@
+"""A launch in full: the models side by side, the lead model's hours, and every reason."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from sondecast.cli import _today_cells as row
+from sondecast.cli._today_outlook import Launch, Outlook, describe_run
+from sondecast.cli._today_text import (
+    GAP,
+    SYNTHETIC,
+    Page,
+    aligned,
+    day_title,
+    what_is_missing,
+    widths_of,
+)
+from sondecast.soaring import findings as found
+from sondecast.soaring.findings import DayFindings, LaunchDay, WindSummary
+
+_LABELS: dict[type[found.Finding], str] = {
+    kind: label
+    for label, kinds in {
+        "Thermals": (found.ThermalWindow, found.QuietDay, found.PercentileCrossing),
+        "Best": (found.BestHours,),
+        "Climb": (found.LiftCeiling,),
+        "Wind": (found.WindSummary, found.WindDirection, found.BandShear),
+        "Limits": (found.WindLimits, found.WindExceedance),
+        "Storms": (found.CapTiming, found.ConvectiveDay),
+        "Rain": (found.Rain,),
+        "Terrain": (found.TerrainMismatch,),
+        "Smoke": (found.SmokeImpact,),
+        "Members": (found.EnsembleMembership,),
+        "Data": (found.DataCaveats,),
+    }.items()
+    for kind in kinds
+}
+
+
+def launch_lines(outlook: Outlook, page: Page) -> Iterator[str]:
+    for launch in outlook.launches:
+        height_m = launch.launch_height_m
+        height = "" if height_m is None else f", launch at {page.words.height(height_m)}"
+        yield from page.wrapped(f"{launch.name} ({launch.slug}){height}")
+        for day in launch.days:
+            yield from _day(launch, day, outlook, page)
+        if launch.missing_days or not launch.days:
+            yield from page.wrapped(f"There is {what_is_missing(launch)}")
+            yield ""
+    reports = (each for launch in outlook.launches for day in launch.days for each in day.models)
+    yield from page.wrapped(row.key(reports, page.words))
+
+
+def _day(launch: Launch, day: LaunchDay, outlook: Outlook, page: Page) -> Iterator[str]:
+    yield from page.wrapped(day_title(day.day, launch))
+    yield ""
+    rows = [["Model", *row.headings(page.words)]]
+    rows += [[report.model, *row.cells(report, page.words)] for report in day.models]
+    widths = widths_of(rows)
+    yield aligned(rows[0], widths)
+    for cells, report, run in zip(rows[1:], day.models, day.runs, strict=True):
+        yield aligned(cells, widths)
+        notes = ["SYNTHETIC"] * report.synthetic + ["STALE"] * (run.freshness == "stale")
+        notes += row.notes(report, outlook.now if day.day == launch.today else None)
+        yield from page.wrapped("; ".join(notes), GAP * 2)
+    yield from page.wrapped(day.agreement.reason)
+    for report, run in zip(day.models, day.runs, strict=True):
+        leads = report is day.lead
+        marks = [SYNTHETIC] * report.synthetic + ["the lead"] * (leads and len(day.models) > 1)
+        yield ""
+        yield from page.wrapped(", ".join([describe_run(run), *marks]), rest=GAP)
+        for label, its in groupby(report.findings, lambda finding: _LABELS[type(finding)]):
+            yield from page.wrapped(" ".join(each.reason for each in its), f"{GAP}{label:<10}")
+        if leads:
+            yield ""
+            yield from _hours(report, page)
+    yield ""
+
+
+def _hours(report: DayFindings, page: Page) -> Iterator[str]:
+    words = page.words
+    height, wind = words.height_unit, words.wind_unit
+    summary = report.first(WindSummary)
+    aloft = summary is not None and summary.at_launch_height
+
+    def cell(digits: Callable[[float], str], value: float | None) -> str:
+        return row.ABSENT if value is None else digits(value)
+
+    rows: list[Sequence[str]] = [
+        (
+            "Time",
+            f"Thermal {words.climb_unit.symbol}",
+            f"Top {height.symbol}",
+            "Cloud base",
+            f"{'Launch wind' if aloft else 'Wind'} {wind.symbol}",
+            "Ground gust" if aloft else "Gust",
+        )
+    ]
+    rows += [
+        (
+            f"{step.at:%H:%M}{' *' * step.in_window}",
+            cell(words.climb_unit.digits, step.thermal_mps),
+            cell(height.digits, step.top_m),
+            cell(height.digits, step.cloud_base_m),
+            row.wind_cell(step.wind_mps, step.wind_from_deg, words),
+            cell(wind.digits, step.gust_mps),
+        )
+        for step in report.steps
+    ]
+    widths = widths_of(rows)
+    yield from (GAP + aligned(cells, widths) for cells in rows)
+    if any(step.in_window for step in report.steps):
+        yield f"{GAP}* in the thermal window"

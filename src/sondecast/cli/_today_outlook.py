@@ -1,0 +1,174 @@
+"""The findings for every launch and day that was asked for. This is what ``--json`` prints."""
+
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from difflib import get_close_matches
+
+from sondecast.cli._today_tree import Published
+from sondecast.contract.profile import Profile
+from sondecast.errors import InputError
+from sondecast.sites import Site
+from sondecast.soaring.findings import (
+    FindingOptions,
+    LaunchDay,
+    ModelFacts,
+    RunAge,
+    covered_days,
+    day_findings,
+    launch_day,
+    run_age,
+)
+from sondecast.soaring.findings.coverage import Calendar
+from sondecast.soaring.findings.finding import Record
+from sondecast.text import printable
+
+_MOST_SLUGS_NAMED = 12
+
+
+@dataclass(frozen=True)
+class Request:
+    first_day: date | int
+    """A date, or a number of days after each launch's own today."""
+    days: int
+    slugs: tuple[str, ...]
+    options: FindingOptions
+    now: datetime
+
+
+class Launch(Record, frozen=True, kw_only=True):
+    slug: str
+    name: str
+    time_zone: str | None = None
+    launch_height_m: float | None = None
+    today: date | None = None
+    days: list[LaunchDay] = []  # noqa: RUF012
+    missing_days: list[date] = []  # noqa: RUF012
+    """Asked for, and not covered."""
+    covered_days: list[date] = []  # noqa: RUF012
+    """All that the tree has for this launch, whether asked for or not."""
+
+
+class Outlook(Record, frozen=True, kw_only=True):
+    now: datetime
+    runs: list[RunAge]
+    launches: list[Launch]
+    problems: list[str]
+
+
+def gather(published: Published, listed: list[Site], request: Request) -> Outlook:
+    """Raises ``InputError`` when there is nothing to show, and says what there is instead."""
+    sites = {site.slug: site for site in listed}
+    names = {slug: site.name for slug, site in sites.items()}
+    names |= {slug: name for slug, name in published.names().items() if slug not in sites}
+    for slug in request.slugs:
+        if slug not in names:
+            raise InputError(f"there is no launch {slug!r}; {_suggestion(slug, list(names))}")
+    launches = [
+        _launch(published, slug, names[slug], sites.get(slug), request)
+        for slug in dict.fromkeys(request.slugs or names)
+    ]
+    runs = [
+        run_age(
+            model, each.reference_time, request.now, published.catalogue.get(model, ModelFacts())
+        )
+        for model, each in published.manifests.items()
+    ]
+    if not any(launch.days for launch in launches):
+        raise InputError(_nothing_to_show(launches, runs))
+    now = request.now.replace(microsecond=0)
+    return Outlook(now=now, runs=runs, launches=launches, problems=published.problems)
+
+
+def _launch(
+    published: Published, slug: str, name: str, site: Site | None, request: Request
+) -> Launch:
+    name = printable(name) or slug
+    profiles = published.profiles(slug)
+    if not profiles:
+        return Launch(slug=slug, name=name)
+    if site is None:
+        built = next((each for each in profiles if each.site.time_zone), profiles[0]).site
+        site = Site(slug, name, built.latitude, built.longitude, built.time_zone or "")
+    if site.launch_height_m is None:
+        site = replace(
+            site, launch_height_m=published.height_m(slug, site.latitude, site.longitude)
+        )
+    try:
+        return _judged(published, profiles, replace(site, name=name), request)
+    except InputError:
+        sound = [each for each in profiles if _is_sound(published, each, site)]
+        if not sound:
+            return Launch(slug=slug, name=name)
+        return _judged(published, sound, replace(site, name=name), request)
+
+
+def _judged(published: Published, profiles: list[Profile], site: Site, request: Request) -> Launch:
+    calendar = Calendar(profiles[0], site)
+    today, first = calendar.day_of(request.now), request.first_day
+    if isinstance(first, int):
+        first = today + timedelta(days=first)
+    days = {
+        day: launch_day(profiles, day, request.now, site, request.options, published.catalogue)
+        for day in (first + timedelta(days=ahead) for ahead in range(request.days))
+    }
+    return Launch(
+        slug=site.slug,
+        name=site.name,
+        time_zone=str(calendar.zone) if calendar.zone else None,
+        launch_height_m=site.launch_height_m,
+        today=today,
+        days=[found for found in days.values() if found],
+        missing_days=[day for day, found in days.items() if not found],
+        covered_days=sorted({day for each in profiles for day in covered_days(each, site)}),
+    )
+
+
+def _is_sound(published: Published, profile: Profile, site: Site) -> bool:
+    """A document can be well formed and still hold no hours, or impossible ones."""
+    try:
+        for day in covered_days(profile, site):
+            day_findings(profile, day, site)
+    except InputError as error:
+        published.refuse(profile.model, site.slug, error)
+        return False
+    return True
+
+
+def _suggestion(wrong: str, slugs: list[str]) -> str:
+    if close := get_close_matches(wrong.lower(), slugs, n=1):
+        return f"did you mean {close[0]}?"
+    more = " and more; --json lists them all" * (len(slugs) > _MOST_SLUGS_NAMED)
+    return f"choose from {', '.join(slugs[:_MOST_SLUGS_NAMED]) or 'none'}{more}"
+
+
+def _nothing_to_show(launches: list[Launch], runs: list[RunAge]) -> str:
+    asked = sorted({day for launch in launches for day in launch.missing_days})
+    covered = sorted({day for launch in launches for day in launch.covered_days})
+    if not asked:
+        which = launches[0].slug if len(launches) == 1 else "any launch"
+        return f"there is no usable forecast for {which}; run `sondecast build`"
+    lines = [f"no forecast covers the daytime of {date_range(asked)}"]
+    lines += [f"  {describe_run(run)}" for run in runs]
+    if covered:
+        lines.append(f"The data covers {date_range(covered)}. {how_to_see(covered)}")
+    if not covered or covered[-1] < asked[0]:
+        lines.append("For a newer forecast, run `sondecast build`.")
+    return "\n".join(lines)
+
+
+def date_range(days: list[date]) -> str:
+    if len(days) > 1 and (days[-1] - days[0]).days == len(days) - 1:
+        return f"{days[0]} to {days[-1]}"
+    return ", ".join(map(str, days))
+
+
+def how_to_see(days: list[date]) -> str:
+    count = sum((day - days[0]).days == ahead for ahead, day in enumerate(days))
+    return f"See it with --day {days[0]}{f' --days {count}' * (count > 1)}"
+
+
+def describe_run(run: RunAge) -> str:
+    at, hours = run.reference_time, int(run.age_hours)
+    age = f"{hours} h" if hours < 48 else f"{hours // 24} days"
+    state = {"current": "", "delayed": ", a newer run is overdue", "stale": ", STALE"}
+    return f"{run.model}, run {at.day} {at:%b %H:%M} UTC, {age} old{state[run.freshness]}"

@@ -1,0 +1,116 @@
+"""Every launch on one screen: a row each, under the run that leads there."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+
+from rich.cells import cell_len
+
+from sondecast.cli import _today_cells as row
+from sondecast.cli._today_outlook import Launch, Outlook, describe_run
+from sondecast.cli._today_text import (
+    GAP,
+    SYNTHETIC,
+    Page,
+    aligned,
+    day_title,
+    what_is_missing,
+    widths_of,
+)
+from sondecast.soaring.findings import LaunchDay, WindLimits
+
+_NARROWEST_NAME = 6
+Entry = tuple[Launch, LaunchDay]
+
+
+def table_lines(outlook: Outlook, page: Page) -> Iterator[str]:
+    entries = [(launch, day) for launch in outlook.launches for day in launch.days]
+    headings = ["Launch", *row.headings(page.words), "Models"]
+    widths = widths_of([headings, *(_cells(entry, page) for entry in entries)])
+    room = page.width - sum(widths[1:]) - len(GAP) * len(widths[1:])
+    widths[0] = min(widths[0], max(_NARROWEST_NAME, room))
+
+    groups: dict[tuple[date, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    for launch, day in entries:
+        groups[day.day, day_title(day.day, launch)][_source(day)].append((launch, day))
+    for (_, title), by_source in sorted(groups.items()):
+        yield from page.wrapped(title)
+        for source, its in by_source.items():
+            yield from page.wrapped(source, rest=GAP)
+            yield aligned(headings, widths)
+            for entry in its:
+                yield from _row(entry, outlook, page, widths)
+            yield ""
+
+    missing = defaultdict(list)
+    for launch in outlook.launches:
+        if launch.missing_days or not launch.days:
+            missing[what_is_missing(launch)].append(launch.name)
+    for said, names in missing.items():
+        who = "All launches" if len(names) == len(outlook.launches) > 1 else ", ".join(names)
+        yield from page.wrapped(f"{who}: {said}", rest=GAP)
+    leading = {day.lead.model for _, day in entries}
+    if others := [describe_run(run) for run in outlook.runs if run.model not in leading]:
+        yield from page.wrapped(f"Other runs: {'; '.join(others)}.", rest=GAP)
+    if missing or others:
+        yield ""
+    yield from page.wrapped(_key(entries, page))
+    yield f"For the reasons, add --site {entries[0][0].slug}"
+
+
+def _source(day: LaunchDay) -> str:
+    lead = day.lead
+    coarse = f", {lead.step_hours:g}-hour steps" * (lead.step_hours > 1)
+    return f"{describe_run(day.runs[0])}{coarse}{f', {SYNTHETIC}' * lead.synthetic}"
+
+
+def _cells(entry: Entry, page: Page) -> list[str]:
+    launch, day = entry
+    agreement = day.agreement
+    verdict = f"{len(agreement.models)} {agreement.verdict}"
+    return [
+        launch.name,
+        *row.cells(day.lead, page.words),
+        "1 only" if agreement.verdict == "alone" else verdict,
+    ]
+
+
+def _row(entry: Entry, outlook: Outlook, page: Page, widths: list[int]) -> Iterator[str]:
+    launch, day = entry
+    cells = _cells(entry, page)
+    if cell_len(launch.name) > widths[0]:
+        # Cut short, two launches on one hill could look alike.
+        yield from page.wrapped(launch.name)
+        cells[0] = ""
+    yield aligned(cells, widths)
+    notes = row.notes(day.lead, outlook.now if day.day == launch.today else None)
+    # A storm is worth naming whichever model sees it.
+    stormy = [each.model for each in day.models if each.has_storms]
+    stormy = [model for model in stormy if model in day.agreement.models]
+    if stormy and not day.lead.has_storms:
+        notes.append(f"storms possible in {', '.join(stormy)}")
+    if day.agreement.differ_on:
+        notes.append(f"models differ on {', '.join(day.agreement.differ_on)}")
+    yield from page.wrapped("; ".join(notes), GAP * 2)
+
+
+def _key(entries: list[Entry], page: Page) -> str:
+    said = [row.key((day.lead for _, day in entries), page.words).strip()]
+    for lack, names in _lacks(entries).items():
+        everyone = len(names) == len({launch.slug for launch, _ in entries})
+        said.append(f"{lack} for {'any launch' if everyone else ', '.join(names.values())}.")
+    return " ".join(said)
+
+
+def _lacks(entries: list[Entry]) -> dict[str, dict[str, str]]:
+    """So that a row with no warning is not taken for one that passed a check."""
+    lacks: dict[str, dict[str, str]] = defaultdict(dict)
+    for launch, day in entries:
+        limits = day.lead.first(WindLimits)
+        if limits and not (limits.within or limits.exceeded or limits.unchecked):
+            lacks["No wind limits were checked"][launch.slug] = launch.name
+        if launch.launch_height_m is None:
+            lacks["No launch height is known"][launch.slug] = launch.name
+        if day.lead.convection is None:
+            lacks["There is no storm data"][launch.slug] = launch.name
+    return lacks

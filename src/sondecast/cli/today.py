@@ -1,0 +1,155 @@
+"""``sondecast today``: which launch, which hours, and why."""
+
+import logging
+import shutil
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from sondecast.cli._console import describe
+from sondecast.cli._options import user_path
+from sondecast.errors import InputError
+
+if TYPE_CHECKING:
+    from sondecast.sites import Site
+    from sondecast.units import UnitSystem
+
+log = logging.getLogger(__name__)
+
+_DAYS_AHEAD = {"today": 0, "tomorrow": 1}
+_MOST_DAYS = 17
+_NARROWEST, _WIDEST = 40, 100
+
+
+def _day(ctx: click.Context, param: click.Parameter, text: str) -> date | int:
+    """A date, or a number of days after each launch's own today."""
+    if text.lower() in _DAYS_AHEAD:
+        return _DAYS_AHEAD[text.lower()]
+    try:
+        day = date.fromisoformat(text)
+        if date.min.year < day.year < date.max.year:
+            return day
+    except ValueError:
+        pass
+    raise click.BadParameter(f"{text!r} is not today, tomorrow or a date like 2026-08-12")
+
+
+@click.command()
+@click.option("--output", metavar="D", help="The folder that was published in.  [default: data]")
+@click.option("--sites", metavar="F", help="The launch list, for heights and wind limits.")
+@click.option(
+    "--day",
+    default="today",
+    callback=_day,
+    metavar="DAY",
+    help="today, tomorrow or YYYY-MM-DD, on each launch's clock.",
+)
+@click.option(
+    "--days", type=click.IntRange(1, _MOST_DAYS), default=1, metavar="N", help="How many days."
+)
+@click.option(
+    "--site", "slugs", multiple=True, metavar="SLUG", help="This launch in full; may be repeated."
+)
+@click.option(
+    "--model", "models", multiple=True, metavar="SLUG", help="Only this model; may be repeated."
+)
+@click.option(
+    "--units", type=click.Choice(["metric", "imperial"]), default="metric", show_default=True
+)
+@click.option("--sink", type=float, metavar="MPS", help="Your sink rate in m/s.  [default: 1]")
+@click.option("--max-wind", metavar="SPEED", help="Your limit for the wind at launch.")
+@click.option("--max-gust", metavar="SPEED", help="Your limit for gusts.")
+@click.option(
+    "--max-instant-gust",
+    metavar="SPEED",
+    help="A lower one for models whose gust is an instant's, not the hour's strongest.",
+)
+@click.option("--max-wind-aloft", metavar="SPEED", help="Your limit for the wind in the climb.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Every finding, with its numbers in SI units."
+)
+def command(
+    output: str | None,
+    sites: str | None,
+    day: date | int,
+    days: int,
+    slugs: tuple[str, ...],
+    models: tuple[str, ...],
+    units: "UnitSystem",
+    sink: float | None,
+    max_wind: str | None,
+    max_gust: str | None,
+    max_instant_gust: str | None,
+    max_wind_aloft: str | None,
+    as_json: bool,
+) -> None:
+    """Show each launch's thermals, wind and storms for the day.
+
+    A SPEED is like 25km/h, 15mph, 13kt or 7m/s. A bare number is km/h, or mph in imperial units.
+
+    \b
+    Examples:
+      sondecast today
+      sondecast today --day tomorrow --days 3 --max-wind 25 --max-gust 35
+      sondecast today --site kasprowy --sink 1.2
+    """
+    import msgspec
+
+    from sondecast.cli._today_launch import launch_lines
+    from sondecast.cli._today_outlook import Request, gather
+    from sondecast.cli._today_table import table_lines
+    from sondecast.cli._today_text import Page
+    from sondecast.cli._today_tree import Published
+    from sondecast.config import Config, load_config
+    from sondecast.soaring.findings import FindingOptions
+
+    options = FindingOptions(
+        units=units,
+        sink_mps=sink,
+        max_wind_mps=_speed_mps("--max-wind", max_wind, units),
+        max_gust_mps=_speed_mps("--max-gust", max_gust, units),
+        max_instant_gust_mps=_speed_mps("--max-instant-gust", max_instant_gust, units),
+        max_wind_aloft_mps=_speed_mps("--max-wind-aloft", max_wind_aloft, units),
+    )
+    config = load_config()
+    output = output or config.output
+    if "://" in output:
+        raise InputError(f"the output {output} must be a folder on this machine; name a copy of it")
+    published = Published(user_path(output), models)
+    listed: list[Site] = []
+    try:
+        if sites or config.sites != Config().sites or user_path(config.sites).exists():
+            from sondecast.sites import read_sites
+
+            listed = read_sites(user_path(sites or config.sites))
+    except (InputError, OSError) as error:
+        if sites:
+            raise
+        published.problems.append(f"the launch list's limits are not applied: {describe(error)}")
+
+    try:
+        outlook = gather(published, listed, Request(day, days, slugs, options, _now()))
+    finally:
+        for problem in published.problems:
+            log.warning("%s", problem)
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(outlook)))
+        return
+    page = Page(min(_WIDEST, max(_NARROWEST, shutil.get_terminal_size().columns)), options)
+    click.echo("\n".join((launch_lines if slugs else table_lines)(outlook, page)))
+
+
+def _speed_mps(flag: str, text: str | None, units: "UnitSystem") -> float | None:
+    from sondecast.sites import parse_speed_mps
+
+    try:
+        return (
+            None if text is None else parse_speed_mps(text, "kmh" if units == "metric" else "mph")
+        )
+    except InputError as error:
+        raise click.BadParameter(str(error), param_hint=flag) from error
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

@@ -1,0 +1,68 @@
+import pytest
+
+from sondecast.soaring import findings as f
+from tests.findings.support import clock, day, ensemble, judge, thermals
+
+
+def air(cape, cin, **more):
+    return {"capeJkg": cape, "cinJkg": cin, **more}
+
+
+def test_the_cap_breaks_when_cin_is_small_and_cape_is_large_at_once():
+    steps = {
+        10: air(100, -80),
+        11: air(199, 0),
+        12: air(500, -26),
+        13: air(200, -25),
+        15: air(900, -60, precipitationMmHr=0.2),
+    }
+    cap = judge(day(steps, **air(0, 0))).first(f.CapTiming)
+    times = (cap.unstable_at, cap.breaks_at, cap.risk_at, cap.rain_at)
+    assert (cap.verdict, cap.risk, [at.hour for at in times]) == (
+        "breaks",
+        "storms",
+        [10, 13, 15, 15],
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict"),
+    [(air(99, 0), "stable"), (air(150, 0), "weak"), (air(2000, -90), "holds")],
+)
+def test_a_day_that_never_breaks_its_cap_says_why(values, verdict):
+    cap = judge(day(**values)).first(f.CapTiming)
+    assert (cap.verdict, cap.risk) == (verdict, None)
+
+
+def test_a_step_without_cin_is_not_taken_for_a_cap():
+    cap = judge(day({14: air(1200, None)}, **air(300, -90))).first(f.CapTiming)
+    assert (cap.verdict, cap.risk) == ("unknown", "storms")
+
+
+@pytest.mark.parametrize("source", [day(capeJkg=400), ensemble(day(**air(400, -200)))])
+def test_there_is_no_verdict_on_the_cap_without_a_single_forecasts_cin(source):
+    report = judge(source)
+    assert (report.first(f.CapTiming), report.first(f.ConvectiveDay).risk) == (None, "showers")
+
+
+def test_absent_cape_is_not_a_stable_day():
+    report = judge(day())
+    assert report.has_storms is None
+    assert "CAPE" in report.first(f.DataCaveats).absent
+
+
+def test_best_hours_warn_of_storms_that_could_build_in_them():
+    best = judge(day(thermals(12, 15, capeJkg=900))).first(f.BestHours)
+    assert "Storms could build from 12:00" in best.reason
+
+
+@pytest.mark.parametrize(("meaning", "start"), [("instantRate", 17), ("windowMeanRate", 14)])
+def test_mean_rain_fell_in_the_hours_before_its_step(meaning, start):
+    steps = {11: {"precipitationMmHr": 0.19}, 17: {"precipitationMmHr": 2}}
+    rain = judge(day(steps, first=2, every=3, semantics={"precipitation": meaning})).first(f.Rain)
+    assert clock(*rain.spans) == [(start, 17)]
+
+
+def test_night_rain_is_reported_but_does_not_time_the_days_rain():
+    rain = judge(day({3: {"precipitationMmHr": 4}})).first(f.Rain)
+    assert (clock(*rain.spans), rain.daytime_start) == ([(3, 3)], None)
