@@ -17,8 +17,18 @@ _CODES = {
     33: (2, 2), 34: (2, 3), 39: (2, 8), 51: (1, 0), 52: (1, 1), 59: (1, 7), 61: (1, 8), 71: (6, 1),
     73: (6, 3), 74: (6, 4), 75: (6, 5),
 }  # fmt: skip
-# Level type: its edition 2 type, and the factor to SI units.
-_LEVELS = {1: (1, 0), 100: (100, 100), 102: (101, 0), 103: (102, 1), 105: (103, 1), 109: (105, 1)}
+# Level type: its edition 2 type, and the power of ten that gives SI units.
+_LEVELS = {
+    100: (100, 2), 102: (101, 0), 103: (102, 0), 105: (103, 0), 107: (104, -4), 109: (105, 0),
+    111: (106, -2), 113: (107, 0), 115: (108, 2), 117: (109, -9), 119: (111, -4), 125: (103, -2),
+}  # fmt: skip
+# The same for layers, which give one octet to each of their two bounds.
+_LAYERS = {
+    101: (100, 3), 104: (102, 2), 106: (103, 2), 108: (104, -2), 110: (105, 0), 112: (106, -2),
+    116: (108, 2), 120: (111, -2),
+}  # fmt: skip
+# Time units that edition 2 numbers otherwise: its unit, and how many of those.
+_TIME_UNITS = {13: (0, 15), 14: (0, 30), 254: (13, 1)}
 _WINDOWS = {2: Statistic.OTHER, 3: Statistic.AVERAGE, 4: Statistic.ACCUMULATION}
 
 
@@ -49,14 +59,25 @@ def _product(section: memoryview) -> Product:
     # NARR's table 131 keeps the WMO's first 127 numbers.
     known = (table <= 3 or table == 131) and number in _CODES
     code = Code(0, *_CODES[number]) if known else Code(255, table, number)
-    kind, factor = _LEVELS.get(unsigned(section, 10), (unsigned(section, 10), 1))
     year = 100 * (unsigned(section, 25) - 1) + unsigned(section, 13)
     run = instant(year, *(unsigned(section, octet) for octet in range(14, 18)))
-    unit, indicator = unsigned(section, 18), unsigned(section, 21)
-    start = later(run, unsigned(section, 19, 2 if indicator == 10 else 1), unit)
-    end = later(run, unsigned(section, 20), unit) if indicator in _WINDOWS else start
-    level = Level(kind, factor * unsigned(section, 11, 2))
-    return Product(code, level, run, start, end, _WINDOWS.get(indicator, Statistic.INSTANT))
+    unit, multiple = _TIME_UNITS.get(unsigned(section, 18), (unsigned(section, 18), 1))
+    indicator = unsigned(section, 21)
+    start = later(run, multiple * unsigned(section, 19, 2 if indicator == 10 else 1), unit)
+    end = later(run, multiple * unsigned(section, 20), unit) if indicator in _WINDOWS else start
+    level, layer_end = _levels(section)
+    statistic = _WINDOWS.get(indicator, Statistic.INSTANT)
+    return Product(code, level, run, start, end, statistic, layer_end)
+
+
+def _levels(section: memoryview) -> tuple[Level, Level | None]:
+    def level(kind: int, power: int, value: int) -> Level:
+        return Level(kind, float(value * 10**power if power >= 0 else value / 10**-power))
+
+    kind = unsigned(section, 10)
+    if layer := _LAYERS.get(kind):
+        return level(*layer, unsigned(section, 11)), level(*layer, unsigned(section, 12))
+    return level(*_LEVELS.get(kind, (kind, 0)), unsigned(section, 11, 2)), None
 
 
 def _grid(section: memoryview) -> Grid:
@@ -78,7 +99,10 @@ def _lattice(section: memoryview, template: int) -> Lattice:
     outline = Outline(columns, rows, degrees(11), degrees(14), scan & 0xE0)
     if template in (0, 1):
         projection = RotatedPole(degrees(33), degrees(36)) if template else LatLon()
-        return outline.to_corner(projection, degrees(18), degrees(21))
+        stated = [
+            None if is_missing(section, n, 2) else unsigned(section, n, 2) / 1e3 for n in (24, 26)
+        ]
+        return outline.to_corner(projection, degrees(18), degrees(21), stated)
     earth = Earth(6378160, 0.0818202) if unsigned(section, 17) & _OBLATE else Earth(6367470)
     if template == 30:
         cone = grid_section.lambert_cone(earth, degrees(18), degrees(29), degrees(32))

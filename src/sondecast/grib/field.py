@@ -51,7 +51,8 @@ class Field(ABC):
         """Every value, flat, in the message's order, NaN where missing. float64 or float32."""
         if np.dtype(dtype) not in (np.float64, np.float32):
             raise ValueError(f"values come as float64 or float32, not {np.dtype(dtype)}")
-        return self._unpack(dtype)
+        with np.errstate(over="ignore"):  # Beyond float32 is infinite, as in the kernels.
+            return self._unpack(dtype)
 
     def sample(self, lats: ArrayLike, lons: ArrayLike) -> Floats:
         """The value of the gridpoint nearest to each place, NaN off the grid or where missing."""

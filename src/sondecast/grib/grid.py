@@ -14,6 +14,8 @@ Indexes = NDArray[np.int64]
 
 _EARTH_RADIUS_KM = 6371.229
 _MAX_CACHED_PLACES = 20_000
+# Headers round their corners, which can leave a global grid's last cells just short of the pole.
+_POLE_LAT = 89.999
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,16 @@ class Lattice:
         """Fractional column and row. A grid covers half a cell beyond its outer points."""
         x, y = self.projection.forward(lats, lons)
         column, row = (x - self.first_x) / self.step_x, (y - self.first_y) / self.step_y
+        covered_row = row
         if self._in_degrees:
             column = (column + 0.5) % (360 / abs(self.step_x)) - 0.5
+            covered_row = (y.clip(-_POLE_LAT, _POLE_LAT) - self.first_y) / self.step_y
+            # A meridian comes closest poleward of the place: by rows, where cells are wide.
+            lat, aside = np.radians(y), np.radians((column - column.round()) * self.step_x)
+            closest_lat = np.degrees(np.arctan2(np.sin(lat), np.cos(lat) * np.cos(aside)))
+            row = (closest_lat - self.first_y) / self.step_y
         across = np.isfinite(column) if self._wraps else _within(column, self.columns)
-        return column, row, across & _within(row, self.rows) & (np.abs(lats) <= 90)
+        return column, row, across & _within(covered_row, self.rows) & (np.abs(lats) <= 90)
 
     def _flat(self, columns: Indexes, rows: Indexes) -> Indexes:
         along, line, length = (

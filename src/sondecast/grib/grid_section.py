@@ -14,6 +14,9 @@ from sondecast.grib.projections import ConformalCone, Earth, LatLon, Projection,
 MAX_POINTS = 100_000_000
 """Four times the MRMS radar mosaic, the largest grid in public use."""
 
+_MAX_LAT = 90.001  # Corners worked out in single precision can overshoot the pole.
+_MAX_PLANE_M = 1e9
+
 WINDS_FOLLOW_GRID = 0x08
 SOUTH_POLE_ON_PLANE = 0x80
 _WESTWARD, _NORTHWARD, _COLUMN_MAJOR, _ZIGZAG, _STAGGERED = 0x80, 0x40, 0x20, 0x10, 0x0F
@@ -34,6 +37,9 @@ _ELLIPSOID_AXES_M = {
     9: (6377563.396, 6356256.909),
 }
 
+Steps = list[float | None]
+"""Degrees between columns, then between rows; ``None`` where the header does not say."""
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -45,13 +51,19 @@ class Outline:
     first_lon: float
     scan: int
 
-    def to_corner(self, projection: Projection, last_lat: float, last_lon: float) -> Lattice:
-        """A lattice in degrees. Its corners give the steps: the stated ones are rounded."""
+    def to_corner(
+        self, projection: Projection, last_lat: float, last_lon: float, stated: Steps
+    ) -> Lattice:
+        """A lattice in degrees. Its corners give the steps: the ``stated`` ones are rounded."""
+        if abs(last_lat) > _MAX_LAT:
+            raise GribError("the grid's corners or spacing are impossible")
         eastward = -1 if self.scan & _WESTWARD else 1
         width = (eastward * (last_lon - self.first_lon)) % 360 or 360
-        step_x = eastward * width / (self.columns - 1) if self.columns > 1 else None
-        step_y = (last_lat - self.first_lat) / (self.rows - 1) if self.rows > 1 else None
-        # A single row or column has no extent to measure; its cells are taken to be square.
+        step_x = eastward * width / (self.columns - 1) if self.columns > 1 else stated[0] or None
+        step_y = (
+            (last_lat - self.first_lat) / (self.rows - 1) if self.rows > 1 else stated[1] or None
+        )
+        # A single row or column that states no step is taken to have square cells.
         square = step_x or step_y or 0.25
         step_x, step_y = square if step_x is None else step_x, square if step_y is None else step_y
         return self._lattice(projection, self.first_lon, self.first_lat, step_x, step_y)
@@ -66,14 +78,15 @@ class Outline:
     def _lattice(
         self, projection: Projection, x: float, y: float, step_x: float, step_y: float
     ) -> Lattice:
-        if not (step_x and step_y and math.isfinite(x + y) and abs(self.first_lat) <= 90):
+        on_earth = abs(self.first_lat) <= _MAX_LAT and math.hypot(x, y) < _MAX_PLANE_M
+        if not (step_x and step_y and on_earth):
             raise GribError("the grid's corners or spacing are impossible")
         order = bool(self.scan & _COLUMN_MAJOR), bool(self.scan & _ZIGZAG)
         return Lattice(projection, self.columns, self.rows, x, y, step_x, step_y, *order)
 
 
 def lambert_cone(earth: Earth, central_lon: float, lat1: float, lat2: float) -> ConformalCone:
-    if max(abs(lat1), abs(lat2)) >= 90 or lat1 + lat2 == 0:
+    if max(abs(lat1), abs(lat2)) >= 90 or abs(lat1 + lat2) < 0.001:
         raise GribError("the Lambert grid's standard parallels are impossible")
     return ConformalCone.lambert(earth, central_lon, lat1, lat2)
 
@@ -120,7 +133,8 @@ def _degree_lattice(section: bytes, columns: int, rows: int, scan: int) -> Latti
     rotated = unsigned(section, 13, 2) == 1
     projection = RotatedPole(degrees(73), degrees(77)) if rotated else LatLon()
     outline = Outline(columns, rows, degrees(47), degrees(51), scan)
-    return outline.to_corner(projection, degrees(56), degrees(60))
+    stated = [None if is_missing(section, octet, 4) else degrees(octet) for octet in (64, 68)]
+    return outline.to_corner(projection, degrees(56), degrees(60), stated)
 
 
 def _cone_lattice(section: bytes, columns: int, rows: int, scan: int) -> Lattice:
@@ -129,6 +143,8 @@ def _cone_lattice(section: bytes, columns: int, rows: int, scan: int) -> Lattice
 
     if unsigned(section, 13, 2) == 30:
         cone = lambert_cone(_earth(section), degrees(52), degrees(66), degrees(70))
+    elif abs(degrees(48)) > _MAX_LAT:
+        raise GribError("the polar grid's latitude of true scale is impossible")
     else:
         hemisphere = -1 if unsigned(section, 64) & SOUTH_POLE_ON_PLANE else 1
         cone = ConformalCone.polar(_earth(section), degrees(52), degrees(48), hemisphere)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sondecast.columns import Floats
+from sondecast.grib import foreign_payload
 from sondecast.grib.errors import GribError
 from sondecast.grib.grid import Indexes
 from sondecast.grib.groups import MAX_WIDTH, MISSING, read_groups
@@ -28,6 +29,7 @@ NAMES = {
 }
 _KERNEL_TEMPLATES = (SIMPLE, COMPLEX, DIFFERENCED, JPEG_2000)
 _CHUNK_VALUES = 1 << 16
+_SUSPECT_VALUES_PER_BYTE = 1000
 
 
 class Packing:
@@ -42,6 +44,9 @@ class Packing:
         self.constant: float | None = None
         """The one value of a field that has no data bits."""
         self._groups = None
+        payload = message[payload_at : payload_at + size]
+        if self.count:
+            foreign_payload.check_size(section, payload)
         if self.template not in _KERNEL_TEMPLATES:
             return
 
@@ -54,8 +59,8 @@ class Packing:
         grouped = self.template in (COMPLEX, DIFFERENCED)
         if (unsigned(section, 32, 4) if grouped else self._width) == 0:
             self.constant = self._reference
-        elif grouped:
-            self._groups = read_groups(section, message[payload_at : payload_at + size], payload_at)
+        elif grouped and self.count:  # With no values, ecCodes leaves a stale header.
+            self._groups = read_groups(section, payload, payload_at)
         elif self.template == SIMPLE and 8 * size < self.count * self._width:
             raise GribError("the data section is too short for its values")
 
@@ -74,21 +79,24 @@ class Packing:
 
     def unpack(self, dtype: DTypeLike) -> NDArray[Any] | None:
         """Every coded value."""
-        out = np.empty(self.count, dtype)
         if self.constant is not None or self.count == 0:
-            out[:] = self.constant
-        elif self._groups:
+            return np.full(self.count, self.constant, dtype)
+        if self._groups:
             from sondecast.grib import group_unpacker
 
+            if self.count > _SUSPECT_VALUES_PER_BYTE * len(self._octets):
+                self._coded(np.empty(0, np.int64))  # Add the groups up before making room.
+            out = np.empty(self.count, dtype)
             scaling = self._binary, self._reference, self._decimal
             _require_sound(group_unpacker.unpack(self._octets, self._groups, scaling, out))
-        elif self.template == SIMPLE and self._width <= MAX_WIDTH:
+            return out
+        if self.template == SIMPLE and self._width <= MAX_WIDTH:
+            out = np.empty(self.count, dtype)
             for start in range(0, self.count, _CHUNK_VALUES):
                 stop = min(start + _CHUNK_VALUES, self.count)
                 out[start:stop] = self.sample(np.arange(start, stop))
-        else:
-            return None
-        return out
+            return out
+        return None
 
     def _coded(self, positions: Indexes) -> Indexes | None:
         out = np.empty(len(positions), np.int64)

@@ -1,5 +1,6 @@
 """What a field is and when it holds: sections 1 and 4, by their numeric codes."""
 
+from calendar import monthrange
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
@@ -80,10 +81,15 @@ _LAYOUTS = {
     40: _Layout(20, constituent=12),
     41: _Layout(20, member=38, constituent=12),
     42: _Layout(20, window=49, constituent=12),
+    43: _Layout(20, member=38, window=52, constituent=12),
+    45: _Layout(31, member=49, constituent=12),
     46: _Layout(31, window=60, constituent=12),
     48: _Layout(42, constituent=12),
+    60: _Layout(18, member=36),
+    61: _Layout(18, member=36, window=57),
 }
 _UNIT_SECONDS = {0: 60, 1: 3600, 2: 86400, 10: 10800, 11: 21600, 12: 43200, 13: 1}
+_UNIT_MONTHS = {3: 1, 4: 12, 5: 120, 6: 360, 7: 1200}
 _NO_SURFACE = 255
 
 
@@ -131,11 +137,15 @@ def later(origin: datetime, count: int, unit: int) -> datetime:
     """``count`` units of code table 4.4 after ``origin``."""
     if count == 0:
         return origin
-    if unit not in _UNIT_SECONDS:
-        raise GribError(f"time unit {unit} is not one of seconds, minutes, hours or days")
+    if unit not in _UNIT_SECONDS and unit not in _UNIT_MONTHS:
+        raise GribError(f"time unit {unit} is not in code table 4.4")
     try:
-        return origin + timedelta(seconds=count * _UNIT_SECONDS[unit])
-    except OverflowError as error:
+        if unit in _UNIT_SECONDS:
+            return origin + timedelta(seconds=count * _UNIT_SECONDS[unit])
+        years, month = divmod(origin.month - 1 + count * _UNIT_MONTHS[unit], 12)
+        first = origin.replace(origin.year + years, month + 1, 1)
+        return first.replace(day=min(origin.day, monthrange(first.year, first.month)[1]))
+    except (OverflowError, ValueError) as error:
         raise GribError("the forecast time is impossible") from error
 
 

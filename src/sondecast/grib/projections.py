@@ -116,9 +116,11 @@ class ConformalCone:
         lat1, lat2 = hemisphere * lat1, hemisphere * lat2
         t1, t2 = earth.polar_distance(np.array([lat1, lat2])).tolist()
         m1, m2 = earth.parallel_radius(lat1), earth.parallel_radius(lat2)
-        cone = (
-            math.sin(math.radians(lat1)) if lat1 == lat2 else math.log(m1 / m2) / math.log(t1 / t2)
-        )
+        # The secant formula is 0/0 for one parallel, and mostly rounding for two very close ones.
+        if abs(lat1 - lat2) < 1e-4:
+            cone = math.sin(math.radians((lat1 + lat2) / 2))
+        else:
+            cone = math.log(m1 / m2) / math.log(t1 / t2)
         return cls(earth, central_lon, hemisphere, cone, earth.radius_m * m1 / (cone * t1**cone))
 
     @classmethod
