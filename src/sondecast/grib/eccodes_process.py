@@ -28,26 +28,42 @@ class _Child:
     def decode(self, message: bytes, points: int, indexes: Indexes | None = None) -> Floats:
         """All ``points`` values of a one-field message, or those at ``indexes``."""
         with self._lock:
-            process = self._running()
-            assert process.stdin
-            assert process.stdout
-            deadline = threading.Timer(_DEADLINE_S, process.kill)
-            deadline.start()
-            try:
-                pickle.dump((message, points, indexes), process.stdin, protocol=5)
-                process.stdin.flush()
-                answer: Floats | str = pickle.load(process.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError) as error:
-                self.stop()
-                raise GribError("ecCodes crashed or hung on this message") from error
-            except BaseException:
-                self.stop()  # Its unread answer would be taken for the next message's.
-                raise
-            finally:
-                deadline.cancel()
+            # An earlier message may have harmed the child, so only a new one's crash is proof.
+            used = self._process is not None
+            answer = self._ask((message, points, indexes))
+            if answer is None and used:
+                answer = self._ask((message, points, indexes))
+        if answer is None:
+            raise GribError("ecCodes crashed on this message")
         if isinstance(answer, str):
             raise GribError(f"ecCodes cannot decode this message: {answer}")
         return answer
+
+    def _ask(self, request: tuple[bytes, int, Indexes | None]) -> Floats | str | None:
+        """Values, the reason for none, or ``None`` after a crash."""
+        process, overdue = self._running(), threading.Event()
+        assert process.stdin
+        assert process.stdout
+
+        def give_up() -> None:
+            overdue.set()
+            process.kill()
+
+        deadline = threading.Timer(_DEADLINE_S, give_up)
+        deadline.start()
+        try:
+            pickle.dump(request, process.stdin, protocol=5)
+            process.stdin.flush()
+            answer: Floats | str = pickle.load(process.stdout)
+            return answer
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.stop()
+            return f"it gave no answer in {_DEADLINE_S} s" if overdue.is_set() else None
+        except BaseException:
+            self.stop()  # Its unread answer would be taken for the next message's.
+            raise
+        finally:
+            deadline.cancel()
 
     def _running(self) -> "subprocess.Popen[bytes]":
         if self._process is None or self._process.poll() is not None:
@@ -59,6 +75,8 @@ class _Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
+                # A buffer for each core would count against the child's memory limit.
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
             )
         return self._process
 

@@ -10,9 +10,11 @@ HEAD_BYTES = 16
 """How much of a message is needed to know its length."""
 
 _START = re.compile(rb"GRIB...[\x01\x02]", re.DOTALL)
+_CUT_START = re.compile(rb"(?:\A|[\0\n])(?:G|GR|GRI|GRIB.{0,3})\Z", re.DOTALL)
+_NOT_PADDING = re.compile(rb"[^\0]")
 _END = b"7777"
-# Bulletin headings and record padding are tolerated between messages. More is a broken message.
-_MAX_GAP_BYTES = 4096
+# Bulletin headings and any run of zeros are tolerated between messages. More is a broken message.
+_MAX_HEADING_BYTES = 2048
 _MAY_FOLLOW = {0: {1}, 1: {2, 3}, 2: {3}, 3: {4}, 4: {5}, 5: {6}, 6: {7}, 7: {2, 3, 4}}
 _BITMAP_HERE, _BITMAP_AS_BEFORE = 0, 254
 
@@ -21,7 +23,7 @@ Sections = dict[int, memoryview]
 
 def message_length(head: Bytes) -> int:
     """The declared length of the message that begins at the first byte of ``head``."""
-    if not _START.match(head):
+    if not (_START.match(head) or _CUT_START.match(head)):
         raise _not_grib(head)
     if len(head) < HEAD_BYTES:
         raise TruncatedGribError("the message is cut short inside its first section")
@@ -31,25 +33,36 @@ def message_length(head: Bytes) -> int:
 def split_messages(data: Bytes) -> Iterator[memoryview]:
     """Each whole message in a file, without copying."""
     view, offset = memoryview(data).toreadonly(), 0
-    while start := _START.search(view, offset, offset + _MAX_GAP_BYTES):
-        _refuse_lost_message(view[offset : start.start()], offset)
-        rest = view[start.start() :]
+    while (start := _next_start(view, offset)) is not None:
+        rest = view[start:]
         length = message_length(rest)
         if length > len(rest):
             raise TruncatedGribError(f"the message is cut short: {len(rest)} of {length} bytes")
         if length < HEAD_BYTES + len(_END) or rest[length - len(_END) : length] != _END:
-            raise GribError(f"the message at byte {start.start()} does not end where it says")
+            raise GribError(f"the message at byte {start} does not end where it says")
         yield rest[:length]
-        offset = start.start() + length
+        offset = start + length
     if offset == 0:
         raise _not_grib(view)
-    _refuse_lost_message(view[offset:], offset)
 
 
-def _refuse_lost_message(gap: memoryview, offset: int) -> None:
-    leftover = gap.tobytes().strip(b"\0")
-    if leftover.startswith(b"GRIB") or _END in leftover or len(leftover) > _MAX_GAP_BYTES // 2:
+def _next_start(view: memoryview, offset: int) -> int | None:
+    """Where the next message begins, once it is sure that none is lost on the way there."""
+    if not (content := _NOT_PADDING.search(view, offset)):
+        return None
+    first, limit = content.start(), content.start() + _MAX_HEADING_BYTES
+    start = _START.search(view, first, limit)
+    gap = view[first : start.start() if start else limit].tobytes()
+    if not start:
+        # Subsetting tools that ask for one byte too many leave the next message's "G" behind.
+        stray = offset > 0 and gap == b"G"
+        if limit >= len(view) and _CUT_START.search(gap) and not stray:
+            raise TruncatedGribError("the message is cut short inside its first section")
+        if offset == 0:
+            return None
+    if gap.startswith(b"GRIB") or _END in gap or (not start and _NOT_PADDING.search(view, limit)):
         raise GribError(f"the bytes from {offset} on are the remains of a broken message")
+    return start.start() if start else None
 
 
 def split_fields(message: memoryview) -> Iterator[tuple[Sections, int]]:
