@@ -1,6 +1,7 @@
 """``sondecast sample``."""
 
 import json
+import logging
 import math
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.grib import Field
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -35,10 +38,27 @@ def command(file: str, at: tuple[float, float], as_json: bool) -> None:
     from sondecast import grib
 
     try:
-        rows = [_row(field, *at) for field in grib.read_file(user_path(file))]
+        rows = _rows(grib.read_file(user_path(file)), at)
     except grib.GribError as error:
         raise InputError(f"{file}: {error}") from error
     click.echo(json.dumps(rows, indent=2) if as_json else "\n".join(_table(rows)))
+
+
+def _rows(fields: "list[Field]", at: tuple[float, float]) -> list[dict[str, Any]]:
+    """Fields on an unsupported grid are an error only when there are no others."""
+    from sondecast.grib import UnsupportedGridError
+
+    rows, refusals = [], []
+    for field in fields:
+        try:
+            rows.append(_row(field, *at))
+        except UnsupportedGridError as refusal:
+            refusals.append(refusal)
+    if not rows:
+        raise refusals[0]
+    if refusals:
+        log.warning("left out %d of %d fields: %s", len(refusals), len(fields), refusals[0])
+    return rows
 
 
 def _row(field: "Field", latitude: float, longitude: float) -> dict[str, Any]:
