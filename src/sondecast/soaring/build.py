@@ -61,6 +61,8 @@ class Build:
     physics: Physics = "corrected"
     reference_time: datetime | None = None
     max_steps: int | None = None
+    state: Path | None = None
+    """The folder for what is remembered between builds, and never published."""
 
     def from_feed(self, feed: Feed, client: Client) -> Manifest | None:
         """The new manifest, or ``None`` when there was nothing new to publish."""
@@ -95,7 +97,7 @@ class Build:
         return self._publish(LOCAL_MODEL, "The local", forecast, meter.read())
 
     @cached_property
-    def _version(self) -> Version:
+    def version(self) -> Version:
         return self.contract or self.tree.contract() or LATEST_VERSION
 
     @property
@@ -140,7 +142,7 @@ class Build:
             (head := self.tree.profile_head(model, site.slug))
             and head.run.reference_time == run
             and head.site == _profile_site(site, head.site.model_elevation_m)
-            and (head.schema_version, head.semantics.physics) == (self._version, self.physics)
+            and (head.schema_version, head.semantics.physics) == (self.version, self.physics)
             for site in expected
         )
 
@@ -177,12 +179,12 @@ class Build:
 
     def _profiles(self, manifest: Manifest, forecast: Forecast) -> Iterator[tuple[str, bytes]]:
         """One at a time, so that memory does not grow with the documents."""
-        steps = [derive_step(columns, self.physics, self._version) for columns in forecast.steps]
+        steps = [derive_step(columns, self.physics, self.version) for columns in forecast.steps]
         ground_m = forecast.steps[0].surface[Quantity.HEIGHT_M].tolist()
         for point, site in enumerate(self.sites):
             if point not in forecast.unusable:
                 head = ProfileHead(
-                    schema_version=self._version,
+                    schema_version=self.version,
                     model=manifest.model,
                     run=Run(manifest.reference_time, manifest.generated_at),
                     site=_profile_site(site, ground_m[point]),

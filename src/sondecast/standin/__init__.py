@@ -1,0 +1,46 @@
+"""Imitation provider servers over a synthetic atmosphere, for the demo and the tests.
+
+>>> with Server(StandIn().resolve) as server:
+...     Client(mirror=server.url)
+
+Its names and layouts follow the providers' real files. It may not import the feed declarations,
+or a wrong declaration would pass its own test.
+"""
+
+from datetime import UTC, datetime, timedelta
+
+from sondecast.standin.atmosphere import Climate
+from sondecast.standin.grids import Area
+from sondecast.standin.providers import Providers
+from sondecast.standin.server import Body, Server
+from sondecast.standin.synthetic import SyntheticPayloads
+
+__all__ = ["KOOTENAYS", "Area", "Server", "StandIn"]
+
+KOOTENAYS = Area(west=-117.9, south=49.0, east=-117.1, north=49.6)
+"""Mountains that every model covers."""
+
+
+class StandIn:
+    """Every feed, cut to ``area``. With ``now`` its clock stands still until ``now`` is changed.
+
+    A front crosses the area at ``front_at``; by default, on the local evening of its second day.
+    """
+
+    def __init__(
+        self,
+        area: Area = KOOTENAYS,
+        now: datetime | None = None,
+        seed: int = 0,
+        front_at: datetime | None = None,
+    ) -> None:
+        self.now, middle = now, (area.west + area.east) / 2
+        today = self._clock().replace(hour=0, minute=0, second=0, microsecond=0)
+        self.climate = Climate(seed, front_at or today + timedelta(hours=43 - middle / 15), middle)
+        self._providers = Providers(SyntheticPayloads(self.climate, area), self._clock)
+
+    def resolve(self, host: str, path: str) -> Body | None:
+        return self._providers.resolve(host, path)
+
+    def _clock(self) -> datetime:
+        return self.now or datetime.now(UTC)

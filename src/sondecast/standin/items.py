@@ -1,0 +1,121 @@
+"""What a provider's file can hold: wgrib2's name for it, its GRIB codes, and its values."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.standin.atmosphere import Air
+
+WHOLE_COLUMN = "entire atmosphere (considered as a single layer)"
+# WMO code table 4.5, with NCEP's additions.
+_SURFACES = {
+    "surface": 1,
+    "entire atmosphere": 10,
+    "mean sea level": 101,
+    WHOLE_COLUMN: 200,
+    "boundary layer cloud layer": 211,
+    "low cloud layer": 214,
+    "middle cloud layer": 224,
+    "high cloud layer": 234,
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """One field. A ``statistic`` runs from hour ``since`` to the file's own."""
+
+    variable: str
+    level: str = "surface"
+    statistic: Literal["ave", "acc", "max"] | None = None
+    since: int = 0
+    aerosol: int | None = None
+    """From code table 4.230."""
+    qualifier: str = ""
+    factor: float = 1.0
+    nil_as: float | None = None
+    """What is written where the value is zero. NaN leaves the point out, by a bitmap."""
+    shares_message: bool = False
+    """Whether it follows the field before it inside one message."""
+
+    @property
+    def surface(self) -> tuple[int, int]:
+        """Its type of level, and the value in pascals or metres."""
+        if match := re.fullmatch(r"(\d+) (mb|m above ground)", self.level):
+            return (100, 100 * int(match[1])) if match[2] == "mb" else (103, int(match[1]))
+        return _SURFACES[self.level], 0
+
+
+def _saturation_pa(temperature_k: Floats) -> Floats:
+    """Bolton (1980), equation 10."""
+    return np.asarray(611.2 * np.exp(17.67 * (temperature_k - 273.15) / (temperature_k - 29.65)))
+
+
+def _relative_humidity(air: Air, z: Floats) -> Floats:
+    return 100 * _saturation_pa(air.dew_point_k(z)) / _saturation_pa(air.temperature_k(z))
+
+
+def _specific_humidity(air: Air, z: Floats) -> Floats:
+    vapour_pa = _saturation_pa(air.dew_point_k(z))
+    return 0.622 * vapour_pa / (air.pressure_pa(z) - 0.378 * vapour_pa)
+
+
+def _omega(air: Air, z: Floats) -> Floats:
+    return -air.rising_mps(z) * 9.81 * air.pressure_pa(z) / (287 * air.temperature_k(z))
+
+
+def _direction(air: Air, z: Floats) -> Floats:
+    east, north = air.wind_mps(z)
+    return np.asarray((270 - np.degrees(np.arctan2(north, east))) % 360)
+
+
+Getter = Callable[[Air, Floats], Floats]
+
+# Category and number in discipline 0. A total is the sum of what its getter gives each hour.
+VARIABLES: dict[str, tuple[tuple[int, int], Getter]] = {
+    "TMP": ((0, 0), Air.temperature_k),
+    "DPT": ((0, 6), Air.dew_point_k),
+    "DEPR": ((0, 7), lambda air, z: (air.temperature_k(z) - air.dew_point_k(z)).clip(0, 30)),
+    "LHTFL": ((0, 10), lambda air, _: air.latent_heat_wm2),
+    "SHTFL": ((0, 11), lambda air, _: air.sensible_heat_wm2),
+    "SPFH": ((1, 0), _specific_humidity),
+    "RH": ((1, 1), _relative_humidity),
+    "PRATE": ((1, 7), lambda air, _: air.rain_mm_h / 3600),
+    "APCP": ((1, 8), lambda air, _: air.rain_mm_h),
+    "WDIR": ((2, 0), _direction),
+    "WIND": ((2, 1), lambda air, z: np.hypot(*air.wind_mps(z))),
+    "UGRD": ((2, 2), lambda air, z: air.wind_mps(z)[0]),
+    "VGRD": ((2, 3), lambda air, z: air.wind_mps(z)[1]),
+    "VVEL": ((2, 8), _omega),
+    "DZDT": ((2, 9), Air.rising_mps),
+    "ABSV": ((2, 10), lambda air, z: 1e-4 + 1e-4 * air.rising_mps(z)),
+    "GUST": ((2, 22), lambda air, _: air.gust_mps),
+    "PRES": ((3, 0), Air.pressure_pa),
+    "PRMSL": ((3, 1), lambda air, _: air.sea_level_pa),
+    "HGT": ((3, 5), lambda _, z: z),
+    "HPBL": ((3, 18), lambda air, _: 0.93 * air.mixed_depth_m),
+    "MSLET": ((3, 192), lambda air, _: air.sea_level_pa),
+    "MSLMA": ((3, 198), lambda air, _: air.sea_level_pa),
+    "DSWRF": ((4, 7), lambda air, _: air.sunshine_wm2),
+    "TCDC": ((6, 1), Air.cloud_percent),
+    "LCDC": ((6, 3), lambda air, _: air.layer_clouds_percent[0]),
+    "MCDC": ((6, 4), lambda air, _: air.layer_clouds_percent[1]),
+    "HCDC": ((6, 5), lambda air, _: air.layer_clouds_percent[2]),
+    "CAPE": ((7, 6), lambda air, _: air.cape_jkg),
+    "CIN": ((7, 7), lambda air, _: air.cin_jkg),
+    "MASSDEN": ((20, 0), lambda air, _: air.smoke_kgm3),
+    "COLMD": ((20, 1), lambda air, _: 2500 * air.smoke_kgm3),
+    "AOTK": ((20, 102), lambda air, _: 0.02 + 1.2e7 * air.smoke_kgm3),
+}
+
+
+def instant_values(air: Air, item: Item, variable: str | None = None) -> Floats:
+    """The item's variable, or another at its level, with winds along the earth's axes."""
+    kind, value = item.surface
+    if item.variable == "TCDC" and kind != 100:
+        return np.asarray(np.max(air.layer_clouds_percent, axis=0))
+    height_m = air.height_m(value) if kind == 100 else air.ground_m + value
+    return VARIABLES[variable or item.variable][1](air, height_m)

@@ -1,0 +1,124 @@
+"""GRIB2 messages and ``.idx`` inventories, put together around packed fields."""
+
+import struct
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import accumulate
+from typing import Protocol
+
+from sondecast.standin.items import VARIABLES, Item
+from sondecast.standin.model import Model
+
+_STATISTICS = {"ave": 0, "acc": 1, "max": 2}
+_MISSING_SURFACE = b"\xff" * 6
+_MINUTES, _HOURS = 0, 1
+
+
+@dataclass(frozen=True)
+class Step:
+    model: Model
+    run: datetime
+    hour: int
+    member: int | None = None
+
+
+class Payloads(Protocol):
+    """Where the values come from."""
+
+    local_use: bytes
+
+    def grid_section(self, model: Model) -> bytes: ...
+
+    def data_sections(self, step: Step, item: Item) -> Sequence[bytes]:
+        """Sections 5 to 7."""
+
+
+class Joined:
+    """A file made of parts, which many files may share without a copy."""
+
+    def __init__(self, parts: list[bytes]) -> None:
+        self._parts, self._starts = parts, [0, *accumulate(map(len, parts))]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, span: slice, /) -> bytes:
+        start, stop, _ = span.indices(len(self))
+        first, last = bisect_right(self._starts, start) - 1, bisect_right(self._starts, stop - 1)
+        pieces = zip(self._parts[first:last], self._starts[first:], strict=False)
+        return b"".join(memoryview(part)[max(0, start - at) : stop - at] for part, at in pieces)
+
+
+def write_file(steps: list[Step], items: list[Item], payloads: Payloads) -> tuple[Joined, bytes]:
+    """The GRIB file, and its inventory."""
+    messages: list[list[Item]] = []
+    for item in items:
+        if item.shares_message:
+            messages[-1].append(item)
+        else:
+            messages.append([item])
+    parts, lines, offset = [], [], 0
+    for step in steps:
+        for number, fields in enumerate(messages, 1):
+            for place, item in enumerate(fields, 1):
+                label = f"{number}.{place}" if len(fields) > 1 else number
+                lines.append(f"{label}:{offset}:{_describe(step, item)}\n")
+            message = _message(step, fields, payloads)
+            parts += message
+            offset += sum(map(len, message))
+    return Joined(parts), "".join(lines).encode()
+
+
+def _describe(step: Step, item: Item) -> str:
+    since, hour = item.since, step.hour
+    if not item.statistic:
+        when = f"{hour} hour fcst" if hour else "anl"
+    elif since == 0 and hour % 24 == 0:
+        when = f"0-{hour // 24} day {item.statistic} fcst"
+    else:
+        when = f"{since}-{hour} hour {item.statistic} fcst"
+    return f"d={step.run:%Y%m%d%H}:{item.variable}:{item.level}:{when}:{item.qualifier}"
+
+
+def _message(step: Step, fields: list[Item], payloads: Payloads) -> list[bytes]:
+    identity = struct.pack(">HHBBB", step.model.centre, 0, 2, 1, 1) + _time(step.run) + b"\0\1"
+    parts = [_section(1, identity)]
+    if payloads.local_use:
+        parts.append(_section(2, payloads.local_use))
+    parts.append(payloads.grid_section(step.model))
+    for item in fields:
+        parts += [_section(4, _product(step, item)), *payloads.data_sections(step, item)]
+    length = 16 + sum(map(len, parts)) + 4
+    return [b"GRIB\0\0\0\2" + length.to_bytes(8), *parts, b"7777"]
+
+
+def _product(step: Step, item: Item) -> bytes:
+    """Templates 4.0, 4.1, 4.8, 4.11 and 4.48."""
+    is_member = step.member is not None
+    template = 48 if item.aerosol else (11 if is_member else 8) if item.statistic else is_member
+    unit, scale = (_MINUTES, 60) if step.model.counts_minutes else (_HOURS, 1)
+    start_h = item.since if item.statistic else step.hour
+    kind, value = item.surface
+    body = struct.pack(">HH2B", 0, template, *VARIABLES[item.variable][0])
+    if item.aerosol:  # Under 2.5 µm, at no particular wavelength.
+        body += struct.pack(">HBBI5xB10x", item.aerosol, 0, 7, 25, 255)
+    body += struct.pack(">3B3xBI2BI", 2, 0, 0, unit, scale * start_h, kind, 0, value)
+    body += _MISSING_SURFACE
+    if is_member:
+        body += struct.pack("3B", 4 if step.member else 1, step.member, step.model.members)
+    if item.statistic:
+        # ECCC's maximum gust says that its hour is no time at all.
+        length_h = 0 if item.statistic == "max" else step.hour - item.since
+        body += _time(step.run + timedelta(hours=step.hour))
+        body += struct.pack(">B4x3BIB4x", 1, _STATISTICS[item.statistic], 2, _HOURS, length_h, 255)
+    return body
+
+
+def _time(at: datetime) -> bytes:
+    return struct.pack(">H5B", *at.timetuple()[:6])
+
+
+def _section(number: int, body: bytes) -> bytes:
+    return struct.pack(">IB", 5 + len(body), number) + body

@@ -1,0 +1,202 @@
+"""A loopback mirror: ``https://HOST/PATH`` is served at ``/HOST/PATH``, well or badly."""
+
+import re
+import socket
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Protocol, Self
+
+_RANGE = re.compile(r"bytes=(\d+)-(\d*)")
+_CHUNK_BYTES = 256 * 1024
+
+
+class Body(Protocol):
+    """``bytes``, or something that makes its bytes only when it is sliced."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, span: slice, /) -> bytes: ...
+
+
+Resolve = Callable[[str, str], Body | None]
+
+
+@dataclass
+class Request:
+    method: str
+    host: str
+    path: str
+    range: str | None
+    user_agent: str
+    client_port: int
+    received_at: float
+
+
+@dataclass
+class Reply:
+    """What is about to be sent. A fault changes it."""
+
+    request: Request
+    file: Body | None
+    status: int | None = None
+    """``None`` lets the file and the range decide."""
+    headers: dict[str, str] = field(default_factory=dict)
+    wait_s: float = 0.0
+    bytes_per_s: float | None = None
+    sent_share: float = 1.0
+    """Under 1, the connection closes part way through the body."""
+    hangs: bool = False
+    """Whether it stays open and silent instead."""
+    dropped: bool = False
+    """Closed with no reply at all."""
+
+
+Fault = Callable[[Reply], None]
+
+
+@dataclass
+class _Rule:
+    fault: Fault
+    pattern: re.Pattern[str]
+    times: int | None
+    method: str | None
+    struck: Counter[tuple[str, str | None]] = field(default_factory=Counter)
+
+
+class Server:
+    """Serves while it is entered. ``requests`` lists what was asked, in order."""
+
+    def __init__(self, resolve: Resolve, port: int = 0) -> None:
+        self.resolve = resolve
+        self.requests: list[Request] = []
+        self.most_at_once: Counter[str] = Counter()
+        """By host, the most requests that were waiting for an answer at one time."""
+        self.closing = threading.Event()
+        self._waiting: Counter[str] = Counter()
+        self._rules: list[_Rule] = []
+        self._lock = threading.Lock()
+        self._listener = _Listener(("127.0.0.1", port), _Handler)
+        self._listener.owner = self
+        self.url = f"http://127.0.0.1:{self._listener.server_port}"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._listener.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.closing.set()
+        self._listener.shutdown()
+        self._listener.server_close()
+
+    def inject(
+        self, fault: Fault, where: str = "", times: int | None = None, method: str | None = "GET"
+    ) -> None:
+        """Spoil the requests whose ``HOST/PATH`` contains the pattern ``where``.
+
+        With ``times``, only that many first tries of each address and byte range are spoilt.
+        """
+        self._rules.append(_Rule(fault, re.compile(where), times, method))
+
+    def heal(self) -> None:
+        self._rules.clear()
+
+    def prepare(self, request: Request) -> Reply:
+        host, address = request.host, request.host + request.path
+        with self._lock:
+            self.requests.append(request)
+            self._waiting[host] += 1
+            self.most_at_once[host] = max(self.most_at_once[host], self._waiting[host])
+            faults = []
+            for rule in self._rules:
+                if rule.method in (None, request.method) and rule.pattern.search(address):
+                    rule.struck[address, request.range] += 1
+                    if rule.times is None or rule.struck[address, request.range] <= rule.times:
+                        faults.append(rule.fault)
+        try:
+            reply = Reply(request, self.resolve(host, request.path))
+            for fault in faults:
+                fault(reply)
+            self.closing.wait(reply.wait_s)
+            return reply
+        finally:
+            with self._lock:
+                self._waiting[host] -= 1
+
+
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 128
+    owner: Server
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: _Listener
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        host, _, path = self.path.lstrip("/").partition("/")
+        reply = self.server.owner.prepare(
+            Request(
+                self.command,
+                host,
+                f"/{path}",
+                self.headers["Range"],
+                self.headers.get("User-Agent", ""),
+                self.client_address[1],
+                time.monotonic(),
+            )
+        )
+        if reply.dropped:
+            self.close_connection = True
+            return
+        status, headers, body = _answer(reply)
+        self.send_response(status)
+        for name, value in ({"Content-Length": str(len(body))} | headers | reply.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command == "GET":
+            self._send_body(memoryview(body), reply)
+
+    do_HEAD = do_GET  # noqa: N815
+
+    def _send_body(self, body: memoryview, reply: Reply) -> None:
+        closing, speed = self.server.owner.closing, reply.bytes_per_s
+        sent = body[: int(len(body) * reply.sent_share)]
+        step = max(1, min(_CHUNK_BYTES, int(speed / 50)) if speed else len(sent))
+        for start in range(0, len(sent), step):
+            chunk = sent[start : start + step]
+            if speed and closing.wait(len(chunk) / speed):
+                break
+            self.wfile.write(chunk)
+        if reply.hangs:
+            closing.wait()
+        if len(sent) < len(body):
+            self.close_connection = True
+            with suppress(OSError):
+                self.connection.shutdown(socket.SHUT_RDWR)
+
+
+def _answer(reply: Reply) -> tuple[int, dict[str, str], bytes]:
+    file = reply.file
+    if file is None:
+        return reply.status or 404, {"Content-Type": "text/html"}, b"<h1>Not here</h1>"
+    asked = _RANGE.fullmatch(reply.request.range or "")
+    if reply.status or not asked:
+        if reply.request.method == "HEAD":
+            return reply.status or 200, {"Content-Length": str(len(file))}, b""
+        return reply.status or 200, {}, file[:]
+    first, last = int(asked[1]), min(int(asked[2] or len(file)), len(file) - 1)
+    if first > last:
+        return 416, {"Content-Range": f"bytes */{len(file)}"}, b""
+    return 206, {"Content-Range": f"bytes {first}-{last}/{len(file)}"}, file[first : last + 1]

@@ -1,0 +1,134 @@
+"""The made-up atmosphere on each model's grid, packed by ecCodes as the provider packs it."""
+
+import threading
+import weakref
+import zlib
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+import eccodes
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.standin.atmosphere import Air, Climate, Places
+from sondecast.standin.grids import Area
+from sondecast.standin.items import Item, instant_values
+from sondecast.standin.messages import Step
+from sondecast.standin.model import Model
+
+_MISSING = 1e30
+_BITS = 16
+# Not every build of ecCodes has locks of its own.
+_ECCODES = threading.Lock()
+
+
+class SyntheticPayloads:
+    local_use = b"sondecast synthetic"
+    """Every message says that it is made up, and whatever is built from it is labelled so."""
+
+    def __init__(self, climate: Climate, area: Area) -> None:
+        self._window = lru_cache(maxsize=None)(lambda model: _Window(model, area, climate))
+
+    def grid_section(self, model: Model) -> bytes:
+        return self._window(model).grid_section
+
+    def data_sections(self, step: Step, item: Item) -> list[bytes]:
+        window = self._window(step.model)
+        values = window.values(step, item) * item.factor
+        if item.nil_as is not None:
+            # The first point is kept, as no packing can hold a field with no points.
+            values[1:][values[1:] == 0] = item.nil_as
+        return [window.pack(values)]
+
+
+class _Window:
+    def __init__(self, model: Model, area: Area, climate: Climate) -> None:
+        self._model, self._climate = model, climate
+        keys, cell_km = model.grid.window(area)
+        with _ECCODES:
+            self._blank = blank = eccodes.codes_grib_new_from_samples("GRIB2")
+            weakref.finalize(self, eccodes.codes_release, blank)
+            for key, value in keys.items():
+                eccodes.codes_set(blank, key, value)
+            eccodes.codes_set(blank, "bitsPerValue", _BITS)
+            eccodes.codes_set_values(blank, np.arange(keys["numberOfDataPoints"], dtype=float))
+            lats, lons = (eccodes.codes_get_array(blank, k) for k in ("latitudes", "longitudes"))
+            self.grid_section = _sections(blank, 3, 4)
+            self._simple = eccodes.codes_get_message(blank)
+            eccodes.codes_set(blank, "packingType", model.packing)
+        self._places = Places(lats, lons, cell_km)
+        self._bearings_rad = _bearings_rad(lats, lons, keys["Nj"]) if model.grid.is_turned else None
+        self._air = lru_cache(maxsize=128)(self._make_air)
+        self._running_total = lru_cache(maxsize=1024)(self._add_up)
+
+    def values(self, step: Step, item: Item) -> Floats:
+        run, hour, member = step.run, step.hour, step.member
+        if item.statistic == "max":
+            both = [instant_values(self._air(run, h, member), item) for h in (item.since, hour)]
+            return 1.05 * np.maximum(*both)
+        if item.statistic:
+            plain = Item(item.variable, item.level)
+            total = self._running_total(plain, run, item.since, hour, member)
+            return total / (hour - item.since) if item.statistic == "ave" else total
+        air = self._air(run, hour, member)
+        if item.variable in ("UGRD", "VGRD") and self._bearings_rad is not None:
+            east, north = (instant_values(air, item, name) for name in ("UGRD", "VGRD"))
+            bearing = self._bearings_rad + (np.pi / 2 if item.variable == "UGRD" else 0)
+            return np.asarray(east * np.sin(bearing) + north * np.cos(bearing))
+        return instant_values(air, item)
+
+    def _add_up(
+        self, item: Item, run: datetime, since: int, hour: int, member: int | None
+    ) -> Floats:
+        """The sum of the values at the end of each hour, in spans that later hours can reuse."""
+        if hour - since > 6:
+            middle = (hour - 1) // 6 * 6 if hour - since <= 48 else (hour - 1) // 48 * 48
+            if middle > since:
+                return self._running_total(item, run, since, middle, member) + self._running_total(
+                    item, run, middle, hour, member
+                )
+        hours = range(since + 1, hour + 1)
+        start = np.zeros_like(self._places.lats)
+        return sum((instant_values(self._air(run, h, member), item) for h in hours), start)
+
+    def _make_air(self, run: datetime, hour: int, member: int | None) -> Air:
+        """Each model errs a little in its own way, and members drift apart as the run goes on."""
+        doubt = 0.3 * np.sin(zlib.crc32(self._model.name.encode()))
+        if member:
+            doubt += np.sin(2.4 * member) * (0.5 + min(hour, 120) / 80)
+        return Air(self._climate, self._places, run + timedelta(hours=hour), doubt)
+
+    def pack(self, values: Floats) -> bytes:
+        # Like NCEP's, a field of one value is simply packed, with no data bits.
+        is_constant = np.nanmin(values) == np.nanmax(values)
+        with _ECCODES:
+            if is_constant or np.isnan(values).any():
+                return self._pack_apart(values, is_constant)
+            eccodes.codes_set_long(self._blank, "bitsPerValue", _BITS)
+            eccodes.codes_set_values(self._blank, values)
+            return _sections(self._blank, 5, 8)
+
+    def _pack_apart(self, values: Floats, is_constant: bool) -> bytes:
+        handle = (
+            eccodes.codes_new_from_message(self._simple)
+            if is_constant
+            else eccodes.codes_clone(self._blank)
+        )
+        try:
+            eccodes.codes_set(handle, "missingValue", _MISSING)
+            eccodes.codes_set(handle, "bitmapPresent", int(np.isnan(values).any()))
+            eccodes.codes_set_values(handle, np.nan_to_num(values, nan=_MISSING))
+            return _sections(handle, 5, 8)
+        finally:
+            eccodes.codes_release(handle)
+
+
+def _sections(handle: int, first: int, before: int) -> bytes:
+    start, end = (eccodes.codes_get_long(handle, f"offsetSection{n}") for n in (first, before))
+    return bytes(eccodes.codes_get_message(handle)[start:end])
+
+
+def _bearings_rad(lats: Floats, lons: Floats, rows: int) -> Floats:
+    """Which way each column runs, measured between its points and not by the projection."""
+    north, east = (np.ravel(np.gradient(x.reshape(rows, -1), axis=0)) for x in (lats, lons % 360))
+    return np.asarray(np.arctan2(east * np.cos(np.radians(lats)), north))
