@@ -223,3 +223,15 @@ def test_the_reference_tools_own_tree_is_read(run):
     result = run("--output", str(ORACLE / "data-sample"), now=now)
     assert "Test Ridge 11-13> 12-13 3480 cloud 2.3" in words(result.stdout)
     assert result.stderr == ""
+
+
+def test_a_limit_that_the_lead_cannot_check_is_checked_by_another_model(run):
+    publish(DATA, day(GOOD, model="a"), day(GOOD, model="b", windGustMps=15))
+    shown = words(run("--max-gust", "30").stdout)
+    assert "6 h old, no storm data" in shown
+    assert "not checked: gust; gusts over limit in b" in shown
+
+
+def test_a_patchy_day_keeps_its_row_short(run):
+    publish(DATA, day({at: {} for at in range(9, 20, 2)}))
+    assert "Hill 09..19" in words(run().stdout)

@@ -172,3 +172,8 @@ def test_an_empty_percentile_block_is_absent_and_not_zero():
     report = judge(ensemble(day(thermal=spread(*[None] * 5, members=0))))
     assert report.first(f.QuietDay).thermal_mps is None
     assert "thermal strength" in report.first(f.DataCaveats).absent
+
+
+def test_an_absent_cloud_base_is_left_out_of_the_reason():
+    report = judge(ensemble(day({13: {"base": spread(*[None] * 5, members=0)}})))
+    assert said(report.first(f.LiftCeiling)).endswith("fade to your sink rate at 2,000 m.")

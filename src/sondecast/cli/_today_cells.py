@@ -1,5 +1,6 @@
 """One model's day in a row of short cells, and the few words that go under it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
@@ -18,11 +19,18 @@ _MARKS = {
     "or more": "or\u00a0more: the data ends there",
     " g": "g: gust",
     "^": "^: at launch height, well above the model’s ground",
+    "..": "..: on and off",
     "<": "<: may start earlier",
     ">": ">: may end later",
     "?": "?: not known",
 }
-_EXCEEDED = {"wind": "wind", "gust": "gusts", "aloft": "wind aloft"}
+_EXCEEDED = {
+    "wind": "wind over limit",
+    "gust": "gusts over limit",
+    "aloft": "wind aloft over limit",
+    "direction": "wind off launch",
+}
+_WIDEST_WINDOWS = 13
 
 
 def headings(words: Words) -> list[str]:
@@ -39,15 +47,24 @@ def cells(report: DayFindings, words: Words) -> list[str]:
     windows, best = report.every(found.ThermalWindow), report.first(found.BestHours)
     wind = _wind(report.first(found.WindSummary), words)
     if not windows:
-        return ["none" if report.whole_day else "unknown", ABSENT, ABSENT, ABSENT, wind]
+        return ["unknown" if report.has_thermals is None else "none", ABSENT, ABSENT, ABSENT, wind]
     highest = max(report.every(found.LiftCeiling), key=lambda ceiling: ceiling.top_m.value)
     return [
-        ",".join(f"{'<' * w.open_start}{hours(w.span)}{'>' * w.open_end}" for w in windows),
+        _windows(windows),
         hours(best.span) if best and best.span else "none",
         f"{words.height_unit.digits(highest.top_m.value)} {_LIMITS[highest.limit]}",
         words.climb_unit.digits(max(window.thermal_mps.value for window in windows)),
         wind,
     ]
+
+
+def _windows(windows: list[found.ThermalWindow]) -> str:
+    each = ",".join(f"{'<' * w.open_start}{hours(w.span)}{'>' * w.open_end}" for w in windows)
+    if len(each) <= _WIDEST_WINDOWS:
+        return each
+    first, last = windows[0], windows[-1]
+    outer = f"{_hour(first.span.start)}..{_hour(last.span.end)}"
+    return f"{'<' * first.open_start}{outer}{'>' * last.open_end}"
 
 
 def key(reports: Iterable[DayFindings], words: Words) -> str:
@@ -98,8 +115,7 @@ def notes(report: DayFindings, now: datetime | None) -> list[str]:
     said = []
     for over in report.every(found.WindExceedance):
         when = "throughout" if over.throughout else hours(*over.spans)
-        what = _EXCEEDED.get(over.quantity)
-        said.append(f"{what} over limit {when}" if what else f"wind off launch {when}")
+        said.append(f"{_EXCEEDED[over.quantity]} {when}")
     if (limits := report.first(found.WindLimits)) and limits.unchecked:
         said.append(f"not checked: {', '.join(limits.unchecked)}")
     if (convection := report.convection) and convection.risk_at:
@@ -128,7 +144,24 @@ def notes(report: DayFindings, now: datetime | None) -> list[str]:
     return said
 
 
+def second_opinions(day: found.LaunchDay) -> list[str]:
+    """A hazard is worth naming whichever model sees it."""
+    seen_by = defaultdict(list)
+    for report in day.models:
+        if report.model in day.agreement.models:
+            hazards = [_EXCEEDED[over.quantity] for over in report.every(found.WindExceedance)]
+            for hazard in hazards + ["storms possible"] * bool(report.has_storms):
+                seen_by[hazard].append(report.model)
+    return [
+        f"{hazard} in {', '.join(models)}"
+        for hazard, models in seen_by.items()
+        if day.lead.model not in models
+    ]
+
+
 def _why_quiet(quiet: found.QuietDay) -> str:
+    if quiet.thermal_mps is None:
+        return "no thermal data"
     if "fog" in quiet.missed:
         return "cloud on the ground"
     if "strength" in quiet.missed:

@@ -60,8 +60,10 @@ def table_lines(outlook: Outlook, page: Page) -> Iterator[str]:
 
 def _source(day: LaunchDay) -> str:
     lead = day.lead
-    coarse = f", {lead.step_hours:g}-hour steps" * (lead.step_hours > 1)
-    return f"{describe_run(day.runs[0])}{coarse}{f', {SYNTHETIC}' * lead.synthetic}"
+    marks = [SYNTHETIC] * lead.synthetic
+    marks += [f"{lead.step_hours:g}-hour steps"] * (lead.step_hours > 1)
+    marks += ["no storm data"] * (lead.has_storms is None)
+    return ", ".join([describe_run(day.runs[0]), *marks])
 
 
 def _cells(entry: Entry, page: Page) -> list[str]:
@@ -84,11 +86,7 @@ def _row(entry: Entry, outlook: Outlook, page: Page, widths: list[int]) -> Itera
         cells[0] = ""
     yield aligned(cells, widths)
     notes = row.notes(day.lead, outlook.now if day.day == launch.today else None)
-    # A storm is worth naming whichever model sees it.
-    stormy = [each.model for each in day.models if each.has_storms]
-    stormy = [model for model in stormy if model in day.agreement.models]
-    if stormy and not day.lead.has_storms:
-        notes.append(f"storms possible in {', '.join(stormy)}")
+    notes += row.second_opinions(day)
     if day.agreement.differ_on:
         notes.append(f"models differ on {', '.join(day.agreement.differ_on)}")
     yield from page.wrapped("; ".join(notes), GAP * 2)
@@ -111,6 +109,4 @@ def _lacks(entries: list[Entry]) -> dict[str, dict[str, str]]:
             lacks["No wind limits were checked"][launch.slug] = launch.name
         if launch.launch_height_m is None:
             lacks["No launch height is known"][launch.slug] = launch.name
-        if day.lead.convection is None:
-            lacks["There is no storm data"][launch.slug] = launch.name
     return lacks

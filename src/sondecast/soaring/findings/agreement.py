@@ -17,6 +17,15 @@ _SAME_WIND_WITHIN_MPS = 3
 _SAME_START_WITHIN_H = 2
 
 Topic = Literal["thermals", "top", "timing", "wind", "limits", "rain", "storms"]
+_QUESTIONS: dict[Topic, str] = {
+    "thermals": "whether there are thermals",
+    "top": "the top of lift",
+    "timing": "when thermals start",
+    "wind": "the wind speed",
+    "limits": "whether the wind keeps to the limits",
+    "rain": "whether it rains",
+    "storms": "the risk of storms",
+}
 Comparison = tuple[Topic, str | None]
 """How the models differ, or ``None`` where they agree."""
 
@@ -34,13 +43,14 @@ def model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreem
     compared = dict(_comparisons(reports, words))
     agree_on = [topic for topic, difference in compared.items() if difference is None]
     differences = {topic: said for topic, said in compared.items() if said}
+    agreed = listed([_QUESTIONS[topic] for topic in agree_on]) if agree_on else ""
     verdict: Literal["alone", "agree", "differ"]
     if differences:
         verdict = "differ"
         said = [f"The models differ on {topic}: {how}" for topic, how in differences.items()]
-        said.append(f"They agree on {listed(agree_on)}" if agree_on else "")
+        said.append(f"They agree on {agreed}" if agree_on else "")
     elif "thermals" in agree_on:
-        verdict, said = "agree", [f"The models ({', '.join(models)}) agree on {listed(agree_on)}"]
+        verdict, said = "agree", [f"The models ({', '.join(models)}) agree on {agreed}"]
     else:
         verdict, said = "alone", ["No second run is recent and complete enough to compare"]
     return ModelAgreement(
@@ -56,7 +66,7 @@ def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[Compa
     windows = {report.model: report.every(ThermalWindow) for report in reports}
     whole = [report for report in reports if report.whole_day]
 
-    yield from _vote("thermals", "a window", reports, lambda r: bool(windows[r.model]))
+    yield from _vote("thermals", "a window", reports, lambda report: report.has_thermals)
     tops_m = {r.model: max(w.top_m.value for w in its) for r in whole if (its := windows[r.model])}
     yield from _range("top", tops_m, _SAME_TOP_WITHIN_M, words.height)
 

@@ -75,6 +75,14 @@ class DayFindings(Record, frozen=True, kw_only=True):
         return self.first(storms.CapTiming) or self.first(storms.ConvectiveDay)
 
     @property
+    def has_thermals(self) -> bool | None:
+        """``None`` when there is no window, and too little data to rule one out."""
+        quiet = self.first(thermals.QuietDay)
+        if quiet is None:
+            return True
+        return False if self.whole_day and quiet.thermal_mps else None
+
+    @property
     def has_storms(self) -> bool | None:
         """``None`` when the model has no CAPE."""
         return self.convection.risk == "storms" if self.convection else None

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from sondecast.columns import Floats
-from sondecast.soaring.findings.finding import Finding, Peak, Span
+from sondecast.soaring.findings.finding import Finding, Peak, Span, known
 from sondecast.soaring.findings.situation import GAIN_FLOOR_M, THERMAL_FLOOR_MPS, Situation
 from sondecast.soaring.findings.wording import during, hhmm, sentences
 
@@ -30,7 +30,7 @@ class LiftCeiling(Finding, frozen=True, kw_only=True):
     span: Span
     limit: Limit
     top_m: Peak
-    cloud_base_m: float
+    cloud_base_m: float | None
     """At the time of that top."""
 
 
@@ -95,12 +95,12 @@ def lift_ceilings(day: Situation) -> list[LiftCeiling]:
 def _ceiling(day: Situation, limit: Limit, steps: list[int]) -> LiftCeiling:
     run, height = slice(steps[0], steps[-1] + 1), day.words.height
     top = _peak(day, day.top_m[run], run)
-    base_m = float(day.cloud_base.p50_m[day.at.index(top.at)])
+    base_m = known(day.cloud_base.p50_m[day.at.index(top.at)])
+    short = "" if base_m is None else f", {height(base_m - top.value)} short of cloud base"
     best = height(top.value) + " at best" * (len(steps) > 1)
     what = {
         "cloud": f"cloud base stops the climb, at {best}",
-        "sink": f"thermals fade to your sink rate at {best}, "
-        f"{height(base_m - top.value)} short of cloud base",
+        "sink": f"thermals fade to your sink rate at {best}{short}",
         "columnTop": f"thermals pass the highest level in the data, so the top is at least "
         f"{height(top.value)}",
     }[limit]

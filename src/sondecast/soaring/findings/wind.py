@@ -113,10 +113,13 @@ def wind_directions(day: Situation) -> list[WindDirection]:
 def _direction(day: Situation, run: slice) -> WindDirection:
     steps = (run.start, run.start + int(day.top_m[run].argmax()), run.stop - 1)
     start, peak, end = (Bearing(at=day.at[i], from_deg=known(day.wind_from_deg[i])) for i in steps)
-    course = [
-        f"{'calm' if each.from_deg is None else compass(each.from_deg)} at {hhmm(each.at)}"
-        for each in dict.fromkeys((start, peak, end))
-    ]
+    points = {
+        each.at: "calm" if each.from_deg is None else compass(each.from_deg)
+        for each in (start, peak, end)
+    }
+    course = [f"{point} at {hhmm(at)}" for at, point in points.items()]
+    if len(points) > 1 and len(set(points.values())) == 1:
+        course = [f"{points[start.at]} at {listed([hhmm(at) for at in points])}"]
     veer_deg, turn = None, ""
     if start.from_deg is not None and end.from_deg is not None and start.at != end.at:
         veer_deg = (end.from_deg - start.from_deg + 180) % 360 - 180
