@@ -184,3 +184,8 @@ def test_columns_about_the_landing_or_the_least_wind_are_not_the_launchs(read):
     )
     assert (site.latitude, site.launch_height_m) == (48.5, 900)
     assert site.max_wind_mps == pytest.approx(10)
+
+
+def test_units_may_have_a_row_of_their_own(read):
+    (site,) = read("name,lat,lon,height,max wind\n,-,-,[ft],m/s\nRidge,48.5,8.25,5000,7")
+    assert (site.launch_height_m, site.max_wind_mps) == (1524, 7)

@@ -11,6 +11,7 @@ from sondecast.errors import InputError
 from sondecast.sites.entry import Entry, Listing
 from sondecast.sites.headings import Heading, read_heading, read_headings, refuse_twins
 from sondecast.sites.limits import MOST_LINES, MOST_WAYPOINTS, refuse_past
+from sondecast.sites.quantities import METRES_IN, MPS_IN
 from sondecast.sites.text import fold, quoted, some_of
 
 _SEPARATORS = ",;\t|"
@@ -71,10 +72,11 @@ def _find_layout(lines: list[str]) -> _Layout:
 
 def _headed_layout(lines: list[str], index: int, separator: str) -> _Layout:
     header, first_row = _cells(lines[index], separator), index + 1
-    below = "".join(lines[first_row : first_row + 1])[:_LONGEST_HEADER]
-    if re.search(r"°|\bdeg", below) and not re.search(r"\d", below):
-        units = zip_longest(header, _cells(below, separator), fillvalue="")
-        header = [f"{text} ({unit.strip('()[] ')})" if unit else text for text, unit in units]
+    below = _cells("".join(lines[first_row : first_row + 1])[:_LONGEST_HEADER], separator)
+    units = [cell.strip("()[]- ") for cell in below]
+    if any(units) and all(map(_is_unit, filter(None, units))):
+        pairs = zip_longest(header, units, fillvalue="")
+        header = [f"{text} ({unit})" if unit else text for text, unit in pairs]
         first_row += 1
     headings = read_headings(header)
     refuse_twins(headings.values())
@@ -93,6 +95,11 @@ def _headless_cup_layout(above: list[str], separator: str) -> _Layout:
         at for at, line in enumerate(above) if re.search(r"\d", "".join(line.split(separator)[3:5]))
     )
     return _Layout(separator, next(rows, len(above)), [], read_headings(_CUP_START), is_cup=True)
+
+
+def _is_unit(text: str) -> bool:
+    plain = fold(text).replace("/", "")
+    return plain in METRES_IN | MPS_IN or bool(re.fullmatch(r"(?:°|deg|degrees) ?[nsew]?", plain))
 
 
 def _cells(line: str, separator: str) -> list[str]:
