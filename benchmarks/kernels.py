@@ -11,7 +11,7 @@ import time
 import eccodes
 import numpy as np
 
-from benchmarks.table import Row
+from benchmarks.table import HEADER, Row
 from sondecast import grib
 from tests.reference import CORPUS
 
@@ -20,7 +20,8 @@ ROUNDS = 9
 ROUND_S = 0.1
 
 
-def rows():
+def lines():
+    yield HEADER
     sites = json.loads((GOLDEN / "sites.json").read_text())["sites"]
     nearby = [np.array([site[key] for site in sites]) for key in ("latitude", "longitude")]
     yield _sampling("4 nearby sites", "hrdps-continental-tmp-2m", nearby, 40, 80)
