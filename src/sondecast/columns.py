@@ -40,6 +40,7 @@ class Quantity(StrEnum):
     LOW_CLOUD_PERCENT = auto()
     MID_CLOUD_PERCENT = auto()
     HIGH_CLOUD_PERCENT = auto()
+    FINE_PARTICLES_UGM3 = auto()
     SMOKE_SURFACE_UGM3 = auto()
     SMOKE_COLUMN_MGM2 = auto()
     AEROSOL_OPTICAL_THICKNESS = auto()

@@ -3,7 +3,7 @@
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
 
@@ -11,6 +11,7 @@ from sondecast.errors import InputError
 from sondecast.store import read_input
 
 FILE_NAME = "sondecast.toml"
+USUAL_TOP_HPA = 600
 _LIMIT_BYTES = 2**20
 
 
@@ -18,8 +19,28 @@ class Table(msgspec.Struct, frozen=True):
     pass
 
 
+class Launch(Table, frozen=True):
+    """What a launch list does not say of a launch, each value with its unit."""
+
+    height: str | None = None
+    wind: str | None = None
+    max_wind: str | None = None
+    max_gust: str | None = None
+
+
 class Soaring(Table, frozen=True):
     models: tuple[str, ...] | None = None
+    column_top_hpa: Annotated[int, msgspec.Meta(ge=400, le=USUAL_TOP_HPA)] = USUAL_TOP_HPA
+    pick: tuple[str, ...] = ()
+    styles: tuple[str, ...] = ()
+
+
+class FeedOverride(Table, frozen=True):
+    """For when a provider moves or renames something."""
+
+    base: str | tuple[str, ...] | None = None
+    path: str | None = None
+    fields: dict[str, str] = {}
 
 
 class Propagation(Table, frozen=True):
@@ -40,6 +61,8 @@ class Config(Table, frozen=True):
     state: str = "state"
     database: str | None = None
     soaring: Soaring = Soaring()
+    launches: dict[str, Launch] = {}
+    feeds: dict[str, FeedOverride] = {}
     propagation: Propagation = Propagation()
     jobs: Jobs = Jobs()
 
@@ -71,6 +94,9 @@ def _refuse_unknown_keys(document: dict[str, Any], table: type[Table], prefix: s
             close = get_close_matches(key.lower(), fields, n=1)
             hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(fields)}"
             raise ValueError(f"unknown key {prefix}{key}; {hint}")
-        inner = fields[key]
-        if isinstance(value, dict) and isinstance(inner, type) and issubclass(inner, Table):
-            _refuse_unknown_keys(value, inner, f"{prefix}{key}.")
+        inner, tables = fields[key], {key: value}
+        if get_origin(inner) is dict and isinstance(value, dict):
+            inner, tables = get_args(inner)[1], {f"{key}.{k}": v for k, v in value.items()}
+        for name, nested in tables.items():
+            if isinstance(nested, dict) and isinstance(inner, type) and issubclass(inner, Table):
+                _refuse_unknown_keys(nested, inner, f"{prefix}{name}.")

@@ -2,11 +2,18 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
+
+from sondecast.errors import SondecastError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _LOG_PROGRESS_EVERY_S = 15
 
@@ -15,7 +22,9 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         reason = error.strerror.lower()
         return f"{error.filename}: {reason}" if error.filename else reason
-    return str(error)
+    if isinstance(error, SondecastError | OSError):
+        return str(error)
+    return f"an unexpected {type(error).__name__}, which is a fault of ours: {error}"
 
 
 class StderrLog(logging.Handler):
@@ -26,8 +35,18 @@ class StderrLog(logging.Handler):
 
 
 class Console:
+    """Several threads may use it, and their bars share one display."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._bars: Progress | None = None
+
     def say(self, line: str) -> None:
-        click.echo(line)
+        with self._lock:
+            if self._bars and sys.stdout.isatty():
+                self._bars.console.out(line, highlight=False)
+            else:
+                click.echo(line)
 
     @contextmanager
     def progress(self, what: str, total: int) -> Iterator[Callable[[], None]]:
@@ -35,15 +54,27 @@ class Console:
         if not sys.stderr.isatty():
             yield _ProgressLines(what, total)
             return
-        from rich.console import Console as Terminal
-        from rich.progress import MofNCompleteColumn, Progress
+        with self._lock:
+            bars = self._bars = self._bars or _started_bars()
+            task = bars.add_task(what, total=total)
+        try:
+            yield lambda: bars.advance(task)
+        finally:
+            with self._lock:
+                bars.remove_task(task)
+                if not bars.tasks:
+                    bars.stop()
+                    self._bars = None
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(
-            *columns, console=Terminal(stderr=True), transient=True, redirect_stdout=False
-        ) as bar:
-            task = bar.add_task(what, total=total)
-            yield lambda: bar.advance(task)
+
+def _started_bars() -> "Progress":
+    from rich.console import Console as Terminal
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    bars = Progress(*columns, console=Terminal(stderr=True), transient=True, redirect_stdout=False)
+    bars.start()
+    return bars
 
 
 class _ProgressLines:

@@ -18,6 +18,26 @@ physics_option = click.option(
     show_default=True,
     help="classic gives the numbers of windgram 0.9, faults included.",
 )
+mirror_option = click.option(
+    "--mirror", metavar="M", help="A URL or folder: https://HOST/PATH becomes M/HOST/PATH."
+)
+state_option = click.option(
+    "--state", metavar="D", help="The folder for request counts and speeds.  [default: state]"
+)
+pick_option = click.option(
+    "--pick",
+    "names",
+    multiple=True,
+    metavar="PATTERN",
+    help="Keep waypoints whose name, code or description has this text or fits this glob.",
+)
+style_option = click.option(
+    "--style",
+    "styles",
+    multiple=True,
+    metavar="STYLE",
+    help="Keep waypoints of this SeeYou style: a number, or a word like takeoff or airfield.",
+)
 
 
 def user_path(text: str) -> Path:

@@ -33,7 +33,7 @@ def command(source: str, model: str, contract: "Version | None", physics: "Physi
     """
     from sondecast.contract.profile import SLUG_PATTERN
     from sondecast.contract.versions import LATEST_VERSION
-    from sondecast.feeds import FEEDS
+    from sondecast.feeds import MODEL_FEEDS
     from sondecast.harvest.forecast import declared_semantics
     from sondecast.soaring.source import LIMIT_BYTES, derive_profile, read_source
     from sondecast.store import read_input
@@ -47,7 +47,7 @@ def command(source: str, model: str, contract: "Version | None", physics: "Physi
         hours = read_source(content)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
-    meanings = declared_semantics(FEEDS[model]) if model in FEEDS else None
+    meanings = declared_semantics(MODEL_FEEDS[model]) if model in MODEL_FEEDS else None
     click.echo(
         derive_profile(hours, model, meanings, contract or LATEST_VERSION, physics), nl=False
     )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import user_path
+from sondecast.cli._options import pick_option, style_option, user_path
 
 if TYPE_CHECKING:
     from sondecast.sites import Site
@@ -14,20 +14,8 @@ _KMH_IN_MPS = 3.6
 
 @click.command()
 @click.argument("file")
-@click.option(
-    "--pick",
-    "names",
-    multiple=True,
-    metavar="PATTERN",
-    help="Keep waypoints whose name, code or description has this text or fits this glob.",
-)
-@click.option(
-    "--style",
-    "styles",
-    multiple=True,
-    metavar="STYLE",
-    help="Keep waypoints of this SeeYou style: a number, or a word like takeoff or airfield.",
-)
+@pick_option
+@style_option
 @click.option("--json", "as_json", is_flag=True, help="Print the launches as a sites.json.")
 def command(file: str, names: tuple[str, ...], styles: tuple[str, ...], as_json: bool) -> None:
     """Show the launches that a list holds.

@@ -46,7 +46,7 @@ def command(
     from sondecast.contract.site_context import FILE_NAME, read_site_context
     from sondecast.contract.versions import LATEST_VERSION
     from sondecast.publish import Tree
-    from sondecast.sites import read_sites
+    from sondecast.sites import configured_sites
     from sondecast.terrain.context import is_fresh
 
     if check and force:
@@ -60,7 +60,7 @@ def command(
         path /= FILE_NAME
     if path.resolve() == sites_path.resolve():
         raise InputError(f"{path} is the launch list; choose another --output")
-    launches, tree = read_sites(sites_path), Tree(path.parent)
+    launches, tree = configured_sites(config, sites_path), Tree(path.parent)
     version = contract or tree.contract() or LATEST_VERSION
     if check:
         click.echo("fresh" if is_fresh(read_site_context(path), launches, version) else "stale")

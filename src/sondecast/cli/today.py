@@ -120,9 +120,9 @@ def command(
     listed: list[Site] = []
     try:
         if sites or config.sites != Config().sites or user_path(config.sites).exists():
-            from sondecast.sites import read_sites
+            from sondecast.sites import configured_sites
 
-            listed = read_sites(user_path(sites or config.sites))
+            listed = configured_sites(config, user_path(sites or config.sites))
     except (InputError, OSError) as error:
         if sites:
             raise

@@ -1,22 +1,49 @@
 """The feeds, as declarations. No I/O happens here, and nothing elsewhere branches on a slug."""
 
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
+from sondecast.feeds.ensembles import GEPS, REPS
 from sondecast.feeds.gfs import GFS
-from sondecast.feeds.hrdps import HRDPS_CONTINENTAL
+from sondecast.feeds.goes import SATELLITE_FEEDS, SatelliteFeed
+from sondecast.feeds.hosts import NOMADS, NOMADS_GATE
+from sondecast.feeds.hrdps import HRDPS_CONTINENTAL, HRDPS_WEST
 from sondecast.feeds.hrrr import HRRR_CONUS
+from sondecast.feeds.nam import NAM, NAM_CONUS_NEST
+from sondecast.feeds.raqdps import RAQDPS
+from sondecast.feeds.rdps_gdps import GDPS, RDPS
+from sondecast.feeds.rrfs import RRFS
 
-FEEDS = {feed.slug: feed for feed in (HRDPS_CONTINENTAL, HRRR_CONUS, GFS)}
-GATE_SIZES = {feed.host: feed.gate for feed in FEEDS.values()}
+AnyFeed = Feed | SatelliteFeed
+
+_MODELS = (HRDPS_WEST, HRDPS_CONTINENTAL, HRRR_CONUS, RRFS, RDPS, GDPS, GFS, NAM, NAM_CONUS_NEST)
+MODEL_FEEDS = {feed.slug: feed for feed in (*_MODELS, REPS, GEPS, RAQDPS)}
+FEEDS: dict[str, AnyFeed] = {**MODEL_FEEDS, **{feed.slug: feed for feed in SATELLITE_FEEDS}}
+"""In the catalogue's order."""
 
 
-def feed_named(slug: str) -> Feed:
-    if feed := FEEDS.get(slug.lower()):
+def bases_of(feed: AnyFeed) -> tuple[str, ...]:
+    return feed.bases if isinstance(feed, Feed) else (feed.url,)
+
+
+def gate_sizes(feeds: Iterable[AnyFeed]) -> dict[str, int]:
+    return {
+        base.split("/")[2]: NOMADS_GATE if base.startswith(NOMADS) else feed.gate
+        for feed in feeds
+        for base in bases_of(feed)
+    }
+
+
+GATE_SIZES = gate_sizes(FEEDS.values())
+
+
+def feed_named(slug: str, feeds: Mapping[str, AnyFeed] = FEEDS) -> AnyFeed:
+    if feed := feeds.get(slug.lower()):
         return feed
-    close = [name for name in FEEDS if name.startswith(slug.lower())] or get_close_matches(
-        slug.lower(), FEEDS, n=1
+    close = [name for name in feeds if name.startswith(slug.lower())] or get_close_matches(
+        slug.lower(), feeds, n=1
     )
-    hint = f"; did you mean {close[0]}?" if close else "."
-    raise InputError(f"unknown model {slug!r}{hint} The models are {', '.join(FEEDS)}")
+    hint = f"; did you mean {' or '.join(close)}?" if close else "."
+    raise InputError(f"unknown model {slug!r}{hint} The models are {', '.join(feeds)}")

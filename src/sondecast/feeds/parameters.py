@@ -10,6 +10,7 @@ _GROUND = ((1, 0),)
 _TWO_METRES = ((103, 2),)
 _TEN_METRES = ((103, 10),)
 _WHOLE_COLUMN = ((10, 0), (200, 0))
+_BREATHED = ((103, 8), *_TWO_METRES, *_GROUND)
 _PERCENT = (-10, 110)
 # PRMSL, MSLMA, MSLET and plain pressure: each model has its own way down to sea level.
 _REDUCTIONS = ((0, 3, 1), (0, 3, 198), (0, 3, 192), (0, 3, 0))
@@ -47,6 +48,7 @@ class Parameter(Enum):
     GUST = "gust (GUST)", ((0, 2, 22),), _GROUND + _TEN_METRES, (-1, 150)
     GUST_NOW = "instant gust (GUST)", ((0, 2, 22),), _GROUND + _TEN_METRES, (-1, 150)
     OMEGA = "vertical velocity (VVEL)", ((0, 2, 8),), (), (-1000, 1000)
+    RISING_SPEED = "vertical speed (DZDT)", ((0, 2, 9),), (), (-100, 100)
     PRESSURE = "pressure (PRES)", ((0, 3, 0),), _GROUND, (25_000, 115_000)
     SEA_LEVEL_PRESSURE = "sea-level pressure (PRMSL)", _REDUCTIONS, ((101, 0),), (80_000, 115_000)
     CLOUD = "cloud cover (TCDC)", ((0, 6, 1),), _WHOLE_COLUMN + _GROUND, _PERCENT
@@ -60,7 +62,8 @@ class Parameter(Enum):
     CAPE = "CAPE", ((0, 7, 6),), _GROUND, (-1000, 25_000)
     CIN = "CIN", ((0, 7, 7),), _GROUND, (-10_000, 5000)
     PBL_DEPTH = "boundary-layer height (HPBL)", ((0, 3, 18), (0, 3, 196)), _GROUND, (-100, 20_000)
-    SMOKE_DENSITY = "smoke density (MASSDEN)", ((0, 20, 0),), ((103, 8),), (-1e-6, 0.1)
+    SMOKE_DENSITY = "smoke density (MASSDEN)", ((0, 20, 0),), _BREATHED, (-1e-6, 0.1)
+    FINE_PARTICLES = "fine particles (PM2.5)", ((0, 20, 0),), _BREATHED, (-1e-6, 0.1)
     SMOKE_COLUMN = "smoke column (COLMD)", ((0, 20, 1),), _WHOLE_COLUMN, (-1e-3, 100)
     OPTICAL_THICKNESS = "optical thickness (AOTK)", ((0, 20, 102),), _WHOLE_COLUMN, (-1, 1e5)
     # fmt: on

@@ -1,7 +1,6 @@
 """Readings in the provider's terms, to ``Columns``. It takes whichever form of a quantity came."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 import numpy as np
@@ -35,6 +34,7 @@ _SCALED = {
     Parameter.CAPE: (Quantity.CAPE_JKG, 1),
     Parameter.CIN: (Quantity.CIN_JKG, 1),
     Parameter.PBL_DEPTH: (Quantity.PBL_DEPTH_M, 1),
+    Parameter.FINE_PARTICLES: (Quantity.FINE_PARTICLES_UGM3, 1e9),
     Parameter.SMOKE_DENSITY: (Quantity.SMOKE_SURFACE_UGM3, 1e9),
     Parameter.SMOKE_COLUMN: (Quantity.SMOKE_COLUMN_MGM2, 1e6),
     Parameter.OPTICAL_THICKNESS: (Quantity.AEROSOL_OPTICAL_THICKNESS, 1),
@@ -44,30 +44,33 @@ _GUST_TOLERANCE_MPS = 0.1
 _Layer = dict[Parameter, Floats]
 
 
-def columns_by_step(
-    steps: Mapping[datetime, Readings], ground_m: Floats, warnings: Warnings
-) -> Iterator[Columns]:
-    """Convert a run's steps in order of time, each with the one before it at hand."""
-    previous: Readings = {}
-    previous_at = None
-    for valid_at, readings in sorted(steps.items()):
+class Converter:
+    """Takes a run's steps in order of time, as a window needs the step before its own."""
+
+    def __init__(self, ground_m: Floats, warnings: Warnings) -> None:
+        self._ground_m, self._warnings = ground_m, warnings
+        self._previous: Readings = {}
+        self._previous_at: datetime | None = None
+
+    def next_step(self, valid_at: datetime, readings: Readings) -> Columns:
+        ground_m = self._ground_m
         layers: dict[float | None, _Layer] = defaultdict(dict)
         for key, reading in readings.items():
-            values = over_last_step(reading, valid_at, previous.get(key), previous_at)
+            values = over_last_step(reading, valid_at, self._previous.get(key), self._previous_at)
             if reading.window is Window.TOTAL and key.parameter is not Parameter.RAIN_TOTAL:
                 values = values / 3600  # A total of watts is in joules, and came per hour.
             layers[key.hpa][key.parameter] = values
+        self._previous, self._previous_at = readings, valid_at
         for hpa, layer in layers.items():
             _turn_wind(layer, readings.get(Key(Parameter.U_WIND, hpa)))
         surface = layers.pop(None, {}) | {Parameter.HEIGHT: ground_m}
-        _reconcile_gusts(surface, warnings)
+        _reconcile_gusts(surface, self._warnings)
         levels = [
             _quantities(layer | {Parameter.PRESSURE: np.full_like(ground_m, 100 * hpa)})
             for hpa, layer in sorted(layers.items(), reverse=True)
             if hpa
         ]
-        yield Columns(valid_at, _quantities(surface), _stacked(levels, len(ground_m)))
-        previous, previous_at = readings, valid_at
+        return Columns(valid_at, _quantities(surface), _stacked(levels, len(ground_m)))
 
 
 def _turn_wind(layer: _Layer, u_reading: Reading | None) -> None:
@@ -101,6 +104,12 @@ def _quantities(layer: _Layer) -> dict[Quantity, Floats]:
         result[Quantity.TEMPERATURE_C] = layer[Parameter.TEMPERATURE] - ZERO_CELSIUS_K
         if (depression_k := _depression_k(layer)) is not None:
             result[Quantity.DEW_POINT_DEPRESSION_K] = depression_k
+        if Parameter.RISING_SPEED in layer and Parameter.OMEGA not in layer:
+            result[Quantity.OMEGA_PA_S] = air.omega_pa_s(
+                layer[Parameter.RISING_SPEED],
+                layer[Parameter.PRESSURE],
+                layer[Parameter.TEMPERATURE],
+            )
     return result
 
 

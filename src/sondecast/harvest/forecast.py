@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
-from sondecast.columns import REQUIRED_ALOFT, REQUIRED_AT_SURFACE, Columns, Quantity
+from sondecast.columns import REQUIRED_ALOFT, REQUIRED_AT_SURFACE, Columns, Floats, Quantity
 from sondecast.contract.profile import Semantics
 from sondecast.feeds.declaration import Feed, Window
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.readings import Readings
+
+Step = TypeVar("Step")
 
 LEAST_LEVELS = 3
 NOT_COVERED = "it is outside the model's area"
@@ -32,16 +35,19 @@ _LEVELS_NAME = f"{LEAST_LEVELS} pressure levels with height, temperature, humidi
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Forecast(Generic[Step]):
     reference_time: datetime
-    steps: list[Columns]
+    steps: dict[datetime, Step]
+    """By valid time, in order: what the caller made of each step's ``Columns``."""
+    ground_m: Floats
     semantics: Semantics
     unusable: dict[int, str]
-    """The points that cannot have a profile, by position, each with its reason."""
+    """The sites that cannot have a document, by position, each with its reason."""
 
     @classmethod
-    def covering_nothing(cls, run: datetime, points: int) -> "Forecast":
-        return cls(run, [], Semantics(), dict.fromkeys(range(points), NOT_COVERED))
+    def covering_nothing(cls, run: datetime, sites: int) -> "Forecast[Step]":
+        unusable = dict.fromkeys(range(sites), NOT_COVERED)
+        return cls(run, {}, np.full(sites, np.nan), Semantics(), unusable)
 
 
 def lacking(columns: Columns, buried_levels: int = 0) -> dict[str, set[int]]:
@@ -52,26 +58,33 @@ def lacking(columns: Columns, buried_levels: int = 0) -> dict[str, set[int]]:
     }
     complete = np.all([np.isfinite(columns.aloft(q)) for q in REQUIRED_ALOFT], axis=0)
     absent[_LEVELS_NAME] = complete.sum(axis=0) + buried_levels < LEAST_LEVELS
+    return _points_of(absent)
+
+
+def lacking_fields(readings: Readings, ground_m: Floats) -> dict[str, set[int]]:
+    """The same for a feed with no column, all of whose fields are required."""
+    fields = {_SURFACE_NAMES[Quantity.HEIGHT_M]: ground_m}
+    fields |= {key.parameter.label: reading.values for key, reading in readings.items()}
+    return _points_of({name: np.isnan(values) for name, values in fields.items()})
+
+
+def _points_of(absent: dict[str, Any]) -> dict[str, set[int]]:
     return {
         name: set(np.flatnonzero(where).tolist()) for name, where in absent.items() if where.any()
     }
 
 
-def unusable_points(steps: Iterable[tuple[Columns, int]], run: datetime) -> dict[int, str]:
-    """Given each step with its count of unfetched levels, the first gap of each point."""
-    reasons: dict[int, str] = {}
-    for columns, buried_levels in steps:
-        for name, points in lacking(columns, buried_levels).items():
-            reason = f"hour {forecast_hour(columns, run)} lacks {name} there"
-            for point in points:
-                reasons.setdefault(
-                    point, NOT_COVERED if name == _SURFACE_NAMES[Quantity.HEIGHT_M] else reason
-                )
-    return reasons
+def note_gaps(unusable: dict[int, str], gaps: dict[str, set[int]], hour: int, sites: int) -> None:
+    """Keep each site's first gap. One member's gap is its site's."""
+    for name, points in gaps.items():
+        off_grid = name == _SURFACE_NAMES[Quantity.HEIGHT_M]
+        for point in points:
+            reason = NOT_COVERED if off_grid else f"hour {hour} lacks {name} there"
+            unusable.setdefault(point % sites, reason)
 
 
-def forecast_hour(columns: Columns, run: datetime) -> int:
-    return round((columns.valid_at - run).total_seconds() / 3600)
+def forecast_hour(valid_at: datetime, run: datetime) -> int:
+    return round((valid_at - run).total_seconds() / 3600)
 
 
 def semantics_of(fields: Iterable[tuple[Parameter, Window]]) -> Semantics:
@@ -91,6 +104,5 @@ def declared_semantics(feed: Feed) -> Semantics:
     )
 
 
-def labelled(semantics: Semantics, steps: Iterable[Readings]) -> Semantics:
-    """Marked as synthetic if any reading was."""
-    return replace(semantics, synthetic=any(r.synthetic for step in steps for r in step.values()))
+def is_synthetic(readings: Readings) -> bool:
+    return any(reading.synthetic for reading in readings.values())

@@ -7,21 +7,25 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from sondecast import grib
 from sondecast.clock import utc_text
+from sondecast.columns import Columns
+from sondecast.config import USUAL_TOP_HPA
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Window
 from sondecast.feeds.parameters import ISOBARIC, Parameter
 from sondecast.grib import Field, Product, Statistic
-from sondecast.harvest.convert import columns_by_step
+from sondecast.harvest.convert import Converter
 from sondecast.harvest.forecast import (
     Forecast,
+    Step,
     forecast_hour,
-    labelled,
+    is_synthetic,
     lacking,
+    note_gaps,
     semantics_of,
-    unusable_points,
 )
 from sondecast.harvest.readings import (
     TERRAIN,
@@ -37,9 +41,8 @@ from sondecast.harvest.verify import WINDOWS, is_field
 
 log = logging.getLogger(__name__)
 
-COLUMN_TOP_HPA = 600
-# Files that skip 600 hPa get the next level up instead, so a few more are read.
-_HIGHEST_READ_HPA = 400
+# Files that skip the column's top get the next level up instead, so a few more are read.
+_HIGHEST_READ_HPA = 350
 _HOUR = timedelta(hours=1)
 _ALOFT = (
     Parameter.HEIGHT,
@@ -53,9 +56,10 @@ _ALOFT = (
     Parameter.WIND_SPEED,
     Parameter.WIND_DIRECTION,
     Parameter.OMEGA,
+    Parameter.RISING_SPEED,
     Parameter.CLOUD,
 )
-_AT_SURFACE = tuple(parameter for parameter in Parameter if parameter is not Parameter.GUST_NOW)
+_AT_SURFACE = tuple(p for p in Parameter if p not in (Parameter.GUST_NOW, Parameter.FINE_PARTICLES))
 _TOTALLED = (Parameter.RAIN_TOTAL, Parameter.SENSIBLE_HEAT, Parameter.LATENT_HEAT)
 # With no declaration to go by, every provider's "no value" is taken as one.
 _MARKERS = {Parameter.DEW_POINT: (0,), Parameter.CAPE: (-1, 9999), Parameter.CIN: (9999,)}
@@ -67,10 +71,12 @@ _Rank = tuple[bool, timedelta, int]
 def harvest_files(
     paths: Sequence[Path],
     points: Points,
+    digest: Callable[[Columns], Step],
     run: datetime | None = None,
     max_steps: int | None = None,
     on_file: Callable[[], None] = lambda: None,
-) -> Forecast:
+    top_hpa: int = USUAL_TOP_HPA,
+) -> Forecast[Step]:
     """``run`` picks one when the files hold several. An incomplete step is left out, by name."""
     warnings = Warnings("local")
     run, steps = _one_run(_read_files(paths, points, run, warnings, on_file), run)
@@ -81,23 +87,24 @@ def harvest_files(
     if not covered:
         return Forecast.covering_nothing(run, len(terrain.values))
 
-    kept = []
-    for columns in columns_by_step(
-        {at: _trimmed(s) for at, s in steps.items()}, terrain.values, warnings
-    ):
-        missing = [name for name, where in lacking(columns).items() if where >= covered]
-        if missing:
-            hour = forecast_hour(columns, run)
+    steps = {valid_at: _trimmed(steps[valid_at], top_hpa) for valid_at in sorted(steps)}
+    kept: dict[datetime, Step] = {}
+    unusable: dict[int, str] = {}
+    converter = Converter(terrain.values, warnings)
+    for valid_at, readings in steps.items():
+        columns = converter.next_step(valid_at, readings)
+        gaps, hour = lacking(columns), forecast_hour(valid_at, run)
+        if missing := [name for name, where in gaps.items() if where >= covered]:
             log.warning("hour %d is left out: it lacks %s", hour, "; ".join(missing))
-        else:
-            kept.append(columns)
+        elif len(kept) != max_steps:
+            note_gaps(unusable, gaps, hour, len(terrain.values))
+            kept[valid_at] = digest(columns)
     if not kept:
         raise InputError("no step in the files has every field that a windgram needs")
-    kept = kept[:max_steps]
-    used = [_trimmed(steps[columns.valid_at]) for columns in kept]
+    used = [steps[valid_at] for valid_at in kept]
     kinds = ((key.parameter, reading.window) for step in used for key, reading in step.items())
-    unusable = unusable_points(((columns, 0) for columns in kept), run)
-    return Forecast(run, kept, labelled(semantics_of(kinds), used), unusable)
+    semantics = replace(semantics_of(kinds), synthetic=any(map(is_synthetic, used)))
+    return Forecast(run, kept, terrain.values, semantics, unusable)
 
 
 def _read_files(
@@ -189,10 +196,10 @@ def _one_run(
     raise InputError(f"the files hold {problem}; choose with --reference-time from {held}")
 
 
-def _trimmed(readings: Readings) -> Readings:
+def _trimmed(readings: Readings, top_hpa: float) -> Readings:
     """Without the levels above the column's top, or a total of rain that a rate makes needless."""
     levels = {key.hpa for key in readings if key.parameter is Parameter.TEMPERATURE and key.hpa}
-    top_hpa = max((hpa for hpa in levels if hpa <= COLUMN_TOP_HPA), default=0)
+    top_hpa = max((hpa for hpa in levels if hpa <= top_hpa), default=0)
     kept = {key: reading for key, reading in readings.items() if (key.hpa or top_hpa) >= top_hpa}
     if Key(Parameter.RAIN_RATE) in kept:
         kept.pop(Key(Parameter.RAIN_TOTAL), None)

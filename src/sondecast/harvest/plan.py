@@ -3,7 +3,7 @@
 import numpy as np
 
 from sondecast.columns import GROUND_CLEARANCE_M, Floats
-from sondecast.feeds.declaration import Feed
+from sondecast.feeds.declaration import Feed, Row
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.readings import Key, Readings, Want
 from sondecast.physics.air import standard_height_m
@@ -19,29 +19,37 @@ class Plan:
 
     def __init__(self, feed: Feed, ground_m: Floats) -> None:
         self._feed, self._ground_m = feed, ground_m
-        possible = self._levels_clear_at(_HIGHEST_ABOVE_STANDARD_M)
-        sure = self._levels_clear_at(_USUALLY_ABOVE_STANDARD_M)
-        self._doubtful = [hpa for hpa in possible if hpa not in sure]
-        self._always_buried = len(feed.levels_hpa) - len(possible)
-        self.first_wants = [Want(row) for row in feed.surface] + [
+        self._possible = self._levels_clear_at(_HIGHEST_ABOVE_STANDARD_M)
+        self._sure = self._levels_clear_at(_USUALLY_ABOVE_STANDARD_M)
+        self._doubtful = [hpa for hpa in self._possible if hpa not in self._sure]
+
+    def first_wants(self, hour: int) -> list[Want]:
+        return self._wants(self._feed.surface, None, hour) + [
             want
-            for hpa in possible
-            for want in self._wants_at(hpa)
-            if hpa in sure or _is_height(want)
+            for hpa in self._possible
+            for want in self._wants(self._feed.aloft, hpa, hour)
+            if hpa in self._sure or _is_height(want)
         ]
 
-    def further_wants(self, first: Readings) -> list[Want]:
+    def further_wants(self, hour: int, first: Readings) -> list[Want]:
         wants = []
         for hpa in self._doubtful:
             height = first.get(Key(Parameter.HEIGHT, hpa))
             if height and self._clears(height.values):
-                wants += [want for want in self._wants_at(hpa) if not _is_height(want)]
+                wants += [w for w in self._wants(self._feed.aloft, hpa, hour) if not _is_height(w)]
         return wants
 
     def buried_levels(self, first: Readings) -> int:
         """How many levels were left unfetched because they are under the ground."""
         heights = (first.get(Key(Parameter.HEIGHT, hpa)) for hpa in self._doubtful)
-        return self._always_buried + sum(not self._clears(h.values) for h in heights if h)
+        always = len(self._feed.levels_hpa) - len(self._possible)
+        return always + sum(not self._clears(height.values) for height in heights if height)
+
+    def usual_fields(self, hours: tuple[int, ...]) -> int:
+        """About how many fields these hours come to."""
+        clear = [hpa for hpa in self._levels_clear_at(0) if hpa not in self._sure]
+        rest = (self._wants(self._feed.aloft, hpa, hour)[1:] for hpa in clear for hour in hours)
+        return sum(map(len, rest)) + sum(len(self.first_wants(hour)) for hour in hours)
 
     def _levels_clear_at(self, lift_m: float) -> list[int]:
         levels = self._feed.levels_hpa
@@ -50,8 +58,8 @@ class Plan:
     def _clears(self, height_m: Floats | float) -> bool:
         return bool(np.any(height_m > self._ground_m + GROUND_CLEARANCE_M))
 
-    def _wants_at(self, hpa: int) -> list[Want]:
-        return [Want(row, hpa) for row in self._feed.aloft if hpa in (row.only_hpa or (hpa,))]
+    def _wants(self, rows: tuple[Row, ...], hpa: int | None, hour: int) -> list[Want]:
+        return [Want(row, hpa) for row in rows if self._feed.offers(row, hpa, hour)]
 
 
 def _is_height(want: Want) -> bool:

@@ -1,8 +1,8 @@
 """What a harvest passes along: the fields that it wants, and what they read at the points."""
 
 import logging
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from sondecast.feeds.declaration import Row, Window
 from sondecast.feeds.parameters import Parameter
 from sondecast.grib import Field
 from sondecast.physics.air import standard_height_m
+from sondecast.sites import Site
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,10 @@ class Points:
     latitudes: Floats
     longitudes: Floats
 
+    @classmethod
+    def of(cls, sites: Iterable[Site]) -> "Points":
+        return cls(*np.array([(site.latitude, site.longitude) for site in sites]).T.copy())
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -69,6 +74,16 @@ class Reading:
 Readings = dict[Key, Reading]
 
 
+def join_members(readings: list[Reading]) -> Reading:
+    """One reading whose points are every site of member 0, then of member 1, and so on."""
+    bearings = [r.grid_bearings_rad for r in readings if r.grid_bearings_rad is not None]
+    return replace(
+        readings[0],
+        values=np.concatenate([reading.values for reading in readings]),
+        grid_bearings_rad=np.concatenate(bearings) if bearings else None,
+    )
+
+
 class ImplausibleError(ValueError):
     """A value that the parameter cannot physically have."""
 
@@ -80,11 +95,13 @@ def take_reading(
     window: Window,
     start: datetime,
     markers: tuple[float, ...],
+    factor: float = 1.0,
 ) -> Reading:
     """Sample a field, mask its "no value" markers, and hold the rest to physical limits."""
     values = field.sample(points.latitudes, points.longitudes)
     for marker in markers:
         values[np.abs(values - marker) <= _MARKER_TOLERANCE] = np.nan
+    values *= factor
     low, high = key.parameter.limits
     if key.parameter is Parameter.HEIGHT and key.hpa:
         usual_m = standard_height_m(100 * key.hpa)

@@ -1,27 +1,40 @@
 """A run of a feed, fetched and decoded on many threads at once."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Generic
 
 import numpy as np
+from msgspec.structs import replace
 
-from sondecast.columns import Floats
+from sondecast.columns import Columns, Floats
 from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest.convert import columns_by_step
-from sondecast.harvest.forecast import Forecast, declared_semantics, labelled, unusable_points
+from sondecast.harvest.convert import Converter
+from sondecast.harvest.forecast import (
+    Forecast,
+    Step,
+    declared_semantics,
+    is_synthetic,
+    lacking,
+    lacking_fields,
+    note_gaps,
+)
 from sondecast.harvest.plan import Plan
-from sondecast.harvest.readings import TERRAIN, Points, Readings, Want, Warnings
-from sondecast.harvest.sources import Fetching, FilePerField, IndexedFile
+from sondecast.harvest.readings import Points, Readings, Want, Warnings
+from sondecast.harvest.sources import Fetching, Source
 from sondecast.harvest.verify import OtherGridError, Verifier
+from sondecast.physics.air import rough_height_m
 from sondecast.wire import AbsentError, CutShortError, Session
 
 # With this many hours open, one's index or slowest field never leaves the gate idle.
 _HOURS_AT_ONCE = 4
 # Threads beyond the gate, which decode while the gate stays full.
 _DECODING_THREADS = 2
+_TERRAIN_TOLERANCE_M = 1000
 
 
 class IncompleteRunError(SondecastError):
@@ -34,16 +47,25 @@ def harvest_run(
     hours: Sequence[int],
     points: Points,
     session: Session,
+    digest: Callable[[Columns], Step],
     on_hour: Callable[[], None] = lambda: None,
-) -> Forecast:
-    """Raises at the first lasting fault, once everything else under way has been stopped."""
+) -> Forecast[Step]:
+    """Each step goes to ``digest`` as soon as it can, so that a run is never in memory whole.
+
+    Raises at the first lasting fault, once everything else under way has been stopped.
+    """
     workers = session.gate_size(feed.url) + _DECODING_THREADS
     with ExitStack() as stack:
         hour_pool = stack.enter_context(ThreadPoolExecutor(_HOURS_AT_ONCE, "hour"))
         requests = stack.enter_context(ThreadPoolExecutor(workers, "request"))
-        harvest = _Harvest(feed, run, points, session, requests, hour_pool, on_hour)
+        warnings = Warnings(feed.slug)
+
+        def start() -> Fetching:
+            verifier = Verifier(feed, run, points, warnings)
+            return Fetching(feed, run, session, requests, verifier, warnings)
+
         try:
-            return harvest.gather(hours)
+            return _Harvest(hours, hour_pool, digest, on_hour).gather(start)
         except BaseException as error:
             session.cancel()
             hour_pool.shutdown(wait=False, cancel_futures=True)
@@ -52,68 +74,83 @@ def harvest_run(
             raise
 
 
-class _Harvest:
-    def __init__(
-        self,
-        feed: Feed,
-        run: datetime,
-        points: Points,
-        session: Session,
-        requests: ThreadPoolExecutor,
-        hour_pool: ThreadPoolExecutor,
-        on_hour: Callable[[], None],
-    ) -> None:
-        self._feed, self._run, self._hour_pool, self._on_hour = feed, run, hour_pool, on_hour
-        self._warnings = warnings = Warnings(feed.slug)
-        self._start_afresh: Callable[[], Fetching] = lambda: Fetching(
-            feed, run, session, requests, Verifier(feed, run, points, warnings), warnings
-        )
+def read_ground_m(feed: Feed, source: Source) -> Floats:
+    """NaN off the grid. A feed with no terrain has its ground at 0, wherever it has values."""
+    want = Want(feed.terrain or feed.surface[0])
+    ground_m = source.read([want])[want.key].values
+    if feed.terrain_check:
+        check = Want(feed.terrain_check)
+        implied_m = rough_height_m(source.read([check])[check.key].values)
+        if (wrong := np.abs(implied_m - ground_m) > _TERRAIN_TOLERANCE_M).any():
+            raise SondecastError(
+                f"{want.name} gives a ground of {ground_m[wrong][0]:.0f} m where {check.name} "
+                f"implies {implied_m[wrong][0]:.0f} m; the provider may have changed its unit"
+            )
+    return ground_m if feed.terrain else 0 * ground_m
 
-    def gather(self, hours: Sequence[int]) -> Forecast:
-        fetching = self._start_afresh()
+
+@dataclass(frozen=True)
+class _Harvest(Generic[Step]):
+    hours: Sequence[int]
+    hour_pool: Executor
+    digest: Callable[[Columns], Step]
+    on_hour: Callable[[], None]
+
+    def gather(self, start: Callable[[], Fetching]) -> Forecast[Step]:
+        fetching = start()
         try:
-            return self._gather(fetching, hours)
+            return self._gather(fetching)
         except OtherGridError:
             # The terrain sets the grid, so it may be the terrain that was another model's.
-            again = self._start_afresh()
-            self._terrain(again)
+            again = start()
+            read_ground_m(again.feed, again.open(again.feed.first_read_hour))
             if again.verifier.grid == fetching.verifier.grid:
                 raise
-            return self._gather(again, hours)
+            return self._gather(again)
 
-    def _terrain(self, fetching: Fetching) -> tuple[Floats, dict[int, FilePerField | IndexedFile]]:
-        """The ground, and the source that it came from, whose index need not be read twice."""
-        feed = self._feed
-        hour = feed.forecast_hours[0] if feed.terrain_hour is None else feed.terrain_hour
-        source = fetching.open(hour)
-        return source.read([Want(feed.terrain)])[TERRAIN].values, {hour: source}
-
-    def _gather(self, fetching: Fetching, hours: Sequence[int]) -> Forecast:
+    def _gather(self, fetching: Fetching) -> Forecast[Step]:
+        feed, run = fetching.feed, fetching.run
         # Read alone and first, the terrain also loads the feed's kernel before the rush.
-        ground_m, opened = self._terrain(fetching)
+        first = fetching.open(feed.first_read_hour)
+        ground_m = read_ground_m(feed, first)
+        sites = len(ground_m) // (feed.members or 1)
         if np.isnan(ground_m).all():
-            return Forecast.covering_nothing(self._run, len(ground_m))
-        plan = Plan(self._feed, ground_m)
+            return Forecast.covering_nothing(run, sites)
+        plan, converter = Plan(feed, ground_m), Converter(ground_m, fetching.warnings)
 
-        def read_hour(hour: int) -> tuple[datetime, Readings]:
-            source = opened.get(hour) or fetching.open(hour)
-            readings = source.read(plan.first_wants)
-            readings |= source.read(plan.further_wants(readings))
-            return self._run + timedelta(hours=hour), readings
+        def read_hour(hour: int) -> tuple[int, Readings]:
+            source = first if hour == feed.first_read_hour else fetching.open(hour)
+            readings = source.read(plan.first_wants(hour))
+            return hour, readings | source.read(plan.further_wants(hour, readings))
 
+        steps: dict[datetime, Step] = {}
+        unusable: dict[int, str] = {}
+        synthetic = False
+        for hour, readings in self._in_order(read_hour):
+            columns = converter.next_step(run + timedelta(hours=hour), readings)
+            if feed.terrain:
+                gaps = lacking(columns, plan.buried_levels(readings))
+            else:
+                gaps = lacking_fields(readings, ground_m)
+            note_gaps(unusable, gaps, hour, sites)
+            synthetic |= is_synthetic(readings)
+            steps[columns.valid_at] = self.digest(columns)
+        semantics = replace(declared_semantics(feed), synthetic=synthetic)
+        return Forecast(run, steps, ground_m[:sites], semantics, unusable)
+
+    def _in_order(
+        self, read_hour: Callable[[int], tuple[int, Readings]]
+    ) -> Iterator[tuple[int, Readings]]:
         # The last hour goes first: a run that is still arriving then fails before gigabytes do.
-        reads = [self._hour_pool.submit(read_hour, hour) for hour in (hours[-1], *hours[:-1])]
-        steps: dict[datetime, Readings] = {}
+        reads = {self.hour_pool.submit(read_hour, h) for h in (self.hours[-1], *self.hours[:-1])}
+        waiting, landed = list(self.hours), {}
         try:
             for read in as_completed(reads):
-                valid_at, steps[valid_at] = read.result()
-                self._on_hour()
+                reads.remove(read)
+                hour, landed[hour] = read.result()
+                self.on_hour()
+                while waiting and waiting[0] in landed:
+                    yield waiting[0], landed.pop(waiting.pop(0))
         finally:
             for read in reads:
                 read.cancel()
-
-        columns = list(columns_by_step(steps, ground_m, self._warnings))
-        buried = (plan.buried_levels(steps[step.valid_at]) for step in columns)
-        unusable = unusable_points(zip(columns, buried, strict=True), self._run)
-        semantics = labelled(declared_semantics(self._feed), steps.values())
-        return Forecast(self._run, columns, semantics, unusable)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from sondecast.feeds.declaration import Feed
-from sondecast.wire import RefusedError, Session
+from sondecast.wire import BudgetError, FetchError, RefusedError, Session
+
+_HOUR = timedelta(hours=1)
 
 
 def candidate_runs(feed: Feed, now: datetime) -> Iterator[datetime]:
@@ -16,22 +18,33 @@ def candidate_runs(feed: Feed, now: datetime) -> Iterator[datetime]:
                 yield run
 
 
-def has_arrived(feed: Feed, run: datetime, last_hour: int, session: Session) -> bool:
-    return session.exists(feed.probe_url(run, last_hour))
+def first_absent(feed: Feed, run: datetime, last_hour: int, session: Session) -> str | None:
+    """The address that shows the run not to be complete, if it is not."""
+    return next((url for url in feed.probe_urls(run, last_hour) if not session.exists(url)), None)
 
 
 def newest_complete_run(
     feed: Feed, last_hour: int, session: Session, now: datetime
 ) -> datetime | None:
     """The newest run whose last required hour is there."""
-    refusal = None
+    doubt = None
     for run in candidate_runs(feed, now):
         try:
-            if has_arrived(feed, run, last_hour, session):
+            if not first_absent(feed, run, last_hour, session):
                 return run
-        except RefusedError as error:
-            # Some stores answer 403 for a missing file. If no run is found, we are shut out.
-            refusal = error
-    if refusal:
-        raise refusal
+        except BudgetError:
+            raise
+        except FetchError as error:
+            # Some stores answer 403 for a missing file, and a copy may speak for a dead origin.
+            # If no run at all is found, though, we are shut out.
+            if not (isinstance(error, RefusedError) or error.is_absent_elsewhere):
+                raise
+            doubt = error
+    if doubt:
+        raise doubt
     return None
+
+
+def overdue_runs(feed: Feed, newest: datetime, now: datetime) -> int:
+    """How many runs after ``newest`` should have been complete by now."""
+    return int(((now - newest) / _HOUR - feed.lag_hours) * len(feed.run_hours) // 24)

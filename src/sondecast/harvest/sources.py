@@ -4,6 +4,7 @@ from concurrent.futures import Executor, Future, as_completed
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import Protocol
 
 from sondecast import grib
 from sondecast.feeds.declaration import Feed
@@ -18,6 +19,12 @@ _LONGEST_LISTED_BYTES = 16 * 2**20
 _INDEX_READS = 3
 
 
+class Source(Protocol):
+    """One hour of a run."""
+
+    def read(self, wants: list[Want]) -> Readings: ...
+
+
 @dataclass(frozen=True)
 class Fetching:
     """What all the hours of one run share."""
@@ -29,8 +36,8 @@ class Fetching:
     verifier: Verifier
     warnings: Warnings
 
-    def open(self, hour: int) -> "FilePerField | IndexedFile":
-        return (IndexedFile if self.feed.is_indexed else FilePerField)(self, hour)
+    def open(self, hour: int) -> "Source":
+        return (IndexedFiles if self.feed.is_indexed else FilePerField)(self, hour)
 
     def note_absent(self, want: Want, hour: int) -> None:
         self.warnings.once(
@@ -60,10 +67,23 @@ class FilePerField:
             return {}
 
 
-class IndexedFile:
+class IndexedFiles:
     def __init__(self, fetching: Fetching, hour: int) -> None:
         self._fetching, self._hour = fetching, hour
-        self._url = fetching.feed.file_url(fetching.run, hour)
+        self._files: dict[str, _IndexedFile] = {}
+
+    def read(self, wants: list[Want]) -> Readings:
+        readings: Readings = {}
+        for part in dict.fromkeys(want.row.part for want in wants):
+            file = self._files.setdefault(part, _IndexedFile(self._fetching, self._hour, part))
+            readings |= file.read([want for want in wants if want.row.part == part])
+        return readings
+
+
+class _IndexedFile:
+    def __init__(self, fetching: Fetching, hour: int, part: str) -> None:
+        self._fetching, self._hour = fetching, hour
+        self._url = fetching.feed.file_url(fetching.run, hour, part=part)
         self._previous_hour = fetching.feed.hour_before(hour)
         self._index: Index | None = None
 

@@ -16,6 +16,7 @@ from sondecast.harvest.readings import (
     Reading,
     Want,
     Warnings,
+    join_members,
     take_reading,
 )
 from sondecast.wire import ContentError, CutShortError
@@ -54,6 +55,15 @@ def _is_at_level(product: Product, key: Key) -> bool:
     return any(kind == k and (not v or value == v) for k, v in key.parameter.surfaces)
 
 
+def _in_member_order(fields: list[Field], members: int, want: Want) -> list[Field]:
+    by_number = {field.product.member: field for field in fields}
+    if len(by_number) < len(fields) or by_number.keys() - range(members):
+        raise ContentError(f"{want.name} does not hold members 0 to {members - 1}, once each")
+    if len(fields) < members:
+        raise CutShortError(f"{want.name} holds only {len(fields)} of {members} members")
+    return [by_number[number] for number in range(members)]
+
+
 class Verifier:
     """Turns the bytes that came for a want into a reading, or raises ``ContentError``."""
 
@@ -68,22 +78,31 @@ class Verifier:
         """``listed_start`` is where the index says that the field's window begins."""
         try:
             fields = grib.read(body)
-            field = next((f for f in fields if is_field(f.product, want.key)), fields[0])
-            self._check_grid(field.grid)
-            self._check_time(field.product, want, hour)
-            self._check_identity(field, want)
-            start = self._window_start(field.product, want, hour, listed_start)
-            row = want.row
-            reading = take_reading(field, want.key, self._points, row.window, start, row.markers)
+            if self._feed.members:
+                fields = _in_member_order(fields, self._feed.members, want)
+            else:
+                fields = [next((f for f in fields if is_field(f.product, want.key)), fields[0])]
+            readings = [self._reading(field, want, hour, listed_start) for field in fields]
         except grib.TruncatedGribError as error:
             raise CutShortError(f"{want.name}: {error}") from error
         except (grib.GribError, ImplausibleError) as error:
             raise ContentError(f"{want.name}: {error}") from error
-        self.grid = self.grid or field.grid
-        return reading
+        self.grid = self.grid or fields[0].grid
+        return join_members(readings) if self._feed.members else readings[0]
+
+    def _reading(
+        self, field: Field, want: Want, hour: int, listed_start: timedelta | None
+    ) -> Reading:
+        self._check_grid(field.grid)
+        self._check_time(field.product, want, hour)
+        self._check_identity(field, want)
+        start, row = self._window_start(field.product, want, hour, listed_start), want.row
+        return take_reading(
+            field, want.key, self._points, row.window, start, row.markers, row.factor
+        )
 
     def _check_grid(self, grid: Grid) -> None:
-        if grid.kind != self._feed.grid:
+        if grid.kind != self._feed.domain.kind:
             raise ContentError(f"another model's message came, on a {grid} grid")
         if self.grid is None or grid.lattice == self.grid.lattice:
             return
@@ -115,6 +134,8 @@ class Verifier:
             if row.confirmed or other_parameter or other_level:
                 raise ContentError(f"another field came for {want.name}: {found}")
             self._warnings.once(row, f"{want.name} has {found}, which we did not expect; using it")
+        if row.aerosol and product.constituent not in (None, row.aerosol):
+            raise ContentError(f"another aerosol came for {want.name}: {product.constituent}")
         if field.constant == 0 and row.parameter in _NEVER_ALL_ZERO:
             self._warnings.once((row, 0), f"{want.name} is zero everywhere, which is suspect")
 
@@ -138,4 +159,4 @@ class Verifier:
         self._warnings.once((row, row.window), f"{message}; using it")
         if row.window is Window.INSTANT or has_window:
             return product.start
-        return self._run + timedelta(hours=self._feed.hour_before(hour))
+        return self._run + timedelta(hours=0 if row.since_run else self._feed.hour_before(hour))

@@ -54,6 +54,16 @@ def pressure_below_pa(pressure_pa: Floats, drop_m: Floats, mean_temperature_c: F
     return pressure_pa * np.exp(drop_m / scale_height_m)
 
 
+def omega_pa_s(rising_mps: Floats, pressure_pa: Floats, temperature_k: Floats) -> Floats:
+    """The hydrostatic ω = −ρ·g·w, with the density of dry air."""
+    return -rising_mps * GRAVITY_MPS2 * pressure_pa / (DRY_AIR_GAS_CONSTANT_JKGK * temperature_k)
+
+
+def rough_height_m(pressure_pa: Floats) -> Floats:
+    """The height of a pressure in air at 15 °C throughout: good to a few hundred metres."""
+    return 8434 * np.log(101325 / pressure_pa)
+
+
 def standard_height_m(pressure_pa: float) -> float:
     """The height of a pressure level in the ICAO standard atmosphere, below 11 km."""
     return float(44330.77 * (1 - (pressure_pa / 101325) ** 0.190263))

@@ -52,13 +52,23 @@ class Tree:
         return manifest
 
     def profile_head(self, model: str, site: str) -> ProfileHead | None:
-        return _read(self.site_path(model, site), ProfileHead)
+        return self.site_document(model, site, ProfileHead)
+
+    def site_document(self, model: str, site: str, kind: type[Document]) -> Document | None:
+        """``None`` when it is absent, damaged or of another kind."""
+        return _read(self.site_path(model, site), kind)
 
     def contract(self) -> Version | None:
         """The version of the profiles that are here, going by the one written last."""
         paths = sorted(self.root.glob("*/sites/*.json"), key=lambda path: -path.stat().st_mtime)
         heads = (_read(path, ProfileHead) for path in paths)
         return next((head.schema_version for head in heads if head), None)
+
+    def refresh(self, name: str, content: bytes) -> None:
+        """Write a file of the tree's root, unless it is already so."""
+        path = self.root / name
+        if not path.exists() or path.read_bytes() != content:
+            write_together([(path, content)])
 
     def publish(self, manifest: Manifest, documents: Iterable[tuple[str, bytes]]) -> None:
         """Put every site's document in place, and then the manifest that vouches for them."""
@@ -70,5 +80,5 @@ class Tree:
 def _read(path: Path, kind: type[Document]) -> Document | None:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except (FileNotFoundError, UnicodeError, msgspec.DecodeError):
         return None

@@ -1,5 +1,6 @@
 """Launch lists, read into sites."""
 
+from sondecast.sites.configured import configured_sites
 from sondecast.sites.files import read_sites
 from sondecast.sites.quantities import parse_height_m, parse_speed_mps
 from sondecast.sites.sectors import parse_wind_sectors
@@ -10,6 +11,7 @@ from sondecast.sites.sites_json import encode_sites
 __all__ = [
     "Selection",
     "Site",
+    "configured_sites",
     "encode_sites",
     "parse_height_m",
     "parse_speed_mps",

@@ -1,25 +1,22 @@
-"""A build: find a run, harvest it, and publish a profile for each site, or nothing at all."""
+"""A build: find a run, harvest it, and publish a document for each site, or nothing at all."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
-
-import msgspec
-import numpy as np
+from typing import Any, Protocol
 
 from sondecast.clock import utc_text
-from sondecast.columns import Quantity
+from sondecast.config import USUAL_TOP_HPA
 from sondecast.contract.manifest import Manifest
-from sondecast.contract.profile import ProfileHead, ProfileSite, Run
+from sondecast.contract.profile import Run
 from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest import runs
+from sondecast.harvest import runs, speeds
 from sondecast.harvest.forecast import NOT_COVERED, Forecast
 from sondecast.harvest.local import harvest_files
 from sondecast.harvest.readings import Points
@@ -27,14 +24,14 @@ from sondecast.harvest.remote import IncompleteRunError, harvest_run
 from sondecast.physics.thermals import Physics
 from sondecast.publish import Tree
 from sondecast.sites import Site
-from sondecast.soaring.hours import derive_step
 from sondecast.soaring.manifests import manifest_of
-from sondecast.soaring.profiles import encode_profile
-from sondecast.wire import Client, Meter, Traffic
+from sondecast.soaring.products import Product, Profiles, SmokeDocuments
+from sondecast.wire import Client, Meter, Traffic, host_of
 
 log = logging.getLogger(__name__)
 
 LOCAL_MODEL = "local"
+_OVERDUE_RUNS_TO_WARN = 2
 
 
 class NoSiteCoveredError(SondecastError):
@@ -42,7 +39,7 @@ class NoSiteCoveredError(SondecastError):
 
 
 class Reporter(Protocol):
-    """Where a build tells of itself. Warnings go to the log."""
+    """Where a build tells of itself, from any thread. Warnings go to the log."""
 
     def say(self, line: str) -> None: ...
 
@@ -64,59 +61,110 @@ class Build:
     state: Path | None = None
     """The folder for what is remembered between builds, and never published."""
 
-    def from_feed(self, feed: Feed, client: Client) -> Manifest | None:
-        """The new manifest, or ``None`` when there was nothing new to publish."""
-        hours = feed.forecast_hours[: self.max_steps]
-        run = self._find_run(feed, hours[-1], client)
-        if run is None:
-            self.reporter.say(f"No complete {feed.label} run is available.")
-            return None
-        if self._is_superseded(feed.slug, feed.label, run):
-            return None
-        if self._is_published(feed.slug, run, len(hours)):
-            self.reporter.say(f"{feed.label} run {utc_text(run)} is already published.")
-            return None
-
-        self.reporter.say(f"Building {feed.label} {utc_text(run)} for {len(self.sites)} sites…")
-        with client.session() as session:
-            try:
-                with self.reporter.progress(f"{feed.label} hours", len(hours)) as on_hour:
-                    forecast = harvest_run(feed, run, hours, self._points, session, on_hour)
-                return self._publish(feed.slug, feed.label, forecast, session.meter.read())
-            finally:
-                for line in session.meter.read().report():
-                    self.reporter.say(line)
-
-    def from_files(self, paths: Sequence[Path]) -> Manifest | None:
-        """Files may have been added or mended, so the same run is always built again."""
-        meter = Meter()
-        with self.reporter.progress("GRIB files", len(paths)) as on_file:
-            forecast = harvest_files(
-                paths, self._points, self.reference_time, self.max_steps, on_file
-            )
-        return self._publish(LOCAL_MODEL, "The local", forecast, meter.read())
-
     @cached_property
     def version(self) -> Version:
         return self.contract or self.tree.contract() or LATEST_VERSION
 
-    @property
-    def _points(self) -> Points:
-        return Points(*np.array([(site.latitude, site.longitude) for site in self.sites]).T.copy())
+    @cached_property
+    def speeds(self) -> speeds.Speeds:
+        return speeds.Speeds(self.state and self.state / speeds.FILE_NAME)
 
-    def _find_run(self, feed: Feed, last_hour: int, client: Client) -> datetime | None:
+    def hours(self, feed: Feed) -> tuple[int, ...]:
+        return feed.forecast_hours[: self.max_steps]
+
+    def from_feed(self, feed: Feed, client: Client) -> Manifest | None:
+        """The new manifest, or ``None`` when there was nothing new to publish."""
+        run = self.due_run(feed, client)
+        return self.from_run(feed, run, client) if run else None
+
+    def due_run(self, feed: Feed, client: Client) -> datetime | None:
+        """The run to build. When there is none, the reporter is told why."""
+        run = self._pinned_run(feed, client) or self._newest_run(feed, client)
+        if run is None or self._is_superseded(feed.slug, feed.label, run):
+            return None
+        if self._is_published(self._product(feed), run, len(self.hours(feed))):
+            self.reporter.say(f"{feed.label} run {utc_text(run)} is already published.")
+            return None
+        return run
+
+    def from_run(
+        self, feed: Feed, run: datetime, client: Client, lead: str | None = None
+    ) -> Manifest | None:
+        """``lead`` is the one of the feed's bases to ask first."""
+        self.reporter.say(f"Building {feed.label} {utc_text(run)} for {len(self.sites)} sites…")
+        product, hours, points = self._product(feed), self.hours(feed), Points.of(self.sites)
+        manifest = None
+        with client.session(feed.bases, lead) as session:
+            try:
+                with self.reporter.progress(f"{feed.label} hours", len(hours)) as on_hour:
+                    forecast = harvest_run(
+                        feed, run, hours, points, session, product.digest, on_hour
+                    )
+                manifest = self._publish(product, feed.label, forecast, session.meter.read())
+            finally:
+                traffic, lane = session.meter.read(), host_of(lead or feed.bases[0])
+                self.speeds.record(
+                    speeds.BuildFigures(
+                        model=feed.slug,
+                        reference_time=run,
+                        ended_at=datetime.now(UTC),
+                        lane=lane,
+                        steps=len(hours),
+                        wall_s=round(traffic.wall_s, 3),
+                        is_complete=manifest is not None,
+                        hosts=traffic.by_host(),
+                    )
+                )
+                self._report(product, manifest, traffic)
+        return manifest
+
+    def from_files(self, paths: Sequence[Path], top_hpa: int = USUAL_TOP_HPA) -> Manifest | None:
+        """Files may have been added or mended, so the same run is always built again."""
+        meter, product = Meter(), Profiles(LOCAL_MODEL, self.physics, self.version)
+        points, run = Points.of(self.sites), self.reference_time
+        with self.reporter.progress("GRIB files", len(paths)) as on_file:
+            forecast = harvest_files(
+                paths, points, product.digest, run, self.max_steps, on_file, top_hpa
+            )
+        manifest = self._publish(product, "The local", forecast, meter.read())
+        self._report(product, manifest, meter.read())
+        return manifest
+
+    def _product(self, feed: Feed) -> Product:
+        if feed.terrain is None:
+            return SmokeDocuments(feed.slug)
+        return Profiles(feed.slug, self.physics, self.version, feed.members)
+
+    def _pinned_run(self, feed: Feed, client: Client) -> datetime | None:
         run = self.reference_time
-        if run and not feed.runs_at(run):
-            hours = ", ".join(f"{hour:02}" for hour in feed.run_hours)
-            raise InputError(f"{feed.label} has no run at {utc_text(run)}; it runs at {hours} UTC")
-        with client.session() as session:
-            if run is None:
-                return runs.newest_complete_run(feed, last_hour, session, datetime.now(UTC))
-            if not runs.has_arrived(feed, run, last_hour, session):
+        if reason := feed.why_not(run):
+            raise InputError(reason)
+        if run is None:
+            return None
+        with client.session(feed.bases) as session:
+            if absent := runs.first_absent(feed, run, self.hours(feed)[-1], session):
                 raise IncompleteRunError(
                     f"the run {utc_text(run)} is not complete, or is no longer kept: "
-                    f"{session.address(feed.probe_url(run, last_hour))} was not found"
+                    f"{session.address(absent)} was not found"
                 )
+        return run
+
+    def _newest_run(self, feed: Feed, client: Client) -> datetime | None:
+        now, last_hour = datetime.now(UTC), self.hours(feed)[-1]
+        with client.session(feed.bases) as session:
+            run = runs.newest_complete_run(feed, last_hour, session, now)
+        if run is None:
+            self.reporter.say(f"No complete {feed.label} run is available.")
+        if run is None or runs.overdue_runs(feed, run, now) >= _OVERDUE_RUNS_TO_WARN:
+            missed = [each for each in runs.candidate_runs(feed, now) if not run or each > run]
+            log.warning(
+                "%s: nothing was found for %d runs in a row, such as at %s. If the provider has "
+                "moved its files, set base or path under [feeds.%s] in sondecast.toml",
+                feed.slug,
+                len(missed),
+                session.address(feed.probe_urls(missed[-1], last_hour)[0]),
+                feed.slug,
+            )
         return run
 
     def _is_superseded(self, model: str, label: str, run: datetime) -> bool:
@@ -129,43 +177,52 @@ class Build:
         )
         return True
 
-    def _is_published(self, model: str, run: datetime, steps: int) -> bool:
+    def _is_published(self, product: Product, run: datetime, steps: int) -> bool:
         """Whether building would only write again what is there, or less."""
-        published = self.tree.manifest(model)
+        published = self.tree.manifest(product.model)
         if not published or published.reference_time != run or published.forecast_hours < steps:
             return False
         omitted = {(s.slug, s.latitude, s.longitude) for s in published.omitted_sites}
         expected = [s for s in self.sites if (s.slug, s.latitude, s.longitude) not in omitted]
         if {site.slug for site in expected} != {site.slug for site in published.sites}:
             return False
-        return all(
-            (head := self.tree.profile_head(model, site.slug))
-            and head.run.reference_time == run
-            and head.site == _profile_site(site, head.site.model_elevation_m)
-            and (head.schema_version, head.semantics.physics) == (self.version, self.physics)
-            for site in expected
-        )
+        return all(product.is_current(self.tree, site, run) for site in expected)
 
     def _publish(
-        self, model: str, label: str, forecast: Forecast, traffic: Traffic
+        self, product: Product, label: str, forecast: Forecast[Any], traffic: Traffic
     ) -> Manifest | None:
-        self._report_unusable(model, forecast)
-        run = forecast.reference_time
-        if self._is_superseded(model, label, run):
+        self._report_unusable(product.model, forecast.unusable)
+        if self._is_superseded(product.model, label, forecast.reference_time):
             return None
-        manifest = manifest_of(model, self.sites, forecast, traffic, datetime.now(UTC))
-        self.tree.publish(manifest, self._profiles(manifest, forecast))
-        self.reporter.say(
-            f"Published {len(manifest.sites)} profiles for {utc_text(run)} "
-            f"({len(traffic.attempts)} downloads, {traffic.accepted_bytes // 2**20} MiB)."
+        run = Run(forecast.reference_time, datetime.now(UTC), product.members)
+        manifest = manifest_of(product.model, self.sites, forecast, run, traffic)
+        # One at a time, so that memory does not grow with the documents.
+        documents = (
+            (site.slug, product.encode(forecast, run, site, point))
+            for point, site in enumerate(self.sites)
+            if point not in forecast.unusable
         )
+        self.tree.publish(manifest, documents)
         return manifest
 
-    def _report_unusable(self, model: str, forecast: Forecast) -> None:
-        reasons = [(self.sites[point], why) for point, why in sorted(forecast.unusable.items())]
+    def _report(self, product: Product, manifest: Manifest | None, traffic: Traffic) -> None:
+        """In one piece, as other lanes print too."""
+        lines = traffic.report()
+        if manifest:
+            lines.insert(
+                0,
+                f"Published {len(manifest.sites)} {product.noun} for "
+                f"{utc_text(manifest.reference_time)} ({len(traffic.attempts)} downloads, "
+                f"{traffic.accepted_bytes // 2**20} MiB).",
+            )
+        if lines:
+            self.reporter.say("\n".join(lines))
+
+    def _report_unusable(self, model: str, unusable: dict[int, str]) -> None:
+        reasons = [(self.sites[point], why) for point, why in sorted(unusable.items())]
         if len(reasons) < len(self.sites):
             for site, why in reasons:
-                log.warning("%s: no profile for %s (%s): %s", model, site.name, site.slug, why)
+                log.warning("%s: no forecast for %s (%s): %s", model, site.name, site.slug, why)
             return
         for site, why in reasons:
             if why != NOT_COVERED:
@@ -176,24 +233,3 @@ class Build:
             f"it does not cover any of the sites ({names}{more}); "
             "check their coordinates, or choose another model"
         )
-
-    def _profiles(self, manifest: Manifest, forecast: Forecast) -> Iterator[tuple[str, bytes]]:
-        """One at a time, so that memory does not grow with the documents."""
-        steps = [derive_step(columns, self.physics, self.version) for columns in forecast.steps]
-        ground_m = forecast.steps[0].surface[Quantity.HEIGHT_M].tolist()
-        for point, site in enumerate(self.sites):
-            if point not in forecast.unusable:
-                head = ProfileHead(
-                    schema_version=self.version,
-                    model=manifest.model,
-                    run=Run(manifest.reference_time, manifest.generated_at),
-                    site=_profile_site(site, ground_m[point]),
-                    semantics=msgspec.structs.replace(forecast.semantics, physics=self.physics),
-                )
-                yield site.slug, encode_profile(head, steps, point)
-
-
-def _profile_site(site: Site, ground_m: float) -> ProfileSite:
-    return ProfileSite(
-        site.slug, site.name, site.latitude, site.longitude, ground_m, site.time_zone
-    )

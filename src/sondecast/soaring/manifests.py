@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from sondecast.clock import time_zone
 from sondecast.contract.manifest import ListedSite, Manifest, OmittedSite, Stats, UtcOffset
+from sondecast.contract.profile import Run
 from sondecast.harvest.forecast import Forecast, forecast_hour
 from sondecast.sites import Site
 from sondecast.wire import Traffic
@@ -14,15 +16,16 @@ _CLOCK_CHANGE_STEP = timedelta(minutes=15)
 
 
 def manifest_of(
-    model: str, sites: Sequence[Site], forecast: Forecast, traffic: Traffic, now: datetime
+    model: str, sites: Sequence[Site], forecast: Forecast[Any], stamp: Run, traffic: Traffic
 ) -> Manifest:
-    run, first, last = forecast.reference_time, forecast.steps[0], forecast.steps[-1]
+    run, first, last = stamp.reference_time, min(forecast.steps), max(forecast.steps)
     published = [site for point, site in enumerate(sites) if point not in forecast.unusable]
     return Manifest(
         first_forecast_hour=forecast_hour(first, run),
         forecast_hours=len(forecast.steps),
-        generated_at=now,
+        generated_at=stamp.generated_at,
         last_forecast_hour=forecast_hour(last, run),
+        member_count=stamp.members,
         model=model,
         reference_time=run,
         schema_version=1,
@@ -38,7 +41,7 @@ def manifest_of(
             for point, reason in sorted(forecast.unusable.items())
         ],
         utc_offsets={
-            zone: utc_offsets(zone, run, last.valid_at)
+            zone: utc_offsets(zone, run, last)
             for zone in sorted({site.time_zone for site in published})
         },
     )

@@ -3,26 +3,32 @@
 from sondecast.wire.client import Client, Session
 from sondecast.wire.errors import (
     AbsentError,
+    BudgetError,
     ContentError,
     CutShortError,
     FetchError,
     RefusedError,
     UnreachableError,
 )
-from sondecast.wire.meter import Meter, Traffic
-from sondecast.wire.request import ByteRange, Patience
+from sondecast.wire.ledger import Ledger
+from sondecast.wire.meter import HostFigures, Meter, Traffic
+from sondecast.wire.request import ByteRange, Patience, host_of
 
 __all__ = [
     "AbsentError",
+    "BudgetError",
     "ByteRange",
     "Client",
     "ContentError",
     "CutShortError",
     "FetchError",
+    "HostFigures",
+    "Ledger",
     "Meter",
     "Patience",
     "RefusedError",
     "Session",
     "Traffic",
     "UnreachableError",
+    "host_of",
 ]

@@ -1,9 +1,9 @@
-"""Requests that keep to each host's gate, and are tried again when that may help."""
+"""Requests that keep to each host's gate and quota, and are tried again where that may help."""
 
-import random
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
@@ -15,31 +15,26 @@ from sondecast.wire.errors import (
     AbsentError,
     FetchError,
     RefusedError,
+    StoppedError,
     TransientError,
-    UnreachableError,
 )
+from sondecast.wire.gate import Gate
 from sondecast.wire.http import HttpTransport
+from sondecast.wire.ledger import Ledger, Quota
 from sondecast.wire.meter import Attempt, Meter
-from sondecast.wire.request import ByteRange, Exchange, Patience, Transport
+from sondecast.wire.request import ByteRange, Exchange, Patience, Transport, host_of
+from sondecast.wire.route import Route, Stop
 
 Result = TypeVar("Result")
 
 DEFAULT_GATE = 4
 DEFAULT_LIMIT_BYTES = 64 * 2**20
-
-
-class Gate:
-    """How many requests a host may have at once, and when it has asked to be left alone."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.slots = threading.BoundedSemaphore(size)
-        self.shut_until = 0.0
-        self.has_answered = False
+# Asking a host that has begun to throttle only makes its block longer.
+_THROTTLED_FOR_S = 600
 
 
 class Client:
-    """What all the fetching of one process shares: the mirror, and a gate for each host.
+    """What all the fetching of one process shares: the mirror, and each host's gate and quota.
 
     ``mirror`` is a URL or a folder. Gates go by the host that was asked for, mirrored or not.
     """
@@ -49,31 +44,60 @@ class Client:
         mirror: str | None = None,
         gate_sizes: Mapping[str, int] | None = None,
         patience: Patience | None = None,
+        quotas: Mapping[str, Quota] | None = None,
+        ledger: Ledger | None = None,
     ) -> None:
         self.patience = patience or Patience()
+        self.ledger = ledger or Ledger()
         self._mirror = _checked_mirror(mirror) if mirror else None
+        self.quotas = {} if isinstance(self._mirror, Path) else quotas or {}
         self._gate_sizes = gate_sizes or {}
         self._gates: dict[str, Gate] = {}
+        self._sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+        self._is_cancelled = False
 
     def gate(self, host: str) -> Gate:
         if host not in self._gates:
             self._gates.setdefault(host, Gate(self._gate_sizes.get(host, DEFAULT_GATE)))
         return self._gates[host]
 
-    def session(self) -> "Session":
+    def is_last_resort(self, host: str) -> bool:
+        """A host with a limit by the minute is too slow to use while another works."""
+        return host in self.quotas and self.quotas[host].per_minute is not None
+
+    def session(self, bases: Sequence[str] = (), lead: str | None = None) -> "Session":
+        """``bases`` are addresses that hold the same files, the provider's own first.
+
+        A request for an address under that first one goes to ``lead``, and fails over to the rest.
+        """
+        transport: Transport
         if isinstance(self._mirror, Path):
-            return Session(self, DirectoryTransport(self._mirror))
-        return Session(
-            self, HttpTransport(self._mirror, lambda host: self.gate(host).size, self.patience)
-        )
+            transport = DirectoryTransport(self._mirror)
+        else:
+            transport = HttpTransport(self._mirror, lambda h: self.gate(h).size, self.patience)
+        session = Session(self, transport, bases, lead)
+        self._sessions.add(session)
+        if self._is_cancelled:
+            session.cancel()
+        return session
+
+    def cancel(self) -> None:
+        """Stop every session, those to come included."""
+        self._is_cancelled = True
+        for session in list(self._sessions):
+            session.cancel()
 
 
 class Session:
     """One piece of work, with its own connections, deadline and figures. Threads may share it."""
 
-    def __init__(self, client: Client, transport: Transport) -> None:
+    def __init__(
+        self, client: Client, transport: Transport, bases: Sequence[str], lead: str | None
+    ) -> None:
         self.meter = Meter()
         self._client, self._transport, self._patience = client, transport, client.patience
+        self._origin = bases[0] if bases else ""
+        self._bases = sorted(bases, key=lambda base: base != lead)
         self._deadline = time.monotonic() + self._patience.session_s
         self._cancelled = threading.Event()
 
@@ -84,11 +108,11 @@ class Session:
         self._transport.close()
 
     def gate_size(self, url: str) -> int:
-        return self._client.gate(urlsplit(url).netloc).size
+        return self._stops(url)[0].gate.size
 
     def address(self, url: str) -> str:
         """Where a request for ``url`` really goes."""
-        return self._transport.address(*_host_and_path(url))
+        return self._transport.address(url)
 
     def exists(self, url: str) -> bool:
         """Ask without downloading. A host that will not say raises, as that is not "no"."""
@@ -126,6 +150,20 @@ class Session:
         self._cancelled.set()
         self._transport.interrupt()
 
+    def _stops(self, url: str) -> list[Stop]:
+        client = self._client
+        if not (self._origin and url.startswith(self._origin)):
+            return [Stop(url, client.gate(host_of(url)))]
+        return [
+            Stop(
+                base + url.removeprefix(self._origin),
+                client.gate(host_of(base)),
+                is_origin=base == self._origin,
+                is_last_resort=client.is_last_resort(host_of(base)),
+            )
+            for base in self._bases
+        ]
+
     def _retrying(
         self,
         method: str,
@@ -134,42 +172,31 @@ class Session:
         limit_bytes: int,
         accept: Callable[[Exchange], Result],
     ) -> Result:
-        host, path = _host_and_path(url)
-        gate, attempts, costly = self._client.gate(host), 0, 0
+        route = Route(self._stops(url), self._patience)
         while True:
-            attempts += 1
-            exchange = Exchange(method, host, path, byte_range, limit_bytes)
+            stop = route.next_stop()
+            self._wait(stop.not_before - time.monotonic())
+            exchange = Exchange(method, stop.url, byte_range, limit_bytes)
             try:
-                return self._attempt(gate, exchange, attempts > 1, accept)
+                result = self._attempt(stop.gate, exchange, route.attempts > 1, accept)
+            except StoppedError:
+                raise
             except FetchError as error:
-                error.url, error.attempts = self._transport.address(host, path), attempts
-                if not isinstance(error, TransientError):
-                    raise
-                costly += error.costly
-                if not self._worth_retrying(error, gate, costly):
-                    raise
-                if error.retry_after_s:
-                    gate.shut_until = max(gate.shut_until, time.monotonic() + error.retry_after_s)
-            # The jitter keeps threads that failed together from coming back together.
-            pause_s = self._patience.first_pause_s * 2 ** (attempts - 1)
-            self._wait(pause_s * random.uniform(0.75, 1.25))
-
-    def _worth_retrying(self, error: TransientError, gate: Gate, costly: int) -> bool:
-        patience = self._patience
-        if isinstance(error, UnreachableError) and not gate.has_answered:
-            # There is probably no network, and the user should hear so within seconds.
-            return not error.timed_out and error.attempts < patience.costly_attempts
-        if error.retry_after_s > patience.longest_retry_after_s:
-            error.reason += f"; the host asks to be left alone for {error.retry_after_s:.0f} s"
-            return False
-        return error.attempts < patience.attempts and costly < patience.costly_attempts
+                self._wait(0)  # A request that we cut ourselves says nothing of its host.
+                error.url = self.address(stop.url)
+                # The traceback would keep each refused body in memory until the request ends.
+                error.__cause__ = error.__context__ = None
+                route.note_failure(stop, error.with_traceback(None))
+            else:
+                route.note_success(stop)
+                return result
 
     def _attempt(
         self, gate: Gate, exchange: Exchange, is_retry: bool, accept: Callable[[Exchange], Result]
     ) -> Result:
-        attempt = None
+        attempt, quota = None, self._client.quotas.get(exchange.host)
         try:
-            with self._through(gate):
+            with self._through(gate, quota):
                 attempt = Attempt(exchange.host, gate.size, is_retry, time.monotonic())
                 try:
                     exchange.body = self._transport.send(exchange)
@@ -178,34 +205,34 @@ class Session:
                     gate.has_answered |= exchange.answered_at is not None
             attempt.size = len(exchange.body)
             return accept(exchange)
-        except (TransientError, RefusedError):
+        except (TransientError, RefusedError) as error:
             if attempt:
                 attempt.failed = True
+            if quota and exchange.status in quota.throttle_statuses:
+                self._client.ledger.back_off(quota, _THROTTLED_FOR_S)
+                error.reason += f", which is how {quota.account} throttles; backing off"
             raise
         finally:
             if attempt and exchange.method == "GET" and not self._cancelled.is_set():
                 self.meter.record(attempt)
 
     @contextmanager
-    def _through(self, gate: Gate) -> Iterator[None]:
+    def _through(self, gate: Gate, quota: Quota | None) -> Iterator[None]:
         with gate.slots:
             self._wait(0)
             while (shut_s := gate.shut_until - time.monotonic()) > 0:
                 self._wait(shut_s)
+            if quota:
+                self._wait(self._client.ledger.take(quota, self._patience.longest_retry_after_s))
             yield
 
     def _wait(self, seconds: float) -> None:
-        if time.monotonic() + seconds > self._deadline:
-            raise FetchError(
+        if time.monotonic() + max(0, seconds) > self._deadline:
+            raise StoppedError(
                 f"gave up, at the deadline of {self._patience.session_s:g} s for a run"
             )
-        if self._cancelled.wait(seconds):
-            raise FetchError("cancelled")
-
-
-def _host_and_path(url: str) -> tuple[str, str]:
-    host, _, path = url.removeprefix("https://").partition("/")
-    return host, f"/{path}"
+        if self._cancelled.is_set() or (seconds > 0 and self._cancelled.wait(seconds)):
+            raise StoppedError("cancelled")
 
 
 def _checked_mirror(mirror: str) -> str | Path:

@@ -4,18 +4,18 @@ import time
 from pathlib import Path
 
 from sondecast.wire.errors import AbsentError, CutShortError, RefusedError
-from sondecast.wire.request import ByteRange, Exchange
+from sondecast.wire.request import ByteRange, Exchange, without_scheme
 
 
 class DirectoryTransport:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def address(self, host: str, path: str) -> str:
-        return f"{self._folder / host}{path}"
+    def address(self, url: str) -> str:
+        return f"{self._folder}/{without_scheme(url)}"
 
     def send(self, exchange: Exchange) -> bytes:
-        path = Path(self.address(exchange.host, exchange.path))
+        path = Path(self.address(exchange.url))
         try:
             with path.open("rb") as file:
                 exchange.answered_at = time.monotonic()

@@ -6,6 +6,9 @@ from sondecast.errors import SondecastError
 class FetchError(SondecastError):
     """``Session`` fills in where it happened, and how often it was tried."""
 
+    is_absent_elsewhere = False
+    """Whether another host of the same files said that there is no such file."""
+
     def __init__(self, reason: str, url: str = "") -> None:
         super().__init__(reason)
         self.reason, self.url, self.attempts = reason, url, 1
@@ -22,6 +25,17 @@ class AbsentError(FetchError):
 
 class RefusedError(FetchError):
     """The host gave an answer that asking again will not change."""
+
+
+class BudgetError(RefusedError):
+    """We did not ask, as that would pass the provider's limits."""
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class StoppedError(FetchError):
+    """The session was cancelled, or has reached its deadline."""
 
 
 class TransientError(FetchError):

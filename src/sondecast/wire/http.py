@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 
 import urllib3
 from urllib3 import BaseHTTPResponse, HTTPConnectionPool, exceptions
@@ -20,7 +19,7 @@ from sondecast.wire.errors import (
     TransientError,
     UnreachableError,
 )
-from sondecast.wire.request import ByteRange, Exchange, Patience
+from sondecast.wire.request import ByteRange, Exchange, Patience, host_of, without_scheme
 from sondecast.wire.watchdog import Watchdog, WatchedConnection, WatchedTlsConnection
 
 USER_AGENT = f"sondecast/{__version__} (soaring forecasts from public weather models)"
@@ -38,8 +37,8 @@ class HttpTransport:
         self._pools: dict[str, HTTPConnectionPool] = {}
         self._watchdog = Watchdog()
 
-    def address(self, host: str, path: str) -> str:
-        return f"{self._mirror}/{host}{path}" if self._mirror else f"https://{host}{path}"
+    def address(self, url: str) -> str:
+        return f"{self._mirror}/{without_scheme(url)}" if self._mirror else url
 
     def send(self, exchange: Exchange) -> bytes:
         patience = self._patience
@@ -67,15 +66,15 @@ class HttpTransport:
         headers = {"User-Agent": USER_AGENT}
         if exchange.byte_range:
             headers["Range"] = "bytes={}-{}".format(*exchange.byte_range)
-        response = self._pool(exchange.host).urlopen(
+        response = self._pool(exchange).urlopen(
             exchange.method,
-            _parsed(self.address(exchange.host, "")).request_uri.rstrip("/") + exchange.path,
+            "/" + without_scheme(self.address(exchange.url)).partition("/")[2],
             headers=headers,
             retries=False,
             redirect=False,
             preload_content=False,
         )
-        exchange.answered_at = time.monotonic()
+        exchange.answered_at, exchange.status = time.monotonic(), response.status
         if (length := response.headers.get("Content-Length", "")).isdecimal():
             exchange.declared_bytes = int(length)
         try:
@@ -84,11 +83,11 @@ class HttpTransport:
             response.close()  # Drops the connection only if some of the body is still unread.
             response.release_conn()
 
-    def _pool(self, host: str) -> HTTPConnectionPool:
+    def _pool(self, exchange: Exchange) -> HTTPConnectionPool:
+        host = exchange.host
         if host not in self._pools:
-            base = self.address(host, "")
             pool = urllib3.connection_from_url(
-                base,
+                self.address(exchange.url),
                 maxsize=self._gate_size(host),
                 timeout=urllib3.Timeout(
                     connect=self._patience.connect_s, read=self._patience.read_s
@@ -104,7 +103,7 @@ class HttpTransport:
         if isinstance(error, exceptions.ConnectTimeoutError):
             cause = getattr(error.__cause__, "strerror", None) or "no answer"
             unreachable = UnreachableError(
-                f"cannot reach {_parsed(self.address(exchange.host, '')).netloc} "
+                f"cannot reach {host_of(self.address(exchange.url))} "
                 f"({cause.lower()}); check the network connection"
             )
             unreachable.timed_out = not isinstance(error, exceptions.NewConnectionError)
@@ -118,9 +117,6 @@ class HttpTransport:
         if exchange.answered_at is None:
             return TransientError("the connection was closed without a reply")
         return TransientError("the connection was closed before the declared length had arrived")
-
-
-_parsed = cache(urllib3.util.parse_url)
 
 
 def _body(response: BaseHTTPResponse, exchange: Exchange) -> bytes:

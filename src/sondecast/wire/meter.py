@@ -5,6 +5,8 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
+import msgspec
+
 _MIB = 2**20
 # Threads that share an interpreter rarely fill every core, so this much already means "full".
 _CPU_BOUND_SHARE = 0.6
@@ -26,6 +28,15 @@ class Attempt:
     @property
     def duration_s(self) -> float:
         return self.ended_at - self.started_at
+
+
+class HostFigures(msgspec.Struct, rename="camel", frozen=True):
+    requests: int
+    failures: int
+    bytes: int
+    request_s: float
+    """The durations of all its requests, added up."""
+    gate: int
 
 
 class Meter:
@@ -107,20 +118,28 @@ class Traffic:
         ]
         return [f"[wire] {line}" for line in lines]
 
-    def _host_lines(self) -> list[str]:
-        by_host = defaultdict(list)
+    def by_host(self) -> dict[str, HostFigures]:
+        grouped = defaultdict(list)
         for attempt in self.attempts:
-            by_host[attempt.host].append(attempt)
-        lines = []
-        for host, attempts in by_host.items():
-            mib = sum(attempt.size for attempt in attempts) / _MIB
-            mean_ms = 1000 * sum(attempt.duration_s for attempt in attempts) / len(attempts)
-            failed = sum(attempt.failed for attempt in attempts)
-            lines.append(
-                f"  {host}: {len(attempts)} requests, {mib:.1f} MiB, mean {mean_ms:.0f} ms"
-                + (f", {failed} failed" if failed else "")
+            grouped[attempt.host].append(attempt)
+        return {
+            host: HostFigures(
+                requests=len(attempts),
+                failures=sum(attempt.failed for attempt in attempts),
+                bytes=sum(attempt.size for attempt in attempts),
+                request_s=round(sum(attempt.duration_s for attempt in attempts), 6),
+                gate=attempts[0].gate_size,
             )
-        return lines
+            for host, attempts in grouped.items()
+        }
+
+    def _host_lines(self) -> list[str]:
+        return [
+            f"  {host}: {its.requests} requests, {its.bytes / _MIB:.1f} MiB, "
+            f"mean {1000 * its.request_s / its.requests:.0f} ms"
+            + (f", {its.failures} failed" if its.failures else "")
+            for host, its in self.by_host().items()
+        ]
 
     def _bottleneck(self) -> str:
         busy_cores = (self.user_cpu_s + self.system_cpu_s) / self.wall_s

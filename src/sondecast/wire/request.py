@@ -6,6 +6,15 @@ from typing import NamedTuple, Protocol
 from sondecast.wire.errors import RefusedError
 
 
+def host_of(url: str) -> str:
+    return url.split("/", 3)[2]
+
+
+def without_scheme(url: str) -> str:
+    """``HOST/PATH``, which is where a mirror keeps it."""
+    return url.partition("://")[2]
+
+
 class ByteRange(NamedTuple):
     """Both ends are included, as in HTTP."""
 
@@ -40,13 +49,17 @@ class Exchange:
     """One attempt. The transport notes when the reply began, for the report."""
 
     method: str
-    host: str
-    path: str
+    url: str
     byte_range: ByteRange | None
     limit_bytes: int
     answered_at: float | None = None
+    status: int | None = None
     declared_bytes: int | None = None
     body: bytes = b""
+
+    @property
+    def host(self) -> str:
+        return host_of(self.url)
 
     def check_size(self, size: int) -> None:
         if size > self.limit_bytes:
@@ -54,7 +67,7 @@ class Exchange:
 
 
 class Transport(Protocol):
-    def address(self, host: str, path: str) -> str:
+    def address(self, url: str) -> str:
         """Where a request really goes, for messages."""
 
     def send(self, exchange: Exchange) -> bytes:

@@ -1,0 +1,108 @@
+"""The declarations as an operator's configuration changes them."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from difflib import get_close_matches
+
+from sondecast.config import FILE_NAME, Config, FeedOverride
+from sondecast.errors import InputError
+from sondecast.feeds import FEEDS, AnyFeed, feed_named
+from sondecast.feeds.declaration import Feed, Row
+
+_BASE = re.compile(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[^\s{}?#]*)?")
+_ANY_RUN = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def configured_feeds(config: Config) -> dict[str, AnyFeed]:
+    feeds = dict(FEEDS)
+    for slug, override in config.feeds.items():
+        try:
+            feed = feed_named(slug)
+            feeds[feed.slug] = _overridden(feed, override)
+        except InputError as error:
+            raise InputError(f"{FILE_NAME}, [feeds.{slug}]: {error}") from error
+    top_hpa = config.soaring.column_top_hpa
+    return {
+        slug: _raised(feed, top_hpa) if isinstance(feed, Feed) else feed
+        for slug, feed in feeds.items()
+    }
+
+
+def _raised(feed: Feed, top_hpa: int) -> Feed:
+    """The added levels are optional: no real file has confirmed all of them."""
+    added = tuple(hpa for hpa in feed.higher_hpa if hpa >= top_hpa)
+    if not added:
+        return feed
+    usual = (replace(row, only_hpa=row.only_hpa or feed.levels_hpa) for row in feed.aloft)
+    higher = (replace(r, only_hpa=added, optional=True) for r in feed.aloft if not r.only_hpa)
+    return replace(feed, levels_hpa=feed.levels_hpa + added, aloft=(*usual, *higher))
+
+
+def _overridden(feed: AnyFeed, override: FeedOverride) -> AnyFeed:
+    given = (override.base,) if isinstance(override.base, str) else override.base or ()
+    bases = tuple(dict.fromkeys(base.strip().rstrip("/") for base in given))
+    for base in bases:
+        if not _BASE.fullmatch(base):
+            raise InputError(f"the base {base!r} is not an address like https://host/folder")
+    if isinstance(feed, Feed):
+        feed = replace(feed, bases=bases or feed.bases, path=_path(feed, override.path))
+        return _with_names(feed, override.fields)
+    if len(bases) > 1:
+        raise InputError("a satellite feed takes one base")
+    names = _checked_names(override.fields, [feed.variable, feed.quality_variable])
+    return replace(
+        feed,
+        url=bases[0] if bases else feed.url,
+        product=(override.path or feed.product).strip("/"),
+        variable=names.get(feed.variable, feed.variable),
+        quality_variable=names.get(feed.quality_variable, feed.quality_variable),
+    )
+
+
+def _path(feed: Feed, path: str | None) -> str:
+    if path is None:
+        return feed.path
+    needed = {*re.findall(r"{(\w+)", feed.path)}
+    try:
+        path.format(run=_ANY_RUN, hour=1, name="", part="")
+        is_sound = {*re.findall(r"{(\w+)", path)} == needed and "://" not in path
+    except (LookupError, ValueError, AttributeError, TypeError):
+        is_sound = False
+    if not is_sound:
+        raise InputError(
+            f"the path must follow the base and use {', '.join(sorted(needed))}, like {feed.path}"
+        )
+    return "/" + path.lstrip("/")
+
+
+def _with_names(feed: Feed, names: dict[str, str]) -> Feed:
+    rows = (feed.terrain, feed.terrain_check, *feed.surface, *feed.aloft)
+    _checked_names(names, [row.name for row in rows if row])
+    for old, new in names.items():
+        try:
+            is_sound = (new.format(hpa=850) == new) == (old.format(hpa=850) == old)
+        except (LookupError, ValueError, AttributeError, TypeError):
+            is_sound = False
+        if not (is_sound and new.strip()):
+            raise InputError(f"{new!r} must be a name of the same form as {old!r}")
+
+    def renamed(row: Row) -> Row:
+        # We have seen no message under the new name, so an unexpected code only warns.
+        return replace(row, name=names[row.name], confirmed=False) if row.name in names else row
+
+    return replace(
+        feed,
+        terrain=feed.terrain and renamed(feed.terrain),
+        terrain_check=feed.terrain_check and renamed(feed.terrain_check),
+        surface=tuple(map(renamed, feed.surface)),
+        aloft=tuple(map(renamed, feed.aloft)),
+    )
+
+
+def _checked_names(names: dict[str, str], declared: list[str]) -> dict[str, str]:
+    for name in names.keys() - declared:
+        close = get_close_matches(name, declared, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"its fields are {', '.join(declared)}"
+        raise InputError(f"it has no field {name!r}; {hint}")
+    return names

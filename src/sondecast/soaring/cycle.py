@@ -1,0 +1,131 @@
+"""Several builds at once, in a lane for each host. A feed that fails costs only itself."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from sondecast.feeds import AnyFeed, bases_of
+from sondecast.feeds.declaration import Feed
+from sondecast.harvest.coverage import run_download
+from sondecast.harvest.lanes import assign_lanes
+from sondecast.soaring.build import Build, NoSiteCoveredError
+from sondecast.wire import BudgetError, Client, host_of
+
+log = logging.getLogger(__name__)
+
+# A satellite feed has one host, so its time decides nothing.
+_SATELLITE_S = 1.0
+
+
+@dataclass
+class Outcome:
+    """Slugs, by what became of each feed."""
+
+    published: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    failed: dict[str, Exception] = field(default_factory=dict)
+
+
+def runnable(
+    feeds: Sequence[AnyFeed], run: datetime | None, say: Callable[[str], None]
+) -> list[AnyFeed]:
+    """The feeds that can have ``run``, or a new run. Each of the others is skipped, aloud."""
+    reasons = {feed.slug: feed.why_not(run) for feed in feeds if isinstance(feed, Feed)}
+    kept = [feed for feed in feeds if not reasons.get(feed.slug)]
+    if not kept:
+        return list(feeds)  # Their builds will fail, and say why.
+    for slug, reason in reasons.items():
+        if reason:
+            say(f"Skipping {slug}: {reason}.")
+    return kept
+
+
+def run_cycle(build: Build, feeds: Sequence[AnyFeed], client: Client) -> Outcome:
+    """Find what is new, then share it among the hosts by the time that each is likely to take."""
+    cycle = _Cycle(build, {feed.slug: feed for feed in feeds}, client)
+    with ThreadPoolExecutor(max(1, len(feeds)), "lane") as pool:
+        try:
+            list(pool.map(cycle.find_run, feeds))
+            list(pool.map(cycle.run_lane, cycle.lanes().items()))
+        except BaseException:
+            client.cancel()
+            raise
+    return cycle.outcome
+
+
+class _Cycle:
+    def __init__(self, build: Build, feeds: dict[str, AnyFeed], client: Client) -> None:
+        self._build, self._feeds, self._client = build, feeds, client
+        # Both are worked out on first use, which must not happen in two threads at once.
+        self._speeds, _ = build.speeds, build.version
+        self._runs: dict[str, datetime] = {}
+        self.outcome = Outcome()
+
+    def find_run(self, feed: AnyFeed) -> None:
+        if isinstance(feed, Feed) and (run := self._try(feed, self._build.due_run)):
+            self._runs[feed.slug] = run
+
+    def lanes(self) -> dict[str, list[str]]:
+        seconds = {}
+        for slug, feed in self._feeds.items():
+            hosts = [host_of(base) for base in bases_of(feed)]
+            if not isinstance(feed, Feed):
+                seconds[slug] = {hosts[0]: _SATELLITE_S}
+            elif slug in self._runs:
+                hosts = [host for host in hosts if not self._client.is_last_resort(host)] or hosts
+                steps = len(self._build.hours(feed))
+                mib = run_download(feed, steps=steps).mib
+                seconds[slug] = self._speeds.predict_s(slug, steps, mib, hosts, datetime.now(UTC))
+        lanes = assign_lanes(seconds)
+        if len(lanes) > 1:
+            for host, slugs in lanes.items():
+                self._build.reporter.say(f"Lane {host}: {', '.join(slugs)}")
+        return lanes
+
+    def run_lane(self, lane: tuple[str, list[str]]) -> None:
+        host, slugs = lane
+        for slug in slugs:
+            if self._try(self._feeds[slug], lambda feed, client: self._one(feed, host)):
+                self.outcome.published.append(slug)
+
+    def _one(self, feed: AnyFeed, host: str) -> object:
+        if not isinstance(feed, Feed):
+            # HDF5 is slow to load, and only the satellites need it.
+            from sondecast.soaring.observations import build_observations
+
+            return build_observations(self._build, feed, self._client)
+        self._check_budget(feed, host)
+        lead = next(base for base in feed.bases if host_of(base) == host)
+        return self._build.from_run(feed, self._runs[feed.slug], self._client, lead)
+
+    def _check_budget(self, feed: Feed, host: str) -> None:
+        """A run that the budget would cut short is not begun, which leaves the rest to others."""
+        quota = self._client.quotas.get(host)
+        remaining = self._client.ledger.remaining_today(quota) if quota else None
+        needed = run_download(feed, steps=self._build.max_steps).fields
+        if quota and remaining is not None and remaining < needed:
+            raise BudgetError(
+                f"it needs up to {needed:,} requests, and {remaining:,} are left of "
+                f"{quota.account}'s daily budget of {quota.per_day:,}; try again later"
+            )
+
+    def _try(self, feed: AnyFeed, work: Callable[[Any, Client], Any]) -> Any:
+        """What ``work`` gives. If that is nothing, or it fails, the feed is done with."""
+        try:
+            if result := work(feed, self._client):
+                return result
+            self.outcome.unchanged.append(feed.slug)
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            if isinstance(error, NoSiteCoveredError) and len(self._feeds) > 1:
+                log.warning("%s is skipped: %s", feed.slug, error)
+                self.outcome.skipped.append(feed.slug)
+            else:
+                log.debug("%s failed", feed.slug, exc_info=True)
+                self.outcome.failed[feed.slug] = error
+        return None
