@@ -10,6 +10,7 @@ or a wrong declaration would pass its own test.
 from datetime import UTC, datetime, timedelta
 
 from sondecast.standin.atmosphere import Climate
+from sondecast.standin.goes import Goes
 from sondecast.standin.grids import Area
 from sondecast.standin.providers import Providers
 from sondecast.standin.server import Body, Server
@@ -38,9 +39,10 @@ class StandIn:
         today = self._clock().replace(hour=0, minute=0, second=0, microsecond=0)
         self.climate = Climate(seed, front_at or today + timedelta(hours=43 - middle / 15), middle)
         self._providers = Providers(SyntheticPayloads(self.climate, area), self._clock)
+        self._goes = Goes(self.climate, area, self._clock)
 
     def resolve(self, host: str, path: str) -> Body | None:
-        return self._providers.resolve(host, path)
+        return self._goes.resolve(host, path) or self._providers.resolve(host, path)
 
     def _clock(self) -> datetime:
         return self.now or datetime.now(UTC)

@@ -1,0 +1,97 @@
+"""Which granules the bucket holds for a span of time."""
+
+import logging
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from xml.etree import ElementTree
+
+from sondecast.feeds.goes import SatelliteFeed
+from sondecast.wire import AbsentError, ContentError, FetchError, Session
+
+log = logging.getLogger(__name__)
+
+_HOUR = timedelta(hours=1)
+_NAME = re.compile(r"[\w-]+_s(\d{13})\d_[\w-]+\.nc", re.ASCII)
+_LONGEST_LISTING_BYTES = 2**20
+
+Entry = tuple[str, int | None]
+
+
+@dataclass(frozen=True)
+class Granule:
+    observed_at: datetime
+    """When the scan began, to the second."""
+    url: str
+    size_bytes: int | None
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+
+def list_granules(
+    feed: SatelliteFeed, since: datetime, until: datetime, session: Session
+) -> list[Granule]:
+    """The scans that began after ``since``, oldest first. Raises if no hour can be listed."""
+    first = since.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+    prefixes = [feed.prefix(first + n * _HOUR) for n in range((until - first) // _HOUR + 1)]
+    with ThreadPoolExecutor(session.gate_size(feed.url), "listing") as pool:
+        listings = [pool.submit(_list, feed.url.rstrip("/"), each, session) for each in prefixes]
+        granules, failures = [], []
+        for listing in listings:
+            try:
+                granules += listing.result()
+            except FetchError as error:
+                failures.append(error)
+            except BaseException:
+                session.cancel()
+                raise
+    if failures and len(failures) == len(listings):
+        raise failures[-1]
+    for failure in failures:
+        log.warning(
+            "%s: an hour could not be listed, and is left for later: %s", feed.slug, failure
+        )
+    # A name ends with when the file was made, so of two for one scan the later one stays.
+    by_scan = {each.observed_at: each for each in sorted(granules, key=lambda each: each.name)}
+    return [by_scan[at] for at in sorted(by_scan) if since < at <= until]
+
+
+def _list(bucket: str, prefix: str, session: Session) -> list[Granule]:
+    try:
+        url = f"{bucket}/?list-type=2&prefix={prefix}"
+        entries = session.get(url, _entries, limit_bytes=_LONGEST_LISTING_BYTES)
+    except AbsentError:
+        # A mirror that is a folder answers no queries, but can be looked into.
+        folder = Path(session.address(f"{bucket}/"))
+        if not folder.is_dir():
+            raise
+        entries = [(prefix + path.name, None) for path in (folder / prefix).glob("*.nc")]
+    return list(_granules(bucket, prefix, entries))
+
+
+def _entries(body: bytes) -> list[Entry]:
+    try:
+        root = ElementTree.fromstring(body)
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise ContentError("the reply is not a bucket listing") from error
+    if not root.tag.endswith("ListBucketResult"):
+        raise ContentError("the reply is not a bucket listing")
+    return [
+        (item.findtext("{*}Key", ""), int(size) if size.isdecimal() else None)
+        for item in root.iterfind("{*}Contents")
+        for size in [item.findtext("{*}Size", "")]
+    ]
+
+
+def _granules(bucket: str, prefix: str, entries: list[Entry]) -> Iterator[Granule]:
+    for key, size_bytes in entries:
+        if key.startswith(prefix) and (name := _NAME.fullmatch(key.removeprefix(prefix))):
+            with suppress(ValueError):
+                began = datetime.strptime(name[1], "%Y%j%H%M%S").replace(tzinfo=UTC)
+                yield Granule(began, f"{bucket}/{key}", size_bytes)

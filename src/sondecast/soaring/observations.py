@@ -1,0 +1,241 @@
+"""A satellite build: read the granules that each site still lacks, and roll its document on."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from sondecast.clock import utc_text
+from sondecast.contract.manifest import ListedSite, Stats
+from sondecast.contract.observation import (
+    Observation,
+    ObservationDocument,
+    ObservationManifest,
+    Observed,
+)
+from sondecast.contract.smoke import PlainSite
+from sondecast.errors import SondecastError
+from sondecast.feeds.goes import SatelliteFeed
+from sondecast.harvest.readings import Points
+from sondecast.harvest.satellite import Granule, Measurements, covers, list_granules, measure_each
+from sondecast.harvest.satellite.memory import Blanks, Place
+from sondecast.sites import Site
+from sondecast.soaring.build import Build, NoSiteCoveredError
+from sondecast.store import write_together
+from sondecast.wire import Client, Session, Traffic
+
+log = logging.getLogger(__name__)
+
+Document = TypeVar("Document")
+
+BACKFILL = timedelta(hours=6)
+_WINDOW = timedelta(hours=72)
+
+
+def build_observations(
+    build: Build, feed: SatelliteFeed, client: Client, backfill: timedelta = BACKFILL
+) -> ObservationManifest | None:
+    """The new manifest, or ``None`` when there was nothing new to publish."""
+    until = build.reference_time or datetime.now(UTC)
+    update = _Update(build, feed, since=until - min(backfill, _WINDOW))
+    with client.session() as session:
+        try:
+            update.read(list_granules(feed, update.since, until, session), session)
+            return update.publish(session.meter.read())
+        finally:
+            for line in session.meter.read().report():
+                build.reporter.say(line)
+
+
+class _Update:
+    def __init__(self, build: Build, feed: SatelliteFeed, since: datetime) -> None:
+        self._build, self._feed, self.since = build, feed, since
+        self._sites = _sites_in_view(build.sites, feed)
+        self._worst_quality = feed.worst_quality[build.version - 1]
+        self._quantity = feed.quantity if build.version > 1 else None
+        memory = build.state and build.state / "satellite" / f"{feed.slug}.json"
+        self._blanks = Blanks(memory, self._worst_quality, since)
+        self._fresh: dict[Site, list[Observation]] = defaultdict(list)
+        self._synthetic: set[bool] = set()
+        self._outcome = f"No {feed.label} granule since {utc_text(since)} is available."
+
+    def read(self, granules: list[Granule], session: Session) -> None:
+        feed, reporter = self._feed, self._build.reporter
+        lacking = self._lacking(granules)
+        chosen = list(lacking)[: self._build.max_steps]
+        if not chosen:
+            if granules:
+                self._outcome = f"{feed.label} has no new granules."
+            return
+        newest = utc_text(chosen[-1].observed_at)
+        reporter.say(f"Building {feed.label} {newest} for {len(self._build.sites)} sites…")
+        wanted = {each: Points(*np.array(_places(lacking[each])).T.copy()) for each in chosen}
+        failures = {}
+        with reporter.progress(f"{feed.label} granules", len(chosen)) as on_granule:
+            for granule, result in measure_each(feed, wanted, session):
+                if isinstance(result, Measurements):
+                    self._take(granule, lacking[granule], result)
+                else:
+                    failures[granule.name] = result
+                on_granule()
+        if len(failures) == len(granules):
+            raise SondecastError(
+                f"none of the {len(granules)} granules could be read; {chosen[-1].name}: "
+                f"{failures[chosen[-1].name]}. If this lasts, run `sondecast doctor`"
+            )
+        for name, error in sorted(failures.items()):
+            log.warning("%s: %s will be tried again next time: %s", feed.slug, name, error)
+        self._blanks.save()
+        self._outcome = (
+            f"{feed.label} has no new measurements at these sites "
+            f"({len(chosen) - len(failures)} granules read)."
+        )
+
+    def _lacking(self, granules: list[Granule]) -> dict[Granule, list[Site]]:
+        """For each granule, oldest first, the sites that it has not been read for."""
+        lacking: dict[Granule, list[Site]] = {granule: [] for granule in granules}
+        blanks = {granule: self._blanks.of(granule) for granule in granules}
+        for site, place in zip(self._sites, _places(self._sites), strict=True):
+            document, held = self._published(site), set()
+            # Contract 1 drops the quality flags, so its entries are read again for contract 2.
+            if document and (document.quantity or not self._quantity):
+                held = {each.observed_at for each in document.observations}
+            for granule, sites in lacking.items():
+                if granule.observed_at not in held and place not in blanks[granule]:
+                    sites.append(site)
+        return {granule: sites for granule, sites in lacking.items() if sites}
+
+    def _take(self, granule: Granule, sites: list[Site], measured: Measurements) -> None:
+        blank = []
+        values, flags = measured.values.tolist(), measured.quality.tolist()
+        for site, value, flag in zip(sites, values, flags, strict=True):
+            if 0 <= flag <= self._worst_quality:
+                entry = Observation.of(self._feed.quantity, granule.observed_at, value, int(flag))
+                self._fresh[site].append(entry)
+                self._synthetic.add(measured.synthetic)
+            else:
+                blank.append(site)
+        self._blanks.add(granule, _places(blank))
+
+    def publish(self, traffic: Traffic) -> ObservationManifest | None:
+        tree, slug, now = self._build.tree, self._feed.slug, datetime.now(UTC)
+        windows: list[tuple[Observed, int]] = []
+        written, manifest = 0, None
+
+        def files() -> Iterator[tuple[Path, bytes]]:
+            """One at a time, so that memory does not grow with the documents."""
+            nonlocal written, manifest
+            for site in self._sites:
+                published = self._published(site)
+                if document := self._rolled(site, published, now):
+                    windows.append((document.observed, len(document.observations)))
+                    if document is not published:
+                        written += 1
+                        yield tree.site_path(slug, site.slug), document.encode()
+            if windows:
+                summary = self._manifest(windows, traffic, now)
+                old = _read(tree.manifest_path(slug), ObservationManifest)
+                # This also mends a build that was killed between the documents and the manifest.
+                if (
+                    written
+                    or not old
+                    or replace(old, generated_at=now, stats=summary.stats) != summary
+                ):
+                    manifest = summary
+                    yield tree.manifest_path(slug), summary.encode()
+
+        write_together(files())
+        self._build.reporter.say(
+            f"Published {written} observation documents for {utc_text(manifest.reference_time)} "
+            f"({len(traffic.attempts)} downloads, {traffic.accepted_bytes // 2**20} MiB)."
+            if manifest
+            else self._outcome
+        )
+        return manifest
+
+    def _published(self, site: Site) -> ObservationDocument | None:
+        """The site's document, unless it was measured where the site used to be."""
+        old = _read(self._build.tree.site_path(self._feed.slug, site.slug), ObservationDocument)
+        return old if old and _places([old.site]) == _places([site]) else None
+
+    def _rolled(
+        self, site: Site, old: ObservationDocument | None, now: datetime
+    ) -> ObservationDocument | None:
+        """``old`` itself when nothing about it changes."""
+        fresh = self._fresh.get(site, [])
+        synthetic = any(self._synthetic) if fresh else bool(old and old.synthetic)
+        # Made-up and real measurements never share a document.
+        kept = old.observations if old and old.synthetic == synthetic else []
+        by_instant = {each.observed_at: each for each in self._as_versioned([*kept, *fresh])}
+        if not by_instant:
+            return None
+        newest = max(by_instant)
+        entries = [by_instant[at] for at in sorted(by_instant) if newest - at <= _WINDOW]
+        document = ObservationDocument(
+            schema_version=1,
+            model=self._feed.slug,
+            quantity=self._quantity,
+            observed=Observed(entries[0].observed_at, newest, now),
+            site=PlainSite(site.slug, site.name, site.latitude, site.longitude, site.time_zone),
+            synthetic=synthetic,
+            observations=entries,
+        )
+        return old if old and replace(document, observed=old.observed) == old else document
+
+    def _as_versioned(self, entries: list[Observation]) -> list[Observation]:
+        if self._quantity:
+            return entries
+        return [
+            replace(each, quality=None) if each.quality else each
+            for each in entries
+            if (each.quality or 0) <= self._worst_quality
+        ]
+
+    def _manifest(
+        self, windows: list[tuple[Observed, int]], traffic: Traffic, now: datetime
+    ) -> ObservationManifest:
+        last = max(observed.last_observed_at for observed, _ in windows)
+        duration_ms = round(1000 * traffic.wall_s)
+        return ObservationManifest(
+            first_observed_at=min(observed.first_observed_at for observed, _ in windows),
+            generated_at=now,
+            last_observed_at=last,
+            model=self._feed.slug,
+            observation_count=sum(count for _, count in windows),
+            reference_time=last,
+            schema_version=1,
+            sites=[ListedSite(site.name, site.slug) for site in self._build.sites],
+            stats=Stats(
+                traffic.accepted_bytes, len(traffic.attempts), duration_ms, traffic.retries
+            ),
+        )
+
+
+def _sites_in_view(sites: Sequence[Site], feed: SatelliteFeed) -> list[Site]:
+    seen = covers(feed, [site.latitude for site in sites], [site.longitude for site in sites])
+    if not seen.any():
+        names = ", ".join(site.slug for site in sites[:5]) + ", …" * (len(sites) > 5)
+        raise NoSiteCoveredError(
+            f"the satellite is below the horizon at all of the sites ({names}); "
+            "check their coordinates, or leave this feed out"
+        )
+    for site in (sites[n] for n in np.flatnonzero(~seen).tolist()):
+        log.warning("%s: the satellite cannot see %s (%s)", feed.slug, site.name, site.slug)
+    return [site for site, is_seen in zip(sites, seen, strict=True) if is_seen]
+
+
+def _places(sites: Iterable[Site | PlainSite]) -> list[Place]:
+    return [(site.latitude, site.longitude) for site in sites]
+
+
+def _read(path: Path, kind: type[Document]) -> Document | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (FileNotFoundError, UnicodeError, msgspec.DecodeError):
+        return None
