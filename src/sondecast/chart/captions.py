@@ -1,11 +1,12 @@
 """What the chart says in words."""
 
+import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 
-from sondecast.contract.profile import Profile
+from sondecast.contract.profile import Profile, Run
 from sondecast.day.forecast import Forecast, is_synthetic
 from sondecast.text import printable
 from sondecast.units import Units
@@ -14,11 +15,12 @@ _LARGE_GAP_M = 250
 _LONGEST_NAME = 200
 # By the first word of a model's slug. A profile does not name its provider.
 _PROVIDERS = {
-    **dict.fromkeys(("hrrr", "gfs", "nam", "rap", "rrfs"), "NOAA"),
+    **dict.fromkeys(("hrrr", "gfs", "nam", "rap", "rrfs", "goes18"), "NOAA"),
     **dict.fromkeys(
-        ("hrdps", "rdps", "gdps", "reps", "geps"), "Environment and Climate Change Canada"
+        ("hrdps", "rdps", "gdps", "reps", "geps", "raqdps"), "Environment and Climate Change Canada"
     ),
 }
+_SATELLITE = re.compile(r"(goes)(\d+)")
 _OWN_MODELS = {"local": "Local GRIB files", "synthetic": "Synthetic model"}
 
 
@@ -43,17 +45,24 @@ def clock_name(forecast: Forecast) -> str:
     return f"{str(forecast.zone).replace('_', ' ')} time ({offsets})"
 
 
-def model_run(forecast: Forecast) -> str:
-    profile = forecast.profile
-    model = printable(profile.model)[:40]
+def model_name(slug: str) -> str:
+    model = printable(slug)[:40]
     family, _, variant = model.partition("-")
+    if satellite := _SATELLITE.fullmatch(family):
+        return f"{satellite[1].upper()}-{satellite[2]}"
     if family in _PROVIDERS:
-        model = f"{family.upper()} {variant.replace('-', ' ').replace('conus', 'CONUS')}".strip()
-    else:
-        model = _OWN_MODELS.get(model, model)
-    run = profile.run.reference_time.astimezone(UTC)
+        return f"{family.upper()} {variant.replace('-', ' ').replace('conus', 'CONUS')}".strip()
+    return _OWN_MODELS.get(model, model)
+
+
+def run_time(run: Run) -> str:
+    at = run.reference_time.astimezone(UTC)
+    return f"run {at.day} {at:%b %H:%M} UTC"
+
+
+def model_run(forecast: Forecast) -> str:
     members = f", median of {forecast.members} members" if forecast.members > 1 else ""
-    return f"{model}, run {run.day} {run:%b %H:%M} UTC{members}"
+    return f"{model_name(forecast.profile.model)}, {run_time(forecast.profile.run)}{members}"
 
 
 def headline(forecast: Forecast, units: Units) -> str:
@@ -101,7 +110,8 @@ def warnings(forecast: Forecast, units: Units) -> list[str]:
     return found
 
 
-def notes(forecast: Forecast, units: Units) -> list[str]:
+def notes(forecast: Forecast, units: Units, other_models: list[str]) -> list[str]:
+    """``other_models`` are those whose real data are also on the chart."""
     profile = forecast.profile
     sink = f"{float(units.sink.digits(forecast.sink_mps)):g}\u00a0{units.sink.symbol}"
     found = [f"Heights above sea level. Top of lift for a sink rate of {sink}."]
@@ -113,8 +123,9 @@ def notes(forecast: Forecast, units: Units) -> list[str]:
         found.append("Blank columns have no data aloft.")
     if profile.semantics.smoke == "passive" and any(hour.smoke for hour in forecast.hours):
         found.append("Thermals do not allow for the smoke’s shade.")
-    provider = _PROVIDERS.get(profile.model.partition("-")[0])
-    credit = f"Data: {provider}. " if provider and not is_synthetic(profile) else ""
+    models = other_models if is_synthetic(profile) else [profile.model, *other_models]
+    providers = dict.fromkeys(filter(None, (_PROVIDERS.get(m.partition("-")[0]) for m in models)))
+    credit = f"Data: {'; '.join(providers)}. " if providers else ""
     return [" ".join(found), f"{credit}Drawn by Sondecast."]
 
 

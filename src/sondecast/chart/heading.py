@@ -19,11 +19,11 @@ def draw_heading(forecast: Forecast, sheet: Sheet) -> None:
     run, clock = captions.model_run(forecast), captions.clock_name(forecast)
     together = f"{run} · {clock}"
     for words in [together] if lettering.width_px(together) <= _room(sheet) else [run, clock]:
-        sheet.draw("source", _paragraph(sheet, words, theme.muted))
+        sheet.draw("source", paragraph(sheet, words, theme.muted))
     sheet.advance(4)
     headline = captions.headline(forecast, sheet.units)
     colour = theme.ink if forecast.best_step is None else theme.lift
-    sheet.draw("headline", _paragraph(sheet, headline, colour, BODY_PX, bold=True))
+    sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=True))
     if is_synthetic(forecast.profile):
         _draw_notice(sheet, "synthetic", SYNTHETIC, bold=True)
     for warning in captions.warnings(forecast, sheet.units):
@@ -31,9 +31,9 @@ def draw_heading(forecast: Forecast, sheet: Sheet) -> None:
     sheet.advance(5)
 
 
-def draw_notes(forecast: Forecast, sheet: Sheet) -> None:
-    for note in captions.notes(forecast, sheet.units):
-        sheet.draw("note", _paragraph(sheet, note, sheet.theme.muted))
+def draw_notes(forecast: Forecast, sheet: Sheet, other_models: list[str]) -> None:
+    for note in captions.notes(forecast, sheet.units, other_models):
+        sheet.draw("note", paragraph(sheet, note, sheet.theme.muted))
 
 
 def _draw_title(sheet: Sheet, name: str, dates: str) -> None:
@@ -57,20 +57,20 @@ def _draw_title(sheet: Sheet, name: str, dates: str) -> None:
             for line in lines
         ),
     )
-    sheet.draw("date", _paragraph(sheet, dates, None, BODY_PX, bold=True))
+    sheet.draw("date", paragraph(sheet, dates, None, BODY_PX, bold=True))
 
 
 def _draw_notice(sheet: Sheet, name: str, words: str, *, bold: bool = False) -> None:
     sheet.advance(4)
     top = sheet.cursor
     sheet.advance(3)
-    lines = _paragraph(sheet, words, None, bold=bold, inset_px=_PADDING_PX)
+    lines = paragraph(sheet, words, None, bold=bold, inset_px=_PADDING_PX)
     sheet.advance(3)
     card = marks.box(MARGIN_PX, top, _room(sheet), sheet.cursor - top, sheet.theme.notice, radius=4)
     sheet.draw(name, [card, *lines])
 
 
-def _paragraph(
+def paragraph(
     sheet: Sheet,
     words: str,
     colour: str | None,

@@ -57,7 +57,7 @@ def draw_sky_strips(forecast: Forecast, sheet: Sheet) -> None:
     depth = series(lambda hour: hour.smoke.aot if hour.smoke else None)
     tenths = Unit("", 1, decimals=1).digits
     strips += [
-        Strip("Smoke", "µg/m³", smoke_ugm3, _short, theme.smoke, smoke_ugm3 / 300, True),
+        Strip("Smoke", "µg/m³", smoke_ugm3, short, theme.smoke, smoke_ugm3 / 300, True),
         Strip("Haze", "AOT", depth, tenths, theme.smoke, depth / 4),
     ]
     climb, thermal_mps = units.climb, forecast.thermal_mps
@@ -81,7 +81,7 @@ def draw_sky_strips(forecast: Forecast, sheet: Sheet) -> None:
             )
         )
     for strip in strips:
-        _draw(sheet, strip)
+        draw_strip(sheet, strip)
 
 
 def draw_surface_strips(forecast: Forecast, sheet: Sheet) -> None:
@@ -106,7 +106,7 @@ def draw_surface_strips(forecast: Forecast, sheet: Sheet) -> None:
         Strip("Gust", speed.symbol, gust_mps, speed.digits, peaks_first=True),
         Strip("Temp", temperature.symbol, temperature_c, temperature.digits),
     ):
-        _draw(sheet, strip)
+        draw_strip(sheet, strip)
 
 
 def _rain(forecast: Forecast, sheet: Sheet) -> Strip:
@@ -132,14 +132,14 @@ def _cape(forecast: Forecast, sheet: Sheet) -> Strip:
     capped = forecast.series(lambda hour: hour.surface.cin_jkg) <= _CAPPING_CIN_JKG
     strength = np.digitize(cape_jkg, _CAPE_CLASSES_JKG) / 3 * np.where(capped, 0.3, 1)
     dimmed = tuple(map(int, np.flatnonzero(capped)))
-    return Strip("CAPE", "J/kg", cape_jkg, _short, sheet.theme.storm, strength, True, dimmed=dimmed)
+    return Strip("CAPE", "J/kg", cape_jkg, short, sheet.theme.storm, strength, True, dimmed=dimmed)
 
 
-def _short(value: float) -> str:
+def short(value: float) -> str:
     return _WHOLE.digits(value) if value < 999.5 else f"{value / 1000:.1f}k"
 
 
-def _draw(sheet: Sheet, strip: Strip) -> None:
+def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
     """A quantity that the model does not publish gets no row."""
     present = np.isfinite(strip.values)
     if not present.any():
@@ -172,7 +172,7 @@ def _draw(sheet: Sheet, strip: Strip) -> None:
     ]
     if strip.unit:
         titles.append(marks.text(sheet.right + 6, y, strip.unit, theme.muted))
-    name = "strip-" + strip.label.lower().replace(" ", "-")
+    name = f"{kind}-" + strip.label.lower().replace(" ", "-")
     sheet.draw(name, [*cells, *titles, marks.group("values", numbers, anchor="middle")])
 
 

@@ -26,6 +26,8 @@ class Theme:
     heat: str
     storm: str
     smoke: str
+    sun: str
+    haze: str
     stability: tuple[str, ...]
     """From very unstable to a strong inversion."""
 
@@ -51,6 +53,8 @@ THEMES: dict[ThemeName, Theme] = {
         heat="#f0a03c",
         storm="#b784c9",
         smoke="#b39572",
+        sun="#a85a00",
+        haze="#6b4f2c",
         stability=(
             *("#f3bd7c", "#f8d5a2", "#fbe7c6", "#fcf5e6"),
             *("#eef3f4", "#dbe9f3", "#bdd4ec", "#a3b9e2"),
@@ -76,6 +80,8 @@ THEMES: dict[ThemeName, Theme] = {
         heat="#a8620f",
         storm="#84509a",
         smoke="#806546",
+        sun="#ffc35c",
+        haze="#dcc3a0",
         stability=(
             *("#6b4826", "#523d29", "#3d342b", "#2e2d2c"),
             *("#232b33", "#22344a", "#254066", "#324b88"),

@@ -1,14 +1,17 @@
 """Puts the parts of a windgram in order, from the top of the page down and from back to front."""
 
 import math
+from collections.abc import Sequence
 
 import svg
 
 from sondecast.chart import axes, captions, heading, legend, marks, shading, strips, wind
 from sondecast.chart.air import gridded_air
+from sondecast.chart.companions import Companion
 from sondecast.chart.lettering import FONT_FAMILY, SMALL_PX
 from sondecast.chart.lines import Lines
 from sondecast.chart.options import ChartOptions
+from sondecast.chart.other_sources import draw_other_sources
 from sondecast.chart.selection import select
 from sondecast.chart.sheet import MARGIN_PX, Sheet
 from sondecast.contract.profile import Profile
@@ -17,9 +20,12 @@ from sondecast.day.forecast import Forecast, is_synthetic
 _DEFAULTS = ChartOptions()
 
 
-def render(profile: Profile, options: ChartOptions = _DEFAULTS) -> str:
+def render(
+    profile: Profile, options: ChartOptions = _DEFAULTS, companions: Sequence[Companion] = ()
+) -> str:
     """One day of ``profile`` as an SVG document, which scales to whatever holds it.
 
+    ``companions`` are drawn beneath it, if they are of the same place and the same hours.
     Raises ``InputError`` if the profile has nothing to draw on that day.
     """
     chosen = select(profile, options)
@@ -34,10 +40,11 @@ def render(profile: Profile, options: ChartOptions = _DEFAULTS) -> str:
     has_stability = _draw_plot(forecast, sheet)
     axes.draw_hours(forecast, sheet)
     strips.draw_surface_strips(forecast, sheet)
+    others = draw_other_sources(forecast, sheet, companions)
     sheet.advance(10)
     legend.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
     sheet.advance(4)
-    heading.draw_notes(forecast, sheet)
+    heading.draw_notes(forecast, sheet, [each.model for each in others if not each.synthetic])
     return _document(forecast, sheet)
 
 

@@ -1,5 +1,7 @@
 """``sondecast chart``: a site profile in, a windgram out."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -46,6 +48,11 @@ if TYPE_CHECKING:
     help="The width to lay out for: 480 suits a phone, 900 a desktop or paper [480].",
 )
 @click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+@click.option(
+    "--forecast-only",
+    is_flag=True,
+    help="Leave out the smoke, sun and haze that other feeds have published for the site.",
+)
 def command(
     profile_path: Path,
     output: Path,
@@ -57,10 +64,12 @@ def command(
     all_hours: bool,
     width: int,
     theme: Literal["light", "dark"],
+    forecast_only: bool,
 ) -> None:
     """Draw one day of a site profile as a windgram.
 
-    PROFILE.json is a file that `sondecast build` wrote, at MODEL/sites/SITE.json.
+    PROFILE.json is a file that `sondecast build` wrote, at MODEL/sites/SITE.json. The site's
+    smoke forecast and satellite measurements are drawn too, if they are in the same tree.
 
     \b
     Example:
@@ -80,7 +89,8 @@ def command(
     )
     profile = _read(profile_path)
     _check_output(output, profile_path)
-    picture = chart.render(profile, options)
+    beside = () if forecast_only else _beside(profile_path, profile.site.id)
+    picture = chart.render(profile, options, chart.read_companions(beside))
     days = chart.days(profile, time_zone)
     drawn = options.day or days[0]
 
@@ -114,6 +124,15 @@ def _read(path: Path) -> "Profile":
                 f"give one of the files in {path.parent / 'sites'}"
             ) from error
         raise InputError(f"{path}: {error}; {advice}") from error
+
+
+def _beside(profile_path: Path, site: str) -> Iterator[bytes]:
+    """What every feed of the profile's tree has published for the site."""
+    folder = profile_path.resolve().parent
+    if folder.name == "sites":
+        for path in sorted(folder.parent.parent.glob(f"*/sites/{site}.json")):
+            with suppress(OSError):
+                yield path.read_bytes()
 
 
 def _check_output(output: Path, profile_path: Path) -> None:

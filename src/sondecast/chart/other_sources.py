@@ -1,0 +1,167 @@
+"""Below the divider: another model's smoke, and the sun and haze that a satellite measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, timedelta
+from itertools import groupby
+
+import numpy as np
+import svg
+
+from sondecast.chart import axes, captions, heading, lettering, marks, strips
+from sondecast.chart.companions import Companion, JoinedSmoke, Trace, joined_smoke, traces
+from sondecast.chart.marks import Pen
+from sondecast.chart.sheet import MARGIN_PX, Sheet
+from sondecast.columns import Floats
+from sondecast.contract.observation import Measured
+from sondecast.day.forecast import Flags, Forecast
+from sondecast.units import Unit
+
+DIVIDER = "Other sources, not part of this forecast"
+_LONGEST_GAP_S = 45 * 60
+_PANEL_PX, _PANEL_GAP_PX, _INSET_PX = 50, 5, 3
+_DOUBTFUL_OPACITY, _WASH_OPACITY = 0.4, 0.3
+
+
+@dataclass(frozen=True)
+class _Panel:
+    label: str
+    unit: Unit
+    tops: tuple[float, ...]
+    """The scale ends at the first of these that holds the values, so that days compare."""
+
+
+_PANELS: dict[Measured, _Panel] = {
+    "downwardShortwave": _Panel("Sun", Unit("W/m²", 1), (1000, 1200, 1500)),
+    "aot": _Panel("Haze", Unit("AOT", 1, decimals=2), (0.5, 1, 2, 5)),
+}
+
+
+def draw_other_sources(
+    forecast: Forecast, sheet: Sheet, companions: Sequence[Companion]
+) -> list[Companion]:
+    """Returns those that were drawn."""
+    smoke, measured = joined_smoke(forecast, companions), traces(forecast, companions)
+    drawn: list[Companion] = [each.document for each in (smoke, *measured) if each]
+    if drawn:
+        _draw_divider(sheet)
+    if smoke:
+        _draw_smoke(sheet, smoke)
+    for source, its in groupby(measured, lambda trace: _source(trace.document)):
+        _draw_caption(sheet, f"Measured by {source}")
+        for trace in its:
+            _draw_panel(forecast, sheet, trace)
+    if measured:
+        sheet.advance(-_PANEL_GAP_PX)
+        axes.draw_hours(forecast, sheet)
+    return drawn
+
+
+def _source(document: Companion) -> str:
+    name = captions.model_name(document.model)
+    return f"{name} (SYNTHETIC: made up)" if document.synthetic else name
+
+
+def _draw_divider(sheet: Sheet) -> None:
+    sheet.advance(9)
+    y = sheet.advance(18)
+    start = MARGIN_PX + lettering.width_px(DIVIDER, bold=True)
+    rule = marks.path(marks.level_line(start, sheet.width - MARGIN_PX, y), Pen(sheet.theme.muted))
+    sheet.draw("divider", [marks.text(MARGIN_PX, y, DIVIDER, bold=True), rule])
+
+
+def _draw_caption(sheet: Sheet, words: str) -> None:
+    sheet.advance(2)
+    sheet.draw("other-source", heading.paragraph(sheet, words, sheet.theme.muted))
+    sheet.advance(2)
+
+
+def _draw_smoke(sheet: Sheet, smoke: JoinedSmoke) -> None:
+    issued = captions.run_time(smoke.document.run)
+    _draw_caption(sheet, f"Forecast by {_source(smoke.document)}, {issued}")
+    for label, unit, values, darkest in (
+        ("Smoke", "µg/m³", smoke.surface_ugm3, 300),
+        ("PM2.5", "µg/m³", smoke.pm25_ugm3, 300),
+        ("Column", "mg/m²", smoke.column_mgm2, 800),
+    ):
+        shade = values / darkest
+        row = strips.Strip(label, unit, values, strips.short, sheet.theme.smoke, shade, True)
+        strips.draw_strip(sheet, row, "joined")
+    sheet.advance(2)
+
+
+def _draw_panel(forecast: Forecast, sheet: Sheet, trace: Trace) -> None:
+    theme, panel = sheet.theme, _PANELS[trace.quantity]
+    ink, wash = (theme.haze, theme.smoke) if trace.quantity == "aot" else (theme.sun, theme.heat)
+    top = sheet.cursor
+    bottom, middle = top + _PANEL_PX, sheet.advance(_PANEL_PX)
+    sheet.advance(_PANEL_GAP_PX)
+    highest = next((each for each in panel.tops if each >= trace.values.max()), panel.tops[-1])
+    span_s = (forecast.starts_s[0], forecast.ends_s[-1])
+    x = np.interp(trace.elapsed_s, span_s, (sheet.left, sheet.right))
+    y = np.interp(trace.values, (0, highest), (bottom, top + _INSET_PX))
+    points = np.column_stack([x, y])
+
+    rules = "".join(f"M{marks.px(at)} {marks.px(top)}v{_PANEL_PX}" for at in sheet.step_x)
+    beside = sheet.right + 6
+    frame = [
+        marks.box(sheet.left, top, sheet.right - sheet.left, _PANEL_PX, theme.cell),
+        marks.path(rules, Pen(theme.ink, 0.6, opacity=0.1)),
+        marks.text(sheet.left - 6, middle, panel.label, anchor="end"),
+        marks.text(beside, top + 6, f"{highest:g}", theme.muted),
+        marks.text(beside, middle, panel.unit.symbol, theme.muted),
+        marks.text(beside, bottom - 6, "0", theme.muted),
+    ]
+    breaks = np.flatnonzero(np.diff(trace.elapsed_s) > _LONGEST_GAP_S) + 1
+    runs = np.split(np.arange(len(x)), breaks)
+    areas = "".join(
+        f"{marks.polyline(points[run])}V{marks.px(bottom)}H{marks.px(x[run[0]])}z"
+        for run in runs
+        if len(run) > 1
+    )
+    name = f"measured-{panel.label.lower()}"
+    sheet.draw(
+        name, [*frame, *([marks.path(areas, fill=wash, opacity=_WASH_OPACITY)] if areas else [])]
+    )
+    for doubtful, suffix in ((True, "doubtful"), (False, "line")):
+        pen = Pen(ink, 1.6, opacity=_DOUBTFUL_OPACITY if doubtful else None)
+        data = "".join(_strokes(points[run], trace.doubtful[run], doubtful) for run in runs)
+        sheet.draw(f"{name}-{suffix}", [marks.path(data, pen)] if data else [])
+    if trace.doubtful.any():
+        slope = marks.path("M-10 2L11-4", Pen(ink, 1.6, opacity=_DOUBTFUL_OPACITY))
+        under = marks.path("M-10 2L11-4V6H-10z", fill=wash, opacity=_WASH_OPACITY)
+        sheet.explain("Rough reading", under, slope, rank=9)
+
+    for at_x, at_y in points.tolist():
+        sheet.reserve(at_x, at_y, 2, 2)
+    at = forecast.hours[0].valid_at + timedelta(seconds=trace.elapsed_s[-1])
+    words = f"{panel.unit.digits(trace.values[-1])} at {at.astimezone(forecast.zone or UTC):%H:%M}"
+    sheet.draw(f"{name}-latest", _latest(sheet, words, ink, points[-1], (top, bottom)))
+
+
+def _strokes(points: Floats, flags: Flags, doubtful: bool) -> str:
+    """The parts of an unbroken run that are of this quality. A lone reading is a small ring."""
+    if len(points) == 1:
+        return marks.circle(points[0, 0], points[0, 1], 1) if flags[0] == doubtful else ""
+    data, start = "", 0
+    for is_doubtful, links in groupby(flags[:-1] | flags[1:]):
+        end = start + len(list(links))
+        if is_doubtful == doubtful:
+            data += marks.polyline(points[start : end + 1])
+        start = end
+    return data
+
+
+def _latest(
+    sheet: Sheet, words: str, colour: str, point: Floats, between: tuple[float, float]
+) -> list[svg.Element]:
+    """The newest reading with its time, since a line that stops does not say how old it is."""
+    x, y = point
+    reach = lettering.width_px(words) / 2 + 9
+    places = [
+        (x + shift, np.clip(y + rise, between[0] + 8, between[1] - 8))
+        for rise in (0, -14, 14, -28, 28, -42, 42)
+        for shift in (reach, -reach)
+    ]
+    dot = marks.path(marks.circle(x, y, 2.5), fill=colour)
+    return [dot, *sheet.label(words, colour, np.array(places))]
