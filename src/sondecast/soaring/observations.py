@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -31,8 +30,6 @@ from sondecast.store import write_together
 from sondecast.wire import Client, Session, Traffic
 
 log = logging.getLogger(__name__)
-
-Document = TypeVar("Document")
 
 BACKFILL = timedelta(hours=6)
 _WINDOW = timedelta(hours=72)
@@ -140,7 +137,7 @@ class _Update:
                         yield tree.site_path(slug, site.slug), document.encode()
             if windows:
                 summary = self._manifest(windows, traffic, now)
-                old = _read(tree.manifest_path(slug), ObservationManifest)
+                old = _read_manifest(tree.manifest_path(slug))
                 # This also mends a build that was killed between the documents and the manifest.
                 if (
                     written
@@ -161,7 +158,7 @@ class _Update:
 
     def _published(self, site: Site) -> ObservationDocument | None:
         """The site's document, unless it was measured where the site used to be."""
-        old = _read(self._build.tree.site_path(self._feed.slug, site.slug), ObservationDocument)
+        old = self._build.tree.site_document(self._feed.slug, site.slug, ObservationDocument)
         return old if old and _places([old.site]) == _places([site]) else None
 
     def _rolled(
@@ -234,8 +231,8 @@ def _places(sites: Iterable[Site | PlainSite]) -> list[Place]:
     return [(site.latitude, site.longitude) for site in sites]
 
 
-def _read(path: Path, kind: type[Document]) -> Document | None:
+def _read_manifest(path: Path) -> ObservationManifest | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
+        return msgspec.json.decode(path.read_bytes(), type=ObservationManifest)
     except (FileNotFoundError, UnicodeError, msgspec.DecodeError):
         return None

@@ -16,6 +16,7 @@ from sondecast.harvest.satellite.hdf5 import GranuleError, Variable, describe
 from sondecast.harvest.satellite.listing import Granule
 from sondecast.harvest.satellite.navigation import Axis, Pixels, View, locate
 from sondecast.wire import FetchError, Session
+from sondecast.wire.errors import StoppedError
 from sondecast.wire.remote_file import RemoteFile
 
 PROJECTION = "goes_imager_projection"
@@ -135,7 +136,8 @@ def measure_each(
         reads = {pool.submit(measure, feed, each, wanted[each], session): each for each in wanted}
         try:
             for read in as_completed(reads):
-                if isinstance(error := read.exception(), GranuleError | FetchError):
+                error = read.exception()
+                if isinstance(error, GranuleError | FetchError) and type(error) is not StoppedError:
                     yield reads[read], error
                 else:
                     yield reads[read], read.result()

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.wire import AbsentError, ContentError, FetchError, Session
+from sondecast.wire.errors import StoppedError
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +47,11 @@ def list_granules(
         for listing in listings:
             try:
                 granules += listing.result()
-            except FetchError as error:
+            except BaseException as error:
+                if isinstance(error, StoppedError) or not isinstance(error, FetchError):
+                    session.cancel()
+                    raise
                 failures.append(error)
-            except BaseException:
-                session.cancel()
-                raise
     if failures and len(failures) == len(listings):
         raise failures[-1]
     for failure in failures:
