@@ -1,5 +1,7 @@
 """``sondecast.toml``. Every key is optional, and paths are relative to the file."""
 
+import json
+import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,10 +11,21 @@ import msgspec
 
 from sondecast.errors import InputError
 from sondecast.store import read_input
+from sondecast.text import printable
 
 FILE_NAME = "sondecast.toml"
 USUAL_TOP_HPA = 600
 _LIMIT_BYTES = 2**20
+_PLACES = ("sites", "output", "state")
+_BACKSLASH_ADVICE = "write a Windows path between single quotes, like 'C:\\club\\data'"
+# The usual slips, by what the parser or the validator says of each.
+_ADVICE = (
+    (r"^Unescaped|^Invalid hex", _BACKSLASH_ADVICE),
+    (r"^Invalid value", 'text goes between straight quotes, like "data"; true and false do not'),
+    (r"^Expected `array`, got `str`", 'write a list, like ["one", "another"]'),
+    (r"^Expected `str`.*`launches", 'write it with its unit and in quotes, like "25 km/h"'),
+    (r"^Expected `(int|float|bool)`, got `str`", "leave the quotes out"),
+)
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -49,6 +62,12 @@ class Propagation(Table, frozen=True):
     every_hours: Annotated[int, msgspec.Meta(ge=1, le=24)] = 1
     bounds: tuple[float, float, float, float] | None = None
 
+    def __post_init__(self) -> None:
+        if self.bounds:
+            west, south, east, north = self.bounds
+            if not (-180 <= west < east <= 180 and -90 <= south < north <= 90):
+                raise ValueError("bounds are west, south, east, north, like [-106, 25, -88, 40]")
+
 
 class Jobs(Table, frozen=True):
     max_attempts: Annotated[int, msgspec.Meta(ge=1)] = 3
@@ -77,26 +96,65 @@ def load_config(path: Path | None = None) -> Config:
         document = tomllib.loads(read_input(path, _LIMIT_BYTES).decode("utf-8-sig"))
         _refuse_unknown_keys(document, Config)
         config = msgspec.convert(document, Config)
-    except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from error
-    places = {key: _beside(path, getattr(config, key)) for key in ("sites", "output", "state")}
+        places = {key: _beside(path, key, getattr(config, key)) for key in _PLACES}
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"{path}: {_explained(error)}") from error
     return msgspec.structs.replace(config, **places)
 
 
-def _beside(config_path: Path, place: str) -> str:
-    return place if "://" in place else str(config_path.parent / Path(place).expanduser())
+def checked_place(key: str, place: str) -> Path:
+    """Raises ``ValueError`` for what no one means as a path."""
+    if not place.strip():
+        raise ValueError(f"{key} is empty; give a path, or leave the key out")
+    if re.search(r"[\x00-\x1f]", place):
+        # Between double quotes, the \n of C:\new is a line break.
+        raise ValueError(f"{key} has a control character in {place!r}; {_BACKSLASH_ADVICE}")
+    try:
+        return Path(place).expanduser()
+    except RuntimeError:
+        raise ValueError(f"{key} begins with an unknown user's home: {place!r}") from None
+
+
+def toml_value(value: str | bool | tuple[str, ...] | tuple[float, ...]) -> str:
+    """Written so that it reads back the same, whatever its text holds."""
+    # TOML has all of JSON's escapes, but forbids a bare DEL, and surrogates in any form.
+    text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if re.search(r"[\ud800-\udfff]", text):
+        raise InputError(f"{value!a} is not UTF-8, so {FILE_NAME} cannot hold it; rename it")
+    return text
+
+
+def _beside(config_path: Path, key: str, place: str) -> str:
+    return place if "://" in place else str(config_path.parent / checked_place(key, place))
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return "it is not UTF-8 text; save it as UTF-8"
+    if isinstance(error, RecursionError):
+        return "its brackets are nested too deeply; is it the right file?"
+    text = str(error).replace("`$.", "`").replace(" | null", "")
+    return next((f"{text}; {advice}" for sign, advice in _ADVICE if re.search(sign, text)), text)
 
 
 def _refuse_unknown_keys(document: dict[str, Any], table: type[Table], prefix: str = "") -> None:
     fields = {field.name: field.type for field in msgspec.structs.fields(table)}
     for key, value in document.items():
         if key not in fields:
-            close = get_close_matches(key.lower(), fields, n=1)
-            hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(fields)}"
-            raise ValueError(f"unknown key {prefix}{key}; {hint}")
+            raise ValueError(f"unknown key {printable(prefix + key)}; {_hint(key, [*fields])}")
         inner, tables = fields[key], {key: value}
         if get_origin(inner) is dict and isinstance(value, dict):
             inner, tables = get_args(inner)[1], {f"{key}.{k}": v for k, v in value.items()}
         for name, nested in tables.items():
             if isinstance(nested, dict) and isinstance(inner, type) and issubclass(inner, Table):
                 _refuse_unknown_keys(nested, inner, f"{prefix}{name}.")
+
+
+def _hint(key: str, keys: list[str]) -> str:
+    if key in _PLACES:
+        return "it belongs at the top of the file, before any [table]"
+    for field in msgspec.structs.fields(Config):
+        if key in getattr(field.type, "__struct_fields__", ()):
+            return f"it belongs under [{field.name}]"
+    close = get_close_matches(key.lower(), keys, n=1)
+    return f"did you mean {close[0]}?" if close else f"the keys are {', '.join(keys)}"

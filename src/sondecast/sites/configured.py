@@ -29,7 +29,8 @@ def configured_sites(
             elif is_own and not chosen:
                 close = get_close_matches(slug.lower(), sites, n=1)
                 hint = f"did you mean {close[0]}?" if close else "`sondecast sites` lists the slugs"
-                raise InputError(f"{own_path} has no such launch; {hint}")
+                among = "" if own_selection == Selection() else " among those picked"
+                raise InputError(f"{own_path} has no such launch{among}; {hint}")
         except InputError as error:
             raise InputError(f"{FILE_NAME}, [launches.{slug}]: {error}") from error
     return list(sites.values())
@@ -44,4 +45,7 @@ def _with(site: Site, launch: Launch) -> Site:
         site = replace(site, max_wind_mps=parse_speed_mps(launch.max_wind))
     if launch.max_gust:
         site = replace(site, max_gust_mps=parse_speed_mps(launch.max_gust))
+    wind_mps, gust_mps = site.max_wind_mps, site.max_gust_mps
+    if wind_mps and gust_mps and gust_mps < wind_mps:
+        raise InputError("the gust limit is below the wind limit; give the gusts' full speed")
     return site

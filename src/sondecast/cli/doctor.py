@@ -1,0 +1,88 @@
+"""``sondecast doctor``."""
+
+from datetime import UTC, datetime
+from functools import partial
+
+import click
+
+from sondecast.cli._console import Console
+from sondecast.cli._options import mirror_option, state_option, user_path, utc_instant
+from sondecast.errors import InputError, SondecastError
+
+
+@click.command()
+@click.option(
+    "--model", "models", multiple=True, metavar="SLUG", help="A feed to check; may be repeated."
+)
+@click.option("--all", "every_model", is_flag=True, help="Check every live feed.")
+@click.option("--sites", metavar="F", help="The launch list.  [default: the configured one]")
+@mirror_option
+@state_option
+@click.option(
+    "--reference-time", metavar="T", callback=utc_instant, help="This run, not the newest."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print every field's finding as JSON.")
+def command(
+    models: tuple[str, ...],
+    every_model: bool,
+    sites: str | None,
+    mirror: str | None,
+    state: str | None,
+    reference_time: datetime | None,
+    as_json: bool,
+) -> None:
+    """Check that the providers still serve what we expect.
+
+    For each feed in sondecast.toml, or else every live one, it fetches one step of the newest run,
+    reports each field as found, missing or unlike its declaration, and times the hosts. It
+    publishes nothing, and exits 1 if a build would fail.
+
+    \b
+    Examples:
+      sondecast doctor
+      sondecast doctor --model rdps --json
+    """
+    import msgspec
+
+    from sondecast.cli._doctor_text import feed_lines
+    from sondecast.cli._fetching import polite_client
+    from sondecast.config import Config, load_config
+    from sondecast.feeds import feed_named
+    from sondecast.feeds.overrides import configured_feeds
+    from sondecast.harvest.checkup import PATIENCE, check_feeds
+    from sondecast.harvest.readings import Points
+    from sondecast.sites import configured_sites
+    from sondecast.soaring.cycle import runnable
+
+    if models and every_model:
+        raise click.UsageError("give --model or --all, not both")
+    config = load_config()
+    catalogue = configured_feeds(config)
+    slugs = None if every_model else models or config.soaring.models
+    if slugs == ():
+        raise InputError("sondecast.toml lists no model; name one with --model, or use --all")
+    feeds = list(dict.fromkeys(feed_named(slug, catalogue) for slug in slugs or catalogue))
+    if not models:
+        feeds = runnable(feeds, reference_time, partial(click.echo, err=as_json))
+    launches, sites_path = None, user_path(sites or config.sites)
+    if sites or config.sites != Config().sites or sites_path.exists():
+        launches = Points.of(configured_sites(config, sites_path))
+
+    reports, now, state_path = [], datetime.now(UTC), user_path(state or config.state)
+    with polite_client(catalogue.values(), mirror, state_path, PATIENCE) as client:
+        click.echo(f"Checking {', '.join(feed.slug for feed in feeds)}…", err=True)
+        for report in check_feeds(feeds, launches, client, reference_time, now, Console().progress):
+            reports.append(report)
+            if not as_json:
+                click.echo("\n".join(feed_lines(report)))
+    failed = [report.model for report in reports if not report.ok]
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode({"ok": not failed, "feeds": reports})))
+    if all(report.unreachable for report in reports):
+        raise SondecastError(f"no feed could be checked: {reports[0].problem}")
+    if failed:
+        raise SondecastError(
+            f"a build would fail for {len(failed)} of {len(reports)} feed(s): {', '.join(failed)}"
+        )
+    if not as_json:
+        click.echo(f"Nothing would stop a build of {len(reports)} feed(s).")

@@ -1,0 +1,174 @@
+"""``sondecast init``."""
+
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sondecast.cli._options import pick_option, style_option, user_path
+from sondecast.errors import InputError
+
+if TYPE_CHECKING:
+    from sondecast.config import Propagation
+    from sondecast.sites import Site
+    from sondecast.soaring.starter import Offer
+
+log = logging.getLogger(__name__)
+
+# The rest must do for probes, retries, rebuilds and `doctor`.
+_BUDGET_SHARE_TO_WARN = 0.7
+
+
+@click.command()
+@click.argument("launch_list", required=False)
+@click.option("--sites", metavar="F", help="The same as LAUNCH_LIST.  [default: sites.json]")
+@pick_option
+@style_option
+@click.option("--output", metavar="D", help="The folder to publish in.  [default: data]")
+@click.option("--propagation", is_flag=True, help="Turn the microwave propagation map on.")
+@click.option(
+    "--model", "models", multiple=True, metavar="SLUG", help="Use this feed; may be repeated."
+)
+@click.option("--all", "every_model", is_flag=True, help="Use every feed that covers a launch.")
+@click.option("--force", is_flag=True, help="Replace an existing sondecast.toml.")
+def command(
+    launch_list: str | None,
+    sites: str | None,
+    names: tuple[str, ...],
+    styles: tuple[str, ...],
+    output: str | None,
+    propagation: bool,
+    models: tuple[str, ...],
+    every_model: bool,
+    force: bool,
+) -> None:
+    """Write a sondecast.toml for your launches.
+
+    It chooses models that cover them, and says what they will download each day. LAUNCH_LIST is
+    CSV, SeeYou CUP, GPX, KML, KMZ, GeoJSON or sites.json. Nothing is fetched.
+
+    \b
+    Examples:
+      sondecast init launches.csv
+      sondecast init club.cup --style takeoff --model hrrr-conus --output public/weather
+    """
+    from sondecast.cli._init_text import configuration_text, cost_lines, top_text
+    from sondecast.config import FILE_NAME, Config, Propagation, Soaring
+    from sondecast.feeds.overrides import configured_feeds
+    from sondecast.sites import Selection, read_sites
+    from sondecast.soaring import starter
+    from sondecast.store import write_atomically
+
+    if launch_list and sites:
+        raise click.UsageError("give the launch list once: as LAUNCH_LIST or with --sites")
+    if models and every_model:
+        raise click.UsageError("give --model or --all, not both")
+    if os.path.lexists(FILE_NAME) and not force:
+        raise InputError(f"{FILE_NAME} is already here; edit it, or replace it with --force")
+    sites, output = launch_list or sites or Config().sites, output or Config().output
+    _check_places(sites, output)
+    launches = read_sites(user_path(sites), Selection(names, styles))
+
+    top_hpa = starter.column_top_hpa(launches)
+    catalogue = configured_feeds(Config(soaring=Soaring(column_top_hpa=top_hpa)))
+    offers = {slug: starter.offer_of(feed, launches) for slug, feed in catalogue.items()}
+    covering = [offer for offer in offers.values() if offer.is_live and offer.covered]
+    if models:
+        chosen = _named(models, offers)
+    else:
+        chosen = covering if every_model else starter.usual_choice(covering)
+    costs = cost_lines(chosen, [offer for offer in covering if offer not in chosen])
+    config = Config(
+        sites=sites,
+        output=output,
+        soaring=Soaring(tuple(offer.feed.slug for offer in chosen), top_hpa, names, styles),
+        propagation=_map_around(launches) if propagation else Propagation(enabled=False),
+    )
+    write_atomically(Path(FILE_NAME), configuration_text(config, costs, launches[0]).encode())
+
+    count = f"{len(launches):,} {'launch' if len(launches) == 1 else 'launches'}"
+    click.echo("\n".join([f"Wrote {FILE_NAME} for {count}.", *costs]))
+    _warn_of_gaps_and_budgets(chosen)
+    if top_hpa != Soaring().column_top_hpa:
+        click.echo(f"The launches stand high, so windgrams reach {top_text(top_hpa)}.")
+    elif not any(site.launch_height_m for site in launches):
+        click.echo(
+            f"The list has no heights, so windgrams end at {top_text(top_hpa)}; "
+            "in high mountains, set column_top_hpa = 500."
+        )
+    if propagation:
+        click.echo("The propagation map is turned on, but this version does not build it yet.")
+    click.echo(
+        "Next:\n"
+        "  sondecast doctor   check that the providers serve what we expect\n"
+        "  sondecast build    fetch the newest runs and publish the forecasts\n"
+        "  sondecast today    see which launch, which day, which hours"
+    )
+
+
+def _check_places(sites: str, output: str) -> None:
+    """Refuses what the next build would."""
+    from sondecast.config import checked_place
+
+    try:
+        sites_path, output_path = checked_place("sites", sites), checked_place("output", output)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    if "://" in output or (output_path.exists() and not output_path.is_dir()):
+        raise InputError(f"the output {output} must be a folder on this machine")
+    if sites_path.exists() and not sites_path.is_file():
+        raise InputError(f"the launch list {sites} must be a file, as every build reads it again")
+
+
+def _named(models: tuple[str, ...], offers: dict[str, "Offer"]) -> list["Offer"]:
+    from sondecast.feeds import feed_named
+    from sondecast.feeds.declaration import Feed
+
+    feeds = list(dict.fromkeys(map(feed_named, models)))
+    for feed in feeds:
+        if isinstance(feed, Feed) and feed.sunset:
+            raise InputError(f"{feed.label} has ended; use {feed.sunset.successor}")
+    chosen = [offers[feed.slug] for feed in feeds]
+    if not any(offer.covered for offer in chosen):
+        covering = [slug for slug, offer in offers.items() if offer.is_live and offer.covered]
+        raise InputError(
+            f"no launch is covered by {' or '.join(feed.slug for feed in feeds)}; "
+            f"choose from {', '.join(covering)}"
+        )
+    return chosen
+
+
+def _map_around(launches: list["Site"]) -> "Propagation":
+    from sondecast.cli._init_text import names_text
+    from sondecast.config import Propagation
+    from sondecast.soaring.starter import map_bounds
+
+    bounds, outside = map_bounds(launches)
+    if outside:
+        log.warning(
+            "the propagation map comes from HRRR, which does not cover %s%s",
+            names_text(outside),
+            "" if bounds else "; with no bounds set, the map is all of the contiguous US",
+        )
+    return Propagation(enabled=True, bounds=bounds)
+
+
+def _warn_of_gaps_and_budgets(chosen: list["Offer"]) -> None:
+    from sondecast.cli._init_text import names_text
+    from sondecast.soaring.starter import requests_a_day
+
+    for offer in chosen:
+        if offer.uncovered:
+            log.warning("%s does not cover %s", offer.feed.slug, names_text(offer.uncovered))
+    for limits, requests in requests_a_day(chosen).items():
+        if limits.per_day and (share := requests / limits.per_day) >= _BUDGET_SHARE_TO_WARN:
+            log.warning(
+                "these feeds make about %s requests a day, %s of the %s that %s allows; "
+                "runs that would pass that are not built, so leave out what you do not need",
+                f"{round(requests, -2):,}",
+                f"{share:.0%}",
+                f"{limits.per_day:,}",
+                limits.account,
+            )

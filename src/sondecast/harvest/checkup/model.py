@@ -1,0 +1,102 @@
+"""A model's checkup: which run there is, what its first step holds, and how fast each host is."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sondecast.clock import utc_text
+from sondecast.errors import InputError, SondecastError
+from sondecast.feeds.declaration import Feed
+from sondecast.feeds.hosts import QUOTAS
+from sondecast.harvest import runs
+from sondecast.harvest.checkup import remedies
+from sondecast.harvest.checkup.report import FeedReport, HostReport
+from sondecast.harvest.checkup.step import Examiner, declared_wants, examine_step, fetching_of
+from sondecast.harvest.readings import Points, Want
+from sondecast.wire import Client, Session, host_of
+
+# What each host is timed on.
+_SAMPLE_MIB = 6
+_OVERDUE_RUNS_TO_NOTE = 2
+
+
+class ModelCheckup:
+    def __init__(self, feed: Feed, client: Client, pinned: datetime | None, now: datetime) -> None:
+        self._declared, self._client, self._pinned, self._now = feed, client, pinned, now
+        self._usual_bases = tuple(base for base in feed.bases if not _is_last_resort(base))
+        self._feed = replace(feed, bases=self._usual_bases or feed.bases)
+        self._hour = feed.forecast_hours[0]
+        self.size = sum(map(len, declared_wants(feed)))
+        self.report = FeedReport(feed.slug, feed.label)
+
+    def find_run(self) -> None:
+        feed, report, pinned = self._feed, self.report, self._pinned
+        if reason := feed.why_not(pinned):
+            raise InputError(reason)
+        with self._client.session(feed.bases) as session:
+            if pinned:
+                hour, due = self._hour, [pinned]
+                run = None if runs.first_absent(feed, pinned, hour, session) else pinned
+            else:
+                hour, lag = feed.forecast_hours[-1], timedelta(hours=feed.lag_hours)
+                due = [it for it in runs.candidate_runs(feed, self._now) if it + lag <= self._now]
+                run = runs.newest_complete_run(feed, hour, session, self._now)
+            if run is None:
+                # What is there may show that only the field which we ask after was renamed.
+                run = next((it for it in due if self._has_begun(it, session)), None)
+                absent = runs.first_absent(feed, run or due[0], hour, session)
+                which = f"run at {utc_text(pinned)}" if pinned else "run of today or yesterday"
+                report.problem = f"there is no complete {which}" + (
+                    f": {session.address(absent)} was not found" if absent else ""
+                )
+                if run is None:
+                    report.remedy = remedies.for_moved_files(self._declared)
+            elif not pinned:
+                self._note_overdue(run)
+        report.reference_time = run
+
+    def examine(self, launches: Points | None, on_field: Callable[[], None]) -> None:
+        feed, report, run = self._feed, self.report, self.report.reference_time
+        assert run
+        report.forecast_hour, examiner = self._hour, Examiner(feed, run, launches)
+        with self._client.session(feed.bases) as session:
+            fields = examine_step(feed, run, session, examiner, on_field)
+            report.fields = list(fields.values())
+            report.remedy += remedies.for_missing_fields(feed, run, fields, session)
+        if launches and examiner.points and examiner.points is not launches:
+            report.notes.append("it covers none of the launches, so the grid's middle was read")
+        found = [w for w in map(Want, feed.surface) if fields[w].status == "found"]
+        if sample := found[: max(1, min(feed.gate, int(_SAMPLE_MIB / feed.field_mib)))]:
+            report.hosts = [self._time(base, run, sample, examiner) for base in self._usual_bases]
+
+    def _has_begun(self, run: datetime, session: Session) -> bool:
+        feed = self._feed
+        if feed.is_indexed:
+            return not runs.first_absent(feed, run, self._hour, session)
+        urls = (feed.file_url(run, self._hour, row.name) for row in feed.surface[:3])
+        return any(map(session.exists, urls))
+
+    def _note_overdue(self, run: datetime) -> None:
+        overdue = runs.overdue_runs(self._feed, run, self._now)
+        if overdue >= _OVERDUE_RUNS_TO_NOTE:
+            self.report.notes.append(
+                f"{overdue} later runs are overdue: the provider is late, or has moved its files"
+            )
+            self.report.remedy = remedies.for_moved_files(self._declared)
+
+    def _time(self, base: str, run: datetime, sample: list[Want], examiner: Examiner) -> HostReport:
+        """Every host gets the same fields to serve, with no other to fall back on."""
+        alone, problem = replace(self._feed, bases=(base,)), None
+        with self._client.session() as session:
+            try:
+                with fetching_of(alone, run, session, examiner) as fetching:
+                    if len(fetching.open(self._hour).read(sample)) < len(sample):
+                        problem = "it lacks fields that another host has"
+            except SondecastError as error:
+                problem = str(error)
+            return HostReport.of(host_of(base), session.meter.read(), problem)
+
+
+def _is_last_resort(base: str) -> bool:
+    limits = QUOTAS.get(host_of(base))
+    return bool(limits and limits.per_minute)

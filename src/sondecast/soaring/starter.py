@@ -1,0 +1,126 @@
+"""What a first configuration should choose for some launches, worked out with no network."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sondecast.config import USUAL_TOP_HPA
+from sondecast.feeds import AnyFeed, bases_of
+from sondecast.feeds.declaration import Feed
+from sondecast.feeds.hosts import QUOTAS, Limits
+from sondecast.feeds.hrrr import HRRR_CONUS
+from sondecast.harvest import coverage, satellite
+from sondecast.harvest.readings import Points
+from sondecast.physics.air import standard_height_m
+from sondecast.sites import Site
+from sondecast.wire import host_of
+
+Bounds = tuple[float, float, float, float]
+
+_TOPS_HPA = (USUAL_TOP_HPA, 550, 500, 450, 400)
+# A good day's lift reaches this far above a mountain launch.
+_ROOM_ABOVE_LAUNCH_M = 2500
+# A model smooths the mountain, so its ground lies about this far below a launch.
+_GROUND_BELOW_LAUNCH_M = 500
+# A granule is read in whole rows of pixels, a band of about this much latitude at a time.
+_BAND_DEG, _BAND_MIB, _GRANULE_INDEX_MIB, _GRANULE_MIB = 0.6, 0.3, 0.2, 40
+# Some 300 km each way: the reach of an ordinary opening.
+_MAP_MARGIN_DEG = (4, 3)
+_MAP_STEP_DEG = 0.5
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A feed, as it would serve these launches."""
+
+    feed: AnyFeed
+    covered: list[Site]
+    uncovered: list[Site]
+    mib_a_day: float
+    fields_a_day: int
+
+    @property
+    def is_live(self) -> bool:
+        return not (isinstance(self.feed, Feed) and self.feed.sunset)
+
+
+def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> Offer:
+    points = Points.of(sites)
+    if isinstance(feed, Feed):
+        inside = coverage.covers(feed, points)
+    else:
+        inside = satellite.covers(feed, points.latitudes, points.longitudes)
+    covered = [site for site, is_in in zip(sites, inside, strict=True) if is_in]
+    uncovered = [site for site, is_in in zip(sites, inside, strict=True) if not is_in]
+    if not covered:
+        return Offer(feed, covered, uncovered, 0, 0)
+    if isinstance(feed, Feed):
+        lowest_m = min(site.launch_height_m or 0 for site in covered)
+        run = coverage.run_download(feed, np.array([max(0, lowest_m - _GROUND_BELOW_LAUNCH_M)]))
+        runs = len(feed.run_hours)
+        return Offer(feed, covered, uncovered, runs * run.mib, runs * run.fields)
+    bands = len({site.latitude // _BAND_DEG for site in covered})
+    granule_mib = min(_GRANULE_MIB, _GRANULE_INDEX_MIB + bands * _BAND_MIB)
+    granules = 24 * 60 // feed.cadence_minutes
+    return Offer(feed, covered, uncovered, granules * granule_mib, granules)
+
+
+def usual_choice(offers: Sequence[Offer]) -> list[Offer]:
+    """Each launch's finest established windgram model, and the global one that sees furthest."""
+    established = [
+        (feed, offer)
+        for offer in offers
+        if isinstance(feed := offer.feed, Feed)
+        and offer.is_live
+        and feed.terrain
+        and not (feed.experimental or feed.members)
+    ]
+    chosen: list[Offer] = []
+    served: set[Site] = set()
+    for _, offer in sorted(established, key=lambda pair: pair[0].grid_km):
+        if not served.issuperset(offer.covered):
+            chosen.append(offer)
+            served.update(offer.covered)
+    _, furthest = max(established, key=lambda pair: pair[0].forecast_hours[-1])
+    return chosen if furthest in chosen else [*chosen, furthest]
+
+
+def column_top_hpa(sites: Sequence[Site]) -> int:
+    needed_m = max(site.launch_height_m or 0 for site in sites) + _ROOM_ABOVE_LAUNCH_M
+    return next((p for p in _TOPS_HPA if standard_height_m(100 * p) >= needed_m), _TOPS_HPA[-1])
+
+
+def requests_a_day(chosen: Sequence[Offer]) -> Counter[Limits]:
+    """Of each provider that has a daily budget."""
+    requests: Counter[Limits] = Counter()
+    for offer in chosen:
+        limits = QUOTAS.get(host_of(bases_of(offer.feed)[0]))
+        if limits and limits.per_day:
+            requests[limits] += offer.fields_a_day
+    return requests
+
+
+def map_bounds(sites: Sequence[Site]) -> tuple[Bounds | None, list[Site]]:
+    """West, south, east and north around the launches that HRRR covers, and those it does not."""
+    offer = offer_of(HRRR_CONUS, sites)
+    if not offer.covered:
+        return None, offer.uncovered
+    points = Points.of(offer.covered)
+    axes = (
+        np.arange(
+            math.floor(its.min()) - margin, math.ceil(its.max()) + margin + 0.1, _MAP_STEP_DEG
+        )
+        for its, margin in zip((points.longitudes, points.latitudes), _MAP_MARGIN_DEG, strict=True)
+    )
+    lons, lats = (each.ravel() for each in np.meshgrid(*axes))
+    # The margin stops where HRRR does.
+    inside = coverage.covers(HRRR_CONUS, Points(lats, lons))
+    lons, lats = (
+        np.append(lons[inside], points.longitudes),
+        np.append(lats[inside], points.latitudes),
+    )
+    west, south = math.floor(lons.min()), math.floor(lats.min())
+    return (west, south, math.ceil(lons.max()), math.ceil(lats.max())), offer.uncovered
