@@ -21,7 +21,7 @@ _BACKSLASH_ADVICE = "write a Windows path between single quotes, like 'C:\\club\
 # The usual slips, by what the parser or the validator says of each.
 _ADVICE = (
     (r"^Unescaped|^Invalid hex", _BACKSLASH_ADVICE),
-    (r"^Invalid value", 'text goes between straight quotes, like "data"; true and false do not'),
+    (r"^Invalid value", 'text goes between straight quotes, like "data", after a plain space'),
     (r"^Expected `array`, got `str`", 'write a list, like ["one", "another"]'),
     (r"^Expected `str`.*`launches", 'write it with its unit and in quotes, like "25 km/h"'),
     (r"^Expected `(int|float|bool)`, got `str`", "leave the quotes out"),

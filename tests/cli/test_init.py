@@ -1,0 +1,224 @@
+import json
+import re
+import socket
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from sondecast import grib
+from sondecast.cli import sondecast
+from sondecast.feeds import MODEL_FEEDS
+from sondecast.harvest.coverage import covers
+from sondecast.harvest.readings import Points
+from sondecast.standin import Server, StandIn
+from tests.reference import CORPUS, needs_reference_data
+
+DUNDEE = "Dundee,49.29,-117.18,"
+TEXAS = "Packsaddle,30.61,-98.51,"
+YUKON = "Sima,60.6,-135.06,"
+MEXICO = "El Peñón,19.06,-100.09,"
+ANDES = "Vizcachas,-33.6,-70.5,"
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments):
+    return CliRunner().invoke(sondecast, arguments, catch_exceptions=False)
+
+
+def init(rows, *arguments, name="club.csv"):
+    Path(name).write_text("\n".join(["name,lat,lon,height (m)", *rows]), encoding="utf-8")
+    return run("init", name, *arguments)
+
+
+def written():
+    return tomllib.loads(Path("sondecast.toml").read_text(encoding="utf-8"))
+
+
+def gib_a_day(text, slug):
+    return float(re.search(rf" {slug} +([\d.]+) GiB a day", text)[1])
+
+
+@pytest.mark.parametrize(
+    ("rows", "models"),
+    [
+        ([DUNDEE], ["hrdps-continental", "gfs"]),
+        ([TEXAS], ["hrrr-conus", "gfs"]),
+        ([TEXAS, YUKON], ["hrdps-continental", "hrrr-conus", "gfs"]),
+        ([ANDES], ["gdps", "gfs"]),
+    ],
+)
+def test_each_launch_gets_its_finest_established_model_and_the_longest_range(rows, models):
+    assert init(rows).exit_code == 0
+    assert written()["soaring"]["models"] == models
+
+
+def test_a_bare_build_works_afterwards_on_the_picked_launches():
+    result = init([DUNDEE, "Erie,49.2,-117.41,"], "--pick", "dun*", "--output", "public/wx")
+    assert "sondecast build" in result.stdout
+    with Server(StandIn().resolve) as server:
+        assert run("build", "--mirror", server.url, "--max-steps", "1").exit_code == 0
+    for model in ("hrdps-continental", "gfs"):
+        assert [path.name for path in Path("public/wx", model, "sites").iterdir()] == [
+            "dundee.json"
+        ]
+
+
+def test_it_needs_no_network(monkeypatch):
+    monkeypatch.setattr(socket, "socket", None)
+    assert init([DUNDEE], "--all", "--propagation").exit_code == 0
+
+
+def test_the_costs_on_screen_and_in_the_file_are_near_the_measured_ones():
+    screen = init([DUNDEE]).stdout
+    for text in (screen, Path("sondecast.toml").read_text()):
+        # Whole runs were measured at 8.0, 4.6 and 14 GiB.
+        assert gib_a_day(text, "hrdps-continental") == pytest.approx(4 * 8.0, rel=0.15)
+        assert gib_a_day(text, "rdps") == pytest.approx(4 * 4.6, rel=0.15)
+        assert gib_a_day(text, "geps") == pytest.approx(2 * 14, rel=0.15)
+    total = float(re.search(r"about ([\d.]+) GiB a day", screen)[1])
+    parts = gib_a_day(screen, "hrdps-continental") + gib_a_day(screen, "gfs")
+    assert total == pytest.approx(parts, abs=0.11)
+
+
+def test_all_takes_only_live_feeds_that_cover_a_launch():
+    init(["Manilla,-30.68,150.65,"], "--all")
+    assert written()["soaring"]["models"] == ["gdps", "gfs", "geps", "goes18-dsr", "goes18-aod"]
+    result = init([TEXAS], "--all", "--force")
+    assert "rrfs" in written()["soaring"]["models"]
+    assert not re.search(r"\bnam\b|hrdps-west", result.output + str(written()))
+
+
+def test_nearing_the_request_budget_is_warned_of():
+    assert "86,400" not in init([DUNDEE]).output
+    assert re.search(r"8\d% of the 86,400 that ECCC", init([DUNDEE], "--all", "--force").stderr)
+
+
+def test_launches_that_a_chosen_model_does_not_cover_are_named():
+    result = init([TEXAS, MEXICO], "--model", "HRRR-conus", "--model", "hrrr-conus")
+    assert written()["soaring"]["models"] == ["hrrr-conus"]
+    assert result.stderr == "warning: hrrr-conus does not cover El Peñón\n"
+
+
+@pytest.mark.parametrize(("height", "top_hpa"), [("", 600), (900, 600), (2600, 500), (5000, 400)])
+def test_the_column_is_raised_over_high_launches(height, top_hpa):
+    init([f"{DUNDEE}{height}", f"{TEXAS}300"])
+    assert written()["soaring"]["column_top_hpa"] == top_hpa
+
+
+def test_the_map_is_off_unless_asked_for():
+    init([TEXAS])
+    assert written()["propagation"] == {"enabled": False}
+
+
+def test_the_map_surrounds_the_launches_that_hrrr_covers_and_stops_at_its_edge():
+    result = init([DUNDEE, ANDES], "--propagation")
+    west, south, east, north = written()["propagation"]["bounds"]
+    assert -125 < west < -119 < -115 < east < -110
+    assert 44 < south < 47.5 < 51 < north <= 52
+    assert "HRRR, which does not cover Vizcachas" in result.stderr
+    assert "does not build it yet" in result.stdout
+
+
+def test_a_map_that_covers_no_launch_is_warned_of():
+    assert "HRRR, which does not cover" in init([ANDES], "--propagation").stderr
+    assert written()["propagation"] == {"enabled": True}
+
+
+def test_an_existing_file_is_replaced_only_by_force():
+    Path("sondecast.toml").write_text("not even TOML")
+    result = init([TEXAS])
+    assert (result.exit_code, Path("sondecast.toml").read_text()) == (1, "not even TOML")
+    assert "--force" in result.stderr
+    assert init([TEXAS], "--force").exit_code == 0
+    assert written()["sites"] == "club.csv"
+
+
+def test_the_user_s_text_stays_text():
+    name, output = 'it\'s "our" #1 \\ 🪂.csv', 'C:\\new" # \x7f'
+    pattern = '[!"\n\\]*'
+    result = init(
+        ['"A ""b""\n[jobs]",49.29,-117.18,'], "--output", output, "--pick", pattern, name=name
+    )
+    assert result.exit_code == 0
+    document = written()
+    assert (document["sites"], document["output"]) == (name, output)
+    assert document["soaring"]["pick"] == [pattern]
+    assert "jobs" not in document
+    assert run("build", "--dry-run", "--mirror", ".").exit_code == 0
+
+
+def test_the_commented_example_works_once_uncommented():
+    init([DUNDEE])
+    path = Path("sondecast.toml")
+    path.write_text(re.sub(r"(?m)^# (\[launches|height|wind|max_)", r"\1", path.read_text()))
+    assert set(written()["launches"]["dundee"]) == {"height", "wind", "max_wind", "max_gust"}
+    assert run("build", "--dry-run", "--mirror", ".").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["--model", "nam"], 1, "use rrfs"),
+        (["--model", "hrr"], 1, "did you mean hrrr-conus"),
+        (["--model", "hrrr-conus"], 1, "choose from gdps, gfs"),
+        (["--pick", "nowhere"], 1, "no waypoint matches"),
+        (["--output", "s3://club/wx"], 1, "must be a folder"),
+        (["--output", "club.csv"], 1, "must be a folder"),
+        (["--output", "a\nb"], 1, "control character"),
+        (["--output", "caf\udce9"], 1, "not UTF-8"),
+        (["--sites", "club.csv"], 2, "once"),
+        (["--all", "--model", "gfs"], 2, "not both"),
+    ],
+)
+def test_what_could_not_be_built_is_refused_and_nothing_is_written(arguments, code, words):
+    result = init([ANDES], *arguments)
+    assert result.exit_code == code
+    assert words in result.stderr
+    assert not Path("sondecast.toml").exists()
+
+
+def test_with_no_list_named_it_reads_sites_json_or_says_what_to_give():
+    assert "Name a CSV" in run("init").stderr
+    site = {"slug": "a", "name": "A", "latitude": 30, "longitude": -98, "timeZone": "UTC"}
+    Path("sites.json").write_text(json.dumps({"schemaVersion": 2, "sites": [site]}))
+    assert run("init").exit_code == 0
+
+
+@needs_reference_data
+@pytest.mark.parametrize(
+    ("slug", "sample"),
+    [
+        *((slug, f"{slug}-tmp-2m") for slug in ("gdps", "rdps", "hrdps-continental")),
+        *((slug, f"{slug}-tmp-2m-m00") for slug in ("geps", "reps")),
+        *((slug, "hrrr-tmp-850mb") for slug in ("hrrr-conus", "rrfs")),
+        ("gfs", "gfs-tmp-850mb"),
+        ("nam", "nam-uv-10m"),
+        ("nam-conus-nest", "nam-nest-tmp-bitmap"),
+        ("raqdps", "raqdps-pm25-sfc"),
+    ],
+)
+def test_a_declared_domain_covers_what_its_real_grid_does(slug, sample):
+    feed = MODEL_FEEDS[slug]
+    grid = grib.read((CORPUS / "golden" / f"{sample}.grib2").read_bytes())[0].grid
+    real = grid.lattice
+    assert (feed.domain.kind, feed.domain.columns) == (grid.kind, real.columns)
+    assert feed.domain.rows == real.rows
+    # A fifth of a cell either side of each edge, at the corners and the middles, and the globe.
+    columns, rows = np.meshgrid(
+        *([-0.7, -0.3, n / 2, n - 0.7, n - 0.3] for n in (real.columns, real.rows))
+    )
+    edges = real.projection.inverse(
+        real.first_x + columns.ravel() * real.step_x, real.first_y + rows.ravel() * real.step_y
+    )
+    globe = np.meshgrid(np.arange(-85.1, 90, 5), np.arange(-179.1, 180, 5))
+    lats, lons = (np.append(edge, its) for edge, its in zip(edges, globe, strict=True))
+    on_grid = grid.locate(lats, lons).indexes >= 0
+    assert on_grid.any()
+    assert covers(feed, Points(lats, lons)).tolist() == on_grid.tolist()
