@@ -38,7 +38,9 @@ def lines():
             our_cpu_s = statistics.median(cost.cpu_s for cost in ours)
             yield Row(work, "`windgram`", our_cpu_s, theirs.cpu_s, at_least, aim)
             peak_mib = max(cost.peak_mib for cost in ours)
-            notes.append(f"- {work}: equal profiles; {peak_mib:.0f} MiB against {theirs.peak_mib:.0f}")
+            notes.append(
+                f"- {work}: equal profiles; {peak_mib:.0f} MiB against {theirs.peak_mib:.0f}"
+            )
 
         for model in ("hrdps-continental", "hrrr-conus"):
             folder = Path(scratch, f"{model}-whole")

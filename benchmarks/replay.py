@@ -20,8 +20,8 @@ from tests.reference import CORPUS
 
 # Each model's message, and its gridpoint nearest to PLACE.
 REAL = {
-    "hrrr": ("hrrr-tmp-850mb", 1768835),
-    "hrdps": ("hrdps-continental-tmp-2m", 871806),
+    "hrrr-conus": ("hrrr-tmp-850mb", 1768835),
+    "hrdps-continental": ("hrdps-continental-tmp-2m", 871806),
     "reps": ("reps-tmp-2m-m00", 398041),
 }
 PLACE = Places(np.array([49.291977]), np.array([-117.183569]))

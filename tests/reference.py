@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 ROOT = Path(os.environ.get("SONDECAST_REFERENCE_DATA", Path(__file__).parents[2] / "shared"))
@@ -18,3 +19,7 @@ needs_reference_data = pytest.mark.skipif(
 
 def oracle(name):
     return json.loads((ORACLE / name).read_text())
+
+
+def validate(document, version, kind):
+    jsonschema.Draft202012Validator(oracle(f"v{version}/{kind}.schema.json")).validate(document)

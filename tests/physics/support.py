@@ -2,12 +2,11 @@
 
 import json
 
-import jsonschema
 import numpy as np
 
 from sondecast.columns import Columns, Quantity
 from sondecast.soaring.source import columns_of
-from tests.reference import oracle
+from tests.reference import validate
 
 
 def level(pressure_hpa, height_m, temperature_c, depression_k=15, **changes):
@@ -63,5 +62,4 @@ def spelled(node):
 
 
 def validate_profile(document):
-    schema = oracle(f"v{document['schemaVersion']}/profile.schema.json")
-    jsonschema.Draft202012Validator(schema).validate(document)
+    validate(document, document["schemaVersion"], "profile")

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import ArrayLike
 
 from sondecast.columns import REQUIRED_ALOFT, REQUIRED_AT_SURFACE, Columns, Floats, Quantity
 from sondecast.contract.profile import Semantics
@@ -50,14 +51,14 @@ class Forecast(Generic[Step]):
         return cls(run, {}, np.full(sites, np.nan), Semantics(), unusable)
 
 
-def lacking(columns: Columns, buried_levels: int = 0) -> dict[str, set[int]]:
+def lacking(columns: Columns, levels_expected: ArrayLike = LEAST_LEVELS) -> dict[str, set[int]]:
     """The required fields that are absent somewhere, by name, with the points that lack each."""
     absent = {
         _SURFACE_NAMES[quantity]: np.isnan(columns.at_surface(quantity))
         for quantity in REQUIRED_AT_SURFACE
     }
     complete = np.all([np.isfinite(columns.aloft(q)) for q in REQUIRED_ALOFT], axis=0)
-    absent[_LEVELS_NAME] = complete.sum(axis=0) + buried_levels < LEAST_LEVELS
+    absent[_LEVELS_NAME] = complete.sum(axis=0) < np.minimum(levels_expected, LEAST_LEVELS)
     return _points_of(absent)
 
 

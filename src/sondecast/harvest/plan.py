@@ -1,6 +1,7 @@
 """Which fields an hour needs: none of a level that lies under the ground at every point."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sondecast.columns import GROUND_CLEARANCE_M, Floats
 from sondecast.feeds.declaration import Feed, Row
@@ -10,6 +11,8 @@ from sondecast.physics.air import standard_height_m
 
 # The strongest high on record, 1084 hPa in Siberia, lifted the low levels some 450 m.
 _HIGHEST_ABOVE_STANDARD_M = 500
+# In a deep winter low, the upper levels sink further than that.
+_LOWEST_BELOW_STANDARD_M = 900
 # Guessing too high here only fetches a level that is then left out.
 _USUALLY_ABOVE_STANDARD_M = -200
 
@@ -39,11 +42,11 @@ class Plan:
                 wants += [w for w in self._wants(self._feed.aloft, hpa, hour) if not _is_height(w)]
         return wants
 
-    def buried_levels(self, first: Readings) -> int:
-        """How many levels were left unfetched because they are under the ground."""
-        heights = (first.get(Key(Parameter.HEIGHT, hpa)) for hpa in self._doubtful)
-        always = len(self._feed.levels_hpa) - len(self._possible)
-        return always + sum(not self._clears(height.values) for height in heights if height)
+    def levels_expected(self, hour: int) -> NDArray[np.int64]:
+        """For each point, how many of the hour's levels are sure to be above its ground."""
+        offered = [hpa for hpa in self._sure if self._wants(self._feed.aloft, hpa, hour)]
+        lowest_m = [standard_height_m(100 * hpa) - _LOWEST_BELOW_STANDARD_M for hpa in offered]
+        return np.asarray((np.reshape(lowest_m, (-1, 1)) > self._ground_m).sum(axis=0))
 
     def usual_fields(self, hours: tuple[int, ...]) -> int:
         """About how many fields these hours come to."""

@@ -129,7 +129,7 @@ class _Harvest(Generic[Step]):
         for hour, readings in self._in_order(read_hour):
             columns = converter.next_step(run + timedelta(hours=hour), readings)
             if feed.terrain:
-                gaps = lacking(columns, plan.buried_levels(readings))
+                gaps = lacking(columns, plan.levels_expected(hour))
             else:
                 gaps = lacking_fields(readings, ground_m)
             note_gaps(unusable, gaps, hour, sites)

@@ -9,12 +9,14 @@ from pathlib import Path
 import msgspec
 
 from sondecast.contract.profile import Block, Instant
+from sondecast.harvest.coverage import Download
 from sondecast.store import write_atomically
 from sondecast.wire import HostFigures, Patience
 
 log = logging.getLogger(__name__)
 
 FILE_NAME = "transport.json"
+_MIB = 2**20
 _KEPT_BUILDS = 500
 # A host that was slow is given another chance once its figures are this old.
 _TRUSTED_FOR = timedelta(days=3)
@@ -33,6 +35,12 @@ class BuildFigures(Block, frozen=True):
     wall_s: float
     is_complete: bool
     hosts: dict[str, HostFigures]
+
+    @property
+    def download(self) -> Download:
+        hosts = self.hosts.values()
+        requests = sum(its.requests - its.failures for its in hosts)
+        return Download(requests, sum(its.bytes for its in hosts) / _MIB)
 
     @property
     def step_s(self) -> float:
@@ -65,24 +73,24 @@ class Speeds:
                     log.warning("cannot keep the hosts' speeds in %s: %s", self._path, error)
 
     def predict_s(
-        self, model: str, steps: int, mib: float, hosts: list[str], now: datetime
+        self, model: str, steps: int, usual: Download, hosts: list[str], now: datetime
     ) -> dict[str, float]:
         """By host. A model's own time on a host is best; else it is scaled from another's.
 
-        Its size counts only before it has ever been timed. An unmeasured host is hoped to be
+        ``usual`` counts only until the model has been timed. An unmeasured host is hoped to be
         as fast as the best, so that it is given something to be measured on.
         """
         recent = [build for build in self._builds if now - build.ended_at < _TRUSTED_FOR]
-        known = {host: cost for host in hosts if (cost := _s_per_mib(recent, host))}
-        best = min(known.values(), default=_UNMEASURED_S_PER_MIB)
-        pace = {host: known.get(host, best) for host in hosts}
         timed = {
-            build.lane: build.step_s * steps
-            for build in recent
-            if build.model == model and build.is_complete and build.lane in hosts
+            b.lane: b for b in recent if b.model == model and b.is_complete and b.lane in hosts
         }
-        work = statistics.median([s / pace[host] for host, s in timed.items()] or [mib])
-        return {host: timed.get(host, work * pace[host]) for host in hosts}
+        load = next((build.download for build in reversed(timed.values())), usual)
+        known = {host: _wire_s(recent, host, load) for host in hosts}
+        best_s = min(filter(None, known.values()), default=load.mib * _UNMEASURED_S_PER_MIB)
+        wire_s = {host: known[host] or best_s or 1.0 for host in hosts}
+        timed_s = {host: build.step_s * steps for host, build in timed.items()}
+        scale = statistics.median([s / wire_s[host] for host, s in timed_s.items()] or [1])
+        return {host: timed_s.get(host, scale * wire_s[host]) for host in hosts}
 
     def _load(self, otherwise: list[BuildFigures]) -> list[BuildFigures]:
         try:
@@ -93,13 +101,13 @@ class Speeds:
         return otherwise
 
 
-def _s_per_mib(builds: list[BuildFigures], host: str) -> float | None:
-    """With the gate full, and the pause after each failure counted in."""
+def _wire_s(builds: list[BuildFigures], host: str, load: Download) -> float | None:
+    """With the gate full. Round trips and bodies are costed apart, as models mix them unalike."""
     figures = [build.hosts[host] for build in builds if host in build.hosts][-_BUILDS_FOR_A_HOST:]
     if not figures:
         return None
-    spent_s = sum(
-        (its.request_s + its.failures * Patience.first_pause_s) / max(1, its.gate)
-        for its in figures
-    )
-    return spent_s * 2**20 / max(1, sum(its.bytes for its in figures))
+    lost_s = sum(its.waiting_s + its.failures * Patience.first_pause_s for its in figures)
+    trip_s = lost_s / max(_LEAST_SHARE, sum(its.requests - its.failures for its in figures))
+    receiving_s = sum(its.request_s - its.waiting_s for its in figures)
+    s_per_mib = receiving_s * _MIB / max(1, sum(its.bytes for its in figures))
+    return (load.fields * trip_s + load.mib * s_per_mib) / max(1, figures[-1].gate)

@@ -78,8 +78,8 @@ class _Cycle:
             elif slug in self._runs:
                 hosts = [host for host in hosts if not self._client.is_last_resort(host)] or hosts
                 steps = len(self._build.hours(feed))
-                mib = run_download(feed, steps=steps).mib
-                seconds[slug] = self._speeds.predict_s(slug, steps, mib, hosts, datetime.now(UTC))
+                usual = run_download(feed, steps=steps)
+                seconds[slug] = self._speeds.predict_s(slug, steps, usual, hosts, datetime.now(UTC))
         lanes = assign_lanes(seconds)
         if len(lanes) > 1:
             for host, slugs in lanes.items():

@@ -26,6 +26,7 @@ from sondecast.harvest.satellite import Granule, Measurements, covers, list_gran
 from sondecast.harvest.satellite.memory import Blanks, Place
 from sondecast.sites import Site
 from sondecast.soaring.build import Build, NoSiteCoveredError
+from sondecast.soaring.products import plain_site
 from sondecast.store import write_together
 from sondecast.wire import Client, Session, Traffic
 
@@ -179,7 +180,7 @@ class _Update:
             model=self._feed.slug,
             quantity=self._quantity,
             observed=Observed(entries[0].observed_at, newest, now),
-            site=PlainSite(site.slug, site.name, site.latitude, site.longitude, site.time_zone),
+            site=plain_site(site),
             synthetic=synthetic,
             observations=entries,
         )

@@ -9,10 +9,12 @@ or a wrong declaration would pass its own test.
 
 from datetime import UTC, datetime, timedelta
 
-from sondecast.standin.atmosphere import Climate
+from sondecast.standin import relief_tiles
+from sondecast.standin.atmosphere import Air, Climate
 from sondecast.standin.goes import Goes
 from sondecast.standin.grids import Area
-from sondecast.standin.providers import Providers
+from sondecast.standin.messages import Step
+from sondecast.standin.providers import MODELS, Providers
 from sondecast.standin.server import Body, Server
 from sondecast.standin.synthetic import SyntheticPayloads
 
@@ -38,11 +40,17 @@ class StandIn:
         self.now, middle = now, (area.west + area.east) / 2
         today = self._clock().replace(hour=0, minute=0, second=0, microsecond=0)
         self.climate = Climate(seed, front_at or today + timedelta(hours=43 - middle / 15), middle)
-        self._providers = Providers(SyntheticPayloads(self.climate, area), self._clock)
+        self._payloads = SyntheticPayloads(self.climate, area)
+        self._providers = Providers(self._payloads, self._clock)
         self._goes = Goes(self.climate, area, self._clock)
 
     def resolve(self, host: str, path: str) -> Body | None:
-        return self._goes.resolve(host, path) or self._providers.resolve(host, path)
+        sources = self._providers.resolve, self._goes.resolve, relief_tiles.resolve
+        return next(filter(None, (resolve(host, path) for resolve in sources)), None)
+
+    def air(self, model: str, run: datetime, hour: int, member: int | None = None) -> Air:
+        """The weather at a model's gridpoints, before it was packed: what a build should find."""
+        return self._payloads.air(Step(MODELS[model], run, hour, member))
 
     def _clock(self) -> datetime:
         return self.now or datetime.now(UTC)

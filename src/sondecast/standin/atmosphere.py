@@ -44,7 +44,7 @@ class Air:
     """The weather at an instant. ``doubt`` of about ±1 makes one forecast differ from another."""
 
     def __init__(self, climate: Climate, places: Places, at: datetime, doubt: float = 0.0) -> None:
-        self._places, self._doubt, self.ground_m = places, doubt, places.ground_m
+        self.places, self._doubt, self.ground_m = places, doubt, places.ground_m
         lats, lons = places.lats, places.lons
         self._solar_h = (at.hour + at.minute / 60 + lons / 15) % 24
         elapsed_h = (at - climate.front_at) / timedelta(hours=1)
@@ -60,7 +60,7 @@ class Air:
 
     @cached_property
     def sunshine_wm2(self) -> Floats:
-        lat, declination = np.radians(np.abs(self._places.lats)), np.radians(16)
+        lat, declination = np.radians(np.abs(self.places.lats)), np.radians(16)
         noon = np.cos(np.radians(15 * (self._solar_h - 12)))
         height = np.sin(lat) * np.sin(declination) + np.cos(lat) * np.cos(declination) * noon
         return np.asarray(1000 * height.clip(0) * (1 - 0.8 * self._in_front - 0.1 * self._ahead))
@@ -68,7 +68,7 @@ class Air:
     @cached_property
     def sensible_heat_wm2(self) -> Floats:
         share = 0.34 + 0.03 * self._ripple + 0.04 * self._doubt
-        return np.asarray((share * self.sunshine_wm2 - 22) * self._places.land_share + 2)
+        return np.asarray((share * self.sunshine_wm2 - 22) * self.places.land_share + 2)
 
     @cached_property
     def latent_heat_wm2(self) -> Floats:
@@ -87,8 +87,8 @@ class Air:
     @cached_property
     def mixed_depth_m(self) -> Floats:
         deepest_m = 1850 + 200 * self._ripple + 250 * self._doubt - 300 * self._behind
-        share = self._warmth * (1 - 0.8 * self._in_front) * (1 - self._places.coastal_share)
-        return np.asarray(40 + deepest_m * share * self._places.land_share)
+        share = self._warmth * (1 - 0.8 * self._in_front) * (1 - self.places.coastal_share)
+        return np.asarray(40 + deepest_m * share * self.places.land_share)
 
     @cached_property
     def sea_level_pa(self) -> Floats:
@@ -97,7 +97,7 @@ class Air:
 
     @cached_property
     def _sea_level_k(self) -> Floats:
-        zonal_k = 304 - 0.3 * (np.abs(self._places.lats) - 20).clip(0)
+        zonal_k = 304 - 0.3 * (np.abs(self.places.lats) - 20).clip(0)
         return np.asarray(zonal_k - 6 * self._behind + 0.7 * self._ripple + 0.6 * self._doubt)
 
     def height_m(self, pressure_pa: float) -> Floats:
@@ -113,10 +113,10 @@ class Air:
 
     def _in_marine_layer(self, height_m: Floats) -> Floats:
         below = (1 - np.tanh((height_m - DUCT_TOP_M + 70) / 45)) / 2
-        return np.asarray(self._places.coastal_share * below)
+        return np.asarray(self.places.coastal_share * below)
 
     def temperature_k(self, height_m: Floats) -> Floats:
-        above_m, on_land = self._above_m(height_m), self._places.land_share
+        above_m, on_land = self._above_m(height_m), self.places.land_share
         mixed = (_DRY_LAPSE_K_PER_M - _LAPSE_K_PER_M) * (self.mixed_depth_m - above_m).clip(0)
         chilled = 5 * (1 - self._warmth) ** 3 * (1 - self._in_front) * np.exp(-above_m / 220)
         scorched = self.sunshine_wm2 / 1500 * np.exp(-above_m / 40)
@@ -131,7 +131,7 @@ class Air:
         mixed_k = ground_k - (9 + self._ripple - self._doubt) * dry - 0.0018 * above_m
         aloft = (1 + np.tanh((above_m - self.mixed_depth_m - 150) / 250)) / 2
         depression_k = (1 - aloft) * (temperature_k - mixed_k) + aloft * 11 * dry
-        depression_k += 12 * self._places.coastal_share * dry
+        depression_k += 12 * self.places.coastal_share * dry
         marine = self._in_marine_layer(height_m)
         return np.asarray(temperature_k - ((1 - marine) * depression_k + marine).clip(0.2))
 
@@ -165,7 +165,7 @@ class Air:
     @cached_property
     def cape_jkg(self) -> Floats:
         fuel = 260 + 80 * self._ripple + 1100 * self._ahead + 60 * self._doubt
-        return np.asarray((fuel * self._warmth**2 - 40).clip(0) * self._places.land_share)
+        return np.asarray((fuel * self._warmth**2 - 40).clip(0) * self.places.land_share)
 
     @cached_property
     def cin_jkg(self) -> Floats:

@@ -204,7 +204,7 @@ MODELS = (
         complete_after=timedelta(hours=5),
     ),
     _eccc(
-        name="hrdps",
+        name="hrdps-continental",
         path=_datamart("model_hrdps/continental/2.5km", "HRDPS", "RLatLon0.0225"),
         contents=_continental,
         grid=Grid(2540, 1290, -12.302501, 345.17878, 0.0225, (-36.08852, 245.305142)),

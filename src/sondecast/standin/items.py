@@ -16,6 +16,7 @@ _SURFACES = {
     "surface": 1,
     "entire atmosphere": 10,
     "mean sea level": 101,
+    "180-0 mb above ground": 108,
     WHOLE_COLUMN: 200,
     "boundary layer cloud layer": 211,
     "low cloud layer": 214,

@@ -65,7 +65,7 @@ def _hrrr(_: str, __: int, hour: int) -> list[Item]:
         *_LAYERS,
         Item("TCDC", "entire atmosphere"),
         *_at("surface", "DSWRF HPBL"),
-        Item("ABSV", "entire atmosphere"),
+        Item("CAPE", "180-0 mb above ground", factor=0.7),
     ]
 
 
@@ -178,7 +178,7 @@ _nam_family = partial(
 
 MODELS = (
     _noaa(
-        name="hrrr",
+        name="hrrr-conus",
         roots=(
             "noaa-hrrr-bdp-pds.s3.amazonaws.com",
             "storage.googleapis.com/high-resolution-rapid-refresh",
@@ -215,7 +215,7 @@ MODELS = (
         complete_after=timedelta(hours=3, minutes=33),
     ),
     _nam_family(
-        name="nest",
+        name="nam-conus-nest",
         path="/nam.{day}/nam.t{run}z.conusnest.hiresf{hour:02}.tm00.grib2",
         contents=_nest,
         grid=replace(_CONUS_3_KM, first_lat=21.138, first_lon=237.28),

@@ -29,6 +29,9 @@ class SyntheticPayloads:
     def __init__(self, climate: Climate, area: Area) -> None:
         self._window = lru_cache(maxsize=None)(lambda model: _Window(model, area, climate))
 
+    def air(self, step: Step) -> Air:
+        return self._window(step.model).air(step.run, step.hour, step.member)
+
     def grid_section(self, model: Model) -> bytes:
         return self._window(model).grid_section
 
@@ -58,19 +61,19 @@ class _Window:
             eccodes.codes_set(blank, "packingType", model.packing)
         self._places = Places(lats, lons, cell_km)
         self._bearings_rad = _bearings_rad(lats, lons, keys["Nj"]) if model.grid.is_turned else None
-        self._air = lru_cache(maxsize=128)(self._make_air)
+        self.air = lru_cache(maxsize=128)(self._make_air)
         self._running_total = lru_cache(maxsize=1024)(self._add_up)
 
     def values(self, step: Step, item: Item) -> Floats:
         run, hour, member = step.run, step.hour, step.member
         if item.statistic == "max":
-            both = [instant_values(self._air(run, h, member), item) for h in (item.since, hour)]
+            both = [instant_values(self.air(run, h, member), item) for h in (item.since, hour)]
             return 1.05 * np.maximum(*both)
         if item.statistic:
             plain = Item(item.variable, item.level)
             total = self._running_total(plain, run, item.since, hour, member)
             return total / (hour - item.since) if item.statistic == "ave" else total
-        air = self._air(run, hour, member)
+        air = self.air(run, hour, member)
         if item.variable in ("UGRD", "VGRD") and self._bearings_rad is not None:
             east, north = (instant_values(air, item, name) for name in ("UGRD", "VGRD"))
             bearing = self._bearings_rad + (np.pi / 2 if item.variable == "UGRD" else 0)
@@ -89,7 +92,7 @@ class _Window:
                 )
         hours = range(since + 1, hour + 1)
         start = np.zeros_like(self._places.lats)
-        return sum((instant_values(self._air(run, h, member), item) for h in hours), start)
+        return sum((instant_values(self.air(run, h, member), item) for h in hours), start)
 
     def _make_air(self, run: datetime, hour: int, member: int | None) -> Air:
         """Each model errs a little in its own way, and members drift apart as the run goes on."""

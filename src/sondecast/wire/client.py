@@ -176,7 +176,8 @@ class Session:
         while True:
             stop = route.next_stop()
             self._wait(stop.not_before - time.monotonic())
-            exchange = Exchange(method, stop.url, byte_range, limit_bytes)
+            limit_s = min(self._patience.request_s, self._deadline - time.monotonic())
+            exchange = Exchange(method, stop.url, byte_range, limit_bytes, limit_s)
             try:
                 result = self._attempt(stop.gate, exchange, route.attempts > 1, accept)
             except StoppedError:

@@ -41,8 +41,7 @@ class HttpTransport:
         return f"{self._mirror}/{without_scheme(url)}" if self._mirror else url
 
     def send(self, exchange: Exchange) -> bytes:
-        patience = self._patience
-        with self._watchdog.watching(patience.request_s) as watch:
+        with self._watchdog.watching(exchange.limit_s) as watch:
             try:
                 body = self._send(exchange)
             except (exceptions.HTTPError, OSError, FetchError) as error:
@@ -51,7 +50,7 @@ class HttpTransport:
                         raise
                     raise self._explained(error, exchange) from error
             if watch.expired:
-                raise StalledError(f"the reply was not complete after {patience.request_s:g} s")
+                raise StalledError(f"the reply was not complete after {exchange.limit_s:g} s")
             return body
 
     def interrupt(self) -> None:

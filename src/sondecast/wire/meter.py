@@ -29,6 +29,10 @@ class Attempt:
     def duration_s(self) -> float:
         return self.ended_at - self.started_at
 
+    @property
+    def waiting_s(self) -> float:
+        return (self.answered_at or self.ended_at) - self.started_at
+
 
 class HostFigures(msgspec.Struct, rename="camel", frozen=True):
     requests: int
@@ -36,6 +40,8 @@ class HostFigures(msgspec.Struct, rename="camel", frozen=True):
     bytes: int
     request_s: float
     """The durations of all its requests, added up."""
+    waiting_s: float
+    """The part of that which passed before each first byte."""
     gate: int
 
 
@@ -104,7 +110,7 @@ class Traffic:
         durations = sorted(attempt.duration_s for attempt in self.attempts)
         p50_ms, p90_ms = (1000 * durations[min(count - 1, int(q * count))] for q in (0.5, 0.9))
         concurrency = self.request_s / busy_s
-        gate = sum({attempt.host: attempt.gate_size for attempt in self.attempts}.values())
+        gate = max(self.by_host().values(), key=lambda host: host.requests).gate
         lines = [
             f"{count} requests ({self.failures} failed), {mib:.1f} MiB, wall {self.wall_s:.1f} s",
             f"wire-busy {busy_s:.1f} s ({100 * busy_s / self.wall_s:.0f}% of wall)"
@@ -128,6 +134,7 @@ class Traffic:
                 failures=sum(attempt.failed for attempt in attempts),
                 bytes=sum(attempt.size for attempt in attempts),
                 request_s=round(sum(attempt.duration_s for attempt in attempts), 6),
+                waiting_s=round(sum(attempt.waiting_s for attempt in attempts), 6),
                 gate=attempts[0].gate_size,
             )
             for host, attempts in grouped.items()
@@ -148,8 +155,7 @@ class Traffic:
             return "the host (most of the time went in pauses after its failures)"
         if wire_idle or busy_cores >= _CPU_BOUND_SHARE * self.cores:
             return f"decoding ({busy_cores:.1f} of {self.cores} cores busy)"
-        waiting_s = sum((a.answered_at or a.ended_at) - a.started_at for a in self.attempts)
-        waiting = waiting_s / self.request_s
+        waiting = sum(attempt.waiting_s for attempt in self.attempts) / self.request_s
         if waiting > 0.5:
             return f"round trips ({waiting:.0%} of request time passed before the first byte)"
         return f"the host ({1 - waiting:.0%} of request time went on receiving bodies)"

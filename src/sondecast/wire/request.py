@@ -52,6 +52,7 @@ class Exchange:
     url: str
     byte_range: ByteRange | None
     limit_bytes: int
+    limit_s: float
     answered_at: float | None = None
     status: int | None = None
     declared_bytes: int | None = None

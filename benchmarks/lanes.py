@@ -1,0 +1,79 @@
+"""A cycle of ECCC's models when one of its two hosts is slow and flaky, by wall time."""
+
+import tempfile
+import time
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from benchmarks.builds import write_sites
+from sondecast.feeds import GATE_SIZES, MODEL_FEEDS
+from sondecast.harvest.speeds import Speeds
+from sondecast.publish import Tree
+from sondecast.sites import read_sites
+from sondecast.soaring.build import Build
+from sondecast.soaring.cycle import run_cycle
+from sondecast.standin import Server, StandIn, faults
+from sondecast.wire import Client
+
+SLOW, FAST = "dd.weather.gc.ca", "hpfx.collab.science.gc.ca"
+FEEDS = [feed for feed in MODEL_FEEDS.values() if f"https://{FAST}" in feed.bases]
+STEPS = 4
+LATENCY_S, BYTES_PER_S, SLOWDOWN = 0.02, 100_000, 6
+AT_LEAST = 2
+
+
+def lines():
+    resolve = cache(StandIn(now=datetime.now(UTC)).resolve)
+    with Server(resolve) as server, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        # This first cycle only makes the files and weighs them.
+        _cycle(server, folder / "weighing", None)
+        sizes = _bytes_by_model(folder / "weighing")
+        server.inject(faults.slow(LATENCY_S, BYTES_PER_S), FAST)
+        server.inject(faults.slow(LATENCY_S * SLOWDOWN, BYTES_PER_S / SLOWDOWN), SLOW)
+        server.inject(faults.sometimes(0.1, faults.status(503)), SLOW)
+
+        by_bytes = _ByBytes(sizes, folder / "transport.json")
+        bytes_s, bytes_lanes = _cycle(server, folder / "bytes", by_bytes)
+        timed_s, timed_lanes = _cycle(server, folder / "timed", Speeds(folder / "transport.json"))
+    yield "| Lanes | On the slow host | Cycle |\n|---|---|--:|"
+    yield f"| Split evenly by bytes | {bytes_lanes} | {bytes_s:.1f} s |"
+    yield f"| By the times of that one cycle | {timed_lanes} | {timed_s:.1f} s |"
+    yield f"\n{bytes_s / timed_s:.1f}× as fast (at least {AT_LEAST}×)."
+
+
+class _ByBytes(Speeds):
+    """The slow host gets the lighter half, which is the better case for this rule."""
+
+    def __init__(self, sizes, path):
+        super().__init__(path)
+        self._sizes = sizes
+
+    def predict_s(self, model, steps, usual, hosts, now):
+        return {host: self._sizes[model] * (1.001 if host == SLOW else 1) for host in hosts}
+
+
+class _Lines(list):
+    say = list.append
+
+    def progress(self, what, total):
+        return nullcontext(lambda: None)
+
+
+def _cycle(server, folder, speeds):
+    said = _Lines()
+    build = Build(read_sites(write_sites(folder, 4)), Tree(folder / "data"), said, max_steps=STEPS)
+    if speeds:
+        vars(build)["speeds"] = speeds
+    started = time.monotonic()
+    outcome = run_cycle(build, FEEDS, Client(server.url, GATE_SIZES))
+    assert len(outcome.published) == len(FEEDS), outcome
+    slow = [line.partition(": ")[2] for line in said if line.startswith(f"Lane {SLOW}")]
+    return time.monotonic() - started, "".join(slow) or "nothing"
+
+
+def _bytes_by_model(folder):
+    tree = Tree(folder / "data")
+    return {feed.slug: tree.manifest(feed.slug).stats.download_bytes for feed in FEEDS}

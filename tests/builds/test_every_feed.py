@@ -1,0 +1,185 @@
+"""A feed is tested here by being registered. Expected values are the stand-in's, before packing."""
+
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from sondecast.feeds import FEEDS, MODEL_FEEDS
+from tests.builds.rig import RUN, SITES, nearest, usual_stand_in
+from tests.reference import needs_reference_data, oracle, validate
+
+WINDGRAMS = [slug for slug, feed in MODEL_FEEDS.items() if feed.terrain]
+SINGLE = [slug for slug in WINDGRAMS if not MODEL_FEEDS[slug].members]
+ENSEMBLES = [slug for slug in WINDGRAMS if MODEL_FEEDS[slug].members]
+
+
+def weather(model, hour, member=None):
+    return usual_stand_in().air(model, RUN, hour, member)
+
+
+def direction_deg(east, north):
+    return (270 - np.degrees(np.arctan2(north, east))) % 360
+
+
+def assert_air(published, air, at, height_m, wind_height_m):
+    east, north = (part[at] for part in air.wind_mps(wind_height_m))
+    assert published["temperatureC"] == pytest.approx(
+        air.temperature_k(height_m)[at] - 273.15, abs=0.011
+    )
+    assert published["dewPointC"] == pytest.approx(air.dew_point_k(height_m)[at] - 273.15, abs=0.05)
+    assert published["windSpeedMps"] == pytest.approx(np.hypot(east, north), abs=0.011)
+    assert published["windDirectionDeg"] == pytest.approx(direction_deg(east, north), abs=0.6)
+
+
+@pytest.mark.parametrize("model", SINGLE)
+def test_a_model_publishes_the_weather_at_each_sites_gridpoint(rig, model):
+    result = rig.build(model, steps=5)
+    assert "warning" not in result.stderr
+    feed, hours = MODEL_FEEDS[model], MODEL_FEEDS[model].forecast_hours[:5]
+    for place in SITES:
+        profile = rig.profile(model, place["slug"])
+        assert profile["semantics"]["synthetic"]
+        for hour, published in zip(hours, profile["hours"], strict=True):
+            air = weather(model, hour)
+            at, ground_m, surface = nearest(air, place), air.ground_m, published["surface"]
+            assert published["validAt"] == f"{RUN + timedelta(hours=hour):%Y-%m-%dT%H:%M:%SZ}"
+            assert profile["site"]["modelElevationM"] == pytest.approx(ground_m[at], abs=0.08)
+            assert_air(surface, air, at, ground_m + 2, ground_m + 10)
+            assert surface["seaLevelPressureHpa"] == pytest.approx(
+                air.sea_level_pa[at] / 100, abs=0.011
+            )
+            assert surface["pblHeightM"] == pytest.approx(0.93 * air.mixed_depth_m[at], abs=0.08)
+            clear = [p for p in feed.levels_hpa if air.height_m(100 * p)[at] > ground_m[at] + 20]
+            assert [level["pressureHpa"] for level in published["levels"]] == clear
+            for level in published["levels"]:
+                height_m = air.height_m(100 * level["pressureHpa"])
+                assert level["heightM"] == pytest.approx(height_m[at], abs=0.08)
+                assert_air(level, air, at, height_m, height_m)
+                if "verticalVelocityPaS" in level:
+                    density = 100 * level["pressureHpa"] / 287 / air.temperature_k(height_m)[at]
+                    omega = -9.81 * density * air.rising_mps(height_m)[at]
+                    assert level["verticalVelocityPaS"] == pytest.approx(omega, abs=0.003)
+
+
+@pytest.mark.parametrize("model", WINDGRAMS)
+def test_rain_and_heating_are_those_of_the_step_however_the_model_adds_them_up(rig, model):
+    feed = MODEL_FEEDS[model]
+    steps = 3 if feed.members else 5
+    rig.build(model, steps=steps)
+    profile, members = rig.profile(model), range(feed.members) if feed.members else [None]
+    at, total_rain = nearest(weather(model, 3), SITES[0]), 0
+
+    def median(quantity, hours):
+        by_member = [[getattr(weather(model, h, m), quantity)[at] for h in hours] for m in members]
+        return np.median(np.mean(by_member, axis=1))
+
+    for hour, published in zip(feed.forecast_hours, profile["hours"], strict=False):
+        surface = {
+            k: v["p50"] if isinstance(v, dict) else v for k, v in published["surface"].items()
+        }
+        step = range(feed.hour_before(hour) + 1, hour + 1)
+        heated = step if model in ("gfs", "geps") else [hour]
+        assert surface["precipitationMmHr"] == pytest.approx(median("rain_mm_h", step), abs=0.011)
+        assert surface["sensibleHeatFluxWm2"] == pytest.approx(
+            median("sensible_heat_wm2", heated), abs=0.08
+        )
+        assert surface["latentHeatFluxWm2"] == pytest.approx(
+            median("latent_heat_wm2", heated), abs=0.08
+        )
+        total_rain += surface["precipitationMmHr"]
+    assert total_rain > 1
+
+
+@pytest.mark.parametrize("model", ENSEMBLES)
+def test_an_ensemble_ranks_all_its_members_whatever_their_order_in_the_file(rig, model):
+    result = rig.build(model)
+    assert "warning" not in result.stderr
+    profile, airs = rig.profile(model, "valley"), [weather(model, 6, m) for m in range(21)]
+    at, surface = nearest(airs[0], SITES[1]), profile["hours"][1]["surface"]
+    ranked_c = sorted(air.temperature_k(air.ground_m + 2)[at] - 273.15 for air in airs)
+    assert profile["run"]["members"] == rig.read(f"{model}/manifest.json")["memberCount"] == 21
+    assert profile["site"]["modelElevationM"] == pytest.approx(airs[0].ground_m[at], abs=0.08)
+    assert list(surface["temperatureC"].values()) == pytest.approx(
+        [21, *(ranked_c[rank] for rank in (2, 5, 10, 15, 18))], abs=0.011
+    )
+    directions = [direction_deg(*air.wind_mps(air.ground_m + 10))[at] for air in airs]
+    assert surface["windDirectionDeg"] == pytest.approx(np.median(directions), abs=0.6)
+
+
+@pytest.mark.parametrize("model", [slug for slug in SINGLE if MODEL_FEEDS[slug].smoke])
+def test_smoke_is_the_smoke_and_not_the_dust_beside_it(rig, model):
+    rig.build(model, steps=1)
+    air = weather(model, 1)
+    smoke_kgm3 = air.smoke_kgm3[nearest(air, SITES[0])]
+    assert rig.profile(model)["hours"][0]["smoke"] == pytest.approx(
+        {
+            "surfaceUgm3": 1e9 * smoke_kgm3,
+            "columnMgm2": 2500e6 * smoke_kgm3,
+            "aot": 0.02 + 1.2e7 * smoke_kgm3,
+        },
+        abs=0.051,
+    )
+
+
+def test_the_smoke_model_publishes_micrograms(rig):
+    rig.build("raqdps")
+    air = weather("raqdps", 2)
+    ugm3, hour = 1e9 * air.smoke_kgm3[nearest(air, SITES[0])], rig.profile("raqdps")["hours"][1]
+    assert hour.pop("validAt") == "2026-08-12T14:00:00Z"
+    assert list(hour.values()) == pytest.approx([1.6 * ugm3, ugm3, 2.5 * ugm3], abs=0.051)
+
+
+@pytest.mark.parametrize("model", MODEL_FEEDS)
+def test_a_run_is_built_once_and_its_last_hour_exists(rig, model):
+    feed = MODEL_FEEDS[model]
+    rig.build(model)
+    files, fetched = rig.files(), len(rig.gets())
+    assert "is already published" in rig.build(model).stdout
+    assert (rig.files(), len(rig.gets())) == (files, fetched)
+    for base in feed.bases:
+        for url in feed.probe_urls(RUN, feed.forecast_hours[-1]):
+            host, _, path = url.replace(feed.bases[0], base).removeprefix("https://").partition("/")
+            assert usual_stand_in().resolve(host, f"/{path}")
+
+
+@needs_reference_data
+@pytest.mark.parametrize("contract", [1, 2])
+def test_everything_that_all_feeds_publish_fits_the_schemas(rig, contract):
+    rig.build("all", "--contract", contract, steps=3, run=RUN - timedelta(hours=12))
+    validate(rig.read("models.json"), contract, "models")
+    validate(rig.read("sites.json"), contract, "sites")
+    for slug in FEEDS:
+        is_model = slug in MODEL_FEEDS
+        kind = "profile" if slug in WINDGRAMS else "smoke" if is_model else "observation"
+        validate(rig.profile(slug), contract, kind)
+        if is_model or contract == 2:
+            validate(rig.read(f"{slug}/manifest.json"), contract, "manifest")
+
+
+@needs_reference_data
+def test_the_catalogue_is_the_published_one_but_for_nams_real_last_day(rig):
+    rig.build("gfs", steps=1)
+    expected = oracle("v2/models.json")
+    for model in expected["models"]:
+        if "sunset" in model:
+            model["sunset"]["date"] = "2026-11-03"
+    assert rig.read("models.json") == expected
+
+
+@pytest.mark.parametrize("model", SINGLE)
+def test_a_model_publishes_what_its_catalogue_entry_promises(rig, model):
+    rig.build(model, steps=12 // MODEL_FEEDS[model].forecast_hours[0] // 2 + 1)
+    can = next(m["capabilities"] for m in rig.read("models.json")["models"] if m["slug"] == model)
+    hour = rig.profile(model)["hours"][-1]
+    held = {*hour, *hour["surface"], *(key for level in hour["levels"] for key in level)}
+    promises = {
+        "windGustMps": can["gust"],
+        "capeJkg": can["cape"],
+        "cinJkg": can["cin"],
+        "lowCloudPercent": can["cloudLayers"],
+        "cloudFractionPercent": can["cloudProfile"],
+        "verticalVelocityPaS": can["verticalVelocity"],
+        "smoke": can["smoke"],
+    }
+    assert held & promises.keys() == {key for key, promised in promises.items() if promised}
