@@ -80,6 +80,58 @@ def test_bad_input_says_what_to_do_and_leaves_the_old_chart(content, options, me
     assert Path("out/chart.svg").read_text() == "old"
 
 
+def in_a_tree(*options, listed=None, measured_m=None):
+    """Charts Hill, at 46.5 N 8 E, beside a launch list's row and a measured height."""
+    Path("data/gfs/sites").mkdir(parents=True, exist_ok=True)
+    Path("data/gfs/sites/hill.json").write_text(json.dumps(document(3)))
+    if listed:
+        Path("sondecast.toml").write_text('sites = "launches.csv"')
+        Path("launches.csv").write_text(f"name,latitude,longitude,elevation\n{listed}\n")
+    if measured_m:
+        ground = {"source": "dem", "elevationM": measured_m}
+        entry = {
+            "point": {"latitude": 46.5, "longitude": 8},
+            "elevation": ground,
+            "terrain": {**ground, "slopeDeg": 20, "aspectDeg": 180, "relief": []},
+            "landCover": {"source": "cover", "atLaunch": "grassland", "fractions": []},
+        }
+        context = {"schemaVersion": 3, "generatedAt": "2026-07-01T00:00:00Z", "sources": []}
+        Path("data/site-context.json").write_text(json.dumps({**context, "sites": {"hill": entry}}))
+    arguments = ["data/gfs/sites/hill.json", "--output", "out/chart.svg", *options]
+    return CliRunner().invoke(command, arguments, catch_exceptions=False).output
+
+
+@pytest.mark.parametrize(
+    ("listed", "height", "source"),
+    [
+        ("Hill,46.5,8,1400 m", "1,400 m", "the launch list"),
+        ("Hill,46.5,8,", "1,300 m", "site-context.json"),
+        ("Hill,47.5,8,1400 m", "1,300 m", "site-context.json"),
+        ("Knoll,46.5,8,1400 m", "1,300 m", "site-context.json"),
+        ("Hill,north,8,1400 m", "1,300 m", "site-context.json"),
+        (None, "1,300 m", "site-context.json"),
+    ],
+)
+def test_the_launchs_height_comes_from_the_list_else_the_terrain(listed, height, source):
+    assert f"Launch height {height}, from {source}." in in_a_tree(listed=listed, measured_m=1300)
+    assert f"Launch {height}" in written().texts()
+
+
+def test_a_height_that_is_given_beats_those_on_record():
+    in_a_tree("--launch-height", "1500", listed="Hill,46.5,8,1400 m", measured_m=1300)
+    assert "Launch 1,500 m" in written().texts()
+
+
+@pytest.mark.parametrize("config", ["sites = [", 'sites = "gone.csv"'])
+def test_bad_sources_of_height_are_named_and_do_not_stop_the_chart(config):
+    Path("sondecast.toml").write_text(config)
+    output = in_a_tree(measured_m=99_999)
+    assert "Passed over the launch list" in output
+    assert "Passed over site-context.json" in output
+    assert "--launch-height" in output
+    assert not written().parts("launch")
+
+
 def test_help_needs_no_numpy():
     check = "import sys, sondecast.cli.chart; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -12,7 +13,8 @@ from sondecast.errors import InputError
 from sondecast.store import write_atomically
 
 if TYPE_CHECKING:
-    from sondecast.contract.profile import Profile
+    from sondecast.chart import ChartOptions
+    from sondecast.contract.profile import Profile, ProfileSite
 
 
 @click.command("chart")
@@ -25,7 +27,12 @@ if TYPE_CHECKING:
     type=click.Path(path_type=Path),
     help="Where to write the chart; - for standard output.",
 )
-@click.option("--launch-height", type=float, metavar="M", help="Metres above sea level.")
+@click.option(
+    "--launch-height",
+    type=float,
+    metavar="M",
+    help="Metres above sea level [from the launch list, else the tree's site-context.json].",
+)
 @click.option(
     "--sink", type=float, metavar="MPS", help="Your sink rate in m/s, for the top of lift [1]."
 )
@@ -89,6 +96,9 @@ def command(
     )
     profile = _read(profile_path)
     _check_output(output, profile_path)
+    about_launch: list[str] = []
+    if launch_height is None:
+        options, about_launch = _with_known_launch(options, profile, profile_path)
     beside = () if forecast_only else _beside(profile_path, profile.site.id)
     picture = chart.render(profile, options, chart.read_companions(beside))
     days = chart.days(profile, time_zone)
@@ -100,6 +110,7 @@ def command(
     else:
         write_atomically(output, picture.encode())
     report = [f"Drew {drawn} for {profile.site.id}{'' if to_stdout else f' in {output}'}."]
+    report += about_launch
     if others := [str(other) for other in days if other != drawn]:
         report.append(f"Other days, with --day: {', '.join(others)}.")
     if not (time_zone or profile.site.time_zone):
@@ -126,13 +137,59 @@ def _read(path: Path) -> "Profile":
         raise InputError(f"{path}: {error}; {advice}") from error
 
 
+def _tree_root(profile_path: Path) -> Path | None:
+    folder = profile_path.resolve().parent
+    return folder.parent.parent if folder.name == "sites" else None
+
+
 def _beside(profile_path: Path, site: str) -> Iterator[bytes]:
     """What every feed of the profile's tree has published for the site."""
-    folder = profile_path.resolve().parent
-    if folder.name == "sites":
-        for path in sorted(folder.parent.parent.glob(f"*/sites/{site}.json")):
+    if root := _tree_root(profile_path):
+        for path in sorted(root.glob(f"*/sites/{site}.json")):
             with suppress(OSError):
                 yield path.read_bytes()
+
+
+def _with_known_launch(
+    options: "ChartOptions", profile: "Profile", profile_path: Path
+) -> tuple["ChartOptions", list[str]]:
+    """The first height on record, and what to tell the user. No bad source stops the chart."""
+    from sondecast.contract.site_context import FILE_NAME, launch_elevation_m
+    from sondecast.text import printable
+    from sondecast.units import UNITS
+
+    root = _tree_root(profile_path)
+
+    def measured_m(site: "ProfileSite") -> float | None:
+        return launch_elevation_m(root, site.id, site.latitude, site.longitude) if root else None
+
+    report: list[str] = []
+    for source, find_m in (("the launch list", _listed_m), (FILE_NAME, measured_m)):
+        try:
+            if (height_m := find_m(profile.site)) is not None:
+                found = replace(options, launch_height_m=height_m)
+                height = UNITS[options.units].height.text(height_m).replace("\u00a0", " ")
+                return found, [*report, f"Launch height {height}, from {source}."]
+        except (InputError, OSError) as error:
+            report.append(printable(f"Passed over {source}: {error}"))
+    return options, [*report, "No launch height is known; give one with --launch-height."]
+
+
+def _listed_m(site: "ProfileSite") -> float | None:
+    """A namesake somewhere else is another launch."""
+    from sondecast.config import Config, load_config
+    from sondecast.sites import configured_sites
+    from sondecast.soaring.findings.caveats import is_near
+
+    config = load_config()
+    if config.sites == Config().sites and not Path(config.sites).exists():
+        return None
+    for launch in configured_sites(config):
+        if launch.slug == site.id and is_near(
+            launch.latitude, launch.longitude, site.latitude, site.longitude
+        ):
+            return launch.launch_height_m
+    return None
 
 
 def _check_output(output: Path, profile_path: Path) -> None:
