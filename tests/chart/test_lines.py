@@ -88,6 +88,19 @@ def test_cumulus_is_marked_only_where_lift_reaches_cloud_base():
     assert "capped by cloud" in chart.words
 
 
+def test_smoothing_leaves_capped_lift_and_its_cumulus_at_cloud_base():
+    chart = draw(document(lifts(1200, 3000, 3000, 1200)))
+    assert chart.at_hours("lift")[1:3] == pytest.approx([3000, 3000], abs=ROUNDING_M)
+    assert chart.level("cumulus") == pytest.approx(3000, abs=ROUNDING_M)
+
+
+def test_no_cumulus_hides_the_pin_of_a_labelled_peak():
+    chart = draw(document([hour(lift=m, base=m) for m in (2000, 2800, 2000)]))
+    assert chart.parts("peak")
+    assert len(chart.parts("cumulus")[0]) == 2
+    assert chart.texts("peak-label") == ["2,800 m"]
+
+
 def test_lift_that_fog_caps_at_the_ground_is_no_lift_and_no_cumulus():
     chart = draw(document([hour(lift=1000, base=1000)]))
     assert "No usable lift: cloud is down to the model’s ground" in chart.words

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -51,6 +52,25 @@ def test_isotherms_lie_where_the_air_has_that_temperature():
     chart = draw(document([hour(lapse=-3.048)] * 3))
     assert chart.level("isotherm-10") == pytest.approx(2000, abs=2)
     assert chart.level("isotherm-0") == pytest.approx(3000, abs=2)
+
+
+def test_every_isotherm_is_labelled_however_crowded_the_plot():
+    steps = [hour(lapse=-3.048, temperatureC=22)] * 24
+    chart = draw(document(steps, start="2026-07-14T22:00Z"), all_hours=True, width_px=360)
+    assert {"0°C", "10°C", "20°C"} <= set(chart.texts())
+
+
+@pytest.mark.parametrize("width_px", [360, 480, 900])
+@pytest.mark.parametrize(("name", "digits_px"), [("pressure", 30), ("cape", 23)])
+def test_wide_numbers_stay_inside_their_row_and_apart(name, digits_px, width_px):
+    steps = [hour(capeJkg=2400)] * 15
+    [row] = draw(document(steps, start="2026-07-15T05:00Z"), width_px=width_px).parts(
+        f"strip-{name}"
+    )
+    left, width = float(row[0].get("x")), float(row[0].get("width"))
+    x = [float(number.get("x")) for number in row[-1]]
+    assert left - 0.5 <= x[0] - digits_px / 2 < x[-1] + digits_px / 2 <= left + width + 0.5
+    assert min(b - a for a, b in pairwise(x)) >= digits_px + 8
 
 
 def surface_barb(speed_kmh, from_deg=270, **site):

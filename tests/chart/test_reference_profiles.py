@@ -63,6 +63,13 @@ def test_an_ensemble_is_its_median_inside_a_band_of_quartiles():
     assert not chart.parts("warning")
 
 
+def test_the_spreads_of_lift_and_cloud_base_look_different_and_both_are_in_the_legend():
+    chart = draw(ensemble(ensemble_case("lift-null-some-03")))
+    assert {"Lift 25–75 %", "Cloud base 25–75 %"} <= set(chart.texts("legend"))
+    assert chart.parts("lift-band")[0][0].get("fill") != "none"
+    assert chart.parts("cloud-base-band")[0][0].get("fill") == "none"
+
+
 def test_a_median_of_a_few_members_is_called_out():
     source = ensemble(ensemble_case("lift-null-some-03"))
     source["hours"][0]["derived"]["usableLiftTopM"]["members"] = 3

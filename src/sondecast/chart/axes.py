@@ -83,7 +83,7 @@ def draw_ground(forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
         label_y = scale.bottom + GROUND_BAND_PX / 2  # Clear of a launch line just below ground.
     words = f"Model ground {sheet.units.height.text(forecast.ground_m)}"
     half_width = lettering.width_px(words) / 2
-    sheet.reserve(sheet.left + 6 + half_width, label_y, half_width + 4, GROUND_BAND_PX / 2)
+    sheet.cover(sheet.left + 6 + half_width, label_y, half_width + 4, GROUND_BAND_PX / 2)
     sheet.draw(
         "ground",
         [
@@ -105,15 +105,24 @@ def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
 
 
 def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
-    y = scale.y(launch_m)
+    y, colour = scale.y(launch_m), sheet.theme.launch
     words = f"Launch {sheet.units.height.text(launch_m)}"
-    inset = lettering.width_px(words) / 2 + 12
+    inset = lettering.width_px(words, bold=True) / 2 + 12
     places = [
         (x, y + shift)
         for shift in (-8, 8, 0)
+        if y + shift > scale.top + 7
         for x in np.arange(sheet.left + inset, sheet.right - inset, 4)
     ]
-    sheet.draw("launch-label", sheet.label(words, sheet.theme.launch, np.array(places)))
+    tag = sheet.label(words, colour, np.array(places), optional=True, bold=True)
+    if not tag:
+        # The wind at launch height matters too much to print over, and the ground has room.
+        y, start = scale.bottom + GROUND_BAND_PX / 2, sheet.right - 2 * inset + 17
+        tag = [
+            marks.path(f"M{px(start - 10)} {px(y - 4)}l7 4-7 4z", fill=colour),
+            marks.text(start, y, words, colour, bold=True),
+        ]
+    sheet.draw("launch-label", tag)
 
 
 def _round_heights_m(unit: Unit, scale: HeightScale) -> Iterator[float]:

@@ -94,10 +94,11 @@ def warnings(forecast: Forecast, units: Units) -> list[str]:
     if forecast.launch_m is not None:
         gap_m = forecast.launch_m - forecast.ground_m
         if abs(gap_m) >= _LARGE_GAP_M:
-            side, advice = (
-                ("above", "Read the wind at the launch line, not from the surface rows.")
-                if gap_m > 0
-                else ("below", "The model knows nothing of the air at launch height.")
+            side = "above" if gap_m > 0 else "below"
+            advice = (
+                "Use the “At launch” wind."
+                if gap_m > 0 and (forecast.column_top_m >= forecast.launch_m).any()
+                else "The model knows nothing of the air at launch height."
             )
             gap = units.height.text(abs(gap_m))
             found.append(f"Launch is {gap} {side} the model’s ground. {advice}")
@@ -115,8 +116,9 @@ def notes(forecast: Forecast, units: Units, other_models: list[str]) -> list[str
     profile = forecast.profile
     sink = f"{float(units.sink.digits(forecast.sink_mps)):g}\u00a0{units.sink.symbol}"
     found = [f"Heights above sea level. Top of lift for a sink rate of {sink}."]
+    found.append("Wind in reach: the strongest up to just over the lift or the launch.")
     if forecast.members and not forecast.lift_is_published:
-        found.append("It comes from the members’ medians, so it has no spread.")
+        found.append("The lift comes from the members’ medians, so it has no spread.")
     if forecast.layer_is_cut_off.any():
         found.append("The boundary layer reaches the highest level and is at least that high.")
     if np.isnan(forecast.column_top_m).any() or not forecast.joined.all():

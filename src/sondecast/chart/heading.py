@@ -2,12 +2,13 @@
 
 import svg
 
-from sondecast.chart import captions, lettering, marks
+from sondecast.chart import captions, facts, lettering, marks, tiles
 from sondecast.chart.lettering import BODY_PX, SMALL_PX
 from sondecast.chart.sheet import MARGIN_PX, Sheet
 from sondecast.day.forecast import Forecast, is_synthetic
 
 _TITLE_PX, _LONG_TITLE_PX = 22, 16
+_ALERT_PX = 16
 _TITLE_LINES = 2
 _PADDING_PX = 7
 SYNTHETIC = "SYNTHETIC WEATHER: made up, not a forecast."
@@ -21,9 +22,16 @@ def draw_heading(forecast: Forecast, sheet: Sheet) -> None:
     for words in [together] if lettering.width_px(together) <= _room(sheet) else [run, clock]:
         sheet.draw("source", paragraph(sheet, words, theme.muted))
     sheet.advance(4)
+    found = facts.day_facts(forecast, sheet.units)
+    if alert := facts.alert(found):
+        sheet.draw("alert", paragraph(sheet, alert, theme.strong, _ALERT_PX, bold=True))
+    # On a rough day the height of the lift is not the news.
+    step = forecast.best_step
+    has_lift = step is not None and not forecast.cloud_is_on_the_ground[step]
+    colour = theme.lift if has_lift and not alert else theme.ink
     headline = captions.headline(forecast, sheet.units)
-    colour = theme.ink if forecast.best_step is None else theme.lift
-    sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=True))
+    sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=not alert))
+    tiles.draw_tiles(sheet, found)
     if is_synthetic(forecast.profile):
         _draw_notice(sheet, "synthetic", SYNTHETIC, bold=True)
     for warning in captions.warnings(forecast, sheet.units):

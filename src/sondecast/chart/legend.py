@@ -2,7 +2,7 @@
 
 import svg
 
-from sondecast.chart import lettering, marks, wind
+from sondecast.chart import lettering, marks, strength, wind
 from sondecast.chart.sheet import MARGIN_PX, Sheet
 
 _SAMPLE_PX, _ROW_PX = 29, 18
@@ -18,7 +18,7 @@ _STABILITY_NAMES = (
 
 
 def draw_legend(sheet: Sheet, *, with_stability: bool, southern: bool) -> None:
-    elements = [*_keys(sheet), *_barbs(sheet, southern)]
+    elements = [*_keys(sheet), *_barbs(sheet, southern), *_strengths(sheet)]
     if with_stability:
         elements += _stability_scale(sheet)
     sheet.draw("legend", elements)
@@ -29,7 +29,7 @@ def _keys(sheet: Sheet) -> list[svg.Element]:
     if not keys:
         return []
     room = sheet.width - 2 * MARGIN_PX
-    widest = max(lettering.width_px(key.label) for key in keys) + _SAMPLE_PX + 2
+    widest = max(lettering.width_px(key.label) for key in keys) + _SAMPLE_PX + 6
     columns = int(room // widest)
     elements = []
     for index, key in enumerate(keys):
@@ -48,10 +48,25 @@ def _barbs(sheet: Sheet, southern: bool) -> list[svg.Element]:
     for speed, label in ((0, "Calm"), (5, "5"), (10, "10"), (25, "25"), (50, west)):
         if speed == 50 and x + _SAMPLE_PX + lettering.width_px(label) > sheet.width - MARGIN_PX:
             label = label.partition(",")[0]
-        barbs.append(wind.barb(x + 12, y, speed, 270, southern=southern))
+        barbs.append((0, wind.barb(x + 12, y, speed, 270, southern=southern)))
         labels.append(marks.text(x + _SAMPLE_PX - (3 if speed else 0), y, label))
         x += _SAMPLE_PX + lettering.width_px(label) + 8
-    return [wind.inked(sheet, barbs), *labels]
+    return [*wind.inked(sheet, barbs), *labels]
+
+
+def _strengths(sheet: Sheet) -> list[svg.Element]:
+    y, unit = sheet.advance(_ROW_PX), sheet.units.wind.symbol
+    x: float = MARGIN_PX
+    samples, labels = [], []
+    strong, very_strong = strength.bounds(sheet.units)
+    for grade, least, label in (
+        (strength.STRONG, strong, f"{unit} or more: strong"),
+        (strength.VERY_STRONG, very_strong, "or more: very strong"),
+    ):
+        samples += wind.speed_label(sheet, x + 12, y, str(least), grade)
+        labels.append(marks.text(x + _SAMPLE_PX - 4, y, label))
+        x += _SAMPLE_PX + lettering.width_px(label) + 8
+    return [marks.group("strengths", samples, anchor="middle"), *labels]
 
 
 def _stability_scale(sheet: Sheet) -> list[svg.Element]:

@@ -1,5 +1,8 @@
 """The lines that a pilot looks for first: top of lift, cloud base and the boundary layer."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 import svg
 
@@ -10,9 +13,9 @@ from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
 from sondecast.day.forecast import Flags, Forecast, Heights
 
-_BAND_OPACITY = 0.15
+_BAND_OPACITY = 0.2
 # Each is drawn from the point that it marks.
-_CUMULUS = "m-7-1.5a3 3 0 0 1 .6-5.9 4.3 4.3 0 0 1 8.2-1.4 3 3 0 0 1 4.2 2 2.7 2.7 0 0 1 .6 5.3z"
+_CUMULUS = "m-7-1a3 3 0 0 1 .6-5.9 4.3 4.3 0 0 1 8.2-1.4 3 3 0 0 1 4.2 2 2.7 2.7 0 0 1 .6 5.3z"
 _UP_ARROW = "m-4-2 4-7 4 7z"
 _DIAMOND = "m-4.5 0 4.5-4.5 4.5 4.5-4.5 4.5z"
 _LEAST_PIN_PX = 4
@@ -22,17 +25,28 @@ class Lines:
     def __init__(self, forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
         self._forecast, self._sheet, self._scale = forecast, sheet, scale
         self._base = _smoothed(forecast.cloud_base, forecast.elapsed_s)
-        # Smoothing must not lift a climb into cloud, whether as published or as drawn.
         lift = _smoothed(forecast.lift, forecast.elapsed_s)
+        # Smoothing must not pull a climb down from its cloud,
+        touching_m = np.where(forecast.lift_reaches_cloud, forecast.lift.p50_m, lift.p50_m)
+        lift = Heights(
+            np.minimum(lift.p25_m, touching_m), touching_m, np.maximum(lift.p75_m, touching_m)
+        )
+        # nor raise one into cloud, whether as published or as drawn.
         self._lift = lift.under(forecast.cloud_base).under(self._base)
+        self._pinned = False
+        if (step := forecast.best_step) is not None:
+            shaved_px = scale.y(self._lift.p50_m[step]) - scale.y(forecast.lift.p50_m[step])
+            self._pinned = shaved_px >= _LEAST_PIN_PX
 
     def draw(self) -> None:
         forecast, theme = self._forecast, self._sheet.theme
         layer, own_m = forecast.boundary_layer, forecast.model_layer_top_m
-        self._band("boundary-layer", layer, theme.boundary_layer)
-        self._band("cloud-base", self._base, theme.cloud)
-        if forecast.lift_is_published:
-            self._band("lift", self._lift, theme.lift)
+        # One filled band only: two that overlap make a third colour, which means nothing.
+        if forecast.lift_is_published and _has_spread(forecast.lift):
+            self._band("lift", "Lift", self._lift, theme.lift, filled=True)
+        else:
+            self._band("boundary-layer", "Layer", layer, theme.boundary_layer, filled=True)
+        self._band("cloud-base", "Cloud base", self._base, theme.ink, filled=False)
         own_pen = Pen(theme.model_layer, 1.1, "7 3 1 3")
         self._line("model-layer", "Model’s mixing top", own_m, own_pen, rank=5)
         layer_pen = Pen(theme.boundary_layer, 1.6, "5 4")
@@ -47,7 +61,9 @@ class Lines:
         cumulus = forecast.lift_reaches_cloud & ~forecast.lift_is_doubtful
         cumulus &= ~forecast.cloud_is_on_the_ground
         outline, lift_outline = Pen(theme.ink, 1), Pen(theme.lift, 1.6)
-        self._symbols("cumulus", "Cumulus", _CUMULUS, outline, self._base.p50_m, cumulus, rank=2)
+        if self._pinned:
+            cumulus[forecast.best_step] = False  # The pin stands there.
+        self._symbols("cumulus", "Cumulus", _CUMULUS, outline, self._lift.p50_m, cumulus, rank=2)
         self._symbols(
             "at-least",
             "At least this high",
@@ -62,22 +78,37 @@ class Lines:
         self._symbols("few-members", label, _DIAMOND, lift_outline, self._lift.p50_m, doubtful, 0)
         self._peak()
 
+    def label_peak(self) -> None:
+        sheet, step = self._sheet, self._forecast.best_step
+        if step is None or self._forecast.cloud_is_on_the_ground[step]:
+            return
+        top_m = float(self._forecast.lift.p50_m[step])
+        x, y = sheet.step_x[step], self._scale.y(top_m)
+        inside = (self._scale.top + 8, self._scale.y(self._forecast.ground_m) - 8)
+        over_cumulus = self._forecast.lift_reaches_cloud[step] and not self._pinned
+        rises = (-20, -24) if over_cumulus else (-13, -20, -24)
+        places = [(x + dx, np.clip(y + dy, *inside)) for dy in rises for dx in (0, -12, 12)]
+        if y - 24 < inside[0]:
+            places.append((x, y + 14))
+        words = replace(sheet.units.height, decimals=-1).text(top_m)
+        if self._forecast.layer_is_cut_off[step] and not self._forecast.lift_reaches_cloud[step]:
+            words += "+"
+        sheet.draw("peak-label", sheet.label(words, sheet.theme.lift, np.array(places), bold=True))
+
     def _peak(self) -> None:
         """Smoothing shaves the best hour, so a pin shows the height that the headline gives."""
         sheet, step = self._sheet, self._forecast.best_step
-        if step is None:
+        if step is None or not self._pinned:
             return
         x, drawn_y = sheet.step_x[step], self._scale.y(self._lift.p50_m[step])
         y = self._scale.y(self._forecast.lift.p50_m[step])
-        if drawn_y - y < _LEAST_PIN_PX:
-            return
 
         def pin(x: float, head_y: float, foot_y: float) -> svg.Element:
             data = f"M{px(x)} {px(foot_y)}V{px(head_y)}{marks.circle(x, head_y, 2.5)}"
             return marks.path(data, Pen(sheet.theme.lift, 1.2), fill=sheet.theme.lift)
 
         sheet.draw("peak", [pin(x, y, drawn_y)])
-        sheet.reserve(x, (y + drawn_y) / 2, 4, (drawn_y - y) / 2 + 4)
+        sheet.cover(x, (y + drawn_y) / 2, 4, (drawn_y - y) / 2 + 4)
         sheet.explain("Peak, unsmoothed", pin(0, -4, 6), rank=2)
 
     def _line(
@@ -98,27 +129,35 @@ class Lines:
                 # Two curves cannot cross if their control points do not.
                 controls = np.fmax(controls, self._controls_within(under.p50_m, run))
             data += "M" + _bezier(x, controls)
-            along = np.arange(x[0], x[-1], 6)
+            along = np.linspace(x[0], x[-1], int((x[-1] - x[0]) / 4) + 2)
             ends_y = np.append(controls[0], controls[3, -1])
-            for at_x, at_y in zip(along, resampled(x, ends_y[:, None], along)[:, 0], strict=True):
-                sheet.reserve(at_x, at_y, 3, pen.width_px)
+            points = np.column_stack([along, resampled(x, ends_y[:, None], along)])
+            for (x0, y0), (x1, y1) in pairwise(points.tolist()):
+                sheet.reserve((x0 + x1) / 2, (y0 + y1) / 2, 2, abs(y1 - y0) / 2 + pen.width_px / 2)
         if not data:
             return
         casing = [marks.path(data, Pen(sheet.theme.paper, 6, opacity=0.7))] if under else []
         sheet.draw(name, [*casing, marks.path(data, pen)])
         sheet.explain(label, marks.path(marks.level_line(-10, 11, 0), pen), rank=rank)
 
-    def _band(self, name: str, heights: Heights, colour: str) -> None:
-        if not (heights.p75_m > heights.p25_m).any():
+    def _band(self, name: str, label: str, heights: Heights, colour: str, *, filled: bool) -> None:
+        """The middle half of the members, as a wash or between two fine dotted lines."""
+        if not _has_spread(heights):
             return
         data = ""
         for run in self._forecast.runs(np.isfinite(heights.p75_m - heights.p25_m)):
             x, upper = self._controls(self._scale.y(heights.p75_m), run)
             _, lower = self._controls(self._scale.y(heights.p25_m), run)
-            data += f"M{_bezier(x, upper)}L{_bezier(x[::-1], lower[::-1, ::-1])}z"
-        self._sheet.draw(f"{name}-band", [marks.path(data, fill=colour, opacity=_BAND_OPACITY)])
-        sample = marks.box(-12, -6, 24, 12, colour, opacity=_BAND_OPACITY)
-        self._sheet.explain("Members 25–75 %", sample, rank=4)
+            back = _bezier(x[::-1], lower[::-1, ::-1])
+            data += f"M{_bezier(x, upper)}" + (f"L{back}z" if filled else f"M{back}")
+        if filled:
+            band = marks.path(data, fill=colour, opacity=_BAND_OPACITY)
+            sample = marks.box(-11, -6, 22, 12, colour, opacity=_BAND_OPACITY)
+        else:
+            pen = Pen(colour, 1.2, "0.1 3")
+            band, sample = marks.path(data, pen), marks.path("M-10-4H11M-10 4H11", pen)
+        self._sheet.draw(f"{name}-band", [band])
+        self._sheet.explain(f"{label} 25–75 %", sample, rank=4)
 
     def _controls(self, y: Floats, run: slice) -> tuple[Floats, Floats]:
         """A run's abscissae and Bézier ordinates. A lone step becomes a short level stroke."""
@@ -143,13 +182,14 @@ class Lines:
         sheet = self._sheet
         where = where & np.isfinite(at_m)
         symbols: list[svg.Element] = []
+        fill = sheet.theme.cumulus if shape == _CUMULUS else sheet.theme.paper
         rise = 5 if shape in (_CUMULUS, _UP_ARROW) else 0
         for x, y in zip(sheet.step_x[where], self._scale.y(at_m[where]), strict=True):
-            symbols.append(marks.path(f"M{px(x)} {px(y)}{shape}", pen, fill=sheet.theme.paper))
-            sheet.reserve(x, y - rise, 8, 6)
+            symbols.append(marks.path(f"M{px(x)} {px(y)}{shape}", pen, fill=fill))
+            sheet.cover(x, y - rise, 8, 5)
         if symbols:
             sheet.draw(name, symbols)
-            sheet.explain(label, marks.path(f"M0 {rise}{shape}", pen), rank=rank)
+            sheet.explain(label, marks.path(f"M0 {rise}{shape}", pen, fill=fill), rank=rank)
 
 
 def _bezier(x: Floats, controls: Floats) -> str:
@@ -158,6 +198,10 @@ def _bezier(x: Floats, controls: Floats) -> str:
         third = (x1 - x0) / 3
         data += f"C{px(x0 + third)} {px(b)} {px(x1 - third)} {px(c)} {px(x1)} {px(d)}"
     return data
+
+
+def _has_spread(heights: Heights) -> bool:
+    return bool((heights.p75_m > heights.p25_m).any())
 
 
 def _smoothed(heights: Heights, elapsed_s: Floats) -> Heights:

@@ -1,5 +1,6 @@
 """The backdrop: stability in colour, cloud as a hatched veil, and isotherms."""
 
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -26,6 +27,14 @@ STABILITY_CLASSES = (
 _CLOUD_CLASSES = ("light", "medium", "dense")
 _VEIL_OPACITY = (0.1, 0.18, 0.3)
 _ISOTHERMS_C = (0, 10, 20)
+_SHORTEST_ISOTHERM_PX = 36  # Any shorter would vanish under its own label.
+
+
+@dataclass(frozen=True)
+class Isotherm:
+    words: str
+    colour: str
+    points: Floats
 
 
 def draw_stability(sheet: Sheet, grids: list[Air]) -> bool:
@@ -63,24 +72,42 @@ def draw_cloud(sheet: Sheet, grids: list[Air]) -> None:
         sheet.explain("Damp air to cloud", *samples, marks.path(strokes, hatch_pen), rank=7)
 
 
-def draw_isotherms(sheet: Sheet, grids: list[Air]) -> list[tuple[str, str, Floats]]:
-    """Returns each line's label, colour and points, to be tagged once the rest is drawn."""
+def draw_isotherms(sheet: Sheet, grids: list[Air]) -> list[Isotherm]:
+    """Returns each piece, to be labelled once the rest is drawn."""
     contours = [_contours(air, air.temperature_c) for air in grids]
-    tags = []
+    unit, pieces = sheet.units.temperature, []
     for value_c in _ISOTHERMS_C:
-        lines = [line for each in contours for line in cast(list[Floats], each.lines(value_c))]
+        freezing = value_c == 0
+        lines = [
+            line
+            for each in contours
+            for line in cast(list[Floats], each.lines(value_c))
+            if freezing or np.ptp(line, axis=0).max() >= _SHORTEST_ISOTHERM_PX
+        ]
         if not lines:
             continue
-        freezing = value_c == 0
         pen = Pen(sheet.theme.freezing, 1.7) if freezing else Pen(sheet.theme.isotherm, 0.6)
         data = "".join(marks.polyline(simplified(line)) for line in lines)
         sheet.draw(f"isotherm-{value_c}", [marks.path(data, pen)])
         sample = marks.path(marks.level_line(-11, 11, 0), pen)
         sheet.explain("Freezing level" if freezing else "Isotherm", sample, rank=6)
-        words = sheet.units.temperature.digits(value_c) + sheet.units.temperature.symbol
-        points = np.concatenate(lines)
-        tags.append((words, pen.colour if freezing else sheet.theme.muted, points))
-    return tags
+        colour = pen.colour if freezing else sheet.theme.muted
+        pieces += [Isotherm(unit.digits(value_c) + unit.symbol, colour, line) for line in lines]
+    return pieces
+
+
+def label_isotherms(sheet: Sheet, pieces: list[Isotherm], top: float, ground_y: float) -> None:
+    """On the line or touching it, wherever that hides least. A scrap needs no second label."""
+    labelled: list[Isotherm] = []
+    for piece in sorted(pieces, key=lambda piece: -len(piece.points)):
+        is_scrap = np.ptp(piece.points, axis=0).max() < _SHORTEST_ISOTHERM_PX
+        if is_scrap and any(other.words == piece.words for other in labelled):
+            continue
+        along = piece.points[np.argsort(piece.points[:, 0])]
+        places = np.concatenate([along + np.array([0, rise]) for rise in (0, -6, 6)])
+        places[:, 1] = places[:, 1].clip(top + 8, ground_y - 8)
+        sheet.draw("isotherm-label", sheet.label(piece.words, piece.colour, places))
+        labelled.append(piece)
 
 
 def _contours(air: Air, field: Floats) -> ContourGenerator:

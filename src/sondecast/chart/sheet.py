@@ -21,7 +21,9 @@ Bounds = tuple[float, float, float, float]
 MARGIN_PX = 10
 _LEFT_GUTTER_PX, _RIGHT_GUTTER_PX = 62, 46
 _LABEL_HEIGHT_PX = 14
-_MOST_HIDDEN = 0.1
+_MOST_HIDDEN = 0.03
+# A barb can give way to a label, but another label cannot.
+_COVERED_WEIGHT = 9
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Sheet:
         self.elements: list[svg.Element] = []
         self.keys: dict[str, Key] = {}
         self._taken: list[Bounds] = []
+        self._covered: list[Bounds] = []
 
     def advance(self, height_px: float) -> float:
         """Claim a row, and return its middle."""
@@ -69,10 +72,17 @@ class Sheet:
         return self.cursor - height_px / 2
 
     def draw(
-        self, name: str, elements: Iterable[svg.Element], *, anchor: marks.Anchor | None = None
+        self,
+        name: str,
+        elements: Iterable[svg.Element],
+        *,
+        anchor: marks.Anchor | None = None,
+        at: int | None = None,
     ) -> None:
+        """On top, or behind all that was drawn since the sheet held ``at`` elements."""
         if elements := list(elements):
-            self.elements.append(marks.group(name, elements, anchor=anchor))
+            place = len(self.elements) if at is None else at
+            self.elements.insert(place, marks.group(name, elements, anchor=anchor))
 
     def explain(self, label: str, *sample: svg.Element, rank: int) -> None:
         """Add to the legend, which lists the lowest ranks first."""
@@ -82,13 +92,26 @@ class Sheet:
         """Keep labels away from here."""
         self._taken.append((x - half_width, y - half_height, x + half_width, y + half_height))
 
+    def cover(self, x: float, y: float, half_width: float, half_height: float) -> None:
+        """Reserve the place of a symbol or a label, which nothing may overprint."""
+        self.reserve(x, y, half_width, half_height)
+        self._covered.append(self._taken[-1])
+
+    def is_covered(self, x: float, y: float, half_width: float, half_height: float) -> bool:
+        return any(
+            left - half_width < x < right + half_width
+            and top - half_height < y < bottom + half_height
+            for left, top, right, bottom in self._covered
+        )
+
     def find_room(
         self, places: Floats, half_width: float, half_height: float
     ) -> tuple[float, float, float]:
         """The first of ``places[n, 2]`` where a box hides least: x, y and the share that hides."""
         x = np.clip(places[:, :1], self.left + half_width + 1, self.right - half_width - 1)
         y = places[:, 1:]
-        left, top, right, bottom = np.array(self._taken).reshape(-1, 4).T
+        taken = self._taken + self._covered * _COVERED_WEIGHT
+        left, top, right, bottom = np.array(taken).reshape(-1, 4).T
         across = np.minimum(right, x + half_width) - np.maximum(left, x - half_width)
         down = np.minimum(bottom, y + half_height) - np.maximum(top, y - half_height)
         hidden_px2 = (across.clip(0) * down.clip(0)).sum(axis=1).round()
@@ -96,16 +119,16 @@ class Sheet:
         return x[best, 0], y[best, 0], hidden_px2[best] / (4 * half_width * half_height)
 
     def label(
-        self, words: str, colour: str, places: Floats, *, optional: bool = False
+        self, words: str, colour: str, places: Floats, *, optional: bool = False, bold: bool = False
     ) -> list[svg.Element]:
         """A tag on the best of ``places``. An optional one is left out rather than hide much."""
-        half_width, half_height = lettering.width_px(words) / 2 + 3, _LABEL_HEIGHT_PX / 2
+        half_width, half_height = lettering.width_px(words, bold=bold) / 2 + 2, _LABEL_HEIGHT_PX / 2
         x, y, hiding = self.find_room(places, half_width, half_height)
         if optional and hiding > _MOST_HIDDEN:
             return []
-        self.reserve(x, y, half_width + 4, half_height + 3)
+        self.cover(x, y, half_width - 1, half_height - 1)
         corner, size = (x - half_width, y - half_height), (2 * half_width, 2 * half_height)
         return [
-            marks.box(*corner, *size, self.theme.paper, opacity=0.8, radius=3),
-            marks.text(x, y, words, colour, anchor="middle"),
+            marks.box(*corner, *size, self.theme.paper, opacity=0.85, radius=3),
+            marks.text(x, y, words, colour, anchor="middle", bold=bold),
         ]

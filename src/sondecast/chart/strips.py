@@ -6,16 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sondecast.chart import lettering, marks, wind
+from sondecast.chart import lettering, marks, strength, wind
+from sondecast.chart.facts import CAPE_CLASSES_JKG, CAPPING_CIN_JKG, TRACE_MM_HR
 from sondecast.chart.sheet import Sheet
 from sondecast.columns import Floats
 from sondecast.day.forecast import Forecast
 from sondecast.units import Unit
 
-_CAPE_CLASSES_JKG = (300, 800, 1500)
-_CAPPING_CIN_JKG = -50
-_TRACE_MM_HR = 0.05
-_SPILL_PX = 3
+_LEAST_ALOFT_M = 50
 _ABSENT = "–"
 _WHOLE = Unit("", 1)
 
@@ -35,6 +33,8 @@ class Strip:
     bold: bool = False
     gap_px: float = 3
     dimmed: tuple[int, ...] = ()
+    reversed_out: tuple[int, ...] = ()
+    """Steps whose cell is solid, with its number in the paper's colour."""
 
 
 def draw_sky_strips(forecast: Forecast, sheet: Sheet) -> None:
@@ -88,32 +88,53 @@ def draw_surface_strips(forecast: Forecast, sheet: Sheet) -> None:
     speed, temperature = sheet.units.wind, sheet.units.temperature
     wind_mps = forecast.series(lambda hour: hour.surface.wind_speed_mps)
     from_deg = forecast.series(lambda hour: hour.surface.wind_direction_deg)
+    if forecast.launch_m is not None and forecast.launch_m - forecast.ground_m >= _LEAST_ALOFT_M:
+        launch_mps = strength.speeds_at_mps(forecast, forecast.launch_m)
+        draw_strip(sheet, _speeds(sheet, "At launch", launch_mps))
     y = sheet.advance(wind.BARB_ROOM_PX + 6)
     southern = forecast.profile.site.latitude < 0
     stride = math.ceil(wind.BARB_ROOM_PX / sheet.column_px)
     barbs = [
-        wind.barb(x, y, speed.convert(mps), deg, southern=southern)
+        (
+            strength.grade(mps, sheet.units),
+            wind.barb(x, y, speed.convert(mps), deg, southern=southern),
+        )
         for x, mps, deg in list(zip(sheet.step_x, wind_mps, from_deg, strict=True))[::stride]
         if math.isfinite(mps)
     ]
     title = marks.text(sheet.left - 6, y, "Surface", anchor="end")
-    sheet.draw("surface-wind", [title, wind.inked(sheet, barbs)])
+    sheet.draw("surface-wind", [title, *wind.inked(sheet, barbs)])
 
     gust_mps = forecast.series(lambda hour: hour.surface.wind_gust_mps)
     temperature_c = forecast.series(lambda hour: hour.surface.temperature_c)
     for strip in (
-        Strip("Wind", speed.symbol, wind_mps, speed.digits, bold=True),
-        Strip("Gust", speed.symbol, gust_mps, speed.digits, peaks_first=True),
+        _speeds(sheet, "Wind", wind_mps, bold=True),
+        _speeds(sheet, "Gust", gust_mps),
         Strip("Temp", temperature.symbol, temperature_c, temperature.digits),
     ):
         draw_strip(sheet, strip)
+
+
+def _speeds(sheet: Sheet, label: str, speeds_mps: Floats, *, bold: bool = False) -> Strip:
+    unit, grades = sheet.units.wind, strength.grades(speeds_mps, sheet.units)
+    return Strip(
+        label,
+        unit.symbol,
+        speeds_mps,
+        unit.digits,
+        sheet.theme.strong_wash,
+        (grades == strength.STRONG) * 0.7,
+        peaks_first=True,
+        bold=bold,
+        reversed_out=tuple(map(int, np.flatnonzero(grades == strength.VERY_STRONG))),
+    )
 
 
 def _rain(forecast: Forecast, sheet: Sheet) -> Strip:
     unit = sheet.units.rain
 
     def write(rate_mm_hr: float) -> str:
-        if rate_mm_hr < _TRACE_MM_HR:
+        if rate_mm_hr < TRACE_MM_HR:
             return "0"
         digits = unit.digits(rate_mm_hr)
         if float(digits) == 0:
@@ -123,16 +144,18 @@ def _rain(forecast: Forecast, sheet: Sheet) -> Strip:
         return digits.removeprefix("0") if unit.decimals > 1 else digits
 
     rate_mm_hr = forecast.series(lambda hour: hour.surface.precipitation_mm_hr)
-    strength = np.where(rate_mm_hr >= _TRACE_MM_HR, 0.25 + rate_mm_hr / 4, 0)
-    return Strip("Rain", unit.symbol, rate_mm_hr, write, sheet.theme.rain, strength, True)
+    shade = np.where(rate_mm_hr >= TRACE_MM_HR, 0.25 + rate_mm_hr / 4, 0)
+    return Strip("Rain", unit.symbol, rate_mm_hr, write, sheet.theme.rain, shade, True)
 
 
 def _cape(forecast: Forecast, sheet: Sheet) -> Strip:
     cape_jkg = forecast.series(lambda hour: hour.surface.cape_jkg)
-    capped = forecast.series(lambda hour: hour.surface.cin_jkg) <= _CAPPING_CIN_JKG
-    strength = np.digitize(cape_jkg, _CAPE_CLASSES_JKG) / 3 * np.where(capped, 0.3, 1)
+    capped = forecast.series(lambda hour: hour.surface.cin_jkg) <= CAPPING_CIN_JKG
+    shade = np.digitize(cape_jkg, CAPE_CLASSES_JKG) / 3 * np.where(capped, 0.3, 1)
     dimmed = tuple(map(int, np.flatnonzero(capped)))
-    return Strip("CAPE", "J/kg", cape_jkg, short, sheet.theme.storm, strength, True, dimmed=dimmed)
+    return Strip(
+        "CAPE", "J/kg", cape_jkg, short, sheet.theme.storm, shade, True, gap_px=9, dimmed=dimmed
+    )
 
 
 def short(value: float) -> str:
@@ -156,6 +179,9 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
             cells.append(
                 marks.box(left, top, right - left, height - 1, strip.colour, opacity=opacity)
             )
+    for step in strip.reversed_out:
+        left, right = marks.px(sheet.cell_left[step]), marks.px(sheet.cell_right[step])
+        cells.append(marks.box(left, top, right - left, height - 1, theme.strong))
 
     words = [
         (strip.write(value) if strip.write else "") if math.isfinite(value) else _ABSENT
@@ -165,7 +191,11 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
     for step in _steps_with_room(sheet, strip, words):
         quiet = step in strip.dimmed or not words[step].strip("0." + _ABSENT)
         colour, bold = theme.muted if quiet else None, strip.bold and not quiet
-        numbers.append(marks.text(sheet.step_x[step], y, words[step], colour, bold=bold))
+        if step in strip.reversed_out:
+            colour, bold = theme.paper, True
+        numbers.append(
+            marks.text(_inside(sheet, step, words[step]), y, words[step], colour, bold=bold)
+        )
     label_colour = theme.muted if strip.write is None else None
     titles = [
         marks.text(sheet.left - 6, y, strip.label, label_colour, anchor="end", bold=strip.bold)
@@ -176,15 +206,21 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
     sheet.draw(name, [*cells, *titles, marks.group("values", numbers, anchor="middle")])
 
 
+def _inside(sheet: Sheet, step: int, word: str) -> float:
+    """A number's middle, moved in from the row's label or unit if it would touch them."""
+    half_px = lettering.width_px(word) / 2
+    return float(np.clip(sheet.step_x[step], sheet.left + half_px, sheet.right - half_px))
+
+
 def _steps_with_room(sheet: Sheet, strip: Strip, words: list[str]) -> list[int]:
     # Digits are no wider in bold.
     width_px = max(map(lettering.width_px, words))
-    x = sheet.step_x
+    x = [_inside(sheet, step, word) for step, word in enumerate(words)]
     order = np.argsort(-strip.values, kind="stable") if strip.peaks_first else range(len(words))
     kept: list[int] = []
     for step in map(int, order):
-        spills = min(x[step] - sheet.left, sheet.right - x[step]) < width_px / 2 - _SPILL_PX
+        in_place = abs(x[step] - sheet.step_x[step]) < 1
         clear = all(abs(x[step] - x[other]) >= width_px + strip.gap_px for other in kept)
-        if words[step] and clear and (strip.peaks_first or not spills):
+        if words[step] and clear and (strip.peaks_first or in_place):
             kept.append(step)
     return sorted(kept)

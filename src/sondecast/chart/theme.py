@@ -21,7 +21,11 @@ class Theme:
     freezing: str
     launch: str
     wind: str
+    strong: str
+    """Strong wind, which is also bold or on a plate."""
+    strong_wash: str
     cloud: str
+    cumulus: str
     rain: str
     heat: str
     storm: str
@@ -47,8 +51,11 @@ THEMES: dict[ThemeName, Theme] = {
         isotherm="#6b7f8c",
         freezing="#1b8ba6",
         launch="#1c6247",
-        wind="#2b3540",
+        wind="#55616e",
+        strong="#a81d52",
+        strong_wash="#f0a3bd",
         cloud="#66727f",
+        cumulus="#ffffff",
         rain="#4a9be0",
         heat="#f0a03c",
         storm="#b784c9",
@@ -74,8 +81,11 @@ THEMES: dict[ThemeName, Theme] = {
         isotherm="#93a5b1",
         freezing="#58c7d4",
         launch="#9fdcb8",
-        wind="#e2e8ed",
+        wind="#aeb9c4",
+        strong="#ff9dbb",
+        strong_wash="#9c3358",
         cloud="#aab5c0",
+        cumulus="#d5dde4",
         rain="#2b74b8",
         heat="#a8620f",
         storm="#84509a",

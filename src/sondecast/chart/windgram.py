@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import svg
 
-from sondecast.chart import axes, captions, heading, legend, marks, shading, strips, wind
+from sondecast.chart import axes, captions, facts, heading, legend, marks, shading, strips
 from sondecast.chart.air import gridded_air
+from sondecast.chart.aloft import WindsAloft
 from sondecast.chart.companions import Companion
 from sondecast.chart.lettering import FONT_FAMILY, SMALL_PX
 from sondecast.chart.lines import Lines
@@ -50,7 +51,7 @@ def render(
 
 def _draw_plot(forecast: Forecast, sheet: Sheet) -> bool:
     """Returns whether there was any air to colour by its stability."""
-    height_px = round(min(290 + 0.2 * sheet.width, 600))
+    height_px = round(min(370 + 0.15 * sheet.width, 600))
     scale = axes.height_scale(forecast, sheet.cursor, height_px)
     grids = gridded_air(forecast, sheet, scale)
     has_stability = shading.draw_stability(sheet, grids)
@@ -60,18 +61,18 @@ def _draw_plot(forecast: Forecast, sheet: Sheet) -> bool:
     isotherms = shading.draw_isotherms(sheet, grids)
     if forecast.launch_m is not None:
         axes.draw_launch(forecast.launch_m, sheet, scale)
+    behind_lines = len(sheet.elements)
     lines = Lines(forecast, sheet, scale)
     lines.draw()
     lines.draw_symbols()
-    wind.draw_winds_aloft(forecast, sheet, scale)
+    winds = WindsAloft(forecast, sheet, scale)
 
-    # Labels come last, and take whatever room is left.
+    # Labels take whatever room is left, and where there is none a barb gives way.
+    lines.label_peak()
     if forecast.launch_m is not None:
         axes.tag_launch(forecast.launch_m, sheet, scale)
-    for words, colour, points in isotherms:
-        inside = (points[:, 1] > scale.top + 8) & (points[:, 1] < scale.y(forecast.ground_m) - 8)
-        if inside.any():
-            sheet.draw("isotherm-label", sheet.label(words, colour, points[inside], optional=True))
+    shading.label_isotherms(sheet, isotherms, scale.top, scale.y(forecast.ground_m))
+    winds.draw(barbs_at=behind_lines)
     sheet.advance(height_px + axes.GROUND_BAND_PX + 1)
     return has_stability
 
@@ -79,9 +80,13 @@ def _draw_plot(forecast: Forecast, sheet: Sheet) -> bool:
 def _document(forecast: Forecast, sheet: Sheet) -> str:
     height = math.ceil(sheet.cursor + MARGIN_PX)
     title = f"Windgram for {captions.site_name(forecast.profile)}, {captions.dates(forecast)}"
+    found = facts.day_facts(forecast, sheet.units)
+    alert = facts.alert(found)
     description = [
         *([heading.SYNTHETIC] if is_synthetic(forecast.profile) else []),
+        *([f"{alert}."] if alert else []),
         f"{captions.headline(forecast, sheet.units)}.",
+        *(fact.sentence for fact in found),
         *captions.warnings(forecast, sheet.units),
         f"{captions.model_run(forecast)}.",
         f"{captions.clock_name(forecast)}.",
