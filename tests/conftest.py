@@ -1,11 +1,52 @@
+import os
+import re
+import subprocess
+import sys
+import uuid
 from types import SimpleNamespace
 
 import pytest
+import urllib3
 
 from sondecast.wire import route
+
+_SETTINGS = ("AWS_", "METEO_", "R2_", "WINDGRAM_")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch):
+    """A developer's own bucket or dataset must never be reached from a test."""
+    for name in [name for name in os.environ if name.startswith(_SETTINGS)]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture
 def short_pauses(monkeypatch):
     """The jitter on the pause between attempts always comes out tiny."""
     monkeypatch.setattr(route, "random", SimpleNamespace(uniform=lambda *_: 0.002))
+
+
+@pytest.fixture(scope="session")
+def s3_endpoint():
+    """moto's server, in a process of its own."""
+    script = (
+        "import logging, sys; from moto.server import ThreadedMotoServer as Server\n"
+        "logging.getLogger('werkzeug').setLevel(logging.ERROR)\n"
+        "server = Server('127.0.0.1', 0, verbose=False); server.start()\n"
+        "print(server.get_host_and_port()[1], flush=True); sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as server:
+        yield f"http://127.0.0.1:{re.search(r'[0-9]+', server.stdout.readline())[0]}"
+        server.kill()
+
+
+@pytest.fixture
+def bucket(s3_endpoint, monkeypatch, no_outside_settings):
+    """A new, empty ``s3://name``, with its endpoint and keys in the environment."""
+    name = f"club-{uuid.uuid4().hex[:12]}"
+    assert urllib3.request("PUT", f"{s3_endpoint}/{name}").status == 200
+    monkeypatch.setenv("AWS_ENDPOINT_URL", s3_endpoint)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "testing")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "testing")
+    return f"s3://{name}"

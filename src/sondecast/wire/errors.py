@@ -1,5 +1,8 @@
 """The ways in which a fetch goes wrong, by what should be done about each."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from sondecast.errors import SondecastError
 
 
@@ -8,6 +11,8 @@ class FetchError(SondecastError):
 
     is_absent_elsewhere = False
     """Whether another host of the same files said that there is no such file."""
+    status: int | None = None
+    headers: Mapping[str, str] = MappingProxyType({})
 
     def __init__(self, reason: str, url: str = "") -> None:
         super().__init__(reason)

@@ -122,7 +122,9 @@ def _body(response: BaseHTTPResponse, exchange: Exchange) -> bytes:
     if response.status not in (200, 206):
         if response.length_remaining is not None and response.length_remaining <= _DRAIN_BYTES:
             response.drain_conn()
-        raise _status_error(response)
+        error = _status_error(response)
+        error.status, error.headers = response.status, response.headers
+        raise error
     if exchange.byte_range:
         _check_range(response, exchange.byte_range)
     elif response.status == 206:

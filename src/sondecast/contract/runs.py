@@ -1,0 +1,27 @@
+"""``runs.json``: each model's published run, copied from its manifest."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.profile import Block, Slug
+
+FILE_NAME = "runs.json"
+
+_InstantText = Annotated[str, msgspec.Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$")]
+
+
+class RunStamp(Block, frozen=True):
+    """Kept as text, so that it is copied exactly. Any kind of manifest decodes as one."""
+
+    reference_time: _InstantText
+    generated_at: _InstantText
+
+
+class RunIndex(Block, frozen=True):
+    schema_version: Literal[1]
+    runs: dict[Slug, RunStamp]
+
+    def encode(self) -> bytes:
+        return indented(as_object(self))
