@@ -1,0 +1,42 @@
+"""What a column of air does to radio waves from 144 MHz to 241 GHz. NaN means absent.
+
+Scoring has two stages, so that a store need keep only the first::
+
+    air = Air(height_m, pressure_hpa, temperature_k, vapour_hpa)    # each [level, point]
+    summary = summarise(air, ground_m, rain_mm_h)                   # the same for every band
+    terms(summary, band("10G"))                                     # five terms in dB, [point]
+    score(summary, band("10G"))                                     # 0 to 100, [point]
+    score(dataclasses.replace(summary, rain_mm_h=radar), ...)       # radar's rain instead
+    reasons(summary, band("10G"), point=0)                          # sentences
+
+A column that is missing, or that reaches less than 1 km up, has NaN for every term and no score.
+Where only the rain is unknown, the rain term is NaN and the score leaves it out.
+
+``refractivity``, ``ducts``, ``gases``, ``rain`` and ``scoring`` hold the formulas one by one.
+They use the ITU's units (GHz, hPa, K, km), so that each can be read against its source.
+"""
+
+from sondecast.physics.radio.bands import BANDS, Band, band, band_at
+from sondecast.physics.radio.column import Air
+from sondecast.physics.radio.ducts import Ducts, find_ducts
+from sondecast.physics.radio.explanation import reasons
+from sondecast.physics.radio.scoring import TIERS, Terms, score, terms, tier
+from sondecast.physics.radio.summary import Summary, summarise
+
+__all__ = [
+    "BANDS",
+    "TIERS",
+    "Air",
+    "Band",
+    "Ducts",
+    "Summary",
+    "Terms",
+    "band",
+    "band_at",
+    "find_ducts",
+    "reasons",
+    "score",
+    "summarise",
+    "terms",
+    "tier",
+]

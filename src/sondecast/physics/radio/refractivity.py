@@ -1,0 +1,54 @@
+"""Water vapour and the refractivity of air, after Recommendation ITU-R P.453."""
+
+import numpy as np
+
+from sondecast.columns import Floats
+
+EARTH_RADIUS_KM = 6371.0
+CURVATURE_N_PER_M = 0.157
+"""A ray follows the Earth's curve where N falls this fast."""
+LAPSE_LIMITS_N_PER_KM = (0.0, 120.0)
+"""An effective Earth radius means nothing as the lapse nears 157."""
+
+_VAPOUR_GRAM_KELVINS_PER_HPA_M3 = 216.7
+
+
+def vapour_from_dew_point_hpa(dew_point_c: Floats, pressure_hpa: Floats) -> Floats:
+    """Saturation pressure over water at the dew point, with the enhancement factor of moist air."""
+    enhancement = 1 + 1e-4 * (7.2 + pressure_hpa * (0.032 + 5.9e-6 * dew_point_c**2))
+    exponent = (18.678 - dew_point_c / 234.5) * dew_point_c / (dew_point_c + 257.14)
+    return enhancement * 6.1121 * np.exp(exponent)
+
+
+def vapour_from_relative_humidity_hpa(
+    humidity_percent: Floats, temperature_c: Floats, pressure_hpa: Floats
+) -> Floats:
+    return humidity_percent / 100 * vapour_from_dew_point_hpa(temperature_c, pressure_hpa)
+
+
+def vapour_from_specific_humidity_hpa(humidity_kgkg: Floats, pressure_hpa: Floats) -> Floats:
+    return humidity_kgkg * pressure_hpa / (0.622 + 0.378 * humidity_kgkg)
+
+
+def vapour_from_density_hpa(density_gm3: Floats, temperature_k: Floats) -> Floats:
+    return density_gm3 * temperature_k / _VAPOUR_GRAM_KELVINS_PER_HPA_M3
+
+
+def vapour_density_gm3(vapour_hpa: Floats, temperature_k: Floats) -> Floats:
+    return _VAPOUR_GRAM_KELVINS_PER_HPA_M3 * vapour_hpa / temperature_k
+
+
+def refractivity_n(pressure_hpa: Floats, temperature_k: Floats, vapour_hpa: Floats) -> Floats:
+    """N = (n − 1)·10⁶, from the total pressure."""
+    dry_hpa = pressure_hpa - vapour_hpa
+    return (77.6 * dry_hpa + (72 + 3.75e5 / temperature_k) * vapour_hpa) / temperature_k
+
+
+def modified_refractivity_m(n_units: Floats, height_m: Floats) -> Floats:
+    """M, which is N over a flattened Earth: where it falls with height, rays are trapped."""
+    return n_units + CURVATURE_N_PER_M * height_m
+
+
+def effective_radius_km(lapse_n_per_km: Floats) -> Floats:
+    """The radius of an Earth over which rays would run straight, given N's fall over 1 km."""
+    return EARTH_RADIUS_KM * 157 / (157 - np.clip(lapse_n_per_km, *LAPSE_LIMITS_N_PER_KM))
