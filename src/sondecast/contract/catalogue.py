@@ -1,0 +1,120 @@
+"""``models.json``: the models that a tree may hold, their schedules and what each provides."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.observation import Measured
+from sondecast.contract.profile import (
+    Block,
+    GustSemantics,
+    PrecipitationSemantics,
+    Slug,
+    SmokeSemantics,
+)
+
+FILE_NAME = "models.json"
+
+VerticalVelocity = Literal["omega", "fromGeometricW"]
+_Positive = Annotated[float, msgspec.Meta(gt=0)]
+_Lacking = Annotated[bool, msgspec.Meta(extra_json_schema={"const": False})]
+
+
+class Sunset(Block, frozen=True):
+    """The day of a model's last run, and the model that takes over."""
+
+    date: date
+    successor: Slug | None
+
+
+class Capabilities(Block, frozen=True, kw_only=True):
+    """Which of a profile's optional keys a model fills."""
+
+    levels: bool
+    pressure_levels: list[float]
+    vertical_velocity: VerticalVelocity | _Lacking
+    vertical_velocity_levels: list[float] | None = None
+    heat_fluxes: bool
+    gust: GustSemantics | _Lacking
+    precipitation: PrecipitationSemantics
+    cape: bool
+    cin: bool
+    pbl_height: bool
+    cloud_layers: bool
+    cloud_profile: bool
+    smoke: SmokeSemantics | _Lacking
+
+
+class _Entry(Block, frozen=True, kw_only=True):
+    slug: Slug
+    label: str
+    provider: str
+    grid_km: _Positive
+
+
+class _Scheduled(_Entry, frozen=True, kw_only=True):
+    step_hours: _Positive
+    horizon_hours: _Positive
+    run_interval_hours: _Positive
+    typical_publication_lag_hours: _Positive
+
+
+class Model(_Scheduled, frozen=True, kw_only=True):
+    """A model that gives profiles."""
+
+    sunset: Sunset | None = None
+    kind: Literal["deterministic", "ensemble"]
+    experimental: bool
+    capabilities: Capabilities
+
+
+class SmokeModel(_Scheduled, frozen=True, kw_only=True):
+    """An air quality model, which gives smoke documents."""
+
+    kind: Literal["deterministic", "ensemble"]
+    experimental: bool
+
+
+class ObservationModel(_Entry, frozen=True, kw_only=True):
+    """A satellite product, which gives observation documents."""
+
+    cadence_minutes: _Positive
+    quantity: Measured | None = None
+    experimental: bool
+
+    @property
+    def run_interval_hours(self) -> float:
+        """Observations age by their cadence, as forecasts do by their runs."""
+        return self.cadence_minutes / 60
+
+    @property
+    def typical_publication_lag_hours(self) -> float:
+        return 0
+
+
+class Catalogue(Block, frozen=True, omit_defaults=False):
+    """Every model that the publisher knows, whether or not it has been built."""
+
+    schema_version: Literal[1]
+    models: list[Model]
+    smoke_models: list[SmokeModel] = []  # noqa: RUF012
+    observation_models: list[ObservationModel] = []  # noqa: RUF012
+
+    def by_slug(self) -> dict[str, Model | SmokeModel | ObservationModel]:
+        return {
+            each.slug: each for each in self.models + self.smoke_models + self.observation_models
+        }
+
+    def encode(self) -> bytes:
+        return indented(as_object(self))
+
+
+def read_catalogue(path: Path) -> Catalogue | None:
+    """``None`` when it is missing or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Catalogue)
+    except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.DecodeError):
+        return None

@@ -1,0 +1,227 @@
+"""``Reader``: each document of a published tree, by name."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from typing import Self
+
+from sondecast.contract import catalogue, runs, site_context, site_list
+from sondecast.contract.manifest import Manifest
+from sondecast.contract.observation import ObservationDocument, ObservationManifest
+from sondecast.contract.profile import SLUG_PATTERN, Profile
+from sondecast.contract.smoke import SmokeDocument
+from sondecast.errors import InputError
+from sondecast.reader.age import Freshness, freshness, in_utc
+from sondecast.reader.documents import Fetched, SiteDocument
+from sondecast.reader.errors import AbsentError, InvalidError, UnreachableError, WrongKindError
+from sondecast.reader.history import History, HistoryQuery, one_for_each_time
+from sondecast.reader.pairs import Forecast, Pair, ProfileSet, read_pair, read_set
+from sondecast.reader.sources import open_source
+
+_MANIFEST = "manifest.json"
+# The radio maps have a manifest of their own kind.
+_NOT_A_MODEL = "propagation"
+
+
+class Reader:
+    """A published tree: a folder, an ``http(s)://`` address or ``s3://bucket/prefix``.
+
+    Nothing is cached, and threads may share it. What cannot be had raises ``AbsentError``,
+    ``InvalidError`` or ``UnreachableError``. ``retry_pause_s`` is the wait before a torn pair
+    is read again.
+    """
+
+    def __init__(self, location: str | os.PathLike[str], *, retry_pause_s: float = 1.5) -> None:
+        if not retry_pause_s >= 0:
+            raise InputError("retry_pause_s is a number of seconds, 0 or more")
+        self.location, self.retry_pause_s = os.fspath(location), retry_pause_s
+        self._source = open_source(location)
+
+    def __repr__(self) -> str:
+        return f"Reader({self.location!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Drop its connections now, rather than when it is collected."""
+        self._source.close()
+
+    def catalogue(self) -> catalogue.Catalogue:
+        return self._fetch(catalogue.FILE_NAME).document(catalogue.Catalogue)
+
+    def runs(self) -> runs.RunIndex:
+        return self._fetch(runs.FILE_NAME).document(runs.RunIndex)
+
+    def sites(self) -> site_list.SiteList:
+        return self._fetch(site_list.FILE_NAME).document(site_list.SiteList)
+
+    def site_context(self) -> site_context.SiteContext:
+        return self._fetch(site_context.FILE_NAME).document(site_context.SiteContext)
+
+    def published_models(self) -> list[str]:
+        """The slugs of every kind of model that has a manifest, sorted."""
+        names: Iterable[str] | None = self._source.names("")
+        if names is None:
+            try:
+                return sorted(self.runs().runs.keys() - {_NOT_A_MODEL})
+            except (AbsentError, InvalidError):
+                names = self.catalogue().by_slug()
+        return sorted(name for name in names if self._is_model(name))
+
+    def manifest(self, model: str) -> Manifest | ObservationManifest:
+        return self._fetch(f"{_slug(model)}/{_MANIFEST}").manifest(model)
+
+    def profile(self, model: str, site: str, *, manifest: Manifest | None = None) -> Pair[Profile]:
+        """In the names and units of contract 2, whichever the tree is in.
+
+        A ``manifest`` that you have just read saves a request, unless the pair is torn.
+        """
+        return self._pair(model, site, Profile, manifest)
+
+    def profiles(self, model: str, sites: Iterable[str] | None = None) -> ProfileSet:
+        """Of one and the same run. Without ``sites``, every site that the manifest lists."""
+        if isinstance(sites, str):
+            sites = [sites]
+        return read_set(
+            None if sites is None else [*dict.fromkeys(map(_slug, sites))],
+            partial(self._forecast_manifest, model),
+            lambda site: self._site_document(model, site, Profile),
+            self._pause,
+        )
+
+    def smoke(
+        self, model: str, site: str, *, manifest: Manifest | None = None
+    ) -> Pair[SmokeDocument]:
+        return self._pair(model, site, SmokeDocument, manifest)
+
+    def observations(self, model: str, site: str) -> ObservationDocument:
+        """They belong to no run, so there is no pair to be torn."""
+        document = self._site_document(model, site, ObservationDocument)
+        if document.model != model:
+            raise InvalidError(self.address(model, site), f"it holds {document.model} for {site}")
+        return document
+
+    def address(self, model: str, site: str) -> str:
+        """The path or URL of a site's document."""
+        return self._source.address(_site_path(model, site))
+
+    def freshness(
+        self,
+        model: str,
+        *,
+        current_intervals: float,
+        stale_intervals: float,
+        now: datetime | None = None,
+    ) -> Freshness:
+        """Of the model's published run, by its schedule in the tree's catalogue."""
+        reference_time = self.manifest(model).reference_time
+        schedule = self.catalogue().by_slug().get(model)
+        if schedule is None:
+            raise AbsentError(
+                self._source.address(catalogue.FILE_NAME), f"it has no schedule for {model}"
+            )
+        return freshness(
+            reference_time,
+            schedule,
+            current_intervals=current_intervals,
+            stale_intervals=stale_intervals,
+            now=now,
+        )
+
+    def history(
+        self,
+        model: str,
+        site: str,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        last: int | None = None,
+    ) -> History:
+        """Past runs, or past observations: the ``last`` so many within the bounds, inclusive."""
+        months = [*self.history_by_month(model, site, since=since, until=until, last=last)][::-1]
+        return History(
+            one_for_each_time(entry for month in months for entry in month.entries),
+            [problem for month in months for problem in month.problems],
+        )
+
+    def history_by_month(
+        self,
+        model: str,
+        site: str,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        last: int | None = None,
+    ) -> Iterator[History]:
+        """The same, newest month first, each fetched only when it is reached."""
+        since, until = since and in_utc(since), until and in_utc(until)
+        if since and until and since > until:
+            raise InputError("since is later than until; swap them")
+        if last is not None and last < 1:
+            raise InputError("last is a count, 1 or more")
+        return HistoryQuery(
+            self._source,
+            _slug(model),
+            _slug(site),
+            since,
+            until,
+            lambda: self.manifest(model).reference_time,
+        ).months(last)
+
+    def _is_model(self, name: str) -> bool:
+        if name == _NOT_A_MODEL or not re.fullmatch(SLUG_PATTERN, name):
+            return False
+        try:
+            self.manifest(name)
+        except AbsentError:
+            return False
+        except (InvalidError, UnreachableError):
+            pass  # One bad model must not hide the others. Reading it will say what is wrong.
+        return True
+
+    def _pair(
+        self, model: str, site: str, kind: type[Forecast], manifest: Manifest | None
+    ) -> Pair[Forecast]:
+        _slug(site)
+        return read_pair(
+            manifest or self._forecast_manifest(model),
+            partial(self._forecast_manifest, model),
+            lambda: self._site_document(model, site, kind),
+            self._pause,
+        )
+
+    def _pause(self) -> None:
+        time.sleep(self.retry_pause_s)
+
+    def _forecast_manifest(self, model: str) -> Manifest:
+        manifest = self.manifest(model)
+        if isinstance(manifest, ObservationManifest):
+            raise WrongKindError(
+                self._source.address(f"{model}/{_MANIFEST}"),
+                f"{model} has no forecasts; ask for its observations",
+            )
+        return manifest
+
+    def _site_document(self, model: str, site: str, kind: type[SiteDocument]) -> SiteDocument:
+        return self._fetch(_site_path(model, site)).site_document(kind, site)
+
+    def _fetch(self, path: str) -> Fetched:
+        return Fetched(self._source.address(path), self._source.read(path))
+
+
+def _site_path(model: str, site: str) -> str:
+    return f"{_slug(model)}/sites/{_slug(site)}.json"
+
+
+def _slug(name: str) -> str:
+    """Every part of a path comes through here, so that none leads out of the tree."""
+    if not re.fullmatch(SLUG_PATTERN, name):
+        raise InputError(f"{name!r} is not a slug; use lower-case letters, digits and hyphens")
+    return name
