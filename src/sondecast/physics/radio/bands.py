@@ -52,7 +52,8 @@ BANDS = (
 _ROUNDED_MHZ = {900: 902, 1200: 1296, 5600: 5760, 75_000: 76_032, 119_000: 122_250}
 _BY_WAVELENGTH = {each.wavelength: each for each in BANDS} | {"1.2cm": BANDS[9]}
 _FREQUENCY = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)(g|ghz|mhz|)")
-_MHZ_IN = {"g": (1000,), "ghz": (1000,), "mhz": (1,), "": (1, 1000)}
+# A bare number is tried as kHz first, because 144200 means 2 m and not 144.2 GHz.
+_MHZ_IN = {"g": (1000,), "ghz": (1000,), "mhz": (1,), "": (0.001, 1, 1000)}
 
 
 def band_at(frequency_mhz: float) -> Band | None:
@@ -62,7 +63,7 @@ def band_at(frequency_mhz: float) -> Band | None:
 
 def band(text: str) -> Band:
     """The band meant by ``10G``, ``10 GHz``, ``10368``, ``3cm`` and the like, or ``InputError``."""
-    spelled = re.sub(r"(?<=\d),(?=\d{3}(?:mhz)?$)", "", "".join(text.lower().split()))
+    spelled = re.sub(r"^(\d\d?),(?=\d{3}mhz$)", r"\1", "".join(text.lower().split()))
     spelled = spelled.replace(",", ".")
     if spelled in _BY_WAVELENGTH:
         return _BY_WAVELENGTH[spelled]

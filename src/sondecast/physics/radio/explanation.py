@@ -4,7 +4,7 @@ import math
 
 from sondecast.physics.radio.bands import Band
 from sondecast.physics.radio.refractivity import vapour_density_gm3
-from sondecast.physics.radio.scoring import STANDARD_VAPOUR_GM3, STEEP_LAYER_SHARE, terms
+from sondecast.physics.radio.scoring import STANDARD_VAPOUR_GM3, STEEP_LAYER_SHARE, Terms, terms
 from sondecast.physics.radio.summary import Summary, duct_weight
 
 NO_COLUMN = "no score: the air here is not known"
@@ -16,9 +16,13 @@ _WORTH_SAYING_DB = 1.0
 _RAIN_MATTERS_FROM_GHZ = 5.0
 
 
-def reasons(summary: Summary, band: Band, point: int = 0) -> list[str]:
-    """Phrases like ``surface duct up to 120 m (+14 dB)``, the largest first. Never empty."""
-    gain_db = {name: float(term[point]) for name, term in terms(summary, band)._asdict().items()}
+def reasons(summary: Summary, band: Band, point: int = 0, gains: Terms | None = None) -> list[str]:
+    """Phrases like ``elevated duct at 430–700 m (+14 dB)``, the largest first. Never empty.
+
+    ``gains`` saves working out the band's terms again for each of many points.
+    """
+    gains = gains or terms(summary, band)
+    gain_db = {name: float(term[point]) for name, term in gains._asdict().items()}
     if math.isnan(gain_db["gas"]):
         return [NO_COLUMN]
     causes = {
