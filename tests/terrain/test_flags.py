@@ -7,6 +7,7 @@ from sondecast.contract.site_context import read_site_context
 from sondecast.sites import Site
 from sondecast.terrain.flags import doubts, model_flags
 from sondecast.terrain.published import ModelGround
+from tests.reader.support import catalogue
 from tests.terrain.support import plane
 
 PLACE = 46.5, 7.5
@@ -19,9 +20,8 @@ def flags(world):
 def water_beyond(world, code, height_m=600):
     world.heights(*PLACE, plane(*PLACE, height_m))
     world.cover(*PLACE, code)
-    models = [{"slug": "gfs", "gridKm": 25}, {"slug": "hrrr-conus", "gridKm": 3}]
     world.tree.mkdir()
-    (world.tree / "models.json").write_text(json.dumps({"models": models}))
+    (world.tree / "models.json").write_text(json.dumps(catalogue({"gfs": 25, "hrrr-conus": 3})))
 
 
 def island(lats, lons):

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from sondecast.contract.encoding import indented
+from sondecast.contract import catalogue, site_list
+from sondecast.contract.profile import PrecipitationSemantics
 from sondecast.contract.versions import Version
 from sondecast.errors import InputError
 from sondecast.feeds import AnyFeed
@@ -18,15 +19,18 @@ from sondecast.sites import Site, encode_sites, read_sites
 
 log = logging.getLogger(__name__)
 
-_VERTICAL = {Parameter.OMEGA: "omega", Parameter.RISING_SPEED: "fromGeometricW"}
+_VERTICAL: dict[Parameter, catalogue.VerticalVelocity] = {
+    Parameter.OMEGA: "omega",
+    Parameter.RISING_SPEED: "fromGeometricW",
+}
 
 
 def describe_tree(
     tree: Tree, feeds: Iterable[AnyFeed], sites: Sequence[Site], sites_path: Path, version: Version
 ) -> None:
     """``sites_path`` is the launch list that ``sites`` came from."""
-    tree.refresh("models.json", encode_catalogue(feeds, version))
-    path = tree.root / "sites.json"
+    tree.refresh(catalogue.FILE_NAME, encode_catalogue(feeds, version))
+    path = tree.root / site_list.FILE_NAME
     if not path.exists():
         tree.refresh(path.name, encode_sites(sites))
     elif not path.samefile(sites_path):
@@ -44,56 +48,69 @@ def _is_ours(path: Path) -> bool:
 
 
 def encode_catalogue(feeds: Iterable[AnyFeed], version: Version) -> bytes:
-    lists: dict[str, list[Any]] = {"models": [], "smokeModels": [], "observationModels": []}
+    listed = catalogue.Catalogue(schema_version=1, models=[])
     for feed in feeds:
-        entry = {"slug": feed.slug, "label": feed.label, "provider": feed.provider}
         if isinstance(feed, SatelliteFeed):
-            lists["observationModels"].append(entry | _satellite(feed, version))
+            listed.observation_models.append(_satellite(feed, version))
         elif feed.terrain:
-            lists["models"].append(entry | _model(feed) | {"capabilities": _capabilities(feed)})
+            listed.models.append(_model(feed))
         else:
-            lists["smokeModels"].append(entry | _model(feed))
-    return indented({"schemaVersion": 1, **lists})
+            listed.smoke_models.append(catalogue.SmokeModel(**_forecast_facts(feed)))
+    return listed.encode()
 
 
-def _satellite(feed: SatelliteFeed, version: Version) -> dict[str, Any]:
-    quantity = {"quantity": feed.quantity} if version > 1 else {}
-    cadence = {"gridKm": feed.grid_km, "cadenceMinutes": feed.cadence_minutes}
-    return cadence | quantity | {"experimental": False}
+def _satellite(feed: SatelliteFeed, version: Version) -> catalogue.ObservationModel:
+    return catalogue.ObservationModel(
+        slug=feed.slug,
+        label=feed.label,
+        provider=feed.provider,
+        grid_km=feed.grid_km,
+        cadence_minutes=feed.cadence_minutes,
+        quantity=feed.quantity if version > 1 else None,
+        experimental=False,
+    )
 
 
-def _model(feed: Feed) -> dict[str, Any]:
-    entry: dict[str, Any] = {
-        "gridKm": feed.grid_km,
-        "stepHours": feed.forecast_hours[1] - feed.forecast_hours[0],
-        "horizonHours": feed.forecast_hours[-1],
-        "runIntervalHours": 24 // len(feed.run_hours),
-        "typicalPublicationLagHours": feed.lag_hours,
-    }
-    if sunset := feed.sunset:
-        entry["sunset"] = {"date": f"{sunset.last_run:%Y-%m-%d}", "successor": sunset.successor}
-    kind = "ensemble" if feed.members else "deterministic"
-    return entry | {"kind": kind, "experimental": feed.experimental}
-
-
-def _capabilities(feed: Feed) -> dict[str, Any]:
-    surface, semantics = {row.parameter for row in feed.surface}, declared_semantics(feed)
-    vertical: dict[str, Any] = {"verticalVelocity": False}
-    if rows := [row for row in feed.aloft if row.parameter in _VERTICAL]:
-        levels = [hpa for row in rows for hpa in row.only_hpa or feed.levels_hpa]
-        vertical["verticalVelocity"] = _VERTICAL[rows[0].parameter]
-        vertical["verticalVelocityLevels"] = levels
+def _forecast_facts(feed: Feed) -> dict[str, Any]:
     return {
-        "levels": True,
-        "pressureLevels": list(feed.levels_hpa),
-        **vertical,
-        "heatFluxes": Parameter.SENSIBLE_HEAT in surface,
-        "gust": semantics.gust or False,
-        "precipitation": semantics.precipitation,
-        "cape": Parameter.CAPE in surface,
-        "cin": Parameter.CIN in surface,
-        "pblHeight": Parameter.PBL_DEPTH in surface,
-        "cloudLayers": Parameter.LOW_CLOUD in surface,
-        "cloudProfile": any(row.parameter is Parameter.CLOUD for row in feed.aloft),
-        "smoke": semantics.smoke or False,
+        "slug": feed.slug,
+        "label": feed.label,
+        "provider": feed.provider,
+        "grid_km": feed.grid_km,
+        "step_hours": feed.forecast_hours[1] - feed.forecast_hours[0],
+        "horizon_hours": feed.forecast_hours[-1],
+        "run_interval_hours": 24 // len(feed.run_hours),
+        "typical_publication_lag_hours": feed.lag_hours,
+        "kind": "ensemble" if feed.members else "deterministic",
+        "experimental": feed.experimental,
     }
+
+
+def _model(feed: Feed) -> catalogue.Model:
+    end = feed.sunset
+    return catalogue.Model(
+        **_forecast_facts(feed),
+        sunset=catalogue.Sunset(end.last_run.date(), end.successor) if end else None,
+        capabilities=_capabilities(feed),
+    )
+
+
+def _capabilities(feed: Feed) -> catalogue.Capabilities:
+    surface, semantics = {row.parameter for row in feed.surface}, declared_semantics(feed)
+    vertical = [row for row in feed.aloft if row.parameter in _VERTICAL]
+    vertical_hpa: list[float] = [hpa for row in vertical for hpa in row.only_hpa or feed.levels_hpa]
+    return catalogue.Capabilities(
+        levels=True,
+        pressure_levels=list(feed.levels_hpa),
+        vertical_velocity=_VERTICAL[vertical[0].parameter] if vertical else False,
+        vertical_velocity_levels=vertical_hpa or None,
+        heat_fluxes=Parameter.SENSIBLE_HEAT in surface,
+        gust=semantics.gust or False,
+        precipitation=cast(PrecipitationSemantics, semantics.precipitation),
+        cape=Parameter.CAPE in surface,
+        cin=Parameter.CIN in surface,
+        pbl_height=Parameter.PBL_DEPTH in surface,
+        cloud_layers=Parameter.LOW_CLOUD in surface,
+        cloud_profile=any(row.parameter is Parameter.CLOUD for row in feed.aloft),
+        smoke=semantics.smoke or False,
+    )

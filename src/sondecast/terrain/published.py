@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-import msgspec
-
-from sondecast.contract.profile import Block, ProfileHead
+from sondecast.contract.catalogue import FILE_NAME, read_catalogue
+from sondecast.contract.profile import ProfileHead
 from sondecast.sites import Site
 
 # For a model that the tree's catalogue lacks, such as one built from the user's own files.
@@ -27,19 +26,11 @@ class ModelGround(NamedTuple):
     cell_km: float
 
 
-class _Model(Block, frozen=True):
-    slug: str
-    grid_km: Annotated[float, msgspec.Meta(gt=0)]
-
-
-class _Catalogue(Block, frozen=True):
-    models: list[_Model]
-
-
 def model_grounds(tree: Published, sites: Iterable[Site]) -> dict[str, list[ModelGround]]:
     """By slug. A profile from before its launch moved says nothing about the new place."""
     models = sorted(folder.parent.name for folder in tree.root.glob("*/sites/"))
-    cells_km = _cells_km(tree.root / "models.json")
+    catalogue = read_catalogue(tree.root / FILE_NAME)
+    cells_km = {model.slug: model.grid_km for model in catalogue.models} if catalogue else {}
     return {
         site.slug: [
             ModelGround(
@@ -51,11 +42,3 @@ def model_grounds(tree: Published, sites: Iterable[Site]) -> dict[str, list[Mode
         ]
         for site in sites
     }
-
-
-def _cells_km(path: Path) -> dict[str, float]:
-    try:
-        catalogue = msgspec.json.decode(path.read_bytes(), type=_Catalogue)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return {}
-    return {model.slug: model.grid_km for model in catalogue.models}
