@@ -1,13 +1,16 @@
 import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 from rich.cells import cell_len
 
 from sondecast.cli import sondecast, today
+from sondecast.standin import Server, faults
 from tests.findings.support import MORNING, day, publish, thermals
+from tests.reader import support as tree
 from tests.reference import ORACLE, needs_reference_data
 
 GOOD = thermals(11, 16)
@@ -86,8 +89,7 @@ def test_thermals_that_have_passed_are_called_over(run):
 
 def test_the_catalogue_picks_the_lead_and_another_models_storm_is_still_named(run):
     publish(DATA, day(GOOD, model="a", capeJkg=1500), day(GOOD, model="b"))
-    models = [{"slug": "a", "gridKm": 25}, {"slug": "b", "gridKm": 3}]
-    (DATA / "models.json").write_text(json.dumps({"models": models}))
+    (DATA / "models.json").write_text(json.dumps(tree.catalogue({"a": 25, "b": 3})))
     shown = run().stdout
     assert shown.splitlines()[1].startswith("b, run")
     assert "storms possible in a" in shown
@@ -118,8 +120,15 @@ def test_the_configured_launch_list_adds_heights_and_limits(run):
 @pytest.mark.parametrize(("latitude", "height_m"), [(46.5, 1600), (47, None)])
 def test_the_site_context_gives_the_height_unless_the_launch_has_moved(run, latitude, height_m):
     publish(DATA, day(GOOD))
-    entry = {"point": {"latitude": latitude, "longitude": 8}, "elevation": {"elevationM": 1600}}
-    (DATA / "site-context.json").write_text(json.dumps({"sites": {"hill": entry}}))
+    ground = {"source": "glo30", "elevationM": 1600}
+    entry = {
+        "point": {"latitude": latitude, "longitude": 8},
+        "elevation": ground,
+        "terrain": ground | {"slopeDeg": 20, "aspectDeg": 180, "relief": []},
+        "landCover": {"source": "worldcover2021", "atLaunch": "grassland", "fractions": []},
+    }
+    context = {"schemaVersion": 3, "generatedAt": "2026-07-01T00:00:00Z", "sources": []}
+    (DATA / "site-context.json").write_text(json.dumps(context | {"sites": {"hill": entry}}))
     assert json.loads(run("--json").stdout)["launches"][0]["launchHeightM"] == height_m
 
 
@@ -137,12 +146,11 @@ def test_a_bare_limit_is_in_the_units_shown(run, arguments, over):
     [
         (b"{", "not a site profile"),
         (b'{"model": "\xff"}', "is not used"),
-        (json.dumps(day(GOOD, model="b", run="2026-07-14T18:00:00Z")).encode(), "its manifest"),
         (json.dumps(day(GOOD, model="b") | {"hours": []}).encode(), "no hours"),
         (json.dumps(day(thermals(11, 16, lift=1e9), model="b")).encode(), "impossible"),
         (json.dumps(at("dale", day(GOOD, model="b"))).encode(), "holds b for dale"),
     ],
-    ids=["cut", "bytes", "torn", "empty", "impossible", "misplaced"],
+    ids=["cut", "bytes", "empty", "impossible", "misplaced"],
 )
 def test_a_bad_document_costs_only_itself(run, content, why):
     publish(DATA, day(GOOD, model="a"), day(GOOD, model="b"), at("dale", day(model="b")))
@@ -168,9 +176,8 @@ def test_any_other_damaged_file_is_named_and_the_rest_is_shown(run, name):
 
 
 def test_smoke_observations_and_maps_are_passed_over_in_silence(run):
-    smoke = day(model="raqdps") | {"hours": [{"validAt": "2026-07-15T10:00:00Z", "pm25Ugm3": 3}]}
-    publish(DATA, day(GOOD), smoke, day(model="goes18-dsr"))
-    (DATA / "goes18-dsr/manifest.json").write_text('{"observationCount": 4}')
+    publish(DATA, day(GOOD), tree.smoke())
+    tree.Folder(DATA).observe(tree.observation(0))
     (DATA / "propagation").mkdir()
     (DATA / "propagation/manifest.json").write_text('{"hours": []}')
     result = run("--json")
@@ -202,7 +209,7 @@ def test_json_has_kinds_si_numbers_and_local_offsets(run):
     ("arguments", "exit_code", "advice"),
     [
         (["--output", "nowhere"], 1, "run `sondecast build`"),
-        (["--output", "s3://bucket"], 1, "folder on this machine"),
+        (["--output", "s3://bucket"], 1, "needs AWS_ACCESS_KEY_ID"),
         (["--site", "hil"], 1, "did you mean hill?"),
         (["--model", "icon"], 1, "it has gfs"),
         (["--sites", "none.cup"], 1, "no sites file"),
@@ -223,6 +230,40 @@ def test_the_reference_tools_own_tree_is_read(run):
     result = run("--output", str(ORACLE / "data-sample"), now=now)
     assert "Test Ridge 11-13> 12-13 3480 cloud 2.3" in words(result.stdout)
     assert result.stderr == ""
+
+
+def test_a_tree_at_a_url_shows_what_its_folder_does(run):
+    publish(DATA, day(GOOD, model="a"), day(model="b"))
+    tree.Folder(DATA).put("models.json", tree.catalogue({"a": 25, "b": 3, "unbuilt": 1}))
+    with Server(tree.static_files(DATA)) as server:
+        assert run("--output", f"{server.url}/data").output == run().output
+        assert "there is no forecast in" in run("--output", server.url, exit_code=1).stderr
+
+
+def test_a_host_that_stops_answering_is_not_asked_for_every_launch(run, short_pauses):
+    publish(DATA, *(at(f"hill-{n}", day(GOOD)) for n in range(6)))
+    tree.Folder(DATA).put("models.json", tree.catalogue({"gfs": 25}))
+    with Server(tree.static_files(DATA)) as server:
+        server.inject(faults.status(503), "/sites/")
+        assert "stopped answering" in run("--output", f"{server.url}/data", exit_code=1).stderr
+    assert not any("hill-5" in request.path for request in server.requests)
+
+
+def test_a_torn_pair_is_waited_for_once_and_then_marked_under_its_own_run(run, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("sondecast.reader.tree.time", SimpleNamespace(sleep=pauses.append))
+    publish(DATA, day(GOOD), at("dale", day(GOOD)), at("moor", day(GOOD)))
+    for slug in ("hill", "dale"):
+        older = at(slug, day(GOOD, run="2026-07-14T18:00:00Z"))
+        tree.Folder(DATA).put(f"gfs/sites/{slug}.json", older)
+    result = run()
+    assert sum(pauses) == 1.5
+    assert "run 14 Jul 18:00 UTC, 12 h old, TORN" in result.stdout
+    assert result.stdout.count("TORN") == 1
+    assert "and its manifest from 2026-07-15T00:00:00Z" in result.stderr
+    assert "TORN" in run("--site", "hill").stdout
+    launches = json.loads(run("--json").stdout)["launches"]
+    assert [each["tornModels"] for each in launches] == [["gfs"], ["gfs"], []]
 
 
 def test_a_limit_that_the_lead_cannot_check_is_checked_by_another_model(run):

@@ -8,6 +8,7 @@ from sondecast.cli._today_outlook import Launch, Outlook, describe_run
 from sondecast.cli._today_text import (
     GAP,
     SYNTHETIC,
+    TORN,
     Page,
     aligned,
     day_title,
@@ -60,6 +61,7 @@ def _day(launch: Launch, day: LaunchDay, outlook: Outlook, page: Page) -> Iterat
     for cells, report, run in zip(rows[1:], day.models, day.runs, strict=True):
         yield aligned(cells, widths)
         notes = ["SYNTHETIC"] * report.synthetic + ["STALE"] * (run.freshness == "stale")
+        notes += [TORN] * (report.model in launch.torn_models)
         notes += row.notes(report, outlook.now if day.day == launch.today else None)
         yield from page.wrapped("; ".join(notes), GAP * 2)
     yield from page.wrapped(day.agreement.reason)

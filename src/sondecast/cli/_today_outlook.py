@@ -46,6 +46,8 @@ class Launch(Record, frozen=True, kw_only=True):
     """Asked for, and not covered."""
     covered_days: list[date] = []  # noqa: RUF012
     """All that the tree has for this launch, whether asked for or not."""
+    torn_models: list[str] = []  # noqa: RUF012
+    """Those whose profile is of another run than their manifest names."""
 
 
 class Outlook(Record, frozen=True, kw_only=True):
@@ -120,6 +122,7 @@ def _judged(published: Published, profiles: list[Profile], site: Site, request: 
         days=[found for found in days.values() if found],
         missing_days=[day for day, found in days.items() if not found],
         covered_days=sorted({day for each in profiles for day in covered_days(each, site)}),
+        torn_models=[each.model for each in profiles if (each.model, site.slug) in published.torn],
     )
 
 

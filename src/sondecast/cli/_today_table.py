@@ -11,6 +11,7 @@ from sondecast.cli._today_outlook import Launch, Outlook, describe_run
 from sondecast.cli._today_text import (
     GAP,
     SYNTHETIC,
+    TORN,
     Page,
     aligned,
     day_title,
@@ -32,7 +33,7 @@ def table_lines(outlook: Outlook, page: Page) -> Iterator[str]:
 
     groups: dict[tuple[date, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     for launch, day in entries:
-        groups[day.day, day_title(day.day, launch)][_source(day)].append((launch, day))
+        groups[day.day, day_title(day.day, launch)][_source(launch, day)].append((launch, day))
     for (_, title), by_source in sorted(groups.items()):
         yield from page.wrapped(title)
         for source, its in by_source.items():
@@ -58,9 +59,9 @@ def table_lines(outlook: Outlook, page: Page) -> Iterator[str]:
     yield f"For the reasons, add --site {entries[0][0].slug}"
 
 
-def _source(day: LaunchDay) -> str:
+def _source(launch: Launch, day: LaunchDay) -> str:
     lead = day.lead
-    marks = [SYNTHETIC] * lead.synthetic
+    marks = [SYNTHETIC] * lead.synthetic + [TORN] * (lead.model in launch.torn_models)
     marks += [f"{lead.step_hours:g}-hour steps"] * (lead.step_hours > 1)
     marks += ["no storm data"] * (lead.has_storms is None)
     return ", ".join([describe_run(day.runs[0]), *marks])
@@ -87,6 +88,9 @@ def _row(entry: Entry, outlook: Outlook, page: Page, widths: list[int]) -> Itera
     yield aligned(cells, widths)
     notes = row.notes(day.lead, outlook.now if day.day == launch.today else None)
     notes += row.second_opinions(day)
+    notes += [
+        f"{each.model} is TORN" for each in day.models[1:] if each.model in launch.torn_models
+    ]
     if day.agreement.differ_on:
         notes.append(f"models differ on {', '.join(day.agreement.differ_on)}")
     yield from page.wrapped("; ".join(notes), GAP * 2)

@@ -11,6 +11,7 @@ from sondecast.soaring.findings import FindingOptions
 from sondecast.soaring.findings.wording import Words
 
 SYNTHETIC = "SYNTHETIC weather, not a forecast"
+TORN = "TORN: not the run in its manifest"
 GAP = "  "
 
 

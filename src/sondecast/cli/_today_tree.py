@@ -1,75 +1,49 @@
-"""Reading the forecasts in a published tree, where a damaged file costs only itself."""
+"""The forecasts of a published tree, where a damaged file costs only itself."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import msgspec
-
 from sondecast.clock import utc_text
-from sondecast.contract import site_context
 from sondecast.contract.manifest import Manifest
-from sondecast.contract.profile import Profile, read_profile
+from sondecast.contract.profile import Profile
 from sondecast.errors import InputError
-from sondecast.publish import Tree
+from sondecast.reader import AbsentError, Pair, Reader, ReadError, UnreachableError, WrongKindError
 from sondecast.soaring.findings import ModelFacts
 from sondecast.soaring.findings.caveats import is_near
-from sondecast.soaring.findings.finding import Record
-from sondecast.store import read_input
 from sondecast.text import printable
 
 Document = TypeVar("Document")
 
-_LIMIT_BYTES = 64 * 2**20
-_DAMAGE = (OSError, ValueError, RecursionError, InputError, msgspec.DecodeError)
-_OBSERVATION_KEY, _SMOKE_KEY = b'"observationCount"', b'"pm25Ugm3"'
-
-
-class _Model(ModelFacts, frozen=True, kw_only=True):
-    slug: str
-
-
-class _Catalogue(Record, frozen=True, kw_only=True):
-    models: list[_Model]
-
-
-class _Elevation(Record, frozen=True, kw_only=True):
-    elevation_m: float
-
-
-class _Ground(Record, frozen=True, kw_only=True):
-    elevation: _Elevation | None = None
-    point: site_context.Point | None = None
-
-
-class _Context(Record, frozen=True, kw_only=True):
-    sites: dict[str, _Ground]
+# A host that has gone away would otherwise be waited for at every launch.
+_MOST_LAUNCHES_UNREACHED = 3
 
 
 class Published:
-    def __init__(self, root: Path, only_models: Sequence[str] = ()) -> None:
-        self._tree = Tree(root)
+    def __init__(self, reader: Reader, only_models: Sequence[str] = ()) -> None:
+        self._reader = reader
         self.problems: list[str] = []
-        folders = sorted(path.parent.name for path in root.glob("*/sites") if path.is_dir())
-        models = [model for model in folders if self._holds_profiles(model)]
-        if not models:
-            raise InputError(
-                f"there is no forecast in {root}; run `sondecast build`, "
-                "or name the folder that it wrote with --output"
+        self.torn: set[tuple[str, str]] = set()
+        """The models and launches whose profile is of another run than the manifest."""
+        self._launches_unreached = 0
+        try:
+            published = reader.published_models()
+        except AbsentError:
+            published = []
+        catalogue = self._optional(reader.catalogue, "grids and schedules")
+        described = catalogue.models if catalogue else []
+        self.catalogue = {
+            model.slug: ModelFacts(
+                grid_km=model.grid_km,
+                run_interval_hours=model.run_interval_hours,
+                typical_publication_lag_hours=model.typical_publication_lag_hours,
             )
-        for model in only_models:
-            if model not in models:
-                raise InputError(
-                    f"{root} has no soaring model {model!r}; it has {printable(', '.join(models))}"
-                )
-        self.manifests = {
-            model: manifest
-            for model in dict.fromkeys(only_models or models)
-            if (manifest := self._manifest(model))
+            for model in described
         }
-        catalogue = self._optional(root / "models.json", _Catalogue, "grids and schedules")
-        self.catalogue = {model.slug: model for model in catalogue.models} if catalogue else {}
-        context = self._optional(root / site_context.FILE_NAME, _Context, "launch heights")
+        others = catalogue.by_slug().keys() - self.catalogue.keys() if catalogue else set()
+        found = {model: self._manifest(model) for model in published if model not in others}
+        self.manifests = self._chosen({m: each for m, each in found.items() if each}, only_models)
+        context = self._optional(reader.site_context, "launch heights")
         self._grounds = context.sites if context else {}
 
     def names(self) -> dict[str, str]:
@@ -79,82 +53,106 @@ class Published:
     def height_m(self, slug: str, latitude: float, longitude: float) -> float | None:
         """The measured ground, unless the launch has been moved since."""
         ground = self._grounds.get(slug)
-        if ground is None or ground.elevation is None:
+        if ground is None:
             return None
-        point = ground.point
+        point = ground.place
         if point and not is_near(point.latitude, point.longitude, latitude, longitude):
             return None
         return ground.elevation.elevation_m
 
     def profiles(self, slug: str) -> list[Profile]:
-        listing = [
+        models = [
             model
             for model, manifest in self.manifests.items()
             if any(site.slug == slug for site in manifest.sites)
         ]
-        return [profile for model in listing if (profile := self._profile(model, slug))]
+        with ThreadPoolExecutor() as pool:
+            reads = list(pool.map(lambda model: self._pair(model, slug), models))
+        if reads and all(isinstance(each, UnreachableError) for each in reads):
+            self._launches_unreached += 1
+            if self._launches_unreached == _MOST_LAUNCHES_UNREACHED:
+                raise InputError(f"{self._reader.location} has stopped answering; try again later")
+        elif reads:
+            self._launches_unreached = 0
+        usable = (self._usable(m, slug, read) for m, read in zip(models, reads, strict=True))
+        return [profile for profile in usable if profile]
 
     def refuse(self, model: str, slug: str, why: object) -> None:
-        self._note(self._tree.site_path(model, slug), "is not used", why)
+        self._note(self._reader.address(model, slug), "is not used", why)
 
-    def _profile(self, model: str, slug: str) -> Profile | None:
+    def _pair(self, model: str, slug: str) -> Pair[Profile] | ReadError:
         try:
-            profile = read_profile(read_input(self._tree.site_path(model, slug), _LIMIT_BYTES))
-        except _DAMAGE as error:
-            self.refuse(model, slug, error)
-            return None
-        run = profile.run.reference_time
-        if run != self.manifests[model].reference_time:
-            # A build may have finished since the manifest was read.
-            self.manifests[model] = self._manifest(model) or self.manifests[model]
-        if (profile.model, profile.site.id) != (model, slug):
-            self.refuse(model, slug, f"it holds {profile.model} for {profile.site.id}")
-        elif run != (committed := self.manifests[model].reference_time):
-            self.refuse(
-                model,
-                slug,
-                f"it is from the run of {utc_text(run)} and its manifest from "
-                f"{utc_text(committed)}; if no build is running, build {model} again",
-            )
-        else:
-            return profile
-        return None
+            return self._reader.profile(model, slug, manifest=self.manifests[model])
+        except ReadError as error:
+            return error
 
-    def _holds_profiles(self, model: str) -> bool:
-        """Smoke and observations share the layout. Damage is left for the real read to report."""
-        manifest = self._tree.manifest_path(model)
-        documents = sorted(manifest.parent.glob("sites/*.json"))
-        return _OBSERVATION_KEY not in _content(manifest) and not any(
-            _SMOKE_KEY in _content(path) for path in documents[:3]
-        )
+    def _usable(self, model: str, slug: str, read: Pair[Profile] | ReadError) -> Profile | None:
+        """A torn pair's profile is whole in itself, so it is shown, marked, under its own run."""
+        if isinstance(read, ReadError):
+            self._note(read.address, "is not used", read.reason)
+            return None
+        self.manifests[model], profile = read.manifest, read.document
+        if read.stale:
+            self._reader.retry_pause_s = 0  # One wait has been enough to show that none helps.
+        if profile.model != model:
+            self.refuse(model, slug, f"it holds {profile.model} for {slug}")
+            return None
+        if read.stale:
+            self.torn.add((model, slug))
+            self._note(
+                self._reader.address(model, slug),
+                "is torn",
+                f"it is from the run of {utc_text(profile.run.reference_time)} and its manifest "
+                f"from {utc_text(read.manifest.reference_time)}; "
+                f"if no build is running, build {model} again",
+            )
+        return profile
+
+    def _chosen(self, found: dict[str, Manifest], only: Sequence[str]) -> dict[str, Manifest]:
+        location, causes = self._reader.location, "".join(f"\n  {p}" for p in self.problems)
+        if not found:
+            raise InputError(
+                f"there is no forecast in {location}; run `sondecast build`, "
+                f"or name the tree that it wrote with --output{causes}"
+            )
+        for model in only:
+            if model not in found:
+                raise InputError(
+                    f"{location} has no soaring model {model!r}; it has {', '.join(found)}{causes}"
+                )
+        return {model: found[model] for model in only or found}
 
     def _manifest(self, model: str) -> Manifest | None:
-        path = self._tree.manifest_path(model)
-        manifest = self._read(path, Manifest, f"cannot be read, so {model} is left out")
-        if manifest and manifest.model != model:
-            self._note(path, "is not used", f"it is for {manifest.model}")
-            return None
-        return manifest
-
-    def _optional(self, path: Path, kind: type[Document], what: str) -> Document | None:
-        lost = f"cannot be read, so its {what} are not used"
-        return self._read(path, kind, lost) if path.exists() else None
-
-    def _read(self, path: Path, kind: type[Document], cost: str) -> Document | None:
+        """``None`` too for smoke and observations, which share the layout."""
         try:
-            return msgspec.json.decode(read_input(path, _LIMIT_BYTES), type=kind)
-        except _DAMAGE as error:
-            self._note(path, cost, error)
+            manifest = self._reader.manifest(model)
+        except ReadError as error:
+            self._note(error.address, f"cannot be read, so {model} is left out", error.reason)
+            return None
+        if not isinstance(manifest, Manifest):
+            return None
+        return manifest if model in self.catalogue or self._has_profiles(manifest) else None
+
+    def _has_profiles(self, manifest: Manifest) -> bool:
+        """For a model that no catalogue describes. Damage is left for the real read to report."""
+        for site in manifest.sites[:3]:
+            try:
+                self._reader.smoke(manifest.model, site.slug, manifest=manifest)
+            except WrongKindError:
+                return True
+            except ReadError:
+                continue
+            return False
+        return True
+
+    def _optional(self, read: Callable[[], Document], what: str) -> Document | None:
+        try:
+            return read()
+        except AbsentError:
+            return None
+        except ReadError as error:
+            self._note(error.address, f"cannot be read, so its {what} are not used", error.reason)
             return None
 
-    def _note(self, path: Path, cost: str, why: object) -> None:
-        if isinstance(why, OSError) and why.strerror:
-            why = why.strerror.lower()
-        self.problems.append(printable(f"{path} {cost}: {why}"))
-
-
-def _content(path: Path) -> bytes:
-    try:
-        return read_input(path, _LIMIT_BYTES)
-    except _DAMAGE:
-        return b""
+    def _note(self, address: str, cost: str, why: object) -> None:
+        self.problems.append(printable(f"{address} {cost}: {why}"))

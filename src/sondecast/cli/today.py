@@ -36,7 +36,7 @@ def _day(ctx: click.Context, param: click.Parameter, text: str) -> date | int:
 
 
 @click.command()
-@click.option("--output", metavar="D", help="The folder that was published in.  [default: data]")
+@click.option("--output", metavar="D", help="The tree: a folder, URL or s3://.  [default: data]")
 @click.option("--sites", metavar="F", help="The launch list, for heights and wind limits.")
 @click.option(
     "--day",
@@ -93,6 +93,7 @@ def command(
       sondecast today
       sondecast today --day tomorrow --days 3 --max-wind 25 --max-gust 35
       sondecast today --site kasprowy --sink 1.2
+      sondecast today --output https://club.example/data
     """
     import msgspec
 
@@ -102,6 +103,7 @@ def command(
     from sondecast.cli._today_text import Page
     from sondecast.cli._today_tree import Published
     from sondecast.config import Config, load_config
+    from sondecast.reader import Reader
     from sondecast.soaring.findings import FindingOptions
 
     options = FindingOptions(
@@ -113,10 +115,8 @@ def command(
         max_wind_aloft_mps=_speed_mps("--max-wind-aloft", max_wind_aloft, units),
     )
     config = load_config()
-    output = output or config.output
-    if "://" in output:
-        raise InputError(f"the output {output} must be a folder on this machine; name a copy of it")
-    published = Published(user_path(output), models)
+    reader = click.get_current_context().with_resource(Reader(output or config.output))
+    published = Published(reader, models)
     listed: list[Site] = []
     try:
         if sites or config.sites != Config().sites or user_path(config.sites).exists():
