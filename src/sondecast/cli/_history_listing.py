@@ -1,0 +1,105 @@
+"""What ``sondecast history`` lists for one model and site: as ``--json`` prints it, and as text."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+
+from sondecast.contract.observation import Observation
+from sondecast.contract.profile import Profile
+from sondecast.contract.smoke import SmokeDocument
+from sondecast.reader import History
+
+
+class PastRun(msgspec.Struct, rename="camel", kw_only=True):
+    reference_time: datetime
+    generated_at: datetime
+    kind: Literal["profile", "smoke"]
+    schema_version: int
+    steps: int
+    first_valid_at: datetime | None
+    last_valid_at: datetime | None
+    members: int | None
+    physics: str | None
+    synthetic: bool
+
+
+class Listing(msgspec.Struct):
+    """Oldest first."""
+
+    model: str
+    site: str
+    runs: list[PastRun] = []
+    observations: list[Observation] = []
+    problems: list[str] = []
+
+    def take(self, months: Iterable[History]) -> None:
+        """Newest month first. Only a summary is kept, so that years of runs fit in memory."""
+        for month in months:
+            self.runs[:0] = [*map(_summary, month.profiles), *map(_summary, month.smoke)]
+            self.observations[:0] = month.observations
+            self.problems[:0] = map(str, month.problems)
+
+    def lines(self) -> Iterator[str]:
+        for noun, rows in (
+            ("run", [*map(_run_row, self.runs)]),
+            ("observation", [*map(_observation_row, self.observations)]),
+        ):
+            if rows:
+                yield f"{self.model} at {self.site}: {len(rows)} {noun}{'s' * (len(rows) > 1)}"
+                yield from _table(rows)
+                yield ""
+
+
+def _summary(document: Profile | SmokeDocument) -> PastRun:
+    run, hours = document.run, document.hours
+    return PastRun(
+        reference_time=run.reference_time,
+        generated_at=run.generated_at,
+        kind="profile" if isinstance(document, Profile) else "smoke",
+        schema_version=document.schema_version,
+        steps=len(hours),
+        first_valid_at=hours[0].valid_at if hours else None,
+        last_valid_at=hours[-1].valid_at if hours else None,
+        members=run.members,
+        physics=document.semantics.physics if isinstance(document, Profile) else None,
+        synthetic=(document.semantics if isinstance(document, Profile) else document).synthetic,
+    )
+
+
+def _run_row(run: PastRun) -> dict[str, str]:
+    notes = ["SYNTHETIC"] * run.synthetic + [f"{run.members} members"] * bool(run.members)
+    if run.kind == "profile":
+        notes.append(f"contract {run.schema_version}, {run.physics}")
+    return {
+        "Run": _minute(run.reference_time),
+        "Built": _minute(run.generated_at),
+        "Steps": f"{run.steps:5}",
+        "Last step": _minute(run.last_valid_at),
+        "Notes": ", ".join(notes),
+    }
+
+
+def _observation_row(observation: Observation) -> dict[str, str]:
+    numbers = {
+        "Sun W/m²": observation.downward_shortwave_wm2,
+        "AOT": observation.aot,
+        "Quality flag": observation.quality,
+    }
+    cells = {heading: "" if n is None else f"{n:g}" for heading, n in numbers.items()}
+    return {"Observed": _minute(observation.observed_at), **cells}
+
+
+def _minute(instant: datetime | None) -> str:
+    """As ``--run`` takes it."""
+    if instant is None:
+        return ""
+    return f"{instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec='minutes')}Z"
+
+
+def _table(rows: list[dict[str, str]]) -> Iterator[str]:
+    filled = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    widths = {key: max(len(key), *(len(row[key]) for row in rows)) for key in filled}
+    for row in [{heading: heading for heading in filled}, *rows]:
+        yield "  ".join(row[heading].ljust(widths[heading]) for heading in filled).rstrip()
