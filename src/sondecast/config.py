@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
+from msgspec.structs import replace
 
 from sondecast.errors import InputError
 from sondecast.store import read_input
@@ -56,6 +57,19 @@ class FeedOverride(Table, frozen=True):
     fields: dict[str, str] = {}
 
 
+class Publish(Table, frozen=True):
+    to: str | None = None
+    branch: str | None = None
+    folder: str | None = None
+    cache_live: str = "public, max-age=300"
+    cache_closed_months: str = "public, max-age=31536000, immutable"
+
+    def __post_init__(self) -> None:
+        for header in (self.cache_live, self.cache_closed_months):
+            if not re.fullmatch(r"[ -~]+", header):
+                raise ValueError(f'{header!r} is not a Cache-Control like "public, max-age=300"')
+
+
 class Propagation(Table, frozen=True):
     enabled: bool = True
     last_hour: Annotated[int, msgspec.Meta(ge=0, le=48)] = 18
@@ -82,6 +96,7 @@ class Config(Table, frozen=True):
     soaring: Soaring = Soaring()
     launches: dict[str, Launch] = {}
     feeds: dict[str, FeedOverride] = {}
+    publish: Publish = Publish()
     propagation: Propagation = Propagation()
     jobs: Jobs = Jobs()
 
@@ -97,9 +112,15 @@ def load_config(path: Path | None = None) -> Config:
         _refuse_unknown_keys(document, Config)
         config = msgspec.convert(document, Config)
         places = {key: _beside(path, key, getattr(config, key)) for key in _PLACES}
+        to = config.publish.to and _beside(path, "to", config.publish.to)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{path}: {_explained(error)}") from error
-    return msgspec.structs.replace(config, **places)
+    return replace(config, publish=replace(config.publish, to=to), **places)
+
+
+def is_remote(place: str) -> bool:
+    """A URL, or git's ``user@host:path``."""
+    return "://" in place or bool(re.match(r"[\w.-]+@[\w.-]+:", place))
 
 
 def checked_place(key: str, place: str) -> Path:
@@ -125,7 +146,7 @@ def toml_value(value: str | bool | tuple[str, ...] | tuple[float, ...]) -> str:
 
 
 def _beside(config_path: Path, key: str, place: str) -> str:
-    return place if "://" in place else str(config_path.parent / checked_place(key, place))
+    return place if is_remote(place) else str(config_path.parent / checked_place(key, place))
 
 
 def _explained(error: Exception) -> str:

@@ -55,9 +55,9 @@ class Club:
         self.said, self.feed = [], feed
         self.server.requests.clear()
         options = {"state": self.state, "reference_time": now} | options
+        options["satellite_backfill"] = timedelta(minutes=minutes)
         build = Build(list(sites), Tree(self.output), self, **options)
-        backfill = timedelta(minutes=minutes)
-        return build_observations(build, feed, client(mirror or self.server.url), backfill)
+        return build_observations(build, feed, client(mirror or self.server.url))
 
     @property
     def fetched(self):

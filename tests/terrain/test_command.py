@@ -180,7 +180,7 @@ def test_a_forced_run_that_fails_keeps_what_was_known(alps):
     [
         ("sites.json", "is the launch list"),
         ("sites.json/data", "choose another --output"),
-        ("s3://bucket/data", "on this machine"),
+        ("https://club.example/data", "must be a folder or s3:"),
     ],
 )
 def test_an_unusable_output_is_refused_before_any_download(alps, output, words):

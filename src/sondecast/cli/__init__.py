@@ -1,6 +1,5 @@
 """The ``sondecast`` command. Each subcommand's module is imported only when it is needed."""
 
-import logging
 import os
 import pkgutil
 import sys
@@ -10,8 +9,7 @@ from typing import Any
 import click
 
 from sondecast import __version__
-from sondecast.cli._console import StderrLog, describe
-from sondecast.errors import SondecastError
+from sondecast.cli._console import reporting_errors
 
 
 class _Commands(click.Group):
@@ -29,18 +27,8 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        logger, handler = logging.getLogger("sondecast"), StderrLog()
-        logger.setLevel(logging.INFO)
-        logger.addHandler(handler)
-        try:
+        with reporting_errors():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # As after `| head`; click ends quietly.
-        except (SondecastError, OSError) as error:
-            click.echo(f"error: {describe(error)}", err=True)
-            ctx.exit(1)
-        finally:
-            logger.removeHandler(handler)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -55,9 +43,13 @@ def sondecast() -> None:
     """
 
 
-def main() -> None:
+def prepare_process() -> None:
     # Nothing here multiplies large matrices, and OpenBLAS's idle threads spin when it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A console that cannot show "…" or a launch's name must not end a build.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+
+
+def main() -> None:
+    prepare_process()
     sondecast(prog_name="sondecast")

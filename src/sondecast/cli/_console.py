@@ -34,6 +34,23 @@ class StderrLog(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Show warnings, and end a failure with one line and the exit status 1."""
+    logger, handler = logging.getLogger("sondecast"), StderrLog()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # As after `| head`; click ends quietly.
+    except (SondecastError, OSError) as error:
+        click.echo(f"error: {describe(error)}", err=True)
+        raise click.exceptions.Exit(1) from error
+    finally:
+        logger.removeHandler(handler)
+
+
 class Console:
     """Several threads may use it, and their bars share one display."""
 

@@ -22,7 +22,7 @@ mirror_option = click.option(
     "--mirror", metavar="M", help="A URL or folder: https://HOST/PATH becomes M/HOST/PATH."
 )
 state_option = click.option(
-    "--state", metavar="D", help="The folder for request counts and speeds.  [default: state]"
+    "--state", metavar="D", help="The folder for what is kept between runs.  [default: state]"
 )
 pick_option = click.option(
     "--pick",
@@ -44,7 +44,14 @@ def user_path(text: str) -> Path:
     return Path(text).expanduser()
 
 
-def utc_instant(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:
+def tree_and_file(output: str, usual_name: str) -> tuple[str, str]:
+    """For an --output that names either a tree or one of the JSON files at its root."""
+    if "://" in output or not output.lower().endswith(".json") or user_path(output).is_dir():
+        return output, usual_name
+    return str(Path(output).parent), Path(output).name
+
+
+def utc_instant(ctx: object, param: object, text: str | None) -> datetime | None:
     """ISO 8601, or NOAA's 2026081218. A time with no zone is UTC."""
     if text is None:
         return None

@@ -1,34 +1,46 @@
 """``sondecast terrain``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from sondecast.cli._console import Console
-from sondecast.cli._options import contract_option, user_path
+from sondecast.cli._options import (
+    contract_option,
+    mirror_option,
+    state_option,
+    tree_and_file,
+    user_path,
+)
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from sondecast.contract.versions import Version
+    from sondecast.sites import Site
 
 
 @click.command()
-@click.option("--sites", metavar="F", help="The launch list.  [default: sites.json]")
+@click.option(
+    "--sites", metavar="F", envvar="METEO_SITES", help="The launch list.  [default: sites.json]"
+)
 @click.option(
     "--output",
     metavar="PATH",
     help="The published folder, or a file whose name ends in .json.  [default: data]",
 )
-@click.option(
-    "--mirror", metavar="M", help="A URL or folder: https://HOST/PATH becomes M/HOST/PATH."
-)
+@mirror_option
+@state_option
 @contract_option
-@click.option("--check", is_flag=True, help="Print 'fresh' or 'stale'; fetch and write nothing.")
+@click.option("--check", is_flag=True, help="Print 'fresh' or 'stale'; measure nothing.")
 @click.option("--force", is_flag=True, help="Measure again the launches that have not moved.")
 def command(
     sites: str | None,
     output: str | None,
     mirror: str | None,
+    state: str | None,
     contract: "Version | None",
     check: bool,
     force: bool,
@@ -42,31 +54,46 @@ def command(
     Example:
       sondecast terrain --sites sites.json --output data
     """
+    from sondecast.cli._publishing import upload_aloud
     from sondecast.config import load_config
     from sondecast.contract.site_context import FILE_NAME, read_site_context
     from sondecast.contract.versions import LATEST_VERSION
-    from sondecast.publish import Tree
+    from sondecast.publish.places import Places
     from sondecast.sites import configured_sites
     from sondecast.terrain.context import is_fresh
 
     if check and force:
         raise click.UsageError("--check changes nothing, so it does not go with --force")
     config = load_config()
-    sites_path, output = user_path(sites or config.sites), output or config.output
-    if "://" in output:
-        raise InputError(f"the output {output} must be a folder or a file on this machine")
-    path = user_path(output)
-    if path.suffix.lower() != ".json" or path.is_dir():
-        path /= FILE_NAME
+    root, name = tree_and_file(output or config.output, FILE_NAME)
+    places = Places.of(root, user_path(state or config.state), config.publish)
+    tree, dataset, sites_path = places.tree, places.dataset, user_path(sites or config.sites)
+    path = tree.root / name
     if path.resolve() == sites_path.resolve():
         raise InputError(f"{path} is the launch list; choose another --output")
-    launches, tree = configured_sites(config, sites_path), Tree(path.parent)
-    version = contract or tree.contract() or LATEST_VERSION
+    launches = configured_sites(config, sites_path)
+    version = contract or tree.contract() or (dataset and dataset.contract()) or LATEST_VERSION
+    if dataset and not path.exists() and (published := dataset.read(FILE_NAME)):
+        tree.refresh(name, published)
     if check:
         click.echo("fresh" if is_fresh(read_site_context(path), launches, version) else "stale")
         return
+    try:
+        measure_ground(launches, path, version, mirror, force)
+    finally:
+        if places.is_outbox and places.target and path.exists():
+            upload_aloud(tree, places.target, config.publish, [])
 
+
+def measure_ground(
+    launches: "Sequence[Site]",
+    path: Path,
+    version: "Version",
+    mirror: str | None,
+    force: bool = False,
+) -> None:
+    from sondecast.publish import Tree
     from sondecast.terrain.update import ContextUpdate
     from sondecast.wire import Client
 
-    ContextUpdate(launches, tree, path, version, Console()).run(Client(mirror), force)
+    ContextUpdate(launches, Tree(path.parent), path, version, Console()).run(Client(mirror), force)

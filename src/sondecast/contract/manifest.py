@@ -4,7 +4,7 @@ from datetime import UTC
 from typing import Literal
 
 from sondecast.contract.encoding import as_object, indented
-from sondecast.contract.profile import Block, Instant, Slug
+from sondecast.contract.profile import Block, Instant, Run, Slug
 
 
 class ListedSite(Block, frozen=True):
@@ -52,6 +52,12 @@ class Manifest(Block, frozen=True, kw_only=True):
     omitted_sites: list[OmittedSite] = []  # noqa: RUF012
     utc_offsets: dict[str, list[UtcOffset]] = {}  # noqa: RUF012
     """By zone name, over the run's hours: a browser's own zone data may be out of date."""
+    settings_digest: str | None = None
+    """Of the launches, the physics and the contract: two builds that share it wrote the same."""
+
+    def vouches_for(self, run: Run) -> bool:
+        """A document that is later than its manifest is from a build that did not finish."""
+        return run.reference_time == self.reference_time and run.generated_at <= self.generated_at
 
     def encode(self) -> bytes:
         moment = self.generated_at.astimezone(UTC).replace(tzinfo=None)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from sondecast.columns import Columns, Floats
 from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
+from sondecast.harvest.checkpoints import Checkpoints
 from sondecast.harvest.convert import Converter
 from sondecast.harvest.forecast import (
     Forecast,
@@ -49,6 +50,7 @@ def harvest_run(
     session: Session,
     digest: Callable[[Columns], Step],
     on_hour: Callable[[], None] = lambda: None,
+    checkpoints: Checkpoints | None = None,
 ) -> Forecast[Step]:
     """Each step goes to ``digest`` as soon as it can, so that a run is never in memory whole.
 
@@ -65,7 +67,8 @@ def harvest_run(
             return Fetching(feed, run, session, requests, verifier, warnings)
 
         try:
-            return _Harvest(hours, hour_pool, digest, on_hour).gather(start)
+            kept = checkpoints or Checkpoints(None, points)
+            return _Harvest(hours, hour_pool, digest, on_hour, kept).gather(start)
         except BaseException as error:
             session.cancel()
             hour_pool.shutdown(wait=False, cancel_futures=True)
@@ -95,6 +98,7 @@ class _Harvest(Generic[Step]):
     hour_pool: Executor
     digest: Callable[[Columns], Step]
     on_hour: Callable[[], None]
+    checkpoints: Checkpoints
 
     def gather(self, start: Callable[[], Fetching]) -> Forecast[Step]:
         fetching = start()
@@ -102,6 +106,7 @@ class _Harvest(Generic[Step]):
             return self._gather(fetching)
         except OtherGridError:
             # The terrain sets the grid, so it may be the terrain that was another model's.
+            self.checkpoints.abandon()
             again = start()
             read_ground_m(again.feed, again.open(again.feed.first_read_hour))
             if again.verifier.grid == fetching.verifier.grid:
@@ -112,7 +117,8 @@ class _Harvest(Generic[Step]):
         feed, run = fetching.feed, fetching.run
         # Read alone and first, the terrain also loads the feed's kernel before the rush.
         first = fetching.open(feed.first_read_hour)
-        ground_m = read_ground_m(feed, first)
+        kept_ground_m = self.checkpoints.ground_m()
+        ground_m = read_ground_m(feed, first) if kept_ground_m is None else kept_ground_m
         sites = len(ground_m) // (feed.members or 1)
         if np.isnan(ground_m).all():
             return Forecast.covering_nothing(run, sites)
@@ -120,8 +126,13 @@ class _Harvest(Generic[Step]):
 
         def read_hour(hour: int) -> tuple[int, Readings]:
             source = first if hour == feed.first_read_hour else fetching.open(hour)
-            readings = source.read(plan.first_wants(hour))
-            return hour, readings | source.read(plan.further_wants(hour, readings))
+            kept = self.checkpoints.readings(hour)
+            readings = kept | source.read([w for w in plan.first_wants(hour) if w.key not in kept])
+            further = plan.further_wants(hour, readings)
+            readings |= source.read([want for want in further if want.key not in kept])
+            if len(readings) > len(kept):
+                self.checkpoints.keep(hour, readings, ground_m, fetching.verifier.grid)
+            return hour, readings
 
         steps: dict[datetime, Step] = {}
         unusable: dict[int, str] = {}
@@ -135,6 +146,8 @@ class _Harvest(Generic[Step]):
             note_gaps(unusable, gaps, hour, sites)
             synthetic |= is_synthetic(readings)
             steps[columns.valid_at] = self.digest(columns)
+        if len(unusable) == sites:
+            self.checkpoints.clear()  # The provider may mend its files.
         semantics = replace(declared_semantics(feed), synthetic=synthetic)
         return Forecast(run, steps, ground_m[:sites], semantics, unusable)
 

@@ -1,40 +1,70 @@
 """A published tree in a local folder."""
 
-import logging
 import tempfile
 from collections.abc import Iterable
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
-
-from sondecast.contract.manifest import Manifest
+from sondecast.contract import runs
+from sondecast.contract.history import index_path
 from sondecast.contract.profile import ProfileHead
+from sondecast.contract.runs import RunIndex
 from sondecast.contract.versions import Version
 from sondecast.errors import InputError
-from sondecast.store import write_together
+from sondecast.publish.change import Change, changing_alone
+from sondecast.publish.published import (
+    DatasetError,
+    ManifestHead,
+    Published,
+    catalogue_order,
+    decoded,
+    latest_stamps,
+    manifest_name,
+    run_index,
+    site_name,
+)
 
-log = logging.getLogger(__name__)
+TRANSFERS_AT_ONCE = 8
+_MAP_FOLDER = "propagation"
 
-Document = TypeVar("Document")
 
-
-class Tree:
+class Tree(Published):
     def __init__(self, root: Path) -> None:
         self.root = root
 
+    def __str__(self) -> str:
+        return str(self.root)
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self.root / name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def folders(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("*/manifest.json"))
+
+    def models(self) -> list[str]:
+        """Those that have a manifest, in the catalogue's order."""
+        return catalogue_order(name for name in self.folders() if name != _MAP_FOLDER)
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """Of every file below it, by name."""
+        paths = filter(Path.is_file, (self.root / folder).rglob("*"))
+        return {path.relative_to(self.root).as_posix(): path.stat().st_size for path in paths}
+
     def site_path(self, model: str, site: str) -> Path:
-        return self.root / model / "sites" / f"{site}.json"
+        return self.root / site_name(model, site)
 
     def manifest_path(self, model: str) -> Path:
-        return self.root / model / "manifest.json"
+        return self.root / manifest_name(model)
 
     def check_writable(self, model: str) -> None:
         """Find out now, and not after gigabytes of downloads. Leaves nothing behind."""
         sites = self.site_path(model, "any").parent
         try:
-            for folder in (sites, sites.parent):
+            for folder in (sites, sites.with_name("history"), sites.parent, self.root):
                 nearest = next(p for p in (folder, *folder.parents) if p.exists() or p.is_symlink())
                 if not nearest.is_dir():
                     raise InputError(f"cannot write to {self.root}: {nearest} is not a folder")
@@ -44,41 +74,58 @@ class Tree:
                 f"cannot write to {self.root} ({error.strerror}); choose another --output"
             ) from error
 
-    def manifest(self, model: str) -> Manifest | None:
-        path = self.manifest_path(model)
-        manifest = _read(path, Manifest)
-        if manifest is None and path.exists():
-            log.warning("%s is damaged, and will be written anew", path)
-        return manifest
-
-    def profile_head(self, model: str, site: str) -> ProfileHead | None:
-        return self.site_document(model, site, ProfileHead)
-
-    def site_document(self, model: str, site: str, kind: type[Document]) -> Document | None:
-        """``None`` when it is absent, damaged or of another kind."""
-        return _read(self.site_path(model, site), kind)
-
     def contract(self) -> Version | None:
-        """The version of the profiles that are here, going by the one written last."""
         paths = sorted(self.root.glob("*/sites/*.json"), key=lambda path: -path.stat().st_mtime)
-        heads = (_read(path, ProfileHead) for path in paths)
+        heads = (decoded(path.read_bytes(), ProfileHead) for path in paths)
         return next((head.schema_version for head in heads if head), None)
 
+    def changing(self) -> AbstractContextManager[Change]:
+        """Other writers wait. Nothing shows until the block ends, and nothing if it raises."""
+        return changing_alone(self.root)
+
     def refresh(self, name: str, content: bytes) -> None:
-        """Write a file of the tree's root, unless it is already so."""
-        path = self.root / name
-        if not path.exists() or path.read_bytes() != content:
-            write_together([(path, content)])
+        """Write a file, unless it is already so."""
+        with self.changing() as change:
+            change.refresh(name, content)
 
-    def publish(self, manifest: Manifest, documents: Iterable[tuple[str, bytes]]) -> None:
-        """Put every site's document in place, and then the manifest that vouches for them."""
-        model = manifest.model
-        sites = ((self.site_path(model, site), content) for site, content in documents)
-        write_together(chain(sites, [(self.manifest_path(model), manifest.encode())]))
+    def index_runs(self, dataset: Published | None = None) -> None:
+        """Rebuild ``runs.json``. It keeps what the dataset has of other models, or later."""
+        elsewhere = dataset and dataset.document(runs.FILE_NAME, RunIndex)
+        with self.changing() as change:
+            stamps = latest_stamps(self.run_stamps(), elsewhere.runs if elsewhere else {})
+            change.refresh(runs.FILE_NAME, run_index(stamps))
 
+    def adopt_documents(self, dataset: Published, model: str) -> None:
+        """Copy a model's documents if the dataset's are later, for a build that rolls them on."""
+        name = manifest_name(model)
+        manifest = dataset.read(name)
+        if not manifest or not (theirs := decoded(manifest, ManifestHead)):
+            return
+        with self.changing() as change, ThreadPoolExecutor(TRANSFERS_AT_ONCE, "adopt") as pool:
+            if theirs.replaces(self.document(name, ManifestHead)):
+                names = [site_name(model, site.slug) for site in theirs.sites]
+                for site, document in zip(names, pool.map(dataset.read, names), strict=True):
+                    if document:
+                        change.put(site, document)
+                change.put(name, manifest)
 
-def _read(path: Path, kind: type[Document]) -> Document | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (FileNotFoundError, UnicodeError, msgspec.DecodeError):
-        return None
+    def adopt_archives(self, dataset: Published, names: Iterable[str]) -> None:
+        """Copy the published months that are not here, so that extending them loses nothing."""
+
+        def adopt(name: str) -> None:
+            if (self.root / name).exists() or not (archive := dataset.read(name)):
+                return
+            if not archive.startswith(b"\x1f\x8b"):
+                raise DatasetError(
+                    f"{dataset}/{name} is not a gzip archive; it must be served as "
+                    "application/gzip with no Content-Encoding, and as a 404 when absent"
+                )
+            index = dataset.read(index_path(name))
+            with self.changing() as change:
+                if not (self.root / name).exists():
+                    change.put(name, archive)
+                    if index:
+                        change.put(index_path(name), index)
+
+        with ThreadPoolExecutor(TRANSFERS_AT_ONCE, "adopt") as pool:
+            list(pool.map(adopt, names))

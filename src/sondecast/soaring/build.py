@@ -4,27 +4,29 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 from sondecast.clock import utc_text
 from sondecast.config import USUAL_TOP_HPA
+from sondecast.contract.history import archive_path
 from sondecast.contract.manifest import Manifest
 from sondecast.contract.profile import Run
 from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest import runs, speeds
+from sondecast.harvest.checkpoints import Checkpoints
 from sondecast.harvest.forecast import NOT_COVERED, Forecast
 from sondecast.harvest.local import harvest_files
 from sondecast.harvest.readings import Points
 from sondecast.harvest.remote import IncompleteRunError, harvest_run
 from sondecast.physics.thermals import Physics
-from sondecast.publish import Tree
+from sondecast.publish import Published, Tree, manifest_name, site_name
 from sondecast.sites import Site
-from sondecast.soaring.manifests import manifest_of
+from sondecast.soaring.manifests import manifest_of, settings_digest
 from sondecast.soaring.products import Product, Profiles, SmokeDocuments
 from sondecast.wire import Client, Meter, Traffic, host_of
 
@@ -49,7 +51,7 @@ class Reporter(Protocol):
 
 @dataclass(frozen=True)
 class Build:
-    """``contract`` of ``None`` keeps the tree's own, or starts a new tree on the latest."""
+    """``contract`` of ``None`` keeps the tree's own, or else the dataset's."""
 
     sites: Sequence[Site]
     tree: Tree
@@ -60,10 +62,20 @@ class Build:
     max_steps: int | None = None
     state: Path | None = None
     """The folder for what is remembered between builds, and never published."""
+    dataset: Published | None = None
+    """Where the tree is uploaded to. It may be ahead of the tree, which may be empty."""
+    keeps_history: bool = True
+    satellite_backfill: timedelta = timedelta(hours=6)
+    new_tree_contract: Version = LATEST_VERSION
 
     @cached_property
     def version(self) -> Version:
-        return self.contract or self.tree.contract() or LATEST_VERSION
+        found = (published.contract() for published in self._editions)
+        return self.contract or next(filter(None, found), self.new_tree_contract)
+
+    @property
+    def _editions(self) -> list[Published]:
+        return [self.tree, self.dataset] if self.dataset else [self.tree]
 
     @cached_property
     def speeds(self) -> speeds.Speeds:
@@ -80,11 +92,13 @@ class Build:
     def due_run(self, feed: Feed, client: Client) -> datetime | None:
         """The run to build. When there is none, the reporter is told why."""
         run = self._pinned_run(feed, client) or self._newest_run(feed, client)
-        if run is None or self._is_superseded(feed.slug, feed.label, run):
+        if run is None:
             return None
-        if self._is_published(self._product(feed), run, len(self.hours(feed))):
-            self.reporter.say(f"{feed.label} run {utc_text(run)} is already published.")
-            return None
+        for edition in reversed(self._editions):
+            published = edition.manifest(feed.slug)
+            if self._is_needless(self._product(feed), feed, run, edition, published):
+                self._checkpoints(feed, run, client).clear()
+                return None
         return run
 
     def from_run(
@@ -93,14 +107,17 @@ class Build:
         """``lead`` is the one of the feed's bases to ask first."""
         self.reporter.say(f"Building {feed.label} {utc_text(run)} for {len(self.sites)} sites…")
         product, hours, points = self._product(feed), self.hours(feed), Points.of(self.sites)
-        manifest = None
+        checkpoints, manifest = self._checkpoints(feed, run, client), None
+        if kept := checkpoints.count():
+            self.reporter.say(f"Resuming {feed.label} with {kept} hour(s) already fetched.")
         with client.session(feed.bases, lead) as session:
             try:
                 with self.reporter.progress(f"{feed.label} hours", len(hours)) as on_hour:
                     forecast = harvest_run(
-                        feed, run, hours, points, session, product.digest, on_hour
+                        feed, run, hours, points, session, product.digest, on_hour, checkpoints
                     )
-                manifest = self._publish(product, feed.label, forecast, session.meter.read())
+                manifest = self._publish(product, feed, forecast, session.meter.read())
+                checkpoints.clear()
             finally:
                 traffic, lane = session.meter.read(), host_of(lead or feed.bases[0])
                 self.speeds.record(
@@ -111,7 +128,7 @@ class Build:
                         lane=lane,
                         steps=len(hours),
                         wall_s=round(traffic.wall_s, 3),
-                        is_complete=manifest is not None,
+                        is_complete=manifest is not None and not kept,
                         hosts=traffic.by_host(),
                     )
                 )
@@ -126,7 +143,7 @@ class Build:
             forecast = harvest_files(
                 paths, points, product.digest, run, self.max_steps, on_file, top_hpa
             )
-        manifest = self._publish(product, "The local", forecast, meter.read())
+        manifest = self._publish(product, None, forecast, meter.read())
         self._report(product, manifest, meter.read())
         return manifest
 
@@ -167,42 +184,75 @@ class Build:
             )
         return run
 
-    def _is_superseded(self, model: str, label: str, run: datetime) -> bool:
-        published = self.tree.manifest(model)
-        if published is None or published.reference_time <= run:
+    def _checkpoints(self, feed: Feed, run: datetime, client: Client) -> Checkpoints:
+        purpose = f"{self.tree.root.resolve()} {client.mirror}"
+        return Checkpoints.under(self.state, feed, run, Points.of(self.sites), purpose)
+
+    def _is_needless(
+        self,
+        product: Product,
+        feed: Feed | None,
+        run: datetime,
+        edition: Published,
+        published: Manifest | None,
+    ) -> bool:
+        """Whether building would only write what is there, or less, or older. If so, says so."""
+        subject = f"{feed.label if feed else 'The local'} run {utc_text(run)}"
+        if published and published.reference_time > run:
+            self.reporter.say(
+                f"{subject} is older than the published {utc_text(published.reference_time)}, "
+                "which stays. Use another --output to build it."
+            )
+            return True
+        if not (feed and published and published.reference_time == run):
             return False
-        self.reporter.say(
-            f"{label} run {utc_text(run)} is older than the published "
-            f"{utc_text(published.reference_time)}, which stays. Use another --output to build it."
-        )
+        if published.forecast_hours < len(self.hours(feed)):
+            return False
+        if not self._has_every_site(product, edition, published):
+            return False
+        awaits_upload = self.dataset and edition is self.tree
+        state = f"built in {edition}" if awaits_upload else "published"
+        self.reporter.say(f"{subject} is already {state}.")
         return True
 
-    def _is_published(self, product: Product, run: datetime, steps: int) -> bool:
-        """Whether building would only write again what is there, or less."""
-        published = self.tree.manifest(product.model)
-        if not published or published.reference_time != run or published.forecast_hours < steps:
-            return False
+    def _has_every_site(self, product: Product, edition: Published, published: Manifest) -> bool:
+        if edition is self.dataset and published.settings_digest:
+            # This spares a request for each site, on every tick.
+            return published.settings_digest == settings_digest(self.sites, product.settings)
         omitted = {(s.slug, s.latitude, s.longitude) for s in published.omitted_sites}
         expected = [s for s in self.sites if (s.slug, s.latitude, s.longitude) not in omitted]
         if {site.slug for site in expected} != {site.slug for site in published.sites}:
             return False
-        return all(product.is_current(self.tree, site, run) for site in expected)
+        return all(product.is_current(edition, site, published) for site in expected)
 
     def _publish(
-        self, product: Product, label: str, forecast: Forecast[Any], traffic: Traffic
+        self, product: Product, feed: Feed | None, forecast: Forecast[Any], traffic: Traffic
     ) -> Manifest | None:
-        self._report_unusable(product.model, forecast.unusable)
-        if self._is_superseded(product.model, label, forecast.reference_time):
+        model, run = product.model, forecast.reference_time
+        self._report_unusable(model, forecast.unusable)
+        usable = {n: site for n, site in enumerate(self.sites) if n not in forecast.unusable}
+        archives = {n: archive_path(model, s.slug, f"{run:%Y-%m}") for n, s in usable.items()}
+        uploaded = self.dataset.manifest(model) if self.dataset else None
+        if self.dataset and self._is_needless(product, feed, run, self.dataset, uploaded):
             return None
-        run = Run(forecast.reference_time, datetime.now(UTC), product.members)
-        manifest = manifest_of(product.model, self.sites, forecast, run, traffic)
-        # One at a time, so that memory does not grow with the documents.
-        documents = (
-            (site.slug, product.encode(forecast, run, site, point))
-            for point, site in enumerate(self.sites)
-            if point not in forecast.unusable
-        )
-        self.tree.publish(manifest, documents)
+        if self.dataset and self.keeps_history:
+            self.tree.adopt_archives(self.dataset, archives.values())
+        with self.tree.changing() as change:
+            # Another build may have finished while this one was fetching.
+            published = self.tree.document(manifest_name(model), Manifest)
+            if self._is_needless(product, feed, run, self.tree, published):
+                return None
+            stamp = Run(run, _later_than(run, published, uploaded), product.members)
+            # One at a time, so that memory does not grow with the documents.
+            for point, site in usable.items():
+                document = product.encode(forecast, stamp, site, point)
+                if self.keeps_history:
+                    change.archive(archives[point], [document.rstrip()])
+                change.put(site_name(model, site.slug), document)
+            digest = settings_digest(self.sites, product.settings) if feed else None
+            manifest = manifest_of(model, self.sites, forecast, stamp, traffic, digest)
+            change.put(manifest_name(model), manifest.encode())
+        self.tree.index_runs(self.dataset)
         return manifest
 
     def _report(self, product: Product, manifest: Manifest | None, traffic: Traffic) -> None:
@@ -233,3 +283,10 @@ class Build:
             f"it does not cover any of the sites ({names}{more}); "
             "check their coordinates, or choose another model"
         )
+
+
+def _later_than(run: datetime, *manifests: Manifest | None) -> datetime:
+    """Now, or later: readers tell a run's editions apart by the second in which each was made."""
+    earlier = [m.generated_at for m in manifests if m and m.reference_time == run]
+    seconds_after = (instant.replace(microsecond=0) + timedelta(seconds=1) for instant in earlier)
+    return max([datetime.now(UTC), *seconds_after])

@@ -1,5 +1,7 @@
 """The manifest of a forecast."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,7 +18,12 @@ _CLOCK_CHANGE_STEP = timedelta(minutes=15)
 
 
 def manifest_of(
-    model: str, sites: Sequence[Site], forecast: Forecast[Any], stamp: Run, traffic: Traffic
+    model: str,
+    sites: Sequence[Site],
+    forecast: Forecast[Any],
+    stamp: Run,
+    traffic: Traffic,
+    digest: str | None,
 ) -> Manifest:
     run, first, last = stamp.reference_time, min(forecast.steps), max(forecast.steps)
     published = [site for point, site in enumerate(sites) if point not in forecast.unusable]
@@ -44,7 +51,13 @@ def manifest_of(
             zone: utc_offsets(zone, run, last)
             for zone in sorted({site.time_zone for site in published})
         },
+        settings_digest=digest,
     )
+
+
+def settings_digest(sites: Sequence[Site], settings: str) -> str:
+    listed = sorted((s.slug, s.name, s.latitude, s.longitude, s.time_zone) for s in sites)
+    return hashlib.sha256(json.dumps([listed, settings]).encode()).hexdigest()[:16]
 
 
 def utc_offsets(zone: str, start: datetime, end: datetime) -> list[UtcOffset]:

@@ -2,15 +2,15 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from sondecast.clock import utc_text
+from sondecast.contract.encoding import compact
+from sondecast.contract.history import archive_path
 from sondecast.contract.manifest import ListedSite, Stats
 from sondecast.contract.observation import (
     Observation,
@@ -24,24 +24,25 @@ from sondecast.feeds.goes import SatelliteFeed
 from sondecast.harvest.readings import Points
 from sondecast.harvest.satellite import Granule, Measurements, covers, list_granules, measure_each
 from sondecast.harvest.satellite.memory import Blanks, Place
+from sondecast.publish import Change, manifest_name, site_name
 from sondecast.sites import Site
 from sondecast.soaring.build import Build, NoSiteCoveredError
 from sondecast.soaring.products import plain_site
-from sondecast.store import write_together
 from sondecast.wire import Client, Session, Traffic
 
 log = logging.getLogger(__name__)
 
-BACKFILL = timedelta(hours=6)
 _WINDOW = timedelta(hours=72)
 
 
 def build_observations(
-    build: Build, feed: SatelliteFeed, client: Client, backfill: timedelta = BACKFILL
+    build: Build, feed: SatelliteFeed, client: Client
 ) -> ObservationManifest | None:
     """The new manifest, or ``None`` when there was nothing new to publish."""
     until = build.reference_time or datetime.now(UTC)
-    update = _Update(build, feed, since=until - min(backfill, _WINDOW))
+    update = _Update(build, feed, since=until - min(build.satellite_backfill, _WINDOW))
+    if build.dataset:
+        build.tree.adopt_documents(build.dataset, feed.slug)
     with client.session() as session:
         try:
             update.read(list_granules(feed, update.since, until, session), session)
@@ -122,33 +123,15 @@ class _Update:
         self._blanks.add(granule, _places(blank))
 
     def publish(self, traffic: Traffic) -> ObservationManifest | None:
-        tree, slug, now = self._build.tree, self._feed.slug, datetime.now(UTC)
-        windows: list[tuple[Observed, int]] = []
+        tree, dataset, slug = self._build.tree, self._build.dataset, self._feed.slug
         written, manifest = 0, None
-
-        def files() -> Iterator[tuple[Path, bytes]]:
-            """One at a time, so that memory does not grow with the documents."""
-            nonlocal written, manifest
-            for site in self._sites:
-                published = self._published(site)
-                if document := self._rolled(site, published, now):
-                    windows.append((document.observed, len(document.observations)))
-                    if document is not published:
-                        written += 1
-                        yield tree.site_path(slug, site.slug), document.encode()
-            if windows:
-                summary = self._manifest(windows, traffic, now)
-                old = _read_manifest(tree.manifest_path(slug))
-                # This also mends a build that was killed between the documents and the manifest.
-                if (
-                    written
-                    or not old
-                    or replace(old, generated_at=now, stats=summary.stats) != summary
-                ):
-                    manifest = summary
-                    yield tree.manifest_path(slug), summary.encode()
-
-        write_together(files())
+        if dataset:
+            tree.adopt_archives(dataset, [name for s in self._sites for name in self._history(s)])
+        if self._fresh or (tree.root / slug).exists():
+            with tree.changing() as change:
+                written, manifest = self._write(change, traffic)
+        if manifest:
+            tree.index_runs(dataset)
         self._build.reporter.say(
             f"Published {written} observation documents for {utc_text(manifest.reference_time)} "
             f"({len(traffic.attempts)} downloads, {traffic.accepted_bytes // 2**20} MiB)."
@@ -156,6 +139,44 @@ class _Update:
             else self._outcome
         )
         return manifest
+
+    def _write(self, change: Change, traffic: Traffic) -> tuple[int, ObservationManifest | None]:
+        """How many documents changed, and the manifest if it did."""
+        slug, now = self._feed.slug, datetime.now(UTC)
+        windows: list[tuple[Observed, int]] = []
+        written = 0
+        for site in self._sites:
+            for name, lines in self._history(site).items():
+                change.archive(name, lines)
+            published = self._published(site)
+            if document := self._rolled(site, published, now):
+                windows.append((document.observed, len(document.observations)))
+                if document is not published:
+                    written += 1
+                    change.put(site_name(slug, site.slug), document.encode())
+        if not windows:
+            return 0, None
+        manifest = self._manifest(windows, traffic, now)
+        old = self._build.tree.document(manifest_name(slug), ObservationManifest)
+        # Going on also mends a build that was killed between the documents and the manifest.
+        if (
+            old
+            and not written
+            and all(observed.generated_at <= old.generated_at for observed, _ in windows)
+            and replace(old, generated_at=now, stats=manifest.stats) == manifest
+        ):
+            return 0, None
+        change.put(manifest_name(slug), manifest.encode())
+        return written, manifest
+
+    def _history(self, site: Site) -> dict[str, list[bytes]]:
+        """The site's new lines, by the archive of their month."""
+        lines: dict[str, list[bytes]] = defaultdict(list)
+        fresh = self._fresh.get(site, []) if self._build.keeps_history else []
+        for each in sorted(self._as_versioned(fresh), key=lambda each: each.observed_at):
+            name = archive_path(self._feed.slug, site.slug, f"{each.observed_at:%Y-%m}")
+            lines[name].append(compact(each.as_object()).rstrip())
+        return lines
 
     def _published(self, site: Site) -> ObservationDocument | None:
         """The site's document, unless it was measured where the site used to be."""
@@ -230,10 +251,3 @@ def _sites_in_view(sites: Sequence[Site], feed: SatelliteFeed) -> list[Site]:
 
 def _places(sites: Iterable[Site | PlainSite]) -> list[Place]:
     return [(site.latitude, site.longitude) for site in sites]
-
-
-def _read_manifest(path: Path) -> ObservationManifest | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=ObservationManifest)
-    except (FileNotFoundError, UnicodeError, msgspec.DecodeError):
-        return None

@@ -1,18 +1,18 @@
 """The documents that a forecast becomes: a profile for each site, or its smoke."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Protocol
 
 from msgspec.structs import replace
 
 from sondecast.columns import Columns, Floats, Quantity
+from sondecast.contract.manifest import Manifest
 from sondecast.contract.profile import ProfileHead, ProfileSite, Run
 from sondecast.contract.smoke import PlainSite, SmokeDocument, SmokeHour
 from sondecast.contract.versions import Version
 from sondecast.harvest.forecast import Forecast
 from sondecast.physics.thermals import Physics
-from sondecast.publish import Tree
+from sondecast.publish import Published
 from sondecast.sites import Site
 from sondecast.soaring.ensemble import derive_ensemble_step
 from sondecast.soaring.hours import derive_step
@@ -26,14 +26,17 @@ class Product(Protocol):
     def noun(self) -> str: ...
     @property
     def members(self) -> int | None: ...
+    @property
+    def settings(self) -> str:
+        """What decides a document besides its run and its site."""
 
     def digest(self, columns: Columns) -> Any:
         """What is kept of a step until the documents are written."""
 
     def encode(self, forecast: Forecast[Any], run: Run, site: Site, point: int) -> bytes: ...
 
-    def is_current(self, tree: Tree, site: Site, run: datetime) -> bool:
-        """Whether the site's published document is what we would write for this run."""
+    def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
+        """Whether the site's published document is what we would write for that run."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Profiles:
     @property
     def noun(self) -> str:
         return "ensemble profiles" if self.members else "profiles"
+
+    @property
+    def settings(self) -> str:
+        return f"{self.physics} {self.version}"
 
     def digest(self, columns: Columns) -> DerivedStep:
         if self.members:
@@ -62,11 +69,11 @@ class Profiles:
         )
         return encode_profile(head, forecast.steps.values(), point)
 
-    def is_current(self, tree: Tree, site: Site, run: datetime) -> bool:
+    def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
         head = tree.profile_head(self.model, site.slug)
         return (
             head is not None
-            and head.run.reference_time == run
+            and manifest.vouches_for(head.run)
             and head.site == _profile_site(site, head.site.model_elevation_m)
             and (head.schema_version, head.semantics.physics) == (self.version, self.physics)
         )
@@ -77,6 +84,7 @@ class SmokeDocuments:
     model: str
     noun = "smoke documents"
     members = None
+    settings = ""
 
     def digest(self, columns: Columns) -> list[Floats]:
         held = Quantity.FINE_PARTICLES_UGM3, Quantity.SMOKE_SURFACE_UGM3, Quantity.SMOKE_COLUMN_MGM2
@@ -95,9 +103,9 @@ class SmokeDocuments:
             ],
         ).encode()
 
-    def is_current(self, tree: Tree, site: Site, run: datetime) -> bool:
+    def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
         old = tree.site_document(self.model, site.slug, SmokeDocument)
-        return old is not None and (old.run.reference_time, old.site) == (run, plain_site(site))
+        return old is not None and manifest.vouches_for(old.run) and old.site == plain_site(site)
 
 
 def plain_site(site: Site) -> PlainSite:

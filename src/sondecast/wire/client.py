@@ -49,8 +49,8 @@ class Client:
     ) -> None:
         self.patience = patience or Patience()
         self.ledger = ledger or Ledger()
-        self._mirror = _checked_mirror(mirror) if mirror else None
-        self.quotas = {} if isinstance(self._mirror, Path) else quotas or {}
+        self.mirror = _checked_mirror(mirror) if mirror else None
+        self.quotas = {} if isinstance(self.mirror, Path) else quotas or {}
         self._gate_sizes = gate_sizes or {}
         self._gates: dict[str, Gate] = {}
         self._sessions: weakref.WeakSet[Session] = weakref.WeakSet()
@@ -71,10 +71,10 @@ class Client:
         A request for an address under that first one goes to ``lead``, and fails over to the rest.
         """
         transport: Transport
-        if isinstance(self._mirror, Path):
-            transport = DirectoryTransport(self._mirror)
+        if isinstance(self.mirror, Path):
+            transport = DirectoryTransport(self.mirror)
         else:
-            transport = HttpTransport(self._mirror, lambda h: self.gate(h).size, self.patience)
+            transport = HttpTransport(self.mirror, lambda h: self.gate(h).size, self.patience)
         session = Session(self, transport, bases, lead)
         self._sessions.add(session)
         if self._is_cancelled:

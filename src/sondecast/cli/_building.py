@@ -1,0 +1,172 @@
+"""A build as a command line orders it, for both ``sondecast`` and ``windgram``."""
+
+import math
+import os
+import tempfile
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import click
+
+from sondecast.cli._console import Console, describe
+from sondecast.cli._fetching import polite_client
+from sondecast.cli._options import user_path
+from sondecast.cli._publishing import upload_aloud
+from sondecast.config import Config
+from sondecast.contract import site_list
+from sondecast.contract.versions import LATEST_VERSION, Version
+from sondecast.errors import InputError, SondecastError
+from sondecast.feeds import feed_named
+from sondecast.feeds.overrides import configured_feeds
+from sondecast.physics.thermals import Physics
+from sondecast.publish import Published
+from sondecast.publish.places import Places
+from sondecast.sites import Selection, configured_sites
+from sondecast.soaring.build import LOCAL_MODEL, Build
+from sondecast.soaring.catalogue import describe_tree
+from sondecast.soaring.cycle import Outcome, run_cycle, runnable
+from sondecast.wire import Patience, UnreachableError
+
+_PUBLISHED_LIST = "dataset"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    sites: str
+    output: str
+    state: str
+    models: Sequence[str] = ()
+    skips_ended: bool = False
+    """Whether a model that cannot have the run is passed over, rather than an error."""
+    files: Sequence[str] = ()
+    selection: Selection = Selection()  # noqa: RUF009
+    reference_time: datetime | None = None
+    max_steps: int | None = None
+    is_dry_run: bool = False
+    keeps_history: bool = True
+    mirror: str | None = None
+    contract: Version | None = None
+    new_tree_contract: Version = LATEST_VERSION
+    physics: Physics = "corrected"
+    patience: Patience = Patience()  # noqa: RUF009
+
+
+def carry_out(order: Order, config: Config) -> None:
+    """Everything that can be checked is, before any request to a provider."""
+    catalogue = configured_feeds(config)
+    feeds = list(dict.fromkeys(feed_named(slug, catalogue) for slug in order.models))
+    if feeds and order.skips_ended:
+        feeds = runnable(feeds, order.reference_time, click.echo)
+    built = [LOCAL_MODEL] if order.files else [feed.slug for feed in feeds]
+    state = user_path(order.state)
+    places = Places.of(order.output, state, config.publish)
+    tree, paths = places.tree, [user_path(file) for file in order.files]
+
+    with (
+        _launch_list(order.sites, places.dataset) as sites_path,
+        polite_client(catalogue.values(), order.mirror, state, order.patience) as client,
+    ):
+        build = Build(
+            configured_sites(config, sites_path, order.selection),
+            tree,
+            Console(),
+            order.contract,
+            order.physics,
+            order.reference_time,
+            order.max_steps,
+            state,
+            places.dataset,
+            order.keeps_history,
+            _satellite_backfill(),
+            order.new_tree_contract,
+        )
+        for name in built:
+            tree.check_writable(name)
+        for path in paths:
+            if path.is_dir() or not path.exists():
+                raise InputError(f"{path} is not a file; name the GRIB files, as in folder/*.grib2")
+        if not built or order.is_dry_run:
+            click.echo(_plan(order, built, len(build.sites)))
+            return
+        outcome = Outcome() if paths else run_cycle(build, feeds, client)
+        if paths:
+            try:
+                build.from_files(paths, config.soaring.column_top_hpa)
+            except SondecastError as error:
+                outcome.failed[LOCAL_MODEL] = error
+        if any(tree.manifest_path(name).exists() for name in built if name not in outcome.failed):
+            describe_tree(tree, catalogue.values(), build.sites, sites_path, build.version)
+            tree.index_runs(places.dataset)  # A build may have been killed just before it did.
+    try:
+        if places.is_outbox and places.target and (finished := tree.models()):
+            upload_aloud(tree, places.target, config.publish, finished)
+    finally:
+        _tell(outcome, built)
+    if outcome.failed:
+        raise click.exceptions.Exit(1)
+
+
+@contextmanager
+def _launch_list(sites: str, dataset: Published | None) -> Iterator[Path]:
+    if sites != _PUBLISHED_LIST:
+        yield user_path(sites)
+        return
+    if dataset is None:
+        raise InputError("--sites dataset needs METEO_DATA_BASE, or `to` under [publish]")
+    if (content := dataset.read(site_list.FILE_NAME)) is None:
+        raise InputError(f"{dataset} has no {site_list.FILE_NAME}; give a file with --sites")
+    with tempfile.TemporaryDirectory(prefix="dataset-") as folder:
+        path = Path(folder, site_list.FILE_NAME)
+        path.write_bytes(content)
+        yield path
+
+
+def _satellite_backfill() -> timedelta:
+    if not (text := os.environ.get("METEO_GOES_BACKFILL_HOURS")):
+        return Build.satellite_backfill
+    try:
+        if 0 <= float(text) < math.inf:
+            return timedelta(hours=float(text))
+    except (ValueError, OverflowError):
+        pass
+    raise InputError(f"GOES_BACKFILL_HOURS must be a number of hours, like 6, not {text!r}")
+
+
+def _plan(order: Order, built: list[str], sites: int) -> str:
+    if not built:
+        return "Nothing to build: sondecast.toml lists no model."
+    output = order.output if "://" in order.output else user_path(order.output)
+    capped = f", capped at {order.max_steps} step(s)" if order.max_steps else ""
+    history = "" if order.keeps_history else ", skipping history archives"
+    return (
+        f"Would build {', '.join(built)} for {sites} site(s) "
+        f"from {user_path(order.sites)} into {output}{capped}{history}."
+    )
+
+
+def _tell(outcome: Outcome, built: list[str]) -> None:
+    failed = {name: outcome.failed[name] for name in built if name in outcome.failed}
+    unreachable = [error for error in failed.values() if isinstance(error, UnreachableError)]
+    if len(unreachable) == len(built) > 1:
+        raise SondecastError(f"no model could be fetched: {unreachable[0]}")
+    if len(built) > 1:
+        groups = {
+            "published": outcome.published,
+            "nothing new": outcome.unchanged,
+            "not covering the sites": outcome.skipped,
+            "failed": list(failed),
+        }
+        parts = [
+            f"{len(slugs)} {what} ({', '.join(sorted(slugs, key=built.index))})"
+            for what, slugs in groups.items()
+            if slugs
+        ]
+        click.echo(f"Summary: {'; '.join(parts)}.")
+    for name, failure in failed.items():
+        if os.environ.get("METEO_TRACEBACK"):
+            traceback.print_exception(failure)
+        click.echo(f"error: {name} build failed: {describe(failure)}", err=True)

@@ -1,0 +1,146 @@
+"""The hours that a build has already read, kept so that a killed or failed one can resume."""
+
+import hashlib
+import logging
+import shutil
+import time
+import zlib
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+
+from sondecast import __version__
+from sondecast.columns import Floats
+from sondecast.feeds.declaration import Feed, Window
+from sondecast.feeds.parameters import Parameter
+from sondecast.grib import Grid
+from sondecast.harvest.readings import Key, Points, Reading, Readings
+from sondecast.harvest.verify import OtherGridError
+from sondecast.store import write_atomically
+
+log = logging.getLogger(__name__)
+
+Kept = TypeVar("Kept")
+
+_ABANDONED_AFTER_S = 24 * 3600
+
+
+class _Field(NamedTuple):
+    parameter: str
+    hpa: int | float | None
+    values: bytes
+    window: str
+    start: datetime
+    bearings: bytes | None
+    synthetic: bool
+
+
+class _Ground(NamedTuple):
+    heights: bytes
+    footprint: bytes
+    """Where the points fall on the grid that the heights came from."""
+
+
+class Checkpoints:
+    """Never needed: what is absent or damaged is fetched again. With no folder, nothing is kept."""
+
+    def __init__(self, folder: Path | None, points: Points) -> None:
+        self._folder, self._points = folder, points
+        self._ground = self._load("ground", _Ground)
+        self._has_warned = False
+
+    @classmethod
+    def under(
+        cls, state: Path | None, feed: Feed, run: datetime, points: Points, purpose: str
+    ) -> "Checkpoints":
+        """Builds share their hours only if they agree in all of these, ``purpose`` included."""
+        if state is None:
+            return cls(None, points)
+        places = points.latitudes.tolist(), points.longitudes.tolist()
+        key = hashlib.sha256(repr((__version__, feed, places, purpose)).encode()).hexdigest()[:16]
+        folder = state / "checkpoints" / feed.slug / f"{run:%Y%m%d%H}-{key}"
+        for other in folder.parent.glob("*-*"):
+            with suppress(FileNotFoundError):
+                is_outrun = other.name.endswith(key) and other.name < folder.name
+                if is_outrun or time.time() - other.stat().st_mtime > _ABANDONED_AFTER_S:
+                    shutil.rmtree(other, ignore_errors=True)
+        return cls(folder, points)
+
+    def ground_m(self) -> Floats | None:
+        ground = self._ground if self._folder else None
+        return np.frombuffer(ground.heights).copy() if ground else None
+
+    def count(self) -> int:
+        return len([*self._folder.glob("hour-*")]) if self._folder and self._ground else 0
+
+    def readings(self, hour: int) -> Readings:
+        fields = self._load(f"hour-{hour}", list[_Field]) if self._ground else None
+        return {
+            Key(Parameter[field.parameter], field.hpa): Reading(
+                np.frombuffer(field.values).copy(),
+                Window[field.window],
+                field.start,
+                None if field.bearings is None else np.frombuffer(field.bearings).copy(),
+                field.synthetic,
+            )
+            for field in fields or ()
+        }
+
+    def keep(self, hour: int, readings: Readings, ground_m: Floats, grid: Grid | None) -> None:
+        """The ground is kept only now, as an hour on its grid shows it to be this model's."""
+        if self._folder is None or grid is None:
+            return
+        places = grid.locate(self._points.latitudes, self._points.longitudes)
+        ground = _Ground(ground_m.tobytes(), np.append(places.indexes, grid.points).tobytes())
+        if self._ground is None:
+            self._ground = ground
+            self._save("ground", ground)
+        elif self._ground.footprint != ground.footprint:
+            raise OtherGridError(f"hour {hour} is on another grid ({grid}) than the hours kept")
+        self._save(f"hour-{hour}", [_field(key, reading) for key, reading in readings.items()])
+
+    def clear(self) -> None:
+        self._ground = None
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def abandon(self) -> None:
+        """Clear, and keep no more: hours on a wrong grid may still be under way."""
+        self.clear()
+        self._folder = None
+
+    def _save(self, name: str, kept: object) -> None:
+        folder, body = self._folder, msgspec.msgpack.encode(kept)
+        try:
+            if folder:
+                write_atomically(folder / name, zlib.crc32(body).to_bytes(4) + body)
+        except FileNotFoundError:
+            pass  # A twin of this build has just finished, and cleared the folder.
+        except OSError as error:
+            if not self._has_warned:
+                self._has_warned = True
+                log.warning("cannot keep hours in %s (%s); going on", folder, error.strerror)
+
+    def _load(self, name: str, kind: type[Kept]) -> Kept | None:
+        with suppress(OSError, msgspec.DecodeError):
+            content = (self._folder / name).read_bytes() if self._folder else b""
+            if content[:4] == zlib.crc32(content[4:]).to_bytes(4):
+                return msgspec.msgpack.decode(content[4:], type=kind)
+        return None
+
+
+def _field(key: Key, reading: Reading) -> _Field:
+    bearings = reading.grid_bearings_rad
+    return _Field(
+        key.parameter.name,
+        key.hpa,
+        reading.values.tobytes(),
+        reading.window.name,
+        reading.start,
+        None if bearings is None else bearings.tobytes(),
+        reading.synthetic,
+    )

@@ -1,0 +1,161 @@
+"""Extending one month of history, exactly once, without reading what its index vouches for."""
+
+import logging
+import os
+import re
+import struct
+import zlib
+from contextlib import suppress
+from datetime import datetime
+from io import BytesIO
+from typing import BinaryIO
+
+from sondecast.clock import utc_text
+from sondecast.contract.history import (
+    DamagedArchiveError,
+    HistoryIndex,
+    Member,
+    Unzipped,
+    member_of,
+    observed_at,
+    unzip_members,
+    zipped,
+)
+from sondecast.publish.published import decoded
+
+log = logging.getLogger(__name__)
+
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_GENERATED_AT = re.compile(rb'(?<="generatedAt":")[^"]*')
+# A gzip member ends with the CRC-32 and the length of its text.
+_TRAILER = struct.Struct("<II")
+
+
+class Archive:
+    """``file`` is only read. What should follow its first ``kept_bytes`` gathers in ``added``."""
+
+    def __init__(self, name: str, file: BinaryIO, index: bytes | None) -> None:
+        self._name, self._file = name, file
+        self.size = file.seek(0, os.SEEK_END)
+        self.members = self._survey(decoded(index, HistoryIndex))
+        self.kept_bytes = self.length
+        """Less than ``size`` when a write was cut short."""
+        self.added = bytearray()
+
+    @classmethod
+    def of(cls, name: str, content: bytes | None, index: bytes | None) -> "Archive":
+        return cls(name, BytesIO(content or b""), index)
+
+    @property
+    def length(self) -> int:
+        return self.members[-1].end if self.members else 0
+
+    def index(self) -> bytes:
+        return HistoryIndex(1, self._name.rpartition("/")[2], self.length, self.members).encode()
+
+    def content(self) -> bytes:
+        return self._read(0, self.kept_bytes) + self.added
+
+    def add(self, lines: list[bytes]) -> None:
+        """One run's document, or some observations, as a member. What is here is left out."""
+        entry = member_of(Unzipped(0, 0, lines))
+        if entry.reference_time:
+            lines = [] if self._holds_run(entry, lines[0]) else lines
+        elif entry.first_observed_at and entry.last_observed_at:
+            held = self._observed_between(entry.first_observed_at, entry.last_observed_at)
+            lines = [line for line in lines if observed_at(line) not in held]
+        if lines:
+            member = zipped(lines)
+            self.members.append(member_of(Unzipped(self.length, len(member), lines)))
+            self.added += member
+
+    def merge(self, other: "Archive") -> None:
+        """Take what only the other edition of this month has."""
+        ours, theirs = self.content(), other.content()
+        if theirs.startswith(ours):
+            self.added += theirs[len(ours) :]
+            self.members = list(other.members)
+            return
+        for member in other.members:
+            if (body := theirs[member.byte_offset : member.end]) not in ours:
+                self.add(_lines(body))
+
+    def forget_after(self, generated_at: datetime, last_observed_at: datetime) -> None:
+        """Leave out the last members, if they are from a build that never reached its manifest."""
+        while self.members and (
+            (self.members[-1].generated_at or generated_at) > generated_at
+            or (self.members[-1].last_observed_at or last_observed_at) > last_observed_at
+        ):
+            self.kept_bytes = self.members.pop().byte_offset
+
+    def _holds_run(self, entry: Member, line: bytes) -> bool:
+        """Whether a reader already gets this document, but for its time of writing."""
+        assert entry.generated_at
+        editions = [
+            (member.generated_at, member.end)
+            for member in self.members
+            if member.reference_time == entry.reference_time and member.generated_at
+        ]
+        for generated_at, end in editions:
+            if (generated_at, end) == max(editions) or generated_at >= entry.generated_at:
+                text = _GENERATED_AT.sub(utc_text(generated_at).encode(), line, count=1) + b"\n"
+                trailer = _TRAILER.pack(zlib.crc32(text), len(text))
+                if self._read(end - _TRAILER.size, end) == trailer:
+                    return True
+        return False
+
+    def _observed_between(self, first: datetime, last: datetime) -> set[datetime | None]:
+        return {
+            observed_at(line)
+            for member in self.members
+            if member.first_observed_at and member.last_observed_at
+            if member.first_observed_at <= last and first <= member.last_observed_at
+            for line in _lines(self._read(member.byte_offset, member.end))
+        }
+
+    def _read(self, start: int, end: int) -> bytes:
+        if start >= self.kept_bytes:
+            return bytes(self.added[start - self.kept_bytes : end - self.kept_bytes])
+        self._file.seek(start)
+        return self._file.read(end - start)
+
+    def _survey(self, index: HistoryIndex | None) -> list[Member]:
+        is_sound = index and index.is_sound_for(self._name.rpartition("/")[2])
+        if index and is_sound and index.archive_length <= self.size:
+            self._file.seek(index.archive_length)
+            tail = self._file.read()
+            # Anything else there means that the index is of another edition.
+            if _GZIP_MAGIC.startswith(tail[: len(_GZIP_MAGIC)]):
+                return [*index.members, *self._scan(tail, index.archive_length)]
+        self._file.seek(0)
+        return self._scan(self._file.read(), 0)
+
+    def _scan(self, content: bytes, offset: int) -> list[Member]:
+        """Damage is kept as a member of no lines, unless it is only a last write cut short."""
+        members: list[Member] = []
+        start, sound_until, is_cut_short = 0, offset, False
+        while start >= 0:
+            try:
+                for unzipped in unzip_members(content[start:], offset + start):
+                    members += self._damage(sound_until, unzipped.byte_offset)
+                    members.append(member_of(unzipped))
+                    sound_until = members[-1].end
+                break
+            except DamagedArchiveError as error:
+                if error.offset == sound_until:
+                    head = content[error.offset - offset :][: len(_GZIP_MAGIC)]
+                    is_cut_short = error.is_cut_short and _GZIP_MAGIC.startswith(head)
+                start = content.find(_GZIP_MAGIC, error.offset - offset + 1)
+        return members + ([] if is_cut_short else self._damage(sound_until, offset + len(content)))
+
+    def _damage(self, start: int, end: int) -> list[Member]:
+        if start == end:
+            return []
+        log.warning("%s is damaged from byte %d to %d; that part stays", self._name, start, end)
+        return [Member(start, end - start, 0)]
+
+
+def _lines(member: bytes) -> list[bytes]:
+    with suppress(DamagedArchiveError):
+        return [line for unzipped in unzip_members(member) for line in unzipped.lines]
+    return []

@@ -1,0 +1,81 @@
+"""The ``git`` program, on a bare repository that only caches a remote's newest commit."""
+
+import hashlib
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from sondecast.publish.published import DatasetError
+from sondecast.store import locked
+from sondecast.text import printable
+
+_TIMEOUT_S = 1800
+_SETTINGS = (
+    "init.defaultBranch=main",
+    "user.useConfigOnly=true",
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=60",
+    "gc.autoDetach=false",
+    "gc.auto=1000",
+    "gc.autoPackLimit=20",
+    "gc.pruneExpire=6.hours.ago",  # A build may still be reading an older commit.
+    "maintenance.auto=false",
+)
+# A hook's environment points at the repository that it runs in.
+_FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE")
+
+
+class GitError(DatasetError):
+    pass
+
+
+def without_secrets(text: str) -> str:
+    return re.sub(r"(?<=https://)[^/\s]*@|(?<=http://)[^/\s]*@", "", text)
+
+
+class Git:
+    """The remote's address is never stored, as it may hold a token."""
+
+    def __init__(self, remote: str, state: Path) -> None:
+        self.name = without_secrets(remote)
+        self.cache = state / "git" / hashlib.sha256(self.name.encode()).hexdigest()[:16]
+        self._lock: tuple[int, ...] = ()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Children share the lock, so that one which outlives us keeps the next writer out."""
+        with locked(self.cache) as descriptor:
+            self._lock = (descriptor,)
+            try:
+                for stale in (*self.cache.glob("*.lock"), *self.cache.glob("refs/**/*.lock")):
+                    stale.unlink()
+                self.run("init", "--quiet", "--bare", "--template=")
+                yield
+            finally:
+                self._lock = ()
+
+    def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> bytes:
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        environment = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
+        try:
+            done = subprocess.run(
+                ["git", f"--git-dir={self.cache}", *settings, *arguments],
+                stdin=stdin or subprocess.DEVNULL,
+                capture_output=True,
+                env=environment | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
+                pass_fds=self._lock,
+                timeout=_TIMEOUT_S,
+            )
+        except FileNotFoundError:
+            raise GitError(f"publishing to {self.name} needs the git program; install it") from None
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {arguments[0]} on {self.name} did not finish in time") from None
+        if done.returncode:
+            lines = without_secrets(done.stderr.decode(errors="replace")).splitlines()
+            said = printable(" ".join(line for line in lines if not line.startswith("hint:")))
+            raise GitError(f"git {arguments[0]} failed for {self.name}: {said}")
+        return done.stdout

@@ -1,0 +1,130 @@
+"""What a tree holds now, wherever it is kept."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TypeVar
+
+import msgspec
+
+from sondecast.contract import runs
+from sondecast.contract.manifest import ListedSite, Manifest
+from sondecast.contract.profile import Block, Instant, ProfileHead, Slug
+from sondecast.contract.runs import RunIndex, RunStamp
+from sondecast.contract.versions import Version
+from sondecast.errors import SondecastError
+from sondecast.feeds import FEEDS
+
+log = logging.getLogger(__name__)
+
+Document = TypeVar("Document")
+
+
+class DatasetError(SondecastError):
+    """The published dataset could not be read or written. That never means that it is empty."""
+
+
+class ManifestHead(Block, frozen=True):
+    """What publishing needs of a manifest of any kind."""
+
+    model: Slug
+    reference_time: Instant
+    generated_at: Instant
+    sites: list[ListedSite]
+    forecast_hours: int | None = None
+    """``None`` for observations."""
+    settings_digest: str | None = None
+
+    def replaces(self, other: "ManifestHead | None") -> bool:
+        """A later run does, then a longer one, and then a later build that is not the same."""
+        if other is None:
+            return True
+        ours, theirs = ((m.reference_time, m.forecast_hours or 0) for m in (self, other))
+        if ours != theirs:
+            return ours > theirs
+        is_same = self.settings_digest and self.settings_digest == other.settings_digest
+        return not is_same and self.generated_at > other.generated_at
+
+
+def manifest_name(model: str) -> str:
+    return f"{model}/manifest.json"
+
+
+def site_name(model: str, site: str) -> str:
+    return f"{model}/sites/{site}.json"
+
+
+def decoded(content: bytes | None, kind: type[Document]) -> Document | None:
+    """``None`` when it is absent, damaged or of another kind."""
+    try:
+        return None if content is None else msgspec.json.decode(content, type=kind)
+    except (UnicodeError, msgspec.DecodeError, RecursionError):
+        return None
+
+
+def catalogue_order(models: Iterable[str]) -> list[str]:
+    slugs = set(models)
+    return [slug for slug in FEEDS if slug in slugs] + sorted(slugs - FEEDS.keys())
+
+
+def run_index(stamps: dict[str, RunStamp]) -> bytes:
+    return RunIndex(1, {slug: stamps[slug] for slug in catalogue_order(stamps)}).encode()
+
+
+def latest_stamps(*indexes: dict[str, RunStamp]) -> dict[str, RunStamp]:
+    def age(entry: tuple[str, RunStamp]) -> tuple[datetime, ...]:
+        return tuple(map(datetime.fromisoformat, (entry[1].reference_time, entry[1].generated_at)))
+
+    return dict(sorted((entry for index in indexes for entry in index.items()), key=age))
+
+
+class Published(ABC):
+    """Names are relative to the tree's root. ``str()`` of one says where it is."""
+
+    @abstractmethod
+    def read(self, name: str) -> bytes | None:
+        """``None`` only when it is known to be absent."""
+
+    def folders(self) -> list[str]:
+        """Those that may be a model's."""
+        index = self.document(runs.FILE_NAME, RunIndex)
+        return list(dict.fromkeys([*(index.runs if index else ()), *FEEDS]))
+
+    def document(self, name: str, kind: type[Document]) -> Document | None:
+        return decoded(self.read(name), kind)
+
+    def manifest(self, model: str) -> Manifest | None:
+        return self.any_manifest(model, Manifest)
+
+    def any_manifest(self, model: str, kind: type[Document]) -> Document | None:
+        content = self.read(manifest_name(model))
+        manifest = decoded(content, kind)
+        if manifest is None and content is not None:
+            log.warning("%s/%s is damaged, and will be written anew", self, manifest_name(model))
+        return manifest
+
+    def profile_head(self, model: str, site: str) -> ProfileHead | None:
+        return self.site_document(model, site, ProfileHead)
+
+    def site_document(self, model: str, site: str, kind: type[Document]) -> Document | None:
+        return self.document(site_name(model, site), kind)
+
+    def contract(self) -> Version | None:
+        """The version of the profiles that are here, going by the one written last."""
+        found = (self.document(manifest_name(model), Manifest) for model in self.folders())
+        for manifest in sorted(filter(None, found), key=lambda m: m.generated_at, reverse=True):
+            for site in manifest.sites[:1]:
+                if head := self.profile_head(manifest.model, site.slug):
+                    return head.schema_version
+        return None
+
+    def run_stamps(self) -> dict[str, RunStamp]:
+        """From the manifests themselves."""
+        stamps = {}
+        for model in self.folders():
+            content = self.read(manifest_name(model))
+            head, stamp = decoded(content, ManifestHead), decoded(content, RunStamp)
+            if head and stamp and head.model == model:
+                stamps[model] = stamp
+        return stamps

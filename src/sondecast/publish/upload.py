@@ -1,0 +1,237 @@
+"""Uploading a tree: history, then documents, then the manifest, and the run index last."""
+
+import logging
+import random
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import TypeVar
+
+from sondecast.clock import utc_text
+from sondecast.config import Publish
+from sondecast.contract import runs
+from sondecast.contract.history import index_path
+from sondecast.contract.observation import Observed
+from sondecast.contract.profile import Block, Instant, Run
+from sondecast.contract.runs import RunStamp
+from sondecast.publish.archive import Archive
+from sondecast.publish.change import Change
+from sondecast.publish.published import (
+    DatasetError,
+    ManifestHead,
+    decoded,
+    latest_stamps,
+    manifest_name,
+    run_index,
+    site_name,
+)
+from sondecast.publish.target import RaceLostError, Target
+from sondecast.publish.tree import TRANSFERS_AT_ONCE, Tree
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_ATTEMPTS = 8
+_PAUSE_S = 0.25
+_ARCHIVE = re.compile(r".*/(\d{4}-\d\d)\.jsonl\.gz")
+_ROOT_FILES = ("models.json", "sites.json", "site-context.json")
+
+
+class _Stamped(Block, frozen=True):
+    """Whichever of these a document has."""
+
+    run: Run | None = None
+    observed: Observed | None = None
+    generated_at: Instant | None = None
+
+
+@dataclass
+class Uploaded:
+    files: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """By model. Those of the tree's root are under ``""``."""
+    runs: dict[str, RunStamp] = field(default_factory=dict)
+    """Of the models whose manifest was replaced."""
+    unfinished: dict[str, str] = field(default_factory=dict)
+    """The models that were left out, with the reason."""
+
+    def summary(self) -> str:
+        """As a commit's message."""
+        what = [name for name in self.files if name] or sorted(self.files[""])
+        subject = ", ".join(what) if len(what) < 5 else f"{len(what)} models"
+        body = [f"{model} {stamp.reference_time}" for model, stamp in self.runs.items()]
+        return "\n".join([f"Publish {subject}", "", *body]).rstrip()
+
+
+@dataclass
+class Upload:
+    tree: Tree
+    target: Target
+    settings: Publish = field(default_factory=Publish)
+    is_dry_run: bool = False
+    on_model: Callable[[], None] = lambda: None
+
+    def run(self, models: Sequence[str]) -> Uploaded:
+        """Whatever a rival publishes meanwhile is kept, and the work is redone on top of it."""
+        self._done = Uploaded()
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                self._attempt(models)
+                break
+            except RaceLostError as error:
+                if attempt == _ATTEMPTS:
+                    raise DatasetError(f"lost {attempt} races in a row: {error}") from error
+                log.info("%s changed meanwhile; publishing on top of that", self.target)
+                time.sleep(random.uniform(0, _PAUSE_S * attempt))
+                if self.target.undoes_a_lost_race:
+                    self._done = Uploaded()
+        for model in () if self.is_dry_run else self._done.runs:
+            self._read_back(model)
+        return self._done
+
+    def _attempt(self, models: Sequence[str]) -> None:
+        # The tree's lock keeps a build from changing a model between its files.
+        is_there = self.tree.root.is_dir()
+        with self.tree.changing() if is_there else nullcontext() as change, self.target.attempt():
+            for model in models:
+                self._model(model, None if self.is_dry_run else change)
+                self.on_model()
+            for name in _ROOT_FILES:
+                self._root_file(name)
+            self._run_index()
+            if self._done.files and not self.is_dry_run:
+                self.target.conclude(self._done.summary())
+
+    def _model(self, model: str, change: Change | None) -> None:
+        name = manifest_name(model)
+        manifest, held = self.tree.read(name), self.target.read(name)
+        if manifest is None or manifest == held:
+            return
+        ours, stamp = decoded(manifest, ManifestHead), decoded(manifest, RunStamp)
+        if not (ours and stamp and ours.model == model):
+            self._done.unfinished[model] = f"{self.tree}/{name} is not its manifest"
+            return
+        if flaw := self._flaw(ours):
+            self._done.unfinished[model] = flaw
+            return
+        self._history(ours, change)
+        if ours.replaces(decoded(held, ManifestHead)) and self._documents(ours):
+            self._write(name, manifest)
+            self._done.runs[model] = stamp
+
+    def _flaw(self, manifest: ManifestHead) -> str | None:
+        """What shows that the build of this model stopped half way, if anything does."""
+        is_forecast = manifest.forecast_hours is not None
+        for site in manifest.sites:
+            name = site_name(manifest.model, site.slug)
+            if (content := self.tree.read(name)) is None and not is_forecast:
+                continue  # Nothing has been measured there.
+            document = decoded(content, _Stamped) or _Stamped()
+            if not (written := document.run or document.observed):
+                return f"{self.tree}/{name} is missing or damaged"
+            is_other_run = document.run and document.run.reference_time != manifest.reference_time
+            if is_other_run or written.generated_at > manifest.generated_at:
+                return f"{self.tree}/{name} is not of the build that its manifest describes"
+        return None
+
+    def _history(self, manifest: ManifestHead, change: Change | None) -> None:
+        folder = f"{manifest.model}/history"
+        ours, theirs = self.tree.sizes(folder), self.target.sizes(folder)
+        archives = sorted(filter(_ARCHIVE.fullmatch, ours))
+        unsettled = (
+            name
+            for name in filter(_is_closed, archives)
+            if any(ours.get(each) != theirs.get(each) for each in (name, index_path(name)))
+        )
+        for names in ([name for name in archives if not _is_closed(name)], [*unsettled]):
+            indexes = _each(lambda name: self._archive(name, manifest, change), names)
+            _each(lambda index: self._write(*index), filter(None, indexes))
+
+    def _archive(
+        self, name: str, manifest: ManifestHead, change: Change | None
+    ) -> tuple[str, bytes] | None:
+        """Extend the published month with what only ours has. Gives the index to write, if any."""
+        ours = Archive.of(name, self.tree.read(name), self.tree.read(index_path(name)))
+        ours.forget_after(manifest.generated_at, manifest.reference_time)
+        held_index = self.target.read(index_path(name))
+        if not ours.members or held_index == ours.index():
+            return None
+        held = self.target.read(name)
+        merged = Archive.of(name, held, held_index)
+        merged.merge(ours)
+        content, index = merged.content(), merged.index()
+        if content != held:
+            self._write(name, content)
+        if change and content != ours.content():
+            # Taking the published edition spares the next upload this merge.
+            change.put(name, content)
+            change.put(index_path(name), index)
+        return None if index == held_index else (index_path(name), index)
+
+    def _documents(self, manifest: ManifestHead) -> bool:
+        """False if a rival is already uploading a later run, whose documents must stay."""
+
+        def compare(name: str) -> tuple[bool, Run | None]:
+            ours, held = self.tree.read(name), self.target.read(name)
+            return ours not in (None, held), (decoded(held, _Stamped) or _Stamped()).run
+
+        names = [site_name(manifest.model, site.slug) for site in manifest.sites]
+        found = dict(zip(names, _each(compare, names), strict=True))
+        for name, (_, run) in found.items():
+            if run and run.reference_time > manifest.reference_time:
+                later = utc_text(run.reference_time)
+                log.warning("%s/%s is of the later run %s, which stays", self.target, name, later)
+                return False
+        changed = [name for name, (differs, _) in found.items() if differs]
+        _each(lambda name: self._write(name, self.tree.read(name) or b""), changed)
+        return True
+
+    def _root_file(self, name: str) -> None:
+        if (ours := self.tree.read(name)) is None:
+            return
+        held = self.target.read(name)
+        if decoded(ours, object) in (None, decoded(held, object)):
+            return
+        our_time, their_time = (
+            (decoded(content, _Stamped) or _Stamped()).generated_at for content in (ours, held)
+        )
+        if not (our_time and their_time and our_time < their_time):
+            self._write(name, ours)
+
+    def _run_index(self) -> None:
+        # Read before the manifests, so that a rival's later index is never replaced unseen.
+        held = self.target.read(runs.FILE_NAME)
+        stamps = latest_stamps(self.target.run_stamps(), self._done.runs)
+        if stamps and (index := run_index(stamps)) != held:
+            self._write(runs.FILE_NAME, index)
+
+    def _read_back(self, model: str) -> None:
+        name = manifest_name(model)
+        held = self.target.document(name, RunStamp)
+        sent = self._done.runs[model]
+        if not held or latest_stamps({model: sent}, {model: held})[model] != held:
+            raise DatasetError(f"{self.target}/{name} does not read back as it was written")
+
+    def _write(self, name: str, content: bytes) -> None:
+        is_closed = _is_closed(name.replace(".index.json", ".jsonl.gz"))
+        cache = self.settings.cache_closed_months if is_closed else self.settings.cache_live
+        if not self.is_dry_run:
+            self.target.write(name, content, cache)
+        self._done.files[name.partition("/")[0] if "/" in name else ""].add(name)
+
+
+def _is_closed(name: str) -> bool:
+    """Whether it is an archive from before last month."""
+    last_month = datetime.now(UTC).replace(day=1) - timedelta(days=1)
+    return bool((month := _ARCHIVE.fullmatch(name)) and month[1] < f"{last_month:%Y-%m}")
+
+
+def _each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(TRANSFERS_AT_ONCE, "upload") as pool:
+        return list(pool.map(work, items))
