@@ -1,0 +1,231 @@
+"""A sounding's modified refractivity beside its temperatures, with ducts and band scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import svg
+
+from sondecast.chart import lettering, marks
+from sondecast.chart.marks import Pen
+from sondecast.chart.options import ThemeName
+from sondecast.chart.sheet import HeightScale
+from sondecast.chart.theme import THEMES, Theme
+from sondecast.columns import Floats
+from sondecast.physics.radio import TIERS, Band, tier
+
+_WIDTH_PX, _MARGIN_PX = 760, 20
+_LEFT_PX, _RIGHT_PX = 66, _WIDTH_PX - _MARGIN_PX
+_M_RIGHT_PX, _TEMPERATURE_LEFT_PX = 520, 540
+_SCALE = HeightScale(lowest_m=0, highest_m=3200, top=108, bottom=508)
+_BARS_TOP_PX, _BARS_BOTTOM_PX = 600, 680
+_STANDARD_M_PER_M, _STANDARD_SCORE = 0.117, 40
+_MOST_CAPTIONS, _CAPTION_PX = 6, 34
+
+
+@dataclass(frozen=True)
+class MarkedDuct:
+    base_m: float
+    trapping_from_m: float
+    top_m: float
+    strength_m_units: float
+    name: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class MProfile:
+    """Arrays ``[level]``, lowest first. All heights are above the ground."""
+
+    title: str
+    subtitles: tuple[str, str]
+    height_m: Floats
+    m_units: Floats
+    temperature_c: Floats
+    dew_point_c: Floats
+    ducts: Sequence[MarkedDuct]
+    scores: dict[Band, int]
+    footnote: str
+
+
+@dataclass(frozen=True)
+class _Panel:
+    left: float
+    right: float
+    ticks: range
+
+    @classmethod
+    def holding(cls, values: Floats, left: float, right: float, steps: Sequence[int]) -> "_Panel":
+        least, most = values.min() - steps[0] / 10, values.max() + steps[0] / 10
+        fitting = (step for step in steps if (most - least) / step < (right - left) / 42)
+        step = next(fitting, steps[-1])
+        first, last = math.floor(least / step) * step, math.ceil(most / step) * step
+        return cls(left, right, range(first, last + 1, step))
+
+    def x(self, value: float) -> float:
+        return float(np.interp(value, (self.ticks[0], self.ticks[-1]), (self.left, self.right)))
+
+    def curve(self, values: Floats, height_m: Floats, pen: Pen) -> svg.Element:
+        points = zip(map(self.x, values), _SCALE.y(height_m), strict=True)
+        return marks.path(marks.polyline(points), pen)
+
+
+def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
+    """An SVG document, which scales to whatever holds it."""
+    theme = THEMES[theme_name]
+    foot_px = (_BARS_BOTTOM_PX if profile.scores else _SCALE.bottom) + 58
+    parts: list[svg.Element] = [
+        svg.Title(text=svg.escape(f"M profile of {profile.title}")),
+        svg.Desc(text=svg.escape(" ".join(profile.subtitles))),
+        marks.box(0, 0, _WIDTH_PX, foot_px + _MARGIN_PX, theme.paper),
+        marks.text(_MARGIN_PX, 26, profile.title, size_px=20, bold=True),
+        marks.text(_MARGIN_PX, 51, profile.subtitles[0], size_px=lettering.BODY_PX),
+        marks.text(_MARGIN_PX, 70, profile.subtitles[1], theme.muted),
+        marks.text(_MARGIN_PX, _SCALE.top - 14, "Metres above the ground", theme.muted),
+        marks.group("refractivity", _refractivity(profile, theme)),
+        marks.group("temperatures", _temperatures(profile, theme)),
+        marks.group("scores", _scores(profile.scores, theme), anchor="middle"),
+        marks.text(_MARGIN_PX, foot_px, profile.footnote, theme.muted, size_px=11),
+    ]
+    style = {"font-family": lettering.FONT_FAMILY, "font-size": "12", "fill": theme.ink}
+    document = svg.SVG(
+        viewBox=svg.ViewBoxSpec(0, 0, _WIDTH_PX, foot_px + _MARGIN_PX),
+        elements=parts,
+        extra={"role": "img", "stroke-linejoin": "round", **style},
+    )
+    return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
+
+
+def _shown(profile: MProfile, values: Floats) -> tuple[Floats, Floats]:
+    """Values and their heights, cut off at the top of the plot."""
+    height_m = np.unique(np.minimum(profile.height_m, _SCALE.highest_m))
+    return np.interp(height_m, profile.height_m, values), height_m
+
+
+def _frame(panel: _Panel, title: str, profile: MProfile, theme: Theme) -> list[svg.Element]:
+    left, width = panel.left, panel.right - panel.left
+
+    def layer(low_m: float, high_m: float, fill: str) -> svg.Element:
+        return marks.box(left, _SCALE.y(high_m), width, _SCALE.y(low_m) - _SCALE.y(high_m), fill)
+
+    grid = [marks.level_line(left, panel.right, _SCALE.y(m)) for m in _height_ticks_m()]
+    grid += [f"M{marks.px(panel.x(tick))} {_SCALE.top}V{_SCALE.bottom}" for tick in panel.ticks]
+    labels = [
+        marks.text(panel.x(tick), _SCALE.bottom + 15, str(tick).replace("-", "−"), theme.muted)
+        for tick in panel.ticks[1:-1] or panel.ticks
+    ]
+    labels.append(marks.text(left + width / 2, _SCALE.bottom + 33, title))
+    return [
+        layer(0, _SCALE.highest_m, theme.cell),
+        *(layer(duct.base_m, duct.top_m, theme.stability[2]) for duct in profile.ducts),
+        *(layer(duct.trapping_from_m, duct.top_m, theme.stability[0]) for duct in profile.ducts),
+        marks.path("".join(grid), Pen(theme.rule, opacity=0.5)),
+        marks.box(left, _SCALE.bottom, width, 5, theme.ground),
+        marks.group("axis", labels, anchor="middle"),
+    ]
+
+
+def _height_ticks_m() -> range:
+    return range(0, round(_SCALE.highest_m), 500)
+
+
+def _refractivity(profile: MProfile, theme: Theme) -> list[svg.Element]:
+    m_units, height_m = _shown(profile, profile.m_units)
+    ends_m = np.array([height_m[0], _SCALE.highest_m])
+    standard = m_units[0] + _STANDARD_M_PER_M * (ends_m - height_m[0])
+    panel = _Panel.holding(np.append(m_units, standard), _LEFT_PX, _M_RIGHT_PX, (50, 100))
+    pens = {"This sounding": Pen(theme.lift, 2.4), "Standard slope": Pen(theme.muted, 1.2, "5 4")}
+    drawn = [
+        *_frame(
+            panel, "Modified refractivity M: signals are trapped where it falls", profile, theme
+        ),
+        *(
+            marks.text(_LEFT_PX - 8, _SCALE.y(m), f"{m:,}", theme.muted, anchor="end")
+            for m in _height_ticks_m()
+        ),
+        panel.curve(standard, ends_m, pens["Standard slope"]),
+        panel.curve(m_units, height_m, pens["This sounding"]),
+    ]
+    for duct in profile.ducts:
+        inside = (height_m >= duct.trapping_from_m) & (height_m <= duct.top_m)
+        at_top = np.full(2, m_units[inside][-1])
+        drop = np.array([duct.base_m, duct.top_m]), Pen(theme.boundary_layer, 1, "2 2")
+        trapping = panel.curve(m_units[inside], height_m[inside], Pen(theme.boundary_layer, 3.2))
+        drawn.append(marks.group("duct", [panel.curve(at_top, *drop), trapping]))
+    keys = pens | ({"Trapping layer": Pen(theme.boundary_layer, 3.2)} if profile.ducts else {})
+    return [*drawn, *_captions(profile, panel, theme), *_legend(keys, panel.right, theme)]
+
+
+def _captions(profile: MProfile, panel: _Panel, theme: Theme) -> list[svg.Element]:
+    """The strongest ducts, each named on the side of the curve that has more room."""
+    strongest = sorted(profile.ducts, key=lambda duct: -duct.strength_m_units)[:_MOST_CAPTIONS]
+    drawn, floor_px = [], _SCALE.bottom + _CAPTION_PX / 2 - 1
+    for index, duct in enumerate(sorted(strongest, key=lambda duct: duct.top_m)):
+        ceiling_px = _SCALE.top + (len(strongest) - index - 0.5) * _CAPTION_PX
+        middle_m = (duct.base_m + duct.top_m) / 2
+        y = floor_px = max(ceiling_px, min(_SCALE.y(middle_m), floor_px - _CAPTION_PX))
+        curve_x = panel.x(np.interp(middle_m, profile.height_m, profile.m_units))
+        width = 12 + max(lettering.width_px(duct.name, bold=True), lettering.width_px(duct.detail))
+        is_right = panel.right - curve_x > curve_x - panel.left
+        x = panel.right - width - 6 if is_right else panel.left + 6
+        drawn += [
+            marks.box(x, y - 16, width, 32, theme.paper, opacity=0.88, radius=4),
+            marks.text(x + 6, y - 7, duct.name, theme.boundary_layer, bold=True),
+            marks.text(x + 6, y + 7, duct.detail),
+        ]
+    return drawn
+
+
+def _temperatures(profile: MProfile, theme: Theme) -> list[svg.Element]:
+    temperature_c, height_m = _shown(profile, profile.temperature_c)
+    dew_point_c, _ = _shown(profile, profile.dew_point_c)
+    both_c = np.append(temperature_c, dew_point_c)
+    panel = _Panel.holding(both_c, _TEMPERATURE_LEFT_PX, _RIGHT_PX, (5, 10, 20, 50))
+    pens = {"Dew point": Pen(theme.launch, 1.8, "5 2"), "Air": Pen(theme.strong, 1.8)}
+    return [
+        *_frame(panel, "Temperature, °C", profile, theme),
+        panel.curve(dew_point_c, height_m, pens["Dew point"]),
+        panel.curve(temperature_c, height_m, pens["Air"]),
+        *_legend(pens, panel.right, theme),
+    ]
+
+
+def _legend(pens: dict[str, Pen], right: float, theme: Theme) -> list[svg.Element]:
+    drawn, y = [], _SCALE.top - 14
+    for label, pen in reversed(pens.items()):
+        right -= lettering.width_px(label)
+        sample = marks.path(marks.level_line(right - 22, right - 5, y), pen)
+        drawn += [sample, marks.text(right, y, label, theme.muted)]
+        right -= 34
+    return drawn
+
+
+def _scores(scores: dict[Band, int], theme: Theme) -> list[svg.Element]:
+    if not scores:
+        return []
+    colours = (theme.stability[-1], theme.rule, theme.stability[0], theme.heat, theme.sun)
+    fills = dict(zip(TIERS, colours, strict=True))
+    pitch, per_point = (_RIGHT_PX - _LEFT_PX) / len(scores), (_BARS_BOTTOM_PX - _BARS_TOP_PX) / 100
+    standard_y = _BARS_BOTTOM_PX - _STANDARD_SCORE * per_point
+    drawn = [
+        marks.text(_MARGIN_PX, _BARS_TOP_PX - 30, "Band scores", anchor="start", bold=True),
+        marks.text(_LEFT_PX - 8, standard_y, str(_STANDARD_SCORE), theme.muted, anchor="end"),
+        marks.path(marks.level_line(_LEFT_PX, _RIGHT_PX, standard_y), Pen(theme.muted, 1, "5 4")),
+    ]
+    right: float = _RIGHT_PX
+    for name, fill in reversed(fills.items()):
+        drawn.append(marks.text(right, _BARS_TOP_PX - 30, name, theme.muted, anchor="end"))
+        right -= lettering.width_px(name) + 28
+        drawn.append(marks.box(right + 14, _BARS_TOP_PX - 35, 10, 10, fill, radius=2))
+    for index, (band, score) in enumerate(scores.items()):
+        x, top = _LEFT_PX + (index + 0.5) * pitch, _BARS_BOTTOM_PX - max(1, score * per_point)
+        number, unit = band.label.split()
+        drawn += [
+            marks.box(x - 11, top - 15, 22, 15, theme.paper),
+            marks.box(x - 16, top, 32, _BARS_BOTTOM_PX - top, fills[tier(score)], radius=2),
+            marks.text(x, top - 8, str(score), bold=True),
+            marks.text(x, _BARS_BOTTOM_PX + 12, number),
+            marks.text(x, _BARS_BOTTOM_PX + 26, unit, theme.muted, size_px=10),
+        ]
+    return drawn

@@ -1,0 +1,1 @@
+"""Microwave propagation: what the air will do for each band."""
