@@ -176,7 +176,7 @@ def test_a_higher_level_that_is_missing_costs_only_itself(server):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("[feeds.hrrr]", "did you mean hrrr-conus?"),
+        ("[feeds.hrrr]", "did you mean hrrr-conus or hrrr-native?"),
         ('[feeds.gfs]\nbase = "cache.example"', "not an address"),
         ('[feeds.gfs]\npath = "/gfs/{run:%H}"', "use hour, run"),
         ('[feeds.gfs]\npath = "/{date}/{run}/{hour}"', "use hour, run"),

@@ -25,7 +25,8 @@ class Row:
 
     parameter: Parameter
     name: str
-    """``VAR:level`` in an index, or its part of a file name. ``{hpa}`` is filled in aloft."""
+    """``VAR:level`` in an index, or its part of a file name. Aloft it has ``{hpa}``, or
+    ``{hybrid}`` on a model's own levels."""
     window: Window = Window.INSTANT
     since_run: bool = False
     """Whether a total begins with the run, should its message not say."""
@@ -36,6 +37,8 @@ class Row:
     """Numbers that stand for "no value"."""
     only_hpa: tuple[int, ...] = ()
     """The levels that have it, when not all do."""
+    from_hour: int = 0
+    """The first forecast hour in which it means anything."""
     part: str = ""
     """Which of an hour's indexed files holds it, when there are several."""
     factor: float = 1.0
@@ -72,6 +75,14 @@ class Thinning:
 
 
 @dataclass(frozen=True)
+class ShortRuns:
+    """Most runs end early."""
+
+    last_hour: int
+    long_run_hours: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Sunset:
     last_run: datetime
     successor: str
@@ -90,6 +101,7 @@ class Feed:
     """How many requests each host may have at once."""
     run_hours: tuple[int, ...] = (0, 6, 12, 18)
     forecast_hours: tuple[int, ...]
+    short_runs: ShortRuns | None = None
     lag_hours: float
     """How long after its reference time a run is usually published."""
     domain: Domain
@@ -107,6 +119,8 @@ class Feed:
     levels_hpa: tuple[int, ...] = ()
     higher_hpa: tuple[int, ...] = ()
     """The further levels that a raised column top can take."""
+    hybrid_levels: tuple[int, ...] = ()
+    """The model's own levels, for a feed that is read on those and not on pressure levels."""
     aloft: tuple[Row, ...] = ()
     thinning: Thinning | None = None
     members: int | None = None
@@ -139,12 +153,17 @@ class Feed:
             return f"{self.label} has no run at {utc_text(run)}; it runs at {hours} UTC"
         return None
 
+    def last_hour(self, run: datetime) -> int:
+        if self.short_runs and run.hour not in self.short_runs.long_run_hours:
+            return self.short_runs.last_hour
+        return self.forecast_hours[-1]
+
     def hour_before(self, hour: int) -> int:
         """The previous step of the schedule; 0 before the first."""
         return max((earlier for earlier in self.forecast_hours if earlier < hour), default=0)
 
     def offers(self, row: Row, hpa: int | None, hour: int) -> bool:
-        if hpa is not None and row.only_hpa and hpa not in row.only_hpa:
+        if hour < row.from_hour or (hpa is not None and row.only_hpa and hpa not in row.only_hpa):
             return False
         thinning = self.thinning
         if thinning and hour in thinning.hours:

@@ -1,5 +1,6 @@
 """The declarations as an operator's configuration changes them."""
 
+import os
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -7,26 +8,50 @@ from difflib import get_close_matches
 
 from sondecast.config import FILE_NAME, Config, FeedOverride
 from sondecast.errors import InputError
-from sondecast.feeds import FEEDS, AnyFeed, feed_named
+from sondecast.feeds import FEEDS, AnyFeed, bases_of, feed_named
 from sondecast.feeds.declaration import Feed, Row
+from sondecast.feeds.hosts import DATAMART
+from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.rrfs import RRFS
 
 _BASE = re.compile(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[^\s{}?#]*)?")
+# Each replaces the hosts of the feeds whose own address this is.
+_BASE_VARIABLES = {DATAMART: "METEO_DATAMART_BASE", RRFS.bases[0]: "METEO_RRFS_BASE"}
 _ANY_RUN = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def configured_feeds(config: Config) -> dict[str, AnyFeed]:
-    feeds = dict(FEEDS)
-    for slug, override in config.feeds.items():
-        try:
-            feed = feed_named(slug)
-            feeds[feed.slug] = _overridden(feed, override)
-        except InputError as error:
-            raise InputError(f"{FILE_NAME}, [feeds.{slug}]: {error}") from error
     top_hpa = config.soaring.column_top_hpa
     return {
         slug: _raised(feed, top_hpa) if isinstance(feed, Feed) else feed
-        for slug, feed in feeds.items()
+        for slug, feed in _all_overridden(config).items()
+        if slug in FEEDS
     }
+
+
+def configured_map_feed(config: Config) -> Feed:
+    """The feed of the propagation map, with only the runs that the operator takes."""
+    feed = _all_overridden(config)[HRRR_NATIVE.slug]
+    assert isinstance(feed, Feed)
+    return replace(feed, run_hours=feed.run_hours[:: config.propagation.every_hours])
+
+
+def _all_overridden(config: Config) -> dict[str, AnyFeed]:
+    feeds = FEEDS | {HRRR_NATIVE.slug: HRRR_NATIVE}
+    for slug, override in config.feeds.items():
+        try:
+            feed = feed_named(slug, feeds)
+            feeds[feed.slug] = _overridden(feed, override)
+        except InputError as error:
+            raise InputError(f"{FILE_NAME}, [feeds.{slug}]: {error}") from error
+    for slug, feed in FEEDS.items():
+        variable = _BASE_VARIABLES.get(bases_of(feed)[0])
+        if variable and (base := os.environ.get(variable)):
+            try:
+                feeds[slug] = _overridden(feeds[slug], FeedOverride(base))
+            except InputError as error:
+                raise InputError(f"{variable}: {error}") from error
+    return feeds
 
 
 def _raised(feed: Feed, top_hpa: int) -> Feed:
@@ -81,7 +106,8 @@ def _with_names(feed: Feed, names: dict[str, str]) -> Feed:
     _checked_names(names, [row.name for row in rows if row])
     for old, new in names.items():
         try:
-            is_sound = (new.format(hpa=850) == new) == (old.format(hpa=850) == old)
+            level = {key: 850 for key in ("hpa", "hybrid") if f"{{{key}" in old}
+            is_sound = (new.format(**level) != new) == bool(level)
         except (LookupError, ValueError, AttributeError, TypeError):
             is_sound = False
         if not (is_sound and new.strip()):

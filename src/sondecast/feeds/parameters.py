@@ -5,7 +5,7 @@ from enum import Enum
 Code = tuple[int, int, int]
 Surface = tuple[int, float]
 
-ISOBARIC = 100
+ISOBARIC, HYBRID = 100, 105
 _GROUND = ((1, 0),)
 _TWO_METRES = ((103, 2),)
 _TEN_METRES = ((103, 10),)
@@ -59,6 +59,7 @@ class Parameter(Enum):
     LATENT_HEAT = "latent heat flux (LHTFL)", ((0, 0, 10),), _GROUND, (-3000, 5000)
     RAIN_RATE = "precipitation rate (PRATE)", ((0, 1, 7),), _GROUND, (-0.001, 1)
     RAIN_TOTAL = "precipitation (APCP)", ((0, 1, 8),), _GROUND, (-1, 10_000)
+    REFLECTIVITY = "reflectivity (REFC)", ((0, 16, 196), (0, 16, 5)), _WHOLE_COLUMN, (-100, 120)
     CAPE = "CAPE", ((0, 7, 6),), _GROUND, (-1000, 25_000)
     CIN = "CIN", ((0, 7, 7),), _GROUND, (-10_000, 5000)
     PBL_DEPTH = "boundary-layer height (HPBL)", ((0, 3, 18), (0, 3, 196)), _GROUND, (-100, 20_000)

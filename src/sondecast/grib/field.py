@@ -1,6 +1,7 @@
 """One field of a GRIB message: headers read at once, values only on demand."""
 
 import mmap
+import zlib
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,10 @@ class Field(ABC):
         if len(placement.wanted):
             found[:-1] = self._pick(placement.wanted)
         return found[placement.slots].reshape(np.shape(lats) or 1)
+
+    def checksum(self) -> int:
+        """Of its headers and packed values, to tell whether a field is the same as before."""
+        return zlib.crc32(self._alone())
 
     def __repr__(self) -> str:
         product = self.product

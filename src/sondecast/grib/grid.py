@@ -56,7 +56,7 @@ class Lattice:
             columns = np.floor(np.where(on_grid, column, 0)) + np.array([[0], [1], [0], [1]])
             rows = np.floor(np.where(on_grid, row, 0)) + np.array([[0], [0], [1], [1]])
             rows = rows.clip(0, self.rows - 1)
-            columns = columns % self.columns if self._wraps else columns.clip(0, self.columns - 1)
+            columns = columns % self.columns if self.wraps else columns.clip(0, self.columns - 1)
             grid_lats, grid_lons = self.projection.inverse(
                 self.first_x + columns * self.step_x, self.first_y + rows * self.step_y
             )
@@ -75,12 +75,23 @@ class Lattice:
             slots=np.where(on_grid, np.searchsorted(wanted, indexes), len(wanted)),
         )
 
+    def nearest_cells(self, lats: Floats, lons: Floats) -> Indexes:
+        """Each place's index, by the plane alone, or −1. The arrays are broadcast together.
+
+        Far cheaper than ``place``, from which it differs only on the very edge of a cell.
+        """
+        with np.errstate(all="ignore"):
+            column, row, on_grid = self._position(lats, lons)
+            columns = np.rint(column).astype(np.int64).clip(0, self.columns - 1)
+            rows = np.rint(row).astype(np.int64).clip(0, self.rows - 1)
+        return np.where(on_grid, self._flat(columns, rows), -1)
+
     @property
     def _in_degrees(self) -> bool:
         return not isinstance(self.projection, ConformalCone)
 
     @property
-    def _wraps(self) -> bool:
+    def wraps(self) -> bool:
         return (
             self._in_degrees and abs(abs(self.step_x) * self.columns - 360) < abs(self.step_x) / 2
         )
@@ -97,7 +108,7 @@ class Lattice:
             lat, aside = np.radians(y), np.radians((column - column.round()) * self.step_x)
             closest_lat = np.degrees(np.arctan2(np.sin(lat), np.cos(lat) * np.cos(aside)))
             row = (closest_lat - self.first_y) / self.step_y
-        across = np.isfinite(column) if self._wraps else _within(column, self.columns)
+        across = np.isfinite(column) if self.wraps else _within(column, self.columns)
         return column, row, across & _within(covered_row, self.rows) & (np.abs(lats) <= 90)
 
     def _flat(self, columns: Indexes, rows: Indexes) -> Indexes:
@@ -123,19 +134,23 @@ class Grid:
             return self.kind
         return f"{self.kind} {self.lattice.columns}×{self.lattice.rows}"
 
-    def locate(self, lats: ArrayLike, lons: ArrayLike) -> Placement:
-        """Find places, given in degrees. Longitudes may run −180…180 or 0…360."""
+    def located_lattice(self) -> Lattice:
         if self.lattice is None:
             raise UnsupportedGridError(
                 f"unsupported grid: {self.kind}. Places can be found on lat-lon, rotated lat-lon, "
                 "Lambert and polar stereographic grids"
             )
+        return self.lattice
+
+    def locate(self, lats: ArrayLike, lons: ArrayLike) -> Placement:
+        """Find places, given in degrees. Longitudes may run −180…180 or 0…360."""
+        lattice = self.located_lattice()
         lats, lons = np.asarray(lats, np.float64).ravel(), np.asarray(lons, np.float64).ravel()
         if len(lats) != len(lons):
             raise ValueError(f"{len(lats)} latitudes do not pair with {len(lons)} longitudes")
         if len(lats) > _MAX_CACHED_PLACES:
-            return self.lattice.place(lats, lons)
-        return _remembered_placement(self.lattice, lats.tobytes(), lons.tobytes())
+            return lattice.place(lats, lons)
+        return _remembered_placement(lattice, lats.tobytes(), lons.tobytes())
 
 
 @lru_cache(maxsize=32)

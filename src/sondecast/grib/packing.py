@@ -17,17 +17,17 @@ from sondecast.grib.grid import Indexes
 from sondecast.grib.groups import MAX_WIDTH, MISSING, read_groups
 from sondecast.grib.octets import signed, unsigned
 
-SIMPLE, COMPLEX, DIFFERENCED, JPEG_2000 = 0, 2, 3, 40
+SIMPLE, COMPLEX, DIFFERENCED, JPEG_2000, PNG = 0, 2, 3, 40, 41
 NAMES = {
     SIMPLE: "simple",
     COMPLEX: "complex",
     DIFFERENCED: "complex with differencing",
     JPEG_2000: "JPEG 2000",
     4: "IEEE",
-    41: "PNG",
+    PNG: "PNG",
     42: "CCSDS",
 }
-_KERNEL_TEMPLATES = (SIMPLE, COMPLEX, DIFFERENCED, JPEG_2000)
+_OWN_TEMPLATES = (SIMPLE, COMPLEX, DIFFERENCED, JPEG_2000, PNG)
 _CHUNK_VALUES = 1 << 16
 _SUSPECT_VALUES_PER_BYTE = 1000
 
@@ -47,7 +47,7 @@ class Packing:
         payload = message[payload_at : payload_at + size]
         if self.count:
             foreign_payload.check_size(section, payload)
-        if self.template not in _KERNEL_TEMPLATES:
+        if self.template not in _OWN_TEMPLATES:
             return
 
         self._width = unsigned(section, 20)
@@ -96,7 +96,17 @@ class Packing:
                 stop = min(start + _CHUNK_VALUES, self.count)
                 out[start:stop] = self.sample(np.arange(start, stop))
             return out
-        return None
+        return self._unpack_png(dtype) if self.template == PNG else None
+
+    def _unpack_png(self, dtype: DTypeLike) -> NDArray[Any] | None:
+        from sondecast.grib import png_payload
+
+        coded = png_payload.pixels(self._octets[self._payload_at :].data, self._width)
+        if coded is None:
+            return None
+        meanings = (np.arange(1 << self._width) * self._binary + self._reference) * self._decimal
+        values: NDArray[Any] = meanings.astype(dtype)[coded]
+        return values
 
     def _coded(self, positions: Indexes) -> Indexes | None:
         out = np.empty(len(positions), np.int64)

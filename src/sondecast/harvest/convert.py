@@ -12,6 +12,8 @@ from sondecast.harvest.readings import Key, Reading, Readings, Warnings
 from sondecast.harvest.windows import over_last_step
 from sondecast.physics import air
 from sondecast.physics.constants import ZERO_CELSIUS_K
+from sondecast.physics.radio import Air, refractivity
+from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h
 
 # What needs only a factor. Where two give the same quantity, the first wins.
 _SCALED = {
@@ -40,6 +42,16 @@ _SCALED = {
     Parameter.OPTICAL_THICKNESS: (Quantity.AEROSOL_OPTICAL_THICKNESS, 1),
 }
 _GUST_TOLERANCE_MPS = 0.1
+# A weaker echo is cloud, or the model's floor. A stronger one is hail, as NEXRAD takes it.
+_RAIN_ECHO_DBZ = (5, 53)
+
+MOISTURE_FORMS = (
+    Parameter.SPECIFIC_HUMIDITY,
+    Parameter.DEW_POINT,
+    Parameter.DEPRESSION,
+    Parameter.RELATIVE_HUMIDITY,
+)
+"""What refractivity can be had from, the most direct first."""
 
 _Layer = dict[Parameter, Floats]
 
@@ -71,6 +83,49 @@ class Converter:
             if hpa
         ]
         return Columns(valid_at, _quantities(surface), _stacked(levels, len(ground_m)))
+
+
+def radio_air(readings: Readings, points: slice) -> Air:
+    """The levels at some of the points, in the readings' own precision.
+
+    Refractivity needs the vapour pressure, and the way there through ``Columns``' dew point
+    would cost a whole grid more than unpacking it does.
+    """
+    layers: dict[tuple[int, float], _Layer] = defaultdict(dict)
+    for key, reading in readings.items():
+        if key.is_aloft:
+            layers[key.hybrid or 0, -(key.hpa or 0)][key.parameter] = values = reading.values[
+                points
+            ]
+    stacks = np.empty((4, len(layers), len(values)), values.dtype)
+    for level, ((_, negative_hpa), layer) in enumerate(sorted(layers.items())):
+        height_m, pressure_hpa, temperature_k, vapour_hpa = stacks[:, level]
+        height_m[:], temperature_k[:] = layer[Parameter.HEIGHT], layer[Parameter.TEMPERATURE]
+        pressure_hpa[:] = -negative_hpa or layer[Parameter.PRESSURE] / 100
+        vapour_hpa[:] = _vapour_hpa(layer, pressure_hpa)
+    return Air(*stacks)
+
+
+def rain_mm_h(parameter: Parameter, reading: Reading, valid_at: datetime) -> Floats:
+    """From a rate, from a total over its own window, or from reflectivity."""
+    values = over_last_step(reading, valid_at, None, None)
+    if parameter is Parameter.REFLECTIVITY:
+        weakest, strongest = _RAIN_ECHO_DBZ
+        return np.where(
+            values < weakest, 0, rain_from_reflectivity_mm_h(values.clip(max=strongest))
+        )
+    return np.maximum(0, values * _SCALED[parameter][1])
+
+
+def _vapour_hpa(layer: _Layer, pressure_hpa: Floats) -> Floats:
+    if (humidity := layer.get(Parameter.SPECIFIC_HUMIDITY)) is not None:
+        return refractivity.vapour_from_specific_humidity_hpa(humidity, pressure_hpa)
+    temperature_c = layer[Parameter.TEMPERATURE] - ZERO_CELSIUS_K
+    if (humidity := layer.get(Parameter.RELATIVE_HUMIDITY)) is not None:
+        return refractivity.vapour_from_relative_humidity_hpa(humidity, temperature_c, pressure_hpa)
+    depression_k = _depression_k(layer)
+    assert depression_k is not None
+    return refractivity.vapour_from_dew_point_hpa(temperature_c - depression_k, pressure_hpa)
 
 
 def _turn_wind(layer: _Layer, u_reading: Reading | None) -> None:

@@ -35,6 +35,7 @@ from sondecast.harvest.readings import (
     Reading,
     Readings,
     Warnings,
+    Where,
     take_reading,
 )
 from sondecast.harvest.verify import WINDOWS, is_field
@@ -59,13 +60,14 @@ _ALOFT = (
     Parameter.RISING_SPEED,
     Parameter.CLOUD,
 )
-_AT_SURFACE = tuple(p for p in Parameter if p not in (Parameter.GUST_NOW, Parameter.FINE_PARTICLES))
+_UNUSED = (Parameter.GUST_NOW, Parameter.FINE_PARTICLES, Parameter.REFLECTIVITY)
+_AT_SURFACE = tuple(parameter for parameter in Parameter if parameter not in _UNUSED)
 _TOTALLED = (Parameter.RAIN_TOTAL, Parameter.SENSIBLE_HEAT, Parameter.LATENT_HEAT)
 # With no declaration to go by, every provider's "no value" is taken as one.
 _MARKERS = {Parameter.DEW_POINT: (0,), Parameter.CAPE: (-1, 9999), Parameter.CIN: (9999,)}
 _ORGANIC_MATTER = 62010
 
-_Rank = tuple[bool, timedelta, int]
+Rank = tuple[bool, timedelta, int]
 
 
 def harvest_files(
@@ -116,40 +118,51 @@ def _read_files(
 ) -> dict[datetime, dict[datetime, Readings]]:
     """The best reading of each field, by run and valid time. Only one file is open at a time."""
     runs: dict[datetime, dict[datetime, Readings]] = defaultdict(lambda: defaultdict(dict))
-    ranks: dict[tuple[datetime, datetime, Key], _Rank] = {}
-    for path in paths:
-        try:
-            for field in grib.read_file(path):
-                product = field.product
-                steps = runs[product.reference_time]
-                if run not in (None, product.reference_time):
-                    continue
-                for key, window in _uses(product, warnings):
-                    slot, rank = (
-                        (product.reference_time, product.valid_at, key),
-                        _rank(product, key),
-                    )
-                    better = slot not in ranks or rank < ranks[slot]
-                    if better and (reading := _reading(field, key, window, points, path)):
-                        steps[product.valid_at][key], ranks[slot] = reading, rank
-        except grib.GribError as error:
-            raise InputError(f"{path}: {error}") from error
-        on_file()
+    ranks: dict[tuple[datetime, datetime, Key], Rank] = {}
+
+    def note(path: Path, _: int, field: Field) -> None:
+        product = field.product
+        steps = runs[product.reference_time]
+        if run not in (None, product.reference_time):
+            return
+        for key, window in serves_as(product, _keys_at(*product.level), warnings):
+            slot, rank = (product.reference_time, product.valid_at, key), rank_of(product, key)
+            better = slot not in ranks or rank < ranks[slot]
+            if better and (reading := local_reading(field, key, window, points, path)):
+                steps[product.valid_at][key], ranks[slot] = reading, rank
+
+    fields_in(paths, note, on_file)
     return runs
 
 
-def _uses(product: Product, warnings: Warnings) -> Iterator[tuple[Key, Window]]:
-    """What a field can serve as, if anything."""
+def fields_in(
+    paths: Sequence[Path], note: Callable[[Path, int, Field], None], on_file: Callable[[], None]
+) -> None:
+    """Give each field to ``note``, with its file and its number there."""
+    for path in paths:
+        try:
+            for number, field in enumerate(grib.read_file(path)):
+                note(path, number, field)
+        except grib.GribError as error:
+            raise InputError(f"{path}: {error}") from error
+        on_file()
+
+
+def _keys_at(kind: int, value: float) -> list[Key]:
+    if kind == ISOBARIC:
+        return [Key(p, value / 100) for p in _ALOFT if value >= 100 * _HIGHEST_READ_HPA]
+    return [Key(parameter) for parameter in _AT_SURFACE]
+
+
+def serves_as(
+    product: Product, keys: list[Key], warnings: Warnings
+) -> Iterator[tuple[Key, Window]]:
+    """Which of ``keys`` a field can serve as, if any."""
     if product.member:
         warnings.once("members", "the files hold an ensemble; only its control member is used")
         return
     if product.constituent not in (None, _ORGANIC_MATTER) and product.code[1:] != (20, 102):
         return
-    kind, value = product.level
-    if kind == ISOBARIC:
-        keys = [Key(p, value / 100) for p in _ALOFT if value >= 100 * _HIGHEST_READ_HPA]
-    else:
-        keys = [Key(parameter) for parameter in _AT_SURFACE]
     for key in keys:
         if is_field(product, key) and (window := _window(product, key.parameter)):
             if (product.valid_at - product.reference_time) % _HOUR:
@@ -169,13 +182,15 @@ def _window(product: Product, parameter: Parameter) -> Window | None:
     return window
 
 
-def _rank(product: Product, key: Key) -> _Rank:
+def rank_of(product: Product, key: Key) -> Rank:
     """Lowest wins: an instant, else the shortest window, then the more usual code."""
     windowed = product.statistic is not Statistic.INSTANT
     return windowed, product.valid_at - product.start, key.parameter.codes.index(product.code)
 
 
-def _reading(field: Field, key: Key, window: Window, points: Points, path: Path) -> Reading | None:
+def local_reading(
+    field: Field, key: Key, window: Window, points: Where, path: Path
+) -> Reading | None:
     try:
         markers = _MARKERS.get(key.parameter, ())
         return take_reading(field, key, points, window, field.product.start, markers)

@@ -2,20 +2,18 @@
 
 from datetime import datetime, timedelta
 
-import numpy as np
-
 from sondecast import grib
 from sondecast.clock import utc_text
 from sondecast.feeds.declaration import Feed, Window
-from sondecast.feeds.parameters import ISOBARIC, Parameter
+from sondecast.feeds.parameters import HYBRID, ISOBARIC, Parameter
 from sondecast.grib import Field, Grid, Product, Statistic
 from sondecast.harvest.readings import (
     ImplausibleError,
     Key,
-    Points,
     Reading,
     Want,
     Warnings,
+    Where,
     join_members,
     take_reading,
 )
@@ -48,6 +46,8 @@ def is_field(product: Product, key: Key) -> bool:
 
 
 def _is_at_level(product: Product, key: Key) -> bool:
+    if key.hybrid is not None:
+        return product.level == (HYBRID, key.hybrid) and product.layer_end is None
     if key.hpa is not None:
         return product.level == (ISOBARIC, 100 * key.hpa) and product.layer_end is None
     kind, value = product.level
@@ -67,7 +67,7 @@ def _in_member_order(fields: list[Field], members: int, want: Want) -> list[Fiel
 class Verifier:
     """Turns the bytes that came for a want into a reading, or raises ``ContentError``."""
 
-    def __init__(self, feed: Feed, run: datetime, points: Points, warnings: Warnings) -> None:
+    def __init__(self, feed: Feed, run: datetime, points: Where, warnings: Warnings) -> None:
         self._feed, self._run, self._points, self._warnings = feed, run, points, warnings
         self.grid: Grid | None = None
         """The grid of the first message accepted, which every later one must share."""
@@ -106,10 +106,7 @@ class Verifier:
             raise ContentError(f"another model's message came, on a {grid} grid")
         if self.grid is None or grid.lattice == self.grid.lattice:
             return
-        # Headers of one model may differ in their last digit, so compare where the points fall.
-        places = self._points.latitudes, self._points.longitudes
-        ours, theirs = (candidate.locate(*places).indexes for candidate in (grid, self.grid))
-        if grid.points != self.grid.points or not np.array_equal(ours, theirs):
+        if not self._points.is_same_on(grid, self.grid):
             raise OtherGridError(
                 f"the message is on another grid ({grid}) than the run's terrain ({self.grid})"
             )
@@ -130,7 +127,8 @@ class Verifier:
             kind, value = product.level
             found = f"GRIB code {product.code} at level type {kind}, value {value:g}"
             other_parameter = product.code in _KNOWN_CODES - set(row.parameter.codes)
-            other_level = not _is_at_level(product, want.key) and (want.hpa or kind == ISOBARIC)
+            is_aloft = want.key.is_aloft or kind in (ISOBARIC, HYBRID)
+            other_level = is_aloft and not _is_at_level(product, want.key)
             if row.confirmed or other_parameter or other_level:
                 raise ContentError(f"another field came for {want.name}: {found}")
             self._warnings.once(row, f"{want.name} has {found}, which we did not expect; using it")

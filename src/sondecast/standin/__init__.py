@@ -14,6 +14,7 @@ from sondecast.standin.atmosphere import Air, Climate
 from sondecast.standin.goes import Goes
 from sondecast.standin.grids import Area
 from sondecast.standin.messages import Step
+from sondecast.standin.mrms import Mrms
 from sondecast.standin.providers import MODELS, Providers
 from sondecast.standin.server import Body, Server
 from sondecast.standin.synthetic import SyntheticPayloads
@@ -43,9 +44,15 @@ class StandIn:
         self._payloads = SyntheticPayloads(self.climate, area)
         self._providers = Providers(self._payloads, self._clock)
         self._goes = Goes(self.climate, area, self._clock)
+        self.radar = Mrms(self.climate, area, self._clock)
 
     def resolve(self, host: str, path: str) -> Body | None:
-        sources = self._providers.resolve, self._goes.resolve, relief_tiles.resolve
+        sources = (
+            self._providers.resolve,
+            self._goes.resolve,
+            self.radar.resolve,
+            relief_tiles.resolve,
+        )
         return next(filter(None, (resolve(host, path) for resolve in sources)), None)
 
     def air(self, model: str, run: datetime, hour: int, member: int | None = None) -> Air:

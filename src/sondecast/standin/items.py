@@ -23,6 +23,9 @@ _SURFACES = {
     "middle cloud layer": 224,
     "high cloud layer": 234,
 }
+_HYBRID = 105
+HYBRID_HEIGHTS_M = (8, 33, 79, 159, 278, 433, 621, 830, 1062, 1328, 1631, 1973, 2359, 2793, 3282)
+"""How far above the ground HRRR's lowest levels lie, in a standard atmosphere."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,11 @@ class Item:
 
     @property
     def surface(self) -> tuple[int, int]:
-        """Its type of level, and the value in pascals or metres."""
+        """Its type of level, and the value: pascals, metres or the level's number."""
         if match := re.fullmatch(r"(\d+) (mb|m above ground)", self.level):
             return (100, 100 * int(match[1])) if match[2] == "mb" else (103, int(match[1]))
+        if match := re.fullmatch(r"(\d+) hybrid level", self.level):
+            return _HYBRID, int(match[1])
         return _SURFACES[self.level], 0
 
 
@@ -73,6 +78,11 @@ def _direction(air: Air, z: Floats) -> Floats:
     return np.asarray((270 - np.degrees(np.arctan2(north, east))) % 360)
 
 
+def _reflectivity_dbz(air: Air, _: Floats) -> Floats:
+    """Marshall and Palmer's Z = 200·R^1.6. HRRR writes −10 where there is no echo."""
+    return 10 * np.log10(np.maximum(200 * air.rain_mm_h**1.6, 0.1))
+
+
 Getter = Callable[[Air, Floats], Floats]
 
 # Category and number in discipline 0. A total is the sum of what its getter gives each hour.
@@ -86,6 +96,7 @@ VARIABLES: dict[str, tuple[tuple[int, int], Getter]] = {
     "RH": ((1, 1), _relative_humidity),
     "PRATE": ((1, 7), lambda air, _: air.rain_mm_h / 3600),
     "APCP": ((1, 8), lambda air, _: air.rain_mm_h),
+    "CLMR": ((1, 22), lambda air, z: 3e-6 * air.cloud_percent(z)),
     "WDIR": ((2, 0), _direction),
     "WIND": ((2, 1), lambda air, z: np.hypot(*air.wind_mps(z))),
     "UGRD": ((2, 2), lambda air, z: air.wind_mps(z)[0]),
@@ -107,6 +118,7 @@ VARIABLES: dict[str, tuple[tuple[int, int], Getter]] = {
     "HCDC": ((6, 5), lambda air, _: air.layer_clouds_percent[2]),
     "CAPE": ((7, 6), lambda air, _: air.cape_jkg),
     "CIN": ((7, 7), lambda air, _: air.cin_jkg),
+    "REFC": ((16, 196), _reflectivity_dbz),
     "MASSDEN": ((20, 0), lambda air, _: air.smoke_kgm3),
     "COLMD": ((20, 1), lambda air, _: 2500 * air.smoke_kgm3),
     "AOTK": ((20, 102), lambda air, _: 0.02 + 1.2e7 * air.smoke_kgm3),
@@ -118,5 +130,6 @@ def instant_values(air: Air, item: Item, variable: str | None = None) -> Floats:
     kind, value = item.surface
     if item.variable == "TCDC" and kind != 100:
         return np.asarray(np.max(air.layer_clouds_percent, axis=0))
-    height_m = air.height_m(value) if kind == 100 else air.ground_m + value
+    above_m = HYBRID_HEIGHTS_M[value - 1] if kind == _HYBRID else value
+    height_m = air.height_m(value) if kind == 100 else air.ground_m + above_m
     return VARIABLES[variable or item.variable][1](air, height_m)

@@ -83,13 +83,15 @@ def _describe(step: Step, item: Item) -> str:
 
 
 def _message(step: Step, fields: list[Item], payloads: Payloads) -> list[bytes]:
-    identity = struct.pack(">HHBBB", step.model.centre, 0, 2, 1, 1) + _time(step.run) + b"\0\1"
-    parts = [_section(1, identity)]
+    identity = (
+        struct.pack(">HHBBB", step.model.centre, 0, 2, 1, 1) + time_octets(step.run) + b"\0\1"
+    )
+    parts = [section(1, identity)]
     if payloads.local_use:
-        parts.append(_section(2, payloads.local_use))
+        parts.append(section(2, payloads.local_use))
     parts.append(payloads.grid_section(step.model))
     for item in fields:
-        parts += [_section(4, _product(step, item)), *payloads.data_sections(step, item)]
+        parts += [section(4, _product(step, item)), *payloads.data_sections(step, item)]
     length = 16 + sum(map(len, parts)) + 4
     return [b"GRIB\0\0\0\2" + length.to_bytes(8), *parts, b"7777"]
 
@@ -111,14 +113,14 @@ def _product(step: Step, item: Item) -> bytes:
     if item.statistic:
         # ECCC's maximum gust says that its hour is no time at all.
         length_h = 0 if item.statistic == "max" else step.hour - item.since
-        body += _time(step.run + timedelta(hours=step.hour))
+        body += time_octets(step.run + timedelta(hours=step.hour))
         body += struct.pack(">B4x3BIB4x", 1, _STATISTICS[item.statistic], 2, _HOURS, length_h, 255)
     return body
 
 
-def _time(at: datetime) -> bytes:
+def time_octets(at: datetime) -> bytes:
     return struct.pack(">H5B", *at.timetuple()[:6])
 
 
-def _section(number: int, body: bytes) -> bytes:
+def section(number: int, body: bytes) -> bytes:
     return struct.pack(">IB", 5 + len(body), number) + body

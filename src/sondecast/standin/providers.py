@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 from string import Formatter
 
-from sondecast.standin import eccc, noaa
+from sondecast.standin import eccc, hrrr_native, noaa
 from sondecast.standin.messages import Joined, Payloads, Step, write_file
 from sondecast.standin.model import Model
 from sondecast.standin.server import Body
 
-MODELS = {model.name: model for model in (*noaa.MODELS, *eccc.MODELS)}
+MODELS = {model.name: model for model in (*noaa.MODELS, hrrr_native.MODEL, *eccc.MODELS)}
 _KEPT_FILES = 256
 
 

@@ -1,0 +1,50 @@
+"""HRRR's hourly ``wrfnat`` files: the real order and wording, with fewer fields and levels."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sondecast.standin import noaa
+from sondecast.standin.items import HYBRID_HEIGHTS_M, Item
+from sondecast.standin.model import Model
+
+_LAST_HOURLY = 18
+
+
+class _Hourly(Model):
+    def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
+        """Hour 0 comes after 51 minutes and hour 18 after 86. Every sixth run goes on to 48."""
+        if hour not in self.hours or (hour > _LAST_HOURLY and run.hour % 6):
+            return False
+        minutes = 51 + 35 * min(hour, _LAST_HOURLY) / _LAST_HOURLY + 0.8 * max(0, hour - 18)
+        return run + timedelta(minutes=minutes) <= now
+
+
+def _contents(_: str, __: int, hour: int) -> list[Item]:
+    return [
+        *(
+            Item(variable, f"{level} hybrid level")
+            for level in range(1, len(HYBRID_HEIGHTS_M) + 1)
+            for variable in ("PRES", "CLMR", "HGT", "TMP", "SPFH", "VVEL")
+        ),
+        Item("REFC", "entire atmosphere"),
+        Item("GUST"),
+        Item("HGT", "1000 mb"),
+        Item("PRES"),
+        Item("HGT"),
+        Item("TMP"),
+        Item("TMP", "2 m above ground"),
+        Item("SPFH", "2 m above ground"),
+        Item("PRATE", factor=min(hour, 1)),
+        Item("HPBL"),
+    ]
+
+
+_SIBLING = next(model for model in noaa.MODELS if model.name == "hrrr-conus")
+_NATIVE = replace(
+    _SIBLING,
+    name="hrrr-native",
+    path="/hrrr.{day}/conus/hrrr.t{run}z.wrfnatf{hour:02}.grib2",
+    contents=_contents,
+    run_hours=range(24),
+)
+MODEL = _Hourly(**vars(_NATIVE))

@@ -1,0 +1,97 @@
+"""MRMS ``PrecipRate``: the made-up rain as radar sees it, in showers that no model resolves."""
+
+import gzip
+import io
+import re
+import struct
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import cached_property, lru_cache
+
+import numpy as np
+from PIL import Image
+
+from sondecast.columns import Floats
+from sondecast.standin import land
+from sondecast.standin.atmosphere import Air, Climate, Places
+from sondecast.standin.grids import Area, Grid
+from sondecast.standin.messages import section, time_octets
+from sondecast.standin.synthetic import SyntheticPayloads
+
+_GRID = Grid(7000, 3500, 54.995, 230.005, 0.01, southward=True)
+_NAME = r"PrecipRate_00\.00_(?P<at>\d{8}-\d{3}[02468])00\.grib2\.gz"
+_LATENCY = timedelta(minutes=2, seconds=30)
+_BUCKET_SINCE = datetime(2020, 10, 14, tzinfo=UTC)
+# Each address, and whether it holds the picture of a time when the clock reads another.
+_HOMES: tuple[tuple[str, Callable[[datetime, datetime], bool]], ...] = (
+    (
+        r"noaa-mrms-pds\.s3\.amazonaws\.com/CONUS/PrecipRate_00\.00/(?P<day>\d{8})/MRMS_",
+        lambda at, _: at >= _BUCKET_SINCE,
+    ),
+    (r"mrms\.ncep\.noaa\.gov/2D/PrecipRate/MRMS_", lambda at, now: now - at < timedelta(days=1)),
+    (
+        r"mtarchive\.geol\.iastate\.edu/(?P<day>\d{4}/\d\d/\d\d)/mrms/ncep/PrecipRate/",
+        lambda at, _: at.year > 2014,
+    ),
+)
+_NO_COVERAGE, _RADAR_RANGE_KM = -3.0, 230
+
+
+class Mrms:
+    def __init__(self, climate: Climate, area: Area, clock: Callable[[], datetime]) -> None:
+        self._climate, self._clock = climate, clock
+        self._keys, self._cell_km = _GRID.window(area)
+        self._file = lru_cache(16)(self._write)
+
+    def resolve(self, host: str, path: str) -> bytes | None:
+        for folder, holds in _HOMES:
+            if match := re.fullmatch(folder + _NAME, host + path):
+                try:
+                    at = datetime.strptime(match["at"], "%Y%m%d-%H%M").replace(tzinfo=UTC)
+                except ValueError:
+                    return None
+                now, day = self._clock(), match.groupdict().get("day", f"{at:%Y%m%d}")
+                is_there = day.replace("/", "") == f"{at:%Y%m%d}" and at + _LATENCY <= now
+                return self._file(at) if is_there and holds(at, now) else None
+        return None
+
+    @cached_property
+    def places(self) -> Places:
+        keys = self._keys
+        lats, lons = (
+            np.linspace(keys[f"{axis}OfFirstGridPoint"], keys[f"{axis}OfLastGridPoint"], keys[n])
+            for axis, n in (("latitude", "Nj"), ("longitude", "Ni"))
+        )
+        lats, lons = np.meshgrid(lats / 1e6, lons / 1e6, indexing="ij")
+        return Places(lats.ravel(), lons.ravel(), self._cell_km)
+
+    def rain_mm_h(self, at: datetime) -> Floats:
+        """Far out to sea, the marker for "no coverage"."""
+        lats, lons = self.places.lats, self.places.lons
+        drift = at.timestamp() / 3600
+        cores = (np.sin(5 * lats - drift) * np.sin(4 * lons - 2 * drift)).clip(0) ** 4
+        rain_mm_h = Air(self._climate, self.places, at).rain_mm_h * (0.5 + 9 * cores)
+        return np.where(land.inland_km(lats, lons) < -_RADAR_RANGE_KM, _NO_COVERAGE, rain_mm_h)
+
+    def _write(self, at: datetime) -> bytes:
+        keys = self._keys
+        points, image = keys["numberOfDataPoints"], io.BytesIO()
+        tenths = np.rint(10 * (self.rain_mm_h(at) - _NO_COVERAGE)).astype(np.uint16)
+        Image.fromarray(tenths.reshape(keys["Nj"], keys["Ni"])).save(image, "PNG")
+        first, last = (
+            (keys[f"latitudeOf{end}GridPoint"], keys[f"longitudeOf{end}GridPoint"])
+            for end in ("First", "Last")
+        )
+        step = keys["iDirectionIncrement"]
+        sections = (
+            struct.pack(">HHBBB", 161, 0, 255, 1, 3) + time_octets(at) + b"\2\7",
+            SyntheticPayloads.local_use,
+            struct.pack(">BI2xHB15x2I8x", 0, points, 0, 6, keys["Ni"], keys["Nj"])
+            + struct.pack(">2IB4IB", *first, 48, *last, step, step, 0),
+            struct.pack(">4x5B3xBI2BI", 6, 1, 8, 0, 97, 0, 0, 102, 0, 0) + b"\xff" * 6,
+            struct.pack(">IHfHHBB", points, 41, 10 * _NO_COVERAGE, 0, 1, 16, 0),
+            b"\xff",
+            image.getvalue(),
+        )
+        body = b"".join(section(number, octets) for number, octets in enumerate(sections, 1))
+        return gzip.compress(b"GRIB\0\0\xd1\2" + (len(body) + 20).to_bytes(8) + body + b"7777")
