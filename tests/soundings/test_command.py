@@ -43,6 +43,11 @@ def test_an_ascent_that_ends_early_has_its_duct_and_chart_but_no_scores(tmp_path
     assert "Band scores" not in _words(chart)
 
 
+def test_a_gap_in_humidity_at_the_ground_is_said_since_it_could_hide_a_duct(tmp_path):
+    path = saved(tmp_path, csv_text([(1012, 10, 26, ""), *LEVELS[1:]]))
+    assert "The lowest 239 m has no humidity." in run(path).stdout
+
+
 def test_several_soundings_are_listed_a_line_each(tmp_path):
     lines = run(saved(tmp_path, TWO)).stdout.splitlines()
     assert [line.split()[:2] for line in lines[1:3]] == [["1", "BRO"], ["2", "CRP"]]

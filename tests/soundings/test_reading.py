@@ -87,6 +87,14 @@ def test_a_time_for_each_level_is_still_one_launch(tmp_path):
     assert sounding.valid_at == datetime(2026, 8, 15, 11, tzinfo=UTC)
 
 
+@pytest.mark.parametrize(
+    "time", ["2026/08/05 9:00", "2026-08-05T04:00-05:00", "05.08.2026 09:00", "5 Aug 2026 09:00:00"]
+)
+def test_a_time_is_read_in_any_form_that_has_one_meaning(tmp_path, time):
+    (sounding,) = read_soundings(saved(tmp_path, csv_text(time=time)))
+    assert sounding.valid_at == datetime(2026, 8, 5, 9, tzinfo=UTC)
+
+
 def test_a_date_that_could_be_two_days_is_not_guessed(tmp_path, caplog):
     (sounding,) = read_soundings(saved(tmp_path, csv_text(time="05/04/2026 12:00")))
     assert sounding.valid_at is None
@@ -111,6 +119,8 @@ REFUSED = {
     "it is empty": " \n",
     "it is not text": bytes(range(256)),
     "not valid JSON": IEM[:-20],
+    "with nothing added": f"```json\n{IEM}\n```",
+    "limit of 200,000 levels in all": "{}" * 200_001,
     "not a reply from IEM": '{"profiles": 3}',
     "holds no sounding": '{"profiles": []}',
     "line 1 has no dew point column": CSV.replace("dew point", "ice point"),

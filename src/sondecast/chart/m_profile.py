@@ -161,15 +161,20 @@ def _captions(profile: MProfile, panel: _Panel, theme: Theme) -> list[svg.Elemen
     """The strongest ducts, each named on the side of the curve that has more room."""
     strongest = sorted(profile.ducts, key=lambda duct: -duct.strength_m_units)[:_MOST_CAPTIONS]
     drawn, floor_px = [], _SCALE.bottom + _CAPTION_PX / 2 - 1
+    widths = [lettering.width_px(duct.name, bold=True) for duct in strongest]
+    width = 12 + max(widths + [lettering.width_px(duct.detail) for duct in strongest], default=0)
     for index, duct in enumerate(sorted(strongest, key=lambda duct: duct.top_m)):
         ceiling_px = _SCALE.top + (len(strongest) - index - 0.5) * _CAPTION_PX
         middle_m = (duct.base_m + duct.top_m) / 2
         y = floor_px = max(ceiling_px, min(_SCALE.y(middle_m), floor_px - _CAPTION_PX))
         curve_x = panel.x(np.interp(middle_m, profile.height_m, profile.m_units))
-        width = 12 + max(lettering.width_px(duct.name, bold=True), lettering.width_px(duct.detail))
         is_right = panel.right - curve_x > curve_x - panel.left
         x = panel.right - width - 6 if is_right else panel.left + 6
+        layer_y = _SCALE.y((duct.trapping_from_m + duct.top_m) / 2)
+        edge, outwards = (x, -1) if is_right else (x + width, 1)
+        leader = marks.polyline([(edge, y), (edge + 24 * outwards, layer_y)])
         drawn += [
+            marks.path(leader, Pen(theme.boundary_layer)),
             marks.box(x, y - 16, width, 32, theme.paper, opacity=0.88, radius=4),
             marks.text(x + 6, y - 7, duct.name, theme.boundary_layer, bold=True),
             marks.text(x + 6, y + 7, duct.detail),

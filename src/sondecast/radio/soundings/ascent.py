@@ -12,6 +12,9 @@ from sondecast.sites.text import fold, is_blank, quoted
 
 _MISSING_WORDS = re.compile(r"m|missing|[-/*]+")
 _MISSING_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999, 9999.9, 99999)
+_DAY_FIRST_TIMES = tuple(
+    f"{date} {time}" for date in ("%d.%m.%Y", "%d %b %Y") for time in ("%H:%M", "%H:%M:%S")
+)
 
 
 class Level(NamedTuple):
@@ -46,9 +49,12 @@ def number(text: str, where: str) -> float:
 
 
 def instant(text: str) -> datetime | None:
-    """A year-first time, UTC unless it says otherwise. 05/04/1999 could be either of two days."""
+    """UTC unless it says otherwise. None for 05/04/1999, which could be either of two days."""
     spelled = text.strip().upper().removesuffix("UTC").strip().replace("/", "-")
     with suppress(ValueError, OverflowError):
         found = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", spelled, count=1))
         return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    for form in _DAY_FIRST_TIMES:
+        with suppress(ValueError):
+            return datetime.strptime(spelled, form).replace(tzinfo=UTC)
     return None

@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 LIMIT_BYTES = 16 * 2**20
 MOST_LINES, MOST_SOUNDINGS, MOST_LEVELS = 200_000, 1_000, 20_000
 
-_JSON = re.compile(r"\s*(?:\{|\[\s*[{\]])")
+_JSON = re.compile(r"\s*(?:\{|\[\s*[{\]]|```json|//.*\n\{)")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -42,6 +42,8 @@ def _ascents(content: bytes) -> list[Ascent]:
     if not text.strip():
         raise InputError("it is empty; download it again")
     if _JSON.match(text):
+        _refuse_past(text.count('"profile"'), MOST_SOUNDINGS, "soundings")
+        _refuse_past(text.count("{"), MOST_LINES, "levels in all")
         return read_iem(text)
     _refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines")
     lines = text.splitlines()

@@ -20,7 +20,9 @@ def read_iem(text: str) -> list[Ascent]:
         try:
             document, at = decoder.raw_decode(text, at)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"it is not valid JSON ({error}); download it again") from error
+            raise InputError(
+                f"it is not valid JSON ({error}); save the reply as it came, with nothing added"
+            ) from error
         profiles = document.get("profiles", [document]) if isinstance(document, dict) else document
         ascents += [_ascent(profile) for profile in _objects(profiles)]
     return ascents

@@ -39,11 +39,12 @@ def air_summary(assessment: Assessment) -> str:
 def ducts_summary(assessment: Assessment) -> str:
     sounding, clear = assessment.sounding, len(clear_ducts(assessment))
     reach_m = min(HIGHEST_TOP_M, sounding.height_m[-1] - sounding.ground_m)
+    blind_m = sounding.height_m[0] - sounding.ground_m
     faint = len(assessment.ducts) - clear
     return (
         f"{clear or 'No'} {'ducts' if clear > 1 else 'duct'} within {reach_m:,.0f} m of the ground"
         + (f", not counting {faint} too faint to trust" if faint else "")
-        + "."
+        + (f". The lowest {blind_m:,.0f} m has no humidity." if blind_m else ".")
     )
 
 
