@@ -21,7 +21,7 @@ from sondecast.contract.history import (
     unzip_members,
     zipped,
 )
-from sondecast.publish.published import decoded
+from sondecast.publish.published import ManifestHead, decoded
 
 log = logging.getLogger(__name__)
 
@@ -78,15 +78,23 @@ class Archive:
             return
         for member in other.members:
             if (body := theirs[member.byte_offset : member.end]) not in ours:
-                self.add(_lines(body))
+                lines = _lines(body)
+                if self._most_hours(member.reference_time) <= _hours(lines):
+                    self.add(lines)
 
-    def forget_after(self, generated_at: datetime, last_observed_at: datetime) -> None:
+    def forget_after(self, manifest: ManifestHead) -> None:
         """Leave out the last members, if they are from a build that never reached its manifest."""
-        while self.members and (
-            (self.members[-1].generated_at or generated_at) > generated_at
-            or (self.members[-1].last_observed_at or last_observed_at) > last_observed_at
-        ):
+        for member in reversed(self.members[:]):
+            newest = member.reference_time or member.last_observed_at or manifest.reference_time
+            written_at = member.generated_at or manifest.generated_at
+            if newest <= manifest.reference_time and written_at <= manifest.generated_at:
+                return
             self.kept_bytes = self.members.pop().byte_offset
+
+    def _most_hours(self, run: datetime | None) -> int:
+        """A capped edition must not follow a longer one, as readers take the later."""
+        editions = (each for each in self.members if run and each.reference_time == run)
+        return max((_hours(_lines(self._read(m.byte_offset, m.end))) for m in editions), default=0)
 
     def _holds_run(self, entry: Member, line: bytes) -> bool:
         """Whether a reader already gets this document, but for its time of writing."""
@@ -153,6 +161,10 @@ class Archive:
             return []
         log.warning("%s is damaged from byte %d to %d; that part stays", self._name, start, end)
         return [Member(start, end - start, 0)]
+
+
+def _hours(lines: list[bytes]) -> int:
+    return sum(line.count(b'"validAt":') for line in lines)
 
 
 def _lines(member: bytes) -> list[bytes]:

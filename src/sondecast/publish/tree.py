@@ -118,7 +118,7 @@ class Tree(Published):
             if not archive.startswith(b"\x1f\x8b"):
                 raise DatasetError(
                     f"{dataset}/{name} is not a gzip archive; it must be served as "
-                    "application/gzip with no Content-Encoding, and as a 404 when absent"
+                    "application/gzip with no Content-Encoding"
                 )
             index = dataset.read(index_path(name))
             with self.changing() as change:

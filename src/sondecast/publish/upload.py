@@ -158,7 +158,7 @@ class Upload:
     ) -> tuple[str, bytes] | None:
         """Extend the published month with what only ours has. Gives the index to write, if any."""
         ours = Archive.of(name, self.tree.read(name), self.tree.read(index_path(name)))
-        ours.forget_after(manifest.generated_at, manifest.reference_time)
+        ours.forget_after(manifest)
         held_index = self.target.read(index_path(name))
         if not ours.members or held_index == ours.index():
             return None

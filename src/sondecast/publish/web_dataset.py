@@ -14,6 +14,15 @@ class WebDataset(Published):
         return self._base
 
     def read(self, name: str) -> bytes | None:
+        content = self._fetch(name)
+        if content and content.lstrip().startswith(b"<"):
+            raise DatasetError(
+                f"{self}/{name} is a web page; check the address, "
+                "and have the host answer 404 for a file that it lacks"
+            )
+        return content
+
+    def _fetch(self, name: str) -> bytes | None:
         try:
             return self._source.read(name)
         except ReadError as error:

@@ -102,9 +102,14 @@ class Build:
         return run
 
     def from_run(
-        self, feed: Feed, run: datetime, client: Client, lead: str | None = None
+        self,
+        feed: Feed,
+        run: datetime,
+        client: Client,
+        lead: str | None = None,
+        has_company: bool = False,
     ) -> Manifest | None:
-        """``lead`` is the one of the feed's bases to ask first."""
+        """``lead`` is the one of the feed's bases to ask first. In company, a report is headed."""
         self.reporter.say(f"Building {feed.label} {utc_text(run)} for {len(self.sites)} sites…")
         product, hours, points = self._product(feed), self.hours(feed), Points.of(self.sites)
         checkpoints, manifest = self._checkpoints(feed, run, client), None
@@ -132,7 +137,7 @@ class Build:
                         hosts=traffic.by_host(),
                     )
                 )
-                self._report(product, manifest, traffic)
+                self._report(product, manifest, traffic, has_company)
         return manifest
 
     def from_files(self, paths: Sequence[Path], top_hpa: int = USUAL_TOP_HPA) -> Manifest | None:
@@ -255,7 +260,9 @@ class Build:
         self.tree.index_runs(self.dataset)
         return manifest
 
-    def _report(self, product: Product, manifest: Manifest | None, traffic: Traffic) -> None:
+    def _report(
+        self, product: Product, manifest: Manifest | None, traffic: Traffic, is_headed: bool = False
+    ) -> None:
         """In one piece, as other lanes print too."""
         lines = traffic.report()
         if manifest:
@@ -266,7 +273,7 @@ class Build:
                 f"{traffic.accepted_bytes // 2**20} MiB).",
             )
         if lines:
-            self.reporter.say("\n".join(lines))
+            self.reporter.say("\n".join([f"{product.model}:"] * is_headed + lines))
 
     def _report_unusable(self, model: str, unusable: dict[int, str]) -> None:
         reasons = [(self.sites[point], why) for point, why in sorted(unusable.items())]

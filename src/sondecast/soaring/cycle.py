@@ -100,7 +100,8 @@ class _Cycle:
             return build_observations(self._build, feed, self._client)
         self._check_budget(feed, host)
         lead = next(base for base in feed.bases if host_of(base) == host)
-        return self._build.from_run(feed, self._runs[feed.slug], self._client, lead)
+        run, has_company = self._runs[feed.slug], len(self._feeds) > 1
+        return self._build.from_run(feed, run, self._client, lead, has_company)
 
     def _check_budget(self, feed: Feed, host: str) -> None:
         """A run that the budget would cut short is not begun, which leaves the rest to others."""

@@ -1,0 +1,78 @@
+# A club's forecast with no server. Save this as .github/workflows/forecast.yml in a repository that
+# holds your launch list and the sondecast.toml that `sondecast init` wrote for it.
+#
+# Set the repository variable SONDECAST_SOURCE to where pip should get Sondecast, pinned to a commit:
+# git+https://HOST/PATH@COMMIT. The forecasts are committed to docs/data on the default branch.
+name: Forecast
+
+on:
+  schedule:
+    # Away from the top of the hour, when GitHub's queue is longest.
+    - cron: "7,37 * * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: write
+  pages: write
+
+concurrency:
+  group: forecast
+  cancel-in-progress: false
+
+env:
+  GH_TOKEN: ${{ github.token }}
+  SONDECAST_SOURCE: ${{ vars.SONDECAST_SOURCE }}
+  NUMBA_CACHE_DIR: state/kernels
+
+jobs:
+  forecast:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          sparse-checkout: .github # And the files at the top, but not the forecasts.
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install
+        run: |
+          pip install --quiet "$SONDECAST_SOURCE"
+          gh auth setup-git
+
+      # Nothing published depends on this cache. It holds ECCC's request count, the hosts' speeds,
+      # the compiled decoders, and the hours of a build that did not finish.
+      - uses: actions/cache/restore@v4
+        with:
+          path: |
+            state/*
+            !state/git
+          key: state-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: state-
+
+      - name: Say where to publish
+        run: |
+          printf '\n[publish]\nto = "%s"\nfolder = "docs/data"\n' \
+            "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" >> sondecast.toml
+      - name: Build
+        run: sondecast build --deadline 5400
+      - name: Publish the models that finished, even if another failed
+        id: publish
+        if: ${{ !cancelled() }}
+        shell: bash
+        run: |
+          sondecast publish | tee publish.log
+          if grep -q '^Published' publish.log; then echo changed=true >> "$GITHUB_OUTPUT"; fi
+
+      # A push with the workflow's token starts no Pages build. Delete this step if you use no Pages.
+      - name: Ask GitHub Pages to serve it
+        if: ${{ !cancelled() && steps.publish.outputs.changed }}
+        run: gh api --method POST "repos/$GITHUB_REPOSITORY/pages/builds"
+
+      - uses: actions/cache/save@v4
+        if: ${{ always() }}
+        with:
+          path: |
+            state/*
+            !state/git
+          key: state-${{ github.run_id }}-${{ github.run_attempt }}

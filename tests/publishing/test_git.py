@@ -1,0 +1,86 @@
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from sondecast.standin import faults
+from tests.builds.rig import GFS, HRDPS, HRRR
+from tests.publishing.support import RUNS, configure, files_under, publish, runner
+from tests.publishing.victim import finished
+
+
+def test_a_cycle_is_one_commit_of_the_models_that_finished(rig, repository):
+    rig.server.inject(faults.status(500), "HRDPS")
+    rig.build(GFS, "--model", HRRR, "--model", HRDPS, exits=1)
+    for _ in range(2):
+        publish(rig, repository)
+    assert repository.log() == ["Publish hrrr-conus, gfs"]
+    assert b"gfs 2026-08-12T12:00:00Z" in repository.git("log", "--format=%b")
+    assert not [name for name in repository.files() if HRDPS in name]
+    assert repository.git("branch") == b"* trunk\n"
+    repository.git("fsck", "--strict")
+
+
+def test_a_branch_and_folder_take_the_tree_and_the_clubs_own_files_stay(rig, repository):
+    (rig.folder / "site").mkdir()
+    (rig.folder / "site/index.html").write_text("Our club")
+    identity = "-c user.name=Club -c user.email=club@example.org"
+    for command in (
+        "init -q",
+        "add .",
+        f"{identity} commit -qm Start",
+        f"push -q {repository.to} HEAD:refs/heads/pages",
+    ):
+        subprocess.run(["git", *command.split()], cwd="site", check=True)
+    for run in RUNS[:2]:
+        rig.build(GFS, run=run)
+        publish(rig, repository, "--branch", "pages", "--folder", "./wx/data/")
+    tree = {f"wx/data/{name}": content for name, content in files_under(rig.tree).items()}
+    assert repository.files("pages") == tree | {"index.html": b"Our club"}
+    assert repository.log() == ["Publish gfs", "Publish gfs", "Start"]
+
+
+def test_the_commit_is_by_gits_configured_identity(rig, repository, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_NAME", "Forecast bot")
+    monkeypatch.setenv("GIT_COMMITTER_EMAIL", "bot@example.org")
+    rig.build(GFS)
+    publish(rig, repository)
+    assert repository.git("log", "--format=%an <%ae>") == b"Forecast bot <bot@example.org>\n"
+
+
+def test_processes_that_push_at_once_all_land_in_one_line_of_commits(rig, repository):
+    models = [GFS, HRRR, "raqdps", "rdps"]
+    for model in models:
+        rig.build(model, *runner(model), steps=1)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(finished, (["publish", "--to", repository.to, *runner(m)] for m in models)))
+    assert sorted(repository.log()) == sorted(f"Publish {model}" for model in models)
+    assert repository.files()["runs.json"].count(b"referenceTime") == 4
+
+
+def test_a_refused_push_gives_gits_reason_and_the_next_try_succeeds(rig, repository):
+    hook = repository.path / "hooks/pre-receive"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\necho this branch is protected >&2\nexit 1\n")
+    hook.chmod(0o755)
+    rig.build(GFS)
+    assert "this branch is protected" in publish(rig, repository, exits=1).stderr
+    hook.unlink()
+    publish(rig, repository)
+    assert repository.files() == files_under(rig.tree)
+
+
+def test_a_repository_that_is_gone_stops_the_build_before_any_download(rig, repository):
+    configure(rig, repository)
+    repository.path.rename("moved")
+    assert "git ls-remote failed" in rig.build(GFS, exits=1).stderr
+    assert not rig.gets()
+
+
+def test_a_token_in_the_address_is_never_shown_or_stored(rig):
+    rig.build(GFS)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://bot:hunter2@127.0.0.1:{closed.getsockname()[1]}/club.git"
+        result = rig.run("publish", "--to", address)
+    assert (result.exit_code, "club.git" in result.stderr) == (1, True)
+    assert b"hunter2" not in b"".join(files_under(rig.folder).values()) + result.output.encode()
