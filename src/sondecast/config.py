@@ -75,6 +75,7 @@ class Propagation(Table, frozen=True):
     last_hour: Annotated[int, msgspec.Meta(ge=0, le=48)] = 18
     every_hours: Annotated[int, msgspec.Meta(ge=1, le=24)] = 1
     bounds: tuple[float, float, float, float] | None = None
+    keep_hours: Annotated[int, msgspec.Meta(ge=0, le=24 * 366)] = 6
 
     def __post_init__(self) -> None:
         if self.bounds:

@@ -123,7 +123,7 @@ def test_the_map_surrounds_the_launches_that_hrrr_covers_and_stops_at_its_edge()
     assert -125 < west < -119 < -115 < east < -110
     assert 44 < south < 47.5 < 51 < north <= 52
     assert "HRRR, which does not cover Vizcachas" in result.stderr
-    assert "does not build it yet" in result.stdout
+    assert "`sondecast propagation` builds it" in result.stdout
 
 
 def test_a_map_that_covers_no_launch_is_warned_of():

@@ -76,7 +76,7 @@ def configuration_text(config: Config, costs: list[str], example: Site) -> str:
         '# max_wind = "25 km/h"',
         '# max_gust = "35 km/h"',
         "",
-        "# The microwave propagation map, from HRRR. This version does not build it yet.",
+        "# The microwave propagation map, from HRRR. `sondecast propagation` builds it.",
         "[propagation]",
         f"enabled = {toml_value(propagation.enabled)}",
     ]

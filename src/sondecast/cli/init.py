@@ -99,7 +99,7 @@ def command(
             "in high mountains, set column_top_hpa = 500."
         )
     if propagation:
-        click.echo("The propagation map is turned on, but this version does not build it yet.")
+        click.echo("The propagation map is turned on; `sondecast propagation` builds it.")
     click.echo(
         "Next:\n"
         "  sondecast doctor   check that the providers serve what we expect\n"

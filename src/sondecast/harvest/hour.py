@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
+from sondecast.contract.propagation import RainSource
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.parameters import Parameter
@@ -23,7 +23,6 @@ from sondecast.wire.errors import StoppedError
 
 log = logging.getLogger(__name__)
 
-RainSource = Literal["model", "previousRun", "reflectivity", "unknown"]
 RainOffer = tuple[RainSource, Parameter, Callable[[], Reading | None]]
 
 _HOUR = timedelta(hours=1)

@@ -12,12 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast import grib
+from sondecast.clock import utc_text
+from sondecast.contract.propagation import RainSource
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Window
 from sondecast.feeds.parameters import HYBRID, ISOBARIC, Parameter
 from sondecast.grib import Field, Grid
 from sondecast.harvest.convert import MOISTURE_FORMS
-from sondecast.harvest.hour import HourOfAir, RainOffer, RainSource, first_rain
+from sondecast.harvest.hour import HourOfAir, RainOffer, first_rain
 from sondecast.harvest.local import Rank, fields_in, local_reading, rank_of, serves_as
 from sondecast.harvest.readings import TERRAIN, Area, Key, Reading, Warnings
 
@@ -131,6 +133,8 @@ def survey_files(paths: Sequence[Path], on_file: Callable[[], None]) -> list[Loc
             )
             rate = previous.get(Key(Parameter.RAIN_RATE))
             hours.append(LocalHour(run, valid_at, shared | entries, rate))
+        elif entries.keys() - {TERRAIN} and (valid_at, valid_at) not in steps:
+            warnings.once(valid_at, f"{utc_text(valid_at)} is left out: it has no levels")
     return hours
 
 

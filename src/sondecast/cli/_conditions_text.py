@@ -1,0 +1,147 @@
+"""A place's conditions as text: a table of bands by hours, and the reasons."""
+
+import shutil
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+import click
+
+from sondecast.physics.radio import BANDS, TIERS, Band
+from sondecast.radio.conditions import Conditions, Duct, HourConditions
+
+_HOUR = timedelta(hours=1)
+_LABEL_WIDTH, _CELL_WIDTH = 8, 4
+_COLOURS = {"poor": "bright_black", "enhanced": "yellow", "strong": "red", "exceptional": "magenta"}
+_RAIN_NOTES = {
+    "unknown": "Rain is unknown, and left out",
+    "reflectivity": "Rain is estimated from the model's reflectivity",
+}
+# A later hour is worth its own line when it is this much better.
+_NOTABLY_BETTER = 5
+
+
+def staleness(conditions: Conditions) -> str | None:
+    last = conditions.hours[-1]
+    if last.hours_from_now >= 0:
+        return None
+    return (
+        f"this forecast is out of date: its last hour, {last.valid_at:%Y-%m-%d %H} UTC, was "
+        f"{_span(-last.hours_from_now)} ago; run `sondecast propagation` for a new one"
+    )
+
+
+def report_lines(conditions: Conditions, band: Band | None) -> Iterator[str]:
+    newest_run = max(hour.reference_time for hour in conditions.hours)
+    hours = [hour for hour in conditions.hours if hour.hours_from_now >= 0]
+    hours = hours or [hour for hour in conditions.hours if hour.valid_at >= newest_run]
+    runs = sorted({hour.reference_time for hour in hours})
+    models = ", ".join(dict.fromkeys(f"{hour.model} ({hour.levels} levels)" for hour in hours))
+    yield f"{conditions.locator} · {conditions.latitude:.3f}, {conditions.longitude:.3f} · {models}"
+    older = f", with gaps filled from {len(runs) - 1} older" if len(runs) > 1 else ""
+    yield f"Run of {runs[-1]:%Y-%m-%d %H} UTC{older}."
+    if conditions.synthetic:
+        yield "SYNTHETIC WEATHER: this is made up, and is not a forecast."
+    if warning := staleness(conditions):
+        yield f"Warning: {warning}."
+    yield from _band_by_hour(hours, band) if band else _every_band(hours)
+    yield ""
+    yield from _rain_notes(hours)
+    tiers = ", ".join(f"{name} from {lowest}" for name, lowest in TIERS.items() if lowest)
+    yield f"Standard air scores 40; {tiers}."
+    yield "The score is an index, not a probability."
+
+
+def _every_band(hours: list[HourConditions]) -> Iterator[str]:
+    yield from _table(hours)
+    first = hours[0]
+    yield from ("", f"{_when(first)}:")
+    yield from (f"  {_duct(duct)}" for duct in first.ducts)
+    yield from (f"  {band.label:<{_LABEL_WIDTH}}{_verdict(first, band)}" for band in BANDS)
+    peaks = [(band, max(hours, key=lambda hour: _points(hour, band))) for band in BANDS]
+    better = [(b, at) for b, at in peaks if _points(at, b) >= _points(first, b) + _NOTABLY_BETTER]
+    if better:
+        yield from ("", "Better later:")
+    for band, hour in better:
+        yield f"  {band.label:<{_LABEL_WIDTH}}{hour.valid_at:%a %H} UTC {_verdict(hour, band)}"
+
+
+def _band_by_hour(hours: list[HourConditions], band: Band) -> Iterator[str]:
+    yield from ("", f"{band.label}:")
+    width = max(len(_when(hour)) for hour in hours)
+    for hour in hours:
+        yield f"  {_when(hour):<{width}} {_verdict(hour, band)}"
+
+
+def _table(hours: list[HourConditions]) -> Iterator[str]:
+    """A gap in the forecast is a column of dots. A wide table goes on underneath."""
+    columns: list[HourConditions | datetime] = [hours[0]]
+    for before, hour in pairwise(hours):
+        lacking = int((hour.valid_at - before.valid_at) / _HOUR) - 1
+        columns += [before.valid_at + n * _HOUR for n in range(1, lacking + 1) if lacking <= 2]
+        columns.append(hour)
+    fitting = max(6, (shutil.get_terminal_size((100, 24)).columns - _LABEL_WIDTH) // _CELL_WIDTH)
+    for start in range(0, len(columns), fitting):
+        part = columns[start : start + fitting]
+        times = [it if isinstance(it, datetime) else it.valid_at for it in part]
+        known = [None if isinstance(it, datetime) else it for it in part]
+        is_new_day = [n == 0 or at.date() != times[n - 1].date() for n, at in enumerate(times)]
+        yield ""
+        yield _row("", [f"{at:%a}" * new for at, new in zip(times, is_new_day, strict=True)])
+        yield _row("UTC", [f"{at:%H}" for at in times])
+        if hours[-1].hours_from_now >= 0:
+            yield _row("", [_offset(hour) if hour else "" for hour in known])
+        for band in BANDS:
+            yield f"{band.label:<{_LABEL_WIDTH}}" + "".join(_cell(hour, band) for hour in known)
+
+
+def _row(label: str, cells: list[str]) -> str:
+    return (f"{label:<{_LABEL_WIDTH}}" + "".join(f"{c:>{_CELL_WIDTH}}" for c in cells)).rstrip()
+
+
+def _offset(hour: HourConditions) -> str:
+    return "now" if hour.is_now else f"{hour.hours_from_now:+}" if hour.hours_from_now < 100 else ""
+
+
+def _cell(hour: HourConditions | None, band: Band) -> str:
+    found = hour.bands[band.name] if hour else None
+    if found is None or found.tier is None:
+        return f"{'·':>{_CELL_WIDTH}}"
+    return click.style(f"{found.score:>{_CELL_WIDTH}}", fg=_COLOURS.get(found.tier))
+
+
+def _points(hour: HourConditions, band: Band) -> int:
+    return hour.bands[band.name].score or 0
+
+
+def _verdict(hour: HourConditions, band: Band) -> str:
+    found = hour.bands[band.name]
+    rating = "" if found.score is None else f"{found.score:>3} {found.tier}: "
+    return rating + "; ".join(found.reasons)
+
+
+def _when(hour: HourConditions) -> str:
+    ahead = hour.hours_from_now
+    if ahead < 0:
+        return f"{hour.valid_at:%Y-%m-%d %H} UTC ({_span(-ahead)} ago)"
+    return f"{hour.valid_at:%a %H} UTC ({'now' if hour.is_now else f'+{ahead} h'})"
+
+
+def _span(hours: int) -> str:
+    return f"{hours} h" if hours < 48 else f"{hours // 24:,} days"
+
+
+def _duct(duct: Duct) -> str:
+    return (
+        f"{duct.kind.capitalize()} duct, {duct.base_m:,.0f}–{duct.top_m:,.0f} m above the ground, "
+        f"{duct.strength_m_units:.1f} M-units: traps from {duct.lowest_trapped_mhz:,.0f} MHz up"
+    )
+
+
+def _rain_notes(hours: list[HourConditions]) -> Iterator[str]:
+    for hour in hours:
+        if hour.radar_observed_at:
+            yield f"This hour's rain is from radar, at {hour.radar_observed_at:%H:%M} UTC."
+    for source, note in _RAIN_NOTES.items():
+        if times := [f"{hour.valid_at:%H}" for hour in hours if hour.rain_source == source]:
+            yield f"{note}, at {', '.join(times)} UTC."

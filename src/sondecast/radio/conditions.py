@@ -1,0 +1,142 @@
+"""What each band will do at one place, hour by hour, and why."""
+
+import math
+from datetime import datetime, timedelta
+from typing import Literal
+
+import numpy as np
+
+from sondecast.contract.profile import Instant
+from sondecast.contract.propagation import Entry, RainSource
+from sondecast.errors import InputError
+from sondecast.physics.radio import BANDS, Band, Ducts, reasons, terms, tier
+from sondecast.radio.reading import Sampled, sample_hours
+from sondecast.radio.store import ScoreStore
+from sondecast.sites.locators import Place
+
+
+class Duct(Entry, frozen=True, kw_only=True):
+    """Heights are above the model's ground."""
+
+    kind: Literal["surface", "elevated"]
+    base_m: float
+    top_m: float
+    strength_m_units: float
+    lowest_trapped_mhz: float
+
+
+class BandConditions(Entry, frozen=True, kw_only=True):
+    score: int | None
+    tier: str | None
+    terms: dict[str, float | None]
+    """In dB over standard air."""
+    reasons: list[str]
+
+
+class HourConditions(Entry, frozen=True, kw_only=True):
+    valid_at: Instant
+    reference_time: Instant
+    forecast_hour: int
+    is_now: bool
+    hours_from_now: int
+    """0 only for the hour that holds the clock."""
+    model: str
+    levels: str
+    synthetic: bool
+    ground_m: float | None
+    rain_mm_h: float | None
+    rain_source: RainSource | Literal["radar"]
+    radar_observed_at: Instant | None
+    ducts: list[Duct]
+    bands: dict[str, BandConditions]
+
+
+class Conditions(Entry, frozen=True, kw_only=True):
+    latitude: float
+    longitude: float
+    locator: str
+    generated_at: Instant
+    synthetic: bool
+    hours: list[HourConditions]
+    """Every stored hour whose area holds the place, past ones too."""
+
+
+def conditions_at(store: ScoreStore, place: Place, now: datetime | None = None) -> Conditions:
+    """Raises ``InputError`` when there is no forecast, or none for the place."""
+    now, manifest = now or store.now(), store.manifest()
+    if not (manifest and manifest.hours):
+        raise InputError(
+            f"there is no forecast in {store.shelf.location}; run `sondecast propagation` first, "
+            "or name its folder with --output"
+        )
+    samples = sample_hours(store, manifest.hours, place.latitude, place.longitude, now)
+    hours = [_hour(sample, now) for sample in samples if sample.is_covered[0]]
+    if not hours:
+        west, south, east, north = manifest.hours[-1].image_bounds
+        raise InputError(
+            f"{place.locator} ({place.latitude:.2f}, {place.longitude:.2f}) is outside the "
+            f"forecast's area, which lies within latitudes {south:.1f} to {north:.1f} and "
+            f"longitudes {west:.1f} to {east:.1f}"
+        )
+    return Conditions(
+        latitude=round(place.latitude, 5),
+        longitude=round(place.longitude, 5),
+        locator=place.locator,
+        generated_at=now,
+        synthetic=any(hour.synthetic for hour in hours),
+        hours=hours,
+    )
+
+
+def _hour(sample: Sampled, now: datetime) -> HourConditions:
+    hour, summary = sample.hour, sample.summary
+    radar = sample.radar if sample.has_radar_rain[0] else None
+    rain_mm_h = _rounded(summary.rain_mm_h[0], 2)
+    return HourConditions(
+        valid_at=hour.valid_at,
+        reference_time=hour.reference_time,
+        forecast_hour=hour.forecast_hour,
+        is_now=hour.is_current(now),
+        hours_from_now=math.ceil((hour.valid_at - now) / timedelta(hours=1)),
+        model=hour.model,
+        levels=hour.levels,
+        synthetic=(radar or hour).synthetic,
+        ground_m=_rounded(summary.ground_m[0], 0),
+        rain_mm_h=rain_mm_h,
+        rain_source="radar" if radar else "unknown" if rain_mm_h is None else hour.rain,
+        radar_observed_at=radar.observed_at if radar else None,
+        ducts=_ducts(summary.ducts),
+        bands={band.name: _band(sample, band) for band in BANDS},
+    )
+
+
+def _band(sample: Sampled, band: Band) -> BandConditions:
+    points = _rounded(sample.scores[band.name][0], 0)
+    gains_db = terms(sample.summary, band)._asdict()
+    return BandConditions(
+        score=None if points is None else int(points),
+        tier=None if points is None else tier(points),
+        terms={name: _rounded(gain_db[0], 2) for name, gain_db in gains_db.items()},
+        reasons=reasons(sample.summary, band),
+    )
+
+
+def _ducts(ducts: Ducts) -> list[Duct]:
+    """Lowest first. One duct may be the best for both VHF and microwaves."""
+    table = np.array([ducts.base_m, ducts.top_m, ducts.strength_m_units, ducts.lowest_trapped_ghz])
+    return [
+        Duct(
+            kind="elevated" if base_m else "surface",
+            base_m=base_m,
+            top_m=top_m,
+            strength_m_units=round(strength, 2),
+            lowest_trapped_mhz=round(1000 * ghz, 1),
+        )
+        for base_m, top_m, strength, ghz in sorted(
+            {tuple(row) for row in table[..., 0].T.tolist() if math.isfinite(row[1])}
+        )
+    ]
+
+
+def _rounded(value: float, places: int) -> float | None:
+    return None if math.isnan(value) else round(float(value), places) + 0.0

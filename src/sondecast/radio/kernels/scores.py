@@ -1,0 +1,164 @@
+"""From stored summaries to every band's score, as ``score`` gives it."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from sondecast.columns import Floats
+from sondecast.grib.bits import index
+from sondecast.grib.jit import inlined, kernel
+from sondecast.physics.radio import BANDS, scoring
+from sondecast.physics.radio.rain import rain_db_per_km
+from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
+from sondecast.radio import gas_fit, planes
+from sondecast.radio.kernels.summaries import RULES, Rules, Singles, weight_and_cut_off
+from sondecast.radio.planes import ABSENT, BASE, NO_SCORE, STRENGTH, TOP, Planes, Scores
+
+_TILE = 256
+_LAYERS = len(planes.DUCT_LAYERS)
+_ZERO = np.float32(0)
+
+
+def score_into(out: Scores, summaries: Planes, cells: slice) -> None:
+    if (len(summaries), *out.shape) != (planes.PLANE_COUNT, len(BANDS), summaries.shape[1]):
+        raise ValueError("the scores and the planes are not of the same cells")
+    first, last, _ = cells.indices(out.shape[1])
+    _score(summaries, Rules(), out, first, last, *tables())
+
+
+@cache
+def tables() -> tuple[Any, ...]:
+    steps = planes.plane_steps()
+    linear = [
+        (
+            (not band.is_line_of_sight) * scoring.MOISTURE_DB_PER_N,
+            (not band.is_line_of_sight) * scoring.GRADIENT_DB_PER_KM_PER_LAPSE * band.reference_km,
+            (not band.is_line_of_sight)
+            * scoring.full_duct_gain_db(band.frequency_ghz, band.reference_km),
+            band.frequency_ghz**2,
+        )
+        for band in BANDS
+    ]
+    rain_mm_h = steps[planes.RAIN] * np.arange(planes.HIGHEST + 1)
+    rain_loss_db = [
+        min(band.reference_km, scoring.RAIN_CELL_KM) * rain_db_per_km(band.frequency_ghz, rain_mm_h)
+        for band in BANDS
+    ]
+    # For each input: what is taken off it, what it is then multiplied by, and its limits.
+    inputs = np.zeros((planes.RAIN, 4))
+    spans = gas_fit.PRESSURES_HPA, gas_fit.TEMPERATURES_K, gas_fit.VAPOURS_HPA
+    for plane, (low, high) in enumerate(spans, planes.PRESSURE):
+        inputs[plane] = (low + high) / 2, 2 / (high - low), -1, 1
+    inputs[planes.SEA_LEVEL_N] = scoring.STANDARD_N, 1, -np.inf, np.inf
+    usual = scoring.STANDARD_LAPSE_N_PER_KM
+    inputs[planes.LAPSE] = usual, 1, *(limit - usual for limit in LAPSE_LIMITS_N_PER_KM)
+    widths_db = np.diff(scoring.SCALE_DB)
+    scale = np.transpose(
+        [scoring.SCALE_DB[:-1], widths_db, np.diff(scoring.SCALE_POINTS) / widths_db]
+    )
+    gas = gas_fit.gas_polynomials().reshape(len(BANDS), -1)
+    singles = (
+        np.ascontiguousarray(it, np.float32) for it in (inputs, linear, gas, rain_loss_db, scale)
+    )
+    return steps, *singles, scoring.STEEP_LAYER_SHARE
+
+
+@inlined
+def _add_gas(
+    gain_db: Singles, terms: Singles, x: Singles, y: Singles, w: Singles, size: int
+) -> None:
+    """By Horner's rule. The inner loops have fixed lengths, so the outer one is vectorised."""
+    for i in range(size):
+        total = _ZERO
+        for a in range(gas_fit.PRESSURE_TERMS - 1, -1, -1):
+            in_y = _ZERO
+            for b in range(gas_fit.TEMPERATURE_TERMS - 1, -1, -1):
+                at = (a * gas_fit.TEMPERATURE_TERMS + b) * gas_fit.VAPOUR_TERMS
+                in_y = in_y * y[i] + (terms[at] + w[i] * (terms[at + 1] + w[i] * terms[at + 2]))
+            total = total * x[i] + in_y
+        gain_db[i] += total
+
+
+_TABLE = types.float32[:, ::1]
+
+
+@kernel(
+    (
+        *(types.int16[:, ::1], RULES, types.uint8[:, ::1], types.int64, types.int64),
+        *(types.float64[::1], *[_TABLE] * 5, types.float64),
+    )
+)
+def _score(
+    summaries: Planes,
+    rules: Rules,
+    out: Scores,
+    first: int,
+    last: int,
+    steps: Floats,
+    inputs: Singles,
+    linear: Singles,
+    gas: Singles,
+    rain_loss_db: Singles,
+    scale: Singles,
+    steep_share: float,
+) -> None:
+    scaled = np.zeros((len(inputs), _TILE), np.float32)
+    weights = np.zeros((_LAYERS, _TILE), np.float32)
+    cut_offs = np.zeros((_LAYERS, _TILE), np.float32)
+    gain_db, ducting = np.empty(_TILE, np.float32), np.empty(_TILE, np.float32)
+    points, has_layer = np.empty(_TILE, np.float32), np.empty(_LAYERS, np.bool_)
+    for start in range(first, last, _TILE):
+        stop = min(start + _TILE, last)
+        size = stop - start
+        for plane in range(planes.PRESSURE, planes.RAIN):
+            stored, into, step = (
+                summaries[plane, start:stop],
+                scaled[plane],
+                np.float32(steps[plane]),
+            )
+            offset, factor, low, high = inputs[plane]
+            for i in range(size):
+                into[i] = min(max((np.float32(stored[i]) * step - offset) * factor, low), high)
+        for layer in range(_LAYERS):
+            has_layer[layer], weights[layer, :] = False, 0
+            for i in range(size):
+                cell = index(start + i)
+                base, top = summaries[BASE + layer, cell], summaries[TOP + layer, cell]
+                # The microwaves' best is nearly always VHF's too.
+                if top == ABSENT or (layer % 2 and top == summaries[TOP + layer - 1, cell]):
+                    continue
+                strength = summaries[STRENGTH + layer, cell] * steps[STRENGTH]
+                weight, cut_offs[layer, i] = weight_and_cut_off(
+                    rules, base * steps[BASE], top * steps[TOP], strength
+                )
+                weights[layer, i] = weight * (steep_share if layer >= _LAYERS // 2 else 1)
+                has_layer[layer] = True
+        rain, present = summaries[planes.RAIN, start:stop], summaries[planes.LAPSE, start:stop]
+        is_raining = rain.max() > 0
+
+        for band in range(len(out)):
+            per_n, per_lapse, full_duct_db, squared_ghz = linear[band]
+            ducting[:] = 0
+            for layer in range(_LAYERS):
+                weight_of, cut_off_of = weights[layer], cut_offs[layer]
+                for i in range(size if has_layer[layer] and full_duct_db else 0):
+                    passed = weight_of[i] * squared_ghz / (squared_ghz + cut_off_of[i])
+                    ducting[i] = max(ducting[i], passed)
+            excess_n, excess_lapse = scaled[planes.SEA_LEVEL_N], scaled[planes.LAPSE]
+            for i in range(size):
+                bent_db = per_n * excess_n[i] + per_lapse * excess_lapse[i]
+                gain_db[i] = bent_db + ducting[i] * max(_ZERO, full_duct_db - bent_db)
+            x, y, w = scaled[planes.PRESSURE], scaled[planes.TEMPERATURE], scaled[planes.VAPOUR]
+            _add_gas(gain_db, gas[band], x, y, w, size)
+            loss_db = rain_loss_db[band]
+            for i in range(size if is_raining and loss_db[-1] else 0):
+                gain_db[i] -= loss_db[index(max(rain[i], 0))]
+            points[:] = 0.5
+            for from_db, width_db, per_db in scale:
+                for i in range(size):
+                    points[i] += per_db * min(max(gain_db[i] - from_db, _ZERO), width_db)
+            scores = out[band, start:stop]
+            for i in range(size):
+                scores[i] = NO_SCORE if present[i] == ABSENT else np.int32(points[i])

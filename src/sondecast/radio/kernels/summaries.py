@@ -1,0 +1,227 @@
+"""From the levels of a block of cells to their stored summaries, as ``summarise`` finds them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from sondecast.columns import Floats
+from sondecast.grib.bits import index
+from sondecast.grib.jit import helper, inlined, kernel
+from sondecast.physics.radio import Air, ducts, refractivity, summary
+from sondecast.radio import planes
+from sondecast.radio.planes import ABSENT, BASE, HIGHEST, STRENGTH, TOP, Planes
+
+Singles = NDArray[np.float32]
+
+# Cells at a time, so that their levels stay in the first-level cache.
+_TILE = 256
+
+
+class Rules(NamedTuple):
+    scale_height_m: float = summary.REFRACTIVITY_SCALE_HEIGHT_M
+    lapse_depth_m: float = summary.LAPSE_DEPTH_M
+    highest_top_m: float = summary.HIGHEST_TOP_M
+    trapping_n_per_m: float = refractivity.CURVATURE_N_PER_M
+    steep_n_per_m: float = summary.STEEP_N_PER_M
+    vhf_ghz: float = summary.RANKED_AT_GHZ[0]
+    microwave_ghz: float = summary.RANKED_AT_GHZ[1]
+    half_weight_depth_m: float = summary.HALF_WEIGHT_DEPTH_M
+    strength_scale: float = summary.STRENGTH_SCALE_M_UNITS
+    base_scale_m: float = summary.BASE_SCALE_M
+    ground_cut_off: float = ducts.LIGHT_M_GHZ / ducts.GROUND_MODE_FACTOR
+    elevated_cut_off: float = ducts.LIGHT_M_GHZ / ducts.ELEVATED_MODE_FACTOR
+
+
+RULES = types.NamedUniTuple(types.float64, len(Rules._fields), Rules)
+_PER_STEP = 1 / planes.plane_steps()
+
+
+def summarise_into(out: Planes, first: int, air: Air, ground_m: Floats, rain_mm_h: Floats) -> None:
+    """Fill the planes from cell ``first`` on."""
+    arrays = (
+        air.height_m,
+        air.pressure_hpa,
+        air.temperature_k,
+        air.vapour_hpa,
+        ground_m,
+        rain_mm_h,
+    )
+    singles = [np.ascontiguousarray(array, np.float32) for array in arrays]
+    shapes = [air.height_m.shape] * 4 + [air.height_m.shape[1:]] * 2
+    is_room = len(out) == planes.PLANE_COUNT and 0 <= first <= out.shape[1] - len(ground_m)
+    if [array.shape for array in singles] != shapes or not is_room:
+        raise ValueError("the levels, the ground and the planes are not of the same cells")
+    z, p, t, e, ground, rain = singles
+    _summarise(z, p, t, e, ground, rain, Rules(), _PER_STEP, out, first)
+
+
+@inlined
+def weight_and_cut_off(
+    rules: Rules, base_m: float, top_m: float, strength: float
+) -> tuple[float, float]:
+    """A duct's weight at an infinite frequency, and the square of its cut-off in GHz."""
+    depth_m = top_m - base_m
+    cut_off = rules.elevated_cut_off if base_m > 0 else rules.ground_cut_off
+    weight = (1 - math.exp(-strength / rules.strength_scale)) * depth_m
+    weight /= depth_m + rules.half_weight_depth_m
+    if base_m > 0:
+        weight *= math.exp(-base_m / rules.base_scale_m)
+    return weight, cut_off * cut_off / (depth_m * depth_m * strength)
+
+
+@inlined
+def _stored(value: float) -> int:
+    return math.floor(min(max(value + 0.5, -HIGHEST), HIGHEST)) if value == value else ABSENT
+
+
+@helper
+def _keep_ducts(
+    z: Floats,
+    n: Floats,
+    count: int,
+    n_per_m: float,
+    rules: Rules,
+    per_step: Floats,
+    out: Planes,
+    layer: int,
+    cell: int,
+) -> None:
+    """Store the weightiest duct for VHF at ``layer``, and that for microwaves after it."""
+    best_vhf = best_microwave = -1.0
+    level = 1
+    while level < count:
+        start_m_units = n[level - 1] + n_per_m * z[level - 1]
+        top_m_units, top = start_m_units, level - 1
+        while top + 1 < count and n[top + 1] + n_per_m * z[top + 1] < top_m_units:
+            top += 1
+            top_m_units = n[top] + n_per_m * z[top]
+        is_duct, level = top >= level, max(level, top + 1) + 1
+        if not is_duct or z[top] > rules.highest_top_m:
+            continue
+        base_m, above = 0.0, 0.0
+        for under in range(top - 1, -1, -1):
+            excess = n[under] + n_per_m * z[under] - top_m_units
+            if excess <= 0:
+                base_m = z[under] + (z[under + 1] - z[under]) * excess / (excess - above)
+                break
+            above = excess
+        strength = start_m_units - top_m_units
+        weight, cut_off = weight_and_cut_off(rules, base_m, z[top], strength)
+        vhf = weight / (1 + cut_off / rules.vhf_ghz**2)
+        microwave = weight / (1 + cut_off / rules.microwave_ghz**2)
+        # Rounding must not put an elevated duct on the ground, or leave a duct no depth.
+        base = max(_stored(base_m * per_step[BASE]), int(base_m > 0))
+        for slot in range(
+            layer + int(vhf <= best_vhf), layer + 1 + int(microwave > best_microwave)
+        ):
+            out[BASE + slot, cell] = base
+            out[TOP + slot, cell] = max(_stored(z[top] * per_step[TOP]), base + 1)
+            out[STRENGTH + slot, cell] = max(_stored(strength * per_step[STRENGTH]), 1)
+        best_vhf, best_microwave = max(best_vhf, vhf), max(best_microwave, microwave)
+
+
+@helper
+def _sort_usable(
+    height_m: Singles, n_units: Singles, ground_m: float, z: Floats, n: Floats
+) -> tuple[int, int]:
+    """Any column, as ``Air.above`` orders it. Gives the count of levels, and the lowest."""
+    count = lowest = 0
+    for level in range(len(height_m)):
+        above_m = np.float64(height_m[level]) - ground_m
+        if not (above_m >= 0 and math.isfinite(n_units[level])):
+            continue
+        at = count
+        while at and z[at - 1] > above_m:
+            at -= 1
+        if at and z[at - 1] == above_m:
+            continue
+        for moved in range(count, at, -1):
+            z[moved], n[moved] = z[moved - 1], n[moved - 1]
+        z[at], n[at] = above_m, n_units[level]
+        count, lowest = count + 1, lowest if at else level
+    return count, lowest
+
+
+_LEVELS, _CELLS = types.float32[:, ::1], types.float32[::1]
+
+
+@kernel(
+    (*[_LEVELS] * 4, _CELLS, _CELLS, RULES, types.float64[::1], types.int16[:, ::1], types.int64)
+)
+def _summarise(
+    height_m: Singles,
+    pressure_hpa: Singles,
+    temperature_k: Singles,
+    vapour_hpa: Singles,
+    ground_m: Singles,
+    rain_mm_h: Singles,
+    rules: Rules,
+    per_step: Floats,
+    out: Planes,
+    first: int,
+) -> None:
+    levels, cells = height_m.shape
+    n_units = np.empty((levels, _TILE), np.float32)
+    is_irregular, is_steep, is_trapping = np.empty((3, _TILE), np.bool_)
+    z, n = np.empty(levels), np.empty(levels)
+    # A little wide, as they only decide where to look.
+    steep, trapping = (
+        np.float32(0.99 * rules.steep_n_per_m),
+        np.float32(0.99 * rules.trapping_n_per_m),
+    )
+    for start in range(0, cells, _TILE):
+        stop = min(start + _TILE, cells)
+        size = stop - start
+        is_irregular[:], is_steep[:], is_trapping[:] = False, False, False
+        for level in range(levels):
+            p, t = pressure_hpa[level, start:stop], temperature_k[level, start:stop]
+            e, here = vapour_hpa[level, start:stop], n_units[level]
+            for i in range(size):
+                moist = (np.float32(72) + np.float32(3.75e5) / t[i]) * e[i]
+                here[i] = (np.float32(77.6) * (p[i] - e[i]) + moist) / t[i]
+            if level:
+                low_m, high_m = height_m[level - 1, start:stop], height_m[level, start:stop]
+                below = n_units[level - 1]
+                for i in range(size):
+                    rise_m, fall = high_m[i] - low_m[i], below[i] - here[i]
+                    is_irregular[i] |= not ((rise_m > 0) & (abs(fall) < np.float32(np.inf)))
+                    is_steep[i] |= fall > steep * rise_m
+                    is_trapping[i] |= fall > trapping * rise_m
+        for plane in range(len(out)):
+            out[plane, first + start : first + stop] = ABSENT
+
+        for i in range(size):
+            cell, at, ground = index(start + i), index(first + start + i), ground_m[start + i]
+            out[planes.GROUND, at] = _stored(ground * per_step[planes.GROUND])
+            out[planes.RAIN, at] = _stored(rain_mm_h[cell] * per_step[planes.RAIN])
+            count, lowest = levels, 0
+            if is_irregular[i] or not height_m[0, cell] >= ground:
+                count, lowest = _sort_usable(height_m[:, cell], n_units[:, i], ground, z, n)
+                is_steep[i] = is_trapping[i] = True
+            else:
+                for level in range(levels):
+                    z[level] = np.float64(height_m[level, cell]) - ground
+                    n[level] = n_units[level, i]
+            over = 1
+            while over < count and z[over] < z[0] + rules.lapse_depth_m:
+                over += 1
+            if over >= count:
+                continue
+            share = (z[0] + rules.lapse_depth_m - z[over - 1]) / (z[over] - z[over - 1])
+            lapse = n[0] - n[over - 1] - (n[over] - n[over - 1]) * share
+            sea_level_n = n[0] * math.exp((z[0] + ground) / rules.scale_height_m)
+            for plane, value in (
+                (planes.PRESSURE, np.float64(pressure_hpa[lowest, cell])),
+                (planes.TEMPERATURE, np.float64(temperature_k[lowest, cell])),
+                (planes.VAPOUR, np.float64(vapour_hpa[lowest, cell])),
+                (planes.SEA_LEVEL_N, sea_level_n),
+                (planes.LAPSE, lapse),
+            ):
+                out[plane, at] = _stored(value * per_step[plane])
+            if is_trapping[i]:
+                _keep_ducts(z, n, count, rules.trapping_n_per_m, rules, per_step, out, 0, at)
+            if is_steep[i]:
+                _keep_ducts(z, n, count, rules.steep_n_per_m, rules, per_step, out, 2, at)

@@ -1,0 +1,70 @@
+"""A column's summary as the store holds it: 16-bit integers, each with its step."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sondecast.columns import Floats
+from sondecast.physics.radio import Ducts, Summary
+
+Planes = NDArray[np.int16]
+"""``[plane, cell]``."""
+Scores = NDArray[np.uint8]
+"""``[band, cell]``."""
+
+ABSENT, HIGHEST, NO_SCORE = -32768, 32767, 255
+DUCT_LAYERS = ("duct_vhf", "duct_microwave", "steep_vhf", "steep_microwave")
+"""The weightiest duct for each end of the spectrum, then the weightiest merely steep layer."""
+
+GROUND, PRESSURE, TEMPERATURE, VAPOUR, SEA_LEVEL_N, LAPSE, RAIN = range(7)
+BASE, TOP, STRENGTH, PLANE_COUNT = range(7, 20, len(DUCT_LAYERS))
+
+
+class Variable(NamedTuple):
+    name: str
+    planes: int | slice
+    step: float
+    """It moves a score by tenths of a point, or by one in drizzle on the highest bands."""
+    units: str
+    description: str
+
+
+RAIN_VARIABLE = Variable("rain_mm_h", RAIN, 0.01, "mm h-1", "the model's rain")
+VARIABLES = (
+    Variable("ground_m", GROUND, 1, "m", "the model's ground, above sea level"),
+    Variable("pressure_hpa", PRESSURE, 0.5, "hPa", "pressure at the lowest level"),
+    Variable("temperature_k", TEMPERATURE, 0.1, "K", "temperature at the lowest level"),
+    Variable("vapour_hpa", VAPOUR, 0.02, "hPa", "vapour pressure at the lowest level"),
+    Variable("sea_level_n", SEA_LEVEL_N, 0.25, "1e-6", "refractivity, reduced to sea level"),
+    Variable("lapse_n_per_km", LAPSE, 0.25, "1e-6 km-1", "fall of N over the lowest km"),
+    RAIN_VARIABLE,
+    Variable("duct_base_m", slice(BASE, TOP), 1, "m", "base, above the ground"),
+    Variable("duct_top_m", slice(TOP, STRENGTH), 1, "m", "top, above the ground"),
+    Variable("duct_strength_m_units", slice(STRENGTH, PLANE_COUNT), 0.02, "1e-6", "fall of M"),
+)
+RADAR_VARIABLE = RAIN_VARIABLE._replace(name="radar_mm_h", description="rain measured by radar")
+
+
+def plane_steps() -> Floats:
+    steps = np.empty(PLANE_COUNT)
+    for variable in VARIABLES:
+        steps[variable.planes] = variable.step
+    return steps
+
+
+def summary_of(stored: Mapping[str, NDArray[Any]]) -> Summary:
+    """From each variable's integers, by name. Radar's rain, where there is any, wins."""
+
+    def physical(variable: Variable) -> Floats:
+        integers = stored[variable.name]
+        return np.where(integers == ABSENT, np.nan, integers * float(variable.step))
+
+    values = {variable.name: physical(variable) for variable in VARIABLES}
+    if RADAR_VARIABLE.name in stored:
+        radar_mm_h = physical(RADAR_VARIABLE)
+        values["rain_mm_h"] = np.where(np.isnan(radar_mm_h), values["rain_mm_h"], radar_mm_h)
+    layers = np.array([values.pop(f"duct_{n}") for n in ("base_m", "top_m", "strength_m_units")])
+    ducts, steep_layers = (Ducts(*half) for half in np.split(layers, 2, axis=1))
+    return Summary(**values, ducts=ducts, steep_layers=steep_layers)

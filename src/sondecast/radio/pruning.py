@@ -1,0 +1,83 @@
+"""Removing what no reader needs, while other workers go on writing."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sondecast.radio.store import LONGEST_WRITE, RECORDS, Inventory, ScoreStore
+
+READER_GRACE = timedelta(minutes=5)
+"""How long a replaced layer stays, for readers that still hold the older manifest."""
+# Twice the longest write, so that machines' clocks need not agree closely.
+_ABANDONED_AFTER = 2 * LONGEST_WRITE
+
+
+@dataclass(frozen=True)
+class Pruned:
+    expired_hours: int
+    superseded_hours: int
+    radar_layers: int
+    abandoned_writes: int
+    freed_bytes: int
+    """Not counting abandoned writes, whose size is unknown."""
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+def prune(store: ScoreStore, keep_hours: int | None, now: datetime | None = None) -> Pruned:
+    """``keep_hours`` is how long a past hour stays; ``None`` keeps them all.
+
+    ``now`` is the weather's time, for a replay. The age of a write goes by the store's clock.
+    """
+    now, clock = now or store.clock(), store.clock()
+    folders, found = store.folders(), store.inventory()
+    expired = [] if keep_hours is None else _expired(found, timedelta(hours=keep_hours), now)
+    superseded = [name for name in _superseded(found, clock) if name not in expired]
+    hours = {name: found.hours[name] for name in expired + superseded}
+    radar = _old_radar(found, {hour.folder for hour in hours.values()}, now, clock)
+    recorded = {layer.folder for layer in (*found.hours.values(), *found.radar.values())}
+    abandoned = [f for f in folders if f not in recorded and clock - folders[f] > _ABANDONED_AFTER]
+
+    # Records, then the manifest, then the files: killed at any point, nothing listed is missing.
+    # An hour's older runs go before its newest, or they would win for a moment.
+    for name in (*radar, *sorted(hours, key=found.rank), *found.broken):
+        store.shelf.delete(f"{RECORDS}/{name}")
+    if folders or found.broken:
+        store.rebuild_manifest()
+    layers = [*hours.values(), *(found.radar[name] for name in radar)]
+    for folder in (*(layer.folder for layer in layers), *abandoned):
+        store.shelf.delete_folder(folder)
+    freed_bytes = sum(layer.size_bytes for layer in layers)
+    return Pruned(len(expired), len(superseded), len(radar), len(abandoned), freed_bytes)
+
+
+def _expired(found: Inventory, kept_for: timedelta, now: datetime) -> list[str]:
+    """Time stops at the newest run, so that an outage never takes the last hours that we have."""
+    newest_run = max((hour.reference_time for hour in found.hours.values()), default=now)
+    current = now.replace(minute=0, second=0, microsecond=0)
+    oldest_kept = min(current - kept_for, newest_run)
+    return [name for name, hour in found.hours.items() if hour.valid_at < oldest_kept]
+
+
+def _superseded(found: Inventory, clock: datetime) -> list[str]:
+    established = [n for n, it in found.hours.items() if clock - it.generated_at >= READER_GRACE]
+    return [
+        name
+        for name, hour in found.hours.items()
+        if any(
+            found.hours[rival].valid_at == hour.valid_at and found.rank(rival) > found.rank(name)
+            for rival in established
+        )
+    ]
+
+
+def _old_radar(found: Inventory, leaving: set[str], now: datetime, clock: datetime) -> list[str]:
+    staying = {hour.folder for hour in found.hours.values()} - leaving
+    established = [it for it in found.radar.values() if clock - it.generated_at >= READER_GRACE]
+    return [
+        name
+        for name, radar in found.radar.items()
+        if radar.expires_at <= now
+        or radar.over not in staying
+        or any(it.over == radar.over and it.observed_at > radar.observed_at for it in established)
+    ]

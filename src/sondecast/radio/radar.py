@@ -1,0 +1,125 @@
+"""Rain now: the current hour's scores again, with the rain that radar measures."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sondecast.contract.propagation import Hour, Radar
+from sondecast.feeds.mrms import MRMS, RadarFeed
+from sondecast.grib.cells import cell_centres
+from sondecast.grib.grid import Lattice
+from sondecast.harvest.radar import RadarPicture, newest_picture
+from sondecast.physics.radio import BANDS
+from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ
+from sondecast.radio.planes import ABSENT, RADAR_VARIABLE, RAIN
+from sondecast.radio.pruning import prune
+from sondecast.radio.store import RADAR, ScoreStore
+from sondecast.wire import Client, Meter
+
+FRESH_FOR = timedelta(minutes=15)
+
+Status = Literal["updated", "unchanged", "noHour", "noPicture", "noCoverage"]
+
+
+@dataclass(frozen=True)
+class RadarOutcome:
+    status: Status
+    """Only "updated" changed the scores. After the last three, the model's rain stands."""
+    radar: Radar | None = None
+
+
+def update_radar(
+    store: ScoreStore,
+    client: Client,
+    now: datetime | None = None,
+    feed: RadarFeed = MRMS,
+    meter: Meter | None = None,
+) -> RadarOutcome:
+    """Lay the newest picture over the hour that holds ``now``, and drop the stale ones.
+
+    It may be repeated, killed, or run by several workers at once. It raises when the hosts fail.
+    """
+    now = now or store.clock()
+    # First, so that an outage of the radar hosts does not leave an old layer listed.
+    prune(store, None, now)
+    hour = next((it for it in store.inventory().winners().values() if it.is_current(now)), None)
+    if hour is None:
+        return RadarOutcome("noHour")
+    held, held_at = hour.radar, hour.radar.observed_at if hour.radar else None
+    with client.session() as session:
+        session.meter = meter or session.meter
+        picture = newest_picture(feed, session, now, now - FRESH_FOR, held_at)
+    if picture is None:
+        return RadarOutcome("unchanged" if held else "noPicture", held)
+    return lay_over(store, hour, picture)
+
+
+def lay_over(store: ScoreStore, hour: Hour, picture: RadarPicture) -> RadarOutcome:
+    """The hour's own files are left alone, so its scores stand again when the picture expires."""
+    # These load the kernels, which an update that finds nothing new does not need.
+    from sondecast.radio.images import canvas_for
+    from sondecast.radio.layers import draw_layer
+    from sondecast.radio.reading import read_planes
+    from sondecast.radio.scoring import score_grid
+
+    lattice, planes = read_planes(store, hour)
+    measured = _on_cells(picture, lattice)
+    if (measured == ABSENT).all():
+        return RadarOutcome("noCoverage")
+    np.copyto(planes[RAIN], measured, where=measured != ABSENT)
+
+    observed_at, synthetic = picture.observed_at, hour.synthetic or picture.synthetic
+    folder = store.new_folder(RADAR, f"{observed_at:%Y%m%dT%H%M}Z")
+    times = {"valid_time": hour.valid_at, "reference_time": hour.reference_time}
+    drawn = draw_layer(
+        folder,
+        lattice,
+        hour.image_bounds,
+        score_grid(planes),
+        [(RADAR_VARIABLE, measured)],
+        times | {"observed_time": observed_at},
+        {"model": hour.model, "levels": hour.levels, "rain": "radar"},
+        synthetic=synthetic,
+        pictured=[band for band in BANDS if band.frequency_ghz >= ABSORBS_FROM_GHZ],
+    )
+    rain_image, canvas = f"{folder}/rain.png", canvas_for(lattice, hour.image_bounds)
+    drawn.files[rain_image] = canvas.rain_png(measured, synthetic=picture.synthetic)
+    radar = Radar(
+        generated_at=store.now(),
+        folder=folder,
+        store=drawn.store,
+        images=hour.images | drawn.images,
+        size_bytes=drawn.size_bytes,
+        synthetic=synthetic,
+        observed_at=observed_at,
+        expires_at=min(observed_at + FRESH_FOR, hour.valid_at + timedelta(hours=1)),
+        over=hour.folder,
+        rain_image=rain_image,
+    )
+    if store.add_radar(radar, drawn.files):
+        return RadarOutcome("updated", radar)
+    return RadarOutcome("unchanged", store.inventory().winners().get(hour.valid_at, hour).radar)
+
+
+def _on_cells(picture: RadarPicture, lattice: Lattice) -> NDArray[np.int16]:
+    """Each cell's mean rain, as it is stored. One pixel of nine would make showers flicker."""
+    from sondecast.radio.images import cell_size_deg
+    from sondecast.radio.kernels.resampling import average_rain
+
+    sizes = zip(cell_size_deg(lattice), cell_size_deg(picture.lattice), strict=True)
+    reach_rows, reach_columns = (int(cell / pixel / 2) for cell, pixel in sizes)
+    pixels = _pixels_under(lattice, picture.lattice)
+    measured = np.empty(len(pixels), np.int16)
+    per_step = 1 / RADAR_VARIABLE.step
+    average_rain(picture.rain_mm_h, pixels, reach_rows, reach_columns, per_step, measured)
+    return measured
+
+
+@lru_cache(maxsize=1)
+def _pixels_under(cells: Lattice, pixels: Lattice) -> NDArray[np.int32]:
+    rows = zip(*cell_centres(cells), strict=True)
+    return np.concatenate([pixels.nearest_cells(*row) for row in rows], dtype=np.int32)

@@ -1,0 +1,222 @@
+"""The score store: which hours are complete, which of them win, and the manifest that says so.
+
+A layer is written into a folder of its own, and becomes real when its record is created in
+``complete/``. The manifest is only ever rebuilt from those records.
+"""
+
+import re
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from sondecast.contract.propagation import FORMAT_VERSION, Hour, Layer, ListedBand, Manifest, Radar
+from sondecast.errors import SondecastError
+from sondecast.physics.radio import BANDS, TIERS
+from sondecast.radio.legend import RAIN_LEGEND, SCORE_LEGEND
+from sondecast.radio.shelf import open_shelf
+
+Document = TypeVar("Document", bound=msgspec.Struct)
+
+MANIFEST, RECORDS, HOURS, RADAR = "manifest.json", "complete", "hours", "radar"
+LONGEST_WRITE = timedelta(minutes=30)
+"""A slower write gives up, so that the pruner can tell a dead one by its age."""
+
+_RECORD = re.compile(r"(hours|radar)_.*_(\d+)\.json")
+_FOLDER = re.compile(r".*_(\d{8}T\d{6}Z)-[0-9a-f]{8}")
+
+
+class StoreError(SondecastError):
+    """The store cannot be read, or cannot take a write."""
+
+
+class FormatError(StoreError):
+    """Another version of Sondecast wrote the store."""
+
+
+class _Versioned(msgspec.Struct, rename="camel"):
+    format_version: int
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """The records at one moment, by name."""
+
+    hours: dict[str, Hour]
+    radar: dict[str, Radar]
+    broken: list[str]
+    """Records that cannot be read, or whose folder is gone."""
+
+    def rank(self, name: str) -> tuple[datetime, int]:
+        """The higher wins: the newer run, then its later edition."""
+        return self.hours[name].reference_time, _edition(name)
+
+    def winners(self) -> dict[datetime, Hour]:
+        """By valid time, in order, each with its newest radar layer."""
+        newest = {it.over: it for it in sorted(self.radar.values(), key=lambda it: it.observed_at)}
+        ranked = (self.hours[name] for name in sorted(self.hours, key=self.rank))
+        best = {hour.valid_at: replace(hour, radar=newest.get(hour.folder)) for hour in ranked}
+        return dict(sorted(best.items()))
+
+    def settled(self, valid_at: datetime, run: datetime, recipe: str) -> Hour | None:
+        """The hour that makes this one needless: itself, or a newer run's."""
+        hour = self.winners().get(valid_at)
+        is_same = hour and (hour.reference_time, hour.recipe) == (run, recipe)
+        return hour if is_same or (hour and hour.reference_time > run) else None
+
+    def free_name(self, stem: str) -> str:
+        taken = [name for name in (*self.hours, *self.radar, *self.broken) if name.startswith(stem)]
+        return f"{stem}_{max(map(_edition, taken), default=0) + 1}.json"
+
+
+class ScoreStore:
+    """``propagation/`` under an output: a folder, or ``s3://bucket/prefix``.
+
+    Any number of processes, on any number of machines, may write and read it at once.
+    """
+
+    def __init__(
+        self, output: str | Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    ) -> None:
+        self.shelf, self.clock = open_shelf(output, "propagation"), clock
+
+    def manifest(self) -> Manifest | None:
+        """``None`` when nothing has been published."""
+        content = self.shelf.get(MANIFEST)
+        manifest = self._decoded(content, Manifest)
+        if content is not None and manifest is None:
+            raise StoreError(
+                f"{self.shelf.location}/{MANIFEST} is damaged; "
+                "`sondecast propagation --prune` writes it anew"
+            )
+        return manifest
+
+    def inventory(self) -> Inventory:
+        # Records first: a layer's folder is older than its record, and outlives it.
+        names = sorted(filter(_RECORD.fullmatch, self.shelf.names_in(RECORDS)))
+        folders = self.folders()
+        found = Inventory({}, {}, [])
+        for name in names:
+            content = self.shelf.get(f"{RECORDS}/{name}")
+            if content is None:
+                return self.inventory()  # It was pruned, perhaps for one that we have not listed.
+            kind: type[Hour | Radar] = Hour if name.startswith(HOURS) else Radar
+            layer = self._decoded(content, kind)
+            if isinstance(layer, Hour) and layer.folder in folders:
+                found.hours[name] = layer
+            elif isinstance(layer, Radar) and layer.folder in folders:
+                found.radar[name] = layer
+            else:
+                found.broken.append(name)
+        return found
+
+    def folders(self) -> dict[str, datetime]:
+        """Every layer's folder, complete or not, with when it was begun."""
+        return {
+            f"{kind}/{name}": datetime.fromisoformat(match[1])
+            for kind in (HOURS, RADAR)
+            for name in self.shelf.names_in(kind)
+            if (match := _FOLDER.fullmatch(name))
+        }
+
+    def new_folder(self, kind: str, title: str) -> str:
+        """A name that no other write has, or will have."""
+        return f"{kind}/{title}_{self.clock():%Y%m%dT%H%M%S}Z-{secrets.token_hex(4)}"
+
+    def add_hour(self, hour: Hour, files: Mapping[str, bytes]) -> bool:
+        """False when another worker, or a newer run, got there first."""
+        stem = f"{HOURS}_{hour.valid_at:%Y%m%dT%H}Z_run{hour.reference_time:%Y%m%dT%H}Z"
+
+        def is_needless(found: Inventory) -> bool:
+            return bool(found.settled(hour.valid_at, hour.reference_time, hour.recipe))
+
+        return self._add(hour, files, stem, is_needless)
+
+    def add_radar(self, radar: Radar, files: Mapping[str, bytes]) -> bool:
+        """False when the hour has as new a picture already."""
+        stem = f"{RADAR}_{radar.observed_at:%Y%m%dT%H%M}Z_{radar.over[-8:]}"
+
+        def is_needless(found: Inventory) -> bool:
+            rivals = (it for it in found.radar.values() if it.over == radar.over)
+            return any(it.observed_at >= radar.observed_at for it in rivals)
+
+        return self._add(radar, files, stem, is_needless)
+
+    def rebuild_manifest(self) -> None:
+        """The records are read inside the revision, so an older view never replaces a newer."""
+
+        def revised(content: bytes | None) -> bytes | None:
+            present, hours = (
+                self._decoded(content, Manifest),
+                [*self.inventory().winners().values()],
+            )
+            if (present and present.hours == hours) or (content is None and not hours):
+                return None
+            return msgspec.json.encode(_manifest_of(hours, self.now())) + b"\n"
+
+        self.shelf.revise(MANIFEST, revised)
+
+    def now(self) -> datetime:
+        return self.clock().replace(microsecond=0)
+
+    def _add(
+        self,
+        layer: Layer,
+        files: Mapping[str, bytes],
+        stem: str,
+        is_needless: Callable[[Inventory], bool],
+    ) -> bool:
+        try:
+            self.shelf.put_all(files)
+        except OSError:
+            self.shelf.delete_folder(layer.folder)  # A full disk should not stay full.
+            raise
+        is_added = False
+        while not is_added and not is_needless(found := self.inventory()):
+            begun_at = self.folders().get(layer.folder)
+            if begun_at is None or self.clock() - begun_at > LONGEST_WRITE:
+                raise StoreError(f"writing {layer.folder} took too long, and was given up")
+            record = msgspec.json.encode(replace(layer, generated_at=self.now()))
+            is_added = self.shelf.create(f"{RECORDS}/{found.free_name(stem)}", record)
+        if not is_added:
+            self.shelf.delete_folder(layer.folder)
+        self.rebuild_manifest()
+        return is_added
+
+    def _decoded(self, content: bytes | None, kind: type[Document]) -> Document | None:
+        try:
+            version = msgspec.json.decode(content or b"", type=_Versioned).format_version
+            if version != FORMAT_VERSION:
+                raise FormatError(
+                    f"{self.shelf.location} has format {version}, and this Sondecast knows only "
+                    f"{FORMAT_VERSION}; upgrade it, or choose another --output"
+                )
+            return msgspec.json.decode(content or b"", type=kind)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return None
+
+
+def _edition(record_name: str) -> int:
+    return int(record_name.removesuffix(".json").rpartition("_")[2])
+
+
+def _manifest_of(hours: list[Hour], now: datetime) -> Manifest:
+    return Manifest(
+        generated_at=now,
+        synthetic=any(layer.synthetic for hour in hours for layer in (hour, hour.radar) if layer),
+        bands=[
+            ListedBand(
+                name=it.name, label=it.label, frequency_mhz=round(1000 * it.frequency_ghz, 3)
+            )
+            for it in BANDS
+        ],
+        tiers=TIERS,
+        score_legend=SCORE_LEGEND,
+        rain_legend=RAIN_LEGEND,
+        hours=hours,
+    )

@@ -1,0 +1,43 @@
+"""A place as radio operators give it: a Maidenhead locator, or a latitude and a longitude."""
+
+import re
+from typing import NamedTuple
+
+import maidenhead
+
+from sondecast.errors import InputError
+from sondecast.sites.coordinates import LATITUDE, LONGITUDE, parse_degrees, split_position
+from sondecast.sites.text import quoted
+
+_LOCATOR = re.compile(r"[A-R]{2}[0-9]{2}(?:[A-X]{2}(?:[0-9]{2}(?:[A-X]{2})?)?)?")
+_WHOLE_DEGREES = re.compile(r"([-+−]?[0-9]{1,3}) *[, ] *([-+−]?[0-9]{1,3})")
+
+
+class Place(NamedTuple):
+    latitude: float
+    longitude: float
+    locator: str
+    """As it was given, or else the six characters that hold the place."""
+
+
+def parse_place(text: str) -> Place:
+    """A locator, in any letter case, stands for the centre of its square."""
+    written = text.strip()
+    if written.isascii() and _LOCATOR.fullmatch(written.upper()):
+        latitude, longitude = maidenhead.to_location(written, center=True)
+        return Place(latitude, longitude, written[:4].upper() + written[4:].lower())
+    if re.fullmatch(r"[A-Za-z]{2}[A-Za-z0-9]*", written):
+        raise InputError(
+            f"{quoted(text)} is not a locator; write two letters from A to R, two digits, and "
+            "perhaps two letters from A to X, like EM13qc, or give LAT,LON"
+        )
+    # In a launch list "48,76" may be one number, but here it can only be two.
+    whole = _WHOLE_DEGREES.fullmatch(written)
+    north, east = (whole[1], whole[2]) if whole else split_position(written, longitude_first=False)
+    latitude, longitude = parse_degrees(north, LATITUDE), parse_degrees(east, LONGITUDE)
+    return Place(latitude, longitude, locator_of(latitude, longitude))
+
+
+def locator_of(latitude: float, longitude: float) -> str:
+    # The north pole and 180° E are the far edges of the last squares, not further ones.
+    return str(maidenhead.to_maiden(min(latitude, 89.99), (longitude + 180) % 360 - 180))
