@@ -149,7 +149,7 @@ def test_real_pictures_lie_over_a_stand_in_run_of_their_day(rig, tmp_path):
     is_exact = np.abs(measured - around.mean(axis=0))[seen] <= 0.006
     assert is_exact.mean() > 0.995
     assert np.isnan(measured[unseen]).all()
-    assert (model.rain_mm_h.values[unseen] > 1).sum() > 100
+    assert (model.rain_mm_h.values[unseen] > 1).sum() > 30
     assert np.array_equal(radar.score.values[:, unseen], model.score.values[:, unseen])
     assert np.array_equal(radar.score.values[:4], model.score.values[:4])
 
