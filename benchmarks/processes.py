@@ -37,7 +37,7 @@ class Cost(NamedTuple):
 def build_ours(mirror, model, steps, sites, output, *flags):
     command = [Path(sys.executable).with_name("sondecast"), *_build(model, steps, sites, output)]
     classic = ["--contract", "1", "--physics", "classic"]
-    return _measured([*command, "--mirror", mirror, *classic, *flags], sites.parent, {})
+    return measured([*command, "--mirror", mirror, *classic, *flags], sites.parent, {})
 
 
 def build_peers(mirror, model, steps, sites, output):
@@ -48,7 +48,7 @@ def build_peers(mirror, model, steps, sites, output):
         "https_proxy": mirror,  # Whatever else it might ask for ends on loopback too.
     }
     command = [_peer_python(), "-c", _PEER_MAIN, *_build(model, steps, sites, output)]
-    return _measured(command, sites.parent, environment)
+    return measured(command, sites.parent, environment)
 
 
 def published_run(output, model):
@@ -67,7 +67,7 @@ def _build(model, steps, sites, output):
     return ["build", "--model", model, "--max-steps", steps, "--sites", sites, "--output", output]
 
 
-def _measured(command, folder, environment):
+def measured(command, folder, environment):
     done = subprocess.run(
         [sys.executable, "-S", "-c", _MEASURE, *map(str, command)],
         cwd=folder,

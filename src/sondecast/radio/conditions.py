@@ -2,14 +2,14 @@
 
 import math
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from sondecast.contract.profile import Instant
 from sondecast.contract.propagation import Entry, RainSource
 from sondecast.errors import InputError
-from sondecast.physics.radio import BANDS, Band, Ducts, reasons, terms, tier
+from sondecast.physics.radio import BANDS, Band, Ducts, Summary, reasons, terms, tier
 from sondecast.radio.reading import Sampled, sample_hours
 from sondecast.radio.store import ScoreStore
 from sondecast.sites.locators import Place
@@ -70,14 +70,21 @@ def conditions_at(store: ScoreStore, place: Place, now: datetime | None = None) 
             "or name its folder with --output"
         )
     samples = sample_hours(store, manifest.hours, place.latitude, place.longitude, now)
-    hours = [_hour(sample, now) for sample in samples if sample.is_covered[0]]
-    if not hours:
+    samples = [sample for sample in samples if sample.is_covered[0]]
+    if not samples:
         west, south, east, north = manifest.hours[-1].image_bounds
         raise InputError(
             f"{place.locator} ({place.latitude:.2f}, {place.longitude:.2f}) is outside the "
             f"forecast's area, which lies within latitudes {south:.1f} to {north:.1f} and "
             f"longitudes {west:.1f} to {east:.1f}"
         )
+    # The terms cost much the same for one column as for twenty, so every hour's are found at once.
+    summary = _joined([sample.summary for sample in samples])
+    by_band = {band.name: _band_hours(band, samples, summary) for band in BANDS}
+    hours = [
+        _hour(sample, {name: its_hours[at] for name, its_hours in by_band.items()}, now)
+        for at, sample in enumerate(samples)
+    ]
     return Conditions(
         latitude=round(place.latitude, 5),
         longitude=round(place.longitude, 5),
@@ -88,7 +95,15 @@ def conditions_at(store: ScoreStore, place: Place, now: datetime | None = None) 
     )
 
 
-def _hour(sample: Sampled, now: datetime) -> HourConditions:
+def _joined(parts: list[Any]) -> Any:
+    """Summaries as one, or what they are made of."""
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts, axis=-1)
+    members = {name: _joined([getattr(part, name) for part in parts]) for name in vars(parts[0])}
+    return type(parts[0])(**members)
+
+
+def _hour(sample: Sampled, bands: dict[str, BandConditions], now: datetime) -> HourConditions:
     hour, summary = sample.hour, sample.summary
     radar = sample.radar if sample.has_radar_rain[0] else None
     rain_mm_h = _rounded(summary.rain_mm_h[0], 2)
@@ -106,19 +121,22 @@ def _hour(sample: Sampled, now: datetime) -> HourConditions:
         rain_source="radar" if radar else "unknown" if rain_mm_h is None else hour.rain,
         radar_observed_at=radar.observed_at if radar else None,
         ducts=_ducts(summary.ducts),
-        bands={band.name: _band(sample, band) for band in BANDS},
+        bands=bands,
     )
 
 
-def _band(sample: Sampled, band: Band) -> BandConditions:
-    points = _rounded(sample.scores[band.name][0], 0)
-    gains_db = terms(sample.summary, band)._asdict()
-    return BandConditions(
-        score=None if points is None else int(points),
-        tier=None if points is None else tier(points),
-        terms={name: _rounded(gain_db[0], 2) for name, gain_db in gains_db.items()},
-        reasons=reasons(sample.summary, band),
-    )
+def _band_hours(band: Band, samples: list[Sampled], summary: Summary) -> list[BandConditions]:
+    gains = terms(summary, band)
+    scores = [_rounded(sample.scores[band.name][0], 0) for sample in samples]
+    return [
+        BandConditions(
+            score=None if points is None else int(points),
+            tier=None if points is None else tier(points),
+            terms={name: _rounded(gain_db[at], 2) for name, gain_db in gains._asdict().items()},
+            reasons=reasons(summary, band, at, gains),
+        )
+        for at, points in enumerate(scores)
+    ]
 
 
 def _ducts(ducts: Ducts) -> list[Duct]:

@@ -13,6 +13,7 @@ from sondecast.harvest.forecast import forecast_hour, is_synthetic
 from sondecast.harvest.hour import HourOfAir, NotPublishedError, harvest_hour
 from sondecast.harvest.local_hours import LocalHour
 from sondecast.harvest.readings import Area
+from sondecast.radio.allocator import give_back_large_blocks
 from sondecast.radio.planes import ABSENT, LAPSE, VARIABLES
 from sondecast.radio.store import HOURS, ScoreStore
 from sondecast.wire import Client, Meter
@@ -92,6 +93,7 @@ def _made(
     recipe: str,
     bounds: Bounds | None,
 ) -> tuple[Hour, dict[str, bytes]]:
+    give_back_large_blocks()
     air = harvest()
     # These load the kernels, which an hour that is late or already there does not need.
     from sondecast.radio.images import image_bounds

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sondecast.radio.store import LONGEST_WRITE, RECORDS, Inventory, ScoreStore
+from sondecast.radio.store import LONGEST_WRITE, MANIFEST, RECORDS, Inventory, ScoreStore
 
 READER_GRACE = timedelta(minutes=5)
 """How long a replaced layer stays, for readers that still hold the older manifest."""
@@ -42,7 +42,7 @@ def prune(store: ScoreStore, keep_hours: int | None, now: datetime | None = None
     # An hour's older runs go before its newest, or they would win for a moment.
     for name in (*radar, *sorted(hours, key=found.rank), *found.broken):
         store.shelf.delete(f"{RECORDS}/{name}")
-    if folders or found.broken:
+    if folders or found.broken or store.shelf.get(MANIFEST) is not None:
         store.rebuild_manifest()
     layers = [*hours.values(), *(found.radar[name] for name in radar)]
     for folder in (*(layer.folder for layer in layers), *abandoned):

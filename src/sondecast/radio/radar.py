@@ -15,6 +15,7 @@ from sondecast.grib.grid import Lattice
 from sondecast.harvest.radar import RadarPicture, newest_picture
 from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ
+from sondecast.radio.allocator import give_back_large_blocks
 from sondecast.radio.planes import ABSENT, RADAR_VARIABLE, RAIN
 from sondecast.radio.pruning import prune
 from sondecast.radio.store import RADAR, ScoreStore
@@ -50,6 +51,7 @@ def update_radar(
     if hour is None:
         return RadarOutcome("noHour")
     held, held_at = hour.radar, hour.radar.observed_at if hour.radar else None
+    give_back_large_blocks()
     with client.session() as session:
         session.meter = meter or session.meter
         picture = newest_picture(feed, session, now, now - FRESH_FOR, held_at)

@@ -55,8 +55,8 @@ def group_files(
         values = integers.reshape(*integers.shape[:-1], *shape)
         _add(group, variable.name, values, dimensions, about | packing, ABSENT)
     # Zarr warns that this is not yet in its specification. Without it, xarray warns instead.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        zarr.consolidate_metadata(store)
+    warnings.filterwarnings("ignore", "Consolidated metadata is currently not part", UserWarning)
+    zarr.consolidate_metadata(store)
     return {name: content.to_bytes() for name, content in files.items()}
 
 

@@ -77,7 +77,7 @@ def _stored(value: float) -> int:
     return math.floor(min(max(value + 0.5, -HIGHEST), HIGHEST)) if value == value else ABSENT
 
 
-@helper
+@inlined
 def _keep_ducts(
     z: Floats,
     n: Floats,

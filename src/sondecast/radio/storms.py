@@ -1,0 +1,110 @@
+"""Rain that is heavy enough to scatter microwaves, as a list of cores to aim at."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sondecast.columns import Floats
+from sondecast.contract.profile import Instant
+from sondecast.contract.propagation import Entry, Hour, Radar
+from sondecast.grib.grid import Lattice
+from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h, reflectivity_from_rain_dbz
+from sondecast.radio.planes import ABSENT, RAIN, RAIN_VARIABLE
+from sondecast.radio.reading import read_planes, read_radar_rain
+from sondecast.radio.store import ScoreStore
+from sondecast.sites.locators import locator_of
+
+WEAKEST_DBZ = 30.0
+ECHO_HEIGHT_KM = 5.0
+"""Assumed: neither the model's rain nor the radar's says how tall a storm is."""
+APART_KM = 40.0
+"""A core this near to a stronger one is part of the same storm."""
+
+_EARTH_RADIUS_KM = 6371.0
+REACH_KM = math.sqrt(2 * 4 / 3 * _EARTH_RADIUS_KM * ECHO_HEIGHT_KM)
+"""Where the top of the echo sets behind a smooth earth, in standard air."""
+
+
+class Storm(Entry, frozen=True, kw_only=True):
+    latitude: float
+    longitude: float
+    locator: str
+    rain_mm_h: float
+    reflectivity_dbz: float
+    source: Literal["radar", "model"]
+
+
+class Storms(Entry, frozen=True, kw_only=True):
+    valid_at: Instant
+    radar_observed_at: Instant | None
+    synthetic: bool
+    is_rain_known: bool
+    """When it is not, an empty list does not mean a dry hour."""
+    reach_km: float
+    """A storm is usable from this near."""
+    storms: list[Storm]
+    """Strongest first."""
+
+
+def storms_of(store: ScoreStore, hour: Hour, radar: Radar | None) -> Storms:
+    """From the radar's rain where it has any, and otherwise from the model's."""
+    lattice, planes = read_planes(store, hour)
+    rain_mm_h = np.where(planes[RAIN] == ABSENT, np.nan, planes[RAIN] * RAIN_VARIABLE.step)
+    is_measured = np.zeros(len(rain_mm_h), bool)
+    if radar:
+        measured_mm_h = read_radar_rain(store, radar)[1].ravel()
+        is_measured = ~np.isnan(measured_mm_h)
+        rain_mm_h = np.where(is_measured, measured_mm_h, rain_mm_h)
+    return Storms(
+        valid_at=hour.valid_at,
+        radar_observed_at=radar.observed_at if radar else None,
+        synthetic=(radar or hour).synthetic,
+        is_rain_known=not np.isnan(rain_mm_h).all(),
+        reach_km=round(REACH_KM),
+        storms=find_storms(lattice, rain_mm_h, is_measured),
+    )
+
+
+def find_storms(lattice: Lattice, rain_mm_h: Floats, is_measured: NDArray[np.bool_]) -> list[Storm]:
+    """The arrays are flat, row by row."""
+    cells = _peaks(rain_mm_h.reshape(lattice.rows, lattice.columns))
+    rows, columns = np.divmod(cells, lattice.columns)
+    lats, lons = lattice.projection.inverse(
+        lattice.first_x + columns * lattice.step_x, lattice.first_y + rows * lattice.step_y
+    )
+    lons = (lons + 180) % 360 - 180
+    return [
+        Storm(
+            latitude=round(float(lats[n]), 3),
+            longitude=round(float(lons[n]), 3),
+            locator=locator_of(float(lats[n]), float(lons[n])),
+            rain_mm_h=round(float(rain_mm_h[cells[n]]), 1),
+            reflectivity_dbz=round(float(reflectivity_from_rain_dbz(rain_mm_h[cells[n]])), 1),
+            source="radar" if is_measured[cells[n]] else "model",
+        )
+        for n in _spaced(lats, lons)
+    ]
+
+
+def _peaks(rain_mm_h: Floats) -> NDArray[np.intp]:
+    """Cells that are wet enough and have no wetter neighbour, wettest first."""
+    rows, columns = np.nonzero(rain_mm_h >= rain_from_reflectivity_mm_h(np.array(WEAKEST_DBZ)))
+    values, padded = rain_mm_h[rows, columns], np.pad(rain_mm_h, 1)
+    is_peak = np.ones(len(values), bool)
+    for down, across in np.ndindex(3, 3):
+        is_peak &= ~(padded[rows + down, columns + across] > values)
+    cells = (rows * rain_mm_h.shape[1] + columns)[is_peak]
+    return cells[np.argsort(-values[is_peak], kind="stable")]
+
+
+def _spaced(lats: Floats, lons: Floats) -> list[int]:
+    """Each place in turn is kept, unless one that was kept is too near."""
+    north, east = np.radians(lats), np.radians(lons)
+    points = np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+    left, kept = np.arange(len(lats)), []
+    while len(left):
+        kept.append(int(left[0]))
+        left = left[points[:, left[0]] @ points[:, left] < math.cos(APART_KM / _EARTH_RADIUS_KM)]
+    return kept
