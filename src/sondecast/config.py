@@ -17,6 +17,7 @@ from sondecast.text import printable
 FILE_NAME = "sondecast.toml"
 USUAL_TOP_HPA = 600
 _LIMIT_BYTES = 2**20
+_BEATS_TO_RESCUE = 4
 _PLACES = ("sites", "output", "state")
 _BACKSLASH_ADVICE = "write a Windows path between single quotes, like 'C:\\club\\data'"
 # The usual slips, by what the parser or the validator says of each.
@@ -86,7 +87,29 @@ class Propagation(Table, frozen=True):
 
 class Jobs(Table, frozen=True):
     max_attempts: Annotated[int, msgspec.Meta(ge=1)] = 3
-    retry_seconds: Annotated[float, msgspec.Meta(ge=0)] = 30
+    retry_seconds: Annotated[float, msgspec.Meta(ge=0, le=86_400)] = 30
+    timeout_seconds: Annotated[float, msgspec.Meta(ge=1, le=86_400)] = 1200
+    heartbeat_seconds: Annotated[float, msgspec.Meta(ge=0.5, le=3600)] = 10
+    rescue_seconds: Annotated[float, msgspec.Meta(le=86_400)] = 60
+    seed_seconds: Annotated[int, msgspec.Meta(ge=1, le=60)] = 60
+
+    def __post_init__(self) -> None:
+        if not self.rescue_seconds >= (least_s := _BEATS_TO_RESCUE * self.heartbeat_seconds):
+            raise ValueError(
+                f"rescue_seconds must be at least {least_s:g}, which is {_BEATS_TO_RESCUE} times "
+                "heartbeat_seconds, or jobs would be taken from a worker that is still alive"
+            )
+
+
+class Web(Table, frozen=True):
+    title: Annotated[str, msgspec.Meta(min_length=1, max_length=80)] = "Sondecast"
+    tiles: str | None = None
+    tiles_credit: str | None = None
+
+    def __post_init__(self) -> None:
+        host = r"https?://(\{s\}\.)?[\w.-]+(:\d+)?"
+        if self.tiles is not None and not re.fullmatch(rf"{host}/\S*\{{z\}}\S*", self.tiles, re.A):
+            raise ValueError('tiles is an address like "https://tiles.example/{z}/{x}/{y}.png"')
 
 
 class Config(Table, frozen=True):
@@ -100,6 +123,7 @@ class Config(Table, frozen=True):
     publish: Publish = Publish()
     propagation: Propagation = Propagation()
     jobs: Jobs = Jobs()
+    web: Web = Web()
 
 
 def load_config(path: Path | None = None) -> Config:

@@ -1,0 +1,41 @@
+"""What the routes and the export read from."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from threading import RLock
+from typing import Annotated, Any, TypeVar, cast
+
+from fastapi import Depends, Request
+
+from sondecast.config import Config
+from sondecast.web.files import open_files
+
+Part = TypeVar("Part")
+
+
+def _system_time() -> datetime:
+    return datetime.now(UTC)
+
+
+class Backend:
+    def __init__(
+        self, config: Config, output: str, *, now: Callable[[], datetime] = _system_time
+    ) -> None:
+        self.config, self.output, self.now = config, output, now
+        self.files = open_files(output)
+        self._parts: dict[Callable[[Backend], Any], Any] = {}
+        self._lock = RLock()
+
+    def part(self, make: Callable[["Backend"], Part]) -> Part:
+        """The one ``make(self)`` of this backend: a place for a section's caches and readers."""
+        with self._lock:
+            if make not in self._parts:
+                self._parts[make] = make(self)
+            return cast(Part, self._parts[make])
+
+
+async def _backend(request: Request) -> Backend:
+    return cast(Backend, request.app.state.backend)
+
+
+Served = Annotated[Backend, Depends(_backend)]

@@ -1,0 +1,91 @@
+"""``/data/``: the published tree, byte for byte."""
+
+import re
+from datetime import timedelta
+from email.utils import format_datetime
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from sondecast.web.assets import media_type
+from sondecast.web.backend import Backend, Served
+from sondecast.web.files import Stamp
+from sondecast.web.responses import FOR_EVER, REVALIDATE, is_held, refusal
+from sondecast.web.sections import Section
+
+router = APIRouter(tags=["Files"])
+
+_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
+_MONTH = re.compile(r"[^/]+/history/[^/]+/([0-9]{4}-[0-9]{2})\.(?:jsonl\.gz|index\.json)")
+_MAP_LAYER = re.compile(r"propagation/[^/]+/[^/]+/.+")
+_READS = 3
+# Whatever someone has put in the tree, it cannot run as one of our pages.
+_INERT = "default-src 'none'; sandbox"
+
+
+@router.get(
+    "/data/{path:path}",
+    summary="A file of the published tree",
+    response_class=Response,
+    responses={206: {"description": "The range"}, 404: {"description": "Not published"}},
+)
+def tree_file(request: Request, backend: Served, path: str) -> Response:
+    """Honours `If-None-Match`, `If-Range` and one `Range`. Folders are not listed."""
+    for _ in range(_READS):
+        if (stamp := backend.files.stamp(path)) is None:
+            raise refusal("path", "no such file is published", 404)
+        headers = _headers(path, stamp, backend)
+        if is_held(request, headers["ETag"]):
+            return Response(status_code=304, headers=headers)
+        span = _wanted(request, stamp, headers)
+        if span:
+            headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{stamp.size_bytes}"
+        status = 206 if span else 200
+        if not request.scope.get("wants_body", True):
+            headers["Content-Length"] = str(len(span) if span else stamp.size_bytes)
+            return Response(None, status, headers, media_type(path))
+        found = backend.files.read(path, span)
+        if found and found[1].tag == stamp.tag:
+            return Response(found[0], status, headers, media_type(path))
+    raise HTTPException(503, "the file keeps changing; try again")
+
+
+def _headers(path: str, stamp: Stamp, backend: Backend) -> dict[str, str]:
+    return {
+        "ETag": f'"{stamp.tag}"',
+        "Last-Modified": format_datetime(stamp.modified_at, usegmt=True),
+        "Cache-Control": _cache_control(path, backend),
+        "Accept-Ranges": "bytes",
+        "Content-Security-Policy": _INERT,
+    }
+
+
+def _cache_control(path: str, backend: Backend) -> str:
+    """What can change is always checked, as a cached half of a pair would tear it."""
+    if month := _MONTH.fullmatch(path):
+        last_month = backend.now().replace(day=1) - timedelta(days=1)
+        is_closed = month[1] < f"{last_month:%Y-%m}"
+        return backend.config.publish.cache_closed_months if is_closed else REVALIDATE
+    return FOR_EVER if _MAP_LAYER.fullmatch(path) else REVALIDATE
+
+
+def _wanted(request: Request, stamp: Stamp, headers: dict[str, str]) -> range | None:
+    """``None`` is the whole file, which RFC 9110 allows for any range that is not understood."""
+    asked = _RANGE.fullmatch(request.headers.get("range", "").strip())
+    version = request.headers.get("if-range", headers["ETag"])
+    if not (asked and any(asked.groups())) or version != headers["ETag"]:
+        return None
+    first, last, size = *asked.groups(), stamp.size_bytes
+    if first and last and int(last) < int(first):
+        return None
+    if first:
+        span = range(int(first), min(size, int(last) + 1) if last else size)
+    else:
+        span = range(max(0, size - int(last)), size)
+    if not span:
+        error = refusal("Range", f"the file has {size} bytes", 416)
+        error.headers = {"Content-Range": f"bytes */{size}"}
+        raise error
+    return span
+
+
+SECTION = Section(router=router)

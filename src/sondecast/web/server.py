@@ -1,0 +1,84 @@
+"""Runs the app on a port, beside whatever else the process does."""
+
+import errno
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from sondecast.errors import InputError, SondecastError
+from sondecast.web.app import create_app
+from sondecast.web.backend import Backend
+from sondecast.web.events import Announcer
+
+_WAIT_FOR_REQUESTS_S = 2
+_BACKLOG = 2048
+
+
+class _Server(uvicorn.Server):
+    """Off the main thread, uvicorn leaves the signal handlers alone."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(
+            uvicorn.Config(
+                create_app(backend),
+                log_config=None,
+                log_level="warning",
+                access_log=False,
+                server_header=False,
+                ws="none",
+                lifespan="on",
+                timeout_graceful_shutdown=_WAIT_FOR_REQUESTS_S,
+            )
+        )
+        self.settled = threading.Event()
+        self._backend = backend
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        try:
+            await super().startup(sockets)
+        finally:
+            self.settled.set()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._backend.part(Announcer).close()
+        await super().shutdown(sockets)
+
+
+@contextmanager
+def serving_backend(backend: Backend, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+    """Yields the site's address, ending in a slash. Port 0 takes any that is free."""
+    with _listening(host, port) as listener:
+        server = _Server(backend)
+        address = _address(host, listener.getsockname()[1])
+        thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
+        thread.start()
+        try:
+            while thread.is_alive() and not server.settled.wait(0.1):
+                pass
+            if not server.started:
+                raise SondecastError("the web server did not start; the lines above say why")
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join(2 * _WAIT_FOR_REQUESTS_S)
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"port {port} is in use; choose another with --port") from error
+        raise InputError(f"cannot listen on {host!r}, port {port}: {error}") from error
+    # Accepted connections inherit this. Without it, a body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _address(host: str, port: int) -> str:
+    reachable = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}/"

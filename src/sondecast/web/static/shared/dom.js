@@ -1,0 +1,76 @@
+// Builds elements. Text only ever becomes text nodes, so a name cannot turn into markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+/**
+ * `h("a", { href, class: "x", onclick, style: { left: "2px" } }, "text", child, [more])`.
+ * Attributes and children that are null, undefined or false are left out.
+ */
+export function h(tag, attributes, ...children) {
+  return build(document.createElement(tag), attributes, children);
+}
+
+/** The same, for the elements of a drawing. */
+export function s(tag, attributes, ...children) {
+  return build(document.createElementNS(SVG, tag), attributes, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...present(children));
+  return element;
+}
+
+/** Refills an element, and gives the focus back to whatever has the same `data-key`. */
+export function refill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  fill(element, ...children);
+  if (focused) {
+    element.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  }
+}
+
+export function byId(id) {
+  return document.getElementById(id);
+}
+
+/** A stroked icon, from a path on a 24 by 24 grid. */
+export function icon(path) {
+  const attributes = { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" };
+  return s("svg", attributes, s("path", { d: path }));
+}
+
+/** Radio buttons that look like a switch. `options` are `[value, label]` pairs. */
+export function segmented(name, legend, options, chosen, choose, { showLegend = false } = {}) {
+  const option = ([value, label]) => {
+    const input = h("input", {
+      type: "radio",
+      name,
+      value,
+      checked: value === chosen,
+      "data-key": `${name}:${value}`,
+      onchange: () => choose(value),
+    });
+    return h("label", {}, input, h("span", {}, label));
+  };
+  return h(
+    "fieldset",
+    { class: "choice" },
+    h("legend", { class: showLegend ? null : "unseen" }, legend),
+    h("div", { class: "segmented" }, options.map(option)),
+  );
+}
+
+function present(children) {
+  return children.flat(Infinity).filter((child) => child != null && child !== false);
+}
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (value == null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name !== "style") element.setAttribute(name, value === true ? "" : value);
+    else for (const entry of Object.entries(value)) element.style.setProperty(...entry);
+  }
+  element.append(...present(children));
+  return element;
+}

@@ -1,0 +1,102 @@
+// Numbers and times as the reader has chosen to see them. An absent value is a dash, never zero.
+
+import { preference } from "./preferences.js";
+
+export const ABSENT = "–";
+export const HOUR_MS = 3_600_000;
+
+const FOOT_M = 0.3048;
+const MILE_M = 1609.344;
+// Symbol, factor from the documents' unit, decimals and offset.
+const UNITS = {
+  metric: {
+    height: ["m", 1, 0],
+    altitude: ["m", 1, -1],
+    distance: ["km", 1, 0],
+    wind: ["km/h", 3.6, 0],
+    climb: ["m/s", 1, 1],
+    sink: ["m/s", 1, 2],
+    temperature: ["°C", 1, 0],
+    rain: ["mm/h", 1, 1],
+  },
+  imperial: {
+    height: ["ft", 1 / FOOT_M, 0],
+    altitude: ["ft", 1 / FOOT_M, -1],
+    distance: ["mi", 1000 / MILE_M, 0],
+    wind: ["mph", 3600 / MILE_M, 0],
+    climb: ["ft/min", 60 / FOOT_M, -1],
+    sink: ["ft/min", 60 / FOOT_M, 0],
+    temperature: ["°F", 1.8, 0, 32],
+    rain: ["in/h", 1 / 25.4, 2],
+  },
+};
+const POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split(" ");
+const formats = new Map();
+
+function kept(key, make) {
+  if (!formats.has(key)) formats.set(key, make());
+  return formats.get(key);
+}
+
+/** The reader's units. Each has `symbol`, and `convert`, `digits` and `text` of an SI value. */
+export function units() {
+  const system = preference("units");
+  const entries = Object.entries(UNITS[system]);
+  return kept(system, () => Object.fromEntries(entries.map(([name, row]) => [name, unit(...row)])));
+}
+
+function unit(symbol, factor, decimals, offset = 0) {
+  const convert = (value) => value * factor + offset;
+  const digits = (value) => (Number.isFinite(value) ? number(convert(value), decimals) : ABSENT);
+  const text = (value) => (Number.isFinite(value) ? `${digits(value)}\u00a0${symbol}` : ABSENT);
+  return { symbol, convert, digits, text, toSi: (shown) => (shown - offset) / factor };
+}
+
+/** Negative decimals round to tens, hundreds and so on. */
+export function number(value, decimals = 0) {
+  const places = Math.max(0, decimals);
+  const options = { minimumFractionDigits: places, maximumFractionDigits: places };
+  const rounded = Math.round(value * 10 ** decimals) / 10 ** decimals + 0;
+  const format = kept(places, () => new Intl.NumberFormat("en", options));
+  return format.format(rounded || 0).replace("-", "−");
+}
+
+export function compass(fromDeg) {
+  return POINTS[Math.round(fromDeg / 22.5) % 16];
+}
+
+/** "14:00" in UTC. */
+export function utcTime(instant) {
+  return new Date(instant).toISOString().slice(11, 16);
+}
+
+/** "14:00" on the reader's clock: UTC, or the offset that the ISO text itself carries. */
+export function siteTime(isoText) {
+  return preference("clock") === "utc" ? utcTime(isoText) : isoText.slice(11, 16);
+}
+
+/** Of an instant with no site, on the device's clock or in UTC. Takes Intl's options. */
+export function deviceTime(instant, options = { hour: "2-digit", minute: "2-digit" }) {
+  const timeZone = preference("clock") === "utc" ? "UTC" : undefined;
+  const all = { hourCycle: "h23", timeZone, ...options };
+  const format = kept(JSON.stringify(all), () => new Intl.DateTimeFormat("en-GB", all));
+  return format.format(new Date(instant));
+}
+
+/** Of a date like 2026-08-12: "Wed 12 Aug", or what Intl's options ask for. */
+export function dayName(day, options = { weekday: "short", day: "numeric", month: "short" }) {
+  return deviceTime(`${day}T12:00Z`, { ...options, timeZone: "UTC" }).replace(",", "");
+}
+
+/** "40 min", "5 h" or "3 days". */
+export function duration(ms) {
+  const minutes = Math.floor(Math.max(0, ms) / 60_000);
+  if (minutes < 60) return `${minutes}\u00a0min`;
+  const hours = Math.floor(minutes / 60);
+  return hours < 48 ? `${hours}\u00a0h` : `${Math.floor(hours / 24)}\u00a0days`;
+}
+
+export function ago(instant) {
+  const ms = Date.now() - new Date(instant);
+  return ms < 60_000 ? "just now" : `${duration(ms)} ago`;
+}

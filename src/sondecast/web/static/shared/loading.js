@@ -1,0 +1,82 @@
+// Fetching, and what a page says while it waits, has nothing, or has failed.
+
+import { fill, h } from "./dom.js";
+
+const PATIENCE_MS = 45_000;
+
+/** Its message is fit to show. `status` is 0 when no answer came. */
+export class FetchError extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export async function fetchText(url) {
+  let response, text;
+  try {
+    response = await fetch(url, { cache: "no-cache", signal: AbortSignal.timeout(PATIENCE_MS) });
+    text = await response.text();
+  } catch {
+    throw new FetchError("The server could not be reached. Check your signal.", 0);
+  }
+  if (!response.ok) throw new FetchError(complaint(response, text), response.status);
+  return text;
+}
+
+export async function fetchJson(url) {
+  const text = await fetchText(url);
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new FetchError("The answer was not forecast data. Is this network asking you to sign in?", 0);
+  }
+}
+
+function complaint(response, text) {
+  try {
+    return `The server says: ${JSON.parse(text).error.toString()}.`;
+  } catch {
+    if (response.status === 404) return "That has not been published.";
+    return `The server answered with error ${response.status}.`;
+  }
+}
+
+/** Returns `run(promise, use, fail)`, which drops any answer that a later run has overtaken. */
+export function latestOnly() {
+  let newest = 0;
+  return async (promise, use, fail) => {
+    const mine = ++newest;
+    let answer;
+    try {
+      answer = await promise;
+    } catch (error) {
+      if (!(error instanceof FetchError)) throw error;
+      return mine === newest ? fail(error) : undefined;
+    }
+    return mine === newest ? use(answer) : undefined;
+  };
+}
+
+export function showLoading(element, what) {
+  const spinner = h("span", { class: "spinner" });
+  fill(element, h("div", { class: "state", role: "status" }, spinner, h("p", {}, `Loading ${what}…`)));
+}
+
+export function showEmpty(element, title, ...advice) {
+  const heading = h("p", { class: "state-title" }, title);
+  fill(element, h("div", { class: "state", role: "status" }, heading, h("p", {}, advice)));
+}
+
+export function showFailure(element, what, error, retry) {
+  fill(
+    element,
+    h(
+      "div",
+      { class: "state", role: "alert" },
+      h("p", { class: "state-title" }, `Could not load ${what}`),
+      h("p", {}, error.message),
+      h("button", { class: "button", type: "button", onclick: retry }, "Try again"),
+    ),
+  );
+}

@@ -1,0 +1,63 @@
+// Units, clock and theme: from the link if it says, else as last chosen on this device.
+
+import { setView, viewValue } from "./view.js";
+
+export const CHOICES = {
+  units: ["metric", "imperial"],
+  clock: ["local", "utc"],
+  theme: ["auto", "light", "dark"],
+};
+
+const listeners = [];
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+export function recall(key) {
+  try {
+    return JSON.parse(localStorage.getItem(`sondecast.${key}`));
+  } catch {
+    return null;
+  }
+}
+
+export function remember(key, value) {
+  try {
+    localStorage.setItem(`sondecast.${key}`, JSON.stringify(value));
+  } catch {
+    // Without storage, a choice lasts as long as the link that holds it.
+  }
+}
+
+export function preference(name) {
+  const choices = CHOICES[name];
+  return [viewValue(name), recall(name)].find((each) => choices.includes(each)) ?? choices[0];
+}
+
+export function setPreference(name, value) {
+  remember(name, value);
+  setView({ [name]: value === CHOICES[name][0] ? null : value });
+  announce(name);
+}
+
+/** Those that the link holds, to pass on in links to other pages. */
+export function linkedPreferences() {
+  return Object.fromEntries(Object.keys(CHOICES).map((name) => [name, viewValue(name)]));
+}
+
+/** "light" or "dark", with "auto" resolved. */
+export function theme() {
+  const chosen = preference("theme");
+  if (chosen !== "auto") return chosen;
+  return systemIsDark.matches ? "dark" : "light";
+}
+
+/** The listener gets the name of the preference that changed. */
+export function onPreferenceChange(listener) {
+  listeners.push(listener);
+}
+
+function announce(name) {
+  document.documentElement.dataset.theme = theme();
+  for (const listener of listeners) listener(name);
+}
+
+systemIsDark.addEventListener("change", () => announce("theme"));

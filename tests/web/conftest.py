@@ -1,0 +1,66 @@
+"""A real server, and a real Chromium that fails a test on anything a visitor should not meet."""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from sondecast.config import Config
+from sondecast.web.backend import Backend
+from sondecast.web.server import serving_backend
+from tests.web.browsing import DESKTOP, PHONE, Visit
+
+
+@pytest.fixture
+def serve():
+    """``serve(output, config=..., now=...)`` gives an address that ends in a slash."""
+    with ExitStack() as servers:
+
+        def start(output, config=None, now=None):
+            clock = {"now": now if callable(now) else lambda: now} if now else {}
+            backend = Backend(config or Config(), str(output), **clock)
+            return servers.enter_context(serving_backend(backend))
+
+        yield start
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("chromium is not on the PATH; on Debian, apt-get install chromium")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--disable-quic"]
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+def width(request):
+    return request.param
+
+
+@pytest.fixture
+def visit(browser, serve):
+    """``visit(url, width=..., now=..., dark=...)`` opens a ``Visit``, which is checked at the end.
+
+    It needs ``serve`` so that pages close before their servers do.
+    """
+    visits = []
+
+    def start(url, **options):
+        visits.append(Visit(browser, url, **options))
+        return visits[-1]
+
+    yield start
+    try:
+        for each in visits:
+            each.check()
+    finally:
+        for each in visits:
+            each.page.context.close()
