@@ -62,3 +62,7 @@ UNITS: dict[UnitSystem, Units] = {
         pressure=Unit("inHg", 1 / 33.8639, decimals=2),
     ),
 }
+
+
+def size_text(mib: float) -> str:
+    return f"{mib / 1024:.1f} GiB" if mib >= 1000 else f"{mib:.0f} MiB"

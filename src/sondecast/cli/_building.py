@@ -13,7 +13,6 @@ from pathlib import Path
 import click
 
 from sondecast.cli._console import Console, describe
-from sondecast.cli._fetching import polite_client
 from sondecast.cli._options import user_path
 from sondecast.cli._publishing import upload_aloud
 from sondecast.config import Config
@@ -22,6 +21,7 @@ from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds import feed_named
 from sondecast.feeds.overrides import configured_feeds
+from sondecast.harvest.fetching import polite_client
 from sondecast.physics.thermals import Physics
 from sondecast.publish import Published
 from sondecast.publish.places import Places

@@ -10,21 +10,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.errors import SondecastError
+from sondecast.errors import SondecastError, describe
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+__all__ = ["Console", "describe", "reporting_errors"]
+
 _LOG_PROGRESS_EVERY_S = 15
-
-
-def describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        reason = error.strerror.lower()
-        return f"{error.filename}: {reason}" if error.filename else reason
-    if isinstance(error, SondecastError | OSError):
-        return str(error)
-    return f"an unexpected {type(error).__name__}, which is a fault of ours: {error}"
 
 
 class StderrLog(logging.Handler):

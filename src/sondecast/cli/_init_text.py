@@ -8,12 +8,9 @@ from sondecast.physics.air import standard_height_m
 from sondecast.sites import Site
 from sondecast.soaring.starter import Offer
 from sondecast.text import printable
+from sondecast.units import size_text
 
 _NAMES_SHOWN = 12
-
-
-def size_text(mib: float) -> str:
-    return f"{mib / 1024:.1f} GiB" if mib >= 1000 else f"{mib:.0f} MiB"
 
 
 def top_text(top_hpa: int) -> str:

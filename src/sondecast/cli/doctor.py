@@ -45,11 +45,11 @@ def command(
     import msgspec
 
     from sondecast.cli._doctor_text import feed_lines
-    from sondecast.cli._fetching import polite_client
     from sondecast.config import Config, load_config
     from sondecast.feeds import feed_named
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.harvest.checkup import PATIENCE, check_feeds
+    from sondecast.harvest.fetching import polite_client
     from sondecast.harvest.readings import Points
     from sondecast.sites import configured_sites
     from sondecast.soaring.cycle import runnable

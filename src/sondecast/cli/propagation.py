@@ -98,9 +98,9 @@ def command(
     """
     from msgspec.structs import replace
 
-    from sondecast.cli._fetching import polite_client
     from sondecast.config import FILE_NAME, load_config
     from sondecast.feeds.overrides import configured_map_feed
+    from sondecast.harvest.fetching import polite_client
     from sondecast.radio.store import ScoreStore
 
     if grib + radar + prune > 1:

@@ -44,13 +44,18 @@ def runnable(
     return kept
 
 
-def run_cycle(build: Build, feeds: Sequence[AnyFeed], client: Client) -> Outcome:
+def run_cycle(
+    build: Build,
+    feeds: Sequence[AnyFeed],
+    client: Client,
+    on_published: Callable[[str], None] = lambda _: None,
+) -> Outcome:
     """Find what is new, then share it among the hosts by the time that each is likely to take."""
     cycle = _Cycle(build, {feed.slug: feed for feed in feeds}, client)
     with ThreadPoolExecutor(max(1, len(feeds)), "lane") as pool:
         try:
             list(pool.map(cycle.find_run, feeds))
-            list(pool.map(cycle.run_lane, cycle.lanes().items()))
+            list(pool.map(lambda lane: cycle.run_lane(lane, on_published), cycle.lanes().items()))
         except BaseException:
             client.cancel()
             raise
@@ -86,11 +91,12 @@ class _Cycle:
                 self._build.reporter.say(f"Lane {host}: {', '.join(slugs)}")
         return lanes
 
-    def run_lane(self, lane: tuple[str, list[str]]) -> None:
+    def run_lane(self, lane: tuple[str, list[str]], on_published: Callable[[str], None]) -> None:
         host, slugs = lane
         for slug in slugs:
             if self._try(self._feeds[slug], lambda feed, client: self._one(feed, host)):
                 self.outcome.published.append(slug)
+                on_published(slug)
 
     def _one(self, feed: AnyFeed, host: str) -> object:
         if not isinstance(feed, Feed):

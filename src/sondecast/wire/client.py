@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from sondecast.errors import InputError
 from sondecast.wire.directory import DirectoryTransport
@@ -37,6 +37,7 @@ class Client:
     """What all the fetching of one process shares: the mirror, and each host's gate and quota.
 
     ``mirror`` is a URL or a folder. Gates go by the host that was asked for, mirrored or not.
+    Processes that have the same ``gates_folder`` share them.
     """
 
     def __init__(
@@ -46,19 +47,22 @@ class Client:
         patience: Patience | None = None,
         quotas: Mapping[str, Quota] | None = None,
         ledger: Ledger | None = None,
+        gates_folder: Path | None = None,
     ) -> None:
         self.patience = patience or Patience()
         self.ledger = ledger or Ledger()
         self.mirror = _checked_mirror(mirror) if mirror else None
         self.quotas = {} if isinstance(self.mirror, Path) else quotas or {}
         self._gate_sizes = gate_sizes or {}
+        self._gates_folder = None if isinstance(self.mirror, Path) else gates_folder
         self._gates: dict[str, Gate] = {}
         self._sessions: weakref.WeakSet[Session] = weakref.WeakSet()
         self._is_cancelled = False
 
     def gate(self, host: str) -> Gate:
         if host not in self._gates:
-            self._gates.setdefault(host, Gate(self._gate_sizes.get(host, DEFAULT_GATE)))
+            shared = self._gates_folder and self._gates_folder / quote(host, safe="")
+            self._gates.setdefault(host, Gate(self._gate_sizes.get(host, DEFAULT_GATE), shared))
         return self._gates[host]
 
     def is_last_resort(self, host: str) -> bool:
@@ -219,7 +223,7 @@ class Session:
 
     @contextmanager
     def _through(self, gate: Gate, quota: Quota | None) -> Iterator[None]:
-        with gate.slots:
+        with gate.slot(self._wait):
             self._wait(0)
             while (shut_s := gate.shut_until - time.monotonic()) > 0:
                 self._wait(shut_s)

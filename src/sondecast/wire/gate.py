@@ -1,16 +1,23 @@
 """What a process knows of a host: how many requests it may have, and how it has been doing."""
 
+import fcntl
+import os
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 _FAILURES_TO_BE_DOWN = 5
 _DOWN_FOR_S = 60.0
+_POLL_S = 0.01
 
 
 class Gate:
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.slots = threading.BoundedSemaphore(size)
+    def __init__(self, size: int, shared: Path | None = None) -> None:
+        """With a ``shared`` folder, the slots are locked files there, for every process."""
+        self.size, self._shared = size, shared
+        self._slots = threading.BoundedSemaphore(size)
         self.shut_until = 0.0
         """No request goes before this, as the host has asked."""
         self.has_answered = False
@@ -22,6 +29,35 @@ class Gate:
     def is_down(self) -> bool:
         """A host that is down is asked last. After a minute it gets another chance."""
         return time.monotonic() < max(self._down_until, self.shut_until)
+
+    @contextmanager
+    def slot(self, wait: Callable[[float], None]) -> Iterator[None]:
+        """``wait`` sleeps, and may raise to give up."""
+        with self._slots, ExitStack() as held:
+            # A state folder that cannot be written leaves each process its own gate.
+            with suppress(OSError):
+                if self._shared:
+                    held.callback(os.close, self._shared_slot(self._shared, wait))
+            yield
+
+    def _shared_slot(self, folder: Path, wait: Callable[[float], None]) -> int:
+        """Only the turn's holder looks, or a busy process would win back each slot it freed."""
+        folder.mkdir(parents=True, exist_ok=True)
+        turn = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            while True:
+                for number in range(self.size):
+                    slot = os.open(f"{folder}/{number}", os.O_RDONLY | os.O_CREAT, 0o666)
+                    try:
+                        fcntl.flock(slot, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    except BlockingIOError:
+                        os.close(slot)
+                    else:
+                        return slot
+                wait(_POLL_S)
+        finally:
+            os.close(turn)
 
     def note_success(self) -> None:
         self.has_served, self._failures_in_a_row, self._down_until = True, 0, 0.0

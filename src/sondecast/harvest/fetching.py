@@ -1,4 +1,4 @@
-"""The client that commands fetch with."""
+"""The client that commands and jobs fetch with."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -13,6 +13,6 @@ from sondecast.wire import Client, Ledger, Patience
 def polite_client(
     feeds: Iterable[AnyFeed], mirror: str | None, state: Path, patience: Patience | None = None
 ) -> Iterator[Client]:
-    """It counts its requests in ``state``, together with those of every other command."""
+    """It shares its gates and its budgets with every other process that uses ``state``."""
     with closing(Ledger(state / "requests.sqlite")) as ledger:
-        yield Client(mirror, gate_sizes(feeds), patience, QUOTAS, ledger)
+        yield Client(mirror, gate_sizes(feeds), patience, QUOTAS, ledger, state / "gates")

@@ -1,0 +1,53 @@
+"""What the commands of the service have in common."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sondecast.cli._options import state_option, user_path
+from sondecast.errors import SondecastError, describe
+
+if TYPE_CHECKING:
+    from sondecast.jobs.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def service_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Which service is meant."""
+    config = click.option("--config", metavar="F", help="The settings.  [default: sondecast.toml]")
+    output = click.option("--output", metavar="D", help="A folder or s3://…  [default: data]")
+    return config(output(state_option(command)))
+
+
+def settings_from(
+    config: str | None, output: str | None, state: str | None, mirror: str | None = None
+) -> "Settings":
+    from sondecast.config import load_config
+    from sondecast.jobs.settings import Settings
+
+    return Settings.of(load_config(user_path(config) if config else None), output, state, mirror)
+
+
+def work_until_stopped(
+    settings: "Settings",
+    queues: Sequence[str],
+    beside: "Callable[[Settings], AbstractContextManager[object]]" = lambda _: nullcontext(),
+) -> None:
+    """Never returns. ``beside`` runs for as long as the worker does."""
+    from sondecast.jobs import service
+
+    is_stopping = service.stop_request()
+    service.log_in_lines()
+    settings = service.checked(settings, queues)
+    try:
+        with beside(settings), service.working(settings, queues):
+            is_stopping.wait()
+            log.info("stopping; the jobs in progress resume at the next start")
+    except (SondecastError, OSError) as error:
+        click.echo(f"error: {describe(error)}", err=True)
+        service.leave(1)
+    service.leave(0)

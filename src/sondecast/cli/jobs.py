@@ -1,0 +1,173 @@
+"""``sondecast jobs``."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sondecast.cli._service import service_options, settings_from
+from sondecast.errors import InputError
+
+if TYPE_CHECKING:
+    from sondecast.jobs.board import Board, Entry, State
+
+_STATES = ("scheduled", "waiting", "running", "done", "failed", "cancelled")
+_queue_option = click.option("--queue", metavar="NAME", help="Those of this queue.")
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """List, retry, cancel and start the service's jobs. Alone, it lists them.
+
+    \b
+    Example:
+      sondecast jobs list --only failed
+      sondecast jobs retry hour-2026081218-f03-a3
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(list_jobs)
+
+
+@command.command("list")
+@click.option(
+    "--only",
+    "states",
+    multiple=True,
+    type=click.Choice(_STATES, case_sensitive=False),
+    help="Those in this state; may be repeated.  [default: all but done]",
+)
+@_queue_option
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, metavar="N")
+@click.option("--json", "as_json", is_flag=True, help="Print them as JSON.")
+@service_options
+def list_jobs(
+    states: "tuple[State, ...]", queue: str | None, limit: int, as_json: bool, **service: Any
+) -> None:
+    """Show jobs, newest first. Each attempt is a job of its own.
+
+    \b
+    Example:
+      sondecast jobs list --only failed --queue propagation
+    """
+    import msgspec
+
+    from sondecast.cli._status_text import ago, table
+
+    with _board(service) as board:
+        wanted = states or ("scheduled", "waiting", "running", "failed", "cancelled")
+        entries = board.entries(wanted, _queues(queue), limit=limit + 1)
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(entries[:limit])).decode())
+        return
+    now = datetime.now(UTC)
+    rows = [
+        (it.id, it.queue, it.state, ago(it.due_at or it.changed_at, now), it.error or "")
+        for it in entries[:limit]
+    ]
+    click.echo("\n".join(table(rows)) or f"No job is {' or '.join(wanted)}.")
+    if len(entries) > limit:
+        click.echo(f"There are more than {limit}; see --limit.")
+
+
+@command.command()
+@click.argument("names", nargs=-1, metavar="[JOB]...")
+@click.option("--failed", is_flag=True, help="Every job whose last attempt failed.")
+@_queue_option
+@service_options
+def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: Any) -> None:
+    """Give jobs another attempt now. One that is scheduled is only brought forward.
+
+    \b
+    Examples:
+      sondecast jobs retry hour-2026081218-f03
+      sondecast jobs retry --failed --queue propagation
+    """
+    from msgspec.structs import replace
+
+    if bool(names) == failed:
+        raise click.UsageError("name the jobs, or give --failed")
+    with _board(service) as board:
+        names = names or tuple(entry.id for entry in board.entries(["failed"], _queues(queue)))
+        entries = {entry.id: entry for entry in (_last_attempt(board, name) for name in names)}
+        chosen = [entry for entry in entries.values() if entry.state == "failed" or not failed]
+        for entry in chosen:
+            if entry.state == "scheduled":
+                board.hurry(entry.id)
+                click.echo(f"{entry.id} is due now.")
+            elif entry.is_active:
+                click.echo(f"{entry.id} is already {entry.state}.")
+            elif job := board.job(entry.id):
+                click.echo(f"Enqueued {board.enqueue(replace(job.again(), is_retried=False))}.")
+    if not chosen:
+        click.echo("No job has failed.")
+
+
+@command.command()
+@click.argument("names", nargs=-1, metavar="[JOB]...")
+@_queue_option
+@service_options
+def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
+    """Cancel jobs, and stop those that are running. A chain goes on with its next hour.
+
+    \b
+    Examples:
+      sondecast jobs cancel hour-2026081218-f09
+      sondecast jobs cancel --queue terrain
+    """
+    from sondecast.jobs.board import ACTIVE
+
+    if bool(names) == bool(queue):
+        raise click.UsageError("name the jobs, or give --queue")
+    with _board(service) as board:
+        entries = [_last_attempt(board, n) for n in names] or board.entries(ACTIVE, _queues(queue))
+        if ended := next((entry for entry in entries if not entry.is_active), None):
+            raise InputError(f"{ended.id} has already ended ({ended.state}); nothing was cancelled")
+        board.cancel([entry.id for entry in entries])
+    click.echo(f"Cancelled {len(entries):,} job(s).")
+
+
+@command.command()
+@click.argument("kind", type=click.Choice(("seed", "radar", "prune", "soaring")))
+@service_options
+def start(kind: str, **service: Any) -> None:
+    """Do now what a schedule would do later.
+
+    \b
+    Example:
+      sondecast jobs start soaring
+    """
+    from sondecast.jobs.job import Job
+
+    job = Job.periodic(kind, is_impatient=True)
+    with _board(service) as board:
+        job_id = board.enqueue(job)
+    click.echo(f"Enqueued {job_id}." if job_id == job.id else f"{job_id} is already under way.")
+
+
+@contextmanager
+def _board(service: dict[str, Any]) -> Iterator["Board"]:
+    from sondecast.jobs.board import Board
+    from sondecast.jobs.database import Database
+
+    with closing(Database(settings_from(**service))) as database:
+        if not database.exists():
+            raise InputError(f"no service has run on {database}; check --config and --state")
+        yield Board(database)
+
+
+def _queues(queue: str | None) -> list[str]:
+    from sondecast.jobs.job import QUEUES
+
+    if queue and queue.lower() not in QUEUES:
+        raise click.UsageError(f"there is no queue {queue!r}; they are {', '.join(QUEUES)}")
+    return [queue.lower()] if queue else []
+
+
+def _last_attempt(board: "Board", name: str) -> "Entry":
+    """``name`` is a job's, with or without its attempt."""
+    if entry := board.last_attempt(name):
+        return entry
+    raise InputError(f"there is no job {name!r}; `sondecast jobs list` shows them")

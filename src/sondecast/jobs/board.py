@@ -1,0 +1,218 @@
+"""The jobs in the database: adding, finding, cancelling and clearing them, from any process."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+import msgspec
+import sqlalchemy as sa
+from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+
+from sondecast.errors import InputError
+from sondecast.jobs.database import Database
+from sondecast.jobs.job import CHAIN_PRIORITY, HOUR_PREFIX, QUEUES, HourId, Job
+
+# DBOS runs only the jobs of its own version, so this must never change.
+APPLICATION, VERSION, WORKFLOW = "sondecast", "1", "job"
+
+State = Literal["scheduled", "waiting", "running", "done", "failed", "cancelled"]
+_STATES: dict[str, State] = {
+    "DELAYED": "scheduled",
+    "ENQUEUED": "waiting",
+    "PENDING": "running",
+    "SUCCESS": "done",
+    "ERROR": "failed",
+    "MAX_RECOVERY_ATTEMPTS_EXCEEDED": "failed",
+    "CANCELLED": "cancelled",
+}
+ACTIVE: tuple[State, ...] = ("scheduled", "waiting", "running")
+_KEPT_FOR: dict[State, timedelta] = {
+    "done": timedelta(hours=1),
+    "failed": timedelta(hours=24),
+    "cancelled": timedelta(hours=24),
+}
+# The seeder goes by these rows, so they are kept by run and not by age.
+_RUNS_KEPT = 6
+_ATTEMPT = re.compile(r"-a\d+(-w\d+)?$")
+
+
+class Entry(msgspec.Struct, frozen=True, rename="camel"):
+    """One attempt at a job."""
+
+    id: str
+    queue: str
+    state: State
+    priority: int
+    changed_at: datetime
+    due_at: datetime | None
+    worker: str | None
+    error: str | None
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def is_link(self) -> bool:
+        return self.priority == CHAIN_PRIORITY
+
+
+Chain = dict[int, list[Entry]]
+"""A run's attempts by forecast hour, each hour's in order."""
+
+
+def enqueue_options(job: Job) -> EnqueueOptions:
+    if job.queue not in QUEUES:
+        raise InputError(f"there is no queue {job.queue!r}; they are {', '.join(QUEUES)}")
+    options: EnqueueOptions = {
+        "workflow_name": WORKFLOW,
+        "queue_name": job.queue,
+        "workflow_id": job.id,
+        "app_version": VERSION,
+    }
+    if job.priority:
+        options["priority"] = job.priority
+    if job.delay_s:
+        options["delay_seconds"] = job.delay_s
+    if job.is_single:
+        # A running attempt still holds its key, so the next needs another.
+        options["deduplication_id"] = f"{job.kind}-{job.attempt}"
+        options["duplication_policy"] = "return-existing"
+    return options
+
+
+class Board:
+    """Its methods raise ``DatabaseError`` at once, and never wait for an outage to end."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._client = DBOSClient(
+            system_database_engine=database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            lazy=True,
+            retry_connection_errors=False,
+        )
+
+    def enqueue(self, job: Job) -> str:
+        """Gives its id, or that of the job of its kind that made it needless."""
+        with self._database.explained():
+            return self._client.enqueue(enqueue_options(job), msgspec.to_builtins(job)).workflow_id
+
+    def enqueue_all(self, jobs: Iterable[Job]) -> None:
+        with self._database.transaction() as connection:
+            for job in jobs:
+                options, payload = enqueue_options(job), msgspec.to_builtins(job)
+                self._client.enqueue_in_transaction(connection, options, payload)
+
+    def entries(
+        self,
+        states: Iterable[State] = (),
+        queues: Iterable[str] = (),
+        prefix: str | None = None,
+        limit: int | None = None,
+    ) -> list[Entry]:
+        """Newest first."""
+        rows = self._rows(
+            name=WORKFLOW,
+            status=_statuses(states) or None,
+            queue_name=[*queues] or None,
+            workflow_id_prefix=prefix,
+            limit=limit,
+            sort_desc=True,
+            load_output=True,
+        )
+        return [*map(_entry, rows)]
+
+    def last_attempt(self, name: str) -> Entry | None:
+        """``name`` is a job's, or the id of any of its attempts."""
+        name = _ATTEMPT.sub("", name)
+
+        def order(entry: Entry) -> list[int]:
+            return [int(number) for number in re.findall(r"\d+", entry.id.removeprefix(name))]
+
+        found = self.entries(prefix=f"{name}-a")
+        return max((e for e in found if _ATTEMPT.sub("", e.id) == name), key=order, default=None)
+
+    def job(self, job_id: str) -> Job | None:
+        rows = self._rows(workflow_ids=[job_id], name=WORKFLOW, load_input=True)
+        return msgspec.convert(rows[0].input["args"][0], Job) if rows and rows[0].input else None
+
+    def chains(self) -> dict[datetime, Chain]:
+        """By run, oldest first."""
+        chains: dict[datetime, Chain] = defaultdict(lambda: defaultdict(list))
+        for entry in sorted(self.entries(prefix=HOUR_PREFIX), key=lambda it: HourId.of(it.id)):
+            job = HourId.of(entry.id)
+            chains[job.run][job.hour].append(entry)
+        return {run: dict(chain) for run, chain in chains.items()}
+
+    def depths(self) -> dict[str, dict[State, int]]:
+        """Counted by the database, as a backfill can be a hundred thousand jobs."""
+        table = self._database.dbos_table("workflow_status", "queue_name", "status")
+        query = sa.select(table.c.queue_name, table.c.status, sa.func.count()).group_by(*table.c)
+        depths = {queue: dict.fromkeys(ACTIVE, 0) for queue in QUEUES}
+        with self._database.transaction() as connection:
+            for queue, status, count in connection.execute(
+                query.where(table.c.status.in_(_statuses(ACTIVE)), table.c.queue_name.in_(QUEUES))
+            ):
+                depths[queue][_STATES[status]] = count
+        return depths
+
+    def busy_workers(self) -> set[str]:
+        return {row.executor_id for row in self._rows(status="PENDING") if row.executor_id}
+
+    def cancel(self, job_ids: list[str]) -> None:
+        with self._database.explained():
+            for start in range(0, len(job_ids), 500):
+                self._client.cancel_workflows(job_ids[start : start + 500])
+
+    def hurry(self, job_id: str) -> None:
+        with self._database.explained():
+            self._client.set_workflow_delay(job_id, delay_seconds=0)
+
+    def clear_old(self) -> None:
+        chains, now = self.chains(), datetime.now(UTC)
+        old = [
+            entry.id
+            for run in [*chains][:-_RUNS_KEPT]
+            for attempts in chains[run].values()
+            for entry in attempts
+            if not entry.is_active
+        ]
+        for state, kept_for in _KEPT_FOR.items():
+            rows = self._rows(
+                status=_statuses([state]), completed_before=(now - kept_for).isoformat()
+            )
+            old += [row.workflow_id for row in rows if not row.workflow_id.startswith(HOUR_PREFIX)]
+        with self._database.explained():
+            for start in range(0, len(old), 500):
+                self._client.delete_workflows(old[start : start + 500])
+
+    def _rows(self, **filters: Any) -> list[WorkflowStatus]:
+        with self._database.explained():
+            loading: dict[str, Any] = {"load_input": False, "load_output": False}
+            return self._client.list_workflows(**loading | filters)
+
+
+def _statuses(states: Iterable[State]) -> list[str]:
+    return [status for status, state in _STATES.items() if state in states]
+
+
+def _entry(row: WorkflowStatus) -> Entry:
+    state = _STATES[row.status]
+    error = getattr(row.error, "message", None) or (row.error and str(row.error))
+    if state == "failed" and not error:
+        error = "its worker died each time that it ran"
+    due_ms = row.delay_until_epoch_ms if state == "scheduled" else None
+    return Entry(
+        id=row.workflow_id,
+        queue=row.queue_name or "",
+        state=state,
+        priority=row.priority or 0,
+        changed_at=datetime.fromtimestamp((row.updated_at or 0) / 1000, UTC),
+        due_at=datetime.fromtimestamp(due_ms / 1000, UTC) if due_ms else None,
+        worker=row.executor_id if state not in ("scheduled", "waiting") else None,
+        error=error or None,
+    )

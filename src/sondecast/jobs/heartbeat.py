@@ -1,0 +1,82 @@
+"""Showing that a worker is alive, and rescuing the jobs of one that is not."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+import sqlalchemy as sa
+
+from sondecast.config import Jobs
+from sondecast.jobs.board import Board
+from sondecast.jobs.database import WORKERS, Database, DatabaseError
+
+log = logging.getLogger(__name__)
+
+_FORGOTTEN_AFTER_S = 24 * 3600
+
+
+class Heartbeat:
+    """Silence is timed on our own monotonic clock, so machines' clocks need not agree."""
+
+    def __init__(
+        self,
+        database: Database,
+        worker: str,
+        queues: Sequence[str],
+        limits: Jobs,
+        rescue: Callable[[str], int],
+    ) -> None:
+        """``rescue`` puts a worker's running jobs back in their queues, and counts them."""
+        self._database, self._board, self._worker = database, Board(database), worker
+        self._queues, self._limits, self._rescue = queues, limits, rescue
+        self._unchanged_since: dict[str, tuple[float | None, float]] = {}
+        self._looked_at, self._is_cut_off = time.monotonic(), False
+
+    def beat(self, has_stopped: bool = False) -> None:
+        row = {
+            "queues": [*self._queues],
+            "seen_at_s": time.time(),
+            "rescue_s": self._limits.rescue_seconds,
+            "has_stopped": has_stopped,
+        }
+        with self._database.transaction() as connection:
+            if not connection.execute(sa.update(WORKERS).filter_by(id=self._worker), row).rowcount:
+                connection.execute(sa.insert(WORKERS), row | {"id": self._worker})
+                forgotten = WORKERS.c.seen_at_s < time.time() - _FORGOTTEN_AFTER_S
+                connection.execute(sa.delete(WORKERS).where(forgotten))
+
+    def beat_and_watch(self) -> None:
+        try:
+            self.beat()
+            self._watch()
+        except DatabaseError as error:
+            self._unchanged_since.clear()
+            if not self._is_cut_off:
+                log.error("%s; the jobs wait for it", error)
+            self._is_cut_off = True
+        else:
+            if self._is_cut_off:
+                log.info("the database is back")
+            self._is_cut_off = False
+
+    def _watch(self) -> None:
+        others = self._board.busy_workers() - {self._worker}
+        with self._database.transaction() as connection:
+            rows = {row.id: row for row in connection.execute(sa.select(WORKERS))}
+        now = time.monotonic()
+        # Whatever held us up, such as the database, may have held the others too.
+        was_held_up = now - self._looked_at > 2 * self._limits.heartbeat_seconds
+        earlier, self._looked_at = {} if was_held_up else self._unchanged_since, now
+        self._unchanged_since = {}
+        for worker in others:
+            row = rows.get(worker)
+            seen_at_s = row.seen_at_s if row else None
+            last_seen_at_s, since = earlier.get(worker, (seen_at_s, now))
+            since = since if seen_at_s == last_seen_at_s else now
+            self._unchanged_since[worker] = seen_at_s, since
+            # Its own limit too, as it may beat more slowly than we do.
+            limit_s = max(self._limits.rescue_seconds, row.rescue_s if row else 0)
+            has_stopped = row and row.has_stopped
+            if (has_stopped or now - since >= limit_s) and (count := self._rescue(worker)):
+                state = "has stopped" if has_stopped else f"has been silent for {now - since:.0f} s"
+                log.warning("rescued %d job(s) of the worker %s, which %s", count, worker, state)

@@ -1,0 +1,106 @@
+"""A job as it is stored, the queues that it can wait in, and what comes of running it."""
+
+import re
+import secrets
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple, Self
+
+import msgspec
+from msgspec.structs import replace
+
+
+class Queue(NamedTuple):
+    slots: int
+    """In each worker."""
+    poll_s: float
+    is_exclusive: bool = False
+    """Whether the slots are for all workers together."""
+
+
+BACKFILL_QUEUES = ("hrrr", "weather", "terrain", "iemre", "narr", "radar", "mechanism")
+QUEUES = {
+    "propagation": Queue(2, 0.25),
+    "seeder": Queue(1, 1, is_exclusive=True),
+    "soaring": Queue(1, 2, is_exclusive=True),
+    **dict.fromkeys(BACKFILL_QUEUES, Queue(1, 5)),
+}
+
+# Lower goes first.
+CHAIN_PRIORITY, GAP_PRIORITY, SIBLING_PRIORITY = 0, 3, 5
+_QUEUE_OF = {"seed": "seeder", "radar": "propagation", "prune": "propagation", "soaring": "soaring"}
+HOUR_PREFIX = "hour-"
+_HOUR_ID = re.compile(r"hour-(\d{10})-f(\d+)-a(\d+)(?:-w(\d+))?")
+
+
+class Job(msgspec.Struct, frozen=True, kw_only=True):
+    """One attempt. Jobs outlive upgrades, so a new field needs a default."""
+
+    kind: str
+    name: str
+    """Shared by its attempts. A name that has been used is not run again."""
+    queue: str
+    arguments: dict[str, Any] = {}
+    priority: int = SIBLING_PRIORITY
+    attempt: int = 1
+    waits: int = 0
+    """How often this attempt has found its input not published yet."""
+    is_retried: bool = True
+    is_single: bool = False
+    """Whether it is dropped while another of its kind is waiting or running."""
+    delay_s: float = 0
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-a{self.attempt}" + (f"-w{self.waits}" if self.waits else "")
+
+    @classmethod
+    def periodic(cls, kind: str, **arguments: Any) -> Self:
+        """The next tick is soon enough to retry all but a cycle of windgrams."""
+        return cls(
+            kind=kind,
+            name=f"{kind}-{datetime.now(UTC):%Y%m%d%H%M%S}-{secrets.token_hex(2)}",
+            queue=_QUEUE_OF[kind],
+            arguments=arguments,
+            is_retried=kind == "soaring",
+            is_single=True,
+        )
+
+    @classmethod
+    def hour(cls, run: datetime, hour: int, *, is_link: bool = True, attempt: int = 1) -> Self:
+        """A link of a chain enqueues the next hour. Any other only fills its own gap."""
+        return cls(
+            kind="hour",
+            name=f"{HOUR_PREFIX}{run:%Y%m%d%H}-f{hour:02}",
+            queue="propagation",
+            arguments={"run": run.isoformat(), "hour": hour},
+            priority=CHAIN_PRIORITY if is_link else GAP_PRIORITY,
+            attempt=attempt,
+            is_retried=is_link,
+        )
+
+    def again(self, delay_s: float = 0) -> Self:
+        return replace(self, attempt=self.attempt + 1, waits=0, delay_s=delay_s)
+
+
+class HourId(NamedTuple):
+    run: datetime
+    hour: int
+    attempt: int
+    waits: int
+
+    @classmethod
+    def of(cls, job_id: str) -> "HourId":
+        match = _HOUR_ID.fullmatch(job_id)
+        assert match, job_id
+        run = datetime.strptime(f"{match[1]}Z", "%Y%m%d%H%z")
+        return cls(run, int(match[2]), int(match[3]), int(match[4] or 0))
+
+
+class Result(msgspec.Struct, frozen=True):
+    """``overtaken`` is late, though the provider has later hours."""
+
+    outcome: Literal["done", "late", "overtaken", "failed"]
+    detail: str = ""
+    """For the log. A job that did nothing worth a line leaves it empty."""
+    cause: str = ""
+    """Of a failure: a few words that like failures share."""

@@ -1,0 +1,96 @@
+"""The jobs of the propagation map, in a job process."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+
+from sondecast.clock import utc_text
+from sondecast.contract.propagation import Hour
+from sondecast.feeds.declaration import Feed
+from sondecast.feeds.overrides import configured_map_feed
+from sondecast.harvest.fetching import polite_client
+from sondecast.harvest.runs import first_absent
+from sondecast.jobs import causes, news
+from sondecast.jobs.child import Tell
+from sondecast.jobs.job import Job, Result
+from sondecast.jobs.news import PROPAGATION_UPDATED, News
+from sondecast.jobs.plan import last_hour_of
+from sondecast.jobs.settings import Settings
+from sondecast.radio.forecast import NotPublishedError, publish_hour
+from sondecast.radio.pruning import prune
+from sondecast.radio.radar import update_radar
+from sondecast.radio.store import ScoreStore
+from sondecast.wire import Client, FetchError, Meter
+
+
+def run_hour(job: Job, settings: Settings, tell: Tell) -> Result:
+    run, hour = datetime.fromisoformat(job.arguments["run"]), job.arguments["hour"]
+    feed, store = configured_map_feed(settings.config), ScoreStore(settings.output)
+    if run.hour not in feed.run_hours or not settings.config.propagation.enabled:
+        return Result("done", "skipped, as the configuration no longer takes this run")
+    with _fetching(settings, feed.slug, tell) as (client, meter):
+        try:
+            bounds = settings.config.propagation.bounds
+            outcome = publish_hour(store, client, run, hour, bounds, feed, meter)
+        except NotPublishedError as error:
+            if store.clock() >= error.deadline:
+                return Result("failed", str(error), causes.NEVER_PUBLISHED)
+            is_overtaken = _has_later_hour(feed, client, run, hour, last_hour_of(settings, run))
+            return Result("overtaken" if is_overtaken else "late")
+    if outcome.status == "superseded":
+        return Result("done", "a newer run has this hour")
+    # Also when it was already there: a worker may have died between publishing and telling.
+    tell(_updated(outcome.hour, outcome.hour.folder, "hour"))
+    if outcome.status == "present":
+        return Result("done", "already there")
+    label = "; synthetic weather" * outcome.hour.synthetic
+    return Result("done", f"published {utc_text(outcome.hour.valid_at)}{label}")
+
+
+def run_radar(job: Job, settings: Settings, tell: Tell) -> Result:
+    store = ScoreStore(settings.output)
+    with _fetching(settings, "mrms", tell) as (client, meter):
+        outcome = update_radar(store, client, meter=meter)
+    manifest, radar = store.manifest(), outcome.radar
+    if radar and manifest and (hour := manifest.current(store.clock())):
+        tell(_updated(hour, radar.folder, "radar"))
+    is_new = radar and outcome.status == "updated"
+    return Result(
+        "done", f"laid the rain of {radar.observed_at:%H:%M}Z" if radar and is_new else ""
+    )
+
+
+def run_prune(job: Job, settings: Settings, tell: Tell) -> Result:
+    pruned = prune(ScoreStore(settings.output), settings.config.propagation.keep_hours)
+    if pruned.expired_hours:
+        tell(News(PROPAGATION_UPDATED, {"change": "pruned"}))
+    return Result("done", f"freed {pruned.freed_bytes / 1e6:.1f} MB" if pruned else "")
+
+
+@contextmanager
+def _fetching(settings: Settings, slug: str, tell: Tell) -> Iterator[tuple[Client, Meter]]:
+    meter, feeds = Meter(), [configured_map_feed(settings.config)]
+    try:
+        with polite_client(feeds, settings.mirror, settings.state) as client:
+            yield client, meter
+    finally:
+        traffic = meter.read()
+        if traffic.accepted_bytes or traffic.failures:
+            tell(news.transport(slug, traffic.wall_s, traffic.by_host()))
+
+
+def _has_later_hour(feed: Feed, client: Client, run: datetime, hour: int, last: int) -> bool:
+    with client.session(feed.bases) as session, suppress(FetchError):
+        later = {hour + 1, last} if hour < last else ()
+        return any(not first_absent(feed, run, each, session) for each in later)
+    return False
+
+
+def _updated(hour: Hour, key: str, change: str) -> News:
+    data = {
+        "change": change,
+        "validAt": utc_text(hour.valid_at),
+        "referenceTime": utc_text(hour.reference_time),
+        "forecastHour": hour.forecast_hour,
+    }
+    return News(PROPAGATION_UPDATED, data, key)

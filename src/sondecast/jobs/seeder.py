@@ -1,0 +1,153 @@
+"""Starting each run's chain, mending a broken one, and trying its gaps again."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+
+from sondecast.clock import utc_text
+from sondecast.contract.propagation import Hour
+from sondecast.errors import describe
+from sondecast.feeds.declaration import Feed
+from sondecast.feeds.overrides import configured_map_feed
+from sondecast.harvest import runs
+from sondecast.harvest.fetching import polite_client
+from sondecast.jobs.board import Board, Chain
+from sondecast.jobs.causes import cause_of
+from sondecast.jobs.job import HourId, Job, Result
+from sondecast.jobs.plan import last_hour_of, pause_after_s
+from sondecast.jobs.settings import Settings
+from sondecast.radio.store import ScoreStore
+from sondecast.wire import FetchError, Patience, RefusedError, Session
+
+log = logging.getLogger(__name__)
+
+OVERDUE_RUNS_TO_WARN = 3
+_HOUR = timedelta(hours=1)
+_PATIENCE = Patience(read_s=10, session_s=120, attempts=2, costly_attempts=1)
+
+
+def seed(board: Board, settings: Settings, is_impatient: bool) -> Result:
+    """An outage of the provider fails this job, but only after the known chains are seen to.
+
+    At start-up, or when an operator asks, it is impatient: gaps are tried without their pause.
+    """
+    chains, now, outage = board.chains(), datetime.now(UTC), None
+    feed = configured_map_feed(settings.config)
+    try:
+        if run := _newer_run(feed, settings, max(chains, default=None), now):
+            chains[run] = {}
+    except FetchError as error:
+        outage = error
+    notes = []
+    if chains:
+        # After the rows, so that an hour which has just ended is not taken for a gap.
+        held = ScoreStore(settings.output).inventory().winners()
+        notes += _drop_outrun(board, chains, settings)
+        jobs = [*_links(chains, settings), *_gaps(chains, held, settings, now, is_impatient)]
+        notes += [f"enqueued {board.enqueue(job)}" for job in jobs]
+    if outage:
+        return Result("failed", describe(outage), cause_of(outage))
+    is_overdue = not chains or runs.overdue_runs(feed, max(chains), now) >= OVERDUE_RUNS_TO_WARN
+    if is_overdue and (is_impatient or now.minute % 15 == 0):
+        since = f"after {utc_text(max(chains))}" if chains else "of today or yesterday"
+        log.warning("%s: no run %s has been found; see `sondecast status`", feed.slug, since)
+    return Result("done", "; ".join(notes))
+
+
+def _newer_run(
+    feed: Feed, settings: Settings, known: datetime | None, now: datetime
+) -> datetime | None:
+    """The newest that the provider has begun. Those that were missed meanwhile stay missed."""
+    with (
+        polite_client([feed], settings.mirror, settings.state, _PATIENCE) as client,
+        client.session(feed.bases) as session,
+    ):
+        doubt = None
+        for run in runs.candidate_runs(feed, now):
+            if known and run <= known:
+                break
+            # A run can have lost its first hour.
+            is_due = now - run > feed.lag_hours * _HOUR
+            for hour in (0, 1) if is_due else (0,):
+                answer = _is_there(feed, run, hour, session)
+                if answer is True:
+                    return run
+                doubt = answer or doubt
+    if doubt:
+        raise doubt
+    return None
+
+
+def _is_there(feed: Feed, run: datetime, hour: int, session: Session) -> bool | FetchError:
+    """An error that concerns this one file must not hide the other runs."""
+    try:
+        return not runs.first_absent(feed, run, hour, session)
+    except FetchError as error:
+        if error.status or isinstance(error, RefusedError) or error.is_absent_elsewhere:
+            return error
+        raise
+
+
+def _live_runs(chains: Mapping[datetime, Chain], settings: Settings) -> list[datetime]:
+    """The run before the newest may finish. Anything older would be a backlog."""
+    oldest = max(chains) - settings.config.propagation.every_hours * _HOUR
+    return [run for run in chains if run >= oldest]
+
+
+def _drop_outrun(board: Board, chains: Mapping[datetime, Chain], settings: Settings) -> list[str]:
+    live = _live_runs(chains, settings)
+    outrun = [
+        entry.id
+        for run in chains.keys() - live
+        for attempts in chains[run].values()
+        for entry in attempts
+        if entry.is_active and entry.is_link
+    ]
+    board.cancel(outrun)
+    return [f"cancelled {job_id}, which newer runs have overtaken" for job_id in outrun]
+
+
+def _links(chains: Mapping[datetime, Chain], settings: Settings) -> Iterator[Job]:
+    for run in _live_runs(chains, settings):
+        chain = chains[run]
+        links = {h: [e for e in attempts if e.is_link] for h, attempts in chain.items()}
+        following = max(chain, default=-1) + 1
+        is_moving = any(entry.is_active for attempts in links.values() for entry in attempts)
+        if not is_moving and following <= last_hour_of(settings, run):
+            yield Job.hour(run, following)
+
+
+def _gaps(
+    chains: Mapping[datetime, Chain],
+    held: Mapping[datetime, Hour],
+    settings: Settings,
+    now: datetime,
+    is_impatient: bool,
+) -> Iterator[Job]:
+    for run, hour in gaps(chains, held, settings, now):
+        last = chains[run][hour][-1]
+        attempt = HourId.of(last.id).attempt
+        is_rested = (now - last.changed_at).total_seconds() >= pause_after_s(settings, attempt)
+        if not last.is_active and (is_rested or is_impatient):
+            yield Job.hour(run, hour, is_link=False, attempt=attempt + 1)
+
+
+def gaps(
+    chains: Mapping[datetime, Chain],
+    held: Mapping[datetime, Hour],
+    settings: Settings,
+    now: datetime,
+) -> list[tuple[datetime, int]]:
+    """The hours that a chain has left behind, that are still kept, and that no newer run covers."""
+    oldest = now - settings.config.propagation.keep_hours * _HOUR
+    newest_for: dict[datetime, tuple[datetime, int]] = {}
+    for run in sorted(chains):
+        newest_for |= {run + h * _HOUR: (run, h) for h in range(last_hour_of(settings, run) + 1)}
+    return [
+        (run, hour)
+        for valid_at, (run, hour) in sorted(newest_for.items())
+        if valid_at + _HOUR > oldest
+        and not (valid_at in held and held[valid_at].reference_time >= run)
+        and (attempts := chains[run].get(hour))
+        and not (attempts[-1].is_active and attempts[-1].is_link)
+    ]

@@ -1,0 +1,146 @@
+"""What a long-running process checks, says and does around its worker."""
+
+import logging
+import os
+import re
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sondecast import __version__
+from sondecast.config import Config
+from sondecast.errors import InputError
+from sondecast.feeds import feed_named
+from sondecast.feeds.overrides import configured_feeds, configured_map_feed
+from sondecast.harvest.fetching import polite_client
+from sondecast.jobs.job import QUEUES
+from sondecast.jobs.plan import last_hour_of
+from sondecast.jobs.settings import Settings
+from sondecast.jobs.worker import JobFailedError, Worker
+from sondecast.publish.places import Places
+from sondecast.sites import configured_sites
+from sondecast.soaring import starter
+from sondecast.soaring.cycle import runnable
+from sondecast.text import printable
+from sondecast.units import size_text
+
+log = logging.getLogger(__name__)
+
+_REPEATED_AFTER_S = 300
+
+
+@contextmanager
+def working(settings: Settings, queues: Sequence[str]) -> Iterator[None]:
+    """``settings`` must have been through ``checked``."""
+    worker = Worker(settings, queues)
+    try:
+        worker.start()
+        which = "every queue" if len(queues) == len(QUEUES) else ", ".join(queues)
+        log.info("Sondecast %s: the worker %s takes %s", __version__, worker.id, which)
+        yield
+    finally:
+        worker.stop()
+
+
+def checked(settings: Settings, queues: Sequence[str]) -> Settings:
+    """Refuse now what would fail every job, and say what will be downloaded.
+
+    Where the configuration names no models, the usual ones for its launches are filled in.
+    """
+    config = settings.config
+    places = Places.of(settings.output, settings.state, config.publish)
+    places.tree.check_writable("propagation")
+    with polite_client((), settings.mirror, settings.state):
+        pass
+    costs_mib: dict[str, float] = {}
+    if "soaring" in queues:
+        costs_mib = _soaring_mib(config)
+        config = replace(config, soaring=replace(config.soaring, models=tuple(costs_mib)))
+    if "propagation" in queues and config.propagation.enabled:
+        costs_mib["the propagation map"] = _map_mib(settings)
+    if costs_mib:
+        parts = ", ".join(f"{what} {size_text(mib)}" for what, mib in costs_mib.items())
+        total = size_text(sum(costs_mib.values()))
+        log.info("expect to download about %s a day: %s", total, parts)
+    return replace(settings, config=config)
+
+
+def _soaring_mib(config: Config) -> dict[str, float]:
+    models, catalogue = config.soaring.models, configured_feeds(config)
+    if models == ():
+        return {}
+    sites_path = Path(config.sites)
+    if models is None and sites_path.name == Config().sites and not sites_path.exists():
+        log.warning("there is no launch list, so no windgrams; `sondecast init` sets them up")
+        return {}
+    sites = configured_sites(config)
+    if models is None:
+        offers = starter.usual_choice([starter.offer_of(f, sites) for f in catalogue.values()])
+    else:
+        feeds = runnable([feed_named(slug, catalogue) for slug in models], None, log.warning)
+        offers = [starter.offer_of(feed, sites) for feed in feeds]
+    if not any(offer.is_live for offer in offers):
+        raise InputError(f"{', '.join(models or ())} has ended; change models under [soaring]")
+    return {offer.feed.slug: offer.mib_a_day for offer in offers}
+
+
+def _map_mib(settings: Settings) -> float:
+    feed, day = configured_map_feed(settings.config), datetime.now(UTC)
+    fields = len(feed.hybrid_levels) * len(feed.aloft) + len(feed.surface) + 1
+    hours = sum(last_hour_of(settings, day.replace(hour=hour)) + 1 for hour in feed.run_hours)
+    return hours * fields * feed.field_mib
+
+
+class _Lines(logging.Handler):
+    """One line for each event. A library's complaint is not repeated for five minutes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said_at: dict[str, float] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        text = record.getMessage()
+        if not record.name.startswith("sondecast"):
+            if isinstance(error, JobFailedError) or "cancelled" in f"{text} {error}".lower():
+                return  # Both have a line of their own.
+            text = text.partition("\n")[0] + (f" {error!r}" if error else "")
+            now, gist = time.monotonic(), re.sub(r"\d+", "", text)[:40]
+            self._said_at = {k: t for k, t in self._said_at.items() if now - t < _REPEATED_AFTER_S}
+            if self._said_at.setdefault(gist, now) != now:
+                return
+        stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))
+        line = f"{stamp} {record.levelname.lower():7} {printable(text)}"
+        try:
+            print(line, file=sys.stderr, flush=True)
+        except OSError:
+            self.handleError(record)
+
+
+def log_in_lines() -> None:
+    handler = _Lines()
+    for name in ("sondecast", "dbos"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [handler], False
+
+
+def stop_request() -> threading.Event:
+    """Set by SIGTERM, Ctrl-C, or the terminal closing."""
+    is_asked = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGINT:
+            signal.signal(number, lambda *_: is_asked.set())
+    return is_asked
+
+
+def leave(status: int) -> None:
+    """DBOS's threads would keep an ordinary exit waiting."""
+    sys.stdout.flush()
+    os._exit(status)

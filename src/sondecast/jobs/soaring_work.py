@@ -1,0 +1,101 @@
+"""A cycle of windgrams, smoke and satellite feeds, then one upload, in a job process."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sondecast.contract.runs import RunStamp
+from sondecast.errors import describe
+from sondecast.feeds import feed_named
+from sondecast.feeds.overrides import configured_feeds
+from sondecast.harvest.fetching import polite_client
+from sondecast.jobs import news
+from sondecast.jobs.causes import cause_of
+from sondecast.jobs.child import Tell
+from sondecast.jobs.job import Job, Result
+from sondecast.jobs.news import CYCLE, SOARING_UPDATED, News
+from sondecast.jobs.settings import Settings
+from sondecast.publish import Tree, manifest_name
+from sondecast.publish.places import Places
+from sondecast.publish.upload import Upload
+from sondecast.sites import configured_sites
+from sondecast.soaring.build import Build
+from sondecast.soaring.catalogue import describe_tree
+from sondecast.soaring.cycle import Outcome, run_cycle, runnable
+
+log = logging.getLogger(__name__)
+
+# Downloads stop at this share of the job's time, so that a slow model cannot keep the finished
+# ones from being uploaded. Its hours are kept, and the next cycle goes on from them.
+_FETCHING_SHARE = 0.8
+
+
+class _Log:
+    """A cycle's events are logged, and its figures go to the status."""
+
+    def say(self, line: str) -> None:
+        if line.startswith(("Building", "Resuming")):
+            log.info("%s", line)
+
+    def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+        return nullcontext(lambda: None)
+
+
+def run_soaring(job: Job, settings: Settings, tell: Tell) -> Result:
+    config, started_at = settings.config, datetime.now(UTC)
+    catalogue = configured_feeds(config)
+    chosen = dict.fromkeys(feed_named(slug, catalogue) for slug in config.soaring.models or ())
+    feeds = runnable([*chosen], None, log.debug)
+    places = Places.of(settings.output, settings.state, config.publish)
+    tree, sites = places.tree, configured_sites(config)
+    build = Build(sites, tree, _Log(), state=settings.state, dataset=places.dataset)
+
+    def on_published(model: str) -> None:
+        describe_tree(tree, catalogue.values(), sites, Path(config.sites), build.version)
+        if not places.is_outbox:
+            _announce(tree, model, tell)
+
+    with polite_client(catalogue.values(), settings.mirror, settings.state) as client:
+        deadline = threading.Timer(_FETCHING_SHARE * config.jobs.timeout_seconds, client.cancel)
+        deadline.start()
+        try:
+            outcome = run_cycle(build, feeds, client, on_published)
+        finally:
+            deadline.cancel()
+    _account_for(outcome, tell)
+    for figures in build.speeds.since(started_at):
+        tell(news.transport(figures.model, figures.wall_s, figures.hosts))
+
+    # For all that is there, and not only what is new: an earlier attempt may have been killed.
+    if models := tree.models():
+        describe_tree(tree, catalogue.values(), sites, Path(config.sites), build.version)
+        tree.index_runs(places.dataset)
+        if places.target:
+            Upload(tree, places.target, config.publish).run(models)
+    for model in models:
+        _announce(tree, model, tell)
+    published = ", ".join(outcome.published)
+    return Result("done", f"published {published}" if published else "")
+
+
+def _account_for(outcome: Outcome, tell: Tell) -> None:
+    """A model that fails does not fail the job: the next cycle is its next attempt."""
+    states = {
+        **dict.fromkeys(outcome.published, "published"),
+        **dict.fromkeys(outcome.unchanged, "unchanged"),
+        **dict.fromkeys(outcome.skipped, "notCovering"),
+        **dict.fromkeys(outcome.failed, "failed"),
+    }
+    for model, error in outcome.failed.items():
+        log.warning("%s failed: %s", model, describe(error))
+        tell(news.failure(model, cause_of(error), describe(error)))
+    tell(News(CYCLE, states))
+
+
+def _announce(tree: Tree, model: str, tell: Tell) -> None:
+    if stamp := tree.document(manifest_name(model), RunStamp):
+        data = {"model": model, "referenceTime": stamp.reference_time}
+        tell(News(SOARING_UPDATED, data, key=f"{model} {stamp.generated_at}"))
