@@ -59,9 +59,7 @@ class Cells:
             [ours.columns - 1],
             [ours.rows - 1],
         ]
-        corners = ours.projection.inverse(
-            ours.first_x + columns * ours.step_x, ours.first_y + rows * ours.step_y
-        )
+        corners = ours.places_at(columns, rows)
         return np.array_equal(ours.nearest_cells(*corners), theirs.nearest_cells(*corners))
 
 

@@ -57,9 +57,7 @@ class Lattice:
             rows = np.floor(np.where(on_grid, row, 0)) + np.array([[0], [0], [1], [1]])
             rows = rows.clip(0, self.rows - 1)
             columns = columns % self.columns if self.wraps else columns.clip(0, self.columns - 1)
-            grid_lats, grid_lons = self.projection.inverse(
-                self.first_x + columns * self.step_x, self.first_y + rows * self.step_y
-            )
+            grid_lats, grid_lons = self.places_at(columns, rows)
             distances_km = _great_circle_km(lats, lons, grid_lats, grid_lons)
             best = distances_km.argmin(axis=0), np.arange(len(lats))
             bearings_rad = self.projection.bearing_rad(lats, lons, grid_lons[best])
@@ -74,6 +72,15 @@ class Lattice:
             wanted=wanted,
             slots=np.where(on_grid, np.searchsorted(wanted, indexes), len(wanted)),
         )
+
+    def places_at(self, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
+        """Latitudes and longitudes, of positions that need not be whole."""
+        return self.projection.inverse(
+            self.first_x + columns * self.step_x, self.first_y + rows * self.step_y
+        )
+
+    def middle(self) -> tuple[Floats, Floats]:
+        return self.places_at(np.array([self.columns // 2]), np.array([self.rows // 2]))
 
     def nearest_cells(self, lats: Floats, lons: Floats) -> Indexes:
         """Each place's index, by the plane alone, or −1. The arrays are broadcast together.

@@ -115,7 +115,8 @@ def survey_files(paths: Sequence[Path], on_file: Callable[[], None]) -> list[Loc
             entries, rank = steps[product.reference_time, product.valid_at], rank_of(product, key)
             is_better = key not in entries or rank < entries[key].rank
             if is_better and not _is_placeholder(field, key):
-                middle = _middle_value(field) if key[:2] == TERRAIN[:2] and key.hybrid else 0.0
+                is_level_height = key.hybrid and key.parameter is Parameter.HEIGHT
+                middle = _middle_value(field) if is_level_height else 0.0
                 entries[key] = _Entry(
                     path, number, window, rank, field.grid, field.checksum(), middle
                 )
@@ -169,10 +170,7 @@ def _is_placeholder(field: Field, key: Key) -> bool:
 
 
 def _middle_value(field: Field) -> float:
-    lattice = field.grid.located_lattice()
-    x = lattice.first_x + lattice.step_x * (lattice.columns // 2)
-    y = lattice.first_y + lattice.step_y * (lattice.rows // 2)
-    place = lattice.projection.inverse(np.array([x]), np.array([y]))
+    place = field.grid.located_lattice().middle()
     return float(np.nan_to_num(field.sample(*place)[0]))
 
 

@@ -5,7 +5,7 @@ import io
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 import numpy as np
@@ -21,8 +21,6 @@ from sondecast.wire import AbsentError, ContentError, FetchError, Session
 from sondecast.wire.errors import StoppedError
 
 _LIMIT_BYTES = 64 * 2**20
-# Pictures come a few minutes late. Within this, a host with no newer one has not stalled.
-_USUAL_AGE = timedelta(minutes=6)
 
 
 @dataclass(frozen=True)
@@ -55,8 +53,6 @@ def newest_picture(
                 fault = fault or error
                 if not isinstance(error, ContentError):
                     break
-        if held and now - held <= _USUAL_AGE and not fault:
-            break
     if fault:
         raise fault
     return None

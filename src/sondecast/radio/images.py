@@ -85,7 +85,7 @@ def image_bounds(lattice: Lattice, within: Bounds | None) -> Bounds:
     across, up = (np.linspace(-0.5, count - 0.5, 257) for count in (lattice.columns, lattice.rows))
     columns = np.concatenate([across, np.full(257, across[-1]), across[::-1], np.full(257, -0.5)])
     rows = np.concatenate([np.full(257, -0.5), up, np.full(257, up[-1]), up[::-1]])
-    lats, lons = _places(lattice, columns, rows)
+    lats, lons = lattice.places_at(columns, rows)
     lons = np.unwrap(lons, period=360)
     lons -= 360 * ((lons.min() + 180) // 360)
     west, south, east, north = lons.min(), lats.min(), lons.max(), lats.max()
@@ -110,7 +110,7 @@ def cell_size_deg(lattice: Lattice, across: float = 0.5, up: float = 0.5) -> tup
     """The degrees of latitude and of longitude that a cell spans: by default, the middle one."""
     columns = across * (lattice.columns - 1) + np.array([0, 1, 0])
     rows = up * (lattice.rows - 1) + np.array([0, 0, 1])
-    lats, lons = _places(lattice, columns, rows)
+    lats, lons = lattice.places_at(columns, rows)
     return math.hypot(*(lats[1:] - lats[0])), math.hypot(*((lons[1:] - lons[0] + 180) % 360 - 180))
 
 
@@ -118,12 +118,6 @@ def _pixel_deg(lattice: Lattice) -> float:
     """The middle cell's width, unless the grid is so wide that others are far narrower."""
     widths = [cell_size_deg(lattice, across, up)[1] for across in (0, 0.5, 1) for up in (0, 0.5, 1)]
     return min(widths[4], 1.3 * min(widths))
-
-
-def _places(lattice: Lattice, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    return lattice.projection.inverse(
-        lattice.first_x + columns * lattice.step_x, lattice.first_y + rows * lattice.step_y
-    )
 
 
 def _mercator_deg(latitude: float) -> float:

@@ -41,7 +41,8 @@ class Examiner(Verifier):
     """A verifier that keeps each field's warnings apart, and can do without launches."""
 
     def __init__(self, feed: Feed, run: datetime, launches: Points | None) -> None:
-        super().__init__(feed, run, launches or _NOWHERE, _Doubts())
+        self._launches = launches or _NOWHERE
+        super().__init__(feed, run, self._launches, _Doubts())
         self.points: Points | None = None
         """The launches, or if none is on the first accepted message's grid, its middle."""
         self.doubts: dict[Key, list[str]] = {}
@@ -59,16 +60,14 @@ class Examiner(Verifier):
         return self.readings[want.key]
 
     def _points_on(self, body: bytes | memoryview) -> Points:
-        launches = self._points
+        launches = self._launches
         try:
             lattice = grib.read(body)[0].grid.lattice
         except grib.GribError:
             return launches  # The verifier will say what is wrong with it.
         if not lattice or lattice.place(launches.latitudes, launches.longitudes).wanted.size:
             return launches
-        x = lattice.first_x + lattice.columns // 2 * lattice.step_x
-        y = lattice.first_y + lattice.rows // 2 * lattice.step_y
-        return Points(*lattice.projection.inverse(np.array([x]), np.array([y])))
+        return Points(*lattice.middle())
 
 
 def declared_wants(feed: Feed) -> tuple[list[Want], list[Want]]:
