@@ -2,22 +2,27 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from fastapi import FastAPI
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from sondecast import __version__
-from sondecast.web import data, events
+from sondecast.web import data, events, metrics, status
 from sondecast.web.backend import Backend
 from sondecast.web.failures import explain_failures
 from sondecast.web.headers import CommonHeaders
+from sondecast.web.openapi import DescribedApp
 from sondecast.web.pages import page_routes
 from sondecast.web.sections import Page, Section
 from sondecast.web.shell import content_policy
 
+_WARM_EVERY_S = 20
+
 # In the order of the navigation.
 SECTIONS: tuple[Section, ...] = (
+    status.SECTION,
+    metrics.SECTION,
     data.SECTION,
     events.SECTION,
 )
@@ -27,16 +32,26 @@ def pages_of(sections: Sequence[Section]) -> list[Page]:
     return [page for section in sections for page in section.pages]
 
 
+async def _keep_warm(backend: Backend) -> None:
+    while True:
+        for warm in filter(None, (section.warm for section in SECTIONS)):
+            # The visitor who meets the same failure is told of it.
+            with suppress(Exception):
+                await asyncio.to_thread(warm, backend)
+        await asyncio.sleep(_WARM_EVERY_S)
+
+
 def create_app(backend: Backend) -> FastAPI:
     @asynccontextmanager
     async def watching(app: FastAPI) -> AsyncIterator[None]:
         announcer = backend.part(events.Announcer)
         await announcer.look()
-        task = asyncio.create_task(announcer.keep_looking())
+        tasks = [*map(asyncio.create_task, (announcer.keep_looking(), _keep_warm(backend)))]
         yield
-        task.cancel()
+        for task in tasks:
+            task.cancel()
 
-    app = FastAPI(
+    app = DescribedApp(
         title="Sondecast",
         version=__version__,
         summary="Soaring and microwave propagation forecasts. Everything is read-only.",
@@ -57,5 +72,6 @@ def create_app(backend: Backend) -> FastAPI:
         compresslevel=6,
         exclude_content_types=(*DEFAULT_EXCLUDED_CONTENT_TYPES, "application/octet-stream"),
     )
+    app.add_middleware(metrics.CountRequests, meters=backend.part(metrics.Meters))
     app.add_middleware(CommonHeaders, content_policy=content_policy(backend.config.web))
     return app

@@ -8,6 +8,8 @@ from typing import Annotated, Any, TypeVar, cast
 from fastapi import Depends, Request
 
 from sondecast.config import Config
+from sondecast.jobs.database import Database
+from sondecast.jobs.settings import Settings
 from sondecast.web.files import open_files
 
 Part = TypeVar("Part")
@@ -22,7 +24,10 @@ class Backend:
         self, config: Config, output: str, *, now: Callable[[], datetime] = _system_time
     ) -> None:
         self.config, self.output, self.now = config, output, now
+        self.settings = Settings.of(config, output)
         self.files = open_files(output)
+        self.changes_seen = 0
+        """Rises before each change is announced, so that a cache can drop what it holds."""
         self._parts: dict[Callable[[Backend], Any], Any] = {}
         self._lock = RLock()
 
@@ -32,6 +37,17 @@ class Backend:
             if make not in self._parts:
                 self._parts[make] = make(self)
             return cast(Part, self._parts[make])
+
+    def database(self) -> Database:
+        return self.part(_database)
+
+    def close(self) -> None:
+        if _database in self._parts:
+            self.database().close()
+
+
+def _database(backend: Backend) -> Database:
+    return Database(backend.settings)
 
 
 async def _backend(request: Request) -> Backend:

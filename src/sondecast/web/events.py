@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -11,28 +12,28 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import StreamingResponse
 
-from sondecast.bucket import is_bucket
+from sondecast.jobs.news import UPDATES
 from sondecast.web.backend import Backend, Served
-from sondecast.web.changes import Change, ManifestWatch
+from sondecast.web.changes import Change, ChangeWatch
 from sondecast.web.sections import Section
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["Service"])
 
-_POLL_FOLDER_S, _POLL_BUCKET_S = 0.5, 10
+_POLL_S = 0.5
 # Under the minute after which proxies drop a silent connection.
 _PING_S = 20
 _KEPT_FOR_CATCHING_UP = 256
 
 
 class Announcer:
-    """Belongs to the server's event loop."""
+    """Belongs to the server's event loop. Ids are microseconds, so they outlive a restart."""
 
     def __init__(self, backend: Backend) -> None:
         self.open_streams = 0
-        self._watch = ManifestWatch(backend)
-        self._poll_s = _POLL_BUCKET_S if is_bucket(backend.output) else _POLL_FOLDER_S
-        self._recent: deque[Change] = deque(maxlen=_KEPT_FOR_CATCHING_UP)
+        self._backend, self._watch = backend, ChangeWatch(backend)
+        self._newest_id = self._remembered_after_id = time.time_ns() // 1000
+        self._recent: deque[tuple[int, Change]] = deque()
         self._news = asyncio.Event()
         self._is_closed = self._is_failing = False
 
@@ -45,13 +46,17 @@ class Announcer:
             self._is_failing = True
             return
         self._is_failing = False
-        if changes:
-            self._recent.extend(changes)
+        for change in changes:
+            self._backend.changes_seen += 1
+            self._newest_id = max(self._newest_id + 1, time.time_ns() // 1000)
+            self._recent.append((self._newest_id, change))
+            if len(self._recent) > _KEPT_FOR_CATCHING_UP:
+                self._remembered_after_id = self._recent.popleft()[0]
             self._wake()
 
     async def keep_looking(self) -> None:
         while True:
-            await asyncio.sleep(self._poll_s)
+            await asyncio.sleep(_POLL_S)
             await self.look()
 
     def close(self) -> None:
@@ -60,17 +65,19 @@ class Announcer:
         self._wake()
 
     async def stream(self, after_id: int | None) -> AsyncIterator[str]:
-        newest_id = self._recent[-1].id if self._recent else 0
-        sent_id = newest_id if after_id is None else min(after_id, newest_id)
+        sent_id = self._newest_id if after_id is None else after_id
         self.open_streams += 1
         try:
             yield f"retry: 2000\nid: {sent_id}\n\n"
+            if not self._remembered_after_id <= sent_id <= self._newest_id:
+                # It was away for longer than we remember, so anything may have changed.
+                sent_id = self._newest_id
+                yield "".join(_message(sent_id, Change(name, {})) for name in UPDATES)
             while not self._is_closed:
                 news = self._news
-                for change in [each for each in self._recent if each.id > sent_id]:
-                    sent_id = change.id
-                    detail = json.dumps(change.detail)
-                    yield f"id: {change.id}\nevent: {change.name}\ndata: {detail}\n\n"
+                if unsent := [each for each in self._recent if each[0] > sent_id]:
+                    sent_id = unsent[-1][0]
+                    yield "".join(_message(*each) for each in unsent)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(news.wait(), _PING_S)
                 if not news.is_set():
@@ -81,6 +88,10 @@ class Announcer:
     def _wake(self) -> None:
         news, self._news = self._news, asyncio.Event()
         news.set()
+
+
+def _message(event_id: int, change: Change) -> str:
+    return f"id: {event_id}\nevent: {change.name}\ndata: {json.dumps(change.detail)}\n\n"
 
 
 @router.get(

@@ -1,6 +1,8 @@
 """Errors as ``{"error": ...}``. A visitor is never told where the tree is kept."""
 
 import logging
+import re
+from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -17,14 +19,19 @@ _STATUSES = ((InputError, 400), (AbsentError, 404), (InvalidError, 502))
 
 
 def without_location(text: str, backend: Backend) -> str:
-    return text.replace(f"{backend.output.rstrip('/')}/", "data/").replace(backend.output, "data")
+    places = {backend.output: "data", backend.config.state: "state", backend.config.sites: "sites"}
+    for place, name in places.items():
+        if "/" in place.rstrip("/"):
+            spellings = {place.rstrip("/"), str(Path(place).expanduser())}
+            text = re.sub("|".join(map(re.escape, spellings)), name, text)
+    return re.sub(r"postgres\S*://\S+?(?=:? |$)", "in PostgreSQL", text)
 
 
 def explain_failures(app: FastAPI, backend: Backend) -> None:
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
-        name = str(first["loc"][min(1, len(first["loc"]) - 1)])
+        name = str(first["loc"][:2][-1])
         return JSONResponse({"error": f"{name}: {first['msg']}", "parameter": name}, 400)
 
     @app.exception_handler(HTTPException)

@@ -33,4 +33,6 @@ class Section:
     pages: tuple[Page, ...] = ()
     router: APIRouter = field(default_factory=APIRouter)
     export: Callable[[Backend], ExportedFiles] | None = None
-    """What its pages fetch, as files. Pages, ``static/`` and nothing else are exported for it."""
+    """What its pages fetch, as files. The pages and ``static/`` are exported without it."""
+    warm: Callable[[Backend], None] | None = None
+    """Called now and then in a thread, to prepare what the next visitor would wait for."""

@@ -4,11 +4,12 @@ import errno
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 import uvicorn
 
 from sondecast.errors import InputError, SondecastError
+from sondecast.jobs.settings import Settings
 from sondecast.web.app import create_app
 from sondecast.web.backend import Backend
 from sondecast.web.events import Announcer
@@ -47,10 +48,16 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
+def serving(
+    settings: Settings, host: str = "127.0.0.1", port: int = 0
+) -> AbstractContextManager[str]:
+    """Serves from a thread, and yields the site's address. Port 0 takes any that is free."""
+    return serving_backend(Backend(settings.config, settings.output), host, port)
+
+
 @contextmanager
 def serving_backend(backend: Backend, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
-    """Yields the site's address, ending in a slash. Port 0 takes any that is free."""
-    with _listening(host, port) as listener:
+    with _listening(host, port) as listener, closing(backend):
         server = _Server(backend)
         address = _address(host, listener.getsockname()[1])
         thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
