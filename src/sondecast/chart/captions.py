@@ -8,18 +8,14 @@ import numpy as np
 
 from sondecast.contract.profile import Profile, Run
 from sondecast.day.forecast import Forecast, is_synthetic
+from sondecast.feeds import FEEDS
 from sondecast.text import printable
 from sondecast.units import Units
 
 _LARGE_GAP_M = 250
 _LONGEST_NAME = 200
-# By the first word of a model's slug. A profile does not name its provider.
-_PROVIDERS = {
-    **dict.fromkeys(("hrrr", "gfs", "nam", "rap", "rrfs", "goes18"), "NOAA"),
-    **dict.fromkeys(
-        ("hrdps", "rdps", "gdps", "reps", "geps", "raqdps"), "Environment and Climate Change Canada"
-    ),
-}
+# Its licence asks for the name in full.
+_FULL_NAMES = {"ECCC": "Environment and Climate Change Canada"}
 _SATELLITE = re.compile(r"(goes)(\d+)")
 _OWN_MODELS = {"local": "Local GRIB files", "synthetic": "Synthetic model"}
 
@@ -50,7 +46,7 @@ def model_name(slug: str) -> str:
     family, _, variant = model.partition("-")
     if satellite := _SATELLITE.fullmatch(family):
         return f"{satellite[1].upper()}-{satellite[2]}"
-    if family in _PROVIDERS:
+    if model in FEEDS:
         return f"{family.upper()} {variant.replace('-', ' ').replace('conus', 'CONUS')}".strip()
     return _OWN_MODELS.get(model, model)
 
@@ -126,7 +122,8 @@ def notes(forecast: Forecast, units: Units, other_models: list[str]) -> list[str
     if profile.semantics.smoke == "passive" and any(hour.smoke for hour in forecast.hours):
         found.append("Thermals do not allow for the smoke’s shade.")
     models = other_models if is_synthetic(profile) else [profile.model, *other_models]
-    providers = dict.fromkeys(filter(None, (_PROVIDERS.get(m.partition("-")[0]) for m in models)))
+    declared = (FEEDS[model].provider for model in models if model in FEEDS)
+    providers = dict.fromkeys(_FULL_NAMES.get(provider, provider) for provider in declared)
     credit = f"Data: {'; '.join(providers)}. " if providers else ""
     return [" ".join(found), f"{credit}Drawn by Sondecast."]
 

@@ -1,8 +1,8 @@
 """How old a run is, for a model of its schedule."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Literal
 
+from sondecast.reader.age import FreshnessState, freshness
 from sondecast.soaring.findings.finding import Record
 
 # In run intervals, on top of the usual publication lag.
@@ -21,22 +21,23 @@ class RunAge(Record, frozen=True, kw_only=True):
     model: str
     reference_time: datetime
     age_hours: float
-    freshness: Literal["current", "delayed", "stale"]
+    freshness: FreshnessState
+
+
+def overdue_times(reference_time: datetime, facts: ModelFacts) -> tuple[datetime, datetime]:
+    """After the first a run is delayed, and after the second it is stale."""
+    usual_at = reference_time + timedelta(hours=facts.typical_publication_lag_hours)
+    interval = timedelta(hours=facts.run_interval_hours)
+    return usual_at + _CURRENT_FOR * interval, usual_at + _DELAYED_FOR * interval
 
 
 def run_age(model: str, reference_time: datetime, now: datetime, facts: ModelFacts) -> RunAge:
-    age_hours = max(0.0, (now - reference_time) / timedelta(hours=1))
-    waited_hours, interval = (
-        age_hours - facts.typical_publication_lag_hours,
-        facts.run_interval_hours,
+    age = freshness(
+        reference_time, facts, current_intervals=_CURRENT_FOR, stale_intervals=_DELAYED_FOR, now=now
     )
     return RunAge(
         model=model,
         reference_time=reference_time.astimezone(UTC),
-        age_hours=round(age_hours, 2),
-        freshness="current"
-        if waited_hours <= _CURRENT_FOR * interval
-        else "delayed"
-        if waited_hours <= _DELAYED_FOR * interval
-        else "stale",
+        age_hours=round(age.age_hours, 2),
+        freshness=age.state,
     )
