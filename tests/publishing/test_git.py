@@ -1,7 +1,10 @@
 import socket
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from sondecast.publish.git import Git
+from sondecast.publish.git_target import GitTarget
 from sondecast.standin import faults
 from tests.builds.rig import GFS, HRDPS, HRRR
 from tests.publishing.support import RUNS, configure, files_under, publish, runner
@@ -84,3 +87,24 @@ def test_a_token_in_the_address_is_never_shown_or_stored(rig):
         result = rig.run("publish", "--to", address)
     assert (result.exit_code, "club.git" in result.stderr) == (1, True)
     assert b"hunter2" not in b"".join(files_under(rig.folder).values()) + result.output.encode()
+
+
+def test_a_reader_that_waits_for_an_upload_does_not_hold_it_up(repository, tmp_path, monkeypatch):
+    target, alone = GitTarget(repository.to, tmp_path / "state", None, ""), Git.alone
+    is_waiting, may_go_on = threading.Event(), threading.Event()
+
+    def held_back(git):
+        if threading.current_thread().name.startswith("reader"):
+            is_waiting.set()
+            assert may_go_on.wait(30), "the upload is stuck behind the reader"
+        return alone(git)
+
+    monkeypatch.setattr(Git, "alone", held_back)
+    with ThreadPoolExecutor(1, "reader") as pool:
+        reading = pool.submit(target.read, "runs.json")
+        is_waiting.wait()
+        with target.attempt():
+            target.write("runs.json", b"{}", "")
+            may_go_on.set()
+            target.conclude("Publish")
+        assert reading.result() == b"{}"

@@ -119,6 +119,34 @@ def test_a_capped_build_never_replaces_the_full_one(rig, remote):
     assert archived(files[ARCHIVE]) == [(text(RUN), 1), (text(RUN), 3)]
 
 
+def test_a_shorter_build_for_a_new_launch_hides_no_history_and_says_why_it_waits(rig, folder):
+    rig.build(GFS, steps=3)
+    publish(rig, folder)
+    rig.use_sites(*SITES, site("knoll", 49.4, -117.5))
+    rig.build(GFS, steps=1)
+    assert "build with --max-steps 3" in publish(rig, folder).stderr
+    for files in (files_under(rig.tree), folder.files()):
+        assert archived(files[ARCHIVE]) == [(text(RUN), 3)]
+    rig.build(GFS, steps=3)
+    publish(rig, folder)
+    assert len(json.loads(folder.files()["gfs/sites/knoll.json"])["hours"]) == 3
+
+
+def test_a_folder_within_a_bucket_takes_the_tree(rig, storage):
+    rig.build(GFS)
+    publish(rig, storage, "--folder", "club/")
+    assert storage.files() == {f"club/{name}": c for name, c in files_under(rig.tree).items()}
+
+
+def test_a_bucket_as_the_output_refuses_another_target(rig, storage, folder):
+    assert "published only there" in publish(rig, folder, "--output", storage.to, exits=1).stderr
+
+
+def test_publishing_into_a_checkout_warns_that_nothing_is_committed(rig, folder):
+    (folder.path / ".git").mkdir()
+    assert "not committed" in publish(rig, folder).stderr
+
+
 def test_a_model_whose_build_stopped_half_way_is_left_out_and_the_rest_go(rig, remote):
     rig.build(HRRR)
     rig.build(GFS, run=RUNS[0])
@@ -204,6 +232,8 @@ def test_the_launch_list_can_be_the_published_one(rig, remote, monkeypatch):
         (["--to", ".", "--branch", "pages"], 1, "not a bare git repository"),
         (["--to", "a.git", "--branch", "a b"], 1, "must be a plain name"),
         (["--to", "a.git", "--folder", "../up"], 1, "must be a plain name"),
+        (["--to", ".", "--folder", "../up"], 1, "must be a plain name"),
+        (["--to", "s3://club", "--branch", "pages"], 1, "no branch to take"),
         (["--to", ".", "--model", "gsf"], 1, "did you mean gfs"),
         (["--to", ".", "--model", "gfs", "--models"], 2, "not both"),
         (["--to", ".", "--cache-live", "a\r\nX-Evil: 1"], 2, "is not a Cache-Control"),

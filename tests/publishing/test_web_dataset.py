@@ -72,3 +72,28 @@ def test_a_dataset_that_does_not_answer_is_an_error_and_never_empty(rig, web, pa
     web.inject(fault, part)
     assert words in rig.build(GFS, run=RUNS[2], exits=1).stderr
     assert files_under(rig.tree) == {}
+
+
+def test_an_output_that_fell_behind_the_dataset_loses_neither_side_of_history(
+    rig, web, monkeypatch
+):
+    with monkeypatch.context() as unaware:
+        unaware.delenv("METEO_DATA_BASE")
+        rig.build(GFS, run=RUNS[0])
+    rig.build(GFS, run=RUNS[2])
+    files = files_under(rig.tree)
+    assert_indexed(files)
+    assert files[ARCHIVE].startswith(web.files[ARCHIVE])
+    assert sorted(run for run, _ in archived(files[ARCHIVE])) == [*map(text, RUNS[:3])]
+
+    web.requests.clear()
+    rig.build(GFS, run=RUNS[2], steps=3)
+    assert not [request for request in web.requests if request.path.endswith(".gz")]
+
+
+def test_terrain_checks_the_published_launches_and_context_and_writes_nothing(rig, web):
+    rig.run("terrain", "--mirror", rig.server.url, "--output", "measured")
+    web.files["site-context.json"] = (rig.folder / "measured/site-context.json").read_bytes()
+    (rig.folder / "sites.json").unlink()
+    assert rig.run("terrain", "--check", "--sites", "dataset").stdout == "fresh\n"
+    assert not rig.tree.exists()

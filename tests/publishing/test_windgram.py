@@ -91,6 +91,15 @@ def test_mistakes_end_as_they_did(rig, arguments, status, last_line):
     assert windgram(*arguments.split(), exits=status).stderr.splitlines()[-1].startswith(last_line)
 
 
+def test_a_closed_pipe_ends_it_quietly(rig):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [Path(sys.executable).with_name("windgram"), "build", "--all", "--dry-run"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
 def test_a_backfill_that_is_no_number_is_an_error(rig):
     done = windgram(*pinned(rig, "goes18-dsr"), WINDGRAM_GOES_BACKFILL_HOURS="six", exits=1)
     assert "must be a number of hours" in done.stderr

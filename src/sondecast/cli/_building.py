@@ -2,36 +2,29 @@
 
 import math
 import os
-import tempfile
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import click
 
 from sondecast.cli._console import Console, describe
 from sondecast.cli._options import user_path
-from sondecast.cli._publishing import upload_aloud
+from sondecast.cli._publishing import launch_list, upload_aloud
 from sondecast.config import Config
-from sondecast.contract import site_list
 from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds import feed_named
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.fetching import polite_client
 from sondecast.physics.thermals import Physics
-from sondecast.publish import Published
 from sondecast.publish.places import Places
 from sondecast.sites import Selection, configured_sites
 from sondecast.soaring.build import LOCAL_MODEL, Build
 from sondecast.soaring.catalogue import describe_tree
 from sondecast.soaring.cycle import Outcome, run_cycle, runnable
 from sondecast.wire import Patience, UnreachableError
-
-_PUBLISHED_LIST = "dataset"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +60,7 @@ def carry_out(order: Order, config: Config) -> None:
     tree, paths = places.tree, [user_path(file) for file in order.files]
 
     with (
-        _launch_list(order.sites, places.dataset) as sites_path,
+        launch_list(order.sites, places.dataset) as sites_path,
         polite_client(catalogue.values(), order.mirror, state, order.patience) as client,
     ):
         build = Build(
@@ -108,21 +101,6 @@ def carry_out(order: Order, config: Config) -> None:
         _tell(outcome, built)
     if outcome.failed:
         raise click.exceptions.Exit(1)
-
-
-@contextmanager
-def _launch_list(sites: str, dataset: Published | None) -> Iterator[Path]:
-    if sites != _PUBLISHED_LIST:
-        yield user_path(sites)
-        return
-    if dataset is None:
-        raise InputError("--sites dataset needs METEO_DATA_BASE, or `to` under [publish]")
-    if (content := dataset.read(site_list.FILE_NAME)) is None:
-        raise InputError(f"{dataset} has no {site_list.FILE_NAME}; give a file with --sites")
-    with tempfile.TemporaryDirectory(prefix="dataset-") as folder:
-        path = Path(folder, site_list.FILE_NAME)
-        path.write_bytes(content)
-        yield path
 
 
 def _satellite_backfill() -> timedelta:

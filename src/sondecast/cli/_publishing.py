@@ -1,17 +1,48 @@
-"""What the commands that upload have in common."""
+"""What the commands that use the published dataset have in common."""
 
 import logging
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sondecast.cli._console import Console
+from sondecast.cli._options import user_path
+from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.config import Publish
-    from sondecast.publish import Tree
+    from sondecast.publish import Published, Tree
     from sondecast.publish.target import Target
 
 log = logging.getLogger(__name__)
+
+_PUBLISHED_LIST = "dataset"
+
+
+@contextmanager
+def launch_list(sites: str, dataset: "Published | None") -> Iterator[Path]:
+    """The file that ``--sites`` names."""
+    from sondecast.contract.site_list import FILE_NAME
+
+    if sites != _PUBLISHED_LIST:
+        yield user_path(sites)
+        return
+    if dataset is None:
+        raise InputError("--sites dataset needs METEO_DATA_BASE, or `to` under [publish]")
+    if (content := dataset.read(FILE_NAME)) is None:
+        raise InputError(f"{dataset} has no {FILE_NAME}; give a file with --sites")
+    with scratch_file(FILE_NAME, content) as path:
+        yield path
+
+
+@contextmanager
+def scratch_file(name: str, content: bytes) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="dataset-") as folder:
+        path = Path(folder, name)
+        path.write_bytes(content)
+        yield path
 
 
 def upload_aloud(

@@ -32,6 +32,10 @@ def main() -> None:
         sys.exit(ending.exit_code)
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:
+        # As after `| head`. Python flushes once more as it ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
 
 
 def _translate_variables() -> None:
@@ -126,8 +130,15 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("--contract", type=int, choices=(1, 2), help="default: the tree's, or 1")
     build.add_argument("--max-steps", type=_positive, metavar="N", help="only the first N steps")
     build.add_argument("--dry-run", action="store_true", help="fetch and write nothing")
-    build.add_argument("--reference-time", type=_instant, metavar="T", help="this run")
-    build.add_argument("--physics", choices=("classic", "corrected"), default="classic")
+    build.add_argument(
+        "--reference-time", type=_instant, metavar="T", help="this run, not the newest"
+    )
+    build.add_argument(
+        "--physics",
+        choices=("classic", "corrected"),
+        default="classic",
+        help="default: classic, which gives the numbers of windgram 0.9",
+    )
 
     scenarios = command("scenarios", "Write or check the teaching days.", "generate")
     scenarios.set_defaults(run=_scenarios)

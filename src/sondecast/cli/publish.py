@@ -14,7 +14,7 @@ from sondecast.errors import InputError
 )
 @click.option("--output", "--data", metavar="D", help="The built tree.  [default: data]")
 @click.option("--branch", metavar="NAME", help="For git.  [default: the repository's own]")
-@click.option("--folder", metavar="PATH", help="Where the tree goes within the repository.")
+@click.option("--folder", metavar="PATH", help="Where the tree goes within the target.")
 @click.option(
     "--model", "models", multiple=True, metavar="SLUG", help="Only this model; may be repeated."
 )
@@ -47,6 +47,7 @@ def command(
     from sondecast.config import Publish, load_config
     from sondecast.feeds import feed_named
     from sondecast.publish.places import Places
+    from sondecast.publish.target import FolderTarget
 
     if models and no_model:
         raise click.UsageError("give --model or --models, not both")
@@ -59,6 +60,17 @@ def command(
     places = Places.of(output or config.output, user_path(state or config.state), settings)
     if places.target is None:
         raise InputError("say where to publish: give --to, or set `to` under [publish]")
+    if places.is_outbox and flags.keys() & {"to", "branch", "folder"}:
+        raise InputError(
+            f"the output {places.target} is a bucket, and is published only there; "
+            "give a built folder with --output"
+        )
+    if isinstance(places.target, FolderTarget) and user_path(f"{settings.to}/.git").exists():
+        click.echo(
+            f"warning: {settings.to} is a git checkout, so files are copied but not committed; "
+            "to have them committed and pushed, give its remote's address",
+            err=True,
+        )
     if output and not (places.is_outbox or places.tree.root.exists()):
         click.echo(f"There is no folder {places.tree} yet.", err=True)
     built = places.tree.models()

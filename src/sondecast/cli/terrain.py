@@ -1,5 +1,6 @@
 """``sondecast terrain``."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option(
-    "--sites", metavar="F", envvar="METEO_SITES", help="The launch list.  [default: sites.json]"
+    "--sites",
+    metavar="F",
+    envvar="METEO_SITES",
+    help="The launch list, or 'dataset' for the published one.  [default: sites.json]",
 )
 @click.option(
     "--output",
@@ -54,7 +58,7 @@ def command(
     Example:
       sondecast terrain --sites sites.json --output data
     """
-    from sondecast.cli._publishing import upload_aloud
+    from sondecast.cli._publishing import launch_list, scratch_file, upload_aloud
     from sondecast.config import load_config
     from sondecast.contract.site_context import FILE_NAME, read_site_context
     from sondecast.contract.versions import LATEST_VERSION
@@ -67,17 +71,20 @@ def command(
     config = load_config()
     root, name = tree_and_file(output or config.output, FILE_NAME)
     places = Places.of(root, user_path(state or config.state), config.publish)
-    tree, dataset, sites_path = places.tree, places.dataset, user_path(sites or config.sites)
-    path = tree.root / name
-    if path.resolve() == sites_path.resolve():
-        raise InputError(f"{path} is the launch list; choose another --output")
-    launches = configured_sites(config, sites_path)
+    tree, dataset, path = places.tree, places.dataset, places.tree.root / name
+    with launch_list(sites or config.sites, dataset) as sites_path:
+        if path.resolve() == sites_path.resolve():
+            raise InputError(f"{path} is the launch list; choose another --output")
+        launches = configured_sites(config, sites_path)
     version = contract or tree.contract() or (dataset and dataset.contract()) or LATEST_VERSION
-    if dataset and not path.exists() and (published := dataset.read(FILE_NAME)):
-        tree.refresh(name, published)
+    published = dataset.read(FILE_NAME) if dataset and not path.exists() else None
     if check:
-        click.echo("fresh" if is_fresh(read_site_context(path), launches, version) else "stale")
+        with scratch_file(name, published) if published else nullcontext(path) as checked:
+            context = read_site_context(checked)
+        click.echo("fresh" if is_fresh(context, launches, version) else "stale")
         return
+    if published:
+        tree.refresh(name, published)
     try:
         measure_ground(launches, path, version, mirror, force)
     finally:

@@ -60,7 +60,8 @@ class Archive:
         """One run's document, or some observations, as a member. What is here is left out."""
         entry = member_of(Unzipped(0, 0, lines))
         if entry.reference_time:
-            lines = [] if self._holds_run(entry, lines[0]) else lines
+            if self._holds_run(entry, lines[0]) or self._holds_longer(entry, lines[0]):
+                return
         elif entry.first_observed_at and entry.last_observed_at:
             held = self._observed_between(entry.first_observed_at, entry.last_observed_at)
             lines = [line for line in lines if observed_at(line) not in held]
@@ -72,6 +73,8 @@ class Archive:
     def merge(self, other: "Archive") -> None:
         """Take what only the other edition of this month has."""
         ours, theirs = self.content(), other.content()
+        if ours.startswith(theirs):
+            return
         if theirs.startswith(ours):
             self.added += theirs[len(ours) :]
             self.members = list(other.members)
@@ -95,6 +98,13 @@ class Archive:
         """A capped edition must not follow a longer one, as readers take the later."""
         editions = (each for each in self.members if run and each.reference_time == run)
         return max((_hours(_lines(self._read(m.byte_offset, m.end))) for m in editions), default=0)
+
+    def _holds_longer(self, entry: Member, line: bytes) -> bool:
+        """The trailers' lengths come first, so that a run that only grows has nothing unzipped."""
+        ends = (each.end for each in self.members if each.reference_time == entry.reference_time)
+        lengths = (int.from_bytes(self._read(end - 4, end), "little") for end in ends)
+        may_be = any(length > len(line) + 1 for length in lengths)
+        return may_be and self._most_hours(entry.reference_time) > _hours([line])
 
     def _holds_run(self, entry: Member, line: bytes) -> bool:
         """Whether a reader already gets this document, but for its time of writing."""

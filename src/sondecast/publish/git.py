@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import get_ident
 from typing import IO
 
 from sondecast.publish.published import DatasetError
@@ -43,20 +44,21 @@ class Git:
     def __init__(self, remote: str, state: Path) -> None:
         self.name = without_secrets(remote)
         self.cache = state / "git" / hashlib.sha256(self.name.encode()).hexdigest()[:16]
-        self._lock: tuple[int, ...] = ()
+        self._locks: dict[int, tuple[int]] = {}
+        """By thread: only the holder may pass the descriptor on, as it may close at any time."""
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Children share the lock, so that one which outlives us keeps the next writer out."""
         with locked(self.cache) as descriptor:
-            self._lock = (descriptor,)
+            self._locks[get_ident()] = (descriptor,)
             try:
                 for stale in (*self.cache.glob("*.lock"), *self.cache.glob("refs/**/*.lock")):
                     stale.unlink()
                 self.run("init", "--quiet", "--bare", "--template=")
                 yield
             finally:
-                self._lock = ()
+                del self._locks[get_ident()]
 
     def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> bytes:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
@@ -67,7 +69,7 @@ class Git:
                 stdin=stdin or subprocess.DEVNULL,
                 capture_output=True,
                 env=environment | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
-                pass_fds=self._lock,
+                pass_fds=self._locks.get(get_ident(), ()),
                 timeout=_TIMEOUT_S,
             )
         except FileNotFoundError:

@@ -10,12 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sondecast.errors import InputError
 from sondecast.publish.git import Git, GitError
 from sondecast.publish.target import RaceLostError, Target
 
 _FETCHED, _OUTGOING = "refs/sondecast/fetched", "refs/sondecast/outgoing"
-_PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 
 
 class _Blob(NamedTuple):
@@ -33,13 +31,8 @@ class _Tip(NamedTuple):
 class GitTarget(Target):
     undoes_a_lost_race = True
 
-    def __init__(self, remote: str, state: Path, branch: str | None, folder: str | None) -> None:
+    def __init__(self, remote: str, state: Path, branch: str | None, folder: str) -> None:
         """With no ``branch``, it is the repository's default one."""
-        folder = (folder or "").removeprefix("./").strip("/")
-        folder = "" if folder == "." else folder
-        for what, text in (("branch", branch), ("folder", folder)):
-            if text and (not _PLAIN_PATH.fullmatch(text) or ".." in text):
-                raise InputError(f"the {what} {text!r} must be a plain name, like forecasts")
         self._remote, self._branch, self._prefix = remote, branch, folder and f"{folder}/"
         self._git, self._lock = Git(remote, state), threading.Lock()
         self._tip: _Tip | None = None
@@ -92,11 +85,11 @@ class GitTarget(Target):
         self._git.run("gc", "--auto", "--quiet")
 
     def _blobs(self) -> dict[str, _Blob]:
-        with self._lock:
-            if self._tip is None:
-                with self._git.alone():
-                    self._tip = self._fetch()
-            return self._tip.blobs
+        # Not under ``_lock``, which an upload takes while it has the cache to itself.
+        if (tip := self._tip) is None:
+            with self._git.alone():
+                tip = self._tip = self._tip or self._fetch()
+        return tip.blobs
 
     def _fetch(self) -> _Tip:
         ref, commit = self._remote_tip()

@@ -13,9 +13,13 @@ from sondecast.publish.published import Published
 from sondecast.publish.target import FolderTarget, Target
 from sondecast.publish.tree import Tree
 
+_PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
+
 
 @dataclass(frozen=True)
 class Places:
+    """Make one for each command or job: a target remembers what it has read."""
+
     tree: Tree
     target: Target | None
     dataset: Published | None
@@ -27,7 +31,7 @@ class Places:
         target: Target | None
         if is_outbox := bucket.is_bucket(output):
             key = hashlib.sha256(f"{bucket.endpoint()} {output}".encode()).hexdigest()[:16]
-            tree, target = Tree(state / "outbox" / key), _target(output, state, settings)
+            tree, target = Tree(state / "outbox" / key), _target(output, state, Publish())
         elif is_remote(output):
             raise InputError(
                 "the output must be a folder or s3://bucket/prefix; "
@@ -56,16 +60,21 @@ def _bucket_in_environment() -> str | None:
 
 
 def _target(to: str, state: Path, settings: Publish) -> Target:
+    folder = (settings.folder or "").removeprefix("./").strip("/")
+    folder = "" if folder == "." else folder
+    for what, text in (("branch", settings.branch), ("folder", folder)):
+        if text and (not _PLAIN_PATH.fullmatch(text) or ".." in text):
+            raise InputError(f"the {what} {text!r} must be a plain name, like forecasts")
+    path = None if is_remote(to) else Path(to).expanduser()
+    is_folder = path and path.suffix != ".git" and not (path / "HEAD").is_file()
+    if settings.branch and (is_folder or bucket.is_bucket(to)):
+        raise InputError(f"{to} is not a bare git repository, so it has no branch to take")
+    if path and is_folder:
+        return FolderTarget(path / folder)
     if bucket.is_bucket(to):
         from sondecast.publish.bucket_target import BucketTarget
 
-        return BucketTarget(to)
-    folder = None if is_remote(to) else Path(to).expanduser()
-    if folder and folder.suffix != ".git" and not (folder / "HEAD").is_file():
-        if settings.branch:
-            raise InputError(f"{to} is not a bare git repository, so it has no branch to take")
-        return FolderTarget(folder / (settings.folder or ""))
+        return BucketTarget(f"{to.rstrip('/')}/{folder}")
     from sondecast.publish.git_target import GitTarget
 
-    remote = str(folder.absolute()) if folder else to
-    return GitTarget(remote, state, settings.branch, settings.folder)
+    return GitTarget(str(path.absolute()) if path else to, state, settings.branch, folder)

@@ -45,8 +45,7 @@ class FolderTarget(Target):
         return str(self.tree)
 
     def read(self, name: str) -> bytes | None:
-        if not self.tree.root.is_dir():
-            raise DatasetError(f"there is no folder {self} to publish in; mount it or make it")
+        self._check_mounted()
         return self.tree.read(name)
 
     def folders(self) -> list[str]:
@@ -54,7 +53,7 @@ class FolderTarget(Target):
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        self.read("runs.json")
+        self._check_mounted()
         with locked(self.tree.root), changing(self.tree.root) as self._change:
             yield
 
@@ -63,3 +62,7 @@ class FolderTarget(Target):
 
     def write(self, name: str, content: bytes, cache_control: str) -> None:
         self._change.put(name, content)
+
+    def _check_mounted(self) -> None:
+        if not self.tree.root.is_dir():
+            raise DatasetError(f"there is no folder {self} to publish in; mount it or make it")

@@ -7,11 +7,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from sondecast.contract import runs
-from sondecast.contract.history import index_path
+from sondecast.contract.history import HistoryIndex, index_path
 from sondecast.contract.profile import ProfileHead
 from sondecast.contract.runs import RunIndex
 from sondecast.contract.versions import Version
 from sondecast.errors import InputError
+from sondecast.publish.archive import Archive
 from sondecast.publish.change import Change, changing_alone
 from sondecast.publish.published import (
     DatasetError,
@@ -110,22 +111,28 @@ class Tree(Published):
                 change.put(name, manifest)
 
     def adopt_archives(self, dataset: Published, names: Iterable[str]) -> None:
-        """Copy the published months that are not here, so that extending them loses nothing."""
-
-        def adopt(name: str) -> None:
-            if (self.root / name).exists() or not (archive := dataset.read(name)):
-                return
-            if not archive.startswith(b"\x1f\x8b"):
-                raise DatasetError(
-                    f"{dataset}/{name} is not a gzip archive; it must be served as "
-                    "application/gzip with no Content-Encoding"
-                )
-            index = dataset.read(index_path(name))
-            with self.changing() as change:
-                if not (self.root / name).exists():
-                    change.put(name, archive)
-                    if index:
-                        change.put(index_path(name), index)
-
+        """Take in what is published of these months, so that ours can be copied over them."""
         with ThreadPoolExecutor(TRANSFERS_AT_ONCE, "adopt") as pool:
-            list(pool.map(adopt, names))
+            list(pool.map(lambda name: self._adopt_archive(dataset, name), names))
+
+    def _adopt_archive(self, dataset: Published, name: str) -> None:
+        index = dataset.read(index_path(name))
+        if self._has_members(name, index) or not (content := dataset.read(name)):
+            return
+        if not content.startswith(b"\x1f\x8b"):
+            raise DatasetError(
+                f"{dataset}/{name} is not a gzip archive; it must be served as "
+                "application/gzip with no Content-Encoding"
+            )
+        merged = Archive.of(name, content, index)
+        with self.changing() as change:
+            merged.merge(Archive.of(name, self.read(name), self.read(index_path(name))))
+            change.refresh(name, merged.content())
+            change.refresh(index_path(name), merged.index())
+
+    def _has_members(self, name: str, index: bytes | None) -> bool:
+        """Whether our archive begins with all that another edition's index lists."""
+        theirs, ours = decoded(index, HistoryIndex), self.document(index_path(name), HistoryIndex)
+        if not (theirs and ours and (self.root / name).exists()):
+            return False
+        return ours.members[: len(theirs.members)] == theirs.members

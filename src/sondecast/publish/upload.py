@@ -121,7 +121,10 @@ class Upload:
             self._done.unfinished[model] = flaw
             return
         self._history(ours, change)
-        if ours.replaces(decoded(held, ManifestHead)) and self._documents(ours):
+        theirs = decoded(held, ManifestHead)
+        if theirs and not ours.replaces(theirs):
+            _warn_if_too_short(ours, theirs)
+        elif self._documents(ours):
             self._write(name, manifest)
             self._done.runs[model] = stamp
 
@@ -224,6 +227,19 @@ class Upload:
         if not self.is_dry_run:
             self.target.write(name, content, cache)
         self._done.files[name.partition("/")[0] if "/" in name else ""].add(name)
+
+
+def _warn_if_too_short(ours: ManifestHead, theirs: ManifestHead) -> None:
+    """Or a new launch or setting would fail to appear, with no word of why."""
+    is_rebuild = (
+        ours.reference_time == theirs.reference_time and ours.generated_at > theirs.generated_at
+    )
+    if is_rebuild and ours.settings_digest != theirs.settings_digest:
+        log.warning(
+            "%s: the published run has %s steps and this build only %s, so its launches and "
+            "settings wait for the next run; to publish them now, build with --max-steps %s",
+            *(ours.model, theirs.forecast_hours, ours.forecast_hours, theirs.forecast_hours),
+        )
 
 
 def _is_closed(name: str) -> bool:
