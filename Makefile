@@ -2,14 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: test test-bounds lint demo bench
+.PHONY: test test-bounds lint demo run bench
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto
 
 # Numba does not key its cache on this switch, so the checked kernels get a cache of their own.
 test-bounds: $(INSTALLED)
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.cache/numba-bounds $(BIN)/pytest -n auto tests/grib
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.cache/numba-bounds $(BIN)/pytest -n auto tests/grib tests/propagation/test_kernels.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -19,6 +19,9 @@ lint: $(INSTALLED)
 
 demo: $(INSTALLED)
 	$(BIN)/sondecast demo
+
+run: $(INSTALLED)
+	$(BIN)/sondecast run $(if $(wildcard sondecast.toml),,--config examples/starter/sondecast.toml)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks

@@ -1,14 +1,17 @@
 import json
 import re
+import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
-from xml.etree import ElementTree
 
 import urllib3
 from click.testing import CliRunner
 
 from sondecast.cli import sondecast
+from tests.service.rig import children, is_running
 
 PROGRAM = Path(sys.executable).with_name("sondecast")
 
@@ -18,21 +21,30 @@ def address_from(process):
     return re.search(r"http://\S+", line)[0]
 
 
-def test_the_demo_serves_labelled_windgrams_and_leaves_a_club_to_explore(tmp_path, monkeypatch):
+def test_the_demo_is_the_real_service_on_labelled_weather_and_ctrl_c_ends_all_of_it(tmp_path):
+    def published(path):
+        while (reply := urllib3.request("GET", f"{address}data/{path}")).status != 200:
+            time.sleep(0.2)
+        return reply.json()
+
     command = [PROGRAM, "demo", "--no-open", "--port", "0"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
+        watchdog = threading.Timer(300, demo.kill)
+        watchdog.start()
         try:
             address = address_from(demo)
-            page = urllib3.request("GET", address).data.decode()
-            names = re.findall(r'src="([^"]+)"', page)
-            charts = [urllib3.request("GET", address + name).data for name in names]
+            assert published("propagation/manifest.json")["synthetic"]
+            assert published("raqdps/sites/demo-ridge.json")["synthetic"]
+            assert urllib3.request("GET", f"{address}map/").status == 200
+            processes = children(demo)
+            demo.send_signal(signal.SIGINT)
+            assert demo.wait() == 0
         finally:
-            demo.terminate()
-    assert len(charts) == 5
-    for chart in charts:
-        assert "SYNTHETIC" in "".join(ElementTree.fromstring(chart).itertext())
-    monkeypatch.chdir(tmp_path / "demo")
-    assert "Demo Ridge" in CliRunner().invoke(sondecast, ["today", "--days", "3"]).stdout
+            watchdog.cancel()
+            demo.kill()
+    assert processes or sys.platform != "linux"
+    while any(map(is_running, processes)):
+        time.sleep(0.05)
 
 
 def test_the_demo_never_writes_over_a_real_club(tmp_path):

@@ -1,8 +1,12 @@
 """What the commands of the service have in common."""
 
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import os
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -23,6 +27,25 @@ def service_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return config(output(state_option(command)))
 
 
+def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    port = click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=8000,
+        show_default=True,
+        metavar="N",
+        help="0 takes any that is free.",
+    )
+    host = click.option(
+        "--host",
+        default="127.0.0.1",
+        show_default=True,
+        metavar="ADDRESS",
+        help="Where to listen. 0.0.0.0 lets other machines in.",
+    )
+    return port(host(command))
+
+
 def settings_from(
     config: str | None, output: str | None, state: str | None, mirror: str | None = None
 ) -> "Settings":
@@ -30,6 +53,26 @@ def settings_from(
     from sondecast.jobs.settings import Settings
 
     return Settings.of(load_config(user_path(config) if config else None), output, state, mirror)
+
+
+def run_with_web(settings: "Settings", host: str, port: int, opens_browser: bool) -> None:
+    from sondecast.jobs.job import QUEUES
+
+    @contextmanager
+    def web(checked: "Settings") -> Iterator[None]:
+        from sondecast.web.server import serving
+
+        with serving(checked, host, port) as address:
+            click.echo(f"Serving {checked.output} at {address} (Ctrl-C stops)")
+            # With no display, the browser would be one that takes over the terminal.
+            has_display = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {
+                *os.environ
+            }
+            if opens_browser and has_display:
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            yield
+
+    work_until_stopped(settings, [*QUEUES], web)
 
 
 def work_until_stopped(

@@ -5,26 +5,12 @@ import threading
 
 import click
 
-from sondecast.cli._service import service_options, settings_from
+from sondecast.cli._service import service_options, settings_from, web_options
 
 
 @click.command()
 @service_options
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8000,
-    show_default=True,
-    metavar="N",
-    help="0 takes any that is free.",
-)
-@click.option(
-    "--host",
-    default="127.0.0.1",
-    show_default=True,
-    metavar="ADDRESS",
-    help="Where to listen. 0.0.0.0 lets other machines in.",
-)
+@web_options
 def command(
     config: str | None, output: str | None, state: str | None, port: int, host: str
 ) -> None:

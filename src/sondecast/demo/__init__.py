@@ -1,79 +1,70 @@
-"""A made-up club's forecasts, built from the stand-in by the code that builds real ones."""
+"""A made-up club, and imitation providers for the real service to fetch its weather from."""
 
-from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta
+import re
+import shutil
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
-from sondecast.chart import ChartOptions, read_companions, render
 from sondecast.clock import time_zone
-from sondecast.contract.profile import read_profile
-from sondecast.demo.page import Section, gallery
-from sondecast.errors import InputError, SondecastError
-from sondecast.feeds import FEEDS, GATE_SIZES
-from sondecast.publish import Tree
-from sondecast.sites import Site, read_sites
-from sondecast.soaring.build import Build, Reporter
-from sondecast.soaring.catalogue import describe_tree
-from sondecast.soaring.cycle import run_cycle
-from sondecast.standin import Server, StandIn
+from sondecast.config import FILE_NAME
+from sondecast.errors import InputError
+from sondecast.standin import Area, Server, StandIn
+from sondecast.standin.server import Body
 from sondecast.store import write_atomically
-from sondecast.wire import Client
 
-_ZONE = "America/Vancouver"
+_MARK = b"# The demo. Its launches and its weather are made up.\n"
+_CONFIG = b"""sites = "launches.csv"
+
+[soaring]
+models = ["hrrr-conus", "gfs", "reps", "raqdps", "goes18-dsr"]
+"""
 _LAUNCHES = b"""name,latitude,longitude,height (m),wind,max wind (km/h),max gust (km/h)
 Demo Ridge,49.29,-117.18,1050,S-W,25,32
 Demo Peak,49.09,-117.82,1900,SE-SW,22,30
 Demo Bowl,49.51,-117.31,1450,N-E,20,28
+Demo Knoll,49.18,-117.52,1250,W-NW,25,32
+Demo Spur,49.43,-117.71,1700,E-S,20,26
 """
-_CONFIG = b'# The demo. Its launches and its weather are made up.\nsites = "launches.csv"\n'
-# How many steps of each feed reach the days that are drawn.
-_STEPS = {"hrrr-conus": 48, "raqdps": 60, "reps": 18, "gfs": 28}
+_ZONE = "America/Vancouver"
+# From the coast, with its duct, to the launches.
+_MAP_AREA = Area(west=-126.5, south=43, east=-115.5, north=49.6)
+_NATIVE_RUN = re.compile(r"hrrr\.(\d{8})/conus/hrrr\.t(\d\d)z\.wrfnat")
 
 
-def make_demo(folder: Path, reporter: Reporter) -> Path:
-    """Write a configuration, a published tree, charts and a page, and give the page's path."""
-    config, launches = folder / "sondecast.toml", folder / "launches.csv"
-    is_ours = config.is_file() and config.read_bytes() == _CONFIG
+def lay_out_club(folder: Path) -> Path:
+    """Gives its configuration's path. An earlier demo's forecasts are cleared away."""
+    config = folder / FILE_NAME
+    is_ours = config.is_file() and config.read_bytes().startswith(_MARK)
     if not is_ours and folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} holds other files; give the demo an empty --output")
-    write_atomically(config, _CONFIG)
-    write_atomically(launches, _LAUNCHES)
-    sites, tree, zone = read_sites(launches), Tree(folder / "data"), time_zone(_ZONE)
+    write_atomically(config, _MARK + _CONFIG)
+    write_atomically(folder / "launches.csv", _LAUNCHES)
+    for name in ("data", "state"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    return config
+
+
+@contextmanager
+def imitation_providers() -> Iterator[str]:
+    """Yields their address, to be used as the mirror."""
+    zone = time_zone(_ZONE)
     day = (datetime.now(zone) + timedelta(hours=16)).date()
     front_at = datetime.combine(day + timedelta(days=1), time(15), zone).astimezone(UTC)
+    # The launches need little ground, which keeps their thousands of fields quick to make.
+    launches, radar = StandIn(front_at=front_at), StandIn(_MAP_AREA, front_at=front_at)
+    # A run of the map is whole as soon as it is an hour old, so that nobody waits for its hours.
+    model = StandIn(_MAP_AREA, datetime.max.replace(year=9000, tzinfo=UTC), front_at=front_at)
 
-    reporter.say("This weather is synthetic. Nothing is fetched from beyond this machine.")
-    build = Build(sites, tree, reporter)
-    with Server(StandIn(front_at=front_at).resolve) as server:
-        client = Client(server.url, GATE_SIZES)
-        for slug, steps in _STEPS.items():
-            # An earlier demo of the same run had its front on another day.
-            tree.manifest_path(slug).unlink(missing_ok=True)
-            outcome = run_cycle(replace(build, max_steps=steps), [FEEDS[slug]], client)
-            if outcome.failed:
-                raise SondecastError(f"{slug} build failed: {outcome.failed[slug]}")
-    describe_tree(tree, FEEDS.values(), sites, launches, build.version)
+    def resolve(host: str, path: str) -> Body | None:
+        if match := _NATIVE_RUN.search(path):
+            run = datetime.strptime(f"{match[1]}{match[2]}Z", "%Y%m%d%H%z")
+            is_out = datetime.now(UTC) - run >= timedelta(hours=1)
+            return model.resolve(host, path) if is_out else None
+        return (radar if "PrecipRate" in path else launches).resolve(host, path)
 
-    def chart(model: str, site: Site, day: date) -> tuple[str, str]:
-        profile = read_profile(tree.site_path(model, site.slug).read_bytes())
-        smoke = read_companions([tree.site_path("raqdps", site.slug).read_bytes()])
-        options = ChartOptions(day=day, launch_height_m=site.launch_height_m)
-        name = f"charts/{site.slug}-{model}.svg"
-        picture = render(profile, options, () if profile.semantics.smoke else smoke)
-        write_atomically(folder / name, picture.encode())
-        return name, f"Windgram of {site.name} on {day:%A}, from {FEEDS[model].label}"
-
-    sections = [
-        Section(
-            f"{day:%A} at each launch",
-            "HRRR, hour by hour. The blue line is how high a glider climbs.",
-            [chart("hrrr-conus", site, day) for site in sites],
-        ),
-        Section(
-            "How sure is it, and what comes next?",
-            "The same day in the 21 members of REPS, and the next day's front in GFS.",
-            [chart("reps", sites[0], day), chart("gfs", sites[0], day + timedelta(days=1))],
-        ),
-    ]
-    write_atomically(folder / "index.html", gallery(sections).encode())
-    return folder / "index.html"
+    with Server(resolve) as server:
+        server.requests = deque(maxlen=0)  # type: ignore[assignment]
+        yield server.url

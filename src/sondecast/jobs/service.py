@@ -111,7 +111,7 @@ class _Lines(logging.Handler):
         if not record.name.startswith("sondecast"):
             if isinstance(error, JobFailedError) or "cancelled" in f"{text} {error}".lower():
                 return  # Both have a line of their own.
-            text = text.partition("\n")[0] + (f" {error!r}" if error else "")
+            text = re.sub(r"(?s)Traceback \(.*|\n.*", "", text) + (f" {error!r}" if error else "")
             now, gist = time.monotonic(), re.sub(r"\d+", "", text)[:40]
             self._said_at = {k: t for k, t in self._said_at.items() if now - t < _REPEATED_AFTER_S}
             if self._said_at.setdefault(gist, now) != now:
@@ -126,7 +126,7 @@ class _Lines(logging.Handler):
 
 def log_in_lines() -> None:
     handler = _Lines()
-    for name in ("sondecast", "dbos"):
+    for name in ("sondecast", "dbos", "uvicorn", "asyncio"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
 

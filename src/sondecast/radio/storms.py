@@ -71,9 +71,7 @@ def find_storms(lattice: Lattice, rain_mm_h: Floats, is_measured: NDArray[np.boo
     """The arrays are flat, row by row."""
     cells = _peaks(rain_mm_h.reshape(lattice.rows, lattice.columns))
     rows, columns = np.divmod(cells, lattice.columns)
-    lats, lons = lattice.projection.inverse(
-        lattice.first_x + columns * lattice.step_x, lattice.first_y + rows * lattice.step_y
-    )
+    lats, lons = lattice.places_at(columns.astype(float), rows.astype(float))
     lons = (lons + 180) % 360 - 180
     return [
         Storm(
@@ -95,7 +93,7 @@ def _peaks(rain_mm_h: Floats) -> NDArray[np.intp]:
     is_peak = np.ones(len(values), bool)
     for down, across in np.ndindex(3, 3):
         is_peak &= ~(padded[rows + down, columns + across] > values)
-    cells = (rows * rain_mm_h.shape[1] + columns)[is_peak]
+    cells: NDArray[np.intp] = (rows * rain_mm_h.shape[1] + columns)[is_peak]
     return cells[np.argsort(-values[is_peak], kind="stable")]
 
 

@@ -1,0 +1,94 @@
+import os
+import random
+import signal
+import time
+
+from sondecast.standin import faults
+from tests.service.rig import children, is_running, on_both_databases, on_postgresql
+
+BEATS = {"heartbeat_seconds": 0.5, "rescue_seconds": 4}
+
+
+@on_both_databases
+def test_under_repeated_kills_a_sweep_completes_and_no_finished_hour_is_fetched_again(service):
+    service.configure(propagation={"last_hour": 18}, max_attempts=1)
+    dice, fetched_when_finished, kills = random.Random(6), {}, 0
+    while len(done := service.hours()) < 19:
+        fetched_when_finished = {h: service.fetched()[h] for h in done} | fetched_when_finished
+        worker = service.start()
+        service.until(lambda done=done: len(service.hours()) >= min(19, len(done) + 3))
+        time.sleep(dice.uniform(0, 0.3))
+        processes = children(worker)
+        worker.kill()
+        worker.wait()
+        while any(map(is_running, processes)):
+            time.sleep(0.02)
+        kills += 1
+    service.start()
+    service.until(lambda: service.announced() == list(range(19)))
+    assert kills >= 3
+    assert fetched_when_finished.items() <= service.fetched().items()
+    assert not service.jobs("failed", prefix="hour")
+    assert len(service.status()["workers"]) == 1, "each restart took up the same name"
+
+
+def test_sigterm_to_every_process_ends_them_at_once_and_costs_no_attempt(service):
+    service.server.inject(faults.stalled, "wrfnatf02")
+    worker = service.start()
+    service.until(lambda: service.fetched()[2])
+    for pid in (*(processes := children(worker)), worker.pid):
+        os.kill(pid, signal.SIGTERM)
+    assert worker.wait() == 0
+    status = service.status()
+    assert status["service"] == "stopped"
+    assert "no worker is running" in service.command("status", "--check", exits=1)
+
+    service.server.heal()
+    service.start()
+    service.until_published(range(4))
+    assert not any(map(is_running, processes))
+    assert [hour["attempts"] for hour in service.status()["sweep"]["hours"]] == [1, 1, 1, 1]
+
+
+@on_postgresql
+def test_two_workers_share_the_work_and_one_finishes_what_the_other_died_in(service, bucket):
+    service.configure(output=bucket, propagation={"last_hour": 12}, **BEATS)
+    service.server.inject(faults.stalled, "wrfnatf09")
+    machines = {name: service.start("--state", name) for name in ("a", "b")}
+    service.until(lambda: service.fetched()[9] and service.log.count(" takes every queue") == 2)
+    # Far longer than a rescue takes: a job that is alive is left alone.
+    time.sleep(BEATS["rescue_seconds"] + 2)
+    assert (service.fetched()[9], "rescued" in service.log) == (1, False)
+
+    holder = service.jobs()[f"{service.name(9)}-a1"].worker
+    (name,) = (
+        n for n in machines if holder.endswith((service.folder / n / "workers/1").read_text())
+    )
+    service.server.heal()
+    machines[name].kill()
+    service.until_published(range(13))
+    service.until(lambda: service.announced() == list(range(13)))
+    assert f"job(s) of the worker {holder}, which has been silent" in service.log
+    assert len({entry.worker for entry in service.jobs("done", prefix="hour").values()}) == 2
+    assert service.fetched() == dict.fromkeys(range(13), 1) | {9: 2}
+
+
+@on_postgresql
+def test_the_database_going_away_for_ten_seconds_loses_nothing(service, cluster):
+    service.configure(propagation={"last_hour": 8}, max_attempts=1, **BEATS)
+    service.server.inject(faults.slow(latency_s=2), r"wrfnatf04\.grib2\.idx")
+    workers = [service.start("--state", name) for name in ("a", "b")]
+    service.until(lambda: service.fetched()[4] and service.log.count(" takes every queue") == 2)
+    cluster.stop()
+    try:
+        status = service.status()
+        time.sleep(10)
+    finally:
+        cluster.start()
+    assert status["service"] == "unknown"
+    assert status["alerts"][0].startswith("cannot use the database postgresql://tests@127.0.0.1")
+    service.until(lambda: service.announced() == list(range(9)))
+    assert service.fetched() == dict.fromkeys(range(9), 1)
+    assert [worker.poll() for worker in workers] == [None, None]
+    assert ("rescued" in service.log, "Traceback" in service.log) == (False, False)
+    assert "the database is back" in service.log
