@@ -11,6 +11,7 @@ from sondecast.config import Config
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.web.browsing import DESKTOP, PHONE, Visit
+from tests.web.map_support import map_rig, map_tree, open_map  # noqa: F401
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddle
 
 from sondecast import __version__
 from sondecast.web import data, events, metrics, status
+from sondecast.web import map as propagation_map
 from sondecast.web.backend import Backend
 from sondecast.web.failures import explain_failures
 from sondecast.web.headers import CommonHeaders
@@ -21,6 +22,7 @@ _WARM_EVERY_S = 20
 
 # In the order of the navigation.
 SECTIONS: tuple[Section, ...] = (
+    propagation_map.SECTION,
     status.SECTION,
     metrics.SECTION,
     data.SECTION,

@@ -1,0 +1,85 @@
+"""``/map/``, and the routes under ``/api/propagation/`` that it reads."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from sondecast.clock import utc_text
+from sondecast.contract.propagation import Manifest
+from sondecast.errors import InputError
+from sondecast.radio.conditions import Conditions, conditions_at
+from sondecast.radio.storms import Storms
+from sondecast.sites.locators import parse_place
+from sondecast.web.backend import Served
+from sondecast.web.map_export import export_map
+from sondecast.web.map_forecast import MapForecast
+from sondecast.web.openapi import answers
+from sondecast.web.responses import as_json, refusal
+from sondecast.web.sections import Page, Section
+
+router = APIRouter(prefix="/api/propagation", tags=["Propagation"])
+
+
+@router.get("/manifest.json", summary="The hours of the map", responses=answers(Manifest))
+def manifest(request: Request, backend: Served) -> Response:
+    """The same as `/data/propagation/manifest.json`, but `null` until an hour is published."""
+    return as_json(request, backend.part(MapForecast).store.manifest())
+
+
+@router.get(
+    "/conditions.json", summary="Every band at one place, by hour", responses=answers(Conditions)
+)
+def conditions(
+    request: Request,
+    backend: Served,
+    place: Annotated[
+        str, Query(description="A locator, or LAT,LON", examples=["EM13qc"], max_length=80)
+    ],
+) -> Response:
+    """What `sondecast conditions --json` prints. A score is an index, not a probability."""
+    try:
+        where = parse_place(place)
+    except InputError as error:
+        raise refusal("place", error) from error
+    store = backend.part(MapForecast).store
+    if not ((listed := store.manifest()) and listed.hours):
+        raise refusal("place", "no propagation forecast is published yet", 404)
+    try:
+        return as_json(request, conditions_at(store, where))
+    except InputError as error:
+        raise refusal("place", f"{where.locator} is outside the forecast's area", 404) from error
+
+
+@router.get("/storms.json", summary="Storms for rain scatter", responses=answers(Storms))
+def storms(
+    request: Request,
+    backend: Served,
+    valid_at: Annotated[
+        datetime | None,
+        Query(alias="validAt", description="An hour of the manifest; by default, the current one"),
+    ] = None,
+    radar: Annotated[bool, Query(description="Use the radar's rain while it is fresh")] = True,
+) -> Response:
+    """Cores of 30 dBZ or more, strongest first. One is usable from within `reachKm`."""
+    if valid_at and valid_at.tzinfo is None:
+        raise refusal("validAt", "give its time zone, like 2026-08-15T12:00:00Z")
+    forecast, now = backend.part(MapForecast), backend.now()
+    listed = forecast.store.manifest()
+    for hour in listed.hours if listed else []:
+        if hour.valid_at == valid_at if valid_at else hour.is_current(now):
+            return as_json(request, forecast.storms(hour, hour.radar_at(now) if radar else None))
+    asked = valid_at.isoformat() if valid_at else utc_text(now)
+    raise refusal("validAt", f"the forecast has no hour for {asked}", 404)
+
+
+_STYLES = ("basemap", "sidebar", "dock", "details")
+PAGE = Page(
+    name="map",
+    path="map/",
+    title="Propagation map",
+    tab="Propagation",
+    styles=("vendor/leaflet.css", *(f"map/{name}.css" for name in _STYLES)),
+    fills_window=True,
+)
+SECTION = Section(pages=(PAGE,), router=router, export=export_map)

@@ -1,0 +1,27 @@
+"""The score store as the map reads it, with each layer's storms found only once."""
+
+from threading import Lock
+
+from sondecast.contract.propagation import Hour, Radar
+from sondecast.radio.store import ScoreStore
+from sondecast.radio.storms import Storms, storms_of
+from sondecast.web.backend import Backend
+from sondecast.web.memo import Memo
+
+_LAYERS_KEPT = 64
+
+
+class MapForecast:
+    def __init__(self, backend: Backend) -> None:
+        self.store = ScoreStore(backend.output, backend.now)
+        self._storms: Memo[Storms] = Memo(_LAYERS_KEPT)
+        self._finding = Lock()
+
+    def storms(self, hour: Hour, radar: Radar | None) -> Storms:
+        def find() -> Storms:
+            # One at a time, as each holds a whole grid in memory.
+            with self._finding:
+                return storms_of(self.store, hour, radar)
+
+        # Nothing in a layer's folder ever changes, so its name is key enough.
+        return self._storms.get((radar or hour).folder, find)

@@ -1,0 +1,98 @@
+// How old the map is, and how the service that makes it is getting on.
+
+import { byId, fill, h } from "../shared/dom.js";
+import { ago, utcTime } from "../shared/format.js";
+import { latestOnly } from "../shared/loading.js";
+import { address, hasServer } from "../shared/site.js";
+import { HOUR_MS, ageLabel, currentHour, hoursFromNow, validMs } from "./hours.js";
+import { notify } from "./notices.js";
+import { fetchStatus } from "./sources.js";
+import { hours, onChange, shown, state, update, whenNew } from "./state.js";
+import { dayAndTimeText } from "./times.js";
+
+const UNDER_WAY = ["running", "queued", "retrying", "late", "ahead"];
+
+const latest = latestOnly();
+let status = null;
+
+export function refreshStatus() {
+  if (!hasServer) return;
+  const take = (answer) => {
+    status = answer;
+    update();
+  };
+  latest(fetchStatus(), take, () => take({ service: "unreachable" }));
+}
+
+const runName = (referenceTime) => `${utcTime(referenceTime).slice(0, 2)}Z run`;
+const sentence = (text) => text[0].toUpperCase() + text.slice(1);
+
+function sweepChip({ referenceTime, hours: steps }, gaps) {
+  const having = (...states) => steps.filter((step) => states.includes(step.state)).length;
+  const progress = `${runName(referenceTime)}: ${having("published")} of ${steps.length} hours`;
+  const failed = having("failed");
+  if (failed) {
+    const reason = gaps.findLast((gap) => gap.referenceTime === referenceTime)?.reason;
+    return { tone: "warn", text: `${progress}, ${failed} failed`, detail: reason, steps };
+  }
+  if (having("retrying")) return { tone: "warn", text: `${progress}, retrying`, steps };
+  if (having("late") && !having("running", "queued")) {
+    return { tone: "accent", text: `${progress}, waiting for NOAA`, steps };
+  }
+  if (having(...UNDER_WAY)) return { tone: "accent", text: `Updating ${progress}`, steps };
+  return { tone: "good", text: `${runName(referenceTime)} complete` };
+}
+
+/** What the chip says, as `{tone, text, detail, steps}`. */
+function pipeline() {
+  const made = state.manifest && `made ${ago(state.manifest.generatedAt)}`;
+  const unattended = (title) => ({ tone: "quiet", text: [title, made].filter(Boolean).join(", ") });
+  if (!hasServer) return unattended("Static copy");
+  if (!status) return { tone: "quiet", text: "Checking for updates…" };
+  const { service, sweep, gaps, alerts, feeds } = status;
+  if (service === "unreachable") return { tone: "warn", text: "Cannot reach the server" };
+  if (service === "neverStarted") return unattended("No service here");
+  if (service === "stopped") return { tone: "bad", text: "Updates have stopped" };
+  if (service !== "running") return { tone: "warn", text: "The service’s state is unknown" };
+
+  // An alert about one feed begins with its name, and the windgrams' feeds are not the map's.
+  const mapModels = hours().map((hour) => hour.model);
+  const others = feeds.map((feed) => feed.slug).filter((slug) => !mapModels.includes(slug));
+  const alert = alerts.find((text) => !others.some((slug) => text.startsWith(`${slug}:`)));
+  if (alert) return { tone: "bad", text: "Updates are held up", detail: alert };
+  return sweep ? sweepChip(sweep, gaps) : { tone: "accent", text: "Waiting for the first run" };
+}
+
+const drawChip = whenNew((json) => {
+  const { tone, text, detail, steps } = JSON.parse(json);
+  const link = hasServer ? { href: address("status/") } : {};
+  const step = ({ state: name }) => h("i", { class: `is-${name}` });
+  fill(
+    byId("pipeline"),
+    h(hasServer ? "a" : "span", { class: `chip tone-${tone}`, id: "pipeline-chip", ...link }, text),
+    steps && h("div", { class: "sweep" }, steps.map(step)),
+    detail && h("p", { class: "muted small" }, sentence(detail)),
+  );
+  byId("open-sidebar").classList.toggle("has-trouble", tone === "warn" || tone === "bad");
+});
+
+function staleness() {
+  const [all, nowMs] = [hours(), Date.now()];
+  if (!all.length || currentHour(all, nowMs) || validMs(all[0]) > nowMs) return null;
+  if (validMs(all.at(-1)) + HOUR_MS > nowMs) return "There is no data for the current hour.";
+  return `Out of date: the last hour is from ${ageLabel(hoursFromNow(all.at(-1), all, nowMs))}.`;
+}
+
+function draw() {
+  const { hour, offset } = shown();
+  const line = hour ? `Data from ${utcTime(hour.validAt)} UTC · ${ageLabel(offset)}` : "";
+  Object.assign(byId("data-from"), { textContent: line, hidden: !hour });
+  drawChip(JSON.stringify(pipeline()));
+  notify("stale", staleness(), { tone: "warn" });
+  const lost = state.lostMs && `No data for ${dayAndTimeText(state.lostMs)}. This is the nearest hour.`;
+  notify("lost", lost, { action: ["OK", () => update({ lostMs: null })] });
+}
+
+export function startFreshness() {
+  onChange(draw);
+}

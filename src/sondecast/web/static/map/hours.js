@@ -1,0 +1,41 @@
+// How the manifest's hours stand to the clock. Times are milliseconds since 1970.
+
+export const HOUR_MS = 3_600_000;
+
+export const validMs = (hour) => Date.parse(hour.validAt);
+
+/** The latest hour at or before the clock, and only while it is under an hour old. */
+export function currentHour(hours, nowMs) {
+  const latest = hours.findLast((hour) => validMs(hour) <= nowMs);
+  return latest && nowMs - validMs(latest) < HOUR_MS ? latest : null;
+}
+
+/** 0 for the current hour alone. An hour that has not begun is at least 1. */
+export function hoursFromNow(hour, hours, nowMs) {
+  if (hour === currentHour(hours, nowMs)) return 0;
+  return Math.ceil((validMs(hour) - nowMs) / HOUR_MS) || (validMs(hour) > nowMs ? 1 : -1);
+}
+
+export const timelineLabel = (offset) =>
+  offset === 0 ? "Now" : offset > 0 ? `+${offset}h` : `−${-offset}h`;
+
+export const ageLabel = (offset) =>
+  offset === 0 ? "now" : offset > 0 ? `+${offset}h` : `${-offset}h ago`;
+
+export function nearestHour(hours, atMs) {
+  const away = (hour) => Math.abs(validMs(hour) - atMs);
+  return hours.reduce((best, hour) => (away(hour) < away(best) ? hour : best), hours[0]) ?? null;
+}
+
+export const openingHour = (hours, nowMs) => currentHour(hours, nowMs) ?? nearestHour(hours, nowMs);
+
+/** How many whole hours are missing between two neighbours. */
+export const missingBetween = (earlier, later) =>
+  Math.max(0, Math.ceil((validMs(later) - validMs(earlier)) / HOUR_MS) - 1);
+
+/** The hour's radar layer, if it is fresh and this is the current hour. */
+export function freshRadar(hour, hours, nowMs) {
+  const radar = hour && hour === currentHour(hours, nowMs) ? hour.radar : null;
+  const isFresh = radar && Date.parse(radar.observedAt) <= nowMs;
+  return isFresh && nowMs < Date.parse(radar.expiresAt) ? radar : null;
+}

@@ -1,0 +1,94 @@
+// The propagation map: puts the parts together, and keeps the forecast up to date.
+
+import { byId, fill } from "../shared/dom.js";
+import { onTick, onUpdate } from "../shared/events.js";
+import { latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
+import { onPreferenceChange } from "../shared/preferences.js";
+import { hasServer, markSynthetic, tiles } from "../shared/site.js";
+import { addBasemap, createMap } from "./basemap.js";
+import { startDetails } from "./details.js";
+import { refreshStatus, startFreshness } from "./freshness.js";
+import { paintGrid } from "./grid.js";
+import { startHome } from "./home.js";
+import { startKeyboard } from "./keyboard.js";
+import { startLegend } from "./legend.js";
+import { addMarks } from "./marks.js";
+import { notify } from "./notices.js";
+import { addPictures, leafletBounds } from "./pictures.js";
+import { startPlayer } from "./player.js";
+import { startSearch } from "./search.js";
+import { startSidebar } from "./sidebar.js";
+import { fetchManifest } from "./sources.js";
+import { hours, onChange, state, takeManifest, update, whenNew } from "./state.js";
+import { startStorms } from "./storms.js";
+import { startTimeline } from "./timeline.js";
+import { startViewpoint } from "./viewpoint.js";
+
+const map = createMap(byId("map"));
+const lookAt = startViewpoint(map);
+const hasGrid = () => state.layers.includes("grid");
+const basemap = addBasemap(map, (context, view) => hasGrid() && paintGrid(context, view));
+const repaintBasemap = whenNew(basemap.repaint);
+onChange(() => repaintBasemap(hasGrid()));
+const { scores, rain } = addPictures(map);
+const retries = [startStorms(map), startDetails(scores)];
+addMarks(map);
+startTimeline();
+startPlayer();
+startLegend();
+startSidebar();
+startHome(map);
+startSearch(map, basemap);
+startFreshness();
+startKeyboard(map);
+if (tiles?.credit) byId("credits").append(` · ${tiles.credit}`);
+
+const latest = latestOnly();
+let isBehind = false;
+
+function loadBasemap(bounds) {
+  const action = ["Try again", () => loadBasemap(bounds)];
+  notify("basemap", null);
+  basemap.load(bounds).catch(() => notify("basemap", "Could not load the outlines.", { action }));
+}
+
+function take(manifest) {
+  isBehind = false;
+  for (const picture of [scores, rain]) picture.forgetFailure();
+  if (JSON.stringify(manifest) !== JSON.stringify(state.manifest)) takeManifest(manifest);
+  for (const retry of retries) retry();
+  markSynthetic(manifest?.synthetic);
+  if (hours().length) {
+    const bounds = leafletBounds(hours().at(-1).imageBounds);
+    fill(byId("map-state"));
+    lookAt(bounds);
+    loadBasemap(bounds);
+  } else {
+    const live = "Each hour will appear here as soon as it is published.";
+    const advice = hasServer ? live : "This copy of the site was made without one.";
+    showEmpty(byId("map-state"), "No propagation forecast yet", advice);
+    loadBasemap(L.latLngBounds([map.getCenter()]));
+  }
+}
+
+function fail(error) {
+  // What is on the map stays, under labels that go on ageing.
+  isBehind = true;
+  if (!hours().length) showFailure(byId("map-state"), "the forecast", error, refresh);
+}
+
+function refresh() {
+  latest(fetchManifest(), take, fail);
+  refreshStatus();
+}
+
+showLoading(byId("map-state"), "the forecast");
+update();
+refresh();
+onUpdate("propagation:updated", refresh);
+onPreferenceChange(() => update());
+onTick(() => {
+  update();
+  // A failed hour publishes nothing, so only asking tells of it.
+  if (!document.hidden) (isBehind ? refresh : refreshStatus)();
+});

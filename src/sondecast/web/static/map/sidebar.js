@@ -1,0 +1,63 @@
+// The band and layer pickers, in a sidebar that a phone keeps in a drawer.
+
+import { byId, fill, h } from "../shared/dom.js";
+import { utcTime } from "../shared/format.js";
+import { notify } from "./notices.js";
+import { chooseBand, chooseLayers, onChange, shown, state, whenNew } from "./state.js";
+
+// The width at which sidebar.css makes it a drawer.
+const isDrawer = matchMedia("(max-width: 899px)");
+
+const switches = [...byId("layers").querySelectorAll("input")];
+
+export function setDrawer(isOpen) {
+  if (isOpen === byId("stage").inert || (isOpen && !isDrawer.matches)) return;
+  byId("sidebar").classList.toggle("is-open", isOpen);
+  byId("open-sidebar").setAttribute("aria-expanded", isOpen);
+  byId("stage").inert = isOpen;
+  byId(isOpen ? "close-sidebar" : "open-sidebar").focus({ preventScroll: true });
+}
+
+function bandChoice({ name, label }) {
+  const [figure, unit] = label.split(" ");
+  const input = h("input", { type: "radio", name: "band", value: name, "aria-label": label });
+  return h("label", {}, input, h("span", {}, figure, h("small", {}, unit)));
+}
+
+const drawBands = whenNew((bandsJson) => {
+  const bands = JSON.parse(bandsJson);
+  fill(byId("bands"), bands.map(bandChoice));
+  fill(byId("band-menu"), bands.map(({ name, label }) => h("option", { value: name }, label)));
+  byId("band-menu").hidden = byId("bands").parentElement.hidden = !bands.length;
+});
+
+function draw() {
+  drawBands(JSON.stringify(state.manifest?.bands ?? []));
+  for (const input of byId("bands").querySelectorAll("input")) {
+    input.checked = input.value === state.band;
+  }
+  if (byId("band-menu").value !== state.band) byId("band-menu").value = state.band;
+  for (const input of switches) input.checked = state.layers.includes(input.value);
+
+  const { hour, offset, radar } = shown();
+  const lack = offset === 0 ? "No recent radar picture" : "Radar covers only the current hour";
+  byId("radar-note").textContent = radar ? `Measured at ${utcTime(radar.observedAt)} UTC` : lack;
+  notify("radar-lack", hour && !radar && state.layers.includes("radar") && `${lack}.`);
+}
+
+export function startSidebar() {
+  onChange(draw);
+  for (const id of ["bands", "band-menu"]) {
+    byId(id).addEventListener("change", ({ target }) => chooseBand(target.value));
+  }
+  byId("layers").addEventListener("change", () =>
+    chooseLayers(switches.filter((input) => input.checked).map((input) => input.value)),
+  );
+  byId("licences").href = new URL("../vendor/LICENSES.txt", import.meta.url);
+
+  const close = () => setDrawer(false);
+  byId("open-sidebar").addEventListener("click", () => setDrawer(true));
+  for (const id of ["close-sidebar", "scrim"]) byId(id).addEventListener("click", close);
+  byId("sidebar").addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  isDrawer.addEventListener("change", close);
+}

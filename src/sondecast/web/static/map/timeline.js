@@ -1,0 +1,98 @@
+// The hours along the bottom, with their gaps.
+
+import { byId, fill, h } from "../shared/dom.js";
+import { preference, theme } from "../shared/preferences.js";
+import { HOUR_MS, ageLabel, hoursFromNow, missingBetween, timelineLabel, validMs } from "./hours.js";
+import { scoreStyle } from "./palette.js";
+import { pause } from "./player.js";
+import { chooseHour, hours, onChange, shown, shownBand, state, whenNew } from "./state.js";
+import { dayAndTimeText, dayText, hourText, timeText, weekdayText } from "./times.js";
+
+const WIDEST_GAP_HOURS = 3;
+
+const timeline = byId("timeline");
+
+function gapBetween(earlier, later) {
+  const missing = missingBetween(earlier, later);
+  if (!missing) return null;
+  const from = timeText(validMs(earlier) + HOUR_MS);
+  const title = `No data for ${missing} ${missing > 1 ? "hours" : "hour"} from ${from}`;
+  const style = { "--hours": Math.min(missing, WIDEST_GAP_HOURS) };
+  return h("span", { class: "gap", role: "img", title, "aria-label": title, style });
+}
+
+function hourButton(hour, earlier, offset) {
+  const { validAt } = hour;
+  const isShown = validMs(hour) === state.atMs;
+  const beginsDay = !earlier || dayText(earlier.validAt) !== dayText(validAt);
+  const atPoint = state.conditions?.hours.find((each) => each.validAt === validAt);
+  const style = scoreStyle(state.manifest.scoreLegend, atPoint?.bands[state.band]?.score);
+  return h(
+    "button",
+    {
+      type: "button",
+      class: `hour ${offset < 0 ? "is-past" : offset ? "is-ahead" : "is-now"}`,
+      title: dayAndTimeText(validAt),
+      tabindex: isShown ? 0 : -1,
+      "aria-pressed": `${isShown}`,
+      "data-valid-at": validAt,
+      onclick: () => pick(validAt),
+    },
+    h("span", { class: "hour-day" }, beginsDay && weekdayText(validAt)),
+    h("span", { class: "hour-clock" }, hourText(validAt)),
+    h("span", { class: "hour-offset" }, timelineLabel(offset)),
+    h("span", { class: "hour-score", style }),
+  );
+}
+
+function pick(validAt) {
+  pause();
+  const hour = hours().find((each) => each.validAt === validAt);
+  if (hour && hour !== shown().hour) chooseHour(hour);
+}
+
+const drawHours = whenNew(() => {
+  const [all, nowMs] = [hours(), Date.now()];
+  const hadFocus = timeline.contains(document.activeElement);
+  const slots = all.map((hour, at) => [
+    at > 0 && gapBetween(all[at - 1], hour),
+    hourButton(hour, all[at - 1], hoursFromNow(hour, all, nowMs)),
+  ]);
+  fill(timeline, slots);
+  if (hadFocus) timeline.querySelector("[aria-pressed=true]")?.focus({ preventScroll: true });
+});
+
+const scrollToShown = whenNew(() => {
+  const button = timeline.querySelector("[aria-pressed=true]");
+  const { scrollLeft, clientWidth } = timeline;
+  const [left, room] = [button.offsetLeft - scrollLeft, button.offsetWidth];
+  if (left < room || left + 2 * room > clientWidth) {
+    timeline.scrollLeft = button.offsetLeft - clientWidth / 4;
+  }
+});
+
+function draw() {
+  const { hour, offset } = shown();
+  byId("dock").hidden = !hour;
+  if (!hour) return;
+  const offsets = hours().map((each) => hoursFromNow(each, hours(), Date.now()));
+  const { manifest, atMs, conditions, band } = state;
+  drawHours(manifest, atMs, conditions, band, offsets.join(), preference("clock"), theme());
+  scrollToShown(atMs);
+  fill(
+    byId("shown"),
+    h("strong", { class: "shown-band" }, shownBand().label),
+    h("span", { class: "shown-time" }, dayAndTimeText(hour.validAt)),
+    h("span", { class: `chip ${offset < 0 ? "tone-warn" : "tone-accent"}` }, ageLabel(offset)),
+    h("span", { class: `spinner ${state.isDrawing ? "is-loading" : ""}` }),
+  );
+}
+
+export function startTimeline() {
+  onChange(draw);
+  // A mouse scrubs by dragging. A finger scrolls.
+  timeline.addEventListener("pointermove", ({ pointerType, buttons, target }) => {
+    const validAt = target.closest(".hour")?.dataset.validAt;
+    if (pointerType === "mouse" && buttons === 1 && validAt) pick(validAt);
+  });
+}

@@ -1,0 +1,242 @@
+"""The map itself: its colours, places, layers, links, weight and failures."""
+
+import io
+import math
+import re
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import maidenhead
+import pytest
+import urllib3
+from PIL import Image
+from playwright.sync_api import expect
+from rasterio.warp import transform
+
+from sondecast.config import Config, Web
+from sondecast.radio.conditions import conditions_at
+from sondecast.radio.store import ScoreStore
+from sondecast.sites.locators import parse_place
+from sondecast.web.backend import Backend
+from sondecast.web.export import export_site
+from tests.propagation.support import MINUTE
+from tests.web.browsing import PHONE
+from tests.web.map_support import (
+    NOW,
+    expect_data_from,
+    expect_labels,
+    expect_picture,
+    listed_hours,
+    show_sidebar,
+)
+
+GALVESTON = "EL29og"
+
+
+def conditions(tree, place):
+    return conditions_at(ScoreStore(tree), parse_place(place), NOW)
+
+
+def search(page, text):
+    page.get_by_role("searchbox").fill(text)
+    page.keyboard.press("Enter")
+
+
+def colour_of(page, selector):
+    return page.locator(selector).evaluate("it => getComputedStyle(it).backgroundColor")
+
+
+@pytest.mark.parametrize(("width", "dark"), [(1280, False), (PHONE, True)])
+def test_a_click_gives_the_locator_every_band_the_terms_and_the_ducts(
+    open_map, map_tree, width, dark
+):
+    tab = open_map("?view=29.271,-94.792,9&time=2026-08-12T17:00:00Z", width=width, dark=dark)
+    page, hours = tab.page, conditions(map_tree, GALVESTON).hours
+    expect_data_from(page, "17:00 UTC · +4h")
+    page.locator("#map").click()
+    expect(page.locator("#details-title")).to_have_text(GALVESTON)
+    band, duct = hours[-1].bands["10G"], hours[-1].ducts[0]
+    expect(page.locator(".verdict-score")).to_have_text(str(band.score))
+    shown_db = page.locator(".terms td:last-child").all_inner_texts()
+    shown_db = [float(text.replace("−", "-").removesuffix(" dB")) for text in shown_db]
+    assert shown_db == pytest.approx([*band.terms.values()], abs=0.051)
+    expect(page.locator(".ducts li").first).to_contain_text(f"{duct.top_m:.0f} m")
+    scores = [str(hour.bands[name].score) for name in hours[0].bands for hour in hours]
+    expect(page.locator(".band-table td")).to_have_text(scores)
+    tab.check_accessibility()
+
+    page.locator(".band-table td").first.click()
+    expect_picture(page, listed_hours(map_tree)[0]["images"]["144"])
+    page.keyboard.press("Escape")
+    expect(page.locator("#details")).to_be_hidden()
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_the_colour_under_a_place_is_that_of_its_score_in_the_legend(open_map, dark):
+    # Inland, where nothing else is drawn.
+    page = open_map("?view=30.3,-95.05,11&at=30.3,-95.05&layers=none&band=24G", dark=dark).page
+    expect(page.locator(".verdict")).to_contain_text("24 GHz")
+    colour = colour_of(page, ".verdict-score")
+    swatches = page.locator(".swatches i")
+    assert colour in swatches.evaluate_all("all => all.map(it => it.style.backgroundColor)")
+    page.get_by_label("Close the details").click()
+    with Image.open(io.BytesIO(page.locator("#map").screenshot())) as image:
+        middle = image.convert("RGB").getpixel((image.width // 2, image.height // 2))
+    assert f"rgb{middle}" == colour
+
+
+def test_search_finds_locators_positions_and_towns_and_explains_the_rest(open_map):
+    page = open_map().page
+    expect(page.locator("#map")).to_have_attribute("data-basemap", "north-america")
+    for text, locator in [
+        (" el29OG ", GALVESTON),
+        ("EM20", "EM20"),
+        ("30.5, −95.2", maidenhead.to_maiden(30.5, -95.2)),
+        ("houston", "EL29hs"),
+    ]:
+        search(page, text)
+        expect(page.locator("#details-title")).to_have_text(locator)
+    search(page, "FN31pr")
+    expect(page.locator("#details-position")).to_have_text("41.73° N, 72.71° W")
+    expect(page.locator("#details")).to_contain_text("No forecast here")
+    search(page, "<img src=x onerror=alert(1)>")
+    expect(page.locator("#search-results")).to_contain_text("“<img src=x onerror=alert(1)>”")
+
+
+def test_a_link_keeps_the_view_the_units_and_the_clock(open_map, map_tree, visit):
+    page = open_map("?units=imperial&clock=utc", width=PHONE).page
+    page.locator("#band-menu").select_option("432")
+    page.locator(".hour").last.click()
+    search(page, GALVESTON)
+
+    again = visit(page.url, now=NOW).page
+    expect_picture(again, listed_hours(map_tree)[3]["images"]["432"])
+    expect(again.get_by_role("radio", name="432 MHz")).to_be_checked()
+    expect(again.locator(".hour-clock")).to_have_text(["12", "13", "14", "17"])
+    top_ft = conditions(map_tree, GALVESTON).hours[-1].ducts[0].top_m / 0.3048
+    expect(again.locator(".ducts li").first).to_contain_text(f"{top_ft:,.0f} ft")
+    assert not re.search(r"\d m\b", again.locator(".reasons").inner_text())
+
+
+def test_a_spoilt_link_still_opens_the_map(open_map):
+    page = open_map("?band=<b>&time=2026-08-12T15:00Z&view=a,b&at=ZZ99&from=91,0&layers=x").page
+    expect_data_from(page, "14:00 UTC · +1h")
+    expect(page.locator("#notices")).to_contain_text("No data for Wed 12 Aug, 10:00 CDT")
+    expect(page.get_by_role("radio", name="10 GHz")).to_be_checked()
+
+
+def test_radar_shows_on_the_current_hour_until_it_is_stale(open_map, map_tree):
+    page, hour = open_map("?layers=radar").page, listed_hours(map_tree)[1]
+    expect_picture(page, hour["radar"]["rainImage"], "radar")
+    expect_picture(page, hour["radar"]["images"]["10G"])
+    page.keyboard.press("ArrowRight")
+    expect_picture(page, "", "radar")
+    expect(page.locator("#notices")).to_have_text("Radar covers only the current hour.")
+    page.keyboard.press("ArrowLeft")
+    page.clock.fast_forward(15 * MINUTE.seconds * 1000)
+    expect_picture(page, hour["images"]["10G"])
+    expect_picture(page, "", "radar")
+    expect(page.locator("#notices")).to_have_text("No recent radar picture.")
+
+
+def test_each_usable_storm_has_its_bearing_and_range_from_the_locator(open_map, width):
+    tab = open_map(width=width)
+    page = tab.page
+    expect_data_from(page, "13:00 UTC · now")
+    show_sidebar(page)
+    with page.expect_response(re.compile("storms.json")) as answer:
+        page.get_by_role("switch", name="Rain scatter").check()
+    expect(page.locator("#storms")).to_contain_text("Set your locator")
+    page.get_by_label("Your locator").fill("EM02")
+    page.keyboard.press("Enter")
+    expect(page.locator("#storms")).to_have_text("No storms within 291 km of EM02.")
+
+    lat, lon = maidenhead.to_location("EM12la", center=True)
+    page.get_by_label("Your locator").fill("EM12la")
+    page.keyboard.press("Enter")
+    storms = answer.value.json()["storms"]
+    places = [[storm[axis] for storm in storms] for axis in ("longitude", "latitude")]
+    around_home = f"+proj=aeqd +R=6371000 +units=km +lat_0={lat} +lon_0={lon}"
+    easts, norths = transform("+proj=longlat +R=6371000", around_home, *places)
+    rows = [
+        re.compile(rf"{storm['locator']}{math.degrees(math.atan2(x, y)) % 360:03.0f}°{km:.0f}\skm")
+        for storm, x, y in zip(storms, easts, norths, strict=True)
+        if (km := math.hypot(x, y)) <= 291
+    ]
+    assert 0 < len(rows) < len(storms)
+    expect(page.locator("#storms tbody tr")).to_have_text(rows)
+    tab.check_accessibility()
+
+
+def test_the_map_can_be_worked_by_keyboard(open_map):
+    page = open_map("?view=29.271,-94.792,9").page
+    expect_data_from(page, "13:00 UTC · now")
+    page.locator("#map").focus()
+    page.keyboard.press("Enter")
+    expect(page.locator("#details-title")).to_have_text(GALVESTON)
+    page.keyboard.press("Shift+ArrowLeft")
+    # At zoom 9, 100 px are 0.275° of longitude.
+    expect(page).to_have_url(re.compile(r"view=29\.27\d%2C-95\.06\d%2C9"))
+    page.keyboard.press("-")
+    expect(page).to_have_url(re.compile(r"%2C8(&|$)"))
+    expect_data_from(page, "13:00 UTC · now")
+
+
+def test_a_picture_that_fails_is_not_stood_in_for_by_another_hours(open_map, map_tree):
+    page, hours = open_map(tolerate="net::ERR_FAILED").page, listed_hours(map_tree)
+    expect_picture(page, hours[1]["radar"]["images"]["10G"])
+    page.route("**/*.png", lambda request: request.abort())
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#notices")).to_contain_text("Could not load this hour’s scores")
+    expect_picture(page, "")
+    page.unroute("**/*.png")
+    page.get_by_role("button", name="Try again").dispatch_event("click")
+    expect_picture(page, hours[2]["images"]["10G"])
+
+
+def test_the_first_view_leaves_most_of_a_megabyte_for_the_picture(open_map):
+    tab = open_map()
+    expect(tab.page.locator("#map")).to_have_attribute("data-basemap", "north-america")
+    compressed = {"headers": {"Accept-Encoding": "gzip"}, "decode_content": False}
+    asked = [url for url in tab.requests if not url.endswith(("/events", ".png"))]
+    size_bytes = sum(len(urllib3.request("GET", url, **compressed).data) for url in asked)
+    assert 150_000 < size_bytes < 300_000
+
+
+def test_tiles_come_from_the_operators_address_with_their_credit(browser, map_tree, serve):
+    web = Web(tiles="https://tiles.example/{z}/{x}/{y}.png", tiles_credit="© <b>Tiles</b>")
+    with browser.new_context() as context:
+        context.route("https://tiles.example/**", lambda it: it.fulfill(status=204))
+        page = context.new_page()
+        with page.expect_request("https://tiles.example/8/60/105.png"):
+            page.goto(f"{serve(map_tree, Config(web=web))}map/?view=30,-95,8")
+        expect(page.locator("#credits")).to_contain_text("© <b>Tiles</b>")
+
+
+@pytest.fixture
+def exported(map_tree, tmp_path):
+    export_site(Backend(Config(), str(map_tree), now=lambda: NOW), tmp_path / "club/forecast")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
+        Thread(target=host.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{host.server_port}/club/forecast/"
+        host.shutdown()
+
+
+def test_the_export_works_from_a_sub_folder_with_no_server(exported, map_tree, visit):
+    for width in (1280, PHONE):
+        tab = visit(f"{exported}map/?layers=radar,scatter&from=EM10", now=NOW, width=width)
+        page = tab.page
+        expect_labels(page, "−1h", "Now", "+1h", "+4h")
+        expect_picture(page, listed_hours(map_tree)[1]["radar"]["rainImage"], "radar")
+        expect(page.locator("#storms")).to_contain_text("From the radar of 13:16 UTC")
+        expect(page.locator("#pipeline")).to_contain_text("Static copy")
+        page.locator(".hour").last.click()
+        search(page, GALVESTON)
+        expect(page.locator(".verdict-score")).to_be_visible()
+        note = page.locator("#details .notice").all_inner_texts()
+        locator = re.search(r"These are for (\w+), \d\skm", note[0])[1] if note else GALVESTON
+        hour = conditions(map_tree, locator).hours[-1]
+        expect(page.locator(".verdict-score")).to_have_text(str(hour.bands["10G"].score))
+        assert all(url.startswith(exported) for url in tab.requests)
