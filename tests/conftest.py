@@ -9,6 +9,7 @@ import pytest
 import urllib3
 
 from sondecast.wire import route
+from tests.service.postgresql import Cluster, find_programs
 
 _SETTINGS = ("AWS_", "METEO_", "R2_", "WINDGRAM_")
 
@@ -50,3 +51,12 @@ def bucket(s3_endpoint, monkeypatch, no_outside_settings):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "testing")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "testing")
     return f"s3://{name}"
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not (programs := find_programs()):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    cluster = Cluster(programs)
+    yield cluster
+    cluster.remove()

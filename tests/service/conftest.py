@@ -1,21 +1,10 @@
-import os
 import subprocess
 import sys
 
 import pytest
 
 from sondecast.standin import Server
-from tests.service.postgresql import Cluster, find_programs
 from tests.service.rig import SONDECAST, Provider, Service
-
-
-@pytest.fixture(scope="session")
-def cluster():
-    if not (programs := find_programs()):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
-    cluster = Cluster(programs)
-    yield cluster
-    cluster.remove()
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,11 @@
 """The service's database: SQLite in the state folder, or PostgreSQL. DBOS keeps its jobs there."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
 import sqlalchemy as sa
-from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from sondecast.config import FILE_NAME
-from sondecast.errors import InputError, SondecastError
 from sondecast.jobs.settings import Settings
+from sondecast.sql import DatabaseError, SqlDatabase
+
+__all__ = ["EVENTS", "WORKERS", "Database", "DatabaseError"]
 
 _SQLITE_NAME = "jobs.sqlite"
 _SCHEMA_LOCK = 0x534F4E44
@@ -36,27 +32,9 @@ WORKERS = sa.Table(
 )
 
 
-class DatabaseError(SondecastError):
-    """The database cannot be reached or used."""
-
-
-class Database:
-    """Nothing is opened or created until it is asked for."""
-
+class Database(SqlDatabase):
     def __init__(self, settings: Settings) -> None:
-        self._file = None if settings.config.database else settings.state / _SQLITE_NAME
-        if self._file:
-            self.url = sa.URL.create("sqlite", database=str(self._file.absolute()))
-            self.engine = sa.create_engine(self.url, connect_args={"timeout": 30})
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
-        else:
-            self.url = _postgresql_url(settings.config.database or "")
-            # Without the last two, a server that vanishes holds a query for a quarter of an hour.
-            limits = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000}
-            self.engine = sa.create_engine(self.url, pool_pre_ping=True, connect_args=limits)
-
-    def __str__(self) -> str:
-        return str(self._file or self.url.set(drivername="postgresql", query={}))
+        super().__init__(settings.config.database, settings.state / _SQLITE_NAME, _SCHEMA_LOCK)
 
     def exists(self) -> bool:
         """Whether a service has ever started on it."""
@@ -68,53 +46,8 @@ class Database:
             return jobs and inspector.has_table(WORKERS.name)
 
     def create(self) -> None:
-        if self._file:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-        with self.transaction() as connection:
-            if self._file:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            self.take_turn(connection)
+        with self.creating() as connection:
             _METADATA.create_all(connection)
-
-    def take_turn(self, connection: sa.Connection) -> None:
-        """Others who do so wait until this transaction ends."""
-        if self._file:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        else:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
 
     def dbos_table(self, name: str, *columns: str) -> sa.TableClause:
         return sa.table(name, *map(sa.column, columns), schema=None if self._file else "dbos")
-
-    @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        with self.explained(), self.engine.begin() as connection:
-            yield connection
-
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
-        except DBAPIError as error:
-            reason = str(error.orig).strip().splitlines()[0].rpartition("failed: ")[2]
-            raise DatabaseError(f"cannot use the database {self}: {reason}") from error
-
-    def close(self) -> None:
-        self.engine.dispose()
-
-
-def _prepare_sqlite(connection: Any, _: object) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-
-
-def _postgresql_url(address: str) -> sa.URL:
-    try:
-        url = sa.make_url(address)
-        if url.get_backend_name() in ("postgresql", "postgres") and url.database:
-            return url.set(drivername="postgresql+psycopg")
-    except (ArgumentError, ValueError):
-        pass
-    raise InputError(
-        f"{FILE_NAME}: database must be like postgresql://user:password@host/name; "
-        "leave it out for SQLite"
-    )

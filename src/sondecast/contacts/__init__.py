@@ -1,0 +1,17 @@
+"""Radio contacts: read from logs, kept in a database, and explained by the weather of their hour.
+
+``database.ContactsDatabase(config)`` is the jobs' PostgreSQL database, or ``contacts.sqlite`` under
+``state``. Whatever writes calls ``migrate()`` first; whatever only reads asks ``exists()``.
+
+``tables`` has the schema, in SQLAlchemy Core, and ``migrations/`` the same under Alembic:
+
+- ``CONTACTS`` has a row for each line of a log, and ``contact.Contact`` is such a row, typed. The
+  station that kept the log is ``station``, and the one it worked is ``call``. ``distance_km`` is
+  null where either end has no position. When the other station's log has the contact too, the two
+  rows name each other in ``twin_id``.
+- ``FINDINGS`` has what backfill has learnt: at most one row for each contact and source. No row
+  means not asked yet. Whoever writes the ``mechanism`` finding also sets the contact's
+  ``mechanism`` and ``confidence``, which are there to be filtered by.
+
+An import that gives a known contact a better position deletes its findings and its mechanism.
+"""

@@ -1,0 +1,171 @@
+"""The ``data`` of each source's finding, as it is stored. ``None`` is what is not known.
+
+Distances run from the station that kept the log. Findings outlive upgrades, so a new field needs
+a default.
+"""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+from sondecast.contacts.contact import Confidence, Mechanism, Source
+
+Spot = Literal["station", "middle", "other"]
+"""The end that kept the log, the middle of the path, and the end that was worked."""
+
+
+class Part(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    pass
+
+
+class Record(Part, frozen=True, kw_only=True):
+    synthetic: bool = False
+    """Whether any of it comes from made-up weather."""
+
+
+class Duct(Part, frozen=True, kw_only=True):
+    """Heights are above the ground."""
+
+    base_m: float
+    top_m: float
+    strength_m_units: float
+    is_trapping: bool
+    """If not, it is a steep layer, which may be a duct that the model has smeared."""
+
+
+class Column(Part, frozen=True, kw_only=True):
+    """The last three are for the contact's band."""
+
+    distance_km: float
+    ground_m: float
+    height_m: list[float]
+    """Above sea level, lowest first."""
+    m_units: list[float]
+    pressure_hpa: float
+    """At the lowest level, as are the temperature and the vapour pressure."""
+    temperature_c: float
+    vapour_hpa: float
+    sea_level_n: float
+    lapse_n_per_km: float
+    rain_mm_h: float | None
+    duct: Duct | None
+    duct_weight: float
+    score: float | None
+
+
+class PathAir(Record, frozen=True, kw_only=True):
+    """From ``hrrr`` and ``narr``."""
+
+    model: str
+    levels: Literal["native", "pressure"]
+    valid_at: datetime
+    reference_time: datetime
+    columns: list[Column]
+    columns_missing: int
+    """How many more lay off the model's grid."""
+
+
+class SurfaceReport(Part, frozen=True, kw_only=True):
+    spot: Spot
+    station: str
+    away_km: float
+    elevation_m: float | None
+    observed_at: datetime
+    temperature_c: float
+    dew_point_c: float | None
+    pressure_hpa: float | None
+    """At the station, from its altimeter setting."""
+    refractivity_n: float | None
+    wind_mps: float | None
+    wind_from_deg: float | None
+    weather: str | None
+    """In METAR's codes, like ``-TSRA``."""
+
+
+class Radiosonde(Part, frozen=True, kw_only=True):
+    station: str
+    away_km: float
+    """From the middle of the path."""
+    valid_at: datetime
+    column: Column
+    """Its lowest 3.5 km."""
+
+
+class Weather(Record, frozen=True, kw_only=True):
+    reports: list[SurfaceReport]
+    radiosonde: Radiosonde | None
+
+
+class Analysis(Part, frozen=True, kw_only=True):
+    spot: Spot
+    temperature_c: float | None
+    dew_point_c: float | None
+    cloud_percent: float | None
+    wind_mps: float | None
+    rain_mm: float | None
+    """In the hour."""
+
+
+class Reanalysis(Record, frozen=True, kw_only=True):
+    valid_at: datetime
+    spots: list[Analysis]
+
+
+class Echo(Part, frozen=True, kw_only=True):
+    latitude: float
+    longitude: float
+    reflectivity_dbz: float
+    from_station_km: float
+    from_other_km: float
+
+
+class RadarView(Record, frozen=True, kw_only=True):
+    observed_at: datetime
+    has_common_volume: bool
+    echo: Echo | None
+    """The best reflector that both stations see. The mosaic shows no cover as no echo."""
+    on_path_dbz: float | None
+    """The strongest echo on the direct path, if there is one."""
+
+
+class Terrain(Record, frozen=True, kw_only=True):
+    ground_m: list[int]
+    """At even steps along the path, both ends included."""
+    distance_km: float
+    sea_share: float
+    antennas_m: tuple[float, float]
+    """Above the ground, as assumed."""
+    is_line_of_sight: bool
+    diffraction_db: float
+    """Beyond free space, in standard air."""
+    free_space_db: float
+
+
+class Explanation(Record, frozen=True, kw_only=True):
+    """From ``mechanism``. It is the work of rules, which nobody has checked against the truth."""
+
+    mechanism: Mechanism
+    confidence: Confidence
+    evidence: list[str]
+    """Sentences, the deciding one first."""
+    losses_db: dict[Mechanism, float]
+    """The basic loss by each way that was open, least first."""
+    inputs: list[Source]
+    """The sources that had something when it was decided."""
+
+
+RECORDS: dict[Source, type[Record]] = {
+    "hrrr": PathAir,
+    "narr": PathAir,
+    "weather": Weather,
+    "iemre": Reanalysis,
+    "radar": RadarView,
+    "terrain": Terrain,
+    "mechanism": Explanation,
+}
+
+
+def record_of(source: Source, data: Any) -> Record:
+    """The ``data`` of a finding whose state is ``found``, typed."""
+    return msgspec.convert(data, RECORDS[source])

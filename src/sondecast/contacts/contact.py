@@ -1,0 +1,71 @@
+"""A contact, and what has been learnt about it."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal, get_args
+
+import msgspec
+
+Source = Literal["hrrr", "narr", "weather", "iemre", "radar", "terrain", "mechanism"]
+SOURCES: tuple[Source, ...] = get_args(Source)
+
+State = Literal["found", "nothing", "failed"]
+"""``nothing`` is the archive's own answer, and final. ``failed`` is worth asking again."""
+
+Mechanism = Literal[
+    "line-of-sight", "diffraction", "troposcatter", "duct", "rain-scatter", "unknown"
+]
+MECHANISMS: tuple[Mechanism, ...] = get_args(Mechanism)
+
+Confidence = Literal["low", "medium", "high"]
+CONFIDENCES: tuple[Confidence, ...] = get_args(Confidence)
+
+
+class Contact(msgspec.Struct, kw_only=True):
+    """A row of ``CONTACTS``: ``Contact(**row._mapping)``."""
+
+    id: int = 0
+    at_s: int
+    """Since 1970, in UTC."""
+    band: str
+    """Its Cabrillo name from 50 MHz up, like ``10G``; below that, like ``20m``."""
+    frequency_mhz: float | None = None
+    mode: str | None = None
+    station: str | None = None
+    station_locator: str | None = None
+    station_latitude: float | None = None
+    station_longitude: float | None = None
+    station_altitude_m: float | None = None
+    call: str
+    locator: str | None = None
+    latitude: float | None = None
+    """As logged, or else the centre of the locator's square."""
+    longitude: float | None = None
+    altitude_m: float | None = None
+    distance_km: float | None = None
+    declared_propagation: str | None = None
+    """The operator's own word for the mechanism: ADIF's ``PROP_MODE``, like ``TR`` or ``EME``."""
+    power_w: float | None = None
+    report_sent: str | None = None
+    report_received: str | None = None
+    comment: str | None = None
+    log_name: str = ""
+    log_line: int = 0
+    twin_id: int | None = None
+    mechanism: Mechanism | None = None
+    confidence: Confidence | None = None
+
+    @property
+    def at(self) -> datetime:
+        return datetime.fromtimestamp(self.at_s, UTC)
+
+
+class Finding(msgspec.Struct, kw_only=True):
+    """A row of ``FINDINGS``."""
+
+    contact_id: int
+    source: Source
+    state: State
+    data: Any = None
+    detail: str = ""
+    """One line for people: what was found, or why nothing was."""
+    at_s: float

@@ -1,0 +1,88 @@
+"""A SQL database: the configured PostgreSQL server, or else a SQLite file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from sondecast.config import FILE_NAME
+from sondecast.errors import InputError, SondecastError
+from sondecast.store import locked
+
+
+class DatabaseError(SondecastError):
+    """The database cannot be reached or used."""
+
+
+class SqlDatabase:
+    """Nothing is opened or created until it is asked for."""
+
+    def __init__(self, address: str | None, sqlite_file: Path, lock_number: int) -> None:
+        self._file = None if address else sqlite_file
+        self._lock_number = lock_number
+        if self._file:
+            self.url = sa.URL.create("sqlite", database=str(self._file.absolute()))
+            self.engine = sa.create_engine(self.url, connect_args={"timeout": 30})
+            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+        else:
+            self.url = _postgresql_url(address or "")
+            # Without the last two, a server that vanishes holds a query for a quarter of an hour.
+            limits = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000}
+            self.engine = sa.create_engine(self.url, pool_pre_ping=True, connect_args=limits)
+
+    def __str__(self) -> str:
+        return str(self._file or self.url.set(drivername="postgresql", query={}))
+
+    @contextmanager
+    def creating(self) -> Iterator[sa.Connection]:
+        """A transaction in which to make or change tables, while nobody else does."""
+        if self._file:
+            # SQLite fails, and does not wait, when two processes set the journal at once.
+            with locked(self._file.parent), self.transaction() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        with self.transaction() as connection:
+            self.take_turn(connection)
+            yield connection
+
+    def take_turn(self, connection: sa.Connection) -> None:
+        """Others who do so wait until this transaction ends."""
+        if self._file:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(self._lock_number)))
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        with self.explained(), self.engine.begin() as connection:
+            yield connection
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            reason = str(error.orig).strip().splitlines()[0].rpartition("failed: ")[2]
+            raise DatabaseError(f"cannot use the database {self}: {reason}") from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _prepare_sqlite(connection: Any, _: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _postgresql_url(address: str) -> sa.URL:
+    try:
+        url = sa.make_url(address)
+        if url.get_backend_name() in ("postgresql", "postgres") and url.database:
+            return url.set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        pass
+    raise InputError(
+        f"{FILE_NAME}: database must be like postgresql://user:password@host/name; "
+        "leave it out for SQLite"
+    )
