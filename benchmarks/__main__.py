@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-NAMES = ("kernels", "builds", "ensemble", "goes", "lanes", "agreement", "propagation")
+NAMES = ("kernels", "builds", "ensemble", "goes", "lanes", "agreement", "propagation", "soak")
 
 chosen = sys.argv[1:] or NAMES
 if unknown := set(chosen) - set(NAMES):

@@ -46,6 +46,7 @@ class Launch(Table, frozen=True):
 class Soaring(Table, frozen=True):
     models: tuple[str, ...] | None = None
     column_top_hpa: Annotated[int, msgspec.Meta(ge=400, le=USUAL_TOP_HPA)] = USUAL_TOP_HPA
+    last_hour: Annotated[int, msgspec.Meta(ge=12)] | None = None
     pick: tuple[str, ...] = ()
     styles: tuple[str, ...] = ()
 
@@ -105,6 +106,7 @@ class Web(Table, frozen=True):
     title: Annotated[str, msgspec.Meta(min_length=1, max_length=80)] = "Sondecast"
     tiles: str | None = None
     tiles_credit: str | None = None
+    export_days: Annotated[int, msgspec.Meta(ge=1, le=17)] = 5
 
     def __post_init__(self) -> None:
         host = r"https?://(\{s\}\.)?[\w.-]+(:\d+)?"
@@ -145,7 +147,7 @@ def load_config(path: Path | None = None) -> Config:
 
 def is_remote(place: str) -> bool:
     """A URL, or git's ``user@host:path``."""
-    return "://" in place or bool(re.match(r"[\w.-]+@[\w.-]+:", place))
+    return "://" in place or bool(re.match(r"[\w.-]+@[\w.-]+:|[\w.-]{2,}:.*\.git$", place))
 
 
 def checked_place(key: str, place: str) -> Path:

@@ -76,3 +76,10 @@ def test_cape_that_was_not_computed_is_absent_and_not_a_number(model):
     night = 21
     with harvested(model, (night,)) as (_, (columns,), _):
         assert np.isnan(columns.surface[Quantity.CAPE_JKG]).all()
+
+
+def test_the_configured_last_hour_ends_every_model_and_the_catalogue_says_so(rig):
+    (rig.folder / "sondecast.toml").write_text("[soaring]\nlast_hour = 13")
+    rig.build("gfs", steps=999)
+    assert rig.read("gfs/manifest.json")["lastForecastHour"] == 12
+    assert max(model["horizonHours"] for model in rig.read("models.json")["models"]) == 13

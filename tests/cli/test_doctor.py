@@ -60,8 +60,10 @@ def test_with_no_configuration_every_live_feed_is_checked_and_nothing_is_publish
     assert result.exit_code == 0
     assert set(reports) == {
         *("hrdps-west", "hrdps-continental", "rdps", "gdps", "reps", "geps", "raqdps"),
-        *("hrrr-conus", "rrfs", "gfs", "goes18-dsr", "goes18-aod"),
+        *("hrrr-conus", "rrfs", "gfs", "goes18-dsr", "goes18-aod", "hrrr-native", "mrms"),
     }
+    # Terrain, rain, reflectivity, and four fields on each of 14 levels.
+    assert len(reports["hrrr-native"]["fields"]) == 3 + 4 * 14
     assert all(report["fields"] and not faulty(report) for report in reports.values())
     # Terrain, 13 surface fields, five on each of 14 levels, and omega on three.
     assert len(reports["hrdps-continental"]["fields"]) == 1 + 13 + 5 * 14 + 3
@@ -74,7 +76,8 @@ def test_the_configured_feeds_are_checked_from_under_the_ground_to_the_raised_to
     Path("sondecast.toml").write_text(
         'sites = "club.csv"\n[soaring]\nmodels = ["gfs"]\ncolumn_top_hpa = 400'
     )
-    (report,) = json.loads(doctor(server, "--json").stdout)["feeds"]
+    report, *of_the_map = json.loads(doctor(server, "--json").stdout)["feeds"]
+    assert [each["model"] for each in of_the_map] == ["hrrr-native", "mrms"]
     assert {"TMP:925 mb", "TMP:400 mb"} <= {field["name"] for field in report["fields"]}
     assert report["ok"]
     assert not report["notes"]
@@ -257,7 +260,19 @@ def test_with_no_network_it_says_so_once_at_the_end():
 
 
 def test_an_empty_list_of_models_is_not_a_clean_bill_of_health(server):
-    Path("sondecast.toml").write_text("[soaring]\nmodels = []")
+    Path("sondecast.toml").write_text("[soaring]\nmodels = []\n[propagation]\nenabled = false")
     result = doctor(server)
     assert result.exit_code == 1
     assert "--all" in result.stderr
+
+
+def test_a_renamed_field_of_the_map_is_named_with_the_line_that_mends_it(server):
+    edit_index(server, rb":SPFH:", rb":QV:")
+    report = check(server, "hrrr-native")
+    assert faulty(report) == {f"SPFH:{n} hybrid level": ("missing", True) for n in range(1, 15)}
+    assert report["remedy"][-1] == '"SPFH:{hybrid} hybrid level" = "NEW NAME {hybrid}"'
+
+
+def test_a_radar_with_no_recent_picture_fails(server):
+    server.inject(faults.absent, "PrecipRate")
+    assert "no picture of the last 15 minutes" in check(server, "mrms")["problem"]

@@ -15,7 +15,7 @@ def feed_lines(report: FeedReport) -> list[str]:
     verdict = "FAILED" if not report.ok else "ok, with warnings" if has_doubts else "ok"
     body = [report.problem] if report.problem else []
     if report.reference_time and report.age_hours is not None:
-        kind = "granule" if report.forecast_hour is None and report.fields else "run"
+        kind = "observation" if report.forecast_hour is None and report.fields else "run"
         body.append(f"{kind} {utc_text(report.reference_time)}, {_age(report.age_hours)} old")
     if report.fields:
         counts = Counter(field.status for field in report.fields)

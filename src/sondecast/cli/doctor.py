@@ -1,5 +1,6 @@
 """``sondecast doctor``."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -46,8 +47,9 @@ def command(
 
     from sondecast.cli._doctor_text import feed_lines
     from sondecast.config import Config, load_config
-    from sondecast.feeds import feed_named
-    from sondecast.feeds.overrides import configured_feeds
+    from sondecast.feeds import AnyFeed, feed_named
+    from sondecast.feeds.mrms import MRMS, RadarFeed
+    from sondecast.feeds.overrides import configured_feeds, configured_map_feed
     from sondecast.harvest.checkup import PATIENCE, check_feeds
     from sondecast.harvest.fetching import polite_client
     from sondecast.harvest.readings import Points
@@ -58,12 +60,20 @@ def command(
         raise click.UsageError("give --model or --all, not both")
     config = load_config()
     catalogue = configured_feeds(config)
-    slugs = None if every_model else models or config.soaring.models
-    if slugs == ():
-        raise InputError("sondecast.toml lists no model; name one with --model, or use --all")
-    feeds = list(dict.fromkeys(feed_named(slug, catalogue) for slug in slugs or catalogue))
+    # Hour 0 has no rain to check.
+    hours = tuple(range(1, max(1, config.propagation.last_hour) + 1))
+    map_feed = replace(configured_map_feed(config), forecast_hours=hours)
+    for_map: dict[str, AnyFeed | RadarFeed] = {map_feed.slug: map_feed, MRMS.slug: MRMS}
+    slugs = [slug.lower() for slug in models or catalogue]
+    if not (models or every_model or config.soaring.models is None):
+        slugs = [*config.soaring.models]
+    chosen = [*dict.fromkeys(feed_named(s, catalogue) for s in slugs if s not in for_map)]
     if not models:
-        feeds = runnable(feeds, reference_time, partial(click.echo, err=as_json))
+        chosen = runnable(chosen, reference_time, partial(click.echo, err=as_json))
+    takes_map = every_model or (not models and config.propagation.enabled)
+    feeds = [*chosen, *(feed for slug, feed in for_map.items() if takes_map or slug in slugs)]
+    if not feeds:
+        raise InputError("sondecast.toml lists no model; name one with --model, or use --all")
     launches, sites_path = None, user_path(sites or config.sites)
     if sites or config.sites != Config().sites or sites_path.exists():
         launches = Points.of(configured_sites(config, sites_path))

@@ -83,7 +83,9 @@ def command(
     config = Config(
         sites=sites,
         output=output,
-        soaring=Soaring(tuple(offer.feed.slug for offer in chosen), top_hpa, names, styles),
+        soaring=Soaring(
+            tuple(offer.feed.slug for offer in chosen), top_hpa, pick=names, styles=styles
+        ),
         propagation=_map_around(launches) if propagation else Propagation(enabled=False),
     )
     write_atomically(Path(FILE_NAME), configuration_text(config, costs, launches[0]).encode())
@@ -104,7 +106,8 @@ def command(
         "Next:\n"
         "  sondecast doctor   check that the providers serve what we expect\n"
         "  sondecast build    fetch the newest runs and publish the forecasts\n"
-        "  sondecast today    see which launch, which day, which hours"
+        "  sondecast today    see which launch, which day, which hours\n"
+        "  sondecast run      keep them current, and open the web app"
     )
 
 

@@ -20,6 +20,7 @@ _CONFIG = b"""sites = "launches.csv"
 
 [soaring]
 models = ["hrrr-conus", "gfs", "reps", "raqdps", "goes18-dsr"]
+last_hour = 120
 """
 _LAUNCHES = b"""name,latitude,longitude,height (m),wind,max wind (km/h),max gust (km/h)
 Demo Ridge,49.29,-117.18,1050,S-W,25,32

@@ -23,7 +23,9 @@ _ANY_RUN = datetime(2026, 1, 1, tzinfo=UTC)
 def configured_feeds(config: Config) -> dict[str, AnyFeed]:
     top_hpa = config.soaring.column_top_hpa
     return {
-        slug: _raised(feed, top_hpa) if isinstance(feed, Feed) else feed
+        slug: _shortened(_raised(feed, top_hpa), config.soaring.last_hour)
+        if isinstance(feed, Feed)
+        else feed
         for slug, feed in _all_overridden(config).items()
         if slug in FEEDS
     }
@@ -52,6 +54,11 @@ def _all_overridden(config: Config) -> dict[str, AnyFeed]:
             except InputError as error:
                 raise InputError(f"{variable}: {error}") from error
     return feeds
+
+
+def _shortened(feed: Feed, last_hour: int | None) -> Feed:
+    hours = tuple(hour for hour in feed.forecast_hours if not last_hour or hour <= last_hour)
+    return replace(feed, forecast_hours=hours)
 
 
 def _raised(feed: Feed, top_hpa: int) -> Feed:

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 
-from sondecast.errors import SondecastError
+from sondecast.errors import SondecastError, describe
 from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed
+from sondecast.feeds.mrms import RadarFeed
 from sondecast.harvest.checkup.model import ModelCheckup
+from sondecast.harvest.checkup.radar import RadarCheckup
 from sondecast.harvest.checkup.report import FeedReport, FieldReport, HostReport
 from sondecast.harvest.checkup.satellite import SatelliteCheckup
 from sondecast.harvest.readings import Points
@@ -19,11 +21,12 @@ __all__ = ["PATIENCE", "FeedReport", "FieldReport", "HostReport", "check_feeds"]
 PATIENCE = Patience(attempts=4, costly_attempts=2, session_s=1200)
 """Less than a build's: one step is few requests, and someone is waiting."""
 
+_Checkup = ModelCheckup | SatelliteCheckup | RadarCheckup
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 
 def check_feeds(
-    feeds: Sequence[AnyFeed],
+    feeds: Sequence[AnyFeed | RadarFeed],
     launches: Points | None,
     client: Client,
     pinned: datetime | None,
@@ -34,15 +37,18 @@ def check_feeds(
 
     Steps are then fetched one feed at a time, or each would slow the others' hosts.
     """
-    checkups = [
-        ModelCheckup(feed, client, pinned, now)
-        if isinstance(feed, Feed)
-        else SatelliteCheckup(feed, client, pinned or now)
-        for feed in feeds
-    ]
+
+    def checkup_of(feed: AnyFeed | RadarFeed) -> _Checkup:
+        if isinstance(feed, Feed):
+            return ModelCheckup(feed, client, pinned, now)
+        if isinstance(feed, RadarFeed):
+            return RadarCheckup(feed, client, pinned or now)
+        return SatelliteCheckup(feed, client, pinned or now)
+
+    checkups = [*map(checkup_of, feeds)]
     with progress("Newest runs", len(feeds)) as on_feed, ThreadPoolExecutor(len(feeds)) as pool:
 
-        def find_run(checkup: ModelCheckup | SatelliteCheckup) -> None:
+        def find_run(checkup: _Checkup) -> None:
             with _contained(checkup.report):
                 checkup.find_run()
             on_feed()
@@ -69,4 +75,4 @@ def _contained(report: FeedReport) -> Iterator[None]:
     except SondecastError as error:
         report.problem, report.unreachable = str(error), isinstance(error, UnreachableError)
     except Exception as error:
-        report.problem = f"an unexpected {type(error).__name__}, which is a fault of ours: {error}"
+        report.problem = describe(error)

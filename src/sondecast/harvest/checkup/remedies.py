@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
 from functools import cache, partial
@@ -11,6 +12,7 @@ from sondecast.config import toml_value
 from sondecast.feeds import FEEDS, MODEL_FEEDS
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.harvest import index
 from sondecast.harvest.checkup.report import FieldReport
 from sondecast.harvest.checkup.step import declared_wants
@@ -43,16 +45,16 @@ def for_missing_fields(
     feed: Feed, run: datetime, fields: Mapping[Want, FieldReport], session: Session
 ) -> list[str]:
     """A field that some level still has was not renamed, and gets no line."""
-    declared = MODEL_FEEDS.get(feed.slug, feed)
+    declared = MODEL_FEEDS.get(feed.slug, HRRR_NATIVE)
     # The key is always our own name, whatever the configuration has renamed it to.
     keys = {
-        (want.row.parameter, bool(want.hpa)): want.row.name
-        for wants in declared_wants(declared)
+        (want.row.parameter, bool(want.hpa or want.hybrid)): want.row.name
+        for wants in declared_wants(replace(declared, forecast_hours=feed.forecast_hours))
         for want in wants
     }
     by_key = defaultdict(list)
     for want in fields:
-        by_key[keys[want.row.parameter, bool(want.hpa)]].append(want)
+        by_key[keys[want.row.parameter, bool(want.hpa or want.hybrid)]].append(want)
     taken, once = {want.name for want in fields}, declared_wants(feed)[0]
     listed = cache(partial(_listed_names, run, session))
     lines = []
@@ -72,7 +74,9 @@ def for_missing_fields(
         else:
             lines.append(f"# Look for its new name in {session.address(url)}.idx")
             lines += _alike(want, names - taken)
-        lines.append(_renaming(key, " ".join([_NEW_NAME, *re.findall(r"{hpa.*?}", key)])))
+        lines.append(
+            _renaming(key, " ".join([_NEW_NAME, *re.findall(r"{(?:hpa|hybrid).*?}", key)]))
+        )
     return _table(feed.slug, list(dict.fromkeys(lines)))
 
 

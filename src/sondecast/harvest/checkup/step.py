@@ -74,6 +74,7 @@ def declared_wants(feed: Feed) -> tuple[list[Want], list[Want]]:
     """What is read once a run, and all that the first step holds, under the ground or not."""
     once = [Want(row) for row in (feed.terrain, feed.terrain_check) if row]
     aloft = [Want(row, hpa) for hpa in feed.levels_hpa for row in feed.aloft]
+    aloft += [Want(row, hybrid=level) for level in feed.hybrid_levels for row in feed.aloft]
     hour, wants = feed.forecast_hours[0], [*map(Want, feed.surface), *aloft]
     return once, [want for want in wants if feed.offers(want.row, want.hpa, hour)]
 
@@ -122,7 +123,7 @@ def examine_step(
 def _examine(want: Want, source: Source, examiner: Examiner) -> FieldReport:
     name, row = want.name, want.row
     try:
-        reading = source.read([Want(replace(row, optional=True), want.hpa)]).get(want.key)
+        reading = source.read([want._replace(row=replace(row, optional=True))]).get(want.key)
     except ContentError as error:
         return FieldReport(name, "unlike", error.reason, stops_build=True)
     except (UnreachableError, BudgetError, StoppedError):

@@ -1,0 +1,99 @@
+"""What the database knows, and its failures and transport figures in groups."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+
+import msgspec
+import sqlalchemy as sa
+
+from sondecast.jobs import news
+from sondecast.jobs.board import Board, Chain
+from sondecast.jobs.database import WORKERS, Database
+from sondecast.jobs.events import Event, EventLog
+from sondecast.jobs.status.report import (
+    FailureGroup,
+    QueueStatus,
+    ServiceState,
+    Transport,
+    WorkerStatus,
+)
+from sondecast.wire.meter import HostFigures
+
+_SUBJECTS_SHOWN = 8
+
+
+class Records(msgspec.Struct):
+    has_started: bool | None = False
+    workers: list[WorkerStatus] = []
+    chains: dict[datetime, Chain] = {}
+    queues: list[QueueStatus] = []
+    events: list[Event] = []
+
+    @property
+    def service(self) -> ServiceState:
+        if any(worker.is_alive for worker in self.workers):
+            return "running"
+        if self.has_started is None:
+            return "unknown"
+        return "stopped" if self.has_started else "neverStarted"
+
+    def named(self, name: str) -> list[Event]:
+        return [event for event in self.events if event.name == name]
+
+
+def read_records(database: Database, now: datetime) -> Records:
+    if not database.exists():
+        return Records()
+    with database.transaction() as connection:
+        rows = connection.execute(sa.select(WORKERS).order_by(WORKERS.c.id)).all()
+    workers = [
+        WorkerStatus(
+            row.id,
+            row.queues,
+            datetime.fromtimestamp(row.seen_at_s, UTC),
+            not row.has_stopped and now.timestamp() - row.seen_at_s < row.rescue_s,
+        )
+        for row in rows
+    ]
+    board = Board(database)
+    queues = [
+        QueueStatus(name, depth["running"], depth["waiting"], depth["scheduled"])
+        for name, depth in board.depths().items()
+    ]
+    events = EventLog(database).after(0, (news.FAILED, news.TRANSPORT, news.CYCLE))
+    return Records(True, workers, board.chains(), queues, events)
+
+
+def failure_groups(events: list[Event]) -> list[FailureGroup]:
+    by_cause: dict[str, list[Event]] = defaultdict(list)
+    for event in reversed(events):
+        by_cause[event.data["cause"]].append(event)
+    return [
+        FailureGroup(
+            cause,
+            len(its),
+            its[0].at,
+            [*dict.fromkeys(event.data["subject"] for event in its)][:_SUBJECTS_SHOWN],
+            its[0].data["detail"],
+        )
+        for cause, its in by_cause.items()
+    ]
+
+
+def transport_by_hour(events: list[Event]) -> list[Transport]:
+    groups: dict[tuple[datetime, str, str], list[HostFigures]] = defaultdict(list)
+    for event in events:
+        at = event.at.replace(minute=0, second=0, microsecond=0)
+        for host, figures in event.data["hosts"].items():
+            groups[at, event.data["feed"], host].append(msgspec.convert(figures, HostFigures))
+    return [
+        Transport(
+            *key,
+            requests=sum(each.requests for each in its),
+            failures=sum(each.failures for each in its),
+            bytes=sum(each.bytes for each in its),
+            request_s=round(sum(each.request_s for each in its), 3),
+            waiting_s=round(sum(each.waiting_s for each in its), 3),
+        )
+        for key, its in sorted(groups.items())
+    ]

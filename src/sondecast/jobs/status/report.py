@@ -1,0 +1,98 @@
+"""What a status holds. This is also the shape of its JSON."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+ServiceState = Literal["running", "stopped", "neverStarted", "unknown"]
+HourState = Literal["published", "running", "queued", "late", "retrying", "failed", "ahead"]
+
+
+class Part(msgspec.Struct, frozen=True, rename="camel"):
+    pass
+
+
+class WorkerStatus(Part, frozen=True):
+    id: str
+    queues: list[str]
+    seen_at: datetime
+    is_alive: bool
+
+
+class FeedStatus(Part, frozen=True):
+    slug: str
+    label: str
+    reference_time: datetime | None
+    age_hours: float | None
+    state: Literal["current", "overdue", "unpublished"]
+    last_cycle: str | None = None
+    """``published``, ``unchanged``, ``notCovering`` or ``failed``."""
+
+
+class SweepHour(Part, frozen=True):
+    """``ahead`` is one that the chain has not reached."""
+
+    forecast_hour: int
+    valid_at: datetime
+    state: HourState
+    attempts: int
+
+
+class Sweep(Part, frozen=True):
+    reference_time: datetime
+    hours: list[SweepHour]
+
+
+class Gap(Part, frozen=True):
+    reference_time: datetime
+    forecast_hour: int
+    valid_at: datetime
+    attempts: int
+    reason: str
+    filled_by: datetime | None
+    """The older run that the map shows meanwhile."""
+
+
+class QueueStatus(Part, frozen=True):
+    name: str
+    running: int
+    waiting: int
+    scheduled: int
+
+
+class FailureGroup(Part, frozen=True):
+    cause: str
+    count: int
+    last_at: datetime
+    subjects: list[str]
+    """The latest few jobs or models."""
+    last_detail: str
+
+
+class Transport(Part, frozen=True):
+    """One feed's requests to one host, in the clock hour that begins ``at``."""
+
+    at: datetime
+    feed: str
+    host: str
+    requests: int
+    failures: int
+    bytes: int
+    request_s: float
+    waiting_s: float
+
+
+class Status(Part, frozen=True):
+    """Failures and transport are of the last 24 hours."""
+
+    generated_at: datetime
+    service: ServiceState
+    alerts: list[str]
+    workers: list[WorkerStatus]
+    feeds: list[FeedStatus]
+    sweep: Sweep | None
+    gaps: list[Gap]
+    queues: list[QueueStatus]
+    failures: list[FailureGroup]
+    transport: list[Transport]

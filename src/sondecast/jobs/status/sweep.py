@@ -1,0 +1,55 @@
+"""The newest run hour by hour, and the gaps."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from sondecast.contract.propagation import Hour
+from sondecast.jobs.board import Chain, Entry
+from sondecast.jobs.job import HourId
+from sondecast.jobs.plan import last_hour_of
+from sondecast.jobs.settings import Settings
+from sondecast.jobs.status.report import Gap, HourState, Sweep, SweepHour
+
+_HOUR = timedelta(hours=1)
+
+
+def newest_sweep(
+    chains: Mapping[datetime, Chain], held: Mapping[datetime, Hour], settings: Settings
+) -> Sweep | None:
+    run = max([*chains, *(hour.reference_time for hour in held.values())], default=None)
+    if run is None:
+        return None
+    hours = []
+    for hour in range(last_hour_of(settings, run) + 1):
+        valid_at, attempts = run + hour * _HOUR, chains.get(run, {}).get(hour, [])
+        is_held = valid_at in held and held[valid_at].reference_time == run
+        state = "published" if is_held else _hour_state(attempts)
+        used = HourId.of(attempts[-1].id).attempt if attempts else 0
+        hours.append(SweepHour(hour, valid_at, state, used))
+    return Sweep(run, hours)
+
+
+def _hour_state(attempts: list[Entry]) -> HourState:
+    if not attempts:
+        return "ahead"
+    last, job = attempts[-1], HourId.of(attempts[-1].id)
+    if not last.is_active:
+        return "published" if last.state == "done" else "failed"  # It has been pruned since.
+    if job.waits:
+        return "late"
+    if last.state == "running":
+        return "running"
+    return "retrying" if job.attempt > 1 else "queued"
+
+
+def gap_of(run: datetime, hour: int, attempts: list[Entry], held: Mapping[datetime, Hour]) -> Gap:
+    valid_at, last = run + hour * _HOUR, attempts[-1]
+    reasons = [entry.error for entry in attempts if entry.error]
+    if HourId.of(last.id).waits and last.is_active:
+        reason = "not published yet, though later hours are"
+    elif last.state == "cancelled":
+        reason = "cancelled"
+    else:
+        reason = reasons[-1] if reasons else "it is no longer in the output"
+    older = held[valid_at].reference_time if valid_at in held else None
+    return Gap(run, hour, valid_at, HourId.of(last.id).attempt, reason, older)
