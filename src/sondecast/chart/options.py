@@ -33,6 +33,8 @@ class ChartOptions:
     width_px: int = 480
     """The width to lay out for. The picture scales, and the default still reads on a phone."""
     theme: ThemeName = "light"
+    with_geometry: bool = False
+    """Adds ``data-geometry``, by which a page finds the hour and height under a finger."""
 
     def __post_init__(self) -> None:
         launch_m = self.launch_height_m

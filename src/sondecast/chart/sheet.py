@@ -9,7 +9,7 @@ import svg
 
 from sondecast.chart import lettering, marks
 from sondecast.chart.options import ChartOptions
-from sondecast.chart.theme import THEMES
+from sondecast.chart.theme import RECOLOURABLE, THEMES
 from sondecast.columns import Floats
 from sondecast.day.forecast import Forecast
 from sondecast.units import UNITS
@@ -51,7 +51,8 @@ class Sheet:
     """Filled from the top down. Coordinates are pixels, and ``cursor`` is the next free row."""
 
     def __init__(self, forecast: Forecast, options: ChartOptions) -> None:
-        self.theme = THEMES[options.theme]
+        may_be_recoloured = options.with_geometry and options.theme == "light"
+        self.theme = RECOLOURABLE if may_be_recoloured else THEMES[options.theme]
         self.units = UNITS[options.units]
         self.width = options.width_px
         self.left, self.right = _LEFT_GUTTER_PX, self.width - _RIGHT_GUTTER_PX

@@ -1,6 +1,6 @@
 """Colours. Meaning runs along orange to blue, or along lightness, which colour blindness spares."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 from sondecast.chart.options import ThemeName
 
@@ -98,3 +98,13 @@ THEMES: dict[ThemeName, Theme] = {
         ),
     ),
 }
+
+
+# The light theme with no two colours spelled alike, so that each can be swapped for its dark one.
+RECOLOURABLE = replace(THEMES["light"], cumulus="#fff")
+
+
+def dark_colours() -> dict[str, str]:
+    """By the colour that each replaces in ``RECOLOURABLE``."""
+    (*light, light_scale), (*dark, dark_scale) = astuple(RECOLOURABLE), astuple(THEMES["dark"])
+    return dict(zip((*light, *light_scale), (*dark, *dark_scale), strict=True))

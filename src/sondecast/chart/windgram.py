@@ -9,12 +9,13 @@ from sondecast.chart import axes, captions, facts, heading, legend, marks, shadi
 from sondecast.chart.air import gridded_air
 from sondecast.chart.aloft import WindsAloft
 from sondecast.chart.companions import Companion
+from sondecast.chart.geometry import describe_geometry
 from sondecast.chart.lettering import FONT_FAMILY, SMALL_PX
 from sondecast.chart.lines import Lines
 from sondecast.chart.options import ChartOptions
 from sondecast.chart.other_sources import draw_other_sources
 from sondecast.chart.selection import select
-from sondecast.chart.sheet import MARGIN_PX, Sheet
+from sondecast.chart.sheet import MARGIN_PX, HeightScale, Sheet
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import Forecast, is_synthetic
 
@@ -35,24 +36,26 @@ def render(
     )
     sheet = Sheet(forecast, options)
     heading.draw_heading(forecast, sheet)
+    heading_px = sheet.cursor
     axes.draw_hours(forecast, sheet)
     strips.draw_sky_strips(forecast, sheet)
     sheet.advance(4)
-    has_stability = _draw_plot(forecast, sheet)
+    height_px = round(min(370 + 0.15 * sheet.width, 600))
+    scale = axes.height_scale(forecast, sheet.cursor, height_px)
+    has_stability = _draw_plot(forecast, sheet, scale)
     axes.draw_hours(forecast, sheet)
     strips.draw_surface_strips(forecast, sheet)
+    geometry = describe_geometry(forecast, sheet, scale, heading_px)
     others = draw_other_sources(forecast, sheet, companions)
     sheet.advance(10)
     legend.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
     sheet.advance(4)
     heading.draw_notes(forecast, sheet, [each.model for each in others if not each.synthetic])
-    return _document(forecast, sheet)
+    return _document(forecast, sheet, {"data-geometry": geometry} if options.with_geometry else {})
 
 
-def _draw_plot(forecast: Forecast, sheet: Sheet) -> bool:
+def _draw_plot(forecast: Forecast, sheet: Sheet, scale: HeightScale) -> bool:
     """Returns whether there was any air to colour by its stability."""
-    height_px = round(min(370 + 0.15 * sheet.width, 600))
-    scale = axes.height_scale(forecast, sheet.cursor, height_px)
     grids = gridded_air(forecast, sheet, scale)
     has_stability = shading.draw_stability(sheet, grids)
     shading.draw_cloud(sheet, grids)
@@ -73,11 +76,11 @@ def _draw_plot(forecast: Forecast, sheet: Sheet) -> bool:
         axes.tag_launch(forecast.launch_m, sheet, scale)
     shading.label_isotherms(sheet, isotherms, scale.top, scale.y(forecast.ground_m))
     winds.draw(barbs_at=behind_lines)
-    sheet.advance(height_px + axes.GROUND_BAND_PX + 1)
+    sheet.advance(round(scale.bottom - scale.top) + axes.GROUND_BAND_PX + 1)
     return has_stability
 
 
-def _document(forecast: Forecast, sheet: Sheet) -> str:
+def _document(forecast: Forecast, sheet: Sheet, attributes: dict[str, str]) -> str:
     height = math.ceil(sheet.cursor + MARGIN_PX)
     title = f"Windgram for {captions.site_name(forecast.profile)}, {captions.dates(forecast)}"
     found = facts.day_facts(forecast, sheet.units)
@@ -107,6 +110,7 @@ def _document(forecast: Forecast, sheet: Sheet) -> str:
             "fill": sheet.theme.ink,
             "stroke-linecap": "round",
             "stroke-linejoin": "round",
+            **attributes,
         },
     )
     # Character references read the same whatever encoding the page around them declares.

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from sondecast.cli import _today_cells as row
-from sondecast.cli._today_outlook import Launch, Outlook, describe_run
 from sondecast.cli._today_text import (
     GAP,
     SYNTHETIC,
@@ -17,6 +16,8 @@ from sondecast.cli._today_text import (
 )
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, LaunchDay, WindSummary
+from sondecast.soaring.findings import notes as briefly
+from sondecast.soaring.outlook import Launch, Outlook, describe_run
 
 _LABELS: dict[type[found.Finding], str] = {
     kind: label
@@ -62,7 +63,7 @@ def _day(launch: Launch, day: LaunchDay, outlook: Outlook, page: Page) -> Iterat
         yield aligned(cells, widths)
         notes = ["SYNTHETIC"] * report.synthetic + ["STALE"] * (run.freshness == "stale")
         notes += [TORN] * (report.model in launch.torn_models)
-        notes += row.notes(report, outlook.now if day.day == launch.today else None)
+        notes += briefly.notes(report, outlook.now if day.day == launch.today else None)
         yield from page.wrapped("; ".join(notes), GAP * 2)
     yield from page.wrapped(day.agreement.reason)
     for report, run in zip(day.models, day.runs, strict=True):

@@ -7,7 +7,6 @@ from datetime import date
 from rich.cells import cell_len
 
 from sondecast.cli import _today_cells as row
-from sondecast.cli._today_outlook import Launch, Outlook, describe_run
 from sondecast.cli._today_text import (
     GAP,
     SYNTHETIC,
@@ -19,6 +18,8 @@ from sondecast.cli._today_text import (
     widths_of,
 )
 from sondecast.soaring.findings import LaunchDay, WindLimits
+from sondecast.soaring.findings import notes as briefly
+from sondecast.soaring.outlook import Launch, Outlook, describe_run
 
 _NARROWEST_NAME = 6
 Entry = tuple[Launch, LaunchDay]
@@ -86,8 +87,8 @@ def _row(entry: Entry, outlook: Outlook, page: Page, widths: list[int]) -> Itera
         yield from page.wrapped(launch.name)
         cells[0] = ""
     yield aligned(cells, widths)
-    notes = row.notes(day.lead, outlook.now if day.day == launch.today else None)
-    notes += row.second_opinions(day)
+    notes = briefly.notes(day.lead, outlook.now if day.day == launch.today else None)
+    notes += briefly.second_opinions(day)
     notes += [
         f"{each.model} is TORN" for each in day.models[1:] if each.model in launch.torn_models
     ]

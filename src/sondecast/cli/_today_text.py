@@ -6,9 +6,9 @@ from datetime import date
 
 from rich.cells import cell_len
 
-from sondecast.cli._today_outlook import Launch, date_range, how_to_see
 from sondecast.soaring.findings import FindingOptions
 from sondecast.soaring.findings.wording import Words
+from sondecast.soaring.outlook import Launch, date_range, how_to_see
 
 SYNTHETIC = "SYNTHETIC weather, not a forecast"
 TORN = "TORN: not the run in its manifest"

@@ -98,13 +98,13 @@ def command(
     import msgspec
 
     from sondecast.cli._today_launch import launch_lines
-    from sondecast.cli._today_outlook import Request, gather
     from sondecast.cli._today_table import table_lines
     from sondecast.cli._today_text import Page
-    from sondecast.cli._today_tree import Published
     from sondecast.config import Config, load_config
     from sondecast.reader import Reader
     from sondecast.soaring.findings import FindingOptions
+    from sondecast.soaring.outlook import Request, gather
+    from sondecast.soaring.published import Published
 
     options = FindingOptions(
         units=units,

@@ -19,7 +19,7 @@ from sondecast.reader.documents import Fetched, SiteDocument
 from sondecast.reader.errors import AbsentError, InvalidError, UnreachableError, WrongKindError
 from sondecast.reader.history import History, HistoryQuery, one_for_each_time
 from sondecast.reader.pairs import Forecast, Pair, ProfileSet, read_pair, read_set
-from sondecast.reader.sources import open_source
+from sondecast.reader.sources import Source, open_source
 
 _MANIFEST = "manifest.json"
 # The radio maps have a manifest of their own kind.
@@ -31,14 +31,20 @@ class Reader:
 
     Nothing is cached, and threads may share it. What cannot be had raises ``AbsentError``,
     ``InvalidError`` or ``UnreachableError``. ``retry_pause_s`` is the wait before a torn pair
-    is read again.
+    is read again. With a ``source`` of the bytes, ``location`` is only a name.
     """
 
-    def __init__(self, location: str | os.PathLike[str], *, retry_pause_s: float = 1.5) -> None:
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        *,
+        retry_pause_s: float = 1.5,
+        source: Source | None = None,
+    ) -> None:
         if not retry_pause_s >= 0:
             raise InputError("retry_pause_s is a number of seconds, 0 or more")
         self.location, self.retry_pause_s = os.fspath(location), retry_pause_s
-        self._source = open_source(location)
+        self._source = source or open_source(location)
 
     def __repr__(self) -> str:
         return f"Reader({self.location!r})"

@@ -14,6 +14,8 @@ class FindingOptions:
 
     units: UnitSystem = "metric"
     """For the reasons only."""
+    in_utc: bool = False
+    """Times are UTC, while the days and their daytime stay the site's."""
     sink_mps: float | None = None
     """``None`` keeps the published top of lift."""
     max_wind_mps: float | None = None

@@ -33,7 +33,8 @@ class Situation(Forecast):
     ) -> None:
         self.steps = calendar.steps[day]
         launch_m = site.launch_height_m if site else None
-        super().__init__(profile, self.steps, calendar.zone, launch_m, options.sink_mps)
+        zone = UTC if options.in_utc else calendar.zone
+        super().__init__(profile, self.steps, zone, launch_m, options.sink_mps)
         self.calendar, self.day, self.site, self.options = calendar, day, site, options
         self.words = Words(options.units)
         self.at = [self.local(step.at) for step in self.steps]

@@ -1,10 +1,9 @@
-"""The findings for every launch and day that was asked for. This is what ``--json`` prints."""
+"""The findings for every launch and day that was asked for. ``today --json`` prints this."""
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
 
-from sondecast.cli._today_tree import Published
 from sondecast.contract.profile import Profile
 from sondecast.errors import InputError
 from sondecast.sites import Site
@@ -20,6 +19,7 @@ from sondecast.soaring.findings import (
 )
 from sondecast.soaring.findings.coverage import Calendar
 from sondecast.soaring.findings.finding import Record
+from sondecast.soaring.published import Published
 from sondecast.text import printable
 
 _MOST_SLUGS_NAMED = 12
@@ -84,24 +84,29 @@ def gather(published: Published, listed: list[Site], request: Request) -> Outloo
 def _launch(
     published: Published, slug: str, name: str, site: Site | None, request: Request
 ) -> Launch:
-    name = printable(name) or slug
     profiles = published.profiles(slug)
     if not profiles:
-        return Launch(slug=slug, name=name)
-    if site is None:
-        built = next((each for each in profiles if each.site.time_zone), profiles[0]).site
-        site = Site(slug, name, built.latitude, built.longitude, built.time_zone or "")
-    if site.launch_height_m is None:
-        site = replace(
-            site, launch_height_m=published.height_m(slug, site.latitude, site.longitude)
-        )
+        return Launch(slug=slug, name=printable(name) or slug)
+    site = launch_site(published, name, site, profiles)
     try:
-        return _judged(published, profiles, replace(site, name=name), request)
+        return _judged(published, profiles, site, request)
     except InputError:
-        sound = [each for each in profiles if _is_sound(published, each, site)]
+        sound = [each for each in profiles if is_sound(published, each, site)]
         if not sound:
-            return Launch(slug=slug, name=name)
-        return _judged(published, sound, replace(site, name=name), request)
+            return Launch(slug=slug, name=site.name)
+        return _judged(published, sound, site, request)
+
+
+def launch_site(
+    published: Published, name: str, listed: Site | None, profiles: list[Profile]
+) -> Site:
+    """As the launch list has it, with what the list lacks taken from the tree."""
+    built = next((each for each in profiles if each.site.time_zone), profiles[0]).site
+    site = listed or Site(built.id, name, built.latitude, built.longitude, built.time_zone or "")
+    height_m = site.launch_height_m
+    if height_m is None:
+        height_m = published.height_m(site.slug, site.latitude, site.longitude)
+    return replace(site, name=printable(name) or site.slug, launch_height_m=height_m)
 
 
 def _judged(published: Published, profiles: list[Profile], site: Site, request: Request) -> Launch:
@@ -126,7 +131,7 @@ def _judged(published: Published, profiles: list[Profile], site: Site, request: 
     )
 
 
-def _is_sound(published: Published, profile: Profile, site: Site) -> bool:
+def is_sound(published: Published, profile: Profile, site: Site) -> bool:
     """A document can be well formed and still hold no hours, or impossible ones."""
     try:
         for day in covered_days(profile, site):

@@ -19,6 +19,10 @@ Document = TypeVar("Document")
 _MOST_LAUNCHES_UNREACHED = 3
 
 
+class NoForecastError(InputError):
+    """The tree has no soaring model that can be read."""
+
+
 class Published:
     def __init__(self, reader: Reader, only_models: Sequence[str] = ()) -> None:
         self._reader = reader
@@ -111,7 +115,7 @@ class Published:
     def _chosen(self, found: dict[str, Manifest], only: Sequence[str]) -> dict[str, Manifest]:
         location, causes = self._reader.location, "".join(f"\n  {p}" for p in self.problems)
         if not found:
-            raise InputError(
+            raise NoForecastError(
                 f"there is no forecast in {location}; run `sondecast build`, "
                 f"or name the tree that it wrote with --output{causes}"
             )
@@ -155,4 +159,5 @@ class Published:
             return None
 
     def _note(self, address: str, cost: str, why: object) -> None:
-        self.problems.append(printable(f"{address} {cost}: {why}"))
+        if (problem := printable(f"{address} {cost}: {why}")) not in self.problems:
+            self.problems.append(problem)
