@@ -69,3 +69,6 @@ class Finding(msgspec.Struct, kw_only=True):
     detail: str = ""
     """One line for people: what was found, or why nothing was."""
     at_s: float
+    attempts: int = 1
+    due_at_s: float | None = None
+    """When it is to be done again, if ever."""

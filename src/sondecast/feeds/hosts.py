@@ -16,6 +16,7 @@ DATAMART_MIRROR = "https://hpfx.collab.science.gc.ca"
 DATAMART_ALPHA = "https://dd.alpha.weather.gc.ca"
 NOMADS = "https://nomads.ncep.noaa.gov/pub/data/nccf/com"
 GOOGLE = "https://storage.googleapis.com"
+IEM = "https://mesonet.agron.iastate.edu"
 
 BUCKET_GATE, ECCC_GATE, NOMADS_GATE = 10, 5, 2
 
@@ -27,4 +28,6 @@ QUOTAS = {
     "dd.alpha.weather.gc.ca": _ECCC,
     # Half the rate at which it is known to block.
     "nomads.ncep.noaa.gov": Limits("NOMADS", per_minute=60, throttle_statuses=(302, 403)),
+    # It refuses two requests within a second, and the network may bring ours a little closer.
+    "mesonet.agron.iastate.edu": Limits("IEM", per_minute=55),
 }

@@ -13,8 +13,11 @@ from sondecast.standin import relief_tiles
 from sondecast.standin.atmosphere import Air, Climate
 from sondecast.standin.goes import Goes
 from sondecast.standin.grids import Area
+from sondecast.standin.iem import Iem
 from sondecast.standin.messages import Step
 from sondecast.standin.mrms import Mrms
+from sondecast.standin.n0q import N0q
+from sondecast.standin.narr import Narr
 from sondecast.standin.providers import MODELS, Providers
 from sondecast.standin.server import Body, Server
 from sondecast.standin.synthetic import SyntheticPayloads
@@ -45,12 +48,18 @@ class StandIn:
         self._providers = Providers(self._payloads, self._clock)
         self._goes = Goes(self.climate, area, self._clock)
         self.radar = Mrms(self.climate, area, self._clock)
+        self.iem = Iem(self.climate, area, self._clock)
+        self._mosaics = N0q(self.climate, area, self._clock)
+        self._narr = Narr(self._payloads, area)
 
     def resolve(self, host: str, path: str) -> Body | None:
         sources = (
             self._providers.resolve,
             self._goes.resolve,
             self.radar.resolve,
+            self.iem.resolve,
+            self._mosaics.resolve,
+            self._narr.resolve,
             relief_tiles.resolve,
         )
         return next(filter(None, (resolve(host, path) for resolve in sources)), None)

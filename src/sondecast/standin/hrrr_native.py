@@ -1,16 +1,26 @@
 """HRRR's hourly ``wrfnat`` files: the real order and wording, with fewer fields and levels."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from sondecast.standin import noaa
-from sondecast.standin.items import HYBRID_HEIGHTS_M, Item
+from sondecast.standin.items import HYBRID_HEIGHTS_M, WHOLE_COLUMN, Item
 from sondecast.standin.model import Model
 
 _LAST_HOURLY = 18
+_ARCHIVE_SINCE, _VERSION_2 = datetime(2014, 7, 30, tzinfo=UTC), datetime(2016, 8, 23, tzinfo=UTC)
 
 
 class _Hourly(Model):
+    def contents_of(self, part: str, run: datetime, hour: int) -> list[Item]:
+        """Names and order changed between versions. How they differ here is made up."""
+        items = super().contents_of(part, run, hour) if run >= _ARCHIVE_SINCE else []
+        if run >= _VERSION_2:
+            return items
+        kept = (item for item in items if item.variable not in ("CLMR", "PRATE"))
+        renamed = (replace(it, level=WHOLE_COLUMN) if it.variable == "REFC" else it for it in kept)
+        return sorted(renamed, key=lambda item: item.variable)
+
     def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
         """Hour 0 comes after 51 minutes and hour 18 after 86. Every sixth run goes on to 48."""
         if hour not in self.hours or (hour > _LAST_HOURLY and run.hour % 6):

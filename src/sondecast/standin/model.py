@@ -28,6 +28,9 @@ class Model:
     counts_minutes: bool = False
     last_run: datetime | None = None
 
+    def contents_of(self, part: str, run: datetime, hour: int) -> list[Item]:
+        return self.contents(part, run.hour, hour)
+
     def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
         """Hours arrive in order, over the second half of the wait for the last."""
         if run.hour not in self.run_hours or hour not in self.hours:

@@ -37,6 +37,12 @@ _HOMES: tuple[tuple[str, Callable[[datetime, datetime], bool]], ...] = (
 _NO_COVERAGE, _RADAR_RANGE_KM = -3.0, 230
 
 
+def showers_mm_h(climate: Climate, places: Places, at: datetime) -> Floats:
+    drift = at.timestamp() / 3600
+    cores = (np.sin(5 * places.lats - drift) * np.sin(4 * places.lons - 2 * drift)).clip(0) ** 4
+    return np.asarray(Air(climate, places, at).rain_mm_h * (0.5 + 9 * cores))
+
+
 class Mrms:
     def __init__(self, climate: Climate, area: Area, clock: Callable[[], datetime]) -> None:
         self._climate, self._clock = climate, clock
@@ -68,9 +74,7 @@ class Mrms:
     def rain_mm_h(self, at: datetime) -> Floats:
         """Far out to sea, the marker for "no coverage"."""
         lats, lons = self.places.lats, self.places.lons
-        drift = at.timestamp() / 3600
-        cores = (np.sin(5 * lats - drift) * np.sin(4 * lons - 2 * drift)).clip(0) ** 4
-        rain_mm_h = Air(self._climate, self.places, at).rain_mm_h * (0.5 + 9 * cores)
+        rain_mm_h = showers_mm_h(self._climate, self.places, at)
         return np.where(land.inland_km(lats, lons) < -_RADAR_RANGE_KM, _NO_COVERAGE, rain_mm_h)
 
     def _write(self, at: datetime) -> bytes:

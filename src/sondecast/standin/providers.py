@@ -45,7 +45,7 @@ class Providers:
     def _write(
         self, model: Model, run: datetime, hour: int, part: str
     ) -> tuple[Joined, bytes] | None:
-        items = model.contents(part, run.hour, hour)
+        items = model.contents_of(part, run, hour)
         # Members come in no particular order.
         members = [(5 * n + hour) % model.members for n in range(model.members)]
         steps = [Step(model, run, hour, member) for member in members] or [Step(model, run, hour)]

@@ -25,6 +25,14 @@ class Body(Protocol):
 Resolve = Callable[[str, str], Body | None]
 
 
+class RefusalError(Exception):
+    """Raised by a ``Resolve``, for a service that answers with an error in plain text."""
+
+    def __init__(self, status: int, text: str) -> None:
+        super().__init__(text)
+        self.status = status
+
+
 @dataclass
 class Request:
     method: str
@@ -117,7 +125,7 @@ class Server:
                     if rule.times is None or rule.struck[address, request.range] <= rule.times:
                         faults.append(rule.fault)
         try:
-            reply = Reply(request, self.resolve(host, request.path))
+            reply = self._honest_reply(request)
             for fault in faults:
                 fault(reply)
             self.closing.wait(reply.wait_s)
@@ -125,6 +133,13 @@ class Server:
         finally:
             with self._lock:
                 self._waiting[host] -= 1
+
+    def _honest_reply(self, request: Request) -> Reply:
+        try:
+            return Reply(request, self.resolve(request.host, request.path))
+        except RefusalError as refusal:
+            headers = {"Content-Type": "text/plain"}
+            return Reply(request, str(refusal).encode(), refusal.status, headers)
 
 
 class _Listener(ThreadingHTTPServer):
