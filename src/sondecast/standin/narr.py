@@ -108,7 +108,7 @@ def _grid_section(area: Area) -> bytes:
 
 def _packed(values: Floats) -> bytes:
     """Sixteen bits each, above a whole number that is written as an IBM float."""
-    least = math.floor(values.min())
+    least = int(np.floor(values.min()))
     reference = bytes([0x46 | 0x80 * (least < 0)]) + abs(least).to_bytes(3)
     numbers: bytes = np.rint(values - least).astype(">u2").tobytes()
     # The section has an even length, and so eight unused bits.
