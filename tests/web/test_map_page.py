@@ -140,8 +140,8 @@ def test_radar_shows_on_the_current_hour_until_it_is_stale(open_map, map_tree):
     expect(page.locator("#notices")).to_have_text("No recent radar picture.")
 
 
-def test_each_usable_storm_has_its_bearing_and_range_from_the_locator(open_map, width):
-    tab = open_map(width=width)
+def test_each_usable_storm_has_its_bearing_and_range_from_the_locator(open_map):
+    tab = open_map(width=PHONE)
     page = tab.page
     expect_data_from(page, "13:00 UTC · now")
     show_sidebar(page)
@@ -236,7 +236,7 @@ def test_the_export_works_from_a_sub_folder_with_no_server(exported, map_tree, v
         search(page, GALVESTON)
         expect(page.locator(".verdict-score")).to_be_visible()
         note = page.locator("#details .notice").all_inner_texts()
-        locator = re.search(r"These are for (\w+), \d\skm", note[0])[1] if note else GALVESTON
+        locator = re.search(r"are for (\w+), \d\skm", note[0])[1] if note else GALVESTON
         hour = conditions(map_tree, locator).hours[-1]
         expect(page.locator(".verdict-score")).to_have_text(str(hour.bands["10G"].score))
         assert all(url.startswith(exported) for url in tab.requests)

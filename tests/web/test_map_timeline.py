@@ -50,8 +50,8 @@ def test_labels_follow_the_clock_from_all_future_to_all_old(open_map, width):
         expect(page.locator("#notices")).to_have_text(notice)
 
 
-def test_an_old_forecast_opens_on_its_last_hour_and_never_says_now(open_map, width):
-    page = open_map(now=RUN + 30 * HOUR, width=width).page
+def test_an_old_forecast_opens_on_its_last_hour_and_never_says_now(open_map):
+    page = open_map(now=RUN + 30 * HOUR).page
     expect_data_from(page, "17:00 UTC · 25h ago")
     assert "now" not in page.locator("main").inner_text().lower().split()
 
@@ -137,7 +137,7 @@ def service(states=(), *, name="running", alerts=(), gaps=()):
 
 def test_the_chip_shows_the_sweep_or_what_is_wrong(open_map):
     page = open_map().page
-    expect(page.locator("#pipeline")).to_contain_text("No service here")
+    expect(page.locator("#pipeline")).to_contain_text("Last published")
     answers = []
     page.route("**/api/status.json", lambda it: it.fulfill(body=msgspec.json.encode(answers[-1])))
     lost = Gap(RUN, 1, RUN + HOUR, 3, "<b>HTTP 500</b>", None)

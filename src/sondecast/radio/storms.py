@@ -72,11 +72,11 @@ def find_storms(lattice: Lattice, rain_mm_h: Floats, is_measured: NDArray[np.boo
     cells = _peaks(rain_mm_h.reshape(lattice.rows, lattice.columns))
     rows, columns = np.divmod(cells, lattice.columns)
     lats, lons = lattice.places_at(columns.astype(float), rows.astype(float))
-    lons = (lons + 180) % 360 - 180
+    lats, lons = lats.round(3), ((lons + 180) % 360 - 180).round(3)
     return [
         Storm(
-            latitude=round(float(lats[n]), 3),
-            longitude=round(float(lons[n]), 3),
+            latitude=float(lats[n]),
+            longitude=float(lons[n]),
             locator=locator_of(float(lats[n]), float(lons[n])),
             rain_mm_h=round(float(rain_mm_h[cells[n]]), 1),
             reflectivity_dbz=round(float(reflectivity_from_rain_dbz(rain_mm_h[cells[n]])), 1),

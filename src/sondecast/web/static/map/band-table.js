@@ -14,7 +14,9 @@ export function bandTable(hours) {
     [
       validMs(hour) === state.atMs && "is-shown",
       at > 0 && missingBetween(hours[at - 1], hour) && "after-gap",
-    ].filter(Boolean).join(" ") || null;
+    ]
+      .filter(Boolean)
+      .join(" ") || null;
 
   const head = (hour, at) => {
     const title = dayAndTimeText(hour.validAt);
@@ -39,7 +41,12 @@ export function bandTable(hours) {
     h("tbody", {}, bands.map(row)),
   );
   const scroller = { class: "band-table", tabindex: 0, role: "group", "aria-label": title };
-  return h("section", {}, h("h3", {}, title), h("div", { ...scroller, "data-key": "bands" }, table));
+  return h(
+    "section",
+    {},
+    h("h3", {}, title),
+    h("div", { ...scroller, "data-key": "bands" }, table),
+  );
 }
 
 /** Scrolls to `leftPx`, or further if the shown hour would be out of sight there. */

@@ -26,7 +26,8 @@ function courseText(from, to) {
 }
 
 function positionText({ point, home }) {
-  if (home && home.locator !== point.locator) return `${courseText(home, point)} from ${home.locator}`;
+  if (home && home.locator !== point.locator)
+    return `${courseText(home, point)} from ${home.locator}`;
   const degrees = (value, sides) => `${number(Math.abs(value), 2)}° ${sides[+(value < 0)]}`;
   return `${degrees(point.lat, "NS")}, ${degrees(point.lon, "EW")}`;
 }
@@ -34,7 +35,7 @@ function positionText({ point, home }) {
 function exportNote({ point, conditions: { locator, latitude, longitude } }) {
   if (hasServer || locator === point.locator) return null;
   const away = units().distance.text(course(point, { lat: latitude, lon: longitude }).rangeKm);
-  const text = `This copy holds figures for some places only. These are for ${locator}, ${away} away.`;
+  const text = `This copy holds only some places. These figures are for ${locator}, ${away} away.`;
   return h("p", { class: "notice small" }, text);
 }
 
@@ -51,7 +52,9 @@ function drawConditions() {
   refill(
     body,
     exportNote(state),
-    hour ? [verdict(hour), termsTable(hour), ductList(hour)] : h("p", {}, "No figures for this hour."),
+    hour
+      ? [verdict(hour), termsTable(hour), ductList(hour)]
+      : h("p", {}, "No figures for this hour."),
     bandTable(hours),
     hour && provenance(hour),
     homeButton(state),
@@ -74,7 +77,8 @@ export function startDetails(scores) {
       failure = error;
       update({ conditions: null });
     };
-    if (point && manifest) latest(fetchConditions(point), (conditions) => update({ conditions }), fail);
+    if (point && manifest)
+      latest(fetchConditions(point), (conditions) => update({ conditions }), fail);
     else latest(null, () => {});
   });
 

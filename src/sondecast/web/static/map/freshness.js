@@ -1,10 +1,10 @@
 // How old the map is, and how the service that makes it is getting on.
 
 import { byId, fill, h } from "../shared/dom.js";
-import { ago, utcTime } from "../shared/format.js";
+import { HOUR_MS, ago, utcTime } from "../shared/format.js";
 import { latestOnly } from "../shared/loading.js";
 import { address, hasServer } from "../shared/site.js";
-import { HOUR_MS, ageLabel, currentHour, hoursFromNow, validMs } from "./hours.js";
+import { ageLabel, currentHour, hoursFromNow, validMs } from "./hours.js";
 import { notify } from "./notices.js";
 import { fetchStatus } from "./sources.js";
 import { hours, onChange, shown, state, update, whenNew } from "./state.js";
@@ -45,13 +45,15 @@ function sweepChip({ referenceTime, hours: steps }, gaps) {
 
 /** What the chip says, as `{tone, text, detail, steps}`. */
 function pipeline() {
-  const made = state.manifest && `made ${ago(state.manifest.generatedAt)}`;
-  const unattended = (title) => ({ tone: "quiet", text: [title, made].filter(Boolean).join(", ") });
-  if (!hasServer) return unattended("Static copy");
+  const age = state.manifest && ago(state.manifest.generatedAt);
+  if (!hasServer) return { tone: "quiet", text: age ? `Static copy, made ${age}` : "Static copy" };
   if (!status) return { tone: "quiet", text: "Checking for updates…" };
   const { service, sweep, gaps, alerts, feeds } = status;
   if (service === "unreachable") return { tone: "warn", text: "Cannot reach the server" };
-  if (service === "neverStarted") return unattended("No service here");
+  if (service === "neverStarted") {
+    // Someone may be publishing by hand, or from a timer.
+    return { tone: "quiet", text: age ? `Last published ${age}` : "Nothing published yet" };
+  }
   if (service === "stopped") return { tone: "bad", text: "Updates have stopped" };
   if (service !== "running") return { tone: "warn", text: "The service’s state is unknown" };
 
@@ -89,7 +91,8 @@ function draw() {
   Object.assign(byId("data-from"), { textContent: line, hidden: !hour });
   drawChip(JSON.stringify(pipeline()));
   notify("stale", staleness(), { tone: "warn" });
-  const lost = state.lostMs && `No data for ${dayAndTimeText(state.lostMs)}. This is the nearest hour.`;
+  const lost =
+    state.lostMs && `No data for ${dayAndTimeText(state.lostMs)}. This is the nearest hour.`;
   notify("lost", lost, { action: ["OK", () => update({ lostMs: null })] });
 }
 

@@ -6,7 +6,13 @@ import { scoreStyle } from "./palette.js";
 import { shownBand, state } from "./state.js";
 import { dayAndTimeText } from "./times.js";
 
-const TERMS = { moisture: "Moisture", gradient: "Gradient", duct: "Duct", gas: "Gases", rain: "Rain" };
+const TERMS = {
+  moisture: "Moisture",
+  gradient: "Gradient",
+  duct: "Duct",
+  gas: "Gases",
+  rain: "Rain",
+};
 // Fixed, so that a bar grows and shrinks as the hours play.
 const BAR_RANGE_DB = { loss: 20, gain: 40 };
 const RAIN_SOURCES = {
@@ -20,7 +26,10 @@ function inOwnUnits(reason) {
   const { height, rain } = units();
   const converted = (digits) => height.digits(+digits.replaceAll(",", ""));
   return reason
-    .replace(/([\d,–]+) m\b(?!m)/, (_, span) => `${span.replace(/[\d,]+/g, converted)} ${height.symbol}`)
+    .replace(
+      /([\d,–]+) m\b(?!m)/,
+      (_, span) => `${span.replace(/[\d,]+/g, converted)} ${height.symbol}`,
+    )
     .replace(/([\d.]+) mm\/h/, (_, digits) => rain.text(+digits));
 }
 
@@ -37,7 +46,11 @@ export function verdict(hour) {
       h("strong", {}, `${tier ?? "no score"} on ${shownBand().label}`),
       h("span", { class: "muted small" }, dayAndTimeText(hour.validAt)),
     ),
-    h("ul", { class: "reasons" }, reasons.map((reason) => h("li", {}, inOwnUnits(reason)))),
+    h(
+      "ul",
+      { class: "reasons" },
+      reasons.map((reason) => h("li", {}, inOwnUnits(reason))),
+    ),
   );
 }
 

@@ -1,6 +1,6 @@
 // How the manifest's hours stand to the clock. Times are milliseconds since 1970.
 
-export const HOUR_MS = 3_600_000;
+import { HOUR_MS } from "../shared/format.js";
 
 export const validMs = (hour) => Date.parse(hour.validAt);
 

@@ -11,7 +11,12 @@ const swatch = ({ colour }) => h("i", { style: { background: themed(colour) } })
 function scale(name, title, parts) {
   const part = ([label, shades]) =>
     h("li", {}, h("span", { class: "swatches" }, shades.map(swatch)), label);
-  return h("div", { class: `legend legend-${name}` }, h("p", {}, title), h("ol", {}, parts.map(part)));
+  return h(
+    "div",
+    { class: `legend legend-${name}` },
+    h("p", {}, title),
+    h("ol", {}, parts.map(part)),
+  );
 }
 
 function scoreScale({ tiers, scoreLegend }) {
@@ -26,7 +31,11 @@ function scoreScale({ tiers, scoreLegend }) {
 function rainScale({ rainLegend }) {
   const { symbol, convert } = units().rain;
   const label = ({ lowest }) => h("b", {}, `${+convert(lowest).toPrecision(lowest < 1 ? 1 : 2)}`);
-  return scale("rain", `Radar rain, ${symbol}`, rainLegend.map((shade) => [label(shade), [shade]]));
+  return scale(
+    "rain",
+    `Radar rain, ${symbol}`,
+    rainLegend.map((shade) => [label(shade), [shade]]),
+  );
 }
 
 export function startLegend() {

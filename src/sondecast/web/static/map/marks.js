@@ -56,11 +56,19 @@ function labelStorms(context, view, storms) {
 }
 
 function paintStorms(context, view) {
-  const { home, point, storms: { reachKm } } = state;
+  const {
+    home,
+    point,
+    storms: { reachKm },
+  } = state;
   const storms = stormsFromHome();
   const usable = storms.filter(({ isUsable }) => isUsable);
   if (home) line(context, view, ringAround(home, reachKm), [6, 5]);
-  for (const { place } of usable) line(context, view, [[home.lat, home.lon], [place.lat, place.lon]]);
+  for (const { place } of usable)
+    line(context, view, [
+      [home.lat, home.lon],
+      [place.lat, place.lon],
+    ]);
   // Every station in this ring sees the chosen storm too.
   if (storms.some(({ place }) => place.text === point?.text)) {
     line(context, view, ringAround(point, reachKm), [2, 3]);
@@ -91,8 +99,11 @@ export function addMarks(map) {
   onChange(() => repaint(state.home, state.point, state.storms, theme(), units()));
 
   map.on("click", ({ latlng, containerPoint }) => {
-    const awayPx = ({ lat, lon }) => map.latLngToContainerPoint([lat, lon]).distanceTo(containerPoint);
-    const [nearest] = stormsFromHome().map(({ place }) => place).sort((a, b) => awayPx(a) - awayPx(b));
+    const awayPx = ({ lat, lon }) =>
+      map.latLngToContainerPoint([lat, lon]).distanceTo(containerPoint);
+    const [nearest] = stormsFromHome()
+      .map(({ place }) => place)
+      .sort((a, b) => awayPx(a) - awayPx(b));
     const place = nearest && awayPx(nearest) < SNAP_PX ? nearest : placeAt(latlng.lat, latlng.lng);
     choosePoint(place);
     reveal(map, { lat: latlng.lat, lon: latlng.lng });

@@ -47,5 +47,7 @@ export function paintOutlines(context, view, outlines) {
   stroke(lakes, "border", 0.6);
   stroke(pathOf(outlines.states, view), "border", 0.8);
   stroke(pathOf(outlines.countries, view), "coast", 1.2);
+  // Ducts hug the coast, and their colours would swallow a plain line.
+  stroke(land, "coast-edge", 3);
   stroke(land, "coast", 1);
 }

@@ -1,5 +1,6 @@
 // The published images on the map: the band's scores, and the radar's rain above them.
 
+import { byId } from "../shared/dom.js";
 import { theme } from "../shared/preferences.js";
 import { worldY } from "./canvas-layer.js";
 import { notify } from "./notices.js";
@@ -12,6 +13,7 @@ export const leafletBounds = ([west, south, east, north]) =>
 
 class Picture {
   #canvas = document.createElement("canvas");
+  #context = this.#canvas.getContext("2d", { willReadFrequently: true });
   #wanted = null;
   #drawnBounds = null;
   #request;
@@ -53,7 +55,7 @@ class Picture {
     const across = ((lon - west + 360) % 360) / (east - west);
     const down = (worldY(lat) - worldY(north)) / (worldY(south) - worldY(north));
     const [x, y] = [across * this.#canvas.width, down * this.#canvas.height].map(Math.floor);
-    return this.#canvas.getContext("2d").getImageData(x, y, 1, 1).data[3] > 0;
+    return this.#context.getImageData(x, y, 1, 1).data[3] > 0;
   }
 
   async #load(path, bounds, signal) {
@@ -80,7 +82,7 @@ class Picture {
     canvas.dataset.image = bitmap ? path : "";
     this.#drawnBounds = bitmap && bounds;
     if (!bitmap) return;
-    canvas.getContext("2d").drawImage(bitmap, 0, 0);
+    this.#context.drawImage(bitmap, 0, 0);
     bitmap.close();
     this.overlay.setBounds(leafletBounds(bounds));
   }
@@ -97,7 +99,9 @@ export function addPictures(map) {
   onChange(() => {
     const { hour, radar } = shown();
     scores.show((radar ?? hour)?.images[state.band], hour?.imageBounds);
-    rain.show(state.layers.includes("radar") && radar?.rainImage, hour?.imageBounds);
+    const rainImage = state.layers.includes("radar") ? radar?.rainImage : null;
+    rain.show(rainImage, hour?.imageBounds);
+    byId("stage").classList.toggle("has-radar", Boolean(rainImage));
     state.isDrawing = scores.isLoading;
   });
   return { scores, rain };

@@ -26,7 +26,12 @@ export function startSearch(map, basemap) {
   }
 
   const suggestion = ({ name, place }) =>
-    h("button", { type: "button", onclick: () => open(place) }, name, h("small", {}, place.locator));
+    h(
+      "button",
+      { type: "button", onclick: () => open(place) },
+      name,
+      h("small", {}, place.locator),
+    );
 
   field.addEventListener("input", () => {
     fill(results, field.value.trim().length > 2 && townsFound().map(suggestion));
@@ -40,5 +45,5 @@ export function startSearch(map, basemap) {
     else fill(results, h("p", {}, text && `Nothing found for “${text}”. `, advice));
   });
   form.addEventListener("keydown", ({ key }) => key === "Escape" && fill(results));
-  map.on("click movestart", () => fill(results));
+  map.on("click dragstart", () => fill(results));
 }

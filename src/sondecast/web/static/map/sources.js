@@ -14,7 +14,8 @@ export const fetchManifest = () => fetchJson(address(`${API}/manifest.json`));
 export const fetchStatus = () => fetchJson(address("api/status.json"));
 
 export function fetchStorms({ validAt }, radar) {
-  if (hasServer) return fetchJson(address(`${API}/storms.json`, { validAt, radar: Boolean(radar) }));
+  if (hasServer)
+    return fetchJson(address(`${API}/storms.json`, { validAt, radar: Boolean(radar) }));
   const name = `${validAt.replace(/[-:]/g, "")}${radar ? "-radar" : ""}`;
   return fetchJson(address(`${API}/storms/${name}.json`));
 }

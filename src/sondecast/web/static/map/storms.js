@@ -15,7 +15,7 @@ import { reveal } from "./viewpoint.js";
 export function stormsFromHome() {
   const { storms, home } = state;
   return (storms?.storms ?? []).map((storm) => {
-    const place = placeAt(storm.latitude, storm.longitude);
+    const place = { ...placeAt(storm.latitude, storm.longitude), locator: storm.locator };
     const way = home ? course(home, place) : {};
     return { ...storm, ...way, place, isUsable: way.rangeKm <= storms.reachKm };
   });

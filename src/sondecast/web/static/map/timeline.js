@@ -1,8 +1,9 @@
 // The hours along the bottom, with their gaps.
 
 import { byId, fill, h } from "../shared/dom.js";
+import { HOUR_MS } from "../shared/format.js";
 import { preference, theme } from "../shared/preferences.js";
-import { HOUR_MS, ageLabel, hoursFromNow, missingBetween, timelineLabel, validMs } from "./hours.js";
+import { ageLabel, hoursFromNow, missingBetween, timelineLabel, validMs } from "./hours.js";
 import { scoreStyle } from "./palette.js";
 import { pause } from "./player.js";
 import { chooseHour, hours, onChange, shown, shownBand, state, whenNew } from "./state.js";

@@ -23,7 +23,8 @@ export function startViewpoint(map) {
   map.on("dragstart", () => (isPlaced = true));
   map.on("moveend", () => {
     const { lat, lng } = map.getCenter();
-    if (isPlaced) setView({ view: `${lat.toFixed(3)},${lng.toFixed(3)},${+map.getZoom().toFixed(2)}` });
+    if (isPlaced)
+      setView({ view: `${lat.toFixed(3)},${lng.toFixed(3)},${+map.getZoom().toFixed(2)}` });
   });
   return (bounds) => {
     if (isPlaced) return;
@@ -32,7 +33,8 @@ export function startViewpoint(map) {
     // Fitting a wide area whole would leave most of a phone's screen empty.
     const zoom = (map.getBoundsZoom(bounds) + map.getBoundsZoom(bounds, true)) / 2;
     const middle = map.unproject(L.bounds(corners(map, bounds)).getCenter());
-    if (place) map.setView([place.lat, place.lon], Math.max(zoom, REGIONAL_ZOOM), { animate: false });
+    if (place)
+      map.setView([place.lat, place.lon], Math.max(zoom, REGIONAL_ZOOM), { animate: false });
     else map.setView(middle, zoom, { animate: false });
     if (state.point) reveal(map, state.point);
     isPlaced = true;
@@ -44,9 +46,13 @@ const corners = (map, bounds) =>
 
 /** Pans just enough that the place is not under the toolbar or the details. */
 export function reveal(map, { lat, lon }) {
-  const [area, panel] = [map.getContainer(), byId("details")].map((it) => it.getBoundingClientRect());
+  map.invalidateSize();
+  const [area, panel] = [map.getContainer(), byId("details")].map((it) =>
+    it.getBoundingClientRect(),
+  );
   const isSheet = panel.width >= area.width - 1;
-  const covered = !panel.width ? [0, 0] : isSheet ? [0, panel.height] : [area.right - panel.left, 0];
+  const besidePx = Math.max(0, area.right - panel.left);
+  const covered = !panel.width ? [0, 0] : isSheet ? [0, panel.height] : [besidePx, 0];
   map.panInside([lat, lon], {
     paddingTopLeft: [MARGIN_PX, 2 * MARGIN_PX],
     paddingBottomRight: covered.map((px) => px + MARGIN_PX),
