@@ -86,6 +86,11 @@ class Propagation(Table, frozen=True):
                 raise ValueError("bounds are west, south, east, north, like [-106, 25, -88, 40]")
 
 
+class Paths(Table, frozen=True):
+    tile_cache_mib: Annotated[int, msgspec.Meta(ge=0, le=2**20)] = 500
+    terrain: tuple[str, ...] = ()
+
+
 class Jobs(Table, frozen=True):
     max_attempts: Annotated[int, msgspec.Meta(ge=1)] = 3
     retry_seconds: Annotated[float, msgspec.Meta(ge=0, le=86_400)] = 30
@@ -124,6 +129,7 @@ class Config(Table, frozen=True):
     feeds: dict[str, FeedOverride] = {}
     publish: Publish = Publish()
     propagation: Propagation = Propagation()
+    paths: Paths = Paths()
     jobs: Jobs = Jobs()
     web: Web = Web()
 
@@ -140,9 +146,11 @@ def load_config(path: Path | None = None) -> Config:
         config = msgspec.convert(document, Config)
         places = {key: _beside(path, key, getattr(config, key)) for key in _PLACES}
         to = config.publish.to and _beside(path, "to", config.publish.to)
+        terrain = tuple(_beside(path, "terrain", place) for place in config.paths.terrain)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{path}: {_explained(error)}") from error
-    return replace(config, publish=replace(config.publish, to=to), **places)
+    publish, paths = replace(config.publish, to=to), replace(config.paths, terrain=terrain)
+    return replace(config, publish=publish, paths=paths, **places)
 
 
 def is_remote(place: str) -> bool:

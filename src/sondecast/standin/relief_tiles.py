@@ -1,4 +1,4 @@
-"""The made-up ground as coarse GLO-30 and WorldCover tiles, for anywhere on earth."""
+"""The made-up ground as coarse Copernicus and WorldCover tiles, for anywhere on earth."""
 
 import re
 from functools import lru_cache
@@ -13,8 +13,9 @@ from sondecast.columns import Floats
 from sondecast.standin.land import ground_m, inland_km
 
 _HEIGHTS = re.compile(
-    r"copernicus-dem-30m\.s3\.eu-central-1\.amazonaws\.com"
-    r"/(?P<name>Copernicus_DSM_COG_10_(?P<lat>[NS]\d\d)_00_(?P<lon>[EW]\d{3})_00_DEM)/(?P=name)\.tif"
+    r"copernicus-dem-(?:(?P<fine>30m)\.s3\.eu-central-1|90m\.s3)\.amazonaws\.com"
+    r"/(?P<name>Copernicus_DSM_COG_(?(fine)10|30)"
+    r"_(?P<lat>[NS]\d\d)_00_(?P<lon>[EW]\d{3})_00_DEM)/(?P=name)\.tif"
 )
 _COVER = re.compile(
     r"esa-worldcover\.s3\.eu-central-1\.amazonaws\.com/v200/2021/map"
@@ -83,4 +84,5 @@ def _tile(values: NDArray[Any], lats: Floats, lons: Floats) -> bytes | None:
             compress="deflate",
         ) as dataset:
             dataset.write(values, 1)
+            dataset.update_tags(SYNTHETIC="yes")
         return bytes(memory.read())

@@ -1,4 +1,4 @@
-"""Why a launch can have no context."""
+"""Why the ground at a launch, or along a path, cannot be known."""
 
 from sondecast.errors import SondecastError
 

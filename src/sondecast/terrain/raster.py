@@ -25,7 +25,7 @@ _OPEN_FILES = 12
 # GDAL is never told a URL, and may follow nothing that a file points to: only the GTiff driver,
 # no side-car files, and no overviews but the file's own.
 _NAME = "raster.tif"
-_GDAL_OPTIONS = {
+GDAL_OPTIONS = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
     "GDAL_PAM_ENABLED": "NO",
     "GDAL_GEOREF_SOURCES": "INTERNAL",
@@ -122,7 +122,7 @@ class Raster:
     @contextmanager
     def _decoding(self) -> Iterator[None]:
         try:
-            with rasterio.Env(**_GDAL_OPTIONS), self._remote.guarded():
+            with rasterio.Env(**GDAL_OPTIONS), self._remote.guarded():
                 yield
         except (RasterioError, CRSError) as error:
             raise self._unusable("is damaged, or is not a GeoTIFF") from error

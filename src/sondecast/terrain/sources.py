@@ -1,4 +1,4 @@
-"""The four data sets: where they are, and whom to credit."""
+"""The data sets: where they are, and whom to credit."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,16 @@ GLO30 = Source(
     30,
     "Copernicus DEM licence",
     "produced using Copernicus WorldDEM-30 © DLR e.V. 2010-2014 and © Airbus Defence and Space "
+    "GmbH 2014-2018 provided under COPERNICUS by the European Union and ESA; all rights reserved",
+    "https://registry.opendata.aws/copernicus-dem/",
+)
+GLO90 = Source(
+    "glo90",
+    "Copernicus GLO-90 DEM",
+    "surfaceModel",
+    90,
+    "Copernicus DEM licence",
+    "produced using Copernicus WorldDEM-90 © DLR e.V. 2010-2014 and © Airbus Defence and Space "
     "GmbH 2014-2018 provided under COPERNICUS by the European Union and ESA; all rights reserved",
     "https://registry.opendata.aws/copernicus-dem/",
 )
@@ -82,6 +92,13 @@ _GLO30_NAME = "Copernicus_DSM_COG_10_{lat}_00_{lon}_00_DEM"
 HEIGHT_TILES = TileSet(
     GLO30,
     f"https://copernicus-dem-30m.s3.eu-central-1.amazonaws.com/{_GLO30_NAME}/{_GLO30_NAME}.tif",
+    degrees=1,
+    void_value=float("nan"),
+)
+_GLO90_NAME = "Copernicus_DSM_COG_30_{lat}_00_{lon}_00_DEM"
+PATH_TILES = TileSet(
+    GLO90,
+    f"https://copernicus-dem-90m.s3.amazonaws.com/{_GLO90_NAME}/{_GLO90_NAME}.tif",
     degrees=1,
     void_value=float("nan"),
 )

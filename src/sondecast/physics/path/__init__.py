@@ -1,0 +1,44 @@
+"""What the ground and the air between two stations do to a signal. Losses are in dB::
+
+    circle = GreatCircle((44.27, -71.6), (44.27, -71.0))     # length_km, bearings_deg, at(km)
+    link = Link(profile, heights_m=(10, 10), frequency_ghz=10.368)   # see terrain.profiles
+    sight(link, lapse_n_per_km=40)             # the verdict, the tightest spot and both horizons
+    standard_losses(link, lapse_n_per_km=40)   # ITU-R P.452: free space, diffraction, troposcatter
+    weather_losses(link, summary)              # every mechanism, from columns along the path
+    rain_scatter(link, echoes, 40, gas_db_per_km)            # by way of the best echo
+
+``summary`` is a ``physics.radio.Summary`` of columns evenly spaced from end to end, such as those
+at ``circle.spaced(3)``. Each column's rain counts for its whole step, so keep to the model's own
+spacing. The echoes are that same rain's, unless a radar's are given:
+``Echoes.around(circle, lats, lons, dbz)``. ``chart.path_profile`` draws a link, and ``budget``
+turns a loss into a margin.
+
+A mechanism that cannot carry the signal has a loss of ``None``, never a large number.
+"""
+
+from sondecast.physics.path.geometry import GreatCircle, distance_km
+from sondecast.physics.path.link import Link, Polarisation, Profile
+from sondecast.physics.path.losses import StandardLosses, standard_losses
+from sondecast.physics.path.scatter import Echoes, RainScatter, rain_scatter
+from sondecast.physics.path.sightline import Horizon, Sight, Verdict, sight
+from sondecast.physics.path.weather import Mechanism, WeatherLosses, weather_losses
+
+__all__ = [
+    "Echoes",
+    "GreatCircle",
+    "Horizon",
+    "Link",
+    "Mechanism",
+    "Polarisation",
+    "Profile",
+    "RainScatter",
+    "Sight",
+    "StandardLosses",
+    "Verdict",
+    "WeatherLosses",
+    "distance_km",
+    "rain_scatter",
+    "sight",
+    "standard_losses",
+    "weather_losses",
+]

@@ -1,0 +1,96 @@
+"""The losses of Recommendation ITU-R P.452-18 that need no weather but refractivity."""
+
+import math
+from dataclasses import dataclass
+from math import log10
+
+import numpy as np
+
+from sondecast.physics.path.diffraction import diffraction
+from sondecast.physics.path.link import Link, radius_km
+from sondecast.physics.path.sightline import sight
+from sondecast.physics.radio.gases import gas_db_per_km
+from sondecast.physics.radio.refractivity import vapour_from_density_hpa
+from sondecast.physics.radio.scoring import (
+    MOISTURE_DB_PER_N,
+    STANDARD_LAPSE_N_PER_KM,
+    STANDARD_N,
+    STANDARD_TEMPERATURE_K,
+    STANDARD_VAPOUR_GM3,
+)
+
+VALID_GHZ = (0.1, 50.0)
+"""Beyond these, the Recommendation's diffraction and troposcatter are extrapolated."""
+
+_DRY_HPA = 1013.0
+_SEA_ADDS_GM3, _SCATTER_VAPOUR_GM3 = 2.5, 3.0
+
+
+@dataclass(frozen=True)
+class StandardLosses:
+    free_space_db: float
+    """Lbfsg, which includes the gases."""
+    diffraction_db: float
+    """Ld50, on top of free space."""
+    spherical_diffraction_db: float
+    """Ldsph: what a smooth Earth alone would add to free space."""
+    troposcatter_db: float
+    """Lbs: a whole loss, with its own gases."""
+
+    @property
+    def direct_db(self) -> float:
+        """The whole loss of the ray that goes straight or is diffracted."""
+        return self.free_space_db + self.diffraction_db
+
+
+def standard_losses(
+    link: Link,
+    lapse_n_per_km: float = STANDARD_LAPSE_N_PER_KM,
+    sea_level_n: float = STANDARD_N,
+    time_percent: float = 50,
+) -> StandardLosses:
+    """At 1013 hPa and 15 °C. Troposcatter's loss is not exceeded for ``time_percent``, up to 50."""
+    ghz, profile = link.frequency_ghz, link.profile
+    vapour_gm3 = STANDARD_VAPOUR_GM3 + _SEA_ADDS_GM3 * profile.sea_fraction
+    bent = diffraction(link, radius_km(lapse_n_per_km))
+    angle_mrad = sight(link, lapse_n_per_km).scatter_angle_mrad
+    return StandardLosses(
+        free_space_db=spreading_db(link) + slant_km(link) * _gas_db_per_km(ghz, vapour_gm3),
+        diffraction_db=bent.total_db,
+        spherical_diffraction_db=bent.spherical_db,
+        troposcatter_db=troposcatter_db(link, angle_mrad, sea_level_n, time_percent)
+        + profile.length_km * _gas_db_per_km(ghz, _SCATTER_VAPOUR_GM3),
+    )
+
+
+def slant_km(link: Link) -> float:
+    first_m, last_m = link.altitudes_m
+    return math.hypot(link.profile.length_km, (first_m - last_m) / 1000)
+
+
+def spreading_db(link: Link) -> float:
+    """§4.1, without the gases."""
+    return 92.4 + 20 * log10(link.frequency_ghz * slant_km(link))
+
+
+def troposcatter_db(
+    link: Link, scatter_angle_mrad: float, sea_level_n: float, time_percent: float = 50
+) -> float:
+    """§4.3, without the gases."""
+    ghz = link.frequency_ghz
+    return (
+        190
+        + 25 * log10(ghz)
+        - 2.5 * log10(ghz / 2) ** 2
+        + 20 * log10(link.profile.length_km)
+        + 0.573 * scatter_angle_mrad
+        - MOISTURE_DB_PER_N * sea_level_n
+        + 0.051 * math.exp(0.055 * sum(link.gains_dbi))
+        - 10.1 * math.pow(log10(50 / time_percent), 0.7)
+    )
+
+
+def _gas_db_per_km(frequency_ghz: float, vapour_gm3: float) -> float:
+    temperature_k = np.array(STANDARD_TEMPERATURE_K)
+    vapour_hpa = vapour_from_density_hpa(np.array(vapour_gm3), temperature_k)
+    return float(gas_db_per_km(frequency_ghz, np.array(_DRY_HPA), temperature_k, vapour_hpa))

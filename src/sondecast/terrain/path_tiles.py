@@ -1,0 +1,86 @@
+"""Heights from Copernicus GLO-90, whose tiles are fetched whole and cached."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.terrain.errors import TerrainError
+from sondecast.terrain.height_grid import tile_grid
+from sondecast.terrain.sources import PATH_TILES
+from sondecast.terrain.tile_cache import TileCache
+from sondecast.wire import AbsentError, Client, ContentError, Session
+
+_AT_ONCE = 4
+_LARGEST_TILE_BYTES = 16 * 2**20
+# A tile's last row and column lie a whole pixel short of its south and east edges.
+_REACH_PIXELS = 1.001
+
+
+class TileHeights(NamedTuple):
+    heights_m: Floats
+    """NaN where there is no tile."""
+    is_synthetic: bool = False
+
+
+def tile_corners(lats: Floats, lons: Floats) -> Floats:
+    """``[place, 2]``: the south and west of each place's tile, which owns its north-west edges."""
+    return np.stack([np.maximum(np.ceil(lats) - 1, -90), np.floor(lons)], axis=1)
+
+
+def tile_heights(client: Client, cache: TileCache, lats: Floats, lons: Floats) -> TileHeights:
+    corners, owners = np.unique(tile_corners(lats, lons), axis=0, return_inverse=True)
+    members = [np.flatnonzero(owners == index) for index in range(len(corners))]
+    heights_m, is_synthetic = np.empty(len(lats)), False
+    with client.session() as session, ThreadPoolExecutor(_AT_ONCE) as pool:
+
+        def read(corner: Floats, places: Floats) -> TileHeights:
+            url = PATH_TILES.tile_url(int(corner[0]), int(corner[1]))
+            return _from_tile(client, session, cache, url, *places)
+
+        parts = pool.map(read, corners, (np.array([lats[at], lons[at]]) for at in members))
+        try:
+            for at, part in zip(members, parts, strict=True):
+                heights_m[at], is_synthetic = part.heights_m, is_synthetic or part.is_synthetic
+        except BaseException:
+            session.cancel()  # One failure is the answer, so the other tiles need not be awaited.
+            raise
+    return TileHeights(heights_m, is_synthetic)
+
+
+def _from_tile(
+    client: Client, session: Session, cache: TileCache, url: str, lats: Floats, lons: Floats
+) -> TileHeights:
+    # Each mirror has its own copies, so that an imitation's ground never passes for the real one.
+    origin = blake2b(session.address(url).encode(errors="replace"), digest_size=4).hexdigest()
+    name, no_tile = f"{origin}-{url.rpartition('/')[2]}", TileHeights(np.full(len(lats), np.nan))
+
+    def accept(content: bytes) -> TileHeights:
+        try:
+            found = _sampled(content, lats, lons)
+        except TerrainError as error:
+            raise ContentError(str(error)) from error
+        cache.put(name, content)
+        return found
+
+    if (kept := cache.get(name)) is not None:
+        with suppress(TerrainError):
+            return _sampled(kept, lats, lons) if kept else no_tile
+    try:
+        return session.get(url, accept, limit_bytes=_LARGEST_TILE_BYTES)
+    except AbsentError:
+        if not isinstance(client.mirror, Path):
+            cache.put(name, b"")
+        return no_tile
+
+
+def _sampled(content: bytes, lats: Floats, lons: Floats) -> TileHeights:
+    with tile_grid(content) as grid:
+        heights_m = grid.heights_m(lats, lons, _REACH_PIXELS)
+    if np.isnan(heights_m).any():
+        raise TerrainError("the tile has no heights for a part of its own square")
+    return TileHeights(heights_m, grid.is_synthetic)

@@ -1,0 +1,130 @@
+"""The ground along a radio path: from the user's own files where they reach, else Copernicus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sondecast.columns import Floats
+from sondecast.config import Config
+from sondecast.errors import InputError
+from sondecast.physics.path import GreatCircle, Profile
+from sondecast.terrain.height_grid import DRIVERS, own_grid
+from sondecast.terrain.path_tiles import tile_heights
+from sondecast.terrain.sources import GLO90
+from sondecast.terrain.tile_cache import TileCache
+from sondecast.wire import Client
+
+SHORTEST_KM, LONGEST_KM = 0.05, 3000.0
+STEP_KM = 0.06
+"""Finer than the tiles' 90 m, so that no ridge falls between two points."""
+
+_FEWEST_POINTS = 101
+_LONGEST_BRIDGE_KM = 1.0
+
+
+@dataclass(frozen=True)
+class Ground:
+    profile: Profile
+    sources: tuple[str, ...]
+    """Names of data sets and files, without their folders."""
+    credits: tuple[str, ...] = ()
+    """What a licence asks to be shown with the profile."""
+    notes: tuple[str, ...] = ()
+    """Sentences on what had to be assumed."""
+    untiled_km: float = 0.0
+    """Taken as sea because no tile exists. If this is the whole path, suspect the mirror."""
+    synthetic: bool = False
+
+
+def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
+    if circle.length_km < SHORTEST_KM:
+        raise InputError(
+            "the two ends are at the same place; give longer locators, or LAT,LON, "
+            f"at least {1000 * SHORTEST_KM:.0f} m apart"
+        )
+    if circle.length_km > longest_km:
+        raise InputError(
+            f"the path is {circle.length_km:,.0f} km long, and the limit is {longest_km:,.0f} km"
+        )
+
+
+class Relief:
+    """``own`` are GeoTIFF or ``.hgt`` files, or folders of them. The first with a height wins."""
+
+    def __init__(self, client: Client, cache: TileCache, own: Sequence[Path] = ()) -> None:
+        self._client, self._cache, self._own = client, cache, own
+
+    @classmethod
+    def of(cls, config: Config, client: Client, own: Sequence[Path] = ()) -> Self:
+        """With the settings' cache, and with their own files after those given."""
+        folder = Path(config.state).expanduser() / "elevation"
+        cache = TileCache(folder, config.paths.tile_cache_mib * 2**20)
+        return cls(client, cache, [*own, *map(Path, config.paths.terrain)])
+
+    def between(self, circle: GreatCircle) -> Ground:
+        """Raises ``InputError`` for a path out of bounds or a bad file, and ``wire.FetchError``."""
+        check_length(circle)
+        km = circle.steps_km(STEP_KM, _FEWEST_POINTS)
+        (lats, lons), step_km = circle.at(km), float(km[1])
+        ground_m, sources = self._own_heights_m(lats, lons)
+        notes = []
+        if (is_void := _short_gaps(km, ground_m)).any():
+            is_known = ~np.isnan(ground_m)
+            ground_m[is_void] = np.interp(km[is_void], km[is_known], ground_m[is_known])
+            void_m = 1000 * step_km * is_void.sum()
+            notes.append(f"Voids in the terrain files, {void_m:,.0f} m in all, are bridged.")
+        if not (is_lacking := np.isnan(ground_m)).any():
+            return Ground(Profile.bare(km, ground_m), tuple(sources), notes=tuple(notes))
+        tiles = tile_heights(self._client, self._cache, lats[is_lacking], lons[is_lacking])
+        ground_m[is_lacking] = tiles.heights_m
+        untiled_km = float(np.trapezoid(np.isnan(ground_m).astype(float), km))
+        if np.isnan(ground_m).all():
+            notes.append(
+                "No elevation tile exists anywhere on this path, so all of it is taken as sea. "
+                "If it is land, check the places and any mirror."
+            )
+        elif untiled_km:
+            notes.append(f"{untiled_km:,.1f} km have no elevation tile, and are taken as sea.")
+        return Ground(
+            profile=Profile.bare(km, np.nan_to_num(ground_m)),
+            sources=(*sources, "made-up ground" if tiles.is_synthetic else GLO90.product),
+            credits=() if tiles.is_synthetic else (GLO90.attribution,),
+            notes=tuple(notes),
+            untiled_km=untiled_km,
+            synthetic=tiles.is_synthetic,
+        )
+
+    def _own_heights_m(self, lats: Floats, lons: Floats) -> tuple[Floats, list[str]]:
+        ground_m, used = np.full(len(lats), np.nan), []
+        for path in _files(self._own):
+            if not (is_lacking := np.isnan(ground_m)).any():
+                break
+            with own_grid(path) as grid:
+                ground_m[is_lacking] = grid.heights_m(lats[is_lacking], lons[is_lacking])
+            if not np.isnan(ground_m[is_lacking]).all():
+                used.append(path.name)
+        return ground_m, used
+
+
+def _files(places: Sequence[Path]) -> Iterator[Path]:
+    for place in places:
+        if not place.is_dir():
+            yield place
+        elif found := sorted(
+            path for path in place.glob("[!.]*") if path.suffix.lower() in DRIVERS
+        ):
+            yield from found
+        else:
+            raise InputError(f"{place} holds no .tif or .hgt file")
+
+
+def _short_gaps(km: Floats, ground_m: Floats) -> NDArray[np.bool_]:
+    """SRTM has small voids on steep slopes, which should not call for a download."""
+    is_void = np.isnan(ground_m)
+    before_km = np.maximum.accumulate(np.where(is_void, -np.inf, km))
+    after_km = np.minimum.accumulate(np.where(is_void, np.inf, km)[::-1])[::-1]
+    return np.asarray(is_void & (after_km - before_km <= _LONGEST_BRIDGE_KM))
