@@ -99,7 +99,7 @@ def test_after_downtime_it_starts_from_the_newest_run_and_then_takes_each_new_on
 
 def test_cancelling_kills_the_process_and_the_chain_is_mended(service):
     service.configure(retry_seconds=600)
-    service.server.inject(faults.stalled, "wrfnatf01")
+    service.server.inject(faults.stalled, f"t{service.run:%H}z.wrfnatf01")
     worker = service.start()
     service.until(lambda: service.fetched()[1])
     processes = children(worker)

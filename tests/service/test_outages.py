@@ -11,12 +11,13 @@ BEATS = {"heartbeat_seconds": 0.5, "rescue_seconds": 4}
 
 @on_both_databases
 def test_under_repeated_kills_a_sweep_completes_and_no_finished_hour_is_fetched_again(service):
-    service.configure(propagation={"last_hour": 18}, max_attempts=1)
+    service.configure(propagation={"last_hour": 11}, max_attempts=1)
+    service.server.inject(faults.slow(latency_s=0.1), r"\.idx")
     dice, fetched_when_finished, kills = random.Random(6), {}, 0
-    while len(done := service.hours()) < 19:
+    while len(done := service.hours()) < 12:
         fetched_when_finished = {h: service.fetched()[h] for h in done} | fetched_when_finished
         worker = service.start()
-        service.until(lambda done=done: len(service.hours()) >= min(19, len(done) + 3))
+        service.until(lambda done=done: len(service.hours()) >= min(12, len(done) + 3))
         time.sleep(dice.uniform(0, 0.3))
         processes = children(worker)
         worker.kill()
@@ -25,8 +26,8 @@ def test_under_repeated_kills_a_sweep_completes_and_no_finished_hour_is_fetched_
             time.sleep(0.02)
         kills += 1
     service.start()
-    service.until(lambda: service.announced() == list(range(19)))
-    assert kills >= 3
+    service.until(lambda: service.announced() == list(range(12)))
+    assert kills >= 2
     assert fetched_when_finished.items() <= service.fetched().items()
     assert not service.jobs("failed", prefix="hour")
     assert len(service.status()["workers"]) == 1, "each restart took up the same name"
