@@ -13,7 +13,7 @@ from sondecast.web.backend import Backend
 log = logging.getLogger(__name__)
 
 # Each look at a bucket is a paid request for every model.
-_BUCKET_LOOK_S = 10
+BUCKET_LOOK_S = 10
 # A job writes its manifest, and then its event.
 _WAIT_FOR_EVENT_S = 3
 
@@ -39,7 +39,7 @@ class ChangeWatch:
         """What has changed since the last call. The first call only looks."""
         logged, now_s = self._logged(), time.monotonic()
         if logged or now_s >= self._next_look_s:
-            self._next_look_s = now_s + _BUCKET_LOOK_S * is_bucket(self._backend.output)
+            self._next_look_s = now_s + BUCKET_LOOK_S * is_bucket(self._backend.output)
             due_s = now_s + _WAIT_FOR_EVENT_S * (self._last_event_id is not None)
             try:
                 self._unannounced = dict.fromkeys(self._rewritten(), due_s) | self._unannounced

@@ -12,7 +12,7 @@ from sondecast.web.failures import without_location
 from sondecast.web.memo import Memo
 from sondecast.web.openapi import answers
 from sondecast.web.responses import as_json
-from sondecast.web.sections import Section
+from sondecast.web.sections import Page, Section
 
 router = APIRouter(tags=["Service"])
 
@@ -64,4 +64,10 @@ def health(backend: Served) -> Response:
     return Response(msgspec.json.encode(Health("ok", __version__)), media_type="application/json")
 
 
-SECTION = Section(router=router)
+SECTION = Section(
+    pages=(
+        Page(name="status", path="status/", title="Status", tab="Status", needs_server=True),
+        Page(name="reference", path="api/", title="API", needs_server=True),
+    ),
+    router=router,
+)

@@ -1,5 +1,6 @@
 """The wind against the launch's limits and the pilot's own."""
 
+from copy import copy
 from typing import Literal
 
 import numpy as np
@@ -84,6 +85,13 @@ def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
     reason = sentences(*said or ["No wind limits are set for this launch, so none were checked"])
     limits = WindLimits(within=within, exceeded=exceeded, unchecked=unchecked, reason=reason)
     return limits, exceedances
+
+
+def outside_limits(day: Situation) -> Flags:
+    """At every step of the daytime, though the findings judge only the thermal windows."""
+    whole_day = copy(day)
+    whole_day.judged = day.daytime
+    return day.within(*(span for each in wind_limits(whole_day)[1] for span in each.spans))
 
 
 def _lowest(*limits_mps: float | None) -> float | None:

@@ -43,6 +43,7 @@ class StepValues(Record, frozen=True, kw_only=True):
 
     at: datetime
     in_window: bool
+    outside_limits: bool
     thermal_mps: float | None
     top_m: float | None
     cloud_base_m: float | None
@@ -103,6 +104,7 @@ def day_findings(
         hint = f"choose from {choices}" if choices else "build more steps"
         raise InputError(f"the profile has no daytime hours on {day}; {hint}")
     situation = Situation(profile, calendar, day, site, options or FindingOptions())
+    outside, daytime = limits.outside_limits(situation), np.flatnonzero(situation.daytime).tolist()
     return DayFindings(
         model=profile.model,
         reference_time=profile.run.reference_time.astimezone(UTC),
@@ -113,7 +115,7 @@ def day_findings(
         model_ground_m=situation.ground_m,
         sink_mps=situation.sink_mps,
         findings=_findings(situation),
-        steps=[_values(situation, step) for step in np.flatnonzero(situation.daytime).tolist()],
+        steps=[_values(situation, step, bool(outside[step])) for step in daytime],
     )
 
 
@@ -143,10 +145,11 @@ def _findings(day: Situation) -> list[AnyFinding]:
     return [finding for finding in found if finding is not None]
 
 
-def _values(day: Situation, step: int) -> StepValues:
+def _values(day: Situation, step: int, is_outside_limits: bool) -> StepValues:
     return StepValues(
         at=day.at[step],
         in_window=bool(day.in_window[step]),
+        outside_limits=is_outside_limits,
         thermal_mps=known(day.thermal_mps[step]),
         top_m=known(day.top_m[step]),
         cloud_base_m=known(day.cloud_base.p50_m[step]),

@@ -29,6 +29,12 @@ export function refill(element, ...children) {
   }
 }
 
+/** The room inside an element's padding. */
+export function innerWidthPx(element) {
+  const { paddingLeft, paddingRight } = getComputedStyle(element);
+  return element.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
+}
+
 export function byId(id) {
   return document.getElementById(id);
 }

@@ -29,7 +29,10 @@ export async function fetchJson(url) {
   try {
     return JSON.parse(text);
   } catch {
-    throw new FetchError("The answer was not forecast data. Is this network asking you to sign in?", 0);
+    throw new FetchError(
+      "The answer was not forecast data. Is this network asking you to sign in?",
+      0,
+    );
   }
 }
 
@@ -60,7 +63,10 @@ export function latestOnly() {
 
 export function showLoading(element, what) {
   const spinner = h("span", { class: "spinner" });
-  fill(element, h("div", { class: "state", role: "status" }, spinner, h("p", {}, `Loading ${what}…`)));
+  fill(
+    element,
+    h("div", { class: "state", role: "status" }, spinner, h("p", {}, `Loading ${what}…`)),
+  );
 }
 
 export function showEmpty(element, title, ...advice) {

@@ -5,9 +5,31 @@ import { linkedPreferences, onPreferenceChange, preference, setPreference } from
 import { address } from "./site.js";
 
 const SETTINGS = [
-  ["units", "Units", [["metric", "m, km/h"], ["imperial", "ft, mph"]]],
-  ["clock", "Clock", [["local", "Local time"], ["utc", "UTC"]]],
-  ["theme", "Theme", [["auto", "Automatic"], ["light", "Light"], ["dark", "Dark"]]],
+  [
+    "units",
+    "Units",
+    [
+      ["metric", "m, km/h"],
+      ["imperial", "ft, mph"],
+    ],
+  ],
+  [
+    "clock",
+    "Clock",
+    [
+      ["local", "Local time"],
+      ["utc", "UTC"],
+    ],
+  ],
+  [
+    "theme",
+    "Theme",
+    [
+      ["auto", "Automatic"],
+      ["light", "Light"],
+      ["dark", "Dark"],
+    ],
+  ],
 ];
 
 function openSettings() {

@@ -1,0 +1,16 @@
+"""The launch board, the launches' pages and the guide."""
+
+from sondecast.web.sections import Page, Section
+from sondecast.web.soaring.board import warm_board
+from sondecast.web.soaring.export import export_soaring
+from sondecast.web.soaring.routes import router
+
+_SHARED_STYLES = ("soaring/parts.css",)
+_BOARD = Page(name="board", path="", title="Launches", tab="Launches", styles=_SHARED_STYLES)
+_LAUNCH = Page(
+    name="launch", path="launch/", title="Launch", styles=(*_SHARED_STYLES, "launch/plots.css")
+)
+_GUIDE = Page(name="guide", path="guide/", title="Guide", tab="Guide", styles=_SHARED_STYLES)
+
+SECTION = Section(pages=(_BOARD, _LAUNCH), router=router, export=export_soaring, warm=warm_board)
+GUIDE_SECTION = Section(pages=(_GUIDE,))

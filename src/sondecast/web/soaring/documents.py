@@ -1,0 +1,186 @@
+"""What the API says of launches. Numbers are SI, heights above sea level, and null is absent."""
+
+from datetime import date, datetime
+
+from sondecast.soaring.findings import ModelAgreement, Span
+from sondecast.soaring.findings.finding import Record
+from sondecast.soaring.findings.limits import Quantity
+from sondecast.soaring.findings.thermals import Limit
+
+
+class Launch(Record, frozen=True, kw_only=True):
+    slug: str
+    name: str
+    latitude: float | None = None
+    longitude: float | None = None
+    time_zone: str | None = None
+    height_m: float | None = None
+    wind_sectors: tuple[tuple[float, float], ...] = ()
+    max_wind_mps: float | None = None
+    max_gust_mps: float | None = None
+
+
+class Run(Record, frozen=True, kw_only=True):
+    """It is late from `delayedAt`, and stale from `staleAt`."""
+
+    model: str
+    label: str
+    reference_time: datetime
+    delayed_at: datetime
+    stale_at: datetime
+
+
+class Calendar(Record, frozen=True, kw_only=True):
+    days: list[date]
+    """Those with a forecast, on the launches' own clocks."""
+    utc_offset_minutes: int
+    """Of the launch or, for the board, of most launches."""
+    synthetic: bool
+    problems: list[str]
+
+
+class BoardIndex(Calendar, frozen=True, kw_only=True):
+    runs: list[Run]
+
+
+class LaunchIndex(Calendar, frozen=True, kw_only=True):
+    launch: Launch
+
+
+class Step(Record, frozen=True, kw_only=True):
+    at: datetime
+    in_window: bool
+    outside_limits: bool
+    thermal_mps: float | None
+    top_m: float | None
+    wind_mps: float | None
+    wind_from_deg: float | None
+
+
+class Outline(Record, frozen=True, kw_only=True):
+    """One model's day in brief. Peaks are of the thermal windows, if there are any."""
+
+    model: str
+    reference_time: datetime
+    has_thermals: bool | None
+    windows: list[Span]
+    may_start_earlier: bool
+    may_end_later: bool
+    best: Span | None
+    thermal_mps: float | None
+    top_m: float | None
+    top_limit: Limit | None
+    wind_mps: float | None
+    wind_from_deg: float | None
+    wind_is_at_launch_height: bool
+    gust_mps: float | None
+    limits_within: list[Quantity]
+    limits_exceeded: list[Quantity]
+    limits_unchecked: list[Quantity]
+    hazards: list[str]
+    remarks: list[str]
+    model_ground_m: float
+    daytime: Span
+    """07:00 to 21:00 at the launch."""
+    step_hours: float
+    steps: list[Step]
+
+
+class BoardRow(Record, frozen=True, kw_only=True):
+    """`outline` is the lead model's, and null when no model covers the day."""
+
+    launch: Launch
+    outline: Outline | None = None
+    run: Run | None = None
+    second_opinions: list[str] = []  # noqa: RUF012
+    reasons: list[str] = []  # noqa: RUF012
+    is_torn: bool = False
+
+
+class Board(Record, frozen=True, kw_only=True):
+    day: date
+    rows: list[BoardRow]
+    synthetic: bool
+    problems: list[str]
+
+
+class Level(Record, frozen=True, kw_only=True):
+    height_m: float
+    temperature_c: float | None
+    dew_point_c: float | None
+    wind_mps: float | None
+    wind_from_deg: float | None
+
+
+Percentiles = tuple[float | None, float | None, float | None, float | None]
+
+
+class Hour(Record, frozen=True, kw_only=True):
+    """An ensemble's values are medians, and its spreads the percentiles 10, 25, 75 and 90."""
+
+    at: datetime
+    thermal_mps: float | None
+    top_m: float | None
+    cloud_base_m: float | None
+    wind_mps: float | None
+    wind_from_deg: float | None
+    gust_mps: float | None
+    cloud_percent: float | None
+    rain_mm_hr: float | None
+    cape_jkg: float | None
+    members_with_lift: int | None
+    spreads: dict[str, Percentiles]
+    levels: list[Level]
+    """From the model's ground up."""
+
+
+class Reason(Record, frozen=True, kw_only=True):
+    kind: str
+    text: str
+
+
+class Fact(Record, frozen=True, kw_only=True):
+    title: str
+    value: str
+    detail: str
+    stands_out: bool
+
+
+class ModelDay(Record, frozen=True, kw_only=True):
+    run: Run
+    is_torn: bool
+    """The profile is of another run than the model's manifest."""
+    is_earlier_run: bool
+    members: int | None
+    headline: str
+    alert: str
+    warnings: list[str]
+    facts: list[Fact]
+    outline: Outline
+    reasons: list[Reason]
+    hours: list[Hour]
+
+
+class LaunchDay(Record, frozen=True, kw_only=True):
+    day: date
+    sink_mps: float
+    synthetic: bool
+    models: list[ModelDay]
+    """The lead model first."""
+    agreement: ModelAgreement
+    second_opinions: list[str]
+
+
+class EarlierRuns(Record, frozen=True, kw_only=True):
+    runs: list[Outline]
+    """Newest first, the published one included."""
+
+
+class Lesson(Record, frozen=True, kw_only=True):
+    id: str
+    title: str
+    text: str
+
+
+class Guide(Record, frozen=True, kw_only=True):
+    lessons: list[Lesson]

@@ -1,0 +1,114 @@
+"""The soaring forecasts as they stand between two publications, and what was made from them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta, tzinfo
+from functools import cached_property
+from pathlib import Path
+
+from sondecast.config import Config
+from sondecast.contract.profile import Profile
+from sondecast.day.forecast import is_synthetic
+from sondecast.errors import InputError, describe
+from sondecast.reader import Reader
+from sondecast.sites import Site, configured_sites
+from sondecast.soaring.findings import ModelFacts
+from sondecast.soaring.findings.coverage import Calendar
+from sondecast.soaring.outlook import is_sound, launch_site
+from sondecast.soaring.published import NoForecastError, Published
+from sondecast.web.backend import Backend
+from sondecast.web.failures import without_location
+from sondecast.web.memo import Memo
+from sondecast.web.soaring.source import Kept, TreeSource
+
+_MOST_PROBLEMS = 10
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """A launch, and its profile from each model. There is at least one."""
+
+    site: Site
+    profiles: list[Profile]
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        return Calendar(self.profiles[0], self.site).day_zone
+
+    @property
+    def days(self) -> list[date]:
+        return sorted({day for each in self.profiles for day in Calendar(each, self.site).steps})
+
+    @property
+    def is_synthetic(self) -> bool:
+        return any(map(is_synthetic, self.profiles))
+
+    def utc_offset_minutes(self, now: datetime) -> int:
+        return (now.astimezone(self.zone).utcoffset() or timedelta()) // timedelta(minutes=1)
+
+
+class Edition:
+    def __init__(self, backend: Backend, tags: dict[str, str], kept: Kept | None) -> None:
+        self.source = TreeSource(backend.files, tags, kept)
+        self.reader = Reader("data", retry_pause_s=0, source=self.source)
+        self.boards: Memo[bytes] = Memo(24)
+        self.answers: Memo[bytes] = Memo(192)
+        self.published: Published | None = None
+        self._problems: list[str] = []
+        try:
+            self.published = Published(self.reader)
+        except NoForecastError as error:
+            self._problems += [line.strip() for line in str(error).splitlines()[1:]]
+        self.catalogue = self.published.catalogue if self.published else {}
+        self.other_folders = sorted(
+            tags.keys() - (self.published.manifests if self.published else ())
+        )
+        """Those of smoke and of measurements."""
+        self.listed = {site.slug: site for site in self._launch_list(backend)}
+        built = self.published.names() if self.published else {}
+        self.names = built | {slug: site.name for slug, site in self.listed.items()}
+        # A launch's profiles take a megabyte or so, so the board does not keep them.
+        self._recent: Memo[Forecasts | None] = Memo(16)
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self._problems, *(self.published.problems if self.published else ())]
+
+    def shown_problems(self, slug: str | None = None) -> list[str]:
+        """A torn pair is marked where it is shown, so it is not repeated here."""
+        found = [each for each in self.problems if " is torn: " not in each]
+        if slug:
+            found = [each for each in found if "/sites/" not in each or f"/{slug}.json" in each]
+        return found[:_MOST_PROBLEMS]
+
+    def facts(self, model: str) -> ModelFacts:
+        return self.catalogue.get(model, ModelFacts())
+
+    def is_torn(self, model: str, slug: str) -> bool:
+        return self.published is not None and (model, slug) in self.published.torn
+
+    def forecasts(self, slug: str) -> Forecasts | None:
+        return self._recent.get(slug, lambda: self.sound(self.read(slug)))
+
+    def read(self, slug: str) -> Forecasts | None:
+        """Unchecked: judging them may raise ``InputError``, and then ``sound`` is needed."""
+        if not (self.published and (profiles := self.published.profiles(slug))):
+            return None
+        site = launch_site(self.published, self.names[slug], self.listed.get(slug), profiles)
+        return Forecasts(site, profiles)
+
+    def sound(self, found: Forecasts | None) -> Forecasts | None:
+        if not (found and self.published):
+            return None
+        usable = [each for each in found.profiles if is_sound(self.published, each, found.site)]
+        return Forecasts(found.site, usable) if usable else None
+
+    def _launch_list(self, backend: Backend) -> list[Site]:
+        config = backend.config
+        if config.sites == Config().sites and not Path(config.sites).exists():
+            return []
+        try:
+            return configured_sites(config)
+        except (InputError, OSError) as error:
+            cause = without_location(describe(error), backend)
+            self._problems.append(f"the launch list's limits are not applied: {cause}")
+            return []

@@ -1,0 +1,100 @@
+"""Findings, picked and named for the API. Nothing is worked out here."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+
+from sondecast.chart.captions import model_name
+from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS
+from sondecast.feeds import FEEDS
+from sondecast.sites import Site
+from sondecast.soaring import findings as found
+from sondecast.soaring.findings import DayFindings, ModelFacts, notes
+from sondecast.soaring.findings.finding import known
+from sondecast.soaring.findings.freshness import overdue_times
+from sondecast.web.soaring.documents import Launch, Outline, Run, Step
+
+
+def launch_of(site: Site) -> Launch:
+    return Launch(
+        slug=site.slug,
+        name=site.name,
+        latitude=site.latitude,
+        longitude=site.longitude,
+        time_zone=site.time_zone or None,
+        height_m=site.launch_height_m,
+        wind_sectors=site.wind_sectors,
+        max_wind_mps=site.max_wind_mps and known(site.max_wind_mps),
+        max_gust_mps=site.max_gust_mps and known(site.max_gust_mps),
+    )
+
+
+def run_of(model: str, reference_time: datetime, facts: ModelFacts) -> Run:
+    reference_time = reference_time.astimezone(UTC)
+    delayed_at, stale_at = overdue_times(reference_time, facts)
+    return Run(
+        model=model,
+        label=model_name(model),
+        reference_time=reference_time,
+        delayed_at=delayed_at,
+        stale_at=stale_at,
+    )
+
+
+def with_labels(text: str, day: found.LaunchDay) -> str:
+    """The findings name models by their slugs, and the pages by their labels."""
+    slugs = {report.model for report in day.models} & FEEDS.keys()
+    return re.sub(
+        r"[\w-]+", lambda word: model_name(word[0]) if word[0] in slugs else word[0], text
+    )
+
+
+def second_opinions(day: found.LaunchDay) -> list[str]:
+    return [with_labels(each, day) for each in notes.second_opinions(day)]
+
+
+def outline_of(report: DayFindings, zone: tzinfo) -> Outline:
+    start, end = (
+        datetime.combine(report.day, clock, zone).astimezone(report.steps[0].at.tzinfo)
+        for clock in (DAYTIME_STARTS, DAYTIME_ENDS)
+    )
+    windows, best = report.every(found.ThermalWindow), report.first(found.BestHours)
+    highest = max(report.every(found.LiftCeiling), key=lambda it: it.top_m.value, default=None)
+    wind, limits = report.first(found.WindSummary), report.first(found.WindLimits)
+    wind_mps = wind.wind_mps.value if wind and wind.wind_mps else None
+    gust_mps = wind.gust_mps.value if wind and wind.gust_mps else None
+    return Outline(
+        model=report.model,
+        reference_time=report.reference_time,
+        has_thermals=report.has_thermals,
+        windows=[window.span for window in windows],
+        may_start_earlier=bool(windows) and windows[0].open_start,
+        may_end_later=bool(windows) and windows[-1].open_end,
+        best=best.span if best else None,
+        thermal_mps=max((window.thermal_mps.value for window in windows), default=None),
+        top_m=highest.top_m.value if highest else None,
+        top_limit=highest.limit if highest else None,
+        wind_mps=wind_mps,
+        wind_from_deg=wind.wind_from_deg if wind else None,
+        wind_is_at_launch_height=bool(wind and wind.at_launch_height),
+        gust_mps=gust_mps,
+        limits_within=limits.within if limits else [],
+        limits_exceeded=limits.exceeded if limits else [],
+        limits_unchecked=limits.unchecked if limits else [],
+        hazards=notes.hazards(report),
+        remarks=notes.remarks(report, None),
+        model_ground_m=report.model_ground_m,
+        daytime=found.Span(start=start, end=end),
+        step_hours=report.step_hours,
+        steps=[
+            Step(
+                at=step.at,
+                in_window=step.in_window,
+                outside_limits=step.outside_limits,
+                thermal_mps=step.thermal_mps,
+                top_m=step.top_m and round(step.top_m),
+                wind_mps=step.wind_mps,
+                wind_from_deg=step.wind_from_deg,
+            )
+            for step in report.steps
+        ],
+    )

@@ -1,0 +1,182 @@
+// The launch board: every launch on one day.
+
+import { byId, fill, h, icon, refill } from "../shared/dom.js";
+import { onTick, onUpdate } from "../shared/events.js";
+import { dayName } from "../shared/format.js";
+import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
+import { onPreferenceChange, preference } from "../shared/preferences.js";
+import { markSynthetic } from "../shared/site.js";
+import { onViewChange, setView, viewValue } from "../shared/view.js";
+import { boardAddress, boardIndexAddress } from "../soaring/api.js";
+import { chosenDay, dayPicker, isPast, revealChoice } from "../soaring/days.js";
+import { STAR } from "../soaring/favourites.js";
+import { freshness, runChip } from "../soaring/runs.js";
+import { isWithinLimits, problemList } from "../soaring/wording.js";
+import { ORDERS, chosenRows, showsOnlyFavourites } from "./choosing.js";
+import { cardList } from "./list.js";
+import { stripKey } from "./strip.js";
+
+const FOLDED_MAP = "m9 4-6 2v14l6-2 6 2 6-2V4l-6 2zm0 0v14m6-12v14";
+const REDRAW_EVERY_MS = 600_000;
+
+const holder = byId("launches");
+const list = cardList(holder, () => showsOnlyFavourites() && showRows());
+const run = latestOnly();
+let index, board, loadedAddress, showPins, hasFailed, drawnMoment;
+
+async function fetchBoard(knownIndex) {
+  const found = knownIndex ?? (await fetchJson(boardIndexAddress()));
+  const day = chosenDay(found);
+  const url = found.days.includes(day) ? boardAddress(day) : null;
+  return { found, url, rows: url && (await fetchJson(url)) };
+}
+
+function load(knownIndex) {
+  if (!index) showLoading(holder, "the launches");
+  return run(fetchBoard(knownIndex), show, fail);
+}
+
+function loadAnother() {
+  holder.setAttribute("aria-busy", "true");
+  load(index);
+}
+
+function show({ found, url, rows }) {
+  const isSame = url === loadedAddress && JSON.stringify(rows) === JSON.stringify(board);
+  [index, loadedAddress, hasFailed] = [found, url, false];
+  holder.removeAttribute("aria-busy");
+  if (!isSame) [board, drawnMoment] = [rows, moment()];
+  markSynthetic((board ?? index).synthetic);
+  showFrame();
+  if (board && !isSame) list.update(board);
+  showRows();
+}
+
+/** A forecast that is on the screen stays there, with its age, while it cannot be renewed. */
+function fail(error) {
+  hasFailed = true;
+  holder.removeAttribute("aria-busy");
+  if (board && loadedAddress === boardAddress(chosenDay(index))) return;
+  board = null;
+  if (index) showFrame();
+  showFailure(holder, "the launches", error, () => load());
+}
+
+function showFrame() {
+  const day = chosenDay(index);
+  byId("tools").hidden = !board;
+  if (!board) byId("map-holder").hidden = true;
+  fill(byId("tally"));
+  byId("title").textContent = day
+    ? dayName(day, { weekday: "long", day: "numeric", month: "long" })
+    : "Launches";
+  const choose = (chosen) => {
+    setView({ day: chosen }, { push: true });
+    loadAnother();
+  };
+  refill(byId("days"), day && dayPicker(index, day, choose));
+  revealChoice(byId("days"));
+  const past =
+    board && isPast(index, day) && h("p", { class: "notice tone-bad" }, "This day has passed.");
+  fill(byId("notices"), past, problemList((board ?? index).problems));
+  showRuns();
+}
+
+function showRuns() {
+  const clock = preference("clock") === "utc" ? "UTC" : "each launch’s own";
+  const notes = h(
+    "p",
+    {},
+    `Heights are above sea level, for a sink rate of 1\u00a0m/s. Times are ${clock}.`,
+  );
+  const oldestFirst = (a, b) => Date.parse(a.staleAt) - Date.parse(b.staleAt);
+  fill(byId("runs"), [...index.runs].sort(oldestFirst).map(runChip));
+  fill(byId("foot"), board && [stripKey(), notes]);
+}
+
+function showRows() {
+  if (!board) return showNothing();
+  const rows = chosenRows(board.rows);
+  byId("only-favourites").setAttribute("aria-pressed", showsOnlyFavourites());
+  byId("tally").textContent = tally(rows);
+  showMap(rows);
+  if (rows.length) list.show(rows);
+  else if (viewValue("q"))
+    showEmpty(holder, "No launch matches", `None is called “${viewValue("q")}”.`);
+  else
+    showEmpty(holder, "No favourites yet", "Tap a launch’s star to keep it here, on this device.");
+}
+
+function showNothing() {
+  if (index.days.length)
+    showEmpty(holder, "No forecast for this day", "Choose one of the days above.");
+  else
+    showEmpty(
+      holder,
+      "No launch forecast yet",
+      "Launches appear here as soon as a model’s run is published.",
+    );
+}
+
+function tally(rows) {
+  const total = board.rows.length;
+  const soarable = rows.filter((row) => row.outline?.hasThermals);
+  const within = soarable.filter((row) => isWithinLimits(row.outline)).length;
+  const shown = `${rows.length < total ? `${rows.length} of ` : ""}${total} launch${total > 1 ? "es" : ""}`;
+  return `${shown} · ${soarable.length || "none"} with thermals${within ? `, ${within} within limits` : ""}`;
+}
+
+async function showMap(rows) {
+  const [isShown, { day }, map] = [viewValue("map") === "1", board, byId("map-holder")];
+  byId("show-map").setAttribute("aria-pressed", isShown);
+  map.hidden = !isShown;
+  if (!isShown) return;
+  if (!showPins) showLoading(map, "the map");
+  showPins ??= import("./pins.js").then(({ launchMap }) => launchMap(map));
+  const draw = await showPins.catch(() => null);
+  if (draw) draw(rows, day);
+  else showFailure(map, "the map", { message: "Check your signal." }, () => location.reload());
+}
+
+/** Differs whenever the clock has changed what the cards should say. */
+function moment() {
+  return [Math.floor(Date.now() / REDRAW_EVERY_MS), ...index.runs.map(freshness)].join();
+}
+
+function tick() {
+  if (!index) return hasFailed && load();
+  showRuns();
+  const isOvertaken = board && board.day !== chosenDay(index);
+  if (hasFailed || isOvertaken || board?.rows.some((row) => row.isTorn)) load();
+  if (!board || moment() === drawnMoment) return;
+  drawnMoment = moment();
+  showFrame();
+  list.update(board);
+  showRows();
+}
+
+function change(view) {
+  setView(view);
+  showRows();
+}
+
+function restoreTools() {
+  byId("search").value = viewValue("q") ?? "";
+  byId("sort").value = ORDERS.has(viewValue("sort")) ? viewValue("sort") : "";
+}
+
+byId("only-favourites").prepend(icon(STAR));
+byId("show-map").prepend(icon(FOLDED_MAP));
+byId("search").oninput = ({ target }) => change({ q: target.value });
+byId("sort").onchange = ({ target }) => change({ sort: target.value });
+byId("only-favourites").onclick = () =>
+  change({ only: showsOnlyFavourites() ? null : "favourites" });
+byId("show-map").onclick = () => change({ map: viewValue("map") === "1" ? null : "1" });
+onViewChange(() => {
+  restoreTools();
+  loadAnother();
+});
+onPreferenceChange((name) => name === "theme" || loadAnother());
+onTick(tick);
+restoreTools();
+load().then(() => onUpdate("soaring:updated", () => load()));

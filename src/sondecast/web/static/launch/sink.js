@@ -1,0 +1,43 @@
+// The pilot's own sink rate. The server works out the top of lift for it.
+
+import { h } from "../shared/dom.js";
+import { units } from "../shared/format.js";
+import { recall, remember } from "../shared/preferences.js";
+import { hasServer } from "../shared/site.js";
+import { setView, viewValue } from "../shared/view.js";
+
+const PUBLISHED_MPS = 1;
+
+/** In m/s, or null for the published top of lift. */
+export function ownSinkMps() {
+  const sinkMps = Number(viewValue("sink") ?? recall("sink"));
+  return hasServer && sinkMps > 0 && sinkMps <= 10 && sinkMps !== PUBLISHED_MPS ? sinkMps : null;
+}
+
+export function sinkControl(changed) {
+  const sinkMps = ownSinkMps() ?? PUBLISHED_MPS;
+  const shown = h("strong", {}, units().sink.text(sinkMps));
+  const slider = h("input", {
+    type: "range",
+    id: "sink-rate",
+    "data-key": "sink",
+    min: 0.4,
+    max: Math.max(2.5, sinkMps),
+    step: 0.05,
+    value: sinkMps,
+    "aria-valuetext": shown.textContent,
+    oninput: () => (shown.textContent = units().sink.text(slider.valueAsNumber)),
+    onchange: () => {
+      remember("sink", slider.valueAsNumber);
+      setView({ sink: slider.value });
+      changed();
+    },
+  });
+  return h(
+    "div",
+    { class: "sink" },
+    h("label", { for: "sink-rate" }, "Your sink rate"),
+    slider,
+    shown,
+  );
+}

@@ -1,0 +1,114 @@
+// One hour's air against height, in the reader's own units and with no skew to learn.
+
+import { h, s } from "../shared/dom.js";
+import { number, siteTime, units } from "../shared/format.js";
+import { polyline, scale, ticks } from "../shared/scales.js";
+import { windArrow } from "../soaring/arrow.js";
+
+const DRY_LAPSE_C_PER_M = 0.0098;
+const [HEIGHT_PX, TOP_PX, BOTTOM_PX, LEFT_PX, WIND_PX] = [400, 22, 24, 46, 56];
+const ROW_PX = 15;
+
+function extent(values, margin) {
+  const known = values.filter((value) => value !== null);
+  return [Math.min(...known) - margin, Math.max(...known) + margin];
+}
+
+/** The scales are the whole day's, so that stepping through the hours shows what changes. */
+export function sounding(hours, hour, launchM, widthPx) {
+  const { height, temperature, wind } = units();
+  if (hour.levels.length < 2)
+    return h("p", { class: "muted" }, "The model has no levels aloft at this hour.");
+  const all = hours.flatMap((each) => each.levels);
+  const heightsM = extent([...all.map((level) => level.heightM), launchM], 60);
+  const temperaturesC = extent(
+    all.flatMap((level) => [level.temperatureC, level.dewPointC]),
+    2,
+  );
+  const [right, bottom] = [widthPx - WIND_PX, HEIGHT_PX - BOTTOM_PX];
+  const [x, y] = [scale(temperaturesC, [LEFT_PX, right]), scale(heightsM, [bottom, TOP_PX])];
+  const [ground] = hour.levels;
+
+  const grid = [
+    ticks(heightsM, 8, height).map(([heightM, shown]) => [
+      s("path", { class: "grid", d: `M${LEFT_PX} ${y(heightM)}H${right}` }),
+      s("text", { x: LEFT_PX - 6, y: y(heightM) + 4, "text-anchor": "end" }, number(shown)),
+    ]),
+    ticks(temperaturesC, 7, temperature).map(([celsius, shown]) => [
+      s("path", { class: "grid", d: `M${x(celsius)} ${TOP_PX}V${bottom}` }),
+      s("text", { x: x(celsius), y: bottom + 16, "text-anchor": "middle" }, number(shown)),
+    ]),
+    s("text", { x: LEFT_PX - 6, y: 11, "text-anchor": "end" }, height.symbol),
+    s("text", { x: right + 12, y: bottom + 16 }, temperature.symbol),
+    s("text", { x: widthPx, y: 11, "text-anchor": "end" }, wind.symbol),
+  ];
+  const curve = (name, key) => {
+    const points = hour.levels.map((level) =>
+      level[key] === null ? null : [x(level[key]), y(level.heightM)],
+    );
+    return s("path", { class: `curve ${name}`, d: polyline(points) });
+  };
+  const riseM = Math.min(
+    heightsM[1] - ground.heightM,
+    (ground.temperatureC - temperaturesC[0]) / DRY_LAPSE_C_PER_M,
+  );
+  const thermal = [0, riseM].map((m) => [
+    x(ground.temperatureC - m * DRY_LAPSE_C_PER_M),
+    y(ground.heightM + m),
+  ]);
+  const rule = (name, heightM, words, isBelow) =>
+    heightM !== null &&
+    heightM <= heightsM[1] && [
+      s("path", { class: `level ${name}`, d: `M${LEFT_PX} ${y(heightM)}H${right}` }),
+      s(
+        "text",
+        {
+          class: `tag ${name}`,
+          x: name === "launch" ? LEFT_PX + 4 : right - 2,
+          y: y(heightM) + (isBelow ? 14 : -5),
+        },
+        `${words} ${units()[name === "launch" ? "height" : "altitude"].text(heightM)}`,
+      ),
+    ];
+  let lastY = Infinity;
+  const winds = hour.levels.map(({ heightM, windMps, windFromDeg }) => {
+    if (windMps === null || lastY - y(heightM) < ROW_PX) return null;
+    lastY = y(heightM);
+    const speed = s(
+      "text",
+      { class: "speed", x: widthPx, y: lastY + 4, "text-anchor": "end" },
+      wind.digits(windMps),
+    );
+    return [windArrow(right + 22, lastY, windFromDeg), speed];
+  });
+  const label = `Temperature, dew point and wind against height at ${siteTime(hour.at)}`;
+  const key = (name, words) => h("li", {}, h("i", { class: `line-key ${name}` }), words);
+  return [
+    s(
+      "svg",
+      { class: "plot", viewBox: `0 0 ${widthPx} ${HEIGHT_PX}`, role: "img", "aria-label": label },
+      s("rect", {
+        class: "ground",
+        x: LEFT_PX,
+        y: y(ground.heightM),
+        width: right - LEFT_PX,
+        height: bottom - y(ground.heightM),
+      }),
+      grid,
+      s("path", { class: "curve thermal", d: polyline(thermal) }),
+      curve("dew-point", "dewPointC"),
+      curve("temperature", "temperatureC"),
+      rule("launch", launchM, "Launch", false),
+      rule("lift", hour.topM, "Top of lift", y(hour.topM) < bottom - 2 * ROW_PX),
+      rule("cloud", hour.cloudBaseM, "Cloud base", false),
+      winds,
+    ),
+    h(
+      "ul",
+      { class: "keys" },
+      key("temperature", "Temperature"),
+      key("dew-point", "Dew point"),
+      key("thermal", "A rising thermal"),
+    ),
+  ];
+}

@@ -1,0 +1,88 @@
+// The chosen model's day in words: its age, what stands out, and the reasons.
+
+import { h } from "../shared/dom.js";
+import { age, freshness, runName } from "../soaring/runs.js";
+import { figures, noteChips } from "../soaring/wording.js";
+
+const TOPICS = [
+  ["Thermals", ["thermalWindow", "quietDay", "bestHours", "liftCeiling"]],
+  ["Wind", ["windSummary", "windDirection", "bandShear", "windLimits", "windExceedance"]],
+  ["Rain and storms", ["capTiming", "convectiveDay", "rain"]],
+];
+// These stand beside the ensemble's bands.
+export const ENSEMBLE_KINDS = ["percentileCrossing", "ensembleMembership"];
+
+export function runLine({ run, members }) {
+  const median = members ? ` · ${members}\u00a0members` : "";
+  return `Run of ${runName(run)} · ${age(run)}${median}`;
+}
+
+export function runNotices(model, isPastDay, showNewest) {
+  const notice = (tone, title, ...words) =>
+    h("p", { class: `notice tone-${tone}` }, h("strong", {}, `${title}. `), words);
+  const { run, isTorn, isEarlierRun } = model;
+  const state = isEarlierRun ? "current" : freshness(run);
+  const back =
+    showNewest &&
+    h("button", { class: "link", type: "button", onclick: showNewest }, "Show the newest");
+  return [
+    isPastDay && notice("bad", "This day has passed", "This is what was forecast for it."),
+    isEarlierRun && notice("warn", "An earlier run", `It is from ${runName(run)}. `, back),
+    state === "stale" &&
+      notice("bad", "Stale", `This run of ${run.label} is ${age(run)}. Do not plan on it.`),
+    state === "late" && notice("warn", "A newer run is overdue", `This one is ${age(run)}.`),
+    isTorn &&
+      notice(
+        "warn",
+        "Torn",
+        `This launch’s file is from the run of ${runName(run)}, and ${run.label}’s manifest names another. An update may be under way.`,
+      ),
+  ];
+}
+
+export function numbers(model) {
+  const fact = ({ title, value, detail, standsOut }) =>
+    h(
+      "div",
+      { class: standsOut ? "fact tone-bad" : "fact" },
+      h("dt", {}, title),
+      h("dd", {}, h("strong", {}, value), h("span", {}, detail)),
+    );
+  return [figures(model.outline), h("dl", { class: "facts" }, model.facts.map(fact))];
+}
+
+export function summary(model, secondOpinions) {
+  return [
+    h(
+      "div",
+      {},
+      model.alert && h("p", { class: "headline alert" }, model.alert),
+      h("p", { class: model.alert ? "" : "headline" }, model.headline),
+      h("p", { class: "muted small", id: "run-line" }, runLine(model)),
+    ),
+    h("ul", { class: "chips" }, noteChips(model.outline, secondOpinions)),
+    model.warnings.map((words) => h("p", { class: "notice tone-warn small" }, words)),
+  ];
+}
+
+export function reasonLists({ reasons }) {
+  const placed = [...TOPICS.flatMap(([, kinds]) => kinds), ...ENSEMBLE_KINDS];
+  const groups = [
+    ...TOPICS.map(([title, kinds]) => [title, reasons.filter(({ kind }) => kinds.includes(kind))]),
+    ["Also", reasons.filter(({ kind }) => !placed.includes(kind))],
+  ];
+  return groups.map(
+    ([title, its]) =>
+      its.length > 0 &&
+      h(
+        "div",
+        { class: "topic" },
+        h("h3", {}, title),
+        h(
+          "ul",
+          { class: "reasons" },
+          its.map(({ text }) => h("li", {}, text)),
+        ),
+      ),
+  );
+}

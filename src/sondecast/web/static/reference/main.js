@@ -1,0 +1,46 @@
+// The API's routes, from its OpenAPI document.
+
+import { byId, fill, h } from "../shared/dom.js";
+import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
+import { address } from "../shared/site.js";
+
+const holder = byId("routes");
+
+const prose = (text = "") => text.split("`").map((part, n) => (n % 2 ? h("code", {}, part) : part));
+
+function parameter({ name, description, schema }) {
+  const choices = schema.enum ? ` \`${schema.enum.join("` or `")}\`.` : "";
+  return [h("dt", {}, h("code", {}, name)), h("dd", {}, prose(`${description ?? ""}${choices}`))];
+}
+
+function route([path, { get }]) {
+  return h(
+    "div",
+    { class: "route" },
+    h("h3", {}, h("code", {}, path)),
+    h("p", {}, prose(`${get.summary}. ${get.description ?? ""}`)),
+    get.parameters && h("dl", { class: "muted small" }, get.parameters.map(parameter)),
+  );
+}
+
+function show({ paths }) {
+  const routes = Object.entries(paths);
+  const tagOf = ([, { get }]) => get.tags[0];
+  const group = (tag) =>
+    h(
+      "section",
+      { class: "card" },
+      h("h2", {}, tag),
+      routes.filter((each) => tagOf(each) === tag).map(route),
+    );
+  fill(holder, [...new Set(routes.map(tagOf))].map(group));
+}
+
+function load() {
+  showLoading(holder, "the routes");
+  latestOnly()(fetchJson(address("api/openapi.json")), show, (error) =>
+    showFailure(holder, "the routes", error, load),
+  );
+}
+
+load();

@@ -1,0 +1,98 @@
+// The guide: what to look at first, and the teaching days.
+
+import { fill, h, s, segmented } from "../shared/dom.js";
+import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
+import { onPreferenceChange } from "../shared/preferences.js";
+import { address } from "../shared/site.js";
+import { setView, viewValue } from "../shared/view.js";
+import { lessonAddress } from "./api.js";
+import { fetchWindgram, widthFor } from "./windgram.js";
+
+const MARKS = [
+  [
+    "lift",
+    "M2 19c9 0 8-13 14-13s5 13 14 13",
+    "Top of lift",
+    "How high a thermal still beats your sink rate. It stops at cloud base, and takes no account of wind.",
+  ],
+  [
+    "cloud",
+    "M2 16Q16 4 30 14",
+    "Cloud base",
+    "Where cloud would form. Cumulus appear where the lift reaches it.",
+  ],
+  [
+    "wind",
+    "M6 16 27 9m-5-2 5 2-3 4M6 16 3 9m7 6L7 8",
+    "Wind",
+    "Arrows fly with the wind, and north is up. Strong wind is crimson. Read it through the whole climb.",
+  ],
+  ["air", "M4 12h24", "Colours", "Orange air helps thermals. Blue air stops them."],
+  [
+    "launch",
+    "M2 12h28",
+    "Launch",
+    "The model smooths mountains, so its ground, the band at the bottom, can be far from yours.",
+  ],
+];
+
+export function keyMarks() {
+  const mark = ([name, path, title, text]) =>
+    h(
+      "li",
+      {},
+      s(
+        "svg",
+        { class: `mark mark-${name}`, viewBox: "0 0 32 24", "aria-hidden": "true" },
+        s("path", { d: path }),
+      ),
+      h("p", {}, h("strong", {}, `${title}. `), text),
+    );
+  return h("ul", { class: "marks" }, MARKS.map(mark));
+}
+
+export async function showLessons(holder) {
+  showLoading(holder, "the teaching days");
+  await latestOnly()(
+    fetchJson(address("api/guide.json")),
+    ({ lessons }) => present(holder, lessons),
+    (error) => showFailure(holder, "the teaching days", error, () => showLessons(holder)),
+  );
+}
+
+function present(holder, lessons) {
+  const chosen = () => lessons.find(({ id }) => id === viewValue("lesson")) ?? lessons[0];
+  const [words, drawing] = [
+    h("div", { class: "stack lesson-words" }),
+    h("div", { class: "lesson-chart" }),
+  ];
+  const run = latestOnly();
+
+  function show() {
+    const lesson = chosen();
+    const label = h("span", { class: "chip tone-warn" }, "Synthetic weather");
+    fill(
+      words,
+      h("div", { class: "row" }, h("h3", {}, lesson.title), label),
+      h("p", {}, lesson.text),
+    );
+    if (!drawing.firstChild) showLoading(drawing, "the windgram");
+    run(
+      fetchWindgram(lessonAddress(lesson.id, widthFor(drawing))),
+      ({ picture }) => fill(drawing, picture),
+      (error) => showFailure(drawing, "the windgram", error, show),
+    );
+  }
+
+  const options = lessons.map(({ id, title }) => [id, title]);
+  const picker = segmented("lesson", "Teaching day", options, chosen().id, (lesson) => {
+    setView({ lesson });
+    show();
+  });
+  fill(
+    holder,
+    h("div", { class: "lessons" }, picker, h("div", { class: "stack" }, words, drawing)),
+  );
+  onPreferenceChange(show);
+  show();
+}

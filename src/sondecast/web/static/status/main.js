@@ -1,0 +1,67 @@
+// The status page, which reads the status again every few seconds.
+
+import { byId, h, refill } from "../shared/dom.js";
+import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
+import { onPreferenceChange } from "../shared/preferences.js";
+import { address, markSynthetic } from "../shared/site.js";
+import { setView } from "../shared/view.js";
+import { failures, feeds, overview, sweep, work } from "./sections.js";
+import { wire } from "./wire.js";
+
+const REFRESH_MS = 5000;
+const CARD_EDGES_PX = 34;
+
+const holder = byId("status");
+const run = latestOnly();
+let status, drawn, timer;
+
+function draw() {
+  if (!status) return;
+  const choose = (measure) => {
+    setView({ measure });
+    draw();
+  };
+  const parts = [
+    overview(status),
+    h("div", { class: "pair" }, feeds(status), sweep(status)),
+    wire(status, holder.clientWidth - CARD_EDGES_PX, choose),
+    h("div", { class: "pair" }, work(status), failures(status)),
+  ];
+  // Left alone when nothing has changed, so that a selection or a tooltip survives.
+  const markup = parts.map((part) => part.outerHTML).join();
+  if (markup !== drawn) refill(holder, parts);
+  drawn = markup;
+}
+
+async function load() {
+  if (document.hidden && status) return loadLater();
+  await run(
+    fetchJson(address("api/status.json")),
+    (found) => {
+      status = found;
+      draw();
+    },
+    (error) => {
+      status = drawn = null;
+      showFailure(holder, "the status", error, load);
+    },
+  );
+  loadLater();
+}
+
+function loadLater() {
+  clearTimeout(timer);
+  timer = setTimeout(load, REFRESH_MS);
+}
+
+async function labelWeather() {
+  const sources = ["api/board.json", "api/propagation/manifest.json"];
+  const answers = await Promise.allSettled(sources.map((path) => fetchJson(address(path))));
+  markSynthetic(answers.some(({ value }) => value?.synthetic));
+}
+
+labelWeather();
+showLoading(holder, "the status");
+onPreferenceChange(draw);
+addEventListener("resize", draw);
+load();
