@@ -4,6 +4,9 @@ INSTALLED := .venv/.installed
 # One more than the cores, as the service's tests spend much of their time waiting.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
+# The tests start hundreds of processes, and each would otherwise compile our source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: test test-bounds lint demo run bench
 
 test: $(INSTALLED)
