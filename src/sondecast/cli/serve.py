@@ -5,18 +5,26 @@ import threading
 
 import click
 
+from sondecast.cli._options import mirror_option
 from sondecast.cli._service import service_options, settings_from, web_options
 
 
 @click.command()
 @service_options
 @web_options
+@mirror_option
 def command(
-    config: str | None, output: str | None, state: str | None, port: int, host: str
+    config: str | None,
+    output: str | None,
+    state: str | None,
+    port: int,
+    host: str,
+    mirror: str | None,
 ) -> None:
     """Serve a published tree as the web app and its API, until Ctrl-C.
 
-    It fetches and writes nothing. Open pages follow whatever else publishes to the tree.
+    Open pages follow whatever else publishes to the tree. It fetches and keeps nothing but the
+    elevation tiles of the radio paths that visitors ask for.
 
     \b
     Example:
@@ -26,8 +34,10 @@ def command(
 
     from sondecast.errors import InputError
     from sondecast.web.server import serving
+    from sondecast.wire import Client
 
-    settings = settings_from(config, output, state)
+    settings = settings_from(config, output, state, mirror)
+    Client(mirror)  # A mistyped mirror is refused now, and not to the first visitor.
     if "://" not in settings.output and not Path(settings.output).is_dir():
         raise InputError(
             f"there is no folder {settings.output}; run `sondecast build`, "

@@ -21,10 +21,15 @@ def _system_time() -> datetime:
 
 class Backend:
     def __init__(
-        self, config: Config, output: str, *, now: Callable[[], datetime] = _system_time
+        self,
+        config: Config,
+        output: str,
+        *,
+        now: Callable[[], datetime] = _system_time,
+        mirror: str | None = None,
     ) -> None:
         self.config, self.output, self.now = config, output, now
-        self.settings = Settings.of(config, output)
+        self.settings = Settings.of(config, output, mirror=mirror)
         self.files = open_files(output)
         self.changes_seen = 0
         """Rises before each change is announced, so that a cache can drop what it holds."""

@@ -52,7 +52,8 @@ def serving(
     settings: Settings, host: str = "127.0.0.1", port: int = 0
 ) -> AbstractContextManager[str]:
     """Serves from a thread, and yields the site's address. Port 0 takes any that is free."""
-    return serving_backend(Backend(settings.config, settings.output), host, port)
+    backend = Backend(settings.config, settings.output, mirror=settings.mirror)
+    return serving_backend(backend, host, port)
 
 
 @contextmanager
