@@ -9,6 +9,8 @@ from pathlib import Path
 
 from sondecast.errors import InputError
 
+Content = bytes | Iterator[bytes]
+
 
 def read_input(path: Path, limit_bytes: int) -> bytes:
     """A user's file, unless it is too large to be what it should."""
@@ -21,12 +23,12 @@ def read_input(path: Path, limit_bytes: int) -> bytes:
     return content
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: Content) -> None:
     """Replace one file whole, or leave it as it was."""
     write_together([(path, content)])
 
 
-def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
+def write_together(files: Iterable[tuple[Path, Content]]) -> None:
     """Write every file beside its place, and only then rename them, in the order given.
 
     A failure while producing or writing any of them, such as a full disk, changes nothing.
@@ -46,9 +48,9 @@ def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
         raise
 
 
-def write_durably(path: Path, content: bytes) -> None:
+def write_durably(path: Path, content: Content) -> None:
     with path.open("wb") as file:
-        file.write(content)
+        file.writelines(content if isinstance(content, Iterator) else [content])
         file.flush()
         os.fsync(file.fileno())
 

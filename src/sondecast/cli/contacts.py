@@ -2,6 +2,8 @@
 
 import click
 
+from sondecast.cli._contact_logs import export, import_logs, remove
+
 
 @click.group()
 def command() -> None:
@@ -12,3 +14,8 @@ def command() -> None:
       sondecast contacts import contest.log rover.adi
       sondecast contacts export --format csv > contacts.csv
     """
+
+
+command.add_command(import_logs)
+command.add_command(export)
+command.add_command(remove)

@@ -19,7 +19,7 @@ class ContactsDatabase(SqlDatabase):
 
     def exists(self) -> bool:
         """Whether its tables have been made. Writes nothing, and refuses another schema."""
-        version = self._stored_version()
+        version = self.stored_version()
         if version not in (None, SCHEMA_VERSION):
             raise DatabaseError(
                 f"the contacts in {self} were kept by an older Sondecast; "
@@ -29,7 +29,7 @@ class ContactsDatabase(SqlDatabase):
 
     def migrate(self) -> None:
         """Make the tables or bring them up to date, in one transaction. Any number may at once."""
-        if self._stored_version() == SCHEMA_VERSION:
+        if self.stored_version() == SCHEMA_VERSION:
             return
         from alembic import command
         from alembic.config import Config as AlembicConfig
@@ -40,7 +40,7 @@ class ContactsDatabase(SqlDatabase):
             alembic.set_main_option("script_location", "sondecast.contacts:migrations")
             command.upgrade(alembic, SCHEMA_VERSION)
 
-    def _stored_version(self) -> str | None:
+    def stored_version(self) -> str | None:
         if self._file and not self._file.exists():
             return None
         with self.transaction() as connection:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 import re
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from sondecast.sites.site import Site
 from sondecast.sites.sites_json import EXAMPLE, read_sites_json
 from sondecast.sites.table import read_table
 from sondecast.store import read_input
+from sondecast.text import decoded
 
 _log = logging.getLogger(__name__)
 
@@ -30,9 +30,6 @@ _JSON = re.compile(r'\s*(?:(?://|```).*\n\s*)?(?:\{|\[\s*[\[\]{"])')
 _XML = re.compile(r"\s*<[?!\w]")
 _WPT = re.compile(r"\s*(?:\$Format(?:GEO|UTM)|OziExplorer|G +WGS ?84)", re.IGNORECASE)
 _WPT_ADVICE = "WPT files are not read; export the waypoints as CUP or GPX"
-# A list has too few accents to tell code pages apart: given more, the detector reads Peñalara as
-# Peńalara, and one added row can change its mind, and with it the slugs.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_sites(path: Path, selection: Selection = _EVERYTHING) -> list[Site]:
@@ -75,19 +72,13 @@ def _read(content: bytes, selection: Selection, path: Path) -> list[Site]:
 
 
 def _text(content: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    # The detector scores prose, and rows of numbers are not: it can rank valid UTF-8 second.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda it: "utf_8" not in it.could_be_from_charset, default=None)
-    if match is None or "\0" in (text := str(match)):
+    if not (found := decoded(content)):
         raise InputError(
             f"it holds NUL or other bytes that are not text; save it in UTF-8, as {_FORMATS}"
         )
-    if not match.encoding.startswith("utf") and not text.isascii():
-        _log.warning("%s: read as %s; if names look wrong, save it as UTF-8", path, match.encoding)
-    # DOS programs end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    if not found.encoding.startswith("utf") and not found.text.isascii():
+        _log.warning("%s: read as %s; if names look wrong, save it as UTF-8", path, found.encoding)
+    return found.text
 
 
 def _json(text: str) -> Any:

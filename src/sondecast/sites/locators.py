@@ -9,7 +9,7 @@ from sondecast.errors import InputError
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, parse_degrees, split_position
 from sondecast.sites.text import quoted
 
-_LOCATOR = re.compile(r"[A-R]{2}[0-9]{2}(?:[A-X]{2}(?:[0-9]{2}(?:[A-X]{2})?)?)?")
+LOCATOR = re.compile(r"[A-R]{2}[0-9]{2}(?:[A-X]{2}(?:[0-9]{2}(?:[A-X]{2})?)?)?")
 _WHOLE_DEGREES = re.compile(r"([-+−]?[0-9]{1,3}) *[, ] *([-+−]?[0-9]{1,3})")
 
 
@@ -23,7 +23,7 @@ class Place(NamedTuple):
 def parse_place(text: str) -> Place:
     """A locator, in any letter case, stands for the centre of its square."""
     written = text.strip()
-    if written.isascii() and _LOCATOR.fullmatch(written.upper()):
+    if written.isascii() and LOCATOR.fullmatch(written.upper()):
         latitude, longitude = maidenhead.to_location(written, center=True)
         return Place(latitude, longitude, written[:4].upper() + written[4:].lower())
     if re.fullmatch(r"[A-Za-z]{2}[A-Za-z0-9]*", written):

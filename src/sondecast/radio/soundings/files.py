@@ -1,11 +1,8 @@
 """Any sounding file, recognised by what it holds and not by its suffix."""
 
 import logging
-import math
 import re
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from sondecast.errors import InputError
 from sondecast.radio.soundings import spc
@@ -14,6 +11,7 @@ from sondecast.radio.soundings.iem import read_iem
 from sondecast.radio.soundings.sounding import Sounding, checked
 from sondecast.radio.soundings.table import read_table
 from sondecast.store import read_input
+from sondecast.text import decoded
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +19,6 @@ LIMIT_BYTES = 16 * 2**20
 MOST_LINES, MOST_SOUNDINGS, MOST_LEVELS = 200_000, 1_000, 20_000
 
 _JSON = re.compile(r"\s*(?:\{|\[\s*[{\]]|```json|//.*\n\{)")
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_soundings(path: Path) -> list[Sounding]:
@@ -34,11 +31,9 @@ def read_soundings(path: Path) -> list[Sounding]:
 
 
 def _ascents(content: bytes) -> list[Ascent]:
-    decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    if not (found := decoded(content)):
         raise InputError("it is not text; unpack it, or save the spreadsheet as CSV")
-    # Files that were joined together have a byte-order mark at each join.
-    text = text.replace("\ufeff", "").rstrip("\x1a")
+    text = found.text
     if not text.strip():
         raise InputError("it is empty; download it again")
     if _JSON.match(text):

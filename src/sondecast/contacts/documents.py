@@ -1,0 +1,119 @@
+"""A contact with all that is known of it, as the JSON export and the API give it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from sondecast.contacts.contact import SOURCES, Confidence, Contact, Finding, Source, State
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.contacts.positions import ends_of, is_only_a_square
+from sondecast.contacts.selection import Label, Selection, label_of
+from sondecast.contacts.tables import CONTACTS, FINDINGS
+from sondecast.sites.locators import Place
+
+_BATCH = 500
+
+
+class ContactEnd(msgspec.Struct, rename="camel"):
+    call: str | None
+    locator: str | None
+    latitude: float | None
+    longitude: float | None
+    has_coordinates: bool
+    """Whether the log gave the position. If not, it is the centre of the locator's square."""
+    altitude_m: float | None
+
+
+class ContactFinding(msgspec.Struct, rename="camel"):
+    state: State
+    detail: str
+    learnt_at: datetime
+    data: Any
+
+
+class ContactDocument(msgspec.Struct, rename="camel", kw_only=True):
+    id: int
+    at: datetime
+    band: str
+    frequency_mhz: float | None
+    mode: str | None
+    station: ContactEnd
+    """The one that kept the log."""
+    worked: ContactEnd
+    distance_km: float | None
+    mechanism: Label
+    confidence: Confidence | None
+    declared_propagation: str | None
+    power_w: float | None
+    report_sent: str | None
+    report_received: str | None
+    comment: str | None
+    twin_id: int | None
+    """The same contact in the other station's log."""
+    log_name: str
+    log_line: int
+    findings: dict[Source, ContactFinding] | msgspec.UnsetType = msgspec.UNSET
+    """Left out of a list. A source that is absent has not been asked."""
+
+
+def document_of(contact: Contact) -> ContactDocument:
+    here, there = ends_of(contact)
+    label = label_of(contact)
+    return ContactDocument(
+        id=contact.id,
+        at=contact.at,
+        band=contact.band,
+        frequency_mhz=contact.frequency_mhz,
+        mode=contact.mode,
+        station=_end(contact.station, here, contact.station_altitude_m),
+        worked=_end(contact.call, there, contact.altitude_m),
+        distance_km=contact.distance_km and round(contact.distance_km, 1),
+        mechanism=label,
+        confidence=contact.confidence if label == contact.mechanism else None,
+        declared_propagation=contact.declared_propagation,
+        power_w=contact.power_w,
+        report_sent=contact.report_sent,
+        report_received=contact.report_received,
+        comment=contact.comment,
+        twin_id=contact.twin_id,
+        log_name=contact.log_name,
+        log_line=contact.log_line,
+    )
+
+
+def whole_documents(connection: sa.Connection, ids: Sequence[int]) -> list[ContactDocument]:
+    """With their findings, in order of time."""
+    found: defaultdict[int, dict[Source, ContactFinding]] = defaultdict(dict)
+    rows = connection.execute(FINDINGS.select().where(FINDINGS.c.contact_id.in_(ids)))
+    findings = [Finding(**row._mapping) for row in rows]
+    for it in sorted(findings, key=lambda it: SOURCES.index(it.source)):
+        learnt_at = datetime.fromtimestamp(int(it.at_s), UTC)
+        found[it.contact_id][it.source] = ContactFinding(it.state, it.detail, learnt_at, it.data)
+    query = CONTACTS.select().where(CONTACTS.c.id.in_(ids)).order_by(CONTACTS.c.at_s, CONTACTS.c.id)
+    documents = [document_of(Contact(**row._mapping)) for row in connection.execute(query)]
+    for document in documents:
+        document.findings = found[document.id]
+    return documents
+
+
+def selected_documents(database: ContactsDatabase, which: Selection) -> Iterator[ContactDocument]:
+    """Oldest first, and a batch at a time: findings can be far larger than memory."""
+    query = sa.select(CONTACTS.c.id).where(which.where()).order_by(CONTACTS.c.at_s, CONTACTS.c.id)
+    with database.transaction() as connection:
+        ids = connection.scalars(query).all()
+    for start in range(0, len(ids), _BATCH):
+        with database.transaction() as connection:
+            batch = whole_documents(connection, ids[start : start + _BATCH])
+        yield from batch
+
+
+def _end(call: str | None, place: Place | None, altitude_m: float | None) -> ContactEnd:
+    if place is None:
+        return ContactEnd(call, None, None, None, False, altitude_m)
+    latitude, longitude = round(place.latitude, 6), round(place.longitude, 6)
+    has_coordinates = not is_only_a_square(place)
+    return ContactEnd(call, place.locator, latitude, longitude, has_coordinates, altitude_m)

@@ -1,0 +1,96 @@
+"""Cabrillo and ADIF logs, recognised by what they hold and not by their suffix.
+
+``cabrillo`` and ``adif`` each split a file into records under ADIF's field names, and ``record``
+makes a contact of either.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sondecast.contacts.contact import Contact
+from sondecast.contacts.logs import adif, cabrillo
+from sondecast.contacts.logs.record import OwnStation, Record, contact_of
+from sondecast.errors import InputError
+from sondecast.store import read_input
+from sondecast.text import decoded, printable
+
+__all__ = ["Log", "OwnStation", "read_log"]
+
+LIMIT_BYTES = 64 * 2**20
+MOST_RECORDS = 250_000
+MOST_IN_A_MINUTE = 100
+MOST_WARNINGS = 100
+
+_OTHER_FORMATS = {
+    re.compile(r"\s*(?:<\?xml|<ADX>)", re.I): "it is XML; export the log as ADIF in an .adi file",
+    re.compile(r"\s*\[REG1TEST", re.I): "EDI logs are not read; export it as ADIF or Cabrillo",
+}
+
+
+@dataclass
+class Log:
+    contacts: list[Contact] = field(default_factory=list)
+    left_out: int = 0
+    warnings: list[str] = field(default_factory=list)
+    """The first ``MOST_WARNINGS``, each with its line."""
+    warning_count: int = 0
+
+    def warn(self, line: int, text: str) -> None:
+        self.warning_count += 1
+        if len(self.warnings) < MOST_WARNINGS:
+            self.warnings.append(f"line {line}: {text}")
+
+
+def read_log(path: Path, own: OwnStation | None = None) -> Log:
+    """A bad line costs a warning. A file with no contact at all raises ``InputError``."""
+    content = read_input(path, LIMIT_BYTES)
+    try:
+        return _read(_records(content), printable(path.name), own or OwnStation())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _records(content: bytes) -> Iterator[Record]:
+    # Latin-1 takes any byte, so that a name in some other code page cannot cost the log.
+    found = decoded(content, also=["latin_1", "utf_16_le", "utf_16_be"])
+    if found is None:
+        raise InputError("it is not text; unpack it, or export the log as ADIF or Cabrillo")
+    text = found.text
+    if not text.strip():
+        raise InputError("it is empty; export the log again")
+    if advice := next((it for start, it in _OTHER_FORMATS.items() if start.match(text)), None):
+        raise InputError(advice)
+    # Either may quote the other in a comment, so the mark that comes first decides.
+    marks = [(mark.start(), it) for it in (adif, cabrillo) if (mark := it.MARK.search(text))]
+    if not marks:
+        raise InputError(
+            "it is neither Cabrillo, whose lines begin QSO:, nor ADIF, with fields like <CALL:5>"
+        )
+    is_adif = min(marks, key=lambda it: it[0])[1] is adif
+    return adif.records(text) if is_adif else cabrillo.records(text)
+
+
+def _read(records: Iterator[Record], name: str, own: OwnStation) -> Log:
+    log, alike = Log(), Counter[tuple[str, int]]()
+    for count, record in enumerate(records, 1):
+        if count > MOST_RECORDS:
+            raise InputError(f"it is over the limit of {MOST_RECORDS:,} contacts; split it by year")
+        try:
+            contact = contact_of(record, name, own)
+            alike[key := (contact.call, contact.at_s // 60)] += 1
+            if alike[key] > MOST_IN_A_MINUTE:
+                raise InputError(f"over {MOST_IN_A_MINUTE} contacts have this call and minute")
+        except InputError as error:
+            log.left_out += 1
+            log.warn(record.line, f"left out: {error}")
+            continue
+        log.contacts.append(contact)
+        for doubt in record.doubts:
+            log.warn(record.line, doubt)
+    if not log.contacts:
+        reason = f"; {log.warnings[0].replace('left out: ', '')}" if log.warnings else ""
+        raise InputError(f"it holds no contact that can be read{reason}")
+    return log

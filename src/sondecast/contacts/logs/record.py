@@ -1,0 +1,129 @@
+"""One entry of a log, under ADIF's field names, made into a contact."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from sondecast.contacts.bands import LoggedBand, band_holding, band_named
+from sondecast.contacts.contact import Contact
+from sondecast.contacts.logs import values
+from sondecast.contacts.positions import is_in_square, more_exact, set_ends
+from sondecast.errors import InputError
+from sondecast.sites.locators import Place, locator_of
+from sondecast.sites.text import is_blank, quoted, tidy
+
+Value = TypeVar("Value")
+
+_LONGEST_WORD, _LONGEST_COMMENT = 20, 500
+
+
+class OwnStation(NamedTuple):
+    """For records that do not say who kept the log, or where."""
+
+    call: str | None = None
+    place: Place | None = None
+
+
+@dataclass
+class Record:
+    line: int
+    fields: dict[str, str] = field(default_factory=dict)
+    fault: str | None = None
+    """Why it cannot be a contact."""
+    doubts: list[str] = field(default_factory=list)
+    """What is wrong with it, short of that."""
+
+    def first(self, *names: str) -> str | None:
+        for name in names:
+            if (text := self.fields.get(name)) and not is_blank(text := tidy(text)):
+                return text
+        return None
+
+    def required(self, what: str, *names: str) -> str:
+        if text := self.first(*names):
+            return text
+        raise InputError(f"it has no {what}")
+
+    def optional(self, parse: Callable[[str], Value], *names: str) -> Value | None:
+        text = self.first(*names)
+        try:
+            return parse(text) if text else None
+        except InputError as error:
+            self.doubts.append(f"{error}; the contact is kept without it")
+            return None
+
+    def word(self, *names: str) -> str | None:
+        text = self.first(*names)
+        return text and text.upper()[:_LONGEST_WORD].rstrip()
+
+
+def contact_of(record: Record, log_name: str, own: OwnStation) -> Contact:
+    """Raises ``InputError`` if it lacks a call, a time or a band. Anything else is a doubt."""
+    if record.fault:
+        raise InputError(record.fault)
+    call = values.call_sign(record.required("call sign", "CALL"))
+    is_timed_at_start = record.first("TIME_ON") is not None
+    dates = ("QSO_DATE",) if is_timed_at_start else ("QSO_DATE_OFF", "QSO_DATE")
+    day_s = values.day_s(record.required("date", *dates))
+    at_s = day_s + values.time_of_day_s(record.required("time", "TIME_ON", "TIME_OFF"))
+    band, frequency_mhz = _band_and_frequency(record)
+    station = record.optional(values.call_sign, "STATION_CALLSIGN", "OPERATOR", "OWNER_CALLSIGN")
+    comment = record.first("COMMENT_INTL", "COMMENT")
+    contact = Contact(
+        at_s=at_s,
+        band=band.name,
+        frequency_mhz=frequency_mhz,
+        mode=_mode(record),
+        station=station or own.call,
+        station_altitude_m=record.optional(values.altitude_m, "MY_ALTITUDE"),
+        call=call,
+        altitude_m=record.optional(values.altitude_m, "ALTITUDE"),
+        declared_propagation=record.word("PROP_MODE") or (record.first("SAT_NAME") and "SAT"),
+        power_w=record.optional(values.power_w, "TX_PWR"),
+        report_sent=record.word("RST_SENT"),
+        report_received=record.word("RST_RCVD"),
+        comment=comment and comment[:_LONGEST_COMMENT].rstrip(),
+        log_name=log_name,
+        log_line=record.line,
+    )
+    set_ends(contact, more_exact(_place(record, "MY_"), own.place), _place(record, ""))
+    return contact
+
+
+def _band_and_frequency(record: Record) -> tuple[LoggedBand, float | None]:
+    written = values.number(record.first("FREQ") or "")
+    # ADIF asks for MHz, and some loggers write kHz or Hz.
+    readings_mhz = [round(written / factor, 6) for factor in (1, 1e3, 1e6)] if written else []
+    if name := record.first("BAND"):
+        band = band_named(name)
+    elif found := [*filter(None, map(band_holding, readings_mhz))]:
+        # 144174 is far more often 2 m in kHz than the 2 mm band in MHz.
+        band = found[-1] if found[0].name == "134G" else found[0]
+    else:
+        frequency = record.required("band or frequency", "FREQ")
+        raise InputError(f"{quoted(frequency)} MHz is in no amateur band")
+    # With a transverter, the frequency is often that of the radio behind it.
+    return band, next(filter(band.holds, readings_mhz), None)
+
+
+def _mode(record: Record) -> str | None:
+    mode = record.word("APP_SONDECAST_MODE", "MODE")
+    # ADIF files FT4, Q65 and other unlike modes under MFSK.
+    return (record.word("SUBMODE") or mode) if mode in (None, "MFSK") else mode
+
+
+def _place(record: Record, prefix: str) -> Place | None:
+    def extended(locator: str) -> Place | None:
+        more = record.first(f"{prefix}GRIDSQUARE_EXT") if len(locator) == 8 else None
+        return values.square(locator + (more or "")[:2])
+
+    square = record.optional(extended, f"{prefix}GRIDSQUARE")
+    latitude = record.optional(values.latitude, f"{prefix}LAT")
+    longitude = record.optional(values.longitude, f"{prefix}LON")
+    if latitude is None or longitude is None or latitude == longitude == 0:
+        return square
+    exact = Place(
+        latitude, longitude, square.locator if square else locator_of(latitude, longitude)
+    )
+    # Loggers look up a home address, which is not where a portable station was.
+    return exact if is_in_square(exact, exact.locator) else square
