@@ -15,15 +15,16 @@ export function course(from, to) {
   };
 }
 
-/** The places at one range all round, as Leaflet's `[lat, lon]`. */
-export function ringAround({ lat, lon }, rangeKm) {
-  const [here, arc] = [lat * RADIANS, rangeKm / EARTH_RADIUS_KM];
-  return Array.from({ length: 121 }, (_, step) => {
-    const bearing = 3 * step * RADIANS;
-    const there = asin(sin(here) * cos(arc) + cos(here) * sin(arc) * cos(bearing));
-    const east = atan2(sin(bearing) * sin(arc) * cos(here), cos(arc) - sin(here) * sin(there));
-    return [there / RADIANS, lon + east / RADIANS];
-  });
+/** As Leaflet's `[lat, lon]`. */
+export function placeToward({ lat, lon }, bearingDeg, rangeKm) {
+  const [here, bearing, arc] = [lat * RADIANS, bearingDeg * RADIANS, rangeKm / EARTH_RADIUS_KM];
+  const there = asin(sin(here) * cos(arc) + cos(here) * sin(arc) * cos(bearing));
+  const east = atan2(sin(bearing) * sin(arc) * cos(here), cos(arc) - sin(here) * sin(there));
+  return [there / RADIANS, lon + east / RADIANS];
 }
+
+/** The places at one range all round. */
+export const ringAround = (centre, rangeKm) =>
+  Array.from({ length: 121 }, (_, step) => placeToward(centre, 3 * step, rangeKm));
 
 export const bearingText = (deg) => `${String(Math.round(deg) % 360).padStart(3, "0")}°`;
