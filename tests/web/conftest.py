@@ -11,6 +11,7 @@ from sondecast.config import Config
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.web.browsing import DESKTOP, PHONE, Visit
+from tests.web.club import NOW, Club
 from tests.web.map_support import map_rig, map_tree, open_map  # noqa: F401
 
 
@@ -25,6 +26,17 @@ def serve():
             return servers.enter_context(serving_backend(backend))
 
         yield start
+
+
+@pytest.fixture
+def club(tmp_path):
+    return Club(tmp_path)
+
+
+@pytest.fixture
+def site(club, serve):
+    """The club's address, with the server's clock stopped at ``NOW``."""
+    return serve(club.tree, club.config, NOW)
 
 
 @pytest.fixture(scope="package")

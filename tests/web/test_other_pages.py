@@ -1,0 +1,63 @@
+from datetime import timedelta
+
+from playwright.sync_api import expect
+
+from sondecast.jobs import status as service
+from sondecast.web import status as status_routes
+from tests.web.browsing import PHONE
+from tests.web.club import HOSTILE, NOW
+
+HOUR = timedelta(hours=1)
+RUN = NOW.replace(hour=6, minute=0)
+TROUBLED = service.Status(
+    generated_at=NOW,
+    service="running",
+    alerts=[f"gfs: {HOSTILE}"],
+    workers=[service.WorkerStatus("shed", ["soaring"], NOW, True)],
+    feeds=[service.FeedStatus("gfs", "GFS", RUN - 30 * HOUR, 31.5, "overdue", "failed")],
+    sweep=service.Sweep(
+        RUN,
+        [
+            service.SweepHour(n, RUN + n * HOUR, state, 1)
+            for n, state in enumerate(
+                ("published", "failed", "retrying", "late", "running", "queued", "ahead")
+            )
+        ],
+    ),
+    gaps=[service.Gap(RUN, 1, RUN + HOUR, 3, "the body was cut short", RUN - HOUR)],
+    queues=[service.QueueStatus("soaring", 1, 2, 0), service.QueueStatus("radar", 0, 0, 0)],
+    failures=[service.FailureGroup("provider error", 3, NOW, ["gfs"], "x" * 300)],
+    transport=[
+        service.Transport(RUN - n * HOUR, "gfs", "provider.example", 100, 2, 2**20 * 50, 20, 5)
+        for n in range(3)
+    ],
+)
+
+
+def test_the_status_page_shows_what_the_service_knows(site, visit, width, monkeypatch):
+    monkeypatch.setattr(status_routes, "read_status", lambda *_: TROUBLED)
+    tab = visit(f"{site}status/", width=width, now=NOW, dark=width == PHONE)
+    page = tab.page
+    for words in ("Running, with 1 alert", f"gfs: {HOSTILE}", "overdue", "the body was cut short"):
+        expect(page.get_by_text(words)).to_be_visible()
+    expect(page.locator(".sweep li").nth(1)).to_contain_text("failed")
+    expect(page.get_by_role("row", name="provider.example").locator("td")).to_have_text(
+        ["150", "300", "6", "200"]
+    )
+    page.get_by_role("radio", name="Mean wait").check()
+    expect(page.locator(".bars rect title")).to_have_text(
+        ["23:00: 50 ms", "00:00: 50 ms", "01:00: 50 ms"]
+    )
+    tab.check_accessibility()
+
+
+def test_the_guide_and_the_api_reference_open_on_a_phone(site, visit):
+    tab = visit(f"{site}guide/?lesson=blue-day", width=PHONE)
+    page = tab.page
+    expect(page.get_by_role("img", name="Windgram for A blue day")).to_be_visible()
+    expect(page.get_by_text("no cumulus marks them")).to_be_visible()
+    tab.check()
+    tab.check_accessibility()
+    page.goto(f"{site}api/")
+    expect(page.get_by_role("heading", name="/charts/{launch}/{model}/{day}.svg")).to_be_visible()
+    tab.check_accessibility()
