@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from sondecast.config import Config
 from sondecast.jobs.database import Database
 from sondecast.jobs.settings import Settings
+from sondecast.sql import SqlDatabase
 from sondecast.web.files import open_files
 
 Part = TypeVar("Part")
@@ -47,8 +48,9 @@ class Backend:
         return self.part(_database)
 
     def close(self) -> None:
-        if _database in self._parts:
-            self.database().close()
+        for part in [*self._parts.values()]:
+            if isinstance(part, SqlDatabase):
+                part.close()
 
 
 def _database(backend: Backend) -> Database:
