@@ -11,6 +11,7 @@ from pathlib import Path
 _FAILURES_TO_BE_DOWN = 5
 _DOWN_FOR_S = 60.0
 _POLL_S = 0.01
+_POLLS_FOR_A_TURN = 100
 
 
 class Gate:
@@ -45,16 +46,19 @@ class Gate:
         folder.mkdir(parents=True, exist_ok=True)
         turn = os.open(folder, os.O_RDONLY)
         try:
-            fcntl.flock(turn, fcntl.LOCK_EX)
+            # Not for ever: the turn's holder may be frozen, and our own wait may be cancelled.
+            for _ in range(_POLLS_FOR_A_TURN):
+                if _is_won(turn):
+                    break
+                wait(_POLL_S)
             while True:
                 for number in range(self.size):
-                    slot = os.open(f"{folder}/{number}", os.O_RDONLY | os.O_CREAT, 0o666)
-                    try:
-                        fcntl.flock(slot, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    except BlockingIOError:
-                        os.close(slot)
-                    else:
-                        return slot
+                    with ExitStack() as opened:
+                        slot = os.open(f"{folder}/{number}", os.O_RDONLY | os.O_CREAT, 0o666)
+                        opened.callback(os.close, slot)
+                        if _is_won(slot):
+                            opened.pop_all()
+                            return slot
                 wait(_POLL_S)
         finally:
             os.close(turn)
@@ -66,3 +70,11 @@ class Gate:
         self._failures_in_a_row += 1
         if is_outage or self._failures_in_a_row >= _FAILURES_TO_BE_DOWN:
             self._down_until = time.monotonic() + _DOWN_FOR_S
+
+
+def _is_won(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
