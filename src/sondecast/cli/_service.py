@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sondecast.cli._options import state_option, user_path
-from sondecast.errors import SondecastError, describe
+from sondecast.errors import describe
 
 if TYPE_CHECKING:
     from sondecast.jobs.settings import Settings
@@ -90,7 +90,8 @@ def work_until_stopped(
         with beside(settings), service.working(settings, queues):
             is_stopping.wait()
             log.info("stopping; the jobs in progress resume at the next start")
-    except (SondecastError, OSError) as error:
+    except Exception as error:
+        # Any other way out would leave DBOS's threads taking jobs, with no heartbeat.
         click.echo(f"error: {describe(error)}", err=True)
         service.leave(1)
     service.leave(0)

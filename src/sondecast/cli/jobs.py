@@ -18,8 +18,9 @@ _queue_option = click.option("--queue", metavar="NAME", help="Those of this queu
 
 
 @click.group(invoke_without_command=True)
+@service_options
 @click.pass_context
-def command(context: click.Context) -> None:
+def command(context: click.Context, /, **service: Any) -> None:
     """List, retry, cancel and start the service's jobs. Alone, it lists them.
 
     \b
@@ -28,7 +29,10 @@ def command(context: click.Context) -> None:
       sondecast jobs retry hour-2026081218-f03-a3
     """
     if context.invoked_subcommand is None:
-        context.invoke(list_jobs)
+        context.invoke(list_jobs, **service)
+    else:
+        given = {key: value for key, value in service.items() if value is not None}
+        context.default_map = {context.invoked_subcommand: given}
 
 
 @command.command("list")
@@ -67,7 +71,8 @@ def list_jobs(
         (it.id, it.queue, it.state, ago(it.due_at or it.changed_at, now), it.error or "")
         for it in entries[:limit]
     ]
-    click.echo("\n".join(table(rows)) or f"No job is {' or '.join(wanted)}.")
+    none = f"No job is {' or '.join(states)}." if states else "Every job is done; see --only done."
+    click.echo("\n".join(table(rows)) or none)
     if len(entries) > limit:
         click.echo(f"There are more than {limit}; see --limit.")
 
@@ -85,22 +90,23 @@ def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: An
       sondecast jobs retry hour-2026081218-f03
       sondecast jobs retry --failed --queue propagation
     """
-    from msgspec.structs import replace
-
     if bool(names) == failed:
         raise click.UsageError("name the jobs, or give --failed")
     with _board(service) as board:
         names = names or tuple(entry.id for entry in board.entries(["failed"], _queues(queue)))
         entries = {entry.id: entry for entry in (_last_attempt(board, name) for name in names)}
         chosen = [entry for entry in entries.values() if entry.state == "failed" or not failed]
+        repeated: set[str] = set()
         for entry in chosen:
             if entry.state == "scheduled":
                 board.hurry(entry.id)
                 click.echo(f"{entry.id} is due now.")
             elif entry.is_active:
                 click.echo(f"{entry.id} is already {entry.state}.")
-            elif job := board.job(entry.id):
-                click.echo(f"Enqueued {board.enqueue(replace(job.again(), is_retried=False))}.")
+            elif (job := board.job(entry.id)) and job.kind not in repeated:
+                click.echo(f"Enqueued {board.enqueue(job.once_more())}.")
+                if job.is_single:  # An outage leaves one for every tick, and they are all alike.
+                    repeated.add(job.kind)
     if not chosen:
         click.echo("No job has failed.")
 

@@ -29,6 +29,10 @@ def command(
         click.echo(msgspec.json.format(msgspec.json.encode(status)).decode())
     else:
         click.echo("\n".join(status_lines(status)))
-    if check and status.alerts:
-        click.echo(f"error: {status.alerts[0]}", err=True)
+    troubles = status.alerts
+    if status.service == "neverStarted" and not status.feeds:
+        # A monitor that looks in the wrong place must not pass for ever.
+        troubles = [*troubles, "there is no service and no forecast here; check --config"]
+    if check and troubles:
+        click.echo(f"error: {troubles[0]}", err=True)
         raise click.exceptions.Exit(1)

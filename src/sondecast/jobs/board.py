@@ -172,6 +172,11 @@ class Board:
         with self._database.explained():
             self._client.set_workflow_delay(job_id, delay_seconds=0)
 
+    def put_back(self, entry: Entry) -> None:
+        """Into its queue, as the same attempt."""
+        with self._database.explained():
+            self._client.resume_workflow(entry.id, queue_name=entry.queue)
+
     def clear_old(self) -> None:
         chains, now = self.chains(), datetime.now(UTC)
         old = [

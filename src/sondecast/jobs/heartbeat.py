@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 import sqlalchemy as sa
 
@@ -25,12 +25,19 @@ class Heartbeat:
         queues: Sequence[str],
         limits: Jobs,
         rescue: Callable[[str], int],
+        in_hand: Container[str] | None = None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """``rescue`` puts a worker's running jobs back in their queues, and counts them."""
+        """``rescue`` puts a worker's running jobs back in their queues, and counts them.
+
+        ``in_hand`` always holds the ids of the jobs that this worker is really running.
+        """
         self._database, self._board, self._worker = database, Board(database), worker
         self._queues, self._limits, self._rescue = queues, limits, rescue
         self._unchanged_since: dict[str, tuple[float | None, float]] = {}
-        self._looked_at, self._is_cut_off = time.monotonic(), False
+        self._in_hand, self._clock = in_hand, clock
+        self._dropped_since: dict[str, float] = {}
+        self._looked_at, self._is_cut_off = clock(), False
 
     def beat(self, has_stopped: bool = False) -> None:
         row = {
@@ -49,8 +56,11 @@ class Heartbeat:
         try:
             self.beat()
             self._watch()
+            if self._in_hand is not None:
+                self._pick_up_dropped(self._in_hand)
         except DatabaseError as error:
             self._unchanged_since.clear()
+            self._dropped_since.clear()
             if not self._is_cut_off:
                 log.error("%s; the jobs wait for it", error)
             self._is_cut_off = True
@@ -59,11 +69,27 @@ class Heartbeat:
                 log.info("the database is back")
             self._is_cut_off = False
 
+    def _pick_up_dropped(self, in_hand: Container[str]) -> None:
+        """DBOS abandons a job whose ending it cannot write, as on a full disk.
+
+        Its row would read "running" for as long as we live, and shut out all others of its kind.
+        """
+        earlier, self._dropped_since, now = self._dropped_since, {}, self._clock()
+        for entry in self._board.entries(["running"]):
+            if entry.worker != self._worker or entry.id in in_hand:
+                continue
+            since = earlier.get(entry.id, now)
+            if now - since < self._limits.rescue_seconds:
+                self._dropped_since[entry.id] = since
+            else:
+                self._board.put_back(entry)
+                log.warning("%s is queued again, as the database did not record its end", entry.id)
+
     def _watch(self) -> None:
         others = self._board.busy_workers() - {self._worker}
         with self._database.transaction() as connection:
             rows = {row.id: row for row in connection.execute(sa.select(WORKERS))}
-        now = time.monotonic()
+        now = self._clock()
         # Whatever held us up, such as the database, may have held the others too.
         was_held_up = now - self._looked_at > 2 * self._limits.heartbeat_seconds
         earlier, self._looked_at = {} if was_held_up else self._unchanged_since, now

@@ -81,6 +81,11 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     def again(self, delay_s: float = 0) -> Self:
         return replace(self, attempt=self.attempt + 1, waits=0, delay_s=delay_s)
 
+    def once_more(self) -> Self:
+        """For an operator. An hour then fills only its own gap, and revives no chain."""
+        priority = GAP_PRIORITY if self.kind == "hour" else self.priority
+        return replace(self.again(), is_retried=False, priority=priority)
+
 
 class HourId(NamedTuple):
     run: datetime

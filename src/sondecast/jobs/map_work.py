@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 
 from sondecast.clock import utc_text
 from sondecast.contract.propagation import Hour
 from sondecast.feeds.declaration import Feed
+from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.fetching import polite_client
 from sondecast.harvest.runs import first_absent
@@ -25,9 +27,11 @@ from sondecast.wire import Client, FetchError, Meter
 
 def run_hour(job: Job, settings: Settings, tell: Tell) -> Result:
     run, hour = datetime.fromisoformat(job.arguments["run"]), job.arguments["hour"]
-    feed, store = configured_map_feed(settings.config), ScoreStore(settings.output)
-    if run.hour not in feed.run_hours or not settings.config.propagation.enabled:
-        return Result("done", "skipped, as the configuration no longer takes this run")
+    # Any run, as one that was begun before every_hours changed must still be finished.
+    feed = replace(configured_map_feed(settings.config), run_hours=HRRR_NATIVE.run_hours)
+    store = ScoreStore(settings.output)
+    if not settings.config.propagation.enabled:
+        return Result("done", "skipped, as the map is turned off")
     with _fetching(settings, feed.slug, tell) as (client, meter):
         try:
             bounds = settings.config.propagation.bounds

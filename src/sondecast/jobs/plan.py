@@ -37,7 +37,8 @@ def successors(job: Job, result: Result, settings: Settings) -> list[Job]:
 
 
 def _next_link(job: Job, settings: Settings) -> list[Job]:
-    if job.kind != "hour" or job.priority != CHAIN_PRIORITY:
+    is_link = job.kind == "hour" and job.priority == CHAIN_PRIORITY
+    if not (is_link and settings.config.propagation.enabled):
         return []
     run, hour = datetime.fromisoformat(job.arguments["run"]), job.arguments["hour"]
     is_last = hour >= last_hour_of(settings, run)

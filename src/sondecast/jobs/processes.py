@@ -52,6 +52,7 @@ class Processes:
 
     async def run(self, job: Job, on_news: Callable[[News], Awaitable[None]]) -> Result:
         """Being cancelled kills the job's process."""
+        await self._wait_if_stopped()
         child = await self._take(_BACKFILL_NICENESS * (job.queue in BACKFILL_QUEUES))
         timeout_s, result = self._settings.config.jobs.timeout_seconds, None
         try:
@@ -66,14 +67,18 @@ class Processes:
                 self._idle.append(child)
             else:
                 child.kill()
-        if self._has_stopped:
-            await asyncio.Future()  # Our own exit is not the job's failure, and costs no attempt.
+        await self._wait_if_stopped()
         return result or Result("failed", _death(await child.process.wait()), causes.CRASHED)
 
     def stop(self) -> None:
         self._has_stopped = True
         for child in (*self._busy.copy(), *self._idle):
             child.kill()
+
+    async def _wait_if_stopped(self) -> None:
+        """Our own exit is not the job's failure, and another worker may already have the job."""
+        if self._has_stopped:
+            await asyncio.Future()
 
     async def _take(self, niceness: int) -> _Child:
         for each in [*self._idle]:

@@ -12,7 +12,7 @@ from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest import runs
 from sondecast.harvest.fetching import polite_client
 from sondecast.jobs.board import Board, Chain
-from sondecast.jobs.causes import cause_of
+from sondecast.jobs.causes import NEVER_PUBLISHED, cause_of
 from sondecast.jobs.job import HourId, Job, Result
 from sondecast.jobs.plan import last_hour_of, pause_after_s
 from sondecast.jobs.settings import Settings
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 OVERDUE_RUNS_TO_WARN = 3
 _HOUR = timedelta(hours=1)
+_BETWEEN_LONG_RUNS = 6 * _HOUR
 _PATIENCE = Patience(read_s=10, session_s=120, attempts=2, costly_attempts=1)
 
 
@@ -47,10 +48,12 @@ def seed(board: Board, settings: Settings, is_impatient: bool) -> Result:
         notes += [f"enqueued {board.enqueue(job)}" for job in jobs]
     if outage:
         return Result("failed", describe(outage), cause_of(outage))
-    is_overdue = not chains or runs.overdue_runs(feed, max(chains), now) >= OVERDUE_RUNS_TO_WARN
+    if not chains:
+        return Result("failed", f"{feed.slug} has no run of today or yesterday", NEVER_PUBLISHED)
+    is_overdue = runs.overdue_runs(feed, max(chains), now) >= OVERDUE_RUNS_TO_WARN
     if is_overdue and (is_impatient or now.minute % 15 == 0):
-        since = f"after {utc_text(max(chains))}" if chains else "of today or yesterday"
-        log.warning("%s: no run %s has been found; see `sondecast status`", feed.slug, since)
+        newest = utc_text(max(chains))
+        log.warning("%s: no run after %s has been found; see `sondecast status`", feed.slug, newest)
     return Result("done", "; ".join(notes))
 
 
@@ -89,9 +92,18 @@ def _is_there(feed: Feed, run: datetime, hour: int, session: Session) -> bool | 
 
 
 def _live_runs(chains: Mapping[datetime, Chain], settings: Settings) -> list[datetime]:
-    """The run before the newest may finish. Anything older would be a backlog."""
-    oldest = max(chains) - settings.config.propagation.every_hours * _HOUR
-    return [run for run in chains if run >= oldest]
+    """The run before the newest may finish, and so may a long one that reaches further.
+
+    Anything else would be a backlog.
+    """
+    newest = max(chains)
+    oldest = newest - settings.config.propagation.every_hours * _HOUR
+    ends = {run: run + last_hour_of(settings, run) * _HOUR for run in chains}
+    return [
+        run
+        for run in chains
+        if run >= oldest or (ends[run] > ends[newest] and newest - run < _BETWEEN_LONG_RUNS)
+    ]
 
 
 def _drop_outrun(board: Board, chains: Mapping[datetime, Chain], settings: Settings) -> list[str]:
@@ -139,6 +151,8 @@ def gaps(
     now: datetime,
 ) -> list[tuple[datetime, int]]:
     """The hours that a chain has left behind, that are still kept, and that no newer run covers."""
+    if not settings.config.propagation.enabled:
+        return []
     oldest = now - settings.config.propagation.keep_hours * _HOUR
     newest_for: dict[datetime, tuple[datetime, int]] = {}
     for run in sorted(chains):

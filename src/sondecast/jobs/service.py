@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -111,7 +111,10 @@ class _Lines(logging.Handler):
         if not record.name.startswith("sondecast"):
             if isinstance(error, JobFailedError) or "cancelled" in f"{text} {error}".lower():
                 return  # Both have a line of their own.
-            text = re.sub(r"(?s)Traceback \(.*|\n.*", "", text) + (f" {error!r}" if error else "")
+            # Of a traceback, only the line that names the error.
+            named = re.findall(r"(?m)^[\w.]+(?:Error|Exception): .*", text.partition("\n")[2])
+            text = re.sub(r"(?s)Traceback \(.*|\n.*", "", text)
+            text = " ".join([text, *([repr(error)] if error else named[-1:])])
             now, gist = time.monotonic(), re.sub(r"\d+", "", text)[:40]
             self._said_at = {k: t for k, t in self._said_at.items() if now - t < _REPEATED_AFTER_S}
             if self._said_at.setdefault(gist, now) != now:
@@ -129,6 +132,8 @@ def log_in_lines() -> None:
     for name in ("sondecast", "dbos", "uvicorn", "asyncio"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
+    logging.getLogger().handlers = [handler]
+    logging.captureWarnings(True)
 
 
 def stop_request() -> threading.Event:
@@ -142,5 +147,6 @@ def stop_request() -> threading.Event:
 
 def leave(status: int) -> None:
     """DBOS's threads would keep an ordinary exit waiting."""
-    sys.stdout.flush()
+    with suppress(OSError):  # The terminal may be gone.
+        sys.stdout.flush()
     os._exit(status)

@@ -46,6 +46,8 @@ class _Log:
 
 def run_soaring(job: Job, settings: Settings, tell: Tell) -> Result:
     config, started_at = settings.config, datetime.now(UTC)
+    if not config.soaring.models:
+        return Result("done", "skipped, as this worker has no models")
     catalogue = configured_feeds(config)
     chosen = dict.fromkeys(feed_named(slug, catalogue) for slug in config.soaring.models or ())
     feeds = runnable([*chosen], None, log.debug)

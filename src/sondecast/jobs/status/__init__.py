@@ -68,10 +68,10 @@ def read_status(settings: Settings, database: Database | None = None) -> Status:
     return Status(
         generated_at=now,
         service=records.service,
-        alerts=alerts + alerts_of(records, feeds, failures, now),
+        alerts=alerts + alerts_of(settings, records, feeds, failures, now),
         workers=records.workers,
         feeds=feeds,
-        sweep=newest_sweep(records.chains, held, settings),
+        sweep=newest_sweep(records.chains, held, found_gaps, settings),
         gaps=found_gaps,
         queues=records.queues,
         failures=failures,

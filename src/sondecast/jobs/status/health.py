@@ -8,9 +8,11 @@ from sondecast.clock import utc_text
 from sondecast.contract.propagation import Hour
 from sondecast.feeds import FEEDS, AnyFeed
 from sondecast.feeds.declaration import Feed
+from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.runs import overdue_runs
 from sondecast.jobs import causes, news
+from sondecast.jobs.job import HOUR_PREFIX
 from sondecast.jobs.seeder import OVERDUE_RUNS_TO_WARN
 from sondecast.jobs.settings import Settings
 from sondecast.jobs.status.records import Records
@@ -69,7 +71,11 @@ def _feed(
 
 
 def alerts_of(
-    records: Records, feeds: list[FeedStatus], failures: list[FailureGroup], now: datetime
+    settings: Settings,
+    records: Records,
+    feeds: list[FeedStatus],
+    failures: list[FailureGroup],
+    now: datetime,
 ) -> list[str]:
     alerts = []
     served = {queue for worker in records.workers if worker.is_alive for queue in worker.queues}
@@ -89,12 +95,17 @@ def alerts_of(
         if group.cause == causes.NO_NETWORK and group.last_at > since
     ]
     cycles = records.named(news.CYCLE)
+    failed = [event.data["subject"] for event in records.named(news.FAILED)]
     for feed in feeds:
-        fruitless = sum(feed.slug in cycle.data for cycle in cycles)
+        fruitless, what = sum(feed.slug in cycle.data for cycle in cycles), "cycles"
+        if feed.slug == HRRR_NATIVE.slug:
+            if not settings.config.propagation.enabled:
+                continue
+            fruitless, what = sum(it.startswith(("seed", HOUR_PREFIX)) for it in failed), "attempts"
         if feed.state == "overdue" and feed.reference_time:
             found = f"nothing newer than {utc_text(feed.reference_time)} has been published"
         elif feed.state == "unpublished" and fruitless >= _CYCLES_TO_WARN:
-            found = f"nothing has been published in {fruitless} cycles"
+            found = f"nothing has been published in {fruitless} {what}"
         else:
             continue
         advice = "it covers no launch" if feed.last_cycle == "notCovering" else _ADVICE

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 import sqlalchemy as sa
+from msgspec.structs import replace
 
 from sondecast.jobs import news
 from sondecast.jobs.board import Board, Chain
@@ -55,13 +56,22 @@ def read_records(database: Database, now: datetime) -> Records:
         )
         for row in rows
     ]
-    board = Board(database)
+    board, alive = Board(database), {worker.id for worker in workers if worker.is_alive}
+    chains, depths = board.chains(), board.depths()
+    # What a stopped worker was running now waits for another.
+    stranded = {it.id: it for it in board.entries(["running"]) if it.worker not in alive}
+    for entry in stranded.values():
+        if (depth := depths.get(entry.queue)) and depth["running"]:
+            depth["running"], depth["waiting"] = depth["running"] - 1, depth["waiting"] + 1
+    for attempts in (attempts for chain in chains.values() for attempts in chain.values()):
+        if attempts[-1].id in stranded:
+            attempts[-1] = replace(attempts[-1], state="waiting")
     queues = [
         QueueStatus(name, depth["running"], depth["waiting"], depth["scheduled"])
-        for name, depth in board.depths().items()
+        for name, depth in depths.items()
     ]
     events = EventLog(database).after(0, (news.FAILED, news.TRANSPORT, news.CYCLE))
-    return Records(True, workers, board.chains(), queues, events)
+    return Records(True, workers, chains, queues, events)
 
 
 def failure_groups(events: list[Event]) -> list[FailureGroup]:

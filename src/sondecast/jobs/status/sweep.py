@@ -14,27 +14,32 @@ _HOUR = timedelta(hours=1)
 
 
 def newest_sweep(
-    chains: Mapping[datetime, Chain], held: Mapping[datetime, Hour], settings: Settings
+    chains: Mapping[datetime, Chain],
+    held: Mapping[datetime, Hour],
+    gaps: list[Gap],
+    settings: Settings,
 ) -> Sweep | None:
+    chains = chains if settings.config.propagation.enabled else {}
     run = max([*chains, *(hour.reference_time for hour in held.values())], default=None)
     if run is None:
         return None
-    hours = []
+    hours, missing = [], {gap.forecast_hour for gap in gaps if gap.reference_time == run}
     for hour in range(last_hour_of(settings, run) + 1):
         valid_at, attempts = run + hour * _HOUR, chains.get(run, {}).get(hour, [])
         is_held = valid_at in held and held[valid_at].reference_time == run
-        state = "published" if is_held else _hour_state(attempts)
+        state = "published" if is_held else _hour_state(attempts, hour in missing)
         used = HourId.of(attempts[-1].id).attempt if attempts else 0
         hours.append(SweepHour(hour, valid_at, state, used))
     return Sweep(run, hours)
 
 
-def _hour_state(attempts: list[Entry]) -> HourState:
+def _hour_state(attempts: list[Entry], is_gap: bool) -> HourState:
     if not attempts:
         return "ahead"
     last, job = attempts[-1], HourId.of(attempts[-1].id)
     if not last.is_active:
-        return "published" if last.state == "done" else "failed"  # It has been pruned since.
+        is_pruned = last.state == "done" and not is_gap
+        return "published" if is_pruned else "failed"
     if job.waits:
         return "late"
     if last.state == "running":
