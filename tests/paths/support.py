@@ -6,6 +6,7 @@ import numpy as np
 
 from sondecast.physics.path import Link, Profile
 from tests.reference import CORPUS, ROOT
+from tests.terrain.support import height_tile
 
 P452 = ROOT / "radio-oracle" / "p452"
 WHITE_MOUNTAINS = CORPUS / "terrain" / "N44W072.hgt"
@@ -40,3 +41,16 @@ def flat_link(length_km, ghz=10.368, heights_m=(10, 10), ridge_m=0, **options):
     km, ground_m = np.linspace(0, length_km, 1001), np.full(1001, 100.0)
     ground_m[500] += ridge_m
     return Link(Profile.bare(km, ground_m), heights_m, ghz, **options)
+
+
+def tile_path(south, west):
+    corner = f"{'NS'[south < 0]}{abs(south):02}_00_{'EW'[west < 0]}{abs(west):03}_00"
+    name = f"Copernicus_DSM_COG_30_{corner}_DEM"
+    return f"copernicus-dem-90m.s3.amazonaws.com/{name}/{name}.tif"
+
+
+def put_tile(mirror, south, west, height_m):
+    path = mirror / tile_path(south, west)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(height_tile(south, west, height_m, rows=120))
+    return path

@@ -46,3 +46,20 @@ def test_the_horizons_and_the_share_of_sea_are_the_itus(name):
         assert distances_km == pytest.approx([case["dlt"], case["dlr"]], abs=1e-5)
     elif not link.profile.clutter_m.any():
         assert seen.verdict != "blocked"
+
+
+@pytest.mark.parametrize(
+    "name", ["b2iseac_eqdist", "b2iseac_land_eqdist_no_clutter", "rburg_rural_with_clutter"]
+)
+def test_the_command_gives_the_itus_losses_from_its_own_files(paths, name):
+    medians = [case for case in itu_cases(name) if case["p"] == 50]
+    for case in medians[0], medians[-1]:
+        found = paths.json(
+            *("--profile", itu_profile_path(name), "--mhz", 1000 * case["f"]),
+            *("--heights", f"{case['htg']},{case['hrg']}", "--gains", f"{case['Gt']},{case['Gr']}"),
+            *("--delta-n", case["DN"], "--sea-level-n", case["N0"]),
+            *(["--polarisation", "vertical"] if case["pol"] == 2 else []),
+        )
+        ours = ("freeSpaceDb", "sphericalDiffractionDb", "diffractionDb", "troposcatterDb")
+        itus = [case[key] for key in ("Lbfsg", "Ldsph", "Ld50", "Lbs")]
+        assert [found[key] for key in ours] == pytest.approx(itus, abs=0.01)

@@ -164,7 +164,7 @@ def test_answers_fit_their_openapi_schemas(site):
         content = item["get"]["responses"]["200"].get("content", {})
         if "$ref" in (schema := content.get("application/json", {}).get("schema", {})):
             answer = get(site + path[1:].format_map(values))
-            if not path.startswith("/api/propagation"):
+            if not path.startswith(("/api/propagation", "/api/path")):
                 Draft202012Validator(schema | {"components": document["components"]}).validate(
                     answer.json()
                 )

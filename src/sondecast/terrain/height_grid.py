@@ -15,10 +15,9 @@ from rasterio.io import MemoryFile
 from sondecast.columns import Floats
 from sondecast.errors import InputError
 from sondecast.terrain.errors import TerrainError
+from sondecast.terrain.ground import LAND_M
 from sondecast.terrain.raster import GDAL_OPTIONS
 
-LAND_M = (-500.0, 9000.0)
-"""Anything else is a file's own way to say "no data"."""
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
 
 _WINDOW_PIXELS = 512

@@ -1,7 +1,6 @@
 """The ground along a radio path: from the user's own files where they reach, else Copernicus."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -12,32 +11,20 @@ from sondecast.columns import Floats
 from sondecast.config import Config
 from sondecast.errors import InputError
 from sondecast.physics.path import GreatCircle, Profile
+from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
 from sondecast.terrain.height_grid import DRIVERS, own_grid
 from sondecast.terrain.path_tiles import tile_heights
 from sondecast.terrain.sources import GLO90
 from sondecast.terrain.tile_cache import TileCache
 from sondecast.wire import Client
 
-SHORTEST_KM, LONGEST_KM = 0.05, 3000.0
+__all__ = ["LONGEST_KM", "SHORTEST_KM", "Ground", "Relief", "check_length"]
+
 STEP_KM = 0.06
 """Finer than the tiles' 90 m, so that no ridge falls between two points."""
 
 _FEWEST_POINTS = 101
 _LONGEST_BRIDGE_KM = 1.0
-
-
-@dataclass(frozen=True)
-class Ground:
-    profile: Profile
-    sources: tuple[str, ...]
-    """Names of data sets and files, without their folders."""
-    credits: tuple[str, ...] = ()
-    """What a licence asks to be shown with the profile."""
-    notes: tuple[str, ...] = ()
-    """Sentences on what had to be assumed."""
-    untiled_km: float = 0.0
-    """Taken as sea because no tile exists. If this is the whole path, suspect the mirror."""
-    synthetic: bool = False
 
 
 def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
@@ -91,7 +78,7 @@ class Relief:
             notes.append(f"{untiled_km:,.1f} km have no elevation tile, and are taken as sea.")
         return Ground(
             profile=Profile.bare(km, np.nan_to_num(ground_m)),
-            sources=(*sources, "made-up ground" if tiles.is_synthetic else GLO90.product),
+            sources=(*sources, "synthetic hills" if tiles.is_synthetic else GLO90.product),
             credits=() if tiles.is_synthetic else (GLO90.attribution,),
             notes=tuple(notes),
             untiled_km=untiled_km,

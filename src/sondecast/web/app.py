@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from sondecast import __version__
-from sondecast.web import data, events, metrics, soaring, status
+from sondecast.web import data, events, metrics, path, soaring, status
 from sondecast.web import map as propagation_map
 from sondecast.web.backend import Backend
 from sondecast.web.failures import explain_failures
@@ -24,6 +24,7 @@ _WARM_EVERY_S = 20
 SECTIONS: tuple[Section, ...] = (
     soaring.SECTION,
     propagation_map.SECTION,
+    path.SECTION,
     soaring.GUIDE_SECTION,
     status.SECTION,
     metrics.SECTION,

@@ -1,0 +1,114 @@
+"""A path's forecast as text: the ground, the standard atmosphere, and a row for each hour."""
+
+import textwrap
+from collections.abc import Iterator
+
+import click
+import numpy as np
+
+from sondecast.radio.paths.document import PathEnd, PathForecast, PathHour
+
+_WIDTH = 96
+_SKETCH_COLUMNS, _SKETCH_ROWS = 72, 7
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
+_ROW = "{:<22}{:>4}{:>8}{:>9}{:>7}{:>7}{:>8}  {}"
+
+
+def report_lines(path: PathForecast) -> Iterator[str]:
+    yield (
+        f"{path.start.name} to {path.end.name} · {path.distance_km:,.1f} km · "
+        f"{path.frequency_mhz:,g} MHz, {path.polarisation}"
+    )
+    if any(hour.synthetic for hour in path.hours):
+        yield "SYNTHETIC WEATHER: this is made up, and is not a forecast."
+    if path.terrain.synthetic:
+        yield "SYNTHETIC GROUND: these hills are made up."
+    yield from ("", *map(_end, (path.start, path.end)), "", *_sketch(path), "", _verdict(path), "")
+    budget = path.budget
+    yield (
+        f"{budget.power_w:g} W of {budget.mode}, into a noise figure of "
+        f"{budget.noise_figure_db:g} dB, can bear a loss of {budget.greatest_loss_db:.0f} dB."
+    )
+    yield f"In a standard atmosphere (ΔN {path.delta_n:.4g}):"
+    yield f"  Free space and gases {path.free_space_db:7.1f} dB"
+    yield (
+        f"  With diffraction     {path.free_space_db + path.diffraction_db:7.1f} dB"
+        f" ({path.diffraction_db:.1f} more)"
+    )
+    yield f"  Troposcatter         {path.troposcatter_db:7.1f} dB"
+    yield f"  Margin               {path.margin_db:+7.1f} dB, by {path.mechanism}"
+    if path.hours:
+        yield from _hours(path)
+    yield ""
+    ground = "; ".join([f"Ground: {', '.join(path.terrain.sources)}", *path.terrain.credits])
+    caution = "The losses are estimates, and have not been tested against real signals."
+    for sentence in (*path.notes, caution, f"{ground}."):
+        yield from textwrap.wrap(sentence, _WIDTH)
+
+
+def _end(end: PathEnd) -> str:
+    aim = "" if end.bearing_deg is None else f"bearing {end.bearing_deg:.1f}°, "
+    horizon = f"horizon {end.horizon_deg:+.2f}° at {end.horizon_km or 0:,.1f} km"
+    if end.horizon_km is None:
+        horizon = f"elevation {end.horizon_deg:+.2f}°"
+    return (
+        f"{end.name}: {aim}{horizon}; {end.gain_dbi:g} dBi, "
+        f"{end.antenna_m:g} m above ground at {end.ground_m:,.0f} m"
+    )
+
+
+def _verdict(path: PathForecast) -> str:
+    spot = path.tightest
+    where = (
+        f"at {spot.distance_km:,.1f} km the ground is {abs(spot.clearance_m):,.0f} m "
+        f"{'above' if path.verdict == 'blocked' else 'below'} the straight line"
+    )
+    zone = f", {spot.fresnel_share:.2f} of the Fresnel radius" * (path.verdict != "blocked")
+    return f"{click.style(path.verdict.capitalize(), bold=True)}: {where}{zone}."
+
+
+def _sketch(path: PathForecast) -> Iterator[str]:
+    """The ground on the Earth's bulge, with dots for the straight line."""
+    terrain, edges_km = path.terrain, np.linspace(0, path.distance_km, _SKETCH_COLUMNS + 1)
+    km, lifted_m = terrain.distance_km, np.add(terrain.surface_m, terrain.bulge_m)
+    middles_km = (edges_km[:-1] + edges_km[1:]) / 2
+    tops_m, ray_m = np.interp(middles_km, km, lifted_m), np.interp(middles_km, km, terrain.ray_m)
+    np.maximum.at(tops_m, np.digitize(km, edges_km[1:-1]), lifted_m)
+    low_m = min(tops_m.min(), ray_m.min())
+    high_m = max(tops_m.max(), ray_m.max(), low_m + 1)
+    tops, rays = ((m - low_m) / (high_m - low_m) * (_SKETCH_ROWS - 0.2) for m in (tops_m, ray_m))
+    labels = {0: f"{low_m:,.0f} m", _SKETCH_ROWS - 1: f"{high_m:,.0f} m"}
+    for row in reversed(range(_SKETCH_ROWS)):
+        fills = np.clip(np.round(8 * (tops - row)) + 1, 0, 8).astype(int)
+        cells = (
+            "·" if int(ray) == row and not fill else _EIGHTHS[fill]
+            for fill, ray in zip(fills, rays, strict=True)
+        )
+        yield f"{labels.get(row, ''):>9} {''.join(cells)}".rstrip()
+
+
+def _hours(path: PathForecast) -> Iterator[str]:
+    newest_run = max(hour.reference_time for hour in path.hours)
+    yield from ("", f"Loss in dB by each means, from the run of {newest_run:%Y-%m-%d %H} UTC:")
+    yield _ROW.format("UTC", "ΔN", "Direct", "Scatter", "Duct", "Rain", "Margin", "By")
+    for hour in path.hours:
+        losses = hour.losses_db
+        each_db = (losses.direct, losses.troposcatter, losses.duct, losses.rain_scatter)
+        cells = ["–" if loss_db is None else f"{loss_db:.0f}" for loss_db in each_db]
+        if hour.rain_db is None:
+            cells[-1] = "?"
+        margin = f"{round(hour.margin_db):+}"
+        row = _ROW.format(_when(hour), f"{hour.delta_n:.0f}", *cells, margin, hour.mechanism)
+        yield click.style(row, bold=hour.valid_at in path.best_hours)
+    by_time = {hour.valid_at: hour for hour in path.hours}
+    if best := [by_time[valid_at] for valid_at in path.best_hours]:
+        listed = ", ".join(f"{it.valid_at:%a %H} UTC ({round(it.margin_db):+} dB)" for it in best)
+        yield from ("", f"Best hours: {listed}.")
+        if best[0].margin_db < 0:
+            yield "No hour has enough signal for this station."
+
+
+def _when(hour: PathHour) -> str:
+    if hour.hours_from_now < 0:
+        return f"{hour.valid_at:%Y-%m-%d %H} (past)"
+    return f"{hour.valid_at:%a %H} ({'now' if hour.is_now else f'+{hour.hours_from_now} h'})"

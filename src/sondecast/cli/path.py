@@ -1,0 +1,158 @@
+"""``sondecast path``."""
+
+import re
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from sondecast.cli._options import mirror_option, state_option, user_path, utc_instant
+
+if TYPE_CHECKING:
+    from sondecast.config import Config
+    from sondecast.physics.path import GreatCircle
+    from sondecast.terrain.ground import Ground
+
+
+# A southern latitude begins with a minus sign, and is not an option.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("ends", nargs=-1, metavar="[A B]")
+@click.option("--band", metavar="B", help="Like 10G, 23cm or 144.  [default: 10G]")
+@click.option("--mhz", metavar="F", help="A frequency, in place of --band.")
+@click.option("--heights", metavar="A,B", help="Antennas above the ground, in m.  [default: 10]")
+@click.option("--gains", metavar="A,B", help="In dBi.  [default: 15, and 30 from 2.3 GHz]")
+@click.option("--power", metavar="W", help="In watts.  [default: what is usual on the band]")
+@click.option("--noise-figure", metavar="DB", help="The receiver's.  [default: 2]")
+@click.option("--mode", metavar="MODE", help="FM, SSB, CW, FT8 or Q65.  [default: CW]")
+@click.option(
+    "--polarisation",
+    type=click.Choice(["horizontal", "vertical"], case_sensitive=False),
+    default="horizontal",
+    show_default=True,
+)
+@click.option("--profile", metavar="F.csv", help="Rows of km and metres, in place of A and B.")
+@click.option(
+    "--terrain",
+    multiple=True,
+    metavar="F",
+    help="Your own GeoTIFF or .hgt file, or a folder of them. May be repeated.",
+)
+@click.option("--delta-n", metavar="DN", help="Standard air's fall of N in 1 km.  [default: 40]")
+@click.option("--sea-level-n", metavar="N", help="Its refractivity at sea level.  [default: 318]")
+@click.option(
+    "--output", metavar="D", help="The forecast's folder or s3:// place.  [default: data]"
+)
+@click.option("--at", metavar="T", callback=utc_instant, help="Take this time as now.")
+@mirror_option
+@state_option
+@click.option("--svg", metavar="FILE.svg", help="Also draw the profile.")
+@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
+def command(
+    ends: tuple[str, ...],
+    profile: str | None,
+    terrain: tuple[str, ...],
+    delta_n: str | None,
+    sea_level_n: str | None,
+    output: str | None,
+    at: datetime | None,
+    mirror: str | None,
+    state: str | None,
+    svg: str | None,
+    theme: Literal["light", "dark"],
+    as_json: bool,
+    **equipment: Any,
+) -> None:
+    """Show whether a radio path will open, by what means, and at which hours.
+
+    A and B are Maidenhead locators or LAT,LON, at most 3,000 km apart. The hours come from
+    `sondecast propagation`; without them, the figures are for a standard atmosphere.
+
+    \b
+    Examples:
+      sondecast path EM13qc EM12kx --band 10G
+      sondecast path FN44ig 43.7,-70.3 --band 2m --power 100 --mode FT8 --svg path.svg
+      sondecast path --profile hills.csv --mhz 1296 --heights 12,19 --delta-n 45 --json
+    """
+    _check_usage(ends, profile, terrain, svg)
+    import msgspec
+
+    from sondecast.cli._path_text import report_lines
+    from sondecast.config import load_config
+    from sondecast.radio.paths.forecast import STANDARD, Refraction, circle_between, forecast_path
+    from sondecast.radio.paths.hours import wanted_hours, weather_along
+    from sondecast.radio.paths.stations import OptionError, Stations, number
+    from sondecast.radio.store import ScoreStore
+    from sondecast.sites.locators import parse_place
+    from sondecast.terrain.profile_file import read_profile
+
+    try:
+        stations = Stations.parse(**equipment)
+        air = Refraction(
+            number("delta-n", delta_n, STANDARD.lapse_n_per_km),
+            number("sea-level-n", sea_level_n, STANDARD.sea_level_n),
+        )
+    except OptionError as error:
+        if error.option == "band":
+            raise  # As in every command that takes a band.
+        raise click.BadParameter(str(error), param_hint=f"--{error.option}") from error
+    now, places = at or datetime.now(UTC), [parse_place(end) for end in ends]
+    if profile is not None:
+        ground, weather = read_profile(user_path(profile)), None
+    else:
+        config, circle = load_config(), circle_between(places)
+        config = msgspec.structs.replace(config, state=state or config.state)
+        ground, store = (
+            _ground(circle, config, mirror, terrain),
+            ScoreStore(output or config.output),
+        )
+        weather = weather_along(store, wanted_hours(store.manifest(), now), circle, now)
+    forecast = forecast_path(ground, stations, now, places, weather, air)
+    if svg:
+        from sondecast.chart.path_profile import render_path_profile
+        from sondecast.store import write_atomically
+
+        drawing = render_path_profile(
+            stations.over(ground.profile),
+            air.lapse_n_per_km,
+            (forecast.start.name, forecast.end.name),
+            footnotes=ground.footnotes,
+            theme_name=theme,
+        )
+        write_atomically(user_path(svg), drawing.encode())
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(forecast)).decode())
+    else:
+        click.echo("\n".join(report_lines(forecast)))
+
+
+def _check_usage(
+    ends: tuple[str, ...], profile: str | None, terrain: tuple[str, ...], svg: str | None
+) -> None:
+    for end in ends:
+        if re.match(r"-[-A-Za-z]", end):
+            raise click.NoSuchOption(end)
+    if profile is not None and (ends or terrain):
+        raise click.UsageError("--profile is the whole path, so give no places and no --terrain")
+    if profile is None and len(ends) != 2:
+        raise click.UsageError(
+            "give two places, like EM13qc 32.9,-97.1 (with no space after the comma), or --profile"
+        )
+    if svg is not None and not svg.lower().endswith(".svg"):
+        raise click.BadParameter("name a file like path.svg", param_hint="--svg")
+
+
+def _ground(
+    circle: "GreatCircle", config: "Config", mirror: str | None, own: tuple[str, ...]
+) -> "Ground":
+    from sondecast.terrain.errors import TerrainError
+    from sondecast.terrain.profiles import Relief
+    from sondecast.wire import Client, FetchError
+
+    try:
+        return Relief.of(config, Client(mirror), [*map(user_path, own)]).between(circle)
+    except FetchError as error:
+        raise TerrainError(
+            f"an elevation tile could not be fetched: {error}; to work offline, give --terrain "
+            "files that cover the whole path"
+        ) from error

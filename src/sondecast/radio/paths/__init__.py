@@ -1,0 +1,1 @@
+"""Will my path open? The ground, the stations and the forecast, made into one document."""

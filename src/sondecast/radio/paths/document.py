@@ -1,0 +1,125 @@
+"""What ``sondecast path --json`` prints. Losses are in dB, and ``null`` means absent."""
+
+from typing import Literal
+
+import msgspec
+
+from sondecast.contract.profile import Instant
+from sondecast.contract.propagation import Entry, RainSource
+from sondecast.physics.path import Mechanism, Polarisation, Verdict
+
+
+class PathEnd(Entry, frozen=True, kw_only=True):
+    """A profile from a file has no place, and so no bearing."""
+
+    name: str
+    latitude: float | None
+    longitude: float | None
+    bearing_deg: float | None
+    """To the other end, from true north."""
+    ground_m: float
+    antenna_m: float
+    gain_dbi: float
+    horizon_deg: float
+    horizon_km: float | None
+    """Absent when it sees the other antenna over the bare ground."""
+
+
+class Tightest(Entry, frozen=True, kw_only=True):
+    """Where the ground reaches furthest into the first Fresnel zone."""
+
+    distance_km: float
+    clearance_m: float
+    fresnel_share: float
+
+
+class PathBudget(Entry, frozen=True, kw_only=True):
+    power_w: float
+    noise_figure_db: float
+    mode: str
+    greatest_loss_db: float
+
+
+class PathTerrain(Entry, frozen=True, kw_only=True):
+    """The lists are thinned for drawing, keeping the peaks. The losses use every point."""
+
+    sources: list[str]
+    credits: list[str]
+    synthetic: bool
+    sea_fraction: float
+    distance_km: list[float]
+    surface_m: list[float]
+    """The ground and its clutter, above sea level."""
+    bulge_m: list[float]
+    ray_m: list[float]
+    """The straight line between the antennas, to compare with the surface plus the bulge."""
+    fresnel_radius_m: list[float]
+
+
+class Losses(Entry, frozen=True, kw_only=True):
+    """Whole losses. One is absent when that mechanism cannot carry the signal."""
+
+    direct: float
+    """By line of sight or diffraction."""
+    troposcatter: float
+    duct: float | None
+    rain_scatter: float | None
+
+
+class PathHour(Entry, frozen=True, kw_only=True):
+    valid_at: Instant
+    reference_time: Instant
+    is_now: bool
+    hours_from_now: int
+    synthetic: bool
+    coverage: float
+    """The share of the path that the forecast covers."""
+    delta_n: float
+    sea_level_n: float
+    duct_weight: float
+    verdict: Verdict
+    gas_db: float
+    rain_db: float | None
+    rain_source: RainSource | Literal["radar"]
+    diffraction_db: float
+    """On top of free space."""
+    losses_db: Losses
+    mechanism: Mechanism
+    loss_db: float
+    margin_db: float
+
+
+class PathForecast(Entry, frozen=True, kw_only=True):
+    """From ``verdict`` to ``marginDb``, the figures are those of a standard atmosphere."""
+
+    generated_at: Instant
+    synthetic: bool
+    """Whether the weather or the ground is made up."""
+    start: PathEnd = msgspec.field(name="from")
+    end: PathEnd = msgspec.field(name="to")
+    distance_km: float
+    band: str | None
+    frequency_mhz: float
+    polarisation: Polarisation
+    budget: PathBudget
+    verdict: Verdict
+    tightest: Tightest
+    delta_n: float
+    sea_level_n: float
+    free_space_db: float
+    """With the gases."""
+    diffraction_db: float
+    """On top of free space."""
+    spherical_diffraction_db: float
+    troposcatter_db: float
+    mechanism: Mechanism
+    loss_db: float
+    margin_db: float
+    atmosphere: Literal["forecast", "standard"]
+    """``standard`` when no hour is present or to come."""
+    notes: list[str]
+    best_hours: list[Instant]
+    """Best first, and never past."""
+    hours: list[PathHour]
+    """From the current hour on. When all are past, those of the last run."""
+    terrain: PathTerrain

@@ -1,0 +1,99 @@
+"""The two stations' equipment, checked once for the command line and the API alike."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from sondecast.errors import InputError
+from sondecast.physics import radio
+from sondecast.physics.path import Link, Polarisation, Profile
+from sondecast.physics.path.budget import MODES, Budget, usual_gain_dbi, usual_power_w
+from sondecast.sites.text import fold, quoted
+
+_USUAL_BAND, _USUAL_MODE, _USUAL_HEIGHT_M, _USUAL_NOISE_FIGURE_DB = "10G", "CW", 10.0, 2.0
+_LIMITS = {
+    "mhz": (30, 300_000, "MHz"),
+    "heights": (0.1, 10_000, "m"),
+    "gains": (-20, 70, "dBi"),
+    "power": (0.0001, 100_000, "W"),
+    "noise-figure": (0, 40, "dB"),
+    "delta-n": (-160, 150, "N-units a km"),
+    "sea-level-n": (200, 500, "N-units"),
+}
+
+
+class OptionError(InputError):
+    def __init__(self, option: str, reason: object) -> None:
+        super().__init__(str(reason))
+        self.option = option
+
+
+@dataclass(frozen=True)
+class Stations:
+    frequency_mhz: float
+    heights_m: tuple[float, float]
+    polarisation: Polarisation
+    budget: Budget
+
+    @classmethod
+    def parse(
+        cls,
+        *,
+        band: str | None = None,
+        mhz: str | None = None,
+        heights: str | None = None,
+        gains: str | None = None,
+        power: str | None = None,
+        noise_figure: str | None = None,
+        mode: str | None = None,
+        polarisation: Polarisation = "horizontal",
+    ) -> Self:
+        """What is left out is what is usual on the band. Raises ``OptionError``."""
+        frequency_mhz = _frequency_mhz(band, mhz)
+        ghz, chosen_mode = frequency_mhz / 1000, (mode or _USUAL_MODE).strip().upper()
+        if chosen_mode not in MODES:
+            raise OptionError("mode", f"{quoted(mode or '')} is not one of {', '.join(MODES)}")
+        budget = Budget(
+            power_w=number("power", power, usual_power_w(ghz)),
+            gains_dbi=_pair("gains", gains, usual_gain_dbi(ghz)),
+            noise_figure_db=number("noise-figure", noise_figure, _USUAL_NOISE_FIGURE_DB),
+            mode=chosen_mode,
+        )
+        return cls(frequency_mhz, _pair("heights", heights, _USUAL_HEIGHT_M), polarisation, budget)
+
+    def over(self, profile: Profile) -> Link:
+        ghz = self.frequency_mhz / 1000
+        return Link(profile, self.heights_m, ghz, self.polarisation, self.budget.gains_dbi)
+
+
+def number(option: str, text: str | None, usual: float) -> float:
+    """Within the option's limits. Its unit may follow it."""
+    if text is None:
+        return usual
+    low, high, unit = _LIMITS[option]
+    try:
+        value = float(fold(text).strip().removesuffix(unit.lower()))
+    except ValueError:
+        raise OptionError(option, f"{quoted(text)} is not a number of {unit}") from None
+    if not low <= value <= high:
+        raise OptionError(option, f"{quoted(text)} is not within {low:g} to {high:,} {unit}")
+    return value
+
+
+def _pair(option: str, text: str | None, usual: float) -> tuple[float, float]:
+    if text is None:
+        return usual, usual
+    parts = re.split(r"[,;]", text)
+    if len(parts) > 2:
+        raise OptionError(option, "give one number for both ends, or two, like 10,25")
+    return number(option, parts[0], usual), number(option, parts[-1], usual)
+
+
+def _frequency_mhz(band: str | None, mhz: str | None) -> float:
+    if band is not None and mhz is not None:
+        raise OptionError("mhz", "give a band or a frequency, not both")
+    try:
+        named = radio.band(_USUAL_BAND if band is None else band)
+    except InputError as error:
+        raise OptionError("band", error) from error
+    return number("mhz", mhz, round(1000 * named.frequency_ghz, 3))

@@ -1,0 +1,28 @@
+"""A path's profile, with where it came from. It loads no GDAL."""
+
+from dataclasses import dataclass
+
+from sondecast.physics.path import Profile
+
+SHORTEST_KM, LONGEST_KM = 0.05, 3000.0
+LAND_M = (-500.0, 9000.0)
+"""Any other height is a mistake, or a file's own way to say "no data"."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    profile: Profile
+    sources: tuple[str, ...]
+    """Names of data sets and files, without their folders."""
+    credits: tuple[str, ...] = ()
+    """What a licence asks to be shown with the profile."""
+    notes: tuple[str, ...] = ()
+    """Sentences on what had to be assumed."""
+    untiled_km: float = 0.0
+    """Taken as sea because no tile exists. If this is the whole path, suspect the mirror."""
+    synthetic: bool = False
+
+    @property
+    def footnotes(self) -> list[str]:
+        """For a drawing, which may be passed on without its page."""
+        return ["; ".join([f"Ground: {', '.join(self.sources)}", *self.credits]) + ".", *self.notes]

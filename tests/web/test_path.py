@@ -1,0 +1,132 @@
+import json
+from contextlib import ExitStack
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+import urllib3
+from click.testing import CliRunner
+from jsonschema import Draft202012Validator
+from playwright.sync_api import expect
+
+from sondecast.cli import sondecast
+from sondecast.config import Config
+from sondecast.web import path_work
+from sondecast.web.backend import Backend
+from sondecast.web.server import serving_backend
+from tests.paths.support import put_tile
+from tests.web.browsing import PHONE
+from tests.web.map_support import NOW
+
+COAST = {"from": "EL29gd", "to": "EL29rd"}
+QUERY = "from=EL29gd&to=EL29rd"
+
+
+class Site:
+    """Over an empty mirror, so all is sea."""
+
+    def __init__(self, url, backend, mirror):
+        self.url, self.backend, self.mirror = url, backend, mirror
+
+    def get(self, name="path.json", **changes):
+        return urllib3.request(
+            "GET", f"{self.url}api/{name}", fields=COAST | changes, retries=False
+        )
+
+
+@pytest.fixture
+def site(map_tree, tmp_path, short_pauses):
+    mirror = tmp_path / "mirror"
+    mirror.mkdir()
+    config = Config(state=str(tmp_path / "state"))
+    backend = Backend(config, str(map_tree), now=lambda: NOW, mirror=str(mirror))
+    with serving_backend(backend) as url:
+        yield Site(url, backend, mirror)
+
+
+def test_the_routes_give_what_the_command_does(site, map_tree, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    asked = {"band": "23cm", "heights": "5,20", "power": "25", "polarisation": "vertical"}
+    flags = asked | {"output": map_tree, "mirror": site.mirror, "at": NOW, "svg": "path.svg"}
+    arguments = ["path", *COAST.values(), "--json", *(f"--{k}={v}" for k, v in flags.items())]
+    printed = json.loads(CliRunner().invoke(sondecast, arguments).stdout)
+    assert site.get(**asked).json() == printed
+    schema = {"$ref": "#/components/schemas/PathForecast"}
+    components = site.get("openapi.json").json()["components"]
+    Draft202012Validator(schema | {"components": components}).validate(printed)
+    assert printed["hours"][0]["rainSource"] == "radar"
+    assert site.get("path.svg", **asked).data == (tmp_path / "path.svg").read_bytes()
+
+
+def test_a_bad_parameter_is_named(site):
+    mistakes = [
+        *(("from", "ZZ99"), ("from", "x" * 500), ("to", "EL29gd"), ("to", "FN31pr")),
+        *(("band", "20m"), ("mhz", "inf"), ("heights", "-1"), ("gains", "1,2,3"), ("power", "0")),
+        *(("noiseFigure", "loud"), ("mode", "<b>"), ("polarisation", "round"), ("width", "99999")),
+    ]
+    for name, value in mistakes:
+        answer = site.get("path.svg", **{name: value})
+        assert (answer.status, answer.json()["parameter"]) == (400, name)
+    assert "limit is 1,000 km" in site.get(to="FN31pr").json()["error"]
+    assert (
+        "over 40 elevation tiles" in site.get(**{"from": "-88,0", "to": "-88,90"}).json()["error"]
+    )
+
+
+def test_a_request_cannot_name_a_file(site, tmp_path):
+    tile = put_tile(tmp_path / "elsewhere", 29, -96, lambda *_: 900)
+    named = dict.fromkeys(("terrain", "profile", "mirror"), str(tile))
+    assert site.get(**named).json() == site.get().json()
+
+
+def test_a_bad_tile_does_not_tell_a_visitor_where_things_are_and_is_not_remembered(site):
+    put_tile(site.mirror, 29, -96, lambda *_: 5).write_bytes(b"<html>")
+    answer = site.get()
+    assert answer.status == 503
+    assert answer.json() == {"error": "the elevation data could not be had just now"}
+    put_tile(site.mirror, 29, -96, lambda *_: 5)
+    assert site.get().json()["from"]["groundM"] == 5
+
+
+def test_a_crowd_is_turned_away_while_the_other_pages_go_on(site, monkeypatch):
+    monkeypatch.setattr(path_work, "MOST_ADMITTED", path_work.AT_ONCE)
+    with ExitStack() as crowd:
+        for _ in range(path_work.AT_ONCE):
+            crowd.enter_context(site.backend.part(path_work.PathWork).turn())
+        assert site.get().status == 429
+        assert site.get("propagation/manifest.json").status == 200
+    assert site.get().status == 200
+
+
+def test_a_visitor_finds_the_page_asks_for_a_path_and_can_share_it(site, visit):
+    tab = visit(f"{site.url}path/", now=NOW, tolerate="400")
+    page = tab.page
+    expect(page.get_by_role("link", name="Path")).to_have_attribute("aria-current", "page")
+    page.get_by_label("From", exact=True).fill("EL29gd")
+    page.get_by_label("To", exact=True).fill("<img src=x onerror=alert(1)>")
+    page.get_by_role("button", name="Show path").click()
+    expect(page.locator("#complaint")).to_contain_text("<img src=x")
+    expect(page.get_by_label("To", exact=True)).to_have_attribute("aria-invalid", "true")
+    page.get_by_label("To", exact=True).fill("EL29rd")
+    page.keyboard.press("Enter")
+    expect(page.locator("#glance-best")).to_contain_text("Workable, by duct")
+    expect(page.locator("#hourly tbody th")).to_have_text(["Now", "Wed 09:00", "Wed 12:00"])
+    expect(page.locator("#synthetic")).to_be_visible()
+    page.wait_for_function("() => document.getElementById('profile').naturalWidth > 1000")
+    page.locator("summary").click()
+    page.get_by_label("Power, W").fill("0,5")
+    page.keyboard.press("Enter")
+    expect(page.locator("#stations-now")).to_contain_text("0.5\u00a0W CW")
+    assert parse_qs(urlsplit(page.url).query) == parse_qs(f"{QUERY}&band=10G&power=0.5")
+    tab.check_accessibility()
+
+
+def test_a_phone_left_open_in_feet_never_calls_an_old_hour_now(site, visit):
+    link = f"{site.url}path/?{QUERY}&heights=30.48&units=imperial"
+    tab = visit(link, now=NOW, width=PHONE, dark=True)
+    expect(tab.page.locator("#stations-now")).to_contain_text("100\u00a0ft up")
+    expect(tab.page.locator("#glance-now")).to_be_visible()
+    tab.check()
+    tab.page.clock.fast_forward("09:00:00")
+    expect(tab.page.locator("#notes")).to_contain_text("out of date")
+    expect(tab.page.locator("#glance-standard")).to_be_visible()
+    expect(tab.page.locator("#hourly h2")).to_have_text("Past hours")
