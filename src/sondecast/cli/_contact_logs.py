@@ -30,7 +30,7 @@ _FORMATS_BY_SUFFIX = {".json": "json", ".adi": "adif", ".adif": "adif"}
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
-def _database_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def database_options(command: Callable[..., Any]) -> Callable[..., Any]:
     config = click.option("--config", metavar="F", help="The settings.  [default: sondecast.toml]")
     return config(state_option(command))
 
@@ -43,7 +43,7 @@ def _database_options(command: Callable[..., Any]) -> Callable[..., Any]:
     metavar="PLACE",
     help="Where you were, as a locator or LAT,LON, if the log does not say or is less exact.",
 )
-@_database_options
+@database_options
 def import_logs(
     files: tuple[Path, ...], station: str | None, locator: str | None, **where: Any
 ) -> None:
@@ -90,7 +90,7 @@ def import_logs(
     metavar="NAME",
     help=f"Only these: {', '.join(_LABELS)}.",
 )
-@_database_options
+@database_options
 def export(
     kind: str | None,
     output: Path | None,
@@ -123,7 +123,7 @@ def export(
     )
     kind = kind or _FORMATS_BY_SUFFIX.get(output.suffix.lower() if output else "", "csv")
     with _database(**where) as database:
-        _refuse_if_new(database)
+        refuse_if_new(database)
         pieces = WRITERS[kind](selected_documents(database, which))
         if output is None or str(output) == "-":
             sys.stdout.buffer.writelines(pieces)
@@ -135,7 +135,7 @@ def export(
 
 @click.command()
 @click.argument("names", nargs=-1, required=True, metavar="LOG...", type=user_path)
-@_database_options
+@database_options
 def remove(names: tuple[Path, ...], **where: Any) -> None:
     """Take back an import: delete the contacts that came from logs with these file names.
 
@@ -149,7 +149,7 @@ def remove(names: tuple[Path, ...], **where: Any) -> None:
 
     wanted = dict.fromkeys(printable(path.name) for path in names)
     with _database(**where) as database:
-        _refuse_if_new(database)
+        refuse_if_new(database)
         known = log_names(database)
         for name in wanted:
             if name not in known:
@@ -168,7 +168,7 @@ def _database(config: str | None, state: str | None) -> Iterator["ContactsDataba
         yield database
 
 
-def _refuse_if_new(database: "ContactsDatabase") -> None:
+def refuse_if_new(database: "ContactsDatabase") -> None:
     if database.stored_version() is None:
         raise InputError(
             f"there are no contacts in {database}; add some with `sondecast contacts import`, "

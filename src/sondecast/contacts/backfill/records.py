@@ -127,6 +127,8 @@ class RadarView(Record, frozen=True, kw_only=True):
     """The best reflector that both stations see. The mosaic shows no cover as no echo."""
     on_path_dbz: float | None
     """The strongest echo on the direct path, if there is one."""
+    nearest_echoes: list[Echo] = []
+    """To each end and to both, for when hills hide the best one."""
 
 
 class Terrain(Record, frozen=True, kw_only=True):
@@ -140,6 +142,10 @@ class Terrain(Record, frozen=True, kw_only=True):
     diffraction_db: float
     """Beyond free space, in standard air."""
     free_space_db: float
+    crests: list[tuple[float, float]] = []
+    """The distance in km and height in m of the points between the steps that decide the loss."""
+    credits: list[str] = []
+    notes: list[str] = []
 
 
 class Explanation(Record, frozen=True, kw_only=True):

@@ -1,0 +1,131 @@
+"""What is still owed to the contacts. It is all in their database, so a kill loses nothing."""
+
+import time
+from collections import Counter
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from sondecast.contacts.backfill.catalogue import CATALOGUE, LONGEST_PATH_KM, NOT_TROPOSPHERIC
+from sondecast.contacts.contact import SOURCES, Contact, Source, State
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.contacts.tables import CONTACTS, FINDINGS
+from sondecast.physics.radio import BANDS
+
+Condition = sa.ColumnElement[bool]
+
+NOT_ASKED = "not asked: "
+OUT_OF_SCOPE: tuple[tuple[Condition, str], ...] = (
+    (CONTACTS.c.distance_km.is_(None), "one end has no locator"),
+    (CONTACTS.c.band.not_in([band.name for band in BANDS]), "the band is not 144 MHz to 241 GHz"),
+    (CONTACTS.c.distance_km > LONGEST_PATH_KM, f"the path is over {LONGEST_PATH_KM:,} km"),
+    (
+        sa.func.coalesce(CONTACTS.c.declared_propagation, "").in_(NOT_TROPOSPHERIC),
+        "the log says that it was not by way of the troposphere",
+    ),
+)
+
+
+class Agenda:
+    """If it ``is_impatient``, what has failed is owed at once, and not after its pause."""
+
+    def __init__(self, database: ContactsDatabase, is_impatient: bool = False) -> None:
+        self._database, self._is_impatient = database, is_impatient
+
+    def dismiss_needless(self) -> None:
+        """Answer for the contacts that an archive cannot help, so that no download is begun."""
+        for source in (source for source in SOURCES if source != "mechanism"):
+            reasons = [*OUT_OF_SCOPE, *_out_of_time(source)]
+            needless = sa.select(
+                CONTACTS.c.id,
+                sa.literal(source),
+                sa.literal("nothing"),
+                sa.case(*((condition, NOT_ASKED + why) for condition, why in reasons)),
+                sa.literal(time.time()),
+            ).where(sa.or_(*(condition for condition, _ in reasons)), ~_has_finding(source))
+            with self._database.transaction() as connection:
+                if not connection.execute(needless.limit(1)).first():
+                    continue
+            names = ["contact_id", "source", "state", "detail", "at_s"]
+            with self._database.transaction() as connection:
+                self._database.take_turn(connection)
+                connection.execute(FINDINGS.insert().from_select(names, needless))
+
+    def batches(self, source: Source) -> dict[datetime, int]:
+        """How many contacts are owed at each moment, newest first."""
+        span_s = CATALOGUE[source].span_s
+        # Both databases round a quotient towards zero, and a contact may be older than 1970.
+        shift = 2**32 // span_s
+        number = ((CONTACTS.c.at_s + (shift * span_s + span_s // 2)) // span_s).label("number")
+        owed = sa.select(number).where(self._is_owed(source)).subquery()
+        with self._database.transaction() as connection:
+            counts = connection.execute(sa.select(owed, sa.func.count()).group_by(owed.c.number))
+            return {
+                datetime.fromtimestamp((each - shift) * span_s, UTC): count
+                for each, count in sorted(counts, reverse=True)
+            }
+
+    def contacts(self, source: Source, moment: datetime) -> list[Contact]:
+        """One batch, in order of time."""
+        span_s = CATALOGUE[source].span_s
+        first_s = int(moment.timestamp()) - span_s // 2
+        query = sa.select(CONTACTS).where(
+            CONTACTS.c.at_s.between(first_s, first_s + span_s - 1), self._is_owed(source)
+        )
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.order_by(CONTACTS.c.at_s, CONTACTS.c.id))
+            return [Contact(**row._mapping) for row in rows]
+
+    def tally(self) -> dict[Source, Counter[State | None]]:
+        """For each source, the contacts in each state. ``None`` counts those with no answer yet."""
+        keys = FINDINGS.c.source, FINDINGS.c.state
+        with self._database.transaction() as connection:
+            total = connection.scalar(sa.select(sa.func.count()).select_from(CONTACTS)) or 0
+            tally = {source: Counter[State | None]({None: total}) for source in SOURCES}
+            for source, state, count in connection.execute(
+                sa.select(*keys, sa.func.count()).group_by(*keys)
+            ):
+                tally[source].update({state: count, None: -count})
+        return tally
+
+    def labels(self) -> Counter[str]:
+        label = CONTACTS.c.mechanism
+        query = sa.select(label, sa.func.count()).where(label.is_not(None)).group_by(label)
+        with self._database.transaction() as connection:
+            return Counter(dict(connection.execute(query).tuples().all()))
+
+    def reopen(self, source: Source) -> None:
+        """Owe every contact this source again. The old answers stand until new ones come."""
+        is_askable = ~FINDINGS.c.detail.startswith(NOT_ASKED)
+        with self._database.transaction() as connection:
+            self._database.take_turn(connection)
+            rows = FINDINGS.update().where(FINDINGS.c.source == source, is_askable)
+            connection.execute(rows.values(due_at_s=0))
+
+    def _is_owed(self, source: Source) -> Condition:
+        now_s, lag = time.time(), CATALOGUE[source].lag
+        is_due = FINDINGS.c.due_at_s <= now_s
+        if self._is_impatient:
+            is_due |= FINDINGS.c.state == "failed"
+        is_new = ~_has_finding(source)
+        if source == "mechanism":
+            is_new &= _has_finding("terrain")
+        else:
+            is_new &= ~sa.or_(*(when for when, _ in (*OUT_OF_SCOPE, *_out_of_time(source))))
+        if lag is not None:
+            is_new &= CONTACTS.c.at_s <= int(now_s - lag.total_seconds())
+        return is_new | _has_finding(source, is_due)
+
+
+def _has_finding(source: Source, *conditions: Condition) -> Condition:
+    is_its = FINDINGS.c.contact_id == CONTACTS.c.id, FINDINGS.c.source == source
+    return sa.exists().where(*is_its, *conditions)
+
+
+def _out_of_time(source: Source) -> list[tuple[Condition, str]]:
+    terms, reasons = CATALOGUE[source], []
+    if since := terms.since:
+        reasons += [(CONTACTS.c.at_s < since.timestamp(), f"the archive begins on {since:%F}")]
+    if until := terms.until:
+        reasons += [(CONTACTS.c.at_s >= until.timestamp(), f"the archive ends before {until:%F}")]
+    return reasons

@@ -1,0 +1,113 @@
+"""Keeping answers, with when each is to be asked again."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import sqlalchemy as sa
+
+from sondecast.contacts.backfill.catalogue import CATALOGUE
+from sondecast.contacts.backfill.records import Explanation, Record
+from sondecast.contacts.contact import Contact, Finding, Source, State
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.contacts.tables import CONTACTS, FINDINGS
+
+Basis = frozenset[tuple[Source, float]]
+"""The findings that an answer rests on, by when each was written."""
+
+_LONGEST_PAUSE_S = 86_400
+# An archive may fill a gap for some days.
+_SETTLED_AFTER_S = 3 * 86_400
+_WHEREABOUTS = (
+    *("station_latitude", "station_longitude", "station_altitude_m", "station_locator"),
+    *("latitude", "longitude", "altitude_m", "locator", "declared_propagation"),
+)
+
+
+class Answer(NamedTuple):
+    contact: Contact
+    state: State
+    detail: str
+    record: Record | None = None
+    basis: Basis | None = None
+
+
+def basis_of(findings: Sequence[Finding]) -> Basis:
+    return frozenset((it.source, it.at_s) for it in findings if it.source != "mechanism")
+
+
+def findings_of(
+    connection: sa.Connection, ids: Sequence[int], has_data: bool = True
+) -> dict[int, list[Finding]]:
+    columns = (column for column in FINDINGS.c if has_data or column.name != "data")
+    found = defaultdict(list)
+    for row in connection.execute(sa.select(*columns).where(FINDINGS.c.contact_id.in_(ids))):
+        found[row.contact_id].append(Finding(**row._mapping))
+    return found
+
+
+def keep(
+    database: ContactsDatabase, source: Source, answers: Sequence[Answer], first_pause_s: float
+) -> None:
+    """In one transaction, which also makes the contacts' mechanisms due again.
+
+    An answer is dropped, and so stays owed, if what it was made from has changed meanwhile.
+    """
+    ids = [answer.contact.id for answer in answers]
+    with database.transaction() as connection:
+        database.take_turn(connection)
+        held = findings_of(connection, ids, has_data=False)
+        places = sa.select(CONTACTS.c.id, *CONTACTS.c[_WHEREABOUTS]).where(CONTACTS.c.id.in_(ids))
+        whereabouts = {number: place for number, *place in connection.execute(places)}
+        rows, labels, postponed = [], [], []
+        for answer in answers:
+            contact = answer.contact
+            has_moved = whereabouts.get(contact.id) != [getattr(contact, n) for n in _WHEREABOUTS]
+            if has_moved or answer.basis not in (None, basis_of(held[contact.id])):
+                continue
+            old = next((it for it in held[contact.id] if it.source == source), None)
+            row = _row(source, answer, old, first_pause_s)
+            if answer.state == "failed" and old and old.state == "found":
+                postponed.append({"id_": contact.id, "due": row["due_at_s"], "n": old.attempts + 1})
+                continue
+            rows.append(row)
+            if isinstance(why := answer.record, Explanation):
+                labels.append({"id_": contact.id, "label": why.mechanism, "trust": why.confidence})
+        if rows:
+            are_theirs = FINDINGS.c.contact_id.in_([row["contact_id"] for row in rows])
+            connection.execute(FINDINGS.delete().where(are_theirs, FINDINGS.c.source == source))
+            mechanisms = FINDINGS.update().where(are_theirs, FINDINGS.c.source == "mechanism")
+            connection.execute(mechanisms.values(due_at_s=0))
+            connection.execute(FINDINGS.insert(), rows)
+        value = sa.bindparam
+        if postponed:
+            its = FINDINGS.update().filter_by(contact_id=value("id_"), source=source)
+            connection.execute(its.values(due_at_s=value("due"), attempts=value("n")), postponed)
+        if labels:
+            its = CONTACTS.update().filter_by(id=value("id_"))
+            connection.execute(
+                its.values(mechanism=value("label"), confidence=value("trust")), labels
+            )
+
+
+def _row(source: Source, answer: Answer, old: Finding | None, pause_s: float) -> dict[str, Any]:
+    now_s, due_at_s, attempts = time.time(), None, 1
+    settled_at_s = answer.contact.at_s + _SETTLED_AFTER_S
+    if answer.state == "failed":
+        attempts += old.attempts if old and old.state != "nothing" else 0
+        due_at_s = now_s + min(pause_s * 2 ** min(attempts - 1, 30), max(pause_s, _LONGEST_PAUSE_S))
+    elif answer.state == "nothing" and CATALOGUE[source].lag and now_s < settled_at_s:
+        due_at_s = settled_at_s
+    return {
+        "contact_id": answer.contact.id,
+        "source": source,
+        "state": answer.state,
+        "data": msgspec.to_builtins(answer.record),
+        # A server's words may be in it, and PostgreSQL cannot hold a NUL.
+        "detail": answer.detail.replace("\0", ""),
+        "at_s": now_s,
+        "attempts": attempts,
+        "due_at_s": due_at_s,
+    }

@@ -1,0 +1,81 @@
+"""The tables of IEM's ``asos.py``: airport reports, in American units."""
+
+import csv
+import math
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sondecast.wire import ContentError
+
+_HPA_PER_INCH_OF_MERCURY, _MPS_PER_KNOT = 33.8639, 1852 / 3600
+# The archive keeps reports as they were sent, slips included.
+_LIMITS = {
+    "lat": (-90, 90),
+    "lon": (-180, 180),
+    "elevation": (-450, 6000),
+    "tmpf": (-130, 140),
+    "dwpf": (-150, 100),
+    "alti": (25, 33),
+    "sknt": (0, 250),
+    "drct": (0, 360),
+}
+
+
+class Report(NamedTuple):
+    """NaN where there is no value."""
+
+    station: str
+    observed_at: datetime
+    latitude: float
+    longitude: float
+    elevation_m: float
+    temperature_c: float
+    dew_point_c: float
+    altimeter_hpa: float
+    wind_mps: float
+    wind_from_deg: float
+    weather: str | None
+
+    @property
+    def pressure_hpa(self) -> float:
+        """At the station. An altimeter setting is that, carried down through standard air."""
+        return self.altimeter_hpa * math.pow(1 - 0.0065 * self.elevation_m / 288, 5.2561)
+
+
+def celsius(fahrenheit: float) -> float:
+    return (fahrenheit - 32) / 1.8
+
+
+def read_asos(body: bytes) -> list[Report]:
+    """With commas or tabs, and any columns. Raises ``ContentError``."""
+    lines = [line for line in body.decode("latin-1").splitlines() if not line.startswith("#")]
+    if not lines or not lines[0].startswith("station"):
+        raise ContentError(f"the reply is not a table of reports; it begins {body[:60]!r}")
+    delimiter = "\t" if "\t" in lines[0] else ","
+    try:
+        rows = csv.DictReader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+        return [_report(row) for row in rows]
+    except (KeyError, TypeError, ValueError, csv.Error) as error:
+        raise ContentError(f"the table of reports is damaged: {error}") from error
+
+
+def _report(row: dict[str, str]) -> Report:
+    def number(name: str) -> float:
+        text, (least, most) = row.get(name, "M"), _LIMITS[name]
+        value = math.nan if text in ("M", "", "null") else float(text)
+        return value if least <= value <= most else math.nan
+
+    weather = row.get("wxcodes", "M")
+    return Report(
+        row["station"],
+        datetime.fromisoformat(row["valid"]).replace(tzinfo=UTC),
+        number("lat"),
+        number("lon"),
+        number("elevation"),
+        celsius(number("tmpf")),
+        celsius(number("dwpf")),
+        _HPA_PER_INCH_OF_MERCURY * number("alti"),
+        _MPS_PER_KNOT * number("sknt"),
+        number("drct"),
+        weather if weather not in ("M", "") else None,
+    )

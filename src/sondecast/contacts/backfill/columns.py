@@ -1,0 +1,166 @@
+"""Columns of air along paths: from a model's hour to what is stored, and back."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.contacts.backfill.answers import Answer
+from sondecast.contacts.backfill.archives import Lookup, NothingError
+from sondecast.contacts.backfill.places import Route, route_of
+from sondecast.contacts.backfill.records import Column, Duct, PathAir
+from sondecast.contacts.contact import Contact
+from sondecast.feeds.declaration import Feed
+from sondecast.harvest.coverage import covers
+from sondecast.harvest.readings import Points
+from sondecast.physics.constants import ZERO_CELSIUS_K
+from sondecast.physics.radio import Air, Band, Ducts, Summary, score, summarise
+from sondecast.physics.radio.refractivity import modified_refractivity_m
+from sondecast.physics.radio.scoring import STEEP_LAYER_SHARE
+from sondecast.physics.radio.summary import duct_weight
+
+APART_KM = 25
+_KEPT_DEPTH_M = 3500
+
+
+@dataclass(frozen=True)
+class ModelAir:
+    """One hour at some points."""
+
+    levels: Literal["native", "pressure"]
+    reference_time: datetime
+    valid_at: datetime
+    air: Air
+    ground_m: Floats
+    rain_mm_h: Floats | None
+    synthetic: bool
+
+
+Fetch = Callable[[Points], ModelAir]
+
+
+def known(value: float, digits: int = 1) -> float | None:
+    return None if math.isnan(value) else round(float(value), digits)
+
+
+class Columns:
+    def __init__(self, air: Air, ground_m: Floats, rain_mm_h: Floats | None = None) -> None:
+        self._air, self._summary = air.above(ground_m), summarise(air, ground_m, rain_mm_h)
+        self._m_units = modified_refractivity_m(self._air.refractivity_n, self._air.height_m)
+        self._for_band = cache(self._judge)
+
+    def at(self, point: int, band: Band, distance_km: float) -> Column | None:
+        summary, height_m = self._summary, self._air.height_m[:, point]
+        if math.isnan(summary.lapse_n_per_km[point]):
+            return None
+        scores, weights = self._for_band(band)
+        is_kept, duct = height_m <= summary.ground_m[point] + _KEPT_DEPTH_M, None
+        if weight := float(weights[:, point].max()):
+            is_steep, rank = divmod(int(weights[:, point].argmax()), len(weights) // 2)
+            layers = summary.steep_layers if is_steep else summary.ducts
+            duct = Duct(
+                base_m=round(float(layers.base_m[rank, point]), 1),
+                top_m=round(float(layers.top_m[rank, point]), 1),
+                strength_m_units=round(float(layers.strength_m_units[rank, point]), 2),
+                is_trapping=not is_steep,
+            )
+        return Column(
+            distance_km=round(distance_km, 1),
+            ground_m=round(float(summary.ground_m[point]), 1),
+            height_m=height_m[is_kept].round(1).tolist(),
+            m_units=self._m_units[is_kept, point].round(1).tolist(),
+            pressure_hpa=round(float(summary.pressure_hpa[point]), 1),
+            temperature_c=round(float(summary.temperature_k[point]) - ZERO_CELSIUS_K, 1),
+            vapour_hpa=round(float(summary.vapour_hpa[point]), 2),
+            sea_level_n=round(float(summary.sea_level_n[point]), 1),
+            lapse_n_per_km=round(float(summary.lapse_n_per_km[point]), 1),
+            rain_mm_h=known(summary.rain_mm_h[point], 2),
+            duct=duct,
+            duct_weight=round(weight, 3),
+            score=known(scores[point]),
+        )
+
+    def _judge(self, band: Band) -> tuple[Floats, Floats]:
+        """Each point's score, and the weights of its ducts and then of its steep layers."""
+        summary, ghz = self._summary, band.frequency_ghz
+        steep = STEEP_LAYER_SHARE * duct_weight(summary.steep_layers, ghz)
+        return score(summary, band), np.vstack([duct_weight(summary.ducts, ghz), steep])
+
+
+def air_along(routes: Sequence[Route], feed: Feed, fetch: Fetch) -> Callable[[Route], PathAir]:
+    """One download serves them all. A route that is mostly off the grid raises ``NothingError``."""
+    off_grid = f"the path is outside {feed.label}'s area"
+    first_point, places, count = {}, [], 0
+    for circle in dict.fromkeys(route.circle for route in routes):
+        lats, lons = circle.spaced(APART_KM)
+        if covers(feed, Points(lats, lons)).mean() > 0.5:
+            first_point[circle], count = count, count + len(lats)
+            places.append((lats, lons))
+    if not places:
+        raise NothingError(off_grid)
+    model = fetch(Points(*np.hstack(places)))
+    columns = Columns(model.air, model.ground_m, model.rain_mm_h)
+
+    def along(route: Route) -> PathAir:
+        if route.circle not in first_point:
+            raise NothingError(off_grid)
+        steps = enumerate(route.circle.steps_km(APART_KM).tolist(), first_point[route.circle])
+        every = [columns.at(point, route.band, distance_km) for point, distance_km in steps]
+        found = [column for column in every if column]
+        if 2 * len(found) <= len(every):
+            raise NothingError(off_grid)
+        return PathAir(
+            synthetic=model.synthetic,
+            model=feed.label,
+            levels=model.levels,
+            valid_at=model.valid_at,
+            reference_time=model.reference_time,
+            columns=found,
+            columns_missing=len(every) - len(found),
+        )
+
+    return along
+
+
+def lookup_of(contacts: Sequence[Contact], feed: Feed, fetch: Fetch) -> Lookup:
+    along = air_along([*map(route_of, contacts)], feed, fetch)
+
+    def look_up(contact: Contact) -> Answer:
+        air = along(route_of(contact))
+        ducts = sum(bool(column.duct and column.duct.is_trapping) for column in air.columns)
+        detail = (
+            f"{len(air.columns)} columns on {air.levels} levels at {air.valid_at:%H:%M} UTC, "
+            f"{ducts or 'none'} with a duct"
+        )
+        return Answer(contact, "found", detail, air)
+
+    return look_up
+
+
+def summary_of(columns: Sequence[Column], missing: int = 0) -> Summary:
+    """For the band that they were stored for. The missing ones come last."""
+
+    def each(value: Callable[[Column], float | None]) -> Floats:
+        return np.array([*map(value, columns), *[None] * missing], float)
+
+    def layers(is_trapping: bool) -> Ducts:
+        ducts = [c.duct if c.duct and c.duct.is_trapping == is_trapping else None for c in columns]
+        rows = [(d.base_m, d.top_m, d.strength_m_units) if d else (None,) * 3 for d in ducts]
+        return Ducts(*np.array([*rows, *[(None,) * 3] * missing], float).T[:, np.newaxis])
+
+    return Summary(
+        ground_m=each(lambda it: it.ground_m),
+        pressure_hpa=each(lambda it: it.pressure_hpa),
+        temperature_k=each(lambda it: it.temperature_c + ZERO_CELSIUS_K),
+        vapour_hpa=each(lambda it: it.vapour_hpa),
+        sea_level_n=each(lambda it: it.sea_level_n),
+        lapse_n_per_km=each(lambda it: it.lapse_n_per_km),
+        ducts=layers(True),
+        steep_layers=layers(False),
+        rain_mm_h=each(lambda it: it.rain_mm_h),
+    )

@@ -1,0 +1,232 @@
+"""Which way a signal most likely went, and why. These are heuristics, and are not calibrated."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from sondecast.contacts.backfill.agenda import NOT_ASKED
+from sondecast.contacts.backfill.catalogue import NOT_TROPOSPHERIC
+from sondecast.contacts.backfill.columns import summary_of
+from sondecast.contacts.backfill.places import fewest_letters, route_of
+from sondecast.contacts.backfill.records import (
+    Column,
+    Explanation,
+    PathAir,
+    RadarView,
+    Record,
+    Terrain,
+    Weather,
+    record_of,
+)
+from sondecast.contacts.backfill.terrain import link_of
+from sondecast.contacts.contact import MECHANISMS, Confidence, Contact, Finding, Mechanism, Source
+from sondecast.feeds.archives import HRRR_SINCE
+from sondecast.physics.path import Echoes, WeatherLosses, weather_losses
+from sondecast.physics.path.scatter import SCATTERS_FROM_GHZ, WEAKEST_DBZ
+from sondecast.physics.path.weather import LEAST_COVERAGE
+
+Kind = TypeVar("Kind", bound=Record)
+
+GREATEST_LOSS_DB = 250
+CLOSE_DB, CLEAR_DB = 6, 12
+
+_BY_WORDS = {name.replace("-", " "): name for name in MECHANISMS}
+_DECLARED: dict[str, tuple[str, Mechanism]] = {
+    "LOS": ("line of sight", "line-of-sight"),
+    "RS": ("rain scatter", "rain-scatter"),
+    "TR": ("tropospheric ducting", "duct"),
+}
+_COARSE = "A six-character locator leaves 4 km of doubt, which is enough to miss a hilltop."
+
+
+class _Verdict(NamedTuple):
+    mechanism: Mechanism
+    confidence: Confidence
+    evidence: list[str]
+    losses_db: dict[Mechanism, float] | None = None
+
+
+class _Air(NamedTuple):
+    columns: list[Column]
+    missing: int
+    name: str
+    doubt: str | None = None
+
+
+class _Inputs:
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self._findings = {it.source: it for it in findings}
+        self.records: dict[Source, Record] = {
+            source: record_of(source, finding.data)
+            for source, finding in sorted(self._findings.items())
+            if finding.state == "found" and source != "mechanism"
+        }
+
+    def get(self, source: Source, kind: type[Kind]) -> Kind | None:
+        record = self.records.get(source)
+        return record if isinstance(record, kind) else None
+
+    def why_not(self, source: Source) -> str:
+        if not (finding := self._findings.get(source)):
+            return "it has not been fetched yet"
+        if finding.state == "failed":
+            return "the request failed, and will be made again"
+        return finding.detail.removeprefix(NOT_ASKED)
+
+    def air(self) -> _Air | None:
+        for air in (self.get("hrrr", PathAir), self.get("narr", PathAir)):
+            if air and len(air.columns) >= LEAST_COVERAGE * (
+                len(air.columns) + air.columns_missing
+            ):
+                name = f"{air.model} at {air.valid_at:%H:%M} UTC"
+                doubt = f"{air.model}'s pressure levels are too far apart to show most ducts."
+                is_coarse = air.levels == "pressure"
+                return _Air(air.columns, air.columns_missing, name, doubt if is_coarse else None)
+        if (weather := self.get("weather", Weather)) and (sonde := weather.radiosonde):
+            name = f"the {sonde.station} radiosonde of {sonde.valid_at:%H:%M} UTC"
+            doubt = f"One radiosonde, {sonde.away_km:.0f} km away, stands for the whole path."
+            return _Air([sonde.column], 0, name, doubt)
+        return None
+
+
+def explain(contact: Contact, findings: Sequence[Finding]) -> Explanation:
+    inputs = _Inputs(findings)
+    verdict = _decide(contact, inputs)
+    evidence = verdict.evidence
+    # The operator's word is a check on the rules, so it must not feed them.
+    if (declared := _DECLARED.get(contact.declared_propagation or "")) and verdict.losses_db:
+        agreement = "agrees" if verdict.mechanism == declared[1] else "does not agree"
+        evidence = [*evidence, f"The log says {declared[0]}, which {agreement}."]
+    return Explanation(
+        synthetic=any(record.synthetic for record in inputs.records.values()),
+        mechanism=verdict.mechanism,
+        confidence=verdict.confidence,
+        evidence=evidence,
+        losses_db={name: round(db, 1) for name, db in (verdict.losses_db or {}).items()},
+        inputs=[*inputs.records],
+    )
+
+
+def _decide(contact: Contact, inputs: _Inputs) -> _Verdict:
+    if way := NOT_TROPOSPHERIC.get(contact.declared_propagation or ""):
+        return _Verdict("unknown", "low", [f"The log says that it was made by {way}."])
+    if not (terrain := inputs.get("terrain", Terrain)):
+        return _Verdict(
+            "unknown", "low", [f"The path cannot be judged: {inputs.why_not('terrain')}."]
+        )
+    is_coarse = fewest_letters(contact) <= 6
+    antennas = "antennas {:.0f} m and {:.0f} m above the ground".format(*terrain.antennas_m)
+    if terrain.is_line_of_sight:
+        sees = (
+            f"The stations see each other over {terrain.distance_km:.0f} km, with {antennas}; "
+            f"the terrain takes {terrain.diffraction_db:.0f} dB."
+        )
+        doubts = [*[_COARSE] * is_coarse, *terrain.notes]
+        loss_db = terrain.free_space_db + terrain.diffraction_db
+        confidence: Confidence = "medium" if doubts else "high"
+        return _Verdict("line-of-sight", confidence, [sees, *doubts], {"line-of-sight": loss_db})
+    blocked = (
+        f"In standard air the terrain takes {terrain.diffraction_db:.0f} dB from the direct "
+        f"ray, with {antennas}."
+    )
+    radar, ghz = inputs.get("radar", RadarView), route_of(contact).band.frequency_ghz
+    air = inputs.air()
+    losses = air and weather_losses(
+        link_of(terrain, ghz), summary_of(air.columns, air.missing), _echoes(radar)
+    )
+    if not (air and losses):
+        model: Source = "narr" if contact.at < HRRR_SINCE else "hrrr"
+        why = (
+            "too little of it is on the grid" if model in inputs.records else inputs.why_not(model)
+        )
+        lack = f"The path is beyond the horizon, and there is no profile of its air: {why}."
+        return _Verdict("unknown", "low", [lack, blocked])
+
+    # A ray that only the hour's bending lets through is not one that the stations always have.
+    losses_db = {
+        "diffraction" if words == "line of sight" else _BY_WORDS[words]: loss_db
+        for words, loss_db in losses.by_mechanism_db.items()
+    }
+    (best, least_db), (second, second_db) = [*losses_db.items()][:2]
+    facts = [blocked, *_air_facts(air, losses)]
+    doubts = [air.doubt] if air.doubt else []
+    if ghz >= SCATTERS_FROM_GHZ and radar:
+        facts.insert(0 if best == "rain-scatter" else len(facts), _radar_fact(radar, losses))
+    elif ghz >= SCATTERS_FROM_GHZ:
+        doubts.append(
+            f"Without radar, rain scatter cannot be ruled out: {inputs.why_not('radar')}."
+        )
+    if best == "rain-scatter" and losses.duct_db:
+        doubts.append("A duct can make false echoes on the radar.")
+    if is_coarse and best in ("diffraction", "troposcatter"):
+        doubts.append(_COARSE)
+    facts += _measured_facts(inputs.get("weather", Weather))
+    if least_db > GREATEST_LOSS_DB:
+        too_much = (
+            f"Even the best way, {_words(best)}, loses {least_db:.0f} dB, which is more than "
+            f"amateur stations can overcome ({GREATEST_LOSS_DB} dB)."
+        )
+        return _Verdict("unknown", "low", [too_much, *facts, *doubts], losses_db)
+    lead_db = second_db - least_db
+    wins = (
+        f"{_words(best).capitalize()} loses least: {least_db:.0f} dB, against {second_db:.0f} dB "
+        f"by {_words(second)}{', which is too close to be sure' * (lead_db < CLOSE_DB)}."
+    )
+    is_weak = lead_db < CLOSE_DB or len(air.columns) == 1
+    confidence = "low" if is_weak else "medium" if doubts or lead_db < CLEAR_DB else "high"
+    return _Verdict(best, confidence, [wins, *facts, *doubts], losses_db)
+
+
+def _words(mechanism: Mechanism) -> str:
+    return "ducting" if mechanism == "duct" else mechanism.replace("-", " ")
+
+
+def _echoes(radar: RadarView | None) -> Echoes:
+    """Radar's alone: a model seldom has a storm in the right place."""
+    echoes = [radar.echo, *radar.nearest_echoes] if radar and radar.echo else []
+    rows = [(it.from_station_km, it.from_other_km, it.reflectivity_dbz) for it in echoes]
+    first_km, last_km, dbz = np.reshape(rows, (-1, 3)).T
+    return Echoes((first_km, last_km), dbz)
+
+
+def _air_facts(air: _Air, losses: WeatherLosses) -> Iterator[str]:
+    ducts = [column.duct for column in air.columns if column.duct]
+    trapping = [duct for duct in ducts if duct.is_trapping]
+    if layers := trapping or ducts:
+        kind = "a duct" if trapping else "a steep layer, which may be a smeared duct,"
+        share = f"{len(layers)} of {len(air.columns)} columns of " * (len(air.columns) > 1)
+        yield (
+            f"There is {kind} in {share}{air.name}, with its top about "
+            f"{median(it.top_m for it in layers):,.0f} m above the ground"
+            f"{'' if losses.duct_db else '; it is too weak or too patchy to carry the path'}."
+        )
+    else:
+        yield f"There is no duct in {air.name}."
+    lapse = median(column.lapse_n_per_km for column in air.columns)
+    yield f"Refractivity falls by {lapse:.0f} N over the lowest kilometre; standard air has 40."
+    if losses.rain_db and losses.rain_db >= 1:
+        yield f"The model's rain takes {losses.rain_db:.0f} dB along the direct path."
+
+
+def _radar_fact(radar: RadarView, losses: WeatherLosses) -> str:
+    shows = f"At {radar.observed_at:%H:%M} UTC radar shows"
+    if scatter := losses.rain_scatter:
+        ranges = "{:.0f} km from one station and {:.0f} km from the other".format(
+            *scatter.ranges_km
+        )
+        return f"{shows} an echo of {scatter.reflectivity_dbz:.0f} dBZ that both can see, {ranges}."
+    if radar.echo:
+        return f"{shows} rain in reach, but it is below the horizon of one station."
+    return f"{shows} no echo of {WEAKEST_DBZ:.0f} dBZ that both stations can see."
+
+
+def _measured_facts(weather: Weather | None) -> Iterator[str]:
+    if weather and (sonde := weather.radiosonde):
+        duct = sonde.column.duct
+        found = f"a duct up to {duct.top_m:,.0f} m" if duct and duct.is_trapping else "no duct"
+        yield (
+            f"The {sonde.station} radiosonde, {sonde.away_km:.0f} km from the middle of the "
+            f"path, found {found} at {sonde.valid_at:%H:%M} UTC."
+        )

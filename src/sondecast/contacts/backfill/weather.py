@@ -1,0 +1,165 @@
+"""What was measured: the nearest airport reports, and the nearest radiosonde."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+import msgspec
+import numpy as np
+
+from sondecast.contacts.backfill.answers import Answer
+from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
+from sondecast.contacts.backfill.asos import Report, read_asos
+from sondecast.contacts.backfill.catalogue import CATALOGUE
+from sondecast.contacts.backfill.columns import Columns, known
+from sondecast.contacts.backfill.places import route_of, spots_of
+from sondecast.contacts.backfill.records import Radiosonde, Spot, SurfaceReport, Weather
+from sondecast.contacts.contact import Contact
+from sondecast.errors import InputError
+from sondecast.feeds.archives import ASOS_URL, RAOB_STATIONS_URL, RAOB_URL
+from sondecast.physics.path.geometry import Position, distance_km
+from sondecast.physics.radio import Air
+from sondecast.radio.soundings.ascent import Ascent
+from sondecast.radio.soundings.iem import read_iem
+from sondecast.radio.soundings.sounding import checked
+from sondecast.wire import ContentError, Session
+
+FARTHEST_AIRPORT_KM, FARTHEST_RADIOSONDE_KM = 100, 400
+_HOUR = timedelta(hours=1)
+_BETWEEN_LAUNCHES_S = 12 * 3600
+
+
+def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
+    at = CATALOGUE["weather"].moment_of(contacts[0].at_s)
+    launches = round(at.timestamp() / _BETWEEN_LAUNCHES_S)
+    launched_at = datetime.fromtimestamp(launches * _BETWEEN_LAUNCHES_S, UTC)
+    table = archives.get(session, ASOS_URL.format(start=at - _HOUR, end=at + _HOUR), read_asos)
+    ascents = archives.get(session, RAOB_URL.format(at=launched_at), read_raob)
+    sites = archives.get(session, RAOB_STATIONS_URL, read_stations) if ascents.content else None
+    airports = Airports(table.content)
+    balloons = Balloons(ascents.content, sites.content if sites else {}, launched_at)
+
+    def look_up(contact: Contact) -> Answer:
+        spots = spots_of(contact).items()
+        reports = [it for spot, place in spots if (it := airports.near(spot, place, contact.at))]
+        sonde = balloons.near(contact)
+        names = ", ".join(dict.fromkeys(report.station for report in reports))
+        detail = f"reports from {names}" if names else f"no report within {FARTHEST_AIRPORT_KM} km"
+        if sonde:
+            detail += f"; the {sonde.station} radiosonde of {sonde.valid_at:%H} UTC"
+        else:
+            detail += f"; no radiosonde within {FARTHEST_RADIOSONDE_KM} km"
+        if not (reports or sonde):
+            raise NothingError(detail)
+        synthetic = table.synthetic or ascents.synthetic
+        record = Weather(synthetic=synthetic, reports=reports, radiosonde=sonde)
+        return Answer(contact, "found", detail, record)
+
+    return look_up
+
+
+def read_raob(body: bytes) -> list[Ascent]:
+    if b'"profiles"' not in body:
+        raise ContentError(f"the reply holds no soundings; it begins {body[:60]!r}")
+    try:
+        return [ascent for ascent in read_iem(body.decode("latin-1")) if ascent.levels]
+    except InputError as error:
+        raise ContentError(str(error)) from error
+
+
+class _Point(msgspec.Struct):
+    coordinates: list[float]
+
+
+class _Feature(msgspec.Struct):
+    id: str
+    geometry: _Point | None
+
+
+class _Network(msgspec.Struct):
+    features: list[_Feature]
+
+
+def read_stations(body: bytes) -> dict[str, Position]:
+    try:
+        features = msgspec.json.decode(body, type=_Network).features
+        points = {it.id: it.geometry.coordinates for it in features if it.geometry}
+        return {name: (point[1], point[0]) for name, point in points.items()}
+    except (msgspec.DecodeError, IndexError) as error:
+        raise ContentError(f"the list of stations cannot be read: {error}") from error
+
+
+class _Nearness:
+    def __init__(self, places: Mapping[str, Position]) -> None:
+        self._names = [*places]
+        self._lats, self._lons = np.reshape([*places.values()], (-1, 2)).T
+
+    def within(self, place: Position, farthest_km: float) -> list[tuple[str, float]]:
+        """Nearest first."""
+        away_km = distance_km(place, self._lats, self._lons)
+        near = sorted(np.flatnonzero(away_km <= farthest_km), key=lambda number: away_km[number])
+        return [(self._names[number], round(float(away_km[number]), 1)) for number in near]
+
+
+class Airports:
+    def __init__(self, reports: Iterable[Report]) -> None:
+        self._reports: dict[str, list[Report]] = defaultdict(list)
+        for report in reports:
+            if not np.isnan(report.temperature_c):
+                self._reports[report.station].append(report)
+        places = {name: (it[0].latitude, it[0].longitude) for name, it in self._reports.items()}
+        self._nearness = _Nearness(places)
+
+    def near(self, spot: Spot, place: Position, at: datetime) -> SurfaceReport | None:
+        """A station that has lost its dew point gives way to a farther one that has not."""
+        choices = [
+            (report, away_km)
+            for name, away_km in self._nearness.within(place, FARTHEST_AIRPORT_KM)
+            for report in sorted(self._reports[name], key=lambda it: abs(it.observed_at - at))
+        ]
+        if not choices:
+            return None
+        report, away_km = min(choices, key=lambda pair: bool(np.isnan(pair[0].dew_point_c)))
+        measured = report.elevation_m, report.pressure_hpa, report.temperature_c, report.dew_point_c
+        return SurfaceReport(
+            spot=spot,
+            station=report.station,
+            away_km=away_km,
+            elevation_m=known(report.elevation_m),
+            observed_at=report.observed_at,
+            temperature_c=round(report.temperature_c, 1),
+            dew_point_c=known(report.dew_point_c),
+            pressure_hpa=known(report.pressure_hpa),
+            refractivity_n=known(float(Air.from_dew_point(*np.array(measured)).refractivity_n)),
+            wind_mps=known(report.wind_mps),
+            wind_from_deg=known(report.wind_from_deg) if report.wind_mps else None,
+            weather=report.weather,
+        )
+
+
+class Balloons:
+    def __init__(
+        self, ascents: Iterable[Ascent], sites: Mapping[str, Position], launched_at: datetime
+    ) -> None:
+        self._ascents = {ascent.station: ascent for ascent in ascents if ascent.station in sites}
+        self._nearness = _Nearness({name: sites[name] for name in self._ascents})
+        self._launched_at, self._columns = launched_at, cache(self._read)
+
+    def near(self, contact: Contact) -> Radiosonde | None:
+        """The nearest that reached a kilometre up with its sensors working."""
+        circle, band = route_of(contact)
+        middle = spots_of(contact)["middle"]
+        for name, away_km in self._nearness.within(middle, FARTHEST_RADIOSONDE_KM):
+            columns = self._columns(name)
+            if column := columns and columns.at(0, band, circle.length_km / 2):
+                at = self._launched_at
+                return Radiosonde(station=name, away_km=away_km, valid_at=at, column=column)
+        return None
+
+    def _read(self, name: str) -> Columns | None:
+        try:
+            sounding = checked(self._ascents[name])
+        except InputError:
+            return None
+        return Columns(sounding.air, np.array([sounding.ground_m]))

@@ -1,0 +1,220 @@
+"""Testing the band score against a log: its contacts' hours beside other hours on their paths."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import islice, zip_longest
+from statistics import fmean
+from zlib import crc32
+
+import msgspec
+import sqlalchemy as sa
+
+from sondecast.contacts.backfill import hrrr
+from sondecast.contacts.backfill.agenda import OUT_OF_SCOPE
+from sondecast.contacts.backfill.archives import Archives, NothingError
+from sondecast.contacts.backfill.batch import is_outage
+from sondecast.contacts.backfill.catalogue import CATALOGUE
+from sondecast.contacts.backfill.columns import air_along
+from sondecast.contacts.backfill.places import Route, route_of
+from sondecast.contacts.backfill.replies import Replies
+from sondecast.contacts.contact import Contact
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.contacts.ranking import Case, Ranking, rank_cases
+from sondecast.contacts.tables import CONTACTS
+from sondecast.errors import SondecastError, describe
+from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_SINCE
+from sondecast.physics.path import GreatCircle
+
+log = logging.getLogger(__name__)
+
+Hours = dict[datetime, set[Route]]
+
+CAVEATS = (
+    "A log holds only successes. It cannot show how often a high score came with no opening, "
+    "and so cannot turn the score into a probability.",
+    "Nobody may have called at the other hours, and the path may have been open then too. That "
+    "pulls the rank towards 50%, as do contests, whose dates ignore the weather.",
+    "Operators who watch forecasts get on the air when those look good, which raises the rank "
+    "whether or not the forecast was right.",
+    "The scores are from HRRR's analyses, so this does not test how far ahead they hold.",
+)
+
+# Far enough to leave a contest's weekend and its weather, and near enough to keep the season.
+_DAYS_APART, _MOST_DAYS_AWAY = 3, 45
+_SCORES_KEPT_S = 30 * 86_400
+_READY_AFTER_S = 3 * 3600
+
+
+@dataclass(frozen=True)
+class Plan:
+    contact_hours: Hours
+    other_hours: dict[datetime, list[datetime]]
+    """For each of those, the same time of day on other days."""
+    hours_in_log: int
+
+    @property
+    def downloads(self) -> Hours:
+        """Every hour that is needed, with every route that is to be read from it."""
+        hours: Hours = defaultdict(set)
+        for at, routes in self.contact_hours.items():
+            for each in (at, *self.other_hours[at]):
+                hours[each] |= routes
+        return dict(sorted(hours.items()))
+
+
+class Sample(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    """The figures are ``None`` for synthetic weather, on which they would mean nothing."""
+
+    cases: int
+    hours: int
+    days: int
+    comparisons: int
+    rank: float | None
+    interval: tuple[float, float] | None
+    contact_score: float | None
+    other_score: float | None
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    synthetic: bool
+    overall: Sample
+    bands: dict[str, Sample]
+    hours_in_log: int
+    hours_failed: int
+    caveats: tuple[str, ...] = CAVEATS
+
+
+class _Scores(msgspec.Struct):
+    """One hour's, by route. ``None`` where it has none."""
+
+    by_route: dict[str, float | None] = {}
+    synthetic: bool = False
+
+
+def make_plan(
+    database: ContactsDatabase, band: str | None, shortest_km: float, most_hours: int, others: int
+) -> Plan:
+    worked = _worked_hours(database, band, shortest_km)
+    chosen = {at: worked[at] for at in islice(_spread_over_days([*worked]), most_hours)}
+    latest_s = time.time() - _READY_AFTER_S
+
+    def other_hours(at: datetime) -> Iterator[datetime]:
+        for days in range(_DAYS_APART, _MOST_DAYS_AWAY + 1, _DAYS_APART):
+            for other in (at - timedelta(days), at + timedelta(days)):
+                is_worked = worked[at] & worked.get(other, set())
+                if other >= HRRR_SINCE and other.timestamp() <= latest_s and not is_worked:
+                    yield other
+
+    return Plan(chosen, {at: [*islice(other_hours(at), others)] for at in chosen}, len(worked))
+
+
+def measure(archives: Archives, plan: Plan, on_hour: Callable[[], None]) -> Report:
+    """Scores are kept as they come, so that a second run downloads only what is new."""
+    kept, failed = Replies(archives.state / "skill", _SCORES_KEPT_S), 0
+    scores: dict[datetime, _Scores] = defaultdict(_Scores)
+    for at, routes in plan.downloads.items():
+        try:
+            scores[at] = _scores_at(archives, kept, at, routes)
+        except SondecastError as error:
+            if is_outage(error):
+                raise
+            failed += 1
+            log.warning("%s UTC is left out: %s", f"{at:%F %H:%M}", describe(error))
+        on_hour()
+    kept.prune()
+    cases = []
+    for at, routes in plan.contact_hours.items():
+        for route in routes:
+            own, *others = (
+                scores[h].by_route.get(_name(route)) for h in (at, *plan.other_hours[at])
+            )
+            if own is not None and (known := [it for it in others if it is not None]):
+                cases.append((at, route.band, Case(at.date(), own, known)))
+    if not cases:
+        raise SondecastError(
+            "the HRRR archive gave no score for any contact together with another hour on its "
+            "path; HRRR covers only the contiguous US and southern Canada"
+        )
+    synthetic = any(hour.synthetic for hour in scores.values())
+    bands = sorted({band for _, band, _ in cases}, key=lambda band: band.frequency_ghz)
+    return Report(
+        synthetic=synthetic,
+        overall=_sample([(at, case) for at, _, case in cases], synthetic),
+        bands={
+            band.name: _sample([(at, case) for at, its, case in cases if its == band], synthetic)
+            for band in bands
+        },
+        hours_in_log=plan.hours_in_log,
+        hours_failed=failed,
+    )
+
+
+def _worked_hours(database: ContactsDatabase, band: str | None, shortest_km: float) -> Hours:
+    """Both logs of a contact, and repeats within the hour, come to one route."""
+    query = sa.select(CONTACTS).where(
+        ~sa.or_(*(condition for condition, _ in OUT_OF_SCOPE)),
+        CONTACTS.c.at_s.between(int(HRRR_SINCE.timestamp()), int(time.time()) - _READY_AFTER_S),
+        CONTACTS.c.distance_km >= shortest_km,
+        sa.or_(CONTACTS.c.twin_id.is_(None), CONTACTS.c.twin_id > CONTACTS.c.id),
+        CONTACTS.c.band == band if band else sa.true(),
+    )
+    hours: Hours = defaultdict(set)
+    with database.transaction() as connection:
+        for contact in (Contact(**row._mapping) for row in connection.execute(query)):
+            circle, its_band = route_of(contact)
+            route = Route(GreatCircle(*sorted([circle.start, circle.end])), its_band)
+            hours[CATALOGUE["hrrr"].moment_of(contact.at_s)].add(route)
+    return dict(hours)
+
+
+def _spread_over_days(hours: Sequence[datetime]) -> Iterator[datetime]:
+    """One of each day before a second of any, in an order that is fixed but blind to weather."""
+    by_day = defaultdict(list)
+    for at in sorted(hours, key=lambda at: crc32(at.isoformat().encode())):
+        by_day[at.date()].append(at)
+    return (at for turn in zip_longest(*by_day.values()) for at in turn if at)
+
+
+def _scores_at(archives: Archives, kept: Replies, at: datetime, routes: set[Route]) -> _Scores:
+    key, scores = f"{archives.client.mirror} {at}", _Scores()
+    with suppress(msgspec.DecodeError):
+        scores = msgspec.json.decode(kept.get(key) or b"", type=_Scores)
+    if not (lacking := [route for route in routes if _name(route) not in scores.by_route]):
+        return scores
+    with suppress(NothingError):
+        along = air_along(lacking, HRRR_ARCHIVE, partial(hrrr.fetch, archives.client, at))
+        for route in lacking:
+            scores.by_route[_name(route)] = None
+            with suppress(NothingError):
+                air = along(route)
+                scores.synthetic |= air.synthetic
+                # Pressure levels show fewer ducts, so their scores are not on the same footing.
+                if air.levels == "native":
+                    known = (column.score for column in air.columns if column.score is not None)
+                    scores.by_route[_name(route)] = round(fmean(known), 2)
+        kept.put(key, msgspec.json.encode(scores))
+    return scores
+
+
+def _name(route: Route) -> str:
+    return f"{route.band.name} {route.circle.start} {route.circle.end}"
+
+
+def _sample(cases: Sequence[tuple[datetime, Case]], synthetic: bool) -> Sample:
+    ranking: Ranking | None = None if synthetic else rank_cases([case for _, case in cases])
+    return Sample(
+        cases=len(cases),
+        hours=len({at for at, _ in cases}),
+        days=len({case.day for _, case in cases}),
+        comparisons=sum(len(case.other_scores) for _, case in cases),
+        rank=ranking and round(ranking.rank, 3),
+        interval=ranking and (round(ranking.interval[0], 3), round(ranking.interval[1], 3)),
+        contact_score=ranking and round(ranking.score, 1),
+        other_score=ranking and round(ranking.other_score, 1),
+    )

@@ -1,0 +1,64 @@
+"""Finding what the contacts still lack, and keeping a few jobs for it in each queue."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import islice, takewhile
+from secrets import token_hex
+
+from sondecast.contacts.backfill.agenda import Agenda
+from sondecast.contacts.contact import SOURCES, Source
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.jobs.board import Board, Entry
+from sondecast.jobs.job import Job
+from sondecast.jobs.plan import pause_after_s
+from sondecast.jobs.settings import Settings
+
+MOST_QUEUED = 50
+_REMEMBERED = 500
+_FAILURES_TO_SLOW_DOWN = 3
+
+
+def seed_backfill(board: Board, contacts: ContactsDatabase, settings: Settings) -> list[Job]:
+    """Gives what it enqueued. With no contacts it touches nothing."""
+    if not contacts.exists():
+        return []
+    agenda, jobs = Agenda(contacts), list[Job]()
+    agenda.dismiss_needless()
+    for source in SOURCES:
+        if moments := [*agenda.batches(source)]:
+            recent = board.entries(queues=[source], limit=_REMEMBERED)
+            jobs += islice(_jobs(source, moments, recent, settings), _room(recent))
+    if jobs:
+        board.enqueue_all(jobs)
+    return jobs
+
+
+def _room(recent: Sequence[Entry]) -> int:
+    """While an archive keeps failing, one job at a time finds out whether it is back."""
+    ended = (entry for entry in recent if not entry.is_active)
+    failures = len([*takewhile(lambda entry: entry.state == "failed", ended)])
+    most = 1 if failures >= _FAILURES_TO_SLOW_DOWN else MOST_QUEUED
+    return max(0, most - sum(entry.is_active for entry in recent))
+
+
+def _jobs(
+    source: Source, moments: Sequence[datetime], recent: Sequence[Entry], settings: Settings
+) -> Iterator[Job]:
+    """A job that crashed or was cancelled has recorded no pause, so its rows must give one."""
+    now, resting, setbacks = datetime.now(UTC), set(), Counter[str]()
+    for entry in reversed(recent):
+        batch = entry.id.rsplit("-", 2)[0]
+        setbacks[batch] = 0 if entry.state == "done" else setbacks[batch] + 1
+        pause_s = setbacks[batch] and pause_after_s(settings, setbacks[batch])
+        if entry.is_active or (pause_s and (now - entry.changed_at).total_seconds() < pause_s):
+            resting.add(batch)
+    for moment in moments:
+        if (batch := f"{source}-{moment:%Y%m%d%H}") not in resting:
+            yield Job(
+                kind="backfill",
+                name=f"{batch}-{token_hex(4)}",
+                queue=source,
+                arguments={"moment": moment.isoformat()},
+                is_retried=False,
+            )

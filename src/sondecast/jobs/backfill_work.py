@@ -1,0 +1,28 @@
+"""The job of every backfill queue, in a job process."""
+
+from datetime import datetime
+
+from sondecast.contacts.backfill.agenda import Agenda
+from sondecast.contacts.backfill.archives import open_archives
+from sondecast.contacts.backfill.batch import run_batch
+from sondecast.contacts.contact import SOURCES
+from sondecast.errors import describe
+from sondecast.jobs.causes import cause_of
+from sondecast.jobs.child import Tell
+from sondecast.jobs.job import Job, Result
+from sondecast.jobs.settings import Settings
+
+
+def run_backfill(job: Job, settings: Settings, _: Tell) -> Result:
+    """It stops well short of the time limit. The seeder will find the contacts that it left."""
+    source = next(source for source in SOURCES if source == job.queue)
+    moment = datetime.fromisoformat(job.arguments["moment"])
+    with open_archives(settings.config, settings.mirror) as archives:
+        # A second attempt is an operator's `jobs retry`, which does not wait for the pause.
+        agenda = Agenda(archives.database, is_impatient=job.attempt > 1)
+        limit_s = settings.config.jobs.timeout_seconds / 2
+        outcome = run_batch(archives, agenda, source, moment, limit_s=limit_s)
+    if outcome.error:
+        return Result("failed", describe(outcome.error), cause_of(outcome.error))
+    counts = ", ".join(f"{state} for {count}" for state, count in outcome.counts.items())
+    return Result("done", counts + "; synthetic weather" * outcome.synthetic)
