@@ -10,20 +10,18 @@ from sondecast.columns import Floats
 from sondecast.contract.profile import Instant
 from sondecast.contract.propagation import Entry, Hour, Radar
 from sondecast.grib.grid import Lattice
+from sondecast.physics.path.scatter import ECHO_HEIGHT_KM, WEAKEST_DBZ
 from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h, reflectivity_from_rain_dbz
+from sondecast.physics.radio.refractivity import EARTH_RADIUS_KM
 from sondecast.radio.planes import ABSENT, RAIN, RAIN_VARIABLE
 from sondecast.radio.reading import read_planes, read_radar_rain
 from sondecast.radio.store import ScoreStore
 from sondecast.sites.locators import locator_of
 
-WEAKEST_DBZ = 30.0
-ECHO_HEIGHT_KM = 5.0
-"""Assumed: neither the model's rain nor the radar's says how tall a storm is."""
 APART_KM = 40.0
 """A core this near to a stronger one is part of the same storm."""
 
-_EARTH_RADIUS_KM = 6371.0
-REACH_KM = math.sqrt(2 * 4 / 3 * _EARTH_RADIUS_KM * ECHO_HEIGHT_KM)
+REACH_KM = math.sqrt(2 * 4 / 3 * EARTH_RADIUS_KM * ECHO_HEIGHT_KM)
 """Where the top of the echo sets behind a smooth earth, in standard air."""
 
 
@@ -104,5 +102,5 @@ def _spaced(lats: Floats, lons: Floats) -> list[int]:
     left, kept = np.arange(len(lats)), []
     while len(left):
         kept.append(int(left[0]))
-        left = left[points[:, left[0]] @ points[:, left] < math.cos(APART_KM / _EARTH_RADIUS_KM)]
+        left = left[points[:, left[0]] @ points[:, left] < math.cos(APART_KM / EARTH_RADIUS_KM)]
     return kept
