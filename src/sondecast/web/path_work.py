@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from threading import Semaphore
 
 import numpy as np
@@ -72,6 +73,7 @@ class PathWork:
         hours = wanted_hours(self._store.manifest(), now)
         # Nothing in a layer's folder ever changes, so the names are key enough.
         layers = tuple((hour.radar_at(now) or hour).folder for hour in hours)
-        return self._weathers.get(
-            (circle, layers), lambda: weather_along(self._store, hours, circle, now)
-        )
+        read = partial(weather_along, self._store, hours, circle, now)
+        kept = self._weathers.get((circle, layers), read)
+        # An hour that could not be read may have been only a hiccup of the storage.
+        return read() if kept.unreadable else kept
