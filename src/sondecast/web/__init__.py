@@ -1,4 +1,4 @@
-"""The web app and its API. It only reads: everything it shows was published by something else.
+"""The web app and its API. It only reads, apart from the cache of elevation tiles for paths.
 
 A part of the app is a ``sections.Section``: its pages, its routes, and its files for the static
 export. Listing it in ``app.SECTIONS`` serves it, exports it and puts it in the navigation.
