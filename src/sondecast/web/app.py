@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from sondecast import __version__
-from sondecast.web import data, events, metrics, path, soaring, status
+from sondecast.web import contacts, data, events, metrics, path, soaring, status
 from sondecast.web import map as propagation_map
 from sondecast.web.backend import Backend
 from sondecast.web.failures import explain_failures
@@ -25,6 +25,7 @@ SECTIONS: tuple[Section, ...] = (
     soaring.SECTION,
     propagation_map.SECTION,
     path.SECTION,
+    contacts.SECTION,
     soaring.GUIDE_SECTION,
     status.SECTION,
     metrics.SECTION,

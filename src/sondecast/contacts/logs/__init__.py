@@ -20,7 +20,7 @@ from sondecast.text import decoded, printable
 __all__ = ["Log", "OwnStation", "read_log"]
 
 LIMIT_BYTES = 64 * 2**20
-MOST_RECORDS = 250_000
+MOST_RECORDS = 200_000
 MOST_IN_A_MINUTE = 100
 MOST_WARNINGS = 100
 

@@ -1,0 +1,177 @@
+"""``/contacts/`` and ``/contact/``, and the routes under ``/api/contacts/`` that they read."""
+
+import time
+from collections.abc import Callable
+from datetime import date
+from typing import Annotated, TypeVar
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+
+from sondecast.chart.options import ThemeName
+from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
+from sondecast.contacts import browsing
+from sondecast.contacts.backfill.records import Terrain, record_of
+from sondecast.contacts.backfill.terrain import link_of
+from sondecast.contacts.bands import band_named
+from sondecast.contacts.browsing import ContactCounts, ContactList, ContactPaths, Order
+from sondecast.contacts.contact import Confidence
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.contacts.documents import ContactDocument, whole_documents
+from sondecast.contacts.selection import Label, Selection
+from sondecast.errors import InputError
+from sondecast.physics import radio
+from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
+from sondecast.sites.text import tidy
+from sondecast.units import UnitSystem
+from sondecast.web.backend import Backend, Served
+from sondecast.web.memo import Memo
+from sondecast.web.openapi import SVG, answers
+from sondecast.web.responses import as_json, cached, refusal
+from sondecast.web.sections import Page, Section
+
+Answer = TypeVar("Answer")
+
+router = APIRouter(prefix="/api/contacts", tags=["Contacts"])
+
+_SYNTHETIC_KEPT_S = 60
+
+
+def _selection(
+    band: Annotated[str | None, Query(description="Like 10G or 3cm", max_length=20)] = None,
+    first_day: Annotated[date | None, Query(alias="from", description="A day in UTC")] = None,
+    last_day: Annotated[date | None, Query(alias="to", description="The last day")] = None,
+    mechanism: Label | None = None,
+    confidence: Confidence | None = None,
+    search: Annotated[
+        str, Query(description="The start of a call sign or a locator", max_length=40)
+    ] = "",
+) -> Selection:
+    if first_day and last_day and first_day > last_day:
+        raise refusal("to", f"{last_day} is before the first day, {first_day}")
+    try:
+        band_name = band_named(band).name if band else None
+    except InputError as error:
+        raise refusal("band", error) from error
+    return Selection(
+        band=band_name,
+        first_day=first_day,
+        last_day=last_day,
+        label=mechanism,
+        confidence=confidence,
+        search=tidy(search),
+    )
+
+
+Selected = Annotated[Selection, Depends(_selection)]
+ContactId = Annotated[int, Path(alias="id", ge=1, lt=2**31)]
+
+
+@router.get("/list.json", summary="A page of contacts", responses=answers(ContactList))
+def contact_list(
+    request: Request,
+    backend: Served,
+    which: Selected,
+    order: Order = "newest",
+    page: Annotated[int, Query(ge=1, le=10**6)] = 1,
+    size: Annotated[int, Query(alias="perPage", ge=1, le=500)] = 50,
+) -> Response:
+    found = _read(backend, lambda it: browsing.list_page(it, which, order, page, size))
+    return as_json(request, found or ContactList(page=page))
+
+
+@router.get(
+    "/counts.json", summary="Contacts by band, day and mechanism", responses=answers(ContactCounts)
+)
+def counts(request: Request, backend: Served, which: Selected) -> Response:
+    def ask(connection: sa.Connection) -> ContactCounts:
+        found = browsing.counts(connection, which)
+        key = browsing.explained_count(connection), time.monotonic() // _SYNTHETIC_KEPT_S
+        kept = backend.part(_synthetic_checks)
+        found.synthetic = kept.get(key, lambda: browsing.is_any_synthetic(connection))
+        return found
+
+    return as_json(request, _read(backend, ask) or ContactCounts())
+
+
+@router.get("/paths.json", summary="Paths for a map", responses=answers(ContactPaths))
+def paths(request: Request, backend: Served, which: Selected, order: Order = "newest") -> Response:
+    """At most 2,000. Contacts with the same ends and mechanism share one."""
+    found = _read(backend, lambda it: browsing.paths(it, which, order))
+    return as_json(request, found or ContactPaths())
+
+
+@router.get(
+    "/{id}/contact.json", summary="All that is known of one", responses=answers(ContactDocument)
+)
+def contact(request: Request, backend: Served, number: ContactId) -> Response:
+    return as_json(request, _document(backend, number))
+
+
+@router.get(
+    "/{id}/profile.svg", summary="The ground under its path", responses=SVG, response_class=Response
+)
+def profile(
+    request: Request,
+    backend: Served,
+    number: ContactId,
+    theme: ThemeName = "light",
+    units: UnitSystem = "metric",
+    width: Annotated[int, Query(ge=WIDTHS_PX[0], le=WIDTHS_PX[1], description="In pixels")] = 900,
+) -> Response:
+    """In standard air, from the profile that was kept for the contact."""
+    found = _document(backend, number)
+    finding = (found.findings or {}).get("terrain")
+    terrain = record_of("terrain", finding.data) if finding and finding.state == "found" else None
+    if not isinstance(terrain, Terrain):
+        raise refusal("id", f"contact {number} has no terrain profile", 404)
+    drawing = render_path_profile(
+        link_of(terrain, radio.band(found.band).frequency_ghz),
+        STANDARD_LAPSE_N_PER_KM,
+        (found.station.locator or "", found.worked.locator or ""),
+        footnotes=[*terrain.notes, *terrain.credits],
+        theme_name=theme,
+        units=units,
+        width_px=width,
+    )
+    return cached(request, drawing.encode(), "image/svg+xml")
+
+
+def _document(backend: Backend, number: int) -> ContactDocument:
+    if found := _read(backend, lambda it: whole_documents(it, [number])):
+        return found[0]
+    raise refusal("id", f"there is no contact {number}", 404)
+
+
+def _read(backend: Backend, ask: Callable[[sa.Connection], Answer]) -> Answer | None:
+    """None until something has been imported."""
+    database = backend.part(_database)
+    if not database.exists():
+        return None
+    with database.transaction() as connection:
+        return ask(connection)
+
+
+def _synthetic_checks(backend: Backend) -> Memo[bool]:
+    return Memo(1)
+
+
+def _database(backend: Backend) -> ContactsDatabase:
+    return ContactsDatabase(backend.config)
+
+
+_STYLES = ("vendor/leaflet.css", "map/basemap.css", "contacts/shared.css")
+SECTION = Section(
+    pages=(
+        Page(
+            name="contacts",
+            path="contacts/",
+            title="Contacts",
+            tab="Contacts",
+            styles=_STYLES,
+            needs_server=True,
+        ),
+        Page(name="contact", path="contact/", title="Contact", styles=_STYLES, needs_server=True),
+    ),
+    router=router,
+)

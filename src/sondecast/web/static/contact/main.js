@@ -1,0 +1,101 @@
+// One contact: how it most likely happened, and all that this rests on.
+
+import { createPathMap } from "../contacts/path-map.js";
+import { bandName, timeText } from "../contacts/wording.js";
+import { byId, fill, h } from "../shared/dom.js";
+import { number, units } from "../shared/format.js";
+import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
+import { linkedPreferences, onPreferenceChange, preference, theme } from "../shared/preferences.js";
+import { address, markSynthetic } from "../shared/site.js";
+import { viewValue } from "../shared/view.js";
+import { airSection } from "./air.js";
+import { measuredSection } from "./measured.js";
+import { loggedSection, sourcesSection } from "./record.js";
+import { verdict } from "./verdict.js";
+
+const CARD_PADDING_PX = 34;
+const PROFILE_MARGIN_PX = 12;
+const NARROWEST_PROFILE_PX = 320;
+
+const id = viewValue("id") ?? "";
+const latest = latestOnly();
+let contact, found, drawnWidthPx;
+
+function load() {
+  if (!/^[1-9]\d{0,8}$/.test(id)) return showAbsent();
+  showLoading(byId("state"), "the contact");
+  const fail = (error) =>
+    error.status === 404 ? showAbsent() : showFailure(byId("state"), "the contact", error, load);
+  latest(fetchJson(address(`api/contacts/${id}/contact.json`)), arrive, fail);
+}
+
+function showAbsent() {
+  showEmpty(byId("state"), "There is no such contact", "Its log may have been removed.");
+}
+
+function arrive(answer) {
+  contact = answer;
+  const findings = Object.entries(contact.findings).filter(([, { state }]) => state === "found");
+  found = Object.fromEntries(findings.map(([source, { data }]) => [source, data]));
+  const { station, worked } = contact;
+  const title = station.call ? `${station.call} to ${worked.call}` : worked.call;
+  fill(byId("title"), title);
+  document.title = document.title.replace("Contact", () => title);
+  markSynthetic(Object.values(found).some((data) => data.synthetic));
+  fill(byId("state"));
+  byId("content").hidden = false;
+  byId("map-card").hidden = contact.distanceKm == null;
+  show();
+  if (contact.distanceKm != null) showMap();
+}
+
+function show() {
+  const isFromList = document.referrer.startsWith(address("contacts/"));
+  byId("back").href = isFromList ? document.referrer : address("contacts/", linkedPreferences());
+  if (!contact) return;
+  const widthPx = (drawnWidthPx = byId("content").clientWidth) - CARD_PADDING_PX;
+  const facts = [
+    [bandName(contact.band), contact.mode].filter(Boolean).join(" "),
+    contact.distanceKm != null && units().distance.text(contact.distanceKm),
+    `${timeText(contact.at)} UTC`,
+  ];
+  const air = found.hrrr ?? found.narr;
+  fill(byId("subtitle"), facts.filter(Boolean).join(" · "));
+  fill(byId("verdict"), verdict(contact, found.mechanism));
+  fill(byId("air"), air?.columns.length > 0 && airSection(air, widthPx));
+  fill(byId("measured"), measuredSection(contact, found));
+  fill(byId("logged"), loggedSection(contact));
+  fill(byId("sources"), sourcesSection(contact));
+  byId("ground").hidden = !found.terrain;
+  if (found.terrain) showProfile(Math.max(NARROWEST_PROFILE_PX, widthPx + 2 * PROFILE_MARGIN_PX));
+}
+
+function showProfile(width) {
+  const src = address(`api/contacts/${id}/profile.svg`, { width, theme: theme(), units: preference("units") });
+  const alt = `The ground between the stations, which takes ${number(found.terrain.diffractionDb)} dB from the signal`;
+  const onerror = () => fill(byId("profile"), h("p", { class: "muted" }, `${alt}. Its drawing could not be loaded.`));
+  fill(byId("profile"), h("img", { src, alt, onerror }));
+}
+
+function showMap() {
+  const { station, worked, mechanism } = contact;
+  const { map, show: showPaths } = createPathMap(byId("map"), { hasGrid: true });
+  const [here, there] = [station, worked].map((end) => [end.latitude, end.longitude]);
+  const echo = mechanism === "rain-scatter" && found.radar?.echo;
+  const storm = echo && [echo.latitude, echo.longitude];
+  const legs = storm ? [[...here, ...storm], [...there, ...storm]] : [[...here, ...there]];
+  showPaths(legs.map((ends) => ({ ends, mechanism, count: 1 })));
+  const label = (place, text, direction) => {
+    const options = { permanent: true, direction, opacity: 1, className: "end-label" };
+    L.tooltip(place, { ...options, content: h("span", {}, text) }).addTo(map);
+  };
+  const isNorthward = there[0] >= here[0];
+  label(here, station.call ?? station.locator, isNorthward ? "bottom" : "top");
+  label(there, worked.call, isNorthward ? "top" : "bottom");
+  if (storm) label(storm, `Rain, ${number(echo.reflectivityDbz)} dBZ`, "auto");
+}
+
+onPreferenceChange(show);
+addEventListener("resize", () => byId("content").clientWidth !== drawnWidthPx && show());
+show();
+load();

@@ -1,0 +1,153 @@
+// The list of contacts: filters, which live in the address, and the three answers that follow them.
+
+import { byId, fill, h, refill, segmented } from "../shared/dom.js";
+import { number, units } from "../shared/format.js";
+import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
+import { onPreferenceChange } from "../shared/preferences.js";
+import { address, markSynthetic } from "../shared/site.js";
+import { onViewChange, setView, viewValue } from "../shared/view.js";
+import { groupButtons, mechanismButtons } from "./breakdown.js";
+import { createPathMap } from "./path-map.js";
+import { PER_PAGE, contactTable, pager } from "./table.js";
+import { bandName, contactAddress, mechanismName, timeText } from "./wording.js";
+
+const FIELDS = ["search", "band", "confidence", "from", "to"];
+const FILTERS = [...FIELDS, "mechanism"];
+const TYPING_MS = 300;
+const REFRESH_MS = 60_000;
+
+const form = byId("filters");
+const pathMap = createPathMap(byId("map"), { pick: describePath });
+const latest = { counts: latestOnly(), list: latestOnly(), paths: latestOnly(), pick: latestOnly() };
+const held = {};
+
+const filters = () => Object.fromEntries(FILTERS.map((name) => [name, viewValue(name)]));
+const isFiltered = () => Object.values(filters()).some(Boolean);
+const order = () => viewValue("order") ?? "newest";
+const ask = (name, more) => fetchJson(address(`api/contacts/${name}.json`, { ...filters(), ...more }));
+
+function choose(changes) {
+  setView({ page: null, ...changes }, { push: true });
+  load();
+}
+
+function load({ isRefresh = false } = {}) {
+  if (!isRefresh) showFilters();
+  const fail = isRefresh ? () => {} : showProblem;
+  loadList(fail);
+  latest.counts(ask("counts"), (counts) => show({ counts }), fail);
+  latest.paths(ask("paths", { order: order() }), (paths) => showPaths(paths, !isRefresh), fail);
+}
+
+function loadList(fail = showProblem) {
+  const asked = ask("list", { order: order(), page: viewValue("page"), perPage: PER_PAGE });
+  const use = (list) => (list.page > list.pages ? turnTo(list.pages, false) : show({ list }));
+  latest.list(asked, use, fail);
+}
+
+function turnTo(page, push = true) {
+  setView({ page: page > 1 ? page : null }, { push });
+  loadList();
+  if (push) byId("list").scrollIntoView();
+}
+
+function showProblem(error) {
+  fill(byId("state"));
+  fill(byId("totals"));
+  showFailure(byId("problem"), "the contacts", error, () => load());
+  byId("content").hidden = false;
+  byId("clear").disabled = false;
+  byId("overview").hidden = byId("list").hidden = true;
+}
+
+function showFilters() {
+  const [bands, chosen] = [held.counts?.bands.map(({ band }) => band) ?? [], viewValue("band")];
+  const options = bands.map((band) => [band, bandName(band)]);
+  if (chosen && !bands.includes(chosen)) options.push([chosen, chosen]);
+  const all = [["", "All bands"], ...options];
+  fill(form.elements.band, all.map(([value, name]) => h("option", { value }, name)));
+  for (const name of FIELDS) {
+    const field = form.elements[name];
+    if (name === "band" || field !== document.activeElement) field.value = viewValue(name) ?? "";
+  }
+  byId("clear").disabled = !isFiltered();
+}
+
+function show(answer) {
+  const { counts, list } = Object.assign(held, answer);
+  if (!counts || !list) return;
+  byId("content").hidden = !counts.inAll;
+  if (!counts.inAll) {
+    const command = h("code", {}, "sondecast contacts import LOG");
+    return showEmpty(byId("state"), "No contacts yet", "Add a Cabrillo or ADIF log with ", command);
+  }
+  fill(byId("state"));
+  fill(byId("problem"));
+  byId("overview").hidden = !list.total;
+  byId("list").hidden = false;
+  markSynthetic(counts.synthetic);
+  showFilters();
+  const all = `${number(counts.inAll)} contact${counts.inAll === 1 ? "" : "s"}`;
+  fill(byId("totals"), isFiltered() ? `${number(list.total)} of ${all}` : all);
+  refill(byId("mechanisms"), mechanismButtons(counts.mechanisms, viewValue("mechanism"), choose));
+  showGroups();
+  if (list.total) refill(byId("table"), contactTable(list.contacts, order(), choose));
+  else showEmpty(byId("table"), "No contact fits", "Widen the dates, or clear the filters.");
+  refill(byId("pager"), pager(list, turnTo));
+  if (held.unshownPaths) showPaths(held.unshownPaths, true);
+}
+
+function showGroups() {
+  const grouping = viewValue("by") === "day" ? "day" : "band";
+  const regroup = (by) => (setView({ by: by === "day" ? by : null }), showGroups());
+  const options = [["band", "By band"], ["day", "Busiest days"]];
+  refill(byId("grouping"), segmented("by", "Count", options, grouping, regroup));
+  refill(byId("groups"), groupButtons(held.counts, grouping, filters(), choose));
+}
+
+function showPaths(answer, fit) {
+  // A hidden map has no size to fit them to.
+  held.unshownPaths = byId("map").offsetWidth ? null : answer;
+  if (held.unshownPaths) return;
+  const { paths, isComplete } = answer;
+  pathMap.show(paths, { fit });
+  const capped = `Only the ${number(paths.length)} ${order()} paths are drawn. Filter to see others.`;
+  fill(byId("map-note"), paths.length ? capped : "None of these has both locators.");
+  byId("map-note").hidden = isComplete && paths.length > 0;
+}
+
+function describePath({ contactId, count }, place) {
+  const open = ({ station, worked, ...contact }) => {
+    const name = `${station.call ?? station.locator} to ${worked.call}`;
+    const content = h(
+      "div",
+      { class: "picked" },
+      h("a", { href: contactAddress(contactId) }, name),
+      h("span", {}, `${bandName(contact.band)} · ${units().distance.text(contact.distanceKm)}`),
+      h("span", {}, `${timeText(contact.at)} UTC`),
+      mechanismName(contact.mechanism),
+      count > 1 && h("span", { class: "muted" }, `and ${number(count - 1)} more on this path`),
+    );
+    pathMap.map.openPopup(content, place);
+  };
+  const asked = fetchJson(address(`api/contacts/${contactId}/contact.json`));
+  latest.pick(asked, open, (error) => pathMap.map.openPopup(h("span", {}, error.message), place));
+}
+
+let typing;
+form.addEventListener("input", ({ target }) => {
+  clearTimeout(typing);
+  const typed = () => Object.fromEntries(FIELDS.map((name) => [name, form.elements[name].value.trim()]));
+  // A year passes through 0002 and 0020 while it is typed.
+  const apply = () => form.checkValidity() && choose(typed());
+  typing = setTimeout(apply, target.tagName === "SELECT" ? 0 : TYPING_MS);
+});
+form.addEventListener("submit", (event) => event.preventDefault());
+byId("clear").addEventListener("click", () => {
+  choose(Object.fromEntries([...FILTERS, "order"].map((name) => [name, null])));
+});
+onViewChange(() => (document.activeElement.blur(), load()));
+onPreferenceChange(() => show({}));
+setInterval(() => !document.hidden && held.counts?.mechanisms.pending && load({ isRefresh: true }), REFRESH_MS);
+showLoading(byId("state"), "the contacts");
+load();

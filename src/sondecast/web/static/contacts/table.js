@@ -1,0 +1,66 @@
+// One page of contacts, and the way to the others.
+
+import { h, icon } from "../shared/dom.js";
+import { ABSENT, number, units, utcTime } from "../shared/format.js";
+import { bandName, contactAddress, dayText, mechanismName } from "./wording.js";
+
+export const PER_PAGE = 50;
+
+const TICK = "M5 12.5l4.5 4.5L19 7.5";
+
+export function contactTable(contacts, order, choose) {
+  const sortable = (title, first, second, className) => {
+    const direction = { [first]: "descending", [second]: "ascending" }[order];
+    const onclick = () => choose({ order: order === first ? second : first });
+    const button = h("button", { type: "button", "data-key": first, onclick }, title);
+    return h("th", { class: className, scope: "col", "aria-sort": direction }, button);
+  };
+  const plain = (title) => h("th", { scope: "col" }, title);
+  const head = h(
+    "tr",
+    {},
+    sortable("Time, UTC", "newest", "oldest"),
+    ["Band", "Station", "Worked"].map(plain),
+    sortable("Distance", "longest", "shortest", "distance"),
+    plain("Mechanism"),
+  );
+  const body = h("tbody", {}, contacts.map(row));
+  return h("table", { class: "table contacts" }, h("thead", {}, head), body);
+}
+
+function row(contact) {
+  const { at, station, worked, confidence } = contact;
+  const aside = (text, name = "") => text && h("span", { class: `muted ${name}` }, ` ${text}`);
+  const title = "In both stations’ logs";
+  const tick = h("span", { class: "confirmed", role: "img", title, "aria-label": title }, icon(TICK));
+  const link = h("a", { href: contactAddress(contact.id), "data-key": contact.id }, worked.call);
+  const isUnsure = confidence === "low" && contact.mechanism !== "unknown";
+  return h(
+    "tr",
+    {},
+    h("td", { class: "time" }, dayText(at), aside(utcTime(at))),
+    h("td", { class: "band" }, bandName(contact.band), aside(contact.mode, "mode")),
+    h("td", { class: "station" }, station.call ?? ABSENT, aside(station.locator)),
+    h("td", { class: "worked" }, link, aside(worked.locator), contact.twinId && tick),
+    h("td", { class: "distance" }, units().distance.text(contact.distanceKm)),
+    h("td", { class: "how" }, mechanismName(contact.mechanism), isUnsure && aside("unsure", "small")),
+  );
+}
+
+export function pager({ page, pages, total }, turnTo) {
+  const button = (label, to, isEnd) => {
+    const attributes = { class: `button${isEnd ? " end" : ""}`, type: "button", "data-key": label };
+    const disabled = to < 1 || to > pages || to === page;
+    return h("button", { ...attributes, disabled, onclick: () => turnTo(to) }, label);
+  };
+  const [first, last] = [(page - 1) * PER_PAGE + 1, Math.min(total, page * PER_PAGE)];
+  return (
+    pages > 1 && [
+      button("First", 1, true),
+      button("Previous", page - 1),
+      h("span", { class: "muted" }, `${number(first)}–${number(last)} of ${number(total)}`),
+      button("Next", page + 1),
+      button("Last", pages, true),
+    ]
+  );
+}

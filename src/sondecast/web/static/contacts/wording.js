@@ -1,0 +1,39 @@
+// How both contacts pages name a mechanism, a band and a time. Logs are kept in UTC, and so shown.
+
+import { h } from "../shared/dom.js";
+import { dayName, utcTime } from "../shared/format.js";
+import { linkedPreferences } from "../shared/preferences.js";
+import { address } from "../shared/site.js";
+
+export const MECHANISMS = {
+  "line-of-sight": "Line of sight",
+  diffraction: "Diffraction",
+  troposcatter: "Troposcatter",
+  duct: "Duct",
+  "rain-scatter": "Rain scatter",
+  unknown: "Unknown",
+  pending: "Not yet explained",
+  "no-locator": "No locator",
+};
+
+export const colourOf = (mechanism) => ({ "--mechanism": `var(--map-${mechanism})` });
+
+export function mechanismName(mechanism) {
+  const swatch = h("span", { class: `swatch swatch-${mechanism}`, style: colourOf(mechanism) });
+  return h("span", { class: "mechanism" }, swatch, MECHANISMS[mechanism]);
+}
+
+export function bandName(band) {
+  if (band === "LIGHT") return "Light";
+  const [, size, unit] = band.match(/^([\d.]+)(.*)$/);
+  return `${size}\u00a0${{ G: "GHz", "": "MHz" }[unit] ?? unit}`;
+}
+
+export const dayText = (iso) =>
+  dayName(iso.slice(0, 10), { day: "numeric", month: "short", year: "numeric" });
+
+export const timeText = (iso) => `${dayText(iso)}, ${utcTime(iso)}`;
+
+export const contactAddress = (id) => address("contact/", { id, ...linkedPreferences() });
+
+export const sum = (counts) => Object.values(counts).reduce((total, each) => total + each, 0);
