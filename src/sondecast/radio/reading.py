@@ -2,21 +2,25 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from zarr.api.asynchronous import open_group
 from zarr.core.sync import sync
 
-from sondecast.bucket import explained
+from sondecast.bucket import explained, is_bucket
 from sondecast.columns import Floats
 from sondecast.contract.propagation import Hour, Layer, Radar
-from sondecast.grib.grid import Indexes, Lattice
+from sondecast.grib.grid import Lattice
 from sondecast.physics.radio import BANDS, Summary
+from sondecast.radio.cell_reading import cells_of
 from sondecast.radio.grid_attribute import lattice_of
 from sondecast.radio.planes import (
     ABSENT,
@@ -31,6 +35,7 @@ from sondecast.radio.store import ScoreStore, StoreError
 
 Stored = dict[str, NDArray[Any]]
 
+_HOURS_AT_ONCE = 24
 _SUMMARY_NAMES = [variable.name for variable in VARIABLES]
 
 
@@ -54,15 +59,16 @@ def sample_hours(
     """The nearest cell to each place. Radar counts only while it is fresh at ``now``."""
     places = np.atleast_1d(np.asarray(lats, float)), np.atleast_1d(np.asarray(lons, float))
 
-    async def sample_all() -> list[Sampled]:
-        return await asyncio.gather(*(_sample(store, hour, places, now) for hour in hours))
-
-    return sync(sample_all())
+    sample = partial(_sample, store, places=places, now=now)
+    if not is_bucket(store.shelf.location):
+        return [*map(sample, hours)]
+    with ThreadPoolExecutor(_HOURS_AT_ONCE) as pool:
+        return [*pool.map(sample, hours)]
 
 
 def read_planes(store: ScoreStore, hour: Hour) -> tuple[Lattice, Planes]:
     """Every cell's summary, as it is stored."""
-    lattice, stored = sync(_read(store, hour, _SUMMARY_NAMES, None))
+    lattice, stored = sync(_read(store, hour, _SUMMARY_NAMES))
     planes = np.empty((PLANE_COUNT, lattice.rows * lattice.columns), np.int16)
     for variable in VARIABLES:
         integers = stored.pop(variable.name)
@@ -72,18 +78,16 @@ def read_planes(store: ScoreStore, hour: Hour) -> tuple[Lattice, Planes]:
 
 def read_radar_rain(store: ScoreStore, radar: Radar) -> tuple[Lattice, Floats]:
     """The measured rain in mm/h, ``[row, column]``, NaN where the radars cannot tell."""
-    lattice, stored = sync(_read(store, radar, [RADAR_VARIABLE.name], None))
+    lattice, stored = sync(_read(store, radar, [RADAR_VARIABLE.name]))
     integers = stored[RADAR_VARIABLE.name]
     return lattice, np.where(integers == ABSENT, np.nan, integers * RADAR_VARIABLE.step)
 
 
-async def _sample(
-    store: ScoreStore, hour: Hour, places: tuple[Floats, Floats], now: datetime
-) -> Sampled:
-    lattice, stored = await _read(store, hour, [*_SUMMARY_NAMES, "score"], places)
+def _sample(store: ScoreStore, hour: Hour, places: tuple[Floats, Floats], now: datetime) -> Sampled:
+    lattice, stored = _read_at(store, hour, [*_SUMMARY_NAMES, "score"], places)
     if radar := hour.radar_at(now):
         try:
-            stored |= (await _read(store, radar, [RADAR_VARIABLE.name, "score"], places))[1]
+            stored |= _read_at(store, radar, [RADAR_VARIABLE.name, "score"], places)[1]
         except StoreError:
             radar = None  # It has been pruned since the manifest was read.
     scores = np.where(stored["score"] == NO_SCORE, np.nan, stored["score"])
@@ -93,36 +97,35 @@ async def _sample(
     return Sampled(hour, is_covered, summary_of(stored), by_band, radar, measured)
 
 
-async def _read(
-    store: ScoreStore, layer: Layer, names: list[str], places: tuple[Floats, Floats] | None
+def _read_at(
+    store: ScoreStore, layer: Layer, names: list[str], places: tuple[Floats, Floats]
 ) -> tuple[Lattice, Stored]:
+    with _told_as_unreadable(store, layer):
+        if (content := store.shelf.get(f"{layer.store}/zarr.json")) is None:
+            raise FileNotFoundError("zarr.json is missing")
+        group = msgspec.json.decode(content)
+        lattice = lattice_of(group["attributes"]["grid"])
+        cells, arrays = lattice.place(*places).indexes, group["consolidated_metadata"]["metadata"]
+        return lattice, {
+            name: cells_of(store.shelf, f"{layer.store}/{name}", arrays[name], cells)
+            for name in names
+        }
+
+
+async def _read(store: ScoreStore, layer: Layer, names: list[str]) -> tuple[Lattice, Stored]:
     with _told_as_unreadable(store, layer):
         shelf = store.shelf.zarr_store()
         group = await open_group(shelf, path=layer.store, mode="r", zarr_format=3)
         lattice = lattice_of(group.attrs["grid"])
-        cells = None if places is None else lattice.place(*places).indexes
 
         async def values(name: str) -> NDArray[Any]:
             array: Any = await group.getitem(name)
             # Zarr takes a lost file for an array with no values in it.
             if not await shelf.exists(f"{layer.store}/{name}/c{'.0' * array.ndim}"):
                 raise FileNotFoundError(f"{name} is missing")
-            return np.asarray(await (array.getitem(...) if cells is None else _at(array, cells)))
+            return np.asarray(await array.getitem(...))
 
         return lattice, dict(zip(names, await asyncio.gather(*map(values, names)), strict=True))
-
-
-async def _at(array: Any, cells: Indexes) -> NDArray[Any]:
-    """Each chunk that holds one of the cells is read once."""
-    found = np.full((*array.shape[:-2], len(cells)), array.metadata.fill_value, array.dtype)
-    rows, columns = np.divmod(cells, array.shape[-1])
-    chunks = np.where(cells < 0, -1, rows // array.chunks[-2] << 32 | columns // array.chunks[-1])
-    for chunk in np.unique(chunks[chunks >= 0]):
-        ys, xs = rows[chunks == chunk], columns[chunks == chunk]
-        top, left = int(ys.min()), int(xs.min())
-        box = await array.getitem(np.s_[..., top : int(ys.max()) + 1, left : int(xs.max()) + 1])
-        found[..., chunks == chunk] = box[..., ys - top, xs - left]
-    return found
 
 
 @contextmanager
@@ -130,7 +133,7 @@ def _told_as_unreadable(store: ScoreStore, layer: Layer) -> Iterator[None]:
     with explained(store.shelf.location):
         try:
             yield
-        except (OSError, ValueError, LookupError, RuntimeError) as error:
+        except (OSError, ValueError, LookupError, RuntimeError, msgspec.DecodeError) as error:
             raise StoreError(
                 f"{store.shelf.location}/{layer.folder} cannot be read ({error}); if it has not "
                 "just been pruned, delete that folder and run `sondecast propagation` again"

@@ -1,5 +1,6 @@
 """Named files in a folder or on S3, with the two conditional writes that workers agree by."""
 
+import os
 import shutil
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,9 @@ class Shelf(Protocol):
     location: str
 
     def get(self, name: str) -> bytes | None: ...
+
+    def get_part(self, name: str, start: int, length: int) -> bytes:
+        """A negative ``start`` counts from the end. Raises ``FileNotFoundError``."""
 
     def names_in(self, folder: str) -> list[str]:
         """The files and folders directly inside, without the folder's own name."""
@@ -63,6 +67,11 @@ class _Folder:
             return (self._root / name).read_bytes()
         except FileNotFoundError:
             return None
+
+    def get_part(self, name: str, start: int, length: int) -> bytes:
+        with (self._root / name).open("rb", buffering=0) as file:
+            file.seek(start, os.SEEK_END if start < 0 else os.SEEK_SET)
+            return file.read(length)
 
     def names_in(self, folder: str) -> list[str]:
         try:
@@ -114,6 +123,13 @@ class _Bucket:
 
     def get(self, name: str) -> bytes | None:
         return self._get(name)[0]
+
+    def get_part(self, name: str, start: int, length: int) -> bytes:
+        if start < 0:
+            return bytes(self._store.get(name, options={"range": {"suffix": -start}}).bytes())[
+                :length
+            ]
+        return bytes(self._store.get_range(name, start=start, length=length))
 
     def _get(self, name: str) -> tuple[bytes | None, str | None]:
         with explained(self.location):

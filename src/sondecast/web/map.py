@@ -17,6 +17,7 @@ from sondecast.web.map_forecast import MapForecast
 from sondecast.web.openapi import answers
 from sondecast.web.responses import as_json, refusal
 from sondecast.web.sections import Page, Section
+from sondecast.web.turns import at_most
 
 router = APIRouter(prefix="/api/propagation", tags=["Propagation"])
 
@@ -28,7 +29,10 @@ def manifest(request: Request, backend: Served) -> Response:
 
 
 @router.get(
-    "/conditions.json", summary="Every band at one place, by hour", responses=answers(Conditions)
+    "/conditions.json",
+    summary="Every band at one place, by hour",
+    responses=answers(Conditions),
+    dependencies=[at_most(3)],
 )
 def conditions(
     request: Request,

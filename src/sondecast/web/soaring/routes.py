@@ -21,6 +21,7 @@ from sondecast.web.soaring.earlier import earlier_runs
 from sondecast.web.soaring.edition import Edition
 from sondecast.web.soaring.editions import Editions
 from sondecast.web.soaring.launch import USUAL_WIDTH_PX, DayAtLaunch, launch_index
+from sondecast.web.turns import at_most
 
 router = APIRouter(tags=["Soaring"])
 
@@ -65,7 +66,10 @@ def board_index(request: Request, backend: Served) -> Response:
 
 
 @router.get(
-    "/api/board/{day}.json", summary="Every launch on one day", responses=answers(documents.Board)
+    "/api/board/{day}.json",
+    summary="Every launch on one day",
+    responses=answers(documents.Board),
+    dependencies=[at_most(8)],
 )
 def board_day(request: Request, backend: Served, day: Day, choices: Chosen) -> Response:
     now = backend.now()
@@ -91,6 +95,7 @@ def launch_days(request: Request, backend: Served, launch: Slug) -> Response:
     "/api/launches/{launch}/{day}.json",
     summary="A launch's day in every model, with reasons and soundings",
     responses=answers(documents.LaunchDay),
+    dependencies=[at_most(3)],
 )
 def launch_day(
     request: Request,
@@ -111,6 +116,7 @@ def launch_day(
     "/api/runs/{launch}/{model}/{day}.json",
     summary="What a model's last six runs made of one day",
     responses=answers(documents.EarlierRuns),
+    dependencies=[at_most(2)],
 )
 def runs(
     request: Request, backend: Served, launch: Slug, model: Slug, day: Day, choices: Chosen
@@ -127,6 +133,7 @@ def runs(
     summary="A windgram, to embed",
     response_class=Response,
     responses=SVG,
+    dependencies=[at_most(3)],
 )
 def windgram(
     request: Request,
