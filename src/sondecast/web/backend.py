@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from pathlib import Path
 from threading import RLock
 from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import Depends, Request
 
-from sondecast.config import Config
+from sondecast.config import FILE_NAME, Config
 from sondecast.jobs.database import Database
 from sondecast.jobs.settings import Settings
 from sondecast.sql import SqlDatabase
@@ -31,7 +32,7 @@ class Backend:
     ) -> None:
         self.config, self.output, self.now = config, output, now
         self.settings = Settings.of(config, output, mirror=mirror)
-        self.files = open_files(output)
+        self.files = open_files(output, private=(self.settings.state, Path(output, FILE_NAME)))
         self.changes_seen = 0
         """Rises before each change is announced, so that a cache can drop what it holds."""
         self._parts: dict[Callable[[Backend], Any], Any] = {}

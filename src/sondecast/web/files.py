@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -34,12 +34,13 @@ class TreeFiles(Protocol):
         """The path of every file below."""
 
 
-def open_files(output: str) -> TreeFiles:
+def open_files(output: str, private: Sequence[Path] = ()) -> TreeFiles:
+    """``private`` files and folders are withheld, should they lie inside the tree."""
     if is_bucket(output):
         return _Bucket(output)
     if "://" in output:
         raise InputError(f"the output {output} must be a folder, or like s3://bucket/prefix")
-    return _Folder(Path(output).expanduser())
+    return _Folder(Path(output).expanduser(), private)
 
 
 def is_public(path: str) -> bool:
@@ -49,8 +50,11 @@ def is_public(path: str) -> bool:
 
 
 class _Folder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, private: Sequence[Path]) -> None:
         self._root = root.absolute()
+        # A state folder that holds the tree must not hide it.
+        places = (each.resolve() for each in private)
+        self._private = [each for each in places if root.resolve() in each.parents]
 
     def _inside(self, path: str) -> Path | None:
         """A symbolic link may lead elsewhere in the tree, and no further."""
@@ -58,7 +62,7 @@ class _Folder:
             return None
         root, place = os.path.realpath(self._root), Path(os.path.realpath(self._root / path))
         is_inside = place.is_relative_to(root) and is_public(place.relative_to(root).as_posix())
-        return place if is_inside else None
+        return place if is_inside and not any(map(place.is_relative_to, self._private)) else None
 
     def stamp(self, path: str) -> Stamp | None:
         try:

@@ -4,7 +4,11 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_OPEN_TO_OTHER_SITES = ("/data/", "/api/", "/charts/")
+# Forecasts only: no other site may read an operator's status or logs through their browser.
+_OPEN_TO_OTHER_SITES = (
+    *("/data/", "/charts/", "/api/board", "/api/launches/", "/api/runs/", "/api/guide"),
+    *("/api/propagation/", "/api/path.", "/api/events", "/api/openapi.json"),
+)
 _SHARING = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Expose-Headers": "Accept-Ranges, Content-Length, Content-Range, ETag",

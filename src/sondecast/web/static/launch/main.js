@@ -71,6 +71,7 @@ function show({ found, url, day }) {
 function fail(error) {
   hasFailed = error.status === 0 || error.status >= 500;
   byId("forecast").removeAttribute("aria-busy");
+  if (!hasFailed && index && askedRun()) return go({ run: null });
   if (hasFailed && forecast && loadedAddress === dayAddress(index)) return;
   forecast = null;
   if (index) drawFrame();
