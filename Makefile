@@ -7,7 +7,7 @@ WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 # The tests start hundreds of processes, and each would otherwise compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-bounds lint demo run bench
+.PHONY: test test-bounds test-install lint demo run bench
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal
@@ -15,6 +15,9 @@ test: $(INSTALLED)
 # Numba does not key its cache on this switch, so the checked kernels get a cache of their own.
 test-bounds: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.cache/numba-bounds $(BIN)/pytest -n auto tests/grib tests/propagation/test_kernels.py
+
+test-install: $(INSTALLED)
+	$(BIN)/python -m tests.install wheel
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -14,6 +14,22 @@ from tests.service.postgresql import Cluster, find_programs
 _SETTINGS = ("AWS_", "METEO_", "R2_", "WINDGRAM_")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _never_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _never_skipped_in_ci((yield))
+
+
+def _never_skipped_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"a skip is a failure in CI: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def no_outside_settings(monkeypatch):
     """A developer's own bucket or dataset must never be reached from a test."""
@@ -56,7 +72,7 @@ def bucket(s3_endpoint, monkeypatch, no_outside_settings):
 @pytest.fixture(scope="session")
 def cluster():
     if not (programs := find_programs()):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+        pytest.skip("PostgreSQL is not installed")
     cluster = Cluster(programs)
     yield cluster
     cluster.remove()

@@ -12,7 +12,7 @@ CORPUS = ROOT / "corpus"
 ORACLE = ROOT / "oracle"
 
 needs_reference_data = pytest.mark.skipif(
-    not CORPUS.is_dir() and not os.environ.get("CI"),
+    not CORPUS.is_dir(),
     reason="no reference data: set SONDECAST_REFERENCE_DATA to the folder with corpus/ and oracle/",
 )
 

@@ -5,6 +5,7 @@ import statistics
 import threading
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -51,7 +52,7 @@ class BuildFigures(Block, frozen=True):
 
 
 class _Document(Block, frozen=True):
-    schema_version: int
+    schema_version: Literal[1]
     builds: list[BuildFigures]
 
 

@@ -11,6 +11,12 @@ _SQLITE_NAME = "jobs.sqlite"
 _SCHEMA_LOCK = 0x534F4E44
 _METADATA = sa.MetaData()
 
+FORMAT_VERSION = 1
+"""Of our tables and of the stored jobs. DBOS migrates its own tables."""
+
+_FORMAT = sa.Table(
+    "sondecast_jobs_format", _METADATA, sa.Column("version", sa.Integer, nullable=False)
+)
 EVENTS = sa.Table(
     "sondecast_events",
     _METADATA,
@@ -43,11 +49,26 @@ class Database(SqlDatabase):
         with self.transaction() as connection:
             inspector = sa.inspect(connection)
             jobs = inspector.has_table("workflow_status", None if self._file else "dbos")
-            return jobs and inspector.has_table(WORKERS.name)
+            return (
+                jobs
+                and inspector.has_table(_FORMAT.name)
+                and bool(self._checked_version(connection))
+            )
 
     def create(self) -> None:
         with self.creating() as connection:
             _METADATA.create_all(connection)
+            if self._checked_version(connection) is None:
+                connection.execute(sa.insert(_FORMAT), {"version": FORMAT_VERSION})
+
+    def _checked_version(self, connection: sa.Connection) -> int | None:
+        version: int | None = connection.scalar(sa.select(_FORMAT.c.version))
+        if version and version > FORMAT_VERSION:
+            raise DatabaseError(
+                f"the jobs in {self} were kept by a newer Sondecast (format {version}; "
+                f"this one knows {FORMAT_VERSION}); upgrade this one"
+            )
+        return version
 
     def dbos_table(self, name: str, *columns: str) -> sa.TableClause:
         return sa.table(name, *map(sa.column, columns), schema=None if self._file else "dbos")

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA user_version = 1;
 CREATE TABLE IF NOT EXISTS requests (
     account TEXT, hour INT, count INT, PRIMARY KEY (account, hour)
 );

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -30,6 +31,7 @@ class _Stored(msgspec.Struct):
     worst_quality: int
     places: list[Place]
     granules: list[_Blank]
+    format_version: Literal[1] = 1
 
 
 class Blanks:
