@@ -14,6 +14,7 @@ from tests.reference import CORPUS, needs_reference_data
 
 on_sqlite = pytest.mark.parametrize("config", ["sqlite"], indirect=True)
 
+MADE_UP = {"synthetic": True}
 EVERY_FIELD = adif(
     time_on="010203",
     freq="10368.1005",
@@ -141,16 +142,19 @@ def test_every_format_has_the_findings_of_the_contacts_asked_for(run, database):
     run(
         "import", saved("a.log", cabrillo(QSO, QSO.replace("-17", "-18"), QSO.replace("10G", "50")))
     )
-    finding = {"source": "radar", "state": "found", "data": {"dbz": 41}, "detail": "A storm"}
+    finding = {"source": "radar", "state": "found", "data": MADE_UP, "detail": "A storm"}
     with database.transaction() as connection:
         connection.execute(CONTACTS.update().values(mechanism="duct", confidence="low"))
         connection.execute(FINDINGS.insert().values(contact_id=1, at_s=0, **finding))
     export = ["export", "--band", "3cm", "--to", "2024-08-17", "--mechanism", "duct", "--format"]
     [document] = json.loads(run(*export, "json").stdout)
-    assert document["findings"]["radar"]["data"] == {"dbz": 41}
+    assert document["findings"]["radar"]["data"] == MADE_UP
     [row] = csv.DictReader(io.StringIO(run(*export, "csv").stdout))
     assert (row["mechanism"], row["confidence"], row["radar_detail"]) == ("duct", "low", "A storm")
-    assert "<APP_SONDECAST_RADAR_DETAIL:7>A storm " in run(*export, "adif").stdout
+    assert row["weather_is_synthetic"] == "yes"
+    written = run(*export, "adif").stdout
+    assert "<APP_SONDECAST_RADAR_DETAIL:7>A storm " in written
+    assert "<APP_SONDECAST_WEATHER_IS_SYNTHETIC:1>Y " in written
     assert json.loads(run(*export, "json", "--from", "2024-08-17", "--band", "24G").stdout) == []
 
 

@@ -74,6 +74,7 @@ def test_on_a_phone_a_row_leads_to_its_explanation_and_back(visit, contacts_site
 def test_the_pages_say_what_is_missing(visit, serve, contacts_site, tmp_path):
     page = visit(f"{contacts_site}contact/?id=3", tolerate="40[04]").page
     expect(page.locator("#verdict")).to_contain_text("The log does not say where Q0C was")
+    expect(page.locator("#content .card:visible")).to_have_count(2)
     page.goto(f"{contacts_site}contact/?id=99")
     expect(page.locator("#state")).to_contain_text("There is no such contact")
     page.goto(f"{contacts_site}contacts/?band=11G")

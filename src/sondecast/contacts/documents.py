@@ -59,6 +59,11 @@ class ContactDocument(msgspec.Struct, rename="camel", kw_only=True):
     findings: dict[Source, ContactFinding] | msgspec.UnsetType = msgspec.UNSET
     """Left out of a list. A source that is absent has not been asked."""
 
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether any finding rests on made-up weather."""
+        return any(it.data and it.data.get("synthetic") for it in (self.findings or {}).values())
+
 
 def document_of(contact: Contact) -> ContactDocument:
     here, there = ends_of(contact)

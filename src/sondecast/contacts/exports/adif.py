@@ -45,6 +45,7 @@ def _fields(contact: ContactDocument) -> Fields:
         "COMMENT": contact.comment,
         "APP_SONDECAST_MECHANISM": contact.mechanism,
         "APP_SONDECAST_CONFIDENCE": contact.confidence,
+        "APP_SONDECAST_WEATHER_IS_SYNTHETIC": "Y" if contact.is_synthetic else None,
         "APP_SONDECAST_IN_BOTH_LOGS": "Y" if contact.twin_id else None,
     }
     for source, finding in (contact.findings or {}).items():

@@ -33,6 +33,7 @@ _COLUMNS: dict[str, Cell] = {
     **{f"station_{name}": attrgetter(f"station.{name}") for name in _END_COLUMNS},
     **{name: attrgetter(f"worked.{name}") for name in ("call", *_END_COLUMNS)},
     **{name: attrgetter(name) for name in _OWN_COLUMNS},
+    "weather_is_synthetic": lambda it: "yes" if it.is_synthetic else None,
     **{f"{it}_{name}": _of_finding(it, name) for it in SOURCES for name in ("state", "detail")},
 }
 

@@ -18,7 +18,8 @@ export function airSection(air, widthPx) {
   const columns = Array.from({ length: count }, (_, lane) => air.columns[Math.round(lane * step)]);
   const ducts = air.columns.filter(({ duct }) => duct?.isTrapping).length;
   const key = (name, text) => h("span", { class: "key" }, h("span", { class: name }), text);
-  const source = `${air.model}, ${timeText(air.validAt)} UTC. A duct in ${ducts} of ${air.columns.length} columns.`;
+  const share = ducts ? `A duct in ${ducts} of` : "No duct in its";
+  const source = `${air.model}, ${timeText(air.validAt)} UTC. ${share} ${air.columns.length} columns.`;
   return [
     h("div", {}, h("h2", {}, "The air along the path"), h("p", { class: "muted" }, source)),
     drawing(columns, widthPx),

@@ -15,6 +15,7 @@ import { verdict } from "./verdict.js";
 
 const CARD_PADDING_PX = 34;
 const PROFILE_MARGIN_PX = 12;
+const NARROWEST_PX = 240;
 const NARROWEST_PROFILE_PX = 320;
 
 const id = viewValue("id") ?? "";
@@ -53,7 +54,7 @@ function show() {
   const isFromList = document.referrer.startsWith(address("contacts/"));
   byId("back").href = isFromList ? document.referrer : address("contacts/", linkedPreferences());
   if (!contact) return;
-  const widthPx = (drawnWidthPx = byId("content").clientWidth) - CARD_PADDING_PX;
+  const widthPx = Math.max(NARROWEST_PX, (drawnWidthPx = byId("content").clientWidth) - CARD_PADDING_PX);
   const facts = [
     [bandName(contact.band), contact.mode].filter(Boolean).join(" "),
     contact.distanceKm != null && units().distance.text(contact.distanceKm),
@@ -71,6 +72,10 @@ function show() {
 }
 
 function showProfile(width) {
+  const [from, to] = [contact.station, contact.worked].map((end) =>
+    end.hasCoordinates ? `${end.latitude},${end.longitude}` : end.locator,
+  );
+  byId("forecast").href = address("path/", { from, to, band: contact.band, ...linkedPreferences() });
   const src = address(`api/contacts/${id}/profile.svg`, { width, theme: theme(), units: preference("units") });
   const alt = `The ground between the stations, which takes ${number(found.terrain.diffractionDb)} dB from the signal`;
   const onerror = () => fill(byId("profile"), h("p", { class: "muted" }, `${alt}. Its drawing could not be loaded.`));
@@ -92,7 +97,7 @@ function showMap() {
   const isNorthward = there[0] >= here[0];
   label(here, station.call ?? station.locator, isNorthward ? "bottom" : "top");
   label(there, worked.call, isNorthward ? "top" : "bottom");
-  if (storm) label(storm, `Rain, ${number(echo.reflectivityDbz)} dBZ`, "auto");
+  if (storm) label(storm, `Rain, ${echo.reflectivityDbz} dBZ`, "auto");
 }
 
 onPreferenceChange(show);

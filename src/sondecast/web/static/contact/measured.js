@@ -20,11 +20,11 @@ const part = (title, content) => h("div", {}, h("h3", {}, title), content);
 
 function radarText({ echo, hasCommonVolume, onPathDbz }, spots) {
   const away = units().distance.text;
-  const onPath = onPathDbz == null ? "" : ` The strongest echo on the path was ${number(onPathDbz)} dBZ.`;
+  const onPath = onPathDbz == null ? "" : ` The strongest echo on the path was ${onPathDbz} dBZ.`;
   if (!hasCommonVolume) return `The stations are too far apart to see the same rain.${onPath}`;
   if (!echo) return `No strong echo in reach of both. Where radar has no cover, it shows none.${onPath}`;
   const ranges = `${away(echo.fromStationKm)} from ${spots.station} and ${away(echo.fromOtherKm)} from ${spots.other}`;
-  return `An echo of ${number(echo.reflectivityDbz)} dBZ, ${ranges}.${onPath}`;
+  return `An echo of ${echo.reflectivityDbz} dBZ, ${ranges}.${onPath}`;
 }
 
 function sonde({ station, awayKm, validAt, column: { duct, lapseNPerKm } }) {

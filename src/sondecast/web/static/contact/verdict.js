@@ -10,7 +10,7 @@ const MEANINGS = {
   troposcatter: "Turbulent air that both stations could see scattered a little of the signal.",
   duct: "A layer of air trapped the signal, and led it round the Earth’s curve.",
   "rain-scatter": "Rain that both stations could see reflected the signal.",
-  unknown: "The evidence points to no way through the lower atmosphere.",
+  unknown: "What is known is not enough to say how it happened.",
 };
 const TONES = { high: "tone-good", medium: "tone-accent", low: "tone-warn" };
 // A bar is empty at this much more loss than the best way's.
@@ -26,7 +26,7 @@ export function verdict(contact, why) {
     h("div", {}, heading, h("p", { class: "muted" }, MEANINGS[mechanism])),
     h("ul", { class: "evidence" }, why.evidence.map((sentence) => h("li", {}, sentence))),
     losses(Object.entries(why.lossesDb)),
-    h("p", { class: "muted small" }, "An inference: nobody has measured how often it is right."),
+    isSure && h("p", { class: "muted small" }, "An inference: nobody has measured how often it is right."),
   ];
 }
 
