@@ -1,10 +1,19 @@
 import os
 import random
+import resource
 import signal
+import threading
 import time
 
 from sondecast.standin import faults
-from tests.service.rig import children, is_running, on_both_databases, on_postgresql
+from tests.service.rig import (
+    HOUR,
+    PATIENCE_S,
+    children,
+    is_running,
+    on_both_databases,
+    on_postgresql,
+)
 
 BEATS = {"heartbeat_seconds": 0.5, "rescue_seconds": 4}
 
@@ -93,3 +102,28 @@ def test_the_database_going_away_for_ten_seconds_loses_nothing(service, cluster)
     assert [worker.poll() for worker in workers] == [None, None]
     assert ("rescued" in service.log, "Traceback" in service.log) == (False, False)
     assert "the database is back" in service.log
+
+
+def test_a_job_that_ends_while_the_disk_is_full_does_not_shut_out_later_ones(service):
+    service.configure(heartbeat_seconds=0.5, rescue_seconds=2, seed_seconds=1)
+    service.provider.runs = {service.run - 2 * HOUR}
+    worker = service.start("--queue", "seeder")
+    service.until(lambda: "enqueued hour" in service.log)
+    arrived, released = threading.Event(), threading.Event()
+
+    def hold(_):
+        arrived.set()
+        released.wait(PATIENCE_S)
+
+    service.server.inject(hold, method="HEAD")
+    service.until(arrived.is_set)
+    # The log still has room, and the database's journal has none.
+    room = resource.prlimit(worker.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, (30_000, room[1]))
+    released.set()
+    service.until(lambda: "cannot use the database" in service.log)
+    time.sleep(1)
+    resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, room)
+    for run in (service.run - HOUR, service.run):  # The second needs a new tick.
+        service.provider.runs.add(run)
+        service.until(lambda run=run: f"enqueued {service.name(0, run)}" in service.log)

@@ -20,6 +20,7 @@ from sondecast.jobs.causes import cause_of
 from sondecast.jobs.job import Job, Result
 from sondecast.jobs.news import Ended, LogLine, Message, News
 from sondecast.jobs.settings import Settings
+from sondecast.text import printable
 
 Tell = Callable[[News], None]
 
@@ -29,6 +30,7 @@ _BODIES = {
     "radar": "sondecast.jobs.map_work",
     "prune": "sondecast.jobs.map_work",
     "soaring": "sondecast.jobs.soaring_work",
+    "backfill": "sondecast.jobs.backfill_work",
 }
 
 
@@ -50,7 +52,7 @@ class _Channel(logging.Handler):
             self._pipe.flush()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.send(LogLine(record.levelno, record.getMessage()))
+        self.send(LogLine(record.levelno, printable(record.getMessage())))
 
 
 def _run(order: Order, tell: Tell) -> Result:
@@ -61,7 +63,7 @@ def _run(order: Order, tell: Tell) -> Result:
         body = getattr(import_module(_BODIES[kind]), f"run_{kind}")
         result: Result = body(order.job, order.settings, tell)
     except Exception as error:
-        return Result("failed", describe(error), cause_of(error))
+        return Result("failed", printable(describe(error)), cause_of(error))
     return result
 
 
@@ -76,9 +78,11 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     os.nice(int(sys.argv[1]))
-    channel, logger = _Channel(), logging.getLogger("sondecast")
-    logger.setLevel(logging.INFO)
-    logger.addHandler(channel)
+    channel = _Channel()
+    logging.getLogger("sondecast").setLevel(logging.INFO)
+    # Libraries' warnings too, or they would reach the log raw and in several lines.
+    logging.getLogger().addHandler(channel)
+    logging.captureWarnings(True)
     orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[orders], daemon=True).start()
     while True:

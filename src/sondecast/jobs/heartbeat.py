@@ -25,7 +25,7 @@ class Heartbeat:
         queues: Sequence[str],
         limits: Jobs,
         rescue: Callable[[str], int],
-        in_hand: Container[str] | None = None,
+        in_hand: Container[str],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         """``rescue`` puts a worker's running jobs back in their queues, and counts them.
@@ -56,8 +56,7 @@ class Heartbeat:
         try:
             self.beat()
             self._watch()
-            if self._in_hand is not None:
-                self._pick_up_dropped(self._in_hand)
+            self._pick_up_dropped()
         except DatabaseError as error:
             self._unchanged_since.clear()
             self._dropped_since.clear()
@@ -69,14 +68,14 @@ class Heartbeat:
                 log.info("the database is back")
             self._is_cut_off = False
 
-    def _pick_up_dropped(self, in_hand: Container[str]) -> None:
+    def _pick_up_dropped(self) -> None:
         """DBOS abandons a job whose ending it cannot write, as on a full disk.
 
         Its row would read "running" for as long as we live, and shut out all others of its kind.
         """
         earlier, self._dropped_since, now = self._dropped_since, {}, self._clock()
         for entry in self._board.entries(["running"]):
-            if entry.worker != self._worker or entry.id in in_hand:
+            if entry.worker != self._worker or entry.id in self._in_hand:
                 continue
             since = earlier.get(entry.id, now)
             if now - since < self._limits.rescue_seconds:

@@ -20,14 +20,16 @@ from typing import Any
 import msgspec
 from dbos import DBOS, DBOSPortableJSONSerializer
 
+from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError, describe
 from sondecast.jobs import news
+from sondecast.jobs.backfill_seeder import seed_backfill
 from sondecast.jobs.board import APPLICATION, VERSION, WORKFLOW, Board, enqueue_options
-from sondecast.jobs.causes import cause_of
+from sondecast.jobs.causes import TIMED_OUT, cause_of
 from sondecast.jobs.database import Database, DatabaseError
 from sondecast.jobs.events import EventLog
 from sondecast.jobs.heartbeat import Heartbeat
-from sondecast.jobs.job import QUEUES, Job, Result
+from sondecast.jobs.job import BACKFILL_QUEUES, QUEUES, Job, Result
 from sondecast.jobs.news import News
 from sondecast.jobs.plan import successors
 from sondecast.jobs.processes import Processes
@@ -53,8 +55,12 @@ class Worker:
         self.id = _claim_identity(settings.state)
         self._board, self._events = Board(self._database), EventLog(self._database)
         self._processes, self._stopping = Processes(settings), threading.Event()
+        self._contacts, self._seeding = ContactsDatabase(settings.config), threading.Lock()
         limits = settings.config.jobs
-        self._heartbeat = Heartbeat(self._database, self.id, queues, limits, self._rescue)
+        self._in_hand: list[str] = []  # Not a set: a rescued job can come back while it still runs.
+        self._heartbeat = Heartbeat(
+            self._database, self.id, queues, limits, self._rescue, self._in_hand
+        )
 
     def start(self) -> None:
         self._heartbeat.beat()
@@ -108,12 +114,14 @@ class Worker:
 
         @DBOS.workflow(name=WORKFLOW)
         async def job(stored: dict[str, Any]) -> None:
+            self._in_hand.append(job_id := DBOS.workflow_id or "")
             try:
                 ending = await run(stored)
                 for each in ending["following"]:
                     options = enqueue_options(msgspec.convert(each, Job))
                     await DBOS.enqueue_workflow_with_options_async(options, each)
             finally:
+                self._in_hand.remove(job_id)
                 # The slot is free only once this returns, and would then wait for the next poll.
                 for delay_s in (0.02, 0.2):
                     asyncio.get_running_loop().call_later(delay_s, DBOS.wake_queue, stored["queue"])
@@ -126,6 +134,8 @@ class Worker:
                 if kind == "tidy":
                     self._board.clear_old()
                     self._events.forget_old()
+                elif kind == "backfill":
+                    self._seed_backfill()
                 else:
                     self._board.enqueue(Job.periodic(kind))
 
@@ -140,8 +150,11 @@ class Worker:
         config = self._settings.config
         seed_s = config.jobs.seed_seconds
         has_map, has_windgrams = config.propagation.enabled, bool(config.soaring.models)
+        seeding = f"*/{seed_s} * * * * *" if seed_s < 60 else "* * * * *"
+        backfill = next((it for it in BACKFILL_QUEUES if it in self._queues), BACKFILL_QUEUES[0])
         for kind, queue, is_wanted, cron in (
-            ("seed", "seeder", has_map, f"*/{seed_s} * * * * *" if seed_s < 60 else "* * * * *"),
+            ("seed", "seeder", has_map, seeding),
+            ("backfill", backfill, True, seeding),
             ("radar", "propagation", has_map, "*/2 * * * *"),
             ("prune", "propagation", has_map, "*/15 * * * *"),
             ("soaring", "soaring", has_windgrams, "*/15 * * * *"),
@@ -158,33 +171,54 @@ class Worker:
             if queue and kind in ("seed", "soaring"):
                 self._board.enqueue(Job.periodic(kind, is_impatient=True))
                 DBOS.wake_queue(queue)
+            elif kind == "backfill":
+                threading.Thread(target=self._seed_backfill, name=kind, daemon=True).start()
+
+    def _seed_backfill(self) -> None:
+        """Not a job itself, so that a service with no contacts has none."""
+        if not self._seeding.acquire(blocking=False):
+            return
+        try:
+            jobs = seed_backfill(self._board, self._contacts, self._settings)
+            for queue in {job.queue for job in jobs}.intersection(self._queues):
+                DBOS.wake_queue(queue)
+        except DatabaseError as error:
+            log.warning("backfill must wait: %s", error)
+        finally:
+            self._seeding.release()
 
     async def _run(self, job: Job) -> Result:
         started_at = time.monotonic()
-        if job.kind == "seed":
-            result = await asyncio.to_thread(self._seed, job)
-        else:
-            try:
+        try:
+            if job.kind == "seed":
+                result = await self._seed(job)
+            else:
                 result = await self._processes.run(job, self._record)
-            except OSError as error:
-                result = Result("failed", f"no process could be started: {error}", cause_of(error))
+        except Exception as error:
+            # Whatever it is, the job must be accounted for, and have its successors.
+            result = Result("failed", describe(error), cause_of(error))
         if result.outcome == "failed":
             log.warning("%s failed: %s: %s", job.id, result.cause, result.detail)
-            await self._record(news.failure(job.name, result.cause, result.detail))
+            subject = job.kind if job.is_single else job.name
+            await self._record(news.failure(subject, result.cause, result.detail))
         elif result.outcome != "done" and not job.waits:
             log.info("%s: not published yet; waiting", job.id)
         elif result.detail:
             log.info("%s: %s (%.1f s)", job.id, result.detail, time.monotonic() - started_at)
         return result
 
-    def _seed(self, job: Job) -> Result:
+    async def _seed(self, job: Job) -> Result:
         """In the worker itself, as it needs the database, and runs no native code."""
         if not self._settings.config.propagation.enabled:
             return Result("done")
+        limit_s = self._settings.config.jobs.timeout_seconds
+        is_impatient = job.arguments.get("is_impatient", False)
+        seeding = asyncio.to_thread(seed, self._board, self._settings, is_impatient)
         try:
-            return seed(self._board, self._settings, job.arguments.get("is_impatient", False))
-        except Exception as error:
-            return Result("failed", describe(error), cause_of(error))
+            # A thread cannot be stopped, but it must not keep the only slot from later seeders.
+            return await asyncio.wait_for(seeding, limit_s)
+        except TimeoutError:
+            return Result("failed", f"it was given up after {limit_s:g} s", TIMED_OUT)
 
     async def _record(self, item: News) -> None:
         while True:

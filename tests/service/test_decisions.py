@@ -1,0 +1,276 @@
+"""The seeder, the heartbeat and the status, in this process, on rows that a test lays down."""
+
+import asyncio
+import fcntl
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from click.testing import CliRunner
+from dbos import run_dbos_database_migrations
+
+from sondecast.cli import sondecast
+from sondecast.config import Jobs
+from sondecast.jobs import news
+from sondecast.jobs.board import Board
+from sondecast.jobs.database import Database
+from sondecast.jobs.events import EventLog
+from sondecast.jobs.heartbeat import Heartbeat
+from sondecast.jobs.job import Job, Result
+from sondecast.jobs.map_work import run_hour
+from sondecast.jobs.plan import successors
+from sondecast.jobs.processes import Processes
+from sondecast.jobs.seeder import seed
+from sondecast.jobs.settings import Settings
+from sondecast.jobs.soaring_work import run_soaring
+from sondecast.jobs.worker import Worker
+from sondecast.standin import Server
+from sondecast.wire.gate import Gate
+from tests.service.rig import HOUR, Provider, Service
+
+
+@pytest.fixture(scope="module")
+def empty_database(tmp_path_factory):
+    file = tmp_path_factory.mktemp("schema") / "jobs.sqlite"
+    run_dbos_database_migrations(f"sqlite:///{file}")
+    return file
+
+
+class Rows(Service):
+    """A service with no worker."""
+
+    def open(self, empty_database):
+        self.settings.state.mkdir()
+        shutil.copy(empty_database, self.settings.state)
+        self.database = Database(self.settings)
+        self.database.create()
+        return closing(self.database)
+
+    def lay(self, job, status="SUCCESS", worker="ours"):
+        Board(self.database).enqueue(job)
+        table = self.database.dbos_table(
+            "workflow_status", "workflow_uuid", "status", "executor_id", "deduplication_id"
+        )
+        row = {"status": status, "executor_id": worker, "deduplication_id": None}
+        with self.database.transaction() as connection:
+            connection.execute(sa.update(table).filter_by(workflow_uuid=job.id).values(row))
+        return job.id
+
+    @property
+    def mirrored(self):
+        return Settings(self.settings.config, self.server.url)
+
+    def seed(self):
+        return seed(Board(self.database), self.mirrored, False)
+
+    def heartbeat(self, name, rescued=None, in_hand=()):
+        """Gives a function that lets so many seconds pass, with the usual beat in every ten."""
+        now_s = [0]
+
+        def rescue(worker):
+            rescued.append((worker, now_s[0]))
+            return 1
+
+        heartbeat = Heartbeat(self.database, name, [], Jobs(), rescue, in_hand, lambda: now_s[0])
+
+        def live(seconds, step_s=10):
+            for _ in range(seconds // step_s):
+                now_s[0] += step_s
+                heartbeat.beat_and_watch()
+
+        return live
+
+
+@pytest.fixture(scope="module")
+def server():
+    provider = Provider()
+    with Server(provider.resolve) as server:
+        yield server, provider
+
+
+@pytest.fixture
+def rows(tmp_path, empty_database, server):
+    rows = Rows(tmp_path, *server, None)
+    rows.provider.runs = set()
+    with rows.open(empty_database):
+        yield rows
+
+
+def test_a_silent_worker_is_rescued_after_a_minute_and_a_beating_one_never(rows):
+    rows.lay(Job.hour(rows.run, 0), "PENDING", "silent")
+    rows.lay(Job.hour(rows.run, 1), "PENDING", "beating")
+    ours = rows.heartbeat("ours", rescued := [])
+    beating = rows.heartbeat("beating", [], {f"{rows.name(1)}-a1"})
+    for _ in range(7):
+        beating(10)
+        ours(10)
+    assert rescued == [("silent", 70)]
+
+
+def test_a_worker_that_was_itself_frozen_takes_nobody_for_dead(rows):
+    rows.lay(Job.hour(rows.run, 0), "PENDING", "other")
+    ours = rows.heartbeat("ours", rescued := [])
+    ours(50)
+    ours(300, step_s=300)
+    ours(50)
+    assert rescued == []
+
+
+def test_a_worker_queues_again_a_job_that_it_dropped_but_not_one_that_it_runs(rows):
+    dropped, kept = (rows.lay(Job.hour(rows.run, hour), "PENDING") for hour in (0, 1))
+    ours = rows.heartbeat("ours", in_hand={kept})
+    ours(50)
+    assert rows.jobs("running").keys() == {dropped, kept}
+    ours(100)
+    assert rows.jobs("running").keys() == {kept}
+    entry = rows.jobs("waiting")[dropped]
+    assert (entry.queue, entry.priority) == ("propagation", 0)
+
+
+@pytest.mark.parametrize(
+    ("last_hour", "hours_later", "state"),
+    [(48, 2, "waiting"), (48, 7, "cancelled"), (18, 2, "cancelled"), (18, 1, "waiting")],
+)
+def test_a_chain_is_cancelled_only_once_newer_runs_make_it_needless(
+    rows, last_hour, hours_later, state
+):
+    rows.configure(propagation={"last_hour": last_hour})
+    long_run = rows.run.replace(hour=12) + 24 * HOUR
+    link = rows.lay(Job.hour(long_run, 10), "ENQUEUED")
+    rows.lay(Job.hour(long_run + hours_later * HOUR, 0), "ENQUEUED")
+    rows.seed()
+    assert rows.jobs()[link].state == state
+
+
+def test_a_fault_in_the_worker_itself_costs_one_attempt_and_is_recorded(rows, monkeypatch):
+    async def garbled(*_):
+        raise ValueError("a garbled message")
+
+    monkeypatch.setattr(Processes, "run", garbled)
+    job, worker = Job.hour(rows.run, 1), Worker(rows.settings, [])
+    with closing(worker._database):
+        result = asyncio.run(worker._run(job))
+    assert [it.id for it in successors(job, result, rows.settings)] == [f"{rows.name(1)}-a2"]
+    assert [group["cause"] for group in rows.status()["failures"]] == ["a fault of ours"]
+
+
+def test_a_worker_that_is_stopping_starts_no_more_processes(rows, monkeypatch):
+    async def is_left_waiting():
+        (processes := Processes(rows.settings)).stop()
+        job = asyncio.create_task(processes.run(Job.periodic("prune"), None))
+        await asyncio.sleep(0)
+        return not job.done()
+
+    monkeypatch.delattr(asyncio, "create_subprocess_exec")
+    assert asyncio.run(is_left_waiting())
+
+
+def test_raising_last_hour_lengthens_the_finished_sweep(rows):
+    rows.lay(Job.hour(rows.run, 3))
+    rows.seed()
+    assert not rows.jobs("waiting", prefix=rows.name(4))
+    rows.configure(propagation={"last_hour": 6})
+    rows.seed()
+    assert rows.jobs("waiting", prefix=rows.name(4))
+
+
+def test_a_run_that_was_begun_is_still_fetched_after_every_hours_is_raised(rows):
+    run = rows.run - HOUR * (rows.run.hour == 0)
+    rows.provider.runs = {run}
+    rows.configure(propagation={"every_hours": 24})
+    run_hour(Job.hour(run, 1), rows.mirrored, lambda _: None)
+    assert rows.hours(run) == {1}
+
+
+def test_what_was_turned_off_ends_quietly_and_raises_no_alarm(rows):
+    rows.provider.runs = {old := rows.run - 6 * HOUR}
+    run_hour(Job.hour(old, 0), rows.mirrored, lambda _: None)
+    rows.lay(Job.hour(rows.run, 0), "ERROR")
+    rows.heartbeat("ours")(10)
+    status = rows.status()
+    assert (len(status["gaps"]), status["alerts"][-1][:26]) == (1, "hrrr-native: nothing newer")
+
+    rows.configure(propagation={"enabled": False})
+    status = rows.status()
+    assert status["gaps"] == []
+    assert not [alert for alert in status["alerts"] if "hrrr" in alert]
+    assert successors(Job.hour(rows.run, 1), Result("done"), rows.settings) == []
+    assert run_soaring(Job.periodic("soaring"), rows.mirrored, print).outcome == "done"
+
+
+def test_a_map_that_has_never_found_a_run_raises_an_alert_at_the_third_look(rows):
+    def is_alerted():
+        return "hrrr-native: nothing has been published" in str(rows.status()["alerts"])
+
+    rows.configure(propagation={"every_hours": 24})
+    for _ in range(3):
+        assert not is_alerted()
+        result = rows.seed()
+        assert result.outcome == "failed"
+        EventLog(rows.database).add(news.failure("seed", result.cause, result.detail))
+    assert is_alerted()
+
+
+def test_the_status_calls_no_lost_hour_published_and_no_dead_workers_job_running(rows):
+    rows.lay(Job.hour(rows.run, 0))
+    rows.lay(Job.hour(rows.run, 1), "PENDING", "dead")
+    assert rows.sweep() == ["failed", "queued", "ahead", "ahead"]
+    queue = rows.status()["queues"][0]
+    assert (queue["running"], queue["waiting"]) == (0, 1)
+
+
+def test_retrying_after_an_outage_revives_no_chain_and_repeats_each_chore_once(rows):
+    rows.lay(Job.hour(rows.run, 1), "ERROR")
+    for _ in range(5):
+        rows.lay(Job.periodic("radar"), "ERROR")
+    assert len(rows.command("jobs", "retry", "--failed").splitlines()) == 2
+    retried = Board(rows.database).job(f"{rows.name(1)}-a2")
+    assert successors(retried, Result("done"), rows.settings) == []
+
+
+def test_jobs_takes_its_options_before_the_subcommand_or_with_none(rows):
+    job_id = rows.lay(Job.hour(rows.run, 1), "ENQUEUED")
+    assert job_id in rows.command("jobs")
+    flags = "--config", str(rows.folder / "sondecast.toml")
+    listed = CliRunner().invoke(sondecast, ["jobs", *flags, "list", "--json"])
+    assert [entry["id"] for entry in json.loads(listed.stdout)] == [job_id]
+
+
+def test_a_monitor_that_looks_in_an_empty_folder_fails(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert CliRunner().invoke(sondecast, ["status", "--check"]).exit_code == 1
+
+
+def test_a_process_frozen_at_a_gate_does_not_shut_it_for_the_others(tmp_path):
+    frozen = os.open(tmp_path, os.O_RDONLY)
+    fcntl.flock(frozen, fcntl.LOCK_EX)
+    gate = Gate(1, tmp_path)
+    with gate.slot(lambda _: None), (tmp_path / "0").open() as slot, pytest.raises(BlockingIOError):
+        fcntl.flock(slot, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    os.close(frozen)
+
+
+def test_any_librarys_complaint_is_one_line_that_keeps_its_cause():
+    script = """
+import logging, traceback, warnings
+from sondecast.jobs.service import log_in_lines
+log_in_lines()
+warnings.warn("a call is deprecated")
+for _ in range(3):
+    try:
+        raise OSError("disk full")
+    except OSError:
+        logging.getLogger("sqlalchemy.pool").exception("reset failed")
+        logging.getLogger("dbos").warning("a schedule failed: " + traceback.format_exc())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert [line[29:] for line in done.stderr.splitlines()] == [
+        "<string>:5: UserWarning: a call is deprecated",
+        "reset failed OSError('disk full')",
+        "a schedule failed: OSError: disk full",
+    ]
