@@ -1,0 +1,77 @@
+"""A club's folder, as each release left it, opens whole."""
+
+import json
+import tarfile
+from datetime import timedelta
+
+import pytest
+import xarray
+
+from sondecast.reader import Reader
+from sondecast.standin import Server
+from tests.builds.rig import Rig
+from tests.promises.make_stored import ANSWERS, RUN, STORED, stand_in
+from tests.service.rig import Provider, Service
+
+
+@pytest.fixture(params=sorted(STORED.glob("*.tar.xz")), ids=lambda path: path.name)
+def club(request, tmp_path, monkeypatch):
+    with tarfile.open(request.param) as tar:
+        tar.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    with Server(stand_in().resolve) as server:
+        yield Rig(server, tmp_path)
+
+
+def kept_in(new, old):
+    """``new``, without the keys that have been added since ``old``."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: kept_in(new.get(key, "gone"), old[key]) for key in old}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return [*map(kept_in, new, old)]
+    return new
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_what_was_stored_is_still_said(club, name):
+    said = json.loads((club.folder / "answers.json").read_text())[name]
+    now_said = json.loads(club.run(*ANSWERS[name]).stdout)
+    assert said
+    assert kept_in(now_said, said) == said
+
+
+def test_every_document_and_score_opens(club):
+    with Reader(club.tree) as tree:
+        assert not any(tree.profile(model, "ridge").stale for model in ("gfs", "reps"))
+        assert tree.smoke("raqdps", "ridge").document.hours
+        assert tree.observations("goes18-aod", "ridge").observations
+        assert [*tree.site_context().sites] == [site.slug for site in tree.sites().sites]
+        assert {*tree.runs().runs} == {*tree.published_models()}
+        assert tree.catalogue().models
+    (hour,) = club.read("propagation/manifest.json")["hours"]
+    for layer in (hour, hour["radar"]):
+        scores = xarray.open_zarr(club.tree / "propagation" / layer["store"], chunks=None).score
+        assert 0 <= scores.min() <= scores.max() <= 100
+
+
+def test_builds_carry_on_from_it(club):
+    archive = (club.tree / "gfs/history/ridge/2026-08.jsonl.gz").read_bytes()
+    speeds = json.loads((club.folder / "state/transport.json").read_text())["builds"]
+    assert "already published" in club.build("gfs").stdout
+    assert club.build("reps", run=RUN + timedelta(hours=6)).stderr == ""
+    club.build("gfs", run=RUN + timedelta(hours=6))
+    assert (club.tree / "gfs/history/ridge/2026-08.jsonl.gz").read_bytes().startswith(archive)
+    assert json.loads((club.folder / "state/transport.json").read_text())["builds"][:-2] == speeds
+
+
+def test_a_job_that_was_waiting_is_run(club):
+    service = Service(club.folder, club.server, Provider(), None)
+    service.configure(propagation={"last_hour": 1, "keep_hours": 8000})
+    with service.board() as board:
+        (waiting,) = board.entries(["scheduled"])
+        board.hurry(waiting.id)
+    try:
+        service.start("--queue", "propagation")
+        service.until_published({0, 1}, RUN)
+    finally:
+        service.kill_all()
