@@ -32,7 +32,7 @@ _MOST_ACROSS = 24
 class Iem:
     def __init__(self, climate: Climate, area: Area, clock: Callable[[], datetime]) -> None:
         self._climate, self._clock = climate, clock
-        self._airports, self._launch_sites = _on_land(area, 0.5), _on_land(area, 3)
+        self._airports, self._launch_sites = _on_land(area, 0.5), _on_land(area, 1.5)
         self.throttle_s = 1.0
         """Two requests for airport reports within this time are one too many."""
         self._asked_at = -math.inf

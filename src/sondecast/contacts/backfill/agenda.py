@@ -32,6 +32,15 @@ class Agenda:
     def __init__(self, database: ContactsDatabase, is_impatient: bool = False) -> None:
         self._database, self._is_impatient = database, is_impatient
 
+    def is_settled(self) -> bool:
+        """Whether every answer is in and none is due, which is far quicker to ask than what is."""
+        count = sa.select(sa.func.count())
+        due = count.where(FINDINGS.c.due_at_s <= time.time())
+        queries = count.select_from(CONTACTS), count.select_from(FINDINGS), due
+        with self._database.transaction() as connection:
+            contacts, findings, overdue = (connection.scalar(query) or 0 for query in queries)
+        return findings == len(SOURCES) * contacts and not overdue
+
     def dismiss_needless(self) -> None:
         """Answer for the contacts that an archive cannot help, so that no download is begun."""
         for source in (source for source in SOURCES if source != "mechanism"):
@@ -92,7 +101,7 @@ class Agenda:
         label = CONTACTS.c.mechanism
         query = sa.select(label, sa.func.count()).where(label.is_not(None)).group_by(label)
         with self._database.transaction() as connection:
-            return Counter(dict(connection.execute(query).tuples().all()))
+            return Counter({row[0]: row[1] for row in connection.execute(query)})
 
     def reopen(self, source: Source) -> None:
         """Owe every contact this source again. The old answers stand until new ones come."""
@@ -106,7 +115,7 @@ class Agenda:
         now_s, lag = time.time(), CATALOGUE[source].lag
         is_due = FINDINGS.c.due_at_s <= now_s
         if self._is_impatient:
-            is_due |= FINDINGS.c.state == "failed"
+            is_due |= FINDINGS.c.due_at_s.is_not(None) & (FINDINGS.c.state != "nothing")
         is_new = ~_has_finding(source)
         if source == "mechanism":
             is_new &= _has_finding("terrain")
