@@ -33,6 +33,7 @@ class Backend:
         self.config, self.output, self.now = config, output, now
         self.settings = Settings.of(config, output, mirror=mirror)
         self.files = open_files(output, private=(self.settings.state, Path(output, FILE_NAME)))
+        self.is_stopping = False
         self.changes_seen = 0
         """Rises before each change is announced, so that a cache can drop what it holds."""
         self._parts: dict[Callable[[Backend], Any], Any] = {}

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Any
 
-from fastapi import Depends
+from fastapi import Depends, HTTPException, Request
 
 from sondecast.web.backend import Backend, Served
+
+_CLIENT_LEFT = 408
 
 
 def at_most(count: int) -> Any:
@@ -15,8 +17,11 @@ def at_most(count: int) -> Any:
     def turns(backend: Backend) -> asyncio.Semaphore:
         return asyncio.Semaphore(count)
 
-    async def in_turn(backend: Served) -> AsyncIterator[None]:
+    async def in_turn(request: Request, backend: Served) -> AsyncIterator[None]:
         async with backend.part(turns):
+            # Working for those who have given up would keep a long queue long.
+            if await request.is_disconnected():
+                raise HTTPException(_CLIENT_LEFT)
             yield
 
     # The turn ends with the work, and not when a slow client has read the answer.

@@ -36,6 +36,7 @@ _REASONS = (
 )
 # From this hour on the pages open on tomorrow, as ``soaring/days.js`` has it.
 _EVENING_HOUR = 19
+_DAYS_KEPT_WARM = 3
 
 
 def board_index(edition: Edition, now: datetime) -> BoardIndex:
@@ -87,8 +88,14 @@ def warm_board(backend: Backend) -> None:
     with backend.part(Editions).reading() as edition:
         index = kept_index(edition, now)
         first = (local_time(index, now) + timedelta(hours=24 - _EVENING_HOUR)).date()
-        if day := next((day for day in index.days if day >= first), None):
-            board_json(edition, day, Choices(), now)
+        for day in [day for day in index.days if day >= first][:_DAYS_KEPT_WARM]:
+            for choices in [*backend.part(choices_in_use)]:
+                board_json(edition, day, choices, now)
+
+
+def choices_in_use(backend: Backend) -> set[Choices]:
+    """The units and clocks that this club's visitors have asked for."""
+    return {Choices()}
 
 
 def clock_hour(now: datetime) -> datetime:

@@ -8,7 +8,7 @@ from pathlib import Path
 from sondecast.config import Config
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
-from sondecast.errors import InputError, describe
+from sondecast.errors import InputError, SondecastError, describe
 from sondecast.reader import Reader
 from sondecast.sites import Site, configured_sites
 from sondecast.soaring.findings import ModelFacts
@@ -48,6 +48,7 @@ class Forecasts:
 
 class Edition:
     def __init__(self, backend: Backend, tags: dict[str, str], kept: Kept | None) -> None:
+        self._backend = backend
         self.source = TreeSource(backend.files, tags, kept)
         self.reader = Reader("data", retry_pause_s=0, source=self.source)
         self.boards: Memo[bytes] = Memo(24)
@@ -91,6 +92,8 @@ class Edition:
 
     def read(self, slug: str) -> Forecasts | None:
         """Unchecked: judging them may raise ``InputError``, and then ``sound`` is needed."""
+        if self._backend.is_stopping:  # A long board must not hold up the exit.
+            raise SondecastError("the server is stopping")
         if not (self.published and (profiles := self.published.profiles(slug))):
             return None
         site = launch_site(self.published, self.names[slug], self.listed.get(slug), profiles)

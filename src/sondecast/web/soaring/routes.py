@@ -78,6 +78,7 @@ def board_day(request: Request, backend: Served, day: Day, choices: Chosen) -> R
         wanted = _day(day, board.local_time(index, now).date())
         if wanted not in index.days:
             raise refusal("day", f"there is no forecast for {wanted}", 404)
+        backend.part(board.choices_in_use).add(Choices(choices.units, choices.clock))
         return cached(request, board.board_json(edition, wanted, choices, now), _JSON)
 
 

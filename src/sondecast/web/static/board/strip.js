@@ -33,7 +33,7 @@ export function strip(row, fullGainM) {
       { class: step.outsideLimits ? "hour is-over" : "hour" },
       s("rect", { class: shade, x: left, y: BARS_PX - height, width, height, rx: 2 }),
       step.outsideLimits && s("rect", { class: "plate", x: left, y: 44, width, height: 29, rx: 3 }),
-      step.windMps !== null && windArrow(x, 53, step.windFromDeg),
+      windArrow(x, 53, step),
       s("text", { x, y: 70 }, units().wind.digits(step.windMps)),
     );
   };

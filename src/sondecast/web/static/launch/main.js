@@ -92,14 +92,12 @@ function showNoLaunch() {
 function drawFrame() {
   const { launch } = index;
   const day = chosenDay(index);
-  const zone =
-    preference("clock") === "utc" || !launch.timeZone ? "UTC" : launch.timeZone.split("/").at(-1);
+  const town = preference("clock") === "local" && launch.timeZone?.split("/").at(-1);
+  const clock = town ? `${town.replaceAll("_", " ")}\u00a0time` : "times\u00a0in\u00a0UTC";
   markSynthetic(index.synthetic || forecast?.synthetic);
   document.title = launch.name + siteName;
   byId("title").textContent = launch.name;
-  byId("about").textContent = [launchFacts(launch), `${zone.replaceAll("_", " ")}\u00a0time`]
-    .filter(Boolean)
-    .join(" · ");
+  byId("about").textContent = [launchFacts(launch), clock].filter(Boolean).join(" · ");
   byId("back").href = boardPage(index.days.includes(day) ? viewValue("day") : null);
   refill(byId("star"), favouriteButton(launch));
   refill(
@@ -179,7 +177,10 @@ function loadRuns(model) {
   runForRuns(
     fetchJson(runsAddress(slug, model.run.model, forecast.day, ownSinkMps())),
     ({ runs }) =>
-      fill(holder, compareRuns(runs, model, index.launch, holder.clientWidth, hasServer && choose)),
+      fill(
+        holder,
+        compareRuns(runs, model, index.launch, innerWidthPx(holder), hasServer && choose),
+      ),
     (error) => showFailure(holder, "earlier runs", error, () => loadRuns(model)),
   );
 }

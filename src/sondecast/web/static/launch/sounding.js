@@ -79,7 +79,7 @@ export function sounding(hours, hour, launchM, widthPx) {
       { class: "speed", x: widthPx, y: lastY + 4, "text-anchor": "end" },
       wind.digits(windMps),
     );
-    return [windArrow(right + 22, lastY, windFromDeg), speed];
+    return [windArrow(right + 22, lastY, { windMps, windFromDeg }), speed];
   });
   const label = `Temperature, dew point and wind against height at ${siteTime(hour.at)}`;
   const key = (name, words) => h("li", {}, h("i", { class: `line-key ${name}` }), words);

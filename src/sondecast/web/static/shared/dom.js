@@ -1,6 +1,7 @@
 // Builds elements. Text only ever becomes text nodes, so a name cannot turn into markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+const NARROWEST_PX = 240;
 
 /**
  * `h("a", { href, class: "x", onclick, style: { left: "2px" } }, "text", child, [more])`.
@@ -29,10 +30,13 @@ export function refill(element, ...children) {
   }
 }
 
-/** The room inside an element's padding. */
+/** The room for a drawing inside an element's padding. A smaller one is drawn at this and scaled. */
 export function innerWidthPx(element) {
   const { paddingLeft, paddingRight } = getComputedStyle(element);
-  return element.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
+  return Math.max(
+    NARROWEST_PX,
+    element.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight),
+  );
 }
 
 export function byId(id) {

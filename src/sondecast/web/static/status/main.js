@@ -1,6 +1,6 @@
 // The status page, which reads the status again every few seconds.
 
-import { byId, h, refill } from "../shared/dom.js";
+import { byId, h, innerWidthPx, refill } from "../shared/dom.js";
 import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
 import { address, markSynthetic } from "../shared/site.js";
@@ -24,7 +24,7 @@ function draw() {
   const parts = [
     overview(status),
     h("div", { class: "pair" }, feeds(status), sweep(status)),
-    wire(status, holder.clientWidth - CARD_EDGES_PX, choose),
+    wire(status, innerWidthPx(holder) - CARD_EDGES_PX, choose),
     h("div", { class: "pair" }, work(status), failures(status)),
   ];
   // Left alone when nothing has changed, so that a selection or a tooltip survives.
