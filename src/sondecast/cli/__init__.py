@@ -11,6 +11,15 @@ import click
 from sondecast import __version__
 from sondecast.cli._console import reporting_errors
 
+_GROUPS = {
+    "Getting started": ("demo", "init", "doctor", "run"),
+    "Soaring": ("build", "today", "chart", "sites", "terrain", "scenarios"),
+    "Radio": ("propagation", "conditions", "path", "sounding", "contacts"),
+    "Publishing": ("serve", "export-site", "publish", "runs-index"),
+    "Operating": ("status", "jobs", "worker", "standin"),
+    "Data": ("history", "schema", "catalogue", "sample", "derive"),
+}
+
 
 class _Commands(click.Group):
     """Every public module here is a command, which it holds as ``command``."""
@@ -26,6 +35,15 @@ class _Commands(click.Group):
         command.name = cmd_name
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for title, names in _GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", each.get_short_help_str(200)) for each in commands]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         with reporting_errors():
             return super().invoke(ctx)
@@ -34,12 +52,14 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="sondecast")
 def sondecast() -> None:
-    """Windgrams for soaring pilots, straight from public weather models.
+    """Two forecasts straight from public weather models: windgrams for soaring pilots, and
+    propagation from 144 MHz to 241 GHz for radio amateurs.
 
     \b
-    Example:
-      sondecast demo
-      sondecast build --model gfs --sites sites.json --output data
+    Examples:
+      sondecast demo                                 # both, on made-up weather
+      sondecast init launches.cup && sondecast run   # your club's forecast
+      sondecast propagation && sondecast conditions EM13qc
     """
 
 

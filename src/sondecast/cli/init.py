@@ -67,6 +67,11 @@ def command(
         raise click.UsageError("give --model or --all, not both")
     if os.path.lexists(FILE_NAME) and not force:
         raise InputError(f"{FILE_NAME} is already here; edit it, or replace it with --force")
+    if propagation and not (launch_list or sites or os.path.lexists(Config().sites)):
+        raise InputError(
+            "init needs a launch list, but the map alone needs no init: "
+            "`sondecast propagation` builds it, and `sondecast run` keeps it current"
+        )
     sites, output = launch_list or sites or Config().sites, output or Config().output
     _check_places(sites, output)
     launches = read_sites(user_path(sites), Selection(names, styles))

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._console import Console, describe
+from sondecast.cli._console import Console
 from sondecast.cli._options import mirror_option, state_option, user_path, utc_instant
-from sondecast.errors import InputError, SondecastError
+from sondecast.errors import InputError, SondecastError, describe
 
 if TYPE_CHECKING:
     from sondecast.config import Config
@@ -38,7 +38,7 @@ def _hour_list(ctx: click.Context, param: click.Parameter, text: str | None) -> 
     return sorted(hours)
 
 
-def _bounds(
+def parse_bounds(
     ctx: click.Context, param: click.Parameter, text: str | None
 ) -> tuple[float, float, float, float] | None:
     if text is None:
@@ -66,7 +66,9 @@ def _bounds(
 @click.option(
     "--hours", metavar="A-B", callback=_hour_list, help="Forecast hours.  [default: 0-18]"
 )
-@click.option("--bounds", metavar="W,S,E,N", callback=_bounds, help="Only this area, in degrees.")
+@click.option(
+    "--bounds", metavar="W,S,E,N", callback=parse_bounds, help="Only this area, in degrees."
+)
 @click.option(
     "--at", metavar="T", callback=utc_instant, help="With --radar, take this time as now."
 )

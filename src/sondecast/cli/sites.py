@@ -13,24 +13,32 @@ _KMH_IN_MPS = 3.6
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", required=False)
 @pick_option
 @style_option
 @click.option("--json", "as_json", is_flag=True, help="Print the launches as a sites.json.")
-def command(file: str, names: tuple[str, ...], styles: tuple[str, ...], as_json: bool) -> None:
+def command(
+    file: str | None, names: tuple[str, ...], styles: tuple[str, ...], as_json: bool
+) -> None:
     """Show the launches that a list holds.
 
-    FILE is CSV, SeeYou CUP, GPX, KML, KMZ, GeoJSON or sites.json. --pick and --style can be
-    repeated.
+    FILE is CSV, SeeYou CUP, GPX, KML, KMZ, GeoJSON or sites.json. Without it, the launches are
+    those of sondecast.toml. --pick and --style can be repeated.
 
     \b
     Examples:
       sondecast sites launches.csv
       sondecast sites club.cup --style takeoff --pick merkur --json > sites.json
     """
-    from sondecast.sites import Selection, encode_sites, read_sites
+    from sondecast.config import load_config
+    from sondecast.sites import Selection, configured_sites, encode_sites, read_sites
 
-    sites = read_sites(user_path(file), Selection(names, styles))
+    selection = Selection(names, styles)
+    if file is None:
+        config = load_config()
+        sites = configured_sites(config, user_path(config.sites), selection)
+    else:
+        sites = read_sites(user_path(file), selection)
     if as_json:
         click.echo(encode_sites(sites), nl=False)
     else:

@@ -5,10 +5,12 @@ from contextlib import suppress
 import click
 
 from sondecast.cli._options import user_path
+from sondecast.cli.propagation import parse_bounds
 
 
 @click.command()
 @click.option("--sites", metavar="F", help="Cover these launches.  [default: around 49.3,-117.5]")
+@click.option("--bounds", metavar="W,S,E,N", callback=parse_bounds, help="Or cover this area.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8800, show_default=True, metavar="N")
 @click.option("--seed", type=int, default=0, metavar="N", help="Other weather.")
 @click.option(
@@ -21,7 +23,14 @@ from sondecast.cli._options import user_path
     metavar="SHARE",
     help="Answer this share of downloads with HTTP 503.",
 )
-def command(sites: str | None, port: int, seed: int, latency: float, failures: float) -> None:
+def command(
+    sites: str | None,
+    bounds: tuple[float, float, float, float] | None,
+    port: int,
+    seed: int,
+    latency: float,
+    failures: float,
+) -> None:
     """Serve imitation providers with made-up weather on this machine, as a --mirror.
 
     \b
@@ -32,7 +41,9 @@ def command(sites: str | None, port: int, seed: int, latency: float, failures: f
     from sondecast.sites import read_sites
     from sondecast.standin import KOOTENAYS, Area, Server, StandIn, faults
 
-    area = KOOTENAYS
+    if sites and bounds:
+        raise click.UsageError("give --sites or --bounds, not both")
+    area = Area(*bounds) if bounds else KOOTENAYS
     if sites:
         launches = read_sites(user_path(sites))
         lats, lons = [s.latitude for s in launches], [s.longitude for s in launches]

@@ -50,7 +50,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.given:
             self.given = True
-            log.info("Compiling the fast routines. This happens once, and can take half a minute…")
+            log.info("Compiling fast routines for their first use. It can take half a minute…")
 
     def on_end(self, _: object) -> None:
         pass

@@ -1,0 +1,39 @@
+"""What a newcomer types first."""
+
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from sondecast.cli import sondecast
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line):
+    return CliRunner().invoke(sondecast, line.split(), catch_exceptions=False)
+
+
+def test_the_help_names_both_products_and_puts_every_command_in_one_group():
+    about, _, groups = run("--help").stdout.partition("Getting started:")
+    assert "windgrams" in about
+    assert "propagation" in about
+    assert sorted(re.findall(r"(?m)^  (\S+)", groups)) == sorted(sondecast.list_commands(None))
+
+
+def test_sites_without_a_file_shows_the_configured_launches():
+    Path("club.csv").write_text("name,latitude,longitude\nRidge,49,8\nValley,48,8\n")
+    run("init club.csv --pick ridge")
+    shown = run("sites").stdout
+    assert "ridge" in shown
+    assert "valley" not in shown
+
+
+def test_a_radio_amateur_is_told_that_the_map_needs_no_launch_list():
+    result = run("init --propagation")
+    assert result.exit_code == 1
+    assert "`sondecast propagation` builds it" in result.stderr
