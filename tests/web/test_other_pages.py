@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from sondecast.jobs import status as service
@@ -32,6 +33,16 @@ TROUBLED = service.Status(
         for n in range(3)
     ],
 )
+
+
+@pytest.mark.parametrize("width", [320, PHONE])
+def test_every_tab_is_whole_on_a_phone_without_scrolling(site, visit, width):
+    tabs = visit(f"{site}guide/", width=width, now=NOW).page.locator(".masthead nav a")
+    assert tabs.count() >= 6
+    for tab in tabs.all():
+        box = tab.bounding_box()
+        assert 0 <= box["x"] <= width - box["width"]
+        assert tab.evaluate("a => [a, a.parentNode].every(e => e.scrollWidth <= e.clientWidth)")
 
 
 def test_the_status_page_shows_what_the_service_knows(site, visit, width, monkeypatch):
