@@ -47,6 +47,13 @@ class ManifestHead(Block, frozen=True):
         return not is_same and self.generated_at > other.generated_at
 
 
+class _Marked(Block, frozen=True):
+    """A profile has the mark in its semantics, and the other documents at the top."""
+
+    synthetic: bool = False
+    semantics: "_Marked | None" = None
+
+
 def manifest_name(model: str) -> str:
     return f"{model}/manifest.json"
 
@@ -109,6 +116,12 @@ class Published(ABC):
 
     def site_document(self, model: str, site: str, kind: type[Document]) -> Document | None:
         return self.document(site_name(model, site), kind)
+
+    def is_synthetic(self, manifest: Manifest | ManifestHead) -> bool:
+        """Whether the model's weather is made up, going by its first document."""
+        found = (self.site_document(manifest.model, site.slug, _Marked) for site in manifest.sites)
+        document = next(filter(None, found), _Marked())
+        return (document.semantics or document).synthetic
 
     def contract(self) -> Version | None:
         """The version of the profiles that are here, going by the one written last."""

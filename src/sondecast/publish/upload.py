@@ -122,11 +122,22 @@ class Upload:
             return
         self._history(ours, change)
         theirs = decoded(held, ManifestHead)
-        if theirs and not ours.replaces(theirs):
+        if theirs and not self._replaces(ours, theirs):
             _warn_if_too_short(ours, theirs)
         elif self._documents(ours):
             self._write(name, manifest)
             self._done.runs[model] = stamp
+            if self.tree.is_synthetic(ours):
+                log.warning("%s is SYNTHETIC: its readers get made-up weather", model)
+
+    def _replaces(self, ours: ManifestHead, theirs: ManifestHead) -> bool:
+        """A real build also replaces an earlier rehearsal of the same run."""
+        return ours.replaces(theirs) or (
+            ours.reference_time == theirs.reference_time
+            and ours.generated_at > theirs.generated_at
+            and not self.tree.is_synthetic(ours)
+            and self.target.is_synthetic(theirs)
+        )
 
     def _flaw(self, manifest: ManifestHead) -> str | None:
         """What shows that the build of this model stopped half way, if anything does."""

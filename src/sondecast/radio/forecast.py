@@ -52,7 +52,8 @@ def publish_hour(
             session.meter = meter or session.meter
             return harvest_hour(feed, run, hour, Area(bounds), session)
 
-    return _publish(store, run, run + timedelta(hours=hour), feed.slug, "", bounds, harvest)
+    valid_at, is_real = run + timedelta(hours=hour), client.mirror is None
+    return _publish(store, run, valid_at, feed.slug, "", bounds, harvest, is_real)
 
 
 def publish_local_hour(store: ScoreStore, step: LocalHour, bounds: Bounds | None = None) -> Outcome:
@@ -71,12 +72,13 @@ def _publish(
     fields: str,
     bounds: Bounds | None,
     harvest: Callable[[], HourOfAir],
+    is_known_real: bool = False,
 ) -> Outcome:
     area = ",".join(str(float(edge)) for edge in bounds) if bounds else "all"
     recipe = " ".join(filter(None, (model, fields, area)))
     # This mends what a killed worker left, and finds an unusable output before the download does.
     store.rebuild_manifest()
-    is_added, hour = False, store.inventory().settled(valid_at, run, recipe)
+    is_added, hour = False, store.inventory().settled(valid_at, run, recipe, is_known_real)
     if hour is None:
         hour, files = _made(store, harvest, model, recipe, bounds)
         is_added = store.add_hour(hour, files)

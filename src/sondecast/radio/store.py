@@ -63,9 +63,11 @@ class Inventory:
         best = {hour.valid_at: replace(hour, radar=newest.get(hour.folder)) for hour in ranked}
         return dict(sorted(best.items()))
 
-    def settled(self, valid_at: datetime, run: datetime, recipe: str) -> Hour | None:
+    def settled(self, valid_at: datetime, run: datetime, recipe: str, is_real: bool) -> Hour | None:
         """The hour that makes this one needless: itself, or a newer run's."""
         hour = self.winners().get(valid_at)
+        if hour and hour.synthetic and is_real and hour.reference_time == run:
+            return None
         is_same = hour and (hour.reference_time, hour.recipe) == (run, recipe)
         return hour if is_same or (hour and hour.reference_time > run) else None
 
@@ -133,7 +135,8 @@ class ScoreStore:
         stem = f"{HOURS}_{hour.valid_at:%Y%m%dT%H}Z_run{hour.reference_time:%Y%m%dT%H}Z"
 
         def is_needless(found: Inventory) -> bool:
-            return bool(found.settled(hour.valid_at, hour.reference_time, hour.recipe))
+            is_real = not hour.synthetic
+            return bool(found.settled(hour.valid_at, hour.reference_time, hour.recipe, is_real))
 
         return self._add(hour, files, stem, is_needless)
 
