@@ -3,7 +3,19 @@
 import sys
 from importlib import import_module
 
-NAMES = ("kernels", "builds", "ensemble", "goes", "lanes", "agreement", "propagation", "soak")
+NAMES = (
+    "kernels",
+    "builds",
+    "ensemble",
+    "goes",
+    "lanes",
+    "agreement",
+    "contacts",
+    "backfill",
+    "propagation",
+    "web",
+    "soak",
+)
 
 chosen = sys.argv[1:] or NAMES
 if unknown := set(chosen) - set(NAMES):
