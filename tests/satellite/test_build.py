@@ -3,6 +3,7 @@ import re
 import shutil
 from dataclasses import replace
 from datetime import timedelta
+from urllib.parse import unquote
 
 import jsonschema
 import pytest
@@ -203,6 +204,22 @@ def test_a_listing_yields_only_granules_and_the_latest_file_of_each(club, server
     strays = (f"{key}.md5", key.replace("_s2026222", "_s2026999"), key.replace("OR_", "../OR_"))
     files = {f"/{remade}": content}
     server.resolve = lambda _, path: listing(remade, key, *strays) if "?" in path else files[path]
+    club.build()
+    assert club.times() == ["19:50"]
+
+
+def test_a_listing_is_followed_past_an_empty_page_to_its_end(club, server):
+    key, content = granule_at("ABI-L2-DSRF", NOON - TEN_MINUTES)
+    more = b"<IsTruncated>true</IsTruncated><NextContinuationToken>1/a+b=</NextContinuationToken>"
+
+    def resolve(host, path):
+        if "?" not in path:
+            return content
+        if unquote(path).endswith("&continuation-token=1/a+b="):
+            return listing(key)
+        return b"<ListBucketResult>%s</ListBucketResult>" % more
+
+    server.resolve = resolve
     club.build()
     assert club.times() == ["19:50"]
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.parse import quote
 from xml.etree import ElementTree
 
 from sondecast.feeds.goes import SatelliteFeed
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 _HOUR = timedelta(hours=1)
 _NAME = re.compile(r"[\w-]+_s(\d{13})\d_[\w-]+\.nc", re.ASCII)
 _LONGEST_LISTING_BYTES = 2**20
+_MOST_PAGES = 20
 
 Entry = tuple[str, int | None]
 
@@ -65,8 +67,7 @@ def list_granules(
 
 def _list(bucket: str, prefix: str, session: Session) -> list[Granule]:
     try:
-        url = f"{bucket}/?list-type=2&prefix={prefix}"
-        entries = session.get(url, _entries, limit_bytes=_LONGEST_LISTING_BYTES)
+        entries = _all_pages(f"{bucket}/?list-type=2&prefix={prefix}", session)
     except AbsentError:
         # A mirror that is a folder answers no queries, but can be looked into.
         folder = Path(session.address(f"{bucket}/"))
@@ -76,7 +77,21 @@ def _list(bucket: str, prefix: str, session: Session) -> list[Granule]:
     return list(_granules(bucket, prefix, entries))
 
 
-def _entries(body: bytes) -> list[Entry]:
+def _all_pages(url: str, session: Session) -> list[Entry]:
+    """An hour has six keys, but S3 may end a page after any number of them, even none."""
+    entries: list[Entry] = []
+    query = ""
+    for _ in range(_MOST_PAGES):
+        page, token = session.get(url + query, _page, limit_bytes=_LONGEST_LISTING_BYTES)
+        entries += page
+        if not token:
+            return entries
+        query = f"&continuation-token={quote(token, safe='')}"
+    raise ContentError(f"the listing is over the limit of {_MOST_PAGES} pages")
+
+
+def _page(body: bytes) -> tuple[list[Entry], str | None]:
+    """Its entries, and the token of the next page."""
     try:
         root = ElementTree.fromstring(body)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
@@ -87,7 +102,7 @@ def _entries(body: bytes) -> list[Entry]:
         (item.findtext("{*}Key", ""), int(size) if size.isdecimal() else None)
         for item in root.iterfind("{*}Contents")
         for size in [item.findtext("{*}Size", "")]
-    ]
+    ], root.findtext("{*}NextContinuationToken")
 
 
 def _granules(bucket: str, prefix: str, entries: list[Entry]) -> Iterator[Granule]:
