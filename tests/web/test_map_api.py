@@ -7,8 +7,7 @@ import xarray
 
 from sondecast.grib.grid import Lattice
 from sondecast.grib.projections import LatLon
-from sondecast.radio.conditions import conditions_at
-from sondecast.radio.many_places import conditions_at_each
+from sondecast.radio.conditions import conditions_at, conditions_at_each
 from sondecast.radio.store import ScoreStore
 from sondecast.radio.storms import find_storms
 from sondecast.sites.locators import parse_place

@@ -27,8 +27,10 @@ from sondecast.radio.planes import (
     NO_SCORE,
     PLANE_COUNT,
     RADAR_VARIABLE,
+    RAIN_VARIABLE,
     VARIABLES,
     Planes,
+    Variable,
     summary_of,
 )
 from sondecast.radio.store import ScoreStore, StoreError
@@ -76,11 +78,20 @@ def read_planes(store: ScoreStore, hour: Hour) -> tuple[Lattice, Planes]:
     return lattice, planes
 
 
+def read_model_rain(store: ScoreStore, hour: Hour) -> tuple[Lattice, Floats]:
+    """The forecast rain in mm/h, ``[row, column]``, NaN where the model gave none."""
+    return _read_whole(store, hour, RAIN_VARIABLE)
+
+
 def read_radar_rain(store: ScoreStore, radar: Radar) -> tuple[Lattice, Floats]:
     """The measured rain in mm/h, ``[row, column]``, NaN where the radars cannot tell."""
-    lattice, stored = sync(_read(store, radar, [RADAR_VARIABLE.name]))
-    integers = stored[RADAR_VARIABLE.name]
-    return lattice, np.where(integers == ABSENT, np.nan, integers * RADAR_VARIABLE.step)
+    return _read_whole(store, radar, RADAR_VARIABLE)
+
+
+def _read_whole(store: ScoreStore, layer: Layer, variable: Variable) -> tuple[Lattice, Floats]:
+    lattice, stored = sync(_read(store, layer, [variable.name]))
+    integers = stored[variable.name]
+    return lattice, np.where(integers == ABSENT, np.nan, integers * variable.step)
 
 
 def _sample(store: ScoreStore, hour: Hour, places: tuple[Floats, Floats], now: datetime) -> Sampled:

@@ -13,8 +13,7 @@ from sondecast.grib.grid import Lattice
 from sondecast.physics.path.scatter import ECHO_HEIGHT_KM, WEAKEST_DBZ
 from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h, reflectivity_from_rain_dbz
 from sondecast.physics.radio.refractivity import EARTH_RADIUS_KM
-from sondecast.radio.planes import ABSENT, RAIN, RAIN_VARIABLE
-from sondecast.radio.reading import read_planes, read_radar_rain
+from sondecast.radio.reading import read_model_rain, read_radar_rain
 from sondecast.radio.store import ScoreStore
 from sondecast.sites.locators import locator_of
 
@@ -48,8 +47,8 @@ class Storms(Entry, frozen=True, kw_only=True):
 
 def storms_of(store: ScoreStore, hour: Hour, radar: Radar | None) -> Storms:
     """From the radar's rain where it has any, and otherwise from the model's."""
-    lattice, planes = read_planes(store, hour)
-    rain_mm_h = np.where(planes[RAIN] == ABSENT, np.nan, planes[RAIN] * RAIN_VARIABLE.step)
+    lattice, forecast_mm_h = read_model_rain(store, hour)
+    rain_mm_h = forecast_mm_h.ravel()
     is_measured = np.zeros(len(rain_mm_h), bool)
     if radar:
         measured_mm_h = read_radar_rain(store, radar)[1].ravel()

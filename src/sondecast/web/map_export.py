@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sondecast.contract.propagation import Bounds, Hour
-from sondecast.radio.many_places import conditions_at_each
+from sondecast.radio.conditions import conditions_at_each
 from sondecast.sites.locators import Place, locator_of, parse_place
 from sondecast.web.backend import Backend
 from sondecast.web.map_forecast import MapForecast
