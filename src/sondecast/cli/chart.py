@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from sondecast.errors import InputError
-from sondecast.store import write_atomically
+from sondecast.store import read_input, write_atomically
 
 if TYPE_CHECKING:
     from sondecast.chart import ChartOptions
@@ -119,11 +119,12 @@ def command(
 
 
 def _read(path: Path) -> "Profile":
+    from sondecast.contract.history import MEMBER_LIMIT_BYTES
     from sondecast.contract.profile import read_profile
 
     advice = "give one of the files that `sondecast build` writes, at MODEL/sites/SITE.json"
     try:
-        content = path.read_bytes()
+        content = read_input(path, MEMBER_LIMIT_BYTES)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {advice}") from error
     try:
@@ -144,10 +145,12 @@ def _tree_root(profile_path: Path) -> Path | None:
 
 def _beside(profile_path: Path, site: str) -> Iterator[bytes]:
     """What every feed of the profile's tree has published for the site."""
+    from sondecast.contract.history import MEMBER_LIMIT_BYTES
+
     if root := _tree_root(profile_path):
         for path in sorted(root.glob(f"*/sites/{site}.json")):
-            with suppress(OSError):
-                yield path.read_bytes()
+            with suppress(OSError, InputError):
+                yield read_input(path, MEMBER_LIMIT_BYTES)
 
 
 def _with_known_launch(

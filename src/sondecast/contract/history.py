@@ -13,6 +13,8 @@ from sondecast.errors import SondecastError
 
 # Far beyond any real document, and small enough that a damaged archive cannot fill memory.
 MEMBER_LIMIT_BYTES = 64 * 2**20
+# A member is one document, or a few days of measurements, and each line becomes an object.
+MOST_MEMBER_LINES = 100_000
 _STEP_BYTES = 2**16
 
 
@@ -21,6 +23,17 @@ class DamagedArchiveError(SondecastError):
         state = "is cut short" if is_cut_short else "is not sound gzip"
         super().__init__(f"the member at byte {offset} {state}")
         self.offset, self.is_cut_short = offset, is_cut_short
+
+
+class HugeMemberError(DamagedArchiveError):
+    REASON = (
+        f"the member unpacks to over the limit of {MEMBER_LIMIT_BYTES // 2**20} MiB "
+        f"or {MOST_MEMBER_LINES:,} lines"
+    )
+
+    def __init__(self, offset: int) -> None:
+        super().__init__(offset, is_cut_short=False)
+        self.args = (f"at byte {offset}, {self.REASON}",)
 
 
 class Member(Block, frozen=True):
@@ -91,8 +104,11 @@ def unzip_members(content: bytes, first_offset: int = 0) -> Iterator[Unzipped]:
                 at += len(chunk) - len(inflater.unused_data)
         except zlib.error as error:
             raise DamagedArchiveError(first_offset + start, is_cut_short=False) from error
+        is_too_long = not inflater.eof and len(text) >= MEMBER_LIMIT_BYTES
+        if is_too_long or max(map(text.count, (b"\n", b"\r"))) > MOST_MEMBER_LINES:
+            raise HugeMemberError(first_offset + start)
         if not inflater.eof:
-            raise DamagedArchiveError(first_offset + start, len(text) < MEMBER_LIMIT_BYTES)
+            raise DamagedArchiveError(first_offset + start, is_cut_short=True)
         yield Unzipped(first_offset + start, at - start, [*filter(None, bytes(text).splitlines())])
 
 

@@ -9,10 +9,14 @@ from numpy.typing import NDArray
 
 from sondecast.columns import Floats
 from sondecast.errors import InputError
+from sondecast.grib.errors import GribError
 from sondecast.grib.grid import Grid, Lattice
 
 Bounds = tuple[float, float, float, float]
 """West, south, east and north, in degrees."""
+
+MOST_POINTS = 30_000_000
+"""A map holds whole fields in memory, which sampling never does. MRMS has 24,500,000."""
 
 _PROBES_ACROSS = 65
 
@@ -65,6 +69,10 @@ class Cells:
 
 def cells_within(grid: Grid, bounds: Bounds | None) -> Cells:
     """The smallest rectangle that has a cell for every place of ``bounds`` that is on the grid."""
+    if grid.points > MOST_POINTS:
+        raise GribError(
+            f"the grid has {grid.points:,} points; the limit for a map is {MOST_POINTS:,}"
+        )
     lattice = grid.located_lattice()
     if bounds is None:
         return Cells(lattice, range(lattice.rows), range(lattice.columns))

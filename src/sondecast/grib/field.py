@@ -3,8 +3,10 @@
 import mmap
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -12,29 +14,61 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sondecast.columns import Floats
 from sondecast.grib import eccodes_process, edition1, framing, packing
 from sondecast.grib.bitmap import Bitmap
+from sondecast.grib.errors import GribError
 from sondecast.grib.grid import Grid, Indexes
 from sondecast.grib.grid_section import read_grid
 from sondecast.grib.octets import Bytes
 from sondecast.grib.product import Product, read_product
 
+Item = TypeVar("Item")
+
+LIMIT_BYTES = 64 * 2**30
+PIPE_LIMIT_BYTES = 2**30
+"""What cannot be mapped is held in memory."""
+MOST_FIELDS = 250_000
+"""Every field of every hour of a GFS run comes to about 155,000."""
+
 
 def read(data: Bytes) -> "list[Field]":
     """Every field in ``data``, in order. Raises ``GribError`` when any message is unsound."""
     fields: list[Field] = []
-    for message in framing.split_messages(data):
+    for message in _counted(framing.split_messages(data), MOST_FIELDS):
         if message[7] == 1:
             fields.append(_Edition1Field(message))
         else:
-            fields += [_Edition2Field(message, *part) for part in framing.split_fields(message)]
+            parts = _counted(framing.split_fields(message), MOST_FIELDS - len(fields))
+            fields += [_Edition2Field(message, *part) for part in parts]
     return fields
 
 
 def read_file(path: Path) -> "list[Field]":
     """The same for a file, which is mapped, not loaded: it may be larger than memory."""
     with path.open("rb") as file:
-        if path.is_file() and path.stat().st_size:
-            return read(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
-        return read(file.read())
+        if not (path.is_file() and (size := path.stat().st_size)):
+            return read(_piped(file))
+        if size > LIMIT_BYTES:
+            raise GribError(f"it is over the limit of {LIMIT_BYTES // 2**30} GiB; split it by hour")
+        return read(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+
+
+def _piped(file: BinaryIO) -> memoryview:
+    content = bytearray()
+    while chunk := file.read(2**20):
+        content += chunk
+        if len(content) > PIPE_LIMIT_BYTES:
+            raise GribError(
+                f"it is over the limit of {PIPE_LIMIT_BYTES // 2**30} GiB for a pipe; "
+                "save it as a file"
+            )
+    return memoryview(content)
+
+
+def _counted(items: Iterable[Item], room: int) -> list[Item]:
+    """Counting is far quicker than reading headers, so it comes first."""
+    found = [*islice(items, max(room, 0) + 1)]
+    if len(found) > room:
+        raise GribError(f"it is over the limit of {MOST_FIELDS:,} fields; split it by hour")
+    return found
 
 
 class Field(ABC):

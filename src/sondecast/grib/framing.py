@@ -9,11 +9,16 @@ from sondecast.grib.octets import Bytes, unsigned
 HEAD_BYTES = 16
 """How much of a message is needed to know its length."""
 
+LONGEST_MESSAGE_BYTES = 2**30
+"""Room for the largest grid in double precision."""
+LONGEST_PADDING_BYTES = 64 * 2**20
+"""More zeros than this are room that a downloader set aside and never filled."""
+
 _START = re.compile(rb"GRIB...[\x01\x02]", re.DOTALL)
 _CUT_START = re.compile(rb"(?:\A|[\0\n])(?:G|GR|GRI|GRIB.{0,3})\Z", re.DOTALL)
 _NOT_PADDING = re.compile(rb"[^\0]")
 _END = b"7777"
-# Bulletin headings and any run of zeros are tolerated between messages. More is a broken message.
+# Bulletin headings and runs of zeros are tolerated between messages. More is a broken message.
 _MAX_HEADING_BYTES = 2048
 _MAY_FOLLOW = {0: {1}, 1: {2, 3}, 2: {3}, 3: {4}, 4: {5}, 5: {6}, 6: {7}, 7: {2, 3, 4}}
 _BITMAP_HERE, _BITMAP_AS_BEFORE = 0, 254
@@ -38,6 +43,11 @@ def split_messages(data: Bytes) -> Iterator[memoryview]:
         length = message_length(rest)
         if length > len(rest):
             raise TruncatedGribError(f"the message is cut short: {len(rest)} of {length} bytes")
+        if length > LONGEST_MESSAGE_BYTES:
+            raise GribError(
+                f"the message at byte {start} is over the limit of "
+                f"{LONGEST_MESSAGE_BYTES // 2**30} GiB"
+            )
         if length < HEAD_BYTES + len(_END) or rest[length - len(_END) : length] != _END:
             raise GribError(f"the message at byte {start} does not end where it says")
         yield rest[:length]
@@ -48,7 +58,7 @@ def split_messages(data: Bytes) -> Iterator[memoryview]:
 
 def _next_start(view: memoryview, offset: int) -> int | None:
     """Where the next message begins, once it is sure that none is lost on the way there."""
-    if not (content := _NOT_PADDING.search(view, offset)):
+    if not (content := _after_padding(view, offset)):
         return None
     first, limit = content.start(), content.start() + _MAX_HEADING_BYTES
     start = _START.search(view, first, limit)
@@ -60,9 +70,20 @@ def _next_start(view: memoryview, offset: int) -> int | None:
             raise TruncatedGribError("the message is cut short inside its first section")
         if offset == 0:
             return None
-    if gap.startswith(b"GRIB") or _END in gap or (not start and _NOT_PADDING.search(view, limit)):
+    if gap.startswith(b"GRIB") or _END in gap or (not start and _after_padding(view, limit)):
         raise GribError(f"the bytes from {offset} on are the remains of a broken message")
     return start.start() if start else None
+
+
+def _after_padding(view: memoryview, offset: int) -> re.Match[bytes] | None:
+    end = offset + LONGEST_PADDING_BYTES + 1
+    content = _NOT_PADDING.search(view, offset, end)
+    if not content and end <= len(view):
+        raise GribError(
+            f"the zeros from byte {offset} on are over the limit of "
+            f"{LONGEST_PADDING_BYTES // 2**20} MiB; is the download unfinished?"
+        )
+    return content
 
 
 def split_fields(message: memoryview) -> Iterator[tuple[Sections, int]]:

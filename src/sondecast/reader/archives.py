@@ -7,6 +7,7 @@ from datetime import datetime
 from sondecast.contract.history import (
     DamagedArchiveError,
     HistoryIndex,
+    HugeMemberError,
     Member,
     Unzipped,
     index_path,
@@ -67,7 +68,9 @@ def _surviving(content: bytes, report: Callable[[int, str], None]) -> Iterator[U
         except DamagedArchiveError as error:
             is_new_damage = not tries or error.offset > start
             start = content.find(_GZIP_MAGIC, error.offset + 1)
-            if is_new_damage and error.is_cut_short and start < 0:
+            if isinstance(error, HugeMemberError):
+                report(error.offset, error.REASON)
+            elif is_new_damage and error.is_cut_short and start < 0:
                 report(error.offset, "the last member is cut short; a build may be writing it")
             elif is_new_damage:
                 report(error.offset, "the member is damaged")

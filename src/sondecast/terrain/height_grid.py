@@ -1,5 +1,6 @@
 """Heights at places, from one GeoTIFF or SRTM file, of which only the windows needed are read."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,9 @@ from sondecast.terrain.raster import GDAL_OPTIONS
 
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
 
+LARGEST_BLOCK_BYTES = 2**30
+"""GDAL unpacks a whole tile or strip to give one pixel of it, and a file may claim any size."""
+
 _WINDOW_PIXELS = 512
 _FEET = {"ft", "foot", "feet", "us survey foot", "ftus"}
 _ADVICE = {
@@ -28,10 +32,18 @@ _ADVICE = {
 }
 
 
+class _HugeBlocksError(RasterioError):  # type: ignore[misc]
+    pass
+
+
 class HeightGrid:
     def __init__(self, dataset: Any) -> None:
         if dataset.count != 1 or not dataset.crs or dataset.transform.is_degenerate:
             raise RasterioError("not one band with coordinates")
+        # NumPy has no complex integers.
+        pixel_bytes = np.dtype(dataset.dtypes[0].replace("complex_int16", "int32")).itemsize
+        if math.prod(dataset.block_shapes[0]) * pixel_bytes > LARGEST_BLOCK_BYTES:
+            raise _HugeBlocksError
         self._dataset = dataset
         self.is_synthetic = "SYNTHETIC" in dataset.tags()
 
@@ -96,6 +108,11 @@ def own_grid(path: Path) -> Iterator[HeightGrid]:
                 dataset = rasterio.open(path.resolve(), driver=driver)
             with dataset:
                 yield HeightGrid(dataset)
+    except _HugeBlocksError as error:
+        raise InputError(
+            f"{path} is stored in pieces that are over the limit of {LARGEST_BLOCK_BYTES // 2**30} "
+            "GiB; rewrite it with `gdal_translate -co TILED=YES`"
+        ) from error
     except (RasterioError, CRSError) as error:
         raise InputError(f"{path} {_ADVICE[driver]}") from error
 

@@ -13,6 +13,7 @@ from sondecast.web import map as propagation_map
 from sondecast.web.backend import Backend
 from sondecast.web.failures import explain_failures
 from sondecast.web.headers import CommonHeaders
+from sondecast.web.limits import RefuseLargeRequests
 from sondecast.web.openapi import DescribedApp
 from sondecast.web.pages import page_routes
 from sondecast.web.sections import Page, Section
@@ -79,5 +80,6 @@ def create_app(backend: Backend) -> FastAPI:
         exclude_content_types=(*DEFAULT_EXCLUDED_CONTENT_TYPES, "application/octet-stream"),
     )
     app.add_middleware(metrics.CountRequests, meters=backend.part(metrics.Meters))
+    app.add_middleware(RefuseLargeRequests)
     app.add_middleware(CommonHeaders, content_policy=content_policy(backend.config.web))
     return app

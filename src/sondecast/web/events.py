@@ -9,12 +9,13 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
 from sondecast.jobs.news import UPDATES
 from sondecast.web.backend import Backend, Served
 from sondecast.web.changes import Change, ChangeWatch
+from sondecast.web.limits import MOST_EVENT_STREAMS
 from sondecast.web.sections import Section
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ class Announcer:
         self._newest_id = self._remembered_after_id = time.time_ns() // 1000
         self._recent: deque[tuple[int, Change]] = deque()
         self._news = asyncio.Event()
-        self._is_closed = self._is_failing = False
+        self._is_failing = False
 
     async def look(self) -> None:
         try:
@@ -61,7 +62,7 @@ class Announcer:
 
     def close(self) -> None:
         """End every stream, so that the server need not wait for them."""
-        self._is_closed = True
+        self._backend.is_stopping = True
         self._wake()
 
     async def stream(self, after_id: int | None) -> AsyncIterator[str]:
@@ -73,7 +74,7 @@ class Announcer:
                 # It was away for longer than we remember, so anything may have changed.
                 sent_id = self._newest_id
                 yield "".join(_message(sent_id, Change(name, {})) for name in UPDATES)
-            while not self._is_closed:
+            while not self._backend.is_stopping:
                 news = self._news
                 if unsent := [each for each in self._recent if each[0] > sent_id]:
                     sent_id = unsent[-1][0]
@@ -106,6 +107,9 @@ async def events(
     last_event_id: Annotated[int | None, Header(description="Resume after this event.")] = None,
 ) -> Response:
     """`propagation:updated` for the map, `soaring:updated` for a model, and `ping` when idle."""
+    if backend.part(Announcer).open_streams >= MOST_EVENT_STREAMS:
+        reason = f"the limit of {MOST_EVENT_STREAMS} open event streams is reached"
+        raise HTTPException(503, reason, {"Retry-After": str(_PING_S), "Connection": "close"})
     wants_body = request.scope.get("wants_body", True)
     return StreamingResponse(
         backend.part(Announcer).stream(last_event_id) if wants_body else iter(()),

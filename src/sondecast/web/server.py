@@ -13,6 +13,7 @@ from sondecast.jobs.settings import Settings
 from sondecast.web.app import create_app
 from sondecast.web.backend import Backend
 from sondecast.web.events import Announcer
+from sondecast.web.limits import LONGEST_HEADERS_BYTES, LONGEST_URL_BYTES
 
 _WAIT_FOR_REQUESTS_S = 2
 _BACKLOG = 2048
@@ -29,6 +30,9 @@ class _Server(uvicorn.Server):
                 log_level="warning",
                 access_log=False,
                 server_header=False,
+                # Uvicorn would prefer httptools if it found it, which takes headers without end.
+                http="h11",
+                h11_max_incomplete_event_size=2 * (LONGEST_URL_BYTES + LONGEST_HEADERS_BYTES),
                 ws="none",
                 lifespan="on",
                 timeout_graceful_shutdown=_WAIT_FOR_REQUESTS_S,

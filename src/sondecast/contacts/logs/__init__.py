@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from sondecast.contacts.contact import Contact
@@ -24,6 +25,7 @@ MOST_RECORDS = 200_000
 MOST_IN_A_MINUTE = 100
 MOST_WARNINGS = 100
 
+_PLAIN_RECORD = re.compile(r"<EOR>|\nQSO:", re.I)
 _OTHER_FORMATS = {
     re.compile(r"\s*(?:<\?xml|<ADX>)", re.I): "it is XML; export the log as ADIF in an .adi file",
     re.compile(r"\s*\[REG1TEST", re.I): "EDI logs are not read; export it as ADIF or Cabrillo",
@@ -63,6 +65,9 @@ def _records(content: bytes) -> Iterator[Record]:
         raise InputError("it is empty; export the log again")
     if advice := next((it for start, it in _OTHER_FORMATS.items() if start.match(text)), None):
         raise InputError(advice)
+    # Reading that many takes seconds, so the records that are plain to see are counted first.
+    if next(islice(_PLAIN_RECORD.finditer(text), MOST_RECORDS, None), None):
+        raise _too_many()
     # Either may quote the other in a comment, so the mark that comes first decides.
     marks = [(mark.start(), it) for it in (adif, cabrillo) if (mark := it.MARK.search(text))]
     if not marks:
@@ -73,11 +78,15 @@ def _records(content: bytes) -> Iterator[Record]:
     return adif.records(text) if is_adif else cabrillo.records(text)
 
 
+def _too_many() -> InputError:
+    return InputError(f"it is over the limit of {MOST_RECORDS:,} contacts; split it by year")
+
+
 def _read(records: Iterator[Record], name: str, own: OwnStation) -> Log:
     log, alike = Log(), Counter[tuple[str, int]]()
     for count, record in enumerate(records, 1):
         if count > MOST_RECORDS:
-            raise InputError(f"it is over the limit of {MOST_RECORDS:,} contacts; split it by year")
+            raise _too_many()
         try:
             contact = contact_of(record, name, own)
             alike[key := (contact.call, contact.at_s // 60)] += 1
