@@ -1,7 +1,7 @@
 """One visitor's tab, and all that went wrong in it."""
 
 import re
-from importlib import resources
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 DESKTOP, PHONE = 1280, 390
 _HEIGHTS = {DESKTOP: 800, PHONE: 844}
 _PATIENCE_MS = 30_000
-_AXE = (resources.files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
+_AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 
 expect.set_options(timeout=_PATIENCE_MS)
 
@@ -55,7 +55,7 @@ class Visit:
 
     def check_accessibility(self):
         """No serious or critical finding of axe-core."""
-        self.page.evaluate(_AXE)
+        self.page.evaluate(_AXE.read_text(encoding="utf-8"))
         found = self.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
         serious = [
             (each["id"], [(node["target"], node["failureSummary"]) for node in each["nodes"][:3]])

@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 
 import click
 
-from sondecast.cli._console import Console, describe
+from sondecast.cli._console import Console
 from sondecast.cli._options import user_path
 from sondecast.cli._publishing import launch_list, upload_aloud
 from sondecast.config import Config
 from sondecast.contract.versions import LATEST_VERSION, Version
-from sondecast.errors import InputError, SondecastError
+from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds import feed_named
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.fetching import polite_client

@@ -15,8 +15,6 @@ from sondecast.errors import SondecastError, describe
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-__all__ = ["Console", "describe", "reporting_errors"]
-
 _LOG_PROGRESS_EVERY_S = 15
 
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._console import describe
 from sondecast.cli._options import user_path
-from sondecast.errors import InputError
+from sondecast.errors import InputError, describe
 
 if TYPE_CHECKING:
     from sondecast.sites import Site

@@ -2,15 +2,14 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from sondecast.contract.site_context import SiteContext, read_site_context
 from sondecast.contract.versions import Version
 from sondecast.errors import InputError
+from sondecast.reporting import Reporter
 from sondecast.sites import Site
 from sondecast.store import write_atomically
 from sondecast.terrain.context import known_entries, says_the_same, site_context
@@ -24,19 +23,13 @@ from sondecast.wire import Client
 log = logging.getLogger(__name__)
 
 
-class Progress(Protocol):
-    def say(self, line: str) -> None: ...
-
-    def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]: ...
-
-
 @dataclass
 class ContextUpdate:
     sites: Sequence[Site]
     tree: Published
     path: Path
     version: Version
-    reporter: Progress
+    reporter: Reporter
 
     def run(self, client: Client, force: bool = False) -> None:
         """Write what can be known, and only then raise for any launch that failed."""
