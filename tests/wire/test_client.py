@@ -1,4 +1,6 @@
+import gzip
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
@@ -93,6 +95,23 @@ def test_another_range_than_was_asked_for_is_refused(server, short_pauses):
 def test_a_file_past_the_limit_is_refused(server):
     with session(server) as fetching, pytest.raises(FetchError, match="over the limit"):
         fetching.get(URL, bytes, limit_bytes=100)
+
+
+def test_a_body_that_unpacks_past_the_limit_is_refused_without_being_unpacked(server):
+    bomb = gzip.compress(bytes(32 * 2**20))
+
+    def compressed(reply):
+        reply.file, reply.headers["Content-Encoding"] = bomb, "gzip"
+
+    server.inject(compressed)
+    tracemalloc.start()
+    try:
+        with session(server) as fetching, pytest.raises(FetchError, match="limit of 1 MiB"):
+            fetching.get(URL, bytes, limit_bytes=2**20)
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak_bytes < 16 * 2**20
 
 
 def test_a_redirect_is_neither_followed_nor_taken_for_absence(server):
