@@ -1,13 +1,12 @@
 """A build: find a run, harvest it, and publish a document for each site, or nothing at all."""
 
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from sondecast.clock import utc_text
 from sondecast.config import USUAL_TOP_HPA
@@ -25,6 +24,7 @@ from sondecast.harvest.readings import Points
 from sondecast.harvest.remote import IncompleteRunError, harvest_run
 from sondecast.physics.thermals import Physics
 from sondecast.publish import Published, Tree, manifest_name, site_name
+from sondecast.reporting import Reporter
 from sondecast.sites import Site
 from sondecast.soaring.manifests import manifest_of, settings_digest
 from sondecast.soaring.products import Product, Profiles, SmokeDocuments
@@ -38,15 +38,6 @@ _OVERDUE_RUNS_TO_WARN = 2
 
 class NoSiteCoveredError(SondecastError):
     """Every site lies outside the model's area."""
-
-
-class Reporter(Protocol):
-    """Where a build tells of itself, from any thread. Warnings go to the log."""
-
-    def say(self, line: str) -> None: ...
-
-    def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        """Yields a function to call as each of ``total`` parts is done."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +87,9 @@ class Build:
             return None
         for edition in reversed(self._editions):
             published = edition.manifest(feed.slug)
-            if self._is_needless(self._product(feed), feed, run, edition, published):
+            # What a mirror holds is not known until it is fetched, but a provider's is real.
+            is_real = client.mirror is None
+            if self._is_needless(self._product(feed), feed, run, edition, published, is_real):
                 self._checkpoints(feed, run, client).clear()
                 return None
         return run
@@ -200,6 +193,7 @@ class Build:
         run: datetime,
         edition: Published,
         published: Manifest | None,
+        is_real: bool,
     ) -> bool:
         """Whether building would only write what is there, or less, or older. If so, says so."""
         subject = f"{feed.label if feed else 'The local'} run {utc_text(run)}"
@@ -212,6 +206,8 @@ class Build:
         if not (feed and published and published.reference_time == run):
             return False
         if published.forecast_hours < len(self.hours(feed)):
+            return False
+        if is_real and edition.is_synthetic(published):
             return False
         if not self._has_every_site(product, edition, published):
             return False
@@ -238,14 +234,15 @@ class Build:
         usable = {n: site for n, site in enumerate(self.sites) if n not in forecast.unusable}
         archives = {n: archive_path(model, s.slug, f"{run:%Y-%m}") for n, s in usable.items()}
         uploaded = self.dataset.manifest(model) if self.dataset else None
-        if self.dataset and self._is_needless(product, feed, run, self.dataset, uploaded):
+        is_real = not forecast.semantics.synthetic
+        if self.dataset and self._is_needless(product, feed, run, self.dataset, uploaded, is_real):
             return None
         if self.dataset and self.keeps_history:
             self.tree.adopt_archives(self.dataset, archives.values())
         with self.tree.changing() as change:
             # Another build may have finished while this one was fetching.
             published = self.tree.document(manifest_name(model), Manifest)
-            if self._is_needless(product, feed, run, self.tree, published):
+            if self._is_needless(product, feed, run, self.tree, published, is_real):
                 return None
             stamp = Run(run, _later_than(run, published, uploaded), product.members)
             # One at a time, so that memory does not grow with the documents.
