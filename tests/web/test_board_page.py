@@ -77,6 +77,7 @@ def test_an_open_board_follows_the_clock_and_old_is_never_today(site, visit):
 def test_an_empty_board_fills_as_the_first_run_lands(tmp_path, serve, visit):
     tab = visit(serve(tmp_path / "data", Config(state=str(tmp_path)), NOW), now=NOW)
     expect(tab.page.get_by_text("No launch forecast yet")).to_be_visible()
+    expect(tab.page.get_by_role("link", name="the propagation map")).to_be_visible()
     tab.wait_until_live()
     publish(tmp_path / "data", day(thermals(12, 15), semantics={"synthetic": True}))
     expect(card(tab.page, "hill")).to_contain_text("12:00–15:00")

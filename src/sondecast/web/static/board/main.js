@@ -5,7 +5,7 @@ import { onTick, onUpdate } from "../shared/events.js";
 import { dayName } from "../shared/format.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange, preference } from "../shared/preferences.js";
-import { markSynthetic } from "../shared/site.js";
+import { address, markSynthetic } from "../shared/site.js";
 import { onViewChange, setView, viewValue } from "../shared/view.js";
 import { boardAddress, boardIndexAddress } from "../soaring/api.js";
 import { chosenDay, dayPicker, isPast, revealChoice } from "../soaring/days.js";
@@ -114,7 +114,9 @@ function showNothing() {
     showEmpty(
       holder,
       "No launch forecast yet",
-      "Launches appear here as soon as a model’s run is published.",
+      "Launches appear here as soon as a model’s run is published. For radio, see ",
+      h("a", { href: address("map/") }, "the propagation map"),
+      ".",
     );
 }
 
