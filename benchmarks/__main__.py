@@ -6,6 +6,7 @@ from importlib import import_module
 NAMES = (
     "kernels",
     "builds",
+    "scaling",
     "ensemble",
     "goes",
     "lanes",

@@ -1,6 +1,5 @@
 """NARR at NCEI: GRIB edition 1 in table 131, with wgrib's inventories, and no terrain height."""
 
-import math
 import re
 import struct
 from datetime import UTC, datetime, timedelta
