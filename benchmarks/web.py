@@ -27,7 +27,7 @@ from benchmarks.web_tree import DAYS, write_launches
 SONDECAST = Path(sys.executable).with_name("sondecast")
 LAUNCHES, CLIENTS = 300, 200
 HELD_HOURS, SWEPT_HOURS = range(3), range(3, 19)
-MEAN_PAUSE_S = 60
+MEAN_PAUSE_S = float(os.environ.get("CLIENT_PAUSE_S", 60))
 PAGES = (
     ("Map, first view", "map/", "[data-basemap] #scores-picture[data-image]", 1000),
     ("Launch page", "launch/?launch=launch-1", ".windgram", 200),
