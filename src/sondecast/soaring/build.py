@@ -14,26 +14,27 @@ from sondecast.contract.history import archive_path
 from sondecast.contract.manifest import Manifest
 from sondecast.contract.profile import Run
 from sondecast.contract.versions import LATEST_VERSION, Version
-from sondecast.errors import InputError, SondecastError
+from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest import runs, speeds
+from sondecast.harvest import speeds
 from sondecast.harvest.checkpoints import Checkpoints
 from sondecast.harvest.forecast import NOT_COVERED, Forecast
 from sondecast.harvest.local import harvest_files
 from sondecast.harvest.readings import Points
-from sondecast.harvest.remote import IncompleteRunError, harvest_run
+from sondecast.harvest.remote import harvest_run
 from sondecast.physics.thermals import Physics
 from sondecast.publish import Published, Tree, manifest_name, site_name
 from sondecast.reporting import Reporter
 from sondecast.sites import Site
-from sondecast.soaring.manifests import manifest_of, settings_digest
+from sondecast.soaring.candidate import Candidate
+from sondecast.soaring.choosing import choose_run
+from sondecast.soaring.manifests import manifest_of
 from sondecast.soaring.products import Product, Profiles, SmokeDocuments
 from sondecast.wire import Client, Meter, Traffic, host_of
 
 log = logging.getLogger(__name__)
 
 LOCAL_MODEL = "local"
-_OVERDUE_RUNS_TO_WARN = 2
 
 
 class NoSiteCoveredError(SondecastError):
@@ -61,11 +62,11 @@ class Build:
 
     @cached_property
     def version(self) -> Version:
-        found = (published.contract() for published in self._editions)
+        found = (published.contract() for published in self._trees)
         return self.contract or next(filter(None, found), self.new_tree_contract)
 
     @property
-    def _editions(self) -> list[Published]:
+    def _trees(self) -> list[Published]:
         return [self.tree, self.dataset] if self.dataset else [self.tree]
 
     @cached_property
@@ -75,21 +76,19 @@ class Build:
     def hours(self, feed: Feed) -> tuple[int, ...]:
         return feed.forecast_hours[: self.max_steps]
 
-    def from_feed(self, feed: Feed, client: Client) -> Manifest | None:
-        """The new manifest, or ``None`` when there was nothing new to publish."""
-        run = self.due_run(feed, client)
-        return self.from_run(feed, run, client) if run else None
-
     def due_run(self, feed: Feed, client: Client) -> datetime | None:
         """The run to build. When there is none, the reporter is told why."""
-        run = self._pinned_run(feed, client) or self._newest_run(feed, client)
+        hours = self.hours(feed)
+        run = choose_run(feed, self.reference_time, hours[-1], client)
         if run is None:
+            self.reporter.say(f"No complete {feed.label} run is available.")
             return None
-        for edition in reversed(self._editions):
-            published = edition.manifest(feed.slug)
-            # What a mirror holds is not known until it is fetched, but a provider's is real.
-            is_real = client.mirror is None
-            if self._is_needless(self._product(feed), feed, run, edition, published, is_real):
+        # What a mirror holds is not known until it is fetched, but a provider's is real.
+        candidate = Candidate(
+            self._product(feed), self.sites, run, len(hours), client.mirror is None
+        )
+        for tree in reversed(self._trees):
+            if self._is_needless(candidate, feed.label, tree, tree.manifest(feed.slug)):
                 self._checkpoints(feed, run, client).clear()
                 return None
         return run
@@ -150,81 +149,26 @@ class Build:
             return SmokeDocuments(feed.slug)
         return Profiles(feed.slug, self.physics, self.version, feed.members)
 
-    def _pinned_run(self, feed: Feed, client: Client) -> datetime | None:
-        run = self.reference_time
-        if reason := feed.why_not(run):
-            raise InputError(reason)
-        if run is None:
-            return None
-        with client.session(feed.bases) as session:
-            if absent := runs.first_absent(feed, run, self.hours(feed)[-1], session):
-                raise IncompleteRunError(
-                    f"the run {utc_text(run)} is not complete, or is no longer kept: "
-                    f"{session.address(absent)} was not found"
-                )
-        return run
-
-    def _newest_run(self, feed: Feed, client: Client) -> datetime | None:
-        now, last_hour = datetime.now(UTC), self.hours(feed)[-1]
-        with client.session(feed.bases) as session:
-            run = runs.newest_complete_run(feed, last_hour, session, now)
-        if run is None:
-            self.reporter.say(f"No complete {feed.label} run is available.")
-        if run is None or runs.overdue_runs(feed, run, now) >= _OVERDUE_RUNS_TO_WARN:
-            missed = [each for each in runs.candidate_runs(feed, now) if not run or each > run]
-            log.warning(
-                "%s: nothing was found for %d runs in a row, such as at %s. If the provider has "
-                "moved its files, set base or path under [feeds.%s] in sondecast.toml",
-                feed.slug,
-                len(missed),
-                session.address(feed.probe_urls(missed[-1], last_hour)[0]),
-                feed.slug,
-            )
-        return run
-
     def _checkpoints(self, feed: Feed, run: datetime, client: Client) -> Checkpoints:
         purpose = f"{self.tree.root.resolve()} {client.mirror}"
         return Checkpoints.under(self.state, feed, run, Points.of(self.sites), purpose)
 
     def _is_needless(
-        self,
-        product: Product,
-        feed: Feed | None,
-        run: datetime,
-        edition: Published,
-        published: Manifest | None,
-        is_real: bool,
+        self, candidate: Candidate, label: str, tree: Published, manifest: Manifest | None
     ) -> bool:
-        """Whether building would only write what is there, or less, or older. If so, says so."""
-        subject = f"{feed.label if feed else 'The local'} run {utc_text(run)}"
-        if published and published.reference_time > run:
-            self.reporter.say(
-                f"{subject} is older than the published {utc_text(published.reference_time)}, "
-                "which stays. Use another --output to build it."
+        """If that tree has it already, or a later run, the reporter is told so."""
+        if manifest and manifest.reference_time > candidate.run:
+            state = (
+                f"older than the published {utc_text(manifest.reference_time)}, "
+                "which stays. Use another --output to build it"
             )
-            return True
-        if not (feed and published and published.reference_time == run):
+        elif manifest and candidate.is_in(tree, manifest, trusts_digest=tree is self.dataset):
+            awaits_upload = self.dataset and tree is self.tree
+            state = f"already built in {tree}" if awaits_upload else "already published"
+        else:
             return False
-        if published.forecast_hours < len(self.hours(feed)):
-            return False
-        if is_real and edition.is_synthetic(published):
-            return False
-        if not self._has_every_site(product, edition, published):
-            return False
-        awaits_upload = self.dataset and edition is self.tree
-        state = f"built in {edition}" if awaits_upload else "published"
-        self.reporter.say(f"{subject} is already {state}.")
+        self.reporter.say(f"{label} run {utc_text(candidate.run)} is {state}.")
         return True
-
-    def _has_every_site(self, product: Product, edition: Published, published: Manifest) -> bool:
-        if edition is self.dataset and published.settings_digest:
-            # This spares a request for each site, on every tick.
-            return published.settings_digest == settings_digest(self.sites, product.settings)
-        omitted = {(s.slug, s.latitude, s.longitude) for s in published.omitted_sites}
-        expected = [s for s in self.sites if (s.slug, s.latitude, s.longitude) not in omitted]
-        if {site.slug for site in expected} != {site.slug for site in published.sites}:
-            return False
-        return all(product.is_current(edition, site, published) for site in expected)
 
     def _publish(
         self, product: Product, feed: Feed | None, forecast: Forecast[Any], traffic: Traffic
@@ -234,15 +178,16 @@ class Build:
         usable = {n: site for n, site in enumerate(self.sites) if n not in forecast.unusable}
         archives = {n: archive_path(model, s.slug, f"{run:%Y-%m}") for n, s in usable.items()}
         uploaded = self.dataset.manifest(model) if self.dataset else None
-        is_real = not forecast.semantics.synthetic
-        if self.dataset and self._is_needless(product, feed, run, self.dataset, uploaded, is_real):
+        label, steps = (feed.label, len(self.hours(feed))) if feed else ("The local", None)
+        candidate = Candidate(product, self.sites, run, steps, not forecast.semantics.synthetic)
+        if self.dataset and self._is_needless(candidate, label, self.dataset, uploaded):
             return None
         if self.dataset and self.keeps_history:
             self.tree.adopt_archives(self.dataset, archives.values())
         with self.tree.changing() as change:
             # Another build may have finished while this one was fetching.
             published = self.tree.document(manifest_name(model), Manifest)
-            if self._is_needless(product, feed, run, self.tree, published, is_real):
+            if self._is_needless(candidate, label, self.tree, published):
                 return None
             stamp = Run(run, _later_than(run, published, uploaded), product.members)
             # One at a time, so that memory does not grow with the documents.
@@ -251,8 +196,7 @@ class Build:
                 if self.keeps_history:
                     change.archive(archives[point], [document.rstrip()])
                 change.put(site_name(model, site.slug), document)
-            digest = settings_digest(self.sites, product.settings) if feed else None
-            manifest = manifest_of(model, self.sites, forecast, stamp, traffic, digest)
+            manifest = manifest_of(model, self.sites, forecast, stamp, traffic, candidate.digest)
             change.put(manifest_name(model), manifest.encode())
         self.tree.index_runs(self.dataset)
         return manifest
