@@ -73,3 +73,19 @@ def place(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float,
     if not (-90 <= latitude <= 90 and -180 <= longitude <= 360):
         raise click.BadParameter(f"{text!r} is not on earth; latitude comes first")
     return latitude, longitude
+
+
+def area(
+    ctx: click.Context, param: click.Parameter, text: str | None
+) -> tuple[float, float, float, float] | None:
+    if text is None:
+        return None
+    from sondecast.config import Propagation
+
+    try:
+        west, south, east, north = map(float, text.strip("[] ").replace("−", "-").split(","))
+        return Propagation(bounds=(west, south, east, north)).bounds
+    except ValueError:
+        raise click.BadParameter(
+            f"{text!r} is not west, south, east, north, like -106,25,-88,40"
+        ) from None

@@ -4,13 +4,12 @@ from contextlib import suppress
 
 import click
 
-from sondecast.cli._options import user_path
-from sondecast.cli.propagation import parse_bounds
+from sondecast.cli._options import area, user_path
 
 
 @click.command()
 @click.option("--sites", metavar="F", help="Cover these launches.  [default: around 49.3,-117.5]")
-@click.option("--bounds", metavar="W,S,E,N", callback=parse_bounds, help="Or cover this area.")
+@click.option("--bounds", metavar="W,S,E,N", callback=area, help="Or cover this area.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8800, show_default=True, metavar="N")
 @click.option("--seed", type=int, default=0, metavar="N", help="Other weather.")
 @click.option(

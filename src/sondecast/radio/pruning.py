@@ -23,6 +23,19 @@ class Pruned:
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
+    @property
+    def summary(self) -> str:
+        counts = {
+            "old hour(s)": self.expired_hours,
+            "superseded hour(s)": self.superseded_hours,
+            "radar layer(s)": self.radar_layers,
+            "unfinished write(s)": self.abandoned_writes,
+        }
+        removed = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+        return (
+            f"Pruned {removed}: {self.freed_bytes / 1e6:.1f} MB." if self else "Nothing to prune."
+        )
+
 
 def prune(store: ScoreStore, keep_hours: int | None, now: datetime | None = None) -> Pruned:
     """``keep_hours`` is how long a past hour stays; ``None`` keeps them all.

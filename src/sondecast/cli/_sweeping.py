@@ -1,0 +1,143 @@
+"""A sweep at the console: which hours, from the feed or from files, and a line for each."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+import click
+
+from sondecast.cli._console import Console
+from sondecast.cli._options import user_path
+from sondecast.clock import utc_text
+from sondecast.config import Config
+from sondecast.errors import InputError, SondecastError, describe
+from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.overrides import configured_map_feed
+from sondecast.harvest.forecast import forecast_hour
+from sondecast.harvest.local_hours import survey_files
+from sondecast.radio.forecast import NotPublishedError
+from sondecast.radio.pruning import prune
+from sondecast.radio.store import ScoreStore
+from sondecast.radio.sweep import Swept, newest_run, sweep_files, sweep_run
+from sondecast.wire import Client, Meter
+
+_RAIN_NOTES = {
+    "previousRun": "; rain from the previous run",
+    "reflectivity": "; rain from reflectivity",
+    "unknown": "; scored without rain, which is unknown",
+}
+
+
+def from_feed(
+    store: ScoreStore,
+    config: Config,
+    client: Client,
+    pinned: datetime | None,
+    hours: list[int] | None,
+) -> None:
+    feed, settings = configured_map_feed(config), config.propagation
+    if pinned:
+        feed = replace(feed, run_hours=HRRR_NATIVE.run_hours)
+        if reason := feed.why_not(pinned):
+            raise InputError(reason)
+    last = feed.last_hour(pinned) if pinned else feed.forecast_hours[-1]
+    hours = hours or list(range(min(settings.last_hour, last) + 1))
+    if hours[-1] > last:
+        which = f"the run of {utc_text(pinned)}" if pinned else feed.label
+        raise InputError(f"{which} ends with hour {last}; ask for --hours 0-{last}")
+    run = pinned or newest_run(feed, client, hours[-1], store.clock())
+    if run is None:
+        raise SondecastError(
+            f"no {feed.label} run of today or yesterday has hour {hours[-1]}. If the provider has "
+            f"moved its files, set base or path under [feeds.{feed.slug}] in sondecast.toml"
+        )
+    click.echo(f"Scoring {feed.label} {utc_text(run)}, {_named(hours)}…")
+    meter = Meter()
+    sweep = sweep_run(store, client, feed, run, hours, settings.bounds, meter)
+    try:
+        failed = _follow(store, sweep, len(hours), names_runs=False)
+    finally:
+        for line in meter.read().report():
+            click.echo(line)
+    _conclude(store, None if pinned else settings.keep_hours, failed)
+
+
+def from_files(
+    store: ScoreStore,
+    config: Config,
+    files: tuple[str, ...],
+    run: datetime | None,
+    hours: list[int] | None,
+) -> None:
+    paths = list(dict.fromkeys(map(user_path, files)))
+    for path in paths:
+        if not path.is_file():
+            raise InputError(f"{path} is not a file; name the GRIB files, as in folder/*.grib2")
+    with Console().progress("GRIB files", len(paths)) as on_file:
+        held = survey_files(paths, on_file)
+    if not held:
+        raise InputError(
+            "the files have no height (HGT), temperature (TMP) or humidity on pressure or "
+            "native levels; a surface file is not enough"
+        )
+    numbered = [(step, forecast_hour(step.valid_at, step.reference_time)) for step in held]
+    steps = [
+        step
+        for step, hour in numbered
+        if run in (None, step.reference_time) and (hours is None or hour in hours)
+    ]
+    if not steps:
+        newest = held[-1].reference_time
+        its_hours = [hour for step, hour in numbered if step.reference_time == newest]
+        raise InputError(
+            "the files hold no such run and hours; their newest run is "
+            f"{utc_text(newest)}, with {_named(its_hours)}"
+        )
+    sweep = sweep_files(store, steps, config.propagation.bounds)
+    _conclude(store, None, _follow(store, sweep, len(steps), names_runs=True))
+
+
+def _follow(store: ScoreStore, sweep: Iterator[Swept], total: int, *, names_runs: bool) -> bool:
+    """Tell of each hour as it ends, then of them all. True if the command has failed."""
+    console, counts, failed = Console(), Counter[str](), []
+    with console.progress("Hours", total) as on_hour:
+        for swept in sweep:
+            result = swept.result
+            name = f"f{swept.hour:02}" + (f" of {utc_text(swept.run)}" if names_runs else "")
+            if isinstance(result, NotPublishedError) and store.clock() < result.deadline:
+                counts["not published yet"] += 1
+                console.say(f"{name}: not published yet")
+            elif isinstance(result, Exception):
+                failed.append(name)
+                print(f"error: {name} failed: {describe(result)}", file=sys.stderr, flush=True)
+            elif result.status == "published":
+                counts["published"] += 1
+                hour, label = result.hour, "; synthetic weather" * result.hour.synthetic
+                console.say(
+                    f"{name}: {utc_text(hour.valid_at)} published in {swept.seconds:.1f} s, "
+                    f"{hour.size_bytes / 1e6:.1f} MB{_RAIN_NOTES.get(hour.rain, '')}{label}"
+                )
+            else:
+                counts[
+                    "already there" if result.status == "present" else "held by a newer run"
+                ] += 1
+            on_hour()
+    parts = [f"{count} {what}" for what, count in counts.items()]
+    parts += [f"{len(failed)} failed ({', '.join(failed)})"] if failed else []
+    click.echo(f"Hours in {store.shelf.location}: {'; '.join(parts)}.")
+    return bool(failed)
+
+
+def _conclude(store: ScoreStore, keep_hours: int | None, has_failed: bool) -> None:
+    if pruned := prune(store, keep_hours):
+        click.echo(pruned.summary)
+    if has_failed:
+        raise click.exceptions.Exit(1)
+
+
+def _named(hours: list[int]) -> str:
+    if len(hours) > 2 and hours[-1] - hours[0] == len(hours) - 1:
+        return f"f{hours[0]:02}–f{hours[-1]:02}"
+    return ", ".join(f"f{hour:02}" for hour in hours)
