@@ -216,6 +216,20 @@ def test_a_map_that_has_never_found_a_run_raises_an_alert_at_the_third_look(rows
     assert is_alerted()
 
 
+def test_sweeps_that_newer_runs_keep_overtaking_raise_an_alert_until_one_ends(rows):
+    def alerts():
+        return [alert for alert in rows.status()["alerts"] if "overtook" in alert]
+
+    for number in range(5):
+        assert alerts() == []
+        rows.lay(Job.hour(rows.run + number * HOUR, 2), "ENQUEUED")
+        rows.seed()
+    (alert,) = alerts()
+    assert alert.startswith("hrrr-native: newer runs overtook the last 3 sweeps by hour 2")
+    rows.lay(Job.hour(rows.run + 4 * HOUR, 3))
+    assert alerts() == []
+
+
 def test_the_status_calls_no_lost_hour_published_and_no_dead_workers_job_running(rows):
     rows.lay(Job.hour(rows.run, 0))
     rows.lay(Job.hour(rows.run, 1), "PENDING", "dead")

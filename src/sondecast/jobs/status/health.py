@@ -17,10 +17,13 @@ from sondecast.jobs.seeder import OVERDUE_RUNS_TO_WARN
 from sondecast.jobs.settings import Settings
 from sondecast.jobs.status.records import Records
 from sondecast.jobs.status.report import FailureGroup, FeedStatus
+from sondecast.jobs.status.sweep import overtaken_at
 from sondecast.reader import AbsentError, Reader
 
 _HOUR = timedelta(hours=1)
 _CYCLES_TO_WARN, _OVERDUE_RUNS_TO_WARN = 3, 2
+# A spell of downtime alone cuts two sweeps short.
+_OVERTAKEN_SWEEPS_TO_WARN = 3
 # Sunshine is not measured at night, nor haze under cloud.
 _SATELLITE_QUIET_HOURS = 24
 _OUTAGE_SHOWN_FOR = timedelta(minutes=20)
@@ -110,4 +113,11 @@ def alerts_of(
             continue
         advice = "it covers no launch" if feed.last_cycle == "notCovering" else _ADVICE
         alerts.append(f"{feed.slug}: {found}; {advice}")
+    overtaken = overtaken_at(records.chains, settings)
+    if settings.config.propagation.enabled and len(overtaken) >= _OVERTAKEN_SWEEPS_TO_WARN:
+        alerts.append(
+            f"{HRRR_NATIVE.slug}: newer runs overtook the last {len(overtaken)} sweeps by hour "
+            f"{max(overtaken)}, so the later hours are never made; raise every_hours or lower "
+            "last_hour under [propagation]"
+        )
     return alerts

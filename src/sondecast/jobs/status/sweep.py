@@ -47,6 +47,18 @@ def _hour_state(attempts: list[Entry], is_gap: bool) -> HourState:
     return "retrying" if job.attempt > 1 else "queued"
 
 
+def overtaken_at(chains: Mapping[datetime, Chain], settings: Settings) -> list[int]:
+    """The hour at which each recent sweep was cancelled, back to one that reached its end."""
+    hours = []
+    for run in sorted(chains, reverse=True):
+        furthest = max(chains[run])
+        if chains[run][furthest][-1].state == "cancelled":
+            hours.append(furthest)
+        elif furthest >= last_hour_of(settings, run):
+            break
+    return hours
+
+
 def gap_of(run: datetime, hour: int, attempts: list[Entry], held: Mapping[datetime, Hour]) -> Gap:
     valid_at, last = run + hour * _HOUR, attempts[-1]
     reasons = [entry.error for entry in attempts if entry.error]
