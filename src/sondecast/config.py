@@ -98,6 +98,7 @@ class Jobs(Table, frozen=True):
     heartbeat_seconds: Annotated[float, msgspec.Meta(ge=0.5, le=3600)] = 10
     rescue_seconds: Annotated[float, msgspec.Meta(le=86_400)] = 60
     seed_seconds: Annotated[int, msgspec.Meta(ge=1, le=60)] = 60
+    backfill: bool = True
 
     def __post_init__(self) -> None:
         if not self.rescue_seconds >= (least_s := _BEATS_TO_RESCUE * self.heartbeat_seconds):

@@ -8,8 +8,11 @@ import pytest
 
 from sondecast.contacts.contact import SOURCES
 from sondecast.jobs.backfill_seeder import MOST_QUEUED, seed_backfill
+from sondecast.jobs.backfill_work import run_backfill
 from sondecast.jobs.board import Board
 from sondecast.jobs.database import Database
+from sondecast.jobs.job import Job
+from sondecast.jobs.settings import Settings
 from sondecast.standin import faults
 from tests.backfill.support import DUCT, FAIR, PLANTED, RAIN, SIGHT, Club
 from tests.service.rig import Service, on_both_databases
@@ -92,3 +95,16 @@ def test_an_import_is_backfilled_unasked_through_a_failure_and_a_kill(service, c
         board.cancel([entry.id for entry in active])
         following = seed_backfill(board, contacts, service.settings)
         assert sum(job.queue == "hrrr" for job in following) == 70 - MOST_QUEUED
+
+
+def test_with_backfill_turned_off_nothing_is_enqueued_and_a_waiting_job_fetches_nothing(
+    service, club
+):
+    club.log(SIGHT)
+    service.configure(backfill=False)
+    with closing(Database(service.settings)) as jobs, club.database() as contacts:
+        assert seed_backfill(Board(jobs), contacts, service.settings) == []
+    waiting = Job(kind="backfill", name="hrrr", queue="hrrr", arguments={"moment": "2024-08-16"})
+    settings = Settings(service.settings.config, club.server.url)
+    assert run_backfill(waiting, settings, print).outcome == "done"
+    assert club.findings() == {}

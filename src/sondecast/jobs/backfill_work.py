@@ -15,6 +15,8 @@ from sondecast.jobs.settings import Settings
 
 def run_backfill(job: Job, settings: Settings, _: Tell) -> Result:
     """It stops well short of the time limit. The seeder will find the contacts that it left."""
+    if not settings.config.jobs.backfill:
+        return Result("done", "skipped, as backfill is turned off")
     source = next(source for source in SOURCES if source == job.queue)
     moment = datetime.fromisoformat(job.arguments["moment"])
     with open_archives(settings.config, settings.mirror) as archives:

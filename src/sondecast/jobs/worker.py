@@ -154,7 +154,7 @@ class Worker:
         backfill = next((it for it in BACKFILL_QUEUES if it in self._queues), BACKFILL_QUEUES[0])
         for kind, queue, is_wanted, cron in (
             ("seed", "seeder", has_map, seeding),
-            ("backfill", backfill, True, seeding),
+            ("backfill", backfill, config.jobs.backfill, seeding),
             ("radar", "propagation", has_map, "*/2 * * * *"),
             ("prune", "propagation", has_map, "*/15 * * * *"),
             ("soaring", "soaring", has_windgrams, "*/15 * * * *"),
