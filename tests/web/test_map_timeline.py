@@ -128,6 +128,11 @@ def test_an_empty_map_says_so_and_shows_the_first_hour_when_it_lands(open_map, m
     expect(tab.page.locator("#map-state")).to_be_empty()
 
 
+def test_a_map_that_is_turned_off_promises_no_hours(open_map, tmp_path):
+    page = open_map(tree=tmp_path / "empty", is_on=False).page
+    expect(page.locator("#map-state")).to_contain_text("This site makes no propagation forecast")
+
+
 def service(states=(), *, name="running", alerts=(), gaps=()):
     hours = [SweepHour(n, RUN + n * HOUR, state, 1) for n, state in enumerate(states)]
     feeds = [FeedStatus(slug, slug, RUN, 1, "current") for slug in ("gfs", "hrrr-native")]

@@ -71,7 +71,7 @@ def create_app(backend: Backend) -> FastAPI:
     )
     app.state.backend = backend
     explain_failures(app, backend)
-    app.include_router(page_routes(pages_of(SECTIONS), backend.config.web))
+    app.include_router(page_routes(pages_of(SECTIONS), backend.config))
     for section in SECTIONS:
         app.include_router(section.router)
     app.add_middleware(

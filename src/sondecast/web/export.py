@@ -54,7 +54,7 @@ def _files(backend: Backend) -> Iterator[tuple[str, bytes]]:
     pages = pages_of(SECTIONS)
     for page in pages:
         if not page.needs_server:
-            html = render_page(page, pages, backend.config.web, has_server=False)
+            html = render_page(page, pages, backend.config, has_server=False)
             yield f"{page.path}index.html", html
 
 

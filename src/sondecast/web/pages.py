@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from sondecast.config import Web
+from sondecast.config import Config
 from sondecast.web import assets
 from sondecast.web.responses import FOR_EVER, REVALIDATE, cached
 from sondecast.web.sections import Page
@@ -14,10 +14,10 @@ from sondecast.web.shell import render_page
 Route = Callable[[Request], Awaitable[Response]]
 
 
-def page_routes(pages: Sequence[Page], web: Web) -> APIRouter:
+def page_routes(pages: Sequence[Page], config: Config) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     for page in pages:
-        html = render_page(page, pages, web, has_server=True)
+        html = render_page(page, pages, config, has_server=True)
         router.add_api_route(f"/{page.path}", _showing(html))
         if page.path:
             router.add_api_route(f"/{page.path.rstrip('/')}", _add_slash)

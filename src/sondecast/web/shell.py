@@ -5,7 +5,7 @@ from html import escape
 from string import Template
 from urllib.parse import urlsplit
 
-from sondecast.config import Web
+from sondecast.config import Config, Web
 from sondecast.web import assets
 from sondecast.web.sections import Page
 
@@ -24,8 +24,8 @@ def content_policy(web: Web) -> str:
     )
 
 
-def render_page(page: Page, pages: Sequence[Page], web: Web, *, has_server: bool) -> bytes:
-    root = "../" * page.path.count("/") or "./"
+def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server: bool) -> bytes:
+    web, root = config.web, "../" * page.path.count("/") or "./"
     script = f"{page.name}/main.js"
     styles = (*_SHARED_STYLES, *page.styles, f"{page.name}/page.css")
     modules = dict.fromkeys([*assets.modules(_SHARED_SCRIPT), *assets.modules(script)])
@@ -45,6 +45,7 @@ def render_page(page: Page, pages: Sequence[Page], web: Web, *, has_server: bool
         title=escape(page.title),
         site_name=escape(web.title),
         has_server=str(has_server).lower(),
+        makes_map=str(config.propagation.enabled).lower(),
         tiles=escape(web.tiles or ""),
         tiles_credit=escape(web.tiles_credit or ""),
         layout="window" if page.fills_window else "document",

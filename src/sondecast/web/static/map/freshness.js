@@ -3,7 +3,7 @@
 import { byId, fill, h } from "../shared/dom.js";
 import { HOUR_MS, ago, utcTime } from "../shared/format.js";
 import { latestOnly } from "../shared/loading.js";
-import { address, hasServer } from "../shared/site.js";
+import { address, hasServer, makesMap } from "../shared/site.js";
 import { ageLabel, currentHour, hoursFromNow, validMs } from "./hours.js";
 import { notify } from "./notices.js";
 import { fetchStatus } from "./sources.js";
@@ -50,7 +50,7 @@ function pipeline() {
   if (!status) return { tone: "quiet", text: "Checking for updates…" };
   const { service, sweep, gaps, alerts, feeds } = status;
   if (service === "unreachable") return { tone: "warn", text: "Cannot reach the server" };
-  if (service === "neverStarted") {
+  if (service === "neverStarted" || !makesMap) {
     // Someone may be publishing by hand, or from a timer.
     return { tone: "quiet", text: age ? `Last published ${age}` : "Nothing published yet" };
   }

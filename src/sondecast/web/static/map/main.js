@@ -4,7 +4,7 @@ import { byId, fill } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
 import { latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
-import { hasServer, markSynthetic, tiles } from "../shared/site.js";
+import { hasServer, makesMap, markSynthetic, tiles } from "../shared/site.js";
 import { addBasemap, createMap } from "./basemap.js";
 import { startDetails } from "./details.js";
 import { refreshStatus, startFreshness } from "./freshness.js";
@@ -52,6 +52,15 @@ function loadBasemap(bounds) {
   basemap.load(bounds).catch(() => notify("basemap", "Could not load the outlines.", { action }));
 }
 
+function whyEmpty() {
+  if (!hasServer) return ["No propagation forecast", "This copy of the site was made without one."];
+  if (makesMap) {
+    return ["No propagation forecast yet", "Each hour will appear here as soon as it is published."];
+  }
+  const remedy = "Whoever runs it can set enabled = true under [propagation] in sondecast.toml.";
+  return ["This site makes no propagation forecast", remedy];
+}
+
 function take(manifest) {
   isBehind = false;
   for (const picture of [scores, rain]) picture.forgetFailure();
@@ -64,9 +73,7 @@ function take(manifest) {
     lookAt(bounds);
     loadBasemap(bounds);
   } else {
-    const live = "Each hour will appear here as soon as it is published.";
-    const advice = hasServer ? live : "This copy of the site was made without one.";
-    showEmpty(byId("map-state"), "No propagation forecast yet", advice);
+    showEmpty(byId("map-state"), ...whyEmpty());
     loadBasemap(L.latLngBounds([map.getCenter()]));
   }
 }

@@ -6,6 +6,9 @@ const root = new URL(facts.root, location.href);
 /** False in a static export, where only files exist and a query string changes nothing. */
 export const hasServer = facts.server === "true";
 
+/** False when the operator has turned the propagation forecast off. */
+export const makesMap = facts.makesMap === "true";
+
 /** The operator's tile layer, or null. The credit is plain text. */
 export const tiles = facts.tiles ? { address: facts.tiles, credit: facts.tilesCredit } : null;
 
