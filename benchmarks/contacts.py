@@ -21,7 +21,7 @@ from sondecast.sites.locators import locator_of
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 
-COUNTS = (20_000, 40_000, 80_000)
+COUNTS = (8_000, 40_000, 80_000)
 MOST_MIB = 500
 REQUESTS = (
     "list.json",

@@ -22,7 +22,7 @@ from sondecast.radio.planes import ABSENT, DUCT_LAYERS, NO_SCORE, Scores, Variab
 Files = dict[str, Any]
 
 # A place is read from one small chunk of each array, and yet an array is only one file.
-_CHUNK_CELLS = 272
+_CHUNK_CELLS = 180
 _COMPRESSOR = BloscCodec(cname="zstd", clevel=1, shuffle="shuffle")
 _DEGREES_STEP = 1e-4
 _COORDINATES = "latitude longitude valid_time reference_time"

@@ -17,6 +17,7 @@ Document = TypeVar("Document")
 
 # A host that has gone away would otherwise be waited for at every launch.
 _MOST_LAUNCHES_UNREACHED = 3
+_READS_AT_ONCE = 24
 
 
 class NoForecastError(InputError):
@@ -30,6 +31,8 @@ class Published:
         self.torn: set[tuple[str, str]] = set()
         """The models and launches whose profile is of another run than the manifest."""
         self._launches_unreached = 0
+        # Starting threads for each launch would cost more than reading it from a disk.
+        self._readers = ThreadPoolExecutor(_READS_AT_ONCE)
         try:
             published = reader.published_models()
         except AbsentError:
@@ -70,8 +73,7 @@ class Published:
             for model, manifest in self.manifests.items()
             if any(site.slug == slug for site in manifest.sites)
         ]
-        with ThreadPoolExecutor() as pool:
-            reads = list(pool.map(lambda model: self._pair(model, slug), models))
+        reads = list(self._readers.map(lambda model: self._pair(model, slug), models))
         if reads and all(isinstance(each, UnreachableError) for each in reads):
             self._launches_unreached += 1
             if self._launches_unreached == _MOST_LAUNCHES_UNREACHED:

@@ -17,9 +17,9 @@ def wind_at(forecast: Forecast, step: int, height_m: float) -> tuple[float, floa
     surface, levels = forecast.hours[step].surface, forecast.soundings[step]
     lowest_m = forecast.ground_m + _ANEMOMETER_M
     kept = (levels.height_m > lowest_m) & np.isfinite(levels.wind_mps)
-    heights_m = np.r_[lowest_m, levels.height_m[kept]]
-    speeds_mps = np.r_[number(surface.wind_speed_mps), levels.wind_mps[kept]]
-    from_deg = np.r_[surface.wind_direction_deg, levels.wind_from_deg[kept]]
+    heights_m = np.concatenate(([lowest_m], levels.height_m[kept]))
+    speeds_mps = np.concatenate(([number(surface.wind_speed_mps)], levels.wind_mps[kept]))
+    from_deg = np.concatenate(([surface.wind_direction_deg], levels.wind_from_deg[kept]))
     # Speed goes by itself: as vectors, two opposed winds would promise a calm between them.
     speed_mps, east, north = (
         float(np.interp(height_m, heights_m, values, right=np.nan))

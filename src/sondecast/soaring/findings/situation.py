@@ -102,8 +102,8 @@ class Situation(Forecast):
         return [self.span(run) for run in self.runs(flags)]
 
     def peak_step(self, values: Floats, among: Flags) -> int | None:
-        candidates = np.where(among, values, np.nan)
-        return int(np.nanargmax(candidates)) if np.isfinite(candidates).any() else None
+        steps = np.flatnonzero(among & np.isfinite(values))
+        return int(steps[values[steps].argmax()]) if len(steps) else None
 
     def peak(self, values: Floats, among: Flags) -> Peak | None:
         step = self.peak_step(values, among)
