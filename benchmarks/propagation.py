@@ -47,7 +47,7 @@ def lines():
             return run(output, "--reference-time", RUN.isoformat(), "--hours", hours)
 
         def radar(output, minute):
-            return run(output, "--radar", "--at", RUN.replace(minute=minute).isoformat())
+            return run(output, "--radar", "--now", RUN.replace(minute=minute).isoformat())
 
         # These two fill the kernel cache, and are not counted.
         sweep("warm-up", "0")

@@ -134,6 +134,12 @@ class Config(Table, frozen=True):
     jobs: Jobs = Jobs()
     web: Web = Web()
 
+    @property
+    def expects_launches(self) -> bool:
+        """A radio amateur has no launch list, so it is no fault if the usual one is not there."""
+        path = Path(self.sites)
+        return path.name != Config().sites or path.exists()
+
 
 def load_config(path: Path | None = None) -> Config:
     """The given file, else the one in the working directory, else the defaults."""

@@ -108,7 +108,7 @@ def _terrain(contact):
     return records.Terrain(
         ground_m=[round(300 + 120 * math.sin(n / 7) + 60 * math.sin(n / 2)) for n in range(101)],
         distance_km=contact.distance_km,
-        sea_share=0,
+        sea_fraction=0,
         antennas_m=(10, 10),
         is_line_of_sight=False,
         diffraction_db=140,

@@ -85,7 +85,7 @@ def test_a_bad_file_costs_only_itself_and_the_exit_status(run):
     [
         ("export", 1, "error: there are no contacts in"),
         ("export --band 11G", 1, "error: '11G' is not an amateur band"),
-        ("export --from 2024-08-18 --to 2024-08-17", 2, "--from is after --to"),
+        ("export --since 2024-08-18 --until 2024-08-17", 2, "--since is after --until"),
         ("import a.log --locator EM1", 2, "--locator: 'EM1' is not a locator"),
         ("import a.log --station =1+1", 2, "--station: '=1+1' is not a call sign"),
     ],
@@ -146,7 +146,7 @@ def test_every_format_has_the_findings_of_the_contacts_asked_for(run, database):
     with database.transaction() as connection:
         connection.execute(CONTACTS.update().values(mechanism="duct", confidence="low"))
         connection.execute(FINDINGS.insert().values(contact_id=1, at_s=0, **finding))
-    export = ["export", "--band", "3cm", "--to", "2024-08-17", "--mechanism", "duct", "--format"]
+    export = ["export", "--band", "3cm", "--until", "2024-08-17", "--mechanism", "duct", "--format"]
     [document] = json.loads(run(*export, "json").stdout)
     assert document["findings"]["radar"]["data"] == MADE_UP
     [row] = csv.DictReader(io.StringIO(run(*export, "csv").stdout))
@@ -155,7 +155,7 @@ def test_every_format_has_the_findings_of_the_contacts_asked_for(run, database):
     written = run(*export, "adif").stdout
     assert "<APP_SONDECAST_RADAR_DETAIL:7>A storm " in written
     assert "<APP_SONDECAST_WEATHER_IS_SYNTHETIC:1>Y " in written
-    assert json.loads(run(*export, "json", "--from", "2024-08-17", "--band", "24G").stdout) == []
+    assert json.loads(run(*export, "json", "--since", "2024-08-17", "--band", "24G").stdout) == []
 
 
 @on_sqlite

@@ -11,7 +11,7 @@ from tests.reference import needs_reference_data
 
 # With an empty mirror, both are over the sea, under the stand-in's coastal duct or its front.
 ALONG_THE_COAST, INLAND = ("29.15,-95.5", "29.15,-94.5"), ("30.6,-95.5", "30.6,-94.5")
-AT_13 = "--at", "2026-08-12T13:20Z"
+AT_13 = "--now", "2026-08-12T13:20Z"
 OVER_MOUNT_WASHINGTON = "44.2706,-71.55", "44.2706,-71.05"
 
 
@@ -46,14 +46,14 @@ def test_mount_washington_blocks_a_path_across_it_and_is_drawn_so(paths):
 @needs_reference_data
 def test_its_summit_sees_the_valley_below(paths):
     found = paths.json("44.2706,-71.3033", "44.05,-71.13", "--terrain", WHITE_MOUNTAINS)
-    assert (found["verdict"], found["mechanism"]) == ("clear", "line of sight")
+    assert (found["verdict"], found["mechanism"]) == ("clear", "line-of-sight")
     assert found["diffractionDb"] == 0
 
 
 def test_with_no_forecast_it_says_that_the_atmosphere_is_a_standard_one(paths):
     found = paths.json("em13QC", "EM19wf", "--band", "3cm")
     assert found["distanceKm"] == pytest.approx(682.5, abs=0.05)
-    assert (found["band"], found["atmosphere"], found["hours"]) == ("10G", "standard", [])
+    assert (found["band"], found["hasForecast"], found["hours"]) == ("10G", False, [])
     said = paths.run("EM13", "EM14aa").output
     assert "There is no forecast, so the figures are for a standard atmosphere." in said
     assert "EM13 is a square over 100 km across" in said
@@ -72,7 +72,7 @@ def test_the_coasts_duct_opens_a_path_and_the_best_hours_are_never_past(paths, f
         (1, False),
         (4, False),
     ]
-    assert (found["atmosphere"], found["synthetic"]) == ("forecast", True)
+    assert (found["hasForecast"], found["synthetic"]) == (True, True)
     # The front breaks the duct up, and has passed by the last hour.
     assert (hours[0]["lossesDb"]["duct"], hours[-1]["mechanism"]) == (None, "duct")
     assert hours[-1]["marginDb"] > found["marginDb"] + 15
@@ -84,7 +84,7 @@ def test_the_coasts_duct_opens_a_path_and_the_best_hours_are_never_past(paths, f
 
 def test_the_fronts_rain_scatters_microwaves_but_not_vhf(paths, forecast):
     def scattered(band):
-        found = paths.json(*INLAND, "--output", forecast, "--at", "2026081212", "--band", band)
+        found = paths.json(*INLAND, "--output", forecast, "--now", "2026081212", "--band", band)
         return [hour["lossesDb"]["rainScatter"] for hour in found["hours"]]
 
     assert any(scattered("10G"))
@@ -99,9 +99,9 @@ def test_power_and_mode_move_the_margin_and_not_the_loss(paths):
 
 
 def test_an_old_forecast_is_never_now(paths, forecast):
-    arguments = *ALONG_THE_COAST, "--output", forecast, "--at", "2026-08-20T13:20Z"
+    arguments = *ALONG_THE_COAST, "--output", forecast, "--now", "2026-08-20T13:20Z"
     found, said = paths.json(*arguments), paths.run(*arguments).output
-    assert (found["atmosphere"], found["bestHours"], len(found["hours"])) == ("standard", [], 4)
+    assert (found["hasForecast"], found["bestHours"], len(found["hours"])) == (False, [], 4)
     assert "out of date: its last hour was 2026-08-12 17 UTC" in said
     assert "(now)" not in said
 

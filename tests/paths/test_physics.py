@@ -110,7 +110,7 @@ def test_a_duct_carries_a_path_only_if_it_runs_most_of_the_way():
 
 def test_a_clear_path_is_line_of_sight_whatever_the_ducts():
     hour = weather_losses(flat_link(5, 0.432, (300, 300)), columns(*[DUCTING] * 3))
-    assert next(iter(hour.by_mechanism_db)) == "line of sight"
+    assert next(iter(hour.by_mechanism_db)) == "line-of-sight"
 
 
 @pytest.mark.parametrize(("polarisation", "db_per_km"), [("horizontal", 3.85), ("vertical", 3.10)])

@@ -34,7 +34,7 @@ END-OF-LOG:
 ANSWERS = {
     "history": ["history", "gfs", "ridge", "--json"],
     "observations": ["history", "goes18-aod", "ridge", "--json"],
-    "conditions": ["conditions", "49.29,-117.18", "--at", "2026-08-12T12:05Z", "--json"],
+    "conditions": ["conditions", "49.29,-117.18", "--now", "2026-08-12T12:05Z", "--json"],
     "contacts": ["contacts", "export", "--format", "json"],
     "jobs": ["jobs", "list", "--only", "scheduled", "--only", "done", "--json"],
 }
@@ -71,7 +71,7 @@ def fill_club(server):
     build("goes18-aod", RUN + timedelta(hours=9))
     run("terrain", *mirror)
     run("propagation", "--reference-time", RUN.isoformat(), "--hours", "0", *mirror)
-    run("propagation", "--radar", "--at", "2026-08-12T12:05Z", *mirror)
+    run("propagation", "--radar", "--now", "2026-08-12T12:05Z", *mirror)
     run("contacts", "import", "made-up.log")
     run("contacts", "enrich", *mirror)
     server.inject(faults.status(401), r"wrfprsf01\.grib2$")

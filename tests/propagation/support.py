@@ -55,7 +55,7 @@ class Rig:
 
     def conditions(self, place, at=None):
         where = place if isinstance(place, str) else "{},{}".format(*place)
-        flags = ["--at", at.isoformat()] if at else []
+        flags = ["--now", at.isoformat()] if at else []
         return json.loads(self.run("conditions", where, "--json", *flags).stdout)
 
     def hours(self):

@@ -121,21 +121,21 @@ def test_only_the_hour_that_holds_the_clock_is_now(rig):
         hours = rig.conditions(SEA, at)["hours"]
         assert [hour["hoursFromNow"] for hour in hours] == ahead
         assert [hour["isNow"] for hour in hours] == [each == 0 for each in ahead]
-        text = rig.run("conditions", "EL29", "--at", at).stdout
+        text = rig.run("conditions", "EL29", "--now", at).stdout
         assert bool(re.search(r"\bnow\b", text)) == (0 in ahead)
 
-    text = rig.run("conditions", "el29me", "--at", RUN + HOUR).stdout
+    text = rig.run("conditions", "el29me", "--now", RUN + HOUR).stdout
     assert re.search(
         r"^UTC +13 +14 +15 +16\n +now +\+1 +\+3\n144 MHz +\d+ +\d+ +· +\d+$", text, re.M
     )
     assert re.search(r"^  47 GHz .* rain of [\d.]+ mm/h absorbs", text, re.MULTILINE)
-    text = rig.run("conditions", "EL29", "--band", "3cm", "--at", RUN + HOUR).stdout
+    text = rig.run("conditions", "EL29", "--band", "3cm", "--now", RUN + HOUR).stdout
     assert re.findall(r"^  Wed (\d\d) UTC .* dB\)", text, re.MULTILINE) == ["13", "14", "16"]
 
-    old = rig.run("conditions", "EL29", "--at", RUN + 100 * HOUR).stdout
+    old = rig.run("conditions", "EL29", "--now", RUN + 100 * HOUR).stdout
     assert "out of date: its last hour, 2026-08-12 16 UTC, was 4 days ago" in old
     assert not re.search(r"\bnow\b", old)
-    assert "out of date" in rig.run("conditions", "EL29", "--json", "--at", RUN + 5 * HOUR).stderr
+    assert "out of date" in rig.run("conditions", "EL29", "--json", "--now", RUN + 5 * HOUR).stderr
     assert "outside the forecast's area" in rig.run("conditions", "-33.9,151.2", exits=1).stderr
 
 

@@ -160,7 +160,7 @@ def test_bounds_limit_the_area_and_leave_its_scores_alone(rig):
 
 
 def test_hour_zero_takes_its_rain_from_the_run_before(rig):
-    assert rig.publish(0).hour.rain == "previousRun"
+    assert rig.publish(0).hour.rain_source == "previousRun"
     expected = coast().air("hrrr-native", RUN - HOUR, 1).rain_mm_h
     assert expected.min() > 1
     np.testing.assert_allclose(
@@ -170,7 +170,7 @@ def test_hour_zero_takes_its_rain_from_the_run_before(rig):
 
 def test_without_the_run_before_it_takes_it_from_reflectivity(rig):
     rig.server.inject(faults.absent, "t11z")
-    assert rig.publish(0).hour.rain == "reflectivity"
+    assert rig.publish(0).hour.rain_source == "reflectivity"
     expected = coast().air("hrrr-native", RUN, 0).rain_mm_h
     np.testing.assert_allclose(
         rig.dataset(rig.hours()[0]).rain_mm_h.values.ravel(), expected, atol=0.02

@@ -81,7 +81,7 @@ def test_a_real_file_gives_the_plain_physics_scores_in_their_places(rig, name, v
     (hour,) = manifest["hours"]
     (lats, lons), air, surface = by_eccodes(path)
     assert (hour["validAt"], hour["levels"], hour["synthetic"]) == (valid_at, "pressure", False)
-    assert hour["rain"] == ("unknown" if rain(surface) is None else "model")
+    assert hour["rainSource"] == ("unknown" if rain(surface) is None else "model")
     data, truth = rig.dataset(hour), summarise(air, surface["orog"], rain(surface))
     np.testing.assert_allclose(data.latitude.values.ravel(), lats, atol=1e-3)
     np.testing.assert_allclose(data.longitude.values.ravel() % 360, lons, atol=1e-3)
@@ -152,7 +152,7 @@ def test_native_files_give_what_the_provider_gives(rig):
     fetched = [rig.dataset(hour) for hour in rig.hours()]
     files = [saved(rig, 1), saved(rig, 0), saved(rig, 1, run=RUN - HOUR)]
     assert "2 published; 1 held by a newer run" in rig.run("propagation", "--grib", *files).stdout
-    assert [(it["model"], it["levels"], it["rain"]) for it in rig.hours()] == [
+    assert [(it["model"], it["levels"], it["rainSource"]) for it in rig.hours()] == [
         ("local", "native", "previousRun"),
         ("local", "native", "model"),
     ]
@@ -163,12 +163,12 @@ def test_a_rerun_does_only_the_hours_whose_files_changed(rig):
     files = [saved(rig, 0), saved(rig, 1, change=dropping((0, 1, 0)))]
     result = rig.run("propagation", "--grib", *files, exits=1)
     assert "error: f01 of 2026-08-12T12:00:00Z failed: the files lack" in result.stderr
-    assert [hour["rain"] for hour in rig.hours()] == ["reflectivity"]
+    assert [hour["rainSource"] for hour in rig.hours()] == ["reflectivity"]
     saved(rig, 1)
     assert "1 already there; 1 published" in rig.run("propagation", "--grib", *files).stdout
     saved(rig, 0, change=dropping((0, 16, 196)))
     assert "1 published; 1 already there" in rig.run("propagation", "--grib", *files).stdout
-    assert rig.hours()[0]["rain"] == "unknown"
+    assert rig.hours()[0]["rainSource"] == "unknown"
 
 
 def test_a_missing_column_has_no_score_and_a_clear_pixel(rig):

@@ -107,7 +107,7 @@ def test_another_host_serves_when_the_first_is_down_and_all_down_is_an_error(rig
 
 def test_with_no_current_hour_nothing_is_fetched(rig):
     rig.server.requests.clear()
-    result = rig.run("propagation", "--radar", "--at", RUN + 2 * HOUR, "--mirror", rig.server.url)
+    result = rig.run("propagation", "--radar", "--now", RUN + 2 * HOUR, "--mirror", rig.server.url)
     assert "no forecast for the current hour" in result.stdout
     assert rig.server.requests == []
 
@@ -134,7 +134,7 @@ def test_real_pictures_lie_over_a_stand_in_run_of_their_day(rig, tmp_path):
     rig.sweep("0", run=run)
     for minutes, observed in ((1, "00:00"), (5, "00:02")):
         at = run + minutes * MINUTE
-        said = rig.run("propagation", "--radar", "--at", at, "--mirror", rig.server.url).stdout
+        said = rig.run("propagation", "--radar", "--now", at, "--mirror", rig.server.url).stdout
         assert f"now has the rain of {observed} UTC" in said
 
     hour = rig.hours()[0]

@@ -50,7 +50,7 @@ def tiny_hour(store, run, step):
         forecast_hour=step,
         model="test",
         levels="native",
-        rain="model",
+        rain_source="model",
         image_bounds=(0, 0, 1, 1),
         recipe="test",
     )

@@ -204,7 +204,7 @@ def test_a_rival_that_publishes_in_the_middle_loses_nothing(
 def test_only_the_named_model_or_only_the_root_files_can_be_sent(rig, folder):
     rig.build(GFS)
     rig.build(HRRR)
-    publish(rig, folder, "--models")
+    publish(rig, folder, "--root-only")
     assert folder.files().keys() == {"models.json", "sites.json"}
     result = publish(rig, folder, "--model", "GFS", "--model", "nam")
     assert result.stdout.endswith("No new nam output to upload.\n")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sondecast.cli._console import Console
-from sondecast.cli._options import state_option, user_path
+from sondecast.cli._options import config_option, state_option, user_path
 from sondecast.cli._service import settings_from
 from sondecast.errors import InputError, describe
 from sondecast.text import printable
@@ -31,8 +31,7 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 
 
 def database_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    config = click.option("--config", metavar="F", help="The settings.  [default: sondecast.toml]")
-    return config(state_option(command))
+    return config_option(state_option(command))
 
 
 @click.command("import")
@@ -82,8 +81,8 @@ def import_logs(
 )
 @click.option("--output", metavar="F", type=user_path, help="[default: standard output]")
 @click.option("--band", metavar="BAND", help="Only this band, like 10G or 3cm.")
-@click.option("--from", "first", type=_DAY, metavar="DATE", help="From this day, in UTC.")
-@click.option("--to", "last", type=_DAY, metavar="DATE", help="Up to and including this day.")
+@click.option("--since", "first", type=_DAY, metavar="DATE", help="From this day, in UTC.")
+@click.option("--until", "last", type=_DAY, metavar="DATE", help="Up to and including this day.")
 @click.option(
     "--mechanism",
     type=click.Choice(_LABELS, case_sensitive=False),
@@ -114,7 +113,7 @@ def export(
     from sondecast.store import write_atomically
 
     if first and last and first > last:
-        raise click.UsageError("--from is after --to")
+        raise click.UsageError("--since is after --until")
     which = Selection(
         band=band_named(band).name if band else None,
         first_day=first.date() if first else None,
@@ -161,10 +160,10 @@ def remove(names: tuple[Path, ...], **where: Any) -> None:
 
 
 @contextmanager
-def _database(config: str | None, state: str | None) -> Iterator["ContactsDatabase"]:
+def _database(config_file: Path | None, state: str | None) -> Iterator["ContactsDatabase"]:
     from sondecast.contacts.database import ContactsDatabase
 
-    with closing(ContactsDatabase(settings_from(config, None, state).config)) as database:
+    with closing(ContactsDatabase(settings_from(config_file, None, state).config)) as database:
         yield database
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -81,11 +82,11 @@ def enrich(chosen: "tuple[Source, ...]", again: bool, dry_run: bool, **where: An
 
 @contextmanager
 def archives_from(
-    config: str | None, state: str | None, mirror: str | None
+    config_file: Path | None, state: str | None, mirror: str | None
 ) -> "Iterator[Archives]":
     from sondecast.contacts.backfill.archives import open_archives
 
-    with open_archives(settings_from(config, None, state).config, mirror) as archives:
+    with open_archives(settings_from(config_file, None, state).config, mirror) as archives:
         refuse_if_new(archives.database)
         yield archives
 

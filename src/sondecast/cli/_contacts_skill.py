@@ -21,7 +21,8 @@ _WIDTH = 79
 @click.command()
 @click.option("--band", metavar="BAND", help="Only this band, like 10G or 3cm.")
 @click.option(
-    "--hours",
+    "--max-hours",
+    "hours",
     type=click.IntRange(1),
     default=20,
     show_default=True,
@@ -65,7 +66,7 @@ def skill(
     \b
     Examples:
       sondecast contacts skill --dry-run
-      sondecast contacts skill --band 10G --hours 40
+      sondecast contacts skill --band 10G --max-hours 40
     """
     import msgspec
 

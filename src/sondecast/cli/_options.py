@@ -6,6 +6,18 @@ from pathlib import Path
 
 import click
 
+
+def user_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+config_option = click.option(
+    "--config",
+    "config_file",
+    metavar="F",
+    type=user_path,
+    help="The settings.  [default: sondecast.toml]",
+)
 contract_option = click.option(
     "--contract",
     type=click.Choice((1, 2)),
@@ -38,10 +50,6 @@ style_option = click.option(
     metavar="STYLE",
     help="Keep waypoints of this SeeYou style: a number, or a word like takeoff or airfield.",
 )
-
-
-def user_path(text: str) -> Path:
-    return Path(text).expanduser()
 
 
 def tree_and_file(output: str, usual_name: str) -> tuple[str, str]:

@@ -36,7 +36,7 @@ def report_lines(path: PathForecast) -> Iterator[str]:
         f" ({path.diffraction_db:.1f} more)"
     )
     yield f"  Troposcatter         {path.troposcatter_db:7.1f} dB"
-    yield f"  Margin               {path.margin_db:+7.1f} dB, by {path.mechanism}"
+    yield f"  Margin               {path.margin_db:+7.1f} dB, by {_spoken(path.mechanism)}"
     if path.hours:
         yield from _hours(path)
     yield ""
@@ -98,7 +98,9 @@ def _hours(path: PathForecast) -> Iterator[str]:
         if hour.rain_db is None:
             cells[-1] = "?"
         margin = f"{round(hour.margin_db):+}"
-        row = _ROW.format(_when(hour), f"{hour.delta_n:.0f}", *cells, margin, hour.mechanism)
+        row = _ROW.format(
+            _when(hour), f"{hour.delta_n:.0f}", *cells, margin, _spoken(hour.mechanism)
+        )
         yield click.style(row, bold=hour.valid_at in path.best_hours)
     by_time = {hour.valid_at: hour for hour in path.hours}
     if best := [by_time[valid_at] for valid_at in path.best_hours]:
@@ -112,3 +114,7 @@ def _when(hour: PathHour) -> str:
     if hour.hours_from_now < 0:
         return f"{hour.valid_at:%Y-%m-%d %H} (past)"
     return f"{hour.valid_at:%a %H} ({'now' if hour.is_now else f'+{hour.hours_from_now} h'})"
+
+
+def _spoken(mechanism: str) -> str:
+    return mechanism.replace("-", " ")

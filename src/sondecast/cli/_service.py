@@ -7,11 +7,12 @@ import threading
 import webbrowser
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sondecast.cli._options import state_option, user_path
+from sondecast.cli._options import config_option, state_option
 from sondecast.errors import describe
 
 if TYPE_CHECKING:
@@ -22,9 +23,8 @@ log = logging.getLogger(__name__)
 
 def service_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Which service is meant."""
-    config = click.option("--config", metavar="F", help="The settings.  [default: sondecast.toml]")
     output = click.option("--output", metavar="D", help="A folder or s3://…  [default: data]")
-    return config(output(state_option(command)))
+    return config_option(output(state_option(command)))
 
 
 def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -47,12 +47,12 @@ def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def settings_from(
-    config: str | None, output: str | None, state: str | None, mirror: str | None = None
+    config_file: Path | None, output: str | None, state: str | None, mirror: str | None = None
 ) -> "Settings":
     from sondecast.config import load_config
     from sondecast.jobs.settings import Settings
 
-    return Settings.of(load_config(user_path(config) if config else None), output, state, mirror)
+    return Settings.of(load_config(config_file), output, state, mirror)
 
 
 def run_with_web(settings: "Settings", host: str, port: int, opens_browser: bool) -> None:

@@ -117,7 +117,7 @@ def _follow(store: ScoreStore, sweep: Iterator[Swept], total: int, *, names_runs
                 hour, label = result.hour, "; synthetic weather" * result.hour.synthetic
                 console.say(
                     f"{name}: {utc_text(hour.valid_at)} published in {swept.seconds:.1f} s, "
-                    f"{hour.size_bytes / 1e6:.1f} MB{_RAIN_NOTES.get(hour.rain, '')}{label}"
+                    f"{hour.size_bytes / 1e6:.1f} MB{_RAIN_NOTES.get(hour.rain_source, '')}{label}"
                 )
             else:
                 counts[

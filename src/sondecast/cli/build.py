@@ -1,11 +1,13 @@
 """``sondecast build``."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from sondecast.cli._options import (
+    config_option,
     contract_option,
     mirror_option,
     physics_option,
@@ -68,7 +70,9 @@ _SECONDS = click.FloatRange(0, 10**6, min_open=True)
     metavar="S",
     help="Give up on a run after this long.  [default: 10800]",
 )
+@config_option
 def command(
+    config_file: Path | None,
     files: tuple[str, ...],
     models: tuple[str, ...],
     every_model: bool,
@@ -103,7 +107,7 @@ def command(
     from sondecast.sites import Selection
     from sondecast.wire import Patience
 
-    config = load_config()
+    config = load_config(config_file)
     chosen = bool(models) + every_model + grib
     if chosen > 1 or (chosen == 0 and config.soaring.models is None):
         raise click.UsageError(f"give one of --model ({', '.join(FEEDS)}), --all and --grib")

@@ -1,10 +1,11 @@
 """``sondecast catalogue``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import user_path
+from sondecast.cli._options import config_option, user_path
 
 if TYPE_CHECKING:
     from sondecast.contract.versions import Version
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("--output", metavar="F", help="The file to write.  [default: standard output]")
 @click.option("--contract", type=click.Choice((1, 2)), default=2, show_default=True)
-def command(output: str | None, contract: "Version") -> None:
+@config_option
+def command(config_file: Path | None, output: str | None, contract: "Version") -> None:
     """Print models.json: every feed, with its schedule and what it provides.
 
     \b
@@ -25,7 +27,7 @@ def command(output: str | None, contract: "Version") -> None:
     from sondecast.soaring.catalogue import encode_catalogue
     from sondecast.store import write_atomically
 
-    content = encode_catalogue(configured_feeds(load_config()).values(), contract)
+    content = encode_catalogue(configured_feeds(load_config(config_file)).values(), contract)
     if output is None:
         click.echo(content.decode(), nl=False)
         return

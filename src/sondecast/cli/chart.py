@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
+from sondecast.cli._options import config_option
 from sondecast.errors import InputError
 from sondecast.store import read_input, write_atomically
 
@@ -60,7 +62,9 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Leave out the smoke, sun and haze that other feeds have published for the site.",
 )
+@config_option
 def command(
+    config_file: Path | None,
     profile_path: Path,
     output: Path,
     launch_height: float | None,
@@ -98,7 +102,7 @@ def command(
     _check_output(output, profile_path)
     about_launch: list[str] = []
     if launch_height is None:
-        options, about_launch = _with_known_launch(options, profile, profile_path)
+        options, about_launch = _with_known_launch(options, profile, profile_path, config_file)
     beside = () if forecast_only else _beside(profile_path, profile.site.id)
     picture = chart.render(profile, options, chart.read_companions(beside))
     days = chart.days(profile, time_zone)
@@ -154,7 +158,7 @@ def _beside(profile_path: Path, site: str) -> Iterator[bytes]:
 
 
 def _with_known_launch(
-    options: "ChartOptions", profile: "Profile", profile_path: Path
+    options: "ChartOptions", profile: "Profile", profile_path: Path, config_file: Path | None
 ) -> tuple["ChartOptions", list[str]]:
     """The first height on record, and what to tell the user. No bad source stops the chart."""
     from sondecast.contract.site_context import FILE_NAME, launch_elevation_m
@@ -167,7 +171,8 @@ def _with_known_launch(
         return launch_elevation_m(root, site.id, site.latitude, site.longitude) if root else None
 
     report: list[str] = []
-    for source, find_m in (("the launch list", _listed_m), (FILE_NAME, measured_m)):
+    listed_m = partial(_listed_m, config_file)
+    for source, find_m in (("the launch list", listed_m), (FILE_NAME, measured_m)):
         try:
             if (height_m := find_m(profile.site)) is not None:
                 found = replace(options, launch_height_m=height_m)
@@ -178,14 +183,14 @@ def _with_known_launch(
     return options, [*report, "No launch height is known; give one with --launch-height."]
 
 
-def _listed_m(site: "ProfileSite") -> float | None:
+def _listed_m(config_file: Path | None, site: "ProfileSite") -> float | None:
     """A namesake somewhere else is another launch."""
-    from sondecast.config import Config, load_config
+    from sondecast.config import load_config
     from sondecast.sites import configured_sites
     from sondecast.soaring.findings.caveats import is_near
 
-    config = load_config()
-    if config.sites == Config().sites and not Path(config.sites).exists():
+    config = load_config(config_file)
+    if not config.expects_launches:
         return None
     for launch in configured_sites(config):
         if launch.slug == site.id and is_near(

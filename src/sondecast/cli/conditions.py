@@ -2,10 +2,11 @@
 
 import logging
 from datetime import datetime
+from pathlib import Path
 
 import click
 
-from sondecast.cli._options import utc_instant
+from sondecast.cli._options import config_option, utc_instant
 
 log = logging.getLogger(__name__)
 
@@ -15,10 +16,16 @@ log = logging.getLogger(__name__)
 @click.argument("place")
 @click.option("--output", metavar="D", help="The folder or s3:// place to read.  [default: data]")
 @click.option("--band", "band_text", metavar="B", help="Give this band's reasons for every hour.")
-@click.option("--at", metavar="T", callback=utc_instant, help="Take this time as now.")
+@click.option("--now", "at", metavar="T", callback=utc_instant, help="Take this time as now.")
 @click.option("--json", "as_json", is_flag=True, help="Print every hour, with terms and ducts.")
+@config_option
 def command(
-    place: str, output: str | None, band_text: str | None, at: datetime | None, as_json: bool
+    config_file: Path | None,
+    place: str,
+    output: str | None,
+    band_text: str | None,
+    at: datetime | None,
+    as_json: bool,
 ) -> None:
     """Show which bands will open at a place, at what hour, and why.
 
@@ -41,7 +48,7 @@ def command(
     if place.startswith("--"):
         raise click.NoSuchOption(place)
     where, chosen = parse_place(place), band(band_text) if band_text else None
-    conditions = conditions_at(ScoreStore(output or load_config().output), where, at)
+    conditions = conditions_at(ScoreStore(output or load_config(config_file).output), where, at)
     if as_json and (warning := staleness(conditions)):
         log.warning(warning)
     click.echo(

@@ -24,4 +24,4 @@ def command(output: str, port: int, host: str, no_open: bool) -> None:
     config = lay_out_club(user_path(output))
     click.echo("This weather is synthetic. Nothing is fetched from beyond this machine.")
     with imitation_providers() as mirror:
-        run_with_web(settings_from(str(config), None, None, mirror), host, port, not no_open)
+        run_with_web(settings_from(config, None, None, mirror), host, port, not no_open)

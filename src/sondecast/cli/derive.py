@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import contract_option, physics_option, user_path
+from sondecast.cli._options import physics_option, user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     metavar="SLUG",
     help="The model to name in the profile.",
 )
-@contract_option
+@click.option(
+    "--contract", type=click.Choice((1, 2)), help="Version of the document.  [default: 2]"
+)
 @physics_option
 def command(source: str, model: str, contract: "Version | None", physics: "Physics") -> None:
     """Derive a profile from one site's raw hours, and print it.

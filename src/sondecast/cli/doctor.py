@@ -3,11 +3,18 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
 import click
 
 from sondecast.cli._console import Console
-from sondecast.cli._options import mirror_option, state_option, user_path, utc_instant
+from sondecast.cli._options import (
+    config_option,
+    mirror_option,
+    state_option,
+    user_path,
+    utc_instant,
+)
 from sondecast.errors import InputError, SondecastError
 
 
@@ -23,7 +30,9 @@ from sondecast.errors import InputError, SondecastError
     "--reference-time", metavar="T", callback=utc_instant, help="This run, not the newest."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every field's finding as JSON.")
+@config_option
 def command(
+    config_file: Path | None,
     models: tuple[str, ...],
     every_model: bool,
     sites: str | None,
@@ -46,7 +55,7 @@ def command(
     import msgspec
 
     from sondecast.cli._doctor_text import feed_lines
-    from sondecast.config import Config, load_config
+    from sondecast.config import load_config
     from sondecast.feeds import AnyFeed, feed_named
     from sondecast.feeds.mrms import MRMS, RadarFeed
     from sondecast.feeds.overrides import configured_feeds, configured_map_feed
@@ -58,7 +67,7 @@ def command(
 
     if models and every_model:
         raise click.UsageError("give --model or --all, not both")
-    config = load_config()
+    config = load_config(config_file)
     catalogue = configured_feeds(config)
     # Hour 0 has no rain to check.
     hours = tuple(range(1, max(1, config.propagation.last_hour) + 1))
@@ -75,7 +84,7 @@ def command(
     if not feeds:
         raise InputError("sondecast.toml lists no model; name one with --model, or use --all")
     launches, sites_path = None, user_path(sites or config.sites)
-    if sites or config.sites != Config().sites or sites_path.exists():
+    if sites or config.expects_launches:
         launches = Points.of(configured_sites(config, sites_path))
 
     reports, now, state_path = [], datetime.now(UTC), user_path(state or config.state)

@@ -5,11 +5,12 @@ import re
 import shlex
 from datetime import datetime
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
-from sondecast.cli._options import user_path, utc_instant
+from sondecast.cli._options import config_option, user_path, utc_instant
 from sondecast.clock import utc_text
 from sondecast.errors import InputError
 
@@ -45,7 +46,9 @@ def _run(
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 @click.option("--run", metavar="T", callback=_run, help="Print this run's document; or latest.")
 @click.option("--save", metavar="F", help="With --run, write the document to this file.")
+@config_option
 def command(
+    config_file: Path | None,
     model: str | None,
     site: str | None,
     output: str | None,
@@ -79,7 +82,7 @@ def command(
     from sondecast.config import load_config
     from sondecast.reader import Reader
 
-    with Reader(output or load_config().output) as reader:
+    with Reader(output or load_config(config_file).output) as reader:
         if run and model and site:
             _deliver(_extracted(reader, model, site, None if run == "latest" else run), save)
         else:

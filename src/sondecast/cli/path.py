@@ -2,11 +2,18 @@
 
 import re
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from sondecast.cli._options import mirror_option, state_option, user_path, utc_instant
+from sondecast.cli._options import (
+    config_option,
+    mirror_option,
+    state_option,
+    user_path,
+    utc_instant,
+)
 
 if TYPE_CHECKING:
     from sondecast.config import Config
@@ -42,13 +49,15 @@ if TYPE_CHECKING:
 @click.option(
     "--output", metavar="D", help="The forecast's folder or s3:// place.  [default: data]"
 )
-@click.option("--at", metavar="T", callback=utc_instant, help="Take this time as now.")
+@click.option("--now", "at", metavar="T", callback=utc_instant, help="Take this time as now.")
 @mirror_option
 @state_option
 @click.option("--svg", metavar="FILE.svg", help="Also draw the profile.")
 @click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
+@config_option
 def command(
+    config_file: Path | None,
     ends: tuple[str, ...],
     profile: str | None,
     terrain: tuple[str, ...],
@@ -100,7 +109,7 @@ def command(
     if profile is not None:
         ground, weather = read_profile(user_path(profile)), None
     else:
-        config, circle = load_config(), circle_between(places)
+        config, circle = load_config(config_file), circle_between(places)
         config = msgspec.structs.replace(config, state=state or config.state)
         ground, store = (
             _ground(circle, config, mirror, terrain),

@@ -2,11 +2,19 @@
 
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import area, mirror_option, state_option, user_path, utc_instant
+from sondecast.cli._options import (
+    area,
+    config_option,
+    mirror_option,
+    state_option,
+    user_path,
+    utc_instant,
+)
 
 if TYPE_CHECKING:
     from sondecast.radio.store import ScoreStore
@@ -39,11 +47,13 @@ def _hour_list(ctx: click.Context, param: click.Parameter, text: str | None) -> 
 )
 @click.option("--bounds", metavar="W,S,E,N", callback=area, help="Only this area, in degrees.")
 @click.option(
-    "--at", metavar="T", callback=utc_instant, help="With --radar, take this time as now."
+    "--now", "at", metavar="T", callback=utc_instant, help="With --radar, take this time as now."
 )
 @mirror_option
 @state_option
+@config_option
 def command(
+    config_file: Path | None,
     files: tuple[str, ...],
     grib: bool,
     radar: bool,
@@ -84,8 +94,8 @@ def command(
     if (radar or prune) and (reference_time or hours or bounds):
         raise click.UsageError("--radar and --prune take no --reference-time, --hours or --bounds")
     if at and not radar:
-        raise click.UsageError("--at goes with --radar; choose a run with --reference-time")
-    config = load_config()
+        raise click.UsageError("--now goes with --radar; choose a run with --reference-time")
+    config = load_config(config_file)
     if bounds:
         config = replace(config, propagation=replace(config.propagation, bounds=bounds))
     if not (config.propagation.enabled or grib or radar or prune or reference_time or hours):

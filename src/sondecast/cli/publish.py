@@ -1,11 +1,14 @@
 """``sondecast publish``."""
 
+from pathlib import Path
+
 import click
 
-from sondecast.cli._options import state_option, user_path
+from sondecast.cli._options import config_option, state_option, user_path
 from sondecast.errors import InputError
 
 
+# --data and --models are the spellings in scripts that were written for the reference's uploader.
 @click.command()
 @click.option(
     "--to",
@@ -18,12 +21,16 @@ from sondecast.errors import InputError
 @click.option(
     "--model", "models", multiple=True, metavar="SLUG", help="Only this model; may be repeated."
 )
-@click.option("--models", "no_model", is_flag=True, help="Only the files of the tree's root.")
+@click.option(
+    "--root-only", "--models", "no_model", is_flag=True, help="Only the files of the tree's root."
+)
 @click.option("--cache-live", metavar="V", help="S3's Cache-Control for what still changes.")
 @click.option("--cache-closed-months", metavar="V", help="The same for history that is complete.")
 @click.option("--dry-run", is_flag=True, help="Say what would be uploaded, and upload nothing.")
 @state_option
+@config_option
 def command(
+    config_file: Path | None,
     output: str | None,
     models: tuple[str, ...],
     no_model: bool,
@@ -50,8 +57,8 @@ def command(
     from sondecast.publish.target import FolderTarget
 
     if models and no_model:
-        raise click.UsageError("give --model or --models, not both")
-    config = load_config()
+        raise click.UsageError("give --model or --root-only, not both")
+    config = load_config(config_file)
     flags = {key: value for key, value in given.items() if value is not None}
     try:
         settings = Publish(**msgspec.structs.asdict(config.publish) | flags)

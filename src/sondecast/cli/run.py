@@ -1,5 +1,7 @@
 """``sondecast run``."""
 
+from pathlib import Path
+
 import click
 
 from sondecast.cli._options import mirror_option
@@ -12,7 +14,7 @@ from sondecast.cli._service import run_with_web, service_options, settings_from,
 @web_options
 @click.option("--no-open", is_flag=True, help="Do not open a browser.")
 def command(
-    config: str | None,
+    config_file: Path | None,
     output: str | None,
     state: str | None,
     mirror: str | None,
@@ -29,4 +31,4 @@ def command(
       sondecast run
       sondecast run --config /etc/sondecast/sondecast.toml --no-open
     """
-    run_with_web(settings_from(config, output, state, mirror), host, port, not no_open)
+    run_with_web(settings_from(config_file, output, state, mirror), host, port, not no_open)

@@ -1,8 +1,10 @@
 """``sondecast runs-index``."""
 
+from pathlib import Path
+
 import click
 
-from sondecast.cli._options import state_option, tree_and_file, user_path
+from sondecast.cli._options import config_option, state_option, tree_and_file, user_path
 from sondecast.errors import InputError
 
 
@@ -13,7 +15,8 @@ from sondecast.errors import InputError
     help="The tree, or a file whose name ends in .json.  [default: data]",
 )
 @state_option
-def command(output: str | None, state: str | None) -> None:
+@config_option
+def command(config_file: Path | None, output: str | None, state: str | None) -> None:
     """Rebuild runs.json from the manifests, those of the published dataset included.
 
     `build` and `publish` keep it current, so this is for a tree that was changed by other means.
@@ -28,7 +31,7 @@ def command(output: str | None, state: str | None) -> None:
     from sondecast.publish.places import Places
     from sondecast.publish.published import latest_stamps, run_index
 
-    config = load_config()
+    config = load_config(config_file)
     root, name = tree_and_file(output or config.output, runs.FILE_NAME)
     places = Places.of(root, user_path(state or config.state), config.publish)
     tree, dataset = places.tree, places.dataset

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from pathlib import Path
 
 import click
 
@@ -14,7 +15,7 @@ from sondecast.cli._service import service_options, settings_from, web_options
 @web_options
 @mirror_option
 def command(
-    config: str | None,
+    config_file: Path | None,
     output: str | None,
     state: str | None,
     port: int,
@@ -36,7 +37,7 @@ def command(
     from sondecast.web.server import serving
     from sondecast.wire import Client
 
-    settings = settings_from(config, output, state, mirror)
+    settings = settings_from(config_file, output, state, mirror)
     Client(mirror)  # A mistyped mirror is refused now, and not to the first visitor.
     if "://" not in settings.output and not Path(settings.output).is_dir():
         raise InputError(

@@ -1,10 +1,11 @@
 """``sondecast sites``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import pick_option, style_option, user_path
+from sondecast.cli._options import config_option, pick_option, style_option, user_path
 
 if TYPE_CHECKING:
     from sondecast.sites import Site
@@ -17,8 +18,13 @@ _KMH_IN_MPS = 3.6
 @pick_option
 @style_option
 @click.option("--json", "as_json", is_flag=True, help="Print the launches as a sites.json.")
+@config_option
 def command(
-    file: str | None, names: tuple[str, ...], styles: tuple[str, ...], as_json: bool
+    config_file: Path | None,
+    file: str | None,
+    names: tuple[str, ...],
+    styles: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Show the launches that a list holds.
 
@@ -35,7 +41,7 @@ def command(
 
     selection = Selection(names, styles)
     if file is None:
-        config = load_config()
+        config = load_config(config_file)
         sites = configured_sites(config, user_path(config.sites), selection)
     else:
         sites = read_sites(user_path(file), selection)

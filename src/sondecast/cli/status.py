@@ -1,5 +1,7 @@
 """``sondecast status``."""
 
+from pathlib import Path
+
 import click
 
 from sondecast.cli._service import service_options, settings_from
@@ -10,7 +12,7 @@ from sondecast.cli._service import service_options, settings_from
 @click.option("--check", is_flag=True, help="Exit 1 if there is an alert, for a monitor.")
 @service_options
 def command(
-    as_json: bool, check: bool, config: str | None, output: str | None, state: str | None
+    as_json: bool, check: bool, config_file: Path | None, output: str | None, state: str | None
 ) -> None:
     """Show each feed's age, the sweep hour by hour, gaps, queues, failures and transport.
 
@@ -24,7 +26,7 @@ def command(
     from sondecast.cli._status_text import status_lines
     from sondecast.jobs.status import read_status
 
-    status = read_status(settings_from(config, output, state))
+    status = read_status(settings_from(config_file, output, state))
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(status)).decode())
     else:

@@ -8,6 +8,7 @@ import click
 
 from sondecast.cli._console import Console
 from sondecast.cli._options import (
+    config_option,
     contract_option,
     mirror_option,
     state_option,
@@ -40,7 +41,9 @@ if TYPE_CHECKING:
 @contract_option
 @click.option("--check", is_flag=True, help="Print 'fresh' or 'stale'; measure nothing.")
 @click.option("--force", is_flag=True, help="Measure again the launches that have not moved.")
+@config_option
 def command(
+    config_file: Path | None,
     sites: str | None,
     output: str | None,
     mirror: str | None,
@@ -68,7 +71,7 @@ def command(
 
     if check and force:
         raise click.UsageError("--check changes nothing, so it does not go with --force")
-    config = load_config()
+    config = load_config(config_file)
     root, name = tree_and_file(output or config.output, FILE_NAME)
     places = Places.of(root, user_path(state or config.state), config.publish)
     tree, dataset, path = places.tree, places.dataset, places.tree.root / name

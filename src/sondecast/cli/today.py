@@ -3,11 +3,12 @@
 import logging
 import shutil
 from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import user_path
+from sondecast.cli._options import config_option, user_path
 from sondecast.errors import InputError, describe
 
 if TYPE_CHECKING:
@@ -68,7 +69,9 @@ def _day(ctx: click.Context, param: click.Parameter, text: str) -> date | int:
 @click.option(
     "--json", "as_json", is_flag=True, help="Every finding, with its numbers in SI units."
 )
+@config_option
 def command(
+    config_file: Path | None,
     output: str | None,
     sites: str | None,
     day: date | int,
@@ -99,7 +102,7 @@ def command(
     from sondecast.cli._today_launch import launch_lines
     from sondecast.cli._today_table import table_lines
     from sondecast.cli._today_text import Page
-    from sondecast.config import Config, load_config
+    from sondecast.config import load_config
     from sondecast.reader import Reader
     from sondecast.soaring.findings import FindingOptions
     from sondecast.soaring.outlook import Request, gather
@@ -113,12 +116,12 @@ def command(
         max_instant_gust_mps=_speed_mps("--max-instant-gust", max_instant_gust, units),
         max_wind_aloft_mps=_speed_mps("--max-wind-aloft", max_wind_aloft, units),
     )
-    config = load_config()
+    config = load_config(config_file)
     reader = click.get_current_context().with_resource(Reader(output or config.output))
     published = Published(reader, models)
     listed: list[Site] = []
     try:
-        if sites or config.sites != Config().sites or user_path(config.sites).exists():
+        if sites or config.expects_launches:
             from sondecast.sites import configured_sites
 
             listed = configured_sites(config, user_path(sites or config.sites))

@@ -1,6 +1,7 @@
 """``sondecast worker``."""
 
 from difflib import get_close_matches
+from pathlib import Path
 
 import click
 
@@ -11,7 +12,6 @@ from sondecast.cli._service import service_options, settings_from, work_until_st
 @click.command()
 @click.option(
     "--queue",
-    "--queues",
     "names",
     multiple=True,
     metavar="NAME",
@@ -21,7 +21,7 @@ from sondecast.cli._service import service_options, settings_from, work_until_st
 @mirror_option
 def command(
     names: tuple[str, ...],
-    config: str | None,
+    config_file: Path | None,
     output: str | None,
     state: str | None,
     mirror: str | None,
@@ -47,4 +47,4 @@ def command(
             raise click.UsageError(f"there is no queue {name!r}; {hint}")
         chosen.update(groups[name])
     queues = [queue for queue in QUEUES if queue in chosen or not chosen]
-    work_until_stopped(settings_from(config, output, state, mirror), queues)
+    work_until_stopped(settings_from(config_file, output, state, mirror), queues)

@@ -47,7 +47,7 @@ class Hour(Layer, frozen=True, kw_only=True):
     forecast_hour: int
     model: str
     levels: Literal["native", "pressure"]
-    rain: RainSource
+    rain_source: RainSource
     image_bounds: Bounds
     """The images' outer edges: west, south, east, north. East may pass 180."""
     recipe: str

@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -76,8 +75,7 @@ def _soaring_mib(config: Config) -> dict[str, float]:
     models, catalogue = config.soaring.models, configured_feeds(config)
     if models == ():
         return {}
-    sites_path = Path(config.sites)
-    if models is None and sites_path.name == Config().sites and not sites_path.exists():
+    if models is None and not config.expects_launches:
         log.warning("there is no launch list, so no windgrams; `sondecast init` sets them up")
         return {}
     sites = configured_sites(config)

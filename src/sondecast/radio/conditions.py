@@ -23,7 +23,7 @@ _PLACES_AT_ONCE = 150
 class Duct(Entry, frozen=True, kw_only=True):
     """Heights are above the model's ground."""
 
-    kind: Literal["surface", "elevated"]
+    kind: Literal["ground-based", "elevated"]
     base_m: float
     top_m: float
     strength_m_units: float
@@ -162,7 +162,7 @@ def _hour(sample: Sampled, bands: dict[str, BandConditions], now: datetime) -> H
         synthetic=(radar or hour).synthetic,
         ground_m=_rounded(summary.ground_m[0], 0),
         rain_mm_h=rain_mm_h,
-        rain_source="radar" if radar else "unknown" if rain_mm_h is None else hour.rain,
+        rain_source="radar" if radar else "unknown" if rain_mm_h is None else hour.rain_source,
         radar_observed_at=radar.observed_at if radar else None,
         ducts=_ducts(summary.ducts),
         bands=bands,
@@ -188,7 +188,7 @@ def _ducts(ducts: Ducts) -> list[Duct]:
     table = np.array([ducts.base_m, ducts.top_m, ducts.strength_m_units, ducts.lowest_trapped_ghz])
     return [
         Duct(
-            kind="elevated" if base_m else "surface",
+            kind="elevated" if base_m else "ground-based",
             base_m=base_m,
             top_m=top_m,
             strength_m_units=round(strength, 2),

@@ -119,7 +119,7 @@ def _made(
         score_grid(planes),
         [(variable, planes[variable.planes]) for variable in VARIABLES],
         {"valid_time": valid_at, "reference_time": run},
-        {"model": model, "levels": levels, "rain": rain},
+        {"model": model, "levels": levels, "rain_source": rain},
         synthetic=synthetic,
     )
     hour = Hour(
@@ -134,7 +134,7 @@ def _made(
         forecast_hour=step,
         model=model,
         levels=levels,
-        rain=rain,
+        rain_source=rain,
         image_bounds=extent,
         recipe=recipe,
     )

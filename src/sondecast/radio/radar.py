@@ -84,7 +84,7 @@ def lay_over(store: ScoreStore, hour: Hour, picture: RadarPicture) -> RadarOutco
         score_grid(planes),
         [(RADAR_VARIABLE, measured)],
         times | {"observed_time": observed_at},
-        {"model": hour.model, "levels": hour.levels, "rain": "radar"},
+        {"model": hour.model, "levels": hour.levels, "rain_source": "radar"},
         synthetic=synthetic,
         pictured=[band for band in BANDS if band.frequency_ghz >= ABSORBS_FROM_GHZ],
     )

@@ -135,7 +135,7 @@ class Terrain(Record, frozen=True, kw_only=True):
     ground_m: list[int]
     """At even steps along the path, both ends included."""
     distance_km: float
-    sea_share: float
+    sea_fraction: float
     antennas_m: tuple[float, float]
     """Above the ground, as assumed."""
     is_line_of_sight: bool

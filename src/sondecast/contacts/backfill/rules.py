@@ -21,7 +21,7 @@ from sondecast.contacts.backfill.records import (
     record_of,
 )
 from sondecast.contacts.backfill.terrain import link_of
-from sondecast.contacts.contact import MECHANISMS, Confidence, Contact, Finding, Mechanism, Source
+from sondecast.contacts.contact import Confidence, Contact, Finding, Mechanism, Source
 from sondecast.feeds.archives import HRRR_SINCE
 from sondecast.physics.path import Echoes, WeatherLosses, weather_losses
 from sondecast.physics.path.scatter import SCATTERS_FROM_GHZ, WEAKEST_DBZ
@@ -32,7 +32,6 @@ Kind = TypeVar("Kind", bound=Record)
 GREATEST_LOSS_DB = 250
 CLOSE_DB, CLEAR_DB = 6, 12
 
-_BY_WORDS = {name.replace("-", " "): name for name in MECHANISMS}
 _DECLARED: dict[str, tuple[str, Mechanism]] = {
     "LOS": ("line of sight", "line-of-sight"),
     "RS": ("rain scatter", "rain-scatter"),
@@ -145,9 +144,9 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Verdict:
         return _Verdict("unknown", "low", [lack, blocked])
 
     # A ray that only the hour's bending lets through is not one that the stations always have.
-    losses_db = {
-        "diffraction" if words == "line of sight" else _BY_WORDS[words]: loss_db
-        for words, loss_db in losses.by_mechanism_db.items()
+    losses_db: dict[Mechanism, float] = {
+        "diffraction" if name == "line-of-sight" else name: loss_db
+        for name, loss_db in losses.by_mechanism_db.items()
     }
     (best, least_db), (second, second_db) = [*losses_db.items()][:2]
     facts = [blocked, *_air_facts(air, losses)]

@@ -19,7 +19,7 @@ from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_db_per_km, reflectivity_from_rain_dbz
 from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
 
-Mechanism = Literal["line of sight", "diffraction", "troposcatter", "duct", "rain scatter"]
+Mechanism = Literal["line-of-sight", "diffraction", "troposcatter", "duct", "rain-scatter"]
 
 LEAST_COVERAGE = 0.8
 """The share of the columns that must be known."""
@@ -56,7 +56,7 @@ class WeatherLosses:
             direct_mechanism(self.sight, self.diffraction_db): self.direct_db,
             "troposcatter": self.troposcatter_db,
             "duct": self.duct_db,
-            "rain scatter": self.rain_scatter.loss_db if self.rain_scatter else None,
+            "rain-scatter": self.rain_scatter.loss_db if self.rain_scatter else None,
         }
         possible = [(name, loss_db) for name, loss_db in losses_db.items() if loss_db is not None]
         return dict(sorted(possible, key=lambda pair: pair[1]))
@@ -64,7 +64,7 @@ class WeatherLosses:
 
 def direct_mechanism(seen: Sight, diffraction_db: float) -> Mechanism:
     is_in_sight = seen.verdict != "blocked" and diffraction_db < LINE_OF_SIGHT_UNDER_DB
-    return "line of sight" if is_in_sight else "diffraction"
+    return "line-of-sight" if is_in_sight else "diffraction"
 
 
 def weather_losses(

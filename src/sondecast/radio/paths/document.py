@@ -115,8 +115,8 @@ class PathForecast(Entry, frozen=True, kw_only=True):
     mechanism: Mechanism
     loss_db: float
     margin_db: float
-    atmosphere: Literal["forecast", "standard"]
-    """``standard`` when no hour is present or to come."""
+    has_forecast: bool
+    """Whether any of ``hours`` is present or to come."""
     notes: list[str]
     best_hours: list[Instant]
     """Best first, and never past."""

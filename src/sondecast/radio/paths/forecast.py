@@ -82,7 +82,7 @@ def forecast_path(
         mechanism="troposcatter" if is_scattered else direct_mechanism(seen, losses.diffraction_db),
         loss_db=round(loss_db, 1),
         margin_db=round(budget.greatest_loss_db - loss_db, 1),
-        atmosphere="forecast" if ahead else "standard",
+        has_forecast=bool(ahead),
         notes=[*weather_notes(weather, hours), *ground.notes, *link_notes(link, places)],
         best_hours=[hour.valid_at for hour in ahead[:_BEST_HOURS]],
         hours=hours,

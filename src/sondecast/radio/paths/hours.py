@@ -78,7 +78,7 @@ def _hour(
         verdict=losses.sight.verdict,
         gas_db=round(losses.gas_db, 1),
         rain_db=_tenths(losses.rain_db),
-        rain_source="unknown" if losses.rain_db is None else "radar" if radar else hour.rain,
+        rain_source="unknown" if losses.rain_db is None else "radar" if radar else hour.rain_source,
         diffraction_db=round(losses.diffraction_db, 1),
         losses_db=Losses(
             direct=round(losses.direct_db, 1),

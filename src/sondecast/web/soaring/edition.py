@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
-from pathlib import Path
 
-from sondecast.config import Config
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
 from sondecast.errors import InputError, SondecastError, describe
@@ -107,7 +105,7 @@ class Edition:
 
     def _launch_list(self, backend: Backend) -> list[Site]:
         config = backend.config
-        if config.sites == Config().sites and not Path(config.sites).exists():
+        if not config.expects_launches:
             return []
         try:
             return configured_sites(config)

@@ -80,8 +80,8 @@ export function termsTable(hour) {
 function ductItem({ kind, baseM, topM, strengthMUnits, lowestTrappedMhz }) {
   const { height } = units();
   const span =
-    kind === "surface"
-      ? `Surface duct, up to ${height.text(topM)}`
+    kind === "ground-based"
+      ? `Ground-based duct, up to ${height.text(topM)}`
       : `Elevated duct, ${height.digits(baseM)}–${height.text(topM)}`;
   const lowest =
     lowestTrappedMhz < 1000

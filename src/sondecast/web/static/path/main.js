@@ -59,7 +59,7 @@ function draw() {
   const source = address("api/path.svg", { ...query, theme: theme(), units: preference("units"), width });
   if (picture.src !== source) picture.src = source;
   picture.alt = `The ground from ${path.from.name} to ${path.to.name}, seen from the side: ${path.verdict}.`;
-  const hasExpired = path.atmosphere === "forecast" && path.hours.every(isPast);
+  const hasExpired = path.hasForecast && path.hours.every(isPast);
   const notes = [...path.notes, ...(hasExpired ? ["The forecast is out of date."] : [])];
   drawnFor = circumstances();
   markSynthetic(path.synthetic);

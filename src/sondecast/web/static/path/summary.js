@@ -2,7 +2,7 @@
 
 import { h } from "../shared/dom.js";
 import { number, units } from "../shared/format.js";
-import { bestHour, capital, isNow, signed, when } from "./wording.js";
+import { bestHour, capital, isNow, signed, spoken, when } from "./wording.js";
 
 const GROUND = {
   clear: "The Fresnel zone is free",
@@ -48,7 +48,7 @@ export function standardAir(path) {
         row("Direct loss", number(direct, 1)),
         row("Troposcatter loss", number(path.troposcatterDb, 1)),
         row("Loss your stations can bear", number(path.budget.greatestLossDb, 1)),
-        row(`Margin, by ${path.mechanism}`, signed(path.marginDb), "total"),
+        row(`Margin, by ${spoken(path.mechanism)}`, signed(path.marginDb), "total"),
       ),
     ),
     h(
@@ -61,7 +61,7 @@ export function standardAir(path) {
 
 function margin(name, label, { marginDb, mechanism }) {
   const isOpen = Math.round(marginDb) >= 0;
-  const detail = `${isOpen ? "Workable" : "Too weak"}, by ${mechanism}`;
+  const detail = `${isOpen ? "Workable" : "Too weak"}, by ${spoken(mechanism)}`;
   return tile(name, label, `${signed(marginDb)}\u00a0dB`, detail, isOpen ? "open" : "shut");
 }
 

@@ -6,6 +6,7 @@ import { ABSENT, deviceTime, HOUR_MS, number } from "../shared/format.js";
 export const signed = (db) => `${Math.round(db) > 0 ? "+" : ""}${number(db)}`;
 export const loss = (db) => (db == null ? ABSENT : number(db));
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const spoken = (mechanism) => mechanism.replaceAll("-", " ");
 export const when = (instant) => `${deviceTime(instant, { weekday: "short" })} ${deviceTime(instant)}`;
 export const dated = (instant) => `${deviceTime(instant, { day: "numeric", month: "short" })} ${deviceTime(instant)}`;
 
@@ -19,5 +20,5 @@ export function bestHour(hours) {
 }
 
 export function mechanismKey(mechanism) {
-  return h("span", { class: "key", "data-mechanism": mechanism }, capital(mechanism));
+  return h("span", { class: "key", "data-mechanism": mechanism }, capital(spoken(mechanism)));
 }
