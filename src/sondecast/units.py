@@ -5,6 +5,11 @@ from typing import Literal
 
 UnitSystem = Literal["metric", "imperial"]
 
+LOWEST_LAND_M, HIGHEST_LAND_M = LAND_M = (-500, 9000)
+"""A height beyond these is a mistake, or a file's own way to say "no data"."""
+MISMATCH_M = 250
+"""A launch this far above or below the model's ground has other weather."""
+
 
 @dataclass(frozen=True)
 class Unit:

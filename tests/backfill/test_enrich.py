@@ -132,6 +132,7 @@ def test_a_failed_request_is_stored_as_failed_and_made_again(club, source, where
     ("source", "faults_by_place"),
     [
         ("hrrr", {"wrf": faults.absent}),
+        ("hrrr", {"^(?!.*amazonaws).*wrf": faults.absent, "amazonaws.*wrf": faults.status(403)}),
         ("narr", {"narr": faults.absent}),
         ("iemre", {"iemre": faults.status(422)}),
         ("radar", {"n0q": faults.absent}),

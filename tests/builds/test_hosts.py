@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from sondecast.feeds import GATE_SIZES
+from sondecast.feeds import FEEDS, gate_sizes
 from sondecast.feeds.hosts import QUOTAS, Limits
 from sondecast.standin import faults
 from sondecast.wire import Ledger
@@ -99,7 +99,7 @@ def test_a_build_keeps_to_the_gate_on_kept_alive_connections(rig, model, host, g
 
 def test_the_gates_are_the_providers_own():
     expected = {DD: 5, HPFX: 5, "noaa-gfs-bdp-pds.s3.amazonaws.com": 10}
-    assert expected.items() <= GATE_SIZES.items()
+    assert expected.items() <= gate_sizes(FEEDS.values()).items()
 
 
 def test_eccc_requests_are_counted_across_builds_and_hosts(rig):

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from sondecast.sites.quantities import parse_height_m
 from tests.chart.support import SVG, document, draw, hour
 
 
@@ -99,3 +100,8 @@ def test_no_barb_overprints_a_cumulus_or_the_ground():
     places = (each.get("transform") for each in chart.parts("wind")[0].iter(f"{SVG}path"))
     heights_m = {round(chart.height(float(re.search(r" ([\d.]+)\)", p)[1])), -2) for p in places}
     assert heights_m == {2000, 2500, 3500, 4000}
+
+
+@pytest.mark.parametrize("height", ["-500", "9000"])
+def test_any_height_that_a_launch_list_may_hold_can_be_drawn(height):
+    assert draw(document(6), launch_height_m=parse_height_m(height)).ticks()

@@ -69,6 +69,15 @@ def test_today_and_tomorrow_go_by_the_launchs_clock(run):
     assert "(today)" in run(now=datetime(2026, 7, 14, 22, 30, tzinfo=UTC)).stdout
     evening = datetime(2026, 7, 14, 21, 30, tzinfo=UTC)
     assert "(tomorrow)" in run("--day", "tomorrow", now=evening).stdout
+    assert "(tomorrow)" in run("--day", "Wednesday", now=evening).stdout
+
+
+def test_settings_in_another_folder_name_the_tree_and_need_no_launch_list(run):
+    publish(Path("club/data"), day(GOOD))
+    Path("club/club.toml").write_text("")
+    result = run("--config", "club/club.toml")
+    assert "(today)" in result.stdout
+    assert result.stderr == ""
 
 
 def test_days_beyond_the_horizon_are_named(run):

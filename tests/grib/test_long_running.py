@@ -69,7 +69,7 @@ def test_memory_and_open_files_stay_flat_over_thousands_of_messages(tmp_path):
 
     def work(rounds):
         for n in rounds:
-            for field in grib.read_file(sound):
+            for field in grib.read_file(str(sound)):
                 field.sample([49.9], [10 + n * 1e-4])
             with suppress(grib.GribError):
                 grib.read_file(broken)

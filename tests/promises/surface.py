@@ -14,8 +14,11 @@ import click
 import msgspec
 
 from sondecast.cli import sondecast
+from sondecast.cli._windgram import _parser
 from sondecast.config import Config
-from sondecast.web.app import create_app
+from sondecast.grib.grid import Grid, Placement
+from sondecast.grib.product import Product
+from sondecast.web.app import SECTIONS, create_app, pages_of
 from sondecast.web.backend import Backend
 
 PROMISED = Path(__file__).with_name("surface.txt")
@@ -28,14 +31,32 @@ PYTHON = {
 }
 
 
+# Of what a ``Field`` gives, only what the manual shows.
+GRIB_MEMBERS = {
+    Product: "code level reference_time start valid_at statistic member",
+    Grid: "locate winds_follow_grid",
+    Placement: "indexes latitudes longitudes distances_km bearings_rad",
+}
+INTERNAL = (
+    *(f"sondecast.grib.Field.{it}" for it in ("checksum", "constant", "local_use", "packing_name")),
+    "sondecast.reader.Reader(keyword: source)",
+)
+
+
 def surface():
-    return {*_python(), *_flags(sondecast, "sondecast"), *_keys(Config, "toml "), *_routes()}
+    commands = *_flags(sondecast, "sondecast"), *_windgram_flags(_parser(), "windgram")
+    python = (line for line in _python() if not line.removeprefix("python ").startswith(INTERNAL))
+    pages = (f"page /{page.path}" for page in pages_of(SECTIONS))
+    return {*python, *commands, *_keys(Config, "toml "), *_routes(), *pages}
 
 
 def _python():
     for module, names in PYTHON.items():
         for name in names.split():
             yield from _described(f"python {module}.{name}", getattr(import_module(module), name))
+    for kind, names in GRIB_MEMBERS.items():
+        members = {*dir(kind), *inspect.get_annotations(kind)}.intersection(names.split())
+        yield from (f"python sondecast.grib {kind.__name__}.{name}" for name in members)
     # The documents that the reader gives, and the types that they hold.
     reader = import_module("sondecast.reader").Reader
     waiting = [
@@ -89,6 +110,15 @@ def _flags(command, label):
             yield from _flags(command.get_command(None, name), f"{label} {name}")
 
 
+def _windgram_flags(parser, label):
+    yield label
+    for action in parser._actions:
+        yield from (f"{label} {flag}" for flag in action.option_strings)
+        if isinstance(action.choices, dict):
+            for name, command in action.choices.items():
+                yield from _windgram_flags(command, f"{label} {name}")
+
+
 def _keys(table, prefix):
     for field in msgspec.structs.fields(table):
         yield prefix + field.name
@@ -99,11 +129,25 @@ def _keys(table, prefix):
 
 def _routes():
     with tempfile.TemporaryDirectory() as folder:
-        paths = create_app(Backend(Config(), folder)).openapi()["paths"]
-    for path, methods in paths.items():
+        described = create_app(Backend(Config(), folder)).openapi()
+    for path, methods in described["paths"].items():
         yield f"route {path}"
         for parameter in methods.get("get", {}).get("parameters", ()):
             yield f"route {path} {parameter['name']}"
+        content = methods["get"]["responses"]["200"].get("content", {})
+        answer = content.get("application/json", {}).get("schema", {})
+        yield from _json_keys(answer, described["components"]["schemas"], f"route {path} gives ")
+
+
+def _json_keys(schema, known, prefix):
+    if "$ref" in schema:
+        schema = known[schema["$ref"].rpartition("/")[2]]
+    for key, inner in schema.get("properties", {}).items():
+        yield prefix + key
+        yield from _json_keys(inner, known, f"{prefix}{key}.")
+    for inner in (*schema.get("anyOf", ()), *map(schema.get, ("items", "additionalProperties"))):
+        if isinstance(inner, dict):
+            yield from _json_keys(inner, known, prefix)
 
 
 if __name__ == "__main__":

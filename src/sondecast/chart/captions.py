@@ -10,9 +10,8 @@ from sondecast.contract.profile import Profile, Run
 from sondecast.day.forecast import Forecast, is_synthetic
 from sondecast.feeds import FEEDS
 from sondecast.text import printable
-from sondecast.units import Units
+from sondecast.units import MISMATCH_M, Units
 
-_LARGE_GAP_M = 250
 _LONGEST_NAME = 200
 # Its licence asks for the name in full.
 _FULL_NAMES = {"ECCC": "Environment and Climate Change Canada"}
@@ -89,7 +88,7 @@ def warnings(forecast: Forecast, units: Units) -> list[str]:
     found = []
     if forecast.launch_m is not None:
         gap_m = forecast.launch_m - forecast.ground_m
-        if abs(gap_m) >= _LARGE_GAP_M:
+        if abs(gap_m) >= MISMATCH_M:
             side = "above" if gap_m > 0 else "below"
             advice = (
                 "Use the “At launch” wind."

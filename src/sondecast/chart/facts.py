@@ -6,13 +6,12 @@ from typing import Literal
 import numpy as np
 
 from sondecast.chart import strength
-from sondecast.day.forecast import Forecast
+from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG, Forecast
 from sondecast.units import Unit, Units
 
-CAPE_CLASSES_JKG = (300, 800, 1500)
+CAPE_CLASSES_JKG = (300, STORM_CAPE_JKG, 1500)
 CAPPING_CIN_JKG = -50
 TRACE_MM_HR = 0.05
-_RAIN_MM_HR = 0.2
 _CAPE = Unit("J/kg", 1, decimals=-1)
 _NO_DATA = "no data"
 _STRENGTHS = ("", "strong", "very strong")
@@ -94,8 +93,8 @@ def _rain(forecast: Forecast, units: Units) -> Fact:
     peak_mm_hr = float(np.nanmax(rates_mm_hr))
     if peak_mm_hr < TRACE_MM_HR:
         return replace(fact, value="none", detail="in the median" if forecast.members else "")
-    wet = peak_mm_hr >= _RAIN_MM_HR
-    first = forecast.clock[int(np.argmax(rates_mm_hr >= (_RAIN_MM_HR if wet else TRACE_MM_HR)))]
+    wet = peak_mm_hr >= RAIN_MM_HR
+    first = forecast.clock[int(np.argmax(rates_mm_hr >= (RAIN_MM_HR if wet else TRACE_MM_HR)))]
     # "By", since a rate may be the mean of the hours before its step.
     fact = replace(fact, value="a trace", detail=f"starts by {first:%H:%M}")
     return replace(fact, value=units.rain.text(peak_mm_hr), alert="rain") if wet else fact
@@ -115,5 +114,5 @@ def _storm_fuel(forecast: Forecast) -> Fact:
     return replace(
         fact,
         detail=f"{at}, capped" if capped else f"at {at}",
-        alert="storm fuel" if cape_jkg[step] >= CAPE_CLASSES_JKG[1] else "",
+        alert="storm fuel" if cape_jkg[step] >= STORM_CAPE_JKG else "",
     )

@@ -6,12 +6,10 @@ from typing import Literal, get_args
 
 from sondecast.day.forecast import check_sink
 from sondecast.errors import InputError
-from sondecast.units import UnitSystem
+from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M, UnitSystem
 
 ThemeName = Literal["light", "dark"]
 
-# From the Dead Sea shore to Everest.
-_LOWEST_LAUNCH_M, _HIGHEST_LAUNCH_M = -450, 8850
 _NARROWEST_PX, _WIDEST_PX = 360, 2000
 
 
@@ -38,10 +36,10 @@ class ChartOptions:
 
     def __post_init__(self) -> None:
         launch_m = self.launch_height_m
-        if launch_m is not None and not _LOWEST_LAUNCH_M <= launch_m <= _HIGHEST_LAUNCH_M:
+        if launch_m is not None and not LOWEST_LAND_M <= launch_m <= HIGHEST_LAND_M:
             raise InputError(
                 f"a launch height of {launch_m:g} m is not on Earth; give metres above sea level "
-                f"(not feet), from {_LOWEST_LAUNCH_M} to {_HIGHEST_LAUNCH_M}"
+                f"(not feet), from {LOWEST_LAND_M} to {HIGHEST_LAND_M}"
             )
         check_sink(self.sink_mps)
         if not _NARROWEST_PX <= self.width_px <= _WIDEST_PX:

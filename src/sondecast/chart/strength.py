@@ -4,14 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.day.forecast import Forecast, number
+from sondecast.day.forecast import ANEMOMETER_M, CLIMB_PADDING_M, Forecast
 from sondecast.units import Units
 
 STRONG, VERY_STRONG = 1, 2
 # Whole in each unit, so that a number's colour never contradicts the legend.
 _BOUNDS = {"km/h": (30, 50), "mph": (19, 31)}
-_ANEMOMETER_M = 10
-_ABOVE_THE_CLIMB_M = 200
 
 
 def bounds(units: Units) -> tuple[int, int]:
@@ -30,29 +28,21 @@ def grade(speed_mps: float, units: Units) -> int:
 
 def speeds_at_mps(forecast: Forecast, height_m: float) -> Floats:
     """At each step, between the levels on either side. NaN above the highest."""
-    columns = (_column(forecast, step) for step in range(len(forecast.hours)))
+    columns = (forecast.wind_column(step)[:2] for step in range(len(forecast.hours)))
     return np.array([np.interp(height_m, *column, right=np.nan) for column in columns])
 
 
 def strongest_in_reach(forecast: Forecast) -> tuple[Floats, Floats]:
     """Each step's speed and height, from the ground to a little over the lift or the launch."""
-    lowest_m = forecast.ground_m + _ANEMOMETER_M
+    lowest_m = forecast.ground_m + ANEMOMETER_M
     launch_m = lowest_m if forecast.launch_m is None else max(lowest_m, forecast.launch_m)
     found = []
     for step, top_m in enumerate(np.fmax(forecast.lift.p50_m, launch_m)):
-        heights_m, speeds_mps = _column(forecast, step)
+        heights_m, speeds_mps, _ = forecast.wind_column(step)
         # The top counts too, since a shallow climb may hold no level.
-        met_m = np.append(heights_m[heights_m <= top_m + _ABOVE_THE_CLIMB_M], top_m)
+        met_m = np.append(heights_m[heights_m <= top_m + CLIMB_PADDING_M], top_m)
         met_mps = np.interp(met_m, heights_m, speeds_mps)
         best = np.nan_to_num(met_mps, nan=-1).argmax()
         found.append((met_mps[best], met_m[best]))
     strongest_mps, at_m = np.array(found).T
     return strongest_mps, at_m
-
-
-def _column(forecast: Forecast, step: int) -> tuple[Floats, Floats]:
-    """Heights and speeds, starting with the surface wind."""
-    levels, lowest_m = forecast.soundings[step], forecast.ground_m + _ANEMOMETER_M
-    kept = (levels.height_m > lowest_m) & np.isfinite(levels.wind_mps)
-    surface_mps = number(forecast.hours[step].surface.wind_speed_mps)
-    return np.append(lowest_m, levels.height_m[kept]), np.append(surface_mps, levels.wind_mps[kept])

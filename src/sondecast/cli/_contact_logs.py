@@ -144,7 +144,7 @@ def remove(names: tuple[Path, ...], **where: Any) -> None:
     """
     from sondecast.contacts.importing import log_names, remove_log
     from sondecast.contacts.twins import link_twins
-    from sondecast.sites.text import quoted, some_of
+    from sondecast.text import quoted, some_of
 
     wanted = dict.fromkeys(printable(path.name) for path in names)
     with _database(**where) as database:

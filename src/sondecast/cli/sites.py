@@ -67,10 +67,10 @@ def _table(sites: list["Site"]) -> list[str]:
 
 
 def _row(site: "Site") -> dict[str, str]:
-    from sondecast.sites.text import tidy
+    from sondecast.text import printable
 
     return {
-        "Name": tidy(site.name),
+        "Name": printable(site.name),
         "Slug": site.slug,
         "Latitude": f"{site.latitude:9.5f}",
         "Longitude": f"{site.longitude:10.5f}",

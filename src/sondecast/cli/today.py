@@ -2,13 +2,14 @@
 
 import logging
 import shutil
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from sondecast.cli._options import config_option, user_path
+from sondecast.day.names import parse_day
 from sondecast.errors import InputError, describe
 
 if TYPE_CHECKING:
@@ -17,22 +18,17 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 _MOST_DAYS = 17
 _NARROWEST, _WIDEST = 40, 100
 
 
-def _day(ctx: click.Context, param: click.Parameter, text: str) -> date | int:
-    """A date, or a number of days after each launch's own today."""
-    if text.lower() in _DAYS_AHEAD:
-        return _DAYS_AHEAD[text.lower()]
+def _day(ctx: click.Context, param: click.Parameter, text: str) -> str:
+    """Only checked here, as each launch has a today of its own."""
     try:
-        day = date.fromisoformat(text)
-        if date.min.year < day.year < date.max.year:
-            return day
-    except ValueError:
-        pass
-    raise click.BadParameter(f"{text!r} is not today, tomorrow or a date like 2026-08-12")
+        parse_day(text, _now().date())
+    except InputError as error:
+        raise click.BadParameter(f"{text!r} is not a day; {error}") from error
+    return text
 
 
 @click.command()
@@ -43,7 +39,7 @@ def _day(ctx: click.Context, param: click.Parameter, text: str) -> date | int:
     default="today",
     callback=_day,
     metavar="DAY",
-    help="today, tomorrow or YYYY-MM-DD, on each launch's clock.",
+    help="today, tomorrow, a weekday or YYYY-MM-DD, on each launch's clock.",
 )
 @click.option(
     "--days", type=click.IntRange(1, _MOST_DAYS), default=1, metavar="N", help="How many days."
@@ -74,7 +70,7 @@ def command(
     config_file: Path | None,
     output: str | None,
     sites: str | None,
-    day: date | int,
+    day: str,
     days: int,
     slugs: tuple[str, ...],
     models: tuple[str, ...],
@@ -106,7 +102,7 @@ def command(
     from sondecast.reader import Reader
     from sondecast.soaring.findings import FindingOptions
     from sondecast.soaring.outlook import Request, gather
-    from sondecast.soaring.published import Published
+    from sondecast.soaring.published import TreeForecasts, unread_launch_list
 
     options = FindingOptions(
         units=units,
@@ -118,7 +114,7 @@ def command(
     )
     config = load_config(config_file)
     reader = click.get_current_context().with_resource(Reader(output or config.output))
-    published = Published(reader, models)
+    published = TreeForecasts(reader, models)
     listed: list[Site] = []
     try:
         if sites or config.expects_launches:
@@ -128,7 +124,7 @@ def command(
     except (InputError, OSError) as error:
         if sites:
             raise
-        published.problems.append(f"the launch list's limits are not applied: {describe(error)}")
+        published.problems.append(unread_launch_list(describe(error)))
 
     try:
         outlook = gather(published, listed, Request(day, days, slugs, options, _now()))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sondecast.errors import InputError
 from sondecast.physics import radio
-from sondecast.sites.text import quoted
+from sondecast.text import quoted
 
 
 class LoggedBand(NamedTuple):

@@ -1,5 +1,6 @@
 """``propagation/manifest.json``: the hours of the map. Paths are relative to its folder."""
 
+import math
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -56,6 +57,10 @@ class Hour(Layer, frozen=True, kw_only=True):
 
     def is_current(self, now: datetime) -> bool:
         return self.valid_at <= now < self.valid_at + timedelta(hours=1)
+
+    def hours_from(self, now: datetime) -> int:
+        """0 only for the hour that holds the clock."""
+        return math.ceil((self.valid_at - now) / timedelta(hours=1))
 
     def radar_at(self, now: datetime) -> Radar | None:
         """The radar layer, if it is fresh and this is the current hour."""

@@ -19,6 +19,12 @@ from sondecast.physics.thermals import DEFAULT_SINK_MPS, usable_lift_top_m
 Flags = NDArray[np.bool_]
 Percentile = Literal["p10", "p25", "p50", "p75", "p90"]
 
+# The chart and the findings are shown together, so they go by the same thresholds.
+RAIN_MM_HR = 0.2
+STORM_CAPE_JKG = 800
+CLIMB_PADDING_M = 200
+ANEMOMETER_M = 10
+
 _BEYOND_ANY_WEATHER = 1e5
 _FASTEST_SINK_MPS = 10
 _CLOUD_CAPPED_WITHIN_M = 50
@@ -137,6 +143,17 @@ class Forecast:
             lift = Heights(top_m, top_m, top_m)
         # Each member's lift stops at its cloud base, but their medians need not agree so.
         self.lift = lift.under(self.cloud_base)
+
+    def wind_column(self, step: int) -> tuple[Floats, Floats, Floats]:
+        """Heights, speeds and directions, starting with the surface wind."""
+        surface, levels = self.hours[step].surface, self.soundings[step]
+        lowest_m = self.ground_m + ANEMOMETER_M
+        kept = (levels.height_m > lowest_m) & np.isfinite(levels.wind_mps)
+        return (
+            np.concatenate(([lowest_m], levels.height_m[kept])),
+            np.concatenate(([number(surface.wind_speed_mps)], levels.wind_mps[kept])),
+            np.concatenate(([surface.wind_direction_deg], levels.wind_from_deg[kept])),
+        )
 
     def series(self, pick: Callable[[Hour], Value | None]) -> Floats:
         return np.array([number(pick(hour)) for hour in self.hours], dtype=float)

@@ -36,9 +36,6 @@ def gate_sizes(feeds: Iterable[AnyFeed]) -> dict[str, int]:
     }
 
 
-GATE_SIZES = gate_sizes(FEEDS.values())
-
-
 def feed_named(slug: str, feeds: Mapping[str, AnyFeed] = FEEDS) -> AnyFeed:
     if feed := feeds.get(slug.lower()):
         return feed

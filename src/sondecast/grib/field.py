@@ -1,6 +1,7 @@
 """One field of a GRIB message: headers read at once, values only on demand."""
 
 import mmap
+import os
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -41,8 +42,9 @@ def read(data: Bytes) -> "list[Field]":
     return fields
 
 
-def read_file(path: Path) -> "list[Field]":
+def read_file(path: str | os.PathLike[str]) -> "list[Field]":
     """The same for a file, which is mapped, not loaded: it may be larger than memory."""
+    path = Path(path)
     with path.open("rb") as file:
         if not (path.is_file() and (size := path.stat().st_size)):
             return read(_piped(file))

@@ -18,7 +18,7 @@ from sondecast.harvest.readings import TERRAIN, Reading, Readings, Want, Warning
 from sondecast.harvest.sources import Fetching, Source
 from sondecast.harvest.verify import Verifier
 from sondecast.physics.radio import Air
-from sondecast.wire import AbsentError, CutShortError, FetchError, Session
+from sondecast.wire import CutShortError, FetchError, Session
 from sondecast.wire.errors import StoppedError
 
 log = logging.getLogger(__name__)
@@ -136,6 +136,4 @@ def _rain_offers(feed: Feed, hour: int, source: Source, earlier: Source) -> Iter
 
 
 def _is_absence(error: FetchError) -> bool:
-    """Some stores answer 403 for a missing file, which another host's 404 bears out."""
-    is_hidden = error.status == 403 and error.is_absent_elsewhere
-    return is_hidden or isinstance(error, AbsentError | CutShortError)
+    return error.is_absence or isinstance(error, CutShortError)

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from sondecast.feeds.declaration import Feed
 from sondecast.wire import BudgetError, FetchError, RefusedError, Session
 
+OVERDUE_MODEL_RUNS, OVERDUE_MAP_RUNS = 2, 3
+"""How many may be overdue before an operator is warned."""
 _HOUR = timedelta(hours=1)
 
 

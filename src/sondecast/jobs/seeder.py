@@ -21,7 +21,6 @@ from sondecast.wire import FetchError, Patience, RefusedError, Session
 
 log = logging.getLogger(__name__)
 
-OVERDUE_RUNS_TO_WARN = 3
 _HOUR = timedelta(hours=1)
 _BETWEEN_LONG_RUNS = 6 * _HOUR
 _PATIENCE = Patience(read_s=10, session_s=120, attempts=2, costly_attempts=1)
@@ -50,7 +49,7 @@ def seed(board: Board, settings: Settings, is_impatient: bool) -> Result:
         return Result("failed", describe(outage), cause_of(outage))
     if not chains:
         return Result("failed", f"{feed.slug} has no run of today or yesterday", NEVER_PUBLISHED)
-    is_overdue = runs.overdue_runs(feed, max(chains), now) >= OVERDUE_RUNS_TO_WARN
+    is_overdue = runs.overdue_runs(feed, max(chains), now) >= runs.OVERDUE_MAP_RUNS
     if is_overdue and (is_impatient or now.minute % 15 == 0):
         newest = utc_text(max(chains))
         log.warning("%s: no run after %s has been found; see `sondecast status`", feed.slug, newest)

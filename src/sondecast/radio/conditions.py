@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from sondecast.contract.profile import Instant
 from sondecast.contract.propagation import Entry, Hour, RainSource
 from sondecast.errors import InputError
 from sondecast.physics.radio import BANDS, Band, Ducts, Summary, reasons, terms, tier
+from sondecast.physics.radio.summary import side_by_side
 from sondecast.radio.reading import Sampled, sample_hours
 from sondecast.radio.store import ScoreStore
 from sondecast.sites.locators import Place
@@ -83,8 +84,7 @@ def conditions_at(store: ScoreStore, place: Place, now: datetime | None = None) 
             f"forecast's area, which lies within latitudes {south:.1f} to {north:.1f} and "
             f"longitudes {west:.1f} to {east:.1f}"
         )
-    # The terms cost much the same for one column as for twenty, so every hour's are found at once.
-    summary = _joined([sample.summary for sample in samples])
+    summary = side_by_side([sample.summary for sample in samples])
     by_band = {band.name: _band_hours(band, samples, summary) for band in BANDS}
     hours = [
         _hour(sample, {name: its_hours[at] for name, its_hours in by_band.items()}, now)
@@ -139,14 +139,6 @@ def _only(sampled: Sampled, at: int) -> Sampled:
     )
 
 
-def _joined(parts: list[Any]) -> Any:
-    """Summaries as one, or what they are made of."""
-    if isinstance(parts[0], np.ndarray):
-        return np.concatenate(parts, axis=-1)
-    members = {name: _joined([getattr(part, name) for part in parts]) for name in vars(parts[0])}
-    return type(parts[0])(**members)
-
-
 def _hour(sample: Sampled, bands: dict[str, BandConditions], now: datetime) -> HourConditions:
     hour, summary = sample.hour, sample.summary
     radar = sample.radar if sample.has_radar_rain[0] else None
@@ -156,7 +148,7 @@ def _hour(sample: Sampled, bands: dict[str, BandConditions], now: datetime) -> H
         reference_time=hour.reference_time,
         forecast_hour=hour.forecast_hour,
         is_now=hour.is_current(now),
-        hours_from_now=math.ceil((hour.valid_at - now) / timedelta(hours=1)),
+        hours_from_now=hour.hours_from(now),
         model=hour.model,
         levels=hour.levels,
         synthetic=(radar or hour).synthetic,

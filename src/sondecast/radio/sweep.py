@@ -21,8 +21,6 @@ from sondecast.wire import Client, Meter, UnreachableError
 
 log = logging.getLogger(__name__)
 
-_OVERDUE_RUNS_TO_WARN = 3
-
 
 @dataclass(frozen=True)
 class Swept:
@@ -38,7 +36,7 @@ def newest_run(feed: Feed, client: Client, hour: int, now: datetime) -> datetime
     feed = replace(feed, run_hours=reaching)
     with client.session(feed.bases) as session:
         run = runs.newest_complete_run(feed, hour, session, now)
-    if run and runs.overdue_runs(feed, run, now) >= _OVERDUE_RUNS_TO_WARN:
+    if run and runs.overdue_runs(feed, run, now) >= runs.OVERDUE_MAP_RUNS:
         log.warning("%s: nothing newer than the run of %s was found", feed.slug, utc_text(run))
     return run
 

@@ -31,7 +31,7 @@ class Reader:
 
     Nothing is cached, and threads may share it. What cannot be had raises ``AbsentError``,
     ``InvalidError`` or ``UnreachableError``. ``retry_pause_s`` is the wait before a torn pair
-    is read again. With a ``source`` of the bytes, ``location`` is only a name.
+    is read again. ``source`` is internal: with it, ``location`` is only a name.
     """
 
     def __init__(

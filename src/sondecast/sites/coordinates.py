@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sondecast.errors import InputError
-from sondecast.sites.text import fold, quoted
+from sondecast.text import fold, quoted
 
 
 @dataclass(frozen=True)

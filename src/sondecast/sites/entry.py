@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sondecast.sites.headings import Heading, read_headings
-from sondecast.sites.text import fold, is_blank, tidy
+from sondecast.text import fold, is_blank, printable
 
 _NUMBERED_CODE = re.compile(r"[A-Z]{0,3}[-_]?\d{1,6}[A-Z]?")
 _LONGEST_DESCRIPTION_AS_NAME = 60
@@ -26,7 +26,7 @@ class Entry:
         self.where = where
         self.cells: dict[str, Cell] = {}
         for heading, value in values:
-            text = tidy(value)
+            text = printable(value)
             if text and (heading.role in _TAKEN_AS_WRITTEN or not is_blank(text)):
                 self.cells.setdefault(heading.role, Cell(text, heading))
 

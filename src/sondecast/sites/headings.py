@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sondecast.errors import InputError
 from sondecast.sites.quantities import METRES_IN, MPS_IN
-from sondecast.sites.text import fold, quoted, tidy
+from sondecast.text import fold, printable, quoted
 
 # Folded, without spaces or filler. Where a file has two for one role, those before a | win.
 _SPELLINGS = {
@@ -73,7 +73,7 @@ class Heading:
 def read_heading(text: str) -> Heading | None:
     if len(text) > _LONGEST_HEADING:
         return None
-    text = tidy(text)
+    text = printable(text)
     plain = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
     plain = re.sub(r"\b(km|m)[/ _]?(h|s)\b", r"\1\2", plain.replace("_", " "))
     plain = re.sub(r"maxim\w+", "max", plain.replace("take-off", "takeoff"))

@@ -14,7 +14,7 @@ from sondecast.sites.quantities import checked_height_m, parse_height_m, parse_s
 from sondecast.sites.sectors import Sector, parse_wind_sectors
 from sondecast.sites.site import Site
 from sondecast.sites.slugs import checked_slug, placed_slug, slug_of
-from sondecast.sites.text import fold, quoted
+from sondecast.text import fold, quoted
 
 _BARE_NUMBER = re.compile(r"[-+]?\d(?:[\d.,'’ ]*\d)?")
 _FREE_TEXT = ("description", "style")

@@ -7,7 +7,7 @@ import maidenhead
 
 from sondecast.errors import InputError
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, parse_degrees, split_position
-from sondecast.sites.text import quoted
+from sondecast.text import quoted
 
 LOCATOR = re.compile(r"[A-R]{2}[0-9]{2}(?:[A-X]{2}(?:[0-9]{2}(?:[A-X]{2})?)?)?")
 _WHOLE_DEGREES = re.compile(r"([-+−]?[0-9]{1,3}) *[, ] *([-+−]?[0-9]{1,3})")

@@ -7,7 +7,7 @@ from xml.parsers import expat
 from sondecast.errors import InputError
 from sondecast.sites.entry import Entry, Listing, Point, point_entry
 from sondecast.sites.limits import MOST_WAYPOINTS, MOST_XML_ELEMENTS, MOST_XML_LEVELS, refuse_past
-from sondecast.sites.text import quoted
+from sondecast.text import quoted
 
 _ROOTS = ("gpx", "kml", "document", "folder", "placemark")
 _KEPT = ("wpt", "placemark", "networklink")

@@ -3,7 +3,8 @@
 import re
 
 from sondecast.errors import InputError
-from sondecast.sites.text import fold, quoted, tidy
+from sondecast.text import fold, printable, quoted
+from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M
 
 
 def _spellings(sizes: dict[str, float]) -> dict[str, float]:
@@ -24,7 +25,6 @@ MPS_IN = _spellings(
         "ms mps": 1.0,
     }
 )
-_LOWEST_M, _HIGHEST_M = -500, 9000
 _FASTEST_MPS = 50
 _QUANTITY = re.compile(r"([-+]?\d(?:[\d.,' ]*\d)?) ?(\D*)")
 
@@ -38,9 +38,9 @@ def parse_height_m(text: str, unit: str = "", decimal_mark: str = ".") -> float:
     # 1.200 has two readings, unless the larger is off the earth or the file's decimals differ.
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", number):
         whole = re.sub(r"\D", "", number)
-        if decimal_mark not in number and int(whole) * size_m <= _HIGHEST_M:
+        if decimal_mark not in number and int(whole) * size_m <= HIGHEST_LAND_M:
             number = whole
-        elif int(whole) * size_m <= _HIGHEST_M:
+        elif int(whole) * size_m <= HIGHEST_LAND_M:
             raise InputError(
                 f"the height {quoted(text)} could be {whole} or about {whole[:-3]}; "
                 "write it as a whole number"
@@ -49,9 +49,10 @@ def parse_height_m(text: str, unit: str = "", decimal_mark: str = ".") -> float:
 
 
 def checked_height_m(height_m: float, text: str) -> float:
-    if not _LOWEST_M <= height_m <= _HIGHEST_M:
+    if not LOWEST_LAND_M <= height_m <= HIGHEST_LAND_M:
         raise InputError(
-            f"the height {quoted(text)} is not within {_LOWEST_M} to {_HIGHEST_M} m; is it in feet?"
+            f"the height {quoted(text)} is not within {LOWEST_LAND_M} to {HIGHEST_LAND_M} m; "
+            "is it in feet?"
         )
     return round(height_m, 2)
 
@@ -74,7 +75,7 @@ def parse_speed_mps(text: str, unit: str = "") -> float:
 
 
 def _split(text: str, wanted: str) -> tuple[str, str]:
-    match = _QUANTITY.fullmatch(fold(tidy(text)).replace("’", "'").replace("′", "'"))
+    match = _QUANTITY.fullmatch(fold(printable(text)).replace("’", "'").replace("′", "'"))
     if not match:
         raise InputError(f"{quoted(text)} is not {wanted}")
     return re.sub(r"[ '](?=\d{3}\b)", "", match[1]), re.sub(r"[ ./]", "", match[2])

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from sondecast.errors import InputError
-from sondecast.sites.text import fold, is_blank, quoted, tidy
+from sondecast.text import fold, is_blank, printable, quoted
 
 Sector = tuple[float, float]
 
@@ -21,7 +21,7 @@ def parse_wind_sectors(text: str, o_means: str = "") -> tuple[Sector, ...]:
 
     ``o_means`` is ``e`` or ``w`` where the language, and so the letter O, is known.
     """
-    plain = fold(tidy(text).replace("º", "°"))
+    plain = fold(printable(text).replace("º", "°"))
     if is_blank(plain):
         return ()
     if re.search(r"\d,\d\b", plain):

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from sondecast.errors import InputError
 from sondecast.sites.entry import Entry
-from sondecast.sites.text import fold, quoted, some_of
+from sondecast.text import fold, quoted, some_of
 
 # SeeYou's numbers. The first word is the one shown.
 _STYLE_WORDS = {

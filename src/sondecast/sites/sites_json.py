@@ -11,7 +11,7 @@ from sondecast.sites.coordinates import LATITUDE, LONGITUDE, Axis, checked_degre
 from sondecast.sites.limits import MOST_WAYPOINTS, refuse_past
 from sondecast.sites.site import Site
 from sondecast.sites.slugs import checked_slug
-from sondecast.sites.text import quoted
+from sondecast.text import quoted
 
 EXAMPLE = (
     '{"schemaVersion": 2, "sites": [{"slug": "kasprowy", "name": "Kasprowy", '

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from sondecast.errors import InputError
-from sondecast.sites.text import fold, quoted
+from sondecast.text import fold, quoted
 
 _SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _LONGEST_SLUG = 100

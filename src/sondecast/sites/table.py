@@ -12,7 +12,7 @@ from sondecast.sites.entry import Entry, Listing
 from sondecast.sites.headings import Heading, read_heading, read_headings, refuse_twins
 from sondecast.sites.limits import MOST_LINES, MOST_WAYPOINTS, refuse_past
 from sondecast.sites.quantities import METRES_IN, MPS_IN
-from sondecast.sites.text import fold, quoted, some_of
+from sondecast.text import fold, quoted, some_of
 
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 100

@@ -196,7 +196,9 @@ class Build:
                 if self.keeps_history:
                     change.archive(archives[point], [document.rstrip()])
                 change.put(site_name(model, site.slug), document)
-            manifest = manifest_of(model, self.sites, forecast, stamp, traffic, candidate.digest)
+            manifest = manifest_of(
+                model, self.sites, forecast, stamp, traffic, candidate.settings_digest
+            )
             change.put(manifest_name(model), manifest.encode())
         self.tree.index_runs(self.dataset)
         return manifest

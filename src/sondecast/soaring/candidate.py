@@ -22,7 +22,7 @@ class Candidate:
     """Real weather replaces a rehearsal of the same run."""
 
     @property
-    def digest(self) -> str | None:
+    def settings_digest(self) -> str | None:
         return None if self.steps is None else settings_digest(self.sites, self.product.settings)
 
     def is_in(self, tree: Published, manifest: Manifest, *, trusts_digest: bool) -> bool:
@@ -35,7 +35,7 @@ class Candidate:
         if manifest.forecast_hours < self.steps or (self.is_real and tree.is_synthetic(manifest)):
             return False
         if trusts_digest and manifest.settings_digest:
-            return manifest.settings_digest == self.digest
+            return manifest.settings_digest == self.settings_digest
         omitted = {(s.slug, s.latitude, s.longitude) for s in manifest.omitted_sites}
         expected = [s for s in self.sites if (s.slug, s.latitude, s.longitude) not in omitted]
         if {site.slug for site in expected} != {site.slug for site in manifest.sites}:

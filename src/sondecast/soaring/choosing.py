@@ -12,8 +12,6 @@ from sondecast.wire import Client, Session
 
 log = logging.getLogger(__name__)
 
-_OVERDUE_RUNS_TO_WARN = 2
-
 
 def choose_run(
     feed: Feed, pinned: datetime | None, last_hour: int, client: Client
@@ -35,7 +33,7 @@ def choose_run(
 def _newest(feed: Feed, last_hour: int, session: Session) -> datetime | None:
     now = datetime.now(UTC)
     run = runs.newest_complete_run(feed, last_hour, session, now)
-    if run is None or runs.overdue_runs(feed, run, now) >= _OVERDUE_RUNS_TO_WARN:
+    if run is None or runs.overdue_runs(feed, run, now) >= runs.OVERDUE_MODEL_RUNS:
         missed = [each for each in runs.candidate_runs(feed, now) if not run or each > run]
         log.warning(
             "%s: nothing was found for %d runs in a row, such as at %s. If the provider has "

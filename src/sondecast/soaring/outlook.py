@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from difflib import get_close_matches
 
 from sondecast.contract.profile import Profile
+from sondecast.day.names import parse_day
 from sondecast.errors import InputError
 from sondecast.sites import Site
 from sondecast.soaring.findings import (
@@ -19,7 +20,7 @@ from sondecast.soaring.findings import (
 )
 from sondecast.soaring.findings.coverage import Calendar
 from sondecast.soaring.findings.finding import Record
-from sondecast.soaring.published import Published
+from sondecast.soaring.published import TreeForecasts
 from sondecast.text import printable
 
 _MOST_SLUGS_NAMED = 12
@@ -27,8 +28,8 @@ _MOST_SLUGS_NAMED = 12
 
 @dataclass(frozen=True)
 class Request:
-    first_day: date | int
-    """A date, or a number of days after each launch's own today."""
+    first_day: str
+    """A date, or a word that goes by each launch's own today."""
     days: int
     slugs: tuple[str, ...]
     options: FindingOptions
@@ -57,7 +58,7 @@ class Outlook(Record, frozen=True, kw_only=True):
     problems: list[str]
 
 
-def gather(published: Published, listed: list[Site], request: Request) -> Outlook:
+def gather(published: TreeForecasts, listed: list[Site], request: Request) -> Outlook:
     """Raises ``InputError`` when there is nothing to show, and says what there is instead."""
     sites = {site.slug: site for site in listed}
     names = {slug: site.name for slug, site in sites.items()}
@@ -78,11 +79,11 @@ def gather(published: Published, listed: list[Site], request: Request) -> Outloo
     if not any(launch.days for launch in launches):
         raise InputError(_nothing_to_show(launches, runs))
     now = request.now.replace(microsecond=0)
-    return Outlook(now=now, runs=runs, launches=launches, problems=published.problems)
+    return Outlook(now=now, runs=runs, launches=launches, problems=[*map(str, published.problems)])
 
 
 def _launch(
-    published: Published, slug: str, name: str, site: Site | None, request: Request
+    published: TreeForecasts, slug: str, name: str, site: Site | None, request: Request
 ) -> Launch:
     profiles = published.profiles(slug)
     if not profiles:
@@ -98,7 +99,7 @@ def _launch(
 
 
 def launch_site(
-    published: Published, name: str, listed: Site | None, profiles: list[Profile]
+    published: TreeForecasts, name: str, listed: Site | None, profiles: list[Profile]
 ) -> Site:
     """As the launch list has it, with what the list lacks taken from the tree."""
     built = next((each for each in profiles if each.site.time_zone), profiles[0]).site
@@ -109,11 +110,12 @@ def launch_site(
     return replace(site, name=printable(name) or site.slug, launch_height_m=height_m)
 
 
-def _judged(published: Published, profiles: list[Profile], site: Site, request: Request) -> Launch:
+def _judged(
+    published: TreeForecasts, profiles: list[Profile], site: Site, request: Request
+) -> Launch:
     calendar = Calendar(profiles[0], site)
-    today, first = calendar.day_of(request.now), request.first_day
-    if isinstance(first, int):
-        first = today + timedelta(days=first)
+    today = calendar.day_of(request.now)
+    first = parse_day(request.first_day, today)
     days = {
         day: launch_day(profiles, day, request.now, site, request.options, published.catalogue)
         for day in (first + timedelta(days=ahead) for ahead in range(request.days))
@@ -131,7 +133,7 @@ def _judged(published: Published, profiles: list[Profile], site: Site, request: 
     )
 
 
-def is_sound(published: Published, profile: Profile, site: Site) -> bool:
+def is_sound(published: TreeForecasts, profile: Profile, site: Site) -> bool:
     """A document can be well formed and still hold no hours, or impossible ones."""
     try:
         for day in covered_days(profile, site):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sondecast.clock import utc_text
 from sondecast.contract.manifest import Manifest
@@ -15,19 +15,40 @@ from sondecast.text import printable
 
 Document = TypeVar("Document")
 
+TORN = "is torn"
 # A host that has gone away would otherwise be waited for at every launch.
 _MOST_LAUNCHES_UNREACHED = 3
 _READS_AT_ONCE = 24
 
 
+class Problem(NamedTuple):
+    """What is wrong with one file. ``slug`` is the launch that it concerns, if only one."""
+
+    address: str
+    cost: str
+    why: str
+    slug: str | None = None
+
+    def __str__(self) -> str:
+        return printable(f"{self.address} {self.cost}: {self.why}")
+
+
+def unread_launch_list(why: str) -> Problem:
+    return Problem("the launch list's limits", "are not applied", why)
+
+
 class NoForecastError(InputError):
     """The tree has no soaring model that can be read."""
 
+    def __init__(self, message: str, problems: Sequence[Problem]) -> None:
+        super().__init__(message)
+        self.problems = problems
 
-class Published:
+
+class TreeForecasts:
     def __init__(self, reader: Reader, only_models: Sequence[str] = ()) -> None:
         self._reader = reader
-        self.problems: list[str] = []
+        self.problems: list[Problem] = []
         self.torn: set[tuple[str, str]] = set()
         """The models and launches whose profile is of another run than the manifest."""
         self._launches_unreached = 0
@@ -84,7 +105,7 @@ class Published:
         return [profile for profile in usable if profile]
 
     def refuse(self, model: str, slug: str, why: object) -> None:
-        self._note(self._reader.address(model, slug), "is not used", why)
+        self._note(self._reader.address(model, slug), "is not used", why, slug)
 
     def _pair(self, model: str, slug: str) -> Pair[Profile] | ReadError:
         try:
@@ -95,7 +116,7 @@ class Published:
     def _usable(self, model: str, slug: str, read: Pair[Profile] | ReadError) -> Profile | None:
         """A torn pair's profile is whole in itself, so it is shown, marked, under its own run."""
         if isinstance(read, ReadError):
-            self._note(read.address, "is not used", read.reason)
+            self._note(read.address, "is not used", read.reason, slug)
             return None
         self.manifests[model], profile = read.manifest, read.document
         if read.stale:
@@ -107,10 +128,11 @@ class Published:
             self.torn.add((model, slug))
             self._note(
                 self._reader.address(model, slug),
-                "is torn",
+                TORN,
                 f"it is from the run of {utc_text(profile.run.reference_time)} and its manifest "
                 f"from {utc_text(read.manifest.reference_time)}; "
                 f"if no build is running, build {model} again",
+                slug,
             )
         return profile
 
@@ -119,7 +141,8 @@ class Published:
         if not found:
             raise NoForecastError(
                 f"there is no forecast in {location}; run `sondecast build`, "
-                f"or name the tree that it wrote with --output{causes}"
+                f"or name the tree that it wrote with --output{causes}",
+                self.problems,
             )
         for model in only:
             if model not in found:
@@ -160,6 +183,6 @@ class Published:
             self._note(error.address, f"cannot be read, so its {what} are not used", error.reason)
             return None
 
-    def _note(self, address: str, cost: str, why: object) -> None:
-        if (problem := printable(f"{address} {cost}: {why}")) not in self.problems:
+    def _note(self, address: str, cost: str, why: object, slug: str | None = None) -> None:
+        if (problem := Problem(address, cost, str(why), slug)) not in self.problems:
             self.problems.append(problem)

@@ -13,14 +13,13 @@ from sondecast.contract.site_context import Elevation, Source
 from sondecast.terrain import sources
 from sondecast.terrain.errors import TerrainError
 from sondecast.terrain.raster import Raster, Rasters
+from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M
 from sondecast.wire import AbsentError, ContentError
 
 log = logging.getLogger(__name__)
 
 # A survey tile's outermost pixels are interpolated from one side only.
 _EDGE_PIXELS = 2
-# Some tiles mark voids with a huge number that they do not declare.
-_LOWEST_M, _HIGHEST_M = -500, 9000
 _TILE_URL = re.compile(r"https://(\w[\w-]*\.)+[a-zA-Z]{2,}(:443)?(/[^/.\\][^/\\]*)+")
 
 
@@ -57,7 +56,8 @@ def bilinear_m(raster: Raster, latitude: float, longitude: float) -> float | Non
         return None
     top, left = math.floor(row), math.floor(column)
     heights_m = raster.read(range(top, top + 2), range(left, left + 2), math.nan)
-    if not np.all((heights_m > _LOWEST_M) & (heights_m < _HIGHEST_M)):
+    # Some tiles mark voids with a huge number that they do not declare.
+    if not np.all((heights_m > LOWEST_LAND_M) & (heights_m < HIGHEST_LAND_M)):
         return None
     down, across = row - top, column - left
     return float(np.array([1 - down, down]) @ heights_m @ np.array([1 - across, across]))

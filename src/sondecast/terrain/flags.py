@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from sondecast.contract.site_context import ModelFlag, SiteEntry, WaterSquare
 from sondecast.sites import Site
 from sondecast.terrain.published import ModelGround
+from sondecast.units import MISMATCH_M
 
-MISMATCH_M = 250
 MOSTLY_WATER = 0.5
 # A profile does not say where its cell lies, but one at sea level by a coast lies offshore.
 SEA_LEVEL_M, COASTAL_WATER = 1.0, 0.2

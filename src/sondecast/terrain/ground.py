@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from sondecast.physics.path import Profile
 
 SHORTEST_KM, LONGEST_KM = 0.05, 3000.0
-LAND_M = (-500.0, 9000.0)
-"""Any other height is a mistake, or a file's own way to say "no data"."""
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from rasterio.io import MemoryFile
 from sondecast.columns import Floats
 from sondecast.errors import InputError
 from sondecast.terrain.errors import TerrainError
-from sondecast.terrain.ground import LAND_M
 from sondecast.terrain.raster import GDAL_OPTIONS
+from sondecast.units import LAND_M
 
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
 

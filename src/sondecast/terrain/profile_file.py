@@ -12,10 +12,10 @@ import numpy as np
 
 from sondecast.errors import InputError
 from sondecast.physics.path import Profile
-from sondecast.sites.text import fold, quoted, tidy
 from sondecast.store import read_input
-from sondecast.terrain.ground import LAND_M, LONGEST_KM, SHORTEST_KM, Ground
-from sondecast.text import decoded, printable
+from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
+from sondecast.text import decoded, fold, printable, quoted
+from sondecast.units import LAND_M
 
 LIMIT_BYTES, MOST_LINES = 8 * 2**20, 200_000
 
@@ -117,7 +117,7 @@ def _rows(lines: Iterable[str], separator: str) -> list[_Row]:
     rows = []
     for number, line in enumerate(lines, start=1):
         cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator))
-        cells = [fold(tidy(cell)).strip('" ') for cell in cells]
+        cells = [fold(printable(cell)).strip('" ') for cell in cells]
         if any(cells) and not _COMMENT.match(cells[0]):
             metres = (_METRES.sub("", cell) for cell in cells[1:])
             rows.append(_Row(number, [_KILOMETRES.sub("", cells[0]), *metres]))

@@ -12,7 +12,7 @@ from sondecast.sites import Site
 _USUAL_CELL_KM = 3.0
 
 
-class Published(Protocol):
+class ProfileHeads(Protocol):
     """What is needed of ``publish.Tree``."""
 
     root: Path
@@ -26,7 +26,7 @@ class ModelGround(NamedTuple):
     cell_km: float
 
 
-def model_grounds(tree: Published, sites: Iterable[Site]) -> dict[str, list[ModelGround]]:
+def model_grounds(tree: ProfileHeads, sites: Iterable[Site]) -> dict[str, list[ModelGround]]:
     """By slug. A profile from before its launch moved says nothing about the new place."""
     models = sorted(folder.parent.name for folder in tree.root.glob("*/sites/"))
     catalogue = read_catalogue(tree.root / FILE_NAME)

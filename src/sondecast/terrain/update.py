@@ -15,7 +15,7 @@ from sondecast.store import write_atomically
 from sondecast.terrain.context import known_entries, says_the_same, site_context
 from sondecast.terrain.errors import NoGroundError, TerrainError
 from sondecast.terrain.flags import doubts
-from sondecast.terrain.published import Published, model_grounds
+from sondecast.terrain.published import ProfileHeads, model_grounds
 from sondecast.terrain.sources import GLO30
 from sondecast.terrain.survey import Survey, survey
 from sondecast.wire import Client
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class ContextUpdate:
     sites: Sequence[Site]
-    tree: Published
+    tree: ProfileHeads
     path: Path
     version: Version
     reporter: Reporter

@@ -22,7 +22,7 @@ from sondecast.contacts.selection import Label, Selection
 from sondecast.errors import InputError
 from sondecast.physics import radio
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
-from sondecast.sites.text import tidy
+from sondecast.text import printable
 from sondecast.units import UnitSystem
 from sondecast.web.backend import Backend, Served
 from sondecast.web.memo import Memo
@@ -59,7 +59,7 @@ def _selection(
         last_day=last_day,
         label=mechanism,
         confidence=confidence,
-        search=tidy(search),
+        search=printable(search),
     )
 
 

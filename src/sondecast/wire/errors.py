@@ -18,6 +18,11 @@ class FetchError(SondecastError):
         super().__init__(reason)
         self.reason, self.url, self.attempts = reason, url, 1
 
+    @property
+    def is_absence(self) -> bool:
+        """Some stores answer 403 for a missing file, which another host's 404 bears out."""
+        return isinstance(self, AbsentError) or (self.status == 403 and self.is_absent_elsewhere)
+
     def __str__(self) -> str:
         where = f"{self.url}: " if self.url else ""
         tried = f" (tried {self.attempts} times)" if self.attempts > 1 else ""

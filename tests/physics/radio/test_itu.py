@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from sondecast.physics.path.link import radius_km
 from sondecast.physics.radio import gases, rain, refractivity
 from tests.physics.radio.support import table
 from tests.reference import needs_reference_data
@@ -62,7 +63,7 @@ def test_every_measure_of_moisture_gives_the_tabulated_vapour_pressure():
 
 
 def test_standard_air_makes_a_four_thirds_earth_and_a_duct_no_infinite_one():
-    standard_km, ducting_km = refractivity.effective_radius_km(np.array([39.25, 157]))
+    standard_km, ducting_km = radius_km(39.25), radius_km(refractivity.LAPSE_LIMITS_N_PER_KM[1])
     assert standard_km == pytest.approx(6371 * 4 / 3)
     assert standard_km < ducting_km < 30_000
 

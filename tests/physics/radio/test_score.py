@@ -1,12 +1,10 @@
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sondecast.columns import Columns, Quantity
 from sondecast.physics.radio import BANDS, Air, band, reasons, score, summarise, terms, tier
 from sondecast.physics.radio.scoring import full_duct_gain_db
 from tests.physics.radio.support import (
@@ -127,15 +125,9 @@ def test_radar_changes_the_rain_term_alone():
 def test_the_standard_atmosphere_is_normal_on_2_m_from_a_coast_or_a_plateau():
     height_m = column(*range(0, 4001, 250)).repeat(2, axis=1)
     temperature_c = 15 - 0.0065 * height_m
-    levels = {
-        Quantity.HEIGHT_M: height_m,
-        Quantity.PRESSURE_PA: 101325 * (1 - height_m / 44330.77) ** 5.25588,
-        Quantity.TEMPERATURE_C: temperature_c,
-        Quantity.DEW_POINT_DEPRESSION_K: np.full_like(height_m, 8),
-    }
-    ground_m = np.array([0.0, 1500])
-    columns = Columns(datetime(2026, 8, 15, tzinfo=UTC), {Quantity.HEIGHT_M: ground_m}, levels)
-    summary = summarise(Air.from_columns(columns), ground_m)
+    pressure_hpa = 1013.25 * (1 - height_m / 44330.77) ** 5.25588
+    air = Air.from_dew_point(height_m, pressure_hpa, temperature_c, temperature_c - 8)
+    summary = summarise(air, np.array([0.0, 1500]))
     assert score(summary, band("144")) == pytest.approx([40, 40], abs=4)
 
 

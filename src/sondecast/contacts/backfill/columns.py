@@ -48,7 +48,7 @@ def known(value: float, digits: int = 1) -> float | None:
     return None if math.isnan(value) else round(float(value), digits)
 
 
-class Columns:
+class ScoredAir:
     def __init__(self, air: Air, ground_m: Floats, rain_mm_h: Floats | None = None) -> None:
         self._air, self._summary = air.above(ground_m), summarise(air, ground_m, rain_mm_h)
         self._m_units = modified_refractivity_m(self._air.refractivity_n, self._air.height_m)
@@ -104,7 +104,7 @@ def air_along(routes: Sequence[Route], feed: Feed, fetch: Fetch) -> Callable[[Ro
     if not places:
         raise NothingError(off_grid)
     model = fetch(Points(*np.hstack(places)))
-    columns = Columns(model.air, model.ground_m, model.rain_mm_h)
+    columns = ScoredAir(model.air, model.ground_m, model.rain_mm_h)
 
     def along(route: Route) -> PathAir:
         if route.circle not in first_point:

@@ -12,7 +12,7 @@ from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE
 from sondecast.harvest.hour import NotPublishedError, harvest_hour
 from sondecast.harvest.readings import TERRAIN, Points
-from sondecast.wire import AbsentError, Client, ContentError, Session
+from sondecast.wire import Client, ContentError, FetchError, Session
 
 # The analysis; the forecast made an hour before; and pressure levels, which miss more ducts.
 _CHOICES = ((HRRR_ARCHIVE, 0), (HRRR_ARCHIVE, 1), (HRRR_PRESSURE_ARCHIVE, 0))
@@ -32,7 +32,7 @@ def fetch(client: Client, at: datetime, points: Points) -> ModelAir:
                 got = harvest_hour(feed, at - timedelta(hours=hour), hour, points, session)
         except (NotPublishedError, ContentError) as error:
             cause = error.__cause__ if isinstance(error, NotPublishedError) else error
-            if isinstance(cause, SondecastError) and not isinstance(cause, AbsentError):
+            if isinstance(cause, FetchError) and not cause.is_absence:
                 broken = broken or cause
             continue
         return ModelAir(

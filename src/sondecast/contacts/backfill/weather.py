@@ -12,7 +12,7 @@ from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
 from sondecast.contacts.backfill.asos import Report, read_asos
 from sondecast.contacts.backfill.catalogue import CATALOGUE
-from sondecast.contacts.backfill.columns import Columns, known
+from sondecast.contacts.backfill.columns import ScoredAir, known
 from sondecast.contacts.backfill.places import route_of, spots_of
 from sondecast.contacts.backfill.records import Radiosonde, Spot, SurfaceReport, Weather
 from sondecast.contacts.contact import Contact
@@ -157,9 +157,9 @@ class Balloons:
                 return Radiosonde(station=name, away_km=away_km, valid_at=at, column=column)
         return None
 
-    def _read(self, name: str) -> Columns | None:
+    def _read(self, name: str) -> ScoredAir | None:
         try:
             sounding = checked(self._ascents[name])
         except InputError:
             return None
-        return Columns(sounding.air, np.array([sounding.ground_m]))
+        return ScoredAir(sounding.air, np.array([sounding.ground_m]))

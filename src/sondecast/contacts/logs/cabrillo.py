@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sondecast.contacts.logs.record import Record
-from sondecast.sites.text import DASHES, tidy
+from sondecast.text import DASHES, printable
 
 MARK = re.compile(r"(?:^|(?<=\r))[^\S\r\n]{0,80}(?:START-OF-LOG|QSO)[ \t]?:", re.I | re.M)
 
@@ -27,7 +27,7 @@ def records(text: str) -> Iterator[Record]:
     for number, whole in enumerate(io.StringIO(text, newline=None), 1):
         if whole.isspace():
             continue
-        line = tidy(whole[:_LONGEST_LINE]).upper().translate(DASHES)
+        line = printable(whole[:_LONGEST_LINE]).upper().translate(DASHES)
         key, _, value = (part.strip() for part in line.partition(":"))
         contact = _CONTACT.fullmatch(line)
         if contact or (_LIKE_A_CONTACT.search(line) and not key.startswith(_NOT_CONTACTS)):

@@ -10,7 +10,7 @@ from sondecast.contacts.logs import values
 from sondecast.contacts.positions import is_in_square, more_exact, set_ends
 from sondecast.errors import InputError
 from sondecast.sites.locators import Place, locator_of
-from sondecast.sites.text import is_blank, quoted, tidy
+from sondecast.text import is_blank, printable, quoted
 
 Value = TypeVar("Value")
 
@@ -35,7 +35,7 @@ class Record:
 
     def first(self, *names: str) -> str | None:
         for name in names:
-            if (text := self.fields.get(name)) and not is_blank(text := tidy(text)):
+            if (text := self.fields.get(name)) and not is_blank(text := printable(text)):
                 return text
         return None
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from sondecast.contacts.positions import centre_of, is_only_a_square
 from sondecast.errors import InputError
 from sondecast.sites.locators import LOCATOR, Place
-from sondecast.sites.text import quoted
+from sondecast.text import quoted
 
 _CALL = re.compile(r"(?=.*[A-Z])(?=.*[0-9])[A-Z0-9][A-Z0-9/-]{2,19}")
 _DATE = re.compile(r"([0-9]{4})(?:([0-9]{2})([0-9]{2})|[-/.]([0-9]{1,2})[-/.]([0-9]{1,2}))")

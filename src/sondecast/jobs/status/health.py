@@ -10,10 +10,9 @@ from sondecast.feeds import FEEDS, AnyFeed
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
-from sondecast.harvest.runs import overdue_runs
+from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.jobs import causes, news
 from sondecast.jobs.job import HOUR_PREFIX
-from sondecast.jobs.seeder import OVERDUE_RUNS_TO_WARN
 from sondecast.jobs.settings import Settings
 from sondecast.jobs.status.records import Records
 from sondecast.jobs.status.report import FailureGroup, FeedStatus
@@ -21,7 +20,7 @@ from sondecast.jobs.status.sweep import overtaken_at
 from sondecast.reader import AbsentError, Reader
 
 _HOUR = timedelta(hours=1)
-_CYCLES_TO_WARN, _OVERDUE_RUNS_TO_WARN = 3, 2
+_CYCLES_TO_WARN = 3
 # A spell of downtime alone cuts two sweeps short.
 _OVERTAKEN_SWEEPS_TO_WARN = 3
 # Sunshine is not measured at night, nor haze under cloud.
@@ -47,7 +46,7 @@ def feed_statuses(
             feed,
             datetime.fromisoformat(stamps[slug].reference_time) if slug in stamps else None,
             last_cycle.get(slug),
-            _OVERDUE_RUNS_TO_WARN,
+            OVERDUE_MODEL_RUNS,
             now,
         )
         for slug, feed in FEEDS.items()
@@ -55,7 +54,7 @@ def feed_statuses(
     ]
     if held or (config.propagation.enabled and records.has_started):
         newest = max((hour.reference_time for hour in held.values()), default=None)
-        feeds.append(_feed(configured_map_feed(config), newest, None, OVERDUE_RUNS_TO_WARN, now))
+        feeds.append(_feed(configured_map_feed(config), newest, None, OVERDUE_MAP_RUNS, now))
     return feeds
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sondecast.columns import Columns, Floats, Quantity
+from sondecast.columns import Floats
 from sondecast.physics.constants import ZERO_CELSIUS_K
 from sondecast.physics.radio.refractivity import refractivity_n, vapour_from_dew_point_hpa
 
@@ -25,17 +25,6 @@ class Air:
     ) -> "Air":
         vapour_hpa = vapour_from_dew_point_hpa(dew_point_c, pressure_hpa)
         return cls(height_m, pressure_hpa, temperature_c + ZERO_CELSIUS_K, vapour_hpa)
-
-    @classmethod
-    def from_columns(cls, columns: Columns) -> "Air":
-        """The levels alone: a model's 2 m values would make false surface ducts."""
-        temperature_c = columns.aloft(Quantity.TEMPERATURE_C)
-        return cls.from_dew_point(
-            columns.aloft(Quantity.HEIGHT_M),
-            columns.aloft(Quantity.PRESSURE_PA) / 100,
-            temperature_c,
-            temperature_c - columns.aloft(Quantity.DEW_POINT_DEPRESSION_K),
-        )
 
     @property
     def refractivity_n(self) -> Floats:

@@ -47,8 +47,3 @@ def refractivity_n(pressure_hpa: Floats, temperature_k: Floats, vapour_hpa: Floa
 def modified_refractivity_m(n_units: Floats, height_m: Floats) -> Floats:
     """M, which is N over a flattened Earth: where it falls with height, rays are trapped."""
     return n_units + CURVATURE_N_PER_M * height_m
-
-
-def effective_radius_km(lapse_n_per_km: Floats) -> Floats:
-    """The radius of an Earth over which rays would run straight, given N's fall over 1 km."""
-    return EARTH_RADIUS_KM * 157 / (157 - np.clip(lapse_n_per_km, *LAPSE_LIMITS_N_PER_KM))

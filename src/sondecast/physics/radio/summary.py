@@ -1,6 +1,8 @@
 """A column boiled down to the few numbers that every band's score needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +41,14 @@ class Summary:
     steep_layers: Ducts
     """The same, of the ducts that there would be if ``STEEP_N_PER_M`` were enough to trap."""
     rain_mm_h: Floats
+
+
+def side_by_side(parts: Sequence[Any]) -> Any:
+    """Summaries as one, since the terms cost much the same for one column as for twenty."""
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts, axis=-1)
+    members = {name: side_by_side([vars(part)[name] for part in parts]) for name in vars(parts[0])}
+    return type(parts[0])(**members)
 
 
 def summarise(

@@ -1,10 +1,9 @@
 """The forecast's columns along a path, and the losses in each of its hours."""
 
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sondecast.contract.propagation import Hour, Manifest
 from sondecast.physics.path import GreatCircle, Link, WeatherLosses, weather_losses
@@ -32,7 +31,7 @@ def wanted_hours(manifest: Manifest | None, now: datetime) -> list[Hour]:
     if not (manifest and manifest.hours):
         return []
     newest_run = max(hour.reference_time for hour in manifest.hours)
-    ahead = [hour for hour in manifest.hours if _hours_from_now(hour, now) >= 0]
+    ahead = [hour for hour in manifest.hours if hour.hours_from(now) >= 0]
     return (ahead or [hour for hour in manifest.hours if hour.valid_at >= newest_run])[:MOST_HOURS]
 
 
@@ -69,7 +68,7 @@ def _hour(
         valid_at=hour.valid_at,
         reference_time=hour.reference_time,
         is_now=hour.is_current(now),
-        hours_from_now=_hours_from_now(hour, now),
+        hours_from_now=hour.hours_from(now),
         synthetic=(radar or hour).synthetic,
         coverage=round(losses.coverage, 3),
         delta_n=round(losses.lapse_n_per_km, 1),
@@ -90,10 +89,6 @@ def _hour(
         loss_db=round(loss_db, 1),
         margin_db=round(greatest_loss_db - loss_db, 1),
     )
-
-
-def _hours_from_now(hour: Hour, now: datetime) -> int:
-    return math.ceil((hour.valid_at - now) / timedelta(hours=1))
 
 
 def _tenths(loss_db: float | None) -> float | None:

@@ -8,7 +8,7 @@ from sondecast.errors import InputError
 from sondecast.physics import radio
 from sondecast.physics.path import Link, Polarisation, Profile
 from sondecast.physics.path.budget import MODES, Budget, usual_gain_dbi, usual_power_w
-from sondecast.sites.text import fold, quoted
+from sondecast.text import fold, quoted
 
 _USUAL_BAND, _USUAL_MODE, _USUAL_HEIGHT_M, _USUAL_NOISE_FIGURE_DB = "10G", "CW", 10.0, 2.0
 _LIMITS = {

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sondecast.errors import InputError
-from sondecast.sites.text import fold, is_blank, quoted
+from sondecast.text import fold, is_blank, quoted
 
 _MISSING_WORDS = re.compile(r"m|missing|[-/*]+")
 _MISSING_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999, 9999.9, 99999)

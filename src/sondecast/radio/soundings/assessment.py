@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sondecast.columns import Floats
 from sondecast.physics.radio import BANDS, Band, Summary, find_ducts, reasons, summarise, terms
 from sondecast.physics.radio.refractivity import modified_refractivity_m
 from sondecast.physics.radio.scoring import score_from_gain, tier
-from sondecast.physics.radio.summary import HIGHEST_TOP_M
+from sondecast.physics.radio.summary import HIGHEST_TOP_M, side_by_side
 from sondecast.radio.soundings.sounding import Sounding
 
 # A sounding need not fit a store, so each band has its own best duct.
@@ -55,7 +55,7 @@ class Assessment:
 def assess(soundings: Sequence[Sounding], rain_mm_h: float | None = None) -> list[Assessment]:
     """A radiosonde does not measure rain, so it is unknown unless given."""
     rain = None if rain_mm_h is None else np.array([rain_mm_h])
-    summary: Summary = _side_by_side(
+    summary: Summary = side_by_side(
         [summarise(it.air, np.array([it.ground_m]), rain, _EVERY_BAND_GHZ) for it in soundings]
     )
     scores = {band: _scores(summary, band) for band in BANDS}
@@ -74,15 +74,6 @@ def assess(soundings: Sequence[Sounding], rain_mm_h: float | None = None) -> lis
             )
         )
     return assessments
-
-
-def _side_by_side(parts: Sequence[Any]) -> Any:
-    """Summaries as one, with a point for each, so that the gas lines are summed just once."""
-    first = parts[0]
-    if isinstance(first, np.ndarray):
-        return np.concatenate(parts, axis=-1)
-    columns = ([getattr(part, each.name) for part in parts] for each in fields(first))
-    return type(first)(*map(_side_by_side, columns))
 
 
 def _scores(summary: Summary, band: Band) -> list[BandScore]:

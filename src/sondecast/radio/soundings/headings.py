@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sondecast.errors import InputError
-from sondecast.sites.text import fold, quoted
+from sondecast.text import fold, quoted
 
 MEASURED = ("pressure", "height", "temperature", "dew point")
 """In the order of a ``Level``."""

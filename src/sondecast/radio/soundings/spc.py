@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sondecast.errors import InputError
 from sondecast.radio.soundings.ascent import Ascent, Level, instant, number
-from sondecast.sites.text import quoted
+from sondecast.text import quoted
 
 MARKER = re.compile(r"[ \t\"]*%(RAW|TITLE|END)%", re.IGNORECASE)
 _TITLE = re.compile(r"\W{0,40}(\S{1,40})\s+(\d\d)?(\d{6})/(\d{4})")

@@ -11,7 +11,7 @@ from itertools import pairwise
 from sondecast.errors import InputError
 from sondecast.radio.soundings.ascent import Ascent, Level, instant, number
 from sondecast.radio.soundings.headings import MEASURED, Heading, lacking, read_headings
-from sondecast.sites.text import is_blank, quoted
+from sondecast.text import is_blank, quoted
 
 _log = logging.getLogger(__name__)
 

@@ -7,8 +7,9 @@ import numpy as np
 from sondecast.contract.profile import SmokeSemantics
 from sondecast.day.forecast import is_synthetic
 from sondecast.soaring.findings.finding import Finding, Peak
-from sondecast.soaring.findings.situation import LARGE_GAP_M, Situation
+from sondecast.soaring.findings.situation import Situation
 from sondecast.soaring.findings.wording import during, hhmm, listed, sentences
+from sondecast.units import MISMATCH_M
 
 # About a kilometre, which is the finest model's grid.
 SAME_PLACE_WITHIN_DEG = 0.01
@@ -51,7 +52,7 @@ class DataCaveats(Finding, frozen=True, kw_only=True):
 
 
 def terrain_mismatch(day: Situation) -> TerrainMismatch | None:
-    if day.launch_m is None or abs(day.gap_m) < LARGE_GAP_M:
+    if day.launch_m is None or abs(day.gap_m) < MISMATCH_M:
         return None
     height = day.words.height
     reaches = bool((day.top_m >= day.launch_m).any())

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 
+from sondecast.day.forecast import STORM_CAPE_JKG
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, Span
-from sondecast.soaring.findings.storms import STORM_CAPE_JKG
 from sondecast.soaring.findings.wording import hhmm
 
 # Where the US air quality index turns unhealthy for sensitive people.

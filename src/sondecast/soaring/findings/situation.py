@@ -14,10 +14,10 @@ from sondecast.soaring.findings.coverage import Calendar
 from sondecast.soaring.findings.finding import Peak, Span
 from sondecast.soaring.findings.options import FindingOptions
 from sondecast.soaring.findings.wording import Words
+from sondecast.units import MISMATCH_M
 
 THERMAL_FLOOR_MPS = 0.9
 GAIN_FLOOR_M = 300
-LARGE_GAP_M = 250
 NEAR_PEAK = 0.8
 _HOUR_S = 3600
 
@@ -45,9 +45,9 @@ class Situation(Forecast):
         self.is_whole = calendar.covered_share(day) >= 1
 
         self.gap_m = 0.0 if launch_m is None else launch_m - self.ground_m
-        self.launch_is_aloft = self.gap_m >= LARGE_GAP_M
+        self.launch_is_aloft = self.gap_m >= MISMATCH_M
         # The model has no air below its ground, so a climb through there earns no credit.
-        from_launch = launch_m is not None and self.gap_m > -LARGE_GAP_M
+        from_launch = launch_m is not None and self.gap_m > -MISMATCH_M
         self.base_m = self.ground_m + (self.gap_m if from_launch else 0)
         self.base_name = "launch" if from_launch else "the model’s ground"
 

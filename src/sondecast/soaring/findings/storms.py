@@ -6,15 +6,14 @@ from typing import Literal
 import numpy as np
 
 from sondecast.columns import Floats
+from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG
 from sondecast.soaring.findings.finding import Finding, Peak, Span
 from sondecast.soaring.findings.situation import Situation
 from sondecast.soaring.findings.wording import during, hhmm, sentences
 
 UNSTABLE_CAPE_JKG = 100
 SHOWER_CAPE_JKG = 200
-STORM_CAPE_JKG = 800
 _BROKEN_CAP_JKG = 25
-_RAIN_MM_HR = 0.2
 
 Risk = Literal["showers", "storms"]
 Verdict = Literal["stable", "weak", "holds", "breaks", "unknown"]
@@ -52,7 +51,7 @@ class ConvectiveDay(Finding, frozen=True, kw_only=True):
 
 def rain(day: Situation) -> Rain | None:
     rate_mm_hr = day.series(lambda hour: hour.surface.precipitation_mm_hr)
-    wet = rate_mm_hr >= _RAIN_MM_HR
+    wet = rate_mm_hr >= RAIN_MM_HR
     peak = day.peak(rate_mm_hr, wet)
     if peak is None:
         return None

@@ -1,22 +1,18 @@
 """What a visitor may choose about a forecast."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from itertools import product
 from typing import Literal, get_args
 
 from sondecast.chart import ChartOptions
 from sondecast.chart.options import ThemeName
-from sondecast.errors import InputError
 from sondecast.soaring.findings import FindingOptions
 from sondecast.units import UnitSystem
 
 Clock = Literal["local", "utc"]
 
 LEAD_MODEL = "auto"
-DAYS_AHEAD = {"today": 0, "tomorrow": 1}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_YEARS = range(1900, 3000)
 
 
 @dataclass(frozen=True)
@@ -50,16 +46,3 @@ class Choices:
 
 
 EXPORTED_CHOICES = [Choices(*each) for each in product(get_args(UnitSystem), get_args(Clock))]
-
-
-def parse_day(text: str, today: date) -> date:
-    if text in DAYS_AHEAD:
-        return today + timedelta(days=DAYS_AHEAD[text])
-    if text in _WEEKDAYS:
-        return today + timedelta(days=(_WEEKDAYS.index(text) - today.weekday()) % 7)
-    try:
-        if (day := date.fromisoformat(text)).year in _YEARS:
-            return day
-    except ValueError:
-        pass
-    raise InputError("give today, tomorrow, a weekday like saturday, or a date like 2026-08-12")

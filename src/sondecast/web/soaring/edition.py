@@ -12,7 +12,13 @@ from sondecast.sites import Site, configured_sites
 from sondecast.soaring.findings import ModelFacts
 from sondecast.soaring.findings.coverage import Calendar
 from sondecast.soaring.outlook import is_sound, launch_site
-from sondecast.soaring.published import NoForecastError, Published
+from sondecast.soaring.published import (
+    TORN,
+    NoForecastError,
+    Problem,
+    TreeForecasts,
+    unread_launch_list,
+)
 from sondecast.web.backend import Backend
 from sondecast.web.failures import without_location
 from sondecast.web.memo import Memo
@@ -51,12 +57,12 @@ class Edition:
         self.reader = Reader("data", retry_pause_s=0, source=self.source)
         self.boards: Memo[bytes] = Memo(24)
         self.answers: Memo[bytes] = Memo(192)
-        self.published: Published | None = None
-        self._problems: list[str] = []
+        self.published: TreeForecasts | None = None
+        self._problems: list[Problem] = []
         try:
-            self.published = Published(self.reader)
+            self.published = TreeForecasts(self.reader)
         except NoForecastError as error:
-            self._problems += [line.strip() for line in str(error).splitlines()[1:]]
+            self._problems += error.problems
         self.catalogue = self.published.catalogue if self.published else {}
         self.other_folders = sorted(
             tags.keys() - (self.published.manifests if self.published else ())
@@ -69,14 +75,16 @@ class Edition:
         self._recent: Memo[Forecasts | None] = Memo(16)
 
     @property
-    def problems(self) -> list[str]:
+    def problems(self) -> list[Problem]:
         return [*self._problems, *(self.published.problems if self.published else ())]
 
     def shown_problems(self, slug: str | None = None) -> list[str]:
         """A torn pair is marked where it is shown, so it is not repeated here."""
-        found = [each for each in self.problems if " is torn: " not in each]
-        if slug:
-            found = [each for each in found if "/sites/" not in each or f"/{slug}.json" in each]
+        found = [
+            str(each)
+            for each in self.problems
+            if each.cost != TORN and (slug is None or each.slug in (None, slug))
+        ]
         return found[:_MOST_PROBLEMS]
 
     def facts(self, model: str) -> ModelFacts:
@@ -111,5 +119,5 @@ class Edition:
             return configured_sites(config)
         except (InputError, OSError) as error:
             cause = without_location(describe(error), backend)
-            self._problems.append(f"the launch list's limits are not applied: {cause}")
+            self._problems.append(unread_launch_list(cause))
             return []

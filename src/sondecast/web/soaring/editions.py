@@ -59,7 +59,7 @@ class Editions:
 
     def _troubled_paths(self) -> list[str]:
         problems = self._edition.problems if self._edition else []
-        named = [each.partition(" ")[0] for each in problems if each.startswith("data/")]
+        named = [each.address for each in problems if each.address.startswith("data/")]
         return [each.removeprefix("data/") for each in named]
 
     def _has_healed(self) -> bool:

@@ -6,9 +6,10 @@ from datetime import date, datetime, timedelta
 from msgspec.json import encode
 from msgspec.structs import replace
 
+from sondecast.day.names import DAYS_AHEAD
 from sondecast.web.backend import Backend
 from sondecast.web.soaring import board, guide
-from sondecast.web.soaring.choices import DAYS_AHEAD, EXPORTED_CHOICES, LEAD_MODEL, Choices
+from sondecast.web.soaring.choices import EXPORTED_CHOICES, LEAD_MODEL, Choices
 from sondecast.web.soaring.earlier import earlier_runs
 from sondecast.web.soaring.edition import Edition, Forecasts
 from sondecast.web.soaring.editions import Editions

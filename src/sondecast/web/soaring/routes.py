@@ -9,6 +9,7 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 
 from sondecast.chart.options import ThemeName
+from sondecast.day.names import parse_day
 from sondecast.errors import InputError
 from sondecast.soaring.scenarios import registry
 from sondecast.units import UnitSystem
@@ -16,7 +17,7 @@ from sondecast.web.backend import Backend, Served
 from sondecast.web.openapi import SVG, answers
 from sondecast.web.responses import as_json, cached, refusal
 from sondecast.web.soaring import board, documents, guide
-from sondecast.web.soaring.choices import LEAD_MODEL, Choices, Clock, parse_day
+from sondecast.web.soaring.choices import LEAD_MODEL, Choices, Clock
 from sondecast.web.soaring.earlier import earlier_runs
 from sondecast.web.soaring.edition import Edition
 from sondecast.web.soaring.editions import Editions
