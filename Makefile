@@ -7,9 +7,12 @@ WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 # The tests start hundreds of processes, and each would otherwise compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-bounds test-install lint demo run bench
+.PHONY: test test-all test-bounds test-install lint demo run bench
 
 test: $(INSTALLED)
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not exhaustive"
+
+test-all: $(INSTALLED)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
 # Numba does not key its cache on this switch, so the checked kernels get a cache of their own.

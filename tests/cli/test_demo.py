@@ -7,6 +7,7 @@ import threading
 import time
 from pathlib import Path
 
+import pytest
 import urllib3
 from click.testing import CliRunner
 
@@ -21,6 +22,7 @@ def address_from(process):
     return re.search(r"http://\S+", line)[0]
 
 
+@pytest.mark.exhaustive  # `make test-install` runs the demo too.
 def test_the_demo_is_the_real_service_on_labelled_weather_and_ctrl_c_ends_all_of_it(tmp_path):
     def published(path):
         while (reply := urllib3.request("GET", f"{address}data/{path}")).status != 200:

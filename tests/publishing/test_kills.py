@@ -53,7 +53,13 @@ def polled(*locations):
     assert not failures
 
 
-@pytest.mark.parametrize(("kind", "kills"), [("git", 18), ("s3", 18), ("folder", 14)])
+@pytest.mark.parametrize(
+    ("kind", "kills"),
+    [
+        *[("git", 6), ("s3", 6), ("folder", 6)],
+        *[pytest.param(kind, 18, marks=pytest.mark.exhaustive) for kind in ("git", "s3", "folder")],
+    ],
+)
 def test_a_kill_at_any_moment_harms_no_reader_and_a_rerun_ends_as_if_undisturbed(
     rig, request, kind, kills
 ):

@@ -159,4 +159,7 @@ def is_running(pid):
 
 
 on_both_databases = pytest.mark.parametrize("service", ["sqlite", "postgresql"], indirect=True)
+slow_on_both_databases = pytest.mark.parametrize(
+    "service", ["sqlite", pytest.param("postgresql", marks=pytest.mark.exhaustive)], indirect=True
+)
 on_postgresql = pytest.mark.parametrize("service", ["postgresql"], indirect=True)
