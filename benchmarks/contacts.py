@@ -29,7 +29,7 @@ REQUESTS = (
     "list.json?order=longest&band=10G&mechanism=duct",
     "list.json?search=Q12",
     "counts.json",
-    "counts.json?band=10G&from=2022-01-01",
+    "counts.json?band=10G&since=2022-01-01",
     "paths.json",
     "paths.json?order=longest&mechanism=duct",
     "40000/contact.json",

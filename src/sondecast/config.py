@@ -5,7 +5,7 @@ import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec.structs import replace
@@ -112,6 +112,7 @@ class Web(Table, frozen=True):
     title: Annotated[str, msgspec.Meta(min_length=1, max_length=80)] = "Sondecast"
     tiles: str | None = None
     tiles_credit: str | None = None
+    hidden_tabs: tuple[Literal["board", "map", "path", "contacts", "guide", "status"], ...] = ()
     export_days: Annotated[int, msgspec.Meta(ge=1, le=17)] = 5
 
     def __post_init__(self) -> None:

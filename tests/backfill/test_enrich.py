@@ -277,7 +277,7 @@ def test_no_model_or_radar_is_downloaded_for_another_continent(club):
     [
         (FAIR.replace("EM21AM", "EM21"), "too coarse"),
         (FAIR.replace("EM21AM", "EM11MM"), "same locator"),
-        (FAIR.replace("10G", "122G"), "more than amateur stations can overcome"),
+        (FAIR.replace("10G", "122G"), "too much even for the best stations"),
     ],
 )
 def test_what_cannot_be_judged_is_unknown_and_says_why(club, line, reason):
@@ -285,6 +285,16 @@ def test_what_cannot_be_judged_is_unknown_and_says_why(club, line, reason):
     club.enrich("terrain", "hrrr")
     assert club.labels() == {"Q1FAI": "unknown"}
     assert reason in club.findings()["Q1FAI", "mechanism"].detail
+
+
+def test_a_long_contact_that_only_good_stations_could_make_is_troposcatter_in_doubt(club):
+    far = FAIR.replace("10G", "24G").replace("EM21AM", "EM10MA")
+    club.log(far, FAIR.replace("Q1FAI EM21AM", "Q1NOL"))
+    said = club.enrich("terrain", "hrrr")
+    why = club.findings()["Q1FAI", "mechanism"].data
+    assert 250 < why["lossesDb"]["troposcatter"] < 280
+    assert (why["mechanism"], why["confidence"]) == ("troposcatter", "low")
+    assert "1 no locator" in said
 
 
 def test_a_logged_altitude_lifts_the_antenna_and_a_declared_mechanism_is_only_a_check(club):

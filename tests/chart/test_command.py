@@ -61,6 +61,7 @@ def test_standard_output_carries_nothing_but_the_chart():
         ({"schemaVersion": 1, "model": "gfs", "forecastHours": 3}, "", "is a manifest.*sites"),
         (document(0), "", "no hours"),
         (document(6), "--day 2026-01-01", "choose from 2026-07-15"),
+        (document(6, start="2020-07-15T08:00Z"), "--day tomorrow", "choose from 2020-07-15"),
         (document(6), "--sink nan", "metres per second"),
         (document(6), "--sink -1", "above 0"),
         (document(6), "--sink 200", "metres per second"),

@@ -102,6 +102,13 @@ def test_no_barb_overprints_a_cumulus_or_the_ground():
     assert heights_m == {2000, 2500, 3500, 4000}
 
 
-@pytest.mark.parametrize("height", ["-500", "9000"])
+@pytest.mark.parametrize("height", ["-500 m", "9000 m"])
 def test_any_height_that_a_launch_list_may_hold_can_be_drawn(height):
     assert draw(document(6), launch_height_m=parse_height_m(height)).ticks()
+
+
+def test_rain_that_is_a_steps_mean_is_dated_from_the_start_of_that_step():
+    source = document(5, start="2026-07-15T05:00Z", every=3)
+    source["hours"][4]["surface"]["precipitationMmHr"] = 1.7
+    source["semantics"] = {"precipitation": "windowMeanRate"}
+    assert draw(source).texts("fact-rain")[1:] == ["1.7 mm/h", "from 16:00"]

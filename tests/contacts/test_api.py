@@ -46,7 +46,7 @@ def test_the_list_is_filtered_ordered_and_paged(get, logged):
     expected = {
         "": [5, 4, 3, 2, 1],
         "band=3cm": [5, 3, 2],
-        "from=2024-08-17&to=2024-08-17": [3, 2],
+        "since=2024-08-17&until=2024-08-17": [3, 2],
         "mechanism=duct&confidence=high": [2],
         "mechanism=pending": [4, 1],
         "mechanism=no-locator": [5],
@@ -71,7 +71,7 @@ def test_each_count_shows_what_another_choice_would_give(get, logged):
     # A degree of latitude is 111.2 km, and a subsquare a 24th of that.
     longest_km = [(it["band"], it["longestKm"]) for it in counts["bands"]]
     assert longest_km == [("144", 4.6), ("10G", 682.5), ("24G", 111.2)]
-    days = get("counts.json?mechanism=pending&from=2024-08-17").json()["busiestDays"]
+    days = get("counts.json?mechanism=pending&since=2024-08-17").json()["busiestDays"]
     assert [it["day"] for it in days] == ["2024-08-18", "1969-12-31"]
 
 
@@ -99,8 +99,8 @@ def test_one_contact_has_every_answer_and_a_drawing_of_its_ground(get, logged):
 def test_a_bad_parameter_is_named(get, logged):
     refusals = {
         "list.json?band=11G": (400, "band"),
-        "list.json?from=yesterday": (400, "from"),
-        "counts.json?from=2024-08-18&to=2024-08-17": (400, "to"),
+        "list.json?since=yesterday": (400, "since"),
+        "counts.json?since=2024-08-18&until=2024-08-17": (400, "until"),
         "paths.json?mechanism=magic": (400, "mechanism"),
         "list.json?perPage=501": (400, "perPage"),
         f"list.json?page={10**30}": (400, "page"),

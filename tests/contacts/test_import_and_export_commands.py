@@ -85,6 +85,7 @@ def test_a_bad_file_costs_only_itself_and_the_exit_status(run):
     [
         ("export", 1, "error: there are no contacts in"),
         ("export --band 11G", 1, "error: '11G' is not an amateur band"),
+        ("export -o all.xlsx", 2, ".xlsx is not .csv, .json or .adi"),
         ("export --since 2024-08-18 --until 2024-08-17", 2, "--since is after --until"),
         ("import a.log --locator EM1", 2, "--locator: 'EM1' is not a locator"),
         ("import a.log --station =1+1", 2, "--station: '=1+1' is not a call sign"),

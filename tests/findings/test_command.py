@@ -224,7 +224,7 @@ def test_json_has_kinds_si_numbers_and_local_offsets(run):
         (["--sites", "none.cup"], 1, "no sites file"),
         (["--sink", "0"], 1, "metres per second"),
         (["--day", "9999-12-31"], 2, "a date like"),
-        (["--day", "sunday"], 2, "a date like"),
+        (["--day", "soon"], 2, "a date like"),
         (["--max-wind", "fast"], 2, "25 km/h"),
     ],
 )

@@ -93,7 +93,12 @@ def test_an_output_that_fell_behind_the_dataset_loses_neither_side_of_history(
 
 def test_terrain_checks_the_published_launches_and_context_and_writes_nothing(rig, web):
     rig.run("terrain", "--mirror", rig.server.url, "--output", "measured")
-    web.files["site-context.json"] = (rig.folder / "measured/site-context.json").read_bytes()
+    context = json.loads((rig.folder / "measured/site-context.json").read_text())
     (rig.folder / "sites.json").unlink()
+    web.files["site-context.json"] = json.dumps(context).encode()
+    assert rig.run("terrain", "--check", "--sites", "dataset").stdout == "stale\n"
+    for entry in context["sites"].values():
+        del entry["synthetic"]
+    web.files["site-context.json"] = json.dumps(context).encode()
     assert rig.run("terrain", "--check", "--sites", "dataset").stdout == "fresh\n"
     assert not rig.tree.exists()

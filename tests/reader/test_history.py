@@ -31,6 +31,17 @@ def test_a_since_bound_fetches_only_the_tail(offsets, server, web):
     assert archive_gets(server) == [f"bytes={offsets[2]}-{offsets[4] - 1}"]
 
 
+def test_a_bound_may_be_a_date_or_text_and_anything_else_is_named(tree, offsets):
+    reader, day = Reader(tree.root), RUNS[0].date()
+    its_runs = [run for run in RUNS if run.date() == day]
+    for bound in (day, str(day)):
+        assert times(reader.history(MODEL, SITE, since=bound, until=bound)) == its_runs
+    assert times(reader.history(MODEL, SITE, since=RUNS[2].isoformat())) == RUNS[2:]
+    for bad in ("last week", 20260714):
+        with pytest.raises(InputError, match="until is"):
+            reader.history(MODEL, SITE, until=bad)
+
+
 def test_members_that_the_index_proves_older_are_not_read_anywhere(tree, offsets, hosted):
     tree.put(ARCHIVE, bytes(offsets[2]) + (tree.root / ARCHIVE).read_bytes()[offsets[2] :])
     history = Reader(hosted(tree.root)).history(MODEL, SITE, since=RUNS[2])

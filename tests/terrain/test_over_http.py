@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sondecast.contract.site_context import launch_elevation_m
 from sondecast.standin import faults, land, relief_tiles
 from sondecast.standin.server import Server
 from tests.terrain.support import cover_path, height_path, height_tile
@@ -84,6 +85,19 @@ def test_the_stand_in_serves_its_own_ground_anywhere(world, place):
     found_m = world.document()["sites"]["hill"]["elevation"]["elevationM"]
     assert found_m == pytest.approx(land.ground_m(*map(np.array, place)), abs=5)
     assert "LidarBC" not in said
+
+
+def test_made_up_ground_is_marked_unused_and_replaced_by_the_real(world, server):
+    world.land(*CORNER, east=0.1)
+    real = world.measure(*CORNER)
+    with Server(relief_tiles.resolve) as stand_in:
+        assert "SYNTHETIC" in over_http(world, stand_in, "--force").stderr
+    assert world.document()["sites"]["hill"]["synthetic"] is True
+    assert launch_elevation_m(world.output.parent, "hill", *CORNER) is None
+    assert world.run("--check").stdout == "stale\n"
+    over_http(world, server)
+    assert world.document()["sites"]["hill"] == real
+    assert launch_elevation_m(world.output.parent, "hill", *CORNER) is not None
 
 
 def test_the_stand_in_has_no_tile_for_the_open_sea_or_a_wrong_name():

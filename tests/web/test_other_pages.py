@@ -1,8 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
+from sondecast.config import Web
 from sondecast.jobs import status as service
 from sondecast.web import status as status_routes
 from tests.web.browsing import PHONE
@@ -43,6 +45,12 @@ def test_every_tab_is_whole_on_a_phone_without_scrolling(site, visit, width):
         box = tab.bounding_box()
         assert 0 <= box["x"] <= width - box["width"]
         assert tab.evaluate("a => [a, a.parentNode].every(e => e.scrollWidth <= e.clientWidth)")
+
+
+def test_a_club_can_hide_the_tabs_that_it_has_no_use_for(club, serve, visit):
+    config = replace(club.config, web=Web(hidden_tabs=("map", "path", "contacts")))
+    page = visit(f"{serve(club.tree, config, NOW)}guide/", now=NOW).page
+    assert page.locator(".masthead nav a").all_inner_texts() == ["Launches", "Guide", "Status"]
 
 
 def test_the_status_page_shows_what_the_service_knows(site, visit, width, monkeypatch):

@@ -46,7 +46,7 @@ def site(map_tree, tmp_path, short_pauses):
 def test_the_routes_give_what_the_command_does(site, map_tree, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     asked = {"band": "23cm", "heights": "5,20", "power": "25", "polarisation": "vertical"}
-    flags = asked | {"output": map_tree, "mirror": site.mirror, "at": NOW, "svg": "path.svg"}
+    flags = asked | {"output": map_tree, "mirror": site.mirror, "now": NOW, "svg": "path.svg"}
     arguments = ["path", *COAST.values(), "--json", *(f"--{k}={v}" for k, v in flags.items())]
     printed = json.loads(CliRunner().invoke(sondecast, arguments).stdout)
     assert site.get(**asked).json() == printed

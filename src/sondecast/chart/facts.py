@@ -1,6 +1,7 @@
 """What the top of lift ignores: the day's wind, gusts, rain and storm fuel. Facts, no verdict."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC
 from typing import Literal
 
 import numpy as np
@@ -94,9 +95,13 @@ def _rain(forecast: Forecast, units: Units) -> Fact:
     if peak_mm_hr < TRACE_MM_HR:
         return replace(fact, value="none", detail="in the median" if forecast.members else "")
     wet = peak_mm_hr >= RAIN_MM_HR
-    first = forecast.clock[int(np.argmax(rates_mm_hr >= (RAIN_MM_HR if wet else TRACE_MM_HR)))]
-    # "By", since a rate may be the mean of the hours before its step.
-    fact = replace(fact, value="a trace", detail=f"starts by {first:%H:%M}")
+    first = forecast.steps[int(np.argmax(rates_mm_hr >= (RAIN_MM_HR if wet else TRACE_MM_HR)))]
+    word, start = (
+        ("from", first.at - first.before) if forecast.rain_is_mean else ("starts by", first.at)
+    )
+    fact = replace(
+        fact, value="a trace", detail=f"{word} {start.astimezone(forecast.zone or UTC):%H:%M}"
+    )
     return replace(fact, value=units.rain.text(peak_mm_hr), alert="rain") if wet else fact
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 
 from sondecast import clock
 from sondecast.chart.options import ChartOptions
@@ -32,6 +32,10 @@ def days(profile: Profile, time_zone: str | None = None) -> list[date]:
         return [min(by_day)]
     full = [day for day, its in by_day.items() if _daytime(its, zone or sun_zone(profile))]
     return full or list(by_day)
+
+
+def local_day(profile: Profile, time_zone: str | None, instant: datetime) -> date:
+    return instant.astimezone(_local_zone(profile, time_zone) or sun_zone(profile)).date()
 
 
 def select(profile: Profile, options: ChartOptions) -> Selection:

@@ -26,7 +26,14 @@ _LABELS = (
     *("line-of-sight", "diffraction", "troposcatter", "duct", "rain-scatter", "unknown"),
     *("pending", "no-locator"),
 )
-_FORMATS_BY_SUFFIX = {".json": "json", ".adi": "adif", ".adif": "adif"}
+_FORMATS_BY_SUFFIX = {
+    "": "csv",
+    ".csv": "csv",
+    ".txt": "csv",
+    ".json": "json",
+    ".adi": "adif",
+    ".adif": "adif",
+}
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
@@ -79,7 +86,7 @@ def import_logs(
     type=click.Choice(("csv", "json", "adif"), case_sensitive=False),
     help="[default: by the suffix of --output, else csv]",
 )
-@click.option("--output", metavar="F", type=user_path, help="[default: standard output]")
+@click.option("--output", "-o", metavar="F", type=user_path, help="[default: standard output]")
 @click.option("--band", metavar="BAND", help="Only this band, like 10G or 3cm.")
 @click.option("--since", "first", type=_DAY, metavar="DATE", help="From this day, in UTC.")
 @click.option("--until", "last", type=_DAY, metavar="DATE", help="Up to and including this day.")
@@ -107,7 +114,7 @@ def export(
       sondecast contacts export --band 10G --mechanism duct --output ducts.adi
     """
     from sondecast.contacts.bands import band_named
-    from sondecast.contacts.documents import selected_documents
+    from sondecast.contacts.documents import documents_of, selected_ids
     from sondecast.contacts.exports import WRITERS
     from sondecast.contacts.selection import Selection
     from sondecast.store import write_atomically
@@ -120,16 +127,20 @@ def export(
         last_day=last.date() if last else None,
         label=mechanism,
     )
-    kind = kind or _FORMATS_BY_SUFFIX.get(output.suffix.lower() if output else "", "csv")
+    suffix = output.suffix.lower() if output else ""
+    if not (kind := kind or _FORMATS_BY_SUFFIX.get(suffix)):
+        raise click.UsageError(f"{suffix} is not .csv, .json or .adi; rename it, or give --format")
     with _database(**where) as database:
         refuse_if_new(database)
-        pieces = WRITERS[kind](selected_documents(database, which))
+        ids = selected_ids(database, which)
+        pieces = WRITERS[kind](documents_of(database, ids))
         if output is None or str(output) == "-":
             sys.stdout.buffer.writelines(pieces)
         elif output.exists() and not output.resolve().is_file():
             raise InputError(f"{output} is not a file; name one, or leave --output out")
         else:
             write_atomically(output.resolve(), pieces)
+            click.echo(f"Wrote {_count(len(ids), 'contact')} to {output}.", err=True)
 
 
 @click.command()

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import click
 
+from sondecast.day.names import parse_day
+from sondecast.errors import InputError
+
 
 def user_path(text: str) -> Path:
     return Path(text).expanduser()
@@ -97,3 +100,13 @@ def area(
         raise click.BadParameter(
             f"{text!r} is not west, south, east, north, like -106,25,-88,40"
         ) from None
+
+
+def day_name(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
+    """Only checked here, as each launch has a today of its own."""
+    try:
+        if text is not None:
+            parse_day(text, datetime.now(UTC).date())
+    except InputError as error:
+        raise click.BadParameter(f"{text!r} is not a day; {error}") from error
+    return text

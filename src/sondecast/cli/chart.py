@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
-from sondecast.cli._options import config_option
+from sondecast.cli._options import config_option, day_name
+from sondecast.day.names import parse_day
 from sondecast.errors import InputError
 from sondecast.store import read_input, write_atomically
 
@@ -43,9 +44,9 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--day",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="YYYY-MM-DD",
-    help="The local day to draw [the first with enough daytime hours].",
+    metavar="DAY",
+    callback=day_name,
+    help="today, tomorrow, a weekday or YYYY-MM-DD [the first with enough daytime hours].",
 )
 @click.option("--time-zone", metavar="ZONE", help="Such as Europe/Zurich, or UTC [the site's].")
 @click.option("--all-hours", is_flag=True, help="Draw the whole day, not just 07:00 to 21:00.")
@@ -70,7 +71,7 @@ def command(
     launch_height: float | None,
     sink: float | None,
     units: Literal["metric", "imperial"],
-    day: datetime | None,
+    day: str | None,
     time_zone: str | None,
     all_hours: bool,
     width: int,
@@ -87,12 +88,12 @@ def command(
       sondecast chart data/gfs/sites/kasprowy.json --output kasprowy.svg --launch-height 1960
     """
     from sondecast import chart
+    from sondecast.chart.selection import local_day
 
     options = chart.ChartOptions(
         launch_height_m=launch_height,
         sink_mps=sink,
         units=units,
-        day=day.date() if day else None,
         time_zone=time_zone,
         all_hours=all_hours,
         width_px=width,
@@ -100,6 +101,10 @@ def command(
     )
     profile = _read(profile_path)
     _check_output(output, profile_path)
+    if day:
+        options = replace(
+            options, day=parse_day(day, local_day(profile, time_zone, datetime.now(UTC)))
+        )
     about_launch: list[str] = []
     if launch_height is None:
         options, about_launch = _with_known_launch(options, profile, profile_path, config_file)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import config_option, user_path
-from sondecast.day.names import parse_day
+from sondecast.cli._options import config_option, day_name, user_path
 from sondecast.errors import InputError, describe
 
 if TYPE_CHECKING:
@@ -22,22 +21,13 @@ _MOST_DAYS = 17
 _NARROWEST, _WIDEST = 40, 100
 
 
-def _day(ctx: click.Context, param: click.Parameter, text: str) -> str:
-    """Only checked here, as each launch has a today of its own."""
-    try:
-        parse_day(text, _now().date())
-    except InputError as error:
-        raise click.BadParameter(f"{text!r} is not a day; {error}") from error
-    return text
-
-
 @click.command()
 @click.option("--output", metavar="D", help="The tree: a folder, URL or s3://.  [default: data]")
 @click.option("--sites", metavar="F", help="The launch list, for heights and wind limits.")
 @click.option(
     "--day",
     default="today",
-    callback=_day,
+    callback=day_name,
     metavar="DAY",
     help="today, tomorrow, a weekday or YYYY-MM-DD, on each launch's clock.",
 )

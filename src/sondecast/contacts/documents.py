@@ -105,11 +105,15 @@ def whole_documents(connection: sa.Connection, ids: Sequence[int]) -> list[Conta
     return documents
 
 
-def selected_documents(database: ContactsDatabase, which: Selection) -> Iterator[ContactDocument]:
-    """Oldest first, and a batch at a time: findings can be far larger than memory."""
+def selected_ids(database: ContactsDatabase, which: Selection) -> Sequence[int]:
+    """Oldest first."""
     query = sa.select(CONTACTS.c.id).where(which.where()).order_by(CONTACTS.c.at_s, CONTACTS.c.id)
     with database.transaction() as connection:
-        ids = connection.scalars(query).all()
+        return connection.scalars(query).all()
+
+
+def documents_of(database: ContactsDatabase, ids: Sequence[int]) -> Iterator[ContactDocument]:
+    """A batch at a time: findings can be far larger than memory."""
     for start in range(0, len(ids), _BATCH):
         with database.transaction() as connection:
             batch = whole_documents(connection, ids[start : start + _BATCH])

@@ -91,6 +91,8 @@ class SiteEntry(Block, frozen=True, kw_only=True):
     land_cover: LandCover
     water_squares: list[WaterSquare] = []  # noqa: RUF012
     model_flags: list[ModelFlag] = []  # noqa: RUF012
+    synthetic: bool = False
+    """Made-up ground, from a rehearsal. Our addition to the contract."""
 
     @property
     def place(self) -> Point | None:
@@ -107,9 +109,11 @@ class SiteContext(Block, frozen=True):
         return indented(as_object(self))
 
     def entry_at(self, slug: str, latitude: float, longitude: float) -> SiteEntry | None:
-        """A site's entry, if it is known to describe this very point."""
+        """A site's entry, if it is known to describe the real ground at this very point."""
         entry = self.sites.get(slug)
-        return entry if entry and entry.place == Point(latitude, longitude) else None
+        if entry is None or entry.synthetic:
+            return None
+        return entry if entry.place == Point(latitude, longitude) else None
 
 
 def read_site_context(path: Path) -> SiteContext | None:
@@ -127,6 +131,6 @@ def launch_elevation_m(
     context = read_site_context(tree_root / FILE_NAME)
     entry = context.sites.get(slug) if context else None
     # The reference tool's version 2 does not say where it measured, so its slug has to do.
-    if entry is None or entry.place not in (None, Point(latitude, longitude)):
+    if entry is None or entry.synthetic or entry.place not in (None, Point(latitude, longitude)):
         return None
     return entry.elevation.elevation_m

@@ -113,6 +113,7 @@ class Forecast:
     ) -> None:
         self.profile = profile
         self.zone = zone
+        self.steps = steps
         self.hours = [step.hour for step in steps]
         self.clock: list[datetime] = [step.at.astimezone(self.zone or UTC) for step in steps]
         self.elapsed_s = np.array([(step.at - steps[0].at).total_seconds() for step in steps])
@@ -143,6 +144,11 @@ class Forecast:
             lift = Heights(top_m, top_m, top_m)
         # Each member's lift stops at its cloud base, but their medians need not agree so.
         self.lift = lift.under(self.cloud_base)
+
+    @property
+    def rain_is_mean(self) -> bool:
+        """Whether a step's rate is the mean of the hours before it."""
+        return self.profile.semantics.precipitation == "windowMeanRate"
 
     def wind_column(self, step: int) -> tuple[Floats, Floats, Floats]:
         """Heights, speeds and directions, starting with the surface wind."""

@@ -14,7 +14,8 @@ from sondecast.contract.observation import ObservationDocument, ObservationManif
 from sondecast.contract.profile import SLUG_PATTERN, Profile
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.errors import InputError
-from sondecast.reader.age import Freshness, freshness, in_utc
+from sondecast.reader.age import Freshness, freshness
+from sondecast.reader.bounds import Bound, bounds
 from sondecast.reader.documents import Fetched, SiteDocument
 from sondecast.reader.errors import AbsentError, InvalidError, UnreachableError, WrongKindError
 from sondecast.reader.history import History, HistoryQuery, one_for_each_time
@@ -146,8 +147,8 @@ class Reader:
         model: str,
         site: str,
         *,
-        since: datetime | None = None,
-        until: datetime | None = None,
+        since: Bound = None,
+        until: Bound = None,
         last: int | None = None,
     ) -> History:
         """Past runs, or past observations: the ``last`` so many within the bounds, inclusive."""
@@ -162,14 +163,12 @@ class Reader:
         model: str,
         site: str,
         *,
-        since: datetime | None = None,
-        until: datetime | None = None,
+        since: Bound = None,
+        until: Bound = None,
         last: int | None = None,
     ) -> Iterator[History]:
         """The same, newest month first, each fetched only when it is reached."""
-        since, until = since and in_utc(since), until and in_utc(until)
-        if since and until and since > until:
-            raise InputError("since is later than until; swap them")
+        since, until = bounds(since, until)
         if last is not None and last < 1:
             raise InputError("last is a count, 1 or more")
         return HistoryQuery(

@@ -81,7 +81,7 @@ class TreeForecasts:
     def height_m(self, slug: str, latitude: float, longitude: float) -> float | None:
         """The measured ground, unless the launch has been moved since."""
         ground = self._grounds.get(slug)
-        if ground is None:
+        if ground is None or ground.synthetic:
             return None
         point = ground.place
         if point and not is_near(point.latitude, point.longitude, latitude, longitude):

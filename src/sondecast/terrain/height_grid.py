@@ -16,7 +16,7 @@ from rasterio.io import MemoryFile
 from sondecast.columns import Floats
 from sondecast.errors import InputError
 from sondecast.terrain.errors import TerrainError
-from sondecast.terrain.raster import GDAL_OPTIONS
+from sondecast.terrain.raster import GDAL_OPTIONS, SYNTHETIC_TAG
 from sondecast.units import LAND_M
 
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
@@ -45,7 +45,7 @@ class HeightGrid:
         if math.prod(dataset.block_shapes[0]) * pixel_bytes > LARGEST_BLOCK_BYTES:
             raise _HugeBlocksError
         self._dataset = dataset
-        self.is_synthetic = "SYNTHETIC" in dataset.tags()
+        self.is_synthetic = SYNTHETIC_TAG in dataset.tags()
 
     def heights_m(self, lats: Floats, lons: Floats, reach_pixels: float = 0.5) -> Floats:
         """Bilinear. NaN beside a void, or further than ``reach_pixels`` from the outer centres."""

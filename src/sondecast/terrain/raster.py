@@ -21,6 +21,9 @@ from sondecast.terrain.errors import TerrainError
 from sondecast.wire import AbsentError, Session, UnreachableError
 from sondecast.wire.remote_file import RemoteFile
 
+SYNTHETIC_TAG = "SYNTHETIC"
+"""The stand-in's tiles have it."""
+
 _OPEN_FILES = 12
 # GDAL is never told a URL, and may follow nothing that a file points to: only the GTiff driver,
 # no side-car files, and no overviews but the file's own.
@@ -80,6 +83,7 @@ class Raster:
             if self._dataset.tags(ns="OVERVIEWS"):
                 raise self._unusable("keeps its overviews in another file")
             on_failure.pop_all()
+        self.is_synthetic = SYNTHETIC_TAG in self._dataset.tags()
         self.rows, self.columns = self._dataset.shape
         self.step_x: float = grid.a
         self.step_y: float = -grid.e
@@ -143,6 +147,7 @@ class Rasters:
 
     def __init__(self, session: Session) -> None:
         self.session = session
+        self.any_synthetic = False
         self._open: OrderedDict[str, Raster] = OrderedDict()
         self._absent: set[str] = set()
         self._unreachable: dict[str, UnreachableError] = {}
@@ -168,6 +173,7 @@ class Rasters:
             if len(self._open) > _OPEN_FILES:
                 self._open.popitem(last=False)[1].close()
         self._open.move_to_end(url)
+        self.any_synthetic |= self._open[url].is_synthetic
         return self._open[url]
 
     @contextmanager

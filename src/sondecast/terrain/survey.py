@@ -44,4 +44,5 @@ def _measure(rasters: Rasters, site: Site) -> SiteEntry:
         land_cover=land_cover(rasters, *place),
         water_squares=water_squares(rasters, *place),
         elevation=bare_earth(rasters, *place) or Elevation(terrain.source, terrain.elevation_m),
+        synthetic=rasters.any_synthetic,
     )

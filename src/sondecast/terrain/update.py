@@ -51,7 +51,11 @@ class ContextUpdate:
             found = survey(sites, session, on_site)
         for line in session.meter.read().report():
             self.reporter.say(line)
-        if count := sum(entry.elevation.source == GLO30.id for entry in found.entries.values()):
+        if any(entry.synthetic for entry in found.entries.values()):
+            log.warning(
+                "the ground is SYNTHETIC: it is marked so, and no forecast uses its heights"
+            )
+        elif count := sum(entry.elevation.source == GLO30.id for entry in found.entries.values()):
             log.warning(
                 "no bare-earth survey covers %d site(s), so their elevations come from %s, "
                 "which includes trees and buildings",
@@ -62,7 +66,7 @@ class ContextUpdate:
 
     def _write(self, context: SiteContext, before: SiteContext | None) -> None:
         for site in self.sites:
-            if entry := context.sites.get(site.slug):
+            if (entry := context.sites.get(site.slug)) and not entry.synthetic:
                 for doubt in doubts(site, entry):
                     log.warning("%s (%s): %s", site.name, site.slug, doubt)
         if says_the_same(context, before):

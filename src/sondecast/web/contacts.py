@@ -39,8 +39,8 @@ _SYNTHETIC_KEPT_S = 60
 
 def _selection(
     band: Annotated[str | None, Query(description="Like 10G or 3cm", max_length=20)] = None,
-    first_day: Annotated[date | None, Query(alias="from", description="A day in UTC")] = None,
-    last_day: Annotated[date | None, Query(alias="to", description="The last day")] = None,
+    first_day: Annotated[date | None, Query(alias="since", description="A day in UTC")] = None,
+    last_day: Annotated[date | None, Query(alias="until", description="The last day")] = None,
     mechanism: Label | None = None,
     confidence: Confidence | None = None,
     search: Annotated[
@@ -48,7 +48,7 @@ def _selection(
     ] = "",
 ) -> Selection:
     if first_day and last_day and first_day > last_day:
-        raise refusal("to", f"{last_day} is before the first day, {first_day}")
+        raise refusal("until", f"{last_day} is before the first day, {first_day}")
     try:
         band_name = band_named(band).name if band else None
     except InputError as error:
@@ -160,7 +160,7 @@ def _database(backend: Backend) -> ContactsDatabase:
     return ContactsDatabase(backend.config)
 
 
-_STYLES = ("vendor/leaflet.css", "map/basemap.css", "contacts/shared.css")
+_STYLES = ("vendor/leaflet.css", "map/basemap.css", "shared/mechanisms.css", "contacts/shared.css")
 SECTION = Section(
     pages=(
         Page(

@@ -52,9 +52,11 @@ def _files(backend: Backend) -> Iterator[tuple[str, bytes]]:
     for export in filter(None, (section.export for section in SECTIONS)):
         yield from export(backend)
     pages = pages_of(SECTIONS)
+    # A copy with no map will never gain one, so nothing leads there.
+    tabs = [it for it in pages if it.name != "map" or "propagation" in manifest_tags(backend)]
     for page in pages:
         if not page.needs_server:
-            html = render_page(page, pages, backend.config, has_server=False)
+            html = render_page(page, tabs, backend.config, has_server=False)
             yield f"{page.path}index.html", html
 
 

@@ -106,5 +106,12 @@ def profile(
     return cached(request, drawing.encode(), "image/svg+xml")
 
 
-PAGE = Page(name="path", path="path/", title="Radio path", tab="Path", needs_server=True)
+PAGE = Page(
+    name="path",
+    path="path/",
+    title="Radio path",
+    tab="Path",
+    styles=("shared/mechanisms.css",),
+    needs_server=True,
+)
 SECTION = Section(pages=(PAGE,), router=router)

@@ -36,7 +36,7 @@ def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server
     tabs = [
         f'<a href="{root}{each.path}"{" aria-current=page" * (each == page)}>{each.tab}</a>'
         for each in pages
-        if each.tab and (has_server or not each.needs_server)
+        if each.tab and each.name not in web.hidden_tabs and (has_server or not each.needs_server)
     ]
     text = Template(assets.contents()["shared/shell.html"].decode()).substitute(
         root=root,

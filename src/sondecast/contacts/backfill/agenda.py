@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sondecast.contacts.backfill.catalogue import CATALOGUE, LONGEST_PATH_KM, NOT_TROPOSPHERIC
 from sondecast.contacts.contact import SOURCES, Contact, Source, State
 from sondecast.contacts.database import ContactsDatabase
+from sondecast.contacts.selection import LABEL
 from sondecast.contacts.tables import CONTACTS, FINDINGS
 from sondecast.physics.radio import BANDS
 
@@ -98,8 +99,7 @@ class Agenda:
         return tally
 
     def labels(self) -> Counter[str]:
-        label = CONTACTS.c.mechanism
-        query = sa.select(label, sa.func.count()).where(label.is_not(None)).group_by(label)
+        query = sa.select(LABEL, sa.func.count()).group_by(LABEL)
         with self._database.transaction() as connection:
             return Counter({row[0]: row[1] for row in connection.execute(query)})
 

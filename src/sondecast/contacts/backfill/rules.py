@@ -29,7 +29,8 @@ from sondecast.physics.path.weather import LEAST_COVERAGE
 
 Kind = TypeVar("Kind", bound=Record)
 
-GREATEST_LOSS_DB = 250
+HARD_LOSS_DB, GREATEST_LOSS_DB = 250, 280
+"""Usual stations bear a little under the first, and the best a little under the second."""
 CLOSE_DB, CLEAR_DB = 6, 12
 
 _DECLARED: dict[str, tuple[str, Mechanism]] = {
@@ -164,8 +165,9 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Verdict:
     facts += _measured_facts(inputs.get("weather", Weather))
     if least_db > GREATEST_LOSS_DB:
         too_much = (
-            f"Even the best way, {_words(best)}, loses {least_db:.0f} dB, which is more than "
-            f"amateur stations can overcome ({GREATEST_LOSS_DB} dB)."
+            f"Even the best way, {_words(best)}, loses {least_db:.0f} dB, too much even for the "
+            "best stations. Perhaps there was a duct that the model missed, an aircraft, or a "
+            "better site than the locator's centre."
         )
         return _Verdict("unknown", "low", [too_much, *facts, *doubts], losses_db)
     lead_db = second_db - least_db
@@ -173,7 +175,11 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Verdict:
         f"{_words(best).capitalize()} loses least: {least_db:.0f} dB, against {second_db:.0f} dB "
         f"by {_words(second)}{', which is too close to be sure' * (lead_db < CLOSE_DB)}."
     )
-    is_weak = lead_db < CLOSE_DB or len(air.columns) == 1
+    if is_hard := least_db > HARD_LOSS_DB:
+        doubts.append(
+            "Only very good stations bear such a loss, so something else may have helped."
+        )
+    is_weak = is_hard or lead_db < CLOSE_DB or len(air.columns) == 1
     confidence = "low" if is_weak else "medium" if doubts or lead_db < CLEAR_DB else "high"
     return _Verdict(best, confidence, [wins, *facts, *doubts], losses_db)
 

@@ -47,7 +47,7 @@ def best_hours(
             f"Best {during([span])}, with thermals of up to "
             f"{day.words.climb(float(day.thermal_mps[run].max()))} and lift to "
             f"{day.words.height(float(day.top_m[run].max()))}",
-            f"Other hours are lost to {causes}" if causes else "",
+            f"Part of the window is lost to {causes}" if causes else "",
             f"Storms could build from {hhmm(storms_at)}"
             if storms_at and storms_at <= span.end
             else "",

@@ -68,8 +68,8 @@ def terrain_mismatch(day: Situation) -> TerrainMismatch | None:
         launch_above_ground_m=round(day.gap_m, 1),
         lift_reaches_launch=reaches,
         reason=sentences(
-            f"Launch, at {height(day.launch_m)}, is {height(abs(day.gap_m))} {side} "
-            "the model’s ground",
+            f"Launch, at {day.words.known_height(day.launch_m)}, is {height(abs(day.gap_m))} "
+            f"{side} the model’s ground",
             *advice,
         ),
     )

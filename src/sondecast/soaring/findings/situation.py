@@ -31,10 +31,9 @@ class Situation(Forecast):
         site: Site | None,
         options: FindingOptions,
     ) -> None:
-        self.steps = calendar.steps[day]
         launch_m = site.launch_height_m if site else None
         zone = UTC if options.in_utc else calendar.zone
-        super().__init__(profile, self.steps, zone, launch_m, options.sink_mps)
+        super().__init__(profile, calendar.steps[day], zone, launch_m, options.sink_mps)
         self.calendar, self.day, self.site, self.options = calendar, day, site, options
         self.words = Words(options.units)
         self.at = [self.local(step.at) for step in self.steps]

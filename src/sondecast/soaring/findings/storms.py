@@ -55,7 +55,7 @@ def rain(day: Situation) -> Rain | None:
     peak = day.peak(rate_mm_hr, wet)
     if peak is None:
         return None
-    is_mean = day.profile.semantics.precipitation == "windowMeanRate"
+    is_mean = day.rain_is_mean
     midnight = day.calendar.instant(day.day, time())
     spans = []
     for run in day.runs(wet):

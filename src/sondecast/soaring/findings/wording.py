@@ -22,7 +22,7 @@ class Words:
             units.wind.text,
             units.climb.text,
         )
-        self.rain = units.rain.text
+        self.rain, self.known_height = units.rain.text, units.height.text
 
 
 def compass(from_deg: float) -> str:

@@ -50,6 +50,6 @@ function losses(entries) {
     const bar = h("span", { class: "signal", style: { ...colourOf(name), width } });
     return [h("dt", {}, MECHANISMS[name]), h("dd", {}, h("span", {}, bar), `${number(db)}\u00a0dB`)];
   };
-  const caption = h("h3", {}, "Loss by each way ", h("span", { class: "muted small" }, "A longer bar is a stronger signal."));
+  const caption = h("h3", {}, "Signal by each way ", h("span", { class: "muted small" }, "The figure is its loss."));
   return h("div", {}, caption, h("dl", { class: "losses" }, entries.sort((a, b) => a[1] - b[1]).map(row)));
 }

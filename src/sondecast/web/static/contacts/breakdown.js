@@ -25,7 +25,7 @@ export function mechanismButtons(counts, chosen, choose) {
 export function groupButtons(counts, grouping, filters, choose) {
   const groups =
     grouping === "day"
-      ? counts.busiestDays.map((it) => [it, dayText(it.day), { from: it.day, to: it.day }])
+      ? counts.busiestDays.map((it) => [it, dayText(it.day), { since: it.day, until: it.day }])
       : counts.bands.map((it) => [it, bandName(it.band), { band: it.band }]);
   const most = Math.max(...groups.map(([group]) => sum(group.mechanisms)));
   const buttons = groups.map(([group, name, filter]) => {

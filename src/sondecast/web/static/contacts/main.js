@@ -11,7 +11,7 @@ import { createPathMap } from "./path-map.js";
 import { PER_PAGE, contactTable, pager } from "./table.js";
 import { bandName, contactAddress, mechanismName, timeText } from "./wording.js";
 
-const FIELDS = ["search", "band", "confidence", "from", "to"];
+const FIELDS = ["search", "band", "confidence", "since", "until"];
 const FILTERS = [...FIELDS, "mechanism"];
 const TYPING_MS = 300;
 const REFRESH_MS = 60_000;
