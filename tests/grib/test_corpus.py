@@ -44,6 +44,7 @@ def instant(handle, date_key, time_key):
     return datetime.strptime(f"{day}{time:04}", "%Y%m%d%H%M").replace(tzinfo=UTC)
 
 
+@pytest.mark.exhaustive  # `make test-bounds` runs it too.
 @pytest.mark.parametrize("path", FILES, ids=name)
 def test_every_real_field_reads_as_eccodes_reads_it(path, tmp_path, known_grids):
     if path.suffix == ".gz":
