@@ -15,7 +15,7 @@ from sondecast.jobs.job import Job
 from sondecast.jobs.settings import Settings
 from sondecast.standin import faults
 from tests.backfill.support import DUCT, FAIR, PLANTED, RAIN, SIGHT, Club
-from tests.service.rig import Service, slow_on_both_databases
+from tests.service.rig import Service, on_both_databases
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def keep_iems_replies(club):
     shutil.copytree(earlier.folder / "state/archives", club.folder / "state/archives")
 
 
-@slow_on_both_databases
+@on_both_databases
 def test_an_import_is_backfilled_unasked_through_a_failure_and_a_kill(service, club):
     keep_iems_replies(club)
     is_reached, is_killed = threading.Event(), threading.Event()

@@ -36,7 +36,10 @@ while (started_s := time.process_time()) < end_s:
         faulthandler.dump_traceback_later(_HUNG_S, exit=True)
     try:
         accepted += target.check(target.make(random.Random(case)))
-        assert time.process_time() - started_s < _SLOW_S, "slow"
+        if (again_s := time.process_time()) - started_s > _SLOW_S:
+            # The first case to reach another packing pays for loading its kernel.
+            target.check(target.make(random.Random(case)))
+            assert time.process_time() - again_s < _SLOW_S, "slow"
     except Exception as error:
         where = traceback.extract_tb(error.__traceback__)[-1]
         if (kind := (type(error), where.filename, where.lineno)) not in seen:

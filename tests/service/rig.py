@@ -158,8 +158,7 @@ def is_running(pid):
         return False
 
 
-on_both_databases = pytest.mark.parametrize("service", ["sqlite", "postgresql"], indirect=True)
-slow_on_both_databases = pytest.mark.parametrize(
+on_both_databases = pytest.mark.parametrize(
     "service", ["sqlite", pytest.param("postgresql", marks=pytest.mark.exhaustive)], indirect=True
 )
 on_postgresql = pytest.mark.parametrize("service", ["postgresql"], indirect=True)

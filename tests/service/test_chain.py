@@ -4,10 +4,10 @@ import signal
 from contextlib import suppress
 
 from sondecast.standin import faults
-from tests.service.rig import HOUR, children, is_running, slow_on_both_databases
+from tests.service.rig import HOUR, children, is_running, on_both_databases
 
 
-@slow_on_both_databases
+@on_both_databases
 def test_broken_hanging_and_crashing_hours_cost_only_themselves_and_fill_later(service):
     service.configure(propagation={"last_hour": 18}, timeout_seconds=9)
     server = service.server

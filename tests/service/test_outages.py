@@ -11,14 +11,14 @@ from tests.service.rig import (
     PATIENCE_S,
     children,
     is_running,
+    on_both_databases,
     on_postgresql,
-    slow_on_both_databases,
 )
 
 BEATS = {"heartbeat_seconds": 0.5, "rescue_seconds": 4}
 
 
-@slow_on_both_databases
+@on_both_databases
 def test_under_repeated_kills_a_sweep_completes_and_no_finished_hour_is_fetched_again(service):
     service.configure(propagation={"last_hour": 11}, max_attempts=1)
     service.server.inject(faults.slow(latency_s=0.1), r"\.idx")

@@ -5,14 +5,14 @@ from sondecast.jobs.job import BACKFILL_QUEUES, Job
 from sondecast.standin import faults
 from tests.builds.rig import SITES
 from tests.publishing.support import Repository
-from tests.service.rig import slow_on_both_databases
+from tests.service.rig import on_both_databases
 
 
 def chores(queue, count):
     return (Job(kind="prune", name=f"chore-{queue}-{n}", queue=queue) for n in range(count))
 
 
-@slow_on_both_databases
+@on_both_databases
 def test_a_chain_step_takes_the_next_free_slot_whatever_is_waiting(service):
     service.configure(propagation={"last_hour": 2})
     arrived, released = threading.Semaphore(0), threading.Event()
