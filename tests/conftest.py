@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import uuid
+from collections import Counter
 from types import SimpleNamespace
 
 import pytest
@@ -28,6 +29,13 @@ def _never_skipped_in_ci(report):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"a skip is a failure in CI: {report.longrepr}"
     return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason, where pytest's own summary has one for each test."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count} skipped: {reason.removeprefix('Skipped: ')}")
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,10 @@ from tests.reference import CORPUS, needs_reference_data, validate
 
 pytestmark = needs_reference_data
 
-POLAND = sorted((CORPUS / "multilevel/gfs-0p25-poland-2020080412").glob("*.grib2"))
+POLAND = [
+    CORPUS / f"multilevel/gfs-0p25-poland-2020080412/gfs.t12z.pgrb2.0p25.f{hour:03}.grib2"
+    for hour in (0, 6, 12)
+]
 GLOBE = CORPUS / "multilevel/gfs-2p50-2011011012.f120.grib2"
 KASPROWY = site("kasprowy", 49.232, 19.982, "Europe/Warsaw")
 QUIXADA = site("quixada", -4.97, -39.0, "America/Fortaleza")
