@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.builds import write_sites
-from sondecast.feeds import GATE_SIZES, MODEL_FEEDS
+from sondecast.feeds import MODEL_FEEDS, gate_sizes
 from sondecast.harvest.speeds import Speeds
 from sondecast.publish import Tree
 from sondecast.sites import read_sites
@@ -68,7 +68,7 @@ def _cycle(server, folder, speeds):
     if speeds:
         vars(build)["speeds"] = speeds
     started = time.monotonic()
-    outcome = run_cycle(build, FEEDS, Client(server.url, GATE_SIZES))
+    outcome = run_cycle(build, FEEDS, Client(server.url, gate_sizes(FEEDS)))
     assert len(outcome.published) == len(FEEDS), outcome
     slow = [line.partition(": ")[2] for line in said if line.startswith(f"Lane {SLOW}")]
     return time.monotonic() - started, "".join(slow) or "nothing"

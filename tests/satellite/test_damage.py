@@ -7,7 +7,7 @@ import pytest
 
 from sondecast.errors import SondecastError
 from sondecast.feeds.goes import GOES18_DSR
-from sondecast.harvest.satellite import Granule, GranuleError, examine, hdf5, measure
+from sondecast.observed.satellite import Granule, GranuleError, examine, hdf5, measure
 from sondecast.standin import faults
 from sondecast.wire import FetchError
 from tests.satellite.support import (

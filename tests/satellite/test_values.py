@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sondecast.feeds.goes import GOES18_AOD, GOES18_DSR
-from sondecast.harvest.satellite import Granule, covers, measure
+from sondecast.observed.satellite import Granule, covers, measure
 from sondecast.sites import Site
 from sondecast.standin import KOOTENAYS, Area
 from sondecast.standin.goes import Goes

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from sondecast.clock import utc_text
-from sondecast.harvest.checkup import FeedReport, FieldReport, HostReport
+from sondecast.doctor import FeedReport, FieldReport, HostReport
 from sondecast.text import printable
 
 _NAMES_SHOWN = 6

@@ -12,7 +12,7 @@ from sondecast.clock import time_zone
 from sondecast.config import FILE_NAME
 from sondecast.errors import InputError
 from sondecast.feeds import FEEDS
-from sondecast.harvest.satellite.hdf5 import has_library
+from sondecast.observed.satellite.hdf5 import has_library
 from sondecast.outputs import Ledger
 from sondecast.standin import Area, Server, StandIn
 from sondecast.standin.server import Body

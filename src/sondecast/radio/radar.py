@@ -13,7 +13,7 @@ from sondecast.errors import InputError
 from sondecast.feeds.mrms import MRMS, RadarFeed
 from sondecast.grib.cells import cell_centres
 from sondecast.grib.grid import Lattice
-from sondecast.harvest.radar import RadarPicture, newest_picture
+from sondecast.observed.radar import RadarPicture, newest_picture
 from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ
 from sondecast.radio.allocator import give_back_large_blocks

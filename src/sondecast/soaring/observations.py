@@ -22,9 +22,9 @@ from sondecast.contract.smoke import PlainSite
 from sondecast.errors import SondecastError
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.harvest.readings import Points
-from sondecast.harvest.satellite import Granule, Measurements, covers, list_granules, measure_each
-from sondecast.harvest.satellite.hdf5 import require_library
-from sondecast.harvest.satellite.memory import Blanks, Place
+from sondecast.observed.satellite import Granule, Measurements, covers, list_granules, measure_each
+from sondecast.observed.satellite.hdf5 import require_library
+from sondecast.observed.satellite.memory import Blanks, Place
 from sondecast.publish import Change, manifest_name, site_name
 from sondecast.publish.rehearsals import admit
 from sondecast.sites import Site

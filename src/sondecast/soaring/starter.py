@@ -12,9 +12,10 @@ from sondecast.feeds import AnyFeed, bases_of
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hosts import QUOTAS, Limits
 from sondecast.feeds.hrrr import HRRR_CONUS
-from sondecast.harvest import coverage, satellite
+from sondecast.harvest import coverage
 from sondecast.harvest.plan import top_hpa_over
 from sondecast.harvest.readings import Points
+from sondecast.observed import satellite
 from sondecast.sites import Site
 from sondecast.wire import host_of
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from sondecast.doctor.report import FeedReport, FieldReport, HostReport
 from sondecast.feeds.mrms import RadarFeed
-from sondecast.harvest.checkup.report import FeedReport, FieldReport, HostReport
-from sondecast.harvest.radar import newest_picture
 from sondecast.harvest.readings import Points
+from sondecast.observed.radar import newest_picture
 from sondecast.wire import Client, FetchError, host_of
 
 _LOOKS_BACK = timedelta(minutes=15)

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from sondecast.clock import utc_text
+from sondecast.doctor import remedies
+from sondecast.doctor.report import FeedReport, FieldReport, HostReport
 from sondecast.errors import SondecastError
 from sondecast.feeds.goes import SatelliteFeed
-from sondecast.harvest import satellite
-from sondecast.harvest.checkup import remedies
-from sondecast.harvest.checkup.report import FeedReport, FieldReport, HostReport
 from sondecast.harvest.readings import Points
+from sondecast.observed import satellite
 from sondecast.wire import AbsentError, Client, Session
 
 _LOOK_BACK_HOURS = 2

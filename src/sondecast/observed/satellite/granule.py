@@ -11,10 +11,10 @@ from sondecast.clock import utc_text
 from sondecast.columns import Floats
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.harvest.readings import SYNTHETIC_MARK, Points
-from sondecast.harvest.satellite.chunks import read_pixels
-from sondecast.harvest.satellite.hdf5 import GranuleError, Variable, describe
-from sondecast.harvest.satellite.listing import Granule
-from sondecast.harvest.satellite.navigation import Axis, Pixels, View, locate
+from sondecast.observed.satellite.chunks import read_pixels
+from sondecast.observed.satellite.hdf5 import GranuleError, Variable, describe
+from sondecast.observed.satellite.listing import Granule
+from sondecast.observed.satellite.navigation import Axis, Pixels, View, locate
 from sondecast.wire import FetchError, Session
 from sondecast.wire.errors import StoppedError
 from sondecast.wire.remote_file import RemoteFile

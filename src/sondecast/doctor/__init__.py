@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 
+from sondecast.doctor.model import ModelCheckup
+from sondecast.doctor.radar import RadarCheckup
+from sondecast.doctor.report import FeedReport, FieldReport, HostReport
+from sondecast.doctor.satellite import SatelliteCheckup
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.mrms import RadarFeed
-from sondecast.harvest.checkup.model import ModelCheckup
-from sondecast.harvest.checkup.radar import RadarCheckup
-from sondecast.harvest.checkup.report import FeedReport, FieldReport, HostReport
-from sondecast.harvest.checkup.satellite import SatelliteCheckup
 from sondecast.harvest.readings import Points
 from sondecast.wire import Client, Patience, UnreachableError
 

@@ -12,10 +12,10 @@ from sondecast.clock import utc_text
 from sondecast.errors import SondecastError
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.harvest.readings import Points
-from sondecast.harvest.satellite.granule import PROJECTION, GranuleFile
-from sondecast.harvest.satellite.hdf5 import GranuleError
-from sondecast.harvest.satellite.listing import list_granules
-from sondecast.harvest.satellite.navigation import Pixels
+from sondecast.observed.satellite.granule import PROJECTION, GranuleFile
+from sondecast.observed.satellite.hdf5 import GranuleError
+from sondecast.observed.satellite.listing import list_granules
+from sondecast.observed.satellite.navigation import Pixels
 from sondecast.wire import ContentError, Session
 
 _LOOK_BACK_HOURS = 2

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.harvest.satellite.hdf5 import Chunk, GranuleError, Variable, find_chunks
-from sondecast.harvest.satellite.navigation import Indexes, Pixels
+from sondecast.observed.satellite.hdf5 import Chunk, GranuleError, Variable, find_chunks
+from sondecast.observed.satellite.navigation import Indexes, Pixels
 from sondecast.wire import ByteRange, ContentError, Session
 from sondecast.wire.remote_file import RemoteFile
 

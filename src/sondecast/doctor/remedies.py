@@ -9,13 +9,13 @@ from difflib import get_close_matches
 from functools import cache, partial
 
 from sondecast.config import toml_value
+from sondecast.doctor.report import FieldReport
+from sondecast.doctor.step import declared_wants
 from sondecast.feeds import FEEDS, MODEL_FEEDS
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.harvest import index
-from sondecast.harvest.checkup.report import FieldReport
-from sondecast.harvest.checkup.step import declared_wants
 from sondecast.harvest.readings import Want
 from sondecast.text import printable
 from sondecast.wire import FetchError, Session

@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from sondecast import grib
+from sondecast.doctor.report import FieldReport
 from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.parameters import Parameter
-from sondecast.harvest.checkup.report import FieldReport
 from sondecast.harvest.forecast import LEAST_LEVELS
 from sondecast.harvest.readings import Key, Points, Reading, Readings, Want, Warnings
 from sondecast.harvest.remote import read_ground_m

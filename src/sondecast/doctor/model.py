@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sondecast.clock import utc_text
+from sondecast.doctor import remedies
+from sondecast.doctor.report import FeedReport, HostReport
+from sondecast.doctor.step import Examiner, declared_wants, examine_step, fetching_of
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hosts import QUOTAS
 from sondecast.harvest import runs
-from sondecast.harvest.checkup import remedies
-from sondecast.harvest.checkup.report import FeedReport, HostReport
-from sondecast.harvest.checkup.step import Examiner, declared_wants, examine_step, fetching_of
 from sondecast.harvest.readings import Points, Want
 from sondecast.wire import Client, Session, host_of
 

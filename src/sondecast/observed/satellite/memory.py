@@ -13,7 +13,7 @@ from typing import Literal
 
 import msgspec
 
-from sondecast.harvest.satellite.listing import Granule
+from sondecast.observed.satellite.listing import Granule
 from sondecast.store import write_atomically
 
 log = logging.getLogger(__name__)
