@@ -18,15 +18,15 @@ import sqlalchemy as sa
 from PIL import Image
 
 from sondecast.config import Config
-from sondecast.contacts.backfill import n0q
-from sondecast.contacts.backfill.agenda import Agenda
 from sondecast.contacts.backfill.archives import open_archives
-from sondecast.contacts.backfill.completion import Completion
+from sondecast.contacts.backfill.backlog import Backlog
+from sondecast.contacts.backfill.batch import Completion
 from sondecast.contacts.contact import SOURCES, Contact
+from sondecast.contacts.database import CONTACTS, FINDINGS
 from sondecast.contacts.importing import import_log
 from sondecast.contacts.positions import centre_of, set_ends
-from sondecast.contacts.tables import CONTACTS, FINDINGS
 from sondecast.feeds.hosts import QUOTAS
+from sondecast.observed import radar
 from sondecast.standin import Area, Server, StandIn
 
 HOUR = datetime(2024, 8, 17, 12, tzinfo=UTC)
@@ -64,7 +64,7 @@ def _one_hour():
         archives.database.migrate()
         import_log(archives.database, Path("made-up.log"), _contest(CONTACTS_IN_THE_HOUR, 3600))
         Completion(archives, lambda *_: nullcontext(lambda: None)).run(SOURCES)
-        tally = Agenda(archives.database).tally()
+        tally = Backlog(archives.database).tally()
         with archives.database.transaction() as connection:
             stored_bytes = connection.scalar(sa.func.sum(sa.func.length(FINDINGS.c.data)))
     asked = {kind: Counter() for kind in KINDS}
@@ -113,11 +113,11 @@ def _looking_cpu_s():
                 connection.execute(
                     FINDINGS.insert().from_select(names, sa.select(CONTACTS.c.id, *row))
                 )
-        agenda, began_s = Agenda(database), time.process_time()
-        assert agenda.is_settled()
+        backlog, began_s = Backlog(database), time.process_time()
+        assert backlog.is_settled()
         settled_s = time.process_time()
-        agenda.dismiss_needless()
-        assert not any(agenda.batches(source) for source in SOURCES)
+        backlog.dismiss_needless()
+        assert not any(backlog.batches(source) for source in SOURCES)
         return settled_s - began_s, time.process_time() - settled_s
 
 
@@ -126,7 +126,7 @@ def _mosaic_cpu_s():
     pixels[2000:3500, 4000:7000] = np.random.default_rng(0).integers(60, 160, (1500, 3000))
     Image.fromarray(pixels).save(file, "PNG", compress_level=1)
     began_s = time.process_time()
-    n0q.Mosaic.of(n0q.read_image(file.getvalue()), n0q.USUAL_WORLD).echoes(30)
+    radar.Mosaic.of(radar.read_image(file.getvalue()), radar.USUAL_WORLD).echoes(30)
     return time.process_time() - began_s
 
 

@@ -17,8 +17,7 @@ import urllib3
 from benchmarks.processes import measured
 from sondecast.config import Config
 from sondecast.contacts.contact import MECHANISMS
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.tables import CONTACTS, FINDINGS
+from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
 from sondecast.sites.locators import locator_of
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend

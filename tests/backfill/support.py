@@ -11,8 +11,7 @@ from sondecast.cli import sondecast
 from sondecast.config import load_config
 from sondecast.contacts.backfill.records import record_of
 from sondecast.contacts.contact import Contact, Finding
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.tables import CONTACTS, FINDINGS
+from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
 from sondecast.standin import Area, StandIn
 
 IEM = "mesonet.agron.iastate.edu"

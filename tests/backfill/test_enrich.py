@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from sondecast.contacts.backfill.agenda import Agenda
 from sondecast.contacts.backfill.answers import Answer, basis_of, keep
+from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.contact import SOURCES
 from sondecast.standin import faults, land, n0q
 from sondecast.standin.atmosphere import DUCT_TOP_M
@@ -178,7 +178,7 @@ def test_the_pause_after_a_failure_doubles_and_only_the_service_waits_for_it(clu
         finding = club.findings()["Q1FAI", "iemre"]
         assert finding.due_at_s - finding.at_s == pytest.approx(pause_s)
     with club.database() as database:
-        assert not Agenda(database).batches("iemre")
+        assert not Backlog(database).batches("iemre")
 
 
 def test_asking_again_replaces_an_answer_but_a_failure_does_not_destroy_one(club):

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sondecast.contacts.backfill import n0q, narr
-from sondecast.contacts.backfill.asos import read_asos
+from sondecast.contacts.backfill import narr
 from sondecast.contacts.backfill.weather import Airports, Balloons, read_raob
 from sondecast.contacts.contact import Contact
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.index import parse_index
 from sondecast.harvest.readings import Key, Points, Want
+from sondecast.observed import radar
+from sondecast.observed.surface import read_asos
 from sondecast.wire import ContentError
 from tests.reference import CORPUS, needs_reference_data
 
@@ -73,20 +74,20 @@ def test_an_hour_with_no_launch_has_no_ascent():
 
 
 def test_a_mosaic_gives_palette_indexes_at_the_places_of_its_world_file():
-    assert n0q.read_world(real("radar-png/n0q.wld")) == n0q.USUAL_WORLD == (50, -126, 0.005)
+    assert radar.read_world(real("radar-png/n0q.wld")) == radar.USUAL_WORLD == (50, -126, 0.005)
     image, world = (
-        n0q.read_image(real("radar-png/n0r.png")),
-        n0q.read_world(real("radar-png/n0r.wld")),
+        radar.read_image(real("radar-png/n0r.png")),
+        radar.read_world(real("radar-png/n0r.wld")),
     )
     pixels = np.asarray(Image.open(CORPUS / "radar-png/n0r.png"))
     rows, columns = np.nonzero(pixels >= 17)
     lats, lons = 50 - 0.01 * rows, -126 + 0.01 * columns
-    whole = n0q.Mosaic.of(image, world, cell_deg=0.01)
+    whole = radar.Mosaic.of(image, world, cell_deg=0.01)
     assert np.array_equal(whole.indexes_at(lats + 0.004, lons - 0.004), pixels[rows, columns])
     assert whole.indexes_at(np.array([50.1, 30]), np.array([-100, -60])).tolist() == [0, 0]
 
     means = pixels.reshape(1300, 2, 3000, 2).mean(axis=(1, 3))
-    pooled = n0q.Mosaic.of(image, world).indexes_at(lats, lons)
+    pooled = radar.Mosaic.of(image, world).indexes_at(lats, lons)
     assert np.abs(pooled - means[rows // 2, columns // 2]).max() <= 0.5
 
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from sondecast.contacts.ranking import Case, rank_cases, wilson_interval
+from sondecast.contacts.skill import Case, rank_cases, wilson_interval
 from sondecast.standin import faults
 from tests.backfill.support import DUCT, SIGHT
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sondecast.sites.quantities import parse_height_m
+from sondecast.sites.values import parse_height_m
 from tests.chart.support import SVG, document, draw, hour
 from tests.findings.support import launch
 

@@ -5,7 +5,7 @@ import math
 import msgspec
 
 from sondecast.contacts.backfill import records
-from sondecast.contacts.tables import CONTACTS, FINDINGS, LOGBOOK
+from sondecast.contacts.database import CONTACTS, FINDINGS, LOGBOOK
 
 
 def explain(database, contact, mechanism, confidence="medium"):
@@ -40,8 +40,8 @@ def explain(database, contact, mechanism, confidence="medium"):
 
 
 def _column(distance_km, has_duct):
-    duct = records.Duct(base_m=150, top_m=400, strength_m_units=20, is_trapping=True)
-    return records.Column(
+    duct = records.StoredDuct(base_m=150, top_m=400, strength_m_units=20, is_trapping=True)
+    return records.StoredColumn(
         distance_km=distance_km,
         ground_m=200,
         height_m=[210, 500, 600, 1200, 3200],
@@ -89,7 +89,7 @@ def _weather(contact):
         station="QQS", away_km=85, valid_at=contact.at, column=_column(0, True)
     )
     reports = [report, msgspec.structs.replace(report, spot="other", **absent)]
-    return records.Weather(reports=reports, radiosonde=sonde)
+    return records.MeasuredWeather(reports=reports, radiosonde=sonde)
 
 
 def _radar(contact):
@@ -106,7 +106,7 @@ def _radar(contact):
 
 
 def _terrain(contact):
-    return records.Terrain(
+    return records.PathTerrain(
         ground_m=[round(300 + 120 * math.sin(n / 7) + 60 * math.sin(n / 2)) for n in range(101)],
         distance_km=contact.distance_km,
         sea_fraction=0,

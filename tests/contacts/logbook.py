@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from sondecast.contacts.contact import Contact
-from sondecast.contacts.importing import import_log
+from sondecast.contacts.database import CONTACTS
+from sondecast.contacts.importing import import_log, pair_contacts
 from sondecast.contacts.logs import read_log
-from sondecast.contacts.tables import CONTACTS
-from sondecast.contacts.twins import link_twins
 
 QSO = "QSO: 10G CW 2024-08-17 1237 Q1AAA EM13QC Q2BBB EM19WF"
 _USUAL = {"call": "Q2BBB", "qso_date": "20240817", "time_on": "1237", "band": "3cm"}
@@ -33,7 +32,7 @@ def imported(database, folder, content, own=None, name=None):
     records = read(folder, content, own).contacts
     (path := folder / (name or f"{len([*folder.iterdir()])}.log")).touch()
     tally = import_log(database, path, records)
-    link_twins(database)
+    pair_contacts(database)
     return tally
 
 

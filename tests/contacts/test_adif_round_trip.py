@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from sondecast.contacts.backfill.places import fewest_letters
+from sondecast.contacts.positions import fewest_letters
 from tests.contacts.logbook import adif, read, saved
 from tests.contacts.test_importing import on_sqlite
 from tests.contacts.test_logs import only

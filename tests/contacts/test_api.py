@@ -6,7 +6,7 @@ import pytest
 import urllib3
 
 from sondecast.contacts import browsing
-from sondecast.contacts.tables import VERSION_TABLE
+from sondecast.contacts.database import VERSION_TABLE
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.contacts.findings import explain

@@ -7,8 +7,7 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config as AlembicConfig
 
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.tables import FINDINGS, LOGBOOK
+from sondecast.contacts.database import FINDINGS, LOGBOOK, ContactsDatabase
 from tests.contacts.logbook import QSO, adif, cabrillo, read, saved, stored
 from tests.contacts.test_importing import label_all, on_sqlite
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from sondecast.cli import _contact_logs
-from sondecast.contacts.selection import LABELS
-from sondecast.contacts.tables import CONTACTS, FINDINGS
+from sondecast.contacts.database import CONTACTS, FINDINGS
+from sondecast.contacts.documents import LABELS
 from tests.contacts.logbook import QSO, adif, cabrillo, saved
 from tests.reference import CORPUS, needs_reference_data
 

@@ -3,11 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from sondecast.contacts.imported_logs import remove_log
-from sondecast.contacts.importing import Tally, import_log
+from sondecast.contacts.database import CONTACTS, FINDINGS
+from sondecast.contacts.importing import Tally, import_log, pair_contacts
+from sondecast.contacts.logbook import remove_log
 from sondecast.contacts.logs import OwnStation, read_log, values
-from sondecast.contacts.tables import CONTACTS, FINDINGS
-from sondecast.contacts.twins import link_twins
 from tests.contacts.logbook import QSO, adif, cabrillo, imported, read, stored
 from tests.reference import CORPUS, needs_reference_data
 
@@ -31,11 +30,11 @@ def finding_count(database):
 def test_real_logs_are_added_once_and_their_shared_contacts_linked(database):
     logs = {path: read_log(path).contacts for path in sorted(CORPUS.glob("radio-logs/*.*"))}
     assert [import_log(database, *log).added for log in logs.items()] == [123, 11, 120, 73, 24]
-    assert link_twins(database) == 5
+    assert pair_contacts(database) == 5
     first = stored(database)
     for path, records in logs.items():
         assert import_log(database, path, records) == Tally(known=len(records))
-    assert (link_twins(database), stored(database)) == (5, first)
+    assert (pair_contacts(database), stored(database)) == (5, first)
 
     by_id = {it.id: it for it in first}
     ours = [it for it in first if (it.station, it.call) == ("Q9DIO", "Q0AHO")]

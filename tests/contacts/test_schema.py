@@ -10,8 +10,14 @@ from alembic.script import ScriptDirectory
 
 from sondecast.contacts import migrations
 from sondecast.contacts.contact import Contact, Finding
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.tables import CONTACTS, FINDINGS, METADATA, SCHEMA_VERSION, VERSION_TABLE
+from sondecast.contacts.database import (
+    CONTACTS,
+    FINDINGS,
+    METADATA,
+    SCHEMA_VERSION,
+    VERSION_TABLE,
+    ContactsDatabase,
+)
 from sondecast.sql import DatabaseError
 
 

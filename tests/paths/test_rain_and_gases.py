@@ -10,6 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sondecast.cli import sondecast
+from sondecast.observed.soundings.files import read_soundings
 from sondecast.physics.path import Link, Profile, sight, standard_losses, weather_losses
 from sondecast.physics.path.rays import MIDDLES, rays
 from sondecast.physics.path.reach import scatter_reach_km
@@ -18,7 +19,6 @@ from sondecast.physics.radio.aloft import air_at
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_section_per_m
 from sondecast.physics.radio.summary import at_points
-from sondecast.radio.soundings import read_soundings
 from tests.paths.support import DUCTING, PLAIN, columns, flat_link
 from tests.reference import CORPUS, needs_reference_data
 

@@ -7,8 +7,8 @@ import pytest
 from metpy import calc
 from metpy.units import units
 
+from sondecast.observed.soundings.files import read_soundings
 from sondecast.physics.thermals import derive_thermals, rising_parcel
-from sondecast.radio.soundings import read_soundings
 from sondecast.soaring.source import columns_of
 from tests.physics.support import afternoon, level
 from tests.reference import CORPUS, needs_reference_data

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from sondecast.config import Config, Web
 from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.imported_logs import remove_log
+from sondecast.contacts.logbook import remove_log
 from tests.contacts.findings import explain
 from tests.contacts.logbook import adif, imported, stored
 from tests.web.browsing import PHONE

@@ -19,7 +19,7 @@ from sondecast.text import printable
 
 if TYPE_CHECKING:
     from sondecast.contacts.database import ContactsDatabase
-    from sondecast.contacts.imported_logs import ImportedLog
+    from sondecast.contacts.logbook import ImportedLog
     from sondecast.contacts.logs import Log, OwnStation
 
 log = logging.getLogger(__name__)
@@ -67,8 +67,8 @@ def import_logs(
       sondecast contacts import contest.log rover.adi
       sondecast contacts import wsjtx_log.adi --station Q1AAA --locator EM13qc
     """
+    from sondecast.contacts.importing import pair_contacts
     from sondecast.contacts.logs import read_log
-    from sondecast.contacts.twins import link_twins
 
     own, failures = _own_station(station, locator), 0
     with _database(**where) as database:
@@ -80,7 +80,7 @@ def import_logs(
                 failures += 1
             else:
                 _add(database, path, found, replace)
-        if failures < len(files) and (pairs := link_twins(database)):
+        if failures < len(files) and (pairs := pair_contacts(database)):
             click.echo(f"{counted(pairs, 'contact')} in both stations' logs, and linked.")
     if failures:
         raise click.exceptions.Exit(1)
@@ -121,14 +121,13 @@ def export(
       sondecast contacts export --band 10G --mechanism duct --output ducts.adi
     """
     from sondecast.contacts.bands import band_named
-    from sondecast.contacts.documents import documents_of, selected_ids
+    from sondecast.contacts.documents import ContactFilter, documents_of, selected_ids
     from sondecast.contacts.exports import EXPORT, WRITERS
-    from sondecast.contacts.selection import Selection
     from sondecast.outputs import write_output
 
     if first and last and first > last:
         raise click.UsageError("--since is after --until")
-    which = Selection(
+    which = ContactFilter(
         band=band_named(band).name if band else None,
         first_day=first.date() if first else None,
         last_day=last.date() if last else None,
@@ -157,7 +156,7 @@ def list_logs(**where: Any) -> None:
     Example:
       sondecast contacts logs
     """
-    from sondecast.contacts.imported_logs import imported_logs
+    from sondecast.contacts.logbook import imported_logs
 
     with _database(**where) as database:
         refuse_if_new(database)
@@ -184,8 +183,8 @@ def remove(files: tuple[Path, ...], numbers: tuple[int, ...], **where: Any) -> N
     Example:
       sondecast contacts remove 2024/contest.log
     """
-    from sondecast.contacts.imported_logs import imported_logs, remove_log
-    from sondecast.contacts.twins import link_twins
+    from sondecast.contacts.importing import pair_contacts
+    from sondecast.contacts.logbook import imported_logs, remove_log
 
     if not (files or numbers):
         raise click.UsageError("name a log's file, or give --number")
@@ -201,11 +200,11 @@ def remove(files: tuple[Path, ...], numbers: tuple[int, ...], **where: Any) -> N
             removed, kept = remove_log(database, number)
             stay = f"; {kept:,} kept for another log" * bool(kept)
             click.echo(f"{name}: removed {counted(removed, 'contact')}{stay}.")
-        link_twins(database)
+        pair_contacts(database)
 
 
 def _log_from(database: "ContactsDatabase", path: Path) -> "ImportedLog":
-    from sondecast.contacts.imported_logs import adopt, imported_logs, logs_meant
+    from sondecast.contacts.logbook import adopt, imported_logs, logs_meant
     from sondecast.contacts.logs import read_log
     from sondecast.text import quoted, some_of
 

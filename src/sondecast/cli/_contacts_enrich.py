@@ -15,15 +15,15 @@ from sondecast.errors import SondecastError
 from sondecast.units import size_text
 
 if TYPE_CHECKING:
-    from sondecast.contacts.backfill.agenda import Agenda
     from sondecast.contacts.backfill.archives import Archives
-    from sondecast.contacts.contact import Source, State
+    from sondecast.contacts.backfill.backlog import Backlog
+    from sondecast.contacts.contact import FindingSource, FindingState
 
-_SOURCES: "tuple[Source, ...]" = (
+_SOURCES: "tuple[FindingSource, ...]" = (
     *("hrrr", "narr", "weather", "iemre"),
     *("radar", "terrain", "mechanism"),
 )
-_HEADINGS: "dict[State | None, str]" = {
+_HEADINGS: "dict[FindingState | None, str]" = {
     "found": "Found",
     "nothing": "Nothing",
     "failed": "Failed",
@@ -44,7 +44,7 @@ _HEADINGS: "dict[State | None, str]" = {
 @click.option("--dry-run", is_flag=True, help="Say what is missing, and fetch nothing.")
 @mirror_option
 @database_options
-def enrich(chosen: "tuple[Source, ...]", again: bool, dry_run: bool, **where: Any) -> None:
+def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **where: Any) -> None:
     """Add the weather, the terrain and the likely mechanism to every contact that lacks them.
 
     Each hour that has a contact is a download of about 100 MiB. It can be stopped at any time,
@@ -55,23 +55,23 @@ def enrich(chosen: "tuple[Source, ...]", again: bool, dry_run: bool, **where: An
       sondecast contacts enrich
       sondecast contacts enrich --source terrain --source radar
     """
-    from sondecast.contacts.backfill.agenda import Agenda
-    from sondecast.contacts.backfill.completion import Completion
-    from sondecast.contacts.backfill.rehearsals import make_way
+    from sondecast.contacts.backfill.answers import make_way
+    from sondecast.contacts.backfill.backlog import Backlog
+    from sondecast.contacts.backfill.batch import Completion
 
     if again and dry_run:
         raise click.UsageError("--dry-run cannot be combined with --again")
     sources = [source for source in _SOURCES if source in (chosen or _SOURCES)]
     with archives_from(**where) as archives:
-        agenda = Agenda(archives.database, is_impatient=True)
+        backlog = Backlog(archives.database, is_impatient=True)
         if dry_run:
-            return _say_owed(agenda, sources)
+            return _say_owed(backlog, sources)
         make_way(archives.database, bool(archives.is_made_up))
         for source in sources if again else ():
-            agenda.reopen(source)
+            backlog.reopen(source)
         completion = Completion(archives, Console().progress)
         completion.run(sources)
-        _say_tally(agenda)
+        _say_tally(backlog)
     if completion.synthetic:
         click.echo("SYNTHETIC: this is made-up weather. A run with no --mirror replaces it.")
     if failed := [source for source in _SOURCES if source in completion.failed]:
@@ -100,18 +100,18 @@ def hrrr_download_text(hours: int) -> str:
     return f"about {size_text(hours * fields * FEED.field_mib)}"
 
 
-def _say_owed(agenda: "Agenda", sources: "Sequence[Source]") -> None:
+def _say_owed(backlog: "Backlog", sources: "Sequence[FindingSource]") -> None:
     click.echo(f"{'Source':<10}{'Contacts':>10}{'Batches':>10}")
     for source in (source for source in sources if source != "mechanism"):
-        batches = agenda.batches(source)
+        batches = backlog.batches(source)
         size = f"  {hrrr_download_text(len(batches))}" if source == "hrrr" and batches else ""
         click.echo(f"{source:<10}{sum(batches.values()):>10,}{len(batches):>10,}{size}")
 
 
-def _say_tally(agenda: "Agenda") -> None:
+def _say_tally(backlog: "Backlog") -> None:
     click.echo(f"{'Source':<10}" + "".join(f"{heading:>9}" for heading in _HEADINGS.values()))
-    for source, counts in agenda.tally().items():
+    for source, counts in backlog.tally().items():
         click.echo(f"{source:<10}" + "".join(f"{counts[state]:>9,}" for state in _HEADINGS))
-    if labels := agenda.labels():
+    if labels := backlog.labels():
         words = (f"{count:,} {name.replace('-', ' ')}" for name, count in labels.most_common())
         click.echo(f"By rule of thumb: {', '.join(words)}.")

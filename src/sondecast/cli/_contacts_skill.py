@@ -13,7 +13,7 @@ from sondecast.cli._options import mirror_option
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
-    from sondecast.contacts.skill import Report, Sample
+    from sondecast.contacts.skill import SkillReport, SkillSample
 
 _WIDTH = 79
 
@@ -94,7 +94,7 @@ def skill(
     click.echo(msgspec.json.encode(report) if as_json else "\n".join(_lines(report)))
 
 
-def _lines(report: "Report") -> Iterator[str]:
+def _lines(report: "SkillReport") -> Iterator[str]:
     yield f"{'Band':<6}{'Cases':>7}{'Hours':>7}{'Days':>6}{'Rank':>6}{'95% interval':>14}  Score"
     samples = report.bands | ({"all": report.overall} if len(report.bands) > 1 else {})
     for name, it in samples.items():
@@ -114,7 +114,7 @@ def _lines(report: "Report") -> Iterator[str]:
         yield fill(caveat, _WIDTH, initial_indent="- ", subsequent_indent="  ")
 
 
-def _figures(sample: "Sample") -> str:
+def _figures(sample: "SkillSample") -> str:
     if sample.interval is None:
         return f"{'–':>6}{'–':>14}  –"
     interval = "{:.0%} to {:.0%}".format(*sample.interval)
@@ -122,7 +122,7 @@ def _figures(sample: "Sample") -> str:
     return f"{sample.rank:>6.0%}{interval:>14}  {scores}"
 
 
-def _verdict(sample: "Sample") -> str:
+def _verdict(sample: "SkillSample") -> str:
     if sample.interval is None:
         return "SYNTHETIC: the weather is made up, so no figure is given. It would mean nothing."
     low, high = sample.interval

@@ -7,8 +7,8 @@ from sondecast.text import printable, quoted
 
 if TYPE_CHECKING:
     from sondecast.contacts.contact import Contact
-    from sondecast.contacts.imported_logs import ImportedLog
     from sondecast.contacts.importing import Tally
+    from sondecast.contacts.logbook import ImportedLog
     from sondecast.contacts.logs import Log
 
 _MOST_LISTED = 10

@@ -12,7 +12,8 @@ from sondecast.cli._options import user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
-    from sondecast.radio.soundings import Assessment, Sounding
+    from sondecast.observed.soundings.sounding import Sounding
+    from sondecast.radio.soundings import Assessment
 
 
 @click.command()
@@ -57,7 +58,8 @@ def command(
         )
     if rain_mm_h is not None and math.isnan(rain_mm_h):
         raise click.BadParameter("give mm/h, from 0 to 500", param_hint="--rain")
-    from sondecast.radio.soundings import assess, read_soundings, report
+    from sondecast.observed.soundings.files import read_soundings
+    from sondecast.radio import soundings as report
 
     times = [time for time in map(_as_time, picks) if re.match(r"\d{4}-", time)]
     chosen = dict(enumerate(read_soundings(user_path(file), times), start=1))
@@ -65,7 +67,7 @@ def command(
         chosen = _picked(chosen, which)
     if output and len(chosen) > 1:
         raise InputError(f"a chart shows one sounding; add --pick for one of {_choices(chosen)}")
-    assessments = assess(list(chosen.values()), rain_mm_h)
+    assessments = report.assess(list(chosen.values()), rain_mm_h)
     if output:
         _draw(assessments[0], user_path(output), theme)
     if as_json:
@@ -114,7 +116,7 @@ def _choices(numbered: dict[int, "Sounding"], most: int = 5) -> str:
 def _draw(assessment: "Assessment", path: Path, theme: Literal["light", "dark"]) -> None:
     from sondecast.chart.m_profile import MarkedDuct, MProfile, render_m_profile
     from sondecast.outputs import CHART, write_output
-    from sondecast.radio.soundings import report
+    from sondecast.radio import soundings as report
 
     sounding = assessment.sounding
     ducts = [

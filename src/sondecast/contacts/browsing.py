@@ -10,9 +10,16 @@ from msgspec.structs import replace
 
 from sondecast.contacts.bands import BANDS
 from sondecast.contacts.contact import Contact
-from sondecast.contacts.documents import ContactDocument, document_of
-from sondecast.contacts.selection import DAY_S, LABEL, LABELS, Label, Selection
-from sondecast.contacts.tables import CONTACTS, LOGBOOK
+from sondecast.contacts.database import CONTACTS, LOGBOOK
+from sondecast.contacts.documents import (
+    DAY_S,
+    LABEL,
+    LABELS,
+    ContactDocument,
+    ContactFilter,
+    Label,
+    document_of,
+)
 
 Order = Literal["newest", "oldest", "longest", "shortest"]
 
@@ -77,7 +84,7 @@ class ContactPaths(msgspec.Struct, rename="camel"):
 
 
 def list_page(
-    connection: sa.Connection, which: Selection, order: Order, page: int, size: int
+    connection: sa.Connection, which: ContactFilter, order: Order, page: int, size: int
 ) -> ContactList:
     """A page past the last is empty."""
     total = _count(connection, which)
@@ -87,7 +94,7 @@ def list_page(
     return ContactList(total, page, max(1, -(-total // size)), contacts)
 
 
-def counts(connection: sa.Connection, which: Selection) -> ContactCounts:
+def counts(connection: sa.Connection, which: ContactFilter) -> ContactCounts:
     by_band = _grouped(connection, _C.band, replace(which, band=None, label=None))
     mechanisms = Counter[Label]()
     for name, group in by_band.items():
@@ -106,7 +113,7 @@ def counts(connection: sa.Connection, which: Selection) -> ContactCounts:
         for number in reversed(busiest[-MOST_DAYS:])
     ]
     return ContactCounts(
-        _count(connection, Selection()),
+        _count(connection, ContactFilter()),
         {label: mechanisms[label] for label in LABELS if mechanisms[label]},
         [band for band in bands if band.mechanisms],
         days,
@@ -114,7 +121,7 @@ def counts(connection: sa.Connection, which: Selection) -> ContactCounts:
     )
 
 
-def paths(connection: sa.Connection, which: Selection, order: Order) -> ContactPaths:
+def paths(connection: sa.Connection, which: ContactFilter, order: Order) -> ContactPaths:
     ends = _C.station_latitude, _C.station_longitude, _C.latitude, _C.longitude
     query = sa.select(_C.id, LABEL, *ends).where(which.where(), _C.distance_km.is_not(None))
     found: dict[tuple[object, ...], ContactPath] = {}
@@ -135,7 +142,7 @@ def revision(connection: sa.Connection) -> int:
     return int(connection.execute(sa.select(LOGBOOK.c.revision)).scalar_one())
 
 
-def _count(connection: sa.Connection, which: Selection) -> int:
+def _count(connection: sa.Connection, which: ContactFilter) -> int:
     query = sa.select(sa.func.count()).select_from(CONTACTS).where(which.where())
     return connection.scalar(query) or 0
 
@@ -145,7 +152,7 @@ _Group = dict[Label, tuple[int, float | None]]
 
 
 def _grouped(
-    connection: sa.Connection, key: sa.ColumnElement[Any], which: Selection
+    connection: sa.Connection, key: sa.ColumnElement[Any], which: ContactFilter
 ) -> dict[Any, _Group]:
     rows = sa.select(key.label("key"), LABEL.label("label"), _C.distance_km).where(which.where())
     each = rows.subquery().c

@@ -1,14 +1,16 @@
 """A contact, and what has been learnt about it."""
 
+import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 import msgspec
 
-Source = Literal["hrrr", "narr", "weather", "iemre", "radar", "terrain", "mechanism"]
-SOURCES: tuple[Source, ...] = get_args(Source)
+FindingSource = Literal["hrrr", "narr", "weather", "iemre", "radar", "terrain", "mechanism"]
+SOURCES: tuple[FindingSource, ...] = get_args(FindingSource)
 
-State = Literal["found", "nothing", "failed"]
+FindingState = Literal["found", "nothing", "failed"]
 """``nothing`` is the archive's own answer, and final. ``failed`` is worth asking again."""
 
 Mechanism = Literal[
@@ -77,8 +79,8 @@ class Finding(msgspec.Struct, kw_only=True):
     """A row of ``FINDINGS``."""
 
     contact_id: int
-    source: Source
-    state: State
+    source: FindingSource
+    state: FindingState
     data: Any = None
     detail: str = ""
     """One line for people: what was found, or why nothing was."""
@@ -86,3 +88,12 @@ class Finding(msgspec.Struct, kw_only=True):
     attempts: int = 1
     due_at_s: float | None = None
     """When it is to be done again, if ever."""
+
+
+_WHOLE_CALL = re.compile(r".*[A-Z][0-9]+[A-Z]+")
+
+
+@lru_cache(maxsize=2**14)
+def base_call(call: str) -> str:
+    """Without the ``/R``, ``/P`` or foreign prefix that one log has and another lacks."""
+    return max(call.split("/"), key=lambda part: (bool(_WHOLE_CALL.fullmatch(part)), len(part)))

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC, date, datetime, time
+from typing import Any, Literal, get_args
 
 import msgspec
 import sqlalchemy as sa
@@ -13,15 +13,64 @@ from sondecast.contacts.contact import (
     Confidence,
     Contact,
     Finding,
-    Source,
-    State,
+    FindingSource,
+    FindingState,
+    Mechanism,
     other_fields_of,
 )
-from sondecast.contacts.database import ContactsDatabase
+from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
 from sondecast.contacts.positions import ends_of, is_only_a_square
-from sondecast.contacts.selection import Label, Selection, label_of
-from sondecast.contacts.tables import CONTACTS, FINDINGS
 from sondecast.sites.locators import Place
+
+Label = Literal[Mechanism, "pending", "no-locator"]
+"""A contact's mechanism, or why it has none."""
+LABELS: tuple[Label, ...] = get_args(Label)
+
+DAY_S = 86_400
+LABEL = sa.case(
+    (CONTACTS.c.distance_km.is_(None), sa.literal_column("'no-locator'")),
+    else_=sa.func.coalesce(CONTACTS.c.mechanism, sa.literal_column("'pending'")),
+)
+
+
+def label_of(contact: Contact) -> Label:
+    return "no-locator" if contact.distance_km is None else contact.mechanism or "pending"
+
+
+class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
+    band: str | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+    label: Label | None = None
+    confidence: Confidence | None = None
+    search: str | None = None
+    """The start of either call sign or of either locator."""
+
+    def where(self) -> sa.ColumnElement[bool]:
+        column = CONTACTS.c
+        conditions = []
+        if self.band:
+            conditions.append(column.band == self.band)
+        if self.first_day:
+            conditions.append(column.at_s >= _midnight_s(self.first_day))
+        if self.last_day:
+            conditions.append(column.at_s < _midnight_s(self.last_day) + DAY_S)
+        if self.label:
+            conditions.append(LABEL.in_([self.label]))
+        if self.confidence:
+            conditions.append(column.confidence == self.confidence)
+        if self.search:
+            call = self.search.upper()
+            locator = call[:4] + call[4:].lower()
+            starts = {"station": call, "call": call, "station_locator": locator, "locator": locator}
+            matches = (column[name].startswith(it, autoescape=True) for name, it in starts.items())
+            conditions.append(sa.or_(*matches))
+        return sa.and_(sa.true(), *conditions)
+
+
+def _midnight_s(day: date) -> int:
+    return int(datetime.combine(day, time(), UTC).timestamp())
+
 
 _BATCH = 500
 
@@ -39,7 +88,7 @@ class ContactEnd(msgspec.Struct, rename="camel"):
 
 
 class ContactFinding(msgspec.Struct, rename="camel"):
-    state: State
+    state: FindingState
     detail: str
     learnt_at: datetime
     data: Any
@@ -67,7 +116,7 @@ class ContactDocument(msgspec.Struct, rename="camel", kw_only=True):
     """The same contact in the other station's log."""
     log_name: str
     log_line: int
-    findings: dict[Source, ContactFinding] | msgspec.UnsetType = msgspec.UNSET
+    findings: dict[FindingSource, ContactFinding] | msgspec.UnsetType = msgspec.UNSET
     """Left out of a list. A source that is absent has not been asked."""
     other_fields: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
     """Under ADIF's names. They may be names and addresses, so only the command exports them."""
@@ -108,7 +157,7 @@ def whole_documents(
     connection: sa.Connection, ids: Sequence[int], has_other_fields: bool = False
 ) -> list[ContactDocument]:
     """With their findings, in order of time."""
-    found: defaultdict[int, dict[Source, ContactFinding]] = defaultdict(dict)
+    found: defaultdict[int, dict[FindingSource, ContactFinding]] = defaultdict(dict)
     rows = connection.execute(FINDINGS.select().where(FINDINGS.c.contact_id.in_(ids)))
     findings = [Finding(**row._mapping) for row in rows]
     for it in sorted(findings, key=lambda it: SOURCES.index(it.source)):
@@ -124,7 +173,7 @@ def whole_documents(
     return documents
 
 
-def selected_ids(database: ContactsDatabase, which: Selection) -> Sequence[int]:
+def selected_ids(database: ContactsDatabase, which: ContactFilter) -> Sequence[int]:
     """Oldest first."""
     query = sa.select(CONTACTS.c.id).where(which.where()).order_by(CONTACTS.c.at_s, CONTACTS.c.id)
     with database.transaction() as connection:

@@ -1,21 +1,29 @@
 """Bringing the logbook up to date with a log. Each contact is kept once, in however many logs."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from sondecast.contacts import entries, imported_logs
-from sondecast.contacts.contact import Contact
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.editions import Comparison, compare
-from sondecast.contacts.merging import Minute, complete, merged, minute_of, revised, same_among
-from sondecast.contacts.positions import ends_of, more_exact, set_ends
-from sondecast.contacts.tables import ENTRIES
+from sondecast.contacts import logbook
+from sondecast.contacts.contact import Contact, base_call
+from sondecast.contacts.database import CONTACTS, ENTRIES, ContactsDatabase
+from sondecast.contacts.matching import (
+    Comparison,
+    Minute,
+    compare,
+    complete,
+    merged,
+    minute_of,
+    revised,
+    same_among,
+)
+from sondecast.contacts.positions import ends_of, may_be_same, more_exact, set_ends
 
 Pair = tuple[Contact, Contact]
 Lacking = Literal["remove", "judge", "keep"]
@@ -53,19 +61,19 @@ def import_log(
         number, (pairs, gone, new, _) = _compared(connection, path, distinct, lacking, tally)
     dropped = _dropped(gone, distinct, lacking)
     tally.spared = len(gone) - len(dropped)
-    for batch in entries.batches(dropped):
+    for batch in logbook.batches(dropped):
         with database.writing() as connection:
-            removed = entries.withdraw(connection, number, [it.id for it in batch])
+            removed = logbook.withdraw(connection, number, [it.id for it in batch])
         tally.removed += (it for it in batch if it.id in removed)
     for old, record in pairs:
         _keep_own_station(old, record)
     # In order of time, a batch need be compared only with its own stretch of the table.
-    for some in entries.batches(sorted(pairs, key=lambda pair: pair[1].at_s)):
+    for some in logbook.batches(sorted(pairs, key=lambda pair: pair[1].at_s)):
         with database.writing() as connection:
             new += _revise(connection, number, some, tally)
         for _ in some:
             advance()
-    for batch in entries.batches(sorted(new, key=lambda it: it.at_s)):
+    for batch in logbook.batches(sorted(new, key=lambda it: it.at_s)):
         with database.writing() as connection:
             _add(connection, number, batch, tally)
         for _ in batch:
@@ -89,14 +97,14 @@ def _compared(
     connection: sa.Connection, path: Path, records: list[Contact], lacking: Lacking, tally: Tally
 ) -> tuple[int, Comparison]:
     """The log's number, and how the file differs from what was imported from it."""
-    imported_logs.adopt(connection, path, records)
-    number = imported_logs.open_log(connection, path)
-    before = imported_logs.records_of(connection, number)
+    logbook.adopt(connection, path, records)
+    number = logbook.open_log(connection, path)
+    before = logbook.records_of(connection, number)
     comparison = compare(before, records)
     # A station worked again an hour later looks like a correction, so that alone proves nothing.
     is_itself = not comparison.gone and not comparison.new
     if before and lacking != "remove" and not (is_itself or comparison.is_sure):
-        imported_logs.release_path(connection, number)
+        logbook.release_path(connection, number)
         tally.former_log = number
         return _compared(connection, path, records, lacking, tally)
     return number, comparison
@@ -128,8 +136,8 @@ def _revise(
     if not changed:
         return []
     ids = [old.id for old, _ in changed]
-    contacts, said = entries.contacts_of(connection, ids), entries.entries_of(connection, ids)
-    near = entries.contacts_near(connection, [new for _, new in changed])
+    contacts, said = logbook.contacts_of(connection, ids), logbook.entries_of(connection, ids)
+    near = logbook.contacts_near(connection, [new for _, new in changed])
     rows, changes, strays = [], [], []
     for old, new in changed:
         own = next((it for it in said[old.id] if it.log_id == number), None)
@@ -141,10 +149,10 @@ def _revise(
             continue
         others = [record for it in said[old.id] if it is not own for record in it.records]
         after = revised(contact, old, new, *others, *filter(None, [own.inherited]))
-        rows.append({"id_": old.id, "line": new.log_line, "logged": entries.encoded(new)})
-        if entries.encoded(after) == entries.encoded(contact):
+        rows.append({"id_": old.id, "line": new.log_line, "logged": logbook.encoded(new)})
+        if logbook.encoded(after) == logbook.encoded(contact):
             tally.known += 1
-        elif entries.encoded(after) == entries.encoded(merged(contact, new)):
+        elif logbook.encoded(after) == logbook.encoded(merged(contact, new)):
             tally.completed += 1
         else:
             tally.corrected.append((contact, after))
@@ -154,14 +162,14 @@ def _revise(
     if rows:
         its = ENTRIES.update().filter_by(log_id=number, contact_id=sa.bindparam("id_"))
         connection.execute(its, rows)
-    tally.unexplained += entries.update_contacts(connection, changes)
-    removed = entries.withdraw(connection, number, [old.id for old, _ in strays])
+    tally.unexplained += logbook.update_contacts(connection, changes)
+    removed = logbook.withdraw(connection, number, [old.id for old, _ in strays])
     tally.removed += (old for old, _ in strays if old.id in removed)
     return [new for _, new in strays]
 
 
 def _add(connection: sa.Connection, number: int, records: Sequence[Contact], tally: Tally) -> None:
-    near, new = entries.contacts_near(connection, records), []
+    near, new = logbook.contacts_near(connection, records), []
     changes, homes = dict[int, Pair](), dict[int, Pair]()
     for record in records:
         if (contact := same_among(near[minute_of(record)], record)) is None:
@@ -174,14 +182,71 @@ def _add(connection: sa.Connection, number: int, records: Sequence[Contact], tal
         changes.setdefault(contact.id, (before, contact))
         homes.setdefault(contact.id, (contact, record))
     tally.added += len(new)
-    tally.unexplained += entries.update_contacts(connection, changes.values())
+    tally.unexplained += logbook.update_contacts(connection, changes.values())
     # The same file may be being imported twice at once.
     held = sa.select(ENTRIES.c.contact_id).filter_by(log_id=number)
     for each in connection.scalars(held.where(ENTRIES.c.contact_id.in_(homes))):
         del homes[each]
-    entries.insert_contacts(connection, new)
+    logbook.insert_contacts(connection, new)
     if rows := [
-        {"contact_id": contact.id, "line": record.log_line, "logged": entries.encoded(record)}
+        {"contact_id": contact.id, "line": record.log_line, "logged": logbook.encoded(record)}
         for contact, record in (*homes.values(), *zip(new, new, strict=True))
     ]:
         connection.execute(ENTRIES.insert().values(log_id=number), rows)
+
+
+_CLOSE_S = 10 * 60
+# A clock left on summer time, and a slow contact besides.
+_FAR_S = 75 * 60
+_NEIGHBOURS = 8
+
+
+class _PairingRow(NamedTuple):
+    at_s: int
+    id: int
+    band: str
+    station: str
+    call: str
+    station_locator: str | None
+    locator: str | None
+    twin_id: int | None
+
+
+def pair_contacts(database: ContactsDatabase) -> int:
+    """Returns the number of pairs. All are matched afresh, so the order of imports is no matter."""
+    columns = [CONTACTS.c[name] for name in _PairingRow._fields]
+    query = sa.select(*columns).where(CONTACTS.c.station.is_not(None)).order_by(*columns[:2])
+    with database.writing() as connection:
+        logbook = [_PairingRow(*row) for row in connection.execute(query)]
+        twins: dict[int, int] = {}
+        for *_, one, other in sorted(_possible_pairs(logbook)):
+            if one not in twins and other not in twins:
+                twins[one], twins[other] = other, one
+        changes = [
+            {"row_id": it.id, "twin_id": twins.get(it.id)}
+            for it in logbook
+            if it.twin_id != twins.get(it.id)
+        ]
+        if changes:
+            update = CONTACTS.update().where(CONTACTS.c.id == sa.bindparam("row_id"))
+            connection.execute(update, changes)
+    return len(twins) // 2
+
+
+def _possible_pairs(entries: list[_PairingRow]) -> Iterator[tuple[int, int, int, int]]:
+    """Each with the number of locators in dispute, the time between, and the two ids."""
+    by_direction: defaultdict[tuple[str, str, str], list[_PairingRow]] = defaultdict(list)
+    for entry in logbook:
+        by_direction[base_call(entry.station), base_call(entry.call), entry.band].append(entry)
+    for (station, call, band), ours in by_direction.items():
+        if station >= call or not (theirs := by_direction.get((call, station, band))):
+            continue
+        for one in ours:
+            nearest = bisect_left(theirs, (one.at_s,))
+            for other in theirs[max(0, nearest - _NEIGHBOURS) : nearest + _NEIGHBOURS]:
+                ends = (one.station_locator, other.locator), (one.locator, other.station_locator)
+                disputes = sum(not may_be_same(*end) for end in ends)
+                apart_s = abs(one.at_s - other.at_s)
+                # One locator may be miscopied, or the clock be wrong, but not both.
+                if disputes < 2 and apart_s <= (_CLOSE_S if disputes else _FAR_S):
+                    yield disputes, apart_s, one.id, other.id

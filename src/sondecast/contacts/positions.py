@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from math import isclose
+from typing import Literal, NamedTuple
 
 from sondecast.contacts.contact import Contact
-from sondecast.physics.path import distance_km
+from sondecast.physics.path import GreatCircle, distance_km
+from sondecast.physics.path.geometry import Position
+from sondecast.physics.radio import BANDS, Band
 from sondecast.sites.locators import Place, parse_place
+
+Spot = Literal["station", "middle", "other"]
+"""The end that kept the log, the middle of the path, and the end that was worked."""
 
 # By the length of the locator. A square is twice as wide.
 _SQUARE_HEIGHTS_DEG = {4: 1, 6: 1 / 24, 8: 1 / 240, 10: 1 / 5760}
@@ -93,3 +99,36 @@ def _place(latitude: float | None, longitude: float | None, locator: str | None)
     if latitude is None or longitude is None or locator is None:
         return None
     return Place(latitude, longitude, locator)
+
+
+_EXACT_LETTERS = 10
+_BANDS = {band.name: band for band in BANDS}
+
+
+class Route(NamedTuple):
+    circle: GreatCircle
+    band: Band
+
+
+def route_of(contact: Contact) -> Route:
+    """Of a contact that is in scope."""
+    return Route(circle_of(contact), _BANDS[contact.band])
+
+
+def circle_of(contact: Contact) -> GreatCircle:
+    here, there = ends_of(contact)
+    assert here
+    assert there
+    return GreatCircle(here[:2], there[:2])
+
+
+def spots_of(contact: Contact) -> dict[Spot, Position]:
+    circle = circle_of(contact)
+    latitude, longitude = map(float, circle.at(circle.length_km / 2))
+    return {"station": circle.start, "middle": (latitude, longitude), "other": circle.end}
+
+
+def fewest_letters(contact: Contact) -> int:
+    """The length of the shorter locator. An end that was logged in degrees counts as exact."""
+    ends = filter(None, ends_of(contact))
+    return min(len(end.locator) if is_only_a_square(end) else _EXACT_LETTERS for end in ends)

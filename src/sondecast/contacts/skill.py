@@ -1,35 +1,79 @@
 """Testing the band score against a log: its contacts' hours beside other hours on their paths."""
 
 import logging
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 from itertools import islice, zip_longest
-from statistics import fmean
+from statistics import NormalDist, fmean
+from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
 import sqlalchemy as sa
 
 from sondecast.contacts.backfill import hrrr
-from sondecast.contacts.backfill.agenda import OUT_OF_SCOPE
 from sondecast.contacts.backfill.archives import Archives, NothingError
+from sondecast.contacts.backfill.backlog import CATALOGUE, OUT_OF_SCOPE
 from sondecast.contacts.backfill.batch import is_outage
-from sondecast.contacts.backfill.catalogue import CATALOGUE
 from sondecast.contacts.backfill.columns import air_along
-from sondecast.contacts.backfill.places import Route, route_of
 from sondecast.contacts.backfill.replies import Replies
 from sondecast.contacts.contact import Contact
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.ranking import Case, Ranking, rank_cases
-from sondecast.contacts.tables import CONTACTS
+from sondecast.contacts.database import CONTACTS, ContactsDatabase
+from sondecast.contacts.positions import Route, route_of
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_SINCE
 from sondecast.physics.path import GreatCircle
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+class Case(NamedTuple):
+    """One path, band and hour."""
+
+    day: date
+    score: float
+    other_scores: Sequence[float]
+
+    @property
+    def rank(self) -> float:
+        """The share of the other hours that scored lower. A tie counts half."""
+        return fmean((1 + _sign(self.score - other)) / 2 for other in self.other_scores)
+
+
+class Ranking(NamedTuple):
+    rank: float
+    interval: tuple[float, float]
+    score: float
+    other_score: float
+
+
+def rank_cases(cases: Sequence[Case]) -> Ranking:
+    """A day's contacts share its weather, so each day counts once, however many it has."""
+    by_day = defaultdict(list)
+    for case in cases:
+        by_day[case.day].append((case.rank, case.score, fmean(case.other_scores)))
+    days = [[*map(fmean, zip(*rows, strict=True))] for rows in by_day.values()]
+    rank, score, other_score = map(fmean, zip(*days, strict=True))
+    return Ranking(rank, wilson_interval(rank, len(days)), score, other_score)
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """At 95%. No share varies more than a coin does, so for ranks it errs on the wide side."""
+    weight = _Z**2 / count
+    middle = (share + weight / 2) / (1 + weight)
+    reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return max(0, middle - reach), min(1, middle + reach)
+
+
+def _sign(difference: float) -> int:
+    return (difference > 0) - (difference < 0)
+
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +96,7 @@ _READY_AFTER_S = 3 * 3600
 
 
 @dataclass(frozen=True)
-class Plan:
+class SkillPlan:
     contact_hours: Hours
     other_hours: dict[datetime, list[datetime]]
     """For each of those, the same time of day on other days."""
@@ -68,7 +112,7 @@ class Plan:
         return dict(sorted(hours.items()))
 
 
-class Sample(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+class SkillSample(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     """The figures are ``None`` for synthetic weather, on which they would mean nothing."""
 
     cases: int
@@ -81,10 +125,10 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     other_score: float | None
 
 
-class Report(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+class SkillReport(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     synthetic: bool
-    overall: Sample
-    bands: dict[str, Sample]
+    overall: SkillSample
+    bands: dict[str, SkillSample]
     hours_in_log: int
     hours_failed: int
     caveats: tuple[str, ...] = CAVEATS
@@ -99,7 +143,7 @@ class _Scores(msgspec.Struct):
 
 def make_plan(
     database: ContactsDatabase, band: str | None, shortest_km: float, most_hours: int, others: int
-) -> Plan:
+) -> SkillPlan:
     worked = _worked_hours(database, band, shortest_km)
     chosen = {at: worked[at] for at in islice(_spread_over_days([*worked]), most_hours)}
     latest_s = time.time() - _READY_AFTER_S
@@ -111,10 +155,10 @@ def make_plan(
                 if other >= HRRR_SINCE and other.timestamp() <= latest_s and not is_worked:
                     yield other
 
-    return Plan(chosen, {at: [*islice(other_hours(at), others)] for at in chosen}, len(worked))
+    return SkillPlan(chosen, {at: [*islice(other_hours(at), others)] for at in chosen}, len(worked))
 
 
-def measure(archives: Archives, plan: Plan, on_hour: Callable[[], None]) -> Report:
+def measure(archives: Archives, plan: SkillPlan, on_hour: Callable[[], None]) -> SkillReport:
     """Scores are kept as they come, so that a second run downloads only what is new."""
     kept, failed = Replies(archives.state / "skill", _SCORES_KEPT_S), 0
     scores: dict[datetime, _Scores] = defaultdict(_Scores)
@@ -143,7 +187,7 @@ def measure(archives: Archives, plan: Plan, on_hour: Callable[[], None]) -> Repo
         )
     synthetic = any(hour.synthetic for hour in scores.values())
     bands = sorted({band for _, band, _ in cases}, key=lambda band: band.frequency_ghz)
-    return Report(
+    return SkillReport(
         synthetic=synthetic,
         overall=_sample([(at, case) for at, _, case in cases], synthetic),
         bands={
@@ -206,9 +250,9 @@ def _name(route: Route) -> str:
     return f"{route.band.name} {route.circle.start} {route.circle.end}"
 
 
-def _sample(cases: Sequence[tuple[datetime, Case]], synthetic: bool) -> Sample:
+def _sample(cases: Sequence[tuple[datetime, Case]], synthetic: bool) -> SkillSample:
     ranking: Ranking | None = None if synthetic else rank_cases([case for _, case in cases])
-    return Sample(
+    return SkillSample(
         cases=len(cases),
         hours=len({at for at, _ in cases}),
         days=len({case.day for _, case in cases}),

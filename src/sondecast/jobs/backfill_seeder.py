@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from itertools import islice, takewhile
 from secrets import token_hex
 
-from sondecast.contacts.backfill.agenda import Agenda
-from sondecast.contacts.backfill.rehearsals import make_way
-from sondecast.contacts.contact import SOURCES, Source
+from sondecast.contacts.backfill.answers import make_way
+from sondecast.contacts.backfill.backlog import Backlog
+from sondecast.contacts.contact import SOURCES, FindingSource
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.jobs.board import Board, Entry
 from sondecast.jobs.job import Job
@@ -22,16 +22,16 @@ _FAILURES_TO_SLOW_DOWN = 3
 
 def seed_backfill(board: Board, contacts: ContactsDatabase, settings: Settings) -> list[Job]:
     """Gives what it enqueued. With no contacts it touches nothing."""
-    agenda, jobs = Agenda(contacts), list[Job]()
+    backlog, jobs = Backlog(contacts), list[Job]()
     if not (contacts.upgrade() and settings.config.jobs.backfill):
         return []
     if not settings.mirror:
         make_way(contacts, is_made_up=False)
-    if agenda.is_settled():
+    if backlog.is_settled():
         return []
-    agenda.dismiss_needless()
+    backlog.dismiss_needless()
     for source in SOURCES:
-        if moments := [*agenda.batches(source)]:
+        if moments := [*backlog.batches(source)]:
             recent = board.entries(queues=[source], limit=_REMEMBERED)
             jobs += islice(_jobs(source, moments, recent, settings), _room(recent))
     if jobs:
@@ -48,7 +48,7 @@ def _room(recent: Sequence[Entry]) -> int:
 
 
 def _jobs(
-    source: Source, moments: Sequence[datetime], recent: Sequence[Entry], settings: Settings
+    source: FindingSource, moments: Sequence[datetime], recent: Sequence[Entry], settings: Settings
 ) -> Iterator[Job]:
     """A job that crashed or was cancelled has recorded no pause, so its rows must give one."""
     now, resting, setbacks = datetime.now(UTC), set(), Counter[str]()

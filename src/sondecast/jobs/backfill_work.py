@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from sondecast.contacts.backfill.agenda import Agenda
+from sondecast.contacts.backfill.answers import make_way
 from sondecast.contacts.backfill.archives import open_archives
+from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.backfill.batch import run_batch
-from sondecast.contacts.backfill.rehearsals import make_way
 from sondecast.contacts.contact import SOURCES
 from sondecast.errors import describe
 from sondecast.jobs.causes import cause_of
@@ -25,9 +25,9 @@ def run_backfill(job: Job, settings: Settings, tell: Tell) -> Result:
         if archives.is_made_up is not None:
             make_way(archives.database, archives.is_made_up)
         # A second attempt is an operator's `jobs retry`, which does not wait for the pause.
-        agenda = Agenda(archives.database, is_impatient=job.attempt > 1)
+        backlog = Backlog(archives.database, is_impatient=job.attempt > 1)
         limit_s = settings.config.jobs.timeout_seconds / 2
-        outcome = run_batch(archives, agenda, source, moment, limit_s=limit_s)
+        outcome = run_batch(archives, backlog, source, moment, limit_s=limit_s)
         tell_transport(archives.client, job.activity, tell)
     if outcome.error:
         return Result("failed", describe(outcome.error), cause_of(outcome.error))

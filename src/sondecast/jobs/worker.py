@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from sondecast.contacts.backfill.agenda import Agenda
+from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError, describe
 from sondecast.jobs import news
@@ -190,7 +190,7 @@ class Worker:
                 DBOS.wake_queue(queue)
             failing = [it.activity for it in self._troubles.current() if "backfill" in it.activity]
             # As when the contacts were removed: no job will come to succeed.
-            if failing and (not self._contacts.exists() or Agenda(self._contacts).is_settled()):
+            if failing and (not self._contacts.exists() or Backlog(self._contacts).is_settled()):
                 self._troubles.clear(failing)
         except DatabaseError as error:
             log.warning("backfill must wait: %s", error)

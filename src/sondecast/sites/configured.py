@@ -13,14 +13,11 @@ from msgspec.json import decode
 
 from sondecast.config import FILE_NAME, Config, Launch
 from sondecast.errors import InputError, describe
-from sondecast.sites.files import read_sites
+from sondecast.sites.files import read_sites, read_sites_json
 from sondecast.sites.last_good import keep_last_good, last_good_sites
-from sondecast.sites.quantities import parse_height_m, parse_speed_mps
-from sondecast.sites.sectors import parse_wind_sectors
-from sondecast.sites.selection import Selection
-from sondecast.sites.site import Site
-from sondecast.sites.sites_json import read_sites_json
-from sondecast.sites.slugs import Listed, Published, inherited_slugs
+from sondecast.sites.site import Listed, Published, Site, inherited_slugs
+from sondecast.sites.values import parse_height_m, parse_speed_mps, parse_wind_sectors
+from sondecast.sites.waypoints import Selection
 
 
 def configured_sites(

@@ -8,7 +8,7 @@ from sondecast.text import fold, quoted
 
 
 @dataclass(frozen=True)
-class Axis:
+class CoordinateAxis:
     name: str
     hemispheres: str
     """The positive one, then the negative one."""
@@ -17,8 +17,8 @@ class Axis:
     example: str
 
 
-LATITUDE = Axis("latitude", "ns", -90, 90, "48.7647 or 48°45.88'N")
-LONGITUDE = Axis("longitude", "ew", -180, 360, "-117.3956 or 117°23.74'W")
+LATITUDE = CoordinateAxis("latitude", "ns", -90, 90, "48.7647 or 48°45.88'N")
+LONGITUDE = CoordinateAxis("longitude", "ew", -180, 360, "-117.3956 or 117°23.74'W")
 
 _MARKS = str.maketrans(
     dict.fromkeys("º˚", "°") | dict.fromkeys("′’‘´`", "'") | dict.fromkeys("″”“", '"')
@@ -34,7 +34,7 @@ _EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?e[-+]?\d{1,2}")
 _PACKED = re.compile(r"(\d{2,3})(\d\d)(\d\d)?([.,]\d+)?")
 
 
-def parse_degrees(text: str, axis: Axis, hemisphere: str = "") -> float:
+def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> float:
     """``hemisphere`` is the heading's, as in ``Longitude (W)``, for a value that names none."""
     plain = _plain(text)
     if _EXPONENT.fullmatch(plain):
@@ -71,7 +71,7 @@ def parse_degrees(text: str, axis: Axis, hemisphere: str = "") -> float:
     return round(checked_degrees(degrees, axis, quoted(text)), 7) + 0.0
 
 
-def checked_degrees(degrees: float, axis: Axis, shown: str) -> float:
+def checked_degrees(degrees: float, axis: CoordinateAxis, shown: str) -> float:
     """Within range, with longitudes of 180 to 360 brought west of Greenwich."""
     if not axis.lowest_deg <= degrees <= axis.highest_deg:
         hint = (
@@ -122,3 +122,41 @@ def _plain(text: str) -> str:
     plain = fold(text.translate(_MARKS)).removeprefix("'")
     plain = re.sub(r" ?deg(?:rees)?", "°", plain)
     return re.sub(r"north|south|east|west", lambda word: word[0][0], plain)
+
+
+_UTM_POSITION = re.compile(
+    r"([0-9]{1,2}) ?([C-HJ-NP-X]) ([0-9]{1,7}(?:[.,][0-9]*)?) ([0-9]{1,8}(?:[.,][0-9]*)?)", re.I
+)
+# Each is 8° tall, from 80° S. The last is 12°.
+_UTM_BANDS = "CDEFGHJKLMNPQRSTUVWX"
+_SLACK_DEG = 0.5
+_EPSG_NORTH, _EPSG_SOUTH = 32600, 32700
+
+
+def parse_utm(text: str) -> tuple[float, float]:
+    """The latitude and longitude of one like ``34U 0372228 5516238``."""
+    written = _UTM_POSITION.fullmatch(text)
+    if not written or not 1 <= int(written[1]) <= 60:
+        raise InputError(f"{quoted(text)} is not a UTM position like 34U 0372228 5516238")
+    zone, band = int(written[1]), written[2].upper()
+    easting_m, northing_m = (float(it.replace(",", ".")) for it in written.group(3, 4))
+    if not (100_000 <= easting_m <= 900_000 and northing_m <= 10_000_000):
+        raise InputError(f"{quoted(text)} is outside its zone; the easting comes first")
+    latitude, longitude = _utm_degrees(zone, band >= "N", easting_m, northing_m)
+    south_deg = 8 * _UTM_BANDS.index(band) - 80
+    # Some programs write only N or S, for the hemisphere, and those are bands too.
+    if band == "N" or -_SLACK_DEG <= latitude - south_deg <= 8 + 4 * (band == "X") + _SLACK_DEG:
+        return latitude, longitude
+    if band == "S":
+        return _utm_degrees(zone, False, easting_m, northing_m)
+    raise InputError(f"the northing of {quoted(text)} is not in band {band}; correct one of them")
+
+
+def _utm_degrees(
+    zone: int, is_north: bool, easting_m: float, northing_m: float
+) -> tuple[float, float]:
+    from rasterio import warp
+
+    grid = f"EPSG:{(_EPSG_NORTH if is_north else _EPSG_SOUTH) + zone}"
+    (longitude,), (latitude,) = warp.transform(grid, "EPSG:4326", [easting_m], [northing_m])
+    return latitude, longitude

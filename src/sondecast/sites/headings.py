@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from sondecast.errors import InputError
-from sondecast.sites.quantities import METRES_IN, MPS_IN
+from sondecast.sites.values import METRES_IN, MPS_IN
 from sondecast.text import fold, printable, quoted
 
 # Folded, without spaces or filler. Where a file has two for one role, those before a | win.
@@ -114,7 +114,7 @@ def _heading(text: str, key: str, hint: str, words: list[str]) -> Heading | None
 
 
 def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
-    """The best column for each role, by its index. Equals all stay, for ``refuse_twins``."""
+    """Return the best column for each role, by its index. Equally good ones all stay."""
     found = {at: heading for at, text in enumerate(texts) if (heading := read_heading(text))}
     if {"latitude", "longitude"} <= {heading.role for heading in found.values()}:
         # Beside coordinates, "Location" can only be what the place is called.
@@ -127,7 +127,7 @@ def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
     return {at: heading for at, heading in found.items() if heading.rank == best[heading.role]}
 
 
-def refuse_twins(headings: Iterable[Heading]) -> None:
+def refuse_two_positions(headings: Iterable[Heading]) -> None:
     """Two columns that both claim to be the latitude leave no way to tell which is the launch's."""
     seen: dict[str, Heading] = {}
     for heading in headings:

@@ -8,23 +8,41 @@ from itertools import chain, count
 
 from sondecast.clock import time_zone
 from sondecast.errors import InputError
-from sondecast.sites.coordinates import LATITUDE, LONGITUDE, Axis, parse_degrees, split_position
-from sondecast.sites.entry import Cell, Entry, Listing
-from sondecast.sites.limits import MOST_VALUE_CHARACTERS
-from sondecast.sites.quantities import checked_height_m, parse_height_m, parse_speed_mps
-from sondecast.sites.sectors import Sector, parse_wind_sectors
-from sondecast.sites.site import Site
-from sondecast.sites.slugs import Published, checked_slug, inherited_slugs, placed_slug, slug_of
+from sondecast.sites.coordinates import (
+    LATITUDE,
+    LONGITUDE,
+    CoordinateAxis,
+    parse_degrees,
+    split_position,
+)
+from sondecast.sites.site import (
+    Published,
+    Site,
+    checked_slug,
+    inherited_slugs,
+    placed_slug,
+    slug_of,
+)
+from sondecast.sites.values import (
+    Sector,
+    checked_height_m,
+    parse_height_m,
+    parse_speed_mps,
+    parse_wind_sectors,
+)
+from sondecast.sites.waypoints import MOST_VALUE_CHARACTERS, Cell, Waypoint, WaypointList
 from sondecast.text import fold, quoted
 
 _BARE_NUMBER = re.compile(r"[-+]?\d(?:[\d.,'’ ]*\d)?")
 _FREE_TEXT = ("description", "style")
 
 
-def make_sites(picked: Sequence[Entry], listing: Listing, published: Published) -> list[Site]:
+def make_sites(
+    picked: Sequence[Waypoint], listing: WaypointList, published: Published
+) -> list[Site]:
     """Namesakes are counted over the whole listing, so that a slug never depends on the pick."""
     bearers = Counter(entry.text("slug") or slug_of(entry.name) for entry in listing.entries)
-    given: dict[str, Entry] = {}
+    given: dict[str, Waypoint] = {}
     sites = []
     for entry in picked:
         try:
@@ -49,7 +67,7 @@ def make_sites(picked: Sequence[Entry], listing: Listing, published: Published) 
 
 
 def _as_published(
-    sites: list[Site], picked: Sequence[Entry], listing: Listing, published: Published
+    sites: list[Site], picked: Sequence[Waypoint], listing: WaypointList, published: Published
 ) -> list[Site]:
     """A slug that the list does not give stays with the place that it was published for."""
     given = {entry.text("slug") for entry in listing.entries}
@@ -83,7 +101,7 @@ def _numbered(sites: list[Site]) -> list[Site]:
     return sites
 
 
-def _site(entry: Entry) -> Site:
+def _site(entry: Waypoint) -> Site:
     for role, cell in entry.cells.items():
         if len(cell.text) > MOST_VALUE_CHARACTERS and role not in _FREE_TEXT:
             raise InputError(
@@ -112,7 +130,7 @@ def _site(entry: Entry) -> Site:
     )
 
 
-def _position(entry: Entry) -> tuple[float, float]:
+def _position(entry: Waypoint) -> tuple[float, float]:
     cell = entry.cells.get("position")
     if cell and not {"latitude", "longitude"} <= entry.cells.keys():
         north, east = split_position(cell.text, longitude_first=cell.heading.hint == "lon")
@@ -124,7 +142,7 @@ def _position(entry: Entry) -> tuple[float, float]:
     return position
 
 
-def _degrees(entry: Entry, axis: Axis) -> float:
+def _degrees(entry: Waypoint, axis: CoordinateAxis) -> float:
     if axis.name not in entry.cells:
         raise InputError(f"it has no {axis.name}; give one like {axis.example}, or remove it")
     parts = (entry.text(axis.name + part) for part in ("", "_minutes", "_seconds", "_hemisphere"))
@@ -139,12 +157,12 @@ def _zone_at(latitude: float, longitude: float) -> str:
     return zone
 
 
-def _height_lacks_unit(entry: Entry) -> bool:
+def _height_lacks_unit(entry: Waypoint) -> bool:
     cell = entry.cells.get("height")
     return bool(cell and not cell.heading.hint and _BARE_NUMBER.fullmatch(cell.text))
 
 
-def _height_m(entry: Entry) -> float | None:
+def _height_m(entry: Waypoint) -> float | None:
     height_m = None
     if (cell := entry.cells.get("height")) and not _height_lacks_unit(entry):
         has_comma = re.search(
@@ -160,7 +178,7 @@ def _height_m(entry: Entry) -> float | None:
     return height_m or None
 
 
-def _sectors(entry: Entry) -> tuple[Sector, ...]:
+def _sectors(entry: Waypoint) -> tuple[Sector, ...]:
     if not (cell := entry.cells.get("wind_sectors")):
         return ()
     if fold(cell.heading.text) in ("wind", "winds", "vent", "viento", "vento") and (

@@ -1,7 +1,16 @@
 """A launch."""
 
+import hashlib
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
+from sondecast.errors import InputError
+from sondecast.sphere import Place, is_same_place
+from sondecast.text import fold, quoted
 from sondecast.units import SAME_WATER_M
 
 
@@ -38,3 +47,81 @@ class Site:
             and (ground_m is None or water_m is None or abs(water_m - ground_m) < SAME_WATER_M)
             for slug, water_m in (self.survey.water_cells if self.survey else ())
         )
+
+
+_SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_LONGEST_SLUG = 100
+_LONGEST_STEM = 60
+
+
+class Listed(Place, Protocol):
+    @property
+    def slug(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+Published = Callable[[], Sequence[Listed]]
+"""Gives the launches whose slugs are in use. That may take a request."""
+
+
+def checked_slug(slug: str) -> str:
+    if not _SLUG.fullmatch(slug) or len(slug) > _LONGEST_SLUG:
+        raise InputError(
+            f"a slug is at most {_LONGEST_SLUG} lower-case letters, digits and single hyphens; "
+            f"change {quoted(slug)} to something like {slug_of(slug)}"
+        )
+    return slug
+
+
+def slug_of(name: str) -> str:
+    folded = re.sub("['’]", "", fold(name))
+    stem = "-".join(re.findall("[a-z0-9]+", folded))[:_LONGEST_STEM].rstrip("-")
+    if stem and not any(letter.isalnum() and not letter.isascii() for letter in folded):
+        return stem
+    # What ASCII cannot spell still has to tell one name from another.
+    digest = hashlib.sha256(folded.encode(errors="replace")).hexdigest()
+    return f"{stem or 'launch'}-{digest[:6]}"
+
+
+def placed_slug(slug: str, latitude: float, longitude: float) -> str:
+    """For namesakes: the position, in thousandths of a degree."""
+    north_south, east_west = "s" if latitude < 0 else "n", "w" if longitude < 0 else "e"
+    return f"{slug}-{abs(latitude) * 1000:.0f}{north_south}-{abs(longitude) * 1000:.0f}{east_west}"
+
+
+def inherited_slugs(sites: Mapping[int, Listed], published: Sequence[Listed]) -> dict[int, str]:
+    """The published slug of each site's place, by the site's key.
+
+    Where launches stand together, the same slug counts first, then the same name, then nearness.
+    """
+    strips = defaultdict(list)
+    for old in published:
+        strips[_strip(old)].append(old)
+    pairs = [
+        (
+            (old.slug != site.slug, fold(old.name) != fold(site.name), _apart_deg(old, site)),
+            (old.slug, repr(site)),
+            key,
+        )
+        for key, site in sites.items()
+        for step in (-1, 0, 1)
+        for old in strips[_strip(site) + step]
+        if is_same_place(old, site)
+    ]
+    slugs: dict[int, str] = {}
+    taken = set()
+    for _, (slug, _), key in sorted(pairs):
+        if key not in slugs and slug not in taken:
+            slugs[key] = slug
+            taken.add(slug)
+    return slugs
+
+
+def _strip(site: Place) -> int:
+    """Of 560 m of latitude, so that a long list is not searched whole for each launch."""
+    return round(site.latitude * 200)
+
+
+def _apart_deg(one: Place, other: Place) -> float:
+    return math.dist((one.latitude, one.longitude), (other.latitude, other.longitude))

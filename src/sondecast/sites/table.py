@@ -8,10 +8,15 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from sondecast.errors import InputError
-from sondecast.sites.entry import Entry, Listing
-from sondecast.sites.headings import Heading, read_heading, read_headings, refuse_twins
-from sondecast.sites.limits import MOST_LINES, MOST_WAYPOINTS, refuse_past
-from sondecast.sites.quantities import METRES_IN, MPS_IN
+from sondecast.sites.headings import Heading, read_heading, read_headings, refuse_two_positions
+from sondecast.sites.values import METRES_IN, MPS_IN
+from sondecast.sites.waypoints import (
+    MOST_LINES,
+    MOST_WAYPOINTS,
+    Waypoint,
+    WaypointList,
+    refuse_past,
+)
 from sondecast.text import fold, quoted, some_of
 
 _SEPARATORS = ",;\t|"
@@ -36,15 +41,15 @@ class _Layout:
     is_cup: bool
 
 
-def read_table(text: str) -> Listing:
+def read_launch_table(text: str) -> WaypointList:
     refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines")
     lines = io.StringIO(text, newline=None).readlines()
     layout = _find_layout(lines)
-    entries: list[Entry] = []
+    entries: list[Waypoint] = []
     for number, row in _rows(lines, layout):
         entries.append(_entry(f"line {number}", row, layout))
         refuse_past(len(entries), MOST_WAYPOINTS, "waypoints")
-    return Listing(entries, _unread_wind_columns(layout))
+    return WaypointList(entries, _unread_wind_columns(layout))
 
 
 def _find_layout(lines: list[str]) -> _Layout:
@@ -79,7 +84,7 @@ def _headed_layout(lines: list[str], index: int, separator: str) -> _Layout:
         header = [f"{text} ({unit})" if unit else text for text, unit in pairs]
         first_row += 1
     headings = read_headings(header)
-    refuse_twins(headings.values())
+    refuse_two_positions(headings.values())
     is_cup = {"code", "country", "style"} <= {fold(text.strip()) for text in header}
     for at, heading in list(headings.items()) if is_cup else ():
         if heading.role == "height":
@@ -156,7 +161,7 @@ def _rows(lines: list[str], layout: _Layout) -> Iterator[tuple[int, list[str]]]:
         ) from None
 
 
-def _entry(where: str, row: list[str], layout: _Layout) -> Entry:
+def _entry(where: str, row: list[str], layout: _Layout) -> Waypoint:
     headings = layout.headings
     if not layout.header:
         # Runway width, in files of 12 columns and more, pushes the description along.
@@ -166,7 +171,9 @@ def _entry(where: str, row: list[str], layout: _Layout) -> Entry:
             f"{where}, {quoted(layout.separator.join(row))}, has more cells than it should; "
             f"put quotes around any value with {layout.separator!r} in it"
         )
-    return Entry(where, ((heading, row[at]) for at, heading in headings.items() if at < len(row)))
+    return Waypoint(
+        where, ((heading, row[at]) for at, heading in headings.items() if at < len(row))
+    )
 
 
 def _is_shifted(row: list[str], layout: _Layout) -> bool:

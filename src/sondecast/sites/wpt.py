@@ -6,10 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from sondecast.errors import InputError
-from sondecast.sites.entry import Entry, Listing
+from sondecast.sites.coordinates import parse_utm
 from sondecast.sites.headings import Heading
-from sondecast.sites.limits import MOST_LINES, MOST_WAYPOINTS, refuse_past
-from sondecast.sites.utm import parse_utm
+from sondecast.sites.waypoints import (
+    MOST_LINES,
+    MOST_WAYPOINTS,
+    Waypoint,
+    WaypointList,
+    refuse_past,
+)
 from sondecast.text import printable, quoted
 
 Values = dict[str, str]
@@ -117,7 +122,7 @@ def is_wpt(text: str) -> bool:
     return any(_dialect_of(line) for _, line in [*_lines(head)][:_LINES_SEARCHED])
 
 
-def read_wpt(text: str) -> Listing:
+def read_wpt(text: str) -> WaypointList:
     """What lies above the dialect's first line is a title. Files may have been joined."""
     refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines")
     waypoints: dict[str, Values] = {}
@@ -140,10 +145,10 @@ def read_wpt(text: str) -> Listing:
             refuse_past(len(waypoints), MOST_WAYPOINTS, "waypoints")
     _drop_repeated_codes([*waypoints.values()])
     entries = [
-        Entry(where, ((Heading(role, role), text) for role, text in values.items()))
+        Waypoint(where, ((Heading(role, role), text) for role, text in values.items()))
         for where, values in waypoints.items()
     ]
-    return Listing(entries, [])
+    return WaypointList(entries, [])
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

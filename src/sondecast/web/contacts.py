@@ -13,7 +13,7 @@ from fastapi.responses import StreamingResponse
 from sondecast.chart.options import ThemeName
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
 from sondecast.contacts import browsing
-from sondecast.contacts.backfill.records import Terrain, record_of
+from sondecast.contacts.backfill.records import PathTerrain, record_of
 from sondecast.contacts.backfill.terrain import link_of
 from sondecast.contacts.bands import band_named
 from sondecast.contacts.browsing import ContactCounts, ContactList, ContactPaths, Order
@@ -21,12 +21,13 @@ from sondecast.contacts.contact import Confidence
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.contacts.documents import (
     ContactDocument,
+    ContactFilter,
+    Label,
     documents_of,
     selected_ids,
     whole_documents,
 )
 from sondecast.contacts.exports import WRITERS
-from sondecast.contacts.selection import Label, Selection
 from sondecast.errors import InputError
 from sondecast.physics import radio
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
@@ -60,14 +61,14 @@ def _selection(
     search: Annotated[
         str, Query(description="The start of a call sign or a locator", max_length=40)
     ] = "",
-) -> Selection:
+) -> ContactFilter:
     if first_day and last_day and first_day > last_day:
         raise refusal("until", f"{last_day} is before the first day, {first_day}")
     try:
         band_name = band_named(band).name if band else None
     except InputError as error:
         raise refusal("band", error) from error
-    return Selection(
+    return ContactFilter(
         band=band_name,
         first_day=first_day,
         last_day=last_day,
@@ -77,7 +78,7 @@ def _selection(
     )
 
 
-Selected = Annotated[Selection, Depends(_selection)]
+Selected = Annotated[ContactFilter, Depends(_selection)]
 ContactId = Annotated[int, Path(alias="id", ge=1, lt=2**31)]
 
 
@@ -184,7 +185,7 @@ def profile(
     found = _document(backend, number)
     finding = (found.findings or {}).get("terrain")
     terrain = record_of("terrain", finding.data) if finding and finding.state == "found" else None
-    if not isinstance(terrain, Terrain):
+    if not isinstance(terrain, PathTerrain):
         raise refusal("id", f"contact {number} has no terrain profile", 404)
     drawing = render_path_profile(
         link_of(terrain, radio.band(found.band).frequency_ghz),

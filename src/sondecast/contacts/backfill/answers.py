@@ -1,5 +1,6 @@
 """Keeping answers, with when each is to be asked again."""
 
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,20 +9,19 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from sondecast.contacts.backfill.catalogue import CATALOGUE
-from sondecast.contacts.backfill.records import Explanation, Record
-from sondecast.contacts.backfill.rehearsals import admit
-from sondecast.contacts.contact import Contact, Finding, Source, State
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.tables import CONTACTS, FINDINGS
+from sondecast.contacts.backfill.backlog import CATALOGUE, NOT_ASKED
+from sondecast.contacts.backfill.records import Explanation, FindingData
+from sondecast.contacts.contact import Contact, Finding, FindingSource, FindingState
+from sondecast.contacts.database import CONTACTS, FINDINGS, LOGBOOK, ContactsDatabase
+from sondecast.errors import InputError
 
-Basis = frozenset[tuple[Source, float]]
+Basis = frozenset[tuple[FindingSource, float]]
 """The findings that an answer rests on, by when each was written."""
 
 _LONGEST_PAUSE_S = 86_400
 # An archive may fill a gap for some days.
 _SETTLED_AFTER_S = 3 * 86_400
-_DECIDING: tuple[Source, ...] = ("terrain", "hrrr", "narr", "weather", "radar")
+_DECIDING: tuple[FindingSource, ...] = ("terrain", "hrrr", "narr", "weather", "radar")
 _WHEREABOUTS = (
     *("at_s", "band"),
     *("station_latitude", "station_longitude", "station_altitude_m", "station_locator"),
@@ -31,9 +31,9 @@ _WHEREABOUTS = (
 
 class Answer(NamedTuple):
     contact: Contact
-    state: State
+    state: FindingState
     detail: str
-    record: Record | None = None
+    record: FindingData | None = None
     basis: Basis | None = None
 
 
@@ -53,7 +53,7 @@ def findings_of(
 
 def keep(
     database: ContactsDatabase,
-    source: Source,
+    source: FindingSource,
     answers: Sequence[Answer],
     first_pause_s: float,
     is_made_up: bool | None = None,
@@ -103,7 +103,9 @@ def keep(
             )
 
 
-def _are_made_up(source: Source, answers: Sequence[Answer], by_mirror: bool | None) -> bool | None:
+def _are_made_up(
+    source: FindingSource, answers: Sequence[Answer], by_mirror: bool | None
+) -> bool | None:
     if source == "mechanism":
         return None
     marks = {answer.record.synthetic for answer in answers if answer.record}
@@ -121,7 +123,9 @@ def _is_too_early(why: Explanation, findings: Sequence[Finding]) -> bool:
     return any(states.get(source, "failed") == "failed" for source in _DECIDING)
 
 
-def _row(source: Source, answer: Answer, old: Finding | None, pause_s: float) -> dict[str, Any]:
+def _row(
+    source: FindingSource, answer: Answer, old: Finding | None, pause_s: float
+) -> dict[str, Any]:
     now_s, due_at_s, attempts = time.time(), None, 1
     settled_at_s = answer.contact.at_s + _SETTLED_AFTER_S
     if answer.state == "failed":
@@ -140,3 +144,48 @@ def _row(source: Source, answer: Answer, old: Finding | None, pause_s: float) ->
         "attempts": attempts,
         "due_at_s": due_at_s,
     }
+
+
+log = logging.getLogger(__name__)
+
+
+class RealLogbookError(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "the mirror's weather is made up, and this logbook has real weather, so nothing was "
+            "kept; to rehearse, import the log again with another --state and no `database`"
+        )
+
+
+def make_way(database: ContactsDatabase, is_made_up: bool) -> None:
+    """Before anything is fetched: refuse a rehearsal, or clear one away, as ``admit`` would."""
+    with database.transaction() as connection:
+        is_rehearsal = _is_rehearsal(connection)
+        if is_made_up and not is_rehearsal and _has_answers(connection):
+            raise RealLogbookError
+    if is_rehearsal and not is_made_up:
+        with database.writing() as connection:
+            admit(connection, is_made_up)
+
+
+def admit(connection: sa.Connection, is_made_up: bool) -> None:
+    """For the transaction that keeps such answers. Raises ``RealLogbookError``."""
+    if _is_rehearsal(connection) == is_made_up:
+        return
+    if not is_made_up:
+        connection.execute(FINDINGS.delete())
+        connection.execute(CONTACTS.update().values(mechanism=None, confidence=None))
+        log.warning("the contacts' made-up weather is discarded, to be replaced by the real")
+    elif _has_answers(connection):
+        raise RealLogbookError
+    connection.execute(LOGBOOK.update().values(is_rehearsal=is_made_up))
+
+
+def _is_rehearsal(connection: sa.Connection) -> bool:
+    return bool(connection.scalar(sa.select(LOGBOOK.c.is_rehearsal)))
+
+
+def _has_answers(connection: sa.Connection) -> bool:
+    is_answer = FINDINGS.c.source != "mechanism", FINDINGS.c.state != "failed"
+    exists = sa.exists().where(*is_answer, ~FINDINGS.c.detail.startswith(NOT_ASKED))
+    return bool(connection.scalar(sa.select(exists)))

@@ -1,18 +1,21 @@
 """One source's work for the contacts of one moment: the unit of a job, and of ``enrich``."""
 
+import logging
 import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from importlib import import_module
+from threading import Event
 
-from sondecast.contacts.backfill.agenda import Agenda
 from sondecast.contacts.backfill.answers import Answer, keep
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.catalogue import CATALOGUE
-from sondecast.contacts.contact import Contact, Source, State
+from sondecast.contacts.backfill.backlog import CATALOGUE, Backlog
+from sondecast.contacts.contact import Contact, FindingSource, FindingState
 from sondecast.errors import describe
 from sondecast.sql import DatabaseError
 from sondecast.wire import BudgetError, FetchError, Session, UnreachableError
@@ -25,29 +28,29 @@ _BUSY_STATUSES = (429, 502, 503, 504)
 
 
 @dataclass
-class Outcome:
-    counts: Counter[State] = field(default_factory=Counter)
+class BatchResult:
+    counts: Counter[FindingState] = field(default_factory=Counter)
     error: Exception | None = None
     """The first, if any contact failed."""
     synthetic: bool = False
 
 
-def prepare_of(source: Source) -> Prepare:
+def prepare_of(source: FindingSource) -> Prepare:
     prepare: Prepare = import_module(f"{__package__}.{CATALOGUE[source].module}").prepare
     return prepare
 
 
 def run_batch(
     archives: Archives,
-    agenda: Agenda,
-    source: Source,
+    backlog: Backlog,
+    source: FindingSource,
     moment: datetime,
     on_contact: Callable[[], None] = lambda: None,
     limit_s: float = math.inf,
-) -> Outcome:
+) -> BatchResult:
     """Answers are kept as they come. Contacts not reached within ``limit_s`` stay owed."""
-    outcome, unkept, kept_at = Outcome(), list[Answer](), time.monotonic()
-    if not (contacts := agenda.contacts(source, moment)):
+    outcome, unkept, kept_at = BatchResult(), list[Answer](), time.monotonic()
+    if not (contacts := backlog.contacts(source, moment)):
         return outcome
     pause_s = archives.config.jobs.retry_seconds
     with archives.client.session() as session:
@@ -77,8 +80,8 @@ def _answers(
     contacts: Sequence[Contact],
     archives: Archives,
     session: Session,
-    source: Source,
-    outcome: Outcome,
+    source: FindingSource,
+    outcome: BatchResult,
     limit_s: float,
 ) -> Iterator[Answer]:
     def refusal(contact: Contact, error: Exception) -> Answer:
@@ -110,3 +113,64 @@ def _answers(
         yield answer
         if time.monotonic() > deadline:
             return
+
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+
+_OUTAGES_TO_GIVE_UP = 2
+_LABELLED_EVERY_S = 60
+
+
+class Completion:
+    """The sources run side by side, as their queues would. Each batch is tried once."""
+
+    def __init__(self, archives: Archives, progress: Progress) -> None:
+        self._archives, self._progress = archives, progress
+        self._backlog, self._stopping = Backlog(archives.database, is_impatient=True), Event()
+        self.failed: set[FindingSource] = set()
+        self.synthetic = False
+
+    def run(self, sources: Sequence[FindingSource]) -> None:
+        """Mechanisms are always brought up to date, and now and then on the way."""
+        self._backlog.dismiss_needless()
+        inputs = [source for source in sources if source != "mechanism"]
+        for source in inputs:
+            prepare_of(
+                source
+            )  # Threads that import at once can see each other's half-made modules.
+        with ThreadPoolExecutor(len(inputs) or 1, "backfill") as pool:
+            try:
+                running = [pool.submit(self._complete, source) for source in inputs]
+                while wait(running, _LABELLED_EVERY_S).not_done:
+                    self._complete("mechanism")
+            except BaseException:
+                self._stopping.set()
+                self._archives.client.cancel()
+                raise
+        self._complete("mechanism")
+        for each in running:
+            each.result()
+
+    def _complete(self, source: FindingSource) -> None:
+        if not (batches := self._backlog.batches(source)):
+            return
+        with self._progress(source, sum(batches.values())) as advance:
+
+            def on_contact() -> None:
+                if self._stopping.is_set():
+                    raise KeyboardInterrupt
+                advance()
+
+            outages = 0
+            for moment in batches:
+                outcome = run_batch(self._archives, self._backlog, source, moment, on_contact)
+                self.synthetic |= outcome.synthetic
+                if outcome.error:
+                    self.failed.add(source)
+                    log.warning("%s: %s", source, describe(outcome.error))
+                outages = outages + 1 if is_outage(outcome.error) else 0
+                if outages == _OUTAGES_TO_GIVE_UP:
+                    log.warning("%s: the archive seems to be down, so the rest is left", source)
+                    return

@@ -12,9 +12,9 @@ import numpy as np
 from sondecast.columns import Floats
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Lookup, NothingError
-from sondecast.contacts.backfill.places import Route, route_of
-from sondecast.contacts.backfill.records import Column, Duct, PathAir
+from sondecast.contacts.backfill.records import PathAir, StoredColumn, StoredDuct
 from sondecast.contacts.contact import Contact
+from sondecast.contacts.positions import Route, route_of
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.coverage import covers
 from sondecast.harvest.readings import Points
@@ -54,7 +54,7 @@ class ScoredAir:
         self._m_units = modified_refractivity_m(self._air.refractivity_n, self._air.height_m)
         self._for_band = cache(self._judge)
 
-    def at(self, point: int, band: Band, distance_km: float) -> Column | None:
+    def at(self, point: int, band: Band, distance_km: float) -> StoredColumn | None:
         summary, height_m = self._summary, self._air.height_m[:, point]
         if math.isnan(summary.lapse_n_per_km[point]):
             return None
@@ -63,13 +63,13 @@ class ScoredAir:
         if weight := float(weights[:, point].max()):
             is_steep, rank = divmod(int(weights[:, point].argmax()), len(weights) // 2)
             layers = summary.steep_layers if is_steep else summary.ducts
-            duct = Duct(
+            duct = StoredDuct(
                 base_m=round(float(layers.base_m[rank, point]), 1),
                 top_m=round(float(layers.top_m[rank, point]), 1),
                 strength_m_units=round(float(layers.strength_m_units[rank, point]), 2),
                 is_trapping=not is_steep,
             )
-        return Column(
+        return StoredColumn(
             distance_km=round(distance_km, 1),
             ground_m=round(float(summary.ground_m[point]), 1),
             height_m=height_m[is_kept].round(1).tolist(),
@@ -143,10 +143,10 @@ def lookup_of(contacts: Sequence[Contact], feed: Feed, fetch: Fetch) -> Lookup:
     return look_up
 
 
-def summary_of(columns: Sequence[Column], missing: int = 0) -> Summary:
+def summary_of(columns: Sequence[StoredColumn], missing: int = 0) -> Summary:
     """For the band that they were stored for. The missing ones come last."""
 
-    def each(value: Callable[[Column], float | None]) -> Floats:
+    def each(value: Callable[[StoredColumn], float | None]) -> Floats:
         return np.array([*map(value, columns), *[None] * missing], float)
 
     def layers(is_trapping: bool) -> Ducts:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.catalogue import CATALOGUE
+from sondecast.contacts.backfill.backlog import CATALOGUE
 from sondecast.contacts.backfill.columns import ModelAir, lookup_of
 from sondecast.contacts.contact import Contact
 from sondecast.errors import SondecastError

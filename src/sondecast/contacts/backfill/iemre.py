@@ -8,13 +8,13 @@ from functools import cache
 
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError, Reply
-from sondecast.contacts.backfill.asos import celsius
-from sondecast.contacts.backfill.catalogue import CATALOGUE
+from sondecast.contacts.backfill.backlog import CATALOGUE
 from sondecast.contacts.backfill.columns import known
-from sondecast.contacts.backfill.places import spots_of
-from sondecast.contacts.backfill.records import Analysis, Reanalysis, Spot
+from sondecast.contacts.backfill.records import Analysis, Reanalysis
 from sondecast.contacts.contact import Contact
+from sondecast.contacts.positions import Spot, spots_of
 from sondecast.feeds.archives import IEMRE_CELL_DEG, IEMRE_URL
+from sondecast.observed.surface import celsius
 from sondecast.wire import ContentError, RefusedError, Session
 
 Day = dict[datetime, dict[str, float]]

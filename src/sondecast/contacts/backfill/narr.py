@@ -13,7 +13,7 @@ from sondecast import grib
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.catalogue import CATALOGUE
+from sondecast.contacts.backfill.backlog import CATALOGUE
 from sondecast.contacts.backfill.columns import ModelAir, lookup_of
 from sondecast.contacts.contact import Contact
 from sondecast.feeds.archives import NARR

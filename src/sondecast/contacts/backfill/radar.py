@@ -11,11 +11,11 @@ from sondecast.columns import Floats
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
 from sondecast.contacts.backfill.batch import is_outage
-from sondecast.contacts.backfill.n0q import USUAL_WORLD, Mosaic, dbz_of, read_image, read_world
-from sondecast.contacts.backfill.places import Route, route_of, spots_of
 from sondecast.contacts.backfill.records import Echo, RadarView
 from sondecast.contacts.contact import Contact
+from sondecast.contacts.positions import Route, route_of, spots_of
 from sondecast.feeds.archives import N0Q_BOUNDS, N0Q_URL
+from sondecast.observed.radar import USUAL_WORLD, Mosaic, dbz_of, read_image, read_world
 from sondecast.physics.path import distance_km
 from sondecast.physics.path.link import radius_km
 from sondecast.physics.path.scatter import ECHO_HEIGHT_KM, SCATTERS_FROM_GHZ, WEAKEST_DBZ

@@ -9,22 +9,20 @@ from typing import Any, Literal
 
 import msgspec
 
-from sondecast.contacts.contact import Confidence, Mechanism, Source
-
-Spot = Literal["station", "middle", "other"]
-"""The end that kept the log, the middle of the path, and the end that was worked."""
+from sondecast.contacts.contact import Confidence, FindingSource, Mechanism
+from sondecast.contacts.positions import Spot
 
 
 class Part(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     pass
 
 
-class Record(Part, frozen=True, kw_only=True):
+class FindingData(Part, frozen=True, kw_only=True):
     synthetic: bool = False
     """Whether any of it comes from made-up weather."""
 
 
-class Duct(Part, frozen=True, kw_only=True):
+class StoredDuct(Part, frozen=True, kw_only=True):
     """Heights are above the ground."""
 
     base_m: float
@@ -34,7 +32,7 @@ class Duct(Part, frozen=True, kw_only=True):
     """If not, it is a steep layer, which may be a duct that the model has smeared."""
 
 
-class Column(Part, frozen=True, kw_only=True):
+class StoredColumn(Part, frozen=True, kw_only=True):
     """The duct, its weight and the score are for the contact's band."""
 
     distance_km: float
@@ -49,21 +47,21 @@ class Column(Part, frozen=True, kw_only=True):
     sea_level_n: float
     lapse_n_per_km: float
     rain_mm_h: float | None
-    duct: Duct | None
+    duct: StoredDuct | None
     duct_weight: float
     score: float | None
     vapour_aloft_hpa: list[float] = []
     """At 400, 1,000, 1,700 and 2,500 m above the lowest level, as far as the column goes."""
 
 
-class PathAir(Record, frozen=True, kw_only=True):
+class PathAir(FindingData, frozen=True, kw_only=True):
     """From ``hrrr`` and ``narr``."""
 
     model: str
     levels: Literal["native", "pressure"]
     valid_at: datetime
     reference_time: datetime
-    columns: list[Column]
+    columns: list[StoredColumn]
     columns_missing: int
     """How many more lay off the model's grid."""
 
@@ -90,11 +88,11 @@ class Radiosonde(Part, frozen=True, kw_only=True):
     away_km: float
     """From the middle of the path."""
     valid_at: datetime
-    column: Column
+    column: StoredColumn
     """Its lowest 3.5 km."""
 
 
-class Weather(Record, frozen=True, kw_only=True):
+class MeasuredWeather(FindingData, frozen=True, kw_only=True):
     reports: list[SurfaceReport]
     radiosonde: Radiosonde | None
 
@@ -109,7 +107,7 @@ class Analysis(Part, frozen=True, kw_only=True):
     """In the hour."""
 
 
-class Reanalysis(Record, frozen=True, kw_only=True):
+class Reanalysis(FindingData, frozen=True, kw_only=True):
     valid_at: datetime
     spots: list[Analysis]
 
@@ -124,7 +122,7 @@ class Echo(Part, frozen=True, kw_only=True):
     """What the radar's rain absorbs on the way to it and on from it, on the contact's band."""
 
 
-class RadarView(Record, frozen=True, kw_only=True):
+class RadarView(FindingData, frozen=True, kw_only=True):
     observed_at: datetime
     has_common_volume: bool
     echo: Echo | None
@@ -146,7 +144,7 @@ class Hilltop(Part, frozen=True, kw_only=True):
     above_centre_m: float
 
 
-class Terrain(Record, frozen=True, kw_only=True):
+class PathTerrain(FindingData, frozen=True, kw_only=True):
     ground_m: list[int]
     """At even steps along the path, both ends included."""
     distance_km: float
@@ -166,7 +164,7 @@ class Terrain(Record, frozen=True, kw_only=True):
     """The ends that were moved from their locators' centres. All the rest is for the moved path."""
 
 
-class Explanation(Record, frozen=True, kw_only=True):
+class Explanation(FindingData, frozen=True, kw_only=True):
     """From ``mechanism``. It is the work of rules, which nobody has checked against the truth."""
 
     mechanism: Mechanism
@@ -175,21 +173,21 @@ class Explanation(Record, frozen=True, kw_only=True):
     """Sentences, the deciding one first."""
     losses_db: dict[Mechanism, float]
     """The basic loss by each way that was open, least first."""
-    inputs: list[Source]
+    inputs: list[FindingSource]
     """The sources that had something when it was decided."""
 
 
-RECORDS: dict[Source, type[Record]] = {
+RECORDS: dict[FindingSource, type[FindingData]] = {
     "hrrr": PathAir,
     "narr": PathAir,
-    "weather": Weather,
+    "weather": MeasuredWeather,
     "iemre": Reanalysis,
     "radar": RadarView,
-    "terrain": Terrain,
+    "terrain": PathTerrain,
     "mechanism": Explanation,
 }
 
 
-def record_of(source: Source, data: Any) -> Record:
+def record_of(source: FindingSource, data: Any) -> FindingData:
     """The ``data`` of a finding whose state is ``found``, typed."""
     return msgspec.convert(data, RECORDS[source])

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sondecast.contacts.backfill.agenda import NOT_ASKED
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.places import fewest_letters, route_of
-from sondecast.contacts.backfill.records import Hilltop, Spot, Terrain
+from sondecast.contacts.backfill.backlog import NOT_ASKED
+from sondecast.contacts.backfill.records import Hilltop, PathTerrain
 from sondecast.contacts.contact import Contact
-from sondecast.contacts.positions import ends_of
+from sondecast.contacts.positions import Spot, ends_of, fewest_letters, route_of
 from sondecast.physics.path import (
     GreatCircle,
     Link,
@@ -123,7 +122,7 @@ def _answer(contact: Contact, siting: _Siting) -> Answer:
     hilltops, ground, link, losses = siting
     profile, seen = ground.profile, sight(link, STANDARD_LAPSE_N_PER_KM)
     steps_km = np.linspace(0, profile.length_km, min(_KEPT_POINTS, len(profile.ground_m)))
-    record = Terrain(
+    record = PathTerrain(
         synthetic=ground.synthetic,
         ground_m=[*map(round, np.interp(steps_km, profile.distance_km, profile.ground_m))],
         crests=_crests(link),
@@ -142,7 +141,7 @@ def _answer(contact: Contact, siting: _Siting) -> Answer:
     return Answer(contact, "found", detail + moved[len(hilltops)], record)
 
 
-def link_of(terrain: Terrain, frequency_ghz: float) -> Link:
+def link_of(terrain: PathTerrain, frequency_ghz: float) -> Link:
     """The stored steps and crests, between the usual antennas of the band."""
     steps_km = np.linspace(0, terrain.distance_km, len(terrain.ground_m))
     points = dict(zip(steps_km.tolist(), map(float, terrain.ground_m), strict=True))

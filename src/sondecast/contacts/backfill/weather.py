@@ -10,19 +10,18 @@ import numpy as np
 
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError, Reply
-from sondecast.contacts.backfill.asos import Report, read_asos
-from sondecast.contacts.backfill.catalogue import CATALOGUE
+from sondecast.contacts.backfill.backlog import CATALOGUE
 from sondecast.contacts.backfill.columns import ScoredAir, known
-from sondecast.contacts.backfill.places import route_of, spots_of
-from sondecast.contacts.backfill.records import Radiosonde, Spot, SurfaceReport, Weather
+from sondecast.contacts.backfill.records import MeasuredWeather, Radiosonde, SurfaceReport
 from sondecast.contacts.contact import Contact
+from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.errors import InputError
 from sondecast.feeds.archives import ASOS_URL, RAOB_STATIONS_URL, RAOB_URL
+from sondecast.observed.soundings.formats import read_iem
+from sondecast.observed.soundings.sounding import Ascent, checked
+from sondecast.observed.surface import AirportReport, read_asos
 from sondecast.physics.path.geometry import Position, distance_km
 from sondecast.physics.radio import Air
-from sondecast.radio.soundings.ascent import Ascent
-from sondecast.radio.soundings.iem import read_iem
-from sondecast.radio.soundings.sounding import checked
 from sondecast.wire import ContentError, Session
 
 FARTHEST_AIRPORT_KM, FARTHEST_RADIOSONDE_KM = 100, 400
@@ -36,7 +35,7 @@ _KM_FOR_AN_HOUR = 40
 def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
     at = CATALOGUE["weather"].moment_of(contacts[0].at_s)
     url = ASOS_URL.format(start=at - _HOUR, end=at + _HOUR)
-    table: Reply[list[Report]] = archives.get(session, url, read_asos, empty=[])
+    table: Reply[list[AirportReport]] = archives.get(session, url, read_asos, empty=[])
     hours = (at + n * _HOUR for n in range(-_BETWEEN_LAUNCHES_H, _BETWEEN_LAUNCHES_H + 1))
     launches: dict[datetime, Reply[list[Ascent]]] = {
         hour: archives.get(session, RAOB_URL.format(at=hour), read_raob, empty=[])
@@ -66,7 +65,7 @@ def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -
         if not (reports or sonde):
             raise NothingError(detail)
         synthetic = table.synthetic or any(reply.synthetic for reply in launches.values())
-        record = Weather(synthetic=synthetic, reports=reports, radiosonde=sonde)
+        record = MeasuredWeather(synthetic=synthetic, reports=reports, radiosonde=sonde)
         return Answer(contact, "found", detail, record)
 
     return look_up
@@ -116,8 +115,8 @@ class _Nearness:
 
 
 class Airports:
-    def __init__(self, reports: Iterable[Report]) -> None:
-        self._reports: dict[str, list[Report]] = defaultdict(list)
+    def __init__(self, reports: Iterable[AirportReport]) -> None:
+        self._reports: dict[str, list[AirportReport]] = defaultdict(list)
         for report in reports:
             if not np.isnan(report.temperature_c):
                 self._reports[report.station].append(report)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sondecast.contacts.contact import Contact, other_fields_of
 from sondecast.contacts.logs import adif, cabrillo, edi
-from sondecast.contacts.logs.record import OwnStation, Record, contact_of
+from sondecast.contacts.logs.record import OwnStation, QsoRecord, contact_of
 from sondecast.errors import InputError
 from sondecast.store import read_input
 from sondecast.text import decoded, printable
@@ -61,7 +61,7 @@ def read_log(path: Path, own: OwnStation | None = None) -> Log:
     return log
 
 
-def _records(text: str) -> Iterator[Record]:
+def _records(text: str) -> Iterator[QsoRecord]:
     if not text.strip():
         raise InputError("it is empty; export the log again")
     if _XML.match(text):
@@ -76,7 +76,7 @@ def _records(text: str) -> Iterator[Record]:
             "it is neither Cabrillo, whose lines begin QSO:, nor ADIF, with fields like <CALL:5>, "
             "nor EDI, which begins [REG1TEST;1]"
         )
-    records: Iterator[Record] = min(marks, key=lambda it: it[0])[1].records(text)
+    records: Iterator[QsoRecord] = min(marks, key=lambda it: it[0])[1].records(text)
     return records
 
 
@@ -84,7 +84,7 @@ def _too_many() -> InputError:
     return InputError(f"it is over the limit of {MOST_RECORDS:,} contacts; split it by year")
 
 
-def _read(records: Iterator[Record], name: str, own: OwnStation) -> Log:
+def _read(records: Iterator[QsoRecord], name: str, own: OwnStation) -> Log:
     log, alike = Log(), Counter[tuple[str, int]]()
     for count, record in enumerate(records, 1):
         if count > MOST_RECORDS:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sondecast.contacts.logs.record import AS_LOGGED, Record
+from sondecast.contacts.logs.record import AS_LOGGED, QsoRecord
 
 MARK = re.compile(r"<(?:eo[hr]|(?:call|qso_date|adif_ver|programid):[0-9]+(?::\w)?)>", re.I)
 
@@ -16,8 +16,8 @@ _MOST_FIELDS = 1000
 _LONGEST_VALUE = 10_000
 
 
-def records(text: str) -> Iterator[Record]:
-    record: Record | None = None
+def records(text: str) -> Iterator[QsoRecord]:
+    record: QsoRecord | None = None
     line, counted_to = 1, 0
     for start, name, value in _fields(text):
         if record and (name == "EOR" or _begins_another(record, name)):
@@ -28,7 +28,7 @@ def records(text: str) -> Iterator[Record]:
         elif name != "EOR" and value:
             if record is None:
                 line += len(_LINE_END.findall(text, counted_to, start))
-                record, counted_to = Record(line), start
+                record, counted_to = QsoRecord(line), start
             if len(record.fields) < _MOST_FIELDS:
                 record.fields[name.removeprefix(AS_LOGGED)] = value
     if record and _ESSENTIALS & record.fields.keys():
@@ -37,7 +37,7 @@ def records(text: str) -> Iterator[Record]:
         yield record
 
 
-def _begins_another(record: Record, name: str) -> bool:
+def _begins_another(record: QsoRecord, name: str) -> bool:
     """As where an ``<EOR>`` is missing."""
     fields = record.fields
     return name in fields and name == next(iter(fields)) and fields.keys() >= _ESSENTIALS

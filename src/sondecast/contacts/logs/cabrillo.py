@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from sondecast.contacts.logs.record import Record
+from sondecast.contacts.logs.record import QsoRecord
 from sondecast.text import DASHES, printable
 
 MARK = re.compile(r"(?:^|(?<=\r))[^\S\r\n]{0,80}(?:START-OF-LOG|QSO)[ \t]?:", re.I | re.M)
@@ -21,9 +21,9 @@ _LONGEST_LINE = 500
 _EXAMPLE = "QSO: BAND MODE DATE TIME MYCALL MYLOCATOR CALL LOCATOR"
 
 
-def records(text: str) -> Iterator[Record]:
+def records(text: str) -> Iterator[QsoRecord]:
     header: dict[str, str] = {}
-    record: Record | None = None
+    record: QsoRecord | None = None
     for number, whole in enumerate(io.StringIO(text, newline=None), 1):
         if whole.isspace():
             continue
@@ -33,7 +33,7 @@ def records(text: str) -> Iterator[Record]:
         if contact or (_LIKE_A_CONTACT.search(line) and not key.startswith(_NOT_CONTACTS)):
             if record:
                 yield record
-            record = Record(number, fault=None if contact else "it does not begin with QSO:")
+            record = QsoRecord(number, fault=None if contact else "it does not begin with QSO:")
             if contact:
                 _fill(record, contact[1].split(), header)
         elif key == "START-OF-LOG":
@@ -47,7 +47,7 @@ def records(text: str) -> Iterator[Record]:
         yield record
 
 
-def _fill(record: Record, words: list[str], header: dict[str, str]) -> None:
+def _fill(record: QsoRecord, words: list[str], header: dict[str, str]) -> None:
     if words[1:2] in (["GHZ"], ["MHZ"], ["G"]):
         words[:2] = ["".join(words[:2])]
     calls_and_exchanges = words[4:]

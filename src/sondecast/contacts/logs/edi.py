@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from sondecast.contacts.logs.record import Record
+from sondecast.contacts.logs.record import QsoRecord
 from sondecast.text import printable
 
 # One logger writes an I for the 1.
@@ -34,7 +34,7 @@ _FIELDS = 10
 _EXAMPLE = "DATE;TIME;CALL;MODE;REPORT;NUMBER;REPORT;NUMBER;EXCHANGE;LOCATOR"
 
 
-def records(text: str) -> Iterator[Record]:
+def records(text: str) -> Iterator[QsoRecord]:
     header: dict[str, str] = {}
     section, last, owed = "", None, 0
     for number, whole in enumerate(io.StringIO(text, newline=None), 1):
@@ -65,11 +65,11 @@ def records(text: str) -> Iterator[Record]:
         yield last
 
 
-def _record(line: int, cells: list[str], header: dict[str, str]) -> Record:
+def _record(line: int, cells: list[str], header: dict[str, str]) -> QsoRecord:
     if len(cells) < _FIELDS:
-        return Record(line, fault=f"it is not like {_EXAMPLE}")
+        return QsoRecord(line, fault=f"it is not like {_EXAMPLE}")
     if not (band := header.get("PBAND", "")):
-        return Record(line, fault="the header has no band; add a line like PBand=144 MHz")
+        return QsoRecord(line, fault="the header has no band; add a line like PBand=144 MHz")
     day, time, call, code, *exchange, locator = cells[:_FIELDS]
     mode = _MODES.get(code, code if code.isalpha() else "")
     report_sent, number_sent = _report_and_number(exchange[0], exchange[1], mode)
@@ -99,7 +99,7 @@ def _record(line: int, cells: list[str], header: dict[str, str]) -> Record:
     # The format is ASCII. Other letters are in a code page that the file does not name.
     for name in ("CONTEST_ID", "MY_ANTENNA"):
         fields[name] *= fields[name].isascii()
-    return Record(line, fields)
+    return QsoRecord(line, fields)
 
 
 def _date(day: str, contest_days: str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from sondecast.contacts.adif_spec import adif_mode
 from sondecast.contacts.bands import LoggedBand, band_holding, band_named
 from sondecast.contacts.contact import Contact, other_fields_text
 from sondecast.contacts.logs import values
-from sondecast.contacts.modes import adif_mode
 from sondecast.contacts.positions import (
     centre_of,
     is_in_square,
@@ -45,7 +45,7 @@ class OwnStation(NamedTuple):
 
 
 @dataclass
-class Record:
+class QsoRecord:
     line: int
     fields: dict[str, str] = field(default_factory=dict)
     fault: str | None = None
@@ -79,7 +79,7 @@ class Record:
         return text and text.upper()[:_LONGEST_WORD].rstrip()
 
 
-def contact_of(record: Record, log_name: str, own: OwnStation) -> Contact:
+def contact_of(record: QsoRecord, log_name: str, own: OwnStation) -> Contact:
     """Raises ``InputError`` if it lacks a call, a time or a band. Anything else is a doubt."""
     if record.fault:
         raise InputError(record.fault)
@@ -116,7 +116,7 @@ def contact_of(record: Record, log_name: str, own: OwnStation) -> Contact:
     return contact
 
 
-def _band_and_frequency(record: Record) -> tuple[LoggedBand, float | None]:
+def _band_and_frequency(record: QsoRecord) -> tuple[LoggedBand, float | None]:
     written = values.number(record.first("FREQ") or "")
     # ADIF asks for MHz, and some loggers write kHz or Hz.
     readings_mhz = [round(written / factor, 6) for factor in (1, 1e3, 1e6)] if written else []
@@ -132,13 +132,13 @@ def _band_and_frequency(record: Record) -> tuple[LoggedBand, float | None]:
     return band, next(filter(band.holds, readings_mhz), None)
 
 
-def _mode(record: Record) -> str | None:
+def _mode(record: QsoRecord) -> str | None:
     mode = record.word("APP_SONDECAST_MODE", "MODE")
     # ADIF files FT4, Q65 and other unlike modes under MFSK.
     return (record.word("SUBMODE") or mode) if mode in (None, "MFSK") else mode
 
 
-def _other_fields(record: Record) -> dict[str, str]:
+def _other_fields(record: QsoRecord) -> dict[str, str]:
     return {
         name: text
         for name, value in record.fields.items()
@@ -148,7 +148,7 @@ def _other_fields(record: Record) -> dict[str, str]:
     }
 
 
-def _end(record: Record, prefix: str) -> tuple[Place | None, str | None]:
+def _end(record: QsoRecord, prefix: str) -> tuple[Place | None, str | None]:
     """Where a station was, and the squares on whose line or corner that is."""
 
     def extended(locator: str) -> Place | None:
@@ -164,7 +164,7 @@ def _end(record: Record, prefix: str) -> tuple[Place | None, str | None]:
     return _place(record, prefix, square), grids if len(locators) > 1 else None
 
 
-def _place(record: Record, prefix: str, square: Place | None) -> Place | None:
+def _place(record: QsoRecord, prefix: str, square: Place | None) -> Place | None:
     latitude = record.optional(values.latitude, f"{prefix}LAT")
     longitude = record.optional(values.longitude, f"{prefix}LON")
     if latitude is None or longitude is None or latitude == longitude == 0:

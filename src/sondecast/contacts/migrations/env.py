@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from sondecast.contacts.tables import VERSION_TABLE
+from sondecast.contacts.database import VERSION_TABLE
 
 context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
 context.run_migrations()

@@ -21,7 +21,7 @@ _LIMITS = {
 }
 
 
-class Report(NamedTuple):
+class AirportReport(NamedTuple):
     """NaN where there is no value."""
 
     station: str
@@ -46,7 +46,7 @@ def celsius(fahrenheit: float) -> float:
     return (fahrenheit - 32) / 1.8
 
 
-def read_asos(body: bytes) -> list[Report]:
+def read_asos(body: bytes) -> list[AirportReport]:
     """With commas or tabs, and any columns. Raises ``ContentError``."""
     lines = [line for line in body.decode("latin-1").splitlines() if not line.startswith("#")]
     if not lines or not lines[0].startswith("station"):
@@ -59,14 +59,14 @@ def read_asos(body: bytes) -> list[Report]:
         raise ContentError(f"the table of reports is damaged: {error}") from error
 
 
-def _report(row: dict[str, str]) -> Report:
+def _report(row: dict[str, str]) -> AirportReport:
     def number(name: str) -> float:
         text, (least, most) = row.get(name, "M"), _LIMITS[name]
         value = math.nan if text in ("M", "", "null") else float(text)
         return value if least <= value <= most else math.nan
 
     weather = row.get("wxcodes", "M")
-    return Report(
+    return AirportReport(
         row["station"],
         datetime.fromisoformat(row["valid"]).replace(tzinfo=UTC),
         number("lat"),

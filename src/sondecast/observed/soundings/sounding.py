@@ -1,8 +1,11 @@
-"""An ascent, checked and made into a column of air."""
+"""An ascent as a file gives it, before any check: what every format is read into."""
 
 import logging
-from dataclasses import dataclass
-from datetime import datetime
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +14,44 @@ from sondecast.errors import InputError
 from sondecast.physics.air import rough_height_m
 from sondecast.physics.constants import DRY_AIR_GAS_CONSTANT_JKGK, GRAVITY_MPS2, ZERO_CELSIUS_K
 from sondecast.physics.radio import Air
-from sondecast.radio.soundings.ascent import Ascent, Level
 from sondecast.text import printable
+
+_DAY_FIRST_TIMES = tuple(
+    f"{date} {time}" for date in ("%d.%m.%Y", "%d %b %Y") for time in ("%H:%M", "%H:%M:%S")
+)
+
+
+class AscentLevel(NamedTuple):
+    """NaN where the file has no value."""
+
+    pressure_hpa: float
+    height_m: float
+    temperature_c: float
+    dew_point_c: float
+
+
+@dataclass
+class Ascent:
+    station: str = ""
+    valid_at: datetime | None = None
+    levels: list[AscentLevel] = field(default_factory=list)
+
+
+def instant(text: str) -> datetime | None:
+    """UTC unless it says otherwise. None for 05/04/1999, which could be either of two days."""
+    spelled = text.strip().upper().removesuffix("UTC").strip().replace("/", "-")
+    with suppress(ValueError, OverflowError):
+        found = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", spelled, count=1))
+        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    for form in _DAY_FIRST_TIMES:
+        with suppress(ValueError):
+            return datetime.strptime(spelled, form).replace(tzinfo=UTC)
+    return None
+
 
 _log = logging.getLogger(__name__)
 
-_LEAST, _MOST = Level(0.1, -500, -120, -150), Level(1100, 60_000, 60, 40)
+_LEAST, _MOST = AscentLevel(0.1, -500, -120, -150), AscentLevel(1100, 60_000, 60, 40)
 _MOST_SUPERSATURATION_K = 1.0
 _LONGEST_NAME = 40
 # Real air, from polar to tropical, keeps well within these multiples of the usual thickness.

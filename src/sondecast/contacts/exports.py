@@ -1,16 +1,77 @@
-"""ADIF 3.1. What it has no field for goes in fields named ``APP_SONDECAST_…``."""
+"""Contacts written out, a piece at a time, in UTF-8."""
 
-from collections.abc import Iterable, Iterator
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
+import msgspec
+
 from sondecast import __version__
+from sondecast.clock import utc_text
+from sondecast.contacts.adif_spec import adif_mode, is_valid
 from sondecast.contacts.bands import BANDS
+from sondecast.contacts.contact import SOURCES, FindingSource
 from sondecast.contacts.documents import ContactDocument, ContactEnd
-from sondecast.contacts.exports.adif_fields import is_valid
 from sondecast.contacts.logs.record import AS_LOGGED
-from sondecast.contacts.modes import adif_mode
 from sondecast.contacts.positions import meeting_place
+from sondecast.outputs import Kind, beginning_with
 from sondecast.text import printable
+
+Cell = Callable[[ContactDocument], object]
+
+# A spreadsheet that is set to split at semicolons begins a cell after each, quoted or not.
+_FORMULA_START = re.compile(r"^(?=\s*[-+=@＝＋－＠]|[\t\r])|(?<=;)(?=\"*[-+=@])")
+_END_COLUMNS = ("locator", "latitude", "longitude", "altitude_m")
+_OWN_COLUMNS = (
+    *("distance_km", "mechanism", "confidence", "declared_propagation", "power_w"),
+    *("report_sent", "report_received", "comment", "twin_id", "log_name", "log_line"),
+)
+
+
+def _of_finding(source: FindingSource, name: str) -> Cell:
+    return lambda it: getattr((it.findings or {}).get(source), name, None)
+
+
+_COLUMNS: dict[str, Cell] = {
+    "id": attrgetter("id"),
+    "time_utc": lambda it: utc_text(it.at),
+    **{name: attrgetter(name) for name in ("band", "frequency_mhz", "mode")},
+    "station": attrgetter("station.call"),
+    **{f"station_{name}": attrgetter(f"station.{name}") for name in _END_COLUMNS},
+    **{name: attrgetter(f"worked.{name}") for name in ("call", *_END_COLUMNS)},
+    **{name: attrgetter(name) for name in _OWN_COLUMNS},
+    "weather_is_synthetic": lambda it: "yes" if it.is_synthetic else None,
+    **{f"{it}_{name}": _of_finding(it, name) for it in SOURCES for name in ("state", "detail")},
+    "submode": attrgetter("submode"),
+    "station_grids": lambda it: ",".join(it.station.grids),
+    "grids": lambda it: ",".join(it.worked.grids),
+}
+
+
+def as_csv(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
+    yield _csv_line(_COLUMNS)
+    for document in documents:
+        yield _csv_line(cell(document) for cell in _COLUMNS.values())
+
+
+def is_csv_export(path: Path) -> bool:
+    """Not once it has gained a column. Ours are only ever added at the end."""
+    ours = _csv_line(_COLUMNS).rstrip()
+    with path.open("rb") as file:
+        header = file.readline(2 * len(ours)).rstrip()
+    return ours.startswith(header) and b"weather_is_synthetic" in header
+
+
+def _csv_line(cells: Iterable[object]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line).writerow(
+        _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell for cell in cells
+    )
+    return line.getvalue().encode()
+
 
 Fields = dict[str, str | float | None]
 
@@ -19,9 +80,9 @@ _FIRST_LINE = b"Contacts from Sondecast\n"
 
 def as_adif(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
     header: Fields = {"ADIF_VER": "3.1.6", "PROGRAMID": "Sondecast", "PROGRAMVERSION": __version__}
-    yield _FIRST_LINE + _line(header, "EOH")
+    yield _FIRST_LINE + _adif_line(header, "EOH")
     for document in documents:
-        yield _line(_fields(document), "EOR")
+        yield _adif_line(_adif_fields(document), "EOR")
 
 
 def is_adif_export(path: Path) -> bool:
@@ -36,7 +97,7 @@ def is_adif_export(path: Path) -> bool:
     return records == ours
 
 
-def _fields(contact: ContactDocument) -> Fields:
+def _adif_fields(contact: ContactDocument) -> Fields:
     fields: Fields = {
         "CALL": contact.worked.call,
         "QSO_DATE": f"{contact.at:%Y%m%d}",
@@ -106,7 +167,7 @@ def _location(degrees: float, hemispheres: str) -> str:
     return f"{hemispheres[degrees < 0]}{whole:03} {thousandths / 1000:06.3f}"
 
 
-def _line(fields: Fields, end: str) -> bytes:
+def _adif_line(fields: Fields, end: str) -> bytes:
     texts = {name: _text(value) for name, value in fields.items() if value not in (None, "")}
     written = (f"<{name}:{len(text.encode())}>{text} " for name, text in texts.items())
     return f"{''.join(written)}<{end}>\n".encode()
@@ -114,3 +175,26 @@ def _line(fields: Fields, end: str) -> bytes:
 
 def _text(value: str | float | None) -> str:
     return f"{value:f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+
+
+def as_json(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
+    """An array, with a contact on each line."""
+    yield b"["
+    for index, document in enumerate(documents):
+        yield (b",\n" if index else b"\n") + msgspec.json.encode(document)
+    yield b"\n]\n"
+
+
+WRITERS: dict[str, Callable[[Iterable[ContactDocument]], Iterator[bytes]]] = {
+    "csv": as_csv,
+    "json": as_json,
+    "adif": as_adif,
+}
+
+_JSON = beginning_with(
+    "JSON", rb'\[\n(?:\]\n\Z|\{"id":\d+,"at":"[^"]+","band":"[^"]+","frequencyMhz")'
+)
+EXPORT = Kind(
+    "an export as we wrote it",
+    lambda path: is_adif_export(path) or is_csv_export(path) or _JSON.recognises(path),
+)

@@ -1,17 +1,72 @@
-"""What is still owed to the contacts. It is all in their database, so a kill loses nothing."""
+"""The sources: which contacts each is asked about, when, and how many at once."""
 
 import time
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sondecast.contacts.backfill.catalogue import CATALOGUE, LONGEST_PATH_KM, NOT_TROPOSPHERIC
-from sondecast.contacts.contact import SOURCES, Contact, Source, State
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.selection import LABEL
-from sondecast.contacts.tables import CONTACTS, FINDINGS
+from sondecast.contacts.contact import SOURCES, Contact, FindingSource, FindingState
+from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
+from sondecast.contacts.documents import LABEL
+from sondecast.feeds import archives
 from sondecast.physics.radio import BANDS
+
+LONGEST_PATH_KM = 3000
+NOT_TROPOSPHERIC = {
+    "AS": "aircraft scatter",
+    "AUE": "auroral E",
+    "AUR": "aurora",
+    "BS": "back scatter",
+    "ECH": "EchoLink",
+    "EME": "moonbounce",
+    "ES": "sporadic E",
+    "F2": "the F2 layer",
+    "FAI": "field-aligned irregularities",
+    "INTERNET": "the internet",
+    "ION": "ionoscatter",
+    "IRL": "IRLP",
+    "MS": "meteor scatter",
+    "RPT": "a repeater",
+    "SAT": "a satellite",
+    "TEP": "trans-equatorial propagation",
+}
+"""By ADIF's ``PROP_MODE``."""
+
+_HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
+
+
+class SourceTerms(NamedTuple):
+    module: str
+    """It has ``prepare(contacts, archives)``, which gives a ``Lookup``."""
+    span: timedelta
+    """Contacts that are nearest to the same multiple of this are done together."""
+    lag: timedelta | None = None
+    """How long after a contact the archive has its weather. ``None`` for what is not weather."""
+    since: datetime | None = None
+    until: datetime | None = None
+
+    @property
+    def span_s(self) -> int:
+        return int(self.span.total_seconds())
+
+    def moment_of(self, at_s: int) -> datetime:
+        return datetime.fromtimestamp((at_s + self.span_s // 2) // self.span_s * self.span_s, UTC)
+
+
+CATALOGUE: dict[FindingSource, SourceTerms] = {
+    "hrrr": SourceTerms("hrrr", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
+    "narr": SourceTerms("narr", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL),
+    # A launch may be six hours after the contact.
+    "weather": SourceTerms("weather", _HOUR, 9 * _HOUR, archives.RAOB_SINCE),
+    # Its newest hours are filled from forecasts.
+    "iemre": SourceTerms("iemre", _HOUR, _DAY),
+    "radar": SourceTerms("radar", _HOUR, _HOUR, archives.N0Q_SINCE),
+    "terrain": SourceTerms("terrain", 30 * _DAY),
+    "mechanism": SourceTerms("mechanism", 30 * _DAY),
+}
+
 
 Condition = sa.ColumnElement[bool]
 
@@ -27,7 +82,7 @@ OUT_OF_SCOPE: tuple[tuple[Condition, str], ...] = (
 )
 
 
-class Agenda:
+class Backlog:
     """If it ``is_impatient``, what has failed is owed at once, and not after its pause."""
 
     def __init__(self, database: ContactsDatabase, is_impatient: bool = False) -> None:
@@ -60,7 +115,7 @@ class Agenda:
             with self._database.writing() as connection:
                 connection.execute(FINDINGS.insert().from_select(names, needless))
 
-    def batches(self, source: Source) -> dict[datetime, int]:
+    def batches(self, source: FindingSource) -> dict[datetime, int]:
         """How many contacts are owed at each moment, newest first."""
         span_s = CATALOGUE[source].span_s
         # Both databases round a quotient towards zero, and a contact may be older than 1970.
@@ -74,7 +129,7 @@ class Agenda:
                 for each, count in sorted(counts, reverse=True)
             }
 
-    def contacts(self, source: Source, moment: datetime) -> list[Contact]:
+    def contacts(self, source: FindingSource, moment: datetime) -> list[Contact]:
         """One batch, in order of time."""
         span_s = CATALOGUE[source].span_s
         first_s = int(moment.timestamp()) - span_s // 2
@@ -85,12 +140,12 @@ class Agenda:
             rows = connection.execute(query.order_by(CONTACTS.c.at_s, CONTACTS.c.id))
             return [Contact(**row._mapping) for row in rows]
 
-    def tally(self) -> dict[Source, Counter[State | None]]:
+    def tally(self) -> dict[FindingSource, Counter[FindingState | None]]:
         """For each source, the contacts in each state. ``None`` counts those with no answer yet."""
         keys = FINDINGS.c.source, FINDINGS.c.state
         with self._database.transaction() as connection:
             total = connection.scalar(sa.select(sa.func.count()).select_from(CONTACTS)) or 0
-            tally = {source: Counter[State | None]({None: total}) for source in SOURCES}
+            tally = {source: Counter[FindingState | None]({None: total}) for source in SOURCES}
             for source, state, count in connection.execute(
                 sa.select(*keys, sa.func.count()).group_by(*keys)
             ):
@@ -102,14 +157,14 @@ class Agenda:
         with self._database.transaction() as connection:
             return Counter({row[0]: row[1] for row in connection.execute(query)})
 
-    def reopen(self, source: Source) -> None:
+    def reopen(self, source: FindingSource) -> None:
         """Owe every contact this source again. The old answers stand until new ones come."""
         is_askable = ~FINDINGS.c.detail.startswith(NOT_ASKED)
         with self._database.writing() as connection:
             rows = FINDINGS.update().where(FINDINGS.c.source == source, is_askable)
             connection.execute(rows.values(due_at_s=0))
 
-    def _is_owed(self, source: Source) -> Condition:
+    def _is_owed(self, source: FindingSource) -> Condition:
         now_s, lag = time.time(), CATALOGUE[source].lag
         is_due = FINDINGS.c.due_at_s <= now_s
         if self._is_impatient:
@@ -124,12 +179,12 @@ class Agenda:
         return is_new | _has_finding(source, is_due)
 
 
-def _has_finding(source: Source, *conditions: Condition) -> Condition:
+def _has_finding(source: FindingSource, *conditions: Condition) -> Condition:
     is_its = FINDINGS.c.contact_id == CONTACTS.c.id, FINDINGS.c.source == source
     return sa.exists().where(*is_its, *conditions)
 
 
-def _out_of_time(source: Source) -> list[tuple[Condition, str]]:
+def _out_of_time(source: FindingSource) -> list[tuple[Condition, str]]:
     terms, reasons = CATALOGUE[source], []
     if since := terms.since:
         reasons += [(CONTACTS.c.at_s < since.timestamp(), f"the archive begins on {since:%F}")]

@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sondecast.errors import InputError
-from sondecast.radio.soundings import igra, spc
-from sondecast.radio.soundings.ascent import Ascent
-from sondecast.radio.soundings.iem import read_iem
-from sondecast.radio.soundings.sounding import Sounding, checked
-from sondecast.radio.soundings.table import read_table
+from sondecast.observed.soundings.formats import (
+    IGRA_HEADER,
+    SPC_MARKER,
+    launched_in,
+    read_iem,
+    read_igra,
+    read_spc,
+)
+from sondecast.observed.soundings.sounding import Ascent, Sounding, checked
+from sondecast.observed.soundings.table import read_sounding_table
 from sondecast.store import ZIP_START, read_input, unzipped
 from sondecast.text import decoded
 
@@ -53,18 +58,18 @@ def _only_member(names: list[str]) -> str:
 
 def _igra_ascents(text: str, times: Sequence[str]) -> list[Ascent]:
     for time in times:
-        if not (text := igra.launched_in(text, time)):
+        if not (text := launched_in(text, time)):
             raise InputError(f"it has no sounding of {time}; write a time like 2026-08-15T12")
     advice = "choose a month or a launch, like --pick 2026-08"
     _refuse_past(text.count("#"), MOST_SOUNDINGS, "soundings", advice)
     _refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines", advice)
-    return igra.read_igra(text.splitlines())
+    return read_igra(text.splitlines())
 
 
 def _ascents(text: str, times: Sequence[str]) -> list[Ascent]:
     if not text.strip():
         raise InputError("it is empty; download it again")
-    if igra.HEADER.search(text, endpos=_SEARCHED_CHARACTERS):
+    if IGRA_HEADER.search(text, endpos=_SEARCHED_CHARACTERS):
         return _igra_ascents(text, times)
     if _JSON.match(text):
         _refuse_past(text.count('"profile"'), MOST_SOUNDINGS, "soundings")
@@ -72,7 +77,7 @@ def _ascents(text: str, times: Sequence[str]) -> list[Ascent]:
         return read_iem(text)
     _refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines")
     lines = text.splitlines()
-    return spc.read_spc(lines) if any(map(spc.MARKER.match, lines)) else read_table(lines)
+    return read_spc(lines) if any(map(SPC_MARKER.match, lines)) else read_sounding_table(lines)
 
 
 def _usable(ascents: list[Ascent]) -> list[Sounding]:

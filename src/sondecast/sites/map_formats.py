@@ -1,20 +1,31 @@
 """GPX and KML. Only waypoints are kept in memory, and no entity is ever expanded."""
 
 from collections.abc import Iterator
+from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from sondecast.errors import InputError
-from sondecast.sites.entry import Entry, Listing, Point, point_entry
-from sondecast.sites.limits import MOST_WAYPOINTS, MOST_XML_ELEMENTS, MOST_XML_LEVELS, refuse_past
+from sondecast.sites.waypoints import (
+    LIMIT_BYTES,
+    MOST_WAYPOINTS,
+    MOST_XML_ELEMENTS,
+    MOST_XML_LEVELS,
+    PointGeometry,
+    Waypoint,
+    WaypointList,
+    point_waypoint,
+    refuse_past,
+)
+from sondecast.store import unzipped
 from sondecast.text import quoted
 
 _ROOTS = ("gpx", "kml", "document", "folder", "placemark")
 _KEPT = ("wpt", "placemark", "networklink")
 
 
-def read_markup(text: str) -> Listing:
-    entries: list[Entry] = []
+def read_markup(text: str) -> WaypointList:
+    entries: list[Waypoint] = []
     warnings: list[str] = []
     for line, element in _Waypoints().parse(text):
         if element.tag == "wpt":
@@ -28,17 +39,19 @@ def read_markup(text: str) -> Listing:
             "it has no waypoints; tracks, routes, shapes and links to other files are not read. "
             "Mark each launch as a waypoint or placemark, and export again"
         )
-    return Listing(entries, warnings)
+    return WaypointList(entries, warnings)
 
 
-def _gpx_entry(where: str, waypoint: Element) -> Entry:
-    point = Point(waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", ""))
+def _gpx_entry(where: str, waypoint: Element) -> Waypoint:
+    point = PointGeometry(
+        waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", "")
+    )
     children = [*waypoint, *waypoint.iterfind("extensions/*")]
     properties = [(child.tag, child.text or "") for child in children if child.tag != "ele"]
-    return point_entry(where, point, properties)
+    return point_waypoint(where, point, properties)
 
 
-def _kml_entries(where: str, placemark: Element) -> Iterator[Entry]:
+def _kml_entries(where: str, placemark: Element) -> Iterator[Waypoint]:
     properties = [(tag, placemark.findtext(tag, "")) for tag in ("name", "description")]
     properties += [
         (data.get("name", ""), data.findtext("value") or data.text or "")
@@ -52,7 +65,7 @@ def _kml_entries(where: str, placemark: Element) -> Iterator[Entry]:
     if len(parts) > 3:
         raise InputError(f"{where}: write {quoted(text)} as longitude,latitude with decimal points")
     above_ground = geometry.findtext("altitudemode", "").strip().lower().startswith("relative")
-    yield point_entry(where, Point(*parts[: 2 if above_ground else 3]), properties)
+    yield point_waypoint(where, PointGeometry(*parts[: 2 if above_ground else 3]), properties)
 
 
 class _Waypoints:
@@ -117,3 +130,67 @@ class _Waypoints:
 
 def _local(name: str) -> str:
     return name.rpartition(":")[2].lower()
+
+
+_SHAPES = ("LineString", "MultiLineString", "Polygon", "MultiPolygon")
+
+
+def is_geojson(document: Any) -> bool:
+    return isinstance(document, dict) and ("features" in document or "geometry" in document)
+
+
+def read_geojson(document: dict[str, Any]) -> WaypointList:
+    features = document.get("features", [document])
+    if not isinstance(features, list):
+        raise InputError('its "features" must be a list; export it again')
+    refuse_past(len(features), MOST_WAYPOINTS, "waypoints")
+    entries = []
+    for number, feature in enumerate(features, 1):
+        geometry = _members(_members(feature).get("geometry"))
+        if geometry.get("type") in _SHAPES:
+            continue
+        position = geometry.get("coordinates")
+        if geometry.get("type") == "MultiPoint" and isinstance(position, list):
+            position = position[0] if len(position) == 1 else None
+        if not isinstance(position, list):
+            raise InputError(
+                f"feature {number} is not one point; give it a geometry like "
+                '{"type": "Point", "coordinates": [8.2793, 48.7647]}, longitude first'
+            )
+        properties = [
+            (key, _property_text(it)) for key, it in _members(feature.get("properties")).items()
+        ]
+        properties.append(("id", _property_text(feature.get("id"))))
+        entries.append(
+            point_waypoint(
+                f"feature {number}", PointGeometry(*map(_property_text, position[:3])), properties
+            )
+        )
+    if not entries:
+        raise InputError("it has no points; lines and shapes are not read. Add one for each launch")
+    return WaypointList(entries, [])
+
+
+def _members(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _property_text(value: Any) -> str:
+    values = value if isinstance(value, list) else [value]
+    return ", ".join(str(item) for item in values if type(item) in (str, int, float))
+
+
+SPREADSHEET_ADVICE = 'it is a spreadsheet; use Save As to export it as "CSV UTF-8"'
+
+
+def unpack_kml(content: bytes) -> bytes:
+    return unzipped(content, _main_member, LIMIT_BYTES)
+
+
+def _main_member(names: list[str]) -> str:
+    if {"xl/workbook.xml", "content.xml", "Index/Document.iwa"} & set(names):
+        raise InputError(SPREADSHEET_ADVICE)
+    kml = [name for name in names if name.lower().endswith(".kml")]
+    if "doc.kml" not in kml and len(kml) != 1:
+        raise InputError("it is an archive without one main KML file; unpack it and name the list")
+    return "doc.kml" if "doc.kml" in kml else kml[0]

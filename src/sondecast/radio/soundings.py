@@ -1,12 +1,124 @@
-"""Assessments written out, for people and for programs."""
+"""What a sounding says about the bands."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from sondecast.physics.radio import Terms, band
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.observed.soundings.sounding import Sounding
+from sondecast.physics.radio import (
+    BANDS,
+    Band,
+    Summary,
+    Terms,
+    band,
+    find_ducts,
+    reasons,
+    summarise,
+    terms,
+)
 from sondecast.physics.radio.explanation import RAIN_UNKNOWN
-from sondecast.physics.radio.summary import HIGHEST_TOP_M
-from sondecast.radio.soundings.assessment import Assessment, Duct
+from sondecast.physics.radio.refractivity import modified_refractivity_m
+from sondecast.physics.radio.scoring import score_from_gain, tier
+from sondecast.physics.radio.summary import HIGHEST_TOP_M, side_by_side
+
+# A sounding need not fit a store, so each band has its own best duct.
+_EVERY_BAND_GHZ = tuple(band.frequency_ghz for band in BANDS)
+
+
+@dataclass(frozen=True)
+class SoundingDuct:
+    """Heights are above the ground."""
+
+    kind: Literal["surface", "surface-based", "elevated"]
+    base_m: float
+    trapping_from_m: float
+    top_m: float
+    strength_m_units: float
+    lowest_trapped_mhz: float
+
+
+@dataclass(frozen=True)
+class BandScore:
+    """``None`` stands for what is not known."""
+
+    score: int | None
+    tier: str | None
+    terms_db: dict[str, float | None]
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    sounding: Sounding
+    m_units: Floats
+    """At each of the sounding's levels."""
+    surface_n: float
+    lapse_n_per_km: float | None
+    ducts: list[SoundingDuct]
+    """Those that are low enough to count, lowest first."""
+    bands: dict[Band, BandScore]
+
+
+def assess(soundings: Sequence[Sounding], rain_mm_h: float | None = None) -> list[Assessment]:
+    """A radiosonde does not measure rain, so it is unknown unless given."""
+    rain = None if rain_mm_h is None else np.array([rain_mm_h])
+    summary: Summary = side_by_side(
+        [summarise(it.air, np.array([it.ground_m]), rain, _EVERY_BAND_GHZ) for it in soundings]
+    )
+    scores = {band: _scores(summary, band) for band in BANDS}
+    assessments = []
+    for point, sounding in enumerate(soundings):
+        n_units = sounding.air.refractivity_n[:, 0]
+        m_units = modified_refractivity_m(n_units, sounding.height_m)
+        assessments.append(
+            Assessment(
+                sounding,
+                m_units,
+                surface_n=float(n_units[0]),
+                lapse_n_per_km=_known(summary.lapse_n_per_km[point]),
+                ducts=_ducts(sounding.height_m - sounding.ground_m, m_units),
+                bands={band: scores[band][point] for band in BANDS},
+            )
+        )
+    return assessments
+
+
+def _scores(summary: Summary, band: Band) -> list[BandScore]:
+    gains = terms(summary, band)
+    return [
+        BandScore(
+            score=None if math.isnan(points) else round(points),
+            tier=None if math.isnan(points) else tier(points),
+            terms_db={name: _known(term[point]) for name, term in gains._asdict().items()},
+            reasons=reasons(summary, band, point, gains),
+        )
+        for point, points in enumerate(score_from_gain(gains.total_db))
+    ]
+
+
+def _ducts(height_agl_m: Floats, m_units: Floats) -> list[SoundingDuct]:
+    found = find_ducts(height_agl_m[:, np.newaxis], m_units[:, np.newaxis])
+    lowest_trapped_mhz = 1000 * found.lowest_trapped_ghz
+    arrays = found.base_m, found.trapping_from_m, found.top_m, found.strength_m_units
+    rows = np.hstack([*arrays, lowest_trapped_mhz])[found.top_m[:, 0] <= HIGHEST_TOP_M]
+    return [
+        SoundingDuct(
+            "elevated" if base_m else "surface" if foot_m == height_agl_m[0] else "surface-based",
+            base_m,
+            foot_m,
+            *rest,
+        )
+        for base_m, foot_m, *rest in rows.tolist()
+    ]
+
+
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
+
 
 CAVEAT = "Scores are an index, not a probability: 40 is standard air. Their skill is unmeasured."
 FAINT_M_UNITS = 1.0
@@ -15,15 +127,15 @@ FAINT_M_UNITS = 1.0
 _OVERVIEW_BANDS = tuple(map(band, ("144", "432", "1.2G", "10G", "24G")))
 
 
-def clear_ducts(assessment: Assessment) -> list[Duct]:
+def clear_ducts(assessment: Assessment) -> list[SoundingDuct]:
     return [duct for duct in assessment.ducts if duct.strength_m_units >= FAINT_M_UNITS]
 
 
-def heights(duct: Duct) -> str:
+def heights(duct: SoundingDuct) -> str:
     return f"{duct.base_m:,.0f}–{duct.top_m:,.0f} m"
 
 
-def cut_off(duct: Duct) -> str:
+def cut_off(duct: SoundingDuct) -> str:
     mhz = duct.lowest_trapped_mhz
     return f"{mhz / 1000:,.1f} GHz" if mhz >= 1000 else f"{mhz:.0f} MHz"
 
@@ -125,7 +237,7 @@ def _notes(assessment: Assessment) -> list[str]:
     return [rain, CAVEAT] if lacks_rain(assessment) else [CAVEAT]
 
 
-def _duct_row(duct: Duct) -> tuple[str, ...]:
+def _duct_row(duct: SoundingDuct) -> tuple[str, ...]:
     layer = f"{duct.trapping_from_m:,.0f}–{duct.top_m:,.0f} m"
     return duct.kind, heights(duct), layer, f"{duct.strength_m_units:.1f}", cut_off(duct)
 

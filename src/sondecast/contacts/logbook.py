@@ -1,7 +1,10 @@
 """What each log says of each contact, and the contacts' rows that follow from it."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -9,8 +12,9 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from sondecast.contacts.contact import Contact
-from sondecast.contacts.merging import Minute, inputs_of_backfill, merged, minute_of
-from sondecast.contacts.tables import CONTACTS, ENTRIES, FINDINGS, LOGS
+from sondecast.contacts.database import CONTACTS, ENTRIES, FINDINGS, LOGS, ContactsDatabase
+from sondecast.contacts.matching import Minute, compare, inputs_of_backfill, merged, minute_of
+from sondecast.text import printable
 
 Item = TypeVar("Item")
 
@@ -18,7 +22,7 @@ _BATCH = 1000
 _DECODER = msgspec.json.Decoder(Contact)
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     log_id: int
     logged: Contact | None
     inherited: Contact | None
@@ -39,7 +43,7 @@ def encoded(record: Contact) -> str:
     return msgspec.json.encode(replace(record, id=0, log_name="", log_line=0)).decode()
 
 
-def entries_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Iterator[Entry]:
+def entries_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Iterator[LogEntry]:
     """Those of the earliest log first."""
     query = sa.select(ENTRIES, LOGS.c.name).join(LOGS).where(which)
     for row in connection.execute(query.order_by(ENTRIES.c.log_id, ENTRIES.c.contact_id)):
@@ -48,10 +52,10 @@ def entries_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> I
             replace(_DECODER.decode(text), **place) if text else None
             for text in (row.logged, row.inherited)
         )
-        yield Entry(row.log_id, logged, inherited)
+        yield LogEntry(row.log_id, logged, inherited)
 
 
-def entries_of(connection: sa.Connection, ids: Collection[int]) -> dict[int, list[Entry]]:
+def entries_of(connection: sa.Connection, ids: Collection[int]) -> dict[int, list[LogEntry]]:
     """By contact."""
     found = defaultdict(list)
     for entry in entries_where(connection, ENTRIES.c.contact_id.in_(ids)):
@@ -129,3 +133,96 @@ def _logged(contact: Contact) -> dict[str, object]:
     for name in ("id", "twin_id", "mechanism", "confidence"):
         del row[name]
     return row
+
+
+class ImportedLog(NamedTuple):
+    number: int
+    name: str
+    path: str | None
+    """``None`` if it was not recorded, or if another log has been imported from there since."""
+    contacts: int
+    first_day: date
+    last_day: date
+
+
+class Removal(NamedTuple):
+    removed: int
+    kept: int
+    """Those that another log has too."""
+
+
+def path_text(path: Path) -> str:
+    return os.fsencode(path.resolve()).decode(errors="backslashreplace")
+
+
+def imported_logs(database: ContactsDatabase) -> list[ImportedLog]:
+    at_s = CONTACTS.c.at_s
+    query = sa.select(LOGS, sa.func.count(), sa.func.min(at_s), sa.func.max(at_s))
+    query = query.select_from(LOGS.join(ENTRIES).join(CONTACTS)).group_by(*LOGS.c)
+    with database.transaction() as connection:
+        return [
+            ImportedLog(number, name, path, count, day_of(first_s), day_of(last_s))
+            for number, name, path, count, first_s, last_s in connection.execute(
+                query.order_by(LOGS.c.id)
+            )
+        ]
+
+
+def day_of(at_s: int) -> date:
+    return datetime.fromtimestamp(at_s, UTC).date()
+
+
+def logs_meant(logs: Sequence[ImportedLog], path: Path) -> list[ImportedLog]:
+    """The one from that file. Only if there is no such file, those whose path ends like it."""
+    if (exact := [it for it in logs if it.path == path_text(path)]) or path.exists():
+        return exact
+    ending = Path(printable(str(path))).parts
+    return [it for it in logs if Path(it.path or it.name).parts[-len(ending) :] == ending]
+
+
+def open_log(connection: sa.Connection, path: Path) -> int:
+    """Its number, which is new if nothing has been imported from there."""
+    number = connection.scalar(sa.select(LOGS.c.id).where(LOGS.c.path == path_text(path)))
+    if number is None:
+        insert = LOGS.insert().values(name=printable(path.name), path=path_text(path))
+        number = connection.execute(insert.returning(LOGS.c.id)).scalar_one()
+    return int(number)
+
+
+def release_path(connection: sa.Connection, number: int) -> None:
+    """Its file now holds another log, so this one is left with its number alone."""
+    connection.execute(LOGS.update().where(LOGS.c.id == number).values(path=None))
+
+
+def records_of(connection: sa.Connection, number: int) -> list[Contact]:
+    return [entry.records[0] for entry in entries_where(connection, ENTRIES.c.log_id == number)]
+
+
+def adopt(connection: sa.Connection, path: Path, records: Sequence[Contact]) -> None:
+    """Give a file the entries that it brought under the same name, from a path that is lost.
+
+    Such a log may hold several files' contacts, so only those that this one has are taken.
+    """
+    own = open_log(connection, path)
+    if connection.scalar(sa.select(sa.exists().where(ENTRIES.c.log_id == own))):
+        return
+    namesakes = sa.select(LOGS.c.id, LOGS.c.path).where(LOGS.c.name == printable(path.name))
+    for number, was_at in connection.execute(namesakes.order_by(LOGS.c.id)).all():
+        if was_at is None or not os.access(was_at, os.F_OK):
+            theirs = records_of(connection, number)
+            if pairs := compare(theirs, records, is_own=False).pairs:
+                entries = ENTRIES.update().filter_by(log_id=number).values(log_id=own)
+                for batch in batches([old.id for old, _ in pairs]):
+                    connection.execute(entries.where(ENTRIES.c.contact_id.in_(batch)))
+                return
+
+
+def remove_log(database: ContactsDatabase, number: int) -> Removal:
+    """Follow with ``link_twins``."""
+    removed = 0
+    with database.writing() as connection:
+        ids = connection.scalars(sa.select(ENTRIES.c.contact_id).filter_by(log_id=number)).all()
+        for batch in batches(ids):
+            removed += len(withdraw(connection, number, batch))
+        connection.execute(LOGS.delete().where(LOGS.c.id == number))
+    return Removal(removed, len(ids) - removed)

@@ -1,18 +1,108 @@
-"""Soundings as tables: the University of Wyoming's CSV and text list, and their look-alikes."""
+"""What the columns of a sounding table hold, and in which unit."""
 
 import csv
 import logging
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
 from sondecast.errors import InputError
-from sondecast.radio.soundings.ascent import Ascent, Level, instant
-from sondecast.radio.soundings.headings import MEASURED, Heading, lacking, read_headings
-from sondecast.radio.soundings.numbers import decimal_mark, number
+from sondecast.observed.soundings.sounding import Ascent, AscentLevel, instant
 from sondecast.text import fold, is_blank, printable, quoted
+
+MEASURED = ("pressure", "height", "temperature", "dew point")
+"""In the order of a ``Level``."""
+
+_NAMES = {
+    "pressure": "pressure|press|pres|p",
+    "height": "geopotentialheight|height|hght|altitude|alt",
+    "temperature": "temperature|temp|tmp|t",
+    "dew point": "dewpointtemperature|dewpoint|dwpt|dwp|td",
+    "time": "time|valid|datetime|date",
+    "station": "station|stn",
+}
+# A factor and then an offset lead to hPa, metres and °C.
+_AS_IS = (1.0, 0.0)
+_DEGREES = {"": _AS_IS, "c": _AS_IS, "k": (1, -273.15), "f": (5 / 9, -160 / 9)}
+_UNITS: Mapping[str, Mapping[str, tuple[float, float]]] = {
+    "pressure": dict.fromkeys(("", "hpa", "mb", "mbar"), _AS_IS)
+    | {"pa": (0.01, 0), "kpa": (10, 0)},
+    "height": dict.fromkeys(("", "m", "gpm"), _AS_IS) | {"ft": (0.3048, 0), "km": (1000, 0)},
+    "temperature": _DEGREES,
+    "dew point": _DEGREES,
+    "time": {"": _AS_IS, "utc": _AS_IS},
+    "station": {"": _AS_IS, "id": _AS_IS},
+}
+_HEADINGS = {
+    name + degrees + unit: (role, conversion)
+    for role, names in _NAMES.items()
+    for name in names.split("|")
+    for degrees in ("", "deg")
+    for unit, conversion in _UNITS[role].items()
+}
+
+
+@dataclass(frozen=True)
+class Heading:
+    column: int
+    factor: float
+    offset: float
+
+
+def read_headings(cells: Sequence[str]) -> dict[str, Heading]:
+    """The columns that are known, by role. Case, spaces and punctuation do not count."""
+    found: dict[str, Heading] = {}
+    twin = ""
+    for column, cell in enumerate(cells):
+        if known := _HEADINGS.get(re.sub("[^a-z0-9]", "", fold(cell))):
+            role, conversion = known
+            twin = cell if role in found and role in MEASURED else twin
+            found.setdefault(role, Heading(column, *conversion))
+    if twin and not lacking(found):
+        raise InputError(f"the column {quoted(twin)} repeats an earlier one; delete one of them")
+    return found
+
+
+def lacking(headings: Mapping[str, Heading]) -> list[str]:
+    return [role for role in MEASURED if role not in headings]
+
+
+_MISSING_WORDS = re.compile(r"m|missing|[-/*]+")
+_MISSING_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999, 9999.9, 99999)
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{between}]\d{{3}})+(?:[{mark}]\d*)?")
+    for mark, between in (".,", ",.")
+}
+# 1,219 may be either, so only other counts of decimals show the mark.
+_DECIMALS = re.compile(r"\d([.,])(?:\d\d?|\d{4,})\s*$")
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The one that most of the cells show, and a point where they show none."""
+    marks = [found[1] for cell in cells if (found := _DECIMALS.search(cell))]
+    return max(".,", key=marks.count)
+
+
+def number(text: str, where: str, mark: str = ".") -> float:
+    """NaN if it is missing. The other mark than ``mark`` parts thousands, wherever it can."""
+    plain = _SPACED_THOUSANDS.sub("", fold(text.strip()))
+    if _GROUPED[mark].fullmatch(plain):
+        plain = plain.replace("," if mark == "." else ".", "")
+    try:
+        value = float(plain.replace(",", "."))
+    except ValueError:
+        if is_blank(plain) or _MISSING_WORDS.fullmatch(plain):
+            return math.nan
+        raise InputError(
+            f"{where}: {quoted(text.strip())} is not a number; write it like 1013.2, "
+            "or leave it empty if it is missing"
+        ) from None
+    return math.nan if value in _MISSING_NUMBERS else value
+
 
 _log = logging.getLogger(__name__)
 
@@ -40,8 +130,8 @@ class _Row:
     cells: dict[str, str]
     headings: dict[str, Heading]
 
-    def level(self, mark: str) -> Level:
-        return Level(*(self._value(role, self.headings[role], mark) for role in MEASURED))
+    def level(self, mark: str) -> AscentLevel:
+        return AscentLevel(*(self._value(role, self.headings[role], mark) for role in MEASURED))
 
     def _value(self, role: str, heading: Heading, mark: str) -> float:
         text = self.cells[role]
@@ -50,11 +140,11 @@ class _Row:
         return number(text, f"{self.where}, {role}", mark) * heading.factor + heading.offset
 
 
-def read_table(lines: list[str]) -> list[Ascent]:
+def read_sounding_table(lines: list[str]) -> list[Ascent]:
     first, layout = _find_layout(lines)
     rows = list(_rows(lines, first, layout))
     launches = _launch_times({row.time for row in rows})
-    by_launch: dict[tuple[str, datetime | None], list[Level]] = {}
+    by_launch: dict[tuple[str, datetime | None], list[AscentLevel]] = {}
     spellings: dict[str, str] = {}
     mark = decimal_mark(row.cells[role] for row in rows for role in MEASURED)
     for row in rows:
@@ -153,7 +243,7 @@ def _launch_times(texts: set[str]) -> dict[str, datetime]:
     return launches
 
 
-def _flights(levels: list[Level]) -> Iterator[list[Level]]:
+def _flights(levels: list[AscentLevel]) -> Iterator[list[AscentLevel]]:
     """Where nothing else tells ascents apart, the pressure leaps back at the start of each."""
     known = [(at, level.pressure_hpa) for at, level in enumerate(levels) if level.pressure_hpa > 0]
     steps = [(at, hpa - before_hpa) for (_, before_hpa), (at, hpa) in pairwise(known)]

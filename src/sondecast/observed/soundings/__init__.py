@@ -1,0 +1,1 @@
+"""Radiosonde ascents, read from files or from the Iowa Environmental Mesonet's archive."""

@@ -1,0 +1,185 @@
+"""How much a launch list may hold. A national waypoint file is about a fiftieth of this."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from sondecast.errors import InputError
+from sondecast.sites.headings import Heading, read_headings
+from sondecast.text import fold, is_blank, printable, quoted, some_of
+
+LIMIT_BYTES = 16 * 2**20
+MOST_WAYPOINTS = 50_000
+MOST_LINES = 200_000
+MOST_XML_ELEMENTS = 500_000
+MOST_XML_LEVELS = 100
+MOST_VALUE_CHARACTERS = 200
+
+
+def refuse_past(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"it is over the limit of {limit:,} {what}; export only your launches")
+
+
+_NUMBERED_CODE = re.compile(r"[A-Z]{0,3}[-_]?\d{1,6}[A-Z]?")
+_LONGEST_DESCRIPTION_AS_NAME = 60
+# "None" can be a place, and an error should quote the "n/a" that stands for a coordinate.
+_TAKEN_AS_WRITTEN = ("name", "slug", "latitude", "longitude")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    heading: Heading
+
+
+class Waypoint:
+    def __init__(self, where: str, values: Iterable[tuple[Heading, str]]) -> None:
+        """Of several values for one role, the first that is not blank counts."""
+        self.where = where
+        self.cells: dict[str, Cell] = {}
+        for heading, value in values:
+            text = printable(value)
+            if text and (heading.role in _TAKEN_AS_WRITTEN or not is_blank(text)):
+                self.cells.setdefault(heading.role, Cell(text, heading))
+
+    def text(self, role: str) -> str:
+        return self.cells[role].text if role in self.cells else ""
+
+    @cached_property
+    def name(self) -> str:
+        """Waypoint files put a code where instruments look for the name, and the name elsewhere."""
+        name = self.text("name") or self.text("code")
+        description = self.text("description")
+        reads_as_a_name = 0 < len(description) <= _LONGEST_DESCRIPTION_AS_NAME
+        if reads_as_a_name and "<" not in description and self._is_code(name, description):
+            return description
+        return name or self.text("slug")
+
+    def _is_code(self, name: str, description: str) -> bool:
+        if not self.text("name") or _NUMBERED_CODE.fullmatch(name):
+            return True
+        letters = iter(fold(description))
+        abbreviates = all(letter in letters for letter in fold(name))
+        return name.isupper() and name.isalnum() and name[0] == description[0] and abbreviates
+
+
+@dataclass(frozen=True)
+class PointGeometry:
+    """The position of a GPX, KML or GeoJSON waypoint."""
+
+    longitude: str = ""
+    latitude: str = ""
+    altitude_m: str = ""
+
+
+def point_waypoint(where: str, point: PointGeometry, properties: list[tuple[str, str]]) -> Waypoint:
+    """The geometry says where; properties are matched like the headings of a table."""
+    placed = [(Heading(role, role), text) for role, text in vars(point).items()]
+    filled = [(key, value) for key, value in properties if value.strip()]
+    named = [
+        (heading, filled[at][1])
+        for at, heading in read_headings(key for key, _ in filled).items()
+        if not heading.role.startswith(("latitude", "longitude", "position"))
+    ]
+    return Waypoint(where, placed + named)
+
+
+@dataclass
+class WaypointList:
+    entries: list[Waypoint]
+    warnings: list[str]
+
+
+# SeeYou's numbers. The first word is the one shown.
+_STYLE_WORDS = {
+    "0": "unknown",
+    "1": "waypoint turnpoint",
+    "2": "airfield airport grass",
+    "3": "outlanding",
+    "4": "gliding airfield airport",
+    "5": "airfield airport paved",
+    "6": "pass",
+    "7": "summit peak mountaintop",
+    "8": "mast",
+    "9": "vor",
+    "10": "ndb",
+    "11": "coolingtower",
+    "12": "dam",
+    "13": "tunnel",
+    "14": "bridge",
+    "15": "powerplant",
+    "16": "castle",
+    "17": "intersection",
+    "18": "marker",
+    "19": "reportingpoint",
+    "20": "takeoff launch pgtakeoff",
+    "21": "landing lz pglanding",
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A waypoint must match one of ``names`` and one of ``styles``. Empty matches all."""
+
+    names: tuple[str, ...] = ()
+    styles: tuple[str, ...] = ()
+
+
+def pick(entries: Sequence[Waypoint], selection: Selection) -> list[Waypoint]:
+    picked = _of_styles(entries, selection.styles) if selection.styles else list(entries)
+    if not selection.names:
+        return picked
+    labels = {entry: _labels(entry) for entry in picked}
+    matched: set[Waypoint] = set()
+    for pattern in selection.names:
+        plain = fold(pattern.strip())
+        found = [entry for entry in picked if any(_matches(it, plain) for it in labels[entry])]
+        # Each pattern must count, or one typing slip would drop a launch unnoticed.
+        if not found:
+            among = "of that style " if selection.styles else ""
+            names = some_of([entry.name for entry in picked])
+            raise InputError(f"no waypoint {among}matches {quoted(pattern)}; there are {names}")
+        matched.update(found)
+    return [entry for entry in picked if entry in matched]
+
+
+def _labels(entry: Waypoint) -> list[str]:
+    roles = ("name", "code", "description", "slug")
+    return [fold(entry.text(role)) for role in roles if role in entry.cells]
+
+
+def _matches(label: str, pattern: str) -> bool:
+    return pattern in label or fnmatchcase(label, pattern)
+
+
+def _of_styles(entries: Sequence[Waypoint], styles: tuple[str, ...]) -> list[Waypoint]:
+    wanted = {meaning for style in styles for meaning in _meanings(style)}
+    counts = Counter(entry.text("style") for entry in entries if "style" in entry.cells)
+    matching = {style for style in counts if _meanings(style) & wanted}
+    if not matching:
+        held = ", ".join(f"{count} of {_shown(style)}" for style, count in counts.most_common(25))
+        raise InputError(
+            f"no waypoint has the style {' or '.join(map(quoted, styles))}; "
+            f"the file has {held or 'no styles'}. You can also pick by name"
+        )
+    return [entry for entry in entries if entry.text("style") in matching]
+
+
+def _meanings(style: str) -> set[str]:
+    word = re.sub(r"[\W_]", "", fold(style))
+    numbers = {
+        number
+        for number, words in _STYLE_WORDS.items()
+        if {word, word.removesuffix("s")} & set(words.split())
+    }
+    return numbers or {word.lstrip("0")}
+
+
+def _shown(style: str) -> str:
+    if style in _STYLE_WORDS:
+        return f"style {style} ({_STYLE_WORDS[style].split()[0]})"
+    return f"style {quoted(style)}"
