@@ -12,8 +12,8 @@ from pathlib import Path
 from sondecast.feeds.goes import SATELLITE_FEEDS
 from sondecast.publish import Tree
 from sondecast.sites import Site
-from sondecast.soaring.build import Build
-from sondecast.soaring.observations import build_observations
+from sondecast.soaring.build.builder import Build
+from sondecast.soaring.build.observations import build_observations
 from sondecast.standin import KOOTENAYS, Server, StandIn, faults
 from sondecast.standin.goes import Goes
 from sondecast.wire import Client

@@ -12,8 +12,8 @@ from sondecast.feeds import MODEL_FEEDS, gate_sizes
 from sondecast.harvest.speeds import Speeds
 from sondecast.publish import Tree
 from sondecast.sites import read_sites
-from sondecast.soaring.build import Build
-from sondecast.soaring.cycle import run_cycle
+from sondecast.soaring.build.builder import Build
+from sondecast.soaring.build.cycle import run_cycle
 from sondecast.standin import Server, StandIn, faults
 from sondecast.wire import Client
 

@@ -1,6 +1,6 @@
 """Instants, and the named time zones that they are shown in."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from difflib import get_close_matches
 from functools import cache
 from importlib import resources
@@ -34,3 +34,22 @@ def time_zone(name: str) -> ZoneInfo:
 def _zone_names() -> dict[str, str]:
     listing = resources.files("tzdata").joinpath("zones").read_text(encoding="ascii")
     return {name.lower(): name for name in listing.split()}
+
+
+DAYS_AHEAD = {"today": 0, "tomorrow": 1}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_YEARS = range(1900, 3000)
+
+
+def parse_day(text: str, today: date) -> date:
+    text = text.lower()
+    if text in DAYS_AHEAD:
+        return today + timedelta(days=DAYS_AHEAD[text])
+    if text in _WEEKDAYS:
+        return today + timedelta(days=(_WEEKDAYS.index(text) - today.weekday()) % 7)
+    try:
+        if (day := date.fromisoformat(text)).year in _YEARS:
+            return day
+    except ValueError:
+        pass
+    raise InputError("give today, tomorrow, a weekday like saturday, or a date like 2026-08-12")

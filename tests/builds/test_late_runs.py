@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sondecast.soaring import choosing
+from sondecast.soaring.build import choosing
 from sondecast.standin import faults
 from tests.builds.rig import HRDPS, HRRR, RUN
 

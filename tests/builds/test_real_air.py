@@ -13,7 +13,7 @@ from sondecast.harvest.ground import Launches
 from sondecast.harvest.local import harvest_files
 from sondecast.sites import Site
 from sondecast.soaring import findings as f
-from sondecast.soaring.products import Profiles
+from sondecast.soaring.build.documents import Profiles
 from tests.builds.test_local_files import GLOBE, POLAND, build
 from tests.grib.peer_decoder import handles
 from tests.reference import needs_reference_data, validate

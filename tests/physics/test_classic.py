@@ -5,7 +5,7 @@ import pytest
 
 from sondecast.physics.air import depression_from_relative_humidity
 from sondecast.physics.thermals import derive_thermals
-from sondecast.soaring.hours import derive_step
+from sondecast.soaring.profiles import derive_step
 from tests.physics.support import case_columns, side_by_side, spelled
 from tests.reference import needs_reference_data, oracle
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sondecast.physics.thermals import derive_thermals, usable_lift_top_m
-from sondecast.soaring.hours import derive_step
+from sondecast.soaring.profiles import derive_step
 from sondecast.soaring.source import columns_of
 from tests.physics.support import afternoon, case_columns, level, side_by_side
 from tests.reference import needs_reference_data, oracle

@@ -14,8 +14,8 @@ from sondecast.feeds.goes import GOES18_DSR
 from sondecast.harvest.readings import Points
 from sondecast.publish import Tree
 from sondecast.sites import Site
-from sondecast.soaring.build import Build
-from sondecast.soaring.observations import build_observations
+from sondecast.soaring.build.builder import Build
+from sondecast.soaring.build.observations import build_observations
 from sondecast.standin import StandIn
 from sondecast.wire import Client, Patience
 

@@ -10,8 +10,7 @@ import pytest
 from sondecast.columns import Quantity
 from sondecast.contract.profile import ProfileHead, ProfileSite, Run, read_profile
 from sondecast.errors import InputError
-from sondecast.soaring.ensemble import derive_ensemble_step
-from sondecast.soaring.profiles import encode_profile
+from sondecast.soaring.profiles import derive_ensemble_step, encode_profile
 from sondecast.soaring.source import columns_of
 from tests.physics.support import (
     afternoon,

@@ -1,8 +1,7 @@
 """The windgram: one day of a site profile, drawn as SVG. A document in, text out."""
 
 from sondecast.chart.companions import Companion, read_companions
-from sondecast.chart.options import ChartOptions
-from sondecast.chart.selection import days
+from sondecast.chart.selection import ChartOptions, days
 from sondecast.chart.windgram import render
 
 __all__ = ["ChartOptions", "Companion", "days", "read_companions", "render"]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sondecast.chart import lettering, marks
+from sondecast.chart import marks
 from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
-from sondecast.day.forecast import Forecast
+from sondecast.day.forecast import DayForecast
 from sondecast.day.verdict import Verdict
 from sondecast.units import Unit
 
@@ -38,11 +38,11 @@ def height_scale(forecast: Verdict, top: float, height_px: float) -> HeightScale
     return HeightScale(lowest_m, highest_m + headroom_m, top, top + height_px)
 
 
-def draw_hours(forecast: Forecast, sheet: Sheet) -> None:
+def draw_hours(forecast: DayForecast, sheet: Sheet) -> None:
     y = sheet.advance(19)
     with_minutes = sheet.column_px >= 44 or any(at.minute for at in forecast.clock)
     labels = [f"{at:%H:%M}" if with_minutes else f"{at:%H}" for at in forecast.clock]
-    stride = math.ceil((lettering.width_px(labels[0], bold=True) + 6) / sheet.column_px)
+    stride = math.ceil((marks.width_px(labels[0], bold=True) + 6) / sheet.column_px)
     sheet.draw(
         "hours",
         (
@@ -83,7 +83,7 @@ def draw_ground(forecast: Verdict, sheet: Sheet, scale: HeightScale) -> None:
     if scale.bottom - ground_y < GROUND_BAND_PX:
         label_y = scale.bottom + GROUND_BAND_PX / 2  # Clear of a launch line just below ground.
     words = f"Model ground {sheet.units.height.text(forecast.ground_m)}"
-    half_width = lettering.width_px(words) / 2
+    half_width = marks.width_px(words) / 2
     sheet.cover(sheet.left + 6 + half_width, label_y, half_width + 4, GROUND_BAND_PX / 2)
     sheet.draw(
         "ground",
@@ -108,7 +108,7 @@ def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
 def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
     y, colour = scale.y(launch_m), sheet.theme.launch
     words = f"Launch {sheet.units.height.text(launch_m)}"
-    inset = lettering.width_px(words, bold=True) / 2 + 12
+    inset = marks.width_px(words, bold=True) / 2 + 12
     places = [
         (x, y + shift)
         for shift in (-8, 8, 0)

@@ -3,17 +3,24 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, timedelta
+from itertools import groupby
 from typing import get_args
 
 import msgspec
 import numpy as np
+import svg
 
+from sondecast.chart import axes, captions, margins, marks, strips
+from sondecast.chart.marks import Pen
+from sondecast.chart.sheet import MARGIN_PX, Sheet
 from sondecast.columns import Floats
 from sondecast.contract.observation import Measured, ObservationDocument
 from sondecast.contract.profile import Spread, Value
 from sondecast.contract.smoke import SmokeDocument
-from sondecast.day.forecast import Flags, Forecast
+from sondecast.day.forecast import DayForecast, Flags
 from sondecast.sphere import is_same_place
+from sondecast.units import Unit
 
 Companion = SmokeDocument | ObservationDocument
 
@@ -52,7 +59,7 @@ def read_companions(contents: Iterable[bytes]) -> list[Companion]:
     return found
 
 
-def joined_smoke(forecast: Forecast, companions: Sequence[Companion]) -> JoinedSmoke | None:
+def joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> JoinedSmoke | None:
     """From the newest run that has any of the steps. Nothing is interpolated."""
     documents = [each for each in _here(forecast, companions) if isinstance(each, SmokeDocument)]
     for document in sorted(documents, key=lambda each: each.run.reference_time, reverse=True):
@@ -71,7 +78,7 @@ def joined_smoke(forecast: Forecast, companions: Sequence[Companion]) -> JoinedS
     return None
 
 
-def traces(forecast: Forecast, companions: Sequence[Companion]) -> list[Trace]:
+def traces(forecast: DayForecast, companions: Sequence[Companion]) -> list[Trace]:
     """One for each quantity, from the document that has the most of it."""
     documents = [d for d in _here(forecast, companions) if isinstance(d, ObservationDocument)]
     found = []
@@ -83,7 +90,7 @@ def traces(forecast: Forecast, companions: Sequence[Companion]) -> list[Trace]:
     return found
 
 
-def _trace(forecast: Forecast, document: ObservationDocument, quantity: Measured) -> Trace:
+def _trace(forecast: DayForecast, document: ObservationDocument, quantity: Measured) -> Trace:
     start = forecast.hours[0].valid_at
     by_elapsed_s = {
         (each.observed_at - start).total_seconds(): (
@@ -99,7 +106,7 @@ def _trace(forecast: Forecast, document: ObservationDocument, quantity: Measured
     return Trace(document, quantity, elapsed_s[shown], values[shown], doubtful[shown] > 0)
 
 
-def _here(forecast: Forecast, companions: Sequence[Companion]) -> list[Companion]:
+def _here(forecast: DayForecast, companions: Sequence[Companion]) -> list[Companion]:
     """By position and not by name, since a site can be moved."""
     return [each for each in companions if is_same_place(each.site, forecast.profile.site)]
 
@@ -108,3 +115,153 @@ def _amount(value: Value | None) -> float:
     """An impossible one is absent: another source's fault must not cost the windgram."""
     plain = value.p50 if isinstance(value, Spread) else value
     return plain if plain is not None and abs(plain) < _BEYOND_ANY_AMOUNT else np.nan
+
+
+DIVIDER = "Other sources, not part of this forecast"
+_LONGEST_GAP_S = 45 * 60
+_PANEL_PX, _PANEL_GAP_PX, _INSET_PX = 50, 5, 3
+_DOUBTFUL_OPACITY, _WASH_OPACITY = 0.4, 0.3
+
+
+@dataclass(frozen=True)
+class _TracePanel:
+    label: str
+    unit: Unit
+    tops: tuple[float, ...]
+    """The scale ends at the first of these that holds the values, so that days compare."""
+
+
+_PANELS: dict[Measured, _TracePanel] = {
+    "downwardShortwave": _TracePanel("Sun", Unit("W/m²", 1), (1000, 1200, 1500)),
+    "aot": _TracePanel("Haze", Unit("AOT", 1, decimals=2), (0.5, 1, 2, 5)),
+}
+
+
+def draw_other_sources(
+    forecast: DayForecast, sheet: Sheet, companions: Sequence[Companion]
+) -> list[Companion]:
+    """Returns those that were drawn."""
+    smoke, measured = joined_smoke(forecast, companions), traces(forecast, companions)
+    drawn: list[Companion] = [each.document for each in (smoke, *measured) if each]
+    if drawn:
+        _draw_divider(sheet)
+    if smoke:
+        _draw_smoke(sheet, smoke)
+    for source, its in groupby(measured, lambda trace: _source(trace.document)):
+        _draw_caption(sheet, f"Measured by {source}")
+        for trace in its:
+            _draw_panel(forecast, sheet, trace)
+    if measured:
+        sheet.advance(-_PANEL_GAP_PX)
+        axes.draw_hours(forecast, sheet)
+    return drawn
+
+
+def _source(document: Companion) -> str:
+    name = captions.model_name(document.model)
+    return f"{name} (SYNTHETIC: made up)" if document.synthetic else name
+
+
+def _draw_divider(sheet: Sheet) -> None:
+    sheet.advance(9)
+    y = sheet.advance(18)
+    start = MARGIN_PX + marks.width_px(DIVIDER, bold=True)
+    rule = marks.path(marks.level_line(start, sheet.width - MARGIN_PX, y), Pen(sheet.theme.muted))
+    sheet.draw("divider", [marks.text(MARGIN_PX, y, DIVIDER, bold=True), rule])
+
+
+def _draw_caption(sheet: Sheet, words: str) -> None:
+    sheet.advance(2)
+    sheet.draw("other-source", margins.paragraph(sheet, words, sheet.theme.muted))
+    sheet.advance(2)
+
+
+def _draw_smoke(sheet: Sheet, smoke: JoinedSmoke) -> None:
+    issued = captions.run_time(smoke.document.run)
+    _draw_caption(sheet, f"Forecast by {_source(smoke.document)}, {issued}")
+    for label, unit, values, darkest in (
+        ("Smoke", "µg/m³", smoke.surface_ugm3, 300),
+        ("PM2.5", "µg/m³", smoke.pm25_ugm3, 300),
+        ("Column", "mg/m²", smoke.column_mgm2, 800),
+    ):
+        shade = values / darkest
+        row = strips.Strip(label, unit, values, strips.short, sheet.theme.smoke, shade, True)
+        strips.draw_strip(sheet, row, "joined")
+    sheet.advance(2)
+
+
+def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: Trace) -> None:
+    theme, panel = sheet.theme, _PANELS[trace.quantity]
+    ink, wash = (theme.haze, theme.smoke) if trace.quantity == "aot" else (theme.sun, theme.heat)
+    top = sheet.cursor
+    bottom, middle = top + _PANEL_PX, sheet.advance(_PANEL_PX)
+    sheet.advance(_PANEL_GAP_PX)
+    highest = next((each for each in panel.tops if each >= trace.values.max()), panel.tops[-1])
+    span_s = (forecast.starts_s[0], forecast.ends_s[-1])
+    x = np.interp(trace.elapsed_s, span_s, (sheet.left, sheet.right))
+    y = np.interp(trace.values, (0, highest), (bottom, top + _INSET_PX))
+    points = np.column_stack([x, y])
+
+    rules = "".join(f"M{marks.px(at)} {marks.px(top)}v{_PANEL_PX}" for at in sheet.step_x)
+    beside = sheet.right + 6
+    frame = [
+        marks.box(sheet.left, top, sheet.right - sheet.left, _PANEL_PX, theme.cell),
+        marks.path(rules, Pen(theme.ink, 0.6, opacity=0.1)),
+        marks.text(sheet.left - 6, middle, panel.label, anchor="end"),
+        marks.text(beside, top + 6, f"{highest:g}", theme.muted),
+        marks.text(beside, middle, panel.unit.symbol, theme.muted),
+        marks.text(beside, bottom - 6, "0", theme.muted),
+    ]
+    breaks = np.flatnonzero(np.diff(trace.elapsed_s) > _LONGEST_GAP_S) + 1
+    runs = np.split(np.arange(len(x)), breaks)
+    areas = "".join(
+        f"{marks.polyline(points[run])}V{marks.px(bottom)}H{marks.px(x[run[0]])}z"
+        for run in runs
+        if len(run) > 1
+    )
+    name = f"measured-{panel.label.lower()}"
+    sheet.draw(
+        name, [*frame, *([marks.path(areas, fill=wash, opacity=_WASH_OPACITY)] if areas else [])]
+    )
+    for doubtful, suffix in ((True, "doubtful"), (False, "line")):
+        pen = Pen(ink, 1.6, opacity=_DOUBTFUL_OPACITY if doubtful else None)
+        data = "".join(_strokes(points[run], trace.doubtful[run], doubtful) for run in runs)
+        sheet.draw(f"{name}-{suffix}", [marks.path(data, pen)] if data else [])
+    if trace.doubtful.any():
+        slope = marks.path("M-10 2L11-4", Pen(ink, 1.6, opacity=_DOUBTFUL_OPACITY))
+        under = marks.path("M-10 2L11-4V6H-10z", fill=wash, opacity=_WASH_OPACITY)
+        sheet.explain("Rough reading", under, slope, rank=9)
+
+    for at_x, at_y in points.tolist():
+        sheet.reserve(at_x, at_y, 2, 2)
+    at = forecast.hours[0].valid_at + timedelta(seconds=trace.elapsed_s[-1])
+    words = f"{panel.unit.digits(trace.values[-1])} at {at.astimezone(forecast.zone or UTC):%H:%M}"
+    sheet.draw(f"{name}-latest", _latest(sheet, words, ink, points[-1], (top, bottom)))
+
+
+def _strokes(points: Floats, flags: Flags, doubtful: bool) -> str:
+    """The parts of an unbroken run that are of this quality. A lone reading is a small ring."""
+    if len(points) == 1:
+        return marks.circle(points[0, 0], points[0, 1], 1) if flags[0] == doubtful else ""
+    data, start = "", 0
+    for is_doubtful, links in groupby(flags[:-1] | flags[1:]):
+        end = start + len(list(links))
+        if is_doubtful == doubtful:
+            data += marks.polyline(points[start : end + 1])
+        start = end
+    return data
+
+
+def _latest(
+    sheet: Sheet, words: str, colour: str, point: Floats, between: tuple[float, float]
+) -> list[svg.Element]:
+    """The newest reading with its time, since a line that stops does not say how old it is."""
+    x, y = point
+    reach = marks.width_px(words) / 2 + 9
+    places = [
+        (x + shift, np.clip(y + rise, between[0] + 8, between[1] - 8))
+        for rise in (0, -14, 14, -28, 28, -42, 42)
+        for shift in (reach, -reach)
+    ]
+    dot = marks.path(marks.circle(x, y, 2.5), fill=colour)
+    return [dot, *sheet.label(words, colour, np.array(places))]

@@ -11,7 +11,7 @@ from sondecast.chart.curves import monotone_controls, resampled, smoothed
 from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
-from sondecast.day.forecast import Flags, Forecast, Heights
+from sondecast.day.forecast import DayForecast, Flags, Heights
 
 _BAND_OPACITY = 0.2
 # Each is drawn from the point that it marks.
@@ -21,7 +21,7 @@ _LEAST_PIN_PX = 4
 
 
 class Lines:
-    def __init__(self, forecast: Forecast, sheet: Sheet, scale: HeightScale) -> None:
+    def __init__(self, forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> None:
         self._forecast, self._sheet, self._scale = forecast, sheet, scale
         self._base = _smoothed(forecast.cloud_base, forecast.elapsed_s)
         lift = _smoothed(_from_ground(forecast), forecast.elapsed_s)
@@ -197,7 +197,7 @@ def _bezier(x: Floats, controls: Floats) -> str:
     return data
 
 
-def _from_ground(forecast: Forecast) -> Heights:
+def _from_ground(forecast: DayForecast) -> Heights:
     """Where only the stronger members have lift, its band begins on the ground."""
     lift = forecast.lift
     lacks_p25 = np.isnan(lift.p25_m) & np.isfinite(lift.p75_m)

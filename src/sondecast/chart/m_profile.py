@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import svg
 
-from sondecast.chart import lettering, marks
+from sondecast.chart import marks
 from sondecast.chart.marks import Pen
-from sondecast.chart.options import ThemeName
 from sondecast.chart.sheet import HeightScale
-from sondecast.chart.theme import THEMES, Theme
+from sondecast.chart.theme import THEMES, Theme, ThemeName
 from sondecast.columns import Floats
 from sondecast.physics.radio import TIERS, Band, tier
 
@@ -80,7 +79,7 @@ def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
         svg.Desc(text=svg.escape(" ".join(profile.subtitles))),
         marks.box(0, 0, _WIDTH_PX, foot_px + _MARGIN_PX, theme.paper),
         marks.text(_MARGIN_PX, 26, profile.title, size_px=20, bold=True),
-        marks.text(_MARGIN_PX, 51, profile.subtitles[0], size_px=lettering.BODY_PX),
+        marks.text(_MARGIN_PX, 51, profile.subtitles[0], size_px=marks.BODY_PX),
         marks.text(_MARGIN_PX, 70, profile.subtitles[1], theme.muted),
         marks.text(_MARGIN_PX, _SCALE.top - 14, "Metres above the ground", theme.muted),
         marks.group("refractivity", _refractivity(profile, theme)),
@@ -88,7 +87,7 @@ def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
         marks.group("scores", _scores(profile.scores, theme), anchor="middle"),
         marks.text(_MARGIN_PX, foot_px, profile.footnote, theme.muted, size_px=11),
     ]
-    style = {"font-family": lettering.FONT_FAMILY, "font-size": "12", "fill": theme.ink}
+    style = {"font-family": marks.FONT_FAMILY, "font-size": "12", "fill": theme.ink}
     document = svg.SVG(
         viewBox=svg.ViewBoxSpec(0, 0, _WIDTH_PX, foot_px + _MARGIN_PX),
         elements=parts,
@@ -161,8 +160,8 @@ def _captions(profile: MProfile, panel: _Panel, theme: Theme) -> list[svg.Elemen
     """The strongest ducts, each named on the side of the curve that has more room."""
     strongest = sorted(profile.ducts, key=lambda duct: -duct.strength_m_units)[:_MOST_CAPTIONS]
     drawn, floor_px = [], _SCALE.bottom + _CAPTION_PX / 2 - 1
-    widths = [lettering.width_px(duct.name, bold=True) for duct in strongest]
-    width = 12 + max(widths + [lettering.width_px(duct.detail) for duct in strongest], default=0)
+    widths = [marks.width_px(duct.name, bold=True) for duct in strongest]
+    width = 12 + max(widths + [marks.width_px(duct.detail) for duct in strongest], default=0)
     for index, duct in enumerate(sorted(strongest, key=lambda duct: duct.top_m)):
         ceiling_px = _SCALE.top + (len(strongest) - index - 0.5) * _CAPTION_PX
         middle_m = (duct.base_m + duct.top_m) / 2
@@ -199,7 +198,7 @@ def _temperatures(profile: MProfile, theme: Theme) -> list[svg.Element]:
 def _legend(pens: dict[str, Pen], right: float, theme: Theme) -> list[svg.Element]:
     drawn, y = [], _SCALE.top - 14
     for label, pen in reversed(pens.items()):
-        right -= lettering.width_px(label)
+        right -= marks.width_px(label)
         sample = marks.path(marks.level_line(right - 22, right - 5, y), pen)
         drawn += [sample, marks.text(right, y, label, theme.muted)]
         right -= 34
@@ -221,7 +220,7 @@ def _scores(scores: dict[Band, int], theme: Theme) -> list[svg.Element]:
     right: float = _RIGHT_PX
     for name, fill in reversed(fills.items()):
         drawn.append(marks.text(right, _BARS_TOP_PX - 30, name, theme.muted, anchor="end"))
-        right -= lettering.width_px(name) + 28
+        right -= marks.width_px(name) + 28
         drawn.append(marks.box(right + 14, _BARS_TOP_PX - 35, 10, 10, fill, radius=2))
     for index, (band, score) in enumerate(scores.items()):
         x, top = _LEFT_PX + (index + 0.5) * pitch, _BARS_BOTTOM_PX - max(1, score * per_point)

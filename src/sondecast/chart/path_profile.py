@@ -10,11 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import svg
 
-from sondecast.chart import lettering, marks
+from sondecast.chart import marks
 from sondecast.chart.marks import Pen
-from sondecast.chart.options import ThemeName
 from sondecast.chart.sheet import HeightScale, Scalable
-from sondecast.chart.theme import THEMES, Theme
+from sondecast.chart.theme import THEMES, Theme, ThemeName
 from sondecast.columns import Floats
 from sondecast.physics.path import Link, Sight, sight
 from sondecast.physics.path.link import radius_km
@@ -82,7 +81,7 @@ def render_path_profile(
     )
     room_px = width_px - 2 * _MARGIN_PX
     heading, y = _paragraphs([title], 20, room_px, theme.ink, 16, bold=True)
-    subheading, y = _paragraphs([facts], y, room_px, theme.muted, lettering.SMALL_PX)
+    subheading, y = _paragraphs([facts], y, room_px, theme.muted, marks.SMALL_PX)
     scale = _scale(link, bulge_m, y + 22, min(340, max(210, 0.36 * width_px)))
     plot = _Plot(link, seen, bulge_m, scale, width_px - _MARGIN_PX - 6, theme, height, distance)
     legend, y = _legend(plot, scale.bottom + 42)
@@ -101,7 +100,7 @@ def render_path_profile(
         marks.group("legend", legend),
         marks.group("footnotes", small_print),
     ]
-    style = {"font-family": lettering.FONT_FAMILY, "font-size": "12", "fill": theme.ink}
+    style = {"font-family": marks.FONT_FAMILY, "font-size": "12", "fill": theme.ink}
     document = svg.SVG(
         width=width_px,
         height=marks.px(y),
@@ -117,7 +116,7 @@ def _paragraphs(
 ) -> tuple[list[svg.Element], float]:
     drawn = []
     for text in texts:
-        for line in lettering.wrapped(text, room_px, size_px, bold=bold):
+        for line in marks.wrapped(text, room_px, size_px, bold=bold):
             drawn.append(marks.text(_MARGIN_PX, y, line, colour, size_px=size_px, bold=bold))
             y += 1.35 * size_px
     return drawn, y
@@ -239,7 +238,7 @@ def _tightest(plot: _Plot) -> Iterator[svg.Element]:
         f"{plot.height.text(abs(seen.clearance_m))} {side} the line "
         f"at {plot.distance.text(seen.tightest_km)}"
     )
-    half_px, label_y = lettering.width_px(words, bold=True) / 2 + 4, plot.scale.top + 14
+    half_px, label_y = marks.width_px(words, bold=True) / 2 + 4, plot.scale.top + 14
     middle = min(max(x, _GUTTER_PX + half_px), plot.right - half_px)
     yield marks.path(marks.polyline([(x, y), (x, label_y + 9)]), Pen(colour, 1, "2 2"))
     yield marks.path(marks.circle(x, y, 3.5), Pen(theme.paper), fill=colour)
@@ -249,7 +248,7 @@ def _tightest(plot: _Plot) -> Iterator[svg.Element]:
 def _legend(plot: _Plot, y: float) -> tuple[list[svg.Element], float]:
     drawn, x = [], float(_MARGIN_PX)
     for label, pen in _pens(plot).items():
-        wide_px = 24 + lettering.width_px(label)
+        wide_px = 24 + marks.width_px(label)
         if x + wide_px > plot.right:
             x, y = _MARGIN_PX, y + _LINE_PX
         drawn.append(marks.path(marks.level_line(x, x + 18, y), pen))

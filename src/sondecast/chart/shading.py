@@ -8,11 +8,90 @@ import svg
 from contourpy import ContourGenerator, FillType, LineType, contour_generator
 
 from sondecast.chart import marks
-from sondecast.chart.air import LAPSE_BOUNDS, Air
-from sondecast.chart.curves import simplified
+from sondecast.chart.curves import resampled, simplified
 from sondecast.chart.marks import Pen
-from sondecast.chart.sheet import Sheet
+from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
+from sondecast.contract.profile import Surface
+from sondecast.day.forecast import DayForecast, LevelsAloft, number
+
+# Upper bounds, in °C per 1000 ft, of every stability class but the last.
+LAPSE_BOUNDS = (-3, -2.5, -2, -1.5, -1.2, 0, 0.5)
+_THOUSAND_FEET_M = 304.8
+# A ground layer can be ten times steeper than any class, and would tint its neighbours.
+_LAPSE_LIMITS = (-3.4, 0.9)
+# Cloudiness passes 1, 2 and 3 where cloud becomes light, medium and dense.
+_CLOUDINESS_BY_DEPRESSION_K = ((0, 0.5, 1.5, 3, 9), (3.5, 3, 2, 1, -3))
+_CLOUDINESS_BY_PERCENT = ((0, 30, 60, 85, 100), (0, 1, 2, 3, 3.6))
+_GRID_PX = 3
+
+
+@dataclass(frozen=True)
+class AirGrid:
+    """An unbroken run of steps. Arrays are ``[across, up]``, and end at the top level."""
+
+    x: Floats
+    y: Floats
+    lapse: Floats
+    temperature_c: Floats
+    cloudiness: Floats
+
+
+def gridded_air(forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> list[AirGrid]:
+    grids = []
+    for run in forecast.runs(np.isfinite(forecast.column_top_m)):
+        tops_m = forecast.column_top_m[run]
+        depth_px = scale.y(forecast.ground_m) - scale.y(float(tops_m.max()))
+        heights_m = np.linspace(forecast.ground_m, tops_m.max(), int(depth_px / _GRID_PX) + 2)
+        left, right = sheet.cell_left[run][0], sheet.cell_right[run][-1]
+        x = np.linspace(left, right, int((right - left) / _GRID_PX) + 2)
+        columns = np.array(
+            [
+                _column(forecast.ground_m, hour.surface, sounding, heights_m)
+                for hour, sounding in zip(forecast.hours[run], forecast.soundings[run], strict=True)
+            ]
+        )
+        step_x = sheet.step_x[run]
+        y = scale.y(np.minimum(heights_m, resampled(step_x, tops_m[:, None], x)))
+        fields = (resampled(step_x, columns[:, field], x) for field in range(3))
+        grids.append(AirGrid(np.repeat(x[:, None], len(heights_m), axis=1), y, *fields))
+    return grids
+
+
+def _column(ground_m: float, surface: Surface, sounding: LevelsAloft, at_m: Floats) -> list[Floats]:
+    heights_m = np.append(ground_m, sounding.height_m)
+    temperature_c = np.append(number(surface.temperature_c), sounding.temperature_c)
+    dew_point_c = np.append(number(surface.dew_point_c), sounding.dew_point_c)
+
+    depression_k = _between(at_m, heights_m, temperature_c - dew_point_c)
+    cloudiness = np.interp(depression_k, *_CLOUDINESS_BY_DEPRESSION_K)
+    carried_m = sounding.height_m[np.isfinite(sounding.cloud_percent)]
+    if len(carried_m) >= 2:
+        percent = _between(at_m, sounding.height_m, sounding.cloud_percent)
+        covered = (at_m >= carried_m[0]) & (np.minimum(at_m, sounding.top_m) <= carried_m[-1])
+        cloudiness = np.where(covered, np.interp(percent, *_CLOUDINESS_BY_PERCENT), cloudiness)
+    return [
+        _lapse(at_m, heights_m, temperature_c),
+        _between(at_m, heights_m, temperature_c),
+        cloudiness,
+    ]
+
+
+def _lapse(at_m: Floats, heights_m: Floats, temperature_c: Floats) -> Floats:
+    """Each layer's own rate, blending into the next over no more than the thinner of the two."""
+    thickness_m = np.diff(heights_m)
+    lapse = np.clip(np.diff(temperature_c) / thickness_m * _THOUSAND_FEET_M, *_LAPSE_LIMITS)
+    blend_m = np.pad(np.minimum(thickness_m[:-1], thickness_m[1:]) / 2, 1)
+    knots_m = np.column_stack([heights_m[:-1] + blend_m[:-1], heights_m[1:] - blend_m[1:]])
+    return _between(at_m, knots_m.ravel(), np.repeat(lapse, 2))
+
+
+def _between(at_m: Floats, heights_m: Floats, values: Floats) -> Floats:
+    known = np.isfinite(values)
+    if not known.any():
+        return np.full_like(at_m, np.nan)
+    return np.interp(at_m, heights_m[known], values[known])
+
 
 STABILITY_CLASSES = (
     "very-unstable",
@@ -37,7 +116,7 @@ class Isotherm:
     points: Floats
 
 
-def draw_stability(sheet: Sheet, grids: list[Air]) -> bool:
+def draw_stability(sheet: Sheet, grids: list[AirGrid]) -> bool:
     """Each class is painted over the more stable ones, so no seam shows. False if none is."""
     lower_bounds, upper_bounds = (-np.inf, *LAPSE_BOUNDS), (*LAPSE_BOUNDS, np.inf)
     classes = zip(STABILITY_CLASSES, lower_bounds, upper_bounds, sheet.theme.stability, strict=True)
@@ -55,7 +134,7 @@ def draw_stability(sheet: Sheet, grids: list[Air]) -> bool:
     return bool(fills)
 
 
-def draw_cloud(sheet: Sheet, grids: list[Air]) -> None:
+def draw_cloud(sheet: Sheet, grids: list[AirGrid]) -> None:
     """Hatching tells cloud from the blues of stable air without relying on hue."""
     colour = sheet.theme.cloud
     hatch_pen = Pen(colour, 0.7, opacity=0.4)
@@ -72,7 +151,7 @@ def draw_cloud(sheet: Sheet, grids: list[Air]) -> None:
         sheet.explain("Damp air to cloud", *samples, marks.path(strokes, hatch_pen), rank=7)
 
 
-def draw_isotherms(sheet: Sheet, grids: list[Air]) -> list[Isotherm]:
+def draw_isotherms(sheet: Sheet, grids: list[AirGrid]) -> list[Isotherm]:
     """Returns each piece, to be labelled once the rest is drawn."""
     contours = [_contours(air, air.temperature_c) for air in grids]
     unit, pieces = sheet.units.temperature, []
@@ -110,7 +189,7 @@ def label_isotherms(sheet: Sheet, pieces: list[Isotherm], top: float, ground_y: 
         labelled.append(piece)
 
 
-def _contours(air: Air, field: Floats) -> ContourGenerator:
+def _contours(air: AirGrid, field: Floats) -> ContourGenerator:
     return contour_generator(
         air.x, air.y, field, line_type=LineType.Separate, fill_type=FillType.OuterOffset
     )
@@ -126,7 +205,7 @@ def _region(generator: ContourGenerator, lower: float, upper: float) -> str:
     return "".join(marks.polyline(ring[:-1]) + "z" for ring in rings if len(ring) > 3)
 
 
-def _hatching(air: Air) -> str:
+def _hatching(air: AirGrid) -> str:
     """Strokes along every other diagonal of the grid. A pattern fill would need an id."""
     across, up = air.x.shape
     below_top = np.diff(air.y, axis=1, prepend=np.inf) < 0

@@ -7,11 +7,11 @@ from typing import TypeVar
 import numpy as np
 import svg
 
-from sondecast.chart import lettering, marks
-from sondecast.chart.options import ChartOptions
+from sondecast.chart import marks
+from sondecast.chart.selection import ChartOptions
 from sondecast.chart.theme import RECOLOURABLE, THEMES
 from sondecast.columns import Floats
-from sondecast.day.forecast import Forecast
+from sondecast.day.forecast import DayForecast
 from sondecast.day.wording import Words
 from sondecast.units import UNITS
 
@@ -28,7 +28,7 @@ _COVERED_WEIGHT = 9
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendKey:
     """A legend entry. Its sample is drawn about the origin, 24 px wide."""
 
     label: str
@@ -51,7 +51,7 @@ class HeightScale:
 class Sheet:
     """Filled from the top down. Coordinates are pixels, and ``cursor`` is the next free row."""
 
-    def __init__(self, forecast: Forecast, options: ChartOptions) -> None:
+    def __init__(self, forecast: DayForecast, options: ChartOptions) -> None:
         may_be_recoloured = options.with_geometry and options.theme == "light"
         self.theme = RECOLOURABLE if may_be_recoloured else THEMES[options.theme]
         self.options, self.units = options, UNITS[options.units]
@@ -65,7 +65,7 @@ class Sheet:
         self.column_px = float((self.cell_right - self.cell_left).min())
         self.cursor: float = MARGIN_PX
         self.elements: list[svg.Element] = []
-        self.keys: dict[str, Key] = {}
+        self.keys: dict[str, LegendKey] = {}
         self._taken: list[Bounds] = []
         self._covered: list[Bounds] = []
 
@@ -89,7 +89,7 @@ class Sheet:
 
     def explain(self, label: str, *sample: svg.Element, rank: int) -> None:
         """Add to the legend, which lists the lowest ranks first."""
-        self.keys[label] = Key(label, list(sample), rank)
+        self.keys[label] = LegendKey(label, list(sample), rank)
 
     def reserve(self, x: float, y: float, half_width: float, half_height: float) -> None:
         """Keep labels away from here."""
@@ -125,7 +125,7 @@ class Sheet:
         self, words: str, colour: str, places: Floats, *, optional: bool = False, bold: bool = False
     ) -> list[svg.Element]:
         """A tag on the best of ``places``. An optional one is left out rather than hide much."""
-        half_width, half_height = lettering.width_px(words, bold=bold) / 2 + 2, _LABEL_HEIGHT_PX / 2
+        half_width, half_height = marks.width_px(words, bold=bold) / 2 + 2, _LABEL_HEIGHT_PX / 2
         x, y, hiding = self.find_room(places, half_width, half_height)
         if optional and hiding > _MOST_HIDDEN:
             return []

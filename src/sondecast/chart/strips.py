@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sondecast.chart import lettering, marks, wind
-from sondecast.chart.facts import CAPE_CLASSES_JKG, CAPPING_CIN_JKG, TRACE_MM_HR
+from sondecast.chart import marks, wind
+from sondecast.chart.captions import CAPE_CLASSES_JKG, CAPPING_CIN_JKG, TRACE_MM_HR
 from sondecast.chart.sheet import Sheet
 from sondecast.columns import Floats
-from sondecast.day.hazards import HazardKind
+from sondecast.day.values import HazardKind
 from sondecast.day.verdict import Verdict
 from sondecast.units import Unit
 
@@ -224,13 +224,13 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
 
 def _inside(sheet: Sheet, step: int, word: str) -> float:
     """A number's middle, moved in from the row's label or unit if it would touch them."""
-    half_px = lettering.width_px(word) / 2
+    half_px = marks.width_px(word) / 2
     return float(np.clip(sheet.step_x[step], sheet.left + half_px, sheet.right - half_px))
 
 
 def _steps_with_room(sheet: Sheet, strip: Strip, words: list[str]) -> list[int]:
     # Digits are no wider in bold.
-    width_px = max(map(lettering.width_px, words))
+    width_px = max(map(marks.width_px, words))
     x = [_inside(sheet, step, word) for step, word in enumerate(words)]
     order = np.argsort(-strip.values, kind="stable") if strip.peaks_first else range(len(words))
     kept: list[int] = []

@@ -1,8 +1,9 @@
 """Colours. Meaning runs along orange to blue, or along lightness, which colour blindness spares."""
 
 from dataclasses import astuple, dataclass, replace
+from typing import Literal
 
-from sondecast.chart.options import ThemeName
+ThemeName = Literal["light", "dark"]
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,26 @@
 """Puts the parts of a windgram in order, from the top of the page down and from back to front."""
 
+import json
 import math
 from collections.abc import Sequence
+from html import escape
 
 import svg
 
-from sondecast.chart import axes, captions, facts, heading, legend, marks, shading, strips
-from sondecast.chart.air import gridded_air
-from sondecast.chart.aloft import WindsAloft
-from sondecast.chart.companions import Companion
-from sondecast.chart.geometry import describe_geometry
-from sondecast.chart.lettering import FONT_FAMILY, SMALL_PX
+from sondecast.chart import axes, captions, margins, marks, shading, strips
+from sondecast.chart.companions import Companion, draw_other_sources
 from sondecast.chart.lines import Lines
-from sondecast.chart.options import ChartOptions
-from sondecast.chart.other_sources import draw_other_sources
-from sondecast.chart.selection import judge
+from sondecast.chart.marks import BODY_PX, FONT_FAMILY, SMALL_PX, px, wrapped
+from sondecast.chart.selection import ChartOptions, judge
+from sondecast.chart.shading import gridded_air
 from sondecast.chart.sheet import MARGIN_PX, HeightScale, Sheet
+from sondecast.chart.theme import dark_colours
+from sondecast.chart.wind import WindsAloft
+from sondecast.clock import utc_text
 from sondecast.contract.profile import Profile
-from sondecast.day.forecast import is_synthetic
+from sondecast.day.forecast import DayForecast, is_synthetic
 from sondecast.day.verdict import Verdict
+from sondecast.text import printable
 
 _DEFAULTS = ChartOptions()
 
@@ -33,7 +35,7 @@ def render(
     """
     forecast = judge(profile, options)
     sheet = Sheet(forecast, options)
-    heading.draw_heading(forecast, sheet)
+    margins.draw_heading(forecast, sheet)
     heading_px = sheet.cursor
     axes.draw_hours(forecast, sheet)
     strips.draw_hazard_strips(forecast, sheet)
@@ -47,9 +49,9 @@ def render(
     geometry = describe_geometry(forecast, sheet, scale, heading_px)
     others = draw_other_sources(forecast, sheet, companions)
     sheet.advance(10)
-    legend.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
+    margins.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
     sheet.advance(4)
-    heading.draw_notes(forecast, sheet, [each.model for each in others if not each.synthetic])
+    margins.draw_notes(forecast, sheet, [each.model for each in others if not each.synthetic])
     return _document(forecast, sheet, {"data-geometry": geometry} if options.with_geometry else {})
 
 
@@ -82,10 +84,10 @@ def _draw_plot(forecast: Verdict, sheet: Sheet, scale: HeightScale) -> bool:
 def _document(forecast: Verdict, sheet: Sheet, attributes: dict[str, str]) -> str:
     height = math.ceil(sheet.cursor + MARGIN_PX)
     title = f"Windgram for {captions.site_name(forecast.profile)}, {captions.dates(forecast)}"
-    found = facts.day_facts(forecast, sheet.words)
-    alert = facts.alert(forecast, sheet.words)
+    found = captions.day_facts(forecast, sheet.words)
+    alert = captions.alert(forecast, sheet.words)
     description = [
-        *([heading.SYNTHETIC] if is_synthetic(forecast.profile) else []),
+        *([margins.SYNTHETIC] if is_synthetic(forecast.profile) else []),
         *filter(None, [captions.stale_mark(forecast, sheet.options)]),
         *([f"{alert}."] if alert else []),
         f"{captions.headline(forecast, sheet.units)}.",
@@ -116,3 +118,40 @@ def _document(forecast: Verdict, sheet: Sheet, attributes: dict[str, str]) -> st
     )
     # Character references read the same whatever encoding the page around them declares.
     return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
+
+
+def describe_geometry(
+    forecast: DayForecast, sheet: Sheet, scale: HeightScale, heading_px: float
+) -> str:
+    """As an attribute's value, once the sheet has been filled down to its last row of hours."""
+    cells = zip(forecast.clock, sheet.cell_left, sheet.cell_right, strict=True)
+    geometry = {
+        "rows": {"top": px(heading_px), "bottom": px(sheet.cursor)},
+        "plot": {
+            "top": px(scale.top),
+            "bottom": px(scale.bottom),
+            "highestM": px(scale.highest_m),
+            "lowestM": px(scale.lowest_m),
+        },
+        "steps": [{"at": utc_text(at), "left": px(a), "right": px(b)} for at, a, b in cells],
+        "darkColours": dark_colours(),
+    }
+    return escape(json.dumps(geometry, separators=(",", ":")))
+
+
+_WIDTH_PX, _MARGIN_PX, _LINE_PX = 400, 16, 20
+
+
+def render_placard(reason: str) -> bytes:
+    lines = ["No windgram", *wrapped(printable(reason), _WIDTH_PX - 2 * _MARGIN_PX, BODY_PX)]
+    height_px = 2 * _MARGIN_PX + len(lines) * _LINE_PX
+    texts = "".join(
+        f'<text x="{_WIDTH_PX // 2}" y="{_MARGIN_PX + BODY_PX + n * _LINE_PX}" '
+        f'font-weight="{400 if n else 700}">{escape(line)}</text>'
+        for n, line in enumerate(lines)
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH_PX} {height_px}" role="img" '
+        f'font-family="{FONT_FAMILY}" font-size="{BODY_PX}" text-anchor="middle">'
+        f'<rect width="100%" height="100%" fill="#e9edf2"/>{texts}</svg>\n'
+    ).encode("ascii", "xmlcharrefreplace")

@@ -24,10 +24,9 @@ from sondecast.physics.thermals import Physics
 from sondecast.publish.places import Places
 from sondecast.sites import Selection, configured_sites
 from sondecast.sites.last_good import keep_last_good
-from sondecast.soaring.absences import fail_the_moved
-from sondecast.soaring.build import LOCAL_MODEL, Build
-from sondecast.soaring.catalogue import describe_tree
-from sondecast.soaring.cycle import Outcome, run_cycle, runnable
+from sondecast.soaring.build.builder import LOCAL_MODEL, Build
+from sondecast.soaring.build.catalogue import describe_tree
+from sondecast.soaring.build.cycle import CycleOutcome, fail_the_moved, run_cycle, runnable
 from sondecast.wire import Patience, UnreachableError
 
 
@@ -99,7 +98,7 @@ def carry_out(order: Order, config: Config) -> None:
             return
         if sites_path.resolve() == Path(config.sites).resolve() and order.selection == Selection():
             keep_last_good(config, [*build.sites])
-        outcome = Outcome() if paths else run_cycle(build, feeds, client)
+        outcome = CycleOutcome() if paths else run_cycle(build, feeds, client)
         fail_the_moved(build, feeds, client, outcome)
         if paths:
             try:
@@ -145,7 +144,7 @@ def _plan(order: Order, built: list[str], sites: int) -> str:
     )
 
 
-def _tell(outcome: Outcome, built: list[str]) -> None:
+def _tell(outcome: CycleOutcome, built: list[str]) -> None:
     failed = {name: outcome.failed[name] for name in built if name in outcome.failed}
     unreachable = [error for error in failed.values() if isinstance(error, UnreachableError)]
     if len(unreachable) == len(built) > 1:

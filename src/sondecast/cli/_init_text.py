@@ -6,7 +6,7 @@ from sondecast.config import USUAL_TOP_HPA, Config, toml_value
 from sondecast.feeds.declaration import Feed
 from sondecast.physics.air import standard_height_m
 from sondecast.sites import Site
-from sondecast.soaring.starter import Offer
+from sondecast.soaring.build.offers import FeedOffer
 from sondecast.text import printable
 from sondecast.units import size_text
 
@@ -22,7 +22,7 @@ def names_text(sites: Sequence[Site]) -> str:
     return ", ".join(printable(site.name) for site in sites[:_NAMES_SHOWN]) + more
 
 
-def cost_lines(chosen: Sequence[Offer], others: Sequence[Offer]) -> list[str]:
+def cost_lines(chosen: Sequence[FeedOffer], others: Sequence[FeedOffer]) -> list[str]:
     total = size_text(sum(offer.mib_a_day for offer in chosen))
     lines = [f"Chosen, with an expected download of about {total} a day:", *map(_row, chosen)]
     if others:
@@ -30,7 +30,7 @@ def cost_lines(chosen: Sequence[Offer], others: Sequence[Offer]) -> list[str]:
     return lines
 
 
-def _row(offer: Offer) -> str:
+def _row(offer: FeedOffer) -> str:
     feed = offer.feed
     if isinstance(feed, Feed):
         kind = "ensemble" if feed.members else "windgrams" if feed.terrain else "smoke"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from sondecast.day.names import parse_day
+from sondecast.clock import parse_day
 from sondecast.errors import InputError
 
 

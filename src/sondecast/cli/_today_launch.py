@@ -17,7 +17,7 @@ from sondecast.cli._today_text import (
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, LaunchDay
 from sondecast.soaring.findings import notes as briefly
-from sondecast.soaring.outlook import Launch, Outlook, describe_run
+from sondecast.soaring.outlook import LaunchOutlook, Outlook, describe_run
 
 _LABELS: dict[type[found.Finding], str] = {
     kind: label
@@ -53,7 +53,7 @@ def launch_lines(outlook: Outlook, page: Page) -> Iterator[str]:
     yield from page.wrapped(row.key(reports, page.words))
 
 
-def _day(launch: Launch, day: LaunchDay, outlook: Outlook, page: Page) -> Iterator[str]:
+def _day(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: Page) -> Iterator[str]:
     yield from page.wrapped(day_title(day.day, launch))
     yield ""
     rows = [["Model", *row.headings(page.words)]]

@@ -20,10 +20,10 @@ from sondecast.cli._today_text import (
 from sondecast.day.wording import sentences
 from sondecast.soaring.findings import LaunchDay
 from sondecast.soaring.findings import notes as briefly
-from sondecast.soaring.outlook import Launch, Outlook, describe_run
+from sondecast.soaring.outlook import LaunchOutlook, Outlook, describe_run
 
 _NARROWEST_NAME = 6
-Entry = tuple[Launch, LaunchDay]
+Entry = tuple[LaunchOutlook, LaunchDay]
 
 
 def table_lines(outlook: Outlook, page: Page) -> Iterator[str]:
@@ -61,7 +61,7 @@ def table_lines(outlook: Outlook, page: Page) -> Iterator[str]:
     yield f"For the reasons, add --site {entries[0][0].slug}"
 
 
-def _source(launch: Launch, day: LaunchDay) -> str:
+def _source(launch: LaunchOutlook, day: LaunchDay) -> str:
     lead = day.lead
     marks = [SYNTHETIC] * lead.synthetic + [TORN] * (lead.model in launch.torn_models)
     marks += [f"{lead.step_hours:g}-hour steps"] * (lead.step_hours > 1)

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from sondecast.day.wording import Words
 from sondecast.soaring.findings import FindingOptions
-from sondecast.soaring.outlook import Launch, date_range, how_to_see
+from sondecast.soaring.outlook import LaunchOutlook, date_range, how_to_see
 
 SYNTHETIC = "SYNTHETIC weather, not a forecast"
 TORN = "TORN: not the run in its manifest"
@@ -40,7 +40,7 @@ def aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
     return GAP.join(padded).rstrip()
 
 
-def day_title(day: date, launch: Launch) -> str:
+def day_title(day: date, launch: LaunchOutlook) -> str:
     ahead = (day - (launch.today or day)).days
     relative = {-1: "yesterday, PAST", 0: "today", 1: "tomorrow"}.get(
         ahead, f"in {ahead} days" if ahead > 0 else f"{-ahead} days ago, PAST"
@@ -49,7 +49,7 @@ def day_title(day: date, launch: Launch) -> str:
     return f"{day:%A} {day.day} {day:%B %Y} ({relative}), {clock}"
 
 
-def what_is_missing(launch: Launch) -> str:
+def what_is_missing(launch: LaunchOutlook) -> str:
     if launch.today is None:
         return "no usable forecast"
     said = f"no forecast for {date_range(launch.missing_days)}"

@@ -25,7 +25,7 @@ def command(config_file: Path | None, output: str | None, contract: "Version") -
     from sondecast.config import load_config
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.outputs import CATALOGUE, write_output
-    from sondecast.soaring.catalogue import encode_catalogue
+    from sondecast.soaring.build.catalogue import encode_catalogue
 
     content = encode_catalogue(configured_feeds(load_config(config_file)).values(), contract)
     if output is None:

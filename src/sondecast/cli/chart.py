@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from sondecast.cli._options import config_option, craft_option, day_name, user_path
-from sondecast.day.names import parse_day
+from sondecast.clock import parse_day
 from sondecast.errors import InputError
 from sondecast.store import read_input
 
@@ -180,8 +180,8 @@ def _with_known_launch(
 ) -> tuple["ChartOptions", list[str]]:
     """With what the launch list and the profile's tree know, and what to tell the user of it."""
     from sondecast.contract import catalogue, site_context
-    from sondecast.day.freshness import ModelFacts
-    from sondecast.day.survey import as_built, surveyed
+    from sondecast.day.launch import as_built, surveyed
+    from sondecast.day.values import ModelFacts
     from sondecast.sites.configured import configured_sites, current_sites
     from sondecast.sphere import is_same_place
     from sondecast.units import UNITS

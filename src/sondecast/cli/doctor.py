@@ -63,7 +63,7 @@ def command(
     from sondecast.harvest.fetching import polite_client
     from sondecast.harvest.readings import Points
     from sondecast.sites import configured_sites
-    from sondecast.soaring.cycle import runnable
+    from sondecast.soaring.build.cycle import runnable
 
     if models and every_model:
         raise click.UsageError("give --model or --all, not both")

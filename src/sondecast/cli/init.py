@@ -13,7 +13,7 @@ from sondecast.errors import InputError
 if TYPE_CHECKING:
     from sondecast.config import Propagation
     from sondecast.sites import Site
-    from sondecast.soaring.starter import Offer
+    from sondecast.soaring.build.offers import FeedOffer
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def command(
     from sondecast.config import FILE_NAME, Config, Propagation, Soaring
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.sites import Selection, read_sites
-    from sondecast.soaring import starter
+    from sondecast.soaring.build.offers import column_top_hpa, offer_of, usual_choice
     from sondecast.store import write_atomically
 
     if launch_list and sites:
@@ -76,14 +76,14 @@ def command(
     _check_places(sites, output)
     launches = read_sites(user_path(sites), Selection(names, styles))
 
-    top_hpa = starter.column_top_hpa(launches)
+    top_hpa = column_top_hpa(launches)
     catalogue = configured_feeds(Config(soaring=Soaring(column_top_hpa=top_hpa)))
-    offers = {slug: starter.offer_of(feed, launches) for slug, feed in catalogue.items()}
+    offers = {slug: offer_of(feed, launches) for slug, feed in catalogue.items()}
     covering = [offer for offer in offers.values() if offer.is_live and offer.covered]
     if models:
         chosen = _named(models, offers)
     else:
-        chosen = covering if every_model else starter.usual_choice(covering)
+        chosen = covering if every_model else usual_choice(covering)
     costs = cost_lines(chosen, [offer for offer in covering if offer not in chosen])
     config = Config(
         sites=sites,
@@ -130,7 +130,7 @@ def _check_places(sites: str, output: str) -> None:
         raise InputError(f"the launch list {sites} must be a file, as every build reads it again")
 
 
-def _named(models: tuple[str, ...], offers: dict[str, "Offer"]) -> list["Offer"]:
+def _named(models: tuple[str, ...], offers: dict[str, "FeedOffer"]) -> list["FeedOffer"]:
     from sondecast.feeds import feed_named
     from sondecast.feeds.declaration import Feed
 
@@ -151,7 +151,7 @@ def _named(models: tuple[str, ...], offers: dict[str, "Offer"]) -> list["Offer"]
 def _map_around(launches: list["Site"]) -> "Propagation":
     from sondecast.cli._init_text import names_text
     from sondecast.config import Propagation
-    from sondecast.soaring.starter import map_bounds
+    from sondecast.soaring.build.offers import map_bounds
 
     bounds, outside = map_bounds(launches)
     if outside:
@@ -163,9 +163,9 @@ def _map_around(launches: list["Site"]) -> "Propagation":
     return Propagation(enabled=True, bounds=bounds)
 
 
-def _warn_of_gaps_and_budgets(chosen: list["Offer"]) -> None:
+def _warn_of_gaps_and_budgets(chosen: list["FeedOffer"]) -> None:
     from sondecast.cli._init_text import names_text
-    from sondecast.soaring.starter import requests_a_day
+    from sondecast.soaring.build.offers import requests_a_day
 
     for offer in chosen:
         if offer.uncovered:

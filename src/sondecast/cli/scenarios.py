@@ -65,7 +65,7 @@ def generate(names: tuple[str, ...], output: str | None, contract: "Version | No
     """
     from sondecast.outputs import CHART, FORECAST, json_with, write_outputs
     from sondecast.soaring.scenarios import find
-    from sondecast.soaring.scenarios.folder import INDEX, planned_files
+    from sondecast.soaring.scenarios.catalogue import INDEX, planned_files
 
     scenarios, folder = find(names), _folder(output)
     # Only a warning, because the figure is how an author sees what went wrong.
@@ -95,7 +95,7 @@ def check(names: tuple[str, ...], output: str | None, contract: "Version | None"
       sondecast scenarios check --output lessons
     """
     from sondecast.soaring.scenarios import find
-    from sondecast.soaring.scenarios.folder import differences, planned_files
+    from sondecast.soaring.scenarios.catalogue import differences, planned_files
 
     scenarios, folder = find(names), _folder(output)
     problems = _faults(scenarios)

@@ -98,8 +98,13 @@ def command(
     from sondecast.sites import configured_sites
     from sondecast.sites.configured import current_sites
     from sondecast.soaring.findings import FindingOptions
-    from sondecast.soaring.outlook import Request, gather
-    from sondecast.soaring.published import TreeForecasts, published_launches, unread_launch_list
+    from sondecast.soaring.outlook import (
+        OutlookRequest,
+        TreeForecasts,
+        gather,
+        published_launches,
+        unread_launch_list,
+    )
 
     config = load_config(config_file)
     options = FindingOptions(
@@ -121,7 +126,7 @@ def command(
         published.problems += [unread_launch_list(why_unread)] if why_unread else []
 
     try:
-        outlook = gather(published, listed, Request(day, days, slugs, options, _now()))
+        outlook = gather(published, listed, OutlookRequest(day, days, slugs, options, _now()))
     finally:
         for problem in published.problems:
             log.warning("%s", problem)

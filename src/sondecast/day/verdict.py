@@ -7,21 +7,21 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.contract.profile import Profile
-from sondecast.day.craft import CRAFTS, Pilot, limits_for
 from sondecast.day.forecast import (
     RAIN_MM_HR,
     STORM_CAPE_JKG,
+    DayForecast,
     Flags,
-    Forecast,
+    Winds,
     between_levels,
     dew_point_c,
     number,
+    off_sectors_deg,
     stacked,
 )
-from sondecast.day.hazards import LIMIT_KINDS, Hazard, HazardKind
-from sondecast.day.records import Peak, Span
+from sondecast.day.launch import CRAFTS, Pilot, limits_for
 from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, Step
-from sondecast.day.wind import Winds, off_sectors_deg
+from sondecast.day.values import LIMIT_KINDS, Hazard, HazardKind, Peak, Span
 from sondecast.sites import Site
 
 THERMAL_FLOOR_MPS = 0.9
@@ -42,7 +42,7 @@ _CLOUD_WITHIN_M = 100
 _TOWER_HEIGHTS_M, _TOWERING_DEPRESSION_K = (500, 1000, 1500, 2000), 5
 
 
-class Verdict(Forecast):
+class Verdict(DayForecast):
     """``zone`` is the clock to show, and ``day_zone`` the one that tells day from night."""
 
     def __init__(

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sondecast.day.craft import Limits, Whose
-from sondecast.day.hazards import Hazard, HazardKind
-from sondecast.day.records import Span
+from sondecast.day.launch import FlyingLimits, Whose
+from sondecast.day.values import Hazard, HazardKind, Span
 from sondecast.units import UNITS, UnitSystem
 
 _POINTS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE")
@@ -57,7 +56,7 @@ class Words:
         where = "" if hazard.height_m is None else f" at {self.height(hazard.height_m)}"
         return f"{said} ({self.wind(hazard.peak_mps.value)}{where})"
 
-    def limits(self, limits: Limits) -> str:
+    def limits(self, limits: FlyingLimits) -> str:
         """Such as "a paraglider’s limits: 25 km/h at launch, 35 km/h in gusts and …"."""
         by_owner = defaultdict(list)
         for limit, where in (
@@ -72,13 +71,13 @@ class Words:
         )
 
 
-def whose_limits(limits: Limits) -> str:
+def whose_limits(limits: FlyingLimits) -> str:
     """Such as "the launch’s and a paraglider’s limits"."""
     owners = dict.fromkeys(limit.whose for limit in (limits.wind, limits.gust, limits.aloft))
     return f"{listed([_owner(limits, whose) for whose in owners])} limits"
 
 
-def _owner(limits: Limits, whose: Whose) -> str:
+def _owner(limits: FlyingLimits, whose: Whose) -> str:
     craft = limits.craft.replace("-", " ")
     return {"craft": f"a {craft}’s", "launch": "the launch’s", "pilot": "your"}[whose]
 

@@ -11,8 +11,8 @@ from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.ground import Ground, Launches
 from sondecast.harvest.readings import Key, Reading, Readings, Warnings
 from sondecast.harvest.windows import continues, never_dipping, over_last_step
-from sondecast.physics import air, sun
-from sondecast.physics.constants import ZERO_CELSIUS_K
+from sondecast.physics import air, thermals
+from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, refractivity
 from sondecast.physics.radio.rain import rain_from_echo_mm_h
 
@@ -43,7 +43,7 @@ _SCALED = {
     Parameter.SMOKE_COLUMN: (Quantity.SMOKE_COLUMN_MGM2, 1e6),
     Parameter.OPTICAL_THICKNESS: (Quantity.AEROSOL_OPTICAL_THICKNESS, 1),
 }
-_NIGHT_WM2 = {Parameter.SENSIBLE_HEAT: sun.NIGHT_SENSIBLE_WM2, Parameter.LATENT_HEAT: 0.0}
+_NIGHT_WM2 = {Parameter.SENSIBLE_HEAT: thermals.NIGHT_SENSIBLE_WM2, Parameter.LATENT_HEAT: 0.0}
 _GUST_TOLERANCE_MPS = 0.1
 
 MOISTURE_FORMS = (
@@ -108,10 +108,10 @@ class Converter:
         if reading.window is Window.INSTANT or span <= timedelta(hours=1):
             return mean_wm2
         points = self._launches.points
-        ratio = sun.sunshine_ratio(valid_at, span, points.latitudes, points.longitudes)
+        ratio = thermals.sunshine_ratio(valid_at, span, points.latitudes, points.longitudes)
         # Water takes days to warm, so its fluxes do not follow the sun.
         ratio = np.where(self._ground.land_shares > 0, np.resize(ratio, mean_wm2.shape), 1)
-        return sun.flux_at_end_wm2(mean_wm2, ratio, _NIGHT_WM2[key.parameter])
+        return thermals.flux_at_end_wm2(mean_wm2, ratio, _NIGHT_WM2[key.parameter])
 
 
 def radio_air(readings: Readings, points: slice) -> Air:

@@ -27,8 +27,8 @@ from sondecast.jobs.settings import Settings
 from sondecast.jobs.worker import JobFailedError, Worker
 from sondecast.publish.places import Places
 from sondecast.sites.configured import configured_sites, current_sites
-from sondecast.soaring import starter
-from sondecast.soaring.cycle import runnable
+from sondecast.soaring.build.cycle import runnable
+from sondecast.soaring.build.offers import offer_of, usual_choice
 from sondecast.text import printable
 from sondecast.units import size_text
 from sondecast.wire import host_of
@@ -87,10 +87,10 @@ def _soaring_mib(config: Config) -> dict[str, float]:
         return {}
     sites = current_sites(config, held=[])[0] or configured_sites(config)
     if models is None:
-        offers = starter.usual_choice([starter.offer_of(f, sites) for f in catalogue.values()])
+        offers = usual_choice([offer_of(f, sites) for f in catalogue.values()])
     else:
         feeds = runnable([feed_named(slug, catalogue) for slug in models], None, log.warning)
-        offers = [starter.offer_of(feed, sites) for feed in feeds]
+        offers = [offer_of(feed, sites) for feed in feeds]
     if not any(offer.is_live for offer in offers):
         raise InputError(f"{', '.join(models or ())} has ended; change models under [soaring]")
     return {offer.feed.slug: offer.mib_a_day for offer in offers}

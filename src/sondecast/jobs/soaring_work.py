@@ -22,10 +22,9 @@ from sondecast.publish import Tree, manifest_name
 from sondecast.publish.places import Places
 from sondecast.publish.upload import Upload
 from sondecast.sites.configured import current_sites
-from sondecast.soaring.absences import fail_the_moved
-from sondecast.soaring.build import Build
-from sondecast.soaring.catalogue import describe_tree
-from sondecast.soaring.cycle import Outcome, run_cycle, runnable
+from sondecast.soaring.build.builder import Build
+from sondecast.soaring.build.catalogue import describe_tree
+from sondecast.soaring.build.cycle import CycleOutcome, fail_the_moved, run_cycle, runnable
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +110,7 @@ def _upload(places: Places, models: list[str], settings: Publish) -> Exception |
     return None
 
 
-def _account_for(outcome: Outcome, tell: Tell) -> None:
+def _account_for(outcome: CycleOutcome, tell: Tell) -> None:
     """A model that fails does not fail the job: the next cycle is its next attempt."""
     states = {
         **dict.fromkeys(outcome.published, "published"),

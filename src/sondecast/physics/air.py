@@ -5,14 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.physics.constants import (
-    DRY_AIR_GAS_CONSTANT_JKGK,
-    DRY_AIR_HEAT_CAPACITY_JKGK,
-    DRY_LAPSE_K_PER_M,
-    GRAVITY_MPS2,
-    VAPORISATION_JKG,
-    ZERO_CELSIUS_K,
-)
+
+GRAVITY_MPS2 = 9.80665
+DRY_AIR_GAS_CONSTANT_JKGK = 287.05
+DRY_AIR_HEAT_CAPACITY_JKGK = 1005.2
+VAPORISATION_JKG = 2.501e6
+ZERO_CELSIUS_K = 273.15
+DRY_LAPSE_K_PER_M = 0.0098
+
 
 # The Magnus form of saturation vapour pressure over water (Alduchov and Eskridge 1996).
 _MAGNUS_PA, _MAGNUS_SLOPE, _MAGNUS_OFFSET_C = 610.94, 17.625, 243.04

@@ -22,8 +22,13 @@ from sondecast.contract.profile import (
 from sondecast.contract.versions import VERSION_1_NAMES, Version
 from sondecast.errors import InputError
 from sondecast.physics.thermals import Physics
-from sondecast.soaring.hours import LEVEL_KEYS, SMOKE_KEYS, SURFACE_KEYS, derive_step
-from sondecast.soaring.profiles import encode_profile
+from sondecast.soaring.profiles import (
+    LEVEL_KEYS,
+    SMOKE_KEYS,
+    SURFACE_KEYS,
+    derive_step,
+    encode_profile,
+)
 
 LIMIT_BYTES = 16 * 2**20
 _LARGEST_NUMBER = 1e7
@@ -43,7 +48,7 @@ _SOURCE_NAMES = {key: (key, old) for key, old in VERSION_1_NAMES.items()} | {
 }
 
 
-class _Document(Block, frozen=True):
+class _SourceJson(Block, frozen=True):
     reference_time: Instant
     generated_at: Instant
     site_id: Slug
@@ -56,16 +61,16 @@ class _Document(Block, frozen=True):
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceDocument:
     run: Run
     site: ProfileSite
     steps: list[Columns]
 
 
-def read_source(content: bytes) -> Source:
+def read_source(content: bytes) -> SourceDocument:
     """Takes the names of either version of the contract."""
     try:
-        document = msgspec.convert(json.loads(content), _Document)
+        document = msgspec.convert(json.loads(content), _SourceJson)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         if b'"derived"' in content:
             raise InputError("this is a profile already; give the raw hours behind it") from error
@@ -87,11 +92,15 @@ def read_source(content: bytes) -> Source:
         time_zone(document.time_zone).key if document.time_zone else None,
     )
     run = Run(document.reference_time, document.generated_at)
-    return Source(run, site, [steps[valid_at] for valid_at in sorted(steps)])
+    return SourceDocument(run, site, [steps[valid_at] for valid_at in sorted(steps)])
 
 
 def derive_profile(
-    source: Source, model: str, semantics: Semantics | None, version: Version, physics: Physics
+    source: SourceDocument,
+    model: str,
+    semantics: Semantics | None,
+    version: Version,
+    physics: Physics,
 ) -> bytes:
     """Unless ``semantics`` differ, gusts and rain are taken as instant, and smoke as passive."""
     declared = semantics or Semantics()
@@ -109,7 +118,7 @@ def derive_profile(
     return encode_profile(head, (derive_step(c, physics, version) for c in source.steps), 0)
 
 
-class _Hour(Block, frozen=True):
+class _HourJson(Block, frozen=True):
     valid_at: Instant
     levels: list[dict[str, Any]]
     smoke: dict[str, Any] | None = None
@@ -118,7 +127,7 @@ class _Hour(Block, frozen=True):
 def columns_of(hour: dict[str, Any], ground_m: float) -> Columns:
     """One source hour as the columns of a single point."""
     try:
-        parts = msgspec.convert(hour, _Hour)
+        parts = msgspec.convert(hour, _HourJson)
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from error
     surface = _numbers(hour, SURFACE_KEYS, REQUIRED_AT_SURFACE)

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from sondecast.chart.options import ThemeName
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
+from sondecast.chart.theme import ThemeName
 from sondecast.contacts import browsing
 from sondecast.contacts.backfill.records import PathTerrain, record_of
 from sondecast.contacts.backfill.terrain import link_of

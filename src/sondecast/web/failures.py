@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from sondecast.chart.placard import render_placard
+from sondecast.chart.windgram import render_placard
 from sondecast.errors import InputError, SondecastError
 from sondecast.reader import AbsentError, InvalidError
 from sondecast.web.backend import Backend

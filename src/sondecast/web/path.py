@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from sondecast.chart.options import ThemeName
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
+from sondecast.chart.theme import ThemeName
 from sondecast.errors import InputError
 from sondecast.physics.path import GreatCircle, Polarisation
 from sondecast.radio.paths.document import PathForecast

@@ -18,7 +18,7 @@ from sondecast.contacts.positions import Route, route_of
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.coverage import covers
 from sondecast.harvest.readings import Points
-from sondecast.physics.constants import ZERO_CELSIUS_K
+from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, Band, Ducts, Summary, score, summarise
 from sondecast.physics.radio.refractivity import modified_refractivity_m
 from sondecast.physics.radio.scoring import STEEP_LAYER_SHARE

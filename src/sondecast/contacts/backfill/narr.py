@@ -31,7 +31,7 @@ from sondecast.harvest.readings import (
     take_reading,
 )
 from sondecast.harvest.verify import is_field
-from sondecast.physics.constants import DRY_AIR_GAS_CONSTANT_JKGK, GRAVITY_MPS2
+from sondecast.physics.air import DRY_AIR_GAS_CONSTANT_JKGK, GRAVITY_MPS2
 from sondecast.physics.radio import Air
 from sondecast.wire import AbsentError, ByteRange, Client, ContentError, RefusedError, Session
 

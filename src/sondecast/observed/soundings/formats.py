@@ -12,7 +12,7 @@ import numpy as np
 from sondecast.errors import InputError
 from sondecast.observed.soundings.sounding import Ascent, AscentLevel, instant
 from sondecast.observed.soundings.table import decimal_mark, number
-from sondecast.physics.constants import ZERO_CELSIUS_K
+from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio.refractivity import dew_point_from_vapour_c, vapour_from_dew_point_hpa
 from sondecast.text import DASHES, quoted
 

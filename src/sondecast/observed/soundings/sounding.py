@@ -11,8 +11,12 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.errors import InputError
-from sondecast.physics.air import rough_height_m
-from sondecast.physics.constants import DRY_AIR_GAS_CONSTANT_JKGK, GRAVITY_MPS2, ZERO_CELSIUS_K
+from sondecast.physics.air import (
+    DRY_AIR_GAS_CONSTANT_JKGK,
+    GRAVITY_MPS2,
+    ZERO_CELSIUS_K,
+    rough_height_m,
+)
 from sondecast.physics.radio import Air
 from sondecast.text import printable
 

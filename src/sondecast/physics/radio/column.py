@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.physics.constants import ZERO_CELSIUS_K
+from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio.refractivity import refractivity_n, vapour_from_dew_point_hpa
 
 

@@ -1,25 +1,143 @@
 """One day at one launch, across all the models: which one leads, and whether the rest agree."""
 
 import math
-from collections.abc import Mapping, Sequence
-from datetime import date, datetime
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, datetime, timedelta
+from typing import Literal
 
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
-from sondecast.day.freshness import ModelFacts, RunAge, run_age
-from sondecast.day.records import Record
-from sondecast.day.wording import Words
+from sondecast.day.steps import LocalDays
+from sondecast.day.values import JsonStruct, ModelFacts, RunAge, run_age
+from sondecast.day.wording import Words, hhmm, listed, sentences
 from sondecast.sites import Site
-from sondecast.soaring.findings.agreement import ModelAgreement, model_agreement
-from sondecast.soaring.findings.coverage import Calendar
-from sondecast.soaring.findings.options import FindingOptions
+from sondecast.soaring.findings.hazards import Rain
 from sondecast.soaring.findings.report import DayFindings, day_findings
+from sondecast.soaring.findings.situation import Finding, FindingOptions
+from sondecast.soaring.findings.thermals import ThermalWindow
+from sondecast.soaring.findings.wind import WindLimits, WindSummary
+
+_SAME_TOP_WITHIN_M = 500
+_SAME_WIND_WITHIN_MPS = 3
+_SAME_START_WITHIN_H = 2
+
+Topic = Literal["thermals", "top", "timing", "wind", "limits", "rain", "storms"]
+_QUESTIONS: dict[Topic, str] = {
+    "thermals": "whether there are thermals",
+    "top": "the top of lift",
+    "timing": "when thermals start",
+    "wind": "the wind speed",
+    "limits": "whether the wind keeps to the limits",
+    "rain": "whether it rains",
+    "storms": "the risk of storms",
+}
+Comparison = tuple[Topic, str | None]
+"""How the models differ, or ``None`` where they agree."""
+
+
+class ModelAgreement(Finding, frozen=True, kw_only=True):
+    verdict: Literal["alone", "agree", "differ"]
+    models: list[str]
+    agree_on: list[Topic]
+    differ_on: list[Topic]
+
+
+def model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreement:
+    """A run that covers part of the day testifies to what it saw, never to an absence."""
+    models = [report.model for report in reports]
+    compared = dict(_comparisons(reports, words))
+    agree_on = [topic for topic, difference in compared.items() if difference is None]
+    differences = {topic: said for topic, said in compared.items() if said}
+    agreed = listed([_QUESTIONS[topic] for topic in agree_on]) if agree_on else ""
+    verdict: Literal["alone", "agree", "differ"]
+    if differences:
+        verdict = "differ"
+        said = [f"The models differ on {topic}: {how}" for topic, how in differences.items()]
+        said.append(f"They agree on {agreed}" if agree_on else "")
+    elif "thermals" in agree_on:
+        verdict, said = "agree", [f"The models ({', '.join(models)}) agree on {agreed}"]
+    else:
+        verdict, said = "alone", ["No second run is recent and complete enough to compare"]
+    return ModelAgreement(
+        verdict=verdict,
+        models=models,
+        agree_on=agree_on,
+        differ_on=list(differences),
+        reason=sentences(*said),
+    )
+
+
+def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[Comparison]:
+    windows = {report.model: report.every(ThermalWindow) for report in reports}
+    whole = [report for report in reports if report.whole_day]
+
+    yield from _vote("thermals", "a window", reports, lambda report: report.has_thermals)
+    tops_m = {r.model: max(w.top_m.value for w in its) for r in whole if (its := windows[r.model])}
+    yield from _range("top", tops_m, _SAME_TOP_WITHIN_M, words.height)
+
+    firsts = {model: its[0] for model, its in windows.items() if its and not its[0].open_start}
+    if len(firsts) > 1:
+        by_start = sorted(firsts, key=lambda model: firsts[model].span.start)
+        early, late = firsts[by_start[0]], firsts[by_start[-1]]
+        # A coarse model's thermals may have begun at any time since its step before.
+        slack = timedelta(hours=_SAME_START_WITHIN_H + late.step_hours - 1)
+        said = (
+            f"thermals from {hhmm(early.span.start)} in {by_start[0]}, "
+            f"{hhmm(late.span.start)} in {by_start[-1]}"
+        )
+        yield "timing", said if late.span.start - early.span.start > slack else None
+
+    winds_mps = {
+        report.model: summary.wind_mps.value
+        for report in whole
+        if (summary := report.first(WindSummary)) and summary.wind_mps
+    }
+    yield from _range("wind", winds_mps, _SAME_WIND_WITHIN_MPS, words.wind)
+    yield from _vote("limits", "wind outside them", reports, _exceeds_limits)
+    yield from _vote("rain", "daytime rain", reports, _rains)
+    yield from _vote("storms", "a risk", reports, lambda report: report.has_storms)
+
+
+def _vote(
+    topic: Topic,
+    what: str,
+    reports: Sequence[DayFindings],
+    ask: Callable[[DayFindings], bool | None],
+) -> Iterator[Comparison]:
+    ayes = [report.model for report in reports if ask(report)]
+    noes = [report.model for report in reports if ask(report) is False and report.whole_day]
+    if ayes and noes:
+        yield topic, f"{what} in {listed(ayes)}, but not in {listed(noes, 'or')}"
+    elif len(ayes + noes) > 1:
+        yield topic, None
+
+
+def _range(
+    topic: Topic, values: dict[str, float], tolerance: float, text: Callable[[float], str]
+) -> Iterator[Comparison]:
+    if len(values) > 1:
+        low, *_, high = sorted(values, key=values.__getitem__)
+        said = f"{text(values[low])} in {low}, {text(values[high])} in {high}"
+        yield topic, said if values[high] - values[low] > tolerance else None
+
+
+def _exceeds_limits(report: DayFindings) -> bool | None:
+    limits = report.first(WindLimits)
+    if limits and limits.exceeded:
+        return True
+    return False if limits and limits.within and not limits.unchecked else None
+
+
+def _rains(report: DayFindings) -> bool:
+    rain = report.first(Rain)
+    return bool(rain and rain.daytime_start)
+
 
 # A run may miss an hour at one end of the day and still lead.
 _COVERS_THE_DAY = 0.8
 
 
-class LaunchDay(Record, frozen=True, kw_only=True):
+class LaunchDay(JsonStruct, frozen=True, kw_only=True):
     day: date
     models: list[DayFindings]
     """The lead model first."""
@@ -44,7 +162,7 @@ def launch_day(
     options = options or FindingOptions()
     ranked = []
     for profile in profiles:
-        calendar = Calendar(profile, site)
+        calendar = LocalDays(profile, site)
         if day not in calendar.steps:
             continue
         facts = (catalogue or {}).get(profile.model, ModelFacts())

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from sondecast.day.forecast import STORM_CAPE_JKG
-from sondecast.day.hazards import WIND_KINDS, HazardKind
-from sondecast.day.records import Span
+from sondecast.day.values import WIND_KINDS, HazardKind, Span
 from sondecast.day.wording import HAZARD_NAMES, Words, hhmm
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, LaunchDay

@@ -6,44 +6,50 @@ from typing import TypeVar
 import numpy as np
 
 from sondecast.contract.profile import Profile
-from sondecast.day.craft import Limits
 from sondecast.day.forecast import is_synthetic
-from sondecast.day.hazards import Hazard, HazardKind
-from sondecast.day.records import Record, known
+from sondecast.day.launch import FlyingLimits
+from sondecast.day.steps import LocalDays
+from sondecast.day.values import Hazard, HazardKind, JsonStruct, known
 from sondecast.errors import InputError
 from sondecast.sites import Site
-from sondecast.soaring.findings import caveats, ensemble, hidden, limits, storms, thermals, wind
-from sondecast.soaring.findings.best_hours import BestHours, best_hours
-from sondecast.soaring.findings.coverage import Calendar
-from sondecast.soaring.findings.finding import Finding
-from sondecast.soaring.findings.options import FindingOptions
-from sondecast.soaring.findings.situation import Situation
+from sondecast.soaring.findings import caveats, thermals, wind
+from sondecast.soaring.findings.hazards import (
+    CapTiming,
+    ConvectiveDay,
+    HiddenHazard,
+    Rain,
+    convection,
+    hidden_hazards,
+    rain,
+)
+from sondecast.soaring.findings.situation import Finding, FindingOptions, Situation
+from sondecast.soaring.findings.thermals import BestHours, best_hours
 
 AnyFinding = (
     thermals.ThermalWindow
     | thermals.QuietDay
-    | ensemble.PercentileCrossing
+    | caveats.PercentileCrossing
     | BestHours
     | thermals.LiftCeiling
     | wind.WindSummary
-    | limits.WindLimits
-    | limits.WindExceedance
-    | hidden.HiddenHazard
+    | wind.WindLimits
+    | wind.WindExceedance
+    | HiddenHazard
     | wind.WindDirection
     | wind.BandShear
-    | storms.CapTiming
-    | storms.ConvectiveDay
-    | storms.Rain
+    | CapTiming
+    | ConvectiveDay
+    | Rain
     | caveats.TerrainMismatch
     | caveats.ModelCell
     | caveats.SmokeImpact
-    | ensemble.EnsembleMembership
+    | caveats.EnsembleMembership
     | caveats.DataCaveats
 )
 Kind = TypeVar("Kind", bound=Finding)
 
 
-class StepValues(Record, frozen=True, kw_only=True):
+class StepValues(JsonStruct, frozen=True, kw_only=True):
     """The numbers that were judged at one step of the daytime."""
 
     at: datetime
@@ -61,7 +67,7 @@ class StepValues(Record, frozen=True, kw_only=True):
     crest_wind_mps: float | None
 
 
-class DayFindings(Record, frozen=True, kw_only=True):
+class DayFindings(JsonStruct, frozen=True, kw_only=True):
     model: str
     reference_time: datetime
     synthetic: bool
@@ -73,7 +79,7 @@ class DayFindings(Record, frozen=True, kw_only=True):
     launch_height_m: float | None
     crest_m: float
     sink_mps: float
-    limits: Limits
+    limits: FlyingLimits
     hazards: list[Hazard]
     findings: list[AnyFinding]
     steps: list[StepValues]
@@ -85,8 +91,8 @@ class DayFindings(Record, frozen=True, kw_only=True):
         return next(iter(self.every(kind)), None)
 
     @property
-    def convection(self) -> storms.CapTiming | storms.ConvectiveDay | None:
-        return self.first(storms.CapTiming) or self.first(storms.ConvectiveDay)
+    def convection(self) -> CapTiming | ConvectiveDay | None:
+        return self.first(CapTiming) or self.first(ConvectiveDay)
 
     @property
     def has_thermals(self) -> bool | None:
@@ -109,14 +115,14 @@ class DayFindings(Record, frozen=True, kw_only=True):
 
 def covered_days(profile: Profile, site: Site | None = None) -> list[date]:
     """The local days on which the profile has a step between 09:00 and 18:00."""
-    return list(Calendar(profile, site).steps)
+    return list(LocalDays(profile, site).steps)
 
 
 def day_findings(
     profile: Profile, day: date, site: Site | None = None, options: FindingOptions | None = None
 ) -> DayFindings:
     """Raises ``InputError`` for a day that is not among ``covered_days``."""
-    calendar = Calendar(profile, site)
+    calendar = LocalDays(profile, site)
     if day not in calendar.steps:
         choices = ", ".join(map(str, calendar.steps))
         hint = f"choose from {choices}" if choices else "build more steps"
@@ -141,12 +147,12 @@ def day_findings(
 
 
 def _findings(day: Situation) -> list[AnyFinding]:
-    checked, exceedances = limits.wind_limits(day)
-    rain = storms.rain(day)
+    checked, exceedances = wind.wind_limits(day)
+    wet = rain(day)
     found: list[AnyFinding | None] = [
         *thermals.thermal_windows(day),
         thermals.quiet_day(day),
-        ensemble.percentile_crossing(day),
+        caveats.percentile_crossing(day),
         best_hours(day),
         *thermals.lift_ceilings(day),
         wind.wind_summary(day),
@@ -154,13 +160,13 @@ def _findings(day: Situation) -> list[AnyFinding]:
         wind.band_shear(day),
         checked,
         *exceedances,
-        *hidden.hidden_hazards(day),
-        storms.convection(day, rain),
-        rain,
+        *hidden_hazards(day),
+        convection(day, wet),
+        wet,
         caveats.terrain_mismatch(day),
         caveats.model_cell(day),
         caveats.smoke_impact(day),
-        ensemble.ensemble_membership(day),
+        caveats.ensemble_membership(day),
         caveats.data_caveats(day),
     ]
     return [finding for finding in found if finding is not None]

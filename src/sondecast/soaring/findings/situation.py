@@ -1,20 +1,43 @@
 """The verdict on one model's day at one launch, with what the findings need to word it."""
 
+from dataclasses import dataclass
 from datetime import UTC, date
 
 import numpy as np
 
 from sondecast.contract.profile import Profile
-from sondecast.day.forecast import Flags
-from sondecast.day.records import Span
-from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS
-from sondecast.day.survey import as_built
+from sondecast.day.forecast import ANEMOMETER_M, Flags
+from sondecast.day.launch import Pilot, as_built
+from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, LocalDays
+from sondecast.day.values import JsonStruct, Span
 from sondecast.day.verdict import Verdict
-from sondecast.day.wind import ANEMOMETER_M
 from sondecast.day.wording import Words
+from sondecast.errors import InputError
 from sondecast.sites import Site
-from sondecast.soaring.findings.coverage import Calendar
-from sondecast.soaring.findings.options import FindingOptions
+from sondecast.units import UNITS, UnitSystem
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingOptions(Pilot):
+    units: UnitSystem = "metric"
+    """For the reasons only."""
+    in_utc: bool = False
+    """Times are UTC, while the days and their daytime stay the site's."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.units not in UNITS:
+            raise InputError(f"unknown units {self.units!r}; use {' or '.join(UNITS)}")
+
+
+def _kind(class_name: str) -> str:
+    return class_name[0].lower() + class_name[1:]
+
+
+class Finding(JsonStruct, frozen=True, kw_only=True, tag_field="kind", tag=_kind):
+    reason: str
+    """Whole sentences, in the reader's units and on the site's clock."""
+
 
 NEAR_PEAK = 0.8
 _HOUR_S = 3600
@@ -24,7 +47,7 @@ class Situation(Verdict):
     def __init__(
         self,
         profile: Profile,
-        calendar: Calendar,
+        calendar: LocalDays,
         day: date,
         site: Site | None,
         options: FindingOptions,

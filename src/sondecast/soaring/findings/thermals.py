@@ -5,13 +5,13 @@ from itertools import groupby
 from typing import Literal
 
 from sondecast.columns import Floats
-from sondecast.day.records import Peak, Span, known
+from sondecast.day.values import HazardKind, Peak, Span, known
 from sondecast.day.verdict import GAIN_FLOOR_M, THERMAL_FLOOR_MPS
-from sondecast.day.wording import during, hhmm, sentences
-from sondecast.soaring.findings.finding import Finding
-from sondecast.soaring.findings.situation import Situation
+from sondecast.day.wording import during, hhmm, listed, sentences
+from sondecast.soaring.findings.situation import NEAR_PEAK, Finding, Situation
+from sondecast.soaring.findings.wind import hazard_noun
 
-Limit = Literal["cloud", "sink", "columnTop"]
+CeilingCause = Literal["cloud", "sink", "columnTop"]
 Missed = Literal["strength", "height", "overlap", "fog", "water"]
 
 
@@ -30,7 +30,7 @@ class LiftCeiling(Finding, frozen=True, kw_only=True):
     """A part of a window in which one thing stops the climb."""
 
     span: Span
-    limit: Limit
+    limit: CeilingCause
     top_m: Peak
     cloud_base_m: float | None
     """At the time of that top."""
@@ -86,7 +86,7 @@ def _peak(day: Situation, values: Floats, run: slice) -> Peak:
 def lift_ceilings(day: Situation) -> list[LiftCeiling]:
     cloud, cut_off = day.lift_reaches_cloud, day.layer_is_cut_off
 
-    def limit_at(step: int) -> Limit:
+    def limit_at(step: int) -> CeilingCause:
         return "cloud" if cloud[step] else "columnTop" if cut_off[step] else "sink"
 
     return [
@@ -96,7 +96,7 @@ def lift_ceilings(day: Situation) -> list[LiftCeiling]:
     ]
 
 
-def _ceiling(day: Situation, limit: Limit, steps: list[int]) -> LiftCeiling:
+def _ceiling(day: Situation, limit: CeilingCause, steps: list[int]) -> LiftCeiling:
     run, height = slice(steps[0], steps[-1] + 1), day.words.height
     top = _peak(day, day.top_m[run], run)
     step = day.at.index(top.at)
@@ -167,4 +167,40 @@ def _too_low(day: Situation, at: datetime, top_m: float, gain_m: float) -> str:
         f"{stops} {height(top_m)} at {hhmm(at)}, {height(abs(gain_m))} "
         f"{'below' if gain_m < 0 else 'above'} {day.base_name}; "
         f"a window needs {height(GAIN_FLOOR_M)} above"
+    )
+
+
+class BestHours(Finding, frozen=True, kw_only=True):
+    span: Span | None
+    """``None`` when hazards take every step of the window."""
+    cut_by: list[HazardKind]
+    """What took steps out."""
+
+
+def best_hours(day: Situation) -> BestHours | None:
+    if not day.windows:
+        return None
+    left = day.in_window & ~day.is_spoiled
+    cut_by = [kind for kind, at_steps in day.flags.items() if (at_steps & day.in_window).any()]
+    causes = listed([hazard_noun(day, kind) for kind in cut_by]) if cut_by else ""
+
+    gain_m = day.gain_m(day.top_m)
+    # Under a level cloud base every hour is as high as the next, and strength decides.
+    best = day.peak_step(gain_m * day.thermal_mps, left)
+    if best is None:
+        reason = sentences(f"No best hours: the whole window is lost to {causes}")
+        return BestHours(span=None, cut_by=cut_by, reason=reason)
+    near = left & (gain_m >= NEAR_PEAK * gain_m[best])
+    near &= day.thermal_mps >= NEAR_PEAK * day.thermal_mps[best]
+    run = next(run for run in day.runs(near) if run.start <= best < run.stop)
+    span = day.span(run)
+    return BestHours(
+        span=span,
+        cut_by=cut_by,
+        reason=sentences(
+            f"Best {during([span])}, with thermals of up to "
+            f"{day.words.climb(float(day.thermal_mps[run].max()))} and lift to "
+            f"{day.words.height(float(day.top_m[run].max()))}",
+            f"Part of the window is lost to {causes}" if causes else "",
+        ),
     )

@@ -4,14 +4,13 @@ from datetime import date, datetime
 from typing import Literal
 
 from sondecast.config import CraftName
-from sondecast.day.craft import Limits
-from sondecast.day.hazards import HazardKind, LimitKind
-from sondecast.day.records import Record
+from sondecast.day.launch import FlyingLimits
+from sondecast.day.values import HazardKind, JsonStruct, LimitKind
 from sondecast.soaring.findings import ModelAgreement, Span
-from sondecast.soaring.findings.thermals import Limit
+from sondecast.soaring.findings.thermals import CeilingCause
 
 
-class Launch(Record, frozen=True, kw_only=True):
+class Launch(JsonStruct, frozen=True, kw_only=True):
     slug: str
     name: str
     latitude: float | None = None
@@ -24,7 +23,7 @@ class Launch(Record, frozen=True, kw_only=True):
     max_wind_aloft_mps: float | None = None
 
 
-class Run(Record, frozen=True, kw_only=True):
+class Run(JsonStruct, frozen=True, kw_only=True):
     """It is late from `delayedAt`, and stale from `staleAt`."""
 
     model: str
@@ -34,7 +33,7 @@ class Run(Record, frozen=True, kw_only=True):
     stale_at: datetime
 
 
-class Calendar(Record, frozen=True, kw_only=True):
+class Calendar(JsonStruct, frozen=True, kw_only=True):
     days: list[date]
     """Those with a forecast, on the launches' own clocks."""
     utc_offset_minutes: int
@@ -53,7 +52,7 @@ class LaunchIndex(Calendar, frozen=True, kw_only=True):
     launch: Launch
 
 
-class Step(Record, frozen=True, kw_only=True):
+class Step(JsonStruct, frozen=True, kw_only=True):
     at: datetime
     in_window: bool
     outside_limits: bool
@@ -64,12 +63,12 @@ class Step(Record, frozen=True, kw_only=True):
     wind_from_deg: float | None
 
 
-class Note(Record, frozen=True, kw_only=True):
+class Note(JsonStruct, frozen=True, kw_only=True):
     tone: Literal["bad", "warn", "good", "plain"]
     text: str
 
 
-class Outline(Record, frozen=True, kw_only=True):
+class Outline(JsonStruct, frozen=True, kw_only=True):
     """One model's day in brief. Peaks are of the thermal windows, if there are any."""
 
     model: str
@@ -83,14 +82,14 @@ class Outline(Record, frozen=True, kw_only=True):
     """How long there are thermals and no hazard."""
     thermal_mps: float | None
     top_m: float | None
-    top_limit: Limit | None
+    top_limit: CeilingCause | None
     is_blue: bool
     wind_mps: float | None
     wind_from_deg: float | None
     wind_is_at_launch_height: bool
     gust_mps: float | None
     sink_mps: float
-    limits: Limits
+    limits: FlyingLimits
     limits_within: list[LimitKind]
     limits_exceeded: list[LimitKind]
     limits_unchecked: list[LimitKind]
@@ -105,7 +104,7 @@ class Outline(Record, frozen=True, kw_only=True):
     steps: list[Step]
 
 
-class BoardRow(Record, frozen=True, kw_only=True):
+class BoardRow(JsonStruct, frozen=True, kw_only=True):
     """`outline` is the lead model's, or null. Then `reasons` names any files that are at fault."""
 
     launch: Launch
@@ -116,14 +115,14 @@ class BoardRow(Record, frozen=True, kw_only=True):
     is_torn: bool = False
 
 
-class Board(Record, frozen=True, kw_only=True):
+class Board(JsonStruct, frozen=True, kw_only=True):
     day: date
     rows: list[BoardRow]
     synthetic: bool
     problems: list[str]
 
 
-class Level(Record, frozen=True, kw_only=True):
+class Level(JsonStruct, frozen=True, kw_only=True):
     height_m: float
     temperature_c: float | None
     dew_point_c: float | None
@@ -134,7 +133,7 @@ class Level(Record, frozen=True, kw_only=True):
 Percentiles = tuple[float | None, float | None, float | None, float | None]
 
 
-class Hour(Record, frozen=True, kw_only=True):
+class Hour(JsonStruct, frozen=True, kw_only=True):
     """An ensemble's values are medians, and its spreads the percentiles 10, 25, 75 and 90."""
 
     at: datetime
@@ -157,19 +156,19 @@ class Hour(Record, frozen=True, kw_only=True):
     """Height and temperature of air that rises from the ground: dry to cloud base, moist above."""
 
 
-class Reason(Record, frozen=True, kw_only=True):
+class Reason(JsonStruct, frozen=True, kw_only=True):
     kind: str
     text: str
 
 
-class Fact(Record, frozen=True, kw_only=True):
+class Fact(JsonStruct, frozen=True, kw_only=True):
     title: str
     value: str
     detail: str
     stands_out: bool
 
 
-class ModelDay(Record, frozen=True, kw_only=True):
+class ModelDay(JsonStruct, frozen=True, kw_only=True):
     run: Run
     is_torn: bool
     """The profile is of another run than the model's manifest."""
@@ -184,7 +183,7 @@ class ModelDay(Record, frozen=True, kw_only=True):
     hours: list[Hour]
 
 
-class LaunchDay(Record, frozen=True, kw_only=True):
+class LaunchDay(JsonStruct, frozen=True, kw_only=True):
     day: date
     sink_mps: float
     synthetic: bool
@@ -194,16 +193,16 @@ class LaunchDay(Record, frozen=True, kw_only=True):
     second_opinions: list[str]
 
 
-class EarlierRuns(Record, frozen=True, kw_only=True):
+class EarlierRuns(JsonStruct, frozen=True, kw_only=True):
     runs: list[Outline]
     """Newest first, the published one included."""
 
 
-class Lesson(Record, frozen=True, kw_only=True):
+class Lesson(JsonStruct, frozen=True, kw_only=True):
     id: str
     title: str
     text: str
 
 
-class Guide(Record, frozen=True, kw_only=True):
+class Guide(JsonStruct, frozen=True, kw_only=True):
     lessons: list[Lesson]

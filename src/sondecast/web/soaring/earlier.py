@@ -3,9 +3,9 @@
 from datetime import date, datetime, timedelta
 
 from sondecast.contract.profile import Profile
+from sondecast.day.steps import LocalDays
 from sondecast.errors import InputError
 from sondecast.soaring.findings import day_findings
-from sondecast.soaring.findings.coverage import Calendar
 from sondecast.web.soaring.choices import Choices
 from sondecast.web.soaring.documents import EarlierRuns
 from sondecast.web.soaring.edition import Edition, Forecasts
@@ -25,7 +25,7 @@ def runs_covering(
     edition: Edition, forecasts: Forecasts, published: Profile, day: date
 ) -> list[Profile]:
     """Of the published profile's model, newest first."""
-    ends = Calendar(published, forecasts.site).thermal_hours(day)[1]
+    ends = LocalDays(published, forecasts.site).thermal_hours(day)[1]
     until = min(ends, published.run.reference_time)
     runs = _history(edition, published, until - _LOOK_BACK, until)
     by_time = {each.run.reference_time: each for each in (*runs, published)}
@@ -56,7 +56,7 @@ def earlier_runs(
 
 def covered_share(profile: Profile, forecasts: Forecasts, day: date) -> float | None:
     try:
-        calendar = Calendar(profile, forecasts.site)
+        calendar = LocalDays(profile, forecasts.site)
     except InputError:
         return None
     return calendar.covered_share(day) if day in calendar.steps else None

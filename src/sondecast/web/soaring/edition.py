@@ -6,18 +6,19 @@ from functools import cached_property, partial
 
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
+from sondecast.day.steps import LocalDays
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.reader import Reader
 from sondecast.sites import Site
 from sondecast.sites.configured import current_sites
 from sondecast.soaring.findings import ModelFacts
-from sondecast.soaring.findings.coverage import Calendar
-from sondecast.soaring.outlook import is_sound, launch_site
-from sondecast.soaring.published import (
+from sondecast.soaring.outlook import (
     TORN,
+    FileProblem,
     NoForecastError,
-    Problem,
     TreeForecasts,
+    is_sound,
+    launch_site,
     published_launches,
     unread_launch_list,
 )
@@ -37,11 +38,11 @@ class Forecasts:
 
     @cached_property
     def zone(self) -> tzinfo:
-        return Calendar(self.profiles[0], self.site).day_zone
+        return LocalDays(self.profiles[0], self.site).day_zone
 
     @property
     def days(self) -> list[date]:
-        return sorted({day for each in self.profiles for day in Calendar(each, self.site).steps})
+        return sorted({day for each in self.profiles for day in LocalDays(each, self.site).steps})
 
     @property
     def is_synthetic(self) -> bool:
@@ -76,7 +77,7 @@ class Edition:
         self._recent: Memo[Forecasts | None] = Memo(16)
 
     @property
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list[FileProblem]:
         return [*self._problems, *(self.published.problems if self.published else ())]
 
     def shown_problems(self, slug: str | None = None) -> list[str]:
@@ -121,7 +122,7 @@ class Edition:
             held[:], why_unread = current_sites(backend.config, held, in_tree)
         except InputError as error:
             cause = without_location(describe(error), backend)
-            self._problems.append(Problem("the launch list", "cannot be read", cause))
+            self._problems.append(FileProblem("the launch list", "cannot be read", cause))
             self._can_judge = False
             return []
         if why_unread:
@@ -129,10 +130,10 @@ class Edition:
         return held
 
 
-def _lost_manifests(files: TreeFiles, tags: dict[str, str]) -> list[Problem]:
+def _lost_manifests(files: TreeFiles, tags: dict[str, str]) -> list[FileProblem]:
     """Of the models that still have documents."""
     return [
-        Problem(
+        FileProblem(
             f"data/{name}/manifest.json",
             f"is missing, so {name} is left out",
             f"build {name} again, or delete its folder",

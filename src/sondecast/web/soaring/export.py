@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from sondecast.chart.placard import render_placard
-from sondecast.day.names import DAYS_AHEAD
+from sondecast.chart.windgram import render_placard
+from sondecast.clock import DAYS_AHEAD
 from sondecast.web.backend import Backend
 from sondecast.web.soaring import board, guide
 from sondecast.web.soaring.choices import EXPORTED_CHOICES, LEAD_MODEL, Choices

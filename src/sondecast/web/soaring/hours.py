@@ -3,9 +3,14 @@
 import numpy as np
 
 from sondecast.contract.profile import Spread, Value
-from sondecast.day.forecast import Percentile, among_all_members, dew_point_c, number
-from sondecast.day.records import known
-from sondecast.day.wind import CALM_BELOW_MPS
+from sondecast.day.forecast import (
+    CALM_BELOW_MPS,
+    Percentile,
+    among_all_members,
+    dew_point_c,
+    number,
+)
+from sondecast.day.values import known
 from sondecast.day.wording import HAZARD_NAMES
 from sondecast.physics.air import pressure_below_pa
 from sondecast.physics.thermals import rising_parcel

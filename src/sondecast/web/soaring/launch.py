@@ -7,14 +7,14 @@ from datetime import UTC, date, datetime, time
 from msgspec.structs import replace
 
 from sondecast import chart
-from sondecast.chart import captions, facts
-from sondecast.chart.options import ThemeName
+from sondecast.chart import captions
 from sondecast.chart.selection import judge
+from sondecast.chart.theme import ThemeName
 from sondecast.contract.profile import Profile
+from sondecast.day.steps import LocalDays
 from sondecast.reader import AbsentError
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings
-from sondecast.soaring.findings.coverage import Calendar
 from sondecast.soaring.findings.situation import Situation
 from sondecast.units import UNITS
 from sondecast.web.responses import refusal
@@ -127,7 +127,7 @@ class DayAtLaunch:
     def _as_listed(self, profile: Profile) -> Profile:
         """Under the name and on the clock that the page has."""
         site = self.forecasts.site
-        zone = Calendar(profile, site).zone
+        zone = LocalDays(profile, site).zone
         listed = replace(profile.site, name=site.name, time_zone=str(zone) if zone else None)
         return replace(profile, site=listed)
 
@@ -156,7 +156,9 @@ class DayAtLaunch:
         site, units, model = self.forecasts.site, UNITS[self.choices.units], profile.model
         drawn = judge(self._as_listed(profile), self._chart_options(profile, USUAL_WIDTH_PX))
         words = self.choices.words
-        day = Situation(profile, Calendar(profile, site), self.day, site, self.choices.for_findings)
+        day = Situation(
+            profile, LocalDays(profile, site), self.day, site, self.choices.for_findings
+        )
         shown = {step.at for step in drawn.steps}
         is_earlier = profile.run.reference_time < self.published(model).run.reference_time
         return ModelDay(
@@ -165,11 +167,11 @@ class DayAtLaunch:
             is_earlier_run=is_earlier,
             members=day.members or None,
             headline=captions.headline(drawn, units),
-            alert=facts.alert(drawn, words),
+            alert=captions.alert(drawn, words),
             warnings=captions.warnings(drawn, units),
             facts=[
                 Fact(title=it.title, value=it.shown, detail=it.detail, stands_out=it.is_hazard)
-                for it in facts.day_facts(drawn, words)
+                for it in captions.day_facts(drawn, words)
             ],
             outline=outline_of(report, self.forecasts.zone, words, judged),
             reasons=[

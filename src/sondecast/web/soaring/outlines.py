@@ -4,9 +4,8 @@ import re
 from datetime import UTC, datetime, tzinfo
 
 from sondecast.chart.captions import model_name
-from sondecast.day.freshness import overdue_times
-from sondecast.day.records import known
 from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS
+from sondecast.day.values import known, overdue_times
 from sondecast.day.wording import Words, whose_limits
 from sondecast.feeds import FEEDS
 from sondecast.sites import Site

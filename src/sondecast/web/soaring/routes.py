@@ -8,9 +8,9 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
-from sondecast.chart.options import ThemeName
+from sondecast.chart.theme import ThemeName
+from sondecast.clock import parse_day
 from sondecast.config import CraftName
-from sondecast.day.names import parse_day
 from sondecast.errors import InputError
 from sondecast.soaring.scenarios import registry
 from sondecast.units import UnitSystem

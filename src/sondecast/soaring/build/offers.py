@@ -32,7 +32,7 @@ _MAP_STEP_DEG = 0.5
 
 
 @dataclass(frozen=True)
-class Offer:
+class FeedOffer:
     """A feed, as it would serve these launches."""
 
     feed: AnyFeed
@@ -46,7 +46,7 @@ class Offer:
         return not (isinstance(self.feed, Feed) and self.feed.sunset)
 
 
-def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> Offer:
+def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> FeedOffer:
     points = Points.of(sites)
     if isinstance(feed, Feed):
         inside = coverage.covers(feed, points)
@@ -55,19 +55,19 @@ def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> Offer:
     covered = [site for site, is_in in zip(sites, inside, strict=True) if is_in]
     uncovered = [site for site, is_in in zip(sites, inside, strict=True) if not is_in]
     if not covered:
-        return Offer(feed, covered, uncovered, 0, 0)
+        return FeedOffer(feed, covered, uncovered, 0, 0)
     if isinstance(feed, Feed):
         lowest_m = min(site.launch_height_m or 0 for site in covered)
         run = coverage.run_download(feed, np.array([max(0, lowest_m - _GROUND_BELOW_LAUNCH_M)]))
         runs = len(feed.run_hours)
-        return Offer(feed, covered, uncovered, runs * run.mib, runs * run.fields)
+        return FeedOffer(feed, covered, uncovered, runs * run.mib, runs * run.fields)
     bands = len({site.latitude // _BAND_DEG for site in covered})
     granule_mib = min(_GRANULE_MIB, _GRANULE_INDEX_MIB + bands * _BAND_MIB)
     granules = 24 * 60 // feed.cadence_minutes
-    return Offer(feed, covered, uncovered, granules * granule_mib, granules)
+    return FeedOffer(feed, covered, uncovered, granules * granule_mib, granules)
 
 
-def usual_choice(offers: Sequence[Offer]) -> list[Offer]:
+def usual_choice(offers: Sequence[FeedOffer]) -> list[FeedOffer]:
     """Each launch's finest established windgram model, and the global one that sees furthest."""
     established = [
         (feed, offer)
@@ -77,7 +77,7 @@ def usual_choice(offers: Sequence[Offer]) -> list[Offer]:
         and feed.terrain
         and not (feed.experimental or feed.members)
     ]
-    chosen: list[Offer] = []
+    chosen: list[FeedOffer] = []
     served: set[Site] = set()
     for _, offer in sorted(established, key=lambda pair: pair[0].grid_km):
         if not served.issuperset(offer.covered):
@@ -91,7 +91,7 @@ def column_top_hpa(sites: Sequence[Site]) -> int:
     return top_hpa_over(max(site.launch_height_m or 0 for site in sites), _TOPS_HPA)
 
 
-def requests_a_day(chosen: Sequence[Offer]) -> Counter[Limits]:
+def requests_a_day(chosen: Sequence[FeedOffer]) -> Counter[Limits]:
     """Of each provider that has a daily budget."""
     requests: Counter[Limits] = Counter()
     for offer in chosen:

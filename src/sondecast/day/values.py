@@ -1,16 +1,61 @@
-"""How old a run is, for a model of its schedule."""
+"""What verdicts are made of. Numbers are SI whatever the reader's units; ``None`` is absent."""
 
+import math
 from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+import msgspec
 
 from sondecast.contract.catalogue import Model, ObservationModel, SmokeModel
-from sondecast.day.records import Record
 from sondecast.reader.age import FreshnessState, freshness
+
+
+class JsonStruct(msgspec.Struct, rename="camel", frozen=True, kw_only=True):
+    """A JSON object. Its instants carry the site's UTC offset."""
+
+
+class Span(JsonStruct, frozen=True, kw_only=True):
+    """From one forecast step to another. A lone step starts and ends at the same instant."""
+
+    start: datetime
+    end: datetime
+
+
+class Peak(JsonStruct, frozen=True, kw_only=True):
+    value: float
+    at: datetime
+
+
+def known(value: float) -> float | None:
+    """A plain float, without the noise of interpolation."""
+    return round(float(value), 2) if math.isfinite(value) else None
+
+
+LimitKind = Literal["wind", "gust", "aloft", "direction"]
+HazardKind = Literal[LimitKind, "crest", "lee", "cloud", "storms", "overdevelopment", "rain"]
+
+LIMIT_KINDS: tuple[LimitKind, ...] = ("wind", "gust", "aloft", "direction")
+"""The wind that the pilot flies in, against its limits."""
+WIND_KINDS: tuple[HazardKind, ...] = (*LIMIT_KINDS, "crest", "lee")
+
+
+class Hazard(JsonStruct, frozen=True, kw_only=True):
+    """One kind, over the daytime."""
+
+    kind: HazardKind
+    spans: list[Span]
+    throughout: bool
+    peak_mps: Peak | None
+    """Of the wind in question."""
+    height_m: float | None
+    """Where that wind blows, unless it is at launch."""
+
 
 # In run intervals, on top of the usual publication lag.
 _CURRENT_FOR, _DELAYED_FOR = 1.5, 3
 
 
-class ModelFacts(Record, frozen=True, kw_only=True):
+class ModelFacts(JsonStruct, frozen=True, kw_only=True):
     """A model's entry in ``models.json``. The defaults stand in when there is none."""
 
     grid_km: float | None = None
@@ -26,7 +71,7 @@ class ModelFacts(Record, frozen=True, kw_only=True):
         )
 
 
-class RunAge(Record, frozen=True, kw_only=True):
+class RunAge(JsonStruct, frozen=True, kw_only=True):
     model: str
     reference_time: datetime
     age_hours: float

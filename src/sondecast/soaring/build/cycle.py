@@ -8,22 +8,23 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from sondecast.clock import utc_text
+from sondecast.config import FILE_NAME
+from sondecast.contract.runs import RunStamp
 from sondecast.errors import SondecastError
 from sondecast.feeds import AnyFeed, bases_of
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.coverage import run_download
 from sondecast.harvest.lanes import assign_lanes
 from sondecast.harvest.remote import IncompleteRunError
-from sondecast.soaring.build import Build, NoSiteCoveredError
-from sondecast.soaring.choosing import Choice
-from sondecast.wire import (
-    BudgetError,
-    Client,
-    FetchError,
-    UnreachableError,
-    host_of,
-)
+from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
+from sondecast.publish import manifest_name
+from sondecast.soaring.build.builder import Build, NoSiteCoveredError
+from sondecast.soaring.build.choosing import RunChoice
+from sondecast.store import write_atomically
+from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of
 from sondecast.wire.errors import NoPassageError, StoppedError
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ _SATELLITE_S = 1.0
 
 
 @dataclass
-class Outcome:
+class CycleOutcome:
     """Slugs, by what became of each feed."""
 
     published: list[str] = field(default_factory=list)
@@ -61,7 +62,7 @@ def run_cycle(
     feeds: Sequence[AnyFeed],
     client: Client,
     on_published: Callable[[str], None] = lambda _: None,
-) -> Outcome:
+) -> CycleOutcome:
     """Find what is new, then share it among the hosts by the time that each is likely to take."""
     cycle = _Cycle(build, {feed.slug: feed for feed in feeds}, client)
     with ThreadPoolExecutor(max(1, len(feeds)), "lane") as pool:
@@ -79,8 +80,8 @@ class _Cycle:
         self._build, self._feeds, self._client = build, feeds, client
         # Both are worked out on first use, which must not happen in two threads at once.
         self._speeds, _ = build.speeds, build.version
-        self._runs: dict[str, Choice] = {}
-        self.outcome = Outcome()
+        self._runs: dict[str, RunChoice] = {}
+        self.outcome = CycleOutcome()
 
     def find_run(self, feed: AnyFeed) -> None:
         if isinstance(feed, Feed) and (run := self._try(feed, self._build.due_run)):
@@ -113,7 +114,7 @@ class _Cycle:
     def _one(self, feed: AnyFeed, host: str, client: Client) -> object:
         if not isinstance(feed, Feed):
             # HDF5 is slow to load, and only the satellites need it.
-            from sondecast.soaring.observations import build_observations
+            from sondecast.soaring.build.observations import build_observations
 
             return build_observations(self._build, feed, client)
         choice = self._runs[feed.slug]
@@ -133,7 +134,7 @@ class _Cycle:
                     return manifest
             raise
 
-    def _from_run(self, feed: Feed, choice: Choice, host: str, client: Client) -> object:
+    def _from_run(self, feed: Feed, choice: RunChoice, host: str, client: Client) -> object:
         self._check_budget(feed, len(choice.hours), host)
         lead = next(base for base in feed.bases if host_of(base) == host)
         return self._build.from_run(feed, choice, client, lead, len(self._feeds) > 1)
@@ -165,3 +166,52 @@ class _Cycle:
                 log.debug("%s failed", feed.slug, exc_info=True)
                 self.outcome.failed[feed.slug] = error
         return None
+
+
+_LOOKS_TO_FAIL = 3
+_FILE_NAME = "absences.json"
+
+
+class MovedError(AbsentError):
+    """The provider has no run of today or yesterday, and that is no passing fault."""
+
+
+def fail_the_moved(
+    build: Build, feeds: Sequence[AnyFeed], client: Client, outcome: CycleOutcome
+) -> None:
+    """A feed with no run at all fails at the third look, or at once if its forecast is overdue."""
+    meters, before = client.meters or {}, _load(build)
+    looks = dict(before)
+    for feed in feeds:
+        if not isinstance(feed, Feed) or feed.slug in outcome.failed:
+            continue
+        attempts = meters[feed.slug].read().attempts if feed.slug in meters else []
+        if not (attempts and all(attempt.is_absent for attempt in attempts)):
+            looks.pop(feed.slug, None)
+            continue
+        looks[feed.slug] = min(looks.get(feed.slug, 0) + 1, _LOOKS_TO_FAIL)
+        if looks[feed.slug] == _LOOKS_TO_FAIL or _is_overdue(build, feed):
+            outcome.unchanged.remove(feed.slug)
+            outcome.failed[feed.slug] = MovedError(
+                f"{feed.bases[0]} has no run of today or yesterday, so its files have probably "
+                f"moved; `sondecast doctor` prints the lines to change in {FILE_NAME}"
+            )
+    if build.memory and looks != before:
+        with suppress(OSError):  # The forecast's age will still tell.
+            write_atomically(build.memory / _FILE_NAME, msgspec.json.encode(looks))
+
+
+def _load(build: Build) -> dict[str, int]:
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        if build.memory:
+            return msgspec.json.decode(
+                (build.memory / _FILE_NAME).read_bytes(), type=dict[str, int]
+            )
+    return {}
+
+
+def _is_overdue(build: Build, feed: Feed) -> bool:
+    places = filter(None, (build.tree, build.dataset))
+    stamps = filter(None, (it.document(manifest_name(feed.slug), RunStamp) for it in places))
+    newest = max((datetime.fromisoformat(it.reference_time) for it in stamps), default=None)
+    return bool(newest and overdue_runs(feed, newest, datetime.now(UTC)) >= OVERDUE_MODEL_RUNS)

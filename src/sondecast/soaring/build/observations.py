@@ -28,8 +28,8 @@ from sondecast.observed.satellite.memory import Blanks, Place
 from sondecast.publish import Change, manifest_name, site_name
 from sondecast.publish.rehearsals import admit
 from sondecast.sites import Site
-from sondecast.soaring.build import Build, NoSiteCoveredError
-from sondecast.soaring.products import plain_site
+from sondecast.soaring.build.builder import Build, NoSiteCoveredError
+from sondecast.soaring.build.documents import plain_site
 from sondecast.wire import Client, Session, Traffic
 
 log = logging.getLogger(__name__)

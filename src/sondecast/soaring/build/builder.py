@@ -16,7 +16,7 @@ from sondecast.contract.manifest import Manifest
 from sondecast.contract.profile import Run
 from sondecast.contract.site_context import SiteContext
 from sondecast.contract.versions import LATEST_VERSION, Version
-from sondecast.day.survey import surveyed
+from sondecast.day.launch import surveyed
 from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest import speeds
@@ -32,10 +32,14 @@ from sondecast.publish import Published, Tree, manifest_name, site_name
 from sondecast.publish.rehearsals import admit
 from sondecast.reporting import Reporter
 from sondecast.sites import Site
-from sondecast.soaring.candidate import Candidate
-from sondecast.soaring.choosing import Choice, choose_run, run_before
-from sondecast.soaring.manifests import manifest_of
-from sondecast.soaring.products import Product, Profiles, SmokeDocuments
+from sondecast.soaring.build.choosing import RunChoice, choose_run, run_before
+from sondecast.soaring.build.documents import (
+    DocumentKind,
+    PlannedOutput,
+    Profiles,
+    SmokeDocuments,
+    manifest_of,
+)
 from sondecast.wire import Client, Meter, Traffic, host_of
 
 log = logging.getLogger(__name__)
@@ -97,7 +101,7 @@ class Build:
     def hours(self, feed: Feed) -> tuple[int, ...]:
         return feed.forecast_hours[: self.max_steps]
 
-    def due_run(self, feed: Feed, client: Client) -> Choice | None:
+    def due_run(self, feed: Feed, client: Client) -> RunChoice | None:
         """The run to build. When there is none, the reporter is told why."""
         if client.asks_stand_in:
             admit(self.tree, feed.slug, is_synthetic=True)
@@ -107,7 +111,7 @@ class Build:
             return None
         return choice if self._is_due(feed, choice, client) else None
 
-    def due_run_before(self, feed: Feed, failed: Choice, client: Client) -> Choice | None:
+    def due_run_before(self, feed: Feed, failed: RunChoice, client: Client) -> RunChoice | None:
         """The run to build in place of one that failed, unless the forecast is that new already."""
         manifests = filter(None, (tree.manifest(feed.slug) for tree in self._trees))
         interval = timedelta(hours=24 / len(feed.run_hours))
@@ -116,8 +120,8 @@ class Build:
         choice = run_before(feed, failed.run, self.hours(feed), client)
         return choice if choice and self._is_due(feed, choice, client) else None
 
-    def _is_due(self, feed: Feed, choice: Choice, client: Client) -> bool:
-        candidate = Candidate(
+    def _is_due(self, feed: Feed, choice: RunChoice, client: Client) -> bool:
+        candidate = PlannedOutput(
             self._product(feed),
             self._surveyed,
             choice.run,
@@ -140,7 +144,7 @@ class Build:
                 return False
         return True
 
-    def _forget_hours(self, feed: Feed, choice: Choice, client: Client) -> None:
+    def _forget_hours(self, feed: Feed, choice: RunChoice, client: Client) -> None:
         """Those of a part are kept, so that only the rest is fetched if it comes."""
         if choice.hours == self.hours(feed):
             self._checkpoints(feed, choice.run, client).clear()
@@ -148,7 +152,7 @@ class Build:
     def from_run(
         self,
         feed: Feed,
-        choice: Choice,
+        choice: RunChoice,
         client: Client,
         lead: str | None = None,
         has_company: bool = False,
@@ -202,7 +206,7 @@ class Build:
         self._report(product, manifest, meter.read())
         return manifest
 
-    def _product(self, feed: Feed) -> Product:
+    def _product(self, feed: Feed) -> DocumentKind:
         if feed.terrain is None:
             return SmokeDocuments(feed.slug)
         return Profiles(feed.slug, self.physics, self.version, feed.members)
@@ -212,7 +216,7 @@ class Build:
         return Checkpoints.under(self.state, feed, run, self._launches(feed.slug), purpose)
 
     def _is_needless(
-        self, candidate: Candidate, label: str, tree: Published, manifest: Manifest | None
+        self, candidate: PlannedOutput, label: str, tree: Published, manifest: Manifest | None
     ) -> bool:
         """If that tree has it already, or a later run, the reporter is told so."""
         if manifest and candidate.is_real and tree.is_synthetic(manifest):
@@ -231,7 +235,7 @@ class Build:
         return True
 
     def _publish(
-        self, product: Product, feed: Feed | None, forecast: Forecast[Any], traffic: Traffic
+        self, product: DocumentKind, feed: Feed | None, forecast: Forecast[Any], traffic: Traffic
     ) -> Manifest | None:
         model, run = product.model, forecast.reference_time
         self._report_unusable(model, forecast.unusable)
@@ -239,7 +243,9 @@ class Build:
         archives = {n: archive_path(model, s.slug, f"{run:%Y-%m}") for n, s in usable.items()}
         uploaded = self.dataset.manifest(model) if self.dataset else None
         label, steps = (feed.label, len(forecast.steps)) if feed else ("The local", None)
-        candidate = Candidate(product, self._surveyed, run, steps, not forecast.semantics.synthetic)
+        candidate = PlannedOutput(
+            product, self._surveyed, run, steps, not forecast.semantics.synthetic
+        )
         if self.dataset and self._is_needless(candidate, label, self.dataset, uploaded):
             return None
         is_shared = self.dataset and self.dataset.lends_history(model, not candidate.is_real)
@@ -266,7 +272,11 @@ class Build:
         return manifest
 
     def _report(
-        self, product: Product, manifest: Manifest | None, traffic: Traffic, is_headed: bool = False
+        self,
+        product: DocumentKind,
+        manifest: Manifest | None,
+        traffic: Traffic,
+        is_headed: bool = False,
     ) -> None:
         """In one piece, as other lanes print too."""
         lines = traffic.report()

@@ -7,11 +7,10 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG
-from sondecast.day.records import Peak, Span
-from sondecast.day.verdict import BROKEN_CAP_JKG, SHOWER_CAPE_JKG
-from sondecast.day.wording import during, hhmm, sentences
-from sondecast.soaring.findings.finding import Finding
-from sondecast.soaring.findings.situation import Situation
+from sondecast.day.values import Hazard, HazardKind, Peak, Span, known
+from sondecast.day.verdict import BROKEN_CAP_JKG, SHOWER_CAPE_JKG, UNSURVEYED_CREST_M
+from sondecast.day.wording import compass, during, hhmm, sentences
+from sondecast.soaring.findings.situation import Finding, Situation
 
 UNSTABLE_CAPE_JKG = 100
 
@@ -134,3 +133,42 @@ def _risk(day: Situation, cape_jkg: Floats) -> tuple[Risk | None, datetime | Non
 
 def _first(day: Situation, cape_jkg: Floats, floor_jkg: float) -> datetime | None:
     return next((at for at, cape in zip(day.at, cape_jkg, strict=True) if cape >= floor_jkg), None)
+
+
+class HiddenHazard(Finding, frozen=True, kw_only=True):
+    hazard: HazardKind
+    spans: list[Span]
+
+
+def hidden_hazards(day: Situation) -> list[HiddenHazard]:
+    return [
+        HiddenHazard(hazard=hazard.kind, spans=hazard.spans, reason=reason)
+        for hazard in day.hazards
+        if (reason := _hidden_reason(day, hazard))
+    ]
+
+
+def _hidden_reason(day: Situation, hazard: Hazard) -> str | None:
+    when = during(hazard.spans)
+    if hazard.kind == "cloud":
+        what = "the model’s ground" if day.launch_m is None else "the launch"
+        return sentences(f"{when} {what} is in cloud, or just under it")
+    if hazard.kind == "overdevelopment":
+        return sentences(
+            f"{when} the air is unstable and moist above cloud base, so cumulus can overdevelop: "
+            "it towers, spreads and showers, with gusts and strong lift under it"
+        )
+    if hazard.kind not in ("crest", "lee") or not (hazard.peak_mps and hazard.height_m is not None):
+        return None
+    words, peak = day.words, hazard.peak_mps
+    from_deg = known(day.crest_from_deg[day.at.index(peak.at)])
+    origin = "" if from_deg is None else f" from {compass(from_deg)}"
+    return sentences(
+        f"{when} the wind at the crests is at or over the limit of "
+        f"{words.wind(day.limits.aloft.mps)}, with {words.wind(peak.value)}{origin} at "
+        f"{words.height(hazard.height_m)} at {hhmm(peak.at)}",
+        "The launch may be sheltered from it, and feel calm in a lee with rotor, and foehn can "
+        "break through" * (hazard.kind == "lee"),
+        f"With no terrain survey, the crests are taken as {words.height(UNSURVEYED_CREST_M)} over "
+        "the launch" * (day.site.survey is None),
+    )

@@ -1,27 +1,35 @@
 """The documents that a forecast becomes: a profile for each site, or its smoke."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, Protocol
 
 from msgspec.structs import replace
 
+from sondecast.clock import time_zone
 from sondecast.columns import Columns, Floats, Quantity
 from sondecast.contract.encoding import rounded
-from sondecast.contract.manifest import Manifest
+from sondecast.contract.manifest import ListedSite, Manifest, OmittedSite, Stats, UtcOffset
 from sondecast.contract.profile import Cell, ProfileHead, ProfileSite, Run
 from sondecast.contract.smoke import PlainSite, SmokeDocument, SmokeHour
 from sondecast.contract.versions import Version
-from sondecast.harvest.forecast import Forecast
+from sondecast.harvest.forecast import Forecast, forecast_hour
 from sondecast.physics.thermals import Physics
 from sondecast.publish import Published
 from sondecast.sites import Site
-from sondecast.soaring.ensemble import derive_ensemble_step
-from sondecast.soaring.hours import derive_step
-from sondecast.soaring.profiles import DerivedStep, encode_profile
+from sondecast.soaring.profiles import (
+    DerivedStep,
+    derive_ensemble_step,
+    derive_step,
+    encode_profile,
+)
+from sondecast.wire import Traffic
 
 
-class Product(Protocol):
+class DocumentKind(Protocol):
     @property
     def model(self) -> str: ...
     @property
@@ -132,3 +140,96 @@ def _profile_site(site: Site, ground_m: float, cell: Cell | None) -> ProfileSite
     return ProfileSite(
         site.slug, site.name, site.latitude, site.longitude, ground_m, site.time_zone, cell
     )
+
+
+@dataclass(frozen=True)
+class PlannedOutput:
+    product: DocumentKind
+    sites: Sequence[Site]
+    run: datetime
+    steps: int | None
+    """``None`` for local files, which may have changed, and so are never taken as done."""
+    is_real: bool
+    """Real weather replaces a rehearsal, even of a later run."""
+
+    @property
+    def settings_digest(self) -> str | None:
+        if self.steps is None:
+            return None
+        return settings_digest(self.sites, self.product.settings(self.sites))
+
+    def is_in(self, tree: Published, manifest: Manifest, *, trusts_digest: bool) -> bool:
+        """Whether it would only write again what is there, or less.
+
+        Trusting the digest spares a remote tree a request for each site, on every tick.
+        """
+        if self.steps is None or manifest.reference_time != self.run:
+            return False
+        if manifest.forecast_hours < self.steps:
+            return False
+        if trusts_digest and manifest.settings_digest:
+            return manifest.settings_digest == self.settings_digest
+        omitted = {(s.slug, s.latitude, s.longitude) for s in manifest.omitted_sites}
+        expected = [s for s in self.sites if (s.slug, s.latitude, s.longitude) not in omitted]
+        if {site.slug for site in expected} != {site.slug for site in manifest.sites}:
+            return False
+        return all(self.product.is_current(tree, site, manifest) for site in expected)
+
+
+# Every zone changes its clocks on a quarter of a UTC hour.
+_CLOCK_CHANGE_STEP = timedelta(minutes=15)
+
+
+def manifest_of(
+    model: str,
+    sites: Sequence[Site],
+    forecast: Forecast[Any],
+    stamp: Run,
+    traffic: Traffic,
+    digest: str | None,
+) -> Manifest:
+    run, first, last = stamp.reference_time, min(forecast.steps), max(forecast.steps)
+    published = [site for point, site in enumerate(sites) if point not in forecast.unusable]
+    return Manifest(
+        first_forecast_hour=forecast_hour(first, run),
+        forecast_hours=len(forecast.steps),
+        generated_at=stamp.generated_at,
+        last_forecast_hour=forecast_hour(last, run),
+        member_count=stamp.members,
+        model=model,
+        reference_time=run,
+        schema_version=1,
+        sites=[ListedSite(site.name, site.slug) for site in published],
+        stats=Stats(
+            download_bytes=traffic.accepted_bytes,
+            downloads=len(traffic.attempts),
+            duration_ms=round(1000 * traffic.wall_s),
+            retries=traffic.retries,
+        ),
+        omitted_sites=[
+            OmittedSite(sites[point].slug, sites[point].latitude, sites[point].longitude, reason)
+            for point, reason in sorted(forecast.unusable.items())
+        ],
+        utc_offsets={
+            zone: utc_offsets(zone, run, last)
+            for zone in sorted({site.time_zone for site in published})
+        },
+        settings_digest=digest,
+    )
+
+
+def settings_digest(sites: Sequence[Site], settings: str) -> str:
+    listed = sorted((s.slug, s.name, s.latitude, s.longitude, s.time_zone) for s in sites)
+    return hashlib.sha256(json.dumps([listed, settings]).encode()).hexdigest()[:16]
+
+
+def utc_offsets(zone: str, start: datetime, end: datetime) -> list[UtcOffset]:
+    """The zone's offset at ``start``, and each change up to ``end``."""
+    offsets: list[UtcOffset] = []
+    rules, instant = time_zone(zone), start
+    while instant <= end:
+        minutes = (instant.astimezone(rules).utcoffset() or timedelta()) // timedelta(minutes=1)
+        if not offsets or offsets[-1].minutes != minutes:
+            offsets.append(UtcOffset(instant, minutes))
+        instant += _CLOCK_CHANGE_STEP
+    return offsets

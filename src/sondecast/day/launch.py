@@ -1,14 +1,17 @@
 """What a pilot flies, and the wind limits that follow from it, the launch and the pilot."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sondecast.config import CraftName
-from sondecast.day.records import Record
+from sondecast.contract.profile import Profile
+from sondecast.contract.site_context import SiteContext
+from sondecast.day.values import JsonStruct
 from sondecast.errors import InputError
 from sondecast.physics.thermals import DEFAULT_SINK_MPS
-from sondecast.sites import Site
+from sondecast.sites import Site, Survey
+from sondecast.sphere import is_same_place
 
 _KMH, _MPH, _KNOT = 1 / 3.6, 0.44704, 1852 / 3600
 _FASTEST_SINK_MPS = 10
@@ -65,43 +68,72 @@ class Pilot:
 Whose = Literal["craft", "launch", "pilot"]
 
 
-class Limit(Record, frozen=True, kw_only=True):
+class SpeedLimit(JsonStruct, frozen=True, kw_only=True):
     mps: float
     whose: Whose
 
 
-class Limits(Record, frozen=True, kw_only=True):
+class FlyingLimits(JsonStruct, frozen=True, kw_only=True):
     """`aloft` holds in the climb, over the ridge and at the crests."""
 
     craft: CraftName
-    wind: Limit
-    gust: Limit
-    aloft: Limit
+    wind: SpeedLimit
+    gust: SpeedLimit
+    aloft: SpeedLimit
 
 
-def limits_for(pilot: Pilot, site: Site, *, has_instant_gusts: bool) -> Limits:
+def limits_for(pilot: Pilot, site: Site, *, has_instant_gusts: bool) -> FlyingLimits:
     craft = CRAFTS[pilot.craft]
-    usual = Limit(mps=craft.max_wind_mps, whose="craft")
+    usual = SpeedLimit(mps=craft.max_wind_mps, whose="craft")
     wind = _lowest(*_own(site.max_wind_mps, pilot.max_wind_mps) or [usual])
 
-    def beside_wind(craft_mps: float, launch_mps: float | None, pilot_mps: float | None) -> Limit:
+    def beside_wind(
+        craft_mps: float, launch_mps: float | None, pilot_mps: float | None
+    ) -> SpeedLimit:
         # Left under a raised wind limit, the craft's would take back what that allows.
-        left = wind if wind.mps > craft_mps else Limit(mps=craft_mps, whose="craft")
+        left = wind if wind.mps > craft_mps else SpeedLimit(mps=craft_mps, whose="craft")
         return _lowest(*_own(launch_mps, pilot_mps) or [left])
 
     gust = beside_wind(craft.max_gust_mps, site.max_gust_mps, pilot.max_gust_mps)
     if has_instant_gusts:
         gust = _lowest(gust, *_own(None, pilot.max_instant_gust_mps))
     aloft = beside_wind(craft.max_wind_aloft_mps, site.max_wind_aloft_mps, pilot.max_wind_aloft_mps)
-    return Limits(craft=pilot.craft, wind=wind, gust=gust, aloft=aloft)
+    return FlyingLimits(craft=pilot.craft, wind=wind, gust=gust, aloft=aloft)
 
 
-def _own(launch_mps: float | None, pilot_mps: float | None) -> list[Limit]:
+def _own(launch_mps: float | None, pilot_mps: float | None) -> list[SpeedLimit]:
     given: dict[Whose, float | None] = {"launch": launch_mps, "pilot": pilot_mps}
-    return [Limit(mps=mps, whose=whose) for whose, mps in given.items() if mps]
+    return [SpeedLimit(mps=mps, whose=whose) for whose, mps in given.items() if mps]
 
 
-def _lowest(*limits: Limit) -> Limit:
+def _lowest(*limits: SpeedLimit) -> SpeedLimit:
     """Rounded as published speeds are, since a limit from km/h has many decimals."""
     lowest = min(limits, key=lambda limit: limit.mps)
-    return Limit(mps=round(lowest.mps, 2), whose=lowest.whose)
+    return SpeedLimit(mps=round(lowest.mps, 2), whose=lowest.whose)
+
+
+def surveyed(site: Site, context: SiteContext | None) -> Site:
+    """The list's own height wins."""
+    entry = context.ground_at(site.slug, site) if context else None
+    if entry is None:
+        return site
+    measured_m, flags = entry.elevation.elevation_m, entry.model_flags
+    return replace(
+        site,
+        launch_height_m=measured_m if site.launch_height_m is None else site.launch_height_m,
+        survey=Survey(
+            crest_m=max((relief.max_m for relief in entry.terrain.relief), default=measured_m),
+            water_cells=tuple(
+                (flag.model, flag.model_elevation_m) for flag in flags if flag.kind == "waterCell"
+            ),
+        ),
+    )
+
+
+def as_built(profile: Profile, listed: Site | None) -> Site:
+    """The launch of a profile. If the list has no height, the one that the build was given."""
+    built = profile.site
+    site = listed or Site(built.id, built.name, built.latitude, built.longitude, "")
+    if site.launch_height_m is None and built.cell and is_same_place(built, site):
+        return replace(site, launch_height_m=built.cell.launch_height_m)
+    return site

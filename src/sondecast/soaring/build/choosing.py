@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _LATE_RUNS_TRIED = 2
 
 
-class Choice(NamedTuple):
+class RunChoice(NamedTuple):
     run: datetime
     hours: tuple[int, ...]
 
@@ -33,7 +33,7 @@ class Choice(NamedTuple):
 
 def choose_run(
     feed: Feed, pinned: datetime | None, hours: tuple[int, ...], client: Client
-) -> Choice | None:
+) -> RunChoice | None:
     """Finding no new run is no failure, but a pinned one that is not there is."""
     if reason := feed.why_not(pinned):
         raise InputError(reason)
@@ -45,23 +45,25 @@ def choose_run(
                 f"the run {utc_text(pinned)} is not complete, or is no longer kept: "
                 f"{session.address(absent)} was not found"
             )
-    return Choice(pinned, hours)
+    return RunChoice(pinned, hours)
 
 
-def run_before(feed: Feed, run: datetime, hours: tuple[int, ...], client: Client) -> Choice | None:
+def run_before(
+    feed: Feed, run: datetime, hours: tuple[int, ...], client: Client
+) -> RunChoice | None:
     """The newest complete run that is earlier."""
     with client.session(feed.bases) as session:
         earlier = runs.newest_complete_run(feed, hours[-1], session, run - timedelta(hours=1))
-    return Choice(earlier, hours) if earlier else None
+    return RunChoice(earlier, hours) if earlier else None
 
 
-def _newest(feed: Feed, hours: tuple[int, ...], session: Session) -> Choice | None:
+def _newest(feed: Feed, hours: tuple[int, ...], session: Session) -> RunChoice | None:
     now = datetime.now(UTC)
     run = runs.newest_complete_run(feed, hours[-1], session, now)
-    complete = Choice(run, hours) if run else None
+    complete = RunChoice(run, hours) if run else None
     missed = [*takewhile(lambda each: not run or each > run, runs.candidate_runs(feed, now))]
     for late in [each for each in missed if runs.is_late(feed, each, now)][:_LATE_RUNS_TRIED]:
-        part = Choice(late, hours[: runs.arrived_steps(feed, late, hours, session)])
+        part = RunChoice(late, hours[: runs.arrived_steps(feed, late, hours, session)])
         if part.hours and not (complete and part.gives_way_to(complete.end, hours)):
             return part
     if run is None or runs.overdue_runs(feed, run, now) >= runs.OVERDUE_MODEL_RUNS:

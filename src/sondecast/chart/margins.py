@@ -1,0 +1,227 @@
+"""The text above and below the picture."""
+
+import svg
+
+from sondecast.chart import captions, marks, wind
+from sondecast.chart.captions import DayFact
+from sondecast.chart.marks import BODY_PX, SMALL_PX
+from sondecast.chart.sheet import MARGIN_PX, Sheet
+from sondecast.day.forecast import is_synthetic
+from sondecast.day.verdict import Verdict
+
+_TITLE_PX, _LONG_TITLE_PX = 22, 16
+_TITLE_LINES = 2
+_PADDING_PX = 7
+SYNTHETIC = "SYNTHETIC WEATHER: made up, not a forecast."
+
+
+def draw_heading(forecast: Verdict, sheet: Sheet) -> None:
+    theme = sheet.theme
+    _draw_title(sheet, captions.site_name(forecast.profile), captions.dates(forecast))
+    run, clock = captions.model_run(forecast), captions.clock_name(forecast)
+    together = f"{run} · {clock}"
+    for words in [together] if marks.width_px(together) <= _room(sheet) else [run, clock]:
+        sheet.draw("source", paragraph(sheet, words, theme.muted))
+    sheet.advance(4)
+    if stale := captions.stale_mark(forecast, sheet.options):
+        _draw_notice(sheet, "stale", stale, bold=True, is_grave=True)
+        sheet.advance(4)
+    if alert := captions.alert(forecast, sheet.words):
+        sheet.draw("alert", paragraph(sheet, alert, theme.strong, BODY_PX, bold=True))
+    # On a rough day the height of the lift is not the news.
+    step = forecast.best_step
+    has_lift = step is not None and not forecast.cloud_is_on_the_ground[step]
+    colour = theme.lift if has_lift and not alert else theme.ink
+    headline = captions.headline(forecast, sheet.units)
+    sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=not alert))
+    draw_tiles(sheet, captions.day_facts(forecast, sheet.words))
+    sheet.advance(3)
+    sheet.draw("limits", paragraph(sheet, captions.judged_by(forecast, sheet.words), theme.muted))
+    if is_synthetic(forecast.profile):
+        _draw_notice(sheet, "synthetic", SYNTHETIC, bold=True)
+    for warning in captions.warnings(forecast, sheet.units):
+        _draw_notice(sheet, "warning", warning)
+    sheet.advance(5)
+
+
+def draw_notes(forecast: Verdict, sheet: Sheet, other_models: list[str]) -> None:
+    for note in captions.notes(forecast, sheet.options, other_models):
+        sheet.draw("note", paragraph(sheet, note, sheet.theme.muted))
+
+
+def _draw_title(sheet: Sheet, name: str, dates: str) -> None:
+    """The date shares the name's line if it can. A long name shrinks, wraps, then is cut."""
+    name_px = marks.width_px(name, _TITLE_PX, bold=True)
+    if name_px + marks.width_px(dates, BODY_PX, bold=True) + 16 <= _room(sheet):
+        y = sheet.advance(28)
+        sheet.draw("site", [marks.text(MARGIN_PX, y, name, size_px=_TITLE_PX, bold=True)])
+        right = sheet.width - MARGIN_PX
+        date = marks.text(right, y + 2.8, dates, anchor="end", size_px=BODY_PX, bold=True)
+        sheet.draw("date", [date])
+        return
+    size_px = _TITLE_PX if name_px <= _room(sheet) else _LONG_TITLE_PX
+    lines = marks.wrapped(name, _room(sheet), size_px, bold=True)
+    if len(lines) > _TITLE_LINES:
+        lines = [*lines[: _TITLE_LINES - 1], lines[_TITLE_LINES - 1][:-3] + "…"]
+    sheet.draw(
+        "site",
+        (
+            marks.text(MARGIN_PX, sheet.advance(size_px + 5), line, size_px=size_px, bold=True)
+            for line in lines
+        ),
+    )
+    sheet.draw("date", paragraph(sheet, dates, None, BODY_PX, bold=True))
+
+
+def _draw_notice(
+    sheet: Sheet, name: str, words: str, *, bold: bool = False, is_grave: bool = False
+) -> None:
+    sheet.advance(4)
+    top = sheet.cursor
+    sheet.advance(3)
+    theme = sheet.theme
+    ink, fill = (theme.paper, theme.strong) if is_grave else (None, theme.notice)
+    lines = paragraph(sheet, words, ink, bold=bold, inset_px=_PADDING_PX)
+    sheet.advance(3)
+    card = marks.box(MARGIN_PX, top, _room(sheet), sheet.cursor - top, fill, radius=4)
+    sheet.draw(name, [card, *lines])
+
+
+def paragraph(
+    sheet: Sheet,
+    words: str,
+    colour: str | None,
+    size_px: float = SMALL_PX,
+    *,
+    bold: bool = False,
+    inset_px: float = 0,
+) -> list[svg.Element]:
+    x = MARGIN_PX + inset_px
+    return [
+        marks.text(x, sheet.advance(size_px + 4), line, colour, size_px=size_px, bold=bold)
+        for line in marks.wrapped(words, _room(sheet) - 2 * inset_px, size_px, bold=bold)
+    ]
+
+
+def _room(sheet: Sheet) -> float:
+    return sheet.width - 2 * MARGIN_PX
+
+
+_HEIGHT_PX, _GAP_PX = 54, 5
+_VALUE_PX = 17
+
+
+def draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
+    """Always the same four in the same places, in two rows if one would be too tight."""
+    room = sheet.width - 2 * MARGIN_PX + _GAP_PX
+    widest = max(
+        max(marks.width_px(fact.shown, _VALUE_PX, bold=True), marks.width_px(fact.detail))
+        for fact in facts
+    )
+    fits = len(facts) * (widest + _PADDING_PX + _GAP_PX) <= room
+    across = len(facts) if fits else len(facts) // 2
+    for index, fact in enumerate(facts):
+        if index % across == 0:
+            sheet.advance(_GAP_PX)
+            y = sheet.advance(_HEIGHT_PX)
+        _draw_tile(sheet, fact, MARGIN_PX + index % across * room / across, y, room / across)
+
+
+def _draw_tile(sheet: Sheet, fact: DayFact, left: float, y: float, pitch_px: float) -> None:
+    theme = sheet.theme
+    fill, opacity, ink, small = theme.cell, None, theme.ink, theme.muted
+    if fact.is_hazard:
+        fill = {"rain": theme.rain, "storm": theme.storm}.get(fact.kind, theme.strong_wash)
+        opacity, small = 0.5, theme.ink
+    top, x = y - _HEIGHT_PX / 2, left + _PADDING_PX
+    known = fact.value is not None
+    elements = [
+        marks.box(left, top, pitch_px - _GAP_PX, _HEIGHT_PX, fill, opacity=opacity, radius=4),
+        marks.text(x, y - 16, fact.title, small),
+        marks.text(x, y, fact.shown, ink, size_px=_VALUE_PX, bold=True)
+        if known
+        else marks.text(x, y, fact.shown, small),
+    ]
+    if fact.detail:
+        elements.append(marks.text(x, y + 16, fact.detail, small))
+    sheet.draw(f"fact-{fact.kind}", elements)
+
+
+_SAMPLE_PX, _ROW_PX = 29, 18
+_WIDEST_SCALE_PX = 460
+# Each name, and how many classes it spans.
+_STABILITY_NAMES = (
+    ("Unstable", 2),
+    ("Conditional", 2),
+    ("Neutral", 1),
+    ("Stable", 1),
+    ("Inversion", 2),
+)
+
+
+def draw_legend(sheet: Sheet, *, with_stability: bool, southern: bool) -> None:
+    elements = [*_keys(sheet), *_barbs(sheet, southern), *_strengths(sheet)]
+    if with_stability:
+        elements += _stability_scale(sheet)
+    sheet.draw("legend", elements)
+
+
+def _keys(sheet: Sheet) -> list[svg.Element]:
+    keys = sorted(sheet.keys.values(), key=lambda key: key.rank)
+    if not keys:
+        return []
+    room = sheet.width - 2 * MARGIN_PX
+    widest = max(marks.width_px(key.label) for key in keys) + _SAMPLE_PX + 6
+    columns = int(room // widest)
+    elements = []
+    for index, key in enumerate(keys):
+        if index % columns == 0:
+            y = sheet.advance(_ROW_PX)
+        x = MARGIN_PX + index % columns * room / columns
+        elements += [marks.moved(x + 12, y, key.sample), marks.text(x + _SAMPLE_PX, y, key.label)]
+    return elements
+
+
+def _barbs(sheet: Sheet, southern: bool) -> list[svg.Element]:
+    y = sheet.advance(_ROW_PX + 4) + 1
+    x: float = MARGIN_PX
+    barbs, labels = [], []
+    unit = sheet.units.wind
+    west = f"50 {unit.symbol}, from the west"
+    for speed, label in ((0, "Calm"), (5, "5"), (10, "10"), (25, "25"), (50, west)):
+        if speed == 50 and x + _SAMPLE_PX + marks.width_px(label) > sheet.width - MARGIN_PX:
+            label = label.partition(",")[0]
+        barbs.append((0, wind.barb(x + 12, y, speed / unit.factor, 270, unit, southern=southern)))
+        labels.append(marks.text(x + _SAMPLE_PX - (3 if speed else 0), y, label))
+        x += _SAMPLE_PX + marks.width_px(label) + 8
+    return [*wind.inked(sheet, barbs), *labels]
+
+
+def _strengths(sheet: Sheet) -> list[svg.Element]:
+    y, unit = sheet.advance(_ROW_PX), sheet.units.wind.symbol
+    x: float = MARGIN_PX
+    samples, labels = [], []
+    strong, very_strong = wind.strength_bounds(sheet.units)
+    for grade, least, label in (
+        (wind.STRONG, strong, f"{unit} or more: strong"),
+        (wind.VERY_STRONG, very_strong, "or more: very strong"),
+    ):
+        samples += wind.speed_label(sheet, x + 12, y, str(least), grade)
+        labels.append(marks.text(x + _SAMPLE_PX - 4, y, label))
+        x += _SAMPLE_PX + marks.width_px(label) + 8
+    return [marks.group("strengths", samples, anchor="middle"), *labels]
+
+
+def _stability_scale(sheet: Sheet) -> list[svg.Element]:
+    y = sheet.advance(_ROW_PX + 6)
+    colours = sheet.theme.stability
+    each = min(sheet.width - 2 * MARGIN_PX, _WIDEST_SCALE_PX) / len(colours)
+    elements = [
+        marks.box(MARGIN_PX + index * each, y - 9, each, 18, colour)
+        for index, colour in enumerate(colours)
+    ]
+    x: float = MARGIN_PX
+    for name, classes in _STABILITY_NAMES:
+        elements.append(marks.text(x + classes * each / 2, y, name, anchor="middle"))
+        x += classes * each
+    return elements
