@@ -7,7 +7,7 @@ WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 # The tests start hundreds of processes, and each would otherwise compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-all test-bounds test-install lint demo run bench
+.PHONY: test test-all test-bounds test-install lint docs demo run bench
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not exhaustive"
@@ -27,6 +27,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python scripts/write_reference.py
 
 demo: $(INSTALLED)
 	$(BIN)/sondecast demo

@@ -1,4 +1,7 @@
-"""``sondecast.toml``. Every key is optional, and paths are relative to the file."""
+"""The settings in ``sondecast.toml``: their types, and how the file is read and checked.
+
+``make docs`` copies the docstrings of the tables and their keys into the manual.
+"""
 
 import json
 import re
@@ -34,42 +37,74 @@ _ADVICE = (
 
 
 class Table(msgspec.Struct, frozen=True):
-    pass
+    """A table of the file. Unknown keys in it are refused."""
 
 
-class Launch(Table, frozen=True):
-    """What a launch list does not say of a launch, each value with its unit."""
+class LaunchSettings(Table, frozen=True):
+    """Adds to one launch's row in the list, or replaces its values. Give each with its unit."""
 
     height: str | None = None
+    """Above sea level, like ``"645 m"`` or ``"2100 ft"``."""
     wind: str | None = None
+    """The wind directions that suit the launch, like ``"SW-W"``."""
     max_wind: str | None = None
+    """The limit at launch, like ``"25 km/h"``. Also in ``kt``, ``mph`` or ``m/s``."""
     max_gust: str | None = None
+    """The limit for a gust's full speed, so no less than ``max_wind``."""
     max_wind_aloft: str | None = None
+    """The limit in the climb, over the ridge and at the crests."""
 
 
 class Soaring(Table, frozen=True):
+    """The windgrams."""
+
     models: tuple[str, ...] | None = None
+    """The feeds to build. ``[]`` builds nothing. Without this key, the service builds those that
+    ``init`` would choose."""
     column_top_hpa: Annotated[int, msgspec.Meta(ge=400, le=USUAL_TOP_HPA)] = USUAL_TOP_HPA
+    """The highest level, unless a high launch needs more: 600 (about 4,200 m), 550, 500 (5,600 m),
+    450 or 400 (7,200 m). Each level adds 5 to 7 fields to a step. It does not raise an ensemble."""
     last_hour: Annotated[int, msgspec.Meta(ge=12)] | None = None
+    """No model is fetched beyond this forecast hour. ``72`` cuts the download of GFS to a fifth."""
     pick: tuple[str, ...] = ()
+    """Keep only the waypoints of ``sites`` that match one of these texts or globs."""
     styles: tuple[str, ...] = ()
+    """Keep only the waypoints of these SeeYou styles, like ``["takeoff"]``. Either of ``--pick``
+    and ``--style`` replaces both this and ``pick``."""
     craft: CraftName = "paraglider"
+    """Sets the sink rate and the default wind limits."""
 
 
 class FeedOverride(Table, frozen=True):
-    """For when a provider moves or renames something."""
+    """For when a provider moves or renames something. The map's feed is ``hrrr-native``."""
 
     base: str | tuple[str, ...] | None = None
+    """An address, or a list of addresses with the same files, the provider's own first. It replaces
+    all of the feed's hosts. A satellite feed takes only one. Requests to an unknown host count
+    against no budget."""
     path: str | None = None
+    """What follows the base, with the same placeholders as the feed's own path: ``{run:%Y%m%d}`` is
+    the run's time in UTC, ``{hour:03}`` the forecast hour, ``{name}`` the field, and ``{part}`` one
+    of an hour's files. For a satellite, the product's folder."""
     fields: dict[str, str] = {}
+    """A table from our name for a field to the provider's new name. In a name, ``{hpa}``,
+    ``{hpa:04}`` or ``{hybrid}`` is the level."""
 
 
 class Publish(Table, frozen=True):
+    """Where the output is uploaded."""
+
     to: str | None = None
+    """A git repository, ``s3://bucket/prefix``, or a folder that exists. A git checkout counts as a
+    folder, so nothing is committed there."""
     branch: str | None = None
+    """The git branch, if not the repository's default one."""
     folder: str | None = None
+    """Where the forecasts go inside the target, if not at its top."""
     cache_live: str = "public, max-age=300"
+    """S3's ``Cache-Control`` for files that still change."""
     cache_closed_months: str = "public, max-age=31536000, immutable"
+    """S3's ``Cache-Control`` for history from before last month."""
 
     def __post_init__(self) -> None:
         for header in (self.cache_live, self.cache_closed_months):
@@ -78,11 +113,19 @@ class Publish(Table, frozen=True):
 
 
 class Propagation(Table, frozen=True):
+    """The radio map."""
+
     enabled: bool = True
+    """With ``false``, the service and a bare ``sondecast propagation`` make no map."""
     last_hour: Annotated[int, msgspec.Meta(ge=0, le=48)] = 18
+    """The last forecast hour. Beyond 18, only the runs of 00, 06, 12 and 18 UTC are taken."""
     every_hours: Annotated[int, msgspec.Meta(ge=1, le=24)] = 1
+    """``3`` takes only every third run, and so a third of the download."""
     bounds: tuple[float, float, float, float] | None = None
+    """West, south, east and north, like ``[-106, 25, -88, 40]``. It saves CPU, memory and disk, but
+    no download."""
     keep_hours: Annotated[int, msgspec.Meta(ge=0, le=24 * 366)] = 6
+    """How many past hours are kept."""
 
     def __post_init__(self) -> None:
         if self.bounds:
@@ -92,18 +135,31 @@ class Propagation(Table, frozen=True):
 
 
 class Paths(Table, frozen=True):
+    """The ground along a radio path."""
+
     tile_cache_mib: Annotated[int, msgspec.Meta(ge=0, le=2**20)] = 500
+    """The disk space for elevation tiles, of about 5 MiB each. ``0`` keeps none."""
     terrain: tuple[str, ...] = ()
+    """Your own GeoTIFF or ``.hgt`` files, or folders of them. They are used before Copernicus."""
 
 
 class Jobs(Table, frozen=True):
+    """The service's jobs."""
+
     max_attempts: Annotated[int, msgspec.Meta(ge=1)] = 3
+    """Attempts at an hour of the map, before the next hour is begun without it."""
     retry_seconds: Annotated[float, msgspec.Meta(ge=0, le=86_400)] = 30
+    """The pause after a first failure. It doubles with each attempt, up to half an hour."""
     timeout_seconds: Annotated[float, msgspec.Meta(ge=1, le=86_400)] = 1200
+    """A job's process is killed after this long."""
     heartbeat_seconds: Annotated[float, msgspec.Meta(ge=0.5, le=3600)] = 10
+    """How often a worker shows that it is alive."""
     rescue_seconds: Annotated[float, msgspec.Meta(le=86_400)] = 60
+    """A worker that is silent for this long loses its jobs to another. At least four heartbeats."""
     seed_seconds: Annotated[int, msgspec.Meta(ge=1, le=60)] = 60
+    """How often the service looks for new runs, lost jobs and gaps."""
     backfill: bool = True
+    """With ``false``, the service downloads nothing for contacts."""
 
     def __post_init__(self) -> None:
         if not self.rescue_seconds >= (least_s := _BEATS_TO_RESCUE * self.heartbeat_seconds):
@@ -114,12 +170,21 @@ class Jobs(Table, frozen=True):
 
 
 class Web(Table, frozen=True):
+    """The web app."""
+
     title: Annotated[str, msgspec.Meta(min_length=1, max_length=80)] = "Sondecast"
+    """The name in the header, such as your club's."""
     tiles: str | None = None
+    """Map tiles, like ``"https://tiles.example/{z}/{x}/{y}.png"``. Pages ask no other outside
+    host."""
     tiles_credit: str | None = None
+    """The credit that the tiles require, as plain text."""
     hidden_tabs: tuple[Literal["board", "map", "path", "contacts", "guide", "status"], ...] = ()
+    """Tabs to leave out of the header. Their pages still open."""
     export_days: Annotated[int, msgspec.Meta(ge=1, le=17)] = 5
+    """How many days ``sondecast export-site`` draws, from today."""
     public_contacts: bool = False
+    """Let anyone read the logbook without the key, comments and positions included."""
 
     def __post_init__(self) -> None:
         host = r"https?://(\{s\}\.)?[\w.-]+(:\d+)?"
@@ -128,12 +193,19 @@ class Web(Table, frozen=True):
 
 
 class Config(Table, frozen=True):
+    """These keys go before the first ``[table]``."""
+
     sites: str = "sites.json"
+    """The launch list."""
     output: str = "data"
+    """The folder that is published, or ``s3://bucket/prefix``."""
     state: str = "state"
+    """The folder for private working files. It may not lie inside ``output``."""
     database: str | None = None
+    """``postgresql://user:password@host/name``, for several machines. The password may come from
+    ``PGPASSWORD``. Without this key, SQLite files in ``state`` are used."""
     soaring: Soaring = Soaring()
-    launches: dict[str, Launch] = {}
+    launches: dict[str, LaunchSettings] = {}
     feeds: dict[str, FeedOverride] = {}
     publish: Publish = Publish()
     propagation: Propagation = Propagation()
@@ -143,13 +215,13 @@ class Config(Table, frozen=True):
 
     @property
     def expects_launches(self) -> bool:
-        """A radio amateur has no launch list, so it is no fault if the usual one is not there."""
+        """Return whether a launch list is named or present. A radio amateur has none."""
         path = Path(self.sites)
         return path.name != Config().sites or path.exists()
 
 
 def load_config(path: Path | None = None) -> Config:
-    """The given file, else the one in the working directory, else the defaults."""
+    """Read the given file, else the one in the working directory, else return the defaults."""
     if path is None:
         path = Path(FILE_NAME)
         if not path.exists():
@@ -158,9 +230,9 @@ def load_config(path: Path | None = None) -> Config:
         document = tomllib.loads(read_input(path, _LIMIT_BYTES).decode("utf-8-sig"))
         _refuse_unknown_keys(document, Config)
         config = msgspec.convert(document, Config)
-        places = {key: _beside(path, key, getattr(config, key)) for key in _PLACES}
-        to = config.publish.to and _beside(path, "to", config.publish.to)
-        terrain = tuple(_beside(path, "terrain", place) for place in config.paths.terrain)
+        places = {key: _relative_to_file(path, key, getattr(config, key)) for key in _PLACES}
+        to = config.publish.to and _relative_to_file(path, "to", config.publish.to)
+        terrain = tuple(_relative_to_file(path, "terrain", place) for place in config.paths.terrain)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{path}: {_explained(error)}") from error
     publish, paths = replace(config.publish, to=to), replace(config.paths, terrain=terrain)
@@ -168,12 +240,12 @@ def load_config(path: Path | None = None) -> Config:
 
 
 def is_remote(place: str) -> bool:
-    """A URL, or git's ``user@host:path``."""
+    """Return whether a place is a URL or git's ``user@host:path``, and not a local path."""
     return "://" in place or bool(re.match(r"[\w.-]+@[\w.-]+:|[\w.-]{2,}:.*\.git$", place))
 
 
 def checked_place(key: str, place: str) -> Path:
-    """Raises ``ValueError`` for what no one means as a path."""
+    """Return a setting as a path, with ``~`` expanded. Raise ``ValueError`` if it is unusable."""
     if not place.strip():
         raise ValueError(f"{key} is empty; give a path, or leave the key out")
     if re.search(r"[\x00-\x1f]", place):
@@ -186,7 +258,10 @@ def checked_place(key: str, place: str) -> Path:
 
 
 def refuse_state_inside(served: str, state: str | Path) -> None:
-    """Whatever serves that folder, or a copy of it, would give away the logbook and the key."""
+    """Raise ``InputError`` if the state folder lies inside a folder that is served.
+
+    A web host would otherwise give away the logbook and the key.
+    """
     if is_remote(served):
         return
     outer, inner = (Path(place).expanduser().resolve() for place in (served, state))
@@ -205,7 +280,7 @@ def refuse_state_inside(served: str, state: str | Path) -> None:
 
 
 def toml_value(value: str | bool | tuple[str, ...] | tuple[float, ...]) -> str:
-    """Written so that it reads back the same, whatever its text holds."""
+    """Return a value as TOML that reads back the same, whatever characters it holds."""
     # TOML has all of JSON's escapes, but forbids a bare DEL, and surrogates in any form.
     text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     if re.search(r"[\ud800-\udfff]", text):
@@ -213,7 +288,7 @@ def toml_value(value: str | bool | tuple[str, ...] | tuple[float, ...]) -> str:
     return text
 
 
-def _beside(config_path: Path, key: str, place: str) -> str:
+def _relative_to_file(config_path: Path, key: str, place: str) -> str:
     return place if is_remote(place) else str(config_path.parent / checked_place(key, place))
 
 

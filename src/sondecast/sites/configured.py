@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import DecodeError, Struct, structs
 from msgspec.json import decode
 
-from sondecast.config import FILE_NAME, Config, Launch
+from sondecast.config import FILE_NAME, Config, LaunchSettings
 from sondecast.errors import InputError, describe
 from sondecast.sites.files import read_sites, read_sites_json
 from sondecast.sites.last_good import keep_last_good, last_good_sites
@@ -121,7 +121,7 @@ def _left_behind(config: Config, known: list[Listed]) -> list[Listed]:
     return found
 
 
-def _with(site: Site, launch: Launch) -> Site:
+def _with(site: Site, launch: LaunchSettings) -> Site:
     if launch.height:
         site = replace(site, launch_height_m=parse_height_m(launch.height))
     if launch.wind:
