@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 import urllib3
 
-from sondecast.wire import route
+from sondecast.wire import routing
 from tests.service.postgresql import Cluster, find_programs
 
 _SETTINGS = ("AWS_", "METEO_", "R2_", "SONDECAST_KEY", "WINDGRAM_")
@@ -51,7 +51,7 @@ def no_outside_settings(monkeypatch):
 @pytest.fixture
 def short_pauses(monkeypatch):
     """The jitter on the pause between attempts always comes out tiny."""
-    monkeypatch.setattr(route, "random", SimpleNamespace(uniform=lambda *_: 0.002))
+    monkeypatch.setattr(routing, "random", SimpleNamespace(uniform=lambda *_: 0.002))
 
 
 @pytest.fixture(scope="session")

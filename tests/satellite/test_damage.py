@@ -7,7 +7,11 @@ import pytest
 
 from sondecast.errors import SondecastError
 from sondecast.feeds.goes import GOES18_DSR
-from sondecast.observed.satellite import Granule, GranuleError, examine, hdf5, measure
+from sondecast.observed.satellite import hdf5
+from sondecast.observed.satellite.examination import examine
+from sondecast.observed.satellite.granule import measure
+from sondecast.observed.satellite.hdf5 import GranuleError
+from sondecast.observed.satellite.listing import Granule
 from sondecast.standin import faults
 from sondecast.wire import FetchError
 from tests.satellite.support import (
@@ -125,8 +129,9 @@ def test_a_file_that_traps_the_library_in_a_loop_costs_only_itself(server, monke
     trap = bytearray(label(content))
     first_object = trap.rindex(b"GCOL") + 16
     trap[first_object : first_object + 16] = bytes(16)
-    monkeypatch.setattr(hdf5, "DEADLINE_S", 0.5)
-    with pytest.raises(GranuleError):
+    read(server, content)  # So that the child's start does not use up the deadline.
+    monkeypatch.setattr(hdf5, "_DEADLINE_S", 0.5)
+    with pytest.raises(GranuleError, match="gave up"):
         read(server, bytes(trap))
     monkeypatch.undo()
     assert read(server, content)[0] > 0

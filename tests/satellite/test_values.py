@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from sondecast.feeds.goes import GOES18_AOD, GOES18_DSR
-from sondecast.observed.satellite import Granule, covers, measure
+from sondecast.observed.satellite.granule import measure
+from sondecast.observed.satellite.listing import Granule
+from sondecast.observed.satellite.navigation import covers
 from sondecast.sites import Site
 from sondecast.standin import KOOTENAYS, Area
 from sondecast.standin.goes import Goes

@@ -36,7 +36,7 @@ from sondecast.jobs.timetable import Timetable
 from sondecast.jobs.worker import Worker
 from sondecast.sites.configured import current_sites
 from sondecast.standin import Server, faults
-from sondecast.wire.gate import Gate
+from sondecast.wire.routing import Gate
 from tests.builds.rig import SITES
 from tests.contacts.logbook import adif, imported
 from tests.service.rig import HOUR, Provider, Service

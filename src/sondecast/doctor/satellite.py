@@ -11,7 +11,10 @@ from sondecast.doctor.report import FeedReport, FieldReport, HostReport
 from sondecast.errors import SondecastError
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.harvest.readings import Points
-from sondecast.observed import satellite
+from sondecast.observed.satellite.examination import examine
+from sondecast.observed.satellite.granule import measure
+from sondecast.observed.satellite.listing import Granule, list_granules
+from sondecast.observed.satellite.navigation import covers
 from sondecast.wire import AbsentError, Client, Session
 
 _LOOK_BACK_HOURS = 2
@@ -22,14 +25,14 @@ class SatelliteCheckup:
 
     def __init__(self, feed: SatelliteFeed, client: Client, until: datetime) -> None:
         self._feed, self._client, self._until = feed, client, until
-        self._granules: list[satellite.Granule] = []
+        self._granules: list[Granule] = []
         self.report = FeedReport(feed.slug, feed.label)
 
     def find_run(self) -> None:
         feed, since = self._feed, self._until - timedelta(hours=_LOOK_BACK_HOURS)
         with self._client.session() as session:
             try:
-                self._granules = satellite.list_granules(feed, since, self._until, session)
+                self._granules = list_granules(feed, since, self._until, session)
                 where = f"{session.address(f'{feed.url}/{feed.product}/')} lists none"
             except AbsentError as error:
                 where = str(error)
@@ -42,12 +45,12 @@ class SatelliteCheckup:
     def examine(self, launches: Points | None, on_field: Callable[[], None]) -> None:
         feed, report = self._feed, self.report
         points = Points(np.zeros(1), np.array([feed.longitude_deg]))
-        if launches and satellite.covers(feed, launches.latitudes, launches.longitudes).any():
+        if launches and covers(feed, launches.latitudes, launches.longitudes).any():
             points = launches
         elif launches:
             report.notes.append("it sees none of the launches, so the disk's middle was read")
         with self._client.session() as session:
-            examined = satellite.examine(feed, points, session, self._until)
+            examined = examine(feed, points, session, self._until)
             report.hosts = [HostReport.of(feed.host, session.meter.read())]
             faulty = [each for each in examined if each.status != "found"]
             is_refused = bool(faulty) and self._is_refused(points, session)
@@ -62,7 +65,7 @@ class SatelliteCheckup:
     def _is_refused(self, points: Points, session: Session) -> bool:
         """A build goes by each granule's own scale and view, so not every surprise stops it."""
         try:
-            satellite.measure(self._feed, self._granules[-1], points, session)
+            measure(self._feed, self._granules[-1], points, session)
         except SondecastError:
             return True
         return False

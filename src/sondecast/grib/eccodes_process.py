@@ -1,99 +1,76 @@
-"""ecCodes, kept in a child process.
+"""Decode with ecCodes, in a child process, the packings that no kernel of ours reads.
 
-The library aborts on some damaged messages, and some builds of it are not thread-safe. Behind a
-lock and a pipe, the worst that it can do is to cost one message.
+The library aborts on some damaged messages, and some builds of it are not thread-safe. In a child,
+the worst that it can do is to cost one message.
 """
 
-import atexit
-import os
-import pickle
-import subprocess
-import sys
-import threading
-from contextlib import suppress
-from pathlib import Path
+import numpy as np
 
+from sondecast.child import Child, ChildCrashError, ChildError
 from sondecast.columns import Floats
 from sondecast.grib.errors import GribError
 from sondecast.grib.grid import Indexes
 
 _DEADLINE_S = 60
+_BASE_MEMORY_BYTES, _MEMORY_BYTES_PER_POINT = 1 << 30, 64
+# No packing can yield this, so it cannot be mistaken for a value as the default 9999 can.
+_MISSING = 1.7e308
+_FILLER = b"\xff" * 512
+
+_child = Child()
 
 
-class _Child:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def decode(self, message: bytes, points: int, indexes: Indexes | None = None) -> Floats:
-        """All ``points`` values of a one-field message, or those at ``indexes``."""
-        with self._lock:
-            # An earlier message may have harmed the child, so only a new one's crash is proof.
-            used = self._process is not None
-            answer = self._ask((message, points, indexes))
-            if answer is None and used:
-                answer = self._ask((message, points, indexes))
-        if answer is None:
-            raise GribError("ecCodes crashed on this message")
-        if isinstance(answer, str):
-            raise GribError(f"ecCodes cannot decode this message: {answer}")
-        return answer
-
-    def _ask(self, request: tuple[bytes, int, Indexes | None]) -> Floats | str | None:
-        """Values, the reason for none, or ``None`` after a crash."""
-        process, overdue = self._running(), threading.Event()
-        assert process.stdin
-        assert process.stdout
-
-        def give_up() -> None:
-            overdue.set()
-            process.kill()
-
-        deadline = threading.Timer(_DEADLINE_S, give_up)
-        deadline.start()
-        try:
-            pickle.dump(request, process.stdin, protocol=5)
-            process.stdin.flush()
-            answer: Floats | str = pickle.load(process.stdout)
-            return answer
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self.stop()
-            return f"it gave no answer in {_DEADLINE_S} s" if overdue.is_set() else None
-        except BaseException:
-            self.stop()  # Its unread answer would be taken for the next message's.
-            raise
-        finally:
-            deadline.cancel()
-
-    def _running(self) -> "subprocess.Popen[bytes]":
-        if self._process is None or self._process.poll() is not None:
-            self.stop()
-            # -P keeps this package's folder, with its module names, off the child's path.
-            script = Path(__file__).with_name("eccodes_child.py")
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", script],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                # A buffer for each core would count against the child's memory limit.
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            )
-        return self._process
-
-    def stop(self) -> None:
-        if self._process is not None:
-            self._process.kill()
-            with suppress(OSError):
-                self._process.communicate()
-            self._process = None
-
-    def disown(self) -> None:
-        """A forked process must not share its parent's pipe."""
-        self._lock, self._process = threading.Lock(), None
+def decode(message: bytes, points: int, indexes: Indexes | None = None) -> Floats:
+    """Return all ``points`` values of a one-field message, or only those at ``indexes``."""
+    memory_bytes = _BASE_MEMORY_BYTES + 4 * len(message) + _MEMORY_BYTES_PER_POINT * points
+    try:
+        return _child.call(
+            _decode, message, points, indexes, deadline_s=_DEADLINE_S, memory_bytes=memory_bytes
+        )
+    except ChildCrashError as error:
+        raise GribError("ecCodes crashed on this message") from error
+    except ChildError as error:
+        raise GribError(f"ecCodes cannot decode this message: {error}") from error
 
 
-_child = _Child()
-atexit.register(_child.stop)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_child.disown)
-decode = _child.decode
+def _decode(message: bytes, points: int, indexes: Indexes | None) -> Floats:
+    """Do the work of ``decode``. This and the functions below run in the child."""
+    values, ccsds_at = _values(message, points)
+    if ccsds_at and _ends_early(message, ccsds_at, values):
+        raise ValueError("its data end before its last value")
+    if indexes is not None:
+        values = values[indexes]
+    values[values == _MISSING] = np.nan
+    return values
+
+
+def _values(message: bytes, points: int) -> tuple[Floats, int | None]:
+    """The values, and the data section's offset if it is packed with CCSDS."""
+    import eccodes
+
+    handle = eccodes.codes_new_from_message(message)
+    try:
+        size = eccodes.codes_get_size(handle, "values")
+        if size != points:
+            raise ValueError(f"it holds {size} values for {points} gridpoints")
+        eccodes.codes_set(handle, "missingValue", _MISSING)
+        values = eccodes.codes_get_values(handle)
+        if message[7] == 2 and eccodes.codes_get(handle, "packingType") == "grid_ccsds":
+            return values, eccodes.codes_get(handle, "offsetSection7")
+        return values, None
+    finally:
+        eccodes.codes_release(handle)
+
+
+def _ends_early(message: bytes, data_at: int, values: Floats) -> bool:
+    """ecCodes gives the least value for all that a CCSDS stream lacks, and reports nothing.
+
+    So when a field ends on that value, see whether more bytes would have changed it.
+    """
+    coded = values[values != _MISSING]
+    if len(coded) == 0 or coded[-1] != coded.min():
+        return False
+    longer = bytearray(message[:-4] + _FILLER + message[-4:])
+    longer[8:16] = len(longer).to_bytes(8)
+    longer[data_at : data_at + 4] = (len(longer) - 4 - data_at).to_bytes(4)
+    return not np.array_equal(values, _values(bytes(longer), len(values))[0], equal_nan=True)

@@ -12,7 +12,7 @@ from sondecast.wire.errors import (
 )
 from sondecast.wire.ledger import Ledger
 from sondecast.wire.meter import HostFigures, Meter, Traffic
-from sondecast.wire.request import ByteRange, Patience, host_of
+from sondecast.wire.transport import ByteRange, Patience, host_of
 
 __all__ = [
     "AbsentError",

@@ -12,7 +12,6 @@ from typing import Self, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 from sondecast.errors import InputError, plain_address
-from sondecast.wire.directory import DirectoryTransport
 from sondecast.wire.errors import (
     AbsentError,
     FetchError,
@@ -20,12 +19,18 @@ from sondecast.wire.errors import (
     StoppedError,
     UnreachableError,
 )
-from sondecast.wire.gate import Gate
 from sondecast.wire.http import HttpTransport, is_stand_in
 from sondecast.wire.ledger import Ledger, Quota
 from sondecast.wire.meter import Attempt, Meter
-from sondecast.wire.request import ByteRange, Exchange, Patience, Transport, host_of
-from sondecast.wire.route import Route, Stop
+from sondecast.wire.routing import Failover, Gate, Target
+from sondecast.wire.transport import (
+    ByteRange,
+    DirectoryTransport,
+    Exchange,
+    Patience,
+    Transport,
+    host_of,
+)
 
 Result = TypeVar("Result")
 
@@ -175,12 +180,12 @@ class Session:
         self._cancelled.set()
         self._transport.interrupt()
 
-    def _stops(self, url: str) -> list[Stop]:
+    def _stops(self, url: str) -> list[Target]:
         client = self._client
         if not (self._origin and url.startswith(self._origin)):
-            return [Stop(url, client.gate(host_of(url)))]
+            return [Target(url, client.gate(host_of(url)))]
         return [
-            Stop(
+            Target(
                 base + url.removeprefix(self._origin),
                 client.gate(host_of(base)),
                 is_origin=base == self._origin,
@@ -197,7 +202,7 @@ class Session:
         limit_bytes: int,
         accept: Callable[[Exchange], Result],
     ) -> Result:
-        route = Route(self._stops(url), self._patience)
+        route = Failover(self._stops(url), self._patience)
         while True:
             stop = route.next_stop()
             self._wait(stop.not_before - time.monotonic())

@@ -1,15 +1,28 @@
 """One attempt over a kept-alive connection, judged by its status and headers before its body."""
 
+import ipaddress
+import os
 import re
+import socket
+import ssl
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
 
+import certifi
 import urllib3
 from urllib3 import BaseHTTPResponse, HTTPConnectionPool, exceptions
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util import Url, parse_url
 
 from sondecast import __version__
-from sondecast.wire.connections import is_loopback, open_pool, tls_failure
+from sondecast.errors import InputError, plain_address
 from sondecast.wire.errors import (
     AbsentError,
     ContentError,
@@ -18,11 +31,11 @@ from sondecast.wire.errors import (
     ProxyRefusedError,
     RefusedError,
     StalledError,
+    TlsError,
     TransientError,
     UnreachableError,
 )
-from sondecast.wire.request import ByteRange, Exchange, Patience, host_of, without_scheme
-from sondecast.wire.watchdog import Watchdog
+from sondecast.wire.transport import ByteRange, Exchange, Patience, host_of, without_scheme
 
 USER_AGENT = f"sondecast/{__version__} (soaring forecasts from public weather models)"
 _CONTENT_RANGE = re.compile(r"bytes (\d+)-(\d+)/(\d+|\*)")
@@ -205,3 +218,149 @@ def is_stand_in(mirror: str) -> bool:
         answer.close()
         return answer.headers.get("Server", "").startswith("sondecast-stand-in")
     return False
+
+
+# OpenSSL's X509_V_ERR numbers.
+_NOT_YET_VALID, _EXPIRED, _OTHER_NAME, _OTHER_ADDRESS = 9, 10, 62, 64
+_HOPELESS = ("WRONG_VERSION", "RECORD_LAYER", "PROTOCOL", "HANDSHAKE_FAILURE", "NO_SHARED")
+
+
+def open_pool(address: str, **options: Any) -> HTTPConnectionPool:
+    target = parse_url(address)
+    proxy = proxy_for(target)
+    if "https" in (target.scheme, proxy and proxy.scheme):
+        options["ssl_context"] = _trusting(*map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR")))
+    if proxy:
+        login = proxy.auth and unquote(proxy.auth)
+        manager: urllib3.PoolManager = urllib3.ProxyManager(
+            proxy._replace(auth=None).url,
+            proxy_headers=urllib3.make_headers(proxy_basic_auth=login),
+            proxy_ssl_context=options["ssl_context"] if proxy.scheme == "https" else None,
+            **options,
+        )
+    else:
+        manager = urllib3.PoolManager(**options)
+    pool = manager.connection_from_url(address)
+    pool.ConnectionCls = WatchedTlsConnection if pool.scheme == "https" else WatchedConnection
+    return pool
+
+
+def proxy_for(target: Url) -> Url | None:
+    """Plain HTTP to this machine never takes one, so the demo and a local cache work behind it."""
+    scheme = target.scheme or "http"
+    if not (address := getproxies().get(scheme)) or proxy_bypass(target.netloc or ""):
+        return None
+    if scheme == "http" and is_loopback(target.host or ""):
+        return None
+    try:
+        proxy = parse_url(address if "://" in address else f"http://{address}")
+    except exceptions.LocationParseError:
+        proxy = Url()
+    if not (proxy.host and proxy.scheme in ("http", "https")):
+        raise InputError(
+            f"{scheme.upper()}_PROXY is {plain_address(address)}, which is not an HTTP proxy "
+            "like http://proxy:3128; write a password's special characters like %40"
+        )
+    return proxy
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@cache
+def _trusting(*_settings: str | None) -> ssl.SSLContext:
+    """The system's authorities, which may include an employer's or be none, and Mozilla's."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
+def tls_failure(error: object, host: str) -> FetchError:
+    """Only a handshake that was cut off is worth another."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        if error.verify_code in (_NOT_YET_VALID, _EXPIRED):
+            advice = "check this machine's date; if that is right, the host must renew it"
+        elif error.verify_code in (_OTHER_NAME, _OTHER_ADDRESS):
+            advice = "check the address, and whether this network asks you to sign in"
+        else:
+            advice = (
+                "if a proxy or a virus scanner inspects your traffic, set SSL_CERT_FILE to its "
+                "certificate; otherwise upgrade the package certifi"
+            )
+        reason = error.verify_message.rstrip(".")
+        return TlsError(f"the certificate of {host} is not trusted ({reason}); {advice}")
+    reason = getattr(error, "reason", None) or str(error)
+    if any(sign in reason for sign in _HOPELESS):
+        return TlsError(
+            f"{host} does not speak TLS as we do ({reason.lower().replace('_', ' ')}); "
+            "check the address's scheme and port"
+        )
+    return TransientError(f"the secure connection failed: {error}")
+
+
+_CHECK_EVERY_S = 0.2
+_this_thread = threading.local()
+
+
+@dataclass(eq=False)
+class Watch:
+    deadline: float
+    sock: socket.socket | None = None
+    expired: bool = False
+
+
+class Watchdog:
+    """Shuts the socket of any request that outlives its deadline, which ends its blocked read."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._watches: set[Watch] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._patrol, name="wire-watchdog", daemon=True).start()
+
+    @contextmanager
+    def watching(self, seconds: float) -> Iterator[Watch]:
+        watch = _this_thread.watch = Watch(time.monotonic() + seconds)
+        with self._lock:
+            self._watches.add(watch)
+        try:
+            yield watch
+        finally:
+            with self._lock:
+                self._watches.remove(watch)
+
+    def expire_all(self) -> None:
+        with self._lock:
+            for watch in self._watches:
+                watch.deadline = 0
+        self._cut_overdue()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _patrol(self) -> None:
+        while not self._closed.wait(_CHECK_EVERY_S):
+            self._cut_overdue()
+
+    def _cut_overdue(self) -> None:
+        with self._lock:
+            for watch in self._watches:
+                if watch.sock and watch.deadline < time.monotonic():
+                    watch.expired = True
+                    with suppress(OSError):
+                        # The plain socket's method: a TLS socket's own is not safe across threads.
+                        socket.socket.shutdown(watch.sock, socket.SHUT_RDWR)
+
+
+class WatchedConnection(HTTPConnection):
+    def getresponse(self) -> Any:
+        _this_thread.watch.sock = self.sock
+        return super().getresponse()
+
+
+class WatchedTlsConnection(WatchedConnection, HTTPSConnection):
+    pass

@@ -25,7 +25,7 @@ Status = Literal["found", "missing", "unlike"]
 
 
 @dataclass(frozen=True)
-class Examined:
+class VariableReport:
     variable: str
     status: Status
     detail: str
@@ -33,7 +33,7 @@ class Examined:
 
 def examine(
     feed: SatelliteFeed, points: Points, session: Session, now: datetime | None = None
-) -> list[Examined]:
+) -> list[VariableReport]:
     """An entry for each variable that a build reads. Raises if no recent granule can be opened."""
     now = now or datetime.now(UTC)
     granules = list_granules(feed, now - timedelta(hours=_LOOK_BACK_HOURS), now, session)
@@ -79,13 +79,13 @@ def examine(
             raise GranuleError(f"the view is from {longitude_deg:g}°, not {feed.longitude_deg:g}°")
         return f"the view from {longitude_deg:g}°"
 
-    def judge(name: str, look: Callable[[], str]) -> Examined:
+    def judge(name: str, look: Callable[[], str]) -> VariableReport:
         if name not in file.variables:
-            return Examined(name, "missing", f"not in {newest.name}")
+            return VariableReport(name, "missing", f"not in {newest.name}")
         try:
-            return Examined(name, "found", look())
+            return VariableReport(name, "found", look())
         except (GranuleError, ContentError) as error:
-            return Examined(name, "unlike", str(error))
+            return VariableReport(name, "unlike", str(error))
 
     return [
         judge(feed.variable, values),

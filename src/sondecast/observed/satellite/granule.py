@@ -1,9 +1,12 @@
 """A granule's measurements at some points, and many granules at once."""
 
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +14,16 @@ from sondecast.clock import utc_text
 from sondecast.columns import Floats
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.harvest.readings import SYNTHETIC_MARK, Points
-from sondecast.observed.satellite.chunks import read_pixels
-from sondecast.observed.satellite.hdf5 import GranuleError, Variable, describe
+from sondecast.observed.satellite.hdf5 import (
+    Chunk,
+    GranuleError,
+    Hdf5Variable,
+    describe,
+    find_chunks,
+)
 from sondecast.observed.satellite.listing import Granule
-from sondecast.observed.satellite.navigation import Axis, Pixels, View, locate
-from sondecast.wire import FetchError, Session
+from sondecast.observed.satellite.navigation import Indexes, Pixels, ScanAxis, View, locate
+from sondecast.wire import ByteRange, ContentError, FetchError, Session
 from sondecast.wire.errors import StoppedError
 from sondecast.wire.remote_file import RemoteFile
 
@@ -72,14 +80,14 @@ class GranuleFile:
             raise GranuleError(f"{PROJECTION} does not describe the Earth")
         return view
 
-    def axis(self, name: str) -> Axis:
+    def axis(self, name: str) -> ScanAxis:
         variable = self._variable(name)
         scale, offset = self.scaling(name)
         # These numbers have no checksum, but a fixed grid's steps are all the same.
         steps = np.unique(np.diff(variable.values if variable.dtype[1:2] in ("i", "u") else []))
         if len(steps) != 1 or not steps[0] * scale:
             raise GranuleError(f"{name} is not an evenly spaced scan angle")
-        return Axis(offset + scale * variable.values[0], scale * steps[0], len(variable.values))
+        return ScanAxis(offset + scale * variable.values[0], scale * steps[0], len(variable.values))
 
     def scaling(self, name: str) -> tuple[float, float]:
         variable = self._variable(name)
@@ -109,7 +117,7 @@ class GranuleFile:
             raise GranuleError(f"{name} does not lie on the grid of y and x")
         return read_pixels(self._session, self._file, variable, pixels)
 
-    def _variable(self, name: str) -> Variable:
+    def _variable(self, name: str) -> Hdf5Variable:
         if name not in self.variables:
             raise GranuleError(f"it has no variable {name}")
         return self.variables[name]
@@ -155,3 +163,113 @@ def _check_time(stated: object, granule: Granule, feed: SatelliteFeed) -> None:
         return
     if apart > timedelta(minutes=feed.cadence_minutes) / 2:
         raise GranuleError(f"it holds the scan of {utc_text(began)}, not the one in its name")
+
+
+_DEFLATE, _SHUFFLE, _FLETCHER32 = 1, 2, 3
+# Pieces of the index lie between neighbouring chunks, and cost less than another request.
+_JOINED_GAP_BYTES = 8 * 1024
+_LONGEST_REQUEST_BYTES = 4 * 2**20
+_LARGEST_CHUNK_BYTES = 64 * 2**20
+
+
+def read_pixels(
+    session: Session, file: RemoteFile, variable: Hdf5Variable, pixels: Pixels
+) -> Floats:
+    """Unscaled, and NaN where the file has no value or one outside its valid range."""
+    height, width = _chunk_shape(variable)
+    by_corner: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for n, (row, column) in enumerate(zip(pixels.rows, pixels.columns, strict=True)):
+        by_corner[int(row - row % height), int(column - column % width)].append(n)
+    within = pixels.rows % height * width + pixels.columns % width
+    stored = np.full(len(within), np.nan)
+
+    def take(run: list[Chunk], body: bytes) -> None:
+        for chunk in run:
+            start, its = chunk.first_byte - run[0].first_byte, by_corner[chunk.corner]
+            stored[its] = _unpack(variable, chunk, body[start:][: chunk.size_bytes], within[its])
+
+    for run in _runs(find_chunks(file, variable.name, by_corner) if by_corner else [], file.size):
+        span = ByteRange(run[0].first_byte, _end(run[-1]) - 1)
+        session.get(file.url, partial(take, run), span)
+
+    (fill,) = _as_stored(variable, variable.numbers("_FillValue", np.nan))
+    low, high = _as_stored(variable, variable.numbers("valid_range", -np.inf, np.inf, count=2))
+    return np.where((stored != fill) & (stored >= low) & (stored <= high), stored, np.nan)
+
+
+def _chunk_shape(variable: Hdf5Variable) -> tuple[int, int]:
+    if len(variable.shape) != 2 or not variable.chunk_shape or variable.dtype[1] not in "iuf":
+        raise GranuleError(f"{variable.name} is not an image stored in chunks")
+    if unknown := set(variable.filters) - {_DEFLATE, _SHUFFLE, _FLETCHER32}:
+        raise GranuleError(f"{variable.name} is packed with the unknown HDF5 filter {min(unknown)}")
+    if _chunk_bytes(variable) > _LARGEST_CHUNK_BYTES:
+        raise GranuleError(f"the chunks of {variable.name} are impossibly large")
+    height, width = variable.chunk_shape
+    return height, width
+
+
+def _chunk_bytes(variable: Hdf5Variable) -> int:
+    height, width = variable.chunk_shape or (0, 0)
+    return height * width * np.dtype(variable.dtype).itemsize
+
+
+def _runs(chunks: list[Chunk], file_bytes: int) -> list[list[Chunk]]:
+    """Chunks that one request can fetch together."""
+    runs: list[list[Chunk]] = []
+    for chunk in sorted(chunks, key=lambda chunk: chunk.first_byte or 0):
+        if not chunk.first_byte or not chunk.first_byte < _end(chunk) <= file_bytes:
+            raise GranuleError("it is damaged: its index points outside the file")
+        if (
+            runs
+            and 0 <= chunk.first_byte - _end(runs[-1][-1]) <= _JOINED_GAP_BYTES
+            and _end(chunk) - runs[-1][0].first_byte <= _LONGEST_REQUEST_BYTES
+        ):
+            runs[-1].append(chunk)
+        else:
+            runs.append([chunk])
+    return runs
+
+
+def _end(chunk: Chunk) -> int:
+    return chunk.first_byte + chunk.size_bytes
+
+
+def _unpack(variable: Hdf5Variable, chunk: Chunk, content: bytes, at: Indexes) -> Floats:
+    damaged = ContentError(f"a chunk of {variable.name} is damaged")
+    if chunk.skipped_filters and len(content) < _chunk_bytes(variable):
+        raise damaged  # A writer only ever skips compression, so such a chunk has its full length.
+    applied = [
+        kind for n, kind in enumerate(variable.filters) if not chunk.skipped_filters >> n & 1
+    ]
+    size, dtype = _chunk_bytes(variable), _dtype(variable)
+    if _DEFLATE in applied:
+        inflater = zlib.decompressobj()
+        try:
+            content = inflater.decompress(content, size + 8)
+        except zlib.error as error:
+            raise damaged from error
+        if not inflater.eof:  # Its checksum comes last.
+            raise damaged
+    # A Fletcher checksum follows the numbers, whichever side of deflate it is on.
+    if not size <= len(content) <= size + 4 * (_FLETCHER32 in applied):
+        raise damaged
+    octets = np.frombuffer(content, np.uint8)
+    if _SHUFFLE in applied:
+        checked_first = _FLETCHER32 in applied[: applied.index(_SHUFFLE)]
+        planes = octets[: size + 4 * checked_first].reshape(dtype.itemsize, -1)
+        picked = planes[:, at].T.copy()
+    else:
+        picked = octets[:size].reshape(-1, dtype.itemsize)[at]
+    return picked.view(dtype).ravel().astype(float)
+
+
+def _dtype(variable: Hdf5Variable) -> np.dtype[np.generic]:
+    """Older files store unsigned numbers in signed types, and say so in an attribute."""
+    is_unsigned = variable.attributes.get("_Unsigned") == "true"
+    return np.dtype(variable.dtype.replace("i", "u") if is_unsigned else variable.dtype)
+
+
+def _as_stored(variable: Hdf5Variable, numbers: list[float]) -> list[float]:
+    dtype = _dtype(variable)
+    wraps = dtype.kind == "u"
+    return [n % 256**dtype.itemsize if wraps and isinstance(n, int) else n for n in numbers]

@@ -1,27 +1,30 @@
-"""What an HDF5 file's index says, asked of h5py in a child process.
+"""Read the index of an HDF5 file with h5py, in a child process.
 
-The library can crash or loop for ever on a damaged file. Behind a pipe, that costs one granule.
+The library can crash or loop for ever on a damaged file. In a child, that costs one granule.
 """
 
-import atexit
 import io
-import os
-import pickle
-import subprocess
-import sys
-import threading
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from sondecast.child import Child, ChildCrashError, ChildError, ChildTimeoutError
 from sondecast.errors import InputError, SondecastError
 from sondecast.text import printable
-from sondecast.wire.remote_file import RemoteFile
 
-DEADLINE_S = 20.0
+if TYPE_CHECKING:  # The child imports this module too, and has no use for HTTP.
+    from sondecast.wire.remote_file import RemoteFile
+
+Result = TypeVar("Result")
+
+_DEADLINE_S = 20.0
+_MEMORY_BYTES = 2**30
+_LONGEST_AXIS = 2**16
+
+_child = Child()
 
 
 class GranuleError(SondecastError):
@@ -29,7 +32,7 @@ class GranuleError(SondecastError):
 
 
 @dataclass(frozen=True)
-class Variable:
+class Hdf5Variable:
     """A dataset, or the root group, with those of its attributes that were asked for."""
 
     name: str
@@ -70,74 +73,97 @@ def require_library() -> None:
         )
 
 
-def describe(file: RemoteFile, wanted: Mapping[str, tuple[str, ...]]) -> dict[str, Variable]:
-    """Those of the ``wanted`` variables that exist, each with the attributes named for it."""
-    found = file.replayed(lambda cached: _child.ask(cached, "describe", dict(wanted)))
-    return {name: Variable(name, **facts) for name, facts in found.items()}
+def describe(file: "RemoteFile", wanted: Mapping[str, tuple[str, ...]]) -> dict[str, Hdf5Variable]:
+    """Return those of the ``wanted`` variables that exist, with the attributes named for each."""
+    return _in_child(file, _describe, dict(wanted))
 
 
-def find_chunks(file: RemoteFile, name: str, corners: Collection[tuple[int, int]]) -> list[Chunk]:
-    """Where these chunks are stored. One that was never written is left out."""
-    found = file.replayed(lambda cached: _child.ask(cached, "find_chunks", name, set(corners)))
-    return [Chunk(*chunk) for chunk in found]
+def find_chunks(file: "RemoteFile", name: str, corners: Collection[tuple[int, int]]) -> list[Chunk]:
+    """Return where these chunks are stored. One that was never written is left out."""
+    return _in_child(file, _find_chunks, name, set(corners))
 
 
-class _Child:
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.process: subprocess.Popen[bytes] | None = None
+def _in_child(file: "RemoteFile", function: Callable[..., Result], *arguments: object) -> Result:
+    """Return ``function(opened, *arguments)``, where ``opened`` is the file as h5py opens it."""
 
-    def ask(self, file: io.RawIOBase, question: str, *arguments: object) -> Any:
-        require_library()
-        request = (question, file.seek(0, io.SEEK_END), DEADLINE_S, arguments)
-        with self.lock:
-            if self.process and self.process.poll() is not None:
-                self.end()
-            try:
-                kind, content = self._converse(file, request)
-            except BaseException as error:
-                self.end()
-                if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
-                    raise GranuleError("it is damaged: the HDF5 library gave up on it") from error
-                raise
-        if kind == "error":
-            raise GranuleError(f"it is not a sound HDF5 file: {printable(content)[:200]}")
-        return content
+    def call(cached: io.RawIOBase) -> Result:
+        try:
+            result: Result = _child.call(
+                _with_open_file,
+                function,
+                arguments,
+                deadline_s=_DEADLINE_S,
+                memory_bytes=_MEMORY_BYTES,
+                file=cached,
+            )
+        except (ChildCrashError, ChildTimeoutError) as error:
+            raise GranuleError("it is damaged: the HDF5 library gave up on it") from error
+        except ChildError as error:
+            reason = printable(str(error))[:200]
+            raise GranuleError(f"it is not a sound HDF5 file: {reason}") from error
+        return result
 
-    def _converse(self, file: io.RawIOBase, message: object) -> tuple[str, Any]:
-        self.process = process = self.process or subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("hdf5_child.py")],
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            stderr=subprocess.DEVNULL,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+    require_library()
+    return file.replayed(call)
+
+
+def _with_open_file(file: io.BytesIO, function: Callable[..., Any], arguments: Any) -> Any:
+    """Open the file and call the function. This and the functions below run in the child."""
+    import h5py
+
+    with h5py.File(file, "r") as opened:
+        return function(opened, *arguments)
+
+
+def _describe(file: Any, wanted: dict[str, tuple[str, ...]]) -> dict[str, Hdf5Variable]:
+    import h5py
+
+    found = {}
+    for name, attributes in wanted.items():
+        # Another kind of link could lead to another file.
+        if name != "/" and not isinstance(file.get(name, getlink=True), h5py.HardLink):
+            continue
+        item = file[name]
+        if not isinstance(item, h5py.Dataset):
+            found[name] = Hdf5Variable(name, _attributes(item, attributes))
+            continue
+        storage = item.id.get_create_plist()
+        is_axis = item.ndim == 1 and item.size <= _LONGEST_AXIS and not item.external
+        found[name] = Hdf5Variable(
+            name,
+            _attributes(item, attributes),
+            dtype=item.dtype.str,
+            shape=item.shape,
+            chunk_shape=item.chunks,
+            filters=[storage.get_filter(n)[0] for n in range(storage.get_nfilters())],
+            values=item[:].tolist() if is_axis else [],
         )
-        questions, replies = process.stdin, process.stdout
-        assert questions
-        assert replies
-        while True:
-            questions.write(pickle.dumps(message))
-            questions.flush()
-            kind, *content = pickle.load(replies)
-            if kind != "read":
-                return kind, content[0]
-            file.seek(content[0])
-            message = file.read(content[1]) or b""
-
-    def end(self) -> None:
-        process, self.process = self.process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+    return found
 
 
-def _start_afresh() -> None:
-    """A forked process needs a child and a lock of its own."""
-    global _child
-    _child = _Child()
+def _attributes(holder: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    """Each as text, or as a list of numbers."""
+    found: dict[str, Any] = {}
+    for name in names:
+        if name in holder.attrs:
+            items = np.ravel(holder.attrs[name]).tolist()
+            texts = [each.decode("latin-1") if isinstance(each, bytes) else each for each in items]
+            found[name] = texts[0] if texts and isinstance(texts[0], str) else texts
+    return found
 
 
-_child = _Child()
-atexit.register(lambda: _child.end())
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_afresh)
+def _find_chunks(file: Any, name: str, corners: set[tuple[int, int]]) -> list[Chunk]:
+    """The index is walked only as far as the last of them, since each part is a request."""
+    dataset, seen, missing = file[name], [], set(corners)
+
+    def visit(chunk: Any) -> bool | None:
+        seen.append(tuple(chunk))
+        missing.discard(chunk.chunk_offset)
+        return None if missing else True
+
+    dataset.id.chunk_iter(visit)
+    # This index has no checksum, and a garbled entry would pass for a chunk that is all fill.
+    places = np.array([corner for corner, *_ in seen], dtype=np.uint64).reshape(-1, 2)
+    if places.tolist() != np.unique(places, axis=0).tolist() or (places >= dataset.shape).any():
+        raise ValueError(f"the index of {name} is out of order")
+    return [Chunk(*chunk) for chunk in seen if chunk[0] in corners]

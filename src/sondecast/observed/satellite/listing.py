@@ -2,16 +2,21 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 from xml.etree import ElementTree
 
+import msgspec
+
 from sondecast.feeds.goes import SatelliteFeed
+from sondecast.store import write_atomically
 from sondecast.wire import AbsentError, ContentError, FetchError, Session
 from sondecast.wire.errors import StoppedError
 
@@ -22,7 +27,7 @@ _NAME = re.compile(r"[\w-]+_s(\d{13})\d_[\w-]+\.nc", re.ASCII)
 _LONGEST_LISTING_BYTES = 2**20
 _MOST_PAGES = 20
 
-Entry = tuple[str, int | None]
+_KeyAndSize = tuple[str, int | None]
 
 
 @dataclass(frozen=True)
@@ -77,9 +82,9 @@ def _list(bucket: str, prefix: str, session: Session) -> list[Granule]:
     return list(_granules(bucket, prefix, entries))
 
 
-def _all_pages(url: str, session: Session) -> list[Entry]:
+def _all_pages(url: str, session: Session) -> list[_KeyAndSize]:
     """An hour has six keys, but S3 may end a page after any number of them, even none."""
-    entries: list[Entry] = []
+    entries: list[_KeyAndSize] = []
     query = ""
     for _ in range(_MOST_PAGES):
         page, token = session.get(url + query, _page, limit_bytes=_LONGEST_LISTING_BYTES)
@@ -90,7 +95,7 @@ def _all_pages(url: str, session: Session) -> list[Entry]:
     raise ContentError(f"the listing is over the limit of {_MOST_PAGES} pages")
 
 
-def _page(body: bytes) -> tuple[list[Entry], str | None]:
+def _page(body: bytes) -> tuple[list[_KeyAndSize], str | None]:
     """Its entries, and the token of the next page."""
     try:
         root = ElementTree.fromstring(body)
@@ -105,9 +110,73 @@ def _page(body: bytes) -> tuple[list[Entry], str | None]:
     ], root.findtext("{*}NextContinuationToken")
 
 
-def _granules(bucket: str, prefix: str, entries: list[Entry]) -> Iterator[Granule]:
+def _granules(bucket: str, prefix: str, entries: list[_KeyAndSize]) -> Iterator[Granule]:
     for key, size_bytes in entries:
         if key.startswith(prefix) and (name := _NAME.fullmatch(key.removeprefix(prefix))):
             with suppress(ValueError):
                 began = datetime.strptime(name[1], "%Y%j%H%M%S").replace(tzinfo=UTC)
                 yield Granule(began, f"{bucket}/{key}", size_bytes)
+
+
+LatLonPair = tuple[float, float]
+
+
+class _Blank(msgspec.Struct):
+    name: str
+    observed_at_s: float
+    places: list[int]
+
+
+class _Stored(msgspec.Struct):
+    worst_quality: int
+    places: list[LatLonPair]
+    granules: list[_Blank]
+    format_version: Literal[1] = 1
+
+
+class BlankGranules:
+    """Those since ``since``, under this quality rule. Without a ``path`` nothing is kept."""
+
+    def __init__(self, path: Path | None, worst_quality: int, since: datetime) -> None:
+        self._path, self._worst_quality = path, worst_quality
+        self._places: dict[tuple[str, float], set[LatLonPair]] = defaultdict(set)
+        stored = _load(path) if path else None
+        # What gave nothing under a stricter rule may give something now.
+        if stored and stored.worst_quality >= worst_quality:
+            places = dict(enumerate(stored.places))
+            for blank in stored.granules:
+                if blank.observed_at_s > since.timestamp():
+                    its = {places[number] for number in blank.places if number in places}
+                    self._places[blank.name, blank.observed_at_s] = its
+
+    def of(self, granule: Granule) -> set[LatLonPair]:
+        return self._places[granule.name, granule.observed_at.timestamp()]
+
+    def add(self, granule: Granule, places: Iterable[LatLonPair]) -> None:
+        self.of(granule).update(places)
+
+    def save(self) -> None:
+        if self._path is None:
+            return
+        numbers = {place: n for n, place in enumerate(sorted(set().union(*self._places.values())))}
+        granules = [
+            _Blank(*key, sorted(numbers[place] for place in places))
+            for key, places in self._places.items()
+            if places
+        ]
+        try:
+            stored = _Stored(self._worst_quality, list(numbers), granules)
+            write_atomically(self._path, msgspec.json.encode(stored))
+        except OSError as error:
+            log.warning(
+                "cannot write %s (%s), so night granules will be read again; make it writable",
+                self._path,
+                error.strerror,
+            )
+
+
+def _load(path: Path) -> _Stored | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=_Stored)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None

@@ -35,7 +35,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Axis:
+class ScanAxis:
     first_rad: float
     step_rad: float
     count: int
@@ -58,7 +58,7 @@ class Pixels:
         return Pixels(self.points[kept], self.rows[kept], self.columns[kept])
 
 
-def locate(view: View, x: Axis, y: Axis, lats: Floats, lons: Floats) -> Pixels:
+def locate(view: View, x: ScanAxis, y: ScanAxis, lats: Floats, lons: Floats) -> Pixels:
     east_rad, north_rad = view.angles_rad(lats, lons)
     pixels = Pixels(np.arange(len(lats)), y.nearest(north_rad), x.nearest(east_rad))
     return pixels.where((pixels.rows >= 0) & (pixels.columns >= 0))

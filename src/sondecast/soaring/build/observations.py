@@ -22,9 +22,10 @@ from sondecast.contract.smoke import PlainSite
 from sondecast.errors import SondecastError
 from sondecast.feeds.goes import SatelliteFeed
 from sondecast.harvest.readings import Points
-from sondecast.observed.satellite import Granule, Measurements, covers, list_granules, measure_each
+from sondecast.observed.satellite.granule import Measurements, measure_each
 from sondecast.observed.satellite.hdf5 import require_library
-from sondecast.observed.satellite.memory import Blanks, Place
+from sondecast.observed.satellite.listing import BlankGranules, Granule, LatLonPair, list_granules
+from sondecast.observed.satellite.navigation import covers
 from sondecast.publish import Change, manifest_name, site_name
 from sondecast.publish.rehearsals import admit
 from sondecast.sites import Site
@@ -66,7 +67,7 @@ class _Update:
         self._worst_quality = feed.worst_quality[build.version - 1]
         self._quantity = feed.quantity if build.version > 1 else None
         memory = build.memory and build.memory / "satellite" / f"{feed.slug}.json"
-        self._blanks = Blanks(memory, self._worst_quality, since)
+        self._blanks = BlankGranules(memory, self._worst_quality, since)
         self._fresh: dict[Site, list[Observation]] = defaultdict(list)
         self._synthetic: set[bool] = set()
         self._outcome = f"No {feed.label} granule since {utc_text(since)} is available."
@@ -258,5 +259,5 @@ def _sites_in_view(sites: Sequence[Site], feed: SatelliteFeed) -> list[Site]:
     return [site for site, is_seen in zip(sites, seen, strict=True) if is_seen]
 
 
-def _places(sites: Iterable[Site | PlainSite]) -> list[Place]:
+def _places(sites: Iterable[Site | PlainSite]) -> list[LatLonPair]:
     return [(site.latitude, site.longitude) for site in sites]

@@ -15,7 +15,7 @@ from sondecast.feeds.hrrr import HRRR_CONUS
 from sondecast.harvest import coverage
 from sondecast.harvest.plan import top_hpa_over
 from sondecast.harvest.readings import Points
-from sondecast.observed import satellite
+from sondecast.observed.satellite.navigation import covers
 from sondecast.sites import Site
 from sondecast.wire import host_of
 
@@ -51,7 +51,7 @@ def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> FeedOffer:
     if isinstance(feed, Feed):
         inside = coverage.covers(feed, points)
     else:
-        inside = satellite.covers(feed, points.latitudes, points.longitudes)
+        inside = covers(feed, points.latitudes, points.longitudes)
     covered = [site for site, is_in in zip(sites, inside, strict=True) if is_in]
     uncovered = [site for site, is_in in zip(sites, inside, strict=True) if not is_in]
     if not covered:
