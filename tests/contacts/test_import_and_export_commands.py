@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sondecast.cli import _contact_logs
+from sondecast.cli.contacts import logs
 from sondecast.contacts.database import CONTACTS, FINDINGS
 from sondecast.contacts.documents import LABELS
 from tests.contacts.logbook import QSO, adif, cabrillo, saved
@@ -152,4 +152,4 @@ def test_remove_takes_back_one_log_and_its_links(run):
 
 
 def test_the_help_lists_every_label():
-    assert _contact_logs._LABELS == LABELS
+    assert logs._LABELS == LABELS

@@ -78,7 +78,7 @@ def _live(folder, commands, moment=None, delay_s=0.0, largest_file_bytes=None):
 
 def _serve():
     from sondecast import grib
-    from sondecast.cli import _building  # noqa: F401
+    from sondecast.cli.build import run  # noqa: F401
     from tests.builds.rig import usual_stand_in
 
     # Sampling one message loads the kernels that every child will need.

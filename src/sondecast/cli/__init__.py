@@ -3,7 +3,6 @@
 import os
 import pkgutil
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
@@ -11,33 +10,68 @@ import click
 from sondecast import __version__
 from sondecast.cli._console import reporting_errors
 
-_GROUPS = {
-    "Getting started": ("demo", "init", "doctor", "run"),
-    "Soaring": ("build", "today", "chart", "sites", "terrain", "scenarios"),
-    "Radio": ("propagation", "conditions", "path", "sounding", "contacts"),
-    "Publishing": ("serve", "export-site", "publish", "runs-index"),
-    "Operating": ("status", "jobs", "worker", "standin"),
-    "Data": ("history", "schema", "catalogue", "sample", "derive"),
+# The sections of --help. Each command's value is where it is defined, as module:name.
+_SECTIONS = {
+    "Getting started": {
+        "demo": "service:demo_command",
+        "init": "init:command",
+        "doctor": "doctor:command",
+        "run": "service:run_command",
+    },
+    "Soaring": {
+        "build": "build:command",
+        "today": "today:command",
+        "chart": "chart:command",
+        "sites": "sites:sites_command",
+        "terrain": "sites:terrain_command",
+        "scenarios": "scenarios:command",
+    },
+    "Radio": {
+        "propagation": "propagation:command",
+        "conditions": "conditions:command",
+        "path": "path:command",
+        "sounding": "sounding:command",
+        "contacts": "contacts:command",
+    },
+    "Publishing": {
+        "serve": "service:serve_command",
+        "export-site": "publish:export_site_command",
+        "publish": "publish:publish_command",
+        "runs-index": "publish:runs_index_command",
+    },
+    "Operating": {
+        "status": "status:command",
+        "jobs": "jobs:command",
+        "worker": "service:worker_command",
+        "standin": "service:standin_command",
+    },
+    "Data": {
+        "history": "history:command",
+        "schema": "documents:schema_command",
+        "catalogue": "documents:catalogue_command",
+        "sample": "sample:command",
+        "derive": "documents:derive_command",
+    },
 }
+_COMMANDS = {name: place for section in _SECTIONS.values() for name, place in section.items()}
 
 
 class _Commands(click.Group):
-    """Every public module here is a command, which it holds as ``command``."""
+    """A group that imports each command when it is needed, and lists them in sections."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        names = (module.name for module in pkgutil.iter_modules(__path__))
-        return [name.replace("_", "-") for name in names if not name.startswith("_")]
+        return sorted(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f".{cmd_name.replace('-', '_')}", __name__).command
+        command: click.Command = pkgutil.resolve_name(f"{__name__}.{_COMMANDS[cmd_name]}")
         command.name = cmd_name
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
-        for title, names in _GROUPS.items():
+        for title, names in _SECTIONS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(title):
                 formatter.write_dl(

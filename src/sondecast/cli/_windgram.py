@@ -56,7 +56,7 @@ def _state() -> str:
 
 
 def _build(arguments: argparse.Namespace) -> None:
-    from sondecast.cli._building import Order, carry_out
+    from sondecast.cli.build.run import Order, carry_out
     from sondecast.config import load_config
     from sondecast.feeds import FEEDS
 
@@ -79,7 +79,7 @@ def _build(arguments: argparse.Namespace) -> None:
 
 
 def _terrain(arguments: argparse.Namespace) -> None:
-    from sondecast.cli.terrain import measure_ground
+    from sondecast.cli.sites import measure_ground
     from sondecast.config import load_config
     from sondecast.publish import Tree
     from sondecast.sites import configured_sites

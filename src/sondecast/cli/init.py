@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,11 @@ import click
 
 from sondecast.cli._options import pick_option, style_option, user_path
 from sondecast.errors import InputError
+from sondecast.text import printable
+from sondecast.units import size_text
 
 if TYPE_CHECKING:
-    from sondecast.config import Propagation
+    from sondecast.config import Config, Propagation
     from sondecast.sites import Site
     from sondecast.soaring.build.offers import FeedOffer
 
@@ -19,6 +22,7 @@ log = logging.getLogger(__name__)
 
 # The rest must do for probes, retries, rebuilds and `doctor`.
 _BUDGET_SHARE_TO_WARN = 0.7
+_NAMES_SHOWN = 12
 
 
 @click.command()
@@ -54,7 +58,6 @@ def command(
       sondecast init launches.csv
       sondecast init club.cup --style takeoff --model hrrr-conus --output public/weather
     """
-    from sondecast.cli._init_text import configuration_text, cost_lines, top_text
     from sondecast.config import FILE_NAME, Config, Propagation, Soaring
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.sites import Selection, read_sites
@@ -84,7 +87,7 @@ def command(
         chosen = _named(models, offers)
     else:
         chosen = covering if every_model else usual_choice(covering)
-    costs = cost_lines(chosen, [offer for offer in covering if offer not in chosen])
+    costs = _cost_lines(chosen, [offer for offer in covering if offer not in chosen])
     config = Config(
         sites=sites,
         output=output,
@@ -93,13 +96,13 @@ def command(
         ),
         propagation=_map_around(launches) if propagation else Propagation(enabled=False),
     )
-    write_atomically(Path(FILE_NAME), configuration_text(config, costs, launches[0]).encode())
+    write_atomically(Path(FILE_NAME), _configuration_text(config, costs, launches[0]).encode())
 
     count = f"{len(launches):,} {'launch' if len(launches) == 1 else 'launches'}"
     click.echo("\n".join([f"Wrote {FILE_NAME} for {count}.", *costs]))
     _warn_of_gaps_and_budgets(chosen)
     if top_hpa != Soaring().column_top_hpa:
-        click.echo(f"The launches stand high, so windgrams reach {top_text(top_hpa)}.")
+        click.echo(f"The launches stand high, so windgrams reach {_top_text(top_hpa)}.")
     elif not any(site.launch_height_m for site in launches):
         click.echo(
             "The list has no heights, so wind is judged at each model's ground; "
@@ -149,7 +152,6 @@ def _named(models: tuple[str, ...], offers: dict[str, "FeedOffer"]) -> list["Fee
 
 
 def _map_around(launches: list["Site"]) -> "Propagation":
-    from sondecast.cli._init_text import names_text
     from sondecast.config import Propagation
     from sondecast.soaring.build.offers import map_bounds
 
@@ -157,19 +159,18 @@ def _map_around(launches: list["Site"]) -> "Propagation":
     if outside:
         log.warning(
             "the propagation map comes from HRRR, which does not cover %s%s",
-            names_text(outside),
+            _names_text(outside),
             "" if bounds else "; with no bounds set, the map is all of the contiguous US",
         )
     return Propagation(enabled=True, bounds=bounds)
 
 
 def _warn_of_gaps_and_budgets(chosen: list["FeedOffer"]) -> None:
-    from sondecast.cli._init_text import names_text
     from sondecast.soaring.build.offers import requests_a_day
 
     for offer in chosen:
         if offer.uncovered:
-            log.warning("%s does not cover %s", offer.feed.slug, names_text(offer.uncovered))
+            log.warning("%s does not cover %s", offer.feed.slug, _names_text(offer.uncovered))
     for limits, requests in requests_a_day(chosen).items():
         if limits.per_day and (share := requests / limits.per_day) >= _BUDGET_SHARE_TO_WARN:
             log.warning(
@@ -180,3 +181,85 @@ def _warn_of_gaps_and_budgets(chosen: list["FeedOffer"]) -> None:
                 f"{limits.per_day:,}",
                 limits.account,
             )
+
+
+def _top_text(top_hpa: int) -> str:
+    from sondecast.physics.air import standard_height_m
+
+    return f"{top_hpa} hPa, about {round(standard_height_m(100 * top_hpa), -2):,.0f} m"
+
+
+def _names_text(sites: "Sequence[Site]") -> str:
+    more = f" and {len(sites) - _NAMES_SHOWN:,} more" if len(sites) > _NAMES_SHOWN else ""
+    return ", ".join(printable(site.name) for site in sites[:_NAMES_SHOWN]) + more
+
+
+def _cost_lines(chosen: "Sequence[FeedOffer]", others: "Sequence[FeedOffer]") -> list[str]:
+    total = size_text(sum(offer.mib_a_day for offer in chosen))
+    lines = [f"Chosen, with an expected download of about {total} a day:", *map(_row, chosen)]
+    if others:
+        lines += ["Other feeds that cover the launches:", *map(_row, others)]
+    return lines
+
+
+def _row(offer: "FeedOffer") -> str:
+    from sondecast.feeds.declaration import Feed
+
+    feed = offer.feed
+    if isinstance(feed, Feed):
+        kind = "ensemble" if feed.members else "windgrams" if feed.terrain else "smoke"
+        words = [f"{kind} to {feed.forecast_hours[-1]} h", *["experimental"] * feed.experimental]
+    else:
+        words = ["satellite measurements"]
+    if offer.uncovered:
+        words.append(f"{len(offer.covered)} of {len(offer.covered + offer.uncovered)} launches")
+    cost = size_text(offer.mib_a_day)
+    return f"  {feed.slug:<18}{cost:>9} a day {feed.grid_km:>4g} km  {', '.join(words)}"
+
+
+def _configuration_text(config: "Config", costs: list[str], example: "Site") -> str:
+    from sondecast.config import USUAL_TOP_HPA, toml_value
+
+    soaring, propagation = config.soaring, config.propagation
+    lines = [
+        "# Sondecast's settings; docs/configuration.md describes them all.",
+        "# Every key is optional, and paths are relative to this file.",
+        "",
+        f"sites = {toml_value(config.sites)}",
+        "# The folder that is published.",
+        f"output = {toml_value(config.output)}",
+        "# Request counts and hosts' speeds. Never published.",
+        f"state = {toml_value(config.state)}",
+        "",
+        "[soaring]",
+        *(f"# {line}" for line in costs),
+        f"models = {toml_value(soaring.models or ())}",
+        "",
+        f"# The least top of a windgram: from {_top_text(USUAL_TOP_HPA)}, up to {_top_text(400)}.",
+        f"column_top_hpa = {soaring.column_top_hpa}",
+        "",
+        "# Whose sink rate and wind limits to judge by: paraglider, hang-glider or sailplane.",
+        f"craft = {toml_value(soaring.craft)}",
+        "",
+        "# A shorter forecast is a smaller download.",
+        "# last_hour = 72",
+        "",
+        "# Which waypoints of the list are launches: by name or glob, and by SeeYou style.",
+        f"pick = {toml_value(soaring.pick)}" if soaring.pick else '# pick = ["ridge*"]',
+        f"styles = {toml_value(soaring.styles)}" if soaring.styles else '# styles = ["takeoff"]',
+        "",
+        "# What the list does not say of a launch. `sondecast sites` shows the slugs.",
+        f"# [launches.{example.slug}]",
+        '# height = "1200 m"',
+        '# wind = "SW-W"',
+        '# max_wind = "25 km/h"',
+        '# max_gust = "35 km/h"',
+        '# max_wind_aloft = "35 km/h"',
+        "",
+        "# The microwave propagation map, from HRRR. `sondecast propagation` builds it.",
+        "[propagation]",
+        f"enabled = {toml_value(propagation.enabled)}",
+    ]
+    if propagation.bounds:
+        lines.append(f"bounds = {toml_value(propagation.bounds)}  # west, south, east, north")
+    return "\n".join(lines) + "\n"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sondecast.cli._service import service_options, settings_from
+from sondecast.cli.service import service_options, settings_from
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def list_jobs(
     """
     import msgspec
 
-    from sondecast.cli._status_text import ago, table
+    from sondecast.cli.status import ago, table
 
     with _board(service) as board:
         wanted = states or ("scheduled", "waiting", "running", "failed", "cancelled")

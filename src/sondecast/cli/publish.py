@@ -1,10 +1,17 @@
 """``sondecast publish``."""
 
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import config_option, state_option, user_path
+from sondecast.cli._console import Console
+from sondecast.cli._options import config_option, state_option, tree_and_file, user_path
+from sondecast.cli.service import settings_from
 from sondecast.errors import InputError
 
 
@@ -29,7 +36,7 @@ from sondecast.errors import InputError
 @click.option("--dry-run", is_flag=True, help="Say what would be uploaded, and upload nothing.")
 @state_option
 @config_option
-def command(
+def publish_command(
     config_file: Path | None,
     output: str | None,
     models: tuple[str, ...],
@@ -50,7 +57,6 @@ def command(
     """
     import msgspec
 
-    from sondecast.cli._publishing import upload_aloud
     from sondecast.config import Publish, load_config, refuse_state_inside
     from sondecast.feeds import feed_named
     from sondecast.publish.places import Places
@@ -85,3 +91,135 @@ def command(
     chosen = [slug if slug in built else feed_named(slug).slug for slug in models]
     chosen = [] if no_model else list(dict.fromkeys(chosen)) or built
     upload_aloud(places.tree, places.target, settings, chosen, dry_run)
+
+
+@click.command()
+@click.option(
+    "--output",
+    metavar="PATH",
+    help="The tree, or a file whose name ends in .json.  [default: data]",
+)
+@state_option
+@config_option
+def runs_index_command(config_file: Path | None, output: str | None, state: str | None) -> None:
+    """Rebuild runs.json from the manifests, those of the published dataset included.
+
+    `build` and `publish` keep it current, so this is for a tree that was changed by other means.
+
+    \b
+    Example:
+      sondecast runs-index --output data/runs.json
+    """
+    from sondecast.config import load_config
+    from sondecast.contract import runs
+    from sondecast.outputs import RUN_INDEX, check_output
+    from sondecast.publish.places import Places
+    from sondecast.publish.published import latest_stamps, run_index
+
+    config = load_config(config_file)
+    root, name = tree_and_file(output or config.output, runs.FILE_NAME)
+    places = Places.of(root, user_path(state or config.state), config.publish)
+    tree, dataset = places.tree, places.dataset
+    if places.is_outbox and places.target:
+        upload_aloud(tree, places.target, config.publish, [])
+        return
+    if not (dataset or tree.root.is_dir()):
+        raise InputError(f"there is no folder {tree}; give a built tree with --output")
+    stamps = latest_stamps(tree.run_stamps(), dataset.run_stamps() if dataset else {})
+    check_output(tree.root / name, RUN_INDEX)
+    tree.refresh(name, run_index(stamps))
+    click.echo(f"Indexed {len(stamps)} model(s) in {tree.root / name}.")
+
+
+@click.command()
+@config_option
+@click.option("--output", metavar="D", help="The tree to read: a folder or s3://…  [default: data]")
+@click.option("--to", default="site", show_default=True, metavar="D", help="The folder to write.")
+def export_site_command(config_file: Path | None, output: str | None, to: str) -> None:
+    """Write the board, the launches' pages and charts, and the map as static files.
+
+    They work from any folder of any web host. Run it again after each build: it renews its own
+    files, and touches no other.
+
+    \b
+    Example:
+      sondecast export-site --output data --to site
+    """
+    from sondecast.web.backend import Backend
+    from sondecast.web.export import export_site
+
+    if "://" in to or not to.strip():
+        raise click.BadParameter("give a folder, and upload that afterwards", param_hint="--to")
+    settings = settings_from(config_file, output, None)
+    done = export_site(Backend(settings.config, settings.output), user_path(to))
+    click.echo(
+        f"Wrote {done.written} files in {to}, which has {done.files} of ours in "
+        f"{done.size_bytes / 2**20:.1f} MiB. "
+        f"To look at it: python3 -m http.server --bind 127.0.0.1 --directory {to}"
+    )
+
+
+if TYPE_CHECKING:
+    from sondecast.config import Publish
+    from sondecast.publish import Published, Tree
+    from sondecast.publish.target import Target
+
+log = logging.getLogger(__name__)
+
+_PUBLISHED_LIST = "dataset"
+
+
+@contextmanager
+def launch_list(sites: str, dataset: "Published | None") -> Iterator[Path]:
+    """The file that ``--sites`` names."""
+    from sondecast.contract.site_list import FILE_NAME
+
+    if sites != _PUBLISHED_LIST:
+        yield user_path(sites)
+        return
+    if dataset is None:
+        raise InputError("--sites dataset needs METEO_DATA_BASE, or `to` under [publish]")
+    if (content := dataset.read(FILE_NAME)) is None:
+        raise InputError(f"{dataset} has no {FILE_NAME}; give a file with --sites")
+    with scratch_file(FILE_NAME, content) as path:
+        yield path
+
+
+@contextmanager
+def scratch_file(name: str, content: bytes) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="dataset-") as folder:
+        path = Path(folder, name)
+        path.write_bytes(content)
+        yield path
+
+
+def upload_aloud(
+    tree: "Tree",
+    target: "Target",
+    settings: "Publish",
+    models: Sequence[str],
+    is_dry_run: bool = False,
+) -> None:
+    from sondecast.contract import runs
+    from sondecast.publish.upload import Upload
+
+    console = Console()
+    with console.progress(f"Models to {target}", len(models)) as on_model:
+        done = Upload(tree, target, settings, is_dry_run, on_model).run(models)
+    verb = "Would publish" if is_dry_run else "Published"
+    for model in models:
+        count = len(done.files.get(model, ()))
+        if flaw := done.unfinished.get(model):
+            log.warning("%s is left out until it is built again: %s", model, flaw)
+        elif model in done.runs:
+            ending = "" if is_dry_run else f"; {runs.FILE_NAME} advanced"
+            console.say(f"{verb} {count + 1} objects for {model}{ending}.")
+        elif count:
+            console.say(f"{verb} {count} history objects for {model}; its published run stays.")
+        else:
+            console.say(f"No new {model} output to upload.")
+    root_files = done.files.get("", set()) - ({runs.FILE_NAME} if done.runs else set())
+    if root_files:
+        console.say(f"{verb} {', '.join(sorted(root_files))}.")
+    elif not models:
+        console.say(f"Nothing new in {tree} to upload.")

@@ -1,11 +1,23 @@
 """``sondecast sites``."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import config_option, pick_option, style_option, user_path
+from sondecast.cli._console import Console
+from sondecast.cli._options import (
+    config_option,
+    contract_option,
+    mirror_option,
+    pick_option,
+    state_option,
+    style_option,
+    tree_and_file,
+    user_path,
+)
+from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.sites import Site
@@ -19,7 +31,7 @@ _KMH_IN_MPS = 3.6
 @style_option
 @click.option("--json", "as_json", is_flag=True, help="Print the launches as a sites.json.")
 @config_option
-def command(
+def sites_command(
     config_file: Path | None,
     file: str | None,
     names: tuple[str, ...],
@@ -88,3 +100,100 @@ def _row(site: "Site") -> dict[str, str]:
 
 def _speed(speed_mps: float | None) -> str:
     return "" if speed_mps is None else f"{speed_mps * _KMH_IN_MPS:.0f} km/h"
+
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from sondecast.contract.versions import Version
+    from sondecast.sites import Site
+
+
+@click.command()
+@click.option(
+    "--sites",
+    metavar="F",
+    envvar="METEO_SITES",
+    help="The launch list, or 'dataset' for the published one.  [default: sites.json]",
+)
+@click.option(
+    "--output",
+    metavar="PATH",
+    help="The published folder, or a file whose name ends in .json.  [default: data]",
+)
+@mirror_option
+@state_option
+@contract_option
+@click.option("--check", is_flag=True, help="Print 'fresh' or 'stale'; measure nothing.")
+@click.option("--force", is_flag=True, help="Measure again the launches that have not moved.")
+@config_option
+def terrain_command(
+    config_file: Path | None,
+    sites: str | None,
+    output: str | None,
+    mirror: str | None,
+    state: str | None,
+    contract: "Version | None",
+    check: bool,
+    force: bool,
+) -> None:
+    """Measure the real ground at each launch, into site-context.json.
+
+    It also flags the published models whose ground is far from a launch's height, or whose cell
+    is water. Only new and moved launches are fetched, so it is cheap to run after a build.
+
+    \b
+    Example:
+      sondecast terrain --sites sites.json --output data
+    """
+    from msgspec.structs import replace
+
+    from sondecast.cli.publish import launch_list, scratch_file, upload_aloud
+    from sondecast.config import load_config
+    from sondecast.contract.site_context import FILE_NAME, read_site_context
+    from sondecast.contract.versions import LATEST_VERSION
+    from sondecast.publish.places import Places
+    from sondecast.sites import configured_sites
+    from sondecast.terrain.context import is_fresh
+
+    if check and force:
+        raise click.UsageError("--check changes nothing, so it does not go with --force")
+    config = load_config(config_file)
+    root, name = tree_and_file(output or config.output, FILE_NAME)
+    places = Places.of(root, user_path(state or config.state), config.publish)
+    tree, dataset, path = places.tree, places.dataset, places.tree.root / name
+    with launch_list(sites or config.sites, dataset) as sites_path:
+        if path.resolve() == sites_path.resolve():
+            raise InputError(f"{path} is the launch list; choose another --output")
+        config = replace(config, output=str(tree.root), state=state or config.state)
+        launches = configured_sites(config, sites_path, None, dataset.sites if dataset else list)
+    version = contract or tree.contract() or (dataset and dataset.contract()) or LATEST_VERSION
+    published = dataset.read(FILE_NAME) if dataset and not path.exists() else None
+    if check:
+        with scratch_file(name, published) if published else nullcontext(path) as checked:
+            context = read_site_context(checked)
+        click.echo("fresh" if is_fresh(context, launches, version) else "stale")
+        return
+    if published:
+        tree.refresh(name, published)
+    try:
+        measure_ground(launches, path, version, mirror, force)
+    finally:
+        if places.is_outbox and places.target and path.exists():
+            upload_aloud(tree, places.target, config.publish, [])
+
+
+def measure_ground(
+    launches: "Sequence[Site]",
+    path: Path,
+    version: "Version",
+    mirror: str | None,
+    force: bool = False,
+) -> None:
+    from sondecast.publish import Tree
+    from sondecast.terrain.update import ContextUpdate
+    from sondecast.wire import Client
+
+    tree = Tree(path.parent)
+    is_real = not all(tree.synthetic_by_model().values())
+    ContextUpdate(launches, tree, path, version, Console(), is_real).run(Client(mirror), force)

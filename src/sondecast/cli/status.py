@@ -1,10 +1,35 @@
 """``sondecast status``."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._service import service_options, settings_from
+from sondecast.cli.service import service_options, settings_from
+from sondecast.text import printable
+from sondecast.units import size_text
+
+if TYPE_CHECKING:
+    from sondecast.jobs.status import HourState, Status, Sweep, Transport
+
+_MARKS: "dict[HourState, tuple[str, str]]" = {
+    "published": ("ok", "published"),
+    "running": (">>", "running"),
+    "queued": ("..", "queued"),
+    "late": ("zz", "not published yet"),
+    "retrying": ("re", "to be tried again"),
+    "failed": ("XX", "failed"),
+    "ahead": ("--", "not reached"),
+}
+_SERVICE = {
+    "stopped": "The service is stopped.",
+    "neverStarted": "The service has never run here; `sondecast run` starts it.",
+    "unknown": "The service's state is unknown.",
+}
+_HOURS_IN_A_ROW = 25
 
 
 @click.command()
@@ -23,14 +48,13 @@ def command(
     """
     import msgspec
 
-    from sondecast.cli._status_text import status_lines
     from sondecast.jobs.status import read_status
 
     status = read_status(settings_from(config_file, output, state))
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(status)).decode())
     else:
-        click.echo("\n".join(status_lines(status)))
+        click.echo("\n".join(_status_lines(status)))
     troubles = status.alerts
     if status.service == "neverStarted" and not status.feeds:
         # A monitor that looks in the wrong place must not pass for ever.
@@ -38,3 +62,103 @@ def command(
     if check and troubles:
         click.echo(f"error: {troubles[0]}", err=True)
         raise click.exceptions.Exit(1)
+
+
+def _status_lines(status: "Status") -> Iterator[str]:
+    now = status.generated_at
+    for alert in status.alerts:
+        yield click.style(f"ALERT: {printable(alert)}", fg="red", bold=True)
+    alive = ", ".join(printable(worker.id) for worker in status.workers if worker.is_alive)
+    yield _SERVICE.get(status.service, f"The service is running, on {alive}.")
+    yield from _section(
+        "Feeds",
+        [
+            (
+                feed.slug,
+                f"{feed.reference_time:%Y-%m-%d %H:%MZ}" if feed.reference_time else "nothing yet",
+                ago(feed.reference_time, now) if feed.reference_time else "",
+                "OVERDUE" * (feed.state == "overdue"),
+                "its last build failed" * (feed.last_cycle == "failed"),
+            )
+            for feed in status.feeds
+        ],
+    )
+    if status.sweep:
+        yield from _sweep(status.sweep)
+    yield from _section(
+        "Gaps",
+        [
+            (
+                f"f{gap.forecast_hour:02} of {gap.reference_time:%d %HZ}",
+                f"for {gap.valid_at:%d %HZ}",
+                f"the run of {gap.filled_by:%HZ} stands in" if gap.filled_by else "no data",
+                f"{gap.attempts} attempt(s)",
+                gap.reason,
+            )
+            for gap in status.gaps
+        ],
+    )
+    busy = [q for q in status.queues if q.running or q.waiting or q.scheduled]
+    rows = [
+        (q.name, f"{q.running} running", f"{q.waiting:,} waiting", f"{q.scheduled:,} scheduled")
+        for q in busy
+    ]
+    yield from _section("Queues", rows or [("all empty",)] * bool(status.queues))
+    if status.failures:
+        yield from ("", click.style("Failures in the last 24 hours", bold=True))
+    for group in status.failures:
+        subjects = ", ".join(group.subjects)
+        yield f"  {group.count} × {printable(group.cause)}: {printable(subjects)}"
+        yield f"      last {ago(group.last_at, now)}: {printable(group.last_detail)}"
+    yield from _section("Transport in the last 24 hours", [*_by_host(status.transport)])
+
+
+def ago(instant: datetime, now: datetime) -> str:
+    seconds = (now - instant).total_seconds()
+    size = abs(seconds)
+    span = f"{size:.0f} s" if size < 90 else f"{size / 60:.0f} min"
+    span = f"{size / 3600:.1f} h" if size >= 5400 else span
+    return f"{span} ago" if seconds >= 0 else f"in {span}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w).rstrip()
+
+
+def _section(title: str, rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    if rows:
+        yield from ("", click.style(title, bold=True))
+        yield from (f"  {line}" for line in table(rows))
+
+
+def _sweep(sweep: "Sweep") -> Iterator[str]:
+    done = sum(hour.state == "published" for hour in sweep.hours)
+    title = f"Sweep of {sweep.reference_time:%Y-%m-%d %HZ}: {done} of {len(sweep.hours)} hours"
+    yield from ("", click.style(title, bold=True))
+    for start in range(0, len(sweep.hours), _HOURS_IN_A_ROW):
+        hours = sweep.hours[start : start + _HOURS_IN_A_ROW]
+        yield "  " + " ".join(f"{hour.forecast_hour:02}" for hour in hours)
+        yield "  " + " ".join(_MARKS[hour.state][0] for hour in hours)
+    states = {hour.state for hour in sweep.hours}
+    if states != {"published"}:
+        yield "  (" + ", ".join(" ".join(mark) for s, mark in _MARKS.items() if s in states) + ")"
+
+
+def _by_host(transport: "list[Transport]") -> Iterator[tuple[str, ...]]:
+    groups: dict[str, list[Transport]] = defaultdict(list)
+    for row in transport:
+        groups[row.host].append(row)
+    for host, rows in sorted(groups.items()):
+        requests, seconds = sum(r.requests for r in rows), sum(r.request_s for r in rows)
+        mib = sum(row.bytes for row in rows) / 2**20
+        yield (
+            host,
+            f"{requests:,} requests",
+            f"{sum(row.failures for row in rows):,} failed",
+            size_text(mib),
+            f"mean {1000 * seconds / max(1, requests):.0f} ms",
+            f"{mib / max(seconds, 1e-3):.1f} MiB/s a connection",
+        )

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from sondecast.cli._console import Console
 from sondecast.cli._options import user_path
-from sondecast.cli._publishing import launch_list, upload_aloud
+from sondecast.cli.publish import launch_list, upload_aloud
 from sondecast.config import Config, refuse_state_inside
 from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError, describe

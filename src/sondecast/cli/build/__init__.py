@@ -101,7 +101,7 @@ def command(
       sondecast build --model hrrr-conus --sites sites.json --output data
       sondecast build --grib gfs.f006.grib2 gfs.f012.grib2 --sites sites.json --output data
     """
-    from sondecast.cli._building import Order, carry_out
+    from sondecast.cli.build.run import Order, carry_out
     from sondecast.config import load_config
     from sondecast.feeds import FEEDS
     from sondecast.sites import Selection

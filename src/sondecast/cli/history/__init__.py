@@ -100,7 +100,7 @@ def _list(
 ) -> None:
     import msgspec
 
-    from sondecast.cli._history_listing import Listing
+    from sondecast.cli.history.listing import Listing
     from sondecast.reader import AbsentError
 
     listings = [Listing(*each) for each in _subjects(reader, model, site)]

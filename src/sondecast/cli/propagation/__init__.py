@@ -105,10 +105,10 @@ def command(
     if prune:
         click.echo(pruning.prune(store, config.propagation.keep_hours).summary)
         return
-    from sondecast.cli import _sweeping
+    from sondecast.cli.propagation import sweep
 
     if grib:
-        _sweeping.from_files(store, config, files, reference_time, hours, bounds)
+        sweep.from_files(store, config, files, reference_time, hours, bounds)
         return
     feeds = [configured_map_feed(config)]
     state_path = user_path(state or config.state)
@@ -116,7 +116,7 @@ def command(
         if radar:
             _update_radar(store, client, at)
         else:
-            _sweeping.from_feed(store, config, client, reference_time, hours, bounds)
+            sweep.from_feed(store, config, client, reference_time, hours, bounds)
 
 
 def _update_radar(store: "ScoreStore", client: "Client", now: datetime | None) -> None:

@@ -93,7 +93,7 @@ def command(
     _check_usage(ends, profile, bool(terrain or hilltop), svg)
     import msgspec
 
-    from sondecast.cli._path_text import report_lines
+    from sondecast.cli.path.report import report_lines
     from sondecast.config import load_config
     from sondecast.radio.paths.ends import circle_between
     from sondecast.radio.paths.forecast import STANDARD, Refraction, forecast_path

@@ -6,8 +6,8 @@ from datetime import date
 
 from rich.cells import cell_len
 
-from sondecast.cli import _today_cells as row
-from sondecast.cli._today_text import (
+from sondecast.cli.today import layout as row
+from sondecast.cli.today.layout import (
     GAP,
     SYNTHETIC,
     TORN,

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from sondecast.cli import _today_cells as row
-from sondecast.cli._today_text import (
+from sondecast.cli.today import layout as row
+from sondecast.cli.today.layout import (
     GAP,
     SYNTHETIC,
     TORN,

@@ -2,9 +2,8 @@
 
 import click
 
-from sondecast.cli._contact_logs import export, import_logs, list_logs, remove
-from sondecast.cli._contacts_enrich import enrich
-from sondecast.cli._contacts_skill import skill
+from sondecast.cli.contacts.backfill import enrich, skill
+from sondecast.cli.contacts.logs import export, import_logs, list_logs, remove
 
 
 @click.group()

@@ -38,7 +38,7 @@ def command(
     """
     import msgspec
 
-    from sondecast.cli._conditions_text import report_lines, staleness
+    from sondecast.cli.conditions.report import report_lines, staleness
     from sondecast.config import load_config
     from sondecast.physics.radio import band
     from sondecast.radio.conditions import conditions_at

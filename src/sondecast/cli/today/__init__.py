@@ -90,9 +90,9 @@ def command(
     """
     import msgspec
 
-    from sondecast.cli._today_launch import launch_lines
-    from sondecast.cli._today_table import table_lines
-    from sondecast.cli._today_text import Page
+    from sondecast.cli.today.launch import launch_lines
+    from sondecast.cli.today.layout import Page
+    from sondecast.cli.today.overview import table_lines
     from sondecast.config import load_config
     from sondecast.reader import Reader
     from sondecast.sites import configured_sites

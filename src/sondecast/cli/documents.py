@@ -1,0 +1,129 @@
+"""``sondecast schema``."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sondecast.cli._options import config_option, physics_option, user_path
+from sondecast.errors import InputError
+
+if TYPE_CHECKING:
+    from sondecast.contract.versions import Version
+
+
+@click.command()
+@click.argument("document", required=False)
+@click.option(
+    "--contract",
+    type=click.Choice((1, 2)),
+    default=2,
+    show_default=True,
+    help="Version of the documents.",
+)
+@click.option("--output", metavar="D", help="Write each as D/DOCUMENT.schema.json instead.")
+def schema_command(document: str | None, contract: "Version", output: str | None) -> None:
+    """Print the JSON Schemas of the published documents.
+
+    \b
+    DOCUMENT is profile, smoke, observation, manifest, history-index, runs,
+    models, sites or site-context. Without it, all are printed, by name.
+
+    \b
+    Examples:
+      sondecast schema profile
+      sondecast schema --contract 1 --output schemas
+    """
+    from sondecast.contract.encoding import indented
+    from sondecast.contract.schemas import DOCUMENTS, json_schema
+    from sondecast.outputs import SCHEMA, write_outputs
+
+    if document is not None and document not in DOCUMENTS:
+        raise click.UsageError(f"there is no document {document!r}; use {', '.join(DOCUMENTS)}")
+    schemas = {name: json_schema(name, contract) for name in DOCUMENTS if document in (None, name)}
+    if output is None:
+        click.echo(indented(schemas[document] if document else schemas), nl=False)
+        return
+    folder = user_path(output)
+    write_outputs(
+        (folder / f"{name}.schema.json", indented(s), SCHEMA) for name, s in schemas.items()
+    )
+    click.echo(f"Wrote {len(schemas)} schema{'s' * (len(schemas) > 1)} in {folder}.")
+
+
+if TYPE_CHECKING:
+    from sondecast.contract.versions import Version
+
+
+@click.command()
+@click.option("--output", metavar="F", help="The file to write.  [default: standard output]")
+@click.option("--contract", type=click.Choice((1, 2)), default=2, show_default=True)
+@config_option
+def catalogue_command(config_file: Path | None, output: str | None, contract: "Version") -> None:
+    """Print models.json: every feed, with its schedule and what it provides.
+
+    \b
+    Example:
+      sondecast catalogue --output data/models.json
+    """
+    from sondecast.config import load_config
+    from sondecast.feeds.overrides import configured_feeds
+    from sondecast.outputs import CATALOGUE, write_output
+    from sondecast.soaring.build.catalogue import encode_catalogue
+
+    content = encode_catalogue(configured_feeds(load_config(config_file)).values(), contract)
+    if output is None:
+        click.echo(content.decode(), nl=False)
+        return
+    path = user_path(output)
+    path = path / "models.json" if path.is_dir() else path
+    write_output(path, content, CATALOGUE)
+    click.echo(f"Wrote {path}.")
+
+
+if TYPE_CHECKING:
+    from sondecast.contract.versions import Version
+    from sondecast.physics.thermals import Physics
+
+
+@click.command()
+@click.argument("source", metavar="SOURCE.json")
+@click.option(
+    "--model",
+    default="synthetic",
+    show_default=True,
+    metavar="SLUG",
+    help="The model to name in the profile.",
+)
+@click.option(
+    "--contract", type=click.Choice((1, 2)), help="Version of the document.  [default: 2]"
+)
+@physics_option
+def derive_command(source: str, model: str, contract: "Version | None", physics: "Physics") -> None:
+    """Derive a profile from one site's raw hours, and print it.
+
+    \b
+    Example:
+      sondecast derive ridge.source.json --physics classic > ridge.json
+    """
+    from sondecast.contract.profile import SLUG_PATTERN
+    from sondecast.contract.versions import LATEST_VERSION
+    from sondecast.feeds import MODEL_FEEDS
+    from sondecast.harvest.forecast import declared_semantics
+    from sondecast.soaring.source import LIMIT_BYTES, derive_profile, read_source
+    from sondecast.store import read_input
+
+    if not re.fullmatch(SLUG_PATTERN, model):
+        raise InputError(
+            f"the model {model!r} is not a slug of lower-case letters, digits and hyphens"
+        )
+    content = read_input(user_path(source), LIMIT_BYTES)
+    try:
+        hours = read_source(content)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+    meanings = declared_semantics(MODEL_FEEDS[model]) if model in MODEL_FEEDS else None
+    click.echo(
+        derive_profile(hours, model, meanings, contract or LATEST_VERSION, physics), nl=False
+    )

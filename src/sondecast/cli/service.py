@@ -1,0 +1,299 @@
+"""What the commands of the service have in common."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sondecast.cli._options import area, config_option, mirror_option, state_option, user_path
+from sondecast.errors import describe
+
+if TYPE_CHECKING:
+    from sondecast.jobs.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}
+
+
+def service_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Which service is meant."""
+    output = click.option("--output", metavar="D", help="A folder or s3://…  [default: data]")
+    return config_option(output(state_option(command)))
+
+
+def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    port = click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=8000,
+        show_default=True,
+        metavar="N",
+        help="0 takes any that is free.",
+    )
+    host = click.option(
+        "--host",
+        default="127.0.0.1",
+        show_default=True,
+        metavar="ADDRESS",
+        help="Where to listen. 0.0.0.0 lets other machines in.",
+    )
+    no_open = click.option("--no-open", is_flag=True, help="Do not open a browser.")
+    return port(host(no_open(command)))
+
+
+def settings_from(
+    config_file: Path | None, output: str | None, state: str | None, mirror: str | None = None
+) -> "Settings":
+    from sondecast.config import load_config
+    from sondecast.jobs.settings import Settings
+
+    return Settings.of(load_config(config_file), output, state, mirror)
+
+
+@contextmanager
+def serving_aloud(
+    settings: "Settings", host: str, port: int, opens_browser: bool
+) -> Iterator[None]:
+    from sondecast.web.server import serving
+
+    with serving(settings, host, port) as links:
+        click.echo(
+            f"Serving {settings.output} at {links.public} (Ctrl-C stops)\n"
+            f"Your own link, which also opens the logbook and the whole status: {links.private}"
+        )
+        # With no display, the browser would be one that takes over the terminal.
+        has_display = sys.platform == "darwin" or _DISPLAY_VARIABLES & {*os.environ}
+        if opens_browser and has_display:
+            threading.Thread(target=webbrowser.open, args=[links.private], daemon=True).start()
+        yield
+
+
+def run_with_web(settings: "Settings", host: str, port: int, opens_browser: bool) -> None:
+    from sondecast.jobs.job import QUEUES
+
+    open_logbook(settings)
+    work_until_stopped(settings, [*QUEUES], lambda it: serving_aloud(it, host, port, opens_browser))
+
+
+def work_until_stopped(
+    settings: "Settings",
+    queues: Sequence[str],
+    beside: "Callable[[Settings], AbstractContextManager[object]]" = lambda _: nullcontext(),
+) -> None:
+    """Never returns. ``beside`` runs for as long as the worker does."""
+    from sondecast.jobs import service
+
+    is_stopping = service.stop_request()
+    service.log_in_lines()
+    settings = service.checked(settings, queues)
+    try:
+        with beside(settings), service.working(settings, queues) as worker:
+            while not (is_stopping.wait(1) or worker.has_lost_its_database()):
+                pass
+            if is_stopping.is_set():
+                log.info("stopping; the jobs in progress resume at the next start")
+        if not is_stopping.is_set():
+            service.start_over(settings)
+    except Exception as error:
+        # Any other way out would leave DBOS's threads taking jobs, with no heartbeat.
+        click.echo(f"error: {describe(error)}", err=True)
+        service.leave(1)
+    service.leave(0)
+
+
+def open_logbook(settings: "Settings") -> bool:
+    """Whether there is one. An earlier release's is brought up to date, as routes only read."""
+    from sondecast.contacts.database import ContactsDatabase
+    from sondecast.sql import DatabaseError
+
+    try:
+        with closing(ContactsDatabase(settings.config)) as database:
+            return database.upgrade()
+    except DatabaseError as error:
+        log.warning("%s", error)
+        return False
+
+
+@click.command()
+@service_options
+@mirror_option
+@web_options
+def run_command(
+    config_file: Path | None,
+    output: str | None,
+    state: str | None,
+    mirror: str | None,
+    port: int,
+    host: str,
+    no_open: bool,
+) -> None:
+    """Keep the windgrams and the propagation map current, and serve them, until stopped.
+
+    It carries on through outages, and after a restart from where it was.
+
+    \b
+    Examples:
+      sondecast run
+      sondecast run --config /etc/sondecast/sondecast.toml --no-open
+    """
+    run_with_web(settings_from(config_file, output, state, mirror), host, port, not no_open)
+
+
+@click.command()
+@click.option("--output", default="demo", show_default=True, metavar="D", help="Where to write.")
+@web_options
+def demo_command(output: str, port: int, host: str, no_open: bool) -> None:
+    """Run the whole product on made-up weather, offline, until Ctrl-C.
+
+    The real service fetches real GRIB from imitation providers on this machine.
+
+    \b
+    Example:
+      sondecast demo
+    """
+    from sondecast.demo import imitation_providers, lay_out_club
+
+    config = lay_out_club(user_path(output))
+    click.echo("This weather is synthetic. Nothing is fetched from beyond this machine.")
+    with imitation_providers() as mirror:
+        run_with_web(settings_from(config, None, None, mirror), host, port, not no_open)
+
+
+@click.command()
+@service_options
+@web_options
+@mirror_option
+def serve_command(
+    config_file: Path | None,
+    output: str | None,
+    state: str | None,
+    port: int,
+    host: str,
+    no_open: bool,
+    mirror: str | None,
+) -> None:
+    """Serve a published tree as the web app and its API, until Ctrl-C.
+
+    Open pages follow whatever else publishes to the tree. It prints and opens a link with the key
+    to the logbook and the whole status. It keeps nothing but that key, and the elevation tiles of
+    the radio paths that visitors ask for.
+
+    \b
+    Example:
+      sondecast serve --output data --port 8000
+    """
+    from sondecast.errors import InputError
+    from sondecast.wire import Client
+
+    settings = settings_from(config_file, output, state, mirror)
+    Client(mirror)  # A mistyped mirror is refused now, and not to the first visitor.
+    has_contacts = open_logbook(settings)
+    if not (has_contacts or "://" in settings.output or Path(settings.output).is_dir()):
+        raise InputError(
+            f"there is no folder {settings.output}; run `sondecast build`, "
+            "or name the tree that it wrote with --output"
+        )
+    is_stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: is_stopping.set())
+    with serving_aloud(settings, host, port, not no_open):
+        is_stopping.wait()
+
+
+@click.command()
+@click.option(
+    "--queue",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="propagation, soaring, backfill, or one of backfill's queues.  [default: all]",
+)
+@service_options
+@mirror_option
+def worker_command(
+    names: tuple[str, ...],
+    config_file: Path | None,
+    output: str | None,
+    state: str | None,
+    mirror: str | None,
+) -> None:
+    """Run jobs until stopped, with no web server.
+
+    Several workers may share one machine, or, with PostgreSQL and an s3:// output, several.
+
+    \b
+    Examples:
+      sondecast worker
+      sondecast worker --queue propagation --queue soaring
+    """
+    from sondecast.jobs.job import BACKFILL_QUEUES, QUEUES
+
+    groups: dict[str, tuple[str, ...]] = {name: (name,) for name in QUEUES}
+    groups |= {"propagation": ("propagation", "seeder", "gaps"), "backfill": BACKFILL_QUEUES}
+    chosen: set[str] = set()
+    for name in filter(None, ",".join(names).lower().replace(" ", ",").split(",")):
+        if name not in groups:
+            close = get_close_matches(name, groups, n=1)
+            hint = f"did you mean {close[0]}?" if close else f"they are {', '.join(groups)}"
+            raise click.UsageError(f"there is no queue {name!r}; {hint}")
+        chosen.update(groups[name])
+    queues = [queue for queue in QUEUES if queue in chosen or not chosen]
+    work_until_stopped(settings_from(config_file, output, state, mirror), queues)
+
+
+@click.command()
+@click.option("--sites", metavar="F", help="Cover these launches.  [default: around 49.3,-117.5]")
+@click.option("--bounds", metavar="W,S,E,N", callback=area, help="Or cover this area.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8800, show_default=True, metavar="N")
+@click.option("--seed", type=int, default=0, metavar="N", help="Other weather.")
+@click.option(
+    "--latency", type=click.FloatRange(0, 600), default=0, metavar="S", help="Delay each reply."
+)
+@click.option(
+    "--failures",
+    type=click.FloatRange(0, 1),
+    default=0,
+    metavar="SHARE",
+    help="Answer this share of downloads with HTTP 503.",
+)
+def standin_command(
+    sites: str | None,
+    bounds: tuple[float, float, float, float] | None,
+    port: int,
+    seed: int,
+    latency: float,
+    failures: float,
+) -> None:
+    """Serve imitation providers with made-up weather on this machine, as a --mirror.
+
+    \b
+    Example:
+      sondecast standin --sites sites.json --latency 0.1 --failures 0.1
+      sondecast build --all --mirror http://127.0.0.1:8800 --output trial --state trial-state
+    """
+    from sondecast.sites import read_sites
+    from sondecast.standin import KOOTENAYS, Area, Server, StandIn, faults
+
+    if sites and bounds:
+        raise click.UsageError("give --sites or --bounds, not both")
+    area = Area(*bounds) if bounds else KOOTENAYS
+    if sites:
+        launches = read_sites(user_path(sites))
+        lats, lons = [s.latitude for s in launches], [s.longitude for s in launches]
+        area = Area(min(lons), min(lats), max(lons), max(lats))
+    with Server(StandIn(area, seed=seed).resolve, port) as server, suppress(KeyboardInterrupt):
+        server.inject(faults.slow(latency), method=None)
+        server.inject(faults.sometimes(failures, faults.status(503), seed))
+        click.echo(f"Serving synthetic weather at {server.url} until Ctrl-C.")
+        while not server.closing.wait(60):
+            server.requests.clear()
