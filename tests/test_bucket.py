@@ -3,8 +3,8 @@ import socket
 import obstore
 import pytest
 
-from sondecast.bucket import BucketError, explained, open_bucket
 from sondecast.errors import InputError
+from sondecast.storage.bucket import BucketError, explained, open_bucket
 
 
 def test_a_prefix_is_a_folder_of_the_bucket(bucket):

@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sondecast.errors import InputError
-from sondecast.store import read_input
+from sondecast.storage.files import read_input
 from sondecast.text import printable
 
 FILE_NAME = "sondecast.toml"

@@ -10,7 +10,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
 
 from sondecast.config import FILE_NAME
 from sondecast.errors import InputError, SondecastError
-from sondecast.store import locked
+from sondecast.storage.files import locked
 
 
 class DatabaseError(SondecastError):

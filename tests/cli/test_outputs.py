@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from sondecast.cli import sondecast
 from sondecast.demo import lay_out_club
 from sondecast.errors import InputError
-from sondecast.outputs import Ledger
+from sondecast.storage.outputs import Ledger
 from tests.contacts.logbook import QSO, adif, cabrillo
 from tests.web.club import Club, forecast
 

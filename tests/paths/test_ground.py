@@ -9,8 +9,8 @@ from rasterio.warp import transform
 from sondecast.config import Config, Paths
 from sondecast.physics.path import GreatCircle
 from sondecast.standin import Server, relief_tiles
+from sondecast.storage.cache import DiskCache
 from sondecast.terrain.profiles import Relief
-from sondecast.terrain.tile_cache import TileCache
 from sondecast.wire import Client
 from tests.paths.support import WHITE_MOUNTAINS, put_tile, tile_path
 from tests.reference import CORPUS, needs_reference_data
@@ -101,7 +101,7 @@ def test_a_bad_tile_is_an_error_and_is_neither_sea_nor_kept(paths, fault):
 
 
 def test_the_cache_keeps_to_its_limit_by_dropping_what_was_unused_longest(tmp_path):
-    cache = TileCache(tmp_path, 30_000)
+    cache = DiskCache(tmp_path, 30_000)
     for age, name in enumerate("abc"):
         cache.put(name, bytes(10_000))
         os.utime(tmp_path / name, (age, age))
@@ -112,7 +112,7 @@ def test_the_cache_keeps_to_its_limit_by_dropping_what_was_unused_longest(tmp_pa
 
 
 def test_an_old_absence_is_forgotten(tmp_path):
-    cache = TileCache(tmp_path, 30_000)
+    cache = DiskCache(tmp_path, 30_000)
     cache.put("sea", b"")
     assert cache.get("sea") == b""
     os.utime(tmp_path / "sea", (0, 0))

@@ -72,7 +72,7 @@ class Rig:
 
 def relabel_as_real(store):
     """The stand-in's hours, as if a provider had sent them."""
-    for record in Path(store.shelf.location, "complete").iterdir():
+    for record in Path(store.storage.location, "complete").iterdir():
         record.write_text(json.dumps(json.loads(record.read_text()) | {"synthetic": False}))
     store.rebuild_manifest()
 

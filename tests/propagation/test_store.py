@@ -12,11 +12,11 @@ import pytest
 import xarray
 from zarr.storage import ObjectStore
 
-from sondecast.bucket import open_bucket
 from sondecast.contract.propagation import Hour
 from sondecast.radio.forecast import publish_hour
 from sondecast.radio.pruning import prune
 from sondecast.radio.store import FormatError, ScoreStore, StoreError
+from sondecast.storage.bucket import open_bucket
 from tests.propagation.support import HOUR, MINUTE, RUN, SEA, Clock
 
 
@@ -64,7 +64,7 @@ def add(store, run, *steps):
 def listed(store):
     """Each listed hour's run and step, counted from ``RUN``, once its files are seen to exist."""
     hours = store.manifest().hours
-    assert all(store.shelf.get(hour.images["10G"]) for hour in hours)
+    assert all(store.storage.read(hour.images["10G"]) for hour in hours)
     return [((hour.reference_time - RUN) // HOUR, hour.forecast_hour) for hour in hours]
 
 
@@ -80,7 +80,7 @@ def test_a_worker_with_an_older_view_cannot_undo_anothers_hour(bucket):
     """The second worker publishes between the first one's reading and its writing."""
     slow, quick = ScoreStore(bucket), ScoreStore(bucket)
     add(slow, RUN, 0)
-    revise, overtaken = slow.shelf.revise, []
+    revise, overtaken = slow.storage.revise, []
 
     def overtaken_revise(name, revised):
         def revised_slowly(present):
@@ -90,7 +90,7 @@ def test_a_worker_with_an_older_view_cannot_undo_anothers_hour(bucket):
 
         revise(name, revised_slowly)
 
-    slow.shelf.revise = overtaken_revise
+    slow.storage.revise = overtaken_revise
     add(slow, RUN, 1)
     assert overtaken == [True]
     assert listed(quick) == [(0, 0), (0, 1), (0, 2)]
@@ -114,13 +114,13 @@ def test_workers_that_finish_at_once_lose_no_hour_and_publish_none_twice(tmp_pat
 
 
 def test_of_two_workers_with_one_hour_the_later_steps_back(store, output):
-    rival, create = ScoreStore(output), store.shelf.create
+    rival, create = ScoreStore(output), store.storage.create
 
     def create_just_too_late(name, content):
         assert add(rival, RUN, 1) == [True]
         return create(name, content)
 
-    store.shelf.create = create_just_too_late
+    store.storage.create = create_just_too_late
     assert add(store, RUN, 1) == [False]
     assert listed(store) == [(0, 1)]
     assert len(store.folders()) == 1
@@ -141,16 +141,16 @@ def test_an_hour_on_s3_is_read_by_conditions_and_by_xarray(rig, bucket):
 _KILLED = """
 import os, signal, sys
 from sondecast.cli import sondecast
-from sondecast.radio import shelf
+from sondecast.storage import folder
 name, count = sys.argv[1], int(sys.argv[2])
-write = getattr(shelf, name)
+write = getattr(folder, name)
 def write_then_die(*arguments):
     global count
     write(*arguments)
     count -= 1
     if not count:
         os.kill(os.getpid(), signal.SIGKILL)
-setattr(shelf, name, write_then_die)
+setattr(folder, name, write_then_die)
 sondecast(sys.argv[3:])
 """
 
@@ -185,7 +185,7 @@ def test_a_deleted_hour_or_damaged_manifest_is_made_again(rig):
     assert rig.publish(1).status == "present"
     (rig.root / hour.store / "lapse_n_per_km/c.0.0").unlink()
     assert "delete that folder" in rig.run("conditions", "EL29", exits=1).stderr
-    rig.store.shelf.delete_folder(hour.folder)
+    rig.store.storage.delete_folder(hour.folder)
     assert rig.publish(1).status == "published"
     assert len(rig.conditions(SEA)["hours"]) == 1
 
@@ -209,7 +209,7 @@ def test_old_hours_go_and_superseded_ones_wait_for_their_readers(store):
     store.clock.now += 5 * MINUTE
     assert prune(store, keep_hours=2).superseded_hours == 1
     assert listed(store) == [(0, 1), (2, 0), (0, 3)]
-    assert len(store.folders()) == len(store.shelf.names_in("complete")) == 3
+    assert len(store.folders()) == len(store.storage.names("complete")) == 3
     assert not prune(store, keep_hours=2)
 
 
@@ -223,7 +223,7 @@ def test_an_outage_never_takes_the_last_hours(on_disk):
 
 def test_a_write_under_way_is_spared_and_a_dead_one_is_removed(store):
     (slow, files), (dead, its_files) = (tiny_hour(store, RUN, step) for step in (1, 2))
-    store.shelf.put_all(files | its_files)
+    store.storage.write_all(files | its_files)
     store.clock.now += 29 * MINUTE
     assert not prune(store, keep_hours=0)
     assert store.add_hour(slow, {})

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 import urllib3
 
-from sondecast.bucket import open_bucket
+from sondecast.storage.bucket import open_bucket
 from tests.web.club import NOW
 
 DIGITS = b"0123456789"

@@ -12,7 +12,7 @@ import click
 from sondecast.cli._options import config_option, craft_option, day_name, user_path
 from sondecast.clock import parse_day
 from sondecast.errors import InputError
-from sondecast.store import read_input
+from sondecast.storage.files import read_input
 
 if TYPE_CHECKING:
     from sondecast.chart import ChartOptions
@@ -97,7 +97,7 @@ def command(
     from sondecast import chart
     from sondecast.chart.selection import local_day
     from sondecast.config import load_config
-    from sondecast.outputs import CHART, write_output
+    from sondecast.storage.outputs import CHART, write_output
 
     config = load_config(config_file)
     options = chart.ChartOptions(

@@ -37,7 +37,7 @@ def schema_command(document: str | None, contract: "Version", output: str | None
     """
     from sondecast.contract.encoding import indented
     from sondecast.contract.schemas import DOCUMENTS, json_schema
-    from sondecast.outputs import SCHEMA, write_outputs
+    from sondecast.storage.outputs import SCHEMA, write_outputs
 
     if document is not None and document not in DOCUMENTS:
         raise click.UsageError(f"there is no document {document!r}; use {', '.join(DOCUMENTS)}")
@@ -69,8 +69,8 @@ def catalogue_command(config_file: Path | None, output: str | None, contract: "V
     """
     from sondecast.config import load_config
     from sondecast.feeds.overrides import configured_feeds
-    from sondecast.outputs import CATALOGUE, write_output
     from sondecast.soaring.build.catalogue import encode_catalogue
+    from sondecast.storage.outputs import CATALOGUE, write_output
 
     content = encode_catalogue(configured_feeds(load_config(config_file)).values(), contract)
     if output is None:
@@ -112,7 +112,7 @@ def derive_command(source: str, model: str, contract: "Version | None", physics:
     from sondecast.feeds import MODEL_FEEDS
     from sondecast.harvest.forecast import declared_semantics
     from sondecast.soaring.source import LIMIT_BYTES, derive_profile, read_source
-    from sondecast.store import read_input
+    from sondecast.storage.files import read_input
 
     if not re.fullmatch(SLUG_PATTERN, model):
         raise InputError(

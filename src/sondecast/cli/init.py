@@ -62,7 +62,7 @@ def command(
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.sites import Selection, read_sites
     from sondecast.soaring.build.offers import column_top_hpa, offer_of, usual_choice
-    from sondecast.store import write_atomically
+    from sondecast.storage.files import write_atomically
 
     if launch_list and sites:
         raise click.UsageError("give the launch list once: as LAUNCH_LIST or with --sites")

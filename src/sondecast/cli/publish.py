@@ -112,9 +112,9 @@ def runs_index_command(config_file: Path | None, output: str | None, state: str 
     """
     from sondecast.config import load_config
     from sondecast.contract import runs
-    from sondecast.outputs import RUN_INDEX, check_output
     from sondecast.publish.places import Places
     from sondecast.publish.published import latest_stamps, run_index
+    from sondecast.storage.outputs import RUN_INDEX, check_output
 
     config = load_config(config_file)
     root, name = tree_and_file(output or config.output, runs.FILE_NAME)

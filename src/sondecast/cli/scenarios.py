@@ -63,9 +63,9 @@ def generate(names: tuple[str, ...], output: str | None, contract: "Version | No
     Example:
       sondecast scenarios generate --output lessons good-day sea-breeze.toml
     """
-    from sondecast.outputs import CHART, FORECAST, json_with, write_outputs
     from sondecast.soaring.scenarios import find
     from sondecast.soaring.scenarios.catalogue import INDEX, planned_files
+    from sondecast.storage.outputs import CHART, FORECAST, json_with, write_outputs
 
     scenarios, folder = find(names), _folder(output)
     # Only a warning, because the figure is how an author sees what went wrong.

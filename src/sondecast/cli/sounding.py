@@ -115,8 +115,8 @@ def _choices(numbered: dict[int, "Sounding"], most: int = 5) -> str:
 
 def _draw(assessment: "Assessment", path: Path, theme: Literal["light", "dark"]) -> None:
     from sondecast.chart.m_profile import MarkedDuct, MProfile, render_m_profile
-    from sondecast.outputs import CHART, write_output
     from sondecast.radio import soundings as report
+    from sondecast.storage.outputs import CHART, write_output
 
     sounding = assessment.sounding
     ducts = [

@@ -17,7 +17,7 @@ from sondecast.contacts.contact import SOURCES, FindingSource
 from sondecast.contacts.documents import ContactDocument, ContactEnd
 from sondecast.contacts.logs.record import AS_LOGGED
 from sondecast.contacts.positions import meeting_place
-from sondecast.outputs import Kind, beginning_with
+from sondecast.storage.outputs import FileKind, beginning_with
 from sondecast.text import printable
 
 Cell = Callable[[ContactDocument], object]
@@ -194,7 +194,7 @@ WRITERS: dict[str, Callable[[Iterable[ContactDocument]], Iterator[bytes]]] = {
 _JSON = beginning_with(
     "JSON", rb'\[\n(?:\]\n\Z|\{"id":\d+,"at":"[^"]+","band":"[^"]+","frequencyMhz")'
 )
-EXPORT = Kind(
+EXPORT = FileKind(
     "an export as we wrote it",
     lambda path: is_adif_export(path) or is_csv_export(path) or _JSON.recognises(path),
 )

@@ -22,13 +22,13 @@ from sondecast.contacts.backfill.archives import Archives, NothingError
 from sondecast.contacts.backfill.backlog import CATALOGUE, OUT_OF_SCOPE
 from sondecast.contacts.backfill.batch import is_outage
 from sondecast.contacts.backfill.columns import air_along
-from sondecast.contacts.backfill.replies import Replies
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.database import CONTACTS, ContactsDatabase
 from sondecast.contacts.positions import Route, route_of
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_SINCE
 from sondecast.physics.path import GreatCircle
+from sondecast.storage.cache import DiskCache, hashed_name
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -160,7 +160,7 @@ def make_plan(
 
 def measure(archives: Archives, plan: SkillPlan, on_hour: Callable[[], None]) -> SkillReport:
     """Scores are kept as they come, so that a second run downloads only what is new."""
-    kept, failed = Replies(archives.state / "skill", _SCORES_KEPT_S), 0
+    kept, failed = DiskCache(archives.state / "skill", kept_s=_SCORES_KEPT_S), 0
     scores: dict[datetime, _Scores] = defaultdict(_Scores)
     for at, routes in plan.downloads.items():
         try:
@@ -225,8 +225,8 @@ def _spread_over_days(hours: Sequence[datetime]) -> Iterator[datetime]:
     return (at for turn in zip_longest(*by_day.values()) for at in turn if at)
 
 
-def _scores_at(archives: Archives, kept: Replies, at: datetime, routes: set[Route]) -> _Scores:
-    key, scores = f"{archives.client.mirror} {at}", _Scores()
+def _scores_at(archives: Archives, kept: DiskCache, at: datetime, routes: set[Route]) -> _Scores:
+    key, scores = hashed_name(f"{archives.client.mirror} {at}"), _Scores()
     with suppress(msgspec.DecodeError):
         scores = msgspec.json.decode(kept.get(key) or b"", type=_Scores)
     if not (lacking := [route for route in routes if _name(route) not in scores.by_route]):
@@ -242,7 +242,7 @@ def _scores_at(archives: Archives, kept: Replies, at: datetime, routes: set[Rout
                 if air.levels == "native":
                     known = (column.score for column in air.columns if column.score is not None)
                     scores.by_route[_name(route)] = round(fmean(known), 2)
-        kept.put(key, msgspec.json.encode(scores))
+        kept.put(key, msgspec.json.encode(scores), make_room=False)
     return scores
 
 

@@ -13,10 +13,10 @@ from sondecast.config import FILE_NAME
 from sondecast.errors import InputError
 from sondecast.feeds import FEEDS
 from sondecast.observed.satellite.hdf5 import has_library
-from sondecast.outputs import Ledger
 from sondecast.standin import Area, Server, StandIn
 from sondecast.standin.server import Body
-from sondecast.store import locked
+from sondecast.storage.files import locked
+from sondecast.storage.outputs import Ledger
 
 _MARK = b"# The demo. Its launches and its weather are made up.\n"
 _LEDGER = ".sondecast-demo"

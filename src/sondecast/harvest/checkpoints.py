@@ -21,7 +21,7 @@ from sondecast.grib import Grid
 from sondecast.harvest.ground import Ground, Launches
 from sondecast.harvest.readings import Key, Points, Reading, Readings
 from sondecast.harvest.verify import OtherGridError
-from sondecast.store import write_atomically
+from sondecast.storage.files import write_atomically
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import msgspec
 
 from sondecast.contract.profile import Block, Instant
 from sondecast.harvest.coverage import Download
-from sondecast.store import write_atomically
+from sondecast.storage.files import write_atomically
 from sondecast.wire import HostFigures, Patience
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import errno
 import os
 import re
 
-from sondecast.bucket import BucketError
 from sondecast.errors import InputError, SondecastError
 from sondecast.publish import DatasetError
+from sondecast.storage.bucket import BucketError
 from sondecast.wire import errors
 
 CRASHED, TIMED_OUT = "the process crashed", "timed out"

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from sondecast.contract.history import index_path
 from sondecast.publish.archive import Archive
-from sondecast.store import locked, write_durably
+from sondecast.storage.files import locked, write_durably
+from sondecast.storage.folder import Folder
 
 _STAGING = ".staging"
 
@@ -24,6 +25,7 @@ class _Append(NamedTuple):
 class Change:
     def __init__(self, root: Path) -> None:
         self._root, self._staging = root, root / _STAGING
+        self._folder = Folder(root)
         self._renames: list[tuple[Path, Path]] = []
         self._appends: list[_Append] = []
         self._numbers = itertools.count()
@@ -37,7 +39,7 @@ class Change:
         self._renames.append((staged, path))
 
     def refresh(self, name: str, content: bytes) -> None:
-        if self._held(name) != content:
+        if self._folder.read(name) != content:
             self.put(name, content)
 
     def archive(self, name: str, lines: list[bytes]) -> None:
@@ -45,7 +47,7 @@ class Change:
         path = self._root / name
         if path.exists():
             with path.open("rb", buffering=0) as file:
-                archive = Archive(name, file, self._held(index_path(name)))
+                archive = Archive(name, file, self._folder.read(index_path(name)))
                 archive.add(lines)
             if archive.added or archive.kept_bytes < archive.size:
                 self._appends.append(_Append(path, archive.kept_bytes, bytes(archive.added)))
@@ -71,10 +73,6 @@ class Change:
                 raise
         for staged, path in self._renames:
             staged.replace(path)
-
-    def _held(self, name: str) -> bytes | None:
-        path = self._root / name
-        return path.read_bytes() if path.exists() else None
 
 
 @contextmanager

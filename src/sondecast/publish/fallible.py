@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from sondecast.bucket import BucketError
 from sondecast.publish.published import DatasetError, MixingError, Published
 from sondecast.publish.tree import Tree
+from sondecast.storage.bucket import BucketError
 
 Answer = TypeVar("Answer")
 

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from sondecast.config import is_remote
 from sondecast.errors import plain_address, without_secrets
 from sondecast.publish.published import DatasetError
-from sondecast.store import locked
+from sondecast.storage.files import locked
 from sondecast.text import printable
 
 _TIMEOUT_S, _LISTING_TIMEOUT_S = 1800, 120

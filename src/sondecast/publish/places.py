@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sondecast import bucket
 from sondecast.config import Publish, is_remote, refuse_state_inside
 from sondecast.errors import InputError, plain_address
 from sondecast.publish.fallible import FallibleDataset
 from sondecast.publish.published import Published
-from sondecast.publish.target import FolderTarget, Target
+from sondecast.publish.target import BucketTarget, FolderTarget, Target
 from sondecast.publish.tree import Tree
+from sondecast.storage import is_bucket
+from sondecast.storage.bucket import endpoint
 
 _PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 
@@ -44,8 +45,8 @@ class Places:
     @classmethod
     def of(cls, output: str, state: Path, settings: Publish) -> "Places":
         target: Target | None
-        if is_outbox := bucket.is_bucket(output):
-            key = hashlib.sha256(f"{bucket.endpoint()} {output}".encode()).hexdigest()[:16]
+        if is_outbox := is_bucket(output):
+            key = hashlib.sha256(f"{endpoint()} {output}".encode()).hexdigest()[:16]
             tree, target = Tree(state / "outbox" / key), _target(output, state, Publish())
         elif is_remote(output):
             raise InputError(
@@ -84,16 +85,14 @@ def _target(to: str, state: Path, settings: Publish) -> Target:
             raise InputError(f"the {what} {text!r} must be a plain name, like forecasts")
     path = None if is_remote(to) else Path(to).expanduser()
     is_folder = path and path.suffix != ".git" and not (path / "HEAD").is_file()
-    if settings.branch and (is_folder or bucket.is_bucket(to)):
+    if settings.branch and (is_folder or is_bucket(to)):
         raise InputError(
             f"{plain_address(to)} is not a bare git repository, so it has no branch to take"
         )
     if path and is_folder:
         refuse_state_inside(str(path / folder), state)
         return FolderTarget(path / folder)
-    if bucket.is_bucket(to):
-        from sondecast.publish.bucket_target import BucketTarget
-
+    if is_bucket(to):
         return BucketTarget(f"{to.rstrip('/')}/{folder}")
     from sondecast.publish.git_target import GitTarget
 

@@ -8,7 +8,7 @@ from sondecast.contract.observation import ObservationDocument
 from sondecast.publish.archive import Archive
 from sondecast.publish.published import MixingError, is_marked, mixing
 from sondecast.publish.tree import Tree
-from sondecast.store import write_atomically
+from sondecast.storage.files import write_atomically
 
 log = logging.getLogger(__name__)
 

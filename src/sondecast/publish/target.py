@@ -1,14 +1,18 @@
 """Somewhere that a tree is uploaded to."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from sondecast.publish.change import changing
 from sondecast.publish.published import DatasetError, Published
 from sondecast.publish.tree import Tree
-from sondecast.store import locked
+from sondecast.storage.bucket import Bucket, BucketError
+from sondecast.storage.files import locked
+
+log = logging.getLogger(__name__)
 
 
 class RaceLostError(DatasetError):
@@ -66,3 +70,43 @@ class FolderTarget(Target):
     def _check_mounted(self) -> None:
         if not self.tree.root.is_dir():
             raise DatasetError(f"there is no folder {self} to publish in; mount it or make it")
+
+
+class BucketTarget(Target):
+    """A dataset in S3-compatible storage. Every write is conditional on what was read."""
+
+    def __init__(self, location: str) -> None:
+        self._bucket = Bucket(location)
+        self._tags: dict[str, str | None] = {}
+        self._takes_conditions = True
+
+    def __str__(self) -> str:
+        return self._bucket.location
+
+    def read(self, name: str) -> bytes | None:
+        content, info = self._bucket.fetch(name) or (None, None)
+        self._tags[name] = info.tag if info else None
+        return content
+
+    def folders(self) -> list[str]:
+        return [name[:-1] for name in self._bucket.listing() if name.endswith("/")]
+
+    def attempt(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        return {name: info.size_bytes for name, info in self._bucket.files_under(folder).items()}
+
+    def write(self, name: str, content: bytes, cache_control: str) -> None:
+        if self._takes_conditions:
+            try:
+                if self._bucket.write_if(name, content, cache_control, self._tags[name]):
+                    return
+                raise RaceLostError(f"{self}/{name} keeps being changed by another")
+            except BucketError as error:
+                if "NotImplemented" not in str(error.__cause__):
+                    raise
+                if self._takes_conditions:  # Another thread may have said so meanwhile.
+                    self._takes_conditions = False
+                    log.warning("%s has no conditional writes; publish from one place only", self)
+        self._bucket.write(name, content, cache_control)

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from sondecast.contract import catalogue, runs
@@ -12,7 +12,6 @@ from sondecast.contract.profile import ProfileHead
 from sondecast.contract.runs import RunIndex
 from sondecast.contract.versions import Version
 from sondecast.errors import InputError
-from sondecast.outputs import CATALOGUE, RUN_INDEX, check_output
 from sondecast.publish.archive import Archive
 from sondecast.publish.change import Change, changing_alone
 from sondecast.publish.published import (
@@ -26,6 +25,8 @@ from sondecast.publish.published import (
     run_index,
     site_name,
 )
+from sondecast.storage.folder import Folder
+from sondecast.storage.outputs import CATALOGUE, RUN_INDEX, check_output
 
 TRANSFERS_AT_ONCE = 8
 _MAP_FOLDER = "propagation"
@@ -33,16 +34,15 @@ _MAP_FOLDER = "propagation"
 
 class Tree(Published):
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.root, self._folder = root, Folder(root)
 
     def __str__(self) -> str:
         return str(self.root)
 
     def read(self, name: str) -> bytes | None:
-        try:
-            return (self.root / name).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        with suppress(NotADirectoryError):
+            return self._folder.read(name)
+        return None
 
     def folders(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("*/manifest.json"))
@@ -53,8 +53,7 @@ class Tree(Published):
 
     def sizes(self, folder: str) -> dict[str, int]:
         """Of every file below it, by name."""
-        paths = filter(Path.is_file, (self.root / folder).rglob("*"))
-        return {path.relative_to(self.root).as_posix(): path.stat().st_size for path in paths}
+        return {name: info.size_bytes for name, info in self._folder.files_under(folder).items()}
 
     def site_path(self, model: str, site: str) -> Path:
         return self.root / site_name(model, site)

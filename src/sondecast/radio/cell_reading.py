@@ -12,25 +12,27 @@ from numcodecs import blosc
 from numpy.typing import NDArray
 
 from sondecast.grib.grid import Indexes
-from sondecast.radio.shelf import Shelf
+from sondecast.storage import Storage
 
 _ENTRY_BYTES, _CHECKSUM_BYTES = 16, 4
 
 
-def cells_of(shelf: Shelf, folder: str, metadata: dict[str, Any], cells: Indexes) -> NDArray[Any]:
+def cells_of(
+    storage: Storage, folder: str, metadata: dict[str, Any], cells: Indexes
+) -> NDArray[Any]:
     """``[..., cell]``, with the fill value where a cell is negative. Each chunk is read once."""
     *leading, height, width = metadata["shape"]
     chunk_shape = metadata["codecs"][0]["configuration"]["chunk_shape"]
     *_, chunk_height, chunk_width = chunk_shape
     down, across = -(-height // chunk_height), -(-width // chunk_width)
     shard = f"{folder}/c{'.0' * len(chunk_shape)}"
-    index = _index(shelf, shard, down * across)
+    index = _index(storage, shard, down * across)
 
     found = np.full((*leading, len(cells)), metadata["fill_value"], metadata["data_type"])
     rows, columns = np.divmod(cells, width)
     chunks = np.where(cells < 0, -1, rows // chunk_height * across + columns // chunk_width)
     for chunk in np.unique(chunks[chunks >= 0]):
-        packed = shelf.get_part(shard, *map(int, index[chunk]))
+        packed = _part(storage, shard, *map(int, index[chunk]))
         values = np.frombuffer(blosc.decompress(packed), found.dtype.newbyteorder("<"))
         its = chunks == chunk
         ys, xs = rows[its] % chunk_height, columns[its] % chunk_width
@@ -38,11 +40,17 @@ def cells_of(shelf: Shelf, folder: str, metadata: dict[str, Any], cells: Indexes
     return found
 
 
-def _index(shelf: Shelf, shard: str, chunk_count: int) -> NDArray[np.uint64]:
+def _index(storage: Storage, shard: str, chunk_count: int) -> NDArray[np.uint64]:
     """Each chunk's offset and length, from the shard's end."""
     size = chunk_count * _ENTRY_BYTES + _CHECKSUM_BYTES
-    tail = shelf.get_part(shard, -size, size)
+    tail = _part(storage, shard, -size, size)
     entries, checksum = tail[:-_CHECKSUM_BYTES], tail[-_CHECKSUM_BYTES:]
     if google_crc32c.value(entries) != int.from_bytes(checksum, "little"):
         raise ValueError(f"the index of {shard} is damaged")
     return np.frombuffer(entries, "<u8").reshape(chunk_count, 2)
+
+
+def _part(storage: Storage, shard: str, start: int, length: int) -> bytes:
+    if (content := storage.read(shard, start, length)) is None:
+        raise FileNotFoundError(f"{shard} is missing")
+    return content

@@ -77,7 +77,7 @@ def conditions_at(
     now, manifest = now or store.now(), store.manifest()
     if not (manifest and manifest.hours):
         raise InputError(
-            f"there is no forecast in {store.shelf.location}; run `sondecast propagation` first, "
+            f"there is no forecast in {store.storage.location}; run `sondecast propagation` first, "
             "or name its folder with --output"
         )
     samples = sample_hours(store, manifest.hours, place.latitude, place.longitude, now, radar_of)
@@ -85,7 +85,7 @@ def conditions_at(
     samples = [sample for sample in samples if sample.is_covered[0]]
     if not (samples or is_whole):
         raise StoreError(
-            f"no hour in {store.shelf.location} can be read for {place.locator}; run "
+            f"no hour in {store.storage.location} can be read for {place.locator}; run "
             "`sondecast propagation` again, after deleting any folder that a warning names"
         )
     if not samples:

@@ -54,12 +54,12 @@ def prune(store: ScoreStore, keep_hours: int | None, now: datetime | None = None
     # Records, then the manifest, then the files: killed at any point, nothing listed is missing.
     # An hour's older runs go before its newest, or they would win for a moment.
     for name in (*radar, *sorted(hours, key=found.rank), *found.broken):
-        store.shelf.delete(f"{RECORDS}/{name}")
-    if folders or found.broken or store.shelf.get(MANIFEST) is not None:
+        store.storage.delete(f"{RECORDS}/{name}")
+    if folders or found.broken or store.storage.read(MANIFEST) is not None:
         store.rebuild_manifest()
     layers = [*hours.values(), *(found.radar[name] for name in radar)]
     for folder in (*(layer.folder for layer in layers), *abandoned):
-        store.shelf.delete_folder(folder)
+        store.storage.delete_folder(folder)
     freed_bytes = sum(layer.size_bytes for layer in layers)
     return Pruned(len(expired), len(superseded), len(radar), len(abandoned), freed_bytes)
 

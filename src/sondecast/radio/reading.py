@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike, NDArray
 from zarr.api.asynchronous import open_group
 from zarr.core.sync import sync
 
-from sondecast.bucket import explained, is_bucket
 from sondecast.columns import Floats
 from sondecast.contract.propagation import Hour, Layer, Radar
 from sondecast.grib.grid import Lattice
@@ -37,6 +36,8 @@ from sondecast.radio.planes import (
     summary_of,
 )
 from sondecast.radio.store import ScoreStore, StoreError
+from sondecast.storage import is_bucket
+from sondecast.storage.bucket import explained
 
 Stored = dict[str, NDArray[Any]]
 RadarChoice = Callable[[Hour, datetime], Radar | None]
@@ -82,7 +83,7 @@ def sample_hours(
             _log.warning("%s", error)
             return None
 
-    if not is_bucket(store.shelf.location):
+    if not is_bucket(store.storage.location):
         return [*filter(None, map(sample, hours))]
     with ThreadPoolExecutor(_HOURS_AT_ONCE) as pool:
         return [*filter(None, pool.map(sample, hours))]
@@ -135,13 +136,13 @@ def _read_at(
     store: ScoreStore, layer: Layer, names: list[str], places: tuple[Floats, Floats]
 ) -> tuple[Lattice, Stored]:
     with _told_as_unreadable(store, layer):
-        if (content := store.shelf.get(f"{layer.store}/zarr.json")) is None:
+        if (content := store.storage.read(f"{layer.store}/zarr.json")) is None:
             raise FileNotFoundError("zarr.json is missing")
         group = msgspec.json.decode(content)
         lattice = lattice_of(group["attributes"]["grid"])
         cells, arrays = lattice.place(*places).indexes, group["consolidated_metadata"]["metadata"]
         return lattice, {
-            name: cells_of(store.shelf, f"{layer.store}/{name}", arrays[name], cells)
+            name: cells_of(store.storage, f"{layer.store}/{name}", arrays[name], cells)
             for name in names
             if name in arrays or name != ALOFT_VARIABLE.name
         }
@@ -149,14 +150,14 @@ def _read_at(
 
 async def _read(store: ScoreStore, layer: Layer, names: list[str]) -> tuple[Lattice, Stored]:
     with _told_as_unreadable(store, layer):
-        shelf = store.shelf.zarr_store()
-        group = await open_group(shelf, path=layer.store, mode="r", zarr_format=3)
+        zarr_store = store.storage.zarr_store()
+        group = await open_group(zarr_store, path=layer.store, mode="r", zarr_format=3)
         lattice = lattice_of(group.attrs["grid"])
 
         async def values(name: str) -> NDArray[Any]:
             array: Any = await group.getitem(name)
             # Zarr takes a lost file for an array with no values in it.
-            if not await shelf.exists(f"{layer.store}/{name}/c{'.0' * array.ndim}"):
+            if not await zarr_store.exists(f"{layer.store}/{name}/c{'.0' * array.ndim}"):
                 raise FileNotFoundError(f"{name} is missing")
             return np.asarray(await array.getitem(...))
 
@@ -165,11 +166,11 @@ async def _read(store: ScoreStore, layer: Layer, names: list[str]) -> tuple[Latt
 
 @contextmanager
 def _told_as_unreadable(store: ScoreStore, layer: Layer) -> Iterator[None]:
-    with explained(store.shelf.location):
+    with explained(store.storage.location):
         try:
             yield
         except (OSError, ValueError, LookupError, RuntimeError, msgspec.DecodeError) as error:
             raise StoreError(
-                f"{store.shelf.location}/{layer.folder} cannot be read ({error}); if it has not "
+                f"{store.storage.location}/{layer.folder} cannot be read ({error}); if it has not "
                 "just been pruned, delete that folder and run `sondecast propagation` again"
             ) from error

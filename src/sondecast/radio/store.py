@@ -28,7 +28,7 @@ from sondecast.errors import InputError, SondecastError
 from sondecast.physics.radio import BANDS, TIERS
 from sondecast.radio.legend import RAIN_LEGEND, SCORE_LEGEND
 from sondecast.radio.ranking import fineness, is_coarser, is_finer, is_smaller
-from sondecast.radio.shelf import open_shelf
+from sondecast.storage import open_storage
 
 Document = TypeVar("Document", bound=msgspec.Struct)
 
@@ -120,26 +120,26 @@ class ScoreStore:
     def __init__(
         self, output: str | Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
     ) -> None:
-        self.shelf, self.clock = open_shelf(output, "propagation"), clock
+        self.storage, self.clock = open_storage(output, "propagation"), clock
 
     def manifest(self) -> Manifest | None:
         """``None`` when nothing has been published."""
-        content = self.shelf.get(MANIFEST)
+        content = self.storage.read(MANIFEST)
         manifest = self._decoded(content, Manifest)
         if content is not None and manifest is None:
             raise StoreError(
-                f"{self.shelf.location}/{MANIFEST} is damaged; "
+                f"{self.storage.location}/{MANIFEST} is damaged; "
                 "`sondecast propagation --prune` writes it anew"
             )
         return manifest
 
     def inventory(self) -> Inventory:
         # Records first: a layer's folder is older than its record, and outlives it.
-        names = sorted(filter(_RECORD.fullmatch, self.shelf.names_in(RECORDS)))
+        names = sorted(filter(_RECORD.fullmatch, self.storage.names(RECORDS)))
         folders = self.folders()
         found = Inventory({}, {}, [])
         for name in names:
-            content = self.shelf.get(f"{RECORDS}/{name}")
+            content = self.storage.read(f"{RECORDS}/{name}")
             if content is None:
                 return self.inventory()  # It was pruned, perhaps for one that we have not listed.
             kind: type[Hour | Radar] = Hour if name.startswith(HOURS) else Radar
@@ -157,7 +157,7 @@ class ScoreStore:
         return {
             f"{kind}/{name}": datetime.fromisoformat(match[1])
             for kind in (HOURS, RADAR)
-            for name in self.shelf.names_in(kind)
+            for name in self.storage.names(kind)
             if (match := _FOLDER.fullmatch(name))
         }
 
@@ -200,7 +200,7 @@ class ScoreStore:
                 return None
             return msgspec.json.encode(_manifest_of(hours, self.now())) + b"\n"
 
-        self.shelf.revise(MANIFEST, revised)
+        self.storage.revise(MANIFEST, revised)
 
     def now(self) -> datetime:
         return self.clock().replace(microsecond=0)
@@ -213,9 +213,9 @@ class ScoreStore:
         is_needless: Callable[[Inventory], bool],
     ) -> bool:
         try:
-            self.shelf.put_all(files)
+            self.storage.write_all(files)
         except OSError:
-            self.shelf.delete_folder(layer.folder)  # A full disk should not stay full.
+            self.storage.delete_folder(layer.folder)  # A full disk should not stay full.
             raise
         is_added = False
         while not is_added and not is_needless(found := self.inventory()):
@@ -223,9 +223,9 @@ class ScoreStore:
             if begun_at is None or self.clock() - begun_at > LONGEST_WRITE:
                 raise StoreError(f"writing {layer.folder} took too long, and was given up")
             record = msgspec.json.encode(replace(layer, generated_at=self.now()))
-            is_added = self.shelf.create(f"{RECORDS}/{found.free_name(stem)}", record)
+            is_added = self.storage.create(f"{RECORDS}/{found.free_name(stem)}", record)
         if not is_added:
-            self.shelf.delete_folder(layer.folder)
+            self.storage.delete_folder(layer.folder)
         self.rebuild_manifest()
         return is_added
 
@@ -234,7 +234,7 @@ class ScoreStore:
             version = msgspec.json.decode(content or b"", type=_Versioned).format_version
             if version != FORMAT_VERSION:
                 raise FormatError(
-                    f"{self.shelf.location} has format {version}, and this Sondecast knows only "
+                    f"{self.storage.location} has format {version}, and this Sondecast knows only "
                     f"{FORMAT_VERSION}; upgrade it, or choose another --output"
                 )
             return msgspec.json.decode(content or b"", type=kind)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from sondecast.bucket import BucketError
 from sondecast.clock import utc_text
 from sondecast.contract.propagation import Bounds
 from sondecast.errors import InputError
@@ -17,6 +16,7 @@ from sondecast.harvest.forecast import forecast_hour
 from sondecast.harvest.local_hours import LocalHour
 from sondecast.radio.forecast import Outcome, publish_hour, publish_local_hour
 from sondecast.radio.store import FormatError, ScoreStore
+from sondecast.storage.bucket import BucketError
 from sondecast.wire import Client, Meter, UnreachableError
 
 log = logging.getLogger(__name__)

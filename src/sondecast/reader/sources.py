@@ -1,17 +1,21 @@
 """The bytes of a tree, wherever it is. Paths are relative, and made of checked slugs."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
 
-from sondecast.bucket import is_bucket
 from sondecast.errors import InputError, plain_address
 from sondecast.reader.errors import AbsentError, InvalidError, UnreachableError
+from sondecast.storage import Storage, TooLargeError, is_bucket
+from sondecast.storage.bucket import Bucket, BucketError
+from sondecast.storage.folder import Folder
 
 # Far beyond a month of any model's history, which is the largest file of a tree.
 LIMIT_BYTES = 256 * 2**20
-TOO_LARGE = f"it is over the limit of {LIMIT_BYTES // 2**20} MiB; is this a forecast tree?"
+_TOO_LARGE = f"it is over the limit of {LIMIT_BYTES // 2**20} MiB; is this a forecast tree?"
 NOT_PUBLISHED = "it is not published; check the names, or build it"
 
 
@@ -30,9 +34,7 @@ class Source(Protocol):
 def open_source(location: str | os.PathLike[str]) -> Source:
     text = os.fspath(location)
     if is_bucket(text):
-        from sondecast.reader.bucket_source import BucketSource
-
-        return BucketSource(text)
+        return StorageSource(Bucket(text))
     if text.lower().startswith(("http://", "https://")):
         from sondecast.reader.web_source import WebSource
 
@@ -45,49 +47,56 @@ def open_source(location: str | os.PathLike[str]) -> Source:
         raise InputError(
             f"{plain_address(text)!r} is not a folder, an http(s):// address or s3://bucket/prefix"
         )
-    return FolderSource(Path(os.path.expanduser(text)))  # noqa: PTH111 (Path's own can raise)
+    return StorageSource(Folder(Path(os.path.expanduser(text))))  # noqa: PTH111 (Path's can raise)
 
 
 def check_span(address: str, offset: int, size: int) -> None:
     if size < offset:
         raise InvalidError(address, f"it ends at byte {size}, before byte {offset}")
     if size - offset > LIMIT_BYTES:
-        raise InvalidError(address, TOO_LARGE)
+        raise InvalidError(address, _TOO_LARGE)
 
 
-class FolderSource:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+class StorageSource:
+    """A tree in a folder or a bucket."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     def address(self, path: str) -> str:
-        return str(self._root / path)
+        if isinstance(self._storage, Folder):
+            return str(self._storage.root / path)
+        return f"{self._storage.location}/{path}"
 
     def read(self, path: str, offset: int = 0) -> bytes:
-        address = self.address(path)
-        try:
-            with (self._root / path).open("rb") as file:
-                size = os.fstat(file.fileno()).st_size
-                check_span(address, offset, size)
-                file.seek(offset)
-                return file.read(size - offset)
-        except (FileNotFoundError, NotADirectoryError):
-            is_tree = self._root.is_dir()
-            reason = NOT_PUBLISHED if is_tree else f"there is no folder {self._root}"
-            raise AbsentError(address, reason) from None
-        except OSError as error:
-            raise _refusal(address, error) from error
+        storage, found = self._storage, None
+        with self._as_read_errors(path):
+            found = storage.fetch(path, offset, limit_bytes=LIMIT_BYTES)
+        if found:
+            check_span(self.address(path), offset, found[1].size_bytes)
+            return found[0]
+        if isinstance(storage, Folder) and not storage.root.is_dir():
+            raise AbsentError(self.address(path), f"there is no folder {storage.root}")
+        raise AbsentError(self.address(path), NOT_PUBLISHED)
 
     def names(self, folder: str) -> list[str]:
-        try:
-            return [path.name for path in (self._root / folder).iterdir()]
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        except OSError as error:
-            raise _refusal(self.address(folder), error) from error
+        with self._as_read_errors(folder):
+            return self._storage.names(folder)
+        return []
 
     def close(self) -> None:
         pass
 
-
-def _refusal(address: str, error: OSError) -> UnreachableError:
-    return UnreachableError(address, (error.strerror or str(error)).lower())
+    @contextmanager
+    def _as_read_errors(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except NotADirectoryError:
+            pass  # A file is where a folder should be, so nothing is inside it.
+        except TooLargeError:
+            raise InvalidError(self.address(path), _TOO_LARGE) from None
+        except BucketError as error:
+            raise UnreachableError(self.address(path), str(error)) from error
+        except OSError as error:
+            reason = (error.strerror or str(error)).lower()
+            raise UnreachableError(self.address(path), reason) from error

@@ -32,7 +32,7 @@ from sondecast.sites.waypoints import (
     refuse_past,
 )
 from sondecast.sites.wpt import is_wpt, read_wpt
-from sondecast.store import read_input
+from sondecast.storage.files import read_input
 from sondecast.text import decoded, printable, quoted
 
 _log = logging.getLogger(__name__)

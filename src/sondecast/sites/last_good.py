@@ -8,7 +8,7 @@ import msgspec
 
 from sondecast.config import Config
 from sondecast.sites.site import Site
-from sondecast.store import write_atomically
+from sondecast.storage.files import write_atomically
 
 
 def keep_last_good(config: Config, sites: list[Site]) -> None:

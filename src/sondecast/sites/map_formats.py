@@ -17,7 +17,7 @@ from sondecast.sites.waypoints import (
     point_waypoint,
     refuse_past,
 )
-from sondecast.store import unzipped
+from sondecast.storage.files import unzipped
 from sondecast.text import quoted
 
 _ROOTS = ("gpx", "kml", "document", "folder", "placemark")

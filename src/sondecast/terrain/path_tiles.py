@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
+from sondecast.storage.cache import DiskCache
 from sondecast.terrain.errors import NoTileError, TerrainError
 from sondecast.terrain.height_grid import tile_grid
 from sondecast.terrain.sources import PATH_TILES, WITHHELD
-from sondecast.terrain.tile_cache import TileCache
 from sondecast.wire import AbsentError, Client, ContentError, Session
 
 _AT_ONCE = 4
@@ -32,7 +32,7 @@ def tile_corners(lats: Floats, lons: Floats) -> Floats:
     return np.stack([np.maximum(np.ceil(lats) - 1, -90), np.floor(lons)], axis=1)
 
 
-def tile_heights(client: Client, cache: TileCache, lats: Floats, lons: Floats) -> TileHeights:
+def tile_heights(client: Client, cache: DiskCache, lats: Floats, lons: Floats) -> TileHeights:
     every = tile_corners(lats, lons)
     # One number for each tile, as sorting rows takes ten times as long.
     _, firsts, owners = np.unique(every @ (1000, 1), return_index=True, return_inverse=True)
@@ -63,7 +63,7 @@ def tile_heights(client: Client, cache: TileCache, lats: Floats, lons: Floats) -
 
 
 def _from_tile(
-    client: Client, session: Session, cache: TileCache, url: str, lats: Floats, lons: Floats
+    client: Client, session: Session, cache: DiskCache, url: str, lats: Floats, lons: Floats
 ) -> TileHeights:
     # Each mirror has its own copies, so that an imitation's ground never passes for the real one.
     origin = blake2b(session.address(url).encode(errors="replace"), digest_size=4).hexdigest()

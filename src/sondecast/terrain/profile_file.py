@@ -12,7 +12,7 @@ import numpy as np
 
 from sondecast.errors import InputError
 from sondecast.physics.path import Profile
-from sondecast.store import read_input
+from sondecast.storage.files import read_input
 from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
 from sondecast.text import decoded, fold, printable, quoted
 from sondecast.units import LAND_M

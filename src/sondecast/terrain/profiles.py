@@ -12,12 +12,12 @@ from sondecast.config import Config
 from sondecast.errors import InputError
 from sondecast.physics.path import GreatCircle, Profile
 from sondecast.sites.locators import Place, square_of
+from sondecast.storage.cache import DiskCache
 from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
 from sondecast.terrain.height_grid import DRIVERS, own_grid
 from sondecast.terrain.hilltops import LONGEST_LOCATOR, Hilltop, highest_in
 from sondecast.terrain.path_tiles import tile_heights
 from sondecast.terrain.sources import GLO90
-from sondecast.terrain.tile_cache import TileCache
 from sondecast.wire import Client
 
 __all__ = ["LONGEST_KM", "SHORTEST_KM", "Ground", "Relief", "check_length"]
@@ -44,14 +44,15 @@ def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
 class Relief:
     """``own`` are GeoTIFF or ``.hgt`` files, or folders of them. The first with a height wins."""
 
-    def __init__(self, client: Client, cache: TileCache, own: Sequence[Path] = ()) -> None:
+    def __init__(self, client: Client, cache: DiskCache, own: Sequence[Path] = ()) -> None:
         self._client, self._cache, self._own = client, cache, own
 
     @classmethod
     def of(cls, config: Config, client: Client, own: Sequence[Path] = ()) -> Self:
         """With the settings' cache, and with their own files after those given."""
         folder = Path(config.state).expanduser() / "elevation"
-        cache = TileCache(folder, config.paths.tile_cache_mib * 2**20)
+        limit_bytes = config.paths.tile_cache_mib * 2**20
+        cache = DiskCache(folder, limit_bytes, warning="an elevation tile was not kept")
         return cls(client, cache, [*own, *map(Path, config.paths.terrain)])
 
     def between(self, circle: GreatCircle) -> Ground:

@@ -9,10 +9,10 @@ from pathlib import Path
 from sondecast.contract.site_context import SiteContext, read_site_context
 from sondecast.contract.versions import Version
 from sondecast.errors import InputError
-from sondecast.outputs import SITE_CONTEXT, check_output
 from sondecast.reporting import Reporter
 from sondecast.sites import Site
-from sondecast.store import write_atomically
+from sondecast.storage.files import write_atomically
+from sondecast.storage.outputs import SITE_CONTEXT, check_output
 from sondecast.terrain.context import known_entries, says_the_same, site_context
 from sondecast.terrain.errors import NoGroundError, TerrainError
 from sondecast.terrain.flags import doubts

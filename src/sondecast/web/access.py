@@ -15,7 +15,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from sondecast.errors import InputError, describe
-from sondecast.store import locked, write_durably
+from sondecast.storage.files import locked, write_durably
 from sondecast.web.backend import Served
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from sondecast.config import FILE_NAME, Config
 from sondecast.jobs.database import Database
 from sondecast.jobs.settings import Settings
 from sondecast.sql import SqlDatabase
-from sondecast.web.files import open_files
+from sondecast.web.files import PublicFiles
 
 Part = TypeVar("Part")
 
@@ -36,7 +36,7 @@ class Backend:
         """Opens the private pages and routes."""
         self.config, self.output, self.now = config, output, now
         self.settings = Settings.of(config, output, mirror=mirror)
-        self.files = open_files(output, private=[Path(output, FILE_NAME)])
+        self.files = PublicFiles(output, private=[Path(output, FILE_NAME)])
         self.is_stopping = False
         self.changes_seen = 0
         """Rises before each change is announced, so that a cache can drop what it holds."""

@@ -5,10 +5,10 @@ import time
 from dataclasses import dataclass
 from threading import Lock
 
-from sondecast.bucket import is_bucket
 from sondecast.jobs.database import DatabaseError
 from sondecast.jobs.events import EventLog
 from sondecast.jobs.news import PROPAGATION_UPDATED, SOARING_UPDATED
+from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
 
 log = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from email.utils import format_datetime
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from sondecast.storage import FileInfo
 from sondecast.web.assets import media_type
 from sondecast.web.backend import Backend, Served
-from sondecast.web.files import Stamp
 from sondecast.web.responses import FOR_EVER, REVALIDATE, is_held, refusal
 from sondecast.web.sections import Section
 
@@ -49,7 +49,7 @@ def tree_file(request: Request, backend: Served, path: str) -> Response:
     raise HTTPException(503, "the file keeps changing; try again")
 
 
-def _headers(path: str, stamp: Stamp, backend: Backend) -> dict[str, str]:
+def _headers(path: str, stamp: FileInfo, backend: Backend) -> dict[str, str]:
     return {
         "ETag": f'"{stamp.tag}"',
         "Last-Modified": format_datetime(stamp.modified_at, usegmt=True),
@@ -68,7 +68,7 @@ def _cache_control(path: str, backend: Backend) -> str:
     return FOR_EVER if _MAP_LAYER.fullmatch(path) else REVALIDATE
 
 
-def _wanted(request: Request, stamp: Stamp, headers: dict[str, str]) -> range | None:
+def _wanted(request: Request, stamp: FileInfo, headers: dict[str, str]) -> range | None:
     """``None`` is the whole file, which RFC 9110 allows for any range that is not understood."""
     asked = _RANGE.fullmatch(request.headers.get("range", "").strip())
     version = request.headers.get("if-range", headers["ETag"])

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
 
-from sondecast.bucket import is_bucket
 from sondecast.config import refuse_state_inside
 from sondecast.errors import InputError
-from sondecast.outputs import Ledger
-from sondecast.store import locked
+from sondecast.storage import is_bucket
+from sondecast.storage.files import locked
+from sondecast.storage.outputs import Ledger
 from sondecast.web import assets
 from sondecast.web.app import SECTIONS, pages_of
 from sondecast.web.backend import Backend

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 import sondecast
 from sondecast.contract import catalogue, site_context
-from sondecast.outputs import digest_of
+from sondecast.storage.outputs import digest_of
 from sondecast.web.backend import Backend
 from sondecast.web.changes import DocumentWatch, manifest_tags
 

@@ -122,7 +122,7 @@ def export(
     from sondecast.contacts.bands import band_named
     from sondecast.contacts.documents import ContactFilter, documents_of, selected_ids
     from sondecast.contacts.exports import EXPORT, WRITERS
-    from sondecast.outputs import write_output
+    from sondecast.storage.outputs import write_output
 
     if first and last and first > last:
         raise click.UsageError("--since is after --until")

@@ -169,7 +169,7 @@ def _extracted(reader: "Reader", model: str, site: str, run: datetime | None) ->
 
 
 def _deliver(document: bytes, save: str | None) -> None:
-    from sondecast.outputs import FORECAST, write_output
+    from sondecast.storage.outputs import FORECAST, write_output
 
     if save in (None, "-"):
         click.echo(document, nl=False)

@@ -126,7 +126,7 @@ def command(
     forecast = forecast_path(ground, stations, now, stands, weather, air)
     if svg:
         from sondecast.chart.path_profile import render_path_profile
-        from sondecast.outputs import CHART, write_output
+        from sondecast.storage.outputs import CHART, write_output
 
         drawing = render_path_profile(
             stations.over(ground.profile),

@@ -136,7 +136,7 @@ def _follow(store: ScoreStore, sweep: Iterator[Swept], total: int, *, names_runs
             on_hour()
     parts = [f"{count} {what}" for what, count in counts.items()]
     parts += [f"{len(failed)} failed ({', '.join(failed)})"] if failed else []
-    click.echo(f"Hours in {store.shelf.location}: {'; '.join(parts)}.")
+    click.echo(f"Hours in {store.storage.location}: {'; '.join(parts)}.")
     return bool(failed)
 
 

@@ -8,13 +8,13 @@ from typing import Generic, NamedTuple, TypeVar
 
 from sondecast.config import Config
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.replies import Replies
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, NARR
 from sondecast.harvest.fetching import polite_client
 from sondecast.harvest.readings import SYNTHETIC_MARK
+from sondecast.storage.cache import DiskCache, hashed_name
 from sondecast.wire import Client, ContentError, Patience, Session
 
 Content = TypeVar("Content")
@@ -39,7 +39,7 @@ class Archives:
     config: Config
     database: ContactsDatabase
     client: Client
-    replies: Replies
+    replies: DiskCache
 
     @property
     def state(self) -> Path:
@@ -65,13 +65,13 @@ class Archives:
         A whole reply with nothing in it is the archive's answer, and gives ``empty``.
         """
         # With the mirror in it, so that a rehearsal's weather is never taken for real.
-        key = f"{self.client.mirror} {key or url}"
-        if (kept := self.replies.get(key)) is not None:
+        name = hashed_name(f"{self.client.mirror} {key or url}")
+        if (kept := self.replies.get(name)) is not None:
             with suppress(ContentError):
                 return Reply(read(kept), SYNTHETIC_MARK in kept)
         content, body = session.get(url, lambda body: (read(body) if body.strip() else empty, body))
         if body.strip():
-            self.replies.put(key, body)
+            self.replies.put(name, body, make_room=False)
         return Reply(content, SYNTHETIC_MARK in body)
 
 
@@ -82,4 +82,6 @@ def open_archives(config: Config, mirror: str | None) -> Iterator[Archives]:
         closing(ContactsDatabase(config)) as database,
         polite_client([HRRR_ARCHIVE, NARR], mirror, state, _PATIENCE, config.database) as client,
     ):
-        yield Archives(config, database, client, Replies(state / "archives", _REPLIES_KEPT_S))
+        yield Archives(
+            config, database, client, DiskCache(state / "archives", kept_s=_REPLIES_KEPT_S)
+        )

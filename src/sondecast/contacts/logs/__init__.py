@@ -15,7 +15,7 @@ from sondecast.contacts.contact import Contact, other_fields_of
 from sondecast.contacts.logs import adif, cabrillo, edi
 from sondecast.contacts.logs.record import OwnStation, QsoRecord, contact_of
 from sondecast.errors import InputError
-from sondecast.store import read_input
+from sondecast.storage.files import read_input
 from sondecast.text import decoded, printable
 
 __all__ = ["Log", "OwnStation", "read_log"]

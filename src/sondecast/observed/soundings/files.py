@@ -16,7 +16,7 @@ from sondecast.observed.soundings.formats import (
 )
 from sondecast.observed.soundings.sounding import Ascent, Sounding, checked
 from sondecast.observed.soundings.table import read_sounding_table
-from sondecast.store import ZIP_START, read_input, unzipped
+from sondecast.storage.files import ZIP_START, read_input, unzipped
 from sondecast.text import decoded
 
 _log = logging.getLogger(__name__)

@@ -23,7 +23,7 @@ from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.publish import manifest_name
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.choosing import RunChoice
-from sondecast.store import write_atomically
+from sondecast.storage.files import write_atomically
 from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of
 from sondecast.wire.errors import NoPassageError, StoppedError
 

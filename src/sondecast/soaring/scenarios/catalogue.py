@@ -15,7 +15,7 @@ from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError
 from sondecast.soaring.scenarios.recipe import Scenario, read_recipe
 from sondecast.soaring.scenarios.weather import profile_bytes
-from sondecast.store import read_input
+from sondecast.storage.files import read_input
 
 _LIMIT_BYTES = 2**20
 

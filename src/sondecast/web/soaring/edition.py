@@ -24,7 +24,7 @@ from sondecast.soaring.outlook import (
 )
 from sondecast.web.backend import Backend
 from sondecast.web.failures import without_location
-from sondecast.web.files import TreeFiles
+from sondecast.web.files import PublicFiles
 from sondecast.web.memo import Memo
 from sondecast.web.soaring.source import Kept, TreeSource
 
@@ -130,7 +130,7 @@ class Edition:
         return held
 
 
-def _lost_manifests(files: TreeFiles, tags: dict[str, str]) -> list[FileProblem]:
+def _lost_manifests(files: PublicFiles, tags: dict[str, str]) -> list[FileProblem]:
     """Of the models that still have documents."""
     return [
         FileProblem(

@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 from threading import Lock
 
-from sondecast.bucket import is_bucket
 from sondecast.contract import catalogue, site_context
+from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
 from sondecast.web.changes import BUCKET_LOOK_S, DocumentWatch, manifest_tags
 from sondecast.web.soaring.edition import Edition

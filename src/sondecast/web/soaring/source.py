@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from sondecast.reader import AbsentError
 from sondecast.reader.sources import NOT_PUBLISHED, check_span
-from sondecast.web.files import TreeFiles
+from sondecast.web.files import PublicFiles
 
 Kept = dict[str, tuple[str, bytes]]
 """A document by its path, compressed, with the tag that its model had."""
@@ -17,7 +17,7 @@ class TreeSource:
     With ``kept``, a launch's document is fetched once for each of its model's ``tags``.
     """
 
-    def __init__(self, files: TreeFiles, tags: Mapping[str, str], kept: Kept | None) -> None:
+    def __init__(self, files: PublicFiles, tags: Mapping[str, str], kept: Kept | None) -> None:
         self._files, self._tags, self._kept = files, tags, kept
 
     def address(self, path: str) -> str:

@@ -16,27 +16,27 @@ from typing import NamedTuple
 import msgspec
 
 from sondecast.errors import InputError
-from sondecast.store import Content, write_atomically, write_together
+from sondecast.storage.files import Content, write_atomically, write_together
 
 _HEAD_BYTES = 4096
 _MOST_JSON_BYTES = 64 * 2**20
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     name: str
     """As in "it is not …"."""
     recognises: Callable[[Path], bool]
 
 
-def beginning_with(name: str, pattern: bytes) -> Kind:
+def beginning_with(name: str, pattern: bytes) -> FileKind:
     def recognises(path: Path) -> bool:
         with path.open("rb") as file:
             return bool(re.match(pattern, file.read(_HEAD_BYTES)))
 
-    return Kind(name, recognises)
+    return FileKind(name, recognises)
 
 
-def json_with(name: str, *keys: str, usual_name: str | None = None) -> Kind:
+def json_with(name: str, *keys: str, usual_name: str | None = None) -> FileKind:
     """An object with these keys. Under its usual name, one that is damaged is taken for ours."""
 
     def recognises(path: Path) -> bool:
@@ -48,7 +48,7 @@ def json_with(name: str, *keys: str, usual_name: str | None = None) -> Kind:
             return path.name == usual_name
         return not document or (isinstance(document, dict) and document.keys() >= {*keys})
 
-    return Kind(name, recognises)
+    return FileKind(name, recognises)
 
 
 CHART = beginning_with(
@@ -63,7 +63,7 @@ SITE_CONTEXT = json_with(
 )
 
 
-def check_output(path: Path, kind: Kind) -> None:
+def check_output(path: Path, kind: FileKind) -> None:
     """Raises ``InputError`` unless nothing is there, or an empty file, or one of this kind."""
     if not path.exists():
         return
@@ -73,11 +73,11 @@ def check_output(path: Path, kind: Kind) -> None:
         raise _in_the_way(path, f"is not {kind.name}")
 
 
-def write_output(path: Path, content: Content, kind: Kind) -> None:
+def write_output(path: Path, content: Content, kind: FileKind) -> None:
     write_outputs([(path, content, kind)])
 
 
-def write_outputs(files: Iterable[tuple[Path, Content, Kind]]) -> None:
+def write_outputs(files: Iterable[tuple[Path, Content, FileKind]]) -> None:
     """All of them or none. A link stays a link."""
     planned = [*files]
     for path, _, kind in planned:
@@ -89,7 +89,7 @@ def digest_of(content: bytes) -> str:
     return blake2b(content, digest_size=12).hexdigest()
 
 
-class _Record(msgspec.Struct, omit_defaults=True):
+class _LedgerLine(msgspec.Struct, omit_defaults=True):
     name: str
     digest: str
     basis: str = ""
@@ -104,13 +104,13 @@ class Ledger:
 
     def __init__(self, file: Path) -> None:
         self._file, self._folder = file, file.parent
-        self._before: dict[str, list[_Record]] = {}
-        self._now: dict[str, _Record] = {}
+        self._before: dict[str, list[_LedgerLine]] = {}
+        self._now: dict[str, _LedgerLine] = {}
         self.sizes: dict[str, int] = {}
         self.written = 0
         for line in file.read_bytes().splitlines() if file.is_file() else ():
             with suppress(msgspec.DecodeError):
-                record = msgspec.json.decode(line, type=_Record)
+                record = msgspec.json.decode(line, type=_LedgerLine)
                 if not {"", ".."} & {*record.name.split("/")}:
                     self._before.setdefault(record.name, []).append(record)
 
@@ -119,7 +119,7 @@ class Ledger:
 
     def adopt(self, names: Iterable[str]) -> None:
         """Take these files, as they are, for ours."""
-        self._list([_Record(name, self.digest(name)) for name in names])
+        self._list([_LedgerLine(name, self.digest(name)) for name in names])
 
     def check(self, name: str, content: bytes) -> None:
         """Raises ``InputError`` if this would replace someone else's file, or an edit of ours."""
@@ -129,10 +129,10 @@ class Ledger:
 
     def put(self, name: str, content: bytes, basis: str = "") -> None:
         """A file that is already so is not touched, and rsync need not send it."""
-        record = _Record(name, digest_of(content), basis)
+        record = _LedgerLine(name, digest_of(content), basis)
         if self._read(name) != content:
             self.check(name, content)
-            self._list([_Record(name, record.digest)])
+            self._list([_LedgerLine(name, record.digest)])
             write_atomically(self._folder / name, content)
             self.written += 1
         self._now[name], self.sizes[name] = record, len(content)
@@ -159,7 +159,7 @@ class Ledger:
         if not (self._file.is_file() and self._file.read_bytes() == listing):
             write_atomically(self._file, listing)
 
-    def _intact(self, name: str) -> _Record | None:
+    def _intact(self, name: str) -> _LedgerLine | None:
         if name not in self._before or (content := self._read(name)) is None:
             return None
         digest = digest_of(content)
@@ -169,14 +169,14 @@ class Ledger:
         path = self._folder / name
         return path.read_bytes() if path.is_file() and not path.is_symlink() else None
 
-    def _list(self, records: list[_Record]) -> None:
+    def _list(self, records: list[_LedgerLine]) -> None:
         with self._file.open("ab") as file:
             file.write(b"\n" + _lines(records))
         for record in records:
             self._before.setdefault(record.name, []).append(record)
 
 
-def _lines(records: Iterable[_Record]) -> bytes:
+def _lines(records: Iterable[_LedgerLine]) -> bytes:
     return b"".join(msgspec.json.encode(record) + b"\n" for record in records)
 
 
