@@ -219,7 +219,7 @@ def test_an_edited_launch_list_needs_no_restart(club, site):
 def test_a_tree_in_a_bucket_is_served_the_same(club, site, serve, bucket, monkeypatch):
     monkeypatch.setattr("sondecast.web.changes._BUCKET_LISTING_S", 0)
     monkeypatch.setattr("sondecast.web.changes._REST_PER_LISTING", 0)
-    monkeypatch.setattr("sondecast.web.soaring.editions.BUCKET_LOOK_S", 0.1)
+    monkeypatch.setattr("sondecast.web.soaring.snapshot.BUCKET_LOOK_S", 0.1)
     club.archive(forecast(top_m=2150, run="2026-07-14T18:00:00Z"))
     store = open_bucket(bucket)
     for path in filter(lambda path: path.is_file(), club.tree.rglob("*")):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from sondecast.cli import sondecast
 from sondecast.config import Config
-from sondecast.web import path_work
+from sondecast.web import path
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.paths.support import hill, put_tile
@@ -89,10 +89,10 @@ def test_a_bad_tile_does_not_tell_a_visitor_where_things_are_and_is_not_remember
 
 
 def test_a_crowd_is_turned_away_while_the_other_pages_go_on(site, monkeypatch):
-    monkeypatch.setattr(path_work, "MOST_ADMITTED", path_work.AT_ONCE)
+    monkeypatch.setattr(path, "MOST_ADMITTED", path.AT_ONCE)
     with ExitStack() as crowd:
-        for _ in range(path_work.AT_ONCE):
-            crowd.enter_context(site.backend.part(path_work.PathWork).turn())
+        for _ in range(path.AT_ONCE):
+            crowd.enter_context(site.backend.part(path._PathCache).turn())
         assert site.get().status == 429
         assert site.get("propagation/manifest.json").status == 200
     assert site.get().status == 200

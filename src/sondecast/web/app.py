@@ -8,17 +8,13 @@ from fastapi import Depends, FastAPI
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from sondecast import __version__
-from sondecast.web import contacts, data, events, metrics, path, soaring, status
+from sondecast.web import contacts, data, events, path, soaring, status
 from sondecast.web import map as propagation_map
 from sondecast.web.access import require_key
-from sondecast.web.backend import Backend
-from sondecast.web.failures import explain_failures
-from sondecast.web.headers import CommonHeaders
-from sondecast.web.limits import RefuseLargeRequests
-from sondecast.web.openapi import DescribedApp
-from sondecast.web.pages import page_routes
-from sondecast.web.sections import Page, Section
-from sondecast.web.shell import content_policy
+from sondecast.web.backend import Backend, Page, Section
+from sondecast.web.middleware import CommonHeaders, RefuseLargeRequests
+from sondecast.web.pages import content_policy, page_routes
+from sondecast.web.responses import DescribedApp, explain_failures
 
 _WARM_EVERY_S = 20
 
@@ -30,7 +26,7 @@ SECTIONS: tuple[Section, ...] = (
     contacts.SECTION,
     soaring.GUIDE_SECTION,
     status.SECTION,
-    metrics.SECTION,
+    status.METRICS_SECTION,
     data.SECTION,
     events.SECTION,
 )
@@ -72,7 +68,9 @@ def create_app(backend: Backend) -> FastAPI:
     )
     app.state.backend = backend
     explain_failures(app, backend)
-    private = [metrics.SECTION] + [contacts.SECTION] * (not backend.config.web.public_contacts)
+    private = [status.METRICS_SECTION] + [contacts.SECTION] * (
+        not backend.config.web.public_contacts
+    )
     app.include_router(page_routes(pages_of(SECTIONS), pages_of(private), backend.config))
     for section in SECTIONS:
         is_private = any(section is each for each in private)
@@ -82,7 +80,7 @@ def create_app(backend: Backend) -> FastAPI:
         compresslevel=6,
         exclude_content_types=(*DEFAULT_EXCLUDED_CONTENT_TYPES, "application/octet-stream"),
     )
-    app.add_middleware(metrics.CountRequests, meters=backend.part(metrics.Meters))
+    app.add_middleware(status.CountRequests, meters=backend.part(status.Meters))
     app.add_middleware(RefuseLargeRequests)
     app.add_middleware(CommonHeaders, content_policy=content_policy(backend.config.web))
     return app

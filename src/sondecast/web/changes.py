@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass
 from threading import Lock
 
@@ -133,3 +134,8 @@ def _change_in(folder: str) -> Change:
     if folder == _MAP_FOLDER:
         return Change(PROPAGATION_UPDATED, {})
     return Change(SOARING_UPDATED, {"model": folder})
+
+
+def map_basis(backend: Backend) -> Hashable:
+    """A layer never changes, so the manifest says all."""
+    return backend.files.stamp(f"{_MAP_FOLDER}/manifest.json")

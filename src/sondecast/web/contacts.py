@@ -33,12 +33,9 @@ from sondecast.physics import radio
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
 from sondecast.text import printable
 from sondecast.units import UnitSystem
-from sondecast.web.backend import Backend, Served
-from sondecast.web.memo import Memo
-from sondecast.web.openapi import SVG, answers
-from sondecast.web.responses import as_json, cached, refusal
-from sondecast.web.sections import Page, Section
-from sondecast.web.turns import at_most
+from sondecast.web.backend import Backend, Page, Section, Served
+from sondecast.web.concurrency import ResultCache, concurrency_limit
+from sondecast.web.responses import SVG, answers, as_json, cached, refusal
 
 Answer = TypeVar("Answer")
 
@@ -91,7 +88,7 @@ Revision = Annotated[int | None, Depends(_revision)]
 
 def _in_turn() -> list[Any]:
     """The revision is read before the wait, so that all who wait together share one answer."""
-    return [Depends(_revision), at_most(2)]
+    return [Depends(_revision), concurrency_limit(2)]
 
 
 @router.get(
@@ -146,7 +143,7 @@ def paths(
     summary="The contacts as a file",
     response_class=Response,
     responses={200: {"content": {media_type: {} for _, media_type in _DOWNLOADS.values()}}},
-    dependencies=[at_most(2)],
+    dependencies=[concurrency_limit(2)],
 )
 def export(
     backend: Served,
@@ -226,8 +223,8 @@ def _shared(
     return cached(request, content, "application/json")
 
 
-def _answers(backend: Backend) -> Memo[bytes]:
-    return Memo(_KEPT_ANSWERS)
+def _answers(backend: Backend) -> ResultCache[bytes]:
+    return ResultCache(_KEPT_ANSWERS)
 
 
 def _database(backend: Backend) -> ContactsDatabase:

@@ -7,10 +7,9 @@ from email.utils import format_datetime
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from sondecast.storage import FileInfo
-from sondecast.web.assets import media_type
-from sondecast.web.backend import Backend, Served
+from sondecast.web.backend import Backend, Section, Served
+from sondecast.web.pages import media_type
 from sondecast.web.responses import FOR_EVER, REVALIDATE, is_held, refusal
-from sondecast.web.sections import Section
 
 router = APIRouter(tags=["Files"])
 

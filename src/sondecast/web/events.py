@@ -13,10 +13,9 @@ from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
 from sondecast.jobs.news import UPDATES
-from sondecast.web.backend import Backend, Served
+from sondecast.web.backend import Backend, Section, Served
 from sondecast.web.changes import Change, ChangeWatch
-from sondecast.web.limits import MOST_EVENT_STREAMS
-from sondecast.web.sections import Section
+from sondecast.web.middleware import MOST_EVENT_STREAMS
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["Service"])

@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from secrets import token_hex
 
+from msgspec.structs import replace
+
+import sondecast
 from sondecast.config import refuse_state_inside
 from sondecast.errors import InputError
 from sondecast.storage import is_bucket
 from sondecast.storage.files import locked
-from sondecast.storage.outputs import Ledger
-from sondecast.web import assets
+from sondecast.storage.outputs import Ledger, digest_of
 from sondecast.web.app import SECTIONS, pages_of
-from sondecast.web.backend import Backend
+from sondecast.web.backend import Backend, Section
 from sondecast.web.changes import manifest_tags
-from sondecast.web.export_bases import digest_with_settings
-from sondecast.web.sections import Section
-from sondecast.web.shell import render_page
+from sondecast.web.pages import render_page, static_address, static_files
 
 _LEDGER = ".sondecast-site"
 # The first release left this mark, and no list. These are the names that it wrote.
@@ -46,9 +47,9 @@ def export_site(backend: Backend, folder: Path) -> Exported:
         for name, html in pages.items():
             ledger.check(name, html)
         # What a file refers to comes before it.
-        for name, content in assets.contents().items():
+        for name, content in static_files().items():
             if not name.endswith(".html"):
-                ledger.put(assets.address(name), content)
+                ledger.put(static_address(name), content)
         for section in SECTIONS:
             _export_section(backend, section, ledger)
         for name, html in pages.items():
@@ -69,7 +70,7 @@ def _export_section(backend: Backend, section: Section, ledger: Ledger) -> None:
     if not section.export:
         return
     read = section.export_basis(backend) if section.export_basis else token_hex()
-    basis = digest_with_settings(backend, section.export.__name__, read)
+    basis = _digest_with_settings(backend, section.export.__name__, read)
     if not ledger.keep(basis):
         for name, content in section.export(backend):
             ledger.put(name, content, basis)
@@ -98,3 +99,15 @@ def _check_places(backend: Backend, folder: Path) -> None:
     refuse_state_inside(str(folder), backend.settings.state)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; give a folder with --to")
+
+
+def _digest_with_settings(backend: Backend, *basis: object) -> str:
+    settings = replace(backend.config, database=None)
+    return digest_of(repr((_program(), settings, basis)).encode())
+
+
+@cache
+def _program() -> str:
+    """Not the version, which a checkout keeps through its changes."""
+    sources = sorted(Path(sondecast.__file__).parent.rglob("*.py"))
+    return digest_of(b"".join(path.read_bytes() for path in sources))

@@ -12,14 +12,12 @@ from sondecast.errors import InputError
 from sondecast.radio.conditions import Conditions, conditions_at
 from sondecast.radio.storms import Storms
 from sondecast.sites.locators import parse_place
-from sondecast.web.backend import Served
-from sondecast.web.export_bases import map_basis
+from sondecast.web.backend import Page, Section, Served
+from sondecast.web.changes import map_basis
+from sondecast.web.concurrency import concurrency_limit
 from sondecast.web.map_export import export_map
 from sondecast.web.map_forecast import MapForecast
-from sondecast.web.openapi import answers
-from sondecast.web.responses import as_json, refusal
-from sondecast.web.sections import Page, Section
-from sondecast.web.turns import at_most
+from sondecast.web.responses import answers, as_json, refusal
 
 router = APIRouter(prefix="/api/propagation", tags=["Propagation"])
 
@@ -47,7 +45,7 @@ def manifest(request: Request, backend: Served) -> Response:
     "/conditions.json",
     summary="Every band at one place, by hour",
     responses=answers(Conditions),
-    dependencies=[at_most(3)],
+    dependencies=[concurrency_limit(3)],
 )
 def conditions(
     request: Request,

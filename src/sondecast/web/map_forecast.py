@@ -6,7 +6,7 @@ from sondecast.contract.propagation import Hour, Radar
 from sondecast.radio.store import ScoreStore
 from sondecast.radio.storms import Storms, storms_of
 from sondecast.web.backend import Backend
-from sondecast.web.memo import Memo
+from sondecast.web.concurrency import ResultCache
 
 _LAYERS_KEPT = 64
 
@@ -14,7 +14,7 @@ _LAYERS_KEPT = 64
 class MapForecast:
     def __init__(self, backend: Backend) -> None:
         self.store = ScoreStore(backend.output, backend.now)
-        self._storms: Memo[Storms] = Memo(_LAYERS_KEPT)
+        self._storms: ResultCache[Storms] = ResultCache(_LAYERS_KEPT)
         self._finding = Lock()
 
     def storms(self, hour: Hour, radar: Radar | None) -> Storms:

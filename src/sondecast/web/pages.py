@@ -1,20 +1,123 @@
 """Routes for the pages and their static files."""
 
 import asyncio
+import mimetypes
+import posixpath
+import re
 from collections.abc import Awaitable, Callable, Container, Sequence
 from dataclasses import replace
-from urllib.parse import urlencode
+from functools import cache
+from hashlib import blake2b
+from html import escape
+from pathlib import Path
+from string import Template
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from sondecast.config import Config
-from sondecast.web import access, assets
-from sondecast.web.backend import Served
+from sondecast.config import Config, Web
+from sondecast.web import access
+from sondecast.web.backend import Page, Served
+from sondecast.web.files import is_public
 from sondecast.web.radio_tabs import RadioUse, without_radio
 from sondecast.web.responses import FOR_EVER, REVALIDATE, cached
-from sondecast.web.sections import Page
-from sondecast.web.shell import render_page
+
+_FOLDER = Path(__file__).parent / "static"
+_IMPORT = re.compile(rb"""^(?:import|export)\s(?:[^;"']*?\sfrom\s)?["'](\.[^"']+)["']""", re.M)
+# The host's own table may lack these, or have them wrong.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".json": "application/json",
+    ".gz": "application/gzip",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+}
+
+
+def media_type(path: str) -> str:
+    known = _MEDIA_TYPES.get(posixpath.splitext(path)[1]) or mimetypes.guess_type(path)[0]
+    return known or "application/octet-stream"
+
+
+@cache
+def static_files() -> dict[str, bytes]:
+    found = {p.relative_to(_FOLDER).as_posix(): p for p in sorted(_FOLDER.rglob("*"))}
+    return {name: p.read_bytes() for name, p in found.items() if p.is_file() and is_public(name)}
+
+
+@cache
+def _static_version() -> str:
+    digest = blake2b(digest_size=5)
+    for name, content in static_files().items():
+        digest.update(name.encode() + content)
+    return digest.hexdigest()
+
+
+def static_address(name: str) -> str:
+    """From the site's root."""
+    return f"static/{_static_version()}/{name}"
+
+
+def _imported_modules(entry: str) -> list[str]:
+    """All that a script imports. Asked for together, they cost one round trip and not several."""
+    found = [entry]
+    for name in found:
+        for relative in _IMPORT.findall(static_files().get(name, b"")):
+            imported = posixpath.normpath(f"{posixpath.dirname(name)}/{relative.decode()}")
+            if imported not in found and imported in static_files():
+                found.append(imported)
+    return found
+
+
+_SHARED_STYLES = ("shared/tokens.css", "shared/shell.css", "shared/parts.css")
+_SHARED_SCRIPT = "shared/shell.js"
+
+
+def content_policy(web: Web) -> str:
+    tiles = ""
+    if web.tiles:
+        parts = urlsplit(web.tiles)
+        tiles = f" {parts.scheme}://{parts.netloc.replace('{s}', '*')}"
+    return (
+        f"default-src 'self'; img-src 'self' data: blob:{tiles}; "
+        "object-src 'none'; base-uri 'none'; form-action 'self'"
+    )
+
+
+def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server: bool) -> bytes:
+    web, root = config.web, "../" * page.path.count("/") or "./"
+    script = f"{page.name}/main.js"
+    styles = (*_SHARED_STYLES, *page.styles, f"{page.name}/page.css")
+    modules = dict.fromkeys([*_imported_modules(_SHARED_SCRIPT), *_imported_modules(script)])
+    head = [
+        *(f'<link rel="stylesheet" href="{root}{static_address(name)}">' for name in styles),
+        *(f'<link rel="modulepreload" href="{root}{static_address(name)}">' for name in modules),
+    ]
+    tabs = [
+        f'<a href="{root}{each.path}"{" aria-current=page" * (each == page)}>{each.tab}</a>'
+        for each in pages
+        if each.tab and each.name not in web.hidden_tabs and (has_server or not each.needs_server)
+    ]
+    text = Template(static_files()["shared/shell.html"].decode()).substitute(
+        root=root,
+        static=root + static_address(""),
+        policy=escape(content_policy(web)),
+        title=escape(page.title),
+        site_name=escape(web.title),
+        has_server=str(has_server).lower(),
+        makes_map=str(config.propagation.enabled).lower(),
+        tiles=escape(web.tiles or ""),
+        tiles_credit=escape(web.tiles_credit or ""),
+        layout="window" if page.fills_window else "document",
+        head="\n".join(head),
+        tabs="".join(tabs),
+        body=static_files()[f"{page.name}/body.html"].decode(),
+        script=script,
+    )
+    return text.encode()
+
 
 Route = Callable[..., Awaitable[Response]]
 
@@ -70,8 +173,8 @@ async def _add_slash(request: Request) -> Response:
 
 
 async def _asset(request: Request, version: str, name: str) -> Response:
-    if name not in assets.contents():
+    if name not in static_files():
         raise HTTPException(404, "there is no such file")
     # A page that was opened before an upgrade still asks for the old version.
-    cache = FOR_EVER if version == assets.version() else REVALIDATE
-    return cached(request, assets.contents()[name], assets.media_type(name), cache)
+    cache = FOR_EVER if version == _static_version() else REVALIDATE
+    return cached(request, static_files()[name], media_type(name), cache)

@@ -1,25 +1,101 @@
 """``/path/``, and the two routes that it reads."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from threading import Semaphore
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+import numpy as np
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
 from sondecast.chart.theme import ThemeName
-from sondecast.errors import InputError
+from sondecast.errors import InputError, SondecastError, describe
 from sondecast.physics.path import GreatCircle, Polarisation
 from sondecast.radio.paths.document import PathForecast
-from sondecast.radio.paths.ends import End, circle_between
+from sondecast.radio.paths.ends import End, circle_between, surveyed
 from sondecast.radio.paths.forecast import STANDARD, forecast_path
+from sondecast.radio.paths.hours import Weather, wanted_hours, weather_along
 from sondecast.radio.paths.stations import OptionError, Stations
 from sondecast.sites.locators import Place, parse_place
+from sondecast.terrain.ground import Ground
+from sondecast.terrain.hilltops import Hilltop
 from sondecast.units import UnitSystem
-from sondecast.web.backend import Served
-from sondecast.web.openapi import SVG, answers
-from sondecast.web.path_work import PathWork
-from sondecast.web.responses import as_json, cached, refusal
-from sondecast.web.sections import Page, Section
+from sondecast.web.backend import Backend, Page, Section, Served
+from sondecast.web.concurrency import ResultCache
+from sondecast.web.map_forecast import MapForecast
+from sondecast.web.responses import SVG, answers, as_json, cached, refusal
+from sondecast.wire import Client, Patience
+
+log = logging.getLogger(__name__)
+
+LONGEST_KM, MOST_TILES = 1000.0, 40
+AT_ONCE, MOST_ADMITTED = 2, 8
+
+_PATHS_KEPT = 16
+# A page gives up after 45 s. The tiles that came by then are kept, so a second try gets further.
+_PATIENCE = Patience(session_s=30, read_s=10, attempts=3, longest_retry_after_s=5)
+
+
+class _PathCache:
+    def __init__(self, backend: Backend) -> None:
+        self._config, self._store = backend.config, backend.part(MapForecast).store
+        self._client = Client(backend.settings.mirror, patience=_PATIENCE)
+        self._grounds: ResultCache[Ground] = ResultCache(_PATHS_KEPT)
+        self._weathers: ResultCache[Weather] = ResultCache(_PATHS_KEPT)
+        self._hilltops: ResultCache[Hilltop | None] = ResultCache(2 * _PATHS_KEPT)
+        self._admitted, self._working = Semaphore(MOST_ADMITTED), Semaphore(AT_ONCE)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """A crowd is turned away, or it would hold every thread that the other pages need."""
+        if not self._admitted.acquire(blocking=False):
+            reason = "other paths are being worked out; try again in a moment"
+            raise HTTPException(429, reason, {"Retry-After": "5"})
+        try:
+            with self._working:
+                yield
+        finally:
+            self._admitted.release()
+
+    def ground(self, circle: GreatCircle) -> Ground:
+        # A server that is never asked for a path need not hold GDAL in memory.
+        from sondecast.terrain.path_tiles import tile_corners
+        from sondecast.terrain.profiles import Relief, check_length
+
+        try:
+            check_length(circle, LONGEST_KM)
+        except InputError as error:
+            raise refusal("to", error) from error
+        if len(np.unique(tile_corners(*circle.spaced(0.5)), axis=0)) > MOST_TILES:
+            raise refusal("to", f"so near a pole, the path needs over {MOST_TILES} elevation tiles")
+        relief = Relief.of(self._config, self._client)
+        try:
+            return self._grounds.get(circle, lambda: relief.between(circle))
+        except (SondecastError, OSError) as error:
+            # It may name the operator's mirror or files, which are no visitor's business.
+            log.warning("no ground for a path: %s", describe(error))
+            raise HTTPException(503, "the elevation data could not be had just now") from error
+
+    def end(self, place: Place) -> End:
+        from sondecast.terrain.profiles import Relief
+
+        relief = Relief.of(self._config, self._client)
+        return surveyed(place, lambda it: self._hilltops.get(it, lambda: relief.hilltop(it)))
+
+    def weather(self, circle: GreatCircle, now: datetime) -> Weather:
+        hours = wanted_hours(self._store.manifest(), now)
+        # Nothing in a layer's folder ever changes, so the names are key enough.
+        layers = tuple((hour.radar_at(now) or hour).folder for hour in hours)
+        read = partial(weather_along, self._store, hours, circle, now)
+        kept = self._weathers.get((circle, layers), read)
+        # An hour that could not be read may have been only a hiccup of the storage.
+        return read() if kept.unreadable else kept
+
 
 router = APIRouter(prefix="/api", tags=["Paths"])
 
@@ -80,7 +156,7 @@ Asked = Annotated[_Asked, Depends(_asked)]
 @router.get("/path.json", summary="A radio path, hour by hour", responses=answers(PathForecast))
 def forecast(request: Request, backend: Served, asked: Asked) -> Response:
     """What `sondecast path --json` prints. A busy server answers 429."""
-    work, circle, now = backend.part(PathWork), asked.circle, backend.now()
+    work, circle, now = backend.part(_PathCache), asked.circle, backend.now()
     with work.turn():
         ground, weather = work.ground(circle), work.weather(circle, now)
         ends = [*map(work.end, asked.places)]
@@ -97,7 +173,7 @@ def profile(
     width: Annotated[int, Query(ge=WIDTHS_PX[0], le=WIDTHS_PX[1], description="In pixels")] = 900,
 ) -> Response:
     """The ground on the Earth's bulge in a standard atmosphere, with the Fresnel zone."""
-    work = backend.part(PathWork)
+    work = backend.part(_PathCache)
     with work.turn():
         ground = work.ground(asked.circle)
         drawing = render_path_profile(

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError
-from sondecast.web.backend import Backend
-from sondecast.web.sections import Page
+from sondecast.web.backend import Backend, Page
 
 _RADIO_PAGES = ("map", "path", "contacts")
 

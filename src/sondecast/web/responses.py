@@ -1,9 +1,22 @@
 """Answers that a client need not download twice, and refusals that name their cause."""
 
+import logging
+import re
+from collections.abc import Mapping
 from hashlib import blake2b
+from pathlib import Path
+from typing import Any
 
 import msgspec
-from fastapi import HTTPException, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException as AnyHTTPException
+
+from sondecast.chart.windgram import render_placard
+from sondecast.errors import InputError, SondecastError
+from sondecast.reader import AbsentError, InvalidError
+from sondecast.web.backend import Backend
 
 REVALIDATE = "no-cache"
 FOR_EVER = "public, max-age=31536000, immutable"
@@ -34,3 +47,94 @@ def as_json(request: Request, document: object, cache: str = REVALIDATE) -> Resp
 def refusal(parameter: str, reason: object, status: int = 400) -> HTTPException:
     """The client gets ``{"error": "PARAMETER: REASON", "parameter": "PARAMETER"}``."""
     return HTTPException(status, {"error": f"{parameter}: {reason}", "parameter": parameter})
+
+
+log = logging.getLogger(__name__)
+
+_STATUSES = ((InputError, 400), (AbsentError, 404), (InvalidError, 502))
+
+
+def without_location(text: str, backend: Backend) -> str:
+    places = {backend.output: "data", backend.config.state: "state", backend.config.sites: "sites"}
+    for place, name in places.items():
+        if "/" in place.rstrip("/"):
+            spellings = {place.rstrip("/"), str(Path(place).expanduser())}
+            text = re.sub("|".join(map(re.escape, spellings)), name, text)
+    return re.sub(r"postgres\S*://\S+?(?=:? |$)", "in PostgreSQL", text)
+
+
+def explain_failures(app: FastAPI, backend: Backend) -> None:
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        name = str(first["loc"][:2][-1])
+        return _answer(request, {"error": f"{name}: {first['msg']}", "parameter": name}, 400)
+
+    @app.exception_handler(AnyHTTPException)
+    async def refused(request: Request, error: AnyHTTPException) -> Response:
+        detail: object = error.detail
+        body = detail if isinstance(detail, dict) else {"error": detail}
+        return _answer(request, body, error.status_code, error.headers)
+
+    @app.exception_handler(SondecastError)
+    async def failed(request: Request, error: SondecastError) -> Response:
+        if isinstance(error, InputError | AbsentError | InvalidError):
+            status = next(code for kind, code in _STATUSES if isinstance(error, kind))
+            return _answer(request, {"error": without_location(str(error), backend)}, status)
+        log.warning("%s", error)
+        return _answer(request, {"error": "the forecast's storage is not answering"}, 503)
+
+
+def _answer(
+    request: Request,
+    body: Mapping[str, object],
+    status: int,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    """A browser that would show a chart, as a picture or in a frame, is given one that says why."""
+    is_shown = request.headers.get("accept", "").startswith(("image/", "text/html"))
+    if is_shown and request.scope["path"].startswith("/charts/"):
+        return Response(render_placard(str(body["error"])), status, headers, "image/svg+xml")
+    return JSONResponse(body, status, headers)
+
+
+Responses = dict[int | str, dict[str, Any]]
+
+_REFERENCE = "#/components/schemas/{name}"
+_ANSWERS: list[type] = []
+SVG: Responses = {200: {"content": {"image/svg+xml": {}}}}
+
+
+class Refusal(msgspec.Struct):
+    """What went wrong and, where one is to blame, in which parameter."""
+
+    error: str
+    parameter: str | None = None
+
+
+def answers(kind: type) -> Responses:
+    """For a route's ``responses``."""
+    _ANSWERS.append(kind)
+    schema = {"x-answer": len(_ANSWERS) - 1}
+    return {200: {"content": {"application/json": {"schema": schema}}}}
+
+
+class DescribedApp(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        (*references, refusal), schemas = msgspec.json.schema_components(
+            [*_ANSWERS, Refusal], ref_template=_REFERENCE
+        )
+        known = document.setdefault("components", {}).setdefault("schemas", {})
+        known |= schemas
+        for name in ("HTTPValidationError", "ValidationError"):
+            known.pop(name, None)
+        for path in document["paths"].values():
+            responses = path["get"]["responses"]
+            if responses.pop("422", None):
+                content = {"application/json": {"schema": refusal}}
+                responses["4XX"] = {"description": "A bad parameter, by name", "content": content}
+            body = responses["200"].get("content", {}).get("application/json", {})
+            if "x-answer" in body.get("schema", {}):
+                body["schema"] = references[body["schema"]["x-answer"]]
+        return document

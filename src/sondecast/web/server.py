@@ -15,7 +15,7 @@ from sondecast.web import access
 from sondecast.web.app import create_app
 from sondecast.web.backend import Backend
 from sondecast.web.events import Announcer
-from sondecast.web.limits import LONGEST_HEADERS_BYTES, LONGEST_URL_BYTES
+from sondecast.web.middleware import LONGEST_HEADERS_BYTES, LONGEST_URL_BYTES
 
 _WAIT_FOR_REQUESTS_S = 2
 _BACKLOG = 2048

@@ -1,18 +1,29 @@
 """How the service stands: the status page's data, and ``/healthz``."""
 
 import time
+from collections import Counter as Tally
+from collections.abc import Iterable, Iterator
+from typing import get_args
 
 import msgspec
 from fastapi import APIRouter, Request, Response
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sondecast import __version__
-from sondecast.jobs.status import Status, read_status
+from sondecast.jobs.status import HourState, Status, read_status
 from sondecast.web.access import HasKey
-from sondecast.web.backend import Backend, Served
-from sondecast.web.memo import Memo
-from sondecast.web.openapi import answers
-from sondecast.web.responses import as_json
-from sondecast.web.sections import Page, Section
+from sondecast.web.backend import Backend, Page, Section, Served
+from sondecast.web.concurrency import ResultCache
+from sondecast.web.events import Announcer
+from sondecast.web.responses import answers, as_json
 
 router = APIRouter(tags=["Service"])
 
@@ -24,8 +35,8 @@ class Health(msgspec.Struct):
     version: str
 
 
-def _statuses(backend: Backend) -> Memo[Status]:
-    return Memo(1)
+def _statuses(backend: Backend) -> ResultCache[Status]:
+    return ResultCache(1)
 
 
 def whole_status(backend: Backend) -> Status:
@@ -61,3 +72,105 @@ SECTION = Section(
     ),
     router=router,
 )
+
+
+_metrics_router = APIRouter(tags=["Service"])
+
+_SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10)
+_TRANSPORT = {
+    "requests": "requests",
+    "failures": "failures",
+    "bytes": "bytes",
+    "request_seconds": "request_s",
+    "waiting_seconds": "waiting_s",
+}
+
+
+class Meters:
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self.registry = backend, CollectorRegistry()
+        self.requests = Counter(
+            "sondecast_http_requests", "Answers.", ["route", "status"], registry=self.registry
+        )
+        self.seconds = Histogram(
+            "sondecast_http_response_seconds",
+            "Time to an answer's first byte.",
+            ["route"],
+            buckets=_SECONDS,
+            registry=self.registry,
+        )
+        ProcessCollector(registry=self.registry)
+        self.registry.register(self)
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        streams = self._backend.part(Announcer).open_streams
+        yield _gauge("event_streams", "Open event streams.", [(streams,)])
+        yield from _service_gauges(whole_status(self._backend))
+
+
+def _gauge(
+    name: str, meaning: str, rows: Iterable[tuple[object, ...]], *labels: str
+) -> GaugeMetricFamily:
+    """Each row is its labels' values, and then the number."""
+    family = GaugeMetricFamily(f"sondecast_{name}", meaning, labels=labels)
+    for *values, number in rows:
+        if isinstance(number, int | float):
+            family.add_metric([*map(str, values)], float(number))
+    return family
+
+
+def _service_gauges(status: Status) -> Iterator[GaugeMetricFamily]:
+    yield _gauge("alerts", "Alerts that `sondecast status` shows.", [(len(status.alerts),)])
+    yield _gauge("workers", "Workers alive.", [(sum(each.is_alive for each in status.workers),)])
+    yield _gauge("gaps", "Hours that a sweep has left out.", [(len(status.gaps),)])
+    ages = [(feed.slug, feed.age_hours and feed.age_hours * 3600) for feed in status.feeds]
+    yield _gauge("feed_age_seconds", "Since the start of the published run.", ages, "feed")
+    current = [(feed.slug, feed.state == "current") for feed in status.feeds]
+    yield _gauge("feed_current", "1 unless overdue or unpublished.", current, "feed")
+    hours = Tally(hour.state for hour in status.sweep.hours) if status.sweep else Tally()
+    by_state = [(state, hours[state]) for state in get_args(HourState)]
+    yield _gauge("sweep_hours", "Hours of the newest sweep.", by_state, "state")
+    states = ("running", "waiting", "scheduled")
+    jobs = [(each.name, state, getattr(each, state)) for each in status.queues for state in states]
+    yield _gauge("jobs", "Jobs in each queue.", jobs, "queue", "state")
+    failures = [(group.cause, group.count) for group in status.failures]
+    yield _gauge("failures_last_day", "Failed jobs in the last 24 hours.", failures, "cause")
+    for name, field in _TRANSPORT.items():
+        totals = dict.fromkeys((row.host for row in status.transport), 0.0)
+        for row in status.transport:
+            totals[row.host] += getattr(row, field)
+        meaning = f"Provider {name.replace('_', ' ')} in the last 24 hours."
+        yield _gauge(f"wire_{name}_last_day", meaning, totals.items(), "host")
+
+
+class CountRequests:
+    """By route and not by path, so that visitors cannot make up new series."""
+
+    def __init__(self, app: ASGIApp, meters: Meters) -> None:
+        self._app, self._meters = app, meters
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        began_s = time.perf_counter()
+
+        async def counting(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                route = getattr(scope.get("route"), "path", "other")
+                self._meters.requests.labels(route, message["status"]).inc()
+                self._meters.seconds.labels(route).observe(time.perf_counter() - began_s)
+            await send(message)
+
+        await self._app(scope, receive, counting)
+
+
+@_metrics_router.get(
+    "/metrics",
+    summary="Figures for Prometheus",
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}},
+)
+def metrics(backend: Served) -> Response:
+    text = generate_latest(backend.part(Meters).registry)
+    return Response(text, media_type="text/plain; version=0.0.4")
+
+
+METRICS_SECTION = Section(router=_metrics_router)

@@ -8,11 +8,22 @@ from sondecast.jobs import news
 from sondecast.jobs.database import Database, DatabaseError
 from sondecast.jobs.seeder import gaps
 from sondecast.jobs.settings import Settings
-from sondecast.jobs.status import machine
-from sondecast.jobs.status.alert import Alert
-from sondecast.jobs.status.health import feed_statuses, forecast_alerts
-from sondecast.jobs.status.records import Records, failure_groups, read_records, transport_by_hour
+from sondecast.jobs.status.alerts import (
+    database_alert,
+    disk_alerts,
+    feed_statuses,
+    forecast_alerts,
+    logbook_alerts,
+    worker_alerts,
+)
+from sondecast.jobs.status.job_state import (
+    JobState,
+    failure_groups,
+    read_job_state,
+    transport_by_hour,
+)
 from sondecast.jobs.status.report import (
+    Alert,
     FailureGroup,
     FeedStatus,
     Gap,
@@ -44,46 +55,46 @@ __all__ = [
 
 def read_status(settings: Settings, database: Database | None = None) -> Status:
     """Nothing is created or changed. What cannot be read becomes an alert."""
-    now, alerts = datetime.now(UTC), [*machine.disk_alerts(settings)]
+    now, alerts = datetime.now(UTC), [*disk_alerts(settings)]
     try:
         if database:
-            records = read_records(database, settings.state, now)
+            jobs = read_job_state(database, settings.state, now)
         else:
             with closing(Database(settings)) as own:
-                records = read_records(own, settings.state, now)
+                jobs = read_job_state(own, settings.state, now)
     except DatabaseError as error:
-        records = Records(has_started=None)
-        alerts.append(machine.database_alert(settings, error))
-    alerts += machine.worker_alerts(settings, records, now)
+        jobs = JobState(has_started=None)
+        alerts.append(database_alert(settings, error))
+    alerts += worker_alerts(settings, jobs, now)
     try:
         manifest = ScoreStore(settings.output).manifest()
         held = {hour.valid_at: hour for hour in manifest.hours} if manifest else {}
-        feeds = feed_statuses(settings, records, held, now)
+        feeds = feed_statuses(settings, jobs, held, now)
     except (SondecastError, OSError) as error:
         held, feeds = {}, []
         advice = "check that it is there; a damaged file is written anew"
         alerts.append(
             Alert("the output cannot be read", describe(error), advice, "with the next job")
         )
-    alerts += forecast_alerts(settings, records, feeds, now)
-    if records.has_started is not None or not settings.config.database:  # Or it is the same outage.
-        alerts += machine.logbook_alerts(settings)
+    alerts += forecast_alerts(settings, jobs, feeds, now)
+    if jobs.has_started is not None or not settings.config.database:  # Or it is the same outage.
+        alerts += logbook_alerts(settings)
 
-    failures = failure_groups(records.named(news.FAILED))
+    failures = failure_groups(jobs.named(news.FAILED))
     found_gaps = [
-        gap_of(run, hour, records.chains[run][hour], held)
-        for run, hour in gaps(records.chains, held, settings, now)
+        gap_of(run, hour, jobs.chains[run][hour], held)
+        for run, hour in gaps(jobs.chains, held, settings, now)
     ]
     return Status(
         generated_at=now,
-        service=records.service,
+        service=jobs.service,
         alerts=[*map(str, alerts)],
         headlines=[alert.headline for alert in alerts],
-        workers=records.workers,
+        workers=jobs.workers,
         feeds=feeds,
-        sweep=newest_sweep(records.chains, held, found_gaps, settings),
+        sweep=newest_sweep(jobs.chains, held, found_gaps, settings),
         gaps=found_gaps,
-        queues=records.queues,
+        queues=jobs.queues,
         failures=failures,
-        transport=transport_by_hour(records.named(news.TRANSPORT)),
+        transport=transport_by_hour(jobs.named(news.TRANSPORT)),
     )

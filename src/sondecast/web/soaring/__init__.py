@@ -1,9 +1,8 @@
 """The launch board, the launches' pages and the guide."""
 
-from sondecast.web.export_bases import soaring_basis
-from sondecast.web.sections import Page, Section
+from sondecast.web.backend import Page, Section
 from sondecast.web.soaring.board import warm_board
-from sondecast.web.soaring.export import export_soaring
+from sondecast.web.soaring.export import export_soaring, soaring_basis
 from sondecast.web.soaring.routes import router
 
 _SHARED_STYLES = ("soaring/parts.css",)

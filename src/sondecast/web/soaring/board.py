@@ -12,10 +12,14 @@ from sondecast.soaring import findings as found
 from sondecast.soaring.findings import launch_day
 from sondecast.text import printable
 from sondecast.web.backend import Backend
-from sondecast.web.soaring.choices import Choices
-from sondecast.web.soaring.documents import Board, BoardIndex, BoardRow, Calendar, Launch
-from sondecast.web.soaring.edition import Edition, Forecasts
-from sondecast.web.soaring.editions import Editions
+from sondecast.web.soaring.documents import (
+    Board,
+    BoardIndex,
+    BoardRow,
+    Choices,
+    DayIndex,
+    LaunchDetails,
+)
 from sondecast.web.soaring.outlines import (
     launch_of,
     outline_of,
@@ -23,6 +27,7 @@ from sondecast.web.soaring.outlines import (
     second_opinions,
     with_labels,
 )
+from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot, SnapshotCache
 
 _REASONS = (
     found.ThermalWindow,
@@ -40,17 +45,17 @@ _EVENING_HOUR = 19
 _DAYS_KEPT_WARM = 3
 
 
-def board_index(edition: Edition, now: datetime) -> BoardIndex:
+def board_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
     """Launches that share a zone and models share their days, so one of each kind is read."""
-    manifests = edition.published.manifests if edition.published else {}
-    zones = {slug: site.time_zone for slug, site in edition.listed.items()}
+    manifests = snapshot.published.manifests if snapshot.published else {}
+    zones = {slug: site.time_zone for slug, site in snapshot.listed.items()}
     with suppress(ReadError):
-        zones = {site.slug: site.time_zone for site in edition.reader.sites().sites} | zones
+        zones = {site.slug: site.time_zone for site in snapshot.reader.sites().sites} | zones
     built = [{site.slug for site in each.sites} for each in manifests.values()]
-    kinds = {slug: (zones.get(slug), *(slug in its for its in built)) for slug in edition.names}
-    samples: dict[object, Forecasts] = {}
+    kinds = {slug: (zones.get(slug), *(slug in its for its in built)) for slug in snapshot.names}
+    samples: dict[object, LaunchForecasts] = {}
     for slug, kind in kinds.items():
-        if kind not in samples and (sample := edition.forecasts(slug)):
+        if kind not in samples and (sample := snapshot.forecasts(slug)):
             samples[kind] = sample
     usual = next(
         (samples[k] for k, _ in Counter(kinds.values()).most_common() if k in samples), None
@@ -58,41 +63,43 @@ def board_index(edition: Edition, now: datetime) -> BoardIndex:
     return BoardIndex(
         days=sorted({day for each in samples.values() for day in each.days}),
         utc_offset_minutes=usual.utc_offset_minutes(now) if usual else 0,
-        craft=edition.craft,
+        craft=snapshot.craft,
         synthetic=any(each.is_synthetic for each in samples.values()),
-        problems=edition.shown_problems(),
-        runs=[run_of(m, each.reference_time, edition.facts(m)) for m, each in manifests.items()],
+        problems=snapshot.shown_problems(),
+        runs=[run_of(m, each.reference_time, snapshot.facts(m)) for m, each in manifests.items()],
     )
 
 
-def index_json(edition: Edition, now: datetime) -> bytes:
+def index_json(snapshot: Snapshot, now: datetime) -> bytes:
     key = "board", clock_hour(now)
-    return edition.answers.get(key, lambda: msgspec.json.encode(board_index(edition, now)))
+    return snapshot.answers.get(key, lambda: msgspec.json.encode(board_index(snapshot, now)))
 
 
-def kept_index(edition: Edition, now: datetime) -> BoardIndex:
-    return msgspec.json.decode(index_json(edition, now), type=BoardIndex)
+def kept_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
+    return msgspec.json.decode(index_json(snapshot, now), type=BoardIndex)
 
 
-def local_time(index: Calendar, now: datetime) -> datetime:
+def local_time(index: DayIndex, now: datetime) -> datetime:
     return now.astimezone(UTC) + timedelta(minutes=index.utc_offset_minutes)
 
 
-def board_json(edition: Edition, day: date, choices: Choices, now: datetime) -> bytes:
+def board_json(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -> bytes:
     """Which model leads depends on the time, so it is judged again each hour."""
     key = day, choices, clock_hour(now)
-    return edition.boards.get(key, lambda: msgspec.json.encode(_board(edition, day, choices, now)))
+    return snapshot.boards.get(
+        key, lambda: msgspec.json.encode(_board(snapshot, day, choices, now))
+    )
 
 
 def warm_board(backend: Backend) -> None:
     """Hundreds of launches take seconds to judge, which the first visitor should not wait for."""
     now = backend.now()
-    edition = backend.part(Editions).current()
-    index = kept_index(edition, now)
+    snapshot = backend.part(SnapshotCache).current()
+    index = kept_index(snapshot, now)
     first = (local_time(index, now) + timedelta(hours=24 - _EVENING_HOUR)).date()
     for day in [day for day in index.days if day >= first][:_DAYS_KEPT_WARM]:
         for choices in [*backend.part(choices_in_use)]:
-            board_json(edition, day, choices, now)
+            board_json(snapshot, day, choices, now)
 
 
 def choices_in_use(backend: Backend) -> set[Choices]:
@@ -104,37 +111,37 @@ def clock_hour(now: datetime) -> datetime:
     return now.replace(minute=0, second=0, microsecond=0)
 
 
-def _board(edition: Edition, day: date, choices: Choices, now: datetime) -> Board:
+def _board(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -> Board:
     rows, is_synthetic = [], False
-    for slug in edition.names:
-        forecasts = edition.read(slug)
+    for slug in snapshot.names:
+        forecasts = snapshot.read(slug)
         try:
-            rows.append(_row(edition, slug, forecasts, day, choices, now))
+            rows.append(_row(snapshot, slug, forecasts, day, choices, now))
         except InputError:
-            rows.append(_row(edition, slug, edition.sound(forecasts), day, choices, now))
+            rows.append(_row(snapshot, slug, snapshot.sound(forecasts), day, choices, now))
         is_synthetic |= bool(forecasts and forecasts.is_synthetic)
-    return Board(day=day, rows=rows, synthetic=is_synthetic, problems=edition.shown_problems())
+    return Board(day=day, rows=rows, synthetic=is_synthetic, problems=snapshot.shown_problems())
 
 
-def bare_launch(edition: Edition, slug: str) -> Launch:
+def bare_launch(snapshot: Snapshot, slug: str) -> LaunchDetails:
     """For one with no forecast."""
-    listed = edition.listed.get(slug)
-    launch = launch_of(listed) if listed else Launch(slug=slug, name="")
-    return msgspec.structs.replace(launch, name=printable(edition.names[slug]) or slug)
+    listed = snapshot.listed.get(slug)
+    launch = launch_of(listed) if listed else LaunchDetails(slug=slug, name="")
+    return msgspec.structs.replace(launch, name=printable(snapshot.names[slug]) or slug)
 
 
 def _row(
-    edition: Edition,
+    snapshot: Snapshot,
     slug: str,
-    forecasts: Forecasts | None,
+    forecasts: LaunchForecasts | None,
     day: date,
     choices: Choices,
     now: datetime,
 ) -> BoardRow:
     if forecasts is None:
-        return BoardRow(launch=bare_launch(edition, slug), reasons=edition.own_problems(slug))
+        return BoardRow(launch=bare_launch(snapshot, slug), reasons=snapshot.own_problems(slug))
     site, profiles = forecasts.site, forecasts.profiles
-    judged = launch_day(profiles, day, now, site, choices.for_findings, edition.catalogue)
+    judged = launch_day(profiles, day, now, site, choices.for_findings, snapshot.catalogue)
     if judged is None:
         return BoardRow(launch=launch_of(site))
     lead = judged.lead
@@ -144,8 +151,8 @@ def _row(
     return BoardRow(
         launch=launch_of(site),
         outline=outline_of(lead, forecasts.zone, choices.words, judged),
-        run=run_of(lead.model, lead.reference_time, edition.facts(lead.model)),
+        run=run_of(lead.model, lead.reference_time, snapshot.facts(lead.model)),
         second_opinions=second_opinions(lead, judged),
         reasons=[*said, with_labels(judged.agreement.reason, judged)],
-        is_torn=edition.is_torn(lead.model, slug),
+        is_torn=snapshot.is_torn(lead.model, slug),
     )

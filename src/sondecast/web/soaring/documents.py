@@ -1,16 +1,64 @@
 """What the API says of launches. Numbers are SI, heights above sea level, and null is absent."""
 
+from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Literal
+from itertools import product
+from typing import Literal, get_args
 
+from sondecast.chart import ChartOptions
 from sondecast.config import CraftName
 from sondecast.day.launch import FlyingLimits
 from sondecast.day.values import HazardKind, JsonStruct, LimitKind
-from sondecast.soaring.findings import ModelAgreement, Span
+from sondecast.day.wording import Words
+from sondecast.soaring.findings import FindingOptions, ModelAgreement, Span
 from sondecast.soaring.findings.thermals import CeilingCause
+from sondecast.units import UnitSystem
+
+Clock = Literal["local", "utc"]
+
+LEAD_MODEL = "auto"
 
 
-class Launch(JsonStruct, frozen=True, kw_only=True):
+@dataclass(frozen=True)
+class Choices:
+    units: UnitSystem = "metric"
+    clock: Clock = "local"
+    sink_mps: float | None = None
+    craft: CraftName = "paraglider"
+
+    @property
+    def for_findings(self) -> FindingOptions:
+        return FindingOptions(
+            units=self.units, in_utc=self.clock == "utc", craft=self.craft, sink_mps=self.sink_mps
+        )
+
+    @property
+    def words(self) -> Words:
+        return Words(self.units, with_minutes=True)
+
+    def for_chart(self, width_px: int) -> ChartOptions:
+        return ChartOptions(
+            craft=self.craft,
+            sink_mps=self.sink_mps,
+            units=self.units,
+            time_zone="UTC" if self.clock == "utc" else None,
+            width_px=width_px,
+            with_geometry=True,
+        )
+
+    def file_suffix(self, usual_craft: CraftName) -> str:
+        """An exported file has this in place of a query string, as ``soaring/api.js`` expects."""
+        suffix = ".imperial" * (self.units == "imperial") + ".utc" * (self.clock == "utc")
+        return suffix + f".{self.craft}" * (self.craft != usual_craft)
+
+
+EXPORTED_CHOICES = [
+    Choices(units, clock, craft=craft)
+    for units, clock, craft in product(*map(get_args, (UnitSystem, Clock, CraftName)))
+]
+
+
+class LaunchDetails(JsonStruct, frozen=True, kw_only=True):
     slug: str
     name: str
     latitude: float | None = None
@@ -23,7 +71,7 @@ class Launch(JsonStruct, frozen=True, kw_only=True):
     max_wind_aloft_mps: float | None = None
 
 
-class Run(JsonStruct, frozen=True, kw_only=True):
+class RunDetails(JsonStruct, frozen=True, kw_only=True):
     """It is late from `delayedAt`, and stale from `staleAt`."""
 
     model: str
@@ -33,7 +81,7 @@ class Run(JsonStruct, frozen=True, kw_only=True):
     stale_at: datetime
 
 
-class Calendar(JsonStruct, frozen=True, kw_only=True):
+class DayIndex(JsonStruct, frozen=True, kw_only=True):
     days: list[date]
     """Those with a forecast, on the launches' own clocks."""
     utc_offset_minutes: int
@@ -44,15 +92,15 @@ class Calendar(JsonStruct, frozen=True, kw_only=True):
     problems: list[str]
 
 
-class BoardIndex(Calendar, frozen=True, kw_only=True):
-    runs: list[Run]
+class BoardIndex(DayIndex, frozen=True, kw_only=True):
+    runs: list[RunDetails]
 
 
-class LaunchIndex(Calendar, frozen=True, kw_only=True):
-    launch: Launch
+class LaunchIndex(DayIndex, frozen=True, kw_only=True):
+    launch: LaunchDetails
 
 
-class Step(JsonStruct, frozen=True, kw_only=True):
+class OutlineStep(JsonStruct, frozen=True, kw_only=True):
     at: datetime
     in_window: bool
     outside_limits: bool
@@ -63,7 +111,7 @@ class Step(JsonStruct, frozen=True, kw_only=True):
     wind_from_deg: float | None
 
 
-class Note(JsonStruct, frozen=True, kw_only=True):
+class OutlineNote(JsonStruct, frozen=True, kw_only=True):
     tone: Literal["bad", "warn", "good", "plain"]
     text: str
 
@@ -95,21 +143,21 @@ class Outline(JsonStruct, frozen=True, kw_only=True):
     limits_unchecked: list[LimitKind]
     hazards: list[str]
     remarks: list[str]
-    notes: list[Note]
+    notes: list[OutlineNote]
     """All of those, with the other models' hazards and whose limits were used."""
     model_ground_m: float
     daytime: Span
     """07:00 to 21:00 at the launch."""
     step_hours: float
-    steps: list[Step]
+    steps: list[OutlineStep]
 
 
 class BoardRow(JsonStruct, frozen=True, kw_only=True):
     """`outline` is the lead model's, or null. Then `reasons` names any files that are at fault."""
 
-    launch: Launch
+    launch: LaunchDetails
     outline: Outline | None = None
-    run: Run | None = None
+    run: RunDetails | None = None
     second_opinions: list[str] = []  # noqa: RUF012
     reasons: list[str] = []  # noqa: RUF012
     is_torn: bool = False
@@ -122,7 +170,7 @@ class Board(JsonStruct, frozen=True, kw_only=True):
     problems: list[str]
 
 
-class Level(JsonStruct, frozen=True, kw_only=True):
+class SoundingLevel(JsonStruct, frozen=True, kw_only=True):
     height_m: float
     temperature_c: float | None
     dew_point_c: float | None
@@ -133,7 +181,7 @@ class Level(JsonStruct, frozen=True, kw_only=True):
 Percentiles = tuple[float | None, float | None, float | None, float | None]
 
 
-class Hour(JsonStruct, frozen=True, kw_only=True):
+class HourDetails(JsonStruct, frozen=True, kw_only=True):
     """An ensemble's values are medians, and its spreads the percentiles 10, 25, 75 and 90."""
 
     at: datetime
@@ -150,18 +198,18 @@ class Hour(JsonStruct, frozen=True, kw_only=True):
     cape_jkg: float | None
     members_with_lift: int | None
     spreads: dict[str, Percentiles]
-    levels: list[Level]
+    levels: list[SoundingLevel]
     """From the model's ground up."""
     parcel: list[tuple[float, float]]
     """Height and temperature of air that rises from the ground: dry to cloud base, moist above."""
 
 
-class Reason(JsonStruct, frozen=True, kw_only=True):
+class FindingText(JsonStruct, frozen=True, kw_only=True):
     kind: str
     text: str
 
 
-class Fact(JsonStruct, frozen=True, kw_only=True):
+class DayFact(JsonStruct, frozen=True, kw_only=True):
     title: str
     value: str
     detail: str
@@ -169,7 +217,7 @@ class Fact(JsonStruct, frozen=True, kw_only=True):
 
 
 class ModelDay(JsonStruct, frozen=True, kw_only=True):
-    run: Run
+    run: RunDetails
     is_torn: bool
     """The profile is of another run than the model's manifest."""
     is_earlier_run: bool
@@ -177,10 +225,10 @@ class ModelDay(JsonStruct, frozen=True, kw_only=True):
     headline: str
     alert: str
     warnings: list[str]
-    facts: list[Fact]
+    facts: list[DayFact]
     outline: Outline
-    reasons: list[Reason]
-    hours: list[Hour]
+    reasons: list[FindingText]
+    hours: list[HourDetails]
 
 
 class LaunchDay(JsonStruct, frozen=True, kw_only=True):

@@ -2,28 +2,49 @@
 
 import dataclasses
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
+import numpy as np
 from msgspec.structs import replace
 
 from sondecast import chart
 from sondecast.chart import captions
 from sondecast.chart.selection import judge
 from sondecast.chart.theme import ThemeName
-from sondecast.contract.profile import Profile
+from sondecast.contract.profile import Profile, Spread, Value
+from sondecast.day.forecast import (
+    CALM_BELOW_MPS,
+    Percentile,
+    among_all_members,
+    dew_point_c,
+    number,
+)
 from sondecast.day.steps import LocalDays
+from sondecast.day.values import known
+from sondecast.day.wording import HAZARD_NAMES
+from sondecast.errors import InputError
+from sondecast.physics.air import pressure_below_pa
+from sondecast.physics.thermals import rising_parcel
 from sondecast.reader import AbsentError
 from sondecast.soaring import findings as found
-from sondecast.soaring.findings import DayFindings
+from sondecast.soaring.findings import DayFindings, day_findings
 from sondecast.soaring.findings.situation import Situation
 from sondecast.units import UNITS
 from sondecast.web.responses import refusal
 from sondecast.web.soaring.board import bare_launch
-from sondecast.web.soaring.choices import LEAD_MODEL, Choices
-from sondecast.web.soaring.documents import Fact, LaunchDay, LaunchIndex, ModelDay, Reason
-from sondecast.web.soaring.earlier import archived_run, covered_share, last_word_on
-from sondecast.web.soaring.edition import Edition, Forecasts
-from sondecast.web.soaring.hours import hour_of
+from sondecast.web.soaring.documents import (
+    LEAD_MODEL,
+    Choices,
+    DayFact,
+    EarlierRuns,
+    FindingText,
+    HourDetails,
+    LaunchDay,
+    LaunchIndex,
+    ModelDay,
+    Percentiles,
+    SoundingLevel,
+)
 from sondecast.web.soaring.outlines import (
     launch_of,
     outline_of,
@@ -31,19 +52,20 @@ from sondecast.web.soaring.outlines import (
     second_opinions,
     with_labels,
 )
+from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot
 
 USUAL_WIDTH_PX = 480
 
 
-def launch_index(edition: Edition, slug: str, now: datetime) -> LaunchIndex:
-    forecasts = edition.forecasts(slug)
+def launch_index(snapshot: Snapshot, slug: str, now: datetime) -> LaunchIndex:
+    forecasts = snapshot.forecasts(slug)
     return LaunchIndex(
-        launch=launch_of(forecasts.site) if forecasts else bare_launch(edition, slug),
+        launch=launch_of(forecasts.site) if forecasts else bare_launch(snapshot, slug),
         days=forecasts.days if forecasts else [],
         utc_offset_minutes=forecasts.utc_offset_minutes(now) if forecasts else 0,
-        craft=edition.craft,
+        craft=snapshot.craft,
         synthetic=bool(forecasts and forecasts.is_synthetic),
-        problems=edition.shown_problems(slug),
+        problems=snapshot.shown_problems(slug),
     )
 
 
@@ -51,8 +73,8 @@ def launch_index(edition: Edition, slug: str, now: datetime) -> LaunchIndex:
 class DayAtLaunch:
     """Its methods raise a 404 that names the parameter for which there is no forecast."""
 
-    edition: Edition
-    forecasts: Forecasts
+    snapshot: Snapshot
+    forecasts: LaunchForecasts
     day: date
     choices: Choices
     now: datetime
@@ -73,11 +95,11 @@ class DayAtLaunch:
             return next(each for each in profiles if each.model == lead.model)
         profile: Profile | None = self.published(model)
         if profile and run:
-            profile = archived_run(self.edition, profile, run)
+            profile = archived_run(self.snapshot, profile, run)
             if not (profile and self._is_in(profile)):
                 raise refusal("run", f"no such run of {model} is kept for {self.day}", 404)
         elif profile and not self._is_in(profile):
-            profile = last_word_on(self.edition, self.forecasts, profile, self.day)
+            profile = last_word_on(self.snapshot, self.forecasts, profile, self.day)
         if profile is None:
             raise refusal("day", f"{model} has no forecast for {self.day}", 404)
         return profile
@@ -101,9 +123,9 @@ class DayAtLaunch:
 
     def windgram(self, profile: Profile, width_px: int, theme: ThemeName = "light") -> bytes:
         site, beside = self.forecasts.site, []
-        for folder in self.edition.other_folders:
+        for folder in self.snapshot.other_folders:
             with suppress(AbsentError):
-                beside.append(self.edition.source.read(f"{folder}/sites/{site.slug}.json"))
+                beside.append(self.snapshot.source.read(f"{folder}/sites/{site.slug}.json"))
         options = dataclasses.replace(self._chart_options(profile, width_px), theme=theme)
         return chart.render(
             self._as_listed(profile), options, chart.read_companions(beside)
@@ -115,7 +137,7 @@ class DayAtLaunch:
             day=self.day,
             launch=self.forecasts.site,
             now=self._judged_at,
-            schedule=self.edition.facts(profile.model),
+            schedule=self.snapshot.facts(profile.model),
         )
 
     @property
@@ -138,13 +160,13 @@ class DayAtLaunch:
         published = self.forecasts.profiles
         if covering := [*filter(self._is_in, published)]:
             return covering
-        archived = (last_word_on(self.edition, self.forecasts, it, self.day) for it in published)
+        archived = (last_word_on(self.snapshot, self.forecasts, it, self.day) for it in published)
         return [*filter(None, archived)]
 
     def _judged(self, profiles: list[Profile]) -> found.LaunchDay:
         site, options = self.forecasts.site, self.choices.for_findings
         judged = found.launch_day(
-            profiles, self.day, self._judged_at, site, options, self.edition.catalogue
+            profiles, self.day, self._judged_at, site, options, self.snapshot.catalogue
         )
         if judged is None:
             raise refusal("day", f"there is no forecast for {self.day}", 404)
@@ -162,20 +184,168 @@ class DayAtLaunch:
         shown = {step.at for step in drawn.steps}
         is_earlier = profile.run.reference_time < self.published(model).run.reference_time
         return ModelDay(
-            run=run_of(model, profile.run.reference_time, self.edition.facts(model)),
-            is_torn=not is_earlier and self.edition.is_torn(model, site.slug),
+            run=run_of(model, profile.run.reference_time, self.snapshot.facts(model)),
+            is_torn=not is_earlier and self.snapshot.is_torn(model, site.slug),
             is_earlier_run=is_earlier,
             members=day.members or None,
             headline=captions.headline(drawn, units),
             alert=captions.alert(drawn, words),
             warnings=captions.warnings(drawn, units),
             facts=[
-                Fact(title=it.title, value=it.shown, detail=it.detail, stands_out=it.is_hazard)
+                DayFact(title=it.title, value=it.shown, detail=it.detail, stands_out=it.is_hazard)
                 for it in captions.day_facts(drawn, words)
             ],
             outline=outline_of(report, self.forecasts.zone, words, judged),
             reasons=[
-                Reason(kind=str(it.__struct_config__.tag), text=it.reason) for it in report.findings
+                FindingText(kind=str(it.__struct_config__.tag), text=it.reason)
+                for it in report.findings
             ],
             hours=[hour_of(day, n) for n, step in enumerate(day.steps) if step.at in shown],
         )
+
+
+_LOOK_BACK = timedelta(hours=72)
+_MOST_RUNS = 6
+
+
+def archived_run(snapshot: Snapshot, published: Profile, run: datetime) -> Profile | None:
+    if run == published.run.reference_time:
+        return published
+    return next(iter(_history(snapshot, published, run, run)), None)
+
+
+def runs_covering(
+    snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date
+) -> list[Profile]:
+    """Of the published profile's model, newest first."""
+    ends = LocalDays(published, forecasts.site).thermal_hours(day)[1]
+    until = min(ends, published.run.reference_time)
+    runs = _history(snapshot, published, until - _LOOK_BACK, until)
+    by_time = {each.run.reference_time: each for each in (*runs, published)}
+    newest_first = (by_time[time] for time in sorted(by_time, reverse=True))
+    return [each for each in newest_first if covered_share(each, forecasts, day) is not None]
+
+
+def last_word_on(
+    snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date
+) -> Profile | None:
+    """The newest of the runs that saw most of a day."""
+    runs = runs_covering(snapshot, forecasts, published, day)
+    return max(runs, key=lambda each: covered_share(each, forecasts, day) or 0, default=None)
+
+
+def earlier_runs(
+    snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date, choices: Choices
+) -> EarlierRuns:
+    outlines = []
+    for run in runs_covering(snapshot, forecasts, published, day)[:_MOST_RUNS]:
+        try:
+            report = day_findings(run, day, forecasts.site, choices.for_findings)
+        except InputError:
+            continue  # A damaged run costs only its own line.
+        outlines.append(outline_of(report, forecasts.zone, choices.words))
+    return EarlierRuns(runs=outlines)
+
+
+def covered_share(profile: Profile, forecasts: LaunchForecasts, day: date) -> float | None:
+    try:
+        calendar = LocalDays(profile, forecasts.site)
+    except InputError:
+        return None
+    return calendar.covered_share(day) if day in calendar.steps else None
+
+
+def _history(
+    snapshot: Snapshot, published: Profile, since: datetime, until: datetime
+) -> list[Profile]:
+    history = snapshot.reader.history(published.model, published.site.id, since=since, until=until)
+    return history.profiles
+
+
+def hour_of(day: Situation, step: int) -> HourDetails:
+    surface = day.hours[step].surface
+    return HourDetails(
+        at=day.at[step],
+        thermal_mps=known(day.thermal_mps[step]),
+        top_m=known(day.top_m[step]),
+        cloud_base_m=known(day.cloud_base.p50_m[step]),
+        wind_mps=known(day.wind_mps[step]),
+        wind_from_deg=known(day.wind_from_deg[step]),
+        gust_mps=known(day.gust_mps[step]),
+        is_blue=bool(day.is_blue[step]),
+        hazards=[HAZARD_NAMES[kind] for kind in day.kinds_at(step)],
+        cloud_percent=known(number(surface.cloud_cover_percent)),
+        rain_mm_hr=known(number(surface.precipitation_mm_hr)),
+        cape_jkg=known(number(surface.cape_jkg)),
+        members_with_lift=int(day.lift_members[step]) if day.members else None,
+        spreads=_spreads(day, step),
+        levels=_levels(day, step),
+        parcel=_parcel(day, step),
+    )
+
+
+def _parcel(day: Situation, step: int) -> list[tuple[float, float]]:
+    aloft, base_m = day.soundings[step], day.cloud_base.p50_m[step]
+    temperature_c = number(day.hours[step].surface.temperature_c)
+    if not (np.isfinite(aloft.top_m + base_m + temperature_c) and (aloft.pressure_hpa > 0).all()):
+        return []
+    pressures_pa = 100 * aloft.pressure_hpa
+    ground_pa = pressure_below_pa(
+        pressures_pa[:1], aloft.height_m[:1] - day.ground_m, np.array([temperature_c])
+    )
+    with np.errstate(all="ignore"):
+        path = rising_parcel(
+            temperature_c,
+            base_m,
+            np.append(day.ground_m, aloft.height_m),
+            np.append(ground_pa, pressures_pa),
+        )
+    points = np.column_stack(path).round(2).tolist()
+    return [(height_m, celsius) for height_m, celsius in points if np.isfinite(celsius)]
+
+
+def _spreads(day: Situation, step: int) -> dict[str, Percentiles]:
+    """Only what the members themselves had: not a pilot's own lift, nor wind between levels."""
+    hour = day.hours[step]
+    values: dict[str, Value | None] = {
+        "topM": hour.derived.usable_lift_top_m
+        if day.lift_is_published and not day.is_water
+        else None,
+        "thermalMps": hour.derived.thermal_velocity_mps,
+        "cloudBaseM": hour.derived.cloud_base_m,
+        "windMps": None if day.launch_is_aloft else hour.surface.wind_speed_mps,
+    }
+
+    def at(value: Spread, percentile: Percentile) -> float | None:
+        return known(among_all_members(value, day.reported_members[step], percentile))
+
+    return {
+        name: (at(value, "p10"), at(value, "p25"), at(value, "p75"), at(value, "p90"))
+        for name, value in values.items()
+        if isinstance(value, Spread)
+    }
+
+
+def _levels(day: Situation, step: int) -> list[SoundingLevel]:
+    surface, aloft = day.hours[step].surface, day.soundings[step]
+    ground = (
+        day.ground_m,
+        number(surface.temperature_c),
+        dew_point_c(surface),
+        number(surface.wind_speed_mps),
+        surface.wind_direction_deg,
+    )
+    columns = (aloft.temperature_c, aloft.dew_point_c, aloft.wind_mps, aloft.wind_from_deg)
+    return [
+        SoundingLevel(
+            height_m=round(float(height_m), 2),
+            temperature_c=known(temperature_c),
+            dew_point_c=known(dew_point_c),
+            wind_mps=known(wind_mps),
+            wind_from_deg=known(from_deg) if wind_mps >= CALM_BELOW_MPS else None,
+        )
+        for height_m, temperature_c, dew_point_c, wind_mps, from_deg in (
+            ground,
+            *zip(aloft.height_m, *columns, strict=True),
+        )
+    ]

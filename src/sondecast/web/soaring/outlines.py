@@ -11,11 +11,17 @@ from sondecast.feeds import FEEDS
 from sondecast.sites import Site
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, ModelFacts, notes
-from sondecast.web.soaring.documents import Launch, Note, Outline, Run, Step
+from sondecast.web.soaring.documents import (
+    LaunchDetails,
+    Outline,
+    OutlineNote,
+    OutlineStep,
+    RunDetails,
+)
 
 
-def launch_of(site: Site) -> Launch:
-    return Launch(
+def launch_of(site: Site) -> LaunchDetails:
+    return LaunchDetails(
         slug=site.slug,
         name=site.name,
         latitude=site.latitude,
@@ -29,10 +35,10 @@ def launch_of(site: Site) -> Launch:
     )
 
 
-def run_of(model: str, reference_time: datetime, facts: ModelFacts) -> Run:
+def run_of(model: str, reference_time: datetime, facts: ModelFacts) -> RunDetails:
     reference_time = reference_time.astimezone(UTC)
     delayed_at, stale_at = overdue_times(reference_time, facts)
-    return Run(
+    return RunDetails(
         model=model,
         label=model_name(model),
         reference_time=reference_time,
@@ -53,18 +59,21 @@ def second_opinions(report: DayFindings, day: found.LaunchDay) -> list[str]:
     return notes.second_opinions(report, day, model_name)
 
 
-def _notes(report: DayFindings, words: Words, day: found.LaunchDay | None) -> list[Note]:
+def _notes(report: DayFindings, words: Words, day: found.LaunchDay | None) -> list[OutlineNote]:
     limits = whose_limits(report.limits)
     is_within = notes.is_within_limits(report, day.models if day else [])
     return [
-        *(Note(tone="bad", text=words.hazard(hazard)) for hazard in report.hazards),
-        *(Note(tone="warn", text=text) for text in (second_opinions(report, day) if day else ())),
-        *(Note(tone="warn", text=text) for text in notes.cautions(report)),
+        *(OutlineNote(tone="bad", text=words.hazard(hazard)) for hazard in report.hazards),
+        *(
+            OutlineNote(tone="warn", text=text)
+            for text in (second_opinions(report, day) if day else ())
+        ),
+        *(OutlineNote(tone="warn", text=text) for text in notes.cautions(report)),
         # Green beside a storm, or beside cloud on the launch, would only reassure.
-        Note(tone="good", text=f"wind within {limits}")
+        OutlineNote(tone="good", text=f"wind within {limits}")
         if is_within and not report.hazards and not (day and notes.seen_by_others(report, day))
-        else Note(tone="plain", text=f"wind within {limits}" if is_within else limits),
-        *(Note(tone="plain", text=text) for text in notes.remarks(report, words, None)),
+        else OutlineNote(tone="plain", text=f"wind within {limits}" if is_within else limits),
+        *(OutlineNote(tone="plain", text=text) for text in notes.remarks(report, words, None)),
     ]
 
 
@@ -110,7 +119,7 @@ def outline_of(
         daytime=found.Span(start=start, end=end),
         step_hours=report.step_hours,
         steps=[
-            Step(
+            OutlineStep(
                 at=step.at,
                 in_window=step.in_window,
                 outside_limits=step.outside_limits,

@@ -3,27 +3,27 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
+from sondecast.chart import render
 from sondecast.chart.theme import ThemeName
 from sondecast.clock import parse_day
 from sondecast.config import CraftName
+from sondecast.contract.profile import read_profile
 from sondecast.errors import InputError
-from sondecast.soaring.scenarios import registry
+from sondecast.soaring.scenarios import profile_bytes, registry
 from sondecast.units import UnitSystem
 from sondecast.web.backend import Backend, Served
-from sondecast.web.openapi import SVG, answers
-from sondecast.web.responses import as_json, cached, refusal
-from sondecast.web.soaring import board, documents, guide
-from sondecast.web.soaring.choices import LEAD_MODEL, Choices, Clock
-from sondecast.web.soaring.earlier import earlier_runs
-from sondecast.web.soaring.edition import Edition
-from sondecast.web.soaring.editions import Editions
-from sondecast.web.soaring.launch import USUAL_WIDTH_PX, DayAtLaunch, launch_index
-from sondecast.web.turns import at_most
+from sondecast.web.concurrency import concurrency_limit
+from sondecast.web.responses import SVG, answers, as_json, cached, refusal
+from sondecast.web.soaring import board, documents
+from sondecast.web.soaring.documents import LEAD_MODEL, Choices, Clock, Guide, Lesson
+from sondecast.web.soaring.launch import USUAL_WIDTH_PX, DayAtLaunch, earlier_runs, launch_index
+from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache
 
 router = APIRouter(tags=["Soaring"])
 
@@ -62,25 +62,25 @@ Width = Annotated[int, Query(ge=360, le=2000, description="The width to lay out 
 
 @router.get("/api/board.json", summary="The days and runs", responses=answers(documents.BoardIndex))
 def board_index(request: Request, backend: Served) -> Response:
-    edition = backend.part(Editions).current()
-    return cached(request, board.index_json(edition, backend.now()), _JSON)
+    snapshot = backend.part(SnapshotCache).current()
+    return cached(request, board.index_json(snapshot, backend.now()), _JSON)
 
 
 @router.get(
     "/api/board/{day}.json",
     summary="Every launch on one day",
     responses=answers(documents.Board),
-    dependencies=[at_most(8)],
+    dependencies=[concurrency_limit(8)],
 )
 def board_day(request: Request, backend: Served, day: Day, choices: Chosen) -> Response:
     now = backend.now()
-    edition = backend.part(Editions).current()
-    index = board.kept_index(edition, now)
+    snapshot = backend.part(SnapshotCache).current()
+    index = board.kept_index(snapshot, now)
     wanted = _day(day, board.local_time(index, now).date())
     if wanted not in index.days:
         raise refusal("day", f"there is no forecast for {wanted}", 404)
     backend.part(board.choices_in_use).add(replace(choices, sink_mps=None))
-    return cached(request, board.board_json(edition, wanted, choices, now), _JSON)
+    return cached(request, board.board_json(snapshot, wanted, choices, now), _JSON)
 
 
 @router.get(
@@ -89,15 +89,15 @@ def board_day(request: Request, backend: Served, day: Day, choices: Chosen) -> R
     responses=answers(documents.LaunchIndex),
 )
 def launch_days(request: Request, backend: Served, launch: Slug) -> Response:
-    edition = backend.part(Editions).current()
-    return as_json(request, launch_index(edition, _known(edition, launch), backend.now()))
+    snapshot = backend.part(SnapshotCache).current()
+    return as_json(request, launch_index(snapshot, _known(snapshot, launch), backend.now()))
 
 
 @router.get(
     "/api/launches/{launch}/{day}.json",
     summary="A launch's day in every model, with reasons and soundings",
     responses=answers(documents.LaunchDay),
-    dependencies=[at_most(3)],
+    dependencies=[concurrency_limit(3)],
 )
 def launch_day(
     request: Request,
@@ -118,13 +118,13 @@ def launch_day(
     "/api/runs/{launch}/{model}/{day}.json",
     summary="What a model's last six runs made of one day",
     responses=answers(documents.EarlierRuns),
-    dependencies=[at_most(2)],
+    dependencies=[concurrency_limit(2)],
 )
 def runs(
     request: Request, backend: Served, launch: Slug, model: Slug, day: Day, choices: Chosen
 ) -> Response:
     def make(at: DayAtLaunch) -> bytes:
-        found = earlier_runs(at.edition, at.forecasts, at.published(model), at.day, choices)
+        found = earlier_runs(at.snapshot, at.forecasts, at.published(model), at.day, choices)
         return msgspec.json.encode(found)
 
     return cached(request, _answer(backend, launch, day, choices, ("runs", model), make), _JSON)
@@ -135,7 +135,7 @@ def runs(
     summary="A windgram, to embed",
     response_class=Response,
     responses=SVG,
-    dependencies=[at_most(3)],
+    dependencies=[concurrency_limit(3)],
 )
 def windgram(
     request: Request,
@@ -159,7 +159,7 @@ def windgram(
 
 @router.get("/api/guide.json", summary="The teaching days", responses=answers(documents.Guide))
 def lessons(request: Request) -> Response:
-    return as_json(request, guide.guide())
+    return as_json(request, guide())
 
 
 @router.get(
@@ -173,7 +173,7 @@ def lesson_chart(
 ) -> Response:
     if lesson not in registry():
         raise refusal("lesson", f"choose from {', '.join(registry())}", 404)
-    return cached(request, guide.lesson_chart(lesson, choices, width), _SVG)
+    return cached(request, lesson_svg(lesson, choices, width), _SVG)
 
 
 def _answer(
@@ -185,18 +185,18 @@ def _answer(
     make: Callable[[DayAtLaunch], bytes],
 ) -> bytes:
     now = backend.now()
-    edition = backend.part(Editions).current()
-    if (forecasts := edition.forecasts(_known(edition, launch))) is None:
+    snapshot = backend.part(SnapshotCache).current()
+    if (forecasts := snapshot.forecasts(_known(snapshot, launch))) is None:
         raise refusal("launch", f"{launch} has no usable forecast", 404)
     wanted = _day(day, now.astimezone(forecasts.zone).date())
-    at = DayAtLaunch(edition, forecasts, wanted, choices, now)
-    return edition.answers.get(
+    at = DayAtLaunch(snapshot, forecasts, wanted, choices, now)
+    return snapshot.answers.get(
         (launch, wanted, choices, board.clock_hour(now), key), lambda: make(at)
     )
 
 
-def _known(edition: Edition, slug: str) -> str:
-    if slug not in edition.names:
+def _known(snapshot: Snapshot, slug: str) -> str:
+    if slug not in snapshot.names:
         raise refusal("launch", "there is no such launch", 404)
     return slug
 
@@ -206,3 +206,23 @@ def _day(text: str, today: date) -> date:
         return parse_day(text, today)
     except InputError as error:
         raise refusal("day", error) from error
+
+
+# From the simplest on. A scenario that is not named here follows these.
+_ORDER = ("good-day", "blue-day", "cloud-capped", "morning-inversion", "wind-aloft")
+
+
+def guide() -> Guide:
+    scenarios = [registry()[id] for id in dict.fromkeys((*_ORDER, *registry()))]
+    return Guide(
+        lessons=[
+            Lesson(id=it.id, title=it.title, text=" ".join(it.lesson.split())) for it in scenarios
+        ]
+    )
+
+
+@lru_cache(maxsize=32)
+def lesson_svg(id: str, choices: Choices, width_px: int) -> bytes:
+    scenario = registry()[id]
+    options = replace(choices.for_chart(width_px), launch_height_m=scenario.launch_m)
+    return render(read_profile(profile_bytes(scenario)), options).encode()

@@ -26,7 +26,7 @@ from sondecast.wire.meter import HostFigures
 _SUBJECTS_SHOWN = 8
 
 
-class Records(msgspec.Struct):
+class JobState(msgspec.Struct):
     has_started: bool | None = False
     workers: list[WorkerStatus] = []
     chains: dict[datetime, Chain] = {}
@@ -52,9 +52,9 @@ class Records(msgspec.Struct):
         return [event for event in self.events if event.name == name]
 
 
-def read_records(database: Database, state: Path, now: datetime) -> Records:
+def read_job_state(database: Database, state: Path, now: datetime) -> JobState:
     if not database.exists():
-        return Records(is_lost=has_worked_here(state) and not database.has_our_tables())
+        return JobState(is_lost=has_worked_here(state) and not database.has_our_tables())
     with database.transaction() as connection:
         rows = connection.execute(sa.select(WORKERS).order_by(WORKERS.c.id)).all()
     workers = [
@@ -87,7 +87,7 @@ def read_records(database: Database, state: Path, now: datetime) -> Records:
     retries = {job_id.partition("-")[0]: max(due_at, now) for due_at, job_id in scheduled}
     is_unheard = not alive and any(not row.has_stopped for row in rows) and is_working_here(state)
     troubles = Troubles(database).current()
-    return Records(True, workers, chains, queues, events, troubles, retries, is_unheard=is_unheard)
+    return JobState(True, workers, chains, queues, events, troubles, retries, is_unheard=is_unheard)
 
 
 def failure_groups(events: list[Event]) -> list[FailureGroup]:

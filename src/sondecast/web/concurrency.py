@@ -1,15 +1,20 @@
 """Keeps what was costly to make."""
 
+import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable
 from concurrent.futures import Future
 from threading import Lock
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+from fastapi import Depends, HTTPException, Request
+
+from sondecast.web.backend import Backend, Served
 
 Value = TypeVar("Value")
 
 
-class Memo(Generic[Value]):
+class ResultCache(Generic[Value]):
     """Unlike ``lru_cache``, it makes a value once for a crowd that asks together."""
 
     def __init__(self, size: int) -> None:
@@ -31,3 +36,23 @@ class Memo(Generic[Value]):
                     self._held.pop(key, None)
                 mine.set_exception(error)
         return future.result()
+
+
+_CLIENT_LEFT = 408
+
+
+def concurrency_limit(count: int) -> Any:
+    """For a route's ``dependencies``. Further requests wait their turn without a thread."""
+
+    def turns(backend: Backend) -> asyncio.Semaphore:
+        return asyncio.Semaphore(count)
+
+    async def in_turn(request: Request, backend: Served) -> AsyncIterator[None]:
+        async with backend.part(turns):
+            # Working for those who have given up would keep a long queue long.
+            if await request.is_disconnected():
+                raise HTTPException(_CLIENT_LEFT)
+            yield
+
+    # The turn ends with the work, and not when a slow client has read the answer.
+    return Depends(in_turn, scope="function")

@@ -1,14 +1,21 @@
-"""The soaring forecasts as they stand between two publications, and what was made from them."""
+"""The reader's bytes, by way of the server's own view of the tree."""
 
+import time
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property, partial
+from pathlib import Path
+from threading import Lock
 
+from sondecast.contract import catalogue, site_context
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.steps import LocalDays
 from sondecast.errors import InputError, SondecastError, describe
-from sondecast.reader import Reader
+from sondecast.reader import AbsentError, Reader
+from sondecast.reader.sources import NOT_PUBLISHED, check_span
 from sondecast.sites import Site
 from sondecast.sites.configured import current_sites
 from sondecast.soaring.findings import ModelFacts
@@ -22,15 +29,60 @@ from sondecast.soaring.outlook import (
     published_launches,
     unread_launch_list,
 )
+from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
-from sondecast.web.failures import without_location
+from sondecast.web.changes import BUCKET_LOOK_S, DocumentWatch, manifest_tags
+from sondecast.web.concurrency import ResultCache
 from sondecast.web.files import PublicFiles
-from sondecast.web.memo import Memo
-from sondecast.web.soaring.source import Kept, TreeSource
+from sondecast.web.responses import without_location
+
+_KeptDocuments = dict[str, tuple[str, bytes]]
+"""A document by its path, compressed, with the tag that its model had."""
+
+
+class _TreeSource:
+    """Addresses are those under ``/data/``, so that no message tells where the tree is kept.
+
+    With ``kept``, a launch's document is fetched once for each of its model's ``tags``.
+    """
+
+    def __init__(
+        self, files: PublicFiles, tags: Mapping[str, str], kept: _KeptDocuments | None
+    ) -> None:
+        self._files, self._tags, self._kept = files, tags, kept
+
+    def address(self, path: str) -> str:
+        return f"data/{path}"
+
+    def read(self, path: str, offset: int = 0) -> bytes:
+        model, is_document, _ = path.partition("/sites/")
+        if self._kept is None or not is_document:
+            return self._fetch(path, offset)
+        tag, packed = self._kept.get(path, (None, b""))
+        if tag and tag == self._tags.get(model):
+            return zlib.decompress(packed)
+        content = self._fetch(path, 0)
+        self._kept[path] = self._tags.get(model, ""), zlib.compress(content, 1)
+        return content
+
+    def names(self, folder: str) -> list[str]:
+        return self._files.names(folder)
+
+    def close(self) -> None:
+        pass
+
+    def _fetch(self, path: str, offset: int) -> bytes:
+        span = None
+        if offset and (stamp := self._files.stamp(path)):
+            check_span(self.address(path), offset, stamp.size_bytes)
+            span = range(offset, stamp.size_bytes)
+        if (found := self._files.read(path, span)) is None:
+            raise AbsentError(self.address(path), NOT_PUBLISHED)
+        return found[0]
 
 
 @dataclass(frozen=True)
-class Forecasts:
+class LaunchForecasts:
     """A launch, and its profile from each model. There is at least one."""
 
     site: Site
@@ -52,13 +104,13 @@ class Forecasts:
         return (now.astimezone(self.zone).utcoffset() or timedelta()) // timedelta(minutes=1)
 
 
-class Edition:
-    def __init__(self, backend: Backend, tags: dict[str, str], kept: Kept | None) -> None:
+class Snapshot:
+    def __init__(self, backend: Backend, tags: dict[str, str], kept: _KeptDocuments | None) -> None:
         self._backend, self.craft, self._can_judge = backend, backend.config.soaring.craft, True
-        self.source = TreeSource(backend.files, tags, kept)
+        self.source = _TreeSource(backend.files, tags, kept)
         self.reader = Reader("data", retry_pause_s=0, source=self.source)
-        self.boards: Memo[bytes] = Memo(24)
-        self.answers: Memo[bytes] = Memo(192)
+        self.boards: ResultCache[bytes] = ResultCache(24)
+        self.answers: ResultCache[bytes] = ResultCache(192)
         self.published: TreeForecasts | None = None
         self._problems = _lost_manifests(backend.files, tags)
         try:
@@ -74,7 +126,7 @@ class Edition:
         built = self.published.names() if self.published else {}
         self.names = built | {slug: site.name for slug, site in self.listed.items()}
         # A launch's profiles take a megabyte or so, so the board does not keep them.
-        self._recent: Memo[Forecasts | None] = Memo(16)
+        self._recent: ResultCache[LaunchForecasts | None] = ResultCache(16)
 
     @property
     def problems(self) -> list[FileProblem]:
@@ -97,23 +149,23 @@ class Edition:
     def is_torn(self, model: str, slug: str) -> bool:
         return self.published is not None and (model, slug) in self.published.torn
 
-    def forecasts(self, slug: str) -> Forecasts | None:
+    def forecasts(self, slug: str) -> LaunchForecasts | None:
         return self._recent.get(slug, lambda: self.sound(self.read(slug)))
 
-    def read(self, slug: str) -> Forecasts | None:
+    def read(self, slug: str) -> LaunchForecasts | None:
         """Unchecked: judging them may raise ``InputError``, and then ``sound`` is needed."""
         if self._backend.is_stopping:  # A long board must not hold up the exit.
             raise SondecastError("the server is stopping")
         if not (self._can_judge and self.published and (profiles := self.published.profiles(slug))):
             return None
         site = launch_site(self.published, self.names[slug], self.listed.get(slug), profiles)
-        return Forecasts(site, profiles)
+        return LaunchForecasts(site, profiles)
 
-    def sound(self, found: Forecasts | None) -> Forecasts | None:
+    def sound(self, found: LaunchForecasts | None) -> LaunchForecasts | None:
         if not (found and self.published):
             return None
         usable = [each for each in found.profiles if is_sound(self.published, each, found.site)]
-        return Forecasts(found.site, usable) if usable else None
+        return LaunchForecasts(found.site, usable) if usable else None
 
     def _launch_list(self, backend: Backend) -> list[Site]:
         held = backend.part(_last_good_launches)
@@ -145,3 +197,37 @@ def _lost_manifests(files: PublicFiles, tags: dict[str, str]) -> list[FileProble
 
 def _last_good_launches(backend: Backend) -> list[Site]:
     return []
+
+
+class SnapshotCache:
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._lock = backend, Lock()
+        self._is_remote = is_bucket(backend.output)
+        self._kept: _KeptDocuments | None = {} if self._is_remote else None
+        self._snapshot: Snapshot | None = None
+        self._stamps: object = None
+        self._looked: object = None
+
+    def current(self) -> Snapshot:
+        with self._lock:
+            moment = self._backend.changes_seen, time.monotonic() // BUCKET_LOOK_S
+            if self._snapshot and self._is_remote and moment == self._looked:
+                return self._snapshot
+            tags = self._backend.part(DocumentWatch).tags(manifest_tags(self._backend))
+            stamps = tags, self._tag(catalogue.FILE_NAME), self._tag(site_context.FILE_NAME)
+            folders = [name for name in self._backend.files.names() if "." not in name]
+            everything = stamps, self._launch_list_stamp(), folders
+            if self._snapshot is None or everything != self._stamps:
+                self._snapshot, self._stamps = Snapshot(self._backend, tags, self._kept), everything
+            self._looked = moment
+            return self._snapshot
+
+    def _tag(self, path: str) -> str | None:
+        stamp = self._backend.files.stamp(path)
+        return stamp.tag if stamp else None
+
+    def _launch_list_stamp(self) -> int | None:
+        try:
+            return Path(self._backend.config.sites).expanduser().stat().st_mtime_ns
+        except OSError:
+            return None

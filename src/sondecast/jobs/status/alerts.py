@@ -1,0 +1,271 @@
+"""Each feed's age, and what an operator should be told of."""
+
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from sondecast.clock import utc_text
+from sondecast.config import Config
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.contract.propagation import Hour
+from sondecast.feeds import FEEDS, AnyFeed
+from sondecast.feeds.declaration import Feed
+from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.overrides import configured_map_feed
+from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
+from sondecast.jobs import causes, identity, news
+from sondecast.jobs.settings import Settings
+from sondecast.jobs.status.job_state import JobState
+from sondecast.jobs.status.report import AFTER_A_START, Alert, FeedStatus
+from sondecast.jobs.status.sweep import overtaken_at
+from sondecast.jobs.timetable import next_tick_at, periods_s
+from sondecast.jobs.troubles import Trouble
+from sondecast.reader import AbsentError, Reader
+from sondecast.sql import DatabaseError
+
+_HOUR = timedelta(hours=1)
+_CYCLES_TO_WARN = 3
+# A spell of downtime alone cuts two sweeps short.
+_OVERTAKEN_SWEEPS_TO_WARN = 3
+# Sunshine is not measured at night, nor haze under cloud.
+_SATELLITE_QUIET_HOURS = 24
+# For the jobs that come round within minutes. A cycle of windgrams is warned of at its first.
+_QUICK_FAILURES_TO_WARN = 2
+_MAP_SUBJECTS = {
+    **dict.fromkeys(("seed", "hour"), HRRR_NATIVE.slug),
+    "radar": "radar",
+    "prune": "pruning",
+}
+_NOT_COVERING = "it covers no launch, so remove it from models under [soaring]"
+_ADVICE = "`sondecast doctor` shows whether the provider has moved its files"
+
+
+def feed_statuses(
+    settings: Settings, jobs: JobState, held: Mapping[datetime, Hour], now: datetime
+) -> list[FeedStatus]:
+    config, cycles = settings.config, jobs.named(news.CYCLE)
+    last_cycle = cycles[-1].data if cycles else {}
+    try:
+        with Reader(settings.output) as reader:
+            stamps = reader.runs().runs
+    except AbsentError:
+        stamps = {}
+    models = config.soaring.models
+    slugs = [slug.lower() for slug in models] if models is not None else [*stamps, *last_cycle]
+    feeds = [
+        _feed(
+            feed,
+            datetime.fromisoformat(stamps[slug].reference_time) if slug in stamps else None,
+            last_cycle.get(slug),
+            OVERDUE_MODEL_RUNS,
+            now,
+        )
+        for slug, feed in FEEDS.items()
+        if slug in slugs
+    ]
+    if held or (config.propagation.enabled and jobs.has_started):
+        newest = max((hour.reference_time for hour in held.values()), default=None)
+        feeds.append(_feed(configured_map_feed(config), newest, None, OVERDUE_MAP_RUNS, now))
+    return feeds
+
+
+def _feed(
+    feed: AnyFeed, run: datetime | None, last_cycle: str | None, overdue_limit: int, now: datetime
+) -> FeedStatus:
+    if run is None:
+        return FeedStatus(feed.slug, feed.label, None, None, "unpublished", last_cycle)
+    age_hours = round((now - run) / _HOUR, 2)
+    if isinstance(feed, Feed):
+        is_overdue = overdue_runs(feed, run, now) >= overdue_limit
+    else:
+        is_overdue = age_hours > _SATELLITE_QUIET_HOURS
+    state: Literal["overdue", "current"] = "overdue" if is_overdue else "current"
+    return FeedStatus(feed.slug, feed.label, run, age_hours, state, last_cycle)
+
+
+def forecast_alerts(
+    settings: Settings, jobs: JobState, feeds: list[FeedStatus], now: datetime
+) -> Iterator[Alert]:
+    """One for each feed or chore at most. Its failure explains more than its age does."""
+    config, told = settings.config, set()
+    is_cut_off = False
+    for trouble in jobs.troubles:
+        subject, kind, least = _about(trouble, config, jobs)
+        if not subject or subject in told or trouble.failures < least:
+            continue
+        told.add(subject)
+        is_network = trouble.cause == causes.NO_NETWORK
+        if is_network and is_cut_off:
+            continue
+        is_cut_off |= is_network
+        times = f" ({trouble.failures} failures in a row)" * (trouble.failures > 1)
+        yield Alert(
+            trouble.cause if is_network else f"{subject}: {trouble.cause}",
+            trouble.detail + times,
+            causes.advice_for(trouble.cause),
+            _next_try(kind, config, jobs, now),
+        )
+    cycles = jobs.named(news.CYCLE)
+    for feed in feeds:
+        is_map = feed.slug == HRRR_NATIVE.slug
+        if feed.slug in told or (is_map and not config.propagation.enabled):
+            continue
+        fruitless = sum(feed.slug in cycle.data for cycle in cycles)
+        if feed.state == "overdue" and feed.reference_time:
+            found = f"nothing newer than {utc_text(feed.reference_time)} has been published"
+        elif feed.state == "unpublished" and fruitless >= _CYCLES_TO_WARN:
+            found = f"nothing has been published in {fruitless} cycles"
+        else:
+            continue
+        advice = _NOT_COVERING if feed.last_cycle == "notCovering" else _ADVICE
+        next_try = _next_try("seed" if is_map else "soaring", config, jobs, now)
+        yield Alert(f"{feed.slug}: {found}", "", advice, next_try)
+    overtaken = overtaken_at(jobs.chains, settings)
+    if config.propagation.enabled and len(overtaken) >= _OVERTAKEN_SWEEPS_TO_WARN:
+        yield Alert(
+            f"{HRRR_NATIVE.slug}: newer runs overtook the last {len(overtaken)} sweeps by hour "
+            f"{max(overtaken)}, so the later hours are never made",
+            advice="raise every_hours or lower last_hour under [propagation]",
+            next_try="with the next run",
+        )
+
+
+def _about(trouble: Trouble, config: Config, jobs: JobState) -> tuple[str | None, str, int]:
+    """An alert's subject, the kind of job that tries again, and the failures in a row to raise it.
+
+    There is no subject for what has been turned off since.
+    """
+    activity, has_map = trouble.activity, config.propagation.enabled
+    if activity in _MAP_SUBJECTS:
+        return _MAP_SUBJECTS[activity] if has_map else None, activity, _QUICK_FAILURES_TO_WARN
+    if activity.startswith("backfill"):
+        subject = activity.replace("-", " of ") if config.jobs.backfill else None
+        return subject, "backfill", _QUICK_FAILURES_TO_WARN
+    if config.soaring.models == ():
+        return None, "soaring", 1
+    if activity in ("soaring", news.LAUNCH_LIST):
+        return "windgrams" if activity == "soaring" else activity, "soaring", 1
+    cycles = jobs.named(news.CYCLE)
+    return activity if cycles and activity in cycles[-1].data else None, "soaring", 1
+
+
+def _next_try(kind: str, config: Config, jobs: JobState, now: datetime) -> datetime | str:
+    if jobs.service == "neverStarted":
+        return "at the next build"
+    if jobs.service == "stopped":
+        return AFTER_A_START
+    if kind == "backfill":
+        return "after a pause that doubles up to a day, or with `sondecast contacts enrich`"
+    periods = periods_s(config.jobs)
+    if kind == "hour":
+        return jobs.retries.get(kind) or next_tick_at(periods["seed"], now)
+    tick_at = next_tick_at(periods[kind], now)
+    return min(tick_at, jobs.retries.get(kind, tick_at))
+
+
+# An hour of the map takes 30 MB.
+_LEAST_FREE_BYTES = 64 * 2**20
+_LOSS_SHOWN_FOR_S = 900
+_CLOCKS_MAY_DIFFER = timedelta(minutes=2)
+# A large logbook takes seconds to read through, so a server rests this many times as long.
+_REST_FOR_A_CHECK = 100
+_START = "start it with `sondecast run`"
+
+_checked_logbooks: dict[Path, tuple[object, float]] = {}
+"""Of each that was sound: its size and time, and when it may be checked again."""
+
+
+def disk_alerts(settings: Settings) -> Iterator[Alert]:
+    places = [settings.state, *[Path(settings.output)] * ("://" not in settings.output)]
+    disks: dict[int, tuple[Path, int]] = {}
+    for place in places:
+        with suppress(OSError):
+            if (usage := shutil.disk_usage(place)).total:
+                disks.setdefault(place.stat().st_dev, (place, usage.free))
+    for place, free_bytes in disks.values():
+        if free_bytes < _LEAST_FREE_BYTES:
+            yield Alert(
+                "the disk is full",
+                f"{place} has {free_bytes // 2**20} MiB left",
+                "free some space, or lower keep_hours under [propagation]",
+                "as soon as there is room",
+            )
+
+
+def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator[Alert]:
+    served = {queue for worker in jobs.workers if worker.is_alive for queue in worker.queues}
+    if jobs.is_lost:
+        yield Alert(
+            "the job database is gone",
+            "a service has run here, but nothing is left of its jobs",
+            f"no forecast is lost, and a service makes a new one: {_START} if it is not running, "
+            f"or delete {settings.state / identity.FOLDER} if none is wanted",
+            "within seconds if the service is running",
+        )
+    elif jobs.is_unheard:
+        yield Alert(
+            "a worker is running, but jobs nothing",
+            "it cannot write to the database, as on a full disk, or it is frozen",
+            "look at the disk and at the worker's log",
+            f"within {settings.config.jobs.heartbeat_seconds:g} s",
+        )
+    elif jobs.has_started and not served:
+        yield Alert("no worker is running, so nothing is being updated", "", _START, AFTER_A_START)
+    elif unserved := [q.name for q in jobs.queues if q.waiting and q.name not in served]:
+        yield Alert(
+            f"no worker takes the jobs that wait in {', '.join(unserved)}",
+            advice=f"run `sondecast worker --queue {','.join(unserved)}`",
+            next_try="when that worker is started",
+        )
+    for worker in jobs.workers:
+        if (lead := worker.seen_at - now) > _CLOCKS_MAY_DIFFER:
+            yield Alert(
+                "a clock is wrong",
+                f"{worker.id} last wrote a time {lead.total_seconds() / 60:.0f} min ahead of ours",
+                "set both machines' clocks by NTP",
+            )
+    with suppress(OSError):
+        lost_s = (settings.state / identity.FOLDER / identity.LOSS_MARK).stat().st_mtime
+        if abs(now.timestamp() - lost_s) < _LOSS_SHOWN_FOR_S and not jobs.is_lost:
+            yield Alert(
+                "the job database was deleted, and has been made anew",
+                "the day's failures and transport figures are lost, but no forecast",
+                "find what deleted it; this alert ends after 15 minutes",
+                "under way",
+            )
+
+
+def database_alert(settings: Settings, error: DatabaseError) -> Alert:
+    if settings.config.database:
+        advice = "check that PostgreSQL is running, and takes this password"
+    else:
+        advice = "if the file is damaged, delete it: it holds only jobs, and a new one is made"
+    next_try = f"within {settings.config.jobs.heartbeat_seconds:g} s if the service is running"
+    return Alert("the jobs are out of reach", str(error), advice, next_try)
+
+
+def logbook_alerts(settings: Settings) -> Iterator[Alert]:
+    with closing(ContactsDatabase(settings.config)) as logbook:
+        try:
+            if logbook.stored_version() and logbook.file:
+                _check_now_and_then(logbook, logbook.file)
+        except DatabaseError as error:
+            yield Alert(
+                "logbook: it cannot be read",
+                str(error),
+                "if it is damaged, restore a backup, or move it away and import your logs again",
+                "as soon as it is mended",
+            )
+
+
+def _check_now_and_then(logbook: ContactsDatabase, file: Path) -> None:
+    status, began_s = file.stat(), time.monotonic()
+    stamp = status.st_size, status.st_mtime_ns
+    last_stamp, due_s = _checked_logbooks.get(file, (None, 0))
+    if stamp != last_stamp and began_s >= due_s:
+        logbook.check_pages()
+        _checked_logbooks[file] = stamp, began_s + _REST_FOR_A_CHECK * (time.monotonic() - began_s)
