@@ -14,6 +14,7 @@ from sondecast.publish import Tree
 from sondecast.sites import read_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.cycle import run_cycle
+from sondecast.soaring.build.events import LaneAssigned
 from sondecast.standin import Server, StandIn, faults
 from sondecast.wire import Client
 
@@ -55,23 +56,25 @@ class _ByBytes(Speeds):
         return {host: self._sizes[model] * (1.001 if host == SLOW else 1) for host in hosts}
 
 
-class _Lines(list):
-    say = list.append
+class _Events(list):
+    report = list.append
 
     def progress(self, what, total):
         return nullcontext(lambda: None)
 
 
 def _cycle(server, folder, speeds):
-    said = _Lines()
-    build = Build(read_sites(write_sites(folder, 4)), Tree(folder / "data"), said, max_steps=STEPS)
+    events = _Events()
+    build = Build(
+        read_sites(write_sites(folder, 4)), Tree(folder / "data"), events, max_steps=STEPS
+    )
     if speeds:
         vars(build)["speeds"] = speeds
     started = time.monotonic()
     outcome = run_cycle(build, FEEDS, Client(server.url, gate_sizes(FEEDS)))
     assert len(outcome.published) == len(FEEDS), outcome
-    slow = [line.partition(": ")[2] for line in said if line.startswith(f"Lane {SLOW}")]
-    return time.monotonic() - started, "".join(slow) or "nothing"
+    lanes = {event.host: event.models for event in events if isinstance(event, LaneAssigned)}
+    return time.monotonic() - started, ", ".join(lanes.get(SLOW, ())) or "nothing"
 
 
 def _bytes_by_model(folder):

@@ -1,18 +1,15 @@
 import pytest
 
-from sondecast.harvest.readings import SYNTHETIC_MARK
 from sondecast.standin import Server, faults
 from tests.backfill.support import DUCT, FAIR, Club
+from tests.builds.rig import unmarked
 
 
 @pytest.fixture
 def real(club):
     """The same club, on a mirror whose replies do not say that they are made up."""
 
-    def unmarked(host, path):
-        return club.server.resolve(host, path).replace(SYNTHETIC_MARK, b"measured")
-
-    with Server(unmarked) as server:
+    with Server(lambda host, path: unmarked(club.server.resolve(host, path))) as server:
         server.is_stand_in = False
         yield Club(club.folder, server)
 

@@ -31,6 +31,11 @@ def usual_stand_in():
     return StandIn(now=NOW, front_at=FRONT_AT)
 
 
+def unmarked(content):
+    """The stand-in's file without the mark that says it is made up, and of the same length."""
+    return content.replace(SYNTHETIC_MARK, b"-" * len(SYNTHETIC_MARK))
+
+
 class Rig:
     def __init__(self, server, folder):
         self.server, self.folder, self.tree = server, folder, folder / "data"
@@ -53,9 +58,8 @@ class Rig:
 
     def pass_for_real(self):
         """The stand-in becomes a cache of unmarked files."""
-        blank = bytes(len(SYNTHETIC_MARK))
         self.server.is_stand_in = False
-        self.server.inject(faults.edited(lambda content: content.replace(SYNTHETIC_MARK, blank)))
+        self.server.inject(faults.edited(unmarked))
 
     def read(self, path):
         return json.loads((self.tree / path).read_text())

@@ -5,10 +5,9 @@ import shutil
 
 import pytest
 
-from sondecast.harvest.readings import SYNTHETIC_MARK
 from sondecast.standin import faults
 from sondecast.wire import client
-from tests.builds.rig import GFS, RUN
+from tests.builds.rig import GFS, RUN, unmarked
 from tests.publishing.support import (
     ARCHIVE,
     INDEX,
@@ -32,8 +31,7 @@ def go_live(rig, monkeypatch):
         monkeypatch.setattr(
             client, "HttpTransport", lambda _, *rest: transport(rig.server.url, *rest)
         )
-        blank = bytes(len(SYNTHETIC_MARK))
-        rig.server.inject(faults.edited(lambda content: content.replace(SYNTHETIC_MARK, blank)))
+        rig.server.inject(faults.edited(unmarked))
 
     return switch
 

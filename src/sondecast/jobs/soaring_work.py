@@ -25,6 +25,7 @@ from sondecast.sites.configured import current_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.cycle import CycleOutcome, fail_the_moved, run_cycle, runnable
+from sondecast.soaring.build.events import BuildEvent, BuildResumed, BuildStarted, event_text
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +35,11 @@ _FETCHING_SHARE = 0.8
 
 
 class _Log:
-    """A cycle's events are logged, and its figures go to the status."""
+    """Logs the start of each build. A cycle's results and figures go to the status instead."""
 
-    def say(self, line: str) -> None:
-        if line.startswith(("Building", "Resuming")):
-            log.info("%s", line)
+    def report(self, event: BuildEvent) -> None:
+        if isinstance(event, BuildStarted | BuildResumed):
+            log.info("%s", event_text(event))
 
     def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]:
         return nullcontext(lambda: None)

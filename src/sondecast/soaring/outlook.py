@@ -31,7 +31,6 @@ from sondecast.text import printable
 
 Document = TypeVar("Document")
 
-TORN = "is torn"
 # A host that has gone away would otherwise be waited for at every launch.
 _MOST_LAUNCHES_UNREACHED = 3
 _READS_AT_ONCE = 24
@@ -44,6 +43,8 @@ class FileProblem(NamedTuple):
     cost: str
     why: str
     slug: str | None = None
+    is_torn: bool = False
+    """Whether the file is a profile of another run than its manifest. It is still shown."""
 
     def __str__(self) -> str:
         return printable(f"{self.address} {self.cost}: {self.why}")
@@ -126,11 +127,12 @@ class TreeForecasts:
             self.torn.add((model, slug))
             self._note(
                 self._reader.address(model, slug),
-                TORN,
+                "is torn",
                 f"it is from the run of {utc_text(profile.run.reference_time)} and its manifest "
                 f"from {utc_text(read.manifest.reference_time)}; "
                 f"if no build is running, build {model} again",
                 slug,
+                is_torn=True,
             )
         return profile
 
@@ -181,8 +183,16 @@ class TreeForecasts:
             self._note(error.address, f"cannot be read, so its {what} are not used", error.reason)
             return None
 
-    def _note(self, address: str, cost: str, why: object, slug: str | None = None) -> None:
-        if (problem := FileProblem(address, cost, str(why), slug)) not in self.problems:
+    def _note(
+        self,
+        address: str,
+        cost: str,
+        why: object,
+        slug: str | None = None,
+        *,
+        is_torn: bool = False,
+    ) -> None:
+        if (problem := FileProblem(address, cost, str(why), slug, is_torn)) not in self.problems:
             self.problems.append(problem)
 
 

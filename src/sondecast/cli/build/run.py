@@ -27,6 +27,7 @@ from sondecast.sites.last_good import keep_last_good
 from sondecast.soaring.build.builder import LOCAL_MODEL, Build
 from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.cycle import CycleOutcome, fail_the_moved, run_cycle, runnable
+from sondecast.soaring.build.events import BuildEvent, event_text
 from sondecast.wire import Patience, UnreachableError
 
 
@@ -49,6 +50,14 @@ class Order:
     new_tree_contract: Version = LATEST_VERSION
     physics: Physics = "corrected"
     patience: Patience = Patience()  # noqa: RUF009
+
+
+class _BuildConsole(Console):
+    """Prints each event of a build in one piece, as other lanes print too."""
+
+    def report(self, event: BuildEvent) -> None:
+        if text := event_text(event):
+            self.say(text)
 
 
 def carry_out(order: Order, config: Config) -> None:
@@ -76,7 +85,7 @@ def carry_out(order: Order, config: Config) -> None:
                 config, sites_path, order.selection, dataset.sites if dataset else list
             ),
             tree,
-            Console(),
+            _BuildConsole(),
             order.contract,
             order.physics,
             order.reference_time,

@@ -1,7 +1,7 @@
 """A build: find a run, harvest it, and publish a document for each site, or nothing at all."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -30,7 +30,6 @@ from sondecast.harvest.speeds import Speeds
 from sondecast.physics.thermals import Physics
 from sondecast.publish import Published, Tree, manifest_name, site_name
 from sondecast.publish.rehearsals import admit
-from sondecast.reporting import Reporter
 from sondecast.sites import Site
 from sondecast.soaring.build.choosing import RunChoice, choose_run, run_before
 from sondecast.soaring.build.documents import (
@@ -39,6 +38,17 @@ from sondecast.soaring.build.documents import (
     Profiles,
     SmokeDocuments,
     manifest_of,
+)
+from sondecast.soaring.build.events import (
+    BuildEnded,
+    BuildReporter,
+    BuildResumed,
+    BuildStarted,
+    NoCompleteRun,
+    Publication,
+    RunSuperseded,
+    RunTooShort,
+    RunUnchanged,
 )
 from sondecast.wire import Client, Meter, Traffic, host_of
 
@@ -57,7 +67,7 @@ class Build:
 
     sites: Sequence[Site]
     tree: Tree
-    reporter: Reporter
+    reporter: BuildReporter
     contract: Version | None = None
     physics: Physics = "corrected"
     reference_time: datetime | None = None
@@ -81,22 +91,9 @@ class Build:
         found = (published.contract() for published in self._trees)
         return self.contract or next(filter(None, found), self.new_tree_contract)
 
-    @property
-    def _trees(self) -> list[Published]:
-        return [self.tree, self.dataset] if self.dataset else [self.tree]
-
     @cached_property
     def speeds(self) -> Speeds:
         return Speeds(self.memory and self.memory / speeds.FILE_NAME)
-
-    @cached_property
-    def _surveyed(self) -> list[Site]:
-        found = (tree.document(site_context.FILE_NAME, SiteContext) for tree in self._trees)
-        context = next(filter(None, found), None)
-        return [surveyed(site, context) for site in self.sites]
-
-    def _launches(self, model: str) -> Launches:
-        return Launches.of(self._surveyed, model, is_classic=self.physics == "classic")
 
     def hours(self, feed: Feed) -> tuple[int, ...]:
         return feed.forecast_hours[: self.max_steps]
@@ -107,47 +104,20 @@ class Build:
             admit(self.tree, feed.slug, is_synthetic=True)
         choice = choose_run(feed, self.reference_time, self.hours(feed), client)
         if choice is None:
-            self.reporter.say(f"No complete {feed.label} run is available.")
+            self.reporter.report(NoCompleteRun(feed.label))
             return None
-        return choice if self._is_due(feed, choice, client) else None
+        return choice if self._is_due(feed, choice, client, self._manifests(feed)) else None
 
     def due_run_before(self, feed: Feed, failed: RunChoice, client: Client) -> RunChoice | None:
         """The run to build in place of one that failed, unless the forecast is that new already."""
-        manifests = filter(None, (tree.manifest(feed.slug) for tree in self._trees))
+        if self.reference_time:
+            return None
+        published = list(self._manifests(feed))
         interval = timedelta(hours=24 / len(feed.run_hours))
-        if self.reference_time or any(m.reference_time >= failed.run - interval for m in manifests):
+        if any(manifest.reference_time >= failed.run - interval for _, manifest in published):
             return None
         choice = run_before(feed, failed.run, self.hours(feed), client)
-        return choice if choice and self._is_due(feed, choice, client) else None
-
-    def _is_due(self, feed: Feed, choice: RunChoice, client: Client) -> bool:
-        candidate = PlannedOutput(
-            self._product(feed),
-            self._surveyed,
-            choice.run,
-            len(choice.hours),
-            is_real=not client.is_rehearsal,
-        )
-        for tree in reversed(self._trees):
-            manifest = tree.manifest(feed.slug)
-            if self._is_needless(candidate, feed.label, tree, manifest):
-                self._forget_hours(feed, choice, client)
-                return False
-            end = manifest and manifest.reference_time + timedelta(
-                hours=manifest.last_forecast_hour
-            )
-            if end and choice.gives_way_to(end, self.hours(feed)):
-                self.reporter.say(
-                    f"{feed.label} run {utc_text(choice.run)} stops at hour {choice.hours[-1]}, "
-                    "so the published run stays."
-                )
-                return False
-        return True
-
-    def _forget_hours(self, feed: Feed, choice: RunChoice, client: Client) -> None:
-        """Those of a part are kept, so that only the rest is fetched if it comes."""
-        if choice.hours == self.hours(feed):
-            self._checkpoints(feed, choice.run, client).clear()
+        return choice if choice and self._is_due(feed, choice, client, published) else None
 
     def from_run(
         self,
@@ -155,28 +125,30 @@ class Build:
         choice: RunChoice,
         client: Client,
         lead: str | None = None,
-        has_company: bool = False,
+        is_one_of_several: bool = False,
     ) -> Manifest | None:
         """``lead`` is the one of the feed's bases to ask first. In company, a report is headed."""
         run, hours = choice
-        if hours != self.hours(feed):
+        is_whole = hours == self.hours(feed)
+        if not is_whole:
             log.warning(
                 "%s: the run %s is overdue and stops at hour %d of %d; publishing what there is",
                 *(feed.slug, utc_text(run), hours[-1], self.hours(feed)[-1]),
             )
-        self.reporter.say(f"Building {feed.label} {utc_text(run)} for {len(self.sites)} sites…")
-        product, launches = self._product(feed), self._launches(feed.slug)
-        checkpoints, manifest = self._checkpoints(feed, run, client), None
+        self.reporter.report(BuildStarted(feed.label, run, len(self.sites)))
+        kind, launches = self._document_kind(feed), self._launches(feed.slug)
+        checkpoints, manifest = self._checkpoints(feed, run, launches, client), None
         if kept := checkpoints.count():
-            self.reporter.say(f"Resuming {feed.label} with {kept} hour(s) already fetched.")
+            self.reporter.report(BuildResumed(feed.label, kept))
         with client.session(feed.bases, lead) as session:
             try:
                 with self.reporter.progress(f"{feed.label} hours", len(hours)) as on_hour:
                     forecast = harvest_run(
-                        feed, run, hours, launches, session, product.digest, on_hour, checkpoints
+                        feed, run, hours, launches, session, kind.digest, on_hour, checkpoints
                     )
-                manifest = self._publish(product, feed, forecast, session.meter.read())
-                self._forget_hours(feed, choice, client)
+                manifest = self._publish(kind, feed, forecast, session.meter.read())
+                if is_whole:  # A part's hours are kept, so that only the rest is fetched later.
+                    checkpoints.clear()
             finally:
                 traffic, lane = session.meter.read(), host_of(lead or feed.bases[0])
                 self.speeds.record(
@@ -191,104 +163,123 @@ class Build:
                         hosts=traffic.by_host(),
                     )
                 )
-                self._report(product, manifest, traffic, has_company)
+                publication = _publication(kind, manifest)
+                self.reporter.report(BuildEnded(feed.slug, publication, traffic, is_one_of_several))
         return manifest
 
     def from_files(self, paths: Sequence[Path], top_hpa: int = USUAL_TOP_HPA) -> Manifest | None:
         """Files may have been added or mended, so the same run is always built again."""
-        meter, product = Meter(), Profiles(LOCAL_MODEL, self.physics, self.version)
+        meter, kind = Meter(), Profiles(LOCAL_MODEL, self.physics, self.version)
         launches, run = self._launches(LOCAL_MODEL), self.reference_time
         with self.reporter.progress("GRIB files", len(paths)) as on_file:
             forecast = harvest_files(
-                paths, launches, product.digest, run, self.max_steps, on_file, top_hpa
+                paths, launches, kind.digest, run, self.max_steps, on_file, top_hpa
             )
-        manifest = self._publish(product, None, forecast, meter.read())
-        self._report(product, manifest, meter.read())
+        manifest = self._publish(kind, None, forecast, meter.read())
+        self.reporter.report(BuildEnded(LOCAL_MODEL, _publication(kind, manifest), meter.read()))
         return manifest
 
-    def _product(self, feed: Feed) -> DocumentKind:
+    @property
+    def _trees(self) -> list[Published]:
+        return [self.tree, self.dataset] if self.dataset else [self.tree]
+
+    @cached_property
+    def _surveyed(self) -> list[Site]:
+        found = (tree.document(site_context.FILE_NAME, SiteContext) for tree in self._trees)
+        context = next(filter(None, found), None)
+        return [surveyed(site, context) for site in self.sites]
+
+    def _launches(self, model: str) -> Launches:
+        return Launches.of(self._surveyed, model, is_classic=self.physics == "classic")
+
+    def _document_kind(self, feed: Feed) -> DocumentKind:
         if feed.terrain is None:
             return SmokeDocuments(feed.slug)
         return Profiles(feed.slug, self.physics, self.version, feed.members)
 
-    def _checkpoints(self, feed: Feed, run: datetime, client: Client) -> Checkpoints:
+    def _checkpoints(
+        self, feed: Feed, run: datetime, launches: Launches, client: Client
+    ) -> Checkpoints:
         purpose = f"{self.tree.root.resolve()} {client.mirror}"
-        return Checkpoints.under(self.state, feed, run, self._launches(feed.slug), purpose)
+        return Checkpoints.under(self.state, feed, run, launches, purpose)
 
-    def _is_needless(
-        self, candidate: PlannedOutput, label: str, tree: Published, manifest: Manifest | None
+    def _manifests(self, feed: Feed) -> Iterator[tuple[Published, Manifest]]:
+        """Yield the feed's manifest in the dataset and then in the tree, where they have one."""
+        for tree in reversed(self._trees):
+            if manifest := tree.manifest(feed.slug):
+                yield tree, manifest
+
+    def _is_due(
+        self,
+        feed: Feed,
+        choice: RunChoice,
+        client: Client,
+        published: Iterable[tuple[Published, Manifest]],
     ) -> bool:
-        """If that tree has it already, or a later run, the reporter is told so."""
-        if manifest and candidate.is_real and tree.is_synthetic(manifest):
-            return False
-        if manifest and manifest.reference_time > candidate.run:
-            state = (
-                f"older than the published {utc_text(manifest.reference_time)}, "
-                "which stays. Use another --output to build it"
-            )
-        elif manifest and candidate.is_in(tree, manifest, trusts_digest=tree is self.dataset):
-            awaits_upload = self.dataset and tree is self.tree
-            state = f"already built in {tree}" if awaits_upload else "already published"
-        else:
-            return False
-        self.reporter.say(f"{label} run {utc_text(candidate.run)} is {state}.")
+        """Return whether the run would improve on all that is published. If not, report why."""
+        run, hours = choice
+        kind = self._document_kind(feed)
+        planned = PlannedOutput(kind, self._surveyed, run, len(hours), not client.is_rehearsal)
+        for tree, manifest in published:
+            if self._is_needless(planned, feed.label, tree, manifest):
+                if hours == self.hours(feed):
+                    self._checkpoints(feed, run, self._launches(feed.slug), client).clear()
+                return False
+            end = manifest.reference_time + timedelta(hours=manifest.last_forecast_hour)
+            if choice.gives_way_to(end, self.hours(feed)):
+                self.reporter.report(RunTooShort(feed.label, run, hours[-1]))
+                return False
         return True
 
+    def _is_needless(
+        self, planned: PlannedOutput, label: str, tree: Published, manifest: Manifest | None
+    ) -> bool:
+        """Return whether the tree already has this output, or a later run. If so, report it."""
+        if manifest is None or (planned.is_real and tree.is_synthetic(manifest)):
+            return False
+        if manifest.reference_time > planned.run:
+            self.reporter.report(RunSuperseded(label, planned.run, manifest.reference_time))
+            return True
+        if planned.is_in(tree, manifest, trusts_digest=tree is self.dataset):
+            outbox = str(tree) if self.dataset and tree is self.tree else None
+            self.reporter.report(RunUnchanged(label, planned.run, outbox))
+            return True
+        return False
+
     def _publish(
-        self, product: DocumentKind, feed: Feed | None, forecast: Forecast[Any], traffic: Traffic
+        self, kind: DocumentKind, feed: Feed | None, forecast: Forecast[Any], traffic: Traffic
     ) -> Manifest | None:
-        model, run = product.model, forecast.reference_time
+        model, run = kind.model, forecast.reference_time
         self._report_unusable(model, forecast.unusable)
         usable = {n: site for n, site in enumerate(self.sites) if n not in forecast.unusable}
         archives = {n: archive_path(model, s.slug, f"{run:%Y-%m}") for n, s in usable.items()}
         uploaded = self.dataset.manifest(model) if self.dataset else None
         label, steps = (feed.label, len(forecast.steps)) if feed else ("The local", None)
-        candidate = PlannedOutput(
-            product, self._surveyed, run, steps, not forecast.semantics.synthetic
-        )
-        if self.dataset and self._is_needless(candidate, label, self.dataset, uploaded):
+        planned = PlannedOutput(kind, self._surveyed, run, steps, not forecast.semantics.synthetic)
+        if self.dataset and self._is_needless(planned, label, self.dataset, uploaded):
             return None
-        is_shared = self.dataset and self.dataset.lends_history(model, not candidate.is_real)
-        admit(self.tree, model, not candidate.is_real)
+        is_shared = self.dataset and self.dataset.lends_history(model, not planned.is_real)
+        admit(self.tree, model, not planned.is_real)
         if self.dataset and is_shared and self.keeps_history:
             self.tree.adopt_archives(self.dataset, archives.values())
         with self.tree.changing() as change:
             # Another build may have finished while this one was fetching.
             published = self.tree.document(manifest_name(model), Manifest)
-            if self._is_needless(candidate, label, self.tree, published):
+            if self._is_needless(planned, label, self.tree, published):
                 return None
-            stamp = Run(run, _later_than(run, published, uploaded), product.members)
+            stamp = Run(run, _later_than(run, published, uploaded), kind.members)
             # One at a time, so that memory does not grow with the documents.
             for point, site in usable.items():
-                document = product.encode(forecast, stamp, site, point)
+                document = kind.encode(forecast, stamp, site, point)
                 if self.keeps_history:
                     change.archive(archives[point], [document.rstrip()])
                 change.put(site_name(model, site.slug), document)
             manifest = manifest_of(
-                model, self.sites, forecast, stamp, traffic, candidate.settings_digest
+                model, self.sites, forecast, stamp, traffic, planned.settings_digest
             )
             change.put(manifest_name(model), manifest.encode())
         self.tree.index_runs(self.dataset)
         return manifest
-
-    def _report(
-        self,
-        product: DocumentKind,
-        manifest: Manifest | None,
-        traffic: Traffic,
-        is_headed: bool = False,
-    ) -> None:
-        """In one piece, as other lanes print too."""
-        lines = traffic.report()
-        if manifest:
-            lines.insert(
-                0,
-                f"Published {len(manifest.sites)} {product.noun} for "
-                f"{utc_text(manifest.reference_time)} ({len(traffic.attempts)} downloads, "
-                f"{traffic.accepted_bytes // 2**20} MiB).",
-            )
-        if lines:
-            self.reporter.say("\n".join([f"{product.model}:"] * is_headed + lines))
 
     def _report_unusable(self, model: str, unusable: dict[int, str]) -> None:
         reasons = [(self.sites[point], why) for point, why in sorted(unusable.items())]
@@ -305,6 +296,12 @@ class Build:
             f"it does not cover any of the sites ({names}{more}); "
             "check their coordinates, or choose another model"
         )
+
+
+def _publication(kind: DocumentKind, manifest: Manifest | None) -> Publication | None:
+    if manifest is None:
+        return None
+    return Publication(len(manifest.sites), kind.noun, manifest.reference_time)
 
 
 def _later_than(run: datetime, *manifests: Manifest | None) -> datetime:

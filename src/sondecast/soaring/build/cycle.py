@@ -23,6 +23,7 @@ from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.publish import manifest_name
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.choosing import RunChoice
+from sondecast.soaring.build.events import LaneAssigned
 from sondecast.storage.files import write_atomically
 from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of
 from sondecast.wire.errors import NoPassageError, StoppedError
@@ -101,7 +102,7 @@ class _Cycle:
         lanes = assign_lanes(seconds)
         if len(lanes) > 1:
             for host, slugs in lanes.items():
-                self._build.reporter.say(f"Lane {host}: {', '.join(slugs)}")
+                self._build.reporter.report(LaneAssigned(host, tuple(slugs)))
         return lanes
 
     def run_lane(self, lane: tuple[str, list[str]], on_published: Callable[[str], None]) -> None:
@@ -169,7 +170,7 @@ class _Cycle:
 
 
 _LOOKS_TO_FAIL = 3
-_FILE_NAME = "absences.json"
+_ABSENCES_FILE = "absences.json"
 
 
 class MovedError(AbsentError):
@@ -180,7 +181,7 @@ def fail_the_moved(
     build: Build, feeds: Sequence[AnyFeed], client: Client, outcome: CycleOutcome
 ) -> None:
     """A feed with no run at all fails at the third look, or at once if its forecast is overdue."""
-    meters, before = client.meters or {}, _load(build)
+    meters, before = client.meters or {}, _load_absences(build)
     looks = dict(before)
     for feed in feeds:
         if not isinstance(feed, Feed) or feed.slug in outcome.failed:
@@ -198,14 +199,14 @@ def fail_the_moved(
             )
     if build.memory and looks != before:
         with suppress(OSError):  # The forecast's age will still tell.
-            write_atomically(build.memory / _FILE_NAME, msgspec.json.encode(looks))
+            write_atomically(build.memory / _ABSENCES_FILE, msgspec.json.encode(looks))
 
 
-def _load(build: Build) -> dict[str, int]:
+def _load_absences(build: Build) -> dict[str, int]:
     with suppress(OSError, ValueError, msgspec.DecodeError):
         if build.memory:
             return msgspec.json.decode(
-                (build.memory / _FILE_NAME).read_bytes(), type=dict[str, int]
+                (build.memory / _ABSENCES_FILE).read_bytes(), type=dict[str, int]
             )
     return {}
 

@@ -144,7 +144,7 @@ def _profile_site(site: Site, ground_m: float, cell: Cell | None) -> ProfileSite
 
 @dataclass(frozen=True)
 class PlannedOutput:
-    product: DocumentKind
+    kind: DocumentKind
     sites: Sequence[Site]
     run: datetime
     steps: int | None
@@ -156,7 +156,7 @@ class PlannedOutput:
     def settings_digest(self) -> str | None:
         if self.steps is None:
             return None
-        return settings_digest(self.sites, self.product.settings(self.sites))
+        return _settings_digest(self.sites, self.kind.settings(self.sites))
 
     def is_in(self, tree: Published, manifest: Manifest, *, trusts_digest: bool) -> bool:
         """Whether it would only write again what is there, or less.
@@ -173,7 +173,7 @@ class PlannedOutput:
         expected = [s for s in self.sites if (s.slug, s.latitude, s.longitude) not in omitted]
         if {site.slug for site in expected} != {site.slug for site in manifest.sites}:
             return False
-        return all(self.product.is_current(tree, site, manifest) for site in expected)
+        return all(self.kind.is_current(tree, site, manifest) for site in expected)
 
 
 # Every zone changes its clocks on a quarter of a UTC hour.
@@ -211,19 +211,19 @@ def manifest_of(
             for point, reason in sorted(forecast.unusable.items())
         ],
         utc_offsets={
-            zone: utc_offsets(zone, run, last)
+            zone: _utc_offsets(zone, run, last)
             for zone in sorted({site.time_zone for site in published})
         },
         settings_digest=digest,
     )
 
 
-def settings_digest(sites: Sequence[Site], settings: str) -> str:
+def _settings_digest(sites: Sequence[Site], settings: str) -> str:
     listed = sorted((s.slug, s.name, s.latitude, s.longitude, s.time_zone) for s in sites)
     return hashlib.sha256(json.dumps([listed, settings]).encode()).hexdigest()[:16]
 
 
-def utc_offsets(zone: str, start: datetime, end: datetime) -> list[UtcOffset]:
+def _utc_offsets(zone: str, start: datetime, end: datetime) -> list[UtcOffset]:
     """The zone's offset at ``start``, and each change up to ``end``."""
     offsets: list[UtcOffset] = []
     rules, instant = time_zone(zone), start

@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from msgspec.structs import replace
 
-from sondecast.clock import utc_text
 from sondecast.contract.encoding import compact
 from sondecast.contract.history import archive_path
 from sondecast.contract.manifest import ListedSite, Stats
@@ -31,6 +30,14 @@ from sondecast.publish.rehearsals import admit
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.documents import plain_site
+from sondecast.soaring.build.events import (
+    BuildEnded,
+    BuildEvent,
+    BuildStarted,
+    NoGranules,
+    NoNewMeasurements,
+    Publication,
+)
 from sondecast.wire import Client, Session, Traffic
 
 log = logging.getLogger(__name__)
@@ -56,8 +63,7 @@ def build_observations(
             update.read(list_granules(feed, update.since, until, session), session)
             return update.publish(session.meter.read())
         finally:
-            for line in session.meter.read().report():
-                build.reporter.say(line)
+            build.reporter.report(BuildEnded(feed.slug, update.publication, session.meter.read()))
 
 
 class _Update:
@@ -70,7 +76,8 @@ class _Update:
         self._blanks = BlankGranules(memory, self._worst_quality, since)
         self._fresh: dict[Site, list[Observation]] = defaultdict(list)
         self._synthetic: set[bool] = set()
-        self._outcome = f"No {feed.label} granule since {utc_text(since)} is available."
+        self._why_unchanged: BuildEvent = NoGranules(feed.label, since)
+        self.publication: Publication | None = None
 
     def read(self, granules: list[Granule], session: Session) -> None:
         feed, reporter = self._feed, self._build.reporter
@@ -78,10 +85,9 @@ class _Update:
         chosen = list(lacking)[: self._build.max_steps]
         if not chosen:
             if granules:
-                self._outcome = f"{feed.label} has no new granules."
+                self._why_unchanged = NoNewMeasurements(feed.label, None)
             return
-        newest = utc_text(chosen[-1].observed_at)
-        reporter.say(f"Building {feed.label} {newest} for {len(self._build.sites)} sites…")
+        reporter.report(BuildStarted(feed.label, chosen[-1].observed_at, len(self._build.sites)))
         wanted = {each: Points(*np.array(_places(lacking[each])).T.copy()) for each in chosen}
         failures = {}
         with reporter.progress(f"{feed.label} granules", len(chosen)) as on_granule:
@@ -99,10 +105,7 @@ class _Update:
         for name, error in sorted(failures.items()):
             log.warning("%s: %s will be tried again next time: %s", feed.slug, name, error)
         self._blanks.save()
-        self._outcome = (
-            f"{feed.label} has no new measurements at these sites "
-            f"({len(chosen) - len(failures)} granules read)."
-        )
+        self._why_unchanged = NoNewMeasurements(feed.label, len(chosen) - len(failures))
 
     def _lacking(self, granules: list[Granule]) -> dict[Granule, list[Site]]:
         """For each granule, oldest first, the sites that it has not been read for."""
@@ -142,12 +145,11 @@ class _Update:
                 written, manifest = self._write(change, traffic)
         if manifest:
             tree.index_runs(dataset)
-        self._build.reporter.say(
-            f"Published {written} observation documents for {utc_text(manifest.reference_time)} "
-            f"({len(traffic.attempts)} downloads, {traffic.accepted_bytes // 2**20} MiB)."
-            if manifest
-            else self._outcome
-        )
+            self.publication = Publication(
+                written, "observation documents", manifest.reference_time
+            )
+        else:
+            self._build.reporter.report(self._why_unchanged)
         return manifest
 
     def _write(self, change: Change, traffic: Traffic) -> tuple[int, ObservationManifest | None]:

@@ -20,7 +20,6 @@ from sondecast.sites import Site
 from sondecast.sites.configured import current_sites
 from sondecast.soaring.findings import ModelFacts
 from sondecast.soaring.outlook import (
-    TORN,
     FileProblem,
     NoForecastError,
     TreeForecasts,
@@ -137,7 +136,7 @@ class Snapshot:
         return [
             str(each)
             for each in self.problems
-            if each.cost != TORN and (slug is None or each.slug in (None, slug))
+            if not each.is_torn and (slug is None or each.slug in (None, slug))
         ]
 
     def own_problems(self, slug: str) -> list[str]:
