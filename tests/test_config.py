@@ -3,13 +3,11 @@ import re
 import tomllib
 from pathlib import Path
 
-import msgspec
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sondecast import config as settings
 from sondecast.cli import sondecast
 from sondecast.config import load_config, toml_value
 from sondecast.errors import InputError
@@ -18,7 +16,6 @@ from sondecast.sites import Selection, configured_sites
 from sondecast.standin import Server, StandIn, faults
 
 STAND_IN = StandIn()
-MANUAL = Path(__file__).parents[1] / "docs" / "configuration.md"
 LAUNCHES = "name,lat,lon,max wind (km/h)\nDundee,49.29,-117.18,30\nErie,49.2,-117.41,\n"
 
 
@@ -102,16 +99,6 @@ def test_a_slip_is_named_with_its_remedy(text, words):
 @given(st.text())
 def test_any_text_is_written_so_that_it_reads_back(text):
     assert tomllib.loads(f"key = {toml_value((text,))}") == {"key": [text]}
-
-
-def test_the_manual_names_every_key_and_its_examples_are_accepted():
-    manual = MANUAL.read_text(encoding="utf-8")
-    for table in settings.Table.__subclasses__():
-        for field in msgspec.structs.fields(table):
-            assert re.search(rf"`\[?{field.name}\b", manual), field.name
-    for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
-        Path("sondecast.toml").write_text(example)
-        configured_feeds(load_config())
 
 
 def test_a_base_redirects_every_request_of_a_build(server):

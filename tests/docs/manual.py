@@ -12,7 +12,7 @@ from sondecast.cli import sondecast
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
 
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$|(?<=\n\n)((?: {4,}[^\n]*\n)+)", re.M | re.S)
 # A lower-case word or a path, which formulas and samples of data do not begin with.
@@ -28,10 +28,10 @@ def prose(page: Path) -> str:
     return _BLOCK.sub("", page.read_text())
 
 
-def block(name: str, language: str) -> str:
-    """A page's first block in that language."""
+def block(name: str, language: str, start: str = "") -> str:
+    """Return a page's first block in that language that begins with ``start``."""
     blocks = _BLOCK.findall((ROOT / "docs" / name).read_text())
-    return next(body for kind, body, _ in blocks if kind == language)
+    return next(body for kind, body, _ in blocks if kind == language and body.startswith(start))
 
 
 def examples(page: Path) -> Iterator[Example]:

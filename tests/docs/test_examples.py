@@ -27,21 +27,14 @@ NOT_RUN = {
     ". .venv/bin/activate": "the same",
     "pip install *": "the same",
     "*python -m benchmarks*": "it takes minutes, and the reference data",
-    "*python -m tests.*": "it is a test itself",
     "*pytest *": "it is a test itself",
-    "cd demo": "the next command runs in the README's folder instead",
     "rsync *": "it needs a web host",
-    "* /tmp/days*": "it redraws the manual's own pictures, with a command that is run above it",
-    "sondecast * s3://*": "it needs a bucket; tests/publishing has one",
-    "sondecast * https://club.example/*": "it needs a web host; tests/reader has one",
-    "sondecast * PLACE [[]*": "it is a synopsis",
 }
 ELSEWHERE = {
     "git@github.com:club/forecasts.git": "remote.git",
-    "/var/www/forecasts": "www",
     "http://127.0.0.1:8800": "the stand-in's own port is added after it",
 }
-SERVERS = ("run", "serve", "standin", "demo")
+SERVERS = ("run", "serve", "standin")
 
 GFS = "noaa-gfs-bdp-pds.s3.amazonaws.com/gfs.20260812/12/atmos/gfs.t12z.pgrb2.0p25"
 CUP = "name,code,country,lat,lon,elev,style\nKasprowy,KAS,PL,4913.920N,01958.920E,1960m,20\n"
@@ -64,9 +57,7 @@ def providers():
     texas = StandIn(Area(-97.5, 32.8, -96.4, 33.3))
 
     def resolve(host, path):
-        if "/ensemble/" in f"/{path}":
-            return None  # `build --all` passes over what has no run, and these are slow to make.
-        is_american = re.search("hrrr|mrms|iastate|goes", f"{host}/{path}", re.I)
+        is_american = re.search("hrrr|mrms|iastate", f"{host}/{path}", re.I)
         return (texas if is_american else tatras).resolve(host, path)
 
     return resolve
@@ -83,24 +74,17 @@ class Newcomer:
 
     def bring_own_files(self):
         """Those that the manual takes its reader to have."""
-        for folder in ("gfs", "www"):
-            Path(folder).mkdir()
         subprocess.run(["git", "init", "-q", "--bare", "remote.git"], check=True)
         files = {
             "club.cup": CUP,
-            "launches.cup": CUP,
             "contest.log": CABRILLO,
             "rover.adi": ADIF,
-            "hills.csv": block("paths.md", "csv"),
-            "ridge.source.json": block("physics.md", "json"),
+            "hills.csv": block("reference/input-files.md", "csv", "km,"),
+            "ridge.source.json": block("reference/input-files.md", "json"),
         }
         for name, text in files.items():
             Path(name).write_text(text)
-        for name in ("gfs/f006.grib2", "gfs.t12z.pgrb2.0p25.f006"):
-            Path(name).write_bytes(self.fetch(f"{GFS}.f006"))
-        Path("nam-uv-10m.grib2").write_bytes(_winds_in_the_kootenays())
-        self.enter("sondecast sites club.cup --json > sites.json")
-        self.enter("sondecast build --model gfs --reference-time 2026-08-12T06:00Z")
+        Path("gfs.f006.grib2").write_bytes(self.fetch(f"{GFS}.f006"))
 
     def follow(self, page):
         names = {}
@@ -130,20 +114,18 @@ class Newcomer:
             Path(saved_as).write_text(printed)
 
     def _sondecast(self, words):
-        words = [each for word in words for each in _expanded(ELSEWHERE.get(word, word))]
+        words = [ELSEWHERE.get(word, word) for word in words]
         assert not any(re.match(r"[/~]|.*(://|@)", word) for word in words), "add it to ELSEWHERE"
         offered = flags_of(command_of(words))
         added = {"--mirror": [self.mirror], "--port": ["0"], "--no-open": []}
-        # Whole runs would take minutes to make up.
-        if words[0] == "build" and "16" not in words:
-            added["--max-steps"] = ["1"]
-        if words == ["propagation"]:
-            added["--hours"] = ["0-3"]
-        if words == ["publish"]:
-            added["--to"] = ["www"]
+        # Each step and hour must be made up, so take no more than the examples after it need.
+        if words[0] == "build":
+            added["--max-steps"] = ["8" if "16" in words else "1"]
+        if "--hours" in words:
+            added["--hours"] = ["0-1"]
         words += [part for flag in added if flag in offered for part in (flag, *added[flag])]
-        # These are slow, and no later example needs what they leave.
-        if words[0] in (*SERVERS, "export-site") and tuple(words) in self._seen:
+        # These are slow, and a second run would show nothing new.
+        if words[0] in (*SERVERS, "propagation") and tuple(words) in self._seen:
             return ""
         self._seen.add(tuple(words))
         if words[0] in SERVERS:
@@ -168,25 +150,8 @@ class Newcomer:
         return line
 
 
-def _expanded(word):
-    return sorted(map(str, Path().glob(word))) if "*" in word else [word]
-
-
-def _winds_in_the_kootenays():
-    resolve, (host, path) = StandIn().resolve, f"{GFS}.f006".split("/", 1)
-    with Server(resolve) as server:
-        index, whole = (
-            urllib3.request("GET", f"{server.url}/{host}/{path}{end}").data for end in (".idx", "")
-        )
-    lines = index.decode().splitlines()
-    starts = [*(int(line.split(":")[1]) for line in lines), len(whole)]
-    winds = [n for n, line in enumerate(lines) if "GRD:10 m above" in line]
-    return b"".join(whole[starts[n] : starts[n + 1]] for n in winds)
-
-
 @pytest.fixture
 def newcomer(monkeypatch, short_pauses, no_outside_settings):
-    monkeypatch.setenv("METEO_GOES_BACKFILL_HOURS", "0.5")
     with Server(providers()) as server:
         # An example with no mirror must not reach a provider either.
         transport = client.HttpTransport
@@ -207,7 +172,5 @@ def test_every_example_runs_unless_a_reason_is_given(newcomer, tmp_path, monkeyp
         monkeypatch.chdir(shutil.copytree(first, tmp_path / page.name))
         if any(example.text.startswith("sondecast init") for example in examples(page)):
             Path("sondecast.toml").unlink()
-        if page.name == "satellite.md":  # GOES-18 cannot see the Tatras.
-            Path("launches.csv").write_text("name,latitude,longitude\nPrairie,33,-97\n")
         failures.append(newcomer.follow(page))
     assert not any(failures), "\n\n".join(filter(None, failures))

@@ -1,12 +1,14 @@
 """What the manual points at is there."""
 
-import inspect
 import re
 
 import pytest
 
-from sondecast.cli import _windgram, sondecast
-from tests.docs.manual import PAGES, README, command_of, examples, flags_of, prose
+from scripts.write_reference import pages
+from sondecast.cli import sondecast
+from sondecast.config import load_config
+from sondecast.feeds.overrides import configured_feeds
+from tests.docs.manual import PAGES, README, ROOT, command_of, examples, flags_of, prose
 
 FLAG = re.compile(r"(?<![\w#-])--[a-z][a-z0-9-]*")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -33,15 +35,36 @@ def test_every_relative_link_and_anchor_resolves(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(links(README))
+    linked = {ROOT / link.partition("#")[0] for link in links(README)}
+    assert set(PAGES[1:]) <= linked
+
+
+def test_the_generated_pages_are_current():
+    stale = [path.name for path, text in pages().items() if path.read_text("utf-8") != text]
+    assert stale == [], "run `make docs`"
+
+
+@each_page
+def test_every_example_of_settings_is_accepted(page, tmp_path):
+    path = tmp_path / "sondecast.toml"
+    for example in re.findall(r"```toml\n(.*?)```", page.read_text(), re.S):
+        if "lesson =" not in example:  # A teaching day's recipe.
+            path.write_text(example)
+            configured_feeds(load_config(path))
+
+
+def test_every_page_that_the_code_names_exists():
+    folders = ("src/sondecast", "examples", "benchmarks")
+    kinds = {".py", ".js", ".html", ".toml", ".yml", ".yaml", ".service"}
+    files = [it for folder in folders for it in (ROOT / folder).rglob("*") if it.suffix in kinds]
+    named = {name for it in files for name in re.findall(r"docs/[\w/-]+\.md", it.read_text())}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 @each_page
 def test_every_command_and_flag_that_is_named_exists(page):
     known = flags_of(sondecast, deep=True)
-    if page.name == "switching.md":
-        known |= set(FLAG.findall(inspect.getsource(_windgram._parser)))
-        known.add("--sync")  # meteo's, named for those who come from it.
     spans = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", prose(page))]
     unknown = []
     for text in spans + [example.text for example in examples(page)]:

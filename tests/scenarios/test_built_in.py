@@ -27,11 +27,6 @@ def generated(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def page():
-    return (DOCS / "scenarios.md").read_text(encoding="utf-8")
-
-
 @each_scenario
 def test_the_weather_teaches_what_the_recipe_claims(scenario):
     assert len(scenario.expectations) >= 4
@@ -62,11 +57,11 @@ def test_the_committed_figures_are_current(generated):
 
 
 @each_scenario
-def test_the_page_shows_the_figure_and_the_lesson(scenario, page):
-    assert f"(images/scenarios/{scenario.id}.svg)" in page
-    assert scenario.lesson in " ".join(page.split())
+def test_the_manual_links_the_figure(scenario):
+    assert f"(images/scenarios/{scenario.id}.svg)" in (DOCS / "read-a-forecast.md").read_text()
 
 
-def test_the_pages_example_recipe_meets_its_expectations(page):
+def test_the_manuals_example_recipe_meets_its_expectations():
+    page = (DOCS / "reference/input-files.md").read_text()
     example = re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]
     assert broken_expectations(read_recipe("example", example.encode())) == []
