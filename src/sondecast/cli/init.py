@@ -222,7 +222,7 @@ def _configuration_text(config: "Config", costs: list[str], example: "Site") -> 
 
     soaring, propagation = config.soaring, config.propagation
     lines = [
-        "# Sondecast's settings; docs/configuration.md describes them all.",
+        "# Sondecast's settings; docs/reference/settings.md describes them all.",
         "# Every key is optional, and paths are relative to this file.",
         "",
         f"sites = {toml_value(config.sites)}",

@@ -26,7 +26,7 @@ class Craft:
     max_wind_aloft_mps: float
 
 
-# docs/findings.md gives the sources.
+# docs/reference/methods.md gives the sources.
 CRAFTS: dict[CraftName, Craft] = {
     "paraglider": Craft(DEFAULT_SINK_MPS, 25 * _KMH, 35 * _KMH, 35 * _KMH),
     "hang-glider": Craft(0.9, 18 * _MPH, 25 * _MPH, 25 * _MPH),

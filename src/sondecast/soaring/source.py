@@ -74,7 +74,9 @@ def read_source(content: bytes) -> SourceDocument:
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         if b'"derived"' in content:
             raise InputError("this is a profile already; give the raw hours behind it") from error
-        raise InputError(f"not a source document: {error}; see docs/physics.md") from error
+        raise InputError(
+            f"not a source document: {error}; see docs/reference/input-files.md"
+        ) from error
     steps: dict[datetime, Columns] = {}
     for number, hour in enumerate(document.hours, 1):
         try:
