@@ -11,6 +11,7 @@ from sondecast.config import Config
 from sondecast.sql import DatabaseError, SqlDatabase
 
 SCHEMA_VERSION = "0002"
+"""To change the tables, add the next numbered Alembic script to the migrations, and raise this."""
 VERSION_TABLE = "sondecast_contacts_version"
 METADATA = sa.MetaData()
 
