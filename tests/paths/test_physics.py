@@ -17,7 +17,7 @@ from sondecast.physics.path import (
     standard_losses,
     weather_losses,
 )
-from sondecast.physics.path.budget import Budget
+from sondecast.physics.path.losses import Budget
 from tests.paths.support import DUCTING, PLAIN, columns, flat_link
 
 

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from sondecast.cli import sondecast
 from sondecast.observed.soundings.files import read_soundings
 from sondecast.physics.path import Link, Profile, sight, standard_losses, weather_losses
-from sondecast.physics.path.rays import MIDDLES, rays
-from sondecast.physics.path.reach import scatter_reach_km
+from sondecast.physics.path.rays import MIDDLES, air_at, rays
+from sondecast.physics.path.scatter import scatter_reach_km
 from sondecast.physics.radio import BANDS, summarise
-from sondecast.physics.radio.aloft import air_at
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_section_per_m
 from sondecast.physics.radio.summary import at_points

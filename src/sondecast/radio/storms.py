@@ -10,8 +10,12 @@ from sondecast.columns import Floats
 from sondecast.contract.profile import Instant
 from sondecast.contract.propagation import Entry, Hour, Radar
 from sondecast.grib.grid import Lattice
-from sondecast.physics.path.reach import HORIZON_KM, scatter_reach_km
-from sondecast.physics.path.scatter import SCATTERS_FROM_GHZ, WEAKEST_DBZ
+from sondecast.physics.path.scatter import (
+    HORIZON_KM,
+    SCATTERS_FROM_GHZ,
+    WEAKEST_DBZ,
+    scatter_reach_km,
+)
 from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h, reflectivity_from_rain_dbz
 from sondecast.physics.radio.refractivity import EARTH_RADIUS_KM

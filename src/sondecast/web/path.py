@@ -7,29 +7,60 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from threading import Semaphore
-from typing import Annotated, Any
-
+from typing import Annotated
+from typing import Any
 import numpy as np
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-
-from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
+from fastapi import APIRouter
+from fastapi import Depends
+from fastapi import HTTPException
+from fastapi import Query
+from fastapi import Request
+from fastapi import Response
+from sondecast.chart.path_profile import WIDTHS_PX
+from sondecast.chart.path_profile import render_path_profile
 from sondecast.chart.theme import ThemeName
-from sondecast.errors import InputError, SondecastError, describe
-from sondecast.physics.path import GreatCircle, Polarisation
+from sondecast.errors import InputError
+from sondecast.errors import SondecastError
+from sondecast.errors import describe
+from sondecast.physics.path import GreatCircle
+from sondecast.physics.path import Polarisation
 from sondecast.radio.paths.document import PathForecast
-from sondecast.radio.paths.ends import End, circle_between, surveyed
-from sondecast.radio.paths.forecast import STANDARD, forecast_path
-from sondecast.radio.paths.hours import Weather, wanted_hours, weather_along
-from sondecast.radio.paths.stations import OptionError, Stations
-from sondecast.sites.locators import Place, parse_place
+from sondecast.radio.paths.ends import End
+from sondecast.radio.paths.ends import circle_between
+from sondecast.radio.paths.ends import surveyed
+from sondecast.radio.paths.forecast import STANDARD
+from sondecast.radio.paths.forecast import forecast_path
+from sondecast.radio.paths.hours import Weather
+from sondecast.radio.paths.hours import wanted_hours
+from sondecast.radio.paths.hours import weather_along
+from sondecast.radio.paths.stations import OptionError
+from sondecast.radio.paths.stations import Stations
+from sondecast.sites.locators import Place
+from sondecast.sites.locators import parse_place
 from sondecast.terrain.ground import Ground
 from sondecast.terrain.hilltops import Hilltop
 from sondecast.units import UnitSystem
-from sondecast.web.backend import Backend, Page, Section, Served
+from sondecast.web.backend import Backend
+from sondecast.web.backend import Page
+from sondecast.web.backend import Section
+from sondecast.web.backend import Served
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.map_forecast import MapForecast
-from sondecast.web.responses import SVG, answers, as_json, cached, refusal
-from sondecast.wire import Client, Patience
+from sondecast.web.responses import SVG
+from sondecast.web.responses import answers
+from sondecast.web.responses import as_json
+from sondecast.web.responses import cached
+from sondecast.web.responses import refusal
+from sondecast.wire import Client
+from sondecast.wire import Patience
+from sondecast.radio.paths.stations import End
+from sondecast.radio.paths.stations import circle_between
+from sondecast.web.openapi import SVG
+from sondecast.web.openapi import answers
+from sondecast.web.path_work import PathWork
+from sondecast.web.sections import Page
+from sondecast.web.sections import Section
+
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from sondecast.cli._options import (
 
 if TYPE_CHECKING:
     from sondecast.config import Config
-    from sondecast.radio.paths.ends import End
+    from sondecast.radio.paths.stations import End
     from sondecast.sites.locators import Place
     from sondecast.terrain.ground import Ground
 
@@ -95,10 +95,14 @@ def command(
 
     from sondecast.cli.path.report import report_lines
     from sondecast.config import load_config
-    from sondecast.radio.paths.ends import circle_between
-    from sondecast.radio.paths.forecast import STANDARD, Refraction, forecast_path
-    from sondecast.radio.paths.hours import wanted_hours, weather_along
-    from sondecast.radio.paths.stations import OptionError, Stations, number
+    from sondecast.radio.paths.forecast import (
+        STANDARD,
+        Refraction,
+        forecast_path,
+        wanted_hours,
+        weather_along,
+    )
+    from sondecast.radio.paths.stations import OptionError, Stations, circle_between, number
     from sondecast.radio.store import ScoreStore
     from sondecast.sites.locators import parse_place
     from sondecast.terrain.profile_file import read_profile
@@ -167,7 +171,7 @@ def _ground(
     mirror: str | None,
     own: tuple[str, ...],
 ) -> tuple["Ground", list["End"]]:
-    from sondecast.radio.paths.ends import End, circle_between, on_hilltop, surveyed
+    from sondecast.radio.paths.stations import End, circle_between, on_hilltop, surveyed
     from sondecast.terrain.errors import TerrainError
     from sondecast.terrain.profiles import Relief, check_length
     from sondecast.wire import Client, FetchError

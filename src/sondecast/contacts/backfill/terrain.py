@@ -21,8 +21,7 @@ from sondecast.physics.path import (
     sight,
     standard_losses,
 )
-from sondecast.physics.path.budget import usual_budget, usual_gain_dbi
-from sondecast.physics.path.losses import spreading_db
+from sondecast.physics.path.losses import spreading_db, usual_budget, usual_gain_dbi
 from sondecast.physics.path.weather import direct_mechanism
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
 from sondecast.sites.locators import Place

@@ -5,10 +5,49 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.physics.path.link import Link, radius_km
-from sondecast.physics.path.sightline import Sight, rise_m
-from sondecast.physics.radio import Air
+from sondecast.physics.path.link import Link, Sight, radius_km, rise_m
 from sondecast.physics.radio.gases import gas_db_per_km
+from sondecast.physics.radio.refractivity import Air, refractivity_n, vapour_from_density_hpa
+from sondecast.physics.radio.scoring import STANDARD_PRESSURE_HPA, STANDARD_TEMPERATURE_K
+from sondecast.physics.radio.summary import REFRACTIVITY_SCALE_HEIGHT_M, VAPOUR_RISES_M, Summary
+
+# The standard atmosphere's cooling, the power that ties its pressure to its temperature, and
+# the height over which its vapour falls to 1/e.
+_COOLING_K_PER_M, _PRESSURE_EXPONENT, _VAPOUR_SCALE_HEIGHT_M = 0.0065, 5.256, 2000.0
+# The cooling would reach 0 K at 44 km, and next to nothing absorbs above this.
+_MOST_RISE_M = 25_000.0
+
+
+def air_at(summary: Summary, height_m: Floats) -> Air:
+    """``height_m`` is above sea level, ``[level, point]``.
+
+    The vapour is the column's own as far up as that is known. Beyond, and under the lowest level,
+    it changes as in standard air, which the pressure and the temperature do everywhere.
+    """
+    hpa, kelvin, vapour_hpa = summary.pressure_hpa, summary.temperature_k, summary.vapour_hpa
+    lowest_n = refractivity_n(hpa, kelvin, vapour_hpa)
+    rise_m = height_m - REFRACTIVITY_SCALE_HEIGHT_M * np.log(summary.sea_level_n / lowest_n)
+    low_m, low_hpa, known_m = 0.0, vapour_hpa, np.zeros_like(rise_m)
+    for high_m, high_hpa in zip(VAPOUR_RISES_M, summary.vapour_aloft_hpa, strict=True):
+        within_m = np.clip(rise_m - low_m, 0, high_m - low_m) * ~np.isnan(high_hpa)
+        vapour_hpa = vapour_hpa + np.nan_to_num(high_hpa - low_hpa) * within_m / (high_m - low_m)
+        low_m, low_hpa, known_m = high_m, high_hpa, known_m + within_m
+    thinning = np.exp((known_m - rise_m) / _VAPOUR_SCALE_HEIGHT_M)
+    return Air(height_m, *_lifted(hpa, kelvin, rise_m), vapour_hpa * thinning)
+
+
+def standard_air_at(height_m: Floats, sea_level_vapour_gm3: float) -> Air:
+    hpa, kelvin = _lifted(STANDARD_PRESSURE_HPA, STANDARD_TEMPERATURE_K, height_m)
+    density_gm3 = sea_level_vapour_gm3 * np.exp(-height_m / _VAPOUR_SCALE_HEIGHT_M)
+    return Air(height_m, hpa, kelvin, vapour_from_density_hpa(density_gm3, kelvin))
+
+
+def _lifted(
+    pressure_hpa: Floats | float, temperature_k: Floats | float, rise_m: Floats
+) -> tuple[Floats, Floats]:
+    there_k = temperature_k - _COOLING_K_PER_M * np.minimum(rise_m, _MOST_RISE_M)
+    return pressure_hpa * (there_k / temperature_k) ** _PRESSURE_EXPONENT, there_k
+
 
 STEPS = 48
 MIDDLES = (np.arange(STEPS) + 0.5) / STEPS

@@ -12,16 +12,13 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.physics.path.diffraction import diffraction
-from sondecast.physics.path.link import Link, radius_km
+from sondecast.physics.path.link import Link, Sight, radius_km, sight
 from sondecast.physics.path.losses import slant_km, spreading_db, troposcatter_db
-from sondecast.physics.path.rays import MIDDLES, Rays, absorption_db_per_km, rays
+from sondecast.physics.path.rays import MIDDLES, Rays, absorption_db_per_km, air_at, rays
 from sondecast.physics.path.scatter import Echoes, RainScatter, rain_scatter
-from sondecast.physics.path.sightline import Sight, sight
 from sondecast.physics.radio import Summary, scoring
-from sondecast.physics.radio.aloft import air_at
-from sondecast.physics.radio.column import at_level
 from sondecast.physics.radio.rain import reflectivity_from_rain_dbz
-from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
+from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, at_level
 from sondecast.physics.radio.summary import at_points, duct_weight
 
 Mechanism = Literal["line-of-sight", "diffraction", "troposcatter", "duct", "rain-scatter"]

@@ -17,11 +17,9 @@ They use the ITU's units (GHz, hPa, K, km), so that each can be read against its
 """
 
 from sondecast.physics.radio.bands import BANDS, Band, band, band_at
-from sondecast.physics.radio.column import Air
-from sondecast.physics.radio.ducts import Ducts, find_ducts
-from sondecast.physics.radio.explanation import reasons
-from sondecast.physics.radio.scoring import TIERS, Terms, score, terms, tier
-from sondecast.physics.radio.summary import Summary, summarise
+from sondecast.physics.radio.refractivity import Air
+from sondecast.physics.radio.scoring import TIERS, Terms, reasons, score, terms, tier
+from sondecast.physics.radio.summary import Ducts, Summary, find_ducts, summarise
 
 __all__ = [
     "BANDS",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.physics.radio.ducts import LIGHT_M_GHZ
+from sondecast.physics.radio.summary import LIGHT_M_GHZ
 
 ABSORBS_FROM_GHZ = 1.0
 """Where P.838 begins. Below it, rain takes too little to count."""

@@ -1,8 +1,11 @@
 """Water vapour and the refractivity of air, after Recommendation ITU-R P.453."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from sondecast.columns import Floats
+from sondecast.physics.constants import ZERO_CELSIUS_K
 
 EARTH_RADIUS_KM = 6371.0
 CURVATURE_N_PER_M = 0.157
@@ -54,3 +57,47 @@ def refractivity_n(pressure_hpa: Floats, temperature_k: Floats, vapour_hpa: Floa
 def modified_refractivity_m(n_units: Floats, height_m: Floats) -> Floats:
     """M, which is N over a flattened Earth: where it falls with height, rays are trapped."""
     return n_units + CURVATURE_N_PER_M * height_m
+
+
+@dataclass(frozen=True)
+class Air:
+    """Arrays ``[level, point]``. Levels come in any order, with gaps, and may be underground."""
+
+    height_m: Floats
+    """Above sea level."""
+    pressure_hpa: Floats
+    temperature_k: Floats
+    vapour_hpa: Floats
+
+    @classmethod
+    def from_dew_point(
+        cls, height_m: Floats, pressure_hpa: Floats, temperature_c: Floats, dew_point_c: Floats
+    ) -> "Air":
+        vapour_hpa = vapour_from_dew_point_hpa(dew_point_c, pressure_hpa)
+        return cls(height_m, pressure_hpa, temperature_c + ZERO_CELSIUS_K, vapour_hpa)
+
+    @property
+    def refractivity_n(self) -> Floats:
+        return refractivity_n(self.pressure_hpa, self.temperature_k, self.vapour_hpa)
+
+    def above(self, ground_m: Floats) -> "Air":
+        """Complete levels at or above the ground, one to a height, lowest first, then NaN."""
+        usable = (self.height_m >= ground_m) & np.isfinite(self.refractivity_n)
+        rising = self._sorted_by(np.where(usable, self.height_m, np.nan))
+        repeated = np.diff(rising.height_m, axis=0, prepend=np.nan) == 0
+        return rising._sorted_by(np.where(repeated, np.nan, rising.height_m))
+
+    def _sorted_by(self, height_m: Floats) -> "Air":
+        order = np.argsort(height_m, axis=0, kind="stable")
+        return Air(
+            *(
+                np.take_along_axis(np.where(np.isnan(height_m), np.nan, values), order, axis=0)
+                for values in (height_m, self.pressure_hpa, self.temperature_k, self.vapour_hpa)
+            )
+        )
+
+
+def at_level(values: Floats, level: np.typing.NDArray[np.intp]) -> Floats:
+    """Each point's value at its own level."""
+    picked: Floats = np.take_along_axis(values, level[np.newaxis], axis=0)[0]
+    return picked

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.grib.bits import index
 from sondecast.grib.jit import helper, inlined, kernel
-from sondecast.physics.radio import Air, ducts, refractivity, summary
+from sondecast.physics.radio import Air, refractivity, summary
 from sondecast.radio import planes
 from sondecast.radio.planes import ABSENT, BASE, HIGHEST, STRENGTH, TOP, Planes
 
@@ -32,8 +32,8 @@ class Rules(NamedTuple):
     half_weight_depth_m: float = summary.HALF_WEIGHT_DEPTH_M
     strength_scale: float = summary.STRENGTH_SCALE_M_UNITS
     base_scale_m: float = summary.BASE_SCALE_M
-    ground_cut_off: float = ducts.LIGHT_M_GHZ / ducts.GROUND_MODE_FACTOR
-    elevated_cut_off: float = ducts.LIGHT_M_GHZ / ducts.ELEVATED_MODE_FACTOR
+    ground_cut_off: float = summary.LIGHT_M_GHZ / summary.GROUND_MODE_FACTOR
+    elevated_cut_off: float = summary.LIGHT_M_GHZ / summary.ELEVATED_MODE_FACTOR
 
 
 RULES = types.NamedUniTuple(types.float64, len(Rules._fields), Rules)

@@ -1,30 +1,118 @@
 """Puts a path's document together. It reads nothing."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
-from sondecast.physics.path import Link, Sight, sight, standard_losses
+from sondecast.contract.propagation import Hour, Manifest
+from sondecast.physics.path import (
+    GreatCircle,
+    Link,
+    Sight,
+    WeatherLosses,
+    sight,
+    standard_losses,
+    weather_losses,
+)
 from sondecast.physics.path.link import radius_km
+from sondecast.physics.path.losses import VALID_GHZ
 from sondecast.physics.path.weather import direct_mechanism
 from sondecast.physics.radio import band_at
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM, STANDARD_N
 from sondecast.radio.paths.document import (
+    Losses,
     PathBudget,
     PathEnd,
     PathForecast,
     PathHilltop,
+    PathHour,
     PathTerrain,
     Tightest,
 )
-from sondecast.radio.paths.ends import End, circle_between
-from sondecast.radio.paths.hours import Weather, path_hours
-from sondecast.radio.paths.notes import link_notes, weather_notes
-from sondecast.radio.paths.stations import Stations
+from sondecast.radio.paths.stations import End, Stations, circle_between
+from sondecast.radio.reading import Sampled, sample_hours
+from sondecast.radio.store import ScoreStore
 from sondecast.terrain.ground import Ground
+
+COLUMNS_APART_KM = 3.0
+"""HRRR's own spacing, so that no shower falls between two."""
+MOST_HOURS = 49
+
+
+@dataclass(frozen=True)
+class Weather:
+    """It is the same for every band and station."""
+
+    samples: Sequence[Sampled] = ()
+    unreadable: int = 0
+    """How many more hours there should be."""
+
+
+def wanted_hours(manifest: Manifest | None, now: datetime) -> list[Hour]:
+    if not (manifest and manifest.hours):
+        return []
+    newest_run = max(hour.reference_time for hour in manifest.hours)
+    ahead = [hour for hour in manifest.hours if hour.hours_from(now) >= 0]
+    return (ahead or [hour for hour in manifest.hours if hour.valid_at >= newest_run])[:MOST_HOURS]
+
+
+def weather_along(
+    store: ScoreStore, hours: Sequence[Hour], circle: GreatCircle, now: datetime
+) -> Weather:
+    samples = sample_hours(store, hours, *circle.spaced(COLUMNS_APART_KM), now)
+    return Weather(samples, len(hours) - len(samples))
+
+
+def path_hours(
+    link: Link, greatest_loss_db: float, weather: Weather, now: datetime
+) -> list[PathHour]:
+    """Without the hours that cover too little of the path."""
+    return [
+        _hour(sample, losses, greatest_loss_db, now)
+        for sample in weather.samples
+        if (losses := weather_losses(link, sample.summary))
+    ]
+
+
+def _hour(
+    sample: Sampled, losses: WeatherLosses, greatest_loss_db: float, now: datetime
+) -> PathHour:
+    hour, radar = sample.hour, sample.radar if sample.has_radar_rain.any() else None
+    mechanism, loss_db = next(iter(losses.by_mechanism_db.items()))
+    return PathHour(
+        valid_at=hour.valid_at,
+        reference_time=hour.reference_time,
+        is_now=hour.is_current(now),
+        hours_from_now=hour.hours_from(now),
+        synthetic=(radar or hour).synthetic,
+        coverage=round(losses.coverage, 3),
+        delta_n=round(losses.lapse_n_per_km, 1),
+        sea_level_n=round(losses.sea_level_n, 1),
+        duct_weight=round(losses.duct_weight, 2),
+        verdict=losses.sight.verdict,
+        gas_db=round(losses.gas_db, 1),
+        rain_db=_tenths(losses.rain_db),
+        rain_source="unknown" if losses.rain_db is None else "radar" if radar else hour.rain_source,
+        diffraction_db=round(losses.diffraction_db, 1),
+        losses_db=Losses(
+            direct=round(losses.direct_db, 1),
+            troposcatter=round(losses.troposcatter_db, 1),
+            duct=_tenths(losses.duct_db),
+            rain_scatter=_tenths(losses.rain_scatter.loss_db if losses.rain_scatter else None),
+        ),
+        mechanism=mechanism,
+        loss_db=round(loss_db, 1),
+        margin_db=round(greatest_loss_db - loss_db, 1) + 0.0,
+    )
+
+
+def _tenths(loss_db: float | None) -> float | None:
+    return None if loss_db is None else round(loss_db, 1)
+
 
 _BEST_HOURS, _LISTED_POINTS = 3, 200
 
@@ -140,3 +228,51 @@ def _terrain(ground: Ground, link: Link, air: Refraction) -> PathTerrain:
         ray_m=profile.chord_m(*link.altitudes_m)[kept].round(1).tolist(),
         fresnel_radius_m=link.fresnel_radius_m[kept].round(1).tolist(),
     )
+
+
+_STANDARD = "so the figures are for a standard atmosphere."
+_SQUARE_LETTERS = 4
+
+
+def weather_notes(weather: Weather | None, hours: Sequence[PathHour]) -> Iterator[str]:
+    """``weather`` is ``None`` for a profile that has no place."""
+    if weather is None:
+        yield f"A profile from a file has no place in the forecast, {_STANDARD}"
+        return
+    if weather.samples and not hours:
+        yield f"The forecast does not cover this path, {_STANDARD}"
+    elif not hours:
+        yield f"There is no forecast, {_STANDARD}"
+    elif hours[-1].hours_from_now < 0:
+        yield (
+            f"The forecast is out of date: its last hour was {hours[-1].valid_at:%Y-%m-%d %H} UTC. "
+            "For the present, there is only a standard atmosphere."
+        )
+    if weather.unreadable:
+        yield f"{weather.unreadable} of the forecast's hours could not be read."
+    if hours and (coverage := min(hour.coverage for hour in hours)) < 1:
+        yield f"The forecast covers {int(100 * coverage)}% of the path, which stands for all of it."
+    if unknown := [f"{hour.valid_at:%H}" for hour in hours if hour.rain_db is None]:
+        yield f"Rain is unknown, and left out, at {', '.join(unknown)} UTC."
+
+
+def link_notes(link: Link, ends: Sequence[End]) -> Iterator[str]:
+    for place, hilltop, is_moved in ends:
+        if hilltop and is_moved:
+            yield (
+                f"{place.locator} is taken at its square's highest point, "
+                f"{hilltop.above_centre_m:,.0f} m above the centre."
+            )
+        elif hilltop:
+            yield (
+                f"The centre of {place.locator} is {hilltop.above_centre_m:,.0f} m under the "
+                f"square's highest point, which is at {hilltop.place.latitude},"
+                f"{hilltop.place.longitude}."
+            )
+        if len(place.locator) == _SQUARE_LETTERS and not is_moved:
+            yield (
+                f"{place.locator} is a square over 100 km across, and its centre is used. "
+                "The ground there says little of your own: give a longer locator."
+            )
+    if not VALID_GHZ[0] <= link.frequency_ghz <= VALID_GHZ[1]:
+        yield "ITU-R P.452 is for 100 MHz to 50 GHz, so these losses are extrapolated."

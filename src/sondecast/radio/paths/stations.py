@@ -1,14 +1,20 @@
 """The two stations' equipment, checked once for the command line and the API alike."""
 
+import logging
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
-from sondecast.errors import InputError
+from sondecast.errors import InputError, describe
 from sondecast.physics import radio
-from sondecast.physics.path import Link, Polarisation, Profile
-from sondecast.physics.path.budget import MODES, Budget, usual_budget
+from sondecast.physics.path import GreatCircle, Link, Polarisation, Profile
+from sondecast.physics.path.losses import MODES, Budget, usual_budget
+from sondecast.sites.locators import Place
+from sondecast.terrain.errors import NoTileError
+from sondecast.terrain.hilltops import Hilltop
 from sondecast.text import fold, quoted
+from sondecast.wire import FetchError
 
 _USUAL_BAND, _USUAL_HEIGHT_M = "10G", 10.0
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -106,3 +112,35 @@ def _frequency_mhz(band: str | None, mhz: str | None) -> float:
     except InputError as error:
         raise OptionError("band", error) from error
     return number("mhz", mhz, round(1000 * named.frequency_ghz, 3))
+
+
+_log = logging.getLogger(__name__)
+
+
+class End(NamedTuple):
+    given: Place
+    hilltop: Hilltop | None = None
+    is_moved: bool = False
+
+    @property
+    def place(self) -> Place:
+        return self.hilltop.place if self.hilltop and self.is_moved else self.given
+
+
+def surveyed(place: Place, hilltop_of: Callable[[Place], Hilltop | None]) -> End:
+    """At its centre. A square's other tile that cannot be had does not cost the path."""
+    try:
+        hilltop = hilltop_of(place)
+    except (FetchError, NoTileError) as error:
+        _log.warning("%s was not searched for its hilltop: %s", place.locator, describe(error))
+        return End(place)
+    return End(place, hilltop if hilltop and hilltop.is_hilly else None)
+
+
+def on_hilltop(place: Place, hilltop: Hilltop | None) -> End:
+    """It stays where it is if no ground in its square is higher."""
+    return End(place, hilltop, True) if hilltop and hilltop.above_centre_m >= 1 else End(place)
+
+
+def circle_between(ends: Sequence[End]) -> GreatCircle:
+    return GreatCircle(*(end.place[:2] for end in ends))
