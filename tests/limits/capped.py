@@ -13,7 +13,7 @@ from pathlib import Path
 _CPU_S = 20
 _SAID = "said.txt"
 _WARM = (
-    *("cli.sample", "cli.build.run", "grib", "radio.forecast", "radio.radar", "reader.history"),
+    *("cli.sample", "cli.build.run", "grib", "maps.publishing", "radio.radar", "reader.history"),
     *("radio.paths.forecast", "radio.soundings", "contacts.importing", "terrain.profiles"),
 )
 

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from sondecast.physics.path import Link, Profile
+from sondecast.physics.path import Link, TerrainProfile
 from sondecast.physics.radio import Air, summarise
 from tests.reference import CORPUS, ROOT
 from tests.terrain.support import height_tile
@@ -53,7 +53,7 @@ def flat_link(length_km, ghz=10.368, heights_m=(10, 10), ridge_m=0, **options):
     """Over a plain 100 m high, with a knife edge half way."""
     km, ground_m = np.linspace(0, length_km, 1001), np.full(1001, 100.0)
     ground_m[500] += ridge_m
-    return Link(Profile.bare(km, ground_m), heights_m, ghz, **options)
+    return Link(TerrainProfile.bare(km, ground_m), heights_m, ghz, **options)
 
 
 def tile_path(south, west):

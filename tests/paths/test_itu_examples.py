@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sondecast.physics.path import Link, Profile, sight, standard_losses
+from sondecast.physics.path import Link, TerrainProfile, sight, standard_losses
 from tests.paths.support import ITU_PATHS, itu_cases, itu_profile_path
 from tests.reference import needs_reference_data
 
@@ -10,7 +10,7 @@ pytestmark = needs_reference_data
 
 def links(name):
     columns = np.loadtxt(itu_profile_path(name), delimiter=",", skiprows=1, usecols=(0, 1, 2, 4)).T
-    profile = Profile(*columns[:3], columns[3] == 3)
+    profile = TerrainProfile(*columns[:3], columns[3] == 3)
     for case in itu_cases(name):
         polarisation = "horizontal" if case["pol"] == 1 else "vertical"
         heights_m, gains_dbi = (case["htg"], case["hrg"]), (case["Gt"], case["Gr"])

@@ -11,13 +11,13 @@ from sondecast.physics.path import (
     Echoes,
     GreatCircle,
     Link,
-    Profile,
+    TerrainProfile,
     rain_scatter,
     sight,
     standard_losses,
     weather_losses,
 )
-from sondecast.physics.path.losses import Budget
+from sondecast.physics.path.losses import LinkBudget
 from tests.paths.support import DUCTING, PLAIN, columns, flat_link
 
 
@@ -71,7 +71,7 @@ def test_any_allowed_path_has_finite_losses_that_are_the_same_both_ways(
     km = np.linspace(0, length_km, len(ground_m))
     there, back = (
         standard_losses(
-            Link(Profile.bare(km, np.array(ground_m[::way])), heights_m[::way], ghz), lapse
+            Link(TerrainProfile.bare(km, np.array(ground_m[::way])), heights_m[::way], ghz), lapse
         )
         for way in (1, -1)
     )
@@ -140,4 +140,4 @@ def test_there_is_no_rain_scatter_without_a_strong_echo_in_sight_of_both(link, e
 
 def test_the_budget_is_power_and_gains_over_thermal_noise():
     # 40 dBm + 63 dBi, against −174 dBm/Hz + 34 dB for 2.5 kHz + 2 dB + SSB's 3 dB.
-    assert Budget(10, (30, 33), 2, "SSB").greatest_loss_db == pytest.approx(238, abs=0.05)
+    assert LinkBudget(10, (30, 33), 2, "SSB").greatest_loss_db == pytest.approx(238, abs=0.05)

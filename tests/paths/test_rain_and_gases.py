@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sondecast.cli import sondecast
 from sondecast.observed.soundings.files import read_soundings
-from sondecast.physics.path import Link, Profile, sight, standard_losses, weather_losses
+from sondecast.physics.path import Link, TerrainProfile, sight, standard_losses, weather_losses
 from sondecast.physics.path.rays import MIDDLES, air_at, rays
 from sondecast.physics.path.scatter import scatter_reach_km
 from sondecast.physics.radio import BANDS, summarise
@@ -33,7 +33,7 @@ def least_db(link, air, rain_mm_h):
 def between_summits(height_m, ghz, ground_m=0):
     km, profile_m = np.linspace(0, 150, 501), np.full(501, ground_m + 1.0)
     profile_m[[0, -1]] = ground_m + height_m - 10
-    return Link(Profile.bare(km, profile_m), (10, 10), ghz)
+    return Link(TerrainProfile.bare(km, profile_m), (10, 10), ghz)
 
 
 def level_by_level_db_per_km(sounding, ghz, height_m):

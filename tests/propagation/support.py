@@ -11,8 +11,8 @@ from click.testing import CliRunner
 from PIL import Image
 
 from sondecast.cli import sondecast
-from sondecast.radio.forecast import publish_hour
-from sondecast.radio.store import ScoreStore
+from sondecast.maps.publishing import publish_hour
+from sondecast.maps.store import MapStore
 from sondecast.standin import Area, StandIn
 from sondecast.wire import Client
 
@@ -39,7 +39,7 @@ class Rig:
     def __init__(self, server, folder):
         self.server, self.folder, self.root = server, folder, folder / "data/propagation"
         self.clock, self.client = Clock(RUN + HOUR), Client(server.url)
-        self.store = ScoreStore(folder / "data", self.clock)
+        self.store = MapStore(folder / "data", self.clock)
 
     def publish(self, hour, run=RUN, bounds=None):
         return publish_hour(self.store, self.client, run, hour, bounds)

@@ -5,7 +5,7 @@ import pytest
 import zarr
 from zarr.codecs import BloscCodec
 
-from sondecast.radio.cell_reading import cells_of
+from sondecast.maps.reading import cells_of
 from sondecast.storage import open_storage
 
 VALUES = np.arange(3 * 25 * 41, dtype=np.int16).reshape(3, 25, 41) - 2000

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from sondecast.errors import InputError
+from sondecast.harvest.hour import NotPublishedError
 from sondecast.physics.radio import BANDS, Air, score, summarise
-from sondecast.radio.forecast import NotPublishedError
 from sondecast.radio.reading import sample_hours
 from sondecast.standin import Area, StandIn, faults
 from sondecast.standin.atmosphere import DUCT_TOP_M

@@ -7,7 +7,7 @@ import pytest
 
 from sondecast.physics.radio import BANDS, Air, score, summarise
 from sondecast.physics.radio.refractivity import vapour_from_dew_point_hpa
-from sondecast.radio import planes
+from sondecast.radio import summary_table
 from sondecast.radio.kernels.summaries import summarise_into
 from sondecast.radio.scoring import score_grid
 
@@ -47,19 +47,19 @@ def both(request):
     levels, ground_m, rain_mm_h = (
         wild_air(1) if request.param == "regular" else spoiled(*wild_air(2))
     )
-    stored = np.empty((planes.PLANE_COUNT, CELLS), np.int16)
+    stored = np.empty((summary_table.ROW_COUNT, CELLS), np.int16)
     summarise_into(stored, 0, Air(*levels), ground_m, rain_mm_h)
     plain = summarise(Air(*levels.astype(float)), ground_m.astype(float), rain_mm_h.astype(float))
     return stored, plain
 
 
 def read_back(stored):
-    return planes.summary_of({it.name: stored[it.planes] for it in planes.VARIABLES})
+    return summary_table.summary_of({it.name: stored[it.planes] for it in summary_table.VARIABLES})
 
 
 def test_a_stored_summary_is_the_plain_one_to_half_a_step(both):
     ours, plain = read_back(both[0]), both[1]
-    for variable in (*planes.VARIABLES[: planes.BASE], planes.ALOFT_VARIABLE):
+    for variable in (*summary_table.VARIABLES[: summary_table.BASE], summary_table.ALOFT_VARIABLE):
         found, expected = getattr(ours, variable.name), getattr(plain, variable.name)
         np.testing.assert_allclose(found, expected, rtol=0, atol=0.51 * variable.step)
 
@@ -78,14 +78,14 @@ def test_scores_are_those_of_the_stored_summary_rounded(both):
     """So the terms that a reader computes add up to the score on the map."""
     summary = read_back(both[0])
     for band, found in zip(BANDS, score_grid(both[0]), strict=True):
-        found = np.where(found == planes.NO_SCORE, np.nan, found)
+        found = np.where(found == summary_table.NO_SCORE, np.nan, found)
         np.testing.assert_allclose(found, score(summary, band), rtol=0, atol=0.7, err_msg=band.name)
 
 
 def test_scores_are_within_a_point_or_so_of_the_plain_physics(both):
     for band, found in zip(BANDS, score_grid(both[0]), strict=True):
         expected = score(both[1], band)
-        assert np.array_equal(found == planes.NO_SCORE, np.isnan(expected))
+        assert np.array_equal(found == summary_table.NO_SCORE, np.isnan(expected))
         errors = np.abs(found - expected)[np.isfinite(expected)]
         assert np.quantile(errors, 0.99) < 0.8, band.name
         assert errors.max() < 1.5, band.name
@@ -93,7 +93,7 @@ def test_scores_are_within_a_point_or_so_of_the_plain_physics(both):
 
 def test_arrays_of_other_cells_never_reach_a_kernel():
     levels, ground_m, rain_mm_h = wild_air(1)
-    room = np.empty((planes.PLANE_COUNT, CELLS), np.int16)
+    room = np.empty((summary_table.ROW_COUNT, CELLS), np.int16)
     with pytest.raises(ValueError, match="same cells"):
         summarise_into(room, 1, Air(*levels), ground_m, rain_mm_h)
     with pytest.raises(ValueError, match="same cells"):

@@ -11,9 +11,9 @@ from sondecast import grib
 from sondecast.grib.cells import cell_centres, cells_within
 from sondecast.grib.grid import Grid, Lattice
 from sondecast.grib.projections import LatLon
+from sondecast.maps.pictures import canvas_for, image_bounds
 from sondecast.physics.radio import BANDS, Air, score, summarise
 from sondecast.physics.radio.refractivity import vapour_from_relative_humidity_hpa
-from sondecast.radio.images import canvas_for, image_bounds
 from tests.grib.peer_decoder import handles, opened
 from tests.propagation.support import HOUR, RUN, SEA, coast, nearest, shades_at
 from tests.reference import CORPUS, needs_reference_data

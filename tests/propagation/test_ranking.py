@@ -4,9 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from sondecast.errors import InputError
-from sondecast.radio.pruning import prune
-from sondecast.radio.ranking import WHOLE_EARTH
-from sondecast.radio.store import ScoreStore
+from sondecast.maps.pruning import prune
+from sondecast.maps.store import WHOLE_EARTH, MapStore
 from sondecast.standin import Area, StandIn
 from tests.propagation.support import HOUR, MINUTE, RUN, Clock, relabel_as_real
 from tests.propagation.test_store import tiny_hour
@@ -24,7 +23,7 @@ WORSE = {
 
 @pytest.fixture
 def store(tmp_path):
-    return ScoreStore(tmp_path, Clock(RUN))
+    return MapStore(tmp_path, Clock(RUN))
 
 
 def add(store, run_hours, kind, valid_hours=6, wanted=WHOLE_EARTH, **more):

@@ -19,7 +19,7 @@ from sondecast.jobs.board import Board
 from sondecast.jobs.database import Database
 from sondecast.jobs.events import EventLog
 from sondecast.jobs.settings import Settings
-from sondecast.radio.store import ScoreStore
+from sondecast.maps.store import MapStore
 from sondecast.standin import StandIn
 
 SONDECAST = Path(sys.executable).with_name("sondecast")
@@ -109,7 +109,7 @@ class Service:
         return [hour["state"] for hour in sweep["hours"]] if sweep else []
 
     def hours(self, run=None):
-        manifest = ScoreStore(self.settings.output).manifest()
+        manifest = MapStore(self.settings.output).manifest()
         hours = manifest.hours if manifest else ()
         return {hour.forecast_hour for hour in hours if hour.reference_time == (run or self.run)}
 

@@ -15,8 +15,8 @@ from playwright.sync_api import expect
 from rasterio.warp import transform
 
 from sondecast.config import Config, Web
+from sondecast.maps.store import MapStore
 from sondecast.radio.conditions import conditions_at
-from sondecast.radio.store import ScoreStore
 from sondecast.sites.locators import parse_place
 from sondecast.web.backend import Backend
 from sondecast.web.export import export_site
@@ -35,7 +35,7 @@ GALVESTON = "EL29og"
 
 
 def conditions(tree, place):
-    return conditions_at(ScoreStore(tree), parse_place(place), NOW)
+    return conditions_at(MapStore(tree), parse_place(place), NOW)
 
 
 def search(page, text):

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
-from sondecast.contract.propagation import RainSource
+from sondecast.contract.maps import RainSource
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.parameters import Parameter

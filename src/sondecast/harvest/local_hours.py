@@ -13,7 +13,7 @@ import numpy as np
 
 from sondecast import grib
 from sondecast.clock import utc_text
-from sondecast.contract.propagation import RainSource
+from sondecast.contract.maps import RainSource
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Window
 from sondecast.feeds.parameters import HYBRID, ISOBARIC, Parameter

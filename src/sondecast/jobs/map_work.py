@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from sondecast.clock import utc_text
-from sondecast.contract.propagation import Hour
+from sondecast.contract.maps import MapHour
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
+from sondecast.harvest.hour import NotPublishedError
 from sondecast.harvest.runs import first_absent
 from sondecast.jobs import causes
 from sondecast.jobs.child import Tell
@@ -17,10 +18,10 @@ from sondecast.jobs.job import Job, Result
 from sondecast.jobs.news import PROPAGATION_UPDATED, News
 from sondecast.jobs.plan import last_hour_of
 from sondecast.jobs.settings import Settings
-from sondecast.radio.forecast import NotPublishedError, publish_hour
-from sondecast.radio.pruning import prune
+from sondecast.maps.pruning import prune
+from sondecast.maps.publishing import publish_hour
+from sondecast.maps.store import MapStore
 from sondecast.radio.radar import update_radar
-from sondecast.radio.store import ScoreStore
 from sondecast.wire import Client, FetchError
 
 
@@ -28,7 +29,7 @@ def run_hour(job: Job, settings: Settings, tell: Tell) -> Result:
     run, hour = datetime.fromisoformat(job.arguments["run"]), job.arguments["hour"]
     # Any run, as one that was begun before every_hours changed must still be finished.
     feed = replace(configured_map_feed(settings.config), run_hours=HRRR_NATIVE.run_hours)
-    store = ScoreStore(settings.output)
+    store = MapStore(settings.output)
     if not settings.config.propagation.enabled:
         return Result("done", "skipped, as the map is turned off")
     with job_client(settings, [feed], feed.slug, tell) as client:
@@ -53,7 +54,7 @@ def run_hour(job: Job, settings: Settings, tell: Tell) -> Result:
 
 
 def run_radar(job: Job, settings: Settings, tell: Tell) -> Result:
-    store = ScoreStore(settings.output)
+    store = MapStore(settings.output)
     with job_client(settings, [configured_map_feed(settings.config)], "mrms", tell) as client:
         outcome = update_radar(store, client)
     manifest, radar = store.manifest(), outcome.radar
@@ -66,7 +67,7 @@ def run_radar(job: Job, settings: Settings, tell: Tell) -> Result:
 
 
 def run_prune(job: Job, settings: Settings, tell: Tell) -> Result:
-    pruned = prune(ScoreStore(settings.output), settings.config.propagation.keep_hours)
+    pruned = prune(MapStore(settings.output), settings.config.propagation.keep_hours)
     if pruned.expired_hours:
         tell(News(PROPAGATION_UPDATED, {"change": "pruned"}))
     return Result("done", f"freed {pruned.freed_bytes / 1e6:.1f} MB" if pruned else "")
@@ -79,7 +80,7 @@ def _has_later_hour(feed: Feed, client: Client, run: datetime, hour: int, last: 
     return False
 
 
-def _updated(hour: Hour, key: str, change: str) -> News:
+def _updated(hour: MapHour, key: str, change: str) -> News:
     data = {
         "change": change,
         "validAt": utc_text(hour.valid_at),

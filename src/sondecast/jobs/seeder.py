@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 
 from sondecast.clock import utc_text
-from sondecast.contract.propagation import LOCAL_MODEL, Hour
+from sondecast.contract.maps import LOCAL_MODEL, MapHour
 from sondecast.errors import describe
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.overrides import configured_map_feed
@@ -17,7 +17,7 @@ from sondecast.jobs.fetching import job_client
 from sondecast.jobs.job import HourId, Job, Result
 from sondecast.jobs.plan import last_hour_of, pause_after_s
 from sondecast.jobs.settings import Settings
-from sondecast.radio.store import ScoreStore
+from sondecast.maps.store import MapStore
 from sondecast.wire import FetchError, Patience, RefusedError, Session
 from sondecast.wire.errors import TransientError
 
@@ -45,7 +45,7 @@ def seed(board: Board, settings: Settings, is_impatient: bool, tell: Tell) -> Re
     notes = []
     if chains:
         # After the rows, so that an hour which has just ended is not taken for a gap.
-        held = ScoreStore(settings.output).inventory().winners()
+        held = MapStore(settings.output).inventory().winners()
         notes += _drop_outrun(board, chains, settings)
         jobs = [*_links(chains, settings), *_gaps(chains, held, settings, now, is_impatient)]
         notes += [f"enqueued {board.enqueue(job)}" for job in jobs]
@@ -135,7 +135,7 @@ def _links(chains: Mapping[datetime, Chain], settings: Settings) -> Iterator[Job
 
 def _gaps(
     chains: Mapping[datetime, Chain],
-    held: Mapping[datetime, Hour],
+    held: Mapping[datetime, MapHour],
     settings: Settings,
     now: datetime,
     is_impatient: bool,
@@ -151,7 +151,7 @@ def _gaps(
 
 def gaps(
     chains: Mapping[datetime, Chain],
-    held: Mapping[datetime, Hour],
+    held: Mapping[datetime, MapHour],
     settings: Settings,
     now: datetime,
 ) -> list[tuple[datetime, int]]:
@@ -172,7 +172,7 @@ def gaps(
     ]
 
 
-def _is_supplied(held: Hour | None, run: datetime, is_done: bool) -> bool:
+def _is_supplied(held: MapHour | None, run: datetime, is_done: bool) -> bool:
     """A layer from local files may be finer or coarser, which only the job itself finds out."""
     return held is not None and (
         is_done if held.model == LOCAL_MODEL else held.reference_time >= run

@@ -8,20 +8,20 @@ from typing import Literal
 
 import numpy as np
 
+from sondecast.contract.maps import JsonObject, MapHour, RainSource
 from sondecast.contract.profile import Instant
-from sondecast.contract.propagation import Entry, Hour, RainSource
 from sondecast.errors import InputError
+from sondecast.maps.store import MapStore, StoreError
 from sondecast.physics.radio import BANDS, Band, Ducts, Summary, reasons, terms, tier
 from sondecast.physics.radio.summary import at_points, side_by_side
 from sondecast.radio.reading import RadarChoice, Sampled, sample_hours
-from sondecast.radio.store import ScoreStore, StoreError
 from sondecast.sites.locators import Place
 
 # Every hour of these is in memory together.
 _PLACES_AT_ONCE = 150
 
 
-class Duct(Entry, frozen=True, kw_only=True):
+class ListedDuct(JsonObject, frozen=True, kw_only=True):
     """Heights are above the model's ground."""
 
     kind: Literal["ground-based", "elevated"]
@@ -31,7 +31,7 @@ class Duct(Entry, frozen=True, kw_only=True):
     lowest_trapped_mhz: float
 
 
-class BandConditions(Entry, frozen=True, kw_only=True):
+class BandConditions(JsonObject, frozen=True, kw_only=True):
     score: int | None
     tier: str | None
     terms: dict[str, float | None]
@@ -39,7 +39,7 @@ class BandConditions(Entry, frozen=True, kw_only=True):
     reasons: list[str]
 
 
-class HourConditions(Entry, frozen=True, kw_only=True):
+class HourConditions(JsonObject, frozen=True, kw_only=True):
     valid_at: Instant
     reference_time: Instant
     forecast_hour: int
@@ -53,11 +53,11 @@ class HourConditions(Entry, frozen=True, kw_only=True):
     rain_mm_h: float | None
     rain_source: RainSource | Literal["radar"]
     radar_observed_at: Instant | None
-    ducts: list[Duct]
+    ducts: list[ListedDuct]
     bands: dict[str, BandConditions]
 
 
-class Conditions(Entry, frozen=True, kw_only=True):
+class Conditions(JsonObject, frozen=True, kw_only=True):
     latitude: float
     longitude: float
     locator: str
@@ -68,10 +68,10 @@ class Conditions(Entry, frozen=True, kw_only=True):
 
 
 def conditions_at(
-    store: ScoreStore,
+    store: MapStore,
     place: Place,
     now: datetime | None = None,
-    radar_of: RadarChoice = Hour.radar_at,
+    radar_of: RadarChoice = MapHour.radar_at,
 ) -> Conditions:
     """Raises ``InputError`` when there is no forecast, or none for the place."""
     now, manifest = now or store.now(), store.manifest()
@@ -105,7 +105,7 @@ def conditions_at(
 
 
 def conditions_at_each(
-    store: ScoreStore, hours: Sequence[Hour], places: Sequence[Place]
+    store: MapStore, hours: Sequence[MapHour], places: Sequence[Place]
 ) -> Iterator[Conditions]:
     """What ``conditions_at`` gives for each place in the area, reading each hour only once."""
     now = store.now()
@@ -182,11 +182,11 @@ def _band_hours(band: Band, samples: list[Sampled], summary: Summary) -> list[Ba
     ]
 
 
-def _ducts(ducts: Ducts) -> list[Duct]:
+def _ducts(ducts: Ducts) -> list[ListedDuct]:
     """Lowest first. One duct may be the best for both VHF and microwaves."""
     table = np.array([ducts.base_m, ducts.top_m, ducts.strength_m_units, ducts.lowest_trapped_ghz])
     return [
-        Duct(
+        ListedDuct(
             kind="elevated" if base_m else "ground-based",
             base_m=base_m,
             top_m=top_m,

@@ -8,18 +8,18 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sondecast.contract.propagation import Hour, Radar
+from sondecast.contract.maps import MapHour, RadarLayer
 from sondecast.errors import InputError
 from sondecast.feeds.mrms import MRMS, RadarFeed
 from sondecast.grib.cells import cell_centres
 from sondecast.grib.grid import Lattice
+from sondecast.maps.pruning import prune
+from sondecast.maps.resources import give_back_large_blocks
+from sondecast.maps.store import MADE_UP_REFUSAL, RADAR, MapStore
 from sondecast.observed.radar import RadarPicture, newest_picture
 from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ
-from sondecast.radio.allocator import give_back_large_blocks
-from sondecast.radio.planes import ABSENT, RADAR_VARIABLE, RAIN
-from sondecast.radio.pruning import prune
-from sondecast.radio.store import MADE_UP_REFUSAL, RADAR, ScoreStore
+from sondecast.radio.summary_table import ABSENT, RADAR_VARIABLE, RAIN
 from sondecast.wire import Client, Meter
 
 FRESH_FOR = timedelta(minutes=15)
@@ -31,11 +31,11 @@ Status = Literal["updated", "unchanged", "noHour", "noPicture", "noCoverage", "m
 class RadarOutcome:
     status: Status
     """Only "updated" changed the scores. After the last four, the model's rain stands."""
-    radar: Radar | None = None
+    radar: RadarLayer | None = None
 
 
 def update_radar(
-    store: ScoreStore,
+    store: MapStore,
     client: Client,
     now: datetime | None = None,
     feed: RadarFeed = MRMS,
@@ -61,19 +61,19 @@ def update_radar(
     return lay_over(store, hour, picture)
 
 
-def lay_over(store: ScoreStore, hour: Hour, picture: RadarPicture) -> RadarOutcome:
+def lay_over(store: MapStore, hour: MapHour, picture: RadarPicture) -> RadarOutcome:
     """The hour's own files are left alone, so its scores stand again when the picture expires."""
     if picture.synthetic and not hour.synthetic:
         raise InputError(MADE_UP_REFUSAL)
     if hour.synthetic and not picture.synthetic:
         return RadarOutcome("madeUpHour")
     # These load the kernels, which an update that finds nothing new does not need.
-    from sondecast.radio.images import canvas_for
-    from sondecast.radio.layers import draw_layer
-    from sondecast.radio.reading import read_planes
+    from sondecast.maps.layers import draw_layer
+    from sondecast.maps.pictures import canvas_for
+    from sondecast.radio.reading import read_summary_table
     from sondecast.radio.scoring import score_grid
 
-    lattice, planes = read_planes(store, hour)
+    lattice, planes = read_summary_table(store, hour)
     measured = _on_cells(picture, lattice)
     if (measured == ABSENT).all():
         return RadarOutcome("noCoverage")
@@ -95,7 +95,7 @@ def lay_over(store: ScoreStore, hour: Hour, picture: RadarPicture) -> RadarOutco
     )
     rain_image, canvas = f"{folder}/rain.png", canvas_for(lattice, hour.image_bounds)
     drawn.files[rain_image] = canvas.rain_png(measured, synthetic=synthetic)
-    radar = Radar(
+    radar = RadarLayer(
         generated_at=store.now(),
         folder=folder,
         store=drawn.store,
@@ -114,7 +114,7 @@ def lay_over(store: ScoreStore, hour: Hour, picture: RadarPicture) -> RadarOutco
 
 def _on_cells(picture: RadarPicture, lattice: Lattice) -> NDArray[np.int16]:
     """Each cell's mean rain, as it is stored. One pixel of nine would make showers flicker."""
-    from sondecast.radio.images import cell_size_deg
+    from sondecast.maps.pictures import cell_size_deg
     from sondecast.radio.kernels.resampling import average_rain
 
     sizes = zip(cell_size_deg(lattice), cell_size_deg(picture.lattice), strict=True)

@@ -16,13 +16,13 @@ from zarr.api.asynchronous import open_group
 from zarr.core.sync import sync
 
 from sondecast.columns import Floats
-from sondecast.contract.propagation import Hour, Layer, Radar
+from sondecast.contract.maps import Layer, MapHour, RadarLayer
 from sondecast.grib.grid import Lattice
+from sondecast.maps.reading import cells_of, lattice_of
+from sondecast.maps.store import MapStore, StoreError
 from sondecast.physics.radio import BANDS, Summary
 from sondecast.physics.radio.summary import VAPOUR_RISES_M
-from sondecast.radio.cell_reading import cells_of
-from sondecast.radio.grid_attribute import lattice_of
-from sondecast.radio.planes import (
+from sondecast.radio.summary_table import (
     ABSENT,
     ALOFT_VARIABLE,
     NO_SCORE,
@@ -31,16 +31,15 @@ from sondecast.radio.planes import (
     SCORED_VARIABLES,
     VAPOUR_ALOFT,
     VARIABLES,
-    Planes,
+    SummaryTable,
     Variable,
     summary_of,
 )
-from sondecast.radio.store import ScoreStore, StoreError
 from sondecast.storage import is_bucket
 from sondecast.storage.bucket import explained
 
 Stored = dict[str, NDArray[Any]]
-RadarChoice = Callable[[Hour, datetime], Radar | None]
+RadarChoice = Callable[[MapHour, datetime], RadarLayer | None]
 
 _log = logging.getLogger(__name__)
 
@@ -52,23 +51,23 @@ _SUMMARY_NAMES = [variable.name for variable in VARIABLES]
 class Sampled:
     """One hour at some places. Arrays are ``[place]``, and NaN off the grid."""
 
-    hour: Hour
+    hour: MapHour
     is_covered: NDArray[np.bool_]
     summary: Summary
     scores: dict[str, Floats]
     """By band: the very numbers that the images show."""
-    radar: Radar | None
+    radar: RadarLayer | None
     """The layer that was used, if one was."""
     has_radar_rain: NDArray[np.bool_]
 
 
 def sample_hours(
-    store: ScoreStore,
-    hours: Sequence[Hour],
+    store: MapStore,
+    hours: Sequence[MapHour],
     lats: ArrayLike,
     lons: ArrayLike,
     now: datetime,
-    radar_of: RadarChoice = Hour.radar_at,
+    radar_of: RadarChoice = MapHour.radar_at,
 ) -> list[Sampled]:
     """The nearest cell to each place. By default, radar counts while it is fresh at ``now``.
 
@@ -76,7 +75,7 @@ def sample_hours(
     """
     places = np.atleast_1d(np.asarray(lats, float)), np.atleast_1d(np.asarray(lons, float))
 
-    def sample(hour: Hour) -> Sampled | None:
+    def sample(hour: MapHour) -> Sampled | None:
         try:
             return _sample(store, hour, places, radar_of(hour, now))
         except StoreError as error:
@@ -89,7 +88,7 @@ def sample_hours(
         return [*filter(None, pool.map(sample, hours))]
 
 
-def read_planes(store: ScoreStore, hour: Hour) -> tuple[Lattice, Planes]:
+def read_summary_table(store: MapStore, hour: MapHour) -> tuple[Lattice, SummaryTable]:
     """What every cell's scores are made from, as it is stored."""
     lattice, stored = sync(_read(store, hour, [it.name for it in SCORED_VARIABLES]))
     planes = np.empty((VAPOUR_ALOFT, lattice.rows * lattice.columns), np.int16)
@@ -99,24 +98,24 @@ def read_planes(store: ScoreStore, hour: Hour) -> tuple[Lattice, Planes]:
     return lattice, planes
 
 
-def read_model_rain(store: ScoreStore, hour: Hour) -> tuple[Lattice, Floats]:
+def read_model_rain(store: MapStore, hour: MapHour) -> tuple[Lattice, Floats]:
     """The forecast rain in mm/h, ``[row, column]``, NaN where the model gave none."""
     return _read_whole(store, hour, RAIN_VARIABLE)
 
 
-def read_radar_rain(store: ScoreStore, radar: Radar) -> tuple[Lattice, Floats]:
+def read_radar_rain(store: MapStore, radar: RadarLayer) -> tuple[Lattice, Floats]:
     """The measured rain in mm/h, ``[row, column]``, NaN where the radars cannot tell."""
     return _read_whole(store, radar, RADAR_VARIABLE)
 
 
-def _read_whole(store: ScoreStore, layer: Layer, variable: Variable) -> tuple[Lattice, Floats]:
+def _read_whole(store: MapStore, layer: Layer, variable: Variable) -> tuple[Lattice, Floats]:
     lattice, stored = sync(_read(store, layer, [variable.name]))
     integers = stored[variable.name]
     return lattice, np.where(integers == ABSENT, np.nan, integers * variable.step)
 
 
 def _sample(
-    store: ScoreStore, hour: Hour, places: tuple[Floats, Floats], radar: Radar | None
+    store: MapStore, hour: MapHour, places: tuple[Floats, Floats], radar: RadarLayer | None
 ) -> Sampled:
     lattice, stored = _read_at(store, hour, [*_SUMMARY_NAMES, "score"], places)
     stored.setdefault(ALOFT_VARIABLE.name, np.full((len(VAPOUR_RISES_M), len(places[0])), ABSENT))
@@ -133,7 +132,7 @@ def _sample(
 
 
 def _read_at(
-    store: ScoreStore, layer: Layer, names: list[str], places: tuple[Floats, Floats]
+    store: MapStore, layer: Layer, names: list[str], places: tuple[Floats, Floats]
 ) -> tuple[Lattice, Stored]:
     with _told_as_unreadable(store, layer):
         if (content := store.storage.read(f"{layer.store}/zarr.json")) is None:
@@ -148,7 +147,7 @@ def _read_at(
         }
 
 
-async def _read(store: ScoreStore, layer: Layer, names: list[str]) -> tuple[Lattice, Stored]:
+async def _read(store: MapStore, layer: Layer, names: list[str]) -> tuple[Lattice, Stored]:
     with _told_as_unreadable(store, layer):
         zarr_store = store.storage.zarr_store()
         group = await open_group(zarr_store, path=layer.store, mode="r", zarr_format=3)
@@ -165,7 +164,7 @@ async def _read(store: ScoreStore, layer: Layer, names: list[str]) -> tuple[Latt
 
 
 @contextmanager
-def _told_as_unreadable(store: ScoreStore, layer: Layer) -> Iterator[None]:
+def _told_as_unreadable(store: MapStore, layer: Layer) -> Iterator[None]:
     with explained(store.storage.location):
         try:
             yield

@@ -9,7 +9,7 @@ from sondecast.harvest.hour import HourOfAir
 from sondecast.physics.radio import BANDS
 from sondecast.radio.kernels.scores import score_into, tables
 from sondecast.radio.kernels.summaries import summarise_into
-from sondecast.radio.planes import PLANE_COUNT, Planes, Scores
+from sondecast.radio.summary_table import ROW_COUNT, Scores, SummaryTable
 from sondecast.wire.meter import usable_cores
 
 # Small enough for a block's levels to stay in the processor's cache.
@@ -21,11 +21,11 @@ def workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "map")
 
 
-def summarise_grid(hour: HourOfAir) -> Planes:
+def summarise_grid(hour: HourOfAir) -> SummaryTable:
     ground_m, rain_mm_h = hour.ground_m, hour.rain_mm_h
     if rain_mm_h is None:
         rain_mm_h = np.full_like(ground_m, np.nan)
-    planes = np.empty((PLANE_COUNT, len(ground_m)), np.int16)
+    planes = np.empty((ROW_COUNT, len(ground_m)), np.int16)
 
     def summarise(cells: slice) -> None:
         summarise_into(planes, cells.start, hour.air(cells), ground_m[cells], rain_mm_h[cells])
@@ -34,7 +34,7 @@ def summarise_grid(hour: HourOfAir) -> Planes:
     return planes
 
 
-def score_grid(planes: Planes) -> Scores:
+def score_grid(planes: SummaryTable) -> Scores:
     """From the summaries as they are stored, so that a reader's terms add up to these scores."""
     scores = np.empty((len(BANDS), planes.shape[1]), np.uint8)
     tables()  # Made once, and not by each thread.

@@ -3,30 +3,26 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-from typing import Literal
+from typing import Any, Literal
+
 import numpy as np
+
 from sondecast.columns import Floats
 from sondecast.observed.soundings.sounding import Sounding
-from sondecast.physics.radio import BANDS
-from sondecast.physics.radio import Band
-from sondecast.physics.radio import Summary
-from sondecast.physics.radio import Terms
-from sondecast.physics.radio import band
-from sondecast.physics.radio import find_ducts
-from sondecast.physics.radio import reasons
-from sondecast.physics.radio import summarise
-from sondecast.physics.radio import terms
-from sondecast.physics.radio.explanation import RAIN_UNKNOWN
+from sondecast.physics.radio import (
+    BANDS,
+    Band,
+    Summary,
+    Terms,
+    band,
+    find_ducts,
+    reasons,
+    summarise,
+    terms,
+)
 from sondecast.physics.radio.refractivity import modified_refractivity_m
-from sondecast.physics.radio.scoring import score_from_gain
-from sondecast.physics.radio.scoring import tier
-from sondecast.physics.radio.summary import HIGHEST_TOP_M
-from sondecast.physics.radio.summary import side_by_side
-from sondecast.physics.radio.scoring import RAIN_UNKNOWN
-from sondecast.radio.soundings.assessment import Assessment
-from sondecast.radio.soundings.assessment import Duct
-
+from sondecast.physics.radio.scoring import RAIN_UNKNOWN, score_from_gain, tier
+from sondecast.physics.radio.summary import HIGHEST_TOP_M, side_by_side
 
 # A sounding need not fit a store, so each band has its own best duct.
 _EVERY_BAND_GHZ = tuple(band.frequency_ghz for band in BANDS)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
+from sondecast.contract.maps import JsonObject, MapHour, RadarLayer
 from sondecast.contract.profile import Instant
-from sondecast.contract.propagation import Entry, Hour, Radar
 from sondecast.grib.grid import Lattice
+from sondecast.maps.store import MapStore, StoreError
 from sondecast.physics.path.scatter import (
     HORIZON_KM,
     SCATTERS_FROM_GHZ,
@@ -20,14 +21,13 @@ from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h, reflectivity_from_rain_dbz
 from sondecast.physics.radio.refractivity import EARTH_RADIUS_KM
 from sondecast.radio.reading import read_model_rain, read_radar_rain
-from sondecast.radio.store import ScoreStore, StoreError
 from sondecast.sites.locators import locator_of
 
 APART_KM = 40.0
 """A core this near to a stronger one is part of the same storm."""
 
 
-class Storm(Entry, frozen=True, kw_only=True):
+class Storm(JsonObject, frozen=True, kw_only=True):
     latitude: float
     longitude: float
     locator: str
@@ -36,7 +36,7 @@ class Storm(Entry, frozen=True, kw_only=True):
     source: Literal["radar", "model"]
 
 
-class Storms(Entry, frozen=True, kw_only=True):
+class Storms(JsonObject, frozen=True, kw_only=True):
     valid_at: Instant
     radar_observed_at: Instant | None
     synthetic: bool
@@ -50,7 +50,7 @@ class Storms(Entry, frozen=True, kw_only=True):
     """Strongest first."""
 
 
-def storms_of(store: ScoreStore, hour: Hour, radar: Radar | None) -> Storms:
+def storms_of(store: MapStore, hour: MapHour, radar: RadarLayer | None) -> Storms:
     """From the radar's rain where it has any, and otherwise from the model's."""
     lattice, forecast_mm_h = read_model_rain(store, hour)
     rain_mm_h = forecast_mm_h.ravel()

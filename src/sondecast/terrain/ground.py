@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from sondecast.physics.path import Profile
+from sondecast.physics.path import TerrainProfile
 
 SHORTEST_KM, LONGEST_KM = 0.05, 3000.0
 
 
 @dataclass(frozen=True)
 class Ground:
-    profile: Profile
+    profile: TerrainProfile
     sources: tuple[str, ...]
     """Names of data sets and files, without their folders."""
     credits: tuple[str, ...] = ()

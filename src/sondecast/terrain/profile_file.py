@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.errors import InputError
-from sondecast.physics.path import Profile
+from sondecast.physics.path import TerrainProfile
 from sondecast.storage.files import read_input
 from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
 from sondecast.text import decoded, fold, printable, quoted
@@ -65,7 +65,7 @@ def read_profile(path: Path) -> Ground:
     return Ground(profile, (printable(path.name),), notes=tuple(notes))
 
 
-def _parsed(lines: list[str]) -> tuple[Profile, list[str]]:
+def _parsed(lines: list[str]) -> tuple[TerrainProfile, list[str]]:
     header, rows, notes = _table(lines)
     clutter_column, zone_column, unused = _columns(header)
     notes += [f"The profile's column {quoted(heading)} is not used." for heading in unused]
@@ -84,7 +84,7 @@ def _parsed(lines: list[str]) -> tuple[Profile, list[str]]:
     if clutter_column is not None:
         clutter_m = np.array(read(clutter_column, "clutter", _CLUTTER_M, "m", blank=0))
     is_sea = [zone_column is not None and _is_sea(row, zone_column) for row in rows]
-    return Profile(km - km[0], ground_m, clutter_m, np.array(is_sea)), notes
+    return TerrainProfile(km - km[0], ground_m, clutter_m, np.array(is_sea)), notes
 
 
 def _table(lines: list[str]) -> tuple[list[str], list[_Row], list[str]]:

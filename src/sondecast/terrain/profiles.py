@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.config import Config
 from sondecast.errors import InputError
-from sondecast.physics.path import GreatCircle, Profile
+from sondecast.physics.path import GreatCircle, TerrainProfile
 from sondecast.sites.locators import Place, square_of
 from sondecast.storage.cache import DiskCache
 from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
@@ -68,7 +68,7 @@ class Relief:
             void_m = 1000 * step_km * is_void.sum()
             notes.append(f"Voids in the terrain files, {void_m:,.0f} m in all, are bridged.")
         if not (is_lacking := np.isnan(ground_m)).any():
-            return Ground(Profile.bare(km, ground_m), tuple(sources), notes=tuple(notes))
+            return Ground(TerrainProfile.bare(km, ground_m), tuple(sources), notes=tuple(notes))
         tiles = tile_heights(self._client, self._cache, lats[is_lacking], lons[is_lacking])
         ground_m[is_lacking] = tiles.heights_m
         untiled_km = float(np.trapezoid(np.isnan(ground_m).astype(float), km))
@@ -80,7 +80,7 @@ class Relief:
         elif untiled_km:
             notes.append(f"{untiled_km:,.1f} km have no elevation tile, and are taken as sea.")
         return Ground(
-            profile=Profile.bare(km, np.nan_to_num(ground_m)),
+            profile=TerrainProfile.bare(km, np.nan_to_num(ground_m)),
             sources=(*sources, "synthetic hills" if tiles.is_synthetic else GLO90.product),
             credits=() if tiles.is_synthetic else (GLO90.attribution,),
             notes=tuple(notes),

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from sondecast.clock import utc_text
-from sondecast.contract.propagation import Hour, Manifest, Radar
+from sondecast.contract.maps import MapHour, MapManifest, RadarLayer
 from sondecast.errors import InputError
 from sondecast.radio.conditions import Conditions, conditions_at
 from sondecast.radio.storms import Storms
@@ -29,13 +29,13 @@ RadarAt = Annotated[
 
 
 def _radar_of(
-    hour: Hour, now: datetime, is_used: bool, observed_at: datetime | None
-) -> Radar | None:
+    hour: MapHour, now: datetime, is_used: bool, observed_at: datetime | None
+) -> RadarLayer | None:
     is_named = hour.radar and hour.radar.observed_at == observed_at
     return (hour.radar if is_named else hour.radar_at(now)) if is_used else None
 
 
-@router.get("/manifest.json", summary="The hours of the map", responses=answers(Manifest))
+@router.get("/manifest.json", summary="The hours of the map", responses=answers(MapManifest))
 def manifest(request: Request, backend: Served) -> Response:
     """The same as `/data/propagation/manifest.json`, but `null` until an hour is published."""
     return as_json(request, backend.part(MapForecast).store.manifest())

@@ -7,9 +7,9 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
-from sondecast.contract.propagation import Bounds, Hour
+from sondecast.contract.maps import Bounds, MapHour
+from sondecast.maps.store import StoreError
 from sondecast.radio.conditions import conditions_at_each
-from sondecast.radio.store import StoreError
 from sondecast.sites.locators import Place, locator_of, parse_place
 from sondecast.web.backend import Backend
 from sondecast.web.map_forecast import MapForecast
@@ -32,21 +32,21 @@ def export_map(backend: Backend) -> Iterator[tuple[str, bytes]]:
     yield f"{_API}/manifest.json", msgspec.json.encode(manifest)
 
 
-def _images(backend: Backend, hour: Hour) -> Iterator[tuple[str, bytes]]:
+def _images(backend: Backend, hour: MapHour) -> Iterator[tuple[str, bytes]]:
     radar = [*hour.radar.images.values(), hour.radar.rain_image] if hour.radar else []
     for name in dict.fromkeys([*hour.images.values(), *radar]):
         if found := backend.files.read(f"propagation/{name}"):
             yield f"data/propagation/{name}", found[0]
 
 
-def _storms(forecast: MapForecast, hour: Hour) -> Iterator[tuple[str, bytes]]:
+def _storms(forecast: MapForecast, hour: MapHour) -> Iterator[tuple[str, bytes]]:
     stem = f"{_API}/storms/{hour.valid_at:%Y%m%dT%H%M%S}Z"
     yield f"{stem}.json", msgspec.json.encode(forecast.storms(hour, None))
     if hour.radar:
         yield f"{stem}-radar.json", msgspec.json.encode(forecast.storms(hour, hour.radar))
 
 
-def _conditions(forecast: MapForecast, hours: list[Hour]) -> Iterator[tuple[str, bytes]]:
+def _conditions(forecast: MapForecast, hours: list[MapHour]) -> Iterator[tuple[str, bytes]]:
     # Radar is stale within minutes, and these files may be read for hours.
     modelled = [replace(hour, radar=None) for hour in hours]
     listing = []

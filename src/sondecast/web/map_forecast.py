@@ -2,8 +2,8 @@
 
 from threading import Lock
 
-from sondecast.contract.propagation import Hour, Radar
-from sondecast.radio.store import ScoreStore
+from sondecast.contract.maps import MapHour, RadarLayer
+from sondecast.maps.store import MapStore
 from sondecast.radio.storms import Storms, storms_of
 from sondecast.web.backend import Backend
 from sondecast.web.concurrency import ResultCache
@@ -13,11 +13,11 @@ _LAYERS_KEPT = 64
 
 class MapForecast:
     def __init__(self, backend: Backend) -> None:
-        self.store = ScoreStore(backend.output, backend.now)
+        self.store = MapStore(backend.output, backend.now)
         self._storms: ResultCache[Storms] = ResultCache(_LAYERS_KEPT)
         self._finding = Lock()
 
-    def storms(self, hour: Hour, radar: Radar | None) -> Storms:
+    def storms(self, hour: MapHour, radar: RadarLayer | None) -> Storms:
         def find() -> Storms:
             # One at a time, as each holds a whole grid in memory.
             with self._finding:

@@ -7,60 +7,33 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from threading import Semaphore
-from typing import Annotated
-from typing import Any
+from typing import Annotated, Any
+
 import numpy as np
-from fastapi import APIRouter
-from fastapi import Depends
-from fastapi import HTTPException
-from fastapi import Query
-from fastapi import Request
-from fastapi import Response
-from sondecast.chart.path_profile import WIDTHS_PX
-from sondecast.chart.path_profile import render_path_profile
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+
+from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
 from sondecast.chart.theme import ThemeName
-from sondecast.errors import InputError
-from sondecast.errors import SondecastError
-from sondecast.errors import describe
-from sondecast.physics.path import GreatCircle
-from sondecast.physics.path import Polarisation
+from sondecast.errors import InputError, SondecastError, describe
+from sondecast.physics.path import GreatCircle, Polarisation
 from sondecast.radio.paths.document import PathForecast
-from sondecast.radio.paths.ends import End
-from sondecast.radio.paths.ends import circle_between
-from sondecast.radio.paths.ends import surveyed
-from sondecast.radio.paths.forecast import STANDARD
-from sondecast.radio.paths.forecast import forecast_path
-from sondecast.radio.paths.hours import Weather
-from sondecast.radio.paths.hours import wanted_hours
-from sondecast.radio.paths.hours import weather_along
-from sondecast.radio.paths.stations import OptionError
-from sondecast.radio.paths.stations import Stations
-from sondecast.sites.locators import Place
-from sondecast.sites.locators import parse_place
+from sondecast.radio.paths.forecast import (
+    STANDARD,
+    PathWeather,
+    forecast_path,
+    wanted_hours,
+    weather_along,
+)
+from sondecast.radio.paths.stations import End, OptionError, Stations, circle_between, surveyed
+from sondecast.sites.locators import Place, parse_place
 from sondecast.terrain.ground import Ground
 from sondecast.terrain.hilltops import Hilltop
 from sondecast.units import UnitSystem
-from sondecast.web.backend import Backend
-from sondecast.web.backend import Page
-from sondecast.web.backend import Section
-from sondecast.web.backend import Served
+from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.map_forecast import MapForecast
-from sondecast.web.responses import SVG
-from sondecast.web.responses import answers
-from sondecast.web.responses import as_json
-from sondecast.web.responses import cached
-from sondecast.web.responses import refusal
-from sondecast.wire import Client
-from sondecast.wire import Patience
-from sondecast.radio.paths.stations import End
-from sondecast.radio.paths.stations import circle_between
-from sondecast.web.openapi import SVG
-from sondecast.web.openapi import answers
-from sondecast.web.path_work import PathWork
-from sondecast.web.sections import Page
-from sondecast.web.sections import Section
-
+from sondecast.web.responses import SVG, answers, as_json, cached, refusal
+from sondecast.wire import Client, Patience
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +50,7 @@ class _PathCache:
         self._config, self._store = backend.config, backend.part(MapForecast).store
         self._client = Client(backend.settings.mirror, patience=_PATIENCE)
         self._grounds: ResultCache[Ground] = ResultCache(_PATHS_KEPT)
-        self._weathers: ResultCache[Weather] = ResultCache(_PATHS_KEPT)
+        self._weathers: ResultCache[PathWeather] = ResultCache(_PATHS_KEPT)
         self._hilltops: ResultCache[Hilltop | None] = ResultCache(2 * _PATHS_KEPT)
         self._admitted, self._working = Semaphore(MOST_ADMITTED), Semaphore(AT_ONCE)
 
@@ -118,7 +91,7 @@ class _PathCache:
         relief = Relief.of(self._config, self._client)
         return surveyed(place, lambda it: self._hilltops.get(it, lambda: relief.hilltop(it)))
 
-    def weather(self, circle: GreatCircle, now: datetime) -> Weather:
+    def weather(self, circle: GreatCircle, now: datetime) -> PathWeather:
         hours = wanted_hours(self._store.manifest(), now)
         # Nothing in a layer's folder ever changes, so the names are key enough.
         layers = tuple((hour.radar_at(now) or hour).folder for hour in hours)

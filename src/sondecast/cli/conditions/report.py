@@ -8,7 +8,7 @@ from itertools import pairwise
 import click
 
 from sondecast.physics.radio import BANDS, TIERS, Band
-from sondecast.radio.conditions import Conditions, Duct, HourConditions
+from sondecast.radio.conditions import Conditions, HourConditions, ListedDuct
 
 _HOUR = timedelta(hours=1)
 _LABEL_WIDTH, _CELL_WIDTH = 8, 4
@@ -131,7 +131,7 @@ def _span(hours: int) -> str:
     return f"{hours} h" if hours < 48 else f"{hours // 24:,} days"
 
 
-def _duct(duct: Duct) -> str:
+def _duct(duct: ListedDuct) -> str:
     return (
         f"{duct.kind.capitalize()} duct, {duct.base_m:,.0f}–{duct.top_m:,.0f} m above the ground, "
         f"{duct.strength_m_units:.1f} M-units: traps from {duct.lowest_trapped_mhz:,.0f} MHz up"

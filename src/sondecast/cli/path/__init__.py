@@ -95,6 +95,7 @@ def command(
 
     from sondecast.cli.path.report import report_lines
     from sondecast.config import load_config
+    from sondecast.maps.store import MapStore
     from sondecast.radio.paths.forecast import (
         STANDARD,
         Refraction,
@@ -103,7 +104,6 @@ def command(
         weather_along,
     )
     from sondecast.radio.paths.stations import OptionError, Stations, circle_between, number
-    from sondecast.radio.store import ScoreStore
     from sondecast.sites.locators import parse_place
     from sondecast.terrain.profile_file import read_profile
 
@@ -124,7 +124,7 @@ def command(
         config = load_config(config_file)
         config = msgspec.structs.replace(config, state=state or config.state)
         ground, stands = _ground(places, hilltop, config, mirror, terrain)
-        store = ScoreStore(output or config.output)
+        store = MapStore(output or config.output)
         hours = wanted_hours(store.manifest(), now)
         weather = weather_along(store, hours, circle_between(stands), now)
     forecast = forecast_path(ground, stations, now, stands, weather, air)

@@ -17,7 +17,7 @@ from sondecast.cli._options import (
 )
 
 if TYPE_CHECKING:
-    from sondecast.radio.store import ScoreStore
+    from sondecast.maps.store import MapStore
     from sondecast.wire import Client
 
 
@@ -80,8 +80,8 @@ def command(
     from sondecast.config import FILE_NAME, load_config, refuse_state_inside
     from sondecast.feeds.overrides import configured_map_feed
     from sondecast.harvest.fetching import polite_client
-    from sondecast.radio import pruning
-    from sondecast.radio.store import ScoreStore
+    from sondecast.maps import pruning
+    from sondecast.maps.store import MapStore
 
     if grib + radar + prune > 1:
         raise click.UsageError("give only one of --grib, --radar and --prune")
@@ -101,7 +101,7 @@ def command(
         )
         return
     refuse_state_inside(output or config.output, state or config.state)
-    store = ScoreStore(output or config.output)
+    store = MapStore(output or config.output)
     if prune:
         click.echo(pruning.prune(store, config.propagation.keep_hours).summary)
         return
@@ -119,7 +119,7 @@ def command(
             sweep.from_feed(store, config, client, reference_time, hours, bounds)
 
 
-def _update_radar(store: "ScoreStore", client: "Client", now: datetime | None) -> None:
+def _update_radar(store: "MapStore", client: "Client", now: datetime | None) -> None:
     from sondecast.radio.radar import update_radar
     from sondecast.wire import Meter
 

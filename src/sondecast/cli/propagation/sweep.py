@@ -12,17 +12,16 @@ from sondecast.cli._console import Console
 from sondecast.cli._options import user_path
 from sondecast.clock import utc_text
 from sondecast.config import Config
-from sondecast.contract.propagation import Bounds
+from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.forecast import forecast_hour
+from sondecast.harvest.hour import NotPublishedError
 from sondecast.harvest.local_hours import survey_files
-from sondecast.radio.forecast import NotPublishedError
-from sondecast.radio.pruning import prune
-from sondecast.radio.ranking import WHOLE_EARTH
-from sondecast.radio.store import ScoreStore
-from sondecast.radio.sweep import Swept, newest_run, sweep_files, sweep_run
+from sondecast.maps.pruning import prune
+from sondecast.maps.publishing import Swept, newest_run, sweep_files, sweep_run
+from sondecast.maps.store import WHOLE_EARTH, MapStore
 from sondecast.wire import Client, Meter
 
 _LEFT_ALONE = {
@@ -38,7 +37,7 @@ _RAIN_NOTES = {
 
 
 def from_feed(
-    store: ScoreStore,
+    store: MapStore,
     config: Config,
     client: Client,
     pinned: datetime | None,
@@ -75,7 +74,7 @@ def from_feed(
 
 
 def from_files(
-    store: ScoreStore,
+    store: MapStore,
     config: Config,
     files: tuple[str, ...],
     run: datetime | None,
@@ -111,7 +110,7 @@ def from_files(
     _conclude(store, None, _follow(store, sweep, len(steps), names_runs=True))
 
 
-def _follow(store: ScoreStore, sweep: Iterator[Swept], total: int, *, names_runs: bool) -> bool:
+def _follow(store: MapStore, sweep: Iterator[Swept], total: int, *, names_runs: bool) -> bool:
     """Tell of each hour as it ends, then of them all. True if the command has failed."""
     console, counts, failed = Console(), Counter[str](), []
     with console.progress("Hours", total) as on_hour:
@@ -140,7 +139,7 @@ def _follow(store: ScoreStore, sweep: Iterator[Swept], total: int, *, names_runs
     return bool(failed)
 
 
-def _conclude(store: ScoreStore, keep_hours: int | None, has_failed: bool) -> None:
+def _conclude(store: MapStore, keep_hours: int | None, has_failed: bool) -> None:
     if pruned := prune(store, keep_hours):
         click.echo(pruned.summary)
     if has_failed:

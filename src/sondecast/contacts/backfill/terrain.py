@@ -16,8 +16,8 @@ from sondecast.contacts.positions import Spot, ends_of, fewest_letters, route_of
 from sondecast.physics.path import (
     GreatCircle,
     Link,
-    Profile,
     StandardLosses,
+    TerrainProfile,
     sight,
     standard_losses,
 )
@@ -145,7 +145,7 @@ def link_of(terrain: PathTerrain, frequency_ghz: float) -> Link:
     steps_km = np.linspace(0, terrain.distance_km, len(terrain.ground_m))
     points = dict(zip(steps_km.tolist(), map(float, terrain.ground_m), strict=True))
     distance_km, ground_m = np.array(sorted((points | dict(terrain.crests)).items())).T
-    gain_dbi, profile = usual_gain_dbi(frequency_ghz), Profile.bare(distance_km, ground_m)
+    gain_dbi, profile = usual_gain_dbi(frequency_ghz), TerrainProfile.bare(distance_km, ground_m)
     return Link(profile, terrain.antennas_m, frequency_ghz, gains_dbi=(gain_dbi, gain_dbi))
 
 

@@ -36,7 +36,7 @@ from sondecast.jobs.status.report import (
     WorkerStatus,
 )
 from sondecast.jobs.status.sweep import gap_of, newest_sweep
-from sondecast.radio.store import ScoreStore
+from sondecast.maps.store import MapStore
 
 __all__ = [
     "FailureGroup",
@@ -67,7 +67,7 @@ def read_status(settings: Settings, database: Database | None = None) -> Status:
         alerts.append(database_alert(settings, error))
     alerts += worker_alerts(settings, jobs, now)
     try:
-        manifest = ScoreStore(settings.output).manifest()
+        manifest = MapStore(settings.output).manifest()
         held = {hour.valid_at: hour for hour in manifest.hours} if manifest else {}
         feeds = feed_statuses(settings, jobs, held, now)
     except (SondecastError, OSError) as error:

@@ -11,7 +11,7 @@ from typing import Literal
 from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contacts.database import ContactsDatabase
-from sondecast.contract.propagation import Hour
+from sondecast.contract.maps import MapHour
 from sondecast.feeds import FEEDS, AnyFeed
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hrrr_native import HRRR_NATIVE
@@ -45,7 +45,7 @@ _ADVICE = "`sondecast doctor` shows whether the provider has moved its files"
 
 
 def feed_statuses(
-    settings: Settings, jobs: JobState, held: Mapping[datetime, Hour], now: datetime
+    settings: Settings, jobs: JobState, held: Mapping[datetime, MapHour], now: datetime
 ) -> list[FeedStatus]:
     config, cycles = settings.config, jobs.named(news.CYCLE)
     last_cycle = cycles[-1].data if cycles else {}

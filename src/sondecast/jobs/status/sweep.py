@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
-from sondecast.contract.propagation import Hour
+from sondecast.contract.maps import MapHour
 from sondecast.jobs.board import Chain, Entry
 from sondecast.jobs.job import HourId
 from sondecast.jobs.plan import last_hour_of
@@ -15,7 +15,7 @@ _HOUR = timedelta(hours=1)
 
 def newest_sweep(
     chains: Mapping[datetime, Chain],
-    held: Mapping[datetime, Hour],
+    held: Mapping[datetime, MapHour],
     gaps: list[Gap],
     settings: Settings,
 ) -> Sweep | None:
@@ -59,7 +59,9 @@ def overtaken_at(chains: Mapping[datetime, Chain], settings: Settings) -> list[i
     return hours
 
 
-def gap_of(run: datetime, hour: int, attempts: list[Entry], held: Mapping[datetime, Hour]) -> Gap:
+def gap_of(
+    run: datetime, hour: int, attempts: list[Entry], held: Mapping[datetime, MapHour]
+) -> Gap:
     valid_at, last = run + hour * _HOUR, attempts[-1]
     reasons = [entry.error for entry in attempts if entry.error]
     if HourId.of(last.id).waits and last.is_active:

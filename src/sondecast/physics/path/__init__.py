@@ -16,7 +16,15 @@ A mechanism that cannot carry the signal has a loss of ``None``, never a large n
 """
 
 from sondecast.physics.path.geometry import GreatCircle, distance_km
-from sondecast.physics.path.link import Horizon, Link, Polarisation, Profile, Sight, Verdict, sight
+from sondecast.physics.path.link import (
+    Horizon,
+    Link,
+    Polarisation,
+    Sight,
+    SightVerdict,
+    TerrainProfile,
+    sight,
+)
 from sondecast.physics.path.losses import StandardLosses, standard_losses
 from sondecast.physics.path.scatter import Echoes, RainScatter, rain_scatter
 from sondecast.physics.path.weather import Mechanism, WeatherLosses, weather_losses
@@ -28,11 +36,11 @@ __all__ = [
     "Link",
     "Mechanism",
     "Polarisation",
-    "Profile",
     "RainScatter",
     "Sight",
+    "SightVerdict",
     "StandardLosses",
-    "Verdict",
+    "TerrainProfile",
     "WeatherLosses",
     "distance_km",
     "rain_scatter",

@@ -20,7 +20,7 @@ _TILT_DEG = {"horizontal": 0, "vertical": 90}
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class TerrainProfile:
     """Arrays ``[point]``: at least three points, at distances that rise from 0."""
 
     distance_km: Floats
@@ -31,7 +31,7 @@ class Profile:
     is_sea: NDArray[np.bool_]
 
     @classmethod
-    def bare(cls, distance_km: Floats, ground_m: Floats) -> "Profile":
+    def bare(cls, distance_km: Floats, ground_m: Floats) -> "TerrainProfile":
         """With no clutter, and with sea wherever the height is exactly 0, as in elevation tiles."""
         return cls(distance_km, ground_m, np.zeros_like(ground_m), ground_m == 0)
 
@@ -61,7 +61,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Link:
-    profile: Profile
+    profile: TerrainProfile
     heights_m: tuple[float, float]
     """Of the antennas, above the ground. Both must be more than 0."""
     frequency_ghz: float
@@ -94,7 +94,7 @@ def radius_km(lapse_n_per_km: float) -> float:
     return EARTH_RADIUS_KM / (1 - lapse_n_per_km / (1000 * CURVATURE_N_PER_M))
 
 
-Verdict = Literal["clear", "partly blocked", "blocked"]
+SightVerdict = Literal["clear", "partly blocked", "blocked"]
 
 CLEAR_FRESNEL_SHARE = 0.6
 """With this much of the first Fresnel zone's radius free, diffraction takes nothing."""
@@ -110,7 +110,7 @@ class Horizon:
 
 @dataclass(frozen=True)
 class Sight:
-    verdict: Verdict
+    verdict: SightVerdict
     tightest_km: float
     """Where the surface reaches furthest into the Fresnel zone, for the zone's size there."""
     clearance_m: float
@@ -128,7 +128,7 @@ def sight(link: Link, lapse_n_per_km: float) -> Sight:
     clearance_m = profile.chord_m(*link.altitudes_m) - profile.surface_m - profile.bulge_m(radius)
     shares = clearance_m[1:-1] / link.fresnel_radius_m[1:-1]
     tightest, share = 1 + int(shares.argmin()), float(shares.min())
-    verdict: Verdict = (
+    verdict: SightVerdict = (
         "clear" if share >= CLEAR_FRESNEL_SHARE else "partly blocked" if share > 0 else "blocked"
     )
     km, tops_m = profile.distance_km, profile.ground_m.astype(float)

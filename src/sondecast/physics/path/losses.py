@@ -113,7 +113,7 @@ _USUAL_MILLIMETRE_WATTS = 0.01
 
 
 @dataclass(frozen=True)
-class Budget:
+class LinkBudget:
     power_w: float
     gains_dbi: tuple[float, float]
     """Each less its feed line's loss."""
@@ -132,7 +132,7 @@ def usual_gain_dbi(frequency_ghz: float) -> float:
     return 30.0 if frequency_ghz >= _DISHES_FROM_GHZ else 15.0
 
 
-def usual_budget(frequency_ghz: float) -> Budget:
+def usual_budget(frequency_ghz: float) -> LinkBudget:
     fitting = (watts for ghz, watts in _USUAL_WATTS_BELOW_GHZ if frequency_ghz < ghz)
     gain_dbi = usual_gain_dbi(frequency_ghz)
-    return Budget(next(fitting, _USUAL_MILLIMETRE_WATTS), (gain_dbi, gain_dbi), 2.0, "CW")
+    return LinkBudget(next(fitting, _USUAL_MILLIMETRE_WATTS), (gain_dbi, gain_dbi), 2.0, "CW")

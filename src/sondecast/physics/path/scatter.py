@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.physics.path.link import Link, Profile, radius_km, rise_m, sight
+from sondecast.physics.path.link import Link, TerrainProfile, radius_km, rise_m, sight
 from sondecast.physics.path.losses import usual_budget
 from sondecast.physics.path.rays import absorption_db_per_km, standard_air_at
 from sondecast.physics.radio.rain import rain_from_echo_mm_h, rain_scatter_loss_db
@@ -100,7 +100,7 @@ _HEIGHTS_M = np.linspace(0, 1000 * ECHO_HEIGHT_KM, 11)
 @cache
 def scatter_reach_km(frequency_ghz: float) -> int:
     """From each of two usual stations on a plain in standard air, to the storm that serves best."""
-    plain = Profile.bare(np.linspace(0, 100, 101), np.zeros(101))
+    plain = TerrainProfile.bare(np.linspace(0, 100, 101), np.zeros(101))
     link, air = (
         Link(plain, (10, 10), frequency_ghz),
         standard_air_at(_HEIGHTS_M, STANDARD_VAPOUR_GM3),

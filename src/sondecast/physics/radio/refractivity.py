@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.physics.constants import ZERO_CELSIUS_K
+from sondecast.physics.air import ZERO_CELSIUS_K
 
 EARTH_RADIUS_KM = 6371.0
 CURVATURE_N_PER_M = 0.157

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sondecast.grib.bits import index
 from sondecast.grib.jit import kernel
-from sondecast.radio.planes import ABSENT, HIGHEST
+from sondecast.radio.summary_table import ABSENT, HIGHEST
 
 Bytes = NDArray[np.uint8]
 Lookup = NDArray[np.int32]

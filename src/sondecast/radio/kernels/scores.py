@@ -10,19 +10,65 @@ from sondecast.columns import Floats
 from sondecast.grib.bits import index
 from sondecast.grib.jit import inlined, kernel
 from sondecast.physics.radio import BANDS, scoring
+from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_db_per_km
-from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
-from sondecast.radio import gas_fit, planes
+from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, vapour_from_dew_point_hpa
+from sondecast.physics.radio.scoring import standard_gas_db_per_km
+from sondecast.radio import summary_table
 from sondecast.radio.kernels.summaries import RULES, Rules, Singles, weight_and_cut_off
-from sondecast.radio.planes import ABSENT, BASE, NO_SCORE, STRENGTH, TOP, Planes, Scores
+from sondecast.radio.summary_table import (
+    ABSENT,
+    BASE,
+    NO_SCORE,
+    STRENGTH,
+    TOP,
+    Scores,
+    SummaryTable,
+)
+
+PRESSURES_HPA, TEMPERATURES_K, VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
+"""Wider than the air just above any ground on earth."""
+PRESSURE_TERMS, TEMPERATURE_TERMS, VAPOUR_TERMS = 4, 5, 3
+_NODES = 9
+# Air that cannot exist counts for this little: only enough to keep the polynomial tame there.
+_SUPERSATURATED_WEIGHT = 1e-3
+
+
+@cache
+def gas_polynomials() -> Floats:
+    """dB gained, ``[band, pressure, temperature, vapour]`` by power of each, scaled to ±1."""
+    nodes = np.cos(np.linspace(0, np.pi, _NODES))
+    x, y, w = (axis.ravel() for axis in np.meshgrid(nodes, nodes, nodes[::2]))
+    pressure_hpa, temperature_k, anywhere_hpa = (
+        np.interp(unit, (-1, 1), span)
+        for unit, span in ((x, PRESSURES_HPA), (y, TEMPERATURES_K), (w, VAPOURS_HPA))
+    )
+    saturated_hpa = vapour_from_dew_point_hpa(temperature_k - 273.15, pressure_hpa)
+    possible_hpa = anywhere_hpa * np.minimum(1, 1.2 * saturated_hpa / VAPOURS_HPA[1])
+    vapour_hpa = np.concatenate([possible_hpa, anywhere_hpa])
+    x, y, pressure_hpa, temperature_k = np.tile([x, y, pressure_hpa, temperature_k], 2)
+    weights = np.repeat([1, _SUPERSATURATED_WEIGHT], len(w))[:, None]
+
+    ghz = np.array([[band.frequency_ghz] for band in BANDS])
+    absorbed = gas_db_per_km(ghz, pressure_hpa - vapour_hpa, temperature_k, vapour_hpa)
+    gains_db = [
+        band.reference_km * (standard_gas_db_per_km(band.frequency_ghz) - db_per_km)
+        for band, db_per_km in zip(BANDS, absorbed, strict=True)
+    ]
+    shape = PRESSURE_TERMS, TEMPERATURE_TERMS, VAPOUR_TERMS
+    w = np.interp(vapour_hpa, VAPOURS_HPA, (-1, 1))
+    powers = np.polynomial.polynomial.polyvander3d(x, y, w, [terms - 1 for terms in shape])
+    fitted = np.linalg.lstsq(weights * powers, weights * np.transpose(gains_db))[0]
+    return np.reshape(fitted.T, (len(BANDS), *shape))
+
 
 _TILE = 256
-_LAYERS = len(planes.DUCT_LAYERS)
+_LAYERS = len(summary_table.DUCT_LAYERS)
 _ZERO = np.float32(0)
 
 
-def score_into(out: Scores, summaries: Planes, cells: slice) -> None:
-    if len(summaries) < planes.VAPOUR_ALOFT or out.shape != (len(BANDS), summaries.shape[1]):
+def score_into(out: Scores, summaries: SummaryTable, cells: slice) -> None:
+    if len(summaries) < summary_table.VAPOUR_ALOFT or out.shape != (len(BANDS), summaries.shape[1]):
         raise ValueError("the scores and the planes are not of the same cells")
     first, last, _ = cells.indices(out.shape[1])
     _score(summaries, Rules(), out, first, last, *tables())
@@ -30,7 +76,7 @@ def score_into(out: Scores, summaries: Planes, cells: slice) -> None:
 
 @cache
 def tables() -> tuple[Any, ...]:
-    steps = planes.plane_steps()
+    steps = summary_table.row_steps()
     linear = [
         (
             (not band.is_line_of_sight) * scoring.MOISTURE_DB_PER_N,
@@ -41,24 +87,24 @@ def tables() -> tuple[Any, ...]:
         )
         for band in BANDS
     ]
-    rain_mm_h = steps[planes.RAIN] * np.arange(planes.HIGHEST + 1)
+    rain_mm_h = steps[summary_table.RAIN] * np.arange(summary_table.HIGHEST + 1)
     rain_loss_db = [
         min(band.reference_km, scoring.RAIN_CELL_KM) * rain_db_per_km(band.frequency_ghz, rain_mm_h)
         for band in BANDS
     ]
     # For each input: what is taken off it, what it is then multiplied by, and its limits.
-    inputs = np.zeros((planes.RAIN, 4))
-    spans = gas_fit.PRESSURES_HPA, gas_fit.TEMPERATURES_K, gas_fit.VAPOURS_HPA
-    for plane, (low, high) in enumerate(spans, planes.PRESSURE):
+    inputs = np.zeros((summary_table.RAIN, 4))
+    spans = PRESSURES_HPA, TEMPERATURES_K, VAPOURS_HPA
+    for plane, (low, high) in enumerate(spans, summary_table.PRESSURE):
         inputs[plane] = (low + high) / 2, 2 / (high - low), -1, 1
-    inputs[planes.SEA_LEVEL_N] = scoring.STANDARD_N, 1, -np.inf, np.inf
+    inputs[summary_table.SEA_LEVEL_N] = scoring.STANDARD_N, 1, -np.inf, np.inf
     usual = scoring.STANDARD_LAPSE_N_PER_KM
-    inputs[planes.LAPSE] = usual, 1, *(limit - usual for limit in LAPSE_LIMITS_N_PER_KM)
+    inputs[summary_table.LAPSE] = usual, 1, *(limit - usual for limit in LAPSE_LIMITS_N_PER_KM)
     widths_db = np.diff(scoring.SCALE_DB)
     scale = np.transpose(
         [scoring.SCALE_DB[:-1], widths_db, np.diff(scoring.SCALE_POINTS) / widths_db]
     )
-    gas = gas_fit.gas_polynomials().reshape(len(BANDS), -1)
+    gas = gas_polynomials().reshape(len(BANDS), -1)
     singles = (
         np.ascontiguousarray(it, np.float32) for it in (inputs, linear, gas, rain_loss_db, scale)
     )
@@ -72,10 +118,10 @@ def _add_gas(
     """By Horner's rule. The inner loops have fixed lengths, so the outer one is vectorised."""
     for i in range(size):
         total = _ZERO
-        for a in range(gas_fit.PRESSURE_TERMS - 1, -1, -1):
+        for a in range(PRESSURE_TERMS - 1, -1, -1):
             in_y = _ZERO
-            for b in range(gas_fit.TEMPERATURE_TERMS - 1, -1, -1):
-                at = (a * gas_fit.TEMPERATURE_TERMS + b) * gas_fit.VAPOUR_TERMS
+            for b in range(TEMPERATURE_TERMS - 1, -1, -1):
+                at = (a * TEMPERATURE_TERMS + b) * VAPOUR_TERMS
                 in_y = in_y * y[i] + (terms[at] + w[i] * (terms[at + 1] + w[i] * terms[at + 2]))
             total = total * x[i] + in_y
         gain_db[i] += total
@@ -91,7 +137,7 @@ _TABLE = types.float32[:, ::1]
     )
 )
 def _score(
-    summaries: Planes,
+    summaries: SummaryTable,
     rules: Rules,
     out: Scores,
     first: int,
@@ -112,7 +158,7 @@ def _score(
     for start in range(first, last, _TILE):
         stop = min(start + _TILE, last)
         size = stop - start
-        for plane in range(planes.PRESSURE, planes.RAIN):
+        for plane in range(summary_table.PRESSURE, summary_table.RAIN):
             stored, into, step = (
                 summaries[plane, start:stop],
                 scaled[plane],
@@ -135,7 +181,10 @@ def _score(
                 )
                 weights[layer, i] = weight * (steep_share if layer >= _LAYERS // 2 else 1)
                 has_layer[layer] = True
-        rain, present = summaries[planes.RAIN, start:stop], summaries[planes.LAPSE, start:stop]
+        rain, present = (
+            summaries[summary_table.RAIN, start:stop],
+            summaries[summary_table.LAPSE, start:stop],
+        )
         is_raining = rain.max() > 0
 
         for band in range(len(out)):
@@ -146,11 +195,15 @@ def _score(
                 for i in range(size if has_layer[layer] and full_duct_db else 0):
                     passed = weight_of[i] * squared_ghz / (squared_ghz + cut_off_of[i])
                     ducting[i] = max(ducting[i], passed)
-            excess_n, excess_lapse = scaled[planes.SEA_LEVEL_N], scaled[planes.LAPSE]
+            excess_n, excess_lapse = scaled[summary_table.SEA_LEVEL_N], scaled[summary_table.LAPSE]
             for i in range(size):
                 bent_db = per_n * excess_n[i] + per_lapse * excess_lapse[i]
                 gain_db[i] = bent_db + ducting[i] * max(_ZERO, full_duct_db - bent_db)
-            x, y, w = scaled[planes.PRESSURE], scaled[planes.TEMPERATURE], scaled[planes.VAPOUR]
+            x, y, w = (
+                scaled[summary_table.PRESSURE],
+                scaled[summary_table.TEMPERATURE],
+                scaled[summary_table.VAPOUR],
+            )
             _add_gas(gain_db, gas[band], x, y, w, size)
             loss_db = rain_loss_db[band]
             for i in range(size if is_raining and loss_db[-1] else 0):

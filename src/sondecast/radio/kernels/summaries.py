@@ -11,8 +11,8 @@ from sondecast.columns import Floats
 from sondecast.grib.bits import index
 from sondecast.grib.jit import helper, inlined, kernel
 from sondecast.physics.radio import Air, refractivity, summary
-from sondecast.radio import planes
-from sondecast.radio.planes import ABSENT, BASE, HIGHEST, STRENGTH, TOP, Planes
+from sondecast.radio import summary_table
+from sondecast.radio.summary_table import ABSENT, BASE, HIGHEST, STRENGTH, TOP, SummaryTable
 
 Singles = NDArray[np.float32]
 Indexes = NDArray[np.int64]
@@ -37,11 +37,13 @@ class Rules(NamedTuple):
 
 
 RULES = types.NamedUniTuple(types.float64, len(Rules._fields), Rules)
-_PER_STEP = 1 / planes.plane_steps()
+_PER_STEP = 1 / summary_table.row_steps()
 _RISES_M = summary.VAPOUR_RISES_M
 
 
-def summarise_into(out: Planes, first: int, air: Air, ground_m: Floats, rain_mm_h: Floats) -> None:
+def summarise_into(
+    out: SummaryTable, first: int, air: Air, ground_m: Floats, rain_mm_h: Floats
+) -> None:
     """Fill the planes from cell ``first`` on."""
     arrays = (
         air.height_m,
@@ -53,7 +55,7 @@ def summarise_into(out: Planes, first: int, air: Air, ground_m: Floats, rain_mm_
     )
     singles = [np.ascontiguousarray(array, np.float32) for array in arrays]
     shapes = [air.height_m.shape] * 4 + [air.height_m.shape[1:]] * 2
-    is_room = len(out) == planes.PLANE_COUNT and 0 <= first <= out.shape[1] - len(ground_m)
+    is_room = len(out) == summary_table.ROW_COUNT and 0 <= first <= out.shape[1] - len(ground_m)
     if [array.shape for array in singles] != shapes or not is_room:
         raise ValueError("the levels, the ground and the planes are not of the same cells")
     z, p, t, e, ground, rain = singles
@@ -87,7 +89,7 @@ def _keep_ducts(
     n_per_m: float,
     rules: Rules,
     per_step: Floats,
-    out: Planes,
+    out: SummaryTable,
     layer: int,
     cell: int,
 ) -> None:
@@ -162,7 +164,7 @@ def _summarise(
     rain_mm_h: Singles,
     rules: Rules,
     per_step: Floats,
-    out: Planes,
+    out: SummaryTable,
     first: int,
 ) -> None:
     levels, cells = height_m.shape
@@ -197,8 +199,8 @@ def _summarise(
 
         for i in range(size):
             cell, at, ground = index(start + i), index(first + start + i), ground_m[start + i]
-            out[planes.GROUND, at] = _stored(ground * per_step[planes.GROUND])
-            out[planes.RAIN, at] = _stored(rain_mm_h[cell] * per_step[planes.RAIN])
+            out[summary_table.GROUND, at] = _stored(ground * per_step[summary_table.GROUND])
+            out[summary_table.RAIN, at] = _stored(rain_mm_h[cell] * per_step[summary_table.RAIN])
             count = levels
             if is_irregular[i] or not height_m[0, cell] >= ground:
                 count = _sort_usable(height_m[:, cell], n_units[:, i], ground, z, n, order)
@@ -217,16 +219,16 @@ def _summarise(
             sea_level_n = n[0] * math.exp((z[0] + ground) / rules.scale_height_m)
             lowest = order[0]
             for plane, value in (
-                (planes.PRESSURE, np.float64(pressure_hpa[lowest, cell])),
-                (planes.TEMPERATURE, np.float64(temperature_k[lowest, cell])),
-                (planes.VAPOUR, np.float64(vapour_hpa[lowest, cell])),
-                (planes.SEA_LEVEL_N, sea_level_n),
-                (planes.LAPSE, lapse),
+                (summary_table.PRESSURE, np.float64(pressure_hpa[lowest, cell])),
+                (summary_table.TEMPERATURE, np.float64(temperature_k[lowest, cell])),
+                (summary_table.VAPOUR, np.float64(vapour_hpa[lowest, cell])),
+                (summary_table.SEA_LEVEL_N, sea_level_n),
+                (summary_table.LAPSE, lapse),
             ):
                 out[plane, at] = _stored(value * per_step[plane])
             over = 1
             for step in range(len(_RISES_M)):
-                target_m, plane = z[0] + _RISES_M[step], planes.VAPOUR_ALOFT + step
+                target_m, plane = z[0] + _RISES_M[step], summary_table.VAPOUR_ALOFT + step
                 while over < count and z[over] < target_m:
                     over += 1
                 if over < count:

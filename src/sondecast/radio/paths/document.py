@@ -4,12 +4,12 @@ from typing import Literal
 
 import msgspec
 
+from sondecast.contract.maps import JsonObject, RainSource
 from sondecast.contract.profile import Instant
-from sondecast.contract.propagation import Entry, RainSource
-from sondecast.physics.path import Mechanism, Polarisation, Verdict
+from sondecast.physics.path import Mechanism, Polarisation, SightVerdict
 
 
-class PathHilltop(Entry, frozen=True, kw_only=True):
+class PathHilltop(JsonObject, frozen=True, kw_only=True):
     """The highest point of a locator's square."""
 
     latitude: float
@@ -20,7 +20,7 @@ class PathHilltop(Entry, frozen=True, kw_only=True):
     """Whether the station has been moved there from the centre."""
 
 
-class PathEnd(Entry, frozen=True, kw_only=True):
+class PathEnd(JsonObject, frozen=True, kw_only=True):
     """A profile from a file has no place, and so no bearing."""
 
     name: str
@@ -38,7 +38,7 @@ class PathEnd(Entry, frozen=True, kw_only=True):
     """Only for a locator of up to six characters, in hilly country."""
 
 
-class Tightest(Entry, frozen=True, kw_only=True):
+class Tightest(JsonObject, frozen=True, kw_only=True):
     """Where the ground reaches furthest into the first Fresnel zone."""
 
     distance_km: float
@@ -46,14 +46,14 @@ class Tightest(Entry, frozen=True, kw_only=True):
     fresnel_share: float
 
 
-class PathBudget(Entry, frozen=True, kw_only=True):
+class PathBudget(JsonObject, frozen=True, kw_only=True):
     power_w: float
     noise_figure_db: float
     mode: str
     greatest_loss_db: float
 
 
-class PathTerrain(Entry, frozen=True, kw_only=True):
+class PathTerrain(JsonObject, frozen=True, kw_only=True):
     """The lists are thinned for drawing, keeping the peaks. The losses use every point."""
 
     sources: list[str]
@@ -69,7 +69,7 @@ class PathTerrain(Entry, frozen=True, kw_only=True):
     fresnel_radius_m: list[float]
 
 
-class Losses(Entry, frozen=True, kw_only=True):
+class PathLosses(JsonObject, frozen=True, kw_only=True):
     """Whole losses. One is absent when that mechanism cannot carry the signal."""
 
     direct: float
@@ -79,7 +79,7 @@ class Losses(Entry, frozen=True, kw_only=True):
     rain_scatter: float | None
 
 
-class PathHour(Entry, frozen=True, kw_only=True):
+class PathHour(JsonObject, frozen=True, kw_only=True):
     valid_at: Instant
     reference_time: Instant
     is_now: bool
@@ -90,20 +90,20 @@ class PathHour(Entry, frozen=True, kw_only=True):
     delta_n: float
     sea_level_n: float
     duct_weight: float
-    verdict: Verdict
+    verdict: SightVerdict
     gas_db: float
     """Along the direct ray."""
     rain_db: float | None
     rain_source: RainSource | Literal["radar"]
     diffraction_db: float
     """On top of free space."""
-    losses_db: Losses
+    losses_db: PathLosses
     mechanism: Mechanism
     loss_db: float
     margin_db: float
 
 
-class PathForecast(Entry, frozen=True, kw_only=True):
+class PathForecast(JsonObject, frozen=True, kw_only=True):
     """From ``verdict`` to ``marginDb``, the figures are those of a standard atmosphere."""
 
     generated_at: Instant
@@ -116,7 +116,7 @@ class PathForecast(Entry, frozen=True, kw_only=True):
     frequency_mhz: float
     polarisation: Polarisation
     budget: PathBudget
-    verdict: Verdict
+    verdict: SightVerdict
     tightest: Tightest
     delta_n: float
     sea_level_n: float

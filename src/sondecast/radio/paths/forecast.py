@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sondecast.contract.propagation import Hour, Manifest
+from sondecast.contract.maps import MapHour, MapManifest
+from sondecast.maps.store import MapStore
 from sondecast.physics.path import (
     GreatCircle,
     Link,
@@ -24,18 +25,17 @@ from sondecast.physics.path.weather import direct_mechanism
 from sondecast.physics.radio import band_at
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM, STANDARD_N
 from sondecast.radio.paths.document import (
-    Losses,
     PathBudget,
     PathEnd,
     PathForecast,
     PathHilltop,
     PathHour,
+    PathLosses,
     PathTerrain,
     Tightest,
 )
 from sondecast.radio.paths.stations import End, Stations, circle_between
 from sondecast.radio.reading import Sampled, sample_hours
-from sondecast.radio.store import ScoreStore
 from sondecast.terrain.ground import Ground
 
 COLUMNS_APART_KM = 3.0
@@ -44,7 +44,7 @@ MOST_HOURS = 49
 
 
 @dataclass(frozen=True)
-class Weather:
+class PathWeather:
     """It is the same for every band and station."""
 
     samples: Sequence[Sampled] = ()
@@ -52,7 +52,7 @@ class Weather:
     """How many more hours there should be."""
 
 
-def wanted_hours(manifest: Manifest | None, now: datetime) -> list[Hour]:
+def wanted_hours(manifest: MapManifest | None, now: datetime) -> list[MapHour]:
     if not (manifest and manifest.hours):
         return []
     newest_run = max(hour.reference_time for hour in manifest.hours)
@@ -61,14 +61,14 @@ def wanted_hours(manifest: Manifest | None, now: datetime) -> list[Hour]:
 
 
 def weather_along(
-    store: ScoreStore, hours: Sequence[Hour], circle: GreatCircle, now: datetime
-) -> Weather:
+    store: MapStore, hours: Sequence[MapHour], circle: GreatCircle, now: datetime
+) -> PathWeather:
     samples = sample_hours(store, hours, *circle.spaced(COLUMNS_APART_KM), now)
-    return Weather(samples, len(hours) - len(samples))
+    return PathWeather(samples, len(hours) - len(samples))
 
 
 def path_hours(
-    link: Link, greatest_loss_db: float, weather: Weather, now: datetime
+    link: Link, greatest_loss_db: float, weather: PathWeather, now: datetime
 ) -> list[PathHour]:
     """Without the hours that cover too little of the path."""
     return [
@@ -98,7 +98,7 @@ def _hour(
         rain_db=_tenths(losses.rain_db),
         rain_source="unknown" if losses.rain_db is None else "radar" if radar else hour.rain_source,
         diffraction_db=round(losses.diffraction_db, 1),
-        losses_db=Losses(
+        losses_db=PathLosses(
             direct=round(losses.direct_db, 1),
             troposcatter=round(losses.troposcatter_db, 1),
             duct=_tenths(losses.duct_db),
@@ -132,7 +132,7 @@ def forecast_path(
     stations: Stations,
     now: datetime,
     ends: Sequence[End] = (),
-    weather: Weather | None = None,
+    weather: PathWeather | None = None,
     air: Refraction = STANDARD,
 ) -> PathForecast:
     """A profile from a file has no ``ends``, and so no ``weather``."""
@@ -234,7 +234,7 @@ _STANDARD = "so the figures are for a standard atmosphere."
 _SQUARE_LETTERS = 4
 
 
-def weather_notes(weather: Weather | None, hours: Sequence[PathHour]) -> Iterator[str]:
+def weather_notes(weather: PathWeather | None, hours: Sequence[PathHour]) -> Iterator[str]:
     """``weather`` is ``None`` for a profile that has no place."""
     if weather is None:
         yield f"A profile from a file has no place in the forecast, {_STANDARD}"

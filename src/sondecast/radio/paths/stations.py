@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 from sondecast.errors import InputError, describe
 from sondecast.physics import radio
-from sondecast.physics.path import GreatCircle, Link, Polarisation, Profile
-from sondecast.physics.path.losses import MODES, Budget, usual_budget
+from sondecast.physics.path import GreatCircle, Link, Polarisation, TerrainProfile
+from sondecast.physics.path.losses import MODES, LinkBudget, usual_budget
 from sondecast.sites.locators import Place
 from sondecast.terrain.errors import NoTileError
 from sondecast.terrain.hilltops import Hilltop
@@ -40,7 +40,7 @@ class Stations:
     frequency_mhz: float
     heights_m: tuple[float, float]
     polarisation: Polarisation
-    budget: Budget
+    budget: LinkBudget
 
     @classmethod
     def parse(
@@ -61,7 +61,7 @@ class Stations:
         chosen_mode = (mode or usual.mode).strip().upper()
         if chosen_mode not in MODES:
             raise OptionError("mode", f"{quoted(mode or '')} is not one of {', '.join(MODES)}")
-        budget = Budget(
+        budget = LinkBudget(
             power_w=number("power", power, usual.power_w),
             gains_dbi=_pair("gains", gains, usual.gains_dbi[0]),
             noise_figure_db=number("noise-figure", noise_figure, usual.noise_figure_db),
@@ -69,7 +69,7 @@ class Stations:
         )
         return cls(frequency_mhz, _pair("heights", heights, _USUAL_HEIGHT_M), polarisation, budget)
 
-    def over(self, profile: Profile) -> Link:
+    def over(self, profile: TerrainProfile) -> Link:
         ghz = self.frequency_mhz / 1000
         return Link(profile, self.heights_m, ghz, self.polarisation, self.budget.gains_dbi)
 

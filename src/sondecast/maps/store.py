@@ -4,6 +4,7 @@ A layer is written into a folder of its own, and becomes real when its record is
 ``complete/``. The manifest is only ever rebuilt from those records.
 """
 
+import math
 import re
 import secrets
 from collections.abc import Callable, Mapping
@@ -15,19 +16,18 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from sondecast.contract.propagation import (
+from sondecast.contract.maps import (
     FORMAT_VERSION,
     Bounds,
-    Hour,
     Layer,
     ListedBand,
-    Manifest,
-    Radar,
+    MapHour,
+    MapManifest,
+    RadarLayer,
 )
 from sondecast.errors import InputError, SondecastError
 from sondecast.physics.radio import BANDS, TIERS
-from sondecast.radio.legend import RAIN_LEGEND, SCORE_LEGEND
-from sondecast.radio.ranking import fineness, is_coarser, is_finer, is_smaller
+from sondecast.radio.summary_table import RAIN_LEGEND, SCORE_LEGEND
 from sondecast.storage import open_storage
 
 Document = TypeVar("Document", bound=msgspec.Struct)
@@ -60,8 +60,8 @@ class _Versioned(msgspec.Struct, rename="camel"):
 class Inventory:
     """The records at one moment, by name."""
 
-    hours: dict[str, Hour]
-    radar: dict[str, Radar]
+    hours: dict[str, MapHour]
+    radar: dict[str, RadarLayer]
     broken: list[str]
     """Records that cannot be read, or whose folder is gone."""
 
@@ -74,7 +74,7 @@ class Inventory:
     def has_real_weather(self) -> bool:
         return not all(hour.synthetic for hour in self.hours.values())
 
-    def winners(self) -> dict[datetime, Hour]:
+    def winners(self) -> dict[datetime, MapHour]:
         """By valid time, in order, each with its newest radar layer.
 
         One real hour puts every made-up layer out of sight.
@@ -90,7 +90,7 @@ class Inventory:
         }
         return dict(sorted(best.items()))
 
-    def settled(self, hour: Hour, wanted: Bounds | None) -> Hour | None:
+    def settled(self, hour: MapHour, wanted: Bounds | None) -> MapHour | None:
         """The hour that makes this one needless: itself, a better layer, or a newer run's.
 
         Raises ``InputError`` for made-up weather, if the store has real weather.
@@ -111,7 +111,7 @@ class Inventory:
         return f"{stem}_{max(map(_edition, taken), default=0) + 1}.json"
 
 
-class ScoreStore:
+class MapStore:
     """``propagation/`` under an output: a folder, or ``s3://bucket/prefix``.
 
     Any number of processes, on any number of machines, may write and read it at once.
@@ -122,10 +122,10 @@ class ScoreStore:
     ) -> None:
         self.storage, self.clock = open_storage(output, "propagation"), clock
 
-    def manifest(self) -> Manifest | None:
+    def manifest(self) -> MapManifest | None:
         """``None`` when nothing has been published."""
         content = self.storage.read(MANIFEST)
-        manifest = self._decoded(content, Manifest)
+        manifest = self._decoded(content, MapManifest)
         if content is not None and manifest is None:
             raise StoreError(
                 f"{self.storage.location}/{MANIFEST} is damaged; "
@@ -142,11 +142,11 @@ class ScoreStore:
             content = self.storage.read(f"{RECORDS}/{name}")
             if content is None:
                 return self.inventory()  # It was pruned, perhaps for one that we have not listed.
-            kind: type[Hour | Radar] = Hour if name.startswith(HOURS) else Radar
+            kind: type[MapHour | RadarLayer] = MapHour if name.startswith(HOURS) else RadarLayer
             layer = self._decoded(content, kind)
-            if isinstance(layer, Hour) and layer.folder in folders:
+            if isinstance(layer, MapHour) and layer.folder in folders:
                 found.hours[name] = layer
-            elif isinstance(layer, Radar) and layer.folder in folders:
+            elif isinstance(layer, RadarLayer) and layer.folder in folders:
                 found.radar[name] = layer
             else:
                 found.broken.append(name)
@@ -166,7 +166,7 @@ class ScoreStore:
         return f"{kind}/{title}_{self.clock():%Y%m%dT%H%M%S}Z-{secrets.token_hex(4)}"
 
     def add_hour(
-        self, hour: Hour, files: Mapping[str, bytes], wanted: Bounds | None = None
+        self, hour: MapHour, files: Mapping[str, bytes], wanted: Bounds | None = None
     ) -> bool:
         """False when another worker, a newer run or a better layer got there first.
 
@@ -175,7 +175,7 @@ class ScoreStore:
         stem = f"{HOURS}_{hour.valid_at:%Y%m%dT%H}Z_run{hour.reference_time:%Y%m%dT%H}Z"
         return self._add(hour, files, stem, lambda found: bool(found.settled(hour, wanted)))
 
-    def add_radar(self, radar: Radar, files: Mapping[str, bytes]) -> bool:
+    def add_radar(self, radar: RadarLayer, files: Mapping[str, bytes]) -> bool:
         """False when the hour has as new a picture already."""
         stem = f"{RADAR}_{radar.observed_at:%Y%m%dT%H%M}Z_{radar.over[-8:]}"
 
@@ -193,7 +193,7 @@ class ScoreStore:
 
         def revised(content: bytes | None) -> bytes | None:
             present, hours = (
-                self._decoded(content, Manifest),
+                self._decoded(content, MapManifest),
                 [*self.inventory().winners().values()],
             )
             if (present and present.hours == hours) or (content is None and not hours):
@@ -246,8 +246,8 @@ def _edition(record_name: str) -> int:
     return int(record_name.removesuffix(".json").rpartition("_")[2])
 
 
-def _manifest_of(hours: list[Hour], now: datetime) -> Manifest:
-    return Manifest(
+def _manifest_of(hours: list[MapHour], now: datetime) -> MapManifest:
+    return MapManifest(
         generated_at=now,
         synthetic=any(layer.synthetic for hour in hours for layer in (hour, hour.radar) if layer),
         bands=[
@@ -261,3 +261,43 @@ def _manifest_of(hours: list[Hour], now: datetime) -> Manifest:
         rain_legend=RAIN_LEGEND,
         hours=hours,
     )
+
+
+WHOLE_EARTH: Bounds = (-180, -90, 180, 90)
+
+# Two models' grids over one region never have quite the same box.
+_ENOUGH_SHARE = 0.95
+
+
+def fineness(hour: MapHour) -> tuple[bool, float]:
+    """The higher is finer: a model's own levels, then smaller cells. Unknown cells come last."""
+    return hour.levels == "native", -(hour.cell_km or math.inf)
+
+
+def is_coarser(hour: MapHour, held: MapHour) -> bool:
+    """In its levels or in its cells."""
+    has_larger_cells = bool(hour.cell_km and held.cell_km and hour.cell_km > held.cell_km)
+    return has_larger_cells or (hour.levels, held.levels) == ("pressure", "native")
+
+
+def is_finer(hour: MapHour, held: MapHour) -> bool:
+    return is_coarser(held, hour) and not is_coarser(hour, held)
+
+
+def is_smaller(extent: Bounds, held: MapHour, wanted: Bounds | None) -> bool:
+    """Whether it leaves out some of what ``held`` covers of the area that is ``wanted``."""
+    if wanted is None:
+        return False
+    kept = _shared_deg2(held.image_bounds, wanted, extent)
+    return kept < _ENOUGH_SHARE * _shared_deg2(held.image_bounds, wanted)
+
+
+def _shared_deg2(*boxes: Bounds) -> float:
+    """The area that is in every box. An east edge may pass 180."""
+    wests, souths, easts, norths = zip(*boxes, strict=True)
+    spans = [(wests[0], easts[0])]
+    for west, east in zip(wests[1:], easts[1:], strict=True):
+        turns = [(west + turn, east + turn) for turn in (-360, 0, 360)]
+        spans = [(max(low, start), min(high, end)) for low, high in spans for start, end in turns]
+    height_deg = max(0, min(norths) - max(souths))
+    return float(height_deg * sum(max(0, high - low) for low, high in spans))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -12,13 +13,56 @@ from numpy.typing import NDArray
 from zarr.codecs import BloscCodec
 from zarr.storage import MemoryStore
 
-from sondecast.contract.propagation import FORMAT_VERSION
+from sondecast.contract.maps import FORMAT_VERSION, Bounds
 from sondecast.grib.cells import cell_centres
 from sondecast.grib.grid import Lattice
-from sondecast.physics.radio import BANDS
+from sondecast.maps.pictures import SYNTHETIC_LABEL, canvas_for
+from sondecast.maps.reading import described
+from sondecast.physics.radio import BANDS, Band
 from sondecast.physics.radio.summary import VAPOUR_RISES_M
-from sondecast.radio.grid_attribute import described
-from sondecast.radio.planes import ABSENT, DUCT_LAYERS, NO_SCORE, Scores, Variable
+from sondecast.radio.scoring import workers
+from sondecast.radio.summary_table import ABSENT, DUCT_LAYERS, NO_SCORE, Scores, Variable
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """Names are relative to the manifest."""
+
+    files: dict[str, bytes]
+    store: str
+    images: dict[str, str]
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(map(len, self.files.values()))
+
+
+def draw_layer(
+    folder: str,
+    lattice: Lattice,
+    extent: Bounds,
+    scores: Scores,
+    variables: Iterable[tuple[Variable, NDArray[np.int16]]],
+    times: Mapping[str, datetime],
+    about: Mapping[str, str],
+    *,
+    synthetic: bool,
+    pictured: Iterable[Band] = BANDS,
+) -> Drawn:
+    store, images = f"{folder}/scores.zarr", {it.name: f"{folder}/{it.name}.png" for it in pictured}
+    title = SYNTHETIC_LABEL if synthetic else "Sondecast propagation forecast"
+    attributes = {"title": title, "synthetic": int(synthetic), **about}
+    with workers() as pool:
+        group = pool.submit(group_files, lattice, scores, variables, times, attributes)
+        canvas = canvas_for(lattice, extent)
+        pictures = {
+            images[band.name]: pool.submit(canvas.score_png, row, synthetic=synthetic)
+            for band, row in zip(BANDS, scores, strict=True)
+            if band.name in images
+        }
+        files = {f"{store}/{name}": content for name, content in group.result().items()}
+        return Drawn(files | {name: png.result() for name, png in pictures.items()}, store, images)
+
 
 Files = dict[str, Any]
 

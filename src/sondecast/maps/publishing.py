@@ -1,43 +1,46 @@
 """One forecast hour as one unit of work: from a provider, or from files, to a published hour."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Literal
 
-from msgspec.structs import replace
+import msgspec
 
-from sondecast.contract.propagation import LOCAL_MODEL, Bounds, Hour
-from sondecast.errors import SondecastError
+from sondecast.clock import utc_text
+from sondecast.contract.maps import LOCAL_MODEL, Bounds, MapHour
+from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.grib.grid import Lattice
 from sondecast.grib.projections import ConformalCone
+from sondecast.harvest import runs
 from sondecast.harvest.forecast import forecast_hour, is_synthetic
-from sondecast.harvest.hour import HourOfAir, NotPublishedError, harvest_hour
+from sondecast.harvest.hour import HourOfAir, harvest_hour
 from sondecast.harvest.local_hours import LocalHour
 from sondecast.harvest.readings import Area
-from sondecast.radio.allocator import give_back_large_blocks
-from sondecast.radio.planes import ABSENT, LAPSE, VARIABLES, Planes
-from sondecast.radio.ranking import WHOLE_EARTH, is_smaller
-from sondecast.radio.store import HOURS, ScoreStore
-from sondecast.wire import Client, Meter
-
-__all__ = ["NotPublishedError", "Outcome", "publish_hour", "publish_local_hour"]
+from sondecast.maps.resources import give_back_large_blocks
+from sondecast.maps.store import HOURS, WHOLE_EARTH, FormatError, MapStore, is_smaller
+from sondecast.radio.summary_table import ABSENT, LAPSE, VARIABLES, SummaryTable
+from sondecast.storage.bucket import BucketError
+from sondecast.wire import Client, Meter, UnreachableError
 
 _KM_PER_DEGREE = 111.2
 
 
 @dataclass(frozen=True)
-class Outcome:
+class HourOutcome:
     status: Literal["published", "present", "superseded", "outranked"]
     """Only "published" changed anything. Else it was there, or a newer run or a better layer is."""
-    hour: Hour
+    hour: MapHour
     """What the store now has for that valid time."""
 
 
 def publish_hour(
-    store: ScoreStore,
+    store: MapStore,
     client: Client,
     run: datetime,
     hour: int,
@@ -45,7 +48,7 @@ def publish_hour(
     feed: Feed = HRRR_NATIVE,
     meter: Meter | None = None,
     wanted: Bounds | None = None,
-) -> Outcome:
+) -> HourOutcome:
     """Fetch, score and publish an hour, unless the store has it, or a newer or better one.
 
     It may be repeated, killed, or run by several workers at once. ``NotPublishedError`` means
@@ -62,22 +65,22 @@ def publish_hour(
     # What is plain before the download spares it. Only the providers' own weather is surely real.
     if held and held.model == feed.slug and not (held.synthetic and client.mirror is None):
         if (held.reference_time, held.recipe) == (run, recipe) or held.reference_time > run:
-            return Outcome("present" if held.reference_time == run else "superseded", held)
+            return HourOutcome("present" if held.reference_time == run else "superseded", held)
         if is_smaller(bounds or WHOLE_EARTH, held, wanted):
-            return Outcome("outranked", held)
+            return HourOutcome("outranked", held)
     return _publish(store, harvest, feed.slug, recipe, bounds, wanted)
 
 
 def publish_local_hour(
-    store: ScoreStore, step: LocalHour, bounds: Bounds | None = None, wanted: Bounds = WHOLE_EARTH
-) -> Outcome:
+    store: MapStore, step: LocalHour, bounds: Bounds | None = None, wanted: Bounds = WHOLE_EARTH
+) -> HourOutcome:
     """The same from a step of ``survey_files``. It is made again only if its fields change."""
     recipe, held = (
         _recipe(f"{LOCAL_MODEL} {step.checksum:08x}", bounds),
         _held(store, step.valid_at),
     )
     if held and (held.reference_time, held.recipe) == (step.reference_time, recipe):
-        return Outcome("present", held)
+        return HourOutcome("present", held)
     return _publish(store, lambda: step.read(Area(bounds)), LOCAL_MODEL, recipe, bounds, wanted)
 
 
@@ -85,28 +88,28 @@ def _recipe(source: str, bounds: Bounds | None) -> str:
     return f"{source} {','.join(str(float(edge)) for edge in bounds) if bounds else 'all'}"
 
 
-def _held(store: ScoreStore, valid_at: datetime) -> Hour | None:
+def _held(store: MapStore, valid_at: datetime) -> MapHour | None:
     # This mends what a killed worker left, and finds an unusable output before the download does.
     store.rebuild_manifest()
     return store.inventory().winners().get(valid_at)
 
 
 def _publish(
-    store: ScoreStore,
+    store: MapStore,
     harvest: Callable[[], HourOfAir],
     model: str,
     recipe: str,
     bounds: Bounds | None,
     wanted: Bounds | None,
-) -> Outcome:
+) -> HourOutcome:
     give_back_large_blocks()
     air = harvest()
     # These load the kernels, which an hour that is late or already there does not need.
-    from sondecast.radio.images import image_bounds
+    from sondecast.maps.pictures import image_bounds
     from sondecast.radio.scoring import summarise_grid
 
     lattice, valid_at = Area(bounds).cells_on(air.grid).lattice, air.valid_at
-    hour = Hour(
+    hour = MapHour(
         generated_at=store.now(),
         folder="",
         store="",
@@ -132,8 +135,10 @@ def _publish(
         is_added = store.add_hour(hour, files, wanted)
         held = store.inventory().winners().get(valid_at, hour)
     if (held.reference_time, held.recipe) == (hour.reference_time, recipe):
-        return Outcome("published" if is_added else "present", held)
-    return Outcome("superseded" if held.reference_time > hour.reference_time else "outranked", held)
+        return HourOutcome("published" if is_added else "present", held)
+    return HourOutcome(
+        "superseded" if held.reference_time > hour.reference_time else "outranked", held
+    )
 
 
 def _cell_km(lattice: Lattice) -> float:
@@ -143,9 +148,9 @@ def _cell_km(lattice: Lattice) -> float:
 
 
 def _drawn(
-    store: ScoreStore, hour: Hour, lattice: Lattice, planes: Planes
-) -> tuple[Hour, dict[str, bytes]]:
-    from sondecast.radio.layers import draw_layer
+    store: MapStore, hour: MapHour, lattice: Lattice, planes: SummaryTable
+) -> tuple[MapHour, dict[str, bytes]]:
+    from sondecast.maps.layers import draw_layer
     from sondecast.radio.scoring import score_grid
 
     if (planes[LAPSE] == ABSENT).all():
@@ -161,7 +166,77 @@ def _drawn(
         {"model": hour.model, "levels": hour.levels, "rain_source": hour.rain_source},
         synthetic=hour.synthetic,
     )
-    whole = replace(
+    whole = msgspec.structs.replace(
         hour, folder=folder, store=drawn.store, images=drawn.images, size_bytes=drawn.size_bytes
     )
     return whole, drawn.files
+
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Swept:
+    run: datetime
+    hour: int
+    result: HourOutcome | Exception
+    seconds: float
+
+
+def newest_run(feed: Feed, client: Client, hour: int, now: datetime) -> datetime | None:
+    """The newest run, of today and yesterday, that has published ``hour``."""
+    reaching = tuple(h for h in feed.run_hours if hour <= feed.last_hour(now.replace(hour=h)))
+    feed = replace(feed, run_hours=reaching)
+    with client.session(feed.bases) as session:
+        run = runs.newest_complete_run(feed, hour, session, now)
+    if run and runs.overdue_runs(feed, run, now) >= runs.OVERDUE_MAP_RUNS:
+        log.warning("%s: nothing newer than the run of %s was found", feed.slug, utc_text(run))
+    return run
+
+
+def sweep_run(
+    store: MapStore,
+    client: Client,
+    feed: Feed,
+    run: datetime,
+    hours: Sequence[int],
+    bounds: Bounds | None,
+    meter: Meter,
+    wanted: Bounds | None = None,
+) -> Iterator[Swept]:
+    """What would befall every hour alike is raised: wrong settings, no network, no output."""
+    for hour in hours:
+        swept = _tried(
+            run, hour, partial(publish_hour, store, client, run, hour, bounds, feed, meter, wanted)
+        )
+        is_offline = isinstance(swept.result, UnreachableError) and not meter.read().accepted_bytes
+        if isinstance(swept.result, Exception) and (
+            is_offline or isinstance(swept.result, InputError)
+        ):
+            raise swept.result
+        yield swept
+
+
+def sweep_files(
+    store: MapStore, steps: Sequence[LocalHour], bounds: Bounds | None, wanted: Bounds
+) -> Iterator[Swept]:
+    """The newest run goes first, so that older ones are scored only for its gaps."""
+    for step in sorted(steps, key=lambda it: (-it.reference_time.timestamp(), it.valid_at)):
+        hour = forecast_hour(step.valid_at, step.reference_time)
+        yield _tried(
+            step.reference_time, hour, partial(publish_local_hour, store, step, bounds, wanted)
+        )
+
+
+def _tried(run: datetime, hour: int, publish: Callable[[], HourOutcome]) -> Swept:
+    started_at = time.monotonic()
+    result: HourOutcome | Exception
+    try:
+        result = publish()
+    except (BucketError, FormatError, OSError):
+        raise
+    except Exception as error:
+        # The traceback would keep the hour's levels in memory for the rest of the sweep.
+        error.__cause__ = error.__context__ = None
+        result = error.with_traceback(None)
+    return Swept(run, hour, result, time.monotonic() - started_at)

@@ -17,11 +17,11 @@ Bounds = tuple[float, float, float, float]
 RainSource = Literal["model", "previousRun", "reflectivity", "unknown"]
 
 
-class Entry(msgspec.Struct, rename="camel", frozen=True, kw_only=True):
+class JsonObject(msgspec.Struct, rename="camel", frozen=True, kw_only=True):
     """A JSON object whose every key is always written."""
 
 
-class Layer(Entry, frozen=True, kw_only=True):
+class Layer(JsonObject, frozen=True, kw_only=True):
     """A folder of scores and their images. Nothing in it ever changes."""
 
     format_version: int = FORMAT_VERSION
@@ -34,7 +34,7 @@ class Layer(Entry, frozen=True, kw_only=True):
     synthetic: bool
 
 
-class Radar(Layer, frozen=True, kw_only=True):
+class RadarLayer(Layer, frozen=True, kw_only=True):
     """An hour's scores with measured rain. From ``expires_at`` on, the hour's own stand again."""
 
     observed_at: Instant
@@ -44,7 +44,7 @@ class Radar(Layer, frozen=True, kw_only=True):
     rain_image: str
 
 
-class Hour(Layer, frozen=True, kw_only=True):
+class MapHour(Layer, frozen=True, kw_only=True):
     valid_at: Instant
     reference_time: Instant
     forecast_hour: int
@@ -55,7 +55,7 @@ class Hour(Layer, frozen=True, kw_only=True):
     """The images' outer edges: west, south, east, north. East may pass 180."""
     recipe: str
     """What it was made from and for. The same run is made again only when this differs."""
-    radar: Radar | None = None
+    radar: RadarLayer | None = None
     cell_km: float | None = None
     """The grid's step. The first release did not record it."""
 
@@ -66,27 +66,27 @@ class Hour(Layer, frozen=True, kw_only=True):
         """0 only for the hour that holds the clock."""
         return math.ceil((self.valid_at - now) / timedelta(hours=1))
 
-    def radar_at(self, now: datetime) -> Radar | None:
+    def radar_at(self, now: datetime) -> RadarLayer | None:
         """The radar layer, if it is fresh and this is the current hour."""
         radar = self.radar
         is_fresh = radar and radar.observed_at <= now < radar.expires_at
         return radar if is_fresh and self.is_current(now) else None
 
 
-class ListedBand(Entry, frozen=True, kw_only=True):
+class ListedBand(JsonObject, frozen=True, kw_only=True):
     name: str
     label: str
     frequency_mhz: float
 
 
-class Shade(Entry, frozen=True, kw_only=True):
+class Shade(JsonObject, frozen=True, kw_only=True):
     """A colour of the images, for values from ``lowest`` up to the next shade's."""
 
     lowest: float
     colour: str
 
 
-class Manifest(Entry, frozen=True, kw_only=True):
+class MapManifest(JsonObject, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     generated_at: Instant
     synthetic: bool
@@ -97,8 +97,8 @@ class Manifest(Entry, frozen=True, kw_only=True):
     score_legend: list[Shade]
     rain_legend: list[Shade]
     """In mm/h."""
-    hours: list[Hour]
+    hours: list[MapHour]
     """In order of valid time. An hour that no run has supplied is not listed."""
 
-    def current(self, now: datetime) -> Hour | None:
+    def current(self, now: datetime) -> MapHour | None:
         return next((hour for hour in self.hours if hour.is_current(now)), None)

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
+from sondecast.contract.maps import Shade
 from sondecast.physics.radio import Ducts, Summary
 from sondecast.physics.radio.summary import VAPOUR_RISES_M
 
-Planes = NDArray[np.int16]
+SummaryTable = NDArray[np.int16]
 """``[plane, cell]``."""
 Scores = NDArray[np.uint8]
 """``[band, cell]``."""
@@ -21,7 +22,7 @@ DUCT_LAYERS = ("duct_vhf", "duct_microwave", "steep_vhf", "steep_microwave")
 
 GROUND, PRESSURE, TEMPERATURE, VAPOUR, SEA_LEVEL_N, LAPSE, RAIN = range(7)
 BASE, TOP, STRENGTH, VAPOUR_ALOFT = range(7, 20, len(DUCT_LAYERS))
-PLANE_COUNT = VAPOUR_ALOFT + len(VAPOUR_RISES_M)
+ROW_COUNT = VAPOUR_ALOFT + len(VAPOUR_RISES_M)
 
 
 class Variable(NamedTuple):
@@ -50,7 +51,7 @@ SCORED_VARIABLES = (
 )
 ALOFT_VARIABLE = Variable(
     "vapour_aloft_hpa",
-    slice(VAPOUR_ALOFT, PLANE_COUNT),
+    slice(VAPOUR_ALOFT, ROW_COUNT),
     0.1,
     "hPa",
     "vapour pressure above the lowest level",
@@ -61,8 +62,8 @@ VARIABLES = (*SCORED_VARIABLES, ALOFT_VARIABLE)
 RADAR_VARIABLE = RAIN_VARIABLE._replace(name="radar_mm_h", description="rain measured by radar")
 
 
-def plane_steps() -> Floats:
-    steps = np.empty(PLANE_COUNT)
+def row_steps() -> Floats:
+    steps = np.empty(ROW_COUNT)
     for variable in VARIABLES:
         steps[variable.planes] = variable.step
     return steps
@@ -82,3 +83,21 @@ def summary_of(stored: Mapping[str, NDArray[Any]]) -> Summary:
     layers = np.array([values.pop(f"duct_{n}") for n in ("base_m", "top_m", "strength_m_units")])
     ducts, steep_layers = (Ducts(*half) for half in np.split(layers, 2, axis=1))
     return Summary(**values, ducts=ducts, steep_layers=steep_layers)
+
+
+def _legend(colours: dict[float, str]) -> list[Shade]:
+    return [Shade(lowest=lowest, colour=colour) for lowest, colour in colours.items()]
+
+
+# Each tier has a hue of its own, and every tier begins a shade. Ordinary air is the palest.
+SCORE_LEGEND = _legend(
+    {0: "#5f6b85", 10: "#8490a8", 20: "#aab4c6"}
+    | {30: "#d3dbe3", 35: "#e4ebea", 40: "#eff3e4", 45: "#dcedc4", 50: "#bfe0a0"}
+    | {55: "#f6e36b", 60: "#f9c74a", 65: "#f7a438"}
+    | {70: "#ee6f2e", 78: "#d63c2f"}
+    | {85: "#b01d6f", 93: "#6e1287"}
+)
+RAIN_LEGEND = _legend(
+    {0.1: "#b3e0f7", 0.5: "#7cc0ee", 1: "#4a98de", 2.5: "#2a6cc4", 5: "#2fa556"}
+    | {10: "#e8d13a", 25: "#f08a24", 50: "#d92b2b", 100: "#b125c9"}
+)

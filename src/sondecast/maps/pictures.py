@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, PngImagePlugin
 
 from sondecast.columns import Floats
-from sondecast.contract.propagation import Bounds, Shade
+from sondecast.contract.maps import Bounds, Shade
 from sondecast.errors import InputError
 from sondecast.grib.grid import Lattice
 from sondecast.radio.kernels.resampling import Lookup, paint
-from sondecast.radio.legend import RAIN_LEGEND, SCORE_LEGEND
-from sondecast.radio.planes import NO_SCORE, RADAR_VARIABLE
+from sondecast.radio.summary_table import NO_SCORE, RADAR_VARIABLE, RAIN_LEGEND, SCORE_LEGEND
 
 SYNTHETIC_LABEL = "Synthetic weather, not a forecast"
 

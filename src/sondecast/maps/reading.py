@@ -7,11 +7,13 @@ their bytes do. ``zarr_group`` writes every array the one way that is read here.
 from typing import Any
 
 import google_crc32c
+import msgspec
 import numpy as np
 from numcodecs import blosc
 from numpy.typing import NDArray
 
-from sondecast.grib.grid import Indexes
+from sondecast.grib.grid import Indexes, Lattice
+from sondecast.grib.projections import ConformalCone, LatLon, Projection, RotatedPole
 from sondecast.storage import Storage
 
 _ENTRY_BYTES, _CHECKSUM_BYTES = 16, 4
@@ -54,3 +56,23 @@ def _part(storage: Storage, shard: str, start: int, length: int) -> bytes:
     if (content := storage.read(shard, start, length)) is None:
         raise FileNotFoundError(f"{shard} is missing")
     return content
+
+
+_PROJECTIONS: dict[str, type[Projection]] = {
+    "latitude_longitude": LatLon,
+    "rotated_pole": RotatedPole,
+    "conformal_cone": ConformalCone,
+}
+_KEYS = ("columns", "rows", "first_x", "first_y", "step_x", "step_y")
+
+
+def described(lattice: Lattice) -> dict[str, Any]:
+    name = next(name for name, kind in _PROJECTIONS.items() if type(lattice.projection) is kind)
+    layout = {key: getattr(lattice, key) for key in _KEYS}
+    description = {"projection": name, "parameters": lattice.projection, **layout}
+    return dict(msgspec.to_builtins(description, enc_hook=float))
+
+
+def lattice_of(description: dict[str, Any]) -> Lattice:
+    projection = msgspec.convert(description["parameters"], _PROJECTIONS[description["projection"]])
+    return Lattice(projection, *(description[key] for key in _KEYS))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sondecast.radio.store import LONGEST_WRITE, MANIFEST, RECORDS, Inventory, ScoreStore
+from sondecast.maps.store import LONGEST_WRITE, MANIFEST, RECORDS, Inventory, MapStore
 
 READER_GRACE = timedelta(minutes=5)
 """How long a replaced layer stays, for readers that still hold the older manifest."""
@@ -37,7 +37,7 @@ class Pruned:
         )
 
 
-def prune(store: ScoreStore, keep_hours: int | None, now: datetime | None = None) -> Pruned:
+def prune(store: MapStore, keep_hours: int | None, now: datetime | None = None) -> Pruned:
     """``keep_hours`` is how long a past hour stays; ``None`` keeps them all.
 
     ``now`` is the weather's time, for a replay. The age of a write goes by the store's clock.
