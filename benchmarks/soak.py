@@ -18,10 +18,9 @@ import urllib3
 
 from benchmarks.builds import write_sites
 from sondecast.config import load_config
-from sondecast.jobs.board import ACTIVE, Board
-from sondecast.jobs.database import EVENTS, Database
-from sondecast.jobs.job import Job
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.database import EVENTS, JobsDatabase
+from sondecast.jobs.job import Job, Settings
+from sondecast.jobs.store import ACTIVE, JobStore
 from sondecast.standin import Server, StandIn
 from tests.service.rig import SONDECAST, children
 
@@ -103,9 +102,11 @@ class _Service:
         self._process.wait()
 
     def finish_cycle(self, run):
-        self._until(lambda board: self._has(run, board))
-        self._until(lambda board: [board.enqueue(Job.periodic(k)) for k in ("soaring", "radar")])
-        self._until(lambda board: not board.entries(ACTIVE))
+        self._until(lambda job_store: self._has(run, job_store))
+        self._until(
+            lambda job_store: [job_store.enqueue(Job.periodic(k)) for k in ("soaring", "radar")]
+        )
+        self._until(lambda job_store: not job_store.entries(ACTIVE))
         for page in ("api/status.json", "metrics", "data/propagation/manifest.json"):
             assert urllib3.request("GET", f"{self._address}{page}?key={self._key}").status == 200, (
                 page
@@ -114,7 +115,10 @@ class _Service:
     def figures(self):
         processes = [Path(f"/proc/{pid}") for pid in self._pids()]
         pages = sum(int((each / "statm").read_text().split()[1]) for each in processes)
-        with closing(Database(self._settings)) as database, database.transaction() as connection:
+        with (
+            closing(JobsDatabase(self._settings)) as database,
+            database.transaction() as connection,
+        ):
             tables = database.dbos_table("workflow_status"), EVENTS
             rows = [connection.scalar(sa.select(sa.func.count()).select_from(t)) for t in tables]
         return (
@@ -134,17 +138,17 @@ class _Service:
     def _pids(self):
         return self._process.pid, *children(self._process)
 
-    def _has(self, run, board):
+    def _has(self, run, job_store):
         path = self._folder / "data/propagation/manifest.json"
         hours = json.loads(path.read_text())["hours"] if path.exists() else ()
-        if run not in board.chains():
-            board.enqueue(Job.periodic("seed"))
+        if run not in job_store.chains():
+            job_store.enqueue(Job.periodic("seed"))
         return sum(datetime.fromisoformat(it["referenceTime"]) == run for it in hours) == 19
 
     def _until(self, condition):
         deadline = time.monotonic() + 300
-        with closing(Database(self._settings)) as database:
-            while not (database.exists() and condition(Board(database))):
+        with closing(JobsDatabase(self._settings)) as database:
+            while not (database.exists() and condition(JobStore(database))):
                 if time.monotonic() > deadline or self._process.poll() is not None:
                     sys.exit(f"the service is stuck:\n{(self._folder / 'log').read_text()[-3000:]}")
                 time.sleep(0.5)

@@ -7,12 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from sondecast.contacts.contact import SOURCES
-from sondecast.jobs.backfill_seeder import MOST_QUEUED, seed_backfill
-from sondecast.jobs.backfill_work import run_backfill
-from sondecast.jobs.board import Board
-from sondecast.jobs.database import Database
-from sondecast.jobs.job import Job
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.backfill import MOST_QUEUED, run_backfill, seed_backfill
+from sondecast.jobs.database import JobsDatabase
+from sondecast.jobs.job import Job, Settings
+from sondecast.jobs.store import JobStore
 from sondecast.standin import faults
 from tests.backfill.support import DUCT, FAIR, PLANTED, RAIN, SIGHT, Club
 from tests.service.rig import Service, on_both_databases
@@ -82,19 +80,19 @@ def test_an_import_is_backfilled_unasked_through_a_failure_and_a_kill(service, c
 
     # With the tables that the worker made: a long log is enqueued a part at a time.
     club.log(*(FAIR.replace("08-16 06", f"07-{1 + n // 24:02} {n % 24:02}") for n in range(70)))
-    with closing(Database(service.settings)) as jobs, club.database() as contacts:
-        board = Board(jobs)
+    with closing(JobsDatabase(service.settings)) as jobs, club.database() as contacts:
+        job_store = JobStore(jobs)
         for _ in range(2):
-            seed_backfill(board, contacts, Settings(service.settings.config, club.server.url))
-            active = board.entries(["waiting", "running"], ["hrrr"])
+            seed_backfill(job_store, contacts, Settings(service.settings.config, club.server.url))
+            active = job_store.entries(["waiting", "running"], ["hrrr"])
             assert len(active) == MOST_QUEUED
             assert len({entry.id.rsplit("-", 2)[0] for entry in active}) == MOST_QUEUED
 
         # A job that ended without a word, as in a crash, makes way for the others for a while.
         service.configure(propagation={"enabled": False}, retry_seconds=3600)
-        board.cancel([entry.id for entry in active])
+        job_store.cancel([entry.id for entry in active])
         following = seed_backfill(
-            board, contacts, Settings(service.settings.config, club.server.url)
+            job_store, contacts, Settings(service.settings.config, club.server.url)
         )
         assert sum(job.queue == "hrrr" for job in following) == 70 - MOST_QUEUED
 
@@ -104,8 +102,8 @@ def test_with_backfill_turned_off_nothing_is_enqueued_and_a_waiting_job_fetches_
 ):
     club.log(SIGHT)
     service.configure(backfill=False)
-    with closing(Database(service.settings)) as jobs, club.database() as contacts:
-        assert seed_backfill(Board(jobs), contacts, service.settings) == []
+    with closing(JobsDatabase(service.settings)) as jobs, club.database() as contacts:
+        assert seed_backfill(JobStore(jobs), contacts, service.settings) == []
     waiting = Job(kind="backfill", name="hrrr", queue="hrrr", arguments={"moment": "2024-08-16"})
     settings = Settings(service.settings.config, club.server.url)
     assert run_backfill(waiting, settings, print).outcome == "done"

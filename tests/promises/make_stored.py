@@ -51,10 +51,9 @@ def run(*arguments, check=True):
 
 def fill_club(server):
     from sondecast.config import load_config
-    from sondecast.jobs.board import Board
-    from sondecast.jobs.database import Database
-    from sondecast.jobs.job import Job
-    from sondecast.jobs.settings import Settings
+    from sondecast.jobs.database import JobsDatabase
+    from sondecast.jobs.job import Job, Settings
+    from sondecast.jobs.store import JobStore
 
     Path("sondecast.toml").write_text(CONFIG)
     Path("launches.csv").write_text("name,lat,lon\nRidge,49.29,-117.18\n")
@@ -82,9 +81,9 @@ def fill_club(server):
     with subprocess.Popen(worker, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if " takes " in line)
         process.terminate()
-    with contextlib.closing(Database(Settings.of(load_config()))) as database:
+    with contextlib.closing(JobsDatabase(Settings.of(load_config()))) as database:
         job = Job.hour(RUN, 1)
-        Board(database).enqueue(job.again(delay_s=1e9))
+        JobStore(database).enqueue(job.again(delay_s=1e9))
     Path("answers.json").write_text(
         json.dumps({name: json.loads(run(*command)) for name, command in ANSWERS.items()})
     )

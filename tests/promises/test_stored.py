@@ -72,13 +72,13 @@ def test_builds_carry_on_from_it(club):
 def test_a_job_that_was_waiting_is_run(club):
     service = Service(club.folder, club.server, Provider(), None)
     service.configure(propagation={"last_hour": 1, "keep_hours": 8000})
-    with service.board() as board:
-        (waiting,) = board.entries(["scheduled"])
-        board.hurry(waiting.id)
+    with service.job_store() as job_store:
+        (waiting,) = job_store.entries(["scheduled"])
+        job_store.hurry(waiting.id)
     try:
         service.start("--queue", "propagation")
         service.until_published({0, 1}, RUN)
-        with service.board() as board:
-            assert (board._client.list_schedules(), board._rows(name="tick")) == ([], [])
+        with service.job_store() as job_store:
+            assert (job_store._client.list_schedules(), job_store._rows(name="tick")) == ([], [])
     finally:
         service.kill_all()

@@ -15,10 +15,10 @@ from click.testing import CliRunner
 
 from sondecast.cli import sondecast
 from sondecast.config import load_config
-from sondecast.jobs.board import Board
-from sondecast.jobs.database import Database
+from sondecast.jobs.database import JobsDatabase
 from sondecast.jobs.events import EventLog
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.job import Settings
+from sondecast.jobs.store import JobStore
 from sondecast.maps.store import MapStore
 from sondecast.standin import StandIn
 
@@ -114,19 +114,19 @@ class Service:
         return {hour.forecast_hour for hour in hours if hour.reference_time == (run or self.run)}
 
     @contextmanager
-    def board(self):
-        with closing(Database(self.settings)) as database:
-            yield Board(database)
+    def job_store(self):
+        with closing(JobsDatabase(self.settings)) as database:
+            yield JobStore(database)
 
     def jobs(self, *states, prefix=None):
-        with self.board() as board:
-            return {entry.id: entry for entry in board.entries(states, prefix=prefix)}
+        with self.job_store() as job_store:
+            return {entry.id: entry for entry in job_store.entries(states, prefix=prefix)}
 
     def name(self, hour, run=None):
         return f"hour-{run or self.run:%Y%m%d%H}-f{hour:02}"
 
     def events(self, name):
-        with closing(Database(self.settings)) as database:
+        with closing(JobsDatabase(self.settings)) as database:
             return [event.data for event in EventLog(database).after(0, [name])]
 
     def announced(self):

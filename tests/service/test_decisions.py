@@ -21,17 +21,16 @@ from sondecast.cli import sondecast
 from sondecast.config import Jobs, load_config
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.feeds.hosts import QUOTAS
-from sondecast.jobs.board import Board
-from sondecast.jobs.database import WORKERS, Database
+from sondecast.jobs.database import WORKERS, JobsDatabase
 from sondecast.jobs.events import EventLog
 from sondecast.jobs.heartbeat import Heartbeat
-from sondecast.jobs.job import QUEUES, Job, Result
+from sondecast.jobs.job import QUEUES, Job, Result, Settings
 from sondecast.jobs.map_work import run_hour
 from sondecast.jobs.plan import successors
-from sondecast.jobs.processes import Processes
+from sondecast.jobs.processes import ProcessPool
 from sondecast.jobs.seeder import seed
-from sondecast.jobs.settings import Settings
 from sondecast.jobs.soaring_work import run_soaring
+from sondecast.jobs.store import JobStore
 from sondecast.jobs.timetable import Timetable
 from sondecast.jobs.worker import Worker
 from sondecast.sites.configured import current_sites
@@ -55,12 +54,12 @@ class Rows(Service):
     def open(self, empty_database):
         self.settings.state.mkdir()
         shutil.copy(empty_database, self.settings.state)
-        self.database = Database(self.settings)
+        self.database = JobsDatabase(self.settings)
         self.database.create()
         return closing(self.database)
 
     def lay(self, job, status="SUCCESS", worker="ours"):
-        Board(self.database).enqueue(job)
+        JobStore(self.database).enqueue(job)
         table = self.database.dbos_table(
             "workflow_status", "workflow_uuid", "status", "executor_id", "deduplication_id"
         )
@@ -74,7 +73,7 @@ class Rows(Service):
         return Settings(self.settings.config, self.server.url)
 
     def seed(self):
-        return seed(Board(self.database), self.mirrored, False, EventLog(self.database).add)
+        return seed(JobStore(self.database), self.mirrored, False, EventLog(self.database).add)
 
     def heartbeat(self, name, rescued=None, in_hand=()):
         """Gives a function that lets so many seconds pass, with the usual beat in every ten."""
@@ -159,7 +158,7 @@ def test_a_fault_in_the_worker_itself_costs_one_attempt_and_is_recorded(rows, mo
     async def garbled(*_):
         raise ValueError("a garbled message")
 
-    monkeypatch.setattr(Processes, "run", garbled)
+    monkeypatch.setattr(ProcessPool, "run", garbled)
     job, worker = Job.hour(rows.run, 1), Worker(rows.settings, [])
     with closing(worker._database):
         result = asyncio.run(worker._run(job))
@@ -169,7 +168,7 @@ def test_a_fault_in_the_worker_itself_costs_one_attempt_and_is_recorded(rows, mo
 
 def test_a_worker_that_is_stopping_starts_no_more_processes(rows, monkeypatch):
     async def is_left_waiting():
-        (processes := Processes(rows.settings)).stop()
+        (processes := ProcessPool(rows.settings)).stop()
         job = asyncio.create_task(processes.run(Job.periodic("prune"), None))
         await asyncio.sleep(0)
         return not job.done()
@@ -349,13 +348,13 @@ def test_what_a_fast_clock_put_off_is_not_left_for_hours(rows):
     table = rows.database.dbos_table(
         "workflow_status", "workflow_uuid", "delay_until_epoch_ms", "updated_at"
     )
-    board, ahead_ms = Board(rows.database), 1000 * int(time.time() + 6 * 3600)
-    waiting, honest = (board.enqueue(Job.hour(rows.run, n).again(600)) for n in (1, 2))
+    job_store, ahead_ms = JobStore(rows.database), 1000 * int(time.time() + 6 * 3600)
+    waiting, honest = (job_store.enqueue(Job.hour(rows.run, n).again(600)) for n in (1, 2))
     gap = rows.lay(Job.hour(rows.run, 0), "ERROR")
     with rows.database.transaction() as connection:
         misdated = sa.update(table).where(table.c.workflow_uuid != honest)
         connection.execute(misdated.values(delay_until_epoch_ms=ahead_ms, updated_at=ahead_ms))
-    assert board.hurry_misdated() == [waiting]
+    assert job_store.hurry_misdated() == [waiting]
     assert rows.jobs()[waiting].due_at <= datetime.now(UTC)
     rows.seed()
     assert rows.jobs()[gap.replace("-a1", "-a2")].queue == "gaps"
@@ -388,7 +387,7 @@ def test_retrying_after_an_outage_revives_no_chain_and_repeats_each_chore_once(r
     for _ in range(5):
         rows.lay(Job.periodic("radar"), "ERROR")
     assert len(rows.command("jobs", "retry", "--failed").splitlines()) == 2
-    retried = Board(rows.database).job(f"{rows.name(1)}-a2")
+    retried = JobStore(rows.database).job(f"{rows.name(1)}-a2")
     assert successors(retried, Result("done"), rows.settings) == []
 
 

@@ -24,17 +24,17 @@ def test_a_chain_step_takes_the_next_free_slot_whatever_is_waiting(service):
         arrived.release()
         released.wait(100)
 
-    with service.board() as board:
+    with service.job_store() as job_store:
         # Two links, of which only one goes on, fill both slots.
         service.server.inject(hold, r"wrfnatf0[02]\.grib2\.idx")
         service.start()
         service.until(lambda: arrived.acquire(blocking=False))
-        board.enqueue(Job.hour(service.run, 2))
+        job_store.enqueue(Job.hour(service.run, 2))
         service.until(lambda: arrived.acquire(blocking=False))
-        board.enqueue_all(chores("propagation", 200))
-        board.enqueue_all(chores(BACKFILL_QUEUES[0], 10_000))
+        job_store.enqueue_all(chores("propagation", 200))
+        job_store.enqueue_all(chores(BACKFILL_QUEUES[0], 10_000))
         for _ in range(3):
-            board.enqueue(Job.periodic("radar"))
+            job_store.enqueue(Job.periodic("radar"))
         queues = {queue["name"]: queue for queue in service.status()["queues"]}
         assert queues["propagation"]["running"] == 2
         assert queues["propagation"]["waiting"] in (201, 202), "one radar job, and maybe a pruner"
@@ -43,8 +43,8 @@ def test_a_chain_step_takes_the_next_free_slot_whatever_is_waiting(service):
     service.server.heal()
     released.set()
     service.until_published({0, 1, 2})
-    with service.board() as board:
-        rows = board._rows(queue_name="propagation")
+    with service.job_store() as job_store:
+        rows = job_store._rows(queue_name="propagation")
     (link,) = (row for row in rows if row.workflow_id == f"{service.name(1)}-a1")
     # Its own slot is freed after it is enqueued. One dequeue may already have been under way.
     ahead = [r for r in rows if link.created_at < (r.dequeued_at or 1e99) < link.dequeued_at]
@@ -59,8 +59,8 @@ def test_gaps_that_hang_leave_the_chain_its_slots_and_a_deleted_database_is_made
     service.server.inject(lambda _: released.wait(PATIENCE_S), rf"t{older:%H}z.*idx")
     worker = service.start("--queue", "propagation")
     service.until(lambda: "takes propagation" in service.log)
-    with service.board() as board:
-        board.enqueue_all(Job.hour(older, hour, is_link=False) for hour in (0, 1))
+    with service.job_store() as job_store:
+        job_store.enqueue_all(Job.hour(older, hour, is_link=False) for hour in (0, 1))
     service.until(lambda: service.jobs("running", prefix="hour"))
     service.provider.runs = {service.run}
     service.until_published({0, 1})

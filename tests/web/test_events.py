@@ -5,10 +5,10 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from sondecast.config import Config
-from sondecast.jobs.database import Database
+from sondecast.jobs.database import JobsDatabase
 from sondecast.jobs.events import EventLog
-from sondecast.jobs.news import News
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.job import Settings
+from sondecast.jobs.notices import Notice
 from sondecast.web.backend import Backend
 from sondecast.web.changes import ChangeWatch
 from tests.web.club import WITH_KEY
@@ -47,16 +47,18 @@ def test_a_client_from_before_a_restart_is_told_to_fetch_everything(site):
 
 
 def test_the_services_events_are_passed_on_once(club, monkeypatch):
-    monkeypatch.setattr(Database, "exists", lambda _: True)  # No worker has made its own tables.
-    with closing(Database(Settings(club.config))) as database:
+    monkeypatch.setattr(
+        JobsDatabase, "exists", lambda _: True
+    )  # No worker has made its own tables.
+    with closing(JobsDatabase(Settings(club.config))) as database:
         database.create()
         log = EventLog(database)
-        log.add(News("propagation:updated", {"validAt": "long ago"}))
+        log.add(Notice("propagation:updated", {"validAt": "long ago"}))
         with closing(Backend(club.config, str(club.tree))) as backend:
             watch = ChangeWatch(backend)
             assert watch.poll() == []
             club.publish(run="2026-07-15T06:00:00Z")
-            log.add(News("soaring:updated", {"model": "gfs", "from": "the job"}))
+            log.add(Notice("soaring:updated", {"model": "gfs", "from": "the job"}))
             assert [change.detail["from"] for change in watch.poll()] == ["the job"]
             assert watch.poll() == []
 
@@ -78,7 +80,7 @@ def test_metrics_count_by_route_and_show_the_open_streams(site):
 
 def test_a_broken_database_is_an_alert_and_not_ill_health(club, serve):
     (club.folder / "state").mkdir()
-    with closing(Database(Settings(club.config))) as database:
+    with closing(JobsDatabase(Settings(club.config))) as database:
         (club.folder / "state" / database.url.database).write_text("not a database" * 99)
     site = serve(club.tree, Config(state=club.config.state))
     status = urllib3.request("GET", f"{site}api/status.json", headers=WITH_KEY).json()

@@ -11,7 +11,7 @@ from sondecast.cli.service import service_options, settings_from
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
-    from sondecast.jobs.board import Board, Entry, State
+    from sondecast.jobs.store import JobAttempt, JobStore, State
 
 _STATES = ("scheduled", "waiting", "running", "done", "failed", "cancelled")
 _queue_option = click.option("--queue", metavar="NAME", help="Those of this queue.")
@@ -60,9 +60,9 @@ def list_jobs(
 
     from sondecast.cli.status import ago, table
 
-    with _board(service) as board:
+    with _job_store(service) as job_store:
         wanted = states or ("scheduled", "waiting", "running", "failed", "cancelled")
-        entries = board.entries(wanted, _queues(queue), limit=limit + 1)
+        entries = job_store.entries(wanted, _queues(queue), limit=limit + 1)
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(entries[:limit])).decode())
         return
@@ -92,19 +92,19 @@ def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: An
     """
     if bool(names) == failed:
         raise click.UsageError("name the jobs, or give --failed")
-    with _board(service) as board:
-        names = names or tuple(entry.id for entry in board.entries(["failed"], _queues(queue)))
-        entries = {entry.id: entry for entry in (_last_attempt(board, name) for name in names)}
+    with _job_store(service) as job_store:
+        names = names or tuple(entry.id for entry in job_store.entries(["failed"], _queues(queue)))
+        entries = {entry.id: entry for entry in (_last_attempt(job_store, name) for name in names)}
         chosen = [entry for entry in entries.values() if entry.state == "failed" or not failed]
         repeated: set[str] = set()
         for entry in chosen:
             if entry.state == "scheduled":
-                board.hurry(entry.id)
+                job_store.hurry(entry.id)
                 click.echo(f"{entry.id} is due now.")
             elif entry.is_active:
                 click.echo(f"{entry.id} is already {entry.state}.")
-            elif (job := board.job(entry.id)) and job.kind not in repeated:
-                click.echo(f"Enqueued {board.enqueue(job.once_more())}.")
+            elif (job := job_store.job(entry.id)) and job.kind not in repeated:
+                click.echo(f"Enqueued {job_store.enqueue(job.once_more())}.")
                 if job.is_single:  # An outage leaves one for every tick, and they are all alike.
                     repeated.add(job.kind)
     if not chosen:
@@ -123,15 +123,17 @@ def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
       sondecast jobs cancel hour-2026081218-f09
       sondecast jobs cancel --queue terrain
     """
-    from sondecast.jobs.board import ACTIVE
+    from sondecast.jobs.store import ACTIVE
 
     if bool(names) == bool(queue):
         raise click.UsageError("name the jobs, or give --queue")
-    with _board(service) as board:
-        entries = [_last_attempt(board, n) for n in names] or board.entries(ACTIVE, _queues(queue))
+    with _job_store(service) as job_store:
+        entries = [_last_attempt(job_store, n) for n in names] or job_store.entries(
+            ACTIVE, _queues(queue)
+        )
         if ended := next((entry for entry in entries if not entry.is_active), None):
             raise InputError(f"{ended.id} has already ended ({ended.state}); nothing was cancelled")
-        board.cancel([entry.id for entry in entries])
+        job_store.cancel([entry.id for entry in entries])
     click.echo(f"Cancelled {len(entries):,} job(s).")
 
 
@@ -148,20 +150,20 @@ def start(kind: str, **service: Any) -> None:
     from sondecast.jobs.job import Job
 
     job = Job.periodic(kind, is_impatient=True)
-    with _board(service) as board:
-        job_id = board.enqueue(job)
+    with _job_store(service) as job_store:
+        job_id = job_store.enqueue(job)
     click.echo(f"Enqueued {job_id}." if job_id == job.id else f"{job_id} is already under way.")
 
 
 @contextmanager
-def _board(service: dict[str, Any]) -> Iterator["Board"]:
-    from sondecast.jobs.board import Board
-    from sondecast.jobs.database import Database
+def _job_store(service: dict[str, Any]) -> Iterator["JobStore"]:
+    from sondecast.jobs.database import JobsDatabase
+    from sondecast.jobs.store import JobStore
 
-    with closing(Database(settings_from(**service))) as database:
+    with closing(JobsDatabase(settings_from(**service))) as database:
         if not database.exists():
             raise InputError(f"no service has run on {database}; check --config and --state")
-        yield Board(database)
+        yield JobStore(database)
 
 
 def _queues(queue: str | None) -> list[str]:
@@ -172,8 +174,8 @@ def _queues(queue: str | None) -> list[str]:
     return [queue.lower()] if queue else []
 
 
-def _last_attempt(board: "Board", name: str) -> "Entry":
+def _last_attempt(job_store: "JobStore", name: str) -> "JobAttempt":
     """``name`` is a job's, with or without its attempt."""
-    if entry := board.last_attempt(name):
+    if entry := job_store.last_attempt(name):
         return entry
     raise InputError(f"there is no job {name!r}; `sondecast jobs list` shows them")

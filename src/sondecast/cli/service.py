@@ -18,7 +18,7 @@ from sondecast.cli._options import area, config_option, mirror_option, state_opt
 from sondecast.errors import describe
 
 if TYPE_CHECKING:
-    from sondecast.jobs.settings import Settings
+    from sondecast.jobs.job import Settings
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def settings_from(
     config_file: Path | None, output: str | None, state: str | None, mirror: str | None = None
 ) -> "Settings":
     from sondecast.config import load_config
-    from sondecast.jobs.settings import Settings
+    from sondecast.jobs.job import Settings
 
     return Settings.of(load_config(config_file), output, state, mirror)
 

@@ -2,10 +2,8 @@
 
 import sqlalchemy as sa
 
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.job import Settings
 from sondecast.sql import DatabaseError, SqlDatabase
-
-__all__ = ["CHORES", "EVENTS", "TROUBLES", "WORKERS", "Database", "DatabaseError"]
 
 _SQLITE_NAME = "jobs.sqlite"
 _SCHEMA_LOCK = 0x534F4E44
@@ -52,7 +50,7 @@ TROUBLES = sa.Table(
 )
 
 
-class Database(SqlDatabase):
+class JobsDatabase(SqlDatabase):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.config.database, settings.state / _SQLITE_NAME, _SCHEMA_LOCK)
 

@@ -1,20 +1,20 @@
 """What has happened lately, kept in the database so that it reaches every machine."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
 
-from sondecast.jobs.database import EVENTS, Database
-from sondecast.jobs.news import UPDATES, News
+from sondecast.jobs.database import EVENTS, TROUBLES, JobsDatabase
+from sondecast.jobs.notices import UPDATES, Notice
 
 KEPT_FOR = timedelta(hours=24)
 
 
-class Event(msgspec.Struct, frozen=True):
+class StoredEvent(msgspec.Struct, frozen=True):
     id: int
     at: datetime
     name: str
@@ -24,10 +24,10 @@ class Event(msgspec.Struct, frozen=True):
 class EventLog:
     """Its methods raise ``DatabaseError``. Ask ``Database.exists()`` first, unless in a worker."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: JobsDatabase) -> None:
         self._database = database
 
-    def add(self, news: News) -> None:
+    def add(self, news: Notice) -> None:
         with self._database.transaction() as connection:
             # Ids must become visible in order, or a reader would pass over a slower one.
             self._database.take_turn(connection)
@@ -40,14 +40,51 @@ class EventLog:
         with self._database.transaction() as connection:
             return connection.scalar(sa.select(sa.func.max(EVENTS.c.id))) or 0
 
-    def after(self, event_id: int, names: Sequence[str] = UPDATES) -> list[Event]:
+    def after(self, event_id: int, names: Sequence[str] = UPDATES) -> list[StoredEvent]:
         """Oldest first."""
         query = sa.select(EVENTS).where(EVENTS.c.id > event_id, EVENTS.c.name.in_(names))
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(EVENTS.c.id)).all()
-        return [Event(r.id, datetime.fromtimestamp(r.at_s, UTC), r.name, r.data) for r in rows]
+        return [
+            StoredEvent(r.id, datetime.fromtimestamp(r.at_s, UTC), r.name, r.data) for r in rows
+        ]
 
     def forget_old(self) -> None:
         oldest_s = time.time() - KEPT_FOR.total_seconds()
         with self._database.transaction() as connection:
             connection.execute(sa.delete(EVENTS).where(EVENTS.c.at_s < oldest_s))
+
+
+class Trouble(NamedTuple):
+    activity: str
+    failures: int
+    """In a row. The cause and the detail are the last one's."""
+    cause: str
+    detail: str
+
+
+class Troubles:
+    """Its methods raise ``DatabaseError``. It holds no times, so a wrong clock cannot fool it."""
+
+    def __init__(self, database: JobsDatabase) -> None:
+        self._database = database
+
+    def note(self, activity: str, cause: str, detail: str) -> None:
+        row = {"cause": cause, "detail": detail}
+        again = sa.update(TROUBLES).filter_by(activity=activity)
+        with self._database.transaction() as connection:
+            self._database.take_turn(connection)
+            if not connection.execute(again.values(failures=TROUBLES.c.failures + 1), row).rowcount:
+                connection.execute(sa.insert(TROUBLES), row | {"activity": activity, "failures": 1})
+
+    def clear(self, activities: Iterable[str]) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(sa.delete(TROUBLES).where(TROUBLES.c.activity.in_([*activities])))
+
+    def current(self) -> list[Trouble]:
+        with self._database.transaction() as connection:
+            # The status may be asked for before a worker of this version has started.
+            if not sa.inspect(connection).has_table(TROUBLES.name):
+                return []
+            rows = connection.execute(sa.select(TROUBLES).order_by(TROUBLES.c.activity))
+            return [Trouble(*row) for row in rows]

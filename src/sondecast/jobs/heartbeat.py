@@ -1,14 +1,62 @@
 """Showing that a worker is alive, and rescuing the jobs of one that is not."""
 
+import fcntl
+import itertools
 import logging
+import secrets
+import socket
 import time
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import sqlalchemy as sa
 
 from sondecast.config import Jobs
-from sondecast.jobs.board import Board
-from sondecast.jobs.database import WORKERS, Database, DatabaseError
+from sondecast.jobs.database import WORKERS, JobsDatabase
+from sondecast.jobs.store import JobStore
+from sondecast.sql import DatabaseError
+
+WORKERS_FOLDER = "workers"
+LOSS_MARK = "lost-jobs"
+"""Touched by a worker that found its database deleted."""
+
+_held_until_exit: list[object] = []
+
+
+def claim_identity(state: Path) -> str:
+    """A restart gets its old name, and with it its jobs at once. No two live workers share one."""
+    folder = state / WORKERS_FOLDER
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        file = (folder / str(number)).open("a+")
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            continue
+        _held_until_exit.append(file)
+        file.seek(0)
+        if not (token := file.read()):
+            print(token := secrets.token_hex(3), end="", file=file, flush=True)
+        return f"{socket.gethostname()}-{token}"
+    raise AssertionError
+
+
+def has_worked_here(state: Path) -> bool:
+    return any((state / WORKERS_FOLDER).glob("[0-9]*"))
+
+
+def is_working_here(state: Path) -> bool:
+    """Whether a worker's process exists, whatever the database knows of it."""
+    for path in (state / WORKERS_FOLDER).glob("[0-9]*"):
+        with suppress(OSError), path.open("rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+    return False
+
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +68,7 @@ class Heartbeat:
 
     def __init__(
         self,
-        database: Database,
+        database: JobsDatabase,
         worker: str,
         queues: Sequence[str],
         limits: Jobs,
@@ -32,7 +80,7 @@ class Heartbeat:
 
         ``in_hand`` always holds the ids of the jobs that this worker is really running.
         """
-        self._database, self._board, self._worker = database, Board(database), worker
+        self._database, self._job_store, self._worker = database, JobStore(database), worker
         self._queues, self._limits, self._rescue = queues, limits, rescue
         self._unchanged_since: dict[str, tuple[float | None, float]] = {}
         self._in_hand, self._clock = in_hand, clock
@@ -74,18 +122,18 @@ class Heartbeat:
         Its row would read "running" for as long as we live, and shut out all others of its kind.
         """
         earlier, self._dropped_since, now = self._dropped_since, {}, self._clock()
-        for entry in self._board.entries(["running"]):
+        for entry in self._job_store.entries(["running"]):
             if entry.worker != self._worker or entry.id in self._in_hand:
                 continue
             since = earlier.get(entry.id, now)
             if now - since < self._limits.rescue_seconds:
                 self._dropped_since[entry.id] = since
             else:
-                self._board.put_back(entry)
+                self._job_store.put_back(entry)
                 log.warning("%s is queued again, as the database did not record its end", entry.id)
 
     def _watch(self) -> None:
-        others = self._board.busy_workers() - {self._worker}
+        others = self._job_store.busy_workers() - {self._worker}
         with self._database.transaction() as connection:
             rows = {row.id: row for row in connection.execute(sa.select(WORKERS))}
         now = self._clock()

@@ -3,10 +3,13 @@
 import re
 import secrets
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
+
+from sondecast.config import Config, refuse_state_inside
 
 
 class Queue(NamedTuple):
@@ -123,3 +126,31 @@ class Result(msgspec.Struct, frozen=True):
     """For the log. A job that did nothing worth a line leaves it empty."""
     cause: str = ""
     """Of a failure: a few words that like failures share."""
+
+
+class Settings(msgspec.Struct, frozen=True):
+    config: Config
+    mirror: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        config: Config,
+        output: str | None = None,
+        state: str | None = None,
+        mirror: str | None = None,
+    ) -> Self:
+        """With the command line's choices in place of the file's."""
+        places = {"output": output or config.output, "state": state or config.state}
+        refuse_state_inside(places["output"], places["state"])
+        return cls(msgspec.structs.replace(config, **places), mirror)
+
+    @property
+    def output(self) -> str:
+        """A folder, or ``s3://bucket/prefix``."""
+        output = self.config.output
+        return output if "://" in output else str(Path(output).expanduser())
+
+    @property
+    def state(self) -> Path:
+        return Path(self.config.state).expanduser()

@@ -12,12 +12,9 @@ from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.hour import NotPublishedError
 from sondecast.harvest.runs import first_absent
 from sondecast.jobs import causes
-from sondecast.jobs.child import Tell
-from sondecast.jobs.fetching import job_client
-from sondecast.jobs.job import Job, Result
-from sondecast.jobs.news import PROPAGATION_UPDATED, News
+from sondecast.jobs.job import Job, Result, Settings
+from sondecast.jobs.notices import PROPAGATION_UPDATED, Notice, Notify, job_client
 from sondecast.jobs.plan import last_hour_of
-from sondecast.jobs.settings import Settings
 from sondecast.maps.pruning import prune
 from sondecast.maps.publishing import publish_hour
 from sondecast.maps.store import MapStore
@@ -25,7 +22,7 @@ from sondecast.radio.radar import update_radar
 from sondecast.wire import Client, FetchError
 
 
-def run_hour(job: Job, settings: Settings, tell: Tell) -> Result:
+def run_hour(job: Job, settings: Settings, tell: Notify) -> Result:
     run, hour = datetime.fromisoformat(job.arguments["run"]), job.arguments["hour"]
     # Any run, as one that was begun before every_hours changed must still be finished.
     feed = replace(configured_map_feed(settings.config), run_hours=HRRR_NATIVE.run_hours)
@@ -53,7 +50,7 @@ def run_hour(job: Job, settings: Settings, tell: Tell) -> Result:
     return Result("done", f"published {utc_text(outcome.hour.valid_at)}{label}")
 
 
-def run_radar(job: Job, settings: Settings, tell: Tell) -> Result:
+def run_radar(job: Job, settings: Settings, tell: Notify) -> Result:
     store = MapStore(settings.output)
     with job_client(settings, [configured_map_feed(settings.config)], "mrms", tell) as client:
         outcome = update_radar(store, client)
@@ -66,10 +63,10 @@ def run_radar(job: Job, settings: Settings, tell: Tell) -> Result:
     )
 
 
-def run_prune(job: Job, settings: Settings, tell: Tell) -> Result:
+def run_prune(job: Job, settings: Settings, tell: Notify) -> Result:
     pruned = prune(MapStore(settings.output), settings.config.propagation.keep_hours)
     if pruned.expired_hours:
-        tell(News(PROPAGATION_UPDATED, {"change": "pruned"}))
+        tell(Notice(PROPAGATION_UPDATED, {"change": "pruned"}))
     return Result("done", f"freed {pruned.freed_bytes / 1e6:.1f} MB" if pruned else "")
 
 
@@ -80,11 +77,11 @@ def _has_later_hour(feed: Feed, client: Client, run: datetime, hour: int, last: 
     return False
 
 
-def _updated(hour: MapHour, key: str, change: str) -> News:
+def _updated(hour: MapHour, key: str, change: str) -> Notice:
     data = {
         "change": change,
         "validAt": utc_text(hour.valid_at),
         "referenceTime": utc_text(hour.reference_time),
         "forecastHour": hour.forecast_hour,
     }
-    return News(PROPAGATION_UPDATED, data, key)
+    return Notice(PROPAGATION_UPDATED, data, key)

@@ -1,23 +1,28 @@
 """A worker's job processes. They are reused, and they are how a job is really stopped."""
 
 import asyncio
+import gc
 import logging
 import os
+import queue
 import signal
 import sys
+import threading
 import time
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 
 import msgspec
 
+from sondecast.errors import describe
 from sondecast.jobs import causes
-from sondecast.jobs.child import Order
-from sondecast.jobs.job import BACKFILL_QUEUES, Job, Result
-from sondecast.jobs.news import Ended, LogLine, Message, News
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.causes import cause_of
+from sondecast.jobs.job import BACKFILL_QUEUES, Job, Result, Settings
+from sondecast.jobs.notices import Ended, LogLine, Message, Notice, Notify
+from sondecast.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +32,23 @@ _BACKFILL_NICENESS = 10
 _RETIRED_AFTER_IDLE_S = 20 * 60
 # This bounds whatever a native library leaks.
 _RETIRED_AFTER_JOBS = 500
+# Each is the function ``run_KIND(job, settings, tell)`` of its module.
+_BODIES = {
+    "hour": "sondecast.jobs.map_work",
+    "radar": "sondecast.jobs.map_work",
+    "prune": "sondecast.jobs.map_work",
+    "soaring": "sondecast.jobs.soaring_work",
+    "backfill": "sondecast.jobs.backfill",
+}
+
+
+class _Request(msgspec.Struct, frozen=True):
+    job: Job
+    settings: Settings
 
 
 @dataclass(eq=False)
-class _Child:
+class _JobProcess:
     process: Process
     niceness: int
     jobs: int = 0
@@ -41,23 +59,23 @@ class _Child:
             os.killpg(self.process.pid, signal.SIGKILL)
 
 
-class Processes:
+class ProcessPool:
     """All but ``stop`` runs on one event loop."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._idle: list[_Child] = []
-        self._busy: set[_Child] = set()
+        self._idle: list[_JobProcess] = []
+        self._busy: set[_JobProcess] = set()
         self._has_stopped = False
 
-    async def run(self, job: Job, on_news: Callable[[News], Awaitable[None]]) -> Result:
+    async def run(self, job: Job, on_notice: Callable[[Notice], Awaitable[None]]) -> Result:
         """Being cancelled kills the job's process."""
         await self._wait_if_stopped()
         child = await self._take(_BACKFILL_NICENESS * (job.queue in BACKFILL_QUEUES))
         timeout_s, result = self._settings.config.jobs.timeout_seconds, None
         try:
             async with asyncio.timeout(timeout_s):
-                result = await self._converse(child, job, on_news)
+                result = await self._converse(child, job, on_notice)
         except TimeoutError:
             return Result("failed", f"it was stopped after {timeout_s:g} s", causes.TIMED_OUT)
         finally:
@@ -80,7 +98,7 @@ class Processes:
         if self._has_stopped:
             await asyncio.Future()
 
-    async def _take(self, niceness: int) -> _Child:
+    async def _take(self, niceness: int) -> _JobProcess:
         for each in [*self._idle]:
             is_dead = each.process.returncode is not None
             if is_dead or time.monotonic() - each.idle_since > _RETIRED_AFTER_IDLE_S:
@@ -92,32 +110,32 @@ class Processes:
             self._idle.remove(child)
         else:
             process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "sondecast.jobs.child", str(niceness)),
+                *(sys.executable, "-P", "-m", __name__, str(niceness)),
                 stdin=PIPE,
                 stdout=PIPE,
                 start_new_session=True,
                 limit=_LONGEST_MESSAGE_BYTES,
             )
-            child = _Child(process, niceness)
+            child = _JobProcess(process, niceness)
         self._busy.add(child)
         return child
 
     async def _converse(
-        self, child: _Child, job: Job, on_news: Callable[[News], Awaitable[None]]
+        self, child: _JobProcess, job: Job, on_notice: Callable[[Notice], Awaitable[None]]
     ) -> Result | None:
         """``None`` if the process died."""
-        orders, messages = child.process.stdin, child.process.stdout
-        assert orders
+        requests, messages = child.process.stdin, child.process.stdout
+        assert requests
         assert messages
-        orders.write(msgspec.json.encode(Order(job, self._settings)) + b"\n")
+        requests.write(msgspec.json.encode(_Request(job, self._settings)) + b"\n")
         while (line := await messages.readline()).endswith(b"\n"):
             match msgspec.json.decode(line, type=Message):
                 case Ended(result):
                     return result
                 case LogLine(level, text):
                     log.log(level, "%s: %s", job.name, text)
-                case News() as news:
-                    await on_news(news)
+                case Notice() as notice:
+                    await on_notice(notice)
         return None
 
 
@@ -126,3 +144,60 @@ def _death(status: int) -> str:
         return f"its process ended with status {status}"
     hint = ", as when memory runs out" if status == -signal.SIGKILL else ""
     return f"its process died of {signal.Signals(-status).name}{hint}"
+
+
+class _Channel(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pipe = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # Whatever a library prints must not pass for a message.
+
+    def send(self, message: Message) -> None:
+        assert self.lock
+        with self.lock:
+            self._pipe.write(msgspec.json.encode(message) + b"\n")
+            self._pipe.flush()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(LogLine(record.levelno, printable(record.getMessage())))
+
+
+def _run_job(request: _Request, tell: Notify) -> Result:
+    kind = request.job.kind
+    if kind not in _BODIES:
+        return Result("failed", f"this version has no job called {kind!r}", "unknown kind of job")
+    try:
+        body = getattr(import_module(_BODIES[kind]), f"run_{kind}")
+        result: Result = body(request.job, request.settings, tell)
+    except Exception as error:
+        return Result("failed", printable(describe(error)), cause_of(error))
+    return result
+
+
+def _read_requests(requests: "queue.SimpleQueue[bytes]") -> None:
+    for line in sys.stdin.buffer:
+        requests.put(line)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    # A service manager signals every process. Only the worker may decide what that means.
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+    os.nice(int(sys.argv[1]))
+    channel = _Channel()
+    logging.getLogger("sondecast").setLevel(logging.INFO)
+    # Libraries' warnings too, or they would reach the log raw and in several lines.
+    logging.getLogger().addHandler(channel)
+    logging.captureWarnings(True)
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_read_requests, args=[requests], daemon=True).start()
+    while True:
+        channel.send(
+            Ended(_run_job(msgspec.json.decode(requests.get(), type=_Request), channel.send))
+        )
+        gc.collect()
+
+
+if __name__ == "__main__":
+    main()

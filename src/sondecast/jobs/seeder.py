@@ -10,13 +10,11 @@ from sondecast.errors import describe
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest import runs
-from sondecast.jobs.board import Board, Chain
 from sondecast.jobs.causes import NEVER_PUBLISHED, cause_of
-from sondecast.jobs.child import Tell
-from sondecast.jobs.fetching import job_client
-from sondecast.jobs.job import HourId, Job, Result
+from sondecast.jobs.job import HourId, Job, Result, Settings
+from sondecast.jobs.notices import Notify, job_client
 from sondecast.jobs.plan import last_hour_of, pause_after_s
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.store import Chain, JobStore
 from sondecast.maps.store import MapStore
 from sondecast.wire import FetchError, Patience, RefusedError, Session
 from sondecast.wire.errors import TransientError
@@ -30,12 +28,12 @@ _FAILURES_OF_AN_OUTAGE = 3
 _PATIENCE = Patience(read_s=10, session_s=120, attempts=2, costly_attempts=1)
 
 
-def seed(board: Board, settings: Settings, is_impatient: bool, tell: Tell) -> Result:
+def seed(job_store: JobStore, settings: Settings, is_impatient: bool, tell: Notify) -> Result:
     """An outage of the provider fails this job, but only after the known chains are seen to.
 
     At start-up, or when an operator asks, it is impatient: gaps are tried without their pause.
     """
-    chains, now, outage = board.chains(), datetime.now(UTC), None
+    chains, now, outage = job_store.chains(), datetime.now(UTC), None
     feed = configured_map_feed(settings.config)
     try:
         if run := _newer_run(feed, settings, max(chains, default=None), now, tell):
@@ -46,9 +44,9 @@ def seed(board: Board, settings: Settings, is_impatient: bool, tell: Tell) -> Re
     if chains:
         # After the rows, so that an hour which has just ended is not taken for a gap.
         held = MapStore(settings.output).inventory().winners()
-        notes += _drop_outrun(board, chains, settings)
+        notes += _drop_outrun(job_store, chains, settings)
         jobs = [*_links(chains, settings), *_gaps(chains, held, settings, now, is_impatient)]
-        notes += [f"enqueued {board.enqueue(job)}" for job in jobs]
+        notes += [f"enqueued {job_store.enqueue(job)}" for job in jobs]
     if outage:
         return Result("failed", describe(outage), cause_of(outage))
     if not chains:
@@ -61,7 +59,7 @@ def seed(board: Board, settings: Settings, is_impatient: bool, tell: Tell) -> Re
 
 
 def _newer_run(
-    feed: Feed, settings: Settings, known: datetime | None, now: datetime, tell: Tell
+    feed: Feed, settings: Settings, known: datetime | None, now: datetime, tell: Notify
 ) -> datetime | None:
     """The newest that the provider has begun. Those that were missed meanwhile stay missed."""
     with (
@@ -110,7 +108,9 @@ def _live_runs(chains: Mapping[datetime, Chain], settings: Settings) -> list[dat
     ]
 
 
-def _drop_outrun(board: Board, chains: Mapping[datetime, Chain], settings: Settings) -> list[str]:
+def _drop_outrun(
+    job_store: JobStore, chains: Mapping[datetime, Chain], settings: Settings
+) -> list[str]:
     live = _live_runs(chains, settings)
     outrun = [
         entry.id
@@ -119,7 +119,7 @@ def _drop_outrun(board: Board, chains: Mapping[datetime, Chain], settings: Setti
         for entry in attempts
         if entry.is_active and entry.is_link
     ]
-    board.cancel(outrun)
+    job_store.cancel(outrun)
     return [f"cancelled {job_id}, which newer runs have overtaken" for job_id in outrun]
 
 

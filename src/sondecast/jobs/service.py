@@ -20,10 +20,9 @@ from sondecast.feeds import bases_of, feed_named
 from sondecast.feeds.hosts import ECCC_POLICY
 from sondecast.feeds.overrides import configured_feeds, configured_map_feed
 from sondecast.harvest.fetching import polite_client
-from sondecast.jobs import identity
-from sondecast.jobs.job import QUEUES
+from sondecast.jobs import heartbeat
+from sondecast.jobs.job import QUEUES, Settings
 from sondecast.jobs.plan import last_hour_of
-from sondecast.jobs.settings import Settings
 from sondecast.jobs.worker import JobFailedError, Worker
 from sondecast.publish.places import Places
 from sondecast.sites.configured import configured_sites, current_sites
@@ -154,8 +153,8 @@ def start_over(settings: Settings) -> None:
     """Become this same command again, which makes a new job database. Never returns."""
     log.error("the job database was deleted or replaced; starting again")
     with suppress(OSError):
-        (folder := settings.state / identity.FOLDER).mkdir(parents=True, exist_ok=True)
-        (folder / identity.LOSS_MARK).touch()
+        (folder := settings.state / heartbeat.WORKERS_FOLDER).mkdir(parents=True, exist_ok=True)
+        (folder / heartbeat.LOSS_MARK).touch()
         sys.stdout.flush()
     os.environ["BROWSER"] = "true"  # The operator has the page open already.
     os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])

@@ -11,13 +11,10 @@ from sondecast.contract.runs import RunStamp
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds import feed_named
 from sondecast.feeds.overrides import configured_feeds
-from sondecast.jobs import news
+from sondecast.jobs import notices
 from sondecast.jobs.causes import UPLOAD_FAILED, cause_of
-from sondecast.jobs.child import Tell
-from sondecast.jobs.fetching import job_client
-from sondecast.jobs.job import Job, Result
-from sondecast.jobs.news import CYCLE, LAUNCH_LIST, SOARING_UPDATED, News
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.job import Job, Result, Settings
+from sondecast.jobs.notices import CYCLE, LAUNCH_LIST, SOARING_UPDATED, Notice, Notify, job_client
 from sondecast.publish import Tree, manifest_name
 from sondecast.publish.places import Places
 from sondecast.publish.upload import Upload
@@ -45,7 +42,7 @@ class _Log:
         return nullcontext(lambda: None)
 
 
-def run_soaring(job: Job, settings: Settings, tell: Tell) -> Result:
+def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
     config = settings.config
     if not config.soaring.models:
         return Result("done", "skipped, as this worker has no models")
@@ -58,9 +55,9 @@ def run_soaring(job: Job, settings: Settings, tell: Tell) -> Result:
     if why_unread:
         detail = f"{why_unread}. Its last good copy is used meanwhile"
         log.warning("%s", detail)
-        tell(news.trouble(LAUNCH_LIST, cause_of(InputError()), detail))
+        tell(notices.trouble(LAUNCH_LIST, cause_of(InputError()), detail))
     else:
-        tell(news.all_well([LAUNCH_LIST]))
+        tell(notices.all_well([LAUNCH_LIST]))
 
     def on_published(model: str) -> None:
         describe_tree(tree, catalogue.values(), sites, Path(config.sites), build.version)
@@ -111,7 +108,7 @@ def _upload(places: Places, models: list[str], settings: Publish) -> Exception |
     return None
 
 
-def _account_for(outcome: CycleOutcome, tell: Tell) -> None:
+def _account_for(outcome: CycleOutcome, tell: Notify) -> None:
     """A model that fails does not fail the job: the next cycle is its next attempt."""
     states = {
         **dict.fromkeys(outcome.published, "published"),
@@ -121,13 +118,13 @@ def _account_for(outcome: CycleOutcome, tell: Tell) -> None:
     }
     for model, error in outcome.failed.items():
         log.warning("%s failed: %s", model, describe(error))
-        tell(news.failure(model, cause_of(error), describe(error)))
-        tell(news.trouble(model, cause_of(error), describe(error)))
-    tell(news.all_well(states.keys() - outcome.failed.keys()))
-    tell(News(CYCLE, states))
+        tell(notices.failure(model, cause_of(error), describe(error)))
+        tell(notices.trouble(model, cause_of(error), describe(error)))
+    tell(notices.all_well(states.keys() - outcome.failed.keys()))
+    tell(Notice(CYCLE, states))
 
 
-def _announce(tree: Tree, model: str, tell: Tell) -> None:
+def _announce(tree: Tree, model: str, tell: Notify) -> None:
     if stamp := tree.document(manifest_name(model), RunStamp):
         data = {"model": model, "referenceTime": stamp.reference_time}
-        tell(News(SOARING_UPDATED, data, key=f"{model} {stamp.generated_at}"))
+        tell(Notice(SOARING_UPDATED, data, key=f"{model} {stamp.generated_at}"))

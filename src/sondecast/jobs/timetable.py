@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from sondecast.config import Jobs
-from sondecast.jobs.database import CHORES, Database
+from sondecast.jobs.database import CHORES, JobsDatabase
 
 
 def periods_s(limits: Jobs) -> dict[str, int]:
@@ -26,7 +26,10 @@ def next_tick_at(period_s: int, now: datetime) -> datetime:
 
 class Timetable:
     def __init__(
-        self, database: Database, periods: Mapping[str, int], clock: Callable[[], float] = time.time
+        self,
+        database: JobsDatabase,
+        periods: Mapping[str, int],
+        clock: Callable[[], float] = time.time,
     ) -> None:
         self._database, self._periods_s, self._clock = database, periods, clock
         self._ticks = {kind: self._tick(kind) for kind in periods}

@@ -18,22 +18,20 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError, describe
-from sondecast.jobs import news
-from sondecast.jobs.backfill_seeder import seed_backfill
-from sondecast.jobs.board import APPLICATION, VERSION, WORKFLOW, Board, enqueue_options
+from sondecast.jobs import notices
+from sondecast.jobs.backfill import seed_backfill
 from sondecast.jobs.causes import TIMED_OUT, cause_of
-from sondecast.jobs.database import Database, DatabaseError
-from sondecast.jobs.events import EventLog
-from sondecast.jobs.heartbeat import Heartbeat
-from sondecast.jobs.identity import claim_identity
-from sondecast.jobs.job import BACKFILL_QUEUES, QUEUES, Job, Result
-from sondecast.jobs.news import News
+from sondecast.jobs.database import JobsDatabase
+from sondecast.jobs.events import EventLog, Troubles
+from sondecast.jobs.heartbeat import Heartbeat, claim_identity
+from sondecast.jobs.job import BACKFILL_QUEUES, QUEUES, Job, Result, Settings
+from sondecast.jobs.notices import Notice
 from sondecast.jobs.plan import successors
-from sondecast.jobs.processes import Processes
+from sondecast.jobs.processes import ProcessPool
 from sondecast.jobs.seeder import seed
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.store import APPLICATION, VERSION, WORKFLOW, JobStore, enqueue_options
 from sondecast.jobs.timetable import Timetable, periods_s
-from sondecast.jobs.troubles import Troubles
+from sondecast.sql import DatabaseError
 
 log = logging.getLogger(__name__)
 
@@ -50,13 +48,13 @@ class Worker:
 
     def __init__(self, settings: Settings, queues: Sequence[str]) -> None:
         self._settings, self._queues = settings, queues
-        self._database = Database(settings)
+        self._database = JobsDatabase(settings)
         self._database.create()
         self._database_identity = self._database.file_identity()
         self.id = claim_identity(settings.state)
         self._troubles = Troubles(self._database)
-        self._board, self._events = Board(self._database), EventLog(self._database)
-        self._processes, self._stopping = Processes(settings), threading.Event()
+        self._job_store, self._events = JobStore(self._database), EventLog(self._database)
+        self._processes, self._stopping = ProcessPool(settings), threading.Event()
         self._contacts, self._seeding = ContactsDatabase(settings.config), threading.Lock()
         limits = settings.config.jobs
         self._in_hand: list[str] = []  # Not a set: a rescued job can come back while it still runs.
@@ -66,7 +64,7 @@ class Worker:
 
     def start(self) -> None:
         self._heartbeat.beat()
-        self._board.drop_schedules()
+        self._job_store.drop_schedules()
         DBOS(
             config={
                 "name": APPLICATION,
@@ -169,14 +167,14 @@ class Worker:
 
     def _begin(self, kind: str, **arguments: object) -> None:
         if kind == "tidy":
-            for job_id in self._board.hurry_misdated():
+            for job_id in self._job_store.hurry_misdated():
                 log.warning("%s is due now, as the clock has been put back", job_id)
-            self._board.clear_old()
+            self._job_store.clear_old()
             self._events.forget_old()
         elif kind == "backfill":
             threading.Thread(target=self._seed_backfill, name=kind, daemon=True).start()
         else:
-            self._board.enqueue(job := Job.periodic(kind, **arguments))
+            self._job_store.enqueue(job := Job.periodic(kind, **arguments))
             if job.queue in self._queues:
                 DBOS.wake_queue(job.queue)
 
@@ -185,7 +183,7 @@ class Worker:
         if not self._seeding.acquire(blocking=False):
             return
         try:
-            jobs = seed_backfill(self._board, self._contacts, self._settings)
+            jobs = seed_backfill(self._job_store, self._contacts, self._settings)
             for queue in {job.queue for job in jobs}.intersection(self._queues):
                 DBOS.wake_queue(queue)
             failing = [it.activity for it in self._troubles.current() if "backfill" in it.activity]
@@ -210,11 +208,11 @@ class Worker:
         if result.outcome == "failed":
             log.warning("%s failed: %s: %s", job.id, result.cause, result.detail)
             subject = job.kind if job.is_single else job.name
-            await self._record(news.failure(subject, result.cause, result.detail))
+            await self._record(notices.failure(subject, result.cause, result.detail))
             if job.kind != "hour" or job.is_link:  # A gap is shown as one, and holds up nothing.
-                await self._record(news.trouble(job.activity, result.cause, result.detail))
+                await self._record(notices.trouble(job.activity, result.cause, result.detail))
         elif result.outcome == "done":
-            await self._record(news.all_well([job.activity]))
+            await self._record(notices.all_well([job.activity]))
             if result.detail:
                 log.info("%s: %s (%.1f s)", job.id, result.detail, time.monotonic() - started_at)
         elif not job.waits:
@@ -227,23 +225,23 @@ class Worker:
             return Result("done")
         limit_s = self._settings.config.jobs.timeout_seconds
         is_impatient = job.arguments.get("is_impatient", False)
-        seeding = asyncio.to_thread(seed, self._board, self._settings, is_impatient, self._keep)
+        seeding = asyncio.to_thread(seed, self._job_store, self._settings, is_impatient, self._keep)
         try:
             # A thread cannot be stopped, but it must not keep the only slot from later seeders.
             return await asyncio.wait_for(seeding, limit_s)
         except TimeoutError:
             return Result("failed", f"it was given up after {limit_s:g} s", TIMED_OUT)
 
-    async def _record(self, item: News) -> None:
+    async def _record(self, item: Notice) -> None:
         while True:
             with suppress(DatabaseError):
                 return await asyncio.to_thread(self._keep, item)
             await asyncio.sleep(1)
 
-    def _keep(self, item: News) -> None:
-        if item.name == news.TROUBLE:
+    def _keep(self, item: Notice) -> None:
+        if item.name == notices.TROUBLE:
             self._troubles.note(**item.data)
-        elif item.name == news.ALL_WELL:
+        elif item.name == notices.ALL_WELL:
             self._troubles.clear(**item.data)
         else:
             self._events.add(item)

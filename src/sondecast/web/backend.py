@@ -11,8 +11,8 @@ from typing import Annotated, Any, TypeVar, cast
 from fastapi import APIRouter, Depends, Request
 
 from sondecast.config import FILE_NAME, Config
-from sondecast.jobs.database import Database
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.database import JobsDatabase
+from sondecast.jobs.job import Settings
 from sondecast.sql import SqlDatabase
 from sondecast.web.files import PublicFiles
 
@@ -51,7 +51,7 @@ class Backend:
                 self._parts[make] = make(self)
             return cast(Part, self._parts[make])
 
-    def database(self) -> Database:
+    def database(self) -> JobsDatabase:
         return self.part(_database)
 
     def close(self) -> None:
@@ -60,8 +60,8 @@ class Backend:
                 part.close()
 
 
-def _database(backend: Backend) -> Database:
-    return Database(backend.settings)
+def _database(backend: Backend) -> JobsDatabase:
+    return JobsDatabase(backend.settings)
 
 
 async def _backend(request: Request) -> Backend:

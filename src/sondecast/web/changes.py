@@ -6,9 +6,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from threading import Lock
 
-from sondecast.jobs.database import DatabaseError
 from sondecast.jobs.events import EventLog
-from sondecast.jobs.news import PROPAGATION_UPDATED, SOARING_UPDATED
+from sondecast.jobs.notices import PROPAGATION_UPDATED, SOARING_UPDATED
+from sondecast.sql import DatabaseError
 from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
 

@@ -12,7 +12,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
-from sondecast.jobs.news import UPDATES
+from sondecast.jobs.notices import UPDATES
 from sondecast.web.backend import Backend, Section, Served
 from sondecast.web.changes import Change, ChangeWatch
 from sondecast.web.middleware import MOST_EVENT_STREAMS

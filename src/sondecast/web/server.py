@@ -10,7 +10,7 @@ from typing import NamedTuple
 import uvicorn
 
 from sondecast.errors import InputError, SondecastError
-from sondecast.jobs.settings import Settings
+from sondecast.jobs.job import Settings
 from sondecast.web import access
 from sondecast.web.app import create_app
 from sondecast.web.backend import Backend

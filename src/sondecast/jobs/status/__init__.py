@@ -4,10 +4,10 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from sondecast.errors import SondecastError, describe
-from sondecast.jobs import news
-from sondecast.jobs.database import Database, DatabaseError
+from sondecast.jobs import notices
+from sondecast.jobs.database import JobsDatabase
+from sondecast.jobs.job import Settings
 from sondecast.jobs.seeder import gaps
-from sondecast.jobs.settings import Settings
 from sondecast.jobs.status.alerts import (
     database_alert,
     disk_alerts,
@@ -37,6 +37,7 @@ from sondecast.jobs.status.report import (
 )
 from sondecast.jobs.status.sweep import gap_of, newest_sweep
 from sondecast.maps.store import MapStore
+from sondecast.sql import DatabaseError
 
 __all__ = [
     "FailureGroup",
@@ -53,14 +54,14 @@ __all__ = [
 ]
 
 
-def read_status(settings: Settings, database: Database | None = None) -> Status:
+def read_status(settings: Settings, database: JobsDatabase | None = None) -> Status:
     """Nothing is created or changed. What cannot be read becomes an alert."""
     now, alerts = datetime.now(UTC), [*disk_alerts(settings)]
     try:
         if database:
             jobs = read_job_state(database, settings.state, now)
         else:
-            with closing(Database(settings)) as own:
+            with closing(JobsDatabase(settings)) as own:
                 jobs = read_job_state(own, settings.state, now)
     except DatabaseError as error:
         jobs = JobState(has_started=None)
@@ -80,7 +81,7 @@ def read_status(settings: Settings, database: Database | None = None) -> Status:
     if jobs.has_started is not None or not settings.config.database:  # Or it is the same outage.
         alerts += logbook_alerts(settings)
 
-    failures = failure_groups(jobs.named(news.FAILED))
+    failures = failure_groups(jobs.named(notices.FAILED))
     found_gaps = [
         gap_of(run, hour, jobs.chains[run][hour], held)
         for run, hour in gaps(jobs.chains, held, settings, now)
@@ -96,5 +97,5 @@ def read_status(settings: Settings, database: Database | None = None) -> Status:
         gaps=found_gaps,
         queues=jobs.queues,
         failures=failures,
-        transport=transport_by_hour(jobs.named(news.TRANSPORT)),
+        transport=transport_by_hour(jobs.named(notices.TRANSPORT)),
     )

@@ -17,13 +17,13 @@ from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hrrr_native import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
-from sondecast.jobs import causes, identity, news
-from sondecast.jobs.settings import Settings
+from sondecast.jobs import causes, heartbeat, notices
+from sondecast.jobs.events import Trouble
+from sondecast.jobs.job import Settings
 from sondecast.jobs.status.job_state import JobState
 from sondecast.jobs.status.report import AFTER_A_START, Alert, FeedStatus
 from sondecast.jobs.status.sweep import overtaken_at
 from sondecast.jobs.timetable import next_tick_at, periods_s
-from sondecast.jobs.troubles import Trouble
 from sondecast.reader import AbsentError, Reader
 from sondecast.sql import DatabaseError
 
@@ -47,7 +47,7 @@ _ADVICE = "`sondecast doctor` shows whether the provider has moved its files"
 def feed_statuses(
     settings: Settings, jobs: JobState, held: Mapping[datetime, MapHour], now: datetime
 ) -> list[FeedStatus]:
-    config, cycles = settings.config, jobs.named(news.CYCLE)
+    config, cycles = settings.config, jobs.named(notices.CYCLE)
     last_cycle = cycles[-1].data if cycles else {}
     try:
         with Reader(settings.output) as reader:
@@ -109,7 +109,7 @@ def forecast_alerts(
             causes.advice_for(trouble.cause),
             _next_try(kind, config, jobs, now),
         )
-    cycles = jobs.named(news.CYCLE)
+    cycles = jobs.named(notices.CYCLE)
     for feed in feeds:
         is_map = feed.slug == HRRR_NATIVE.slug
         if feed.slug in told or (is_map and not config.propagation.enabled):
@@ -147,9 +147,9 @@ def _about(trouble: Trouble, config: Config, jobs: JobState) -> tuple[str | None
         return subject, "backfill", _QUICK_FAILURES_TO_WARN
     if config.soaring.models == ():
         return None, "soaring", 1
-    if activity in ("soaring", news.LAUNCH_LIST):
+    if activity in ("soaring", notices.LAUNCH_LIST):
         return "windgrams" if activity == "soaring" else activity, "soaring", 1
-    cycles = jobs.named(news.CYCLE)
+    cycles = jobs.named(notices.CYCLE)
     return activity if cycles and activity in cycles[-1].data else None, "soaring", 1
 
 
@@ -203,7 +203,7 @@ def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator
             "the job database is gone",
             "a service has run here, but nothing is left of its jobs",
             f"no forecast is lost, and a service makes a new one: {_START} if it is not running, "
-            f"or delete {settings.state / identity.FOLDER} if none is wanted",
+            f"or delete {settings.state / heartbeat.WORKERS_FOLDER} if none is wanted",
             "within seconds if the service is running",
         )
     elif jobs.is_unheard:
@@ -229,7 +229,7 @@ def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator
                 "set both machines' clocks by NTP",
             )
     with suppress(OSError):
-        lost_s = (settings.state / identity.FOLDER / identity.LOSS_MARK).stat().st_mtime
+        lost_s = (settings.state / heartbeat.WORKERS_FOLDER / heartbeat.LOSS_MARK).stat().st_mtime
         if abs(now.timestamp() - lost_s) < _LOSS_SHOWN_FOR_S and not jobs.is_lost:
             yield Alert(
                 "the job database was deleted, and has been made anew",

@@ -8,11 +8,10 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from sondecast.jobs import news
-from sondecast.jobs.board import Board, Chain
-from sondecast.jobs.database import WORKERS, Database
-from sondecast.jobs.events import Event, EventLog
-from sondecast.jobs.identity import has_worked_here, is_working_here
+from sondecast.jobs import notices
+from sondecast.jobs.database import WORKERS, JobsDatabase
+from sondecast.jobs.events import EventLog, StoredEvent, Trouble, Troubles
+from sondecast.jobs.heartbeat import has_worked_here, is_working_here
 from sondecast.jobs.status.report import (
     FailureGroup,
     QueueStatus,
@@ -20,7 +19,7 @@ from sondecast.jobs.status.report import (
     Transport,
     WorkerStatus,
 )
-from sondecast.jobs.troubles import Trouble, Troubles
+from sondecast.jobs.store import Chain, JobStore
 from sondecast.wire.meter import HostFigures
 
 _SUBJECTS_SHOWN = 8
@@ -31,7 +30,7 @@ class JobState(msgspec.Struct):
     workers: list[WorkerStatus] = []
     chains: dict[datetime, Chain] = {}
     queues: list[QueueStatus] = []
-    events: list[Event] = []
+    events: list[StoredEvent] = []
     troubles: list[Trouble] = []
     retries: dict[str, datetime] = {}
     """When the next scheduled job of each kind is due."""
@@ -48,11 +47,11 @@ class JobState(msgspec.Struct):
             return "unknown"
         return "stopped" if self.has_started else "neverStarted"
 
-    def named(self, name: str) -> list[Event]:
+    def named(self, name: str) -> list[StoredEvent]:
         return [event for event in self.events if event.name == name]
 
 
-def read_job_state(database: Database, state: Path, now: datetime) -> JobState:
+def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobState:
     if not database.exists():
         return JobState(is_lost=has_worked_here(state) and not database.has_our_tables())
     with database.transaction() as connection:
@@ -66,7 +65,7 @@ def read_job_state(database: Database, state: Path, now: datetime) -> JobState:
         )
         for row in rows
     ]
-    board, alive = Board(database), {worker.id for worker in workers if worker.is_alive}
+    board, alive = JobStore(database), {worker.id for worker in workers if worker.is_alive}
     chains, depths = board.chains(), board.depths()
     # What a stopped worker was running now waits for another.
     stranded = {it.id: it for it in board.entries(["running"]) if it.worker not in alive}
@@ -80,7 +79,7 @@ def read_job_state(database: Database, state: Path, now: datetime) -> JobState:
         QueueStatus(name, depth["running"], depth["waiting"], depth["scheduled"])
         for name, depth in depths.items()
     ]
-    events = EventLog(database).after(0, (news.FAILED, news.TRANSPORT, news.CYCLE))
+    events = EventLog(database).after(0, (notices.FAILED, notices.TRANSPORT, notices.CYCLE))
     scheduled = sorted(
         ((it.due_at or now, it.id) for it in board.entries(["scheduled"])), reverse=True
     )
@@ -90,8 +89,8 @@ def read_job_state(database: Database, state: Path, now: datetime) -> JobState:
     return JobState(True, workers, chains, queues, events, troubles, retries, is_unheard=is_unheard)
 
 
-def failure_groups(events: list[Event]) -> list[FailureGroup]:
-    by_cause: dict[str, list[Event]] = defaultdict(list)
+def failure_groups(events: list[StoredEvent]) -> list[FailureGroup]:
+    by_cause: dict[str, list[StoredEvent]] = defaultdict(list)
     for event in reversed(events):
         by_cause[event.data["cause"]].append(event)
     return [
@@ -106,7 +105,7 @@ def failure_groups(events: list[Event]) -> list[FailureGroup]:
     ]
 
 
-def transport_by_hour(events: list[Event]) -> list[Transport]:
+def transport_by_hour(events: list[StoredEvent]) -> list[Transport]:
     groups: dict[tuple[datetime, str, str], list[HostFigures]] = defaultdict(list)
     for event in events:
         at = event.at.replace(minute=0, second=0, microsecond=0)

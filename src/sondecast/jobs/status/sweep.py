@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from sondecast.contract.maps import MapHour
-from sondecast.jobs.board import Chain, Entry
-from sondecast.jobs.job import HourId
+from sondecast.jobs.job import HourId, Settings
 from sondecast.jobs.plan import last_hour_of
-from sondecast.jobs.settings import Settings
 from sondecast.jobs.status.report import Gap, HourState, Sweep, SweepHour
+from sondecast.jobs.store import Chain, JobAttempt
 
 _HOUR = timedelta(hours=1)
 
@@ -33,7 +32,7 @@ def newest_sweep(
     return Sweep(run, hours)
 
 
-def _hour_state(attempts: list[Entry], is_gap: bool) -> HourState:
+def _hour_state(attempts: list[JobAttempt], is_gap: bool) -> HourState:
     if not attempts:
         return "ahead"
     last, job = attempts[-1], HourId.of(attempts[-1].id)
@@ -60,7 +59,7 @@ def overtaken_at(chains: Mapping[datetime, Chain], settings: Settings) -> list[i
 
 
 def gap_of(
-    run: datetime, hour: int, attempts: list[Entry], held: Mapping[datetime, MapHour]
+    run: datetime, hour: int, attempts: list[JobAttempt], held: Mapping[datetime, MapHour]
 ) -> Gap:
     valid_at, last = run + hour * _HOUR, attempts[-1]
     reasons = [entry.error for entry in attempts if entry.error]

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 
 from sondecast.errors import InputError
-from sondecast.jobs.database import Database
+from sondecast.jobs.database import JobsDatabase
 from sondecast.jobs.job import CHAIN_PRIORITY, HOUR_PREFIX, QUEUES, HourId, Job
 
 # DBOS runs only the jobs of its own version, so this must never change.
@@ -40,7 +40,7 @@ _SKEW_S = 30
 _ATTEMPT = re.compile(r"-a\d+(-w\d+)?$")
 
 
-class Entry(msgspec.Struct, frozen=True, rename="camel"):
+class JobAttempt(msgspec.Struct, frozen=True, rename="camel"):
     """One attempt at a job."""
 
     id: str
@@ -61,7 +61,7 @@ class Entry(msgspec.Struct, frozen=True, rename="camel"):
         return self.priority == CHAIN_PRIORITY
 
 
-Chain = dict[int, list[Entry]]
+Chain = dict[int, list[JobAttempt]]
 """A run's attempts by forecast hour, each hour's in order."""
 
 
@@ -85,10 +85,10 @@ def enqueue_options(job: Job) -> EnqueueOptions:
     return options
 
 
-class Board:
+class JobStore:
     """Its methods raise ``DatabaseError`` at once, and never wait for an outage to end."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: JobsDatabase) -> None:
         self._database = database
         self._client = DBOSClient(
             system_database_engine=database.engine,
@@ -115,7 +115,7 @@ class Board:
         queues: Iterable[str] = (),
         prefix: str | None = None,
         limit: int | None = None,
-    ) -> list[Entry]:
+    ) -> list[JobAttempt]:
         """Newest first."""
         rows = self._rows(
             name=WORKFLOW,
@@ -126,13 +126,13 @@ class Board:
             sort_desc=True,
             load_output=True,
         )
-        return [*map(_entry, rows)]
+        return [*map(_attempt, rows)]
 
-    def last_attempt(self, name: str) -> Entry | None:
+    def last_attempt(self, name: str) -> JobAttempt | None:
         """``name`` is a job's, or the id of any of its attempts."""
         name = _ATTEMPT.sub("", name)
 
-        def order(entry: Entry) -> list[int]:
+        def order(entry: JobAttempt) -> list[int]:
             return [int(number) for number in re.findall(r"\d+", entry.id.removeprefix(name))]
 
         found = self.entries(prefix=f"{name}-a")
@@ -202,7 +202,7 @@ class Board:
             for name in names:
                 self._client.delete_schedule(name)
 
-    def put_back(self, entry: Entry) -> None:
+    def put_back(self, entry: JobAttempt) -> None:
         """Into its queue, as the same attempt."""
         with self._database.explained():
             self._client.resume_workflow(entry.id, queue_name=entry.queue)
@@ -238,13 +238,13 @@ def _statuses(states: Iterable[State]) -> list[str]:
     return [status for status, state in _STATES.items() if state in states]
 
 
-def _entry(row: WorkflowStatus) -> Entry:
+def _attempt(row: WorkflowStatus) -> JobAttempt:
     state = _STATES[row.status]
     error = getattr(row.error, "message", None) or (row.error and str(row.error))
     if state == "failed" and not error:
         error = "its worker died each time that it ran"
     due_ms = row.delay_until_epoch_ms if state == "scheduled" else None
-    return Entry(
+    return JobAttempt(
         id=row.workflow_id,
         queue=row.queue_name or "",
         state=state,

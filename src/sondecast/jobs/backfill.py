@@ -5,22 +5,29 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice, takewhile
 from secrets import token_hex
+from typing import TYPE_CHECKING
 
 from sondecast.contacts.backfill.answers import make_way
 from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.contact import SOURCES, FindingSource
 from sondecast.contacts.database import ContactsDatabase
-from sondecast.jobs.board import Board, Entry
-from sondecast.jobs.job import Job
+from sondecast.errors import describe
+from sondecast.jobs.causes import cause_of
+from sondecast.jobs.job import Job, Result, Settings
+from sondecast.jobs.notices import Notify, notify_transport
 from sondecast.jobs.plan import pause_after_s
-from sondecast.jobs.settings import Settings
+
+if TYPE_CHECKING:  # A job process must not pay for importing DBOS.
+    from sondecast.jobs.store import JobAttempt, JobStore
 
 MOST_QUEUED = 50
 _REMEMBERED = 500
 _FAILURES_TO_SLOW_DOWN = 3
 
 
-def seed_backfill(board: Board, contacts: ContactsDatabase, settings: Settings) -> list[Job]:
+def seed_backfill(
+    job_store: "JobStore", contacts: ContactsDatabase, settings: Settings
+) -> list[Job]:
     """Gives what it enqueued. With no contacts it touches nothing."""
     backlog, jobs = Backlog(contacts), list[Job]()
     if not (contacts.upgrade() and settings.config.jobs.backfill):
@@ -32,14 +39,14 @@ def seed_backfill(board: Board, contacts: ContactsDatabase, settings: Settings) 
     backlog.dismiss_needless()
     for source in SOURCES:
         if moments := [*backlog.batches(source)]:
-            recent = board.entries(queues=[source], limit=_REMEMBERED)
+            recent = job_store.entries(queues=[source], limit=_REMEMBERED)
             jobs += islice(_jobs(source, moments, recent, settings), _room(recent))
     if jobs:
-        board.enqueue_all(jobs)
+        job_store.enqueue_all(jobs)
     return jobs
 
 
-def _room(recent: Sequence[Entry]) -> int:
+def _room(recent: Sequence["JobAttempt"]) -> int:
     """While an archive keeps failing, one job at a time finds out whether it is back."""
     ended = (entry for entry in recent if not entry.is_active)
     failures = len([*takewhile(lambda entry: entry.state == "failed", ended)])
@@ -48,7 +55,10 @@ def _room(recent: Sequence[Entry]) -> int:
 
 
 def _jobs(
-    source: FindingSource, moments: Sequence[datetime], recent: Sequence[Entry], settings: Settings
+    source: FindingSource,
+    moments: Sequence[datetime],
+    recent: Sequence["JobAttempt"],
+    settings: Settings,
 ) -> Iterator[Job]:
     """A job that crashed or was cancelled has recorded no pause, so its rows must give one."""
     now, resting, setbacks = datetime.now(UTC), set(), Counter[str]()
@@ -67,3 +77,26 @@ def _jobs(
                 arguments={"moment": moment.isoformat()},
                 is_retried=False,
             )
+
+
+def run_backfill(job: Job, settings: Settings, tell: Notify) -> Result:
+    """It stops well short of the time limit. The seeder will find the contacts that it left."""
+    from sondecast.contacts.backfill.archives import open_archives
+    from sondecast.contacts.backfill.batch import run_batch
+
+    if not settings.config.jobs.backfill:
+        return Result("done", "skipped, as backfill is turned off")
+    source = next(source for source in SOURCES if source == job.queue)
+    moment = datetime.fromisoformat(job.arguments["moment"])
+    with open_archives(settings.config, settings.mirror) as archives:
+        if archives.is_made_up is not None:
+            make_way(archives.database, archives.is_made_up)
+        # A second attempt is an operator's `jobs retry`, which does not wait for the pause.
+        backlog = Backlog(archives.database, is_impatient=job.attempt > 1)
+        limit_s = settings.config.jobs.timeout_seconds / 2
+        outcome = run_batch(archives, backlog, source, moment, limit_s=limit_s)
+        notify_transport(archives.client, job.activity, tell)
+    if outcome.error:
+        return Result("failed", describe(outcome.error), cause_of(outcome.error))
+    counts = ", ".join(f"{state} for {count}" for state, count in outcome.counts.items())
+    return Result("done", counts + "; synthetic weather" * outcome.synthetic)

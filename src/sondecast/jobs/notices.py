@@ -1,0 +1,84 @@
+"""What a job tells its worker while it runs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from sondecast.jobs.job import Result, Settings
+
+if TYPE_CHECKING:
+    from sondecast.feeds import AnyFeed
+    from sondecast.wire import Client, Patience
+
+PROPAGATION_UPDATED, SOARING_UPDATED = UPDATES = ("propagation:updated", "soaring:updated")
+# These are for the status, and are not broadcast.
+FAILED, TRANSPORT, CYCLE = "failed", "transport", "soaring:cycle"
+# These change what is known to be failing, and are not kept as events.
+TROUBLE, ALL_WELL = "trouble", "all well"
+LAUNCH_LIST = "launches"
+"""The activity of reading it. Others are named for a model or a kind of job."""
+
+
+class Notice(msgspec.Struct, frozen=True, tag=True):
+    name: str
+    data: dict[str, Any]
+    key: str | None = None
+    """A notice with a key is recorded once, however often a job is repeated."""
+
+
+class LogLine(msgspec.Struct, frozen=True, tag=True):
+    level: int
+    text: str
+
+
+class Ended(msgspec.Struct, frozen=True, tag=True):
+    result: Result
+
+
+Message = Notice | LogLine | Ended
+Notify = Callable[[Notice], None]
+
+
+def failure(subject: str, cause: str, detail: str) -> Notice:
+    return Notice(FAILED, {"subject": subject, "cause": cause, "detail": detail})
+
+
+def trouble(activity: str, cause: str, detail: str) -> Notice:
+    return Notice(TROUBLE, {"activity": activity, "cause": cause, "detail": detail})
+
+
+def all_well(activities: Iterable[str]) -> Notice:
+    return Notice(ALL_WELL, {"activities": sorted(activities)})
+
+
+def transport(feed: str, wall_s: float, hosts: object) -> Notice:
+    """``hosts`` is a ``HostFigures`` for each host."""
+    figures = {"feed": feed, "wallS": round(wall_s, 3), "hosts": msgspec.to_builtins(hosts)}
+    return Notice(TRANSPORT, figures)
+
+
+@contextmanager
+def job_client(
+    settings: Settings,
+    feeds: Iterable["AnyFeed"],
+    label: str,
+    tell: Notify,
+    patience: "Patience | None" = None,
+) -> Iterator["Client"]:
+    from sondecast.harvest.fetching import polite_client
+
+    mirror, state, database = settings.mirror, settings.state, settings.config.database
+    with polite_client(feeds, mirror, state, patience, database) as client:
+        try:
+            yield client.labelled(label)
+        finally:
+            notify_transport(client, label, tell)
+
+
+def notify_transport(client: "Client", usual_label: str, tell: Notify) -> None:
+    """Every request counts, probes too: in an outage they are all that there is."""
+    for label, meter in (client.meters or {}).items():
+        if (traffic := meter.read()).attempts:
+            tell(transport(label or usual_label, traffic.wall_s, traffic.by_host()))
