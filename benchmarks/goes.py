@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sondecast.feeds.goes import SATELLITE_FEEDS
+from sondecast.feeds.observations import SATELLITE_FEEDS
 from sondecast.publish import Tree
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build

@@ -8,8 +8,8 @@ import pytest
 
 from sondecast.columns import Quantity
 from sondecast.feeds import MODEL_FEEDS
+from sondecast.harvest.forecast import harvest_run
 from sondecast.harvest.ground import Launches
-from sondecast.harvest.remote import harvest_run
 from sondecast.sites import Site
 from sondecast.standin import Area, Server, StandIn
 from sondecast.wire import Client

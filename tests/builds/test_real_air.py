@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from sondecast.contract.profile import Run, read_profile
+from sondecast.harvest.files import harvest_files
 from sondecast.harvest.ground import Launches
-from sondecast.harvest.local import harvest_files
 from sondecast.sites import Site
 from sondecast.soaring import findings as f
 from sondecast.soaring.build.documents import Profiles

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from sondecast import grib
 from sondecast.cli import sondecast
 from sondecast.feeds import MODEL_FEEDS
-from sondecast.harvest.coverage import covers
+from sondecast.harvest.plan import covers
 from sondecast.harvest.readings import Points
 from sondecast.standin import Server, StandIn
 from tests.reference import CORPUS, needs_reference_data

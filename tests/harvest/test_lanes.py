@@ -2,9 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sondecast.harvest.coverage import Download
-from sondecast.harvest.lanes import assign_lanes
-from sondecast.harvest.speeds import BuildFigures, Speeds
+from sondecast.harvest.lanes import BuildFigures, Speeds, assign_lanes
+from sondecast.harvest.plan import Download
 from sondecast.wire import HostFigures
 
 NOW, MIB = datetime(2026, 8, 12, tzinfo=UTC), 2**20

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sondecast import grib
-from sondecast.feeds.hrrr_native import HRRR_NATIVE as FEED
+from sondecast.feeds.noaa import HRRR_NATIVE as FEED
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.index import join_ranges, parse_index
 from sondecast.harvest.readings import Key, Want

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import h5py
 import numpy as np
 
-from sondecast.feeds.goes import GOES18_DSR
+from sondecast.feeds.observations import GOES18_DSR
 from sondecast.harvest.readings import Points
 from sondecast.publish import Tree
 from sondecast.sites import Site

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from sondecast.errors import SondecastError
-from sondecast.feeds.goes import GOES18_AOD, GOES18_DSR, SATELLITE_FEEDS
+from sondecast.feeds.observations import GOES18_AOD, GOES18_DSR, SATELLITE_FEEDS
 from sondecast.soaring.build.builder import NoSiteCoveredError
 from sondecast.standin import faults
 from tests.reference import needs_reference_data, oracle

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sondecast.errors import SondecastError
-from sondecast.feeds.goes import GOES18_DSR
+from sondecast.feeds.observations import GOES18_DSR
 from sondecast.observed.satellite import hdf5
 from sondecast.observed.satellite.examination import examine
 from sondecast.observed.satellite.granule import measure

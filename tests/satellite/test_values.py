@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from sondecast.feeds.goes import GOES18_AOD, GOES18_DSR
+from sondecast.feeds.observations import GOES18_AOD, GOES18_DSR
 from sondecast.observed.satellite.granule import measure
 from sondecast.observed.satellite.listing import Granule
 from sondecast.observed.satellite.navigation import covers

@@ -66,9 +66,9 @@ def command(
     from sondecast.config import load_config
     from sondecast.doctor import PATIENCE, check_feeds
     from sondecast.feeds import AnyFeed, feed_named
-    from sondecast.feeds.mrms import MRMS, RadarFeed
+    from sondecast.feeds.observations import MRMS, RadarFeed
     from sondecast.feeds.overrides import configured_feeds, configured_map_feed
-    from sondecast.harvest.fetching import polite_client
+    from sondecast.harvest.download import polite_client
     from sondecast.harvest.readings import Points
     from sondecast.sites import configured_sites
     from sondecast.soaring.build.cycle import runnable

@@ -12,7 +12,7 @@ from sondecast.doctor.satellite import SatelliteCheckup
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.mrms import RadarFeed
+from sondecast.feeds.observations import RadarFeed
 from sondecast.harvest.readings import Points
 from sondecast.wire import Client, Patience, UnreachableError
 

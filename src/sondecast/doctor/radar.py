@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sondecast.doctor.report import FeedReport, FieldReport, HostReport
-from sondecast.feeds.mrms import RadarFeed
+from sondecast.feeds.observations import RadarFeed
 from sondecast.harvest.readings import Points
 from sondecast.observed.radar import newest_picture
 from sondecast.wire import Client, FetchError, host_of

@@ -13,8 +13,8 @@ from sondecast.doctor.report import FieldReport
 from sondecast.doctor.step import declared_wants
 from sondecast.feeds import FEEDS, MODEL_FEEDS
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.goes import SatelliteFeed
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.noaa import HRRR_NATIVE
+from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest import index
 from sondecast.harvest.readings import Want
 from sondecast.text import printable

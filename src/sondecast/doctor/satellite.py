@@ -9,7 +9,7 @@ from sondecast.clock import utc_text
 from sondecast.doctor import remedies
 from sondecast.doctor.report import FeedReport, FieldReport, HostReport
 from sondecast.errors import SondecastError
-from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest.readings import Points
 from sondecast.observed.satellite.examination import examine
 from sondecast.observed.satellite.granule import measure

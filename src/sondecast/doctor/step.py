@@ -13,10 +13,9 @@ from sondecast.doctor.report import FieldReport
 from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.parameters import Parameter
-from sondecast.harvest.forecast import LEAST_LEVELS
+from sondecast.harvest.download import Fetching, Source
+from sondecast.harvest.forecast import LEAST_LEVELS, read_ground_m
 from sondecast.harvest.readings import Key, Points, Reading, Readings, Want, Warnings
-from sondecast.harvest.remote import read_ground_m
-from sondecast.harvest.sources import Fetching, Source
 from sondecast.harvest.verify import Verifier
 from sondecast.wire import BudgetError, ContentError, FetchError, Session, UnreachableError
 from sondecast.wire.errors import RefusedError, StoppedError, TransientError

@@ -5,16 +5,10 @@ from difflib import get_close_matches
 
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.ensembles import GEPS, REPS
-from sondecast.feeds.gfs import GFS
-from sondecast.feeds.goes import SATELLITE_FEEDS, SatelliteFeed
+from sondecast.feeds.eccc import GDPS, GEPS, HRDPS_CONTINENTAL, HRDPS_WEST, RAQDPS, RDPS, REPS
 from sondecast.feeds.hosts import NOMADS, NOMADS_GATE
-from sondecast.feeds.hrdps import HRDPS_CONTINENTAL, HRDPS_WEST
-from sondecast.feeds.hrrr import HRRR_CONUS
-from sondecast.feeds.nam import NAM, NAM_CONUS_NEST
-from sondecast.feeds.raqdps import RAQDPS
-from sondecast.feeds.rdps_gdps import GDPS, RDPS
-from sondecast.feeds.rrfs import RRFS
+from sondecast.feeds.noaa import GFS, HRRR_CONUS, NAM, NAM_CONUS_NEST, RRFS
+from sondecast.feeds.observations import SATELLITE_FEEDS, SatelliteFeed
 
 AnyFeed = Feed | SatelliteFeed
 

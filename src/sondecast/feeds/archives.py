@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 from sondecast.feeds import hosts, noaa
 from sondecast.feeds.declaration import Domain, Feed, Row
-from sondecast.feeds.hrrr import HRRR_CONUS
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.noaa import HRRR_CONUS, HRRR_NATIVE
 from sondecast.feeds.parameters import Parameter
 
 _LOW_LEVELS_HPA = tuple(range(1000, 699, -25))

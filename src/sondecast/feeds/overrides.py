@@ -11,8 +11,7 @@ from sondecast.errors import InputError, plain_address
 from sondecast.feeds import FEEDS, AnyFeed, bases_of, feed_named
 from sondecast.feeds.declaration import Feed, Row
 from sondecast.feeds.hosts import DATAMART
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
-from sondecast.feeds.rrfs import RRFS
+from sondecast.feeds.noaa import HRRR_NATIVE, RRFS
 
 _BASE = re.compile(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[^\s{}?#]*)?")
 # Each replaces the hosts of the feeds whose own address this is.

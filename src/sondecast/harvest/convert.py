@@ -1,6 +1,7 @@
 """Readings in the provider's terms, to ``Columns``. It takes whichever form of a quantity came."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -10,7 +11,6 @@ from sondecast.feeds.declaration import Window
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.ground import Ground, Launches
 from sondecast.harvest.readings import Key, Reading, Readings, Warnings
-from sondecast.harvest.windows import continues, never_dipping, over_last_step
 from sondecast.physics import air, thermals
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, refractivity
@@ -218,3 +218,43 @@ def _stacked(levels: list[dict[Quantity, Floats]], points: int) -> dict[Quantity
         quantity: np.array([level.get(quantity, absent) for level in levels]).reshape(-1, points)
         for quantity in {*REQUIRED_ALOFT, *(quantity for level in levels for quantity in level)}
     }
+
+
+_HOUR = timedelta(hours=1)
+
+
+def over_last_step(
+    reading: Reading, valid_at: datetime, previous: Reading | None, previous_at: datetime | None
+) -> Floats:
+    """The mean since the previous step; for a total, its amount per hour.
+
+    When both windows begin together, the earlier is taken out of the later. Otherwise the
+    message's own window is all that is known, and the mean is over that.
+    """
+    if reading.window not in (Window.AVERAGE, Window.TOTAL):
+        return reading.values
+    whole_h = (valid_at - reading.start) / _HOUR
+    if not (previous and previous_at and continues(reading, previous)):
+        return reading.values / whole_h if reading.window is Window.TOTAL else reading.values
+    step_h = (valid_at - previous_at) / _HOUR
+    if reading.window is Window.TOTAL:
+        return (reading.values - previous.values) / step_h
+    return reading.values * (whole_h / step_h) - previous.values * ((whole_h - step_h) / step_h)
+
+
+def continues(reading: Reading, previous: Reading | None) -> bool:
+    """Whether the reading's window holds the whole of the previous one's."""
+    return previous is not None and (previous.window, previous.start) == (
+        reading.window,
+        reading.start,
+    )
+
+
+def never_dipping(
+    rain: Reading, valid_at: datetime, previous: Reading, previous_at: datetime
+) -> Reading:
+    """Packing can leave a total under the one before, and the next step would win that back."""
+    floor = previous.values
+    if rain.window is Window.AVERAGE:
+        floor = floor * ((previous_at - rain.start) / (valid_at - rain.start))
+    return replace(rain, values=np.where(rain.values < floor, floor, rain.values))

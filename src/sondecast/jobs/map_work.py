@@ -7,10 +7,10 @@ from datetime import datetime
 from sondecast.clock import utc_text
 from sondecast.contract.maps import MapHour
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.noaa import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
-from sondecast.harvest.hour import NotPublishedError
 from sondecast.harvest.runs import first_absent
+from sondecast.harvest.step import NotPublishedError
 from sondecast.jobs import causes
 from sondecast.jobs.job import Job, Result, Settings
 from sondecast.jobs.notices import PROPAGATION_UPDATED, Notice, Notify, job_client

@@ -67,7 +67,7 @@ def job_client(
     tell: Notify,
     patience: "Patience | None" = None,
 ) -> Iterator["Client"]:
-    from sondecast.harvest.fetching import polite_client
+    from sondecast.harvest.download import polite_client
 
     mirror, state, database = settings.mirror, settings.state, settings.config.database
     with polite_client(feeds, mirror, state, patience, database) as client:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.noaa import HRRR_NATIVE
 from sondecast.jobs.job import Job, Result, Settings
 
 _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 1, 60

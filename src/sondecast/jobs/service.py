@@ -19,7 +19,7 @@ from sondecast.errors import InputError, without_secrets
 from sondecast.feeds import bases_of, feed_named
 from sondecast.feeds.hosts import ECCC_POLICY
 from sondecast.feeds.overrides import configured_feeds, configured_map_feed
-from sondecast.harvest.fetching import polite_client
+from sondecast.harvest.download import polite_client
 from sondecast.jobs import heartbeat
 from sondecast.jobs.job import QUEUES, Settings
 from sondecast.jobs.plan import last_hour_of

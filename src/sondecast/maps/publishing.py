@@ -14,14 +14,14 @@ from sondecast.clock import utc_text
 from sondecast.contract.maps import LOCAL_MODEL, Bounds, MapHour
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.noaa import HRRR_NATIVE
 from sondecast.grib.grid import Lattice
 from sondecast.grib.projections import ConformalCone
 from sondecast.harvest import runs
+from sondecast.harvest.files import LocalStep
 from sondecast.harvest.forecast import forecast_hour, is_synthetic
-from sondecast.harvest.hour import HourOfAir, harvest_hour
-from sondecast.harvest.local_hours import LocalHour
 from sondecast.harvest.readings import Area
+from sondecast.harvest.step import HarvestedStep, harvest_step
 from sondecast.maps.resources import give_back_large_blocks
 from sondecast.maps.store import HOURS, WHOLE_EARTH, FormatError, MapStore, is_smaller
 from sondecast.radio.summary_table import ABSENT, LAPSE, VARIABLES, SummaryTable
@@ -56,10 +56,10 @@ def publish_hour(
     the requests, whatever comes of them. ``wanted`` is the map's own area, if ``bounds`` is not.
     """
 
-    def harvest() -> HourOfAir:
+    def harvest() -> HarvestedStep:
         with client.session(feed.bases) as session:
             session.meter = meter or session.meter
-            return harvest_hour(feed, run, hour, Area(bounds), session)
+            return harvest_step(feed, run, hour, Area(bounds), session)
 
     recipe, held = _recipe(feed.slug, bounds), _held(store, run + timedelta(hours=hour))
     # What is plain before the download spares it. Only the providers' own weather is surely real.
@@ -72,7 +72,7 @@ def publish_hour(
 
 
 def publish_local_hour(
-    store: MapStore, step: LocalHour, bounds: Bounds | None = None, wanted: Bounds = WHOLE_EARTH
+    store: MapStore, step: LocalStep, bounds: Bounds | None = None, wanted: Bounds = WHOLE_EARTH
 ) -> HourOutcome:
     """The same from a step of ``survey_files``. It is made again only if its fields change."""
     recipe, held = (
@@ -96,7 +96,7 @@ def _held(store: MapStore, valid_at: datetime) -> MapHour | None:
 
 def _publish(
     store: MapStore,
-    harvest: Callable[[], HourOfAir],
+    harvest: Callable[[], HarvestedStep],
     model: str,
     recipe: str,
     bounds: Bounds | None,
@@ -218,7 +218,7 @@ def sweep_run(
 
 
 def sweep_files(
-    store: MapStore, steps: Sequence[LocalHour], bounds: Bounds | None, wanted: Bounds
+    store: MapStore, steps: Sequence[LocalStep], bounds: Bounds | None, wanted: Bounds
 ) -> Iterator[Swept]:
     """The newest run goes first, so that older ones are scored only for its gaps."""
     for step in sorted(steps, key=lambda it: (-it.reference_time.timestamp(), it.valid_at)):

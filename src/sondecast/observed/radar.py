@@ -17,7 +17,7 @@ from PIL import Image, PngImagePlugin
 from sondecast import grib
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
-from sondecast.feeds.mrms import RadarFeed
+from sondecast.feeds.observations import RadarFeed
 from sondecast.grib.cells import cells_within
 from sondecast.grib.grid import Lattice
 from sondecast.harvest.readings import SYNTHETIC_MARK

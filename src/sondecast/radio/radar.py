@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sondecast.contract.maps import MapHour, RadarLayer
 from sondecast.errors import InputError
-from sondecast.feeds.mrms import MRMS, RadarFeed
+from sondecast.feeds.observations import MRMS, RadarFeed
 from sondecast.grib.cells import cell_centres
 from sondecast.grib.grid import Lattice
 from sondecast.maps.pruning import prune

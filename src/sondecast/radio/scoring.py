@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from sondecast.harvest.hour import HourOfAir
+from sondecast.harvest.step import HarvestedStep
 from sondecast.physics.radio import BANDS
 from sondecast.radio.kernels.scores import score_into, tables
 from sondecast.radio.kernels.summaries import summarise_into
@@ -21,7 +21,7 @@ def workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "map")
 
 
-def summarise_grid(hour: HourOfAir) -> SummaryTable:
+def summarise_grid(hour: HarvestedStep) -> SummaryTable:
     ground_m, rain_mm_h = hour.ground_m, hour.rain_mm_h
     if rain_mm_h is None:
         rain_mm_h = np.full_like(ground_m, np.nan)

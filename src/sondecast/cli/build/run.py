@@ -19,7 +19,7 @@ from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds import feed_named
 from sondecast.feeds.overrides import configured_feeds
-from sondecast.harvest.fetching import polite_client
+from sondecast.harvest.download import polite_client
 from sondecast.physics.thermals import Physics
 from sondecast.publish.places import Places
 from sondecast.sites import Selection, configured_sites

@@ -79,7 +79,7 @@ def command(
     """
     from sondecast.config import FILE_NAME, load_config, refuse_state_inside
     from sondecast.feeds.overrides import configured_map_feed
-    from sondecast.harvest.fetching import polite_client
+    from sondecast.harvest.download import polite_client
     from sondecast.maps import pruning
     from sondecast.maps.store import MapStore
 

@@ -14,11 +14,11 @@ from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError, SondecastError, describe
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.noaa import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
+from sondecast.harvest.files import survey_files
 from sondecast.harvest.forecast import forecast_hour
-from sondecast.harvest.hour import NotPublishedError
-from sondecast.harvest.local_hours import survey_files
+from sondecast.harvest.step import NotPublishedError
 from sondecast.maps.pruning import prune
 from sondecast.maps.publishing import Swept, newest_run, sweep_files, sweep_run
 from sondecast.maps.store import WHOLE_EARTH, MapStore

@@ -12,7 +12,7 @@ from sondecast.contacts.contact import Contact
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, NARR
-from sondecast.harvest.fetching import polite_client
+from sondecast.harvest.download import polite_client
 from sondecast.harvest.readings import SYNTHETIC_MARK
 from sondecast.storage.cache import DiskCache, hashed_name
 from sondecast.wire import Client, ContentError, Patience, Session

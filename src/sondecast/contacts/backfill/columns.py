@@ -16,7 +16,7 @@ from sondecast.contacts.backfill.records import PathAir, StoredColumn, StoredDuc
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest.coverage import covers
+from sondecast.harvest.plan import covers
 from sondecast.harvest.readings import Points
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, Band, Ducts, Summary, score, summarise

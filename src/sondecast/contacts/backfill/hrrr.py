@@ -10,8 +10,8 @@ from sondecast.contacts.backfill.columns import ModelAir, lookup_of
 from sondecast.contacts.contact import Contact
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE
-from sondecast.harvest.hour import NotPublishedError, harvest_hour
 from sondecast.harvest.readings import TERRAIN, Points
+from sondecast.harvest.step import NotPublishedError, harvest_step
 from sondecast.wire import Client, ContentError, FetchError, Session
 
 # The analysis; the forecast made an hour before; and pressure levels, which miss more ducts.
@@ -29,7 +29,7 @@ def fetch(client: Client, at: datetime, points: Points) -> ModelAir:
     for feed, hour in _CHOICES:
         try:
             with client.session(feed.bases) as session:
-                got = harvest_hour(feed, at - timedelta(hours=hour), hour, points, session)
+                got = harvest_step(feed, at - timedelta(hours=hour), hour, points, session)
         except (NotPublishedError, ContentError) as error:
             cause = error.__cause__ if isinstance(error, NotPublishedError) else error
             if isinstance(cause, FetchError) and not cause.is_absence:

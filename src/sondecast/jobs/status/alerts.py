@@ -14,7 +14,7 @@ from sondecast.contacts.database import ContactsDatabase
 from sondecast.contract.maps import MapHour
 from sondecast.feeds import FEEDS, AnyFeed
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.hrrr_native import HRRR_NATIVE
+from sondecast.feeds.noaa import HRRR_NATIVE
 from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.jobs import causes, heartbeat, notices

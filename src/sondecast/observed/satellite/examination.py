@@ -10,7 +10,7 @@ import numpy as np
 
 from sondecast.clock import utc_text
 from sondecast.errors import SondecastError
-from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest.readings import Points
 from sondecast.observed.satellite.granule import PROJECTION, GranuleFile
 from sondecast.observed.satellite.hdf5 import GranuleError

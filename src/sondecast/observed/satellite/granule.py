@@ -12,7 +12,7 @@ import numpy as np
 
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
-from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest.readings import SYNTHETIC_MARK, Points
 from sondecast.observed.satellite.hdf5 import (
     Chunk,

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 
 import msgspec
 
-from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.observations import SatelliteFeed
 from sondecast.storage.files import write_atomically
 from sondecast.wire import AbsentError, ContentError, FetchError, Session
 from sondecast.wire.errors import StoppedError

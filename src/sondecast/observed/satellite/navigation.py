@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sondecast.columns import Floats
-from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.observations import SatelliteFeed
 
 Flags = NDArray[np.bool_]
 Indexes = NDArray[np.int64]

@@ -19,14 +19,13 @@ from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.day.launch import surveyed
 from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest import speeds
+from sondecast.harvest import lanes
 from sondecast.harvest.checkpoints import Checkpoints
-from sondecast.harvest.fetching import REHEARSAL_FOLDER
-from sondecast.harvest.forecast import NOT_COVERED, Forecast
+from sondecast.harvest.download import REHEARSAL_FOLDER
+from sondecast.harvest.files import harvest_files
+from sondecast.harvest.forecast import NOT_COVERED, Forecast, harvest_run
 from sondecast.harvest.ground import Launches
-from sondecast.harvest.local import harvest_files
-from sondecast.harvest.remote import harvest_run
-from sondecast.harvest.speeds import Speeds
+from sondecast.harvest.lanes import Speeds
 from sondecast.physics.thermals import Physics
 from sondecast.publish import Published, Tree, manifest_name, site_name
 from sondecast.publish.rehearsals import admit
@@ -93,7 +92,7 @@ class Build:
 
     @cached_property
     def speeds(self) -> Speeds:
-        return Speeds(self.memory and self.memory / speeds.FILE_NAME)
+        return Speeds(self.memory and self.memory / lanes.FILE_NAME)
 
     def hours(self, feed: Feed) -> tuple[int, ...]:
         return feed.forecast_hours[: self.max_steps]
@@ -152,7 +151,7 @@ class Build:
             finally:
                 traffic, lane = session.meter.read(), host_of(lead or feed.bases[0])
                 self.speeds.record(
-                    speeds.BuildFigures(
+                    lanes.BuildFigures(
                         model=feed.slug,
                         reference_time=run,
                         ended_at=datetime.now(UTC),

@@ -11,7 +11,7 @@ from sondecast.contract.versions import Version
 from sondecast.errors import InputError
 from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.observations import SatelliteFeed
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.forecast import declared_semantics
 from sondecast.publish import Tree

@@ -9,7 +9,7 @@ from sondecast.clock import utc_text
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest import runs
-from sondecast.harvest.remote import IncompleteRunError
+from sondecast.harvest.forecast import IncompleteRunError
 from sondecast.wire import Client, Session
 
 log = logging.getLogger(__name__)

@@ -16,9 +16,9 @@ from sondecast.contract.runs import RunStamp
 from sondecast.errors import SondecastError
 from sondecast.feeds import AnyFeed, bases_of
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest.coverage import run_download
+from sondecast.harvest.forecast import IncompleteRunError
 from sondecast.harvest.lanes import assign_lanes
-from sondecast.harvest.remote import IncompleteRunError
+from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.publish import manifest_name
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError

@@ -19,7 +19,7 @@ from sondecast.contract.observation import (
 )
 from sondecast.contract.smoke import PlainSite
 from sondecast.errors import SondecastError
-from sondecast.feeds.goes import SatelliteFeed
+from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest.readings import Points
 from sondecast.observed.satellite.granule import Measurements, measure_each
 from sondecast.observed.satellite.hdf5 import require_library

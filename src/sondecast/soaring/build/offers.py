@@ -11,8 +11,8 @@ from sondecast.config import USUAL_TOP_HPA
 from sondecast.feeds import AnyFeed, bases_of
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hosts import QUOTAS, Limits
-from sondecast.feeds.hrrr import HRRR_CONUS
-from sondecast.harvest import coverage
+from sondecast.feeds.noaa import HRRR_CONUS
+from sondecast.harvest import plan
 from sondecast.harvest.plan import top_hpa_over
 from sondecast.harvest.readings import Points
 from sondecast.observed.satellite.navigation import covers
@@ -49,7 +49,7 @@ class FeedOffer:
 def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> FeedOffer:
     points = Points.of(sites)
     if isinstance(feed, Feed):
-        inside = coverage.covers(feed, points)
+        inside = plan.covers(feed, points)
     else:
         inside = covers(feed, points.latitudes, points.longitudes)
     covered = [site for site, is_in in zip(sites, inside, strict=True) if is_in]
@@ -58,7 +58,7 @@ def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> FeedOffer:
         return FeedOffer(feed, covered, uncovered, 0, 0)
     if isinstance(feed, Feed):
         lowest_m = min(site.launch_height_m or 0 for site in covered)
-        run = coverage.run_download(feed, np.array([max(0, lowest_m - _GROUND_BELOW_LAUNCH_M)]))
+        run = plan.run_download(feed, np.array([max(0, lowest_m - _GROUND_BELOW_LAUNCH_M)]))
         runs = len(feed.run_hours)
         return FeedOffer(feed, covered, uncovered, runs * run.mib, runs * run.fields)
     bands = len({site.latitude // _BAND_DEG for site in covered})
@@ -115,7 +115,7 @@ def map_bounds(sites: Sequence[Site]) -> tuple[Bounds | None, list[Site]]:
     )
     lons, lats = (each.ravel() for each in np.meshgrid(*axes))
     # The margin stops where HRRR does.
-    inside = coverage.covers(HRRR_CONUS, Points(lats, lons))
+    inside = plan.covers(HRRR_CONUS, Points(lats, lons))
     lons, lats = (
         np.append(lons[inside], points.longitudes),
         np.append(lats[inside], points.latitudes),

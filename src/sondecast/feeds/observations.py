@@ -1,12 +1,16 @@
-"""What GOES-18 measures: full-disk level 2 products of its imager, a granule every ten minutes."""
+"""Feeds of measurements: GOES-18's full-disk products, and NOAA's radar mosaic (MRMS)."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
+
+from sondecast.feeds.parameters import Code
 
 
 @dataclass(frozen=True, kw_only=True)
 class SatelliteFeed:
+    """A level 2 product of a GOES imager, which comes as one granule for each scan."""
+
     slug: str
     label: str
     provider: str
@@ -34,7 +38,7 @@ class SatelliteFeed:
         return self.url.split("/")[2]
 
     def prefix(self, hour: datetime) -> str:
-        """The folder of the scans that began in this UTC hour."""
+        """Return the folder of the scans that began in this UTC hour."""
         return f"{self.product}/{hour:%Y/%j/%H}/"
 
 
@@ -66,3 +70,37 @@ GOES18_AOD = replace(
     worst_quality=(1, 1),
 )
 SATELLITE_FEEDS = (GOES18_DSR, GOES18_AOD)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RadarFeed:
+    """A radar mosaic, which comes as gzipped GRIB messages of rain in mm/h.
+
+    Any negative value marks "not known".
+    """
+
+    slug: str
+    label: str
+    provider: str
+    urls: tuple[str, ...]
+    """Format strings of ``at`` (a datetime), in order of preference."""
+    every: timedelta
+    code: Code
+    highest_mm_h: float
+
+
+_NAME = "PrecipRate_00.00_{at:%Y%m%d-%H%M}00.grib2.gz"
+
+MRMS = RadarFeed(
+    slug="mrms",
+    label="MRMS PrecipRate",
+    provider="NOAA",
+    urls=(
+        "https://noaa-mrms-pds.s3.amazonaws.com/CONUS/PrecipRate_00.00/{at:%Y%m%d}/MRMS_" + _NAME,
+        "https://mrms.ncep.noaa.gov/2D/PrecipRate/MRMS_" + _NAME,
+        "https://mtarchive.geol.iastate.edu/{at:%Y/%m/%d}/mrms/ncep/PrecipRate/" + _NAME,
+    ),
+    every=timedelta(minutes=2),
+    code=(209, 6, 1),
+    highest_mm_h=3600,
+)

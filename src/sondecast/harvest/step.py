@@ -14,8 +14,8 @@ from sondecast.feeds.declaration import Feed
 from sondecast.feeds.parameters import Parameter
 from sondecast.grib import Grid
 from sondecast.harvest.convert import radio_air, rain_mm_h
+from sondecast.harvest.download import Fetching, Source
 from sondecast.harvest.readings import TERRAIN, Reading, Readings, Want, Warnings, Where
-from sondecast.harvest.sources import Fetching, Source
 from sondecast.harvest.verify import Verifier
 from sondecast.physics.radio import Air
 from sondecast.wire import CutShortError, FetchError, Session
@@ -42,7 +42,7 @@ class NotPublishedError(SondecastError):
 
 
 @dataclass(frozen=True)
-class HourOfAir:
+class HarvestedStep:
     reference_time: datetime
     valid_at: datetime
     grid: Grid
@@ -64,7 +64,9 @@ class HourOfAir:
         return radio_air(self.readings, points)
 
 
-def harvest_hour(feed: Feed, run: datetime, hour: int, where: Where, session: Session) -> HourOfAir:
+def harvest_step(
+    feed: Feed, run: datetime, hour: int, where: Where, session: Session
+) -> HarvestedStep:
     """Raises ``NotPublishedError`` when waiting may help, and other errors when it is broken."""
     if reason := feed.why_not(run):
         raise InputError(reason)
@@ -95,7 +97,7 @@ def harvest_hour(feed: Feed, run: datetime, hour: int, where: Where, session: Se
                 deadline = run + feed.lag_hours * _HOUR + _PATIENCE
                 raise NotPublishedError(f"it is not published: {error}", deadline) from error
             raise
-    return HourOfAir(run, valid_at, grid, readings, *rain)
+    return HarvestedStep(run, valid_at, grid, readings, *rain)
 
 
 def first_rain(offers: Iterator[RainOffer], valid_at: datetime) -> tuple[Floats | None, RainSource]:

@@ -1,13 +1,18 @@
 """The two ways in which providers lay out an hour: a file per field, or one file and its index."""
 
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, as_completed
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from sondecast import grib
+from sondecast.feeds import AnyFeed, gate_sizes
 from sondecast.feeds.declaration import Feed
+from sondecast.feeds.hosts import QUOTAS
 from sondecast.harvest import index
 from sondecast.harvest.index import Index, Record
 from sondecast.harvest.readings import Readings, Want, Warnings
@@ -16,9 +21,12 @@ from sondecast.wire import (
     AbsentError,
     BudgetError,
     ByteRange,
+    Client,
     ContentError,
     CutShortError,
     FetchError,
+    Ledger,
+    Patience,
     RefusedError,
     Session,
 )
@@ -219,3 +227,34 @@ def _gather(fetches: list[Future[Readings]], into: Readings) -> None:
     finally:
         for fetch in fetches:
             fetch.cancel()
+
+
+REHEARSAL_FOLDER = "rehearsal"
+"""Within the state folder: what is learnt of the stand-in, or of a folder of saved files."""
+
+
+@contextmanager
+def polite_client(
+    feeds: Iterable[AnyFeed],
+    mirror: str | None,
+    state: Path,
+    patience: Patience | None = None,
+    database: str | None = None,
+) -> Iterator[Client]:
+    """It shares its gates and its budgets with every other process that uses ``state``.
+
+    With a PostgreSQL ``database``, every machine shares the budgets. A rehearsal has its own.
+    """
+    client = Client(mirror, gate_sizes(feeds), patience, QUOTAS, gates_folder=state / "gates")
+    client.meters = {}
+    if client.is_rehearsal:
+        state /= REHEARSAL_FOLDER
+        client.gates_folder = client.gates_folder and state / "gates"
+    if database:
+        from sondecast.wire.shared_ledger import SharedLedger
+
+        client.ledger = SharedLedger(database, state / "requests.sqlite", client.is_rehearsal)
+    else:
+        client.ledger = Ledger(state / "requests.sqlite")
+    with closing(client.ledger):
+        yield client
