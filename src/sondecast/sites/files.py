@@ -11,7 +11,6 @@ from typing import Any
 from sondecast.clock import time_zone
 from sondecast.errors import InputError
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, CoordinateAxis, checked_degrees
-from sondecast.sites.headings import Heading
 from sondecast.sites.launches import make_sites
 from sondecast.sites.map_formats import (
     SPREADSHEET_ADVICE,
@@ -33,6 +32,7 @@ from sondecast.sites.waypoints import (
 )
 from sondecast.sites.wpt import is_wpt, read_wpt
 from sondecast.storage.files import read_input
+from sondecast.tables import Heading
 from sondecast.text import decoded, printable, quoted
 
 _log = logging.getLogger(__name__)

@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from sondecast.errors import InputError
-from sondecast.sites.values import METRES_IN, MPS_IN
-from sondecast.text import fold, printable, quoted
+from sondecast.tables import (
+    HEIGHT_SPELLINGS,
+    METRES_IN,
+    MPS_IN,
+    Heading,
+    Vocabulary,
+    best_columns,
+    heading_words,
+)
+from sondecast.text import fold, quoted
 
 # Folded, without spaces or filler. Where a file has two for one role, those before a | win.
 _SPELLINGS = {
@@ -33,8 +41,7 @@ _SPELLINGS = {
     "position": "latlon latlong latlng latitudelongitude lonlat longlat lnglat longitudelatitude"
     " | coordinates coordinate coords koordinaten coordonnees coordenadas gps wkt geometry"
     " | position | location",
-    "height": "elevation elev ele hohe hoehe starthohe hoogte quota wysokosc высота"
-    " | altitude alt altitud altitudine | height altura",
+    "height": HEIGHT_SPELLINGS,
     "wind_sectors": "winddirection winddirections winddir winddirs windsector windsectors"
     " windrichtung windrichtungen startrichtung startrichtungen directionvent direccionviento"
     " | direction directions dir sectors orientation orientations orientacion esposizione"
@@ -48,69 +55,43 @@ _SPELLINGS = {
     "max_gust": "maxgust maxgusts gustmax gustlimit maxwindgust maxgustspeed maxboen boenmax"
     " rafalemax rafalesmax rachamax | gust gusts boen rafales rachas raffiche",
 }
-_ROLES = {
-    word: (role, rank)
-    for role, spellings in _SPELLINGS.items()
-    for rank, words in enumerate(spellings.split("|"))
-    for word in words.split()
-}
-_FILLER = re.compile(
-    r"site|launch|takeoff|waypoint|wpt|startplatz|point|gps|wgs|84|decimal|dezimal|deg|degrees?|"
-    r"grad|dd|dms|ddm|in|en|of|du|de|del|a?msl|asl|above|sea|level|nn|geogra\w+|best|ideal|iana"
+_VOCABULARY = Vocabulary(
+    _SPELLINGS,
+    units={"height": METRES_IN} | dict.fromkeys(("max_wind", "max_wind_aloft", "max_gust"), MPS_IN),
+    excluded=("agl", "lz", "landing"),
 )
 _O_MEANS = {"richtung": "e", "vent": "w", "viento": "w", "orientacion": "w", "esposizione": "w"}
-_LONGEST_HEADING = 80
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
-    role: str
-    rank: int = 0
-    hint: str = ""
-    """What values may leave unsaid: a unit, a hemisphere, the meaning of O, or ``lon`` first."""
 
 
 @lru_cache(maxsize=1024)
 def read_heading(text: str) -> Heading | None:
-    if len(text) > _LONGEST_HEADING:
-        return None
-    text = printable(text)
-    plain = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
-    plain = re.sub(r"\b(km|m)[/ _]?(h|s)\b", r"\1\2", plain.replace("_", " "))
-    plain = re.sub(r"maxim\w+", "max", plain.replace("take-off", "takeoff"))
-    words = re.findall(r"[^\W_]+", plain)
-    hints = [word for word in words if word in METRES_IN or word in MPS_IN]
+    """Return what a heading says that its column holds, or ``None`` if it is not known.
+
+    The hint is a unit, a hemisphere, the meaning of the letter O, or ``lon`` if that comes first.
+    """
+    words, hemispheres = heading_words(text), []
     if len(words) == 2 or (len(words) > 2 and words[-2] in ("deg", "degrees")):
-        hints += re.findall(r"\b(?:n|s|e|w|north|south|east|west)$", words[-1])
-    unbracketed = re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", plain))
-    for reading in (words, unbracketed):
-        kept = [word for word in reading if word not in hints]
-        bare = [word for word in kept if not _FILLER.fullmatch(word)]
-        for key in map("".join, (reading, kept, bare, kept[:1] if not bare else ())):
-            if key in _ROLES:
-                return _heading(text, key, hints[0] if hints else "", words)
-    return None
-
-
-def _heading(text: str, key: str, hint: str, words: list[str]) -> Heading | None:
-    role, rank = _ROLES[key]
-    if {"agl", "lz", "landing"} & set(words) or ("min" in words and hint in MPS_IN):
+        hemispheres = re.findall(r"\b(?:n|s|e|w|north|south|east|west)$", words[-1])
+    heading = _VOCABULARY.read(text, hemispheres)
+    if not heading or ("min" in words and heading.hint in MPS_IN):
         return None
+    role, rank, hint = heading.role, heading.rank, heading.hint
     if role == "name" and hint in METRES_IN:
+        if hint.startswith("k"):
+            return None  # "Takeoff (km)" is how far away it is.
         role, rank = "height", 3  # "Takeoff (m)"
     elif role == "wind_sectors" and hint in MPS_IN:
         role, rank = "max_wind", 2
     elif role == "wind_sectors":
-        hint = next((letter for word, letter in _O_MEANS.items() if word in key), "")
+        hint = next((letter for word, letter in _O_MEANS.items() if word in heading.spelling), "")
     elif role == "position":
         first = re.search("lat|lon|lng", "".join(words))
         hint = "lon" if first and first[0] != "lat" else ""
     elif role in ("latitude", "longitude"):
         hint = hint[:1]
-    elif key == "ele":
+    elif heading.spelling == "ele":
         hint = hint or "m"  # As GPX and OpenStreetMap define it.
-    return Heading(text, role, rank, hint)
+    return replace(heading, role=role, rank=rank, hint=hint)
 
 
 def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
@@ -121,10 +102,7 @@ def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
         for at, heading in found.items():
             if fold(heading.text) == "location":
                 found[at] = replace(heading, role="name", rank=9)
-    best: dict[str, int] = {}
-    for heading in found.values():
-        best[heading.role] = min(heading.rank, best.get(heading.role, heading.rank))
-    return {at: heading for at, heading in found.items() if heading.rank == best[heading.role]}
+    return best_columns(found)
 
 
 def refuse_two_positions(headings: Iterable[Heading]) -> None:

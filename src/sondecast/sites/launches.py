@@ -31,9 +31,9 @@ from sondecast.sites.values import (
     parse_wind_sectors,
 )
 from sondecast.sites.waypoints import MOST_VALUE_CHARACTERS, Cell, Waypoint, WaypointList
+from sondecast.tables import read_quantity
 from sondecast.text import fold, quoted
 
-_BARE_NUMBER = re.compile(r"[-+]?\d(?:[\d.,'’ ]*\d)?")
 _FREE_TEXT = ("description", "style")
 
 
@@ -159,7 +159,7 @@ def _zone_at(latitude: float, longitude: float) -> str:
 
 def _height_lacks_unit(entry: Waypoint) -> bool:
     cell = entry.cells.get("height")
-    return bool(cell and not cell.heading.hint and _BARE_NUMBER.fullmatch(cell.text))
+    return bool(cell and not cell.heading.hint and _is_bare_number(cell.text))
 
 
 def _height_m(entry: Waypoint) -> float | None:
@@ -182,7 +182,7 @@ def _sectors(entry: Waypoint) -> tuple[Sector, ...]:
     if not (cell := entry.cells.get("wind_sectors")):
         return ()
     if fold(cell.heading.text) in ("wind", "winds", "vent", "viento", "vento") and (
-        _BARE_NUMBER.fullmatch(cell.text)
+        _is_bare_number(cell.text)
     ):
         raise InputError(
             f"{quoted(cell.text)} under {quoted(cell.heading.text)} could be a direction or a "
@@ -194,3 +194,8 @@ def _sectors(entry: Waypoint) -> tuple[Sector, ...]:
 
 def _limit_mps(cell: Cell | None) -> float | None:
     return parse_speed_mps(cell.text, cell.heading.hint) if cell else None
+
+
+def _is_bare_number(text: str) -> bool:
+    quantity = read_quantity(text)
+    return quantity is not None and not quantity.unit

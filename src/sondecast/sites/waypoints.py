@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from sondecast.errors import InputError
-from sondecast.sites.headings import Heading, read_headings
+from sondecast.sites.headings import read_headings
+from sondecast.tables import Heading
 from sondecast.text import fold, is_blank, printable, quoted, some_of
 
 LIMIT_BYTES = 16 * 2**20

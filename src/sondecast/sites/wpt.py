@@ -1,13 +1,11 @@
 """The ``.wpt`` files that competitions hand out: GEO, UTM, OziExplorer and CompeGPS."""
 
-import io
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from sondecast.errors import InputError
 from sondecast.sites.coordinates import parse_utm
-from sondecast.sites.headings import Heading
 from sondecast.sites.waypoints import (
     MOST_LINES,
     MOST_WAYPOINTS,
@@ -15,6 +13,7 @@ from sondecast.sites.waypoints import (
     WaypointList,
     refuse_past,
 )
+from sondecast.tables import Heading, count_lines, lines_of
 from sondecast.text import printable, quoted
 
 Values = dict[str, str]
@@ -124,7 +123,7 @@ def is_wpt(text: str) -> bool:
 
 def read_wpt(text: str) -> WaypointList:
     """What lies above the dialect's first line is a title. Files may have been joined."""
-    refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines")
+    refuse_past(count_lines(text), MOST_LINES, "lines")
     waypoints: dict[str, Values] = {}
     dialect, place = None, 0
     for number, line in _lines(text):
@@ -152,7 +151,7 @@ def read_wpt(text: str) -> WaypointList:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    for number, whole in enumerate(io.StringIO(text, newline=None), 1):
+    for number, whole in enumerate(lines_of(text), 1):
         if (line := printable(whole[:_LONGEST_LINE])) and not line.startswith(("# ", "//")):
             yield number, line
 

@@ -17,6 +17,7 @@ from sondecast.observed.soundings.formats import (
 from sondecast.observed.soundings.sounding import Ascent, Sounding, checked
 from sondecast.observed.soundings.table import read_sounding_table
 from sondecast.storage.files import ZIP_START, read_input, unzipped
+from sondecast.tables import count_lines, lines_of
 from sondecast.text import decoded
 
 _log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ def _igra_ascents(text: str, times: Sequence[str]) -> list[Ascent]:
             raise InputError(f"it has no sounding of {time}; write a time like 2026-08-15T12")
     advice = "choose a month or a launch, like --pick 2026-08"
     _refuse_past(text.count("#"), MOST_SOUNDINGS, "soundings", advice)
-    _refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines", advice)
+    _refuse_past(count_lines(text), MOST_LINES, "lines", advice)
     return read_igra(text.splitlines())
 
 
@@ -75,8 +76,8 @@ def _ascents(text: str, times: Sequence[str]) -> list[Ascent]:
         _refuse_past(text.count('"profile"'), MOST_SOUNDINGS, "soundings")
         _refuse_past(text.count("{"), MOST_LINES, "levels in all")
         return read_iem(text)
-    _refuse_past(max(text.count("\n"), text.count("\r")), MOST_LINES, "lines")
-    lines = text.splitlines()
+    _refuse_past(count_lines(text), MOST_LINES, "lines")
+    lines = lines_of(text)
     return read_spc(lines) if any(map(SPC_MARKER.match, lines)) else read_sounding_table(lines)
 
 

@@ -1,19 +1,21 @@
 """The JSON of the Iowa Environmental Mesonet's RAOB service."""
 
-import csv
 import json
 import math
 import re
+from dataclasses import replace
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from sondecast.errors import InputError
 from sondecast.observed.soundings.sounding import Ascent, AscentLevel, instant
-from sondecast.observed.soundings.table import decimal_mark, number
+from sondecast.observed.soundings.table import MEASURED, read_level
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio.refractivity import dew_point_from_vapour_c, vapour_from_dew_point_hpa
+from sondecast.tables import decimal_marks, read_rows, separator_of_numbers
 from sondecast.text import DASHES, quoted
 
 _LEVEL_KEYS = ("pres", "hght", "tmpc", "dwpc")
@@ -41,7 +43,7 @@ def read_iem(text: str) -> list[Ascent]:
 def _iem_ascent(profile: dict[str, Any]) -> Ascent:
     station = str(profile.get("station") or "").strip()
     levels = [
-        AscentLevel(*(number(str(row.get(key)), f"{station} {key}".strip()) for key in _LEVEL_KEYS))
+        read_level([str(row.get(key)) for key in _LEVEL_KEYS], station or "a level")
         for row in _objects(profile.get("profile"))
     ]
     return Ascent(station, instant(str(profile.get("valid"))), levels)
@@ -127,19 +129,19 @@ _FIRST_YEAR_OF_1900S = 40
 
 def read_spc(lines: list[str]) -> list[Ascent]:
     """Each ``%RAW%`` block has the name of the ``%TITLE%`` above it."""
+    markers = [
+        (at, it[1].upper()) for at, line in enumerate(lines) if (it := SPC_MARKER.match(line))
+    ]
     ascents: list[Ascent] = []
-    section, ascent = "", Ascent()
-    for line_number, line in enumerate(lines, start=1):
-        if marker := SPC_MARKER.match(line):
-            section = marker[1].upper()
-            if section == "RAW":
-                ascents.append(ascent)
-            else:
-                ascent = Ascent()
-        elif section == "TITLE" and (title := _TITLE.match(line)):
+    ascent = Ascent()
+    for (start, section), (stop, _) in pairwise([*markers, (len(lines), "END")]):
+        block = lines[start + 1 : stop]
+        if section == "RAW":
+            ascents.append(replace(ascent, levels=_spc_levels(block, start + 2)))
+            continue
+        ascent = Ascent()
+        for title in filter(None, map(_TITLE.match, block)) if section == "TITLE" else ():
             ascent = Ascent(title[1], _spc_time(*title.groups()[1:]))
-        elif section == "RAW" and line.strip(" \t,;") and not line.lstrip().startswith("#"):
-            ascent.levels.append(_spc_level(line, f"line {line_number}"))
     return ascents
 
 
@@ -148,18 +150,13 @@ def _spc_time(century: str | None, date: str, time: str) -> datetime | None:
     return instant(f"{century}{date}T{time}")
 
 
-def _spc_level(line: str, where: str) -> AscentLevel:
-    separator = next((mark for mark in ";\t," if mark in line), None)
-    if separator == "\t" and re.search(r",\s", line):
-        separator = ","
-    cells = line.split(separator)
-    if separator and '"' in line and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    if len(cells) < len(AscentLevel._fields):
-        raise InputError(
-            f"{where}, {quoted(line.strip())}, should begin with pressure, height, temperature "
-            "and dew point; mend or delete it"
-        )
-    cells = [cell.strip(' "') for cell in cells]
-    mark = decimal_mark(cells)
-    return AscentLevel(*(number(cell, where, mark) for cell in cells[: len(AscentLevel._fields)]))
+def _spc_levels(block: list[str], first_line: int) -> list[AscentLevel]:
+    rows = [*read_rows(block, separator_of_numbers(block), first_line=first_line)]
+    for row in rows:
+        if len(row.cells) < len(MEASURED):
+            raise InputError(
+                f"line {row.line}, {quoted(row.text.strip())}, should begin with pressure, height, "
+                "temperature and dew point; mend or delete it"
+            )
+    marks = decimal_marks(cell for row in rows for cell in row.cells)
+    return [read_level(row.cells, f"line {row.line}", marks) for row in rows]

@@ -1,232 +1,181 @@
-"""What the columns of a sounding table hold, and in which unit."""
+"""Read soundings from tables: the University of Wyoming's CSV and text list, and the like."""
 
-import csv
 import logging
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from sondecast.errors import InputError
 from sondecast.observed.soundings.sounding import Ascent, AscentLevel, instant
+from sondecast.tables import (
+    CELSIUS_FROM,
+    HEIGHT_SPELLINGS,
+    HPA_IN,
+    METRES_IN,
+    SPACES,
+    Heading,
+    Row,
+    Table,
+    TableKind,
+    Vocabulary,
+    best_columns,
+    decimal_marks,
+    nearest_header,
+    read_quantity,
+    read_tables,
+)
 from sondecast.text import fold, is_blank, printable, quoted
-
-MEASURED = ("pressure", "height", "temperature", "dew point")
-"""In the order of a ``Level``."""
-
-_NAMES = {
-    "pressure": "pressure|press|pres|p",
-    "height": "geopotentialheight|height|hght|altitude|alt",
-    "temperature": "temperature|temp|tmp|t",
-    "dew point": "dewpointtemperature|dewpoint|dwpt|dwp|td",
-    "time": "time|valid|datetime|date",
-    "station": "station|stn",
-}
-# A factor and then an offset lead to hPa, metres and °C.
-_AS_IS = (1.0, 0.0)
-_DEGREES = {"": _AS_IS, "c": _AS_IS, "k": (1, -273.15), "f": (5 / 9, -160 / 9)}
-_UNITS: Mapping[str, Mapping[str, tuple[float, float]]] = {
-    "pressure": dict.fromkeys(("", "hpa", "mb", "mbar"), _AS_IS)
-    | {"pa": (0.01, 0), "kpa": (10, 0)},
-    "height": dict.fromkeys(("", "m", "gpm"), _AS_IS) | {"ft": (0.3048, 0), "km": (1000, 0)},
-    "temperature": _DEGREES,
-    "dew point": _DEGREES,
-    "time": {"": _AS_IS, "utc": _AS_IS},
-    "station": {"": _AS_IS, "id": _AS_IS},
-}
-_HEADINGS = {
-    name + degrees + unit: (role, conversion)
-    for role, names in _NAMES.items()
-    for name in names.split("|")
-    for degrees in ("", "deg")
-    for unit, conversion in _UNITS[role].items()
-}
-
-
-@dataclass(frozen=True)
-class Heading:
-    column: int
-    factor: float
-    offset: float
-
-
-def read_headings(cells: Sequence[str]) -> dict[str, Heading]:
-    """The columns that are known, by role. Case, spaces and punctuation do not count."""
-    found: dict[str, Heading] = {}
-    twin = ""
-    for column, cell in enumerate(cells):
-        if known := _HEADINGS.get(re.sub("[^a-z0-9]", "", fold(cell))):
-            role, conversion = known
-            twin = cell if role in found and role in MEASURED else twin
-            found.setdefault(role, Heading(column, *conversion))
-    if twin and not lacking(found):
-        raise InputError(f"the column {quoted(twin)} repeats an earlier one; delete one of them")
-    return found
-
-
-def lacking(headings: Mapping[str, Heading]) -> list[str]:
-    return [role for role in MEASURED if role not in headings]
-
-
-_MISSING_WORDS = re.compile(r"m|missing|[-/*]+")
-_MISSING_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999, 9999.9, 99999)
-_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
-_GROUPED = {
-    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{between}]\d{{3}})+(?:[{mark}]\d*)?")
-    for mark, between in (".,", ",.")
-}
-# 1,219 may be either, so only other counts of decimals show the mark.
-_DECIMALS = re.compile(r"\d([.,])(?:\d\d?|\d{4,})\s*$")
-
-
-def decimal_mark(cells: Iterable[str]) -> str:
-    """The one that most of the cells show, and a point where they show none."""
-    marks = [found[1] for cell in cells if (found := _DECIMALS.search(cell))]
-    return max(".,", key=marks.count)
-
-
-def number(text: str, where: str, mark: str = ".") -> float:
-    """NaN if it is missing. The other mark than ``mark`` parts thousands, wherever it can."""
-    plain = _SPACED_THOUSANDS.sub("", fold(text.strip()))
-    if _GROUPED[mark].fullmatch(plain):
-        plain = plain.replace("," if mark == "." else ".", "")
-    try:
-        value = float(plain.replace(",", "."))
-    except ValueError:
-        if is_blank(plain) or _MISSING_WORDS.fullmatch(plain):
-            return math.nan
-        raise InputError(
-            f"{where}: {quoted(text.strip())} is not a number; write it like 1013.2, "
-            "or leave it empty if it is missing"
-        ) from None
-    return math.nan if value in _MISSING_NUMBERS else value
-
 
 _log = logging.getLogger(__name__)
 
-_SEPARATORS = ",;\t| "
-_LINES_SEARCHED, _LONGEST_LINE = 100, 5_000
-_NUMERIC = re.compile(r"\s*[-+−]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\s*")
-_GROUPED_WORD = re.compile(r"-?\d{1,2}(?:\s\d{3}(?!\d))\S*|\S+")
+MEASURED = ("pressure", "height", "temperature", "dew point")
+"""The roles of the columns, in the order of an ``AscentLevel``."""
+
+# A factor and then an offset lead to hPa, metres and °C.
+_SCALES: Mapping[str, Mapping[str, tuple[float, float]]] = {
+    "pressure": {unit: (size, 0) for unit, size in HPA_IN.items()},
+    "height": {unit: (size, 0) for unit, size in METRES_IN.items()},
+    "temperature": CELSIUS_FROM,
+    "dew point": CELSIUS_FROM,
+}
+_UNITS: Mapping[str, Collection[str]] = {**_SCALES, "time": ("utc",), "station": ("id",)}
+_VOCABULARY = Vocabulary(
+    {
+        "pressure": "pressure press pres p",
+        "height": f"geopotentialheight height hght altitude alt | {HEIGHT_SPELLINGS}",
+        "temperature": "temperature temp tmp t",
+        "dew point": "dewpointtemperature dewpoint dwpt dwp td",
+        "time": "time valid datetime date",
+        "station": "station stn",
+    },
+    _UNITS,
+    excluded=("depression", "virtual", "potential", "bulb"),
+)
+_MISSING_WORDS = re.compile(r"m|missing|[-/*]+")
+_MISSING_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999, 9999.9, 99999)
 # Some files time each level, so only a pause this long starts another launch.
 _BETWEEN_LAUNCHES = timedelta(minutes=30)
 _TURN_BACK_HPA = 100
 
 
-@dataclass(frozen=True)
-class _Layout:
-    header: str
-    separator: str
-    headings: dict[str, Heading]
-
-
-@dataclass(frozen=True)
-class _Row:
+class _LevelRow(NamedTuple):
     station: str
     time: str
-    where: str
-    cells: dict[str, str]
-    headings: dict[str, Heading]
-
-    def level(self, mark: str) -> AscentLevel:
-        return AscentLevel(*(self._value(role, self.headings[role], mark) for role in MEASURED))
-
-    def _value(self, role: str, heading: Heading, mark: str) -> float:
-        text = self.cells[role]
-        # No balloon rises a thousand km, so in such units a mark is always the decimal one.
-        mark = ("," if "," in text else ".") if heading.factor > 1 else mark
-        return number(text, f"{self.where}, {role}", mark) * heading.factor + heading.offset
+    line: int
+    cells: list[str]
+    units: list[str]
 
 
 def read_sounding_table(lines: list[str]) -> list[Ascent]:
-    first, layout = _find_layout(lines)
-    rows = list(_rows(lines, first, layout))
+    """Return the ascents of a table, told apart by station, time or a leap back in pressure."""
+    kind = TableKind(_read_headings, [(role,) for role in MEASURED])
+    if not (tables := read_tables(lines, kind)):
+        fault = "it is not IEM JSON, IGRA, SPC text or a Wyoming table"
+        if row := nearest_header(lines, kind, least=2):
+            fault = f"line {row.line} has no {' or '.join(kind.lacking(row.cells))} column"
+        raise InputError(
+            f"{fault}; a table needs a header like pressure_hPa,height_m,temperature_C,dewpoint_C"
+        )
+    rows = [row for table in tables for row in _level_rows(table)]
     launches = _launch_times({row.time for row in rows})
+    marks = decimal_marks(cell for row in rows for cell in row.cells)
     by_launch: dict[tuple[str, datetime | None], list[AscentLevel]] = {}
     spellings: dict[str, str] = {}
-    mark = decimal_mark(row.cells[role] for row in rows for role in MEASURED)
     for row in rows:
         station = spellings.setdefault(re.sub(r"\W", "", fold(printable(row.station))), row.station)
-        by_launch.setdefault((station, launches.get(row.time)), []).append(row.level(mark))
+        level = read_level(row.cells, f"line {row.line}", marks, row.units)
+        by_launch.setdefault((station, launches.get(row.time)), []).append(level)
     return [Ascent(*key, part) for key, levels in by_launch.items() for part in _flights(levels)]
 
 
-def _find_layout(lines: list[str]) -> tuple[int, _Layout]:
-    """The separator is whichever one turns an early line into a header."""
-    nearest = ""
-    for index, line in enumerate(lines[:_LINES_SEARCHED]):
-        for separator in _SEPARATORS:
-            headings = read_headings(_split(line, separator))
-            absent = lacking(headings)
-            if not absent and (separator != " " or "," not in line):
-                return index, _Layout(line, separator, headings)
-            if 0 < len(absent) < len(MEASURED) - 1 and not nearest:
-                nearest = f"line {index + 1} has no {' or '.join(absent)} column"
-    raise InputError(
-        f"{nearest or 'it is not IEM JSON, IGRA, SPC text or a Wyoming table'}; "
-        "a table needs a header like pressure_hPa,height_m,temperature_C,dewpoint_C"
+def read_level(
+    cells: Sequence[str], where: str, marks: Sequence[str] = (), units: Sequence[str] = ("",) * 4
+) -> AscentLevel:
+    """Parse the four cells of a level, given the file's decimal marks and the headings' units."""
+    mark = marks[0] if marks else "."
+    return AscentLevel(
+        *(
+            _value(text, role, unit, mark, where)
+            for text, role, unit in zip(cells, MEASURED, units, strict=False)
+        )
     )
 
 
-def _split(line: str, separator: str) -> list[str]:
-    if len(line) > _LONGEST_LINE:
-        return []
-    if separator == " ":
-        return line.split()
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _value(text: str, role: str, unit: str, mark: str, where: str) -> float:
+    """Return hPa, metres or °C, or NaN for a missing value."""
+    if (quantity := read_quantity(text)) and _is_value(text, role):
+        factor, offset = _SCALES[role].get(quantity.unit or unit, (1, 0))
+        with suppress(ValueError):
+            # No balloon rises a thousand km, so in such units a mark is always the decimal one.
+            value = quantity.value("" if factor > 1 else mark)
+            return math.nan if value in _MISSING_NUMBERS else value * factor + offset
+    elif is_blank(plain := fold(text.strip())) or _MISSING_WORDS.fullmatch(plain):
+        return math.nan
+    raise InputError(
+        f"{where}, {role}: {quoted(text.strip())} is not a number; write it like 1013.2, "
+        "or leave it empty if it is missing"
+    )
 
 
-def _rows(lines: list[str], first: int, layout: _Layout) -> Iterator[_Row]:
-    width, station, time = len(_split(layout.header, layout.separator)), "", ""
-    for line_number, line in enumerate(lines[first + 1 :], start=first + 2):
-        where, cells = f"line {line_number}", _split(line, layout.separator)
-        if layout.separator == " ":
-            cells = _spaced_cells(line[:_LONGEST_LINE], layout.header, where)
-        text = {
-            role: cells[heading.column].strip() if heading.column < len(cells) else ""
-            for role, heading in layout.headings.items()
-        }
-        if line.lstrip().startswith("#") or sum(_is_numeric(text[role]) for role in MEASURED) < 2:
-            # A title, units or a footer, unless it starts a table with other columns.
-            headings = read_headings(_split(line, layout.separator))
-            if not lacking(headings):
-                layout = _Layout(line, layout.separator, headings)
-                width, station, time = len(_split(line, layout.separator)), "", ""
-            continue
-        if any(map(str.strip, cells[width:])):
+def _is_value(text: str, role: str) -> bool:
+    quantity = read_quantity(text)
+    return quantity is not None and (not quantity.unit or quantity.unit in _SCALES[role])
+
+
+@lru_cache(maxsize=1024)
+def _read_heading(text: str) -> Heading | None:
+    heading = _VOCABULARY.read(text)
+    if not heading or (heading.hint and heading.hint not in _UNITS[heading.role]):
+        return None
+    # "T (s)" must not take the place of "T (°C)".
+    return replace(heading, rank=heading.rank + 10 * heading.has_remark)
+
+
+def _read_headings(cells: Sequence[str]) -> dict[int, Heading]:
+    return best_columns({at: it for at, cell in enumerate(cells) if (it := _read_heading(cell))})
+
+
+def _level_rows(table: Table) -> Iterator[_LevelRow]:
+    """Yield the rows that hold a level. The rest are titles and footers."""
+    columns: dict[str, int] = {}
+    for at, heading in (headings := _read_headings(table.header)).items():
+        if columns.setdefault(heading.role, at) != at and heading.role in MEASURED:
             raise InputError(
-                f"{where} has more cells than the header; write numbers with no comma, like 1013.2"
+                f"the column {quoted(heading.text)} repeats an earlier one; delete one of them"
+            )
+    if lacking := [role for role in MEASURED if role not in columns]:
+        raise InputError(f"the unit under the {lacking[0]} column's heading does not fit it")
+    units, station, time = [headings[columns[role]].hint for role in MEASURED], "", ""
+    for row in table.rows:
+        _refuse_unaligned(row, table)
+        text = {role: row.cell(at).strip() for role, at in columns.items()}
+        if sum(_is_value(text[role], role) for role in MEASURED) < 2:
+            continue
+        if table.overflows(row):
+            raise InputError(
+                f"line {row.line} has more cells than the header; "
+                "write numbers with no comma, like 1013.2"
             )
         # A spreadsheet's merged cells name the launch only in its first row.
         named = text.get("station") or station
         time = text.get("time") or (time if fold(named) == fold(station) else "")
         station = named
-        yield _Row(station, time, where, text, layout.headings)
+        yield _LevelRow(station, time, row.line, [text[role] for role in MEASURED], units)
 
 
-def _is_numeric(text: str) -> bool:
-    return bool(_NUMERIC.fullmatch(text))
-
-
-def _spaced_cells(line: str, header: str, where: str) -> list[str]:
-    """With gaps in a row or in a number, only its place under a heading says what a number is."""
-    ends, words = [word.end() for word in re.finditer(r"\S+", header)], line.split()
-    grouped = [*_GROUPED_WORD.finditer(line)]
-    for found in ([*re.finditer(r"\S+", line)], grouped):
-        by_end = {word.end(): word[0] for word in found}
-        if by_end.keys() <= set(ends):
-            return [by_end.get(end, "") for end in ends]
-    for cells in (words, [word[0] for word in grouped]):
-        if len(cells) == len(ends):
-            return cells
-    if len(words) >= len(MEASURED) and all(map(_is_numeric, words)):
+def _refuse_unaligned(row: Row, table: Table) -> None:
+    words = row.text.split() if table.separator == SPACES and not row.cells else []
+    if len(words) >= len(MEASURED) and all(map(read_quantity, words)):
         raise InputError(
-            f"{where} has {len(words)} numbers under {len(ends)} headings, and they are not "
-            "lined up; part the columns with commas or tabs"
+            f"line {row.line} has {len(words)} numbers under {len(table.header)} headings, and "
+            "they are not lined up; part the columns with commas or tabs"
         )
-    return []
 
 
 def _launch_times(texts: set[str]) -> dict[str, datetime]:
