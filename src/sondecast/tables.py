@@ -66,7 +66,7 @@ CELSIUS_FROM = {
 _UNITS = {*DISTANCE_METRES_IN, *MPS_IN, *HPA_IN, *CELSIUS_FROM, "%", "utc"}
 _DEGREES = re.compile(r"(?:°|deg|degrees) ?[nsew]?")
 _SEPARATORS = ",;\t|"
-_LONGEST_HEADING, _LINES_BELOW_A_TITLE = 80, 8
+_LONGEST_HEADING, _LINES_BELOW = 80, 8
 _RULE = re.compile(r"[-=:+`\s]*")
 _FILLER = re.compile(
     r"site|launch|takeoff|waypoint|wpt|startplatz|point|gps|wgs|84|decimal|dezimal|deg|degrees?|"
@@ -234,7 +234,9 @@ def early_rows(lines: Sequence[str], separators: str = "") -> Iterator[tuple[str
     separators = separators or _declared_separator(lines) + _SEPARATORS
     for number, line in enumerate(lines[:LINES_SEARCHED], start=1):
         for separator in separators if len(line) <= LONGEST_LINE else ():
-            yield separator, Row(number, line, _split(line, separator))
+            # A heading that is wrapped in its cell goes on in the lines below.
+            below = lines[number : number + _LINES_BELOW] if line.count('"') % 2 else ()
+            yield separator, Row(number, line, _split(line, separator, below))
 
 
 def read_tables(lines: Sequence[str], kind: TableKind, separators: str = "") -> list[Table]:
@@ -361,10 +363,11 @@ def _declared_separator(lines: Sequence[str]) -> str:
     return declared[1] if declared else ""
 
 
-def _split(line: str, separator: str) -> list[str]:
+def _split(line: str, separator: str, below: Sequence[str] = ()) -> list[str]:
     if separator == SPACES:
         return [word.strip('"') for word in _WORD.findall(line[:LONGEST_LINE])]
-    return next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True), [])
+    lines = (it[:LONGEST_LINE] for it in (line, *below))
+    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
 
 
 def _is_unit(text: str) -> bool:
@@ -386,7 +389,7 @@ def _is_title(row: Row, separator: str, lines: Sequence[str], kind: TableKind) -
     """Return whether a line such as "Site, coordinates" has the real header still to come."""
     if separator == SPACES and "," in row.text:
         return True
-    for line in lines[row.line : row.line + _LINES_BELOW_A_TITLE]:
+    for line in lines[row.line : row.line + _LINES_BELOW]:
         is_comment = bool(kind.comment.match(line))
         if len(line) > LONGEST_LINE or (is_comment and not kind.comment.match(row.text)):
             continue
@@ -398,11 +401,12 @@ def _is_title(row: Row, separator: str, lines: Sequence[str], kind: TableKind) -
 
 
 def _tables_from(first: Row, separator: str, lines: Sequence[str], kind: TableKind) -> list[Table]:
-    header, tables = first, [Table(separator, first.cells)]
+    header, tables = first, list[Table]()
     # Where the first header is written as a comment, a later one may be too.
     comment = None if kind.comment.match(first.text) else kind.comment
-    for row in read_rows(lines[first.line :], separator, comment, kind.end, first.line + 1):
-        if row.cells == header.cells or not (_holds_values(row.cells) or kind.lacking(row.cells)):
+    for row in read_rows(lines[first.line - 1 :], separator, comment, kind.end, first.line):
+        is_header = not tables or row.cells == header.cells
+        if is_header or not (_holds_values(row.cells) or kind.lacking(row.cells)):
             header = row
             tables.append(Table(separator, row.cells))
         elif comment or not kind.comment.match(row.text):

@@ -9,13 +9,14 @@ import pytest
 from PIL import Image
 
 from sondecast.contacts.backfill import narr
-from sondecast.contacts.backfill.weather import Airports, Balloons, read_raob
+from sondecast.contacts.backfill.weather import Airports, Balloons
 from sondecast.contacts.contact import Contact
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.index import parse_index
 from sondecast.harvest.readings import Key, Points, Want
 from sondecast.observed import radar
+from sondecast.observed.iem import read_raob
 from sondecast.observed.surface import read_asos
 from sondecast.wire import ContentError
 from tests.reference import CORPUS, needs_reference_data

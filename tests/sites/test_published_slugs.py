@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from sondecast.sites import Selection, read_sites
+from sondecast.config import Config
+from sondecast.sites import Selection, configured_sites, last_good, read_sites
 from tests.builds.conftest import rig
 from tests.builds.rig import GFS
 
@@ -48,14 +49,14 @@ def write(path, *rows):
 )
 def test_each_edit_leaves_the_slug_with_its_place(tmp_path, before, after, slugs):
     published = read_sites(write(tmp_path / "list.csv", *before))
-    sites = read_sites(write(tmp_path / "list.csv", *after), published=lambda: published)
+    sites = read_sites(write(tmp_path / "list.csv", *after), published=lambda _: published)
     assert [site.slug for site in sites] == slugs
 
 
 def test_picking_a_neighbour_instead_is_no_renaming(tmp_path):
     path = write(tmp_path / "list.csv", ZAR, "Landing,49.291,-117.18")
     published = read_sites(path, Selection(("zar",)))
-    assert read_sites(path, Selection(("landing",)), lambda: published)[0].slug == "landing"
+    assert read_sites(path, Selection(("landing",)), lambda _: published)[0].slug == "landing"
 
 
 @pytest.mark.parametrize("lost", [["state"], ["data"], ["state", "data"]])
@@ -90,3 +91,16 @@ def test_a_launch_that_is_put_back_has_its_slug_again(rig):
     for rows in ([ZAR], [ZAR, OTHER_ZAR], [OTHER_ZAR], [ZAR, OTHER_ZAR]):
         rig.build(GFS, "--sites", write(rig.folder / "list.csv", *rows), steps=1)
     assert [site["slug"] for site in rig.read("sites.json")["sites"]] == ["zar", PLACED]
+
+
+def test_the_documents_are_searched_only_for_a_launch_that_has_no_slug_yet(tmp_path, monkeypatch):
+    path = write(tmp_path / "list.csv", ZAR)
+    config = Config(sites=str(path), output=str(tmp_path), state=str(tmp_path))
+    last_good.keep_last_good(config, configured_sites(config))
+    searches = []
+    monkeypatch.setattr(last_good, "_left_behind", lambda *it: searches.append(it) or [])
+    configured_sites(config)
+    assert not searches
+    write(path, ZAR, OTHER_ZAR)
+    configured_sites(config)
+    assert len(searches) == 1

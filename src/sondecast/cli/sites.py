@@ -50,7 +50,7 @@ def sites_command(
     """
     from sondecast.config import load_config
     from sondecast.sites import Selection, configured_sites, encode_sites, read_sites
-    from sondecast.sites.configured import published_sites
+    from sondecast.sites.last_good import published_sites
 
     selection = Selection(names, styles)
     config = load_config(config_file)
@@ -58,7 +58,9 @@ def sites_command(
         sites = configured_sites(config, user_path(config.sites), selection)
     else:
         sites = read_sites(
-            user_path(file), selection, lambda: published_sites(config, user_path(file))
+            user_path(file),
+            selection,
+            lambda wanted: published_sites(config, user_path(file), list, wanted),
         )
     if as_json:
         click.echo(encode_sites(sites), nl=False)

@@ -217,14 +217,14 @@ def pair_contacts(database: ContactsDatabase) -> int:
     columns = [CONTACTS.c[name] for name in _PairingRow._fields]
     query = sa.select(*columns).where(CONTACTS.c.station.is_not(None)).order_by(*columns[:2])
     with database.writing() as connection:
-        logbook = [_PairingRow(*row) for row in connection.execute(query)]
+        rows = [_PairingRow(*row) for row in connection.execute(query)]
         twins: dict[int, int] = {}
-        for *_, one, other in sorted(_possible_pairs(logbook)):
+        for *_, one, other in sorted(_possible_pairs(rows)):
             if one not in twins and other not in twins:
                 twins[one], twins[other] = other, one
         changes = [
             {"row_id": it.id, "twin_id": twins.get(it.id)}
-            for it in logbook
+            for it in rows
             if it.twin_id != twins.get(it.id)
         ]
         if changes:
@@ -233,10 +233,10 @@ def pair_contacts(database: ContactsDatabase) -> int:
     return len(twins) // 2
 
 
-def _possible_pairs(entries: list[_PairingRow]) -> Iterator[tuple[int, int, int, int]]:
+def _possible_pairs(rows: list[_PairingRow]) -> Iterator[tuple[int, int, int, int]]:
     """Each with the number of locators in dispute, the time between, and the two ids."""
     by_direction: defaultdict[tuple[str, str, str], list[_PairingRow]] = defaultdict(list)
-    for entry in logbook:
+    for entry in rows:
         by_direction[base_call(entry.station), base_call(entry.call), entry.band].append(entry)
     for (station, call, band), ours in by_direction.items():
         if station >= call or not (theirs := by_direction.get((call, station, band))):

@@ -1,6 +1,7 @@
 """The tables of IEM's ``asos.py``: airport reports, in American units."""
 
 import csv
+import json
 import math
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from sondecast.wire import ContentError
 
 _HPA_PER_INCH_OF_MERCURY, _MPS_PER_KNOT = 33.8639, 1852 / 3600
+_IEMRE_KEYS = ("air_temp_f", "dew_point_f", "skyc_%", "uwnd_mps", "vwnd_mps", "hourly_precip_in")
 # The archive keeps reports as they were sent, slips included.
 _LIMITS = {
     "lat": (-90, 90),
@@ -42,8 +44,14 @@ class AirportReport(NamedTuple):
         return self.altimeter_hpa * math.pow(1 - 0.0065 * self.elevation_m / 288, 5.2561)
 
 
-def celsius(fahrenheit: float) -> float:
-    return (fahrenheit - 32) / 1.8
+class AnalysedHour(NamedTuple):
+    """One hour of the reanalysis in one cell. NaN where there is no value."""
+
+    temperature_c: float
+    dew_point_c: float
+    cloud_percent: float
+    wind_mps: float
+    rain_mm: float
 
 
 def read_asos(body: bytes) -> list[AirportReport]:
@@ -59,6 +67,32 @@ def read_asos(body: bytes) -> list[AirportReport]:
         raise ContentError(f"the table of reports is damaged: {error}") from error
 
 
+def read_iemre(body: bytes) -> dict[datetime, AnalysedHour]:
+    """Return the hours of an IEMRE reply that have any value. Raise ``ContentError``."""
+    try:
+        reply = json.loads(body)
+        hours = {
+            datetime.fromisoformat(row["valid_utc"]): [
+                math.nan if row.get(key) is None else float(row[key]) for key in _IEMRE_KEYS
+            ]
+            for row in (reply["data"] if reply not in ({}, []) else ())
+        }
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise ContentError(f"the reply is not a day of reanalysis: {body[:60]!r}") from error
+    return {at: _analysed(*hour) for at, hour in hours.items() if not all(map(math.isnan, hour))}
+
+
+def _analysed(
+    air_f: float, dew_f: float, cloud_percent: float, u_mps: float, v_mps: float, rain_in: float
+) -> AnalysedHour:
+    wind_mps = math.hypot(u_mps, v_mps)
+    return AnalysedHour(_celsius(air_f), _celsius(dew_f), cloud_percent, wind_mps, 25.4 * rain_in)
+
+
+def _celsius(fahrenheit: float) -> float:
+    return (fahrenheit - 32) / 1.8
+
+
 def _report(row: dict[str, str]) -> AirportReport:
     def number(name: str) -> float:
         text, (least, most) = row.get(name, "M"), _LIMITS[name]
@@ -72,8 +106,8 @@ def _report(row: dict[str, str]) -> AirportReport:
         number("lat"),
         number("lon"),
         number("elevation"),
-        celsius(number("tmpf")),
-        celsius(number("dwpf")),
+        _celsius(number("tmpf")),
+        _celsius(number("dwpf")),
         _HPA_PER_INCH_OF_MERCURY * number("alti"),
         _MPS_PER_KNOT * number("sknt"),
         number("drct"),

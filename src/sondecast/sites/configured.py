@@ -1,21 +1,15 @@
 """The launches as the configuration picks them, and adds to them."""
 
-import json
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
-from msgspec import DecodeError, Struct, structs
-from msgspec.json import decode
-
 from sondecast.config import FILE_NAME, Config, LaunchSettings
 from sondecast.errors import InputError, describe
-from sondecast.sites.files import read_sites, read_sites_json
-from sondecast.sites.last_good import keep_last_good, last_good_sites
-from sondecast.sites.site import Listed, Published, Site, inherited_slugs
+from sondecast.sites.files import read_sites
+from sondecast.sites.last_good import keep_last_good, last_good_sites, published_sites
+from sondecast.sites.site import Published, Site
 from sondecast.sites.values import parse_height_m, parse_speed_mps, parse_wind_sectors
 from sondecast.sites.waypoints import Selection
 
@@ -72,53 +66,6 @@ def current_sites(
     if held is None:
         keep_last_good(config, sites)
     return sites, None
-
-
-def published_sites(config: Config, path: Path, elsewhere: Published = list) -> list[Listed]:
-    """The launches whose slugs are in use: ``elsewhere``, in the output, or in that list's copy.
-
-    Where they differ on a place, the more public one counts.
-    """
-    known = _with_other_places([*elsewhere()], _in_output(config))
-    last_good = last_good_sites(structs.replace(config, sites=str(path)))
-    known = _with_other_places(known, last_good or [])
-    return _with_other_places(known, _left_behind(config, known))
-
-
-def _with_other_places(known: list[Listed], others: Sequence[Listed]) -> list[Listed]:
-    slugs, settled = {it.slug for it in known}, inherited_slugs(dict(enumerate(others)), known)
-    return known + [
-        it for at, it in enumerate(others) if at not in settled and it.slug not in slugs
-    ]
-
-
-def _in_output(config: Config) -> list[Site]:
-    with suppress(OSError, ValueError, RecursionError, InputError):
-        content = Path(config.output, "sites.json").expanduser().read_bytes()
-        return read_sites_json(json.loads(content))
-    return []
-
-
-class _Place(Struct, rename={"slug": "id"}):
-    slug: str
-    name: str
-    latitude: float
-    longitude: float
-
-
-class _Document(Struct):
-    site: _Place
-
-
-def _left_behind(config: Config, known: list[Listed]) -> list[Listed]:
-    """Launches that have left the list, and may come back to their documents and history."""
-    slugs, found = {site.slug for site in known}, list[Listed]()
-    for path in Path(config.output).expanduser().glob("*/sites/*.json"):
-        if path.stem not in slugs:
-            with suppress(OSError, ValueError, DecodeError, RecursionError):
-                found.append(decode(path.read_bytes(), type=_Document).site)
-                slugs.add(path.stem)
-    return found
 
 
 def _with(site: Site, launch: LaunchSettings) -> Site:

@@ -19,7 +19,7 @@ from sondecast.sites.map_formats import (
     read_markup,
     unpack_kml,
 )
-from sondecast.sites.site import Published, Site, checked_slug
+from sondecast.sites.site import Site, SlugOwners, checked_slug
 from sondecast.sites.table import read_launch_table
 from sondecast.sites.waypoints import (
     LIMIT_BYTES,
@@ -45,7 +45,7 @@ _XML = re.compile(r"\s*<[?!\w]")
 
 
 def read_sites(
-    path: Path, selection: Selection = _EVERYTHING, published: Published = list
+    path: Path, selection: Selection = _EVERYTHING, published: SlugOwners = lambda _: ()
 ) -> list[Site]:
     """The launches, in the file's order. Raises ``InputError``, naming the line and the fix.
 
@@ -63,7 +63,7 @@ def read_sites(
         raise InputError(f"{path}: {error}") from error
 
 
-def _read(content: bytes, selection: Selection, path: Path, published: Published) -> list[Site]:
+def _read(content: bytes, selection: Selection, path: Path, published: SlugOwners) -> list[Site]:
     if content.startswith(_OLD_EXCEL):
         raise InputError(SPREADSHEET_ADVICE)
     if not (
@@ -81,7 +81,7 @@ def _read(content: bytes, selection: Selection, path: Path, published: Published
     return sites
 
 
-def _sites(text: str, selection: Selection, path: Path, published: Published) -> list[Site]:
+def _sites(text: str, selection: Selection, path: Path, published: SlugOwners) -> list[Site]:
     if not text.strip():
         raise InputError(
             "it is empty; list your launches under a line like name,latitude,longitude"

@@ -16,8 +16,8 @@ from sondecast.sites.coordinates import (
     split_position,
 )
 from sondecast.sites.site import (
-    Published,
     Site,
+    SlugOwners,
     checked_slug,
     inherited_slugs,
     placed_slug,
@@ -38,7 +38,7 @@ _FREE_TEXT = ("description", "style")
 
 
 def make_sites(
-    picked: Sequence[Waypoint], listing: WaypointList, published: Published
+    picked: Sequence[Waypoint], listing: WaypointList, published: SlugOwners
 ) -> list[Site]:
     """Namesakes are counted over the whole listing, so that a slug never depends on the pick."""
     bearers = Counter(entry.text("slug") or slug_of(entry.name) for entry in listing.entries)
@@ -67,13 +67,13 @@ def make_sites(
 
 
 def _as_published(
-    sites: list[Site], picked: Sequence[Waypoint], listing: WaypointList, published: Published
+    sites: list[Site], picked: Sequence[Waypoint], listing: WaypointList, published: SlugOwners
 ) -> list[Site]:
     """A slug that the list does not give stays with the place that it was published for."""
     given = {entry.text("slug") for entry in listing.entries}
     passed_over = {e.name for e in {*listing.entries} - {*picked}} - {e.name for e in picked}
     unnamed = {at: sites[at] for at, entry in enumerate(picked) if "slug" not in entry.cells}
-    in_use = published() if unnamed else ()
+    in_use = published([*unnamed.values()]) if unnamed else ()
     free = [old for old in in_use if old.slug not in given and old.name not in passed_over]
     slugs = inherited_slugs(unnamed, free)
     inherited = {*slugs.values()}

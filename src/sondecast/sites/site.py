@@ -63,6 +63,8 @@ class Listed(Place, Protocol):
 
 Published = Callable[[], Sequence[Listed]]
 """Gives the launches whose slugs are in use. That may take a request."""
+SlugOwners = Callable[[Sequence[Listed]], Sequence[Listed]]
+"""Given the launches that need a slug, gives the published ones that they may take it from."""
 
 
 def checked_slug(slug: str) -> str:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
+from sondecast.contract.profile import Profile
 from sondecast.errors import InputError
-from sondecast.physics.path import Profile
 from sondecast.storage.files import read_input
 from sondecast.tables import (
     DISTANCE_METRES_IN,
@@ -175,7 +175,7 @@ def _columns(header: list[str]) -> tuple[int | None, int | None, list[str]]:
         if wrong & _VOCABULARY.roles_named_in(heading):
             raise InputError(f"a column is headed {quoted(heading)}, but {_SHAPE}")
     # With no names to go by, "m,km" is height before distance.
-    if DISTANCE_METRES_IN.get(_unit_of(header[1]), 1) > 1:
+    if DISTANCE_METRES_IN.get(_unit_of(header[1]), 1) > 1 and not _VOCABULARY.read(header[1]):
         raise InputError(f"a column is headed {quoted(header[1])}, but {_SHAPE}")
     further = {at: _VOCABULARY.roles_named_in(text) for at, text in enumerate(header) if at > 1}
     # The ITU's letters mean these only after the first two columns.

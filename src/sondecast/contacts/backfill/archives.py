@@ -1,10 +1,9 @@
 """What a source works with, and what it gives back."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
 
 from sondecast.config import Config
 from sondecast.contacts.backfill.answers import Answer
@@ -13,11 +12,10 @@ from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, NARR
 from sondecast.harvest.download import polite_client
-from sondecast.harvest.readings import SYNTHETIC_MARK
-from sondecast.storage.cache import DiskCache, hashed_name
-from sondecast.wire import Client, ContentError, Patience, Session
+from sondecast.observed.iem import IemArchive
+from sondecast.storage.cache import DiskCache
+from sondecast.wire import Client, Patience, Session
 
-Content = TypeVar("Content")
 Lookup = Callable[[Contact], Answer]
 
 # IEM's database can take a minute to begin a reply. What fails is asked again later anyway.
@@ -27,11 +25,6 @@ _REPLIES_KEPT_S = 86_400
 
 class NothingError(SondecastError):
     """The archive has answered, and has nothing."""
-
-
-class Reply(NamedTuple, Generic[Content]):
-    content: Content
-    synthetic: bool
 
 
 @dataclass(frozen=True)
@@ -52,27 +45,8 @@ class Archives:
             return False
         return self.client.asks_stand_in or None
 
-    def get(
-        self,
-        session: Session,
-        url: str,
-        read: Callable[[bytes], Content],
-        empty: Content,
-        key: str | None = None,
-    ) -> Reply[Content]:
-        """Only what ``read`` accepts is kept. Addresses with one ``key`` have the same reply.
-
-        A whole reply with nothing in it is the archive's answer, and gives ``empty``.
-        """
-        # With the mirror in it, so that a rehearsal's weather is never taken for real.
-        name = hashed_name(f"{self.client.mirror} {key or url}")
-        if (kept := self.replies.get(name)) is not None:
-            with suppress(ContentError):
-                return Reply(read(kept), SYNTHETIC_MARK in kept)
-        content, body = session.get(url, lambda body: (read(body) if body.strip() else empty, body))
-        if body.strip():
-            self.replies.put(name, body, make_room=False)
-        return Reply(content, SYNTHETIC_MARK in body)
+    def iem(self, session: Session) -> IemArchive:
+        return IemArchive(session, self.replies, self.client.mirror)
 
 
 @contextmanager

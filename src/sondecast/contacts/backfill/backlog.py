@@ -38,8 +38,8 @@ _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
 
 class SourceTerms(NamedTuple):
-    module: str
-    """It has ``prepare(contacts, archives)``, which gives a ``Lookup``."""
+    prepare: str
+    """``module:function``. It takes a batch's contacts, and returns a ``Lookup``."""
     span: timedelta
     """Contacts that are nearest to the same multiple of this are done together."""
     lag: timedelta | None = None
@@ -56,15 +56,17 @@ class SourceTerms(NamedTuple):
 
 
 CATALOGUE: dict[FindingSource, SourceTerms] = {
-    "hrrr": SourceTerms("hrrr", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
-    "narr": SourceTerms("narr", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL),
+    "hrrr": SourceTerms("hrrr:prepare", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
+    "narr": SourceTerms(
+        "narr:prepare", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL
+    ),
     # A launch may be six hours after the contact.
-    "weather": SourceTerms("weather", _HOUR, 9 * _HOUR, archives.RAOB_SINCE),
+    "weather": SourceTerms("weather:prepare", _HOUR, 9 * _HOUR, archives.RAOB_SINCE),
     # Its newest hours are filled from forecasts.
-    "iemre": SourceTerms("iemre", _HOUR, _DAY),
-    "radar": SourceTerms("radar", _HOUR, _HOUR, archives.N0Q_SINCE),
-    "terrain": SourceTerms("terrain", 30 * _DAY),
-    "mechanism": SourceTerms("mechanism", 30 * _DAY),
+    "iemre": SourceTerms("weather:prepare_reanalysis", _HOUR, _DAY),
+    "radar": SourceTerms("radar:prepare", _HOUR, _HOUR, archives.N0Q_SINCE),
+    "terrain": SourceTerms("terrain:prepare", 30 * _DAY),
+    "mechanism": SourceTerms("mechanism:prepare", 30 * _DAY),
 }
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from importlib import import_module
+from pkgutil import resolve_name
 from threading import Event
 
 from sondecast.contacts.backfill.answers import Answer, keep
@@ -36,7 +36,7 @@ class BatchResult:
 
 
 def prepare_of(source: FindingSource) -> Prepare:
-    prepare: Prepare = import_module(f"{__package__}.{CATALOGUE[source].module}").prepare
+    prepare: Prepare = resolve_name(f"{__package__}.{CATALOGUE[source].prepare}")
     return prepare
 
 
@@ -136,10 +136,9 @@ class Completion:
         """Mechanisms are always brought up to date, and now and then on the way."""
         self._backlog.dismiss_needless()
         inputs = [source for source in sources if source != "mechanism"]
+        # Imported here, as threads that import at once can see half-made modules.
         for source in inputs:
-            prepare_of(
-                source
-            )  # Threads that import at once can see each other's half-made modules.
+            prepare_of(source)
         with ThreadPoolExecutor(len(inputs) or 1, "backfill") as pool:
             try:
                 running = [pool.submit(self._complete, source) for source in inputs]

@@ -14,8 +14,8 @@ from sondecast.contacts.backfill.batch import is_outage
 from sondecast.contacts.backfill.records import Echo, RadarView
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of, spots_of
-from sondecast.feeds.archives import N0Q_BOUNDS, N0Q_URL
-from sondecast.observed.radar import USUAL_WORLD, Mosaic, dbz_of, read_image, read_world
+from sondecast.feeds.archives import N0Q_BOUNDS
+from sondecast.observed.radar import Mosaic, dbz_of
 from sondecast.physics.path import distance_km
 from sondecast.physics.path.link import radius_km
 from sondecast.physics.path.scatter import ECHO_HEIGHT_KM, SCATTERS_FROM_GHZ, WEAKEST_DBZ
@@ -45,12 +45,16 @@ def prepare(_: Sequence[Contact], archives: Archives, session: Session) -> Looku
     # Contacts come in order of time, so a few frames are enough to read each only once.
     @lru_cache(5)
     def frame_at(at_s: int) -> Frame | FetchError | None:
+        at = datetime.fromtimestamp(at_s, UTC)
         try:
-            return _fetch(archives, session, datetime.fromtimestamp(at_s, UTC))
+            found = archives.iem(session).mosaic(at)
         except FetchError as error:
             if is_outage(error):
                 raise
             return None if isinstance(error, AbsentError) else error
+        return found and Frame(
+            at, found.content, found.content.echoes(WEAKEST_DBZ), found.synthetic
+        )
 
     def look_up(contact: Contact) -> Answer:
         (latitude, longitude), (west, south, east, north) = spots_of(contact)["middle"], N0Q_BOUNDS
@@ -128,23 +132,6 @@ def _frame_times_s(at_s: int) -> list[int]:
     first_s = -((_WITHIN_S - at_s) // _EVERY_S) * _EVERY_S
     times_s = range(first_s, at_s + _WITHIN_S + 1, _EVERY_S)
     return sorted(times_s, key=lambda time_s: (time_s % (2 * _EVERY_S), abs(time_s - at_s)))
-
-
-def _fetch(archives: Archives, session: Session, at: datetime) -> Frame | None:
-    image, synthetic = archives.get(
-        session, N0Q_URL.format(at=at, suffix="png"), read_image, empty=None
-    )
-    if not image:
-        return None
-    try:
-        url = N0Q_URL.format(at=at, suffix="wld")
-        world = archives.get(
-            session, url, read_world, USUAL_WORLD, key=f"n0q world {image.size}"
-        ).content
-    except AbsentError:
-        world = USUAL_WORLD
-    mosaic = Mosaic.of(image, world)
-    return Frame(at, mosaic, mosaic.echoes(WEAKEST_DBZ), synthetic)
 
 
 def _detail(view: RadarView) -> str:

@@ -3,26 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 
-import msgspec
 import numpy as np
 
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError, Reply
+from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
 from sondecast.contacts.backfill.backlog import CATALOGUE
 from sondecast.contacts.backfill.columns import ScoredAir, known
-from sondecast.contacts.backfill.records import MeasuredWeather, Radiosonde, SurfaceReport
+from sondecast.contacts.backfill.records import (
+    Analysis,
+    MeasuredWeather,
+    Radiosonde,
+    Reanalysis,
+    SurfaceReport,
+)
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.errors import InputError
-from sondecast.feeds.archives import ASOS_URL, RAOB_STATIONS_URL, RAOB_URL
-from sondecast.observed.soundings.formats import read_iem
+from sondecast.observed.iem import reanalysis_cell
 from sondecast.observed.soundings.sounding import Ascent, checked
-from sondecast.observed.surface import AirportReport, read_asos
+from sondecast.observed.surface import AirportReport
 from sondecast.physics.path.geometry import Position, distance_km
 from sondecast.physics.radio import Air
-from sondecast.wire import ContentError, Session
+from sondecast.wire import Session
 
 FARTHEST_AIRPORT_KM, FARTHEST_RADIOSONDE_KM = 100, 400
 _HOUR = timedelta(hours=1)
@@ -33,18 +37,12 @@ _KM_FOR_AN_HOUR = 40
 
 
 def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
-    at = CATALOGUE["weather"].moment_of(contacts[0].at_s)
-    url = ASOS_URL.format(start=at - _HOUR, end=at + _HOUR)
-    table: Reply[list[AirportReport]] = archives.get(session, url, read_asos, empty=[])
+    """Fetch an hour's airport reports and the launches around it, and return their lookup."""
+    at, iem = CATALOGUE["weather"].moment_of(contacts[0].at_s), archives.iem(session)
+    table = iem.airport_reports(at - _HOUR, at + _HOUR)
     hours = (at + n * _HOUR for n in range(-_BETWEEN_LAUNCHES_H, _BETWEEN_LAUNCHES_H + 1))
-    launches: dict[datetime, Reply[list[Ascent]]] = {
-        hour: archives.get(session, RAOB_URL.format(at=hour), read_raob, empty=[])
-        for hour in hours
-        if hour.hour % _BETWEEN_LAUNCHES_H == 0
-    }
-    sites: dict[str, Position] = {}
-    if any(reply.content for reply in launches.values()):
-        sites = archives.get(session, RAOB_STATIONS_URL, read_stations, empty=sites).content
+    launches = {hour: iem.ascents(hour) for hour in hours if hour.hour % _BETWEEN_LAUNCHES_H == 0}
+    sites = iem.radiosonde_stations() if any(it.content for it in launches.values()) else {}
     airports = Airports(table.content)
     balloons = [Balloons(reply.content, sites, hour) for hour, reply in launches.items()]
 
@@ -71,35 +69,26 @@ def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -
     return look_up
 
 
-def read_raob(body: bytes) -> list[Ascent]:
-    if b'"profiles"' not in body:
-        raise ContentError(f"the reply holds no soundings; it begins {body[:60]!r}")
-    try:
-        return [ascent for ascent in read_iem(body.decode("latin-1")) if ascent.levels]
-    except InputError as error:
-        raise ContentError(str(error)) from error
+def prepare_reanalysis(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
+    """Return a lookup of IEM's hourly reanalysis at the ends and the middle of a path."""
+    at = CATALOGUE["iemre"].moment_of(contacts[0].at_s)
+    day_in = cache(partial(archives.iem(session).reanalysis, at))
 
+    def look_up(contact: Contact) -> Answer:
+        days = {spot: day_in(reanalysis_cell(place)) for spot, place in spots_of(contact).items()}
+        spots = [
+            Analysis(spot=spot, **{name: known(it) for name, it in hour._asdict().items()})
+            for spot, day in days.items()
+            if (hour := day.content.get(at))
+        ]
+        if not spots:
+            raise NothingError("the reanalysis does not cover this place and hour")
+        synthetic = any(day.synthetic for day in days.values())
+        detail = f"{len(spots)} of the path's 3 places at {at:%H:%M} UTC"
+        record = Reanalysis(synthetic=synthetic, valid_at=at, spots=spots)
+        return Answer(contact, "found", detail, record)
 
-class _Point(msgspec.Struct):
-    coordinates: list[float]
-
-
-class _Feature(msgspec.Struct):
-    id: str
-    geometry: _Point | None
-
-
-class _Network(msgspec.Struct):
-    features: list[_Feature]
-
-
-def read_stations(body: bytes) -> dict[str, Position]:
-    try:
-        features = msgspec.json.decode(body, type=_Network).features
-        points = {it.id: it.geometry.coordinates for it in features if it.geometry}
-        return {name: (point[1], point[0]) for name, point in points.items()}
-    except (msgspec.DecodeError, IndexError) as error:
-        raise ContentError(f"the list of stations cannot be read: {error}") from error
+    return look_up
 
 
 class _Nearness:

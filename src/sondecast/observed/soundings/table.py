@@ -77,8 +77,8 @@ def read_sounding_table(lines: list[str]) -> list[Ascent]:
     kind = TableKind(_read_headings, [(role,) for role in MEASURED])
     if not (tables := read_tables(lines, kind)):
         fault = "it is not IEM JSON, IGRA, SPC text or a Wyoming table"
-        if row := nearest_header(lines, kind, least=2):
-            fault = f"line {row.line} has no {' or '.join(kind.lacking(row.cells))} column"
+        if near := nearest_header(lines, kind, least=2):
+            fault = f"line {near.line} has no {' or '.join(kind.lacking(near.cells))} column"
         raise InputError(
             f"{fault}; a table needs a header like pressure_hPa,height_m,temperature_C,dewpoint_C"
         )
