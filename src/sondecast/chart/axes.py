@@ -128,8 +128,6 @@ def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
 
 def _round_heights_m(unit: Unit, scale: HeightScale) -> Iterator[float]:
     lowest, highest = unit.convert(scale.lowest_m), unit.convert(scale.highest_m)
-    least = (highest - lowest) * _TICK_ROOM_PX / (scale.bottom - scale.top)
-    decade = 10 ** math.floor(math.log10(least))
-    step = next(decade * multiple for multiple in (1, 2, 5, 10) if decade * multiple >= least)
+    step = marks.round_step((highest - lowest) * _TICK_ROOM_PX / (scale.bottom - scale.top))
     for index in range(math.ceil(lowest / step), math.floor(highest / step) + 1):
         yield index * step / unit.factor

@@ -15,7 +15,7 @@ from sondecast.day.verdict import RIDGE_BAND_M, Verdict
 from sondecast.day.wording import Words, capitalised, compass, hhmm, sentences
 from sondecast.feeds import FEEDS
 from sondecast.text import printable
-from sondecast.units import MISMATCH_M, UNITS, Unit, Units
+from sondecast.units import UNITS, Unit, Units
 
 _LONGEST_NAME = 200
 # Its licence asks for the name in full.
@@ -76,13 +76,12 @@ def headline(forecast: Verdict, units: Units) -> str:
         return "No usable lift in the hours shown"
     if forecast.cloud_is_on_the_ground[step]:
         return "No usable lift: cloud is down to the model’s ground"
-    cloud_capped = forecast.lift_reaches_cloud[step]
-    bound = "at least " if forecast.layer_is_cut_off[step] and not cloud_capped else ""
+    bound = "at least " if forecast.lift_is_lower_bound[step] else ""
     # To the nearest ten, since a forecast height is not known to the metre.
     height = replace(units.height, decimals=-1)
     top_m = float(forecast.lift.p50_m[step])
     words = f"Lift to {bound}{height.text(top_m)} at {forecast.clock[step]:%H:%M}"
-    if cloud_capped:
+    if forecast.lift_reaches_cloud[step]:
         words += ", capped by cloud"
     elif forecast.is_blue[step]:
         words += ", blue"
@@ -94,19 +93,16 @@ def headline(forecast: Verdict, units: Units) -> str:
 
 def warnings(forecast: Verdict, units: Units) -> list[str]:
     """What would mislead a reader who did not know it."""
-    found = []
-    if forecast.launch_m is not None:
-        gap_m = forecast.launch_m - forecast.ground_m
-        if abs(gap_m) >= MISMATCH_M:
-            side = "above" if gap_m > 0 else "below"
-            advice = (
-                "Wind is judged at launch height."
-                if gap_m > 0 and (forecast.column_top_m >= forecast.launch_m).any()
-                else "The model knows nothing of the air at launch height."
-            )
-            gap = units.height.text(abs(gap_m))
-            found.append(f"Launch is {gap} {side} the model’s ground. {advice}")
-    return found
+    if not forecast.has_terrain_mismatch:
+        return []
+    is_above = forecast.gap_m > 0
+    advice = (
+        "Wind is judged at launch height."
+        if is_above and (forecast.column_top_m >= forecast.launch_m).any()
+        else "The model knows nothing of the air at launch height."
+    )
+    gap, side = units.height.text(abs(forecast.gap_m)), "above" if is_above else "below"
+    return [f"Launch is {gap} {side} the model’s ground. {advice}"]
 
 
 def judged_by(forecast: Verdict, words: Words) -> str:
@@ -231,7 +227,7 @@ def _aloft(forecast: Verdict, words: Words) -> DayFact:
 
 
 def _rain(forecast: Verdict, words: Words) -> DayFact:
-    rates_mm_hr = forecast.series(lambda hour: hour.surface.precipitation_mm_hr)
+    rates_mm_hr = forecast.rain_mm_hr
     fact = DayFact("rain", "Rain")
     if np.isnan(rates_mm_hr).all():
         return fact

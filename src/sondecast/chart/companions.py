@@ -29,7 +29,7 @@ _DECODERS = (msgspec.json.Decoder(SmokeDocument), msgspec.json.Decoder(Observati
 
 
 @dataclass(frozen=True)
-class JoinedSmoke:
+class _JoinedSmoke:
     """At each of the forecast's steps."""
 
     document: SmokeDocument
@@ -39,7 +39,7 @@ class JoinedSmoke:
 
 
 @dataclass(frozen=True)
-class Trace:
+class _Trace:
     """Measurements within the hours shown, oldest first."""
 
     document: ObservationDocument
@@ -59,7 +59,7 @@ def read_companions(contents: Iterable[bytes]) -> list[Companion]:
     return found
 
 
-def joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> JoinedSmoke | None:
+def _joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> _JoinedSmoke | None:
     """From the newest run that has any of the steps. Nothing is interpolated."""
     documents = [each for each in _here(forecast, companions) if isinstance(each, SmokeDocument)]
     for document in sorted(documents, key=lambda each: each.run.reference_time, reverse=True):
@@ -74,23 +74,23 @@ def joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> Join
         rows = [by_instant.get(hour.valid_at, (None,) * 3) for hour in forecast.hours]
         amounts = np.array([[_amount(value) for value in row] for row in rows])
         if np.isfinite(amounts).any():
-            return JoinedSmoke(document, *amounts.T)
+            return _JoinedSmoke(document, *amounts.T)
     return None
 
 
-def traces(forecast: DayForecast, companions: Sequence[Companion]) -> list[Trace]:
+def _traces(forecast: DayForecast, companions: Sequence[Companion]) -> list[_Trace]:
     """One for each quantity, from the document that has the most of it."""
     documents = [d for d in _here(forecast, companions) if isinstance(d, ObservationDocument)]
     found = []
     for quantity in get_args(Measured):
-        candidates = [_trace(forecast, document, quantity) for document in documents]
-        best = max(candidates, key=lambda trace: len(trace.values), default=None)
+        each_source = [_trace(forecast, document, quantity) for document in documents]
+        best = max(each_source, key=lambda trace: len(trace.values), default=None)
         if best and len(best.values):
             found.append(best)
     return found
 
 
-def _trace(forecast: DayForecast, document: ObservationDocument, quantity: Measured) -> Trace:
+def _trace(forecast: DayForecast, document: ObservationDocument, quantity: Measured) -> _Trace:
     start = forecast.hours[0].valid_at
     by_elapsed_s = {
         (each.observed_at - start).total_seconds(): (
@@ -103,7 +103,7 @@ def _trace(forecast: DayForecast, document: ObservationDocument, quantity: Measu
     elapsed_s, values, doubtful = np.array(rows, dtype=float).reshape(-1, 3).T
     shown = (forecast.starts_s[0] <= elapsed_s) & (elapsed_s <= forecast.ends_s[-1])
     shown &= np.isfinite(values)
-    return Trace(document, quantity, elapsed_s[shown], values[shown], doubtful[shown] > 0)
+    return _Trace(document, quantity, elapsed_s[shown], values[shown], doubtful[shown] > 0)
 
 
 def _here(forecast: DayForecast, companions: Sequence[Companion]) -> list[Companion]:
@@ -117,7 +117,7 @@ def _amount(value: Value | None) -> float:
     return plain if plain is not None and abs(plain) < _BEYOND_ANY_AMOUNT else np.nan
 
 
-DIVIDER = "Other sources, not part of this forecast"
+_DIVIDER = "Other sources, not part of this forecast"
 _LONGEST_GAP_S = 45 * 60
 _PANEL_PX, _PANEL_GAP_PX, _INSET_PX = 50, 5, 3
 _DOUBTFUL_OPACITY, _WASH_OPACITY = 0.4, 0.3
@@ -141,7 +141,7 @@ def draw_other_sources(
     forecast: DayForecast, sheet: Sheet, companions: Sequence[Companion]
 ) -> list[Companion]:
     """Returns those that were drawn."""
-    smoke, measured = joined_smoke(forecast, companions), traces(forecast, companions)
+    smoke, measured = _joined_smoke(forecast, companions), _traces(forecast, companions)
     drawn: list[Companion] = [each.document for each in (smoke, *measured) if each]
     if drawn:
         _draw_divider(sheet)
@@ -165,9 +165,9 @@ def _source(document: Companion) -> str:
 def _draw_divider(sheet: Sheet) -> None:
     sheet.advance(9)
     y = sheet.advance(18)
-    start = MARGIN_PX + marks.width_px(DIVIDER, bold=True)
+    start = MARGIN_PX + marks.width_px(_DIVIDER, bold=True)
     rule = marks.path(marks.level_line(start, sheet.width - MARGIN_PX, y), Pen(sheet.theme.muted))
-    sheet.draw("divider", [marks.text(MARGIN_PX, y, DIVIDER, bold=True), rule])
+    sheet.draw("divider", [marks.text(MARGIN_PX, y, _DIVIDER, bold=True), rule])
 
 
 def _draw_caption(sheet: Sheet, words: str) -> None:
@@ -176,7 +176,7 @@ def _draw_caption(sheet: Sheet, words: str) -> None:
     sheet.advance(2)
 
 
-def _draw_smoke(sheet: Sheet, smoke: JoinedSmoke) -> None:
+def _draw_smoke(sheet: Sheet, smoke: _JoinedSmoke) -> None:
     issued = captions.run_time(smoke.document.run)
     _draw_caption(sheet, f"Forecast by {_source(smoke.document)}, {issued}")
     for label, unit, values, darkest in (
@@ -190,7 +190,7 @@ def _draw_smoke(sheet: Sheet, smoke: JoinedSmoke) -> None:
     sheet.advance(2)
 
 
-def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: Trace) -> None:
+def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: _Trace) -> None:
     theme, panel = sheet.theme, _PANELS[trace.quantity]
     ink, wash = (theme.haze, theme.smoke) if trace.quantity == "aot" else (theme.sun, theme.heat)
     top = sheet.cursor

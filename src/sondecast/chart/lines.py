@@ -87,8 +87,8 @@ class Lines:
         places = [(x + dx, np.clip(y + dy, *inside)) for dy in rises for dx in (0, -12, 12)]
         if y - 24 < inside[0]:
             places.append((x, y + 14))
-        words = replace(sheet.units.height, decimals=-1).text(top_m)
-        if self._forecast.layer_is_cut_off[step] and not self._forecast.lift_reaches_cloud[step]:
+        words = sheet.words.height(top_m)
+        if self._forecast.lift_is_lower_bound[step]:
             words += "+"
         sheet.draw("peak-label", sheet.label(words, sheet.theme.lift, np.array(places), bold=True))
 

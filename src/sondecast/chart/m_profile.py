@@ -93,7 +93,7 @@ def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
         elements=parts,
         extra={"role": "img", "stroke-linejoin": "round", **style},
     )
-    return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
+    return marks.document_text(document)
 
 
 def _shown(profile: MProfile, values: Floats) -> tuple[Floats, Floats]:

@@ -28,13 +28,13 @@ def draw_heading(forecast: Verdict, sheet: Sheet) -> None:
         sheet.advance(4)
     if alert := captions.alert(forecast, sheet.words):
         sheet.draw("alert", paragraph(sheet, alert, theme.strong, BODY_PX, bold=True))
-    # On a rough day the height of the lift is not the news.
+    # On a rough day the height of the lift is not what matters most.
     step = forecast.best_step
     has_lift = step is not None and not forecast.cloud_is_on_the_ground[step]
     colour = theme.lift if has_lift and not alert else theme.ink
     headline = captions.headline(forecast, sheet.units)
     sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=not alert))
-    draw_tiles(sheet, captions.day_facts(forecast, sheet.words))
+    _draw_tiles(sheet, captions.day_facts(forecast, sheet.words))
     sheet.advance(3)
     sheet.draw("limits", paragraph(sheet, captions.judged_by(forecast, sheet.words), theme.muted))
     if is_synthetic(forecast.profile):
@@ -111,7 +111,7 @@ _HEIGHT_PX, _GAP_PX = 54, 5
 _VALUE_PX = 17
 
 
-def draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
+def _draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
     """Always the same four in the same places, in two rows if one would be too tight."""
     room = sheet.width - 2 * MARGIN_PX + _GAP_PX
     widest = max(
@@ -187,10 +187,11 @@ def _barbs(sheet: Sheet, southern: bool) -> list[svg.Element]:
     x: float = MARGIN_PX
     barbs, labels = [], []
     unit = sheet.units.wind
-    west = f"50 {unit.symbol}, from the west"
+    fastest = f"50 {unit.symbol}"
+    west = f"{fastest}, from the west"
     for speed, label in ((0, "Calm"), (5, "5"), (10, "10"), (25, "25"), (50, west)):
         if speed == 50 and x + _SAMPLE_PX + marks.width_px(label) > sheet.width - MARGIN_PX:
-            label = label.partition(",")[0]
+            label = fastest
         barbs.append((0, wind.barb(x + 12, y, speed / unit.factor, 270, unit, southern=southern)))
         labels.append(marks.text(x + _SAMPLE_PX - (3 if speed else 0), y, label))
         x += _SAMPLE_PX + marks.width_px(label) + 8

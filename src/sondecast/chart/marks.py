@@ -1,5 +1,6 @@
 """SVG elements. They carry no ids, classes or style sheet, so charts can share a page."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -68,6 +69,12 @@ class Pen:
     width_px: float = 1
     dashes: str | None = None
     opacity: float | None = None
+
+
+def round_step(least: float) -> float:
+    """Return the smallest step between ticks that is 1, 2 or 5 times a power of ten."""
+    decade = 10.0 ** math.floor(math.log10(least))
+    return next(decade * multiple for multiple in (1, 2, 5, 10) if decade * multiple >= least)
 
 
 def px(value: float) -> float:
@@ -166,3 +173,8 @@ def group(
 
 def moved(x: float, y: float, elements: Iterable[svg.Element]) -> svg.Element:
     return svg.G(elements=list(elements), transform=[svg.Translate(px(x), px(y))])
+
+
+def document_text(document: svg.SVG) -> str:
+    """Return the document as ASCII, which reads the same whatever encoding a page declares."""
+    return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")

@@ -38,6 +38,16 @@ class _Plot:
     height: Unit
     distance: Unit
 
+    @property
+    def line_pen(self) -> Pen:
+        return Pen(self.theme.lift, 1.8)
+
+    @property
+    def horizon_pen(self) -> Pen | None:
+        """``None`` when the stations see each other."""
+        is_hidden = self.seen.horizons[0].distance_km < self.link.profile.length_km
+        return Pen(self.theme.boundary_layer, 1.5, "5 3") if is_hidden else None
+
     def x(self, km: Scalable) -> Scalable:
         return _GUTTER_PX + km * (self.right - _GUTTER_PX) / self.link.profile.length_km
 
@@ -108,7 +118,7 @@ def render_path_profile(
         elements=parts,
         extra={"role": "img", "stroke-linejoin": "round", **style},
     )
-    return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
+    return marks.document_text(document)
 
 
 def _paragraphs(
@@ -132,9 +142,7 @@ def _scale(link: Link, bulge_m: Floats, top: float, tall_px: float) -> HeightSca
 
 def _ticks(low: float, high: float, most: float, unit: Unit) -> Iterator[tuple[float, str]]:
     """Round numbers of the unit: where each lies in our own, and its label."""
-    rough = (high - low) * unit.factor / most
-    decade = 10.0 ** math.floor(math.log10(rough))
-    step = next(decade * n for n in (1, 2, 5, 10) if decade * n >= rough) / unit.factor
+    step = marks.round_step((high - low) * unit.factor / most) / unit.factor
     for count in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1):
         yield count * step, f"{count * step * unit.factor:,.6g}".replace("-", "−")
 
@@ -186,9 +194,9 @@ def _ground(plot: _Plot) -> Iterator[svg.Element]:
 
 def _pens(plot: _Plot) -> dict[str, Pen]:
     theme = plot.theme
-    pens = {"Straight line": Pen(theme.lift, 1.8), "Fresnel zone": Pen(theme.lift, 9, opacity=0.2)}
-    if plot.seen.horizons[0].distance_km < plot.link.profile.length_km:
-        pens["To the horizon"] = Pen(theme.boundary_layer, 1.5, "5 3")
+    pens = {"Straight line": plot.line_pen, "Fresnel zone": Pen(theme.lift, 9, opacity=0.2)}
+    if plot.horizon_pen:
+        pens["To the horizon"] = plot.horizon_pen
     if plot.link.profile.clutter_m.any():
         pens["Clutter"] = Pen(theme.launch, 9, opacity=0.5)
     if plot.link.profile.is_sea.any():
@@ -202,15 +210,15 @@ def _antennas(plot: _Plot) -> list[tuple[float, float]]:
 
 
 def _rays(plot: _Plot) -> Iterator[svg.Element]:
-    link, pens, length_km = plot.link, _pens(plot), plot.link.profile.length_km
+    link, length_km = plot.link, plot.link.profile.length_km
     turn = np.linspace(0, 2 * math.pi, 73)
     km = length_km * (1 - np.cos(turn)) / 2
     widest_m = math.sqrt(250 * link.wavelength_m * length_km)
     zone_m = np.interp(km, (0, length_km), link.altitudes_m) + widest_m * np.sin(turn)
     outline = marks.polyline(zip(plot.x(km), plot.scale.y(zone_m), strict=True))
     yield marks.path(outline, fill=plot.theme.lift, opacity=0.2)
-    yield marks.path(marks.polyline(_antennas(plot)), pens["Straight line"])
-    if pen := pens.get("To the horizon"):
+    yield marks.path(marks.polyline(_antennas(plot)), plot.line_pen)
+    if pen := plot.horizon_pen:
         first, last = plot.seen.horizons
         horizons_km = first.distance_km, length_km - last.distance_km
         for antenna, horizon_km in zip(_antennas(plot), horizons_km, strict=True):

@@ -16,7 +16,7 @@ from sondecast.contract.profile import Surface
 from sondecast.day.forecast import DayForecast, LevelsAloft, number
 
 # Upper bounds, in °C per 1000 ft, of every stability class but the last.
-LAPSE_BOUNDS = (-3, -2.5, -2, -1.5, -1.2, 0, 0.5)
+_LAPSE_BOUNDS = (-3, -2.5, -2, -1.5, -1.2, 0, 0.5)
 _THOUSAND_FEET_M = 304.8
 # A ground layer can be ten times steeper than any class, and would tint its neighbours.
 _LAPSE_LIMITS = (-3.4, 0.9)
@@ -93,7 +93,7 @@ def _between(at_m: Floats, heights_m: Floats, values: Floats) -> Floats:
     return np.interp(at_m, heights_m[known], values[known])
 
 
-STABILITY_CLASSES = (
+_STABILITY_CLASSES = (
     "very-unstable",
     "unstable",
     "conditional-strong",
@@ -118,8 +118,10 @@ class Isotherm:
 
 def draw_stability(sheet: Sheet, grids: list[AirGrid]) -> bool:
     """Each class is painted over the more stable ones, so no seam shows. False if none is."""
-    lower_bounds, upper_bounds = (-np.inf, *LAPSE_BOUNDS), (*LAPSE_BOUNDS, np.inf)
-    classes = zip(STABILITY_CLASSES, lower_bounds, upper_bounds, sheet.theme.stability, strict=True)
+    lower_bounds, upper_bounds = (-np.inf, *_LAPSE_BOUNDS), (*_LAPSE_BOUNDS, np.inf)
+    classes = zip(
+        _STABILITY_CLASSES, lower_bounds, upper_bounds, sheet.theme.stability, strict=True
+    )
     contours = [(air.lapse, _contours(air, air.lapse)) for air in grids]
     fills = []
     for name, lower, upper, colour in reversed(list(classes)):

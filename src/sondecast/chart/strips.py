@@ -159,7 +159,7 @@ def _rain(forecast: Verdict, sheet: Sheet) -> Strip:
             return f"{float(digits):.0f}"
         return digits.removeprefix("0") if unit.decimals > 1 else digits
 
-    rate_mm_hr = forecast.series(lambda hour: hour.surface.precipitation_mm_hr)
+    rate_mm_hr = forecast.rain_mm_hr
     shade = np.where(rate_mm_hr >= TRACE_MM_HR, 0.25 + rate_mm_hr / 4, 0)
     return Strip("Rain", unit.symbol, rate_mm_hr, write, sheet.theme.rain, shade, True)
 

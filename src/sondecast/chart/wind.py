@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import svg
-from numpy.typing import NDArray
 
 from sondecast.chart import marks
 from sondecast.chart.marks import px
 from sondecast.chart.sheet import HeightScale, Sheet
-from sondecast.columns import Floats
 from sondecast.day.forecast import CALM_BELOW_MPS, DayForecast, LevelsAloft
 from sondecast.units import Unit, Units
 
@@ -25,18 +23,13 @@ def strength_bounds(units: Units) -> tuple[int, int]:
     return _BOUNDS[units.wind.symbol]
 
 
-def _grades(speeds_mps: Floats, units: Units) -> NDArray[np.intp]:
-    """0, ``STRONG`` or ``VERY_STRONG``, going by each speed as it is printed."""
-    return np.digitize(np.nan_to_num(speeds_mps * units.wind.factor) + 0.5, strength_bounds(units))
-
-
-def strength_grade(speed_mps: float, units: Units) -> int:
-    return int(_grades(np.array([speed_mps]), units)[0])
+def _strength_grade(speed_mps: float, units: Units) -> int:
+    return int(np.digitize(speed_mps * units.wind.factor + 0.5, strength_bounds(units)))
 
 
 BARB_ROOM_PX = 21
-HALF_SHAFT_PX = 9.5
-SPEED_PX = 12
+_HALF_SHAFT_PX = 9.5
+_SPEED_PX = 12
 _FEATHER_GAP_PX = 2.8
 _PENNANT_PX = 4.4
 _HEAD_PX = 3.5
@@ -54,7 +47,7 @@ def barb(
     feathers = [1.0] * (rest // 2) + [0.55] * (rest % 2)
     # The shaft grows rather than let its marks run together.
     marks_px = pennants * (_PENNANT_PX + 1) + len(feathers) * _FEATHER_GAP_PX
-    half = px(max(HALF_SHAFT_PX, (marks_px + _HEAD_PX) / 2))
+    half = px(max(_HALF_SHAFT_PX, (marks_px + _HEAD_PX) / 2))
     side = -1 if southern else 1
     # The small head says which way the air goes, to those who have never read a barb.
     data = f"M0 {-half}V{half}l-1.3-3h2.6l-1.3 3"
@@ -85,11 +78,11 @@ def speed_label(sheet: Sheet, x: float, y: float, digits: str, grade: int) -> li
     """Plain, bold or on a plate, so that strength shows without its colour. Anchor it mid-way."""
     theme = sheet.theme
     if grade == VERY_STRONG:
-        half = marks.width_px(digits, SPEED_PX) / 2 + 2
+        half = marks.width_px(digits, _SPEED_PX) / 2 + 2
         plate = marks.box(x - half, y - 6, 2 * half, 12, theme.strong, radius=3)
-        return [plate, marks.text(x, y, digits, theme.paper, size_px=SPEED_PX, bold=True)]
+        return [plate, marks.text(x, y, digits, theme.paper, size_px=_SPEED_PX, bold=True)]
     colour = theme.strong if grade else None
-    return [marks.text(x, y, digits, colour, size_px=SPEED_PX, bold=bool(grade))]
+    return [marks.text(x, y, digits, colour, size_px=_SPEED_PX, bold=bool(grade))]
 
 
 _ROW_PX, _ROW_WITH_NUMBERS_BESIDE_PX = 31, 23
@@ -97,7 +90,7 @@ _ROOM_FOR_NUMBERS_BESIDE_PX = 50
 _HALF_DIGIT_PX = 5
 _MOST_HIDDEN = 0.3
 _JET_MARGIN_MPS = 2
-_NEWS_MPS = 1.5
+_CHANGED_BY_MPS = 1.5
 
 
 @dataclass(frozen=True)
@@ -127,7 +120,7 @@ class WindsAloft:
         self._winds = [each for column in columns for each in column]
         self._numbers = [
             self._place_number(each)
-            if self._beside or index % 2 == 0 or self._is_news(each, columns[index - 1])
+            if self._beside or index % 2 == 0 or self._has_changed(each, columns[index - 1])
             else None
             for index, column in enumerate(columns)
             for each in column
@@ -144,7 +137,7 @@ class WindsAloft:
         for each, place in zip(self._winds, self._numbers, strict=True):
             if sheet.is_covered(each.x, each.y, *each.half_size):
                 continue
-            grade = strength_grade(each.speed_mps, sheet.units)
+            grade = _strength_grade(each.speed_mps, sheet.units)
             drawn = barb(
                 each.x, each.y, each.speed_mps, each.from_deg, unit, southern=self._southern
             )
@@ -171,16 +164,16 @@ class WindsAloft:
         row_px = _ROW_WITH_NUMBERS_BESIDE_PX if self._beside else _ROW_PX
         kept: list[_Wind] = []
         for each in (winds[level] for level in np.argsort(~is_jet, kind="stable")):
-            clears_ground = each.y + HALF_SHAFT_PX <= self._ground_y
+            clears_ground = each.y + _HALF_SHAFT_PX <= self._ground_y
             if clears_ground and all(abs(each.y - other.y) >= row_px for other in kept):
                 kept.append(each)
         return kept
 
-    def _is_news(self, each: _Wind, before: list[_Wind]) -> bool:
+    def _has_changed(self, each: _Wind, before: list[_Wind]) -> bool:
         """Narrow columns number every second step, and between them only a wind that changed."""
         return not any(
             abs(other.y - each.y) < _ROW_PX / 2
-            and abs(other.speed_mps - each.speed_mps) < _NEWS_MPS
+            and abs(other.speed_mps - each.speed_mps) < _CHANGED_BY_MPS
             for other in before
         )
 
@@ -198,4 +191,4 @@ class WindsAloft:
         return (x, y) if hiding <= _MOST_HIDDEN else None
 
     def _half_width(self, each: _Wind) -> float:
-        return marks.width_px(self._sheet.units.wind.digits(each.speed_mps), SPEED_PX) / 2
+        return marks.width_px(self._sheet.units.wind.digits(each.speed_mps), _SPEED_PX) / 2

@@ -46,13 +46,15 @@ def render(
     has_stability = _draw_plot(forecast, sheet, scale)
     axes.draw_hours(forecast, sheet)
     strips.draw_surface_strips(forecast, sheet)
-    geometry = describe_geometry(forecast, sheet, scale, heading_px)
+    attributes = {}
+    if options.with_geometry:
+        attributes["data-geometry"] = _describe_geometry(forecast, sheet, scale, heading_px)
     others = draw_other_sources(forecast, sheet, companions)
     sheet.advance(10)
     margins.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
     sheet.advance(4)
     margins.draw_notes(forecast, sheet, [each.model for each in others if not each.synthetic])
-    return _document(forecast, sheet, {"data-geometry": geometry} if options.with_geometry else {})
+    return _document(forecast, sheet, attributes)
 
 
 def _draw_plot(forecast: Verdict, sheet: Sheet, scale: HeightScale) -> bool:
@@ -116,11 +118,10 @@ def _document(forecast: Verdict, sheet: Sheet, attributes: dict[str, str]) -> st
             **attributes,
         },
     )
-    # Character references read the same whatever encoding the page around them declares.
-    return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
+    return marks.document_text(document)
 
 
-def describe_geometry(
+def _describe_geometry(
     forecast: DayForecast, sheet: Sheet, scale: HeightScale, heading_px: float
 ) -> str:
     """As an attribute's value, once the sheet has been filled down to its last row of hours."""
@@ -139,19 +140,22 @@ def describe_geometry(
     return escape(json.dumps(geometry, separators=(",", ":")))
 
 
-_WIDTH_PX, _MARGIN_PX, _LINE_PX = 400, 16, 20
+_PLACARD_WIDTH_PX, _PLACARD_MARGIN_PX, _PLACARD_LINE_PX = 400, 16, 20
 
 
 def render_placard(reason: str) -> bytes:
-    lines = ["No windgram", *wrapped(printable(reason), _WIDTH_PX - 2 * _MARGIN_PX, BODY_PX)]
-    height_px = 2 * _MARGIN_PX + len(lines) * _LINE_PX
+    lines = [
+        "No windgram",
+        *wrapped(printable(reason), _PLACARD_WIDTH_PX - 2 * _PLACARD_MARGIN_PX, BODY_PX),
+    ]
+    height_px = 2 * _PLACARD_MARGIN_PX + len(lines) * _PLACARD_LINE_PX
     texts = "".join(
-        f'<text x="{_WIDTH_PX // 2}" y="{_MARGIN_PX + BODY_PX + n * _LINE_PX}" '
+        f'<text x="{_PLACARD_WIDTH_PX // 2}" y="{_PLACARD_MARGIN_PX + BODY_PX + n * _PLACARD_LINE_PX}" '
         f'font-weight="{400 if n else 700}">{escape(line)}</text>'
         for n, line in enumerate(lines)
     )
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH_PX} {height_px}" role="img" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_PLACARD_WIDTH_PX} {height_px}" role="img" '
         f'font-family="{FONT_FAMILY}" font-size="{BODY_PX}" text-anchor="middle">'
         f'<rect width="100%" height="100%" fill="#e9edf2"/>{texts}</svg>\n'
     ).encode("ascii", "xmlcharrefreplace")

@@ -162,6 +162,7 @@ class DayForecast:
         self.reported_members = [_members(hour.derived.cloud_base_m) for hour in self.hours]
         self.members = profile.run.members or max(self.reported_members)
         self.thermal_mps = self.series(lambda hour: hour.derived.thermal_velocity_mps)
+        self.rain_mm_hr = self.series(lambda hour: hour.surface.precipitation_mm_hr)
         self.boundary_layer = self._heights(lambda hour: hour.derived.boundary_layer_top_m)
         self.cloud_base = self._heights(lambda hour: hour.derived.cloud_base_m)
         self.model_layer_top_m = self.ground_m + self.series(lambda hour: hour.surface.pbl_height_m)
@@ -216,6 +217,11 @@ class DayForecast:
         return (
             self.cloud_base.p50_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
         ) & ~self.ends_under_cloud
+
+    @property
+    def lift_is_lower_bound(self) -> Flags:
+        """Where the lift ends only because the levels do, so that it may go higher."""
+        return self.layer_is_cut_off & ~self.lift_reaches_cloud
 
     @property
     def cloud_is_on_the_ground(self) -> Flags:

@@ -62,7 +62,7 @@ def steps_by_day(steps: list[Step], zone: tzinfo) -> dict[date, list[Step]]:
     return dict(by_day)
 
 
-THERMAL_HOURS = (time(9), time(18))
+_THERMAL_HOURS = (time(9), time(18))
 
 
 class LocalDays:
@@ -87,7 +87,7 @@ class LocalDays:
         return datetime.combine(day, clock, self.day_zone).astimezone(UTC)
 
     def thermal_hours(self, day: date) -> tuple[datetime, datetime]:
-        start, end = THERMAL_HOURS
+        start, end = _THERMAL_HOURS
         return self.instant(day, start), self.instant(day, end)
 
     def covered_share(self, day: date, now: datetime | None = None) -> float:

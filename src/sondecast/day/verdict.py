@@ -23,6 +23,7 @@ from sondecast.day.launch import CRAFTS, Pilot, limits_for
 from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, Step
 from sondecast.day.values import LIMIT_KINDS, Hazard, HazardKind, Peak, Span
 from sondecast.sites import Site
+from sondecast.units import MISMATCH_M
 
 THERMAL_FLOOR_MPS = 0.9
 GAIN_FLOOR_M = 300
@@ -30,7 +31,7 @@ RIDGE_BAND_M = 300
 """How far over launch a pilot soars without thermals."""
 UNSURVEYED_CREST_M = 1500
 SHOWER_CAPE_JKG = 200
-BROKEN_CAP_JKG = 25
+_BROKEN_CAP_JKG = 25
 
 # A launch this far under the crest, with less than this share of its wind, is sheltered.
 _SHELTERING_M, _SHELTERED_SHARE = 100, 0.6
@@ -62,6 +63,7 @@ class Verdict(DayForecast):
         self.limits = limits_for(pilot, site, has_instant_gusts=profile.semantics.gust != "hourMax")
 
         self.gap_m = 0.0 if self.launch_m is None else self.launch_m - self.ground_m
+        self.has_terrain_mismatch = abs(self.gap_m) >= MISMATCH_M
         self.base_m = self.ground_m + max(0.0, self.gap_m)
         """Where the flight begins. The model has no air below its ground."""
         self.crest_m = (
@@ -92,18 +94,18 @@ class Verdict(DayForecast):
         cape_jkg = _bridged(self.series(lambda hour: hour.surface.cape_jkg))
         self.cape_jkg: Floats = np.where(self.daytime, cape_jkg, np.nan)
         self.cin_jkg: Floats = np.abs(self.series(lambda hour: hour.surface.cin_jkg))
+        self.cap_is_broken: Flags = (self.cin_jkg <= _BROKEN_CAP_JKG) & (
+            self.cape_jkg >= SHOWER_CAPE_JKG
+        )
         # Once the cap has gone, a storm outlives its return. A missing CIN proves no cap, and
         # nor does an ensemble's median, which does not pair with its CAPE.
-        is_open = np.logical_or.accumulate(
-            (self.cin_jkg <= BROKEN_CAP_JKG) & (self.cape_jkg >= SHOWER_CAPE_JKG)
-        )
+        is_open = np.logical_or.accumulate(self.cap_is_broken)
         is_open |= np.isnan(self.cin_jkg) | bool(self.members)
         self.free_cape_jkg: Floats = np.where(is_open, self.cape_jkg, np.nan)
+        self.can_shower: Flags = self.free_cape_jkg >= SHOWER_CAPE_JKG
 
         self.is_wet: Flags = self._is_wet()
-        self.is_blue: Flags = (
-            self.ends_under_cloud & ~self.is_wet & ~(self.free_cape_jkg >= SHOWER_CAPE_JKG)
-        )
+        self.is_blue: Flags = self.ends_under_cloud & ~self.is_wet & ~self.can_shower
         """Where the model itself has rain or showers, no clear sky is promised."""
 
         flags = self._wind_flags() | self._sky_flags()
@@ -187,8 +189,7 @@ class Verdict(DayForecast):
             | (between_levels(heights_m, cloud_percent, base_m) >= _DENSE_CLOUD_PERCENT)
         )
 
-        showers = self.free_cape_jkg >= SHOWER_CAPE_JKG
-        storms = showers & np.logical_or.accumulate(self.free_cape_jkg >= STORM_CAPE_JKG)
+        storms = self.can_shower & np.logical_or.accumulate(self.free_cape_jkg >= STORM_CAPE_JKG)
         towers_k = np.array(
             [between_levels(heights_m, depressions_k, cloud_m + m) for m in _TOWER_HEIGHTS_M]
         )
@@ -196,12 +197,12 @@ class Verdict(DayForecast):
         return {
             "cloud": in_cloud,
             "storms": storms,
-            "overdevelopment": showers & ~storms & (can_tower | self.is_wet),
+            "overdevelopment": self.can_shower & ~storms & (can_tower | self.is_wet),
             "rain": self.is_wet,
         }
 
     def _is_wet(self) -> Flags:
-        is_wet = self.series(lambda hour: hour.surface.precipitation_mm_hr) >= RAIN_MM_HR
+        is_wet = self.rain_mm_hr >= RAIN_MM_HR
         if self.rain_is_mean:  # The next step's mean may all have fallen just after this one.
             later = (step.next_hour or step.hour for step in self.steps)
             is_wet |= [number(hour.surface.precipitation_mm_hr) >= RAIN_MM_HR for hour in later]

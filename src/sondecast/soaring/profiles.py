@@ -69,7 +69,7 @@ SMOKE_KEYS: _Keys = {
 
 
 @dataclass(frozen=True)
-class KeyedValues:
+class _KeyedValues:
     """Unrounded values under their published keys. The last two axes are ``[key, point]``."""
 
     keys: list[str]
@@ -90,10 +90,10 @@ class KeyedValues:
 @dataclass(frozen=True)
 class ProfileStep:
     valid_at: datetime
-    surface: KeyedValues
-    levels: KeyedValues
-    derived: KeyedValues
-    smoke: KeyedValues
+    surface: _KeyedValues
+    levels: _KeyedValues
+    derived: _KeyedValues
+    smoke: _KeyedValues
 
     def hour(self, point: int) -> dict[str, Any]:
         (surface,), (derived,), (smoke,) = (
@@ -119,20 +119,20 @@ def derive_step(columns: Columns, physics: Physics, version: Version) -> Profile
         "cloudBaseM": thermals.cloud_base_m,
         "usableLiftTopM": thermals.usable_lift_top_m,
     }
-    surface = _published(SURFACE_KEYS, columns.at_surface)
-    levels = _published(LEVEL_KEYS, columns.aloft)
+    surface = _clipped(SURFACE_KEYS, columns.at_surface)
+    levels = _clipped(LEVEL_KEYS, columns.aloft)
     if physics != "classic":
         for air in (surface, levels):
             air["dewPointC"] = np.minimum(air["dewPointC"], air["temperatureC"])
     levels["pressureHpa"] /= 100
     if version != 1:
         surface["seaLevelPressureHpa"] /= 100
-    smoke = _published(SMOKE_KEYS, columns.at_surface)
+    smoke = _clipped(SMOKE_KEYS, columns.at_surface)
     tables = (_table(block, version) for block in (surface, levels, derived, smoke))
     return ProfileStep(columns.valid_at, *tables)
 
 
-def _published(keys: _Keys, lookup: Callable[[Quantity], Floats]) -> dict[str, Floats]:
+def _clipped(keys: _Keys, lookup: Callable[[Quantity], Floats]) -> dict[str, Floats]:
     block = {key: lookup(quantity).clip(*bounds) for key, (quantity, bounds) in keys.items()}
     if "dewPointC" in block:
         block["dewPointC"] = block["temperatureC"] - block["dewPointC"]
@@ -140,9 +140,9 @@ def _published(keys: _Keys, lookup: Callable[[Quantity], Floats]) -> dict[str, F
     return block
 
 
-def _table(block: dict[str, Floats], version: Version) -> KeyedValues:
+def _table(block: dict[str, Floats], version: Version) -> _KeyedValues:
     names = VERSION_1_NAMES if version == 1 else {}
-    return KeyedValues(
+    return _KeyedValues(
         [names.get(key, key) for key in block], np.stack(list(block.values()), axis=-2)
     )
 
@@ -175,10 +175,10 @@ class EnsembleStep:
         if site in self.gaps:
             raise InputError(f"at {valid_at}, {self.gaps[site]}; try another run")
         surface = {
-            key: _block(key, spreads[site].tolist()) for key, spreads in self.surface.items()
+            key: _spread_json(key, spreads[site].tolist()) for key, spreads in self.surface.items()
         }
         derived = {
-            key: _block(key, spreads[site].tolist()) for key, spreads in self.derived.items()
+            key: _spread_json(key, spreads[site].tolist()) for key, spreads in self.derived.items()
         }
         for key, counts in self.ceiled.items():
             derived[key] = {"ceiledMembers": int(counts[site]), **derived[key]}
@@ -203,7 +203,7 @@ class EnsembleStep:
         )
         return [
             {"pressureHpa": rounded("pressureHpa", self.pressures_hpa[level])}
-            | {key: _block(key, row[level]) for key, row in rows.items()}
+            | {key: _spread_json(key, row[level]) for key, row in rows.items()}
             for _, level in by_median_height
         ]
 
@@ -225,7 +225,7 @@ def derive_ensemble_step(
 
     step = derive_step(columns, physics, version)
     held = [quantity in columns.surface for quantity, _ in SURFACE_KEYS.values()]
-    surface = KeyedValues(np.compress(held, step.surface.keys).tolist(), step.surface.values[held])
+    surface = _KeyedValues(np.compress(held, step.surface.keys).tolist(), step.surface.values[held])
     level_keys = [key for key in step.levels.keys if key not in _NOT_AGGREGATED]
     pressures_hpa, levels = ensembles.on_shared_pressures(
         step.levels["pressureHpa"], np.stack([step.levels[key] for key in level_keys])
@@ -260,7 +260,7 @@ def _spread(key: str, values: Floats) -> Floats:
     return np.stack([ensembles.member_count(values), *ensembles.percentiles(values)], axis=-1)
 
 
-def _block(key: str, spread: Any) -> Any:
+def _spread_json(key: str, spread: Any) -> Any:
     if key == _DIRECTION:
         return rounded(key, spread)
     members, *values = spread

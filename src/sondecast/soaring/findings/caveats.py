@@ -12,7 +12,6 @@ from sondecast.day.values import Peak
 from sondecast.day.wording import during, hhmm, listed, sentences
 from sondecast.soaring.findings.situation import Finding, Situation
 from sondecast.sphere import is_same_place
-from sondecast.units import MISMATCH_M
 
 Caveat = Literal[
     "synthetic",
@@ -59,7 +58,7 @@ class DataCaveats(Finding, frozen=True, kw_only=True):
 
 
 def terrain_mismatch(day: Situation) -> TerrainMismatch | None:
-    if day.launch_m is None or abs(day.gap_m) < MISMATCH_M:
+    if day.launch_m is None or not day.has_terrain_mismatch:
         return None
     height = day.words.height
     reaches = bool((day.top_m >= day.launch_m).any())
@@ -138,7 +137,7 @@ def data_caveats(day: Situation) -> DataCaveats | None:
         "CIN": day.series(lambda hour: hour.surface.cin_jkg),
         "thermal strength": day.thermal_mps,
         day.wind_name: day.wind_mps,
-        "rain": day.series(lambda hour: hour.surface.precipitation_mm_hr),
+        "rain": day.rain_mm_hr,
     }
     holes = {name: np.isnan(values[day.daytime]) for name, values in series.items()}
     absent = [name for name, hole in holes.items() if hole.all()]
@@ -205,7 +204,7 @@ def percentile_crossing(day: Situation) -> PercentileCrossing | None:
     if not day.members or day.is_water:
         return None
     has_window = {
-        q: bool(day.clears_floors(_at(day, _thermal, q), day.heights_m(_lift, q)).any())
+        q: bool(day.clears_floors(_percentile(day, _thermal, q), day.heights_m(_lift, q)).any())
         for q in _PERCENTILES
     }
     median = has_window["p50"]
@@ -228,7 +227,7 @@ def ensemble_membership(day: Situation) -> EnsembleMembership | None:
     fewest = int(counts[day.daytime].min())
     with_lift = int(day.lift_members[day.in_window].min()) if day.windows else None
     top, thermal = (
-        day.peak(_at(day, pick, "p90") - _at(day, pick, "p10"), day.judged)
+        day.peak(_percentile(day, pick, "p90") - _percentile(day, pick, "p10"), day.judged)
         for pick in (_top, _thermal)
     )
     said = [f"Numbers are the median of {day.members} members"]
@@ -254,7 +253,7 @@ def ensemble_membership(day: Situation) -> EnsembleMembership | None:
     )
 
 
-def _at(day: Situation, pick: Callable[[Derived], Value | None], q: Percentile) -> Floats:
+def _percentile(day: Situation, pick: Callable[[Derived], Value | None], q: Percentile) -> Floats:
     return np.array([number(pick(hour.derived), q) for hour in day.hours], dtype=float)
 
 

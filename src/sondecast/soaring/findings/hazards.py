@@ -5,14 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from sondecast.columns import Floats
-from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG
+from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG, Flags
 from sondecast.day.values import Hazard, HazardKind, Peak, Span, known
-from sondecast.day.verdict import BROKEN_CAP_JKG, SHOWER_CAPE_JKG, UNSURVEYED_CREST_M
+from sondecast.day.verdict import SHOWER_CAPE_JKG, UNSURVEYED_CREST_M
 from sondecast.day.wording import compass, during, hhmm, sentences
 from sondecast.soaring.findings.situation import Finding, Situation
 
-UNSTABLE_CAPE_JKG = 100
+_UNSTABLE_CAPE_JKG = 100
 
 Risk = Literal["showers", "storms"]
 Cap = Literal["stable", "weak", "holds", "breaks", "unknown"]
@@ -49,9 +48,8 @@ class ConvectiveDay(Finding, frozen=True, kw_only=True):
 
 
 def rain(day: Situation) -> Rain | None:
-    rate_mm_hr = day.series(lambda hour: hour.surface.precipitation_mm_hr)
-    wet = rate_mm_hr >= RAIN_MM_HR
-    peak = day.peak(rate_mm_hr, wet)
+    wet = day.rain_mm_hr >= RAIN_MM_HR
+    peak = day.peak(day.rain_mm_hr, wet)
     if peak is None:
         return None
     is_mean = day.rain_is_mean
@@ -83,7 +81,7 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
     fuel = f"CAPE, the fuel for storms, peaks at {peak.value:,.0f}\u00a0J/kg at {hhmm(peak.at)}"
     if peak.value == 0:
         fuel = "There is no CAPE, the fuel for storms"
-    risk, risk_at = _risk(day, day.free_cape_jkg)
+    risk, risk_at = _risk(day)
 
     if day.members or np.isnan(cin_jkg[day.daytime]).all():
         said = [fuel]
@@ -95,8 +93,8 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
             cape_jkg=peak, rain_at=rain_at, risk=risk, risk_at=risk_at, reason=sentences(*said)
         )
 
-    unstable_at = _first(day, cape_jkg, UNSTABLE_CAPE_JKG)
-    breaks_at = _first(day, np.where(cin_jkg <= BROKEN_CAP_JKG, cape_jkg, np.nan), SHOWER_CAPE_JKG)
+    unstable_at = _first(day, cape_jkg >= _UNSTABLE_CAPE_JKG)
+    breaks_at = _first(day, day.cap_is_broken)
     verdict: Cap
     if breaks_at and risk_at:
         verdict, cap = "breaks", f"The cap is open at {hhmm(breaks_at)}, so {risk} could build"
@@ -124,15 +122,15 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
     )
 
 
-def _risk(day: Situation, cape_jkg: Floats) -> tuple[Risk | None, datetime | None]:
-    if at := _first(day, cape_jkg, STORM_CAPE_JKG):
+def _risk(day: Situation) -> tuple[Risk | None, datetime | None]:
+    if at := _first(day, day.flags["storms"]):
         return "storms", at
-    at = _first(day, cape_jkg, SHOWER_CAPE_JKG)
+    at = _first(day, day.can_shower)
     return "showers" if at else None, at
 
 
-def _first(day: Situation, cape_jkg: Floats, floor_jkg: float) -> datetime | None:
-    return next((at for at, cape in zip(day.at, cape_jkg, strict=True) if cape >= floor_jkg), None)
+def _first(day: Situation, among: Flags) -> datetime | None:
+    return day.at[int(among.argmax())] if among.any() else None
 
 
 class HiddenHazard(Finding, frozen=True, kw_only=True):

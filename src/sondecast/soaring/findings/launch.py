@@ -12,8 +12,8 @@ from sondecast.day.values import JsonStruct, ModelFacts, RunAge, run_age
 from sondecast.day.wording import Words, hhmm, listed, sentences
 from sondecast.sites import Site
 from sondecast.soaring.findings.hazards import Rain
-from sondecast.soaring.findings.report import DayFindings, day_findings
-from sondecast.soaring.findings.situation import Finding, FindingOptions
+from sondecast.soaring.findings.report import DayFindings, findings_of
+from sondecast.soaring.findings.situation import Finding, FindingOptions, Situation
 from sondecast.soaring.findings.thermals import ThermalWindow
 from sondecast.soaring.findings.wind import WindLimits, WindSummary
 
@@ -31,7 +31,7 @@ _QUESTIONS: dict[Topic, str] = {
     "rain": "whether it rains",
     "storms": "the risk of storms",
 }
-Comparison = tuple[Topic, str | None]
+_Comparison = tuple[Topic, str | None]
 """How the models differ, or ``None`` where they agree."""
 
 
@@ -42,7 +42,7 @@ class ModelAgreement(Finding, frozen=True, kw_only=True):
     differ_on: list[Topic]
 
 
-def model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreement:
+def _model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreement:
     """A run that covers part of the day testifies to what it saw, never to an absence."""
     models = [report.model for report in reports]
     compared = dict(_comparisons(reports, words))
@@ -67,7 +67,7 @@ def model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreem
     )
 
 
-def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[Comparison]:
+def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[_Comparison]:
     windows = {report.model: report.every(ThermalWindow) for report in reports}
     whole = [report for report in reports if report.whole_day]
 
@@ -103,7 +103,7 @@ def _vote(
     what: str,
     reports: Sequence[DayFindings],
     ask: Callable[[DayFindings], bool | None],
-) -> Iterator[Comparison]:
+) -> Iterator[_Comparison]:
     ayes = [report.model for report in reports if ask(report)]
     noes = [report.model for report in reports if ask(report) is False and report.whole_day]
     if ayes and noes:
@@ -114,7 +114,7 @@ def _vote(
 
 def _range(
     topic: Topic, values: dict[str, float], tolerance: float, text: Callable[[float], str]
-) -> Iterator[Comparison]:
+) -> Iterator[_Comparison]:
     if len(values) > 1:
         low, *_, high = sorted(values, key=values.__getitem__)
         said = f"{text(values[low])} in {low}, {text(values[high])} in {high}"
@@ -178,7 +178,8 @@ def launch_day(
             age.age_hours,
             profile.model,
         )
-        ranked.append((rank, age, day_findings(profile, day, site, options)))
+        report = findings_of(Situation(profile, calendar, day, site, options))
+        ranked.append((rank, age, report))
     if not ranked:
         return None
     ranked.sort(key=lambda entry: entry[0])
@@ -194,5 +195,5 @@ def launch_day(
         day=day,
         models=[report for *_, report in ranked],
         runs=[age for _, age, _ in ranked],
-        agreement=model_agreement(peers, Words(options.units)),
+        agreement=_model_agreement(peers, Words(options.units)),
     )

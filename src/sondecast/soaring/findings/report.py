@@ -127,12 +127,16 @@ def day_findings(
         choices = ", ".join(map(str, calendar.steps))
         hint = f"choose from {choices}" if choices else "build more steps"
         raise InputError(f"the profile has no daytime hours on {day}; {hint}")
-    situation = Situation(profile, calendar, day, site, options or FindingOptions())
+    return findings_of(Situation(profile, calendar, day, site, options or FindingOptions()))
+
+
+def findings_of(situation: Situation) -> DayFindings:
+    profile = situation.profile
     return DayFindings(
         model=profile.model,
         reference_time=profile.run.reference_time.astimezone(UTC),
         synthetic=is_synthetic(profile),
-        day=day,
+        day=situation.day,
         whole_day=situation.is_whole,
         step_hours=situation.step_hours(situation.daytime),
         model_ground_m=situation.ground_m,

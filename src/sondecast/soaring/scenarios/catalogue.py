@@ -17,7 +17,7 @@ from sondecast.soaring.scenarios.recipe import Scenario, read_recipe
 from sondecast.soaring.scenarios.weather import profile_bytes
 from sondecast.storage.files import read_input
 
-_LIMIT_BYTES = 2**20
+_RECIPE_LIMIT_BYTES = 2**20
 
 
 @cache
@@ -45,7 +45,7 @@ def _named(name: str) -> Scenario:
         close = get_close_matches(name.lower(), registry(), n=1)
         hint = f"did you mean {close[0]}?" if close else f"the ids are {', '.join(registry())}."
         raise InputError(f"unknown scenario {name!r}; {hint} For your own, give a .toml file")
-    content = read_input(path, _LIMIT_BYTES)
+    content = read_input(path, _RECIPE_LIMIT_BYTES)
     try:
         return read_recipe(path.stem, content)
     except InputError as error:

@@ -77,7 +77,7 @@ class Expectation:
         return None if holds else f"expected {self.text}, but found {found}"
 
 
-def read_expectation(text: str, hours: range) -> Expectation:
+def _read_expectation(text: str, hours: range) -> Expectation:
     match = _FORM.fullmatch(text.strip())
     if not match:
         raise InputError(
@@ -223,7 +223,7 @@ def read_recipe(id: str, content: bytes) -> Scenario:
         soundings=dict(sorted(soundings.items())),
         members=ensemble.members if ensemble else None,
         last_member=last_member,
-        expectations=tuple(read_expectation(text, HOURS) for text in recipe.expect),
+        expectations=tuple(_read_expectation(text, HOURS) for text in recipe.expect),
     )
 
 

@@ -22,7 +22,7 @@ from sondecast.soaring.profiles import derive_ensemble_step, encode_profile
 from sondecast.soaring.scenarios.recipe import HOURS, Curve, Scenario
 from sondecast.soaring.source import SourceDocument, columns_of, derive_profile
 
-MODEL = "synthetic"
+_MODEL = "synthetic"
 # A day long past, so that no change of clock rules moves it and nobody takes it for a forecast.
 _RUN = datetime(2000, 6, 21, tzinfo=UTC)
 _LATITUDE, _LONGITUDE, _ZONE = 47.0, 8.0, "Europe/Zurich"
@@ -44,9 +44,11 @@ def profile_bytes(
     )
     if scenario.members is None:
         return derive_profile(
-            SourceDocument(run, site, members[0]), MODEL, semantics, version, physics
+            SourceDocument(run, site, members[0]), _MODEL, semantics, version, physics
         )
-    head = ProfileHead(schema_version=version, model=MODEL, run=run, site=site, semantics=semantics)
+    head = ProfileHead(
+        schema_version=version, model=_MODEL, run=run, site=site, semantics=semantics
+    )
     steps = (
         derive_ensemble_step(_side_by_side(points), scenario.members, physics, version)
         for points in zip(*members, strict=True)
@@ -61,7 +63,7 @@ def broken_expectations(scenario: Scenario) -> list[str]:
 
 
 def _steps(scenario: Scenario, share: float) -> Iterator[Columns]:
-    for hour, weather in zip(HOURS, source_hours(scenario, share), strict=True):
+    for hour, weather in zip(HOURS, _source_hours(scenario, share), strict=True):
         valid_at = _RUN.replace(hour=hour, tzinfo=time_zone(_ZONE))
         yield columns_of(weather | {"validAt": utc_text(valid_at)}, scenario.ground_m)
 
@@ -89,12 +91,12 @@ _CUMULUS_DEPRESSION_K = 1.0
 _MOISTURE_FULLY_MIXED_K = 1.0
 
 
-def source_hours(scenario: Scenario, share: float = 0) -> Iterator[dict[str, Any]]:
+def _source_hours(scenario: Scenario, share: float = 0) -> Iterator[dict[str, Any]]:
     """Each of ``HOURS``, without its instant. ``share`` runs from the first member to the last."""
     layer = _MixedLayer()
     for hour in HOURS:
-        surface = _at(scenario.surface, hour)
-        for key, last in _at(scenario.last_member, hour).items():
+        surface = _values_at(scenario.surface, hour)
+        for key, last in _values_at(scenario.last_member, hour).items():
             surface[key] = _interpolated(key, {0: surface[key], 1: last}, share)
         heights_m = _STANDARD_HEIGHTS_M + _METRES_PER_HPA * (
             surface["seaLevelPressureHpa"] - _STANDARD_HPA
@@ -105,7 +107,7 @@ def source_hours(scenario: Scenario, share: float = 0) -> Iterator[dict[str, Any
             _as_source(dict(zip(air, values, strict=True), pressureHpa=hpa, heightM=height_m))
             for hpa, height_m, *values in zip(_PRESSURES_HPA, heights_m, *air.values(), strict=True)
         ]
-        smoke = _as_source(_at(scenario.smoke, hour))
+        smoke = _as_source(_values_at(scenario.smoke, hour))
         yield _as_source(surface) | {"levels": levels, "smoke": smoke}
 
 
@@ -114,7 +116,7 @@ def _unmixed_air(
 ) -> dict[str, Floats]:
     by_key: dict[str, dict[float, Floats]] = {}
     for at, sounding in soundings.items():
-        for key, values in _at(sounding, heights_m).items():
+        for key, values in _values_at(sounding, heights_m).items():
             by_key.setdefault(key, {})[at] = values
     return {
         key: np.array(
@@ -154,7 +156,7 @@ class _MixedLayer:
         return air | {"temperatureC": temperature_c, "dewPointC": dew_point_c}
 
 
-def _at(curves: Mapping[str, Curve], position: ArrayLike) -> dict[str, Any]:
+def _values_at(curves: Mapping[str, Curve], position: ArrayLike) -> dict[str, Any]:
     return {key: _interpolated(key, curve, position) for key, curve in curves.items()}
 
 
