@@ -1,4 +1,4 @@
-"""The windgram: one day of a site profile, drawn as SVG. A document in, text out."""
+"""Draw SVG charts. The public one is the windgram, which shows one day of a site's profile."""
 
 from sondecast.chart.companions import Companion, read_companions
 from sondecast.chart.selection import ChartOptions, days

@@ -1,4 +1,4 @@
-"""The frame of reference: hours, heights, the model's ground and the launch."""
+"""Draw a windgram's frame of reference: hours, heights, the model's ground and the launch."""
 
 import math
 from collections.abc import Iterator
@@ -18,17 +18,17 @@ _HEADROOM = 1.04
 _TICK_ROOM_PX = 32
 
 
-def height_scale(forecast: Verdict, top: float, height_px: float) -> HeightScale:
-    """From the model's ground, or a launch below it, to a little over everything drawn."""
-    ground_m = forecast.ground_m
-    launch_m = ground_m if forecast.launch_m is None else forecast.launch_m
+def height_scale(verdict: Verdict, top: float, height_px: float) -> HeightScale:
+    """Return a scale from the model's ground, or a launch below it, to just over all the data."""
+    ground_m = verdict.ground_m
+    launch_m = ground_m if verdict.launch_m is None else verdict.launch_m
     drawn_m = [
         np.array([ground_m + _LEAST_DEPTH_M, launch_m]),
-        forecast.column_top_m,
-        forecast.model_layer_top_m,
+        verdict.column_top_m,
+        verdict.model_layer_top_m,
         *(
             heights_m
-            for line in (forecast.boundary_layer, forecast.cloud_base, forecast.lift)
+            for line in (verdict.boundary_layer, verdict.cloud_base, verdict.lift)
             for heights_m in (line.p50_m, line.p75_m)
         ),
     ]
@@ -39,6 +39,7 @@ def height_scale(forecast: Verdict, top: float, height_px: float) -> HeightScale
 
 
 def draw_hours(forecast: DayForecast, sheet: Sheet) -> None:
+    """Draw a row of times, thinned out where the columns are narrow."""
     y = sheet.advance(19)
     with_minutes = sheet.column_px >= 44 or any(at.minute for at in forecast.clock)
     labels = [f"{at:%H:%M}" if with_minutes else f"{at:%H}" for at in forecast.clock]
@@ -57,7 +58,7 @@ def draw_hours(forecast: DayForecast, sheet: Sheet) -> None:
 
 
 def draw_heights(sheet: Sheet, scale: HeightScale) -> None:
-    """Each side has round ticks of its own unit. Grid lines follow the left."""
+    """Draw a height axis on each side, each in its own unit. Grid lines follow the left."""
     theme = sheet.theme
     sides: list[tuple[str, Unit, float, marks.Anchor, str | None]] = [
         ("heights", sheet.units.height, sheet.left - 6, "end", None),
@@ -76,13 +77,14 @@ def draw_heights(sheet: Sheet, scale: HeightScale) -> None:
         sheet.draw(name, [marks.path(rules, pen), *labels], anchor=anchor)
 
 
-def draw_ground(forecast: Verdict, sheet: Sheet, scale: HeightScale) -> None:
+def draw_ground(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> None:
+    """Draw the model's ground with its height, and the plot's frame."""
     theme, width = sheet.theme, sheet.right - sheet.left
-    ground_y, bottom = scale.y(forecast.ground_m), scale.bottom + GROUND_BAND_PX
+    ground_y, bottom = scale.y(verdict.ground_m), scale.bottom + GROUND_BAND_PX
     label_y = ground_y + GROUND_BAND_PX / 2
     if scale.bottom - ground_y < GROUND_BAND_PX:
         label_y = scale.bottom + GROUND_BAND_PX / 2  # Clear of a launch line just below ground.
-    words = f"Model ground {sheet.units.height.text(forecast.ground_m)}"
+    words = f"Model ground {sheet.units.height.text(verdict.ground_m)}"
     half_width = marks.width_px(words) / 2
     sheet.cover(sheet.left + 6 + half_width, label_y, half_width + 4, GROUND_BAND_PX / 2)
     sheet.draw(
@@ -98,6 +100,7 @@ def draw_ground(forecast: Verdict, sheet: Sheet, scale: HeightScale) -> None:
 
 
 def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
+    """Draw a line at the launch's height."""
     y, colour = scale.y(launch_m), sheet.theme.launch
     pointers = f"M{sheet.left} {px(y - 4)}l7 4-7 4zM{sheet.right} {px(y - 4)}l-7 4 7 4z"
     line = marks.path(marks.level_line(sheet.left, sheet.right, y), Pen(colour, 1.3))
@@ -106,6 +109,7 @@ def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
 
 
 def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
+    """Label the launch's line where there is room, or else on the ground."""
     y, colour = scale.y(launch_m), sheet.theme.launch
     words = f"Launch {sheet.units.height.text(launch_m)}"
     inset = marks.width_px(words, bold=True) / 2 + 12

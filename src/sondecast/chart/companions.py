@@ -1,4 +1,4 @@
-"""Documents from other sources that may be drawn under a profile, and which parts of them fit."""
+"""Draw other sources under a windgram: another model's smoke, and measured sun and haze."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -28,9 +28,15 @@ _BEYOND_ANY_AMOUNT = 1e5
 _DECODERS = (msgspec.json.Decoder(SmokeDocument), msgspec.json.Decoder(ObservationDocument))
 
 
+_DIVIDER = "Other sources, not part of this forecast"
+_LONGEST_GAP_S = 45 * 60
+_PANEL_PX, _PANEL_GAP_PX, _INSET_PX = 50, 5, 3
+_DOUBTFUL_OPACITY, _WASH_OPACITY = 0.4, 0.3
+
+
 @dataclass(frozen=True)
 class _JoinedSmoke:
-    """At each of the forecast's steps."""
+    """A smoke document's values at each of the forecast's steps."""
 
     document: SmokeDocument
     surface_ugm3: Floats
@@ -49,8 +55,22 @@ class _Trace:
     doubtful: Flags
 
 
+@dataclass(frozen=True)
+class _TracePanel:
+    label: str
+    unit: Unit
+    tops: tuple[float, ...]
+    """The scale ends at the first of these that holds the values, so that days compare."""
+
+
+_PANELS: dict[Measured, _TracePanel] = {
+    "downwardShortwave": _TracePanel("Sun", Unit("W/m²", 1), (1000, 1200, 1500)),
+    "aot": _TracePanel("Haze", Unit("AOT", 1, decimals=2), (0.5, 1, 2, 5)),
+}
+
+
 def read_companions(contents: Iterable[bytes]) -> list[Companion]:
-    """The smoke and observation documents among these. Anything else is passed over."""
+    """Read the smoke and observation documents among these files, and ignore any others."""
     found: list[Companion] = []
     for content in contents:
         for decoder in _DECODERS:
@@ -59,8 +79,28 @@ def read_companions(contents: Iterable[bytes]) -> list[Companion]:
     return found
 
 
+def draw_other_sources(
+    forecast: DayForecast, sheet: Sheet, companions: Sequence[Companion]
+) -> list[Companion]:
+    """Draw the companions that fit this place and these hours, and return those that did."""
+    smoke, measured = _joined_smoke(forecast, companions), _traces(forecast, companions)
+    drawn: list[Companion] = [each.document for each in (smoke, *measured) if each]
+    if drawn:
+        _draw_divider(sheet)
+    if smoke:
+        _draw_smoke(sheet, smoke)
+    for source, its in groupby(measured, lambda trace: _source(trace.document)):
+        _draw_caption(sheet, f"Measured by {source}")
+        for trace in its:
+            _draw_panel(forecast, sheet, trace)
+    if measured:
+        sheet.advance(-_PANEL_GAP_PX)
+        axes.draw_hours(forecast, sheet)
+    return drawn
+
+
 def _joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> _JoinedSmoke | None:
-    """From the newest run that has any of the steps. Nothing is interpolated."""
+    """Return the smoke of the newest run that has any of the steps. Nothing is interpolated."""
     documents = [each for each in _here(forecast, companions) if isinstance(each, SmokeDocument)]
     for document in sorted(documents, key=lambda each: each.run.reference_time, reverse=True):
         by_instant = {
@@ -79,7 +119,7 @@ def _joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> _Jo
 
 
 def _traces(forecast: DayForecast, companions: Sequence[Companion]) -> list[_Trace]:
-    """One for each quantity, from the document that has the most of it."""
+    """Return a trace of each measured quantity, from the document that has the most of it."""
     documents = [d for d in _here(forecast, companions) if isinstance(d, ObservationDocument)]
     found = []
     for quantity in get_args(Measured):
@@ -107,54 +147,14 @@ def _trace(forecast: DayForecast, document: ObservationDocument, quantity: Measu
 
 
 def _here(forecast: DayForecast, companions: Sequence[Companion]) -> list[Companion]:
-    """By position and not by name, since a site can be moved."""
+    """Return the documents of this place: by position and not by name, since a site can move."""
     return [each for each in companions if is_same_place(each.site, forecast.profile.site)]
 
 
 def _amount(value: Value | None) -> float:
-    """An impossible one is absent: another source's fault must not cost the windgram."""
+    """Return a value, or NaN if it is impossible: another source must not cost the windgram."""
     plain = value.p50 if isinstance(value, Spread) else value
     return plain if plain is not None and abs(plain) < _BEYOND_ANY_AMOUNT else np.nan
-
-
-_DIVIDER = "Other sources, not part of this forecast"
-_LONGEST_GAP_S = 45 * 60
-_PANEL_PX, _PANEL_GAP_PX, _INSET_PX = 50, 5, 3
-_DOUBTFUL_OPACITY, _WASH_OPACITY = 0.4, 0.3
-
-
-@dataclass(frozen=True)
-class _TracePanel:
-    label: str
-    unit: Unit
-    tops: tuple[float, ...]
-    """The scale ends at the first of these that holds the values, so that days compare."""
-
-
-_PANELS: dict[Measured, _TracePanel] = {
-    "downwardShortwave": _TracePanel("Sun", Unit("W/m²", 1), (1000, 1200, 1500)),
-    "aot": _TracePanel("Haze", Unit("AOT", 1, decimals=2), (0.5, 1, 2, 5)),
-}
-
-
-def draw_other_sources(
-    forecast: DayForecast, sheet: Sheet, companions: Sequence[Companion]
-) -> list[Companion]:
-    """Returns those that were drawn."""
-    smoke, measured = _joined_smoke(forecast, companions), _traces(forecast, companions)
-    drawn: list[Companion] = [each.document for each in (smoke, *measured) if each]
-    if drawn:
-        _draw_divider(sheet)
-    if smoke:
-        _draw_smoke(sheet, smoke)
-    for source, its in groupby(measured, lambda trace: _source(trace.document)):
-        _draw_caption(sheet, f"Measured by {source}")
-        for trace in its:
-            _draw_panel(forecast, sheet, trace)
-    if measured:
-        sheet.advance(-_PANEL_GAP_PX)
-        axes.draw_hours(forecast, sheet)
-    return drawn
 
 
 def _source(document: Companion) -> str:
@@ -240,7 +240,7 @@ def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: _Trace) -> None:
 
 
 def _strokes(points: Floats, flags: Flags, doubtful: bool) -> str:
-    """The parts of an unbroken run that are of this quality. A lone reading is a small ring."""
+    """Return path data for the parts of a run that have this quality. A lone reading is a ring."""
     if len(points) == 1:
         return marks.circle(points[0, 0], points[0, 1], 1) if flags[0] == doubtful else ""
     data, start = "", 0
@@ -255,7 +255,7 @@ def _strokes(points: Floats, flags: Flags, doubtful: bool) -> str:
 def _latest(
     sheet: Sheet, words: str, colour: str, point: Floats, between: tuple[float, float]
 ) -> list[svg.Element]:
-    """The newest reading with its time, since a line that stops does not say how old it is."""
+    """Label the newest reading with its time, since a line that stops does not show its age."""
     x, y = point
     reach = marks.width_px(words) / 2 + 9
     places = [

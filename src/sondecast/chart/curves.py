@@ -1,4 +1,4 @@
-"""Smooth curves that never pass beyond their data."""
+"""Smooth, resample and simplify curves, without ever passing beyond their data."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _HOUR_S = 3600
 
 
 def smoothed(values: Floats, elapsed_s: Floats) -> Floats:
-    """Weights of 1-2-1, only where both neighbours exist and are exactly an hour away."""
+    """Smooth with weights of 1-2-1, only where both neighbours exist and are an hour away."""
     hourly = np.diff(elapsed_s) == _HOUR_S
     mean = (values[:-2] + 2 * values[1:-1] + values[2:]) / 4
     result = values.copy()
@@ -17,10 +17,10 @@ def smoothed(values: Floats, elapsed_s: Floats) -> Floats:
 
 
 def monotone_controls(x: Floats, y: Floats) -> Floats:
-    """Bézier ordinates ``[4, interval, ...]`` of a monotone cubic through ``y[point, ...]``.
+    """Return Bézier ordinates ``[4, interval, ...]`` of a monotone cubic through ``y[point, ...]``.
 
-    A tangent is the harmonic mean of the slopes beside it, and flat at a turning point (Fritsch
-    and Butland 1984). That keeps all four ordinates, and so the curve, between the two ends.
+    A tangent is the harmonic mean of the slopes beside it, and flat at a turning point (Fritsch and
+    Butland 1984). That keeps all four ordinates, and so the curve, between the two ends.
     """
     width = np.diff(x).reshape(-1, *[1] * (y.ndim - 1))
     slope = np.diff(y, axis=0) / width
@@ -35,7 +35,7 @@ def monotone_controls(x: Floats, y: Floats) -> Floats:
 
 
 def resampled(x: Floats, y: Floats, at: Floats) -> Floats:
-    """The monotone cubic through ``y[point, row]`` at ``at``, level beyond the ends."""
+    """Evaluate the monotone cubic through ``y[point, row]`` at ``at``, level beyond the ends."""
     if len(x) == 1:
         return np.repeat(y, len(at), axis=0)
     position = np.interp(at, x, np.arange(len(x)))

@@ -1,4 +1,4 @@
-"""The lines that a pilot looks for first: top of lift, cloud base and the boundary layer."""
+"""Draw the lines that a pilot looks for first: top of lift, cloud base and the boundary layer."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -21,6 +21,8 @@ _LEAST_PIN_PX = 4
 
 
 class Lines:
+    """Draws the smoothed lines, then their symbols, then the peak's label, as separate steps."""
+
     def __init__(self, forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> None:
         self._forecast, self._sheet, self._scale = forecast, sheet, scale
         self._base = _smoothed(forecast.cloud_base, forecast.elapsed_s)
@@ -38,6 +40,7 @@ class Lines:
             self._pinned = shaved_px >= _LEAST_PIN_PX
 
     def draw(self) -> None:
+        """Draw an ensemble's bands, and the lines over them."""
         forecast, theme = self._forecast, self._sheet.theme
         layer, own_m = forecast.boundary_layer, forecast.model_layer_top_m
         # One filled band only: two that overlap make a third colour, which means nothing.
@@ -58,6 +61,7 @@ class Lines:
         )
 
     def draw_symbols(self) -> None:
+        """Mark cumulus, tops that are only lower bounds, and the unsmoothed peak."""
         forecast, theme = self._forecast, self._sheet.theme
         cumulus = forecast.lift_reaches_cloud & ~forecast.cloud_is_on_the_ground
         outline = Pen(theme.ink, 1)
@@ -76,6 +80,7 @@ class Lines:
         self._peak()
 
     def label_peak(self) -> None:
+        """Write the highest top of lift beside it."""
         sheet, step = self._sheet, self._forecast.best_step
         if step is None or self._forecast.cloud_is_on_the_ground[step]:
             return
@@ -93,7 +98,7 @@ class Lines:
         sheet.draw("peak-label", sheet.label(words, sheet.theme.lift, np.array(places), bold=True))
 
     def _peak(self) -> None:
-        """Smoothing shaves the best hour, so a pin shows the height that the headline gives."""
+        """Draw a pin at the headline's height, where smoothing has lowered the best hour."""
         sheet, step = self._sheet, self._forecast.best_step
         if step is None or not self._pinned:
             return
@@ -138,7 +143,7 @@ class Lines:
         sheet.explain(label, marks.path(marks.level_line(-10, 11, 0), pen), rank=rank)
 
     def _band(self, name: str, label: str, heights: Heights, colour: str, *, filled: bool) -> None:
-        """The middle half of the members, as a wash or between two fine dotted lines."""
+        """Draw the middle half of the members, as a wash or between two fine dotted lines."""
         if not _has_spread(heights):
             return
         data = ""
@@ -157,7 +162,7 @@ class Lines:
         self._sheet.explain(f"{label} 25–75 %", sample, rank=4)
 
     def _controls(self, y: Floats, run: slice) -> tuple[Floats, Floats]:
-        """A run's abscissae and Bézier ordinates. A lone step becomes a short level stroke."""
+        """Return a run's abscissae and Bézier ordinates. A lone step becomes a short stroke."""
         x, y = self._sheet.step_x[run], y[run]
         if len(x) == 1:
             reach = 0.4 * self._sheet.column_px
@@ -165,7 +170,7 @@ class Lines:
         return x, monotone_controls(x, y)
 
     def _controls_within(self, heights_m: Floats, part: slice) -> Floats:
-        """Another line's ordinates over ``part``, exactly as that line is drawn."""
+        """Return another line's ordinates over ``part``, exactly as that line is drawn."""
         y = self._scale.y(heights_m)
         controls = np.full((4, len(y) - 1), np.nan)
         for run in self._forecast.runs(np.isfinite(y)):
@@ -198,7 +203,7 @@ def _bezier(x: Floats, controls: Floats) -> str:
 
 
 def _from_ground(forecast: DayForecast) -> Heights:
-    """Where only the stronger members have lift, its band begins on the ground."""
+    """Return the lift, with its band down to the ground where only stronger members have any."""
     lift = forecast.lift
     lacks_p25 = np.isnan(lift.p25_m) & np.isfinite(lift.p75_m)
     return replace(lift, p25_m=np.where(lacks_p25, forecast.ground_m, lift.p25_m))

@@ -1,4 +1,4 @@
-"""A sounding's modified refractivity beside its temperatures, with ducts and band scores."""
+"""Draw a sounding's modified refractivity beside its temperatures, with ducts and band scores."""
 
 import math
 from collections.abc import Sequence
@@ -25,6 +25,8 @@ _MOST_CAPTIONS, _CAPTION_PX = 6, 34
 
 @dataclass(frozen=True)
 class MarkedDuct:
+    """A duct to shade on the chart, with the two lines of its caption."""
+
     base_m: float
     trapping_from_m: float
     top_m: float
@@ -35,7 +37,7 @@ class MarkedDuct:
 
 @dataclass(frozen=True)
 class MProfile:
-    """Arrays ``[level]``, lowest first. All heights are above the ground."""
+    """What the chart shows. Arrays are ``[level]``, lowest first; heights are above the ground."""
 
     title: str
     subtitles: tuple[str, str]
@@ -71,7 +73,7 @@ class _Panel:
 
 
 def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
-    """An SVG document, which scales to whatever holds it."""
+    """Return the chart as an SVG document, which scales to whatever holds it."""
     theme = THEMES[theme_name]
     foot_px = (_BARS_BOTTOM_PX if profile.scores else _SCALE.bottom) + 58
     parts: list[svg.Element] = [
@@ -97,7 +99,7 @@ def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
 
 
 def _shown(profile: MProfile, values: Floats) -> tuple[Floats, Floats]:
-    """Values and their heights, cut off at the top of the plot."""
+    """Return values and their heights, cut off at the top of the plot."""
     height_m = np.unique(np.minimum(profile.height_m, _SCALE.highest_m))
     return np.interp(height_m, profile.height_m, values), height_m
 
@@ -157,7 +159,7 @@ def _refractivity(profile: MProfile, theme: Theme) -> list[svg.Element]:
 
 
 def _captions(profile: MProfile, panel: _Panel, theme: Theme) -> list[svg.Element]:
-    """The strongest ducts, each named on the side of the curve that has more room."""
+    """Name the strongest ducts, each on the side of the curve that has more room."""
     strongest = sorted(profile.ducts, key=lambda duct: -duct.strength_m_units)[:_MOST_CAPTIONS]
     drawn, floor_px = [], _SCALE.bottom + _CAPTION_PX / 2 - 1
     widths = [marks.width_px(duct.name, bold=True) for duct in strongest]

@@ -1,4 +1,4 @@
-"""The text above and below the picture."""
+"""Draw what stands above and below a windgram: its heading, key facts, legend and notes."""
 
 import svg
 
@@ -15,42 +15,85 @@ _PADDING_PX = 7
 SYNTHETIC = "SYNTHETIC WEATHER: made up, not a forecast."
 
 
-def draw_heading(forecast: Verdict, sheet: Sheet) -> None:
+_HEIGHT_PX, _GAP_PX = 54, 5
+_VALUE_PX = 17
+
+
+_SAMPLE_PX, _ROW_PX = 29, 18
+_WIDEST_SCALE_PX = 460
+# Each name, and how many classes it spans.
+_STABILITY_NAMES = (
+    ("Unstable", 2),
+    ("Conditional", 2),
+    ("Neutral", 1),
+    ("Stable", 1),
+    ("Inversion", 2),
+)
+
+
+def draw_heading(verdict: Verdict, sheet: Sheet) -> None:
+    """Draw the title, the run, the hazards, the headline, the key facts and any warnings."""
     theme = sheet.theme
-    _draw_title(sheet, captions.site_name(forecast.profile), captions.dates(forecast))
-    run, clock = captions.model_run(forecast), captions.clock_name(forecast)
+    _draw_title(sheet, captions.site_name(verdict.profile), captions.dates(verdict))
+    run, clock = captions.model_run(verdict), captions.clock_name(verdict)
     together = f"{run} · {clock}"
     for words in [together] if marks.width_px(together) <= _room(sheet) else [run, clock]:
         sheet.draw("source", paragraph(sheet, words, theme.muted))
     sheet.advance(4)
-    if stale := captions.stale_mark(forecast, sheet.options):
+    if stale := captions.stale_mark(verdict, sheet.options):
         _draw_notice(sheet, "stale", stale, bold=True, is_grave=True)
         sheet.advance(4)
-    if alert := captions.alert(forecast, sheet.words):
+    if alert := captions.alert(verdict, sheet.words):
         sheet.draw("alert", paragraph(sheet, alert, theme.strong, BODY_PX, bold=True))
     # On a rough day the height of the lift is not what matters most.
-    step = forecast.best_step
-    has_lift = step is not None and not forecast.cloud_is_on_the_ground[step]
+    step = verdict.best_step
+    has_lift = step is not None and not verdict.cloud_is_on_the_ground[step]
     colour = theme.lift if has_lift and not alert else theme.ink
-    headline = captions.headline(forecast, sheet.units)
+    headline = captions.headline(verdict, sheet.units)
     sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=not alert))
-    _draw_tiles(sheet, captions.day_facts(forecast, sheet.words))
+    _draw_tiles(sheet, captions.day_facts(verdict, sheet.words))
     sheet.advance(3)
-    sheet.draw("limits", paragraph(sheet, captions.judged_by(forecast, sheet.words), theme.muted))
-    if is_synthetic(forecast.profile):
+    sheet.draw("limits", paragraph(sheet, captions.judged_by(verdict, sheet.words), theme.muted))
+    if is_synthetic(verdict.profile):
         _draw_notice(sheet, "synthetic", SYNTHETIC, bold=True)
-    for warning in captions.warnings(forecast, sheet.units):
+    for warning in captions.warnings(verdict, sheet.units):
         _draw_notice(sheet, "warning", warning)
     sheet.advance(5)
 
 
-def draw_notes(forecast: Verdict, sheet: Sheet, other_models: list[str]) -> None:
-    for note in captions.notes(forecast, sheet.options, other_models):
+def draw_notes(verdict: Verdict, sheet: Sheet, other_models: list[str]) -> None:
+    """Draw the footnotes. ``other_models`` are those whose real data are also on the chart."""
+    for note in captions.notes(verdict, sheet.options, other_models):
         sheet.draw("note", paragraph(sheet, note, sheet.theme.muted))
 
 
+def paragraph(
+    sheet: Sheet,
+    words: str,
+    colour: str | None,
+    size_px: float = SMALL_PX,
+    *,
+    bold: bool = False,
+    inset_px: float = 0,
+) -> list[svg.Element]:
+    """Wrap text to the sheet's width, claim its rows, and return its lines."""
+    x = MARGIN_PX + inset_px
+    return [
+        marks.text(x, sheet.advance(size_px + 4), line, colour, size_px=size_px, bold=bold)
+        for line in marks.wrapped(words, _room(sheet) - 2 * inset_px, size_px, bold=bold)
+    ]
+
+
+def draw_legend(sheet: Sheet, *, with_stability: bool, southern: bool) -> None:
+    """Draw the legend, of what this chart shows and nothing else."""
+    elements = [*_keys(sheet), *_barbs(sheet, southern), *_strengths(sheet)]
+    if with_stability:
+        elements += _stability_scale(sheet)
+    sheet.draw("legend", elements)
+
+
 def _draw_title(sheet: Sheet, name: str, dates: str) -> None:
-    """The date shares the name's line if it can. A long name shrinks, wraps, then is cut."""
+    """Draw the name and the date, on one line if they fit. A long name shrinks, wraps, is cut."""
     name_px = marks.width_px(name, _TITLE_PX, bold=True)
     if name_px + marks.width_px(dates, BODY_PX, bold=True) + 16 <= _room(sheet):
         y = sheet.advance(28)
@@ -87,32 +130,12 @@ def _draw_notice(
     sheet.draw(name, [card, *lines])
 
 
-def paragraph(
-    sheet: Sheet,
-    words: str,
-    colour: str | None,
-    size_px: float = SMALL_PX,
-    *,
-    bold: bool = False,
-    inset_px: float = 0,
-) -> list[svg.Element]:
-    x = MARGIN_PX + inset_px
-    return [
-        marks.text(x, sheet.advance(size_px + 4), line, colour, size_px=size_px, bold=bold)
-        for line in marks.wrapped(words, _room(sheet) - 2 * inset_px, size_px, bold=bold)
-    ]
-
-
 def _room(sheet: Sheet) -> float:
     return sheet.width - 2 * MARGIN_PX
 
 
-_HEIGHT_PX, _GAP_PX = 54, 5
-_VALUE_PX = 17
-
-
 def _draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
-    """Always the same four in the same places, in two rows if one would be too tight."""
+    """Draw the four key facts, always in the same order, in two rows if one is too tight."""
     room = sheet.width - 2 * MARGIN_PX + _GAP_PX
     widest = max(
         max(marks.width_px(fact.shown, _VALUE_PX, bold=True), marks.width_px(fact.detail))
@@ -145,25 +168,6 @@ def _draw_tile(sheet: Sheet, fact: DayFact, left: float, y: float, pitch_px: flo
     if fact.detail:
         elements.append(marks.text(x, y + 16, fact.detail, small))
     sheet.draw(f"fact-{fact.kind}", elements)
-
-
-_SAMPLE_PX, _ROW_PX = 29, 18
-_WIDEST_SCALE_PX = 460
-# Each name, and how many classes it spans.
-_STABILITY_NAMES = (
-    ("Unstable", 2),
-    ("Conditional", 2),
-    ("Neutral", 1),
-    ("Stable", 1),
-    ("Inversion", 2),
-)
-
-
-def draw_legend(sheet: Sheet, *, with_stability: bool, southern: bool) -> None:
-    elements = [*_keys(sheet), *_barbs(sheet, southern), *_strengths(sheet)]
-    if with_stability:
-        elements += _stability_scale(sheet)
-    sheet.draw("legend", elements)
 
 
 def _keys(sheet: Sheet) -> list[svg.Element]:

@@ -1,4 +1,8 @@
-"""SVG elements. They carry no ids, classes or style sheet, so charts can share a page."""
+"""Make SVG elements, and fit text into a given width.
+
+Elements carry no ids, classes or style sheet, so charts can share a page. There is no font to
+measure, so text widths are Helvetica's, erring on the wide side.
+"""
 
 import math
 import unicodedata
@@ -30,14 +34,28 @@ _EM_WIDTHS = {
 _UNKNOWN_EM, _SYMBOL_EM, _BOLD_WIDENS = 1.02, 1.3, 1.1
 
 
+Anchor = Literal["start", "middle", "end"]
+
+
+@dataclass(frozen=True)
+class Pen:
+    """How a line is stroked."""
+
+    colour: str
+    width_px: float = 1
+    dashes: str | None = None
+    opacity: float | None = None
+
+
 def width_px(text: str, size_px: float = SMALL_PX, *, bold: bool = False) -> float:
+    """Estimate how wide the text is when drawn."""
     return sum(map(_width_em, text)) * size_px * (_BOLD_WIDENS if bold else 1)
 
 
 def wrapped(
     text: str, room_px: float, size_px: float = SMALL_PX, *, bold: bool = False
 ) -> list[str]:
-    """Break at spaces, and inside a word only when it is longer than a line."""
+    """Break text into lines at spaces, and inside a word only when it is longer than a line."""
     lines, line, used_px = [], "", 0.0
     for letter in text:
         line += letter
@@ -51,26 +69,6 @@ def wrapped(
     return [*lines, line] if line else lines
 
 
-def _width_em(letter: str) -> float:
-    if letter in _EM_WIDTHS:
-        return _EM_WIDTHS[letter]
-    if unicodedata.category(letter) == "So":
-        return _SYMBOL_EM
-    unaccented = unicodedata.normalize("NFD", letter)[0]
-    return _EM_WIDTHS.get(unaccented, _UNKNOWN_EM)
-
-
-Anchor = Literal["start", "middle", "end"]
-
-
-@dataclass(frozen=True)
-class Pen:
-    colour: str
-    width_px: float = 1
-    dashes: str | None = None
-    opacity: float | None = None
-
-
 def round_step(least: float) -> float:
     """Return the smallest step between ticks that is 1, 2 or 5 times a power of ten."""
     decade = 10.0 ** math.floor(math.log10(least))
@@ -78,23 +76,25 @@ def round_step(least: float) -> float:
 
 
 def px(value: float) -> float:
-    """To a tenth of a pixel, and written without a needless ``.0``."""
+    """Round to a tenth of a pixel, so that it is written without a needless ``.0``."""
     tenths = round(float(value) * 10)
     return tenths / 10 if tenths % 10 else tenths // 10
 
 
 def polyline(points: Iterable[Sequence[float]]) -> str:
-    """Path data in relative moves, which are about half as long as absolute ones."""
+    """Return path data in relative moves, which are about half as long as absolute ones."""
     rounded = [(px(x), px(y)) for x, y in points]
     moves = (f"{px(x1 - x0)} {px(y1 - y0)}" for (x0, y0), (x1, y1) in pairwise(rounded))
     return f"M{rounded[0][0]} {rounded[0][1]}l{' '.join(moves)}".replace(" -", "-")
 
 
 def level_line(left: float, right: float, y: float) -> str:
+    """Return path data for a horizontal line."""
     return f"M{px(left)} {px(y)}H{px(right)}"
 
 
 def circle(x: float, y: float, radius: float) -> str:
+    """Return path data for a circle."""
     arc = f"a{radius} {radius} 0 1 0"
     return f"M{px(x - radius)} {px(y)}{arc} {px(2 * radius)} 0{arc} {px(-2 * radius)} 0z"
 
@@ -102,6 +102,7 @@ def circle(x: float, y: float, radius: float) -> str:
 def path(
     data: str, pen: Pen | None = None, *, fill: str = "none", opacity: float | None = None
 ) -> svg.Element:
+    """Return an element for path data. ``opacity`` is the fill's, when there is no pen."""
     # svg.py's own path commands are several times slower and longer than text.
     extra = {"d": data}
     if pen is None:
@@ -148,7 +149,7 @@ def text(
     size_px: float = SMALL_PX,
     bold: bool = False,
 ) -> svg.Element:
-    """Text centred on ``middle_y``. Colour and anchor are the group's unless given."""
+    """Return text centred on ``middle_y``. Colour and anchor are the group's unless given."""
     return svg.Text(
         x=px(x),
         y=px(middle_y + 0.35 * size_px),
@@ -163,7 +164,7 @@ def text(
 def group(
     name: str, elements: Iterable[svg.Element], *, anchor: Anchor | None = None
 ) -> svg.Element:
-    """A named part, which a page or a test can find by ``data-part``."""
+    """Return a named group, which a page or a test can find by ``data-part``."""
     return svg.G(
         elements=list(elements),
         data={"part": name},
@@ -172,9 +173,19 @@ def group(
 
 
 def moved(x: float, y: float, elements: Iterable[svg.Element]) -> svg.Element:
+    """Return a group with its origin moved to ``x``, ``y``."""
     return svg.G(elements=list(elements), transform=[svg.Translate(px(x), px(y))])
 
 
 def document_text(document: svg.SVG) -> str:
     """Return the document as ASCII, which reads the same whatever encoding a page declares."""
     return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
+
+
+def _width_em(letter: str) -> float:
+    if letter in _EM_WIDTHS:
+        return _EM_WIDTHS[letter]
+    if unicodedata.category(letter) == "So":
+        return _SYMBOL_EM
+    unaccented = unicodedata.normalize("NFD", letter)[0]
+    return _EM_WIDTHS.get(unaccented, _UNKNOWN_EM)

@@ -1,7 +1,4 @@
-"""A radio path from the side: the ground on the Earth's bulge, the ray and its Fresnel zone.
-
-``render_path_profile(link, lapse_n_per_km, names=("FN44ig", "FN43rq"))`` gives an SVG document.
-"""
+"""Draw a radio path from the side: the ground on the Earth's bulge, the ray, its Fresnel zone."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -52,7 +49,7 @@ class _Plot:
         return _GUTTER_PX + km * (self.right - _GUTTER_PX) / self.link.profile.length_km
 
     def line(self, heights_m: Floats, every_px: float = 1) -> str:
-        """Path data through the highest point of each few pixels, so that no peak is lost."""
+        """Return path data through the highest point of each few pixels, so no peak is lost."""
         xs = self.x(self.link.profile.distance_km)
         columns = xs // every_px
         by_height = np.lexsort((heights_m, columns))
@@ -79,7 +76,11 @@ def render_path_profile(
     units: UnitSystem = "metric",
     width_px: int = 900,
 ) -> str:
-    """``footnotes`` are for the ground's credits, and for saying that it is made up."""
+    """Return the chart of a path as an SVG document.
+
+    ``names`` are those of its two ends. ``footnotes`` are for the ground's credits, and for saying
+    that it is made up.
+    """
     theme, profile, seen = THEMES[theme_name], link.profile, sight(link, lapse_n_per_km)
     bulge_m = profile.bulge_m(radius_km(lapse_n_per_km))
     first, last = (printable(name)[:_LONGEST_NAME] for name in names)
@@ -141,7 +142,7 @@ def _scale(link: Link, bulge_m: Floats, top: float, tall_px: float) -> HeightSca
 
 
 def _ticks(low: float, high: float, most: float, unit: Unit) -> Iterator[tuple[float, str]]:
-    """Round numbers of the unit: where each lies in our own, and its label."""
+    """Yield ticks at round numbers of the unit: each one's place in metres or km, and its label."""
     step = marks.round_step((high - low) * unit.factor / most) / unit.factor
     for count in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1):
         yield count * step, f"{count * step * unit.factor:,.6g}".replace("-", "−")
@@ -164,7 +165,7 @@ def _axes(plot: _Plot) -> Iterator[svg.Element]:
 
 
 def _levels(plot: _Plot) -> Iterator[svg.Element]:
-    """Lines of equal height above the sea, which bend with it and break off at the top."""
+    """Yield lines of equal height above the sea, which bend with it and break off at the top."""
     km = np.linspace(0, plot.link.profile.length_km, 241)
     bulge_m = np.interp(km, plot.link.profile.distance_km, plot.bulge_m)
     for height_m, _ in _height_ticks(plot):

@@ -1,4 +1,4 @@
-"""Which hours of a profile make a day, and on whose clock."""
+"""The options of a windgram, and the choice of its day, its hours and its clock."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,9 +20,15 @@ from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M, UnitSystem
 _NARROWEST_PX, _WIDEST_PX = 360, 2000
 
 
+_HOUR = timedelta(hours=1)
+_FEWEST_STEPS = 5
+# Steps more than three hours apart never put five into one daytime.
+_FEWEST_COARSE_STEPS = 2
+
+
 @dataclass(frozen=True, kw_only=True)
 class ChartOptions:
-    """Raises ``InputError`` for a value that cannot be drawn."""
+    """What a reader may choose about a windgram. Raises ``InputError`` for an impossible value."""
 
     launch_height_m: float | None = None
     """Above sea level. ``None`` takes that of ``launch``, else the one that the build was given."""
@@ -68,14 +74,8 @@ class ChartOptions:
                 raise InputError(f"unknown {what} {choice!r}; use {' or '.join(choices)}")
 
 
-_HOUR = timedelta(hours=1)
-_FEWEST_STEPS = 5
-# Steps more than three hours apart never put five into one daytime.
-_FEWEST_COARSE_STEPS = 2
-
-
 def days(profile: Profile, time_zone: str | None = None) -> list[date]:
-    """The local days worth drawing, in order. Never empty: a short forecast offers what it has."""
+    """Return the local days worth drawing, in order. A short forecast offers what it has."""
     steps = steps_of(profile)
     zone = _local_zone(profile, time_zone)
     by_day = steps_by_day(steps, zone or sun_zone(profile))
@@ -86,11 +86,12 @@ def days(profile: Profile, time_zone: str | None = None) -> list[date]:
 
 
 def local_day(profile: Profile, time_zone: str | None, instant: datetime) -> date:
+    """Return the chart's day on which an instant falls."""
     return instant.astimezone(_local_zone(profile, time_zone) or sun_zone(profile)).date()
 
 
 def judge(profile: Profile, options: ChartOptions) -> Verdict:
-    """The verdict on the chosen day: its daytime if it has one, else all that there is."""
+    """Return the verdict on the chosen day: its daytime if it has one, else all its steps."""
     steps = steps_of(profile)
     zone = _local_zone(profile, options.time_zone)
     day_zone = zone or sun_zone(profile)
@@ -112,7 +113,7 @@ def judge(profile: Profile, options: ChartOptions) -> Verdict:
 
 
 def _local_zone(profile: Profile, asked: str | None) -> tzinfo | None:
-    """The zone whose days these are. Asking for UTC does not move the site's daylight."""
+    """Return the zone that divides the days. Asking for UTC does not move the site's daylight."""
     own = profile.site.time_zone
     if not asked:
         try:
@@ -128,7 +129,7 @@ def _local_zone(profile: Profile, asked: str | None) -> tzinfo | None:
 
 
 def _is_drawn_whole(steps: list[Step], zone: tzinfo | None) -> bool:
-    """A forecast shorter than a day stays in one piece, unless it has a known daytime."""
+    """Return whether the forecast stays in one piece: under a day long, with no known daytime."""
     if steps[-1].at - steps[0].at >= 24 * _HOUR:
         return False
     return zone is None or not any(
@@ -137,7 +138,7 @@ def _is_drawn_whole(steps: list[Step], zone: tzinfo | None) -> bool:
 
 
 def _daytime(steps: list[Step], zone: tzinfo) -> list[Step]:
-    """One day's daytime steps, or none if they are too few to tell its story."""
+    """Return one day's daytime steps, or none if they are too few to show the day."""
     kept = [s for s in steps if DAYTIME_STARTS <= s.at.astimezone(zone).time() <= DAYTIME_ENDS]
     coarse = any(step.before > 3 * _HOUR for step in kept)
     return kept if len(kept) >= (_FEWEST_COARSE_STEPS if coarse else _FEWEST_STEPS) else []

@@ -1,4 +1,7 @@
-"""The backdrop: stability in colour, cloud as a hatched veil, and isotherms."""
+"""Draw a windgram's backdrop: stability in colour, cloud as a hatched veil, and isotherms.
+
+The air is first put on a fine grid of time and height, and then contoured.
+"""
 
 from dataclasses import dataclass
 from typing import cast
@@ -26,9 +29,25 @@ _CLOUDINESS_BY_PERCENT = ((0, 30, 60, 85, 100), (0, 1, 2, 3, 3.6))
 _GRID_PX = 3
 
 
+_STABILITY_CLASSES = (
+    "very-unstable",
+    "unstable",
+    "conditional-strong",
+    "conditional",
+    "near-neutral",
+    "stable",
+    "inverted",
+    "strong-inversion",
+)
+_CLOUD_CLASSES = ("light", "medium", "dense")
+_VEIL_OPACITY = (0.1, 0.18, 0.3)
+_ISOTHERMS_C = (0, 10, 20)
+_SHORTEST_ISOTHERM_PX = 36  # Any shorter would vanish under its own label.
+
+
 @dataclass(frozen=True)
 class AirGrid:
-    """An unbroken run of steps. Arrays are ``[across, up]``, and end at the top level."""
+    """The air of an unbroken run of steps, as ``[across, up]``, up to the top level."""
 
     x: Floats
     y: Floats
@@ -37,7 +56,17 @@ class AirGrid:
     cloudiness: Floats
 
 
+@dataclass(frozen=True)
+class Isotherm:
+    """One drawn piece of an isotherm, with the label that it is to get."""
+
+    words: str
+    colour: str
+    points: Floats
+
+
 def gridded_air(forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> list[AirGrid]:
+    """Return a grid of the air for each unbroken run of steps that have levels."""
     grids = []
     for run in forecast.runs(np.isfinite(forecast.column_top_m)):
         tops_m = forecast.column_top_m[run]
@@ -58,66 +87,11 @@ def gridded_air(forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> list
     return grids
 
 
-def _column(ground_m: float, surface: Surface, sounding: LevelsAloft, at_m: Floats) -> list[Floats]:
-    heights_m = np.append(ground_m, sounding.height_m)
-    temperature_c = np.append(number(surface.temperature_c), sounding.temperature_c)
-    dew_point_c = np.append(number(surface.dew_point_c), sounding.dew_point_c)
-
-    depression_k = _between(at_m, heights_m, temperature_c - dew_point_c)
-    cloudiness = np.interp(depression_k, *_CLOUDINESS_BY_DEPRESSION_K)
-    carried_m = sounding.height_m[np.isfinite(sounding.cloud_percent)]
-    if len(carried_m) >= 2:
-        percent = _between(at_m, sounding.height_m, sounding.cloud_percent)
-        covered = (at_m >= carried_m[0]) & (np.minimum(at_m, sounding.top_m) <= carried_m[-1])
-        cloudiness = np.where(covered, np.interp(percent, *_CLOUDINESS_BY_PERCENT), cloudiness)
-    return [
-        _lapse(at_m, heights_m, temperature_c),
-        _between(at_m, heights_m, temperature_c),
-        cloudiness,
-    ]
-
-
-def _lapse(at_m: Floats, heights_m: Floats, temperature_c: Floats) -> Floats:
-    """Each layer's own rate, blending into the next over no more than the thinner of the two."""
-    thickness_m = np.diff(heights_m)
-    lapse = np.clip(np.diff(temperature_c) / thickness_m * _THOUSAND_FEET_M, *_LAPSE_LIMITS)
-    blend_m = np.pad(np.minimum(thickness_m[:-1], thickness_m[1:]) / 2, 1)
-    knots_m = np.column_stack([heights_m[:-1] + blend_m[:-1], heights_m[1:] - blend_m[1:]])
-    return _between(at_m, knots_m.ravel(), np.repeat(lapse, 2))
-
-
-def _between(at_m: Floats, heights_m: Floats, values: Floats) -> Floats:
-    known = np.isfinite(values)
-    if not known.any():
-        return np.full_like(at_m, np.nan)
-    return np.interp(at_m, heights_m[known], values[known])
-
-
-_STABILITY_CLASSES = (
-    "very-unstable",
-    "unstable",
-    "conditional-strong",
-    "conditional",
-    "near-neutral",
-    "stable",
-    "inverted",
-    "strong-inversion",
-)
-_CLOUD_CLASSES = ("light", "medium", "dense")
-_VEIL_OPACITY = (0.1, 0.18, 0.3)
-_ISOTHERMS_C = (0, 10, 20)
-_SHORTEST_ISOTHERM_PX = 36  # Any shorter would vanish under its own label.
-
-
-@dataclass(frozen=True)
-class Isotherm:
-    words: str
-    colour: str
-    points: Floats
-
-
 def draw_stability(sheet: Sheet, grids: list[AirGrid]) -> bool:
-    """Each class is painted over the more stable ones, so no seam shows. False if none is."""
+    """Colour the air by its stability, and return whether there was any to colour.
+
+    Each class is painted over the more stable ones, so that no seam shows.
+    """
     lower_bounds, upper_bounds = (-np.inf, *_LAPSE_BOUNDS), (*_LAPSE_BOUNDS, np.inf)
     classes = zip(
         _STABILITY_CLASSES, lower_bounds, upper_bounds, sheet.theme.stability, strict=True
@@ -137,7 +111,7 @@ def draw_stability(sheet: Sheet, grids: list[AirGrid]) -> bool:
 
 
 def draw_cloud(sheet: Sheet, grids: list[AirGrid]) -> None:
-    """Hatching tells cloud from the blues of stable air without relying on hue."""
+    """Veil and hatch damp air and cloud. Hatching tells it from stable air without using hue."""
     colour = sheet.theme.cloud
     hatch_pen = Pen(colour, 0.7, opacity=0.4)
     contours = [_contours(air, air.cloudiness) for air in grids]
@@ -154,7 +128,7 @@ def draw_cloud(sheet: Sheet, grids: list[AirGrid]) -> None:
 
 
 def draw_isotherms(sheet: Sheet, grids: list[AirGrid]) -> list[Isotherm]:
-    """Returns each piece, to be labelled once the rest is drawn."""
+    """Draw the isotherms, and return their pieces to be labelled once the rest is drawn."""
     contours = [_contours(air, air.temperature_c) for air in grids]
     unit, pieces = sheet.units.temperature, []
     for value_c in _ISOTHERMS_C:
@@ -178,7 +152,7 @@ def draw_isotherms(sheet: Sheet, grids: list[AirGrid]) -> list[Isotherm]:
 
 
 def label_isotherms(sheet: Sheet, pieces: list[Isotherm], top: float, ground_y: float) -> None:
-    """On the line or touching it, wherever that hides least. A scrap needs no second label."""
+    """Label each piece where that hides least. A very short piece needs no second label."""
     labelled: list[Isotherm] = []
     for piece in sorted(pieces, key=lambda piece: -len(piece.points)):
         is_scrap = np.ptp(piece.points, axis=0).max() < _SHORTEST_ISOTHERM_PX
@@ -189,6 +163,42 @@ def label_isotherms(sheet: Sheet, pieces: list[Isotherm], top: float, ground_y: 
         places[:, 1] = places[:, 1].clip(top + 8, ground_y - 8)
         sheet.draw("isotherm-label", sheet.label(piece.words, piece.colour, places))
         labelled.append(piece)
+
+
+def _column(ground_m: float, surface: Surface, sounding: LevelsAloft, at_m: Floats) -> list[Floats]:
+    """Return one step's lapse rate, temperature and cloudiness at the heights ``at_m``."""
+    heights_m = np.append(ground_m, sounding.height_m)
+    temperature_c = np.append(number(surface.temperature_c), sounding.temperature_c)
+    dew_point_c = np.append(number(surface.dew_point_c), sounding.dew_point_c)
+
+    depression_k = _between(at_m, heights_m, temperature_c - dew_point_c)
+    cloudiness = np.interp(depression_k, *_CLOUDINESS_BY_DEPRESSION_K)
+    carried_m = sounding.height_m[np.isfinite(sounding.cloud_percent)]
+    if len(carried_m) >= 2:
+        percent = _between(at_m, sounding.height_m, sounding.cloud_percent)
+        covered = (at_m >= carried_m[0]) & (np.minimum(at_m, sounding.top_m) <= carried_m[-1])
+        cloudiness = np.where(covered, np.interp(percent, *_CLOUDINESS_BY_PERCENT), cloudiness)
+    return [
+        _lapse(at_m, heights_m, temperature_c),
+        _between(at_m, heights_m, temperature_c),
+        cloudiness,
+    ]
+
+
+def _lapse(at_m: Floats, heights_m: Floats, temperature_c: Floats) -> Floats:
+    """Return each layer's lapse rate, blended into the next over at most the thinner of the two."""
+    thickness_m = np.diff(heights_m)
+    lapse = np.clip(np.diff(temperature_c) / thickness_m * _THOUSAND_FEET_M, *_LAPSE_LIMITS)
+    blend_m = np.pad(np.minimum(thickness_m[:-1], thickness_m[1:]) / 2, 1)
+    knots_m = np.column_stack([heights_m[:-1] + blend_m[:-1], heights_m[1:] - blend_m[1:]])
+    return _between(at_m, knots_m.ravel(), np.repeat(lapse, 2))
+
+
+def _between(at_m: Floats, heights_m: Floats, values: Floats) -> Floats:
+    known = np.isfinite(values)
+    if not known.any():
+        return np.full_like(at_m, np.nan)
+    return np.interp(at_m, heights_m[known], values[known])
 
 
 def _contours(air: AirGrid, field: Floats) -> ContourGenerator:
@@ -208,7 +218,7 @@ def _region(generator: ContourGenerator, lower: float, upper: float) -> str:
 
 
 def _hatching(air: AirGrid) -> str:
-    """Strokes along every other diagonal of the grid. A pattern fill would need an id."""
+    """Return strokes along every other diagonal of the grid. A pattern fill would need an id."""
     across, up = air.x.shape
     below_top = np.diff(air.y, axis=1, prepend=np.inf) < 0
     cloudy = (air.cloudiness > 1) & below_top

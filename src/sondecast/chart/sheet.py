@@ -1,4 +1,4 @@
-"""The page that the layers draw on: its scales, what is on it, and where there is still room."""
+"""The page that a windgram is drawn on: its scales, what is on it, and where there is room."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ class LegendKey:
 
 @dataclass(frozen=True)
 class HeightScale:
+    """Maps a range of heights onto the rows of pixels from ``top`` to ``bottom``."""
+
     lowest_m: float
     highest_m: float
     top: float
@@ -49,7 +51,7 @@ class HeightScale:
 
 
 class Sheet:
-    """Filled from the top down. Coordinates are pixels, and ``cursor`` is the next free row."""
+    """A page that is filled from the top down, in pixels. ``cursor`` is the next free row."""
 
     def __init__(self, forecast: DayForecast, options: ChartOptions) -> None:
         may_be_recoloured = options.with_geometry and options.theme == "light"
@@ -82,7 +84,7 @@ class Sheet:
         anchor: marks.Anchor | None = None,
         at: int | None = None,
     ) -> None:
-        """On top, or behind all that was drawn since the sheet held ``at`` elements."""
+        """Add a named group on top, or behind all added since the sheet held ``at`` elements."""
         if elements := list(elements):
             place = len(self.elements) if at is None else at
             self.elements.insert(place, marks.group(name, elements, anchor=anchor))
@@ -101,6 +103,7 @@ class Sheet:
         self._covered.append(self._taken[-1])
 
     def is_covered(self, x: float, y: float, half_width: float, half_height: float) -> bool:
+        """Return whether a box would overprint a symbol or a label."""
         return any(
             left - half_width < x < right + half_width
             and top - half_height < y < bottom + half_height
@@ -110,7 +113,7 @@ class Sheet:
     def find_room(
         self, places: Floats, half_width: float, half_height: float
     ) -> tuple[float, float, float]:
-        """The first of ``places[n, 2]`` where a box hides least: x, y and the share that hides."""
+        """Return the first of ``places[n, 2]`` where a box hides least: x, y, the share hidden."""
         x = np.clip(places[:, :1], self.left + half_width + 1, self.right - half_width - 1)
         y = places[:, 1:]
         taken = self._taken + self._covered * _COVERED_WEIGHT
@@ -124,7 +127,7 @@ class Sheet:
     def label(
         self, words: str, colour: str, places: Floats, *, optional: bool = False, bold: bool = False
     ) -> list[svg.Element]:
-        """A tag on the best of ``places``. An optional one is left out rather than hide much."""
+        """Return a label at the best of ``places``. An optional one is dropped if it hides much."""
         half_width, half_height = marks.width_px(words, bold=bold) / 2 + 2, _LABEL_HEIGHT_PX / 2
         x, y, hiding = self.find_room(places, half_width, half_height)
         if optional and hiding > _MOST_HIDDEN:

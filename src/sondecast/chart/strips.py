@@ -1,4 +1,4 @@
-"""Rows of numbers above and below the plot, shaded so that the day's shape shows at a glance."""
+"""Draw the rows of numbers above and below the plot, shaded to show the day's shape."""
 
 import math
 from collections.abc import Callable
@@ -33,6 +33,8 @@ _HAZARD_LABELS: dict[HazardKind, str] = {
 
 @dataclass(frozen=True)
 class Strip:
+    """One row: a quantity at each step, and how to write and shade it."""
+
     label: str
     unit: str
     values: Floats
@@ -50,8 +52,9 @@ class Strip:
     """Steps whose cell is solid, with its number in the paper's colour."""
 
 
-def draw_sky_strips(forecast: Verdict, sheet: Sheet) -> None:
-    units, theme, series = sheet.units, sheet.theme, forecast.series
+def draw_sky_strips(verdict: Verdict, sheet: Sheet) -> None:
+    """Draw the rows of pressure, cloud, rain, CAPE, smoke and thermals."""
+    units, theme, series = sheet.units, sheet.theme, verdict.series
     pressure_hpa = series(lambda hour: hour.surface.sea_level_pressure_hpa)
     strips = [
         Strip("Pressure", units.pressure.symbol, pressure_hpa, units.pressure.digits, gap_px=12)
@@ -64,7 +67,7 @@ def draw_sky_strips(forecast: Verdict, sheet: Sheet) -> None:
         ("low", series(lambda hour: hour.surface.low_cloud_percent)),
     ):
         strips.append(Strip(label, "", percent, None, theme.cloud, percent / 200))
-    strips += [_rain(forecast, sheet), _cape(forecast, sheet)]
+    strips += [_rain(verdict, sheet), _cape(verdict, sheet)]
 
     smoke_ugm3 = series(lambda hour: hour.smoke.surface_ugm3 if hour.smoke else None)
     depth = series(lambda hour: hour.smoke.aot if hour.smoke else None)
@@ -73,7 +76,7 @@ def draw_sky_strips(forecast: Verdict, sheet: Sheet) -> None:
         Strip("Smoke", "µg/m³", smoke_ugm3, short, theme.smoke, smoke_ugm3 / 300, True),
         Strip("Haze", "AOT", depth, tenths, theme.smoke, depth / 4),
     ]
-    climb, thermal_mps = units.climb, forecast.thermal_mps
+    climb, thermal_mps = units.climb, verdict.thermal_mps
     strips.append(
         Strip(
             "Thermal",
@@ -85,101 +88,65 @@ def draw_sky_strips(forecast: Verdict, sheet: Sheet) -> None:
             bold=True,
         )
     )
-    if forecast.members and forecast.lift_is_published:
-        count = forecast.lift_members.astype(float)
-        share = count / forecast.members
+    if verdict.members and verdict.lift_is_published:
+        count = verdict.lift_members.astype(float)
+        share = count / verdict.members
         strips.append(
             Strip(
-                "With lift", f"of {forecast.members}", count, colour=theme.rain, strength=share / 2
+                "With lift", f"of {verdict.members}", count, colour=theme.rain, strength=share / 2
             )
         )
     for strip in strips:
         draw_strip(sheet, strip)
 
 
-def draw_hazard_strips(forecast: Verdict, sheet: Sheet) -> None:
-    """A row for each hazard of the day, filled at the hours that have it."""
-    for hazard in forecast.hazards:
-        at_steps = forecast.flags[hazard.kind].astype(float)
+def draw_hazard_strips(verdict: Verdict, sheet: Sheet) -> None:
+    """Draw a row for each hazard of the day, filled at the hours that have it."""
+    for hazard in verdict.hazards:
+        at_steps = verdict.flags[hazard.kind].astype(float)
         strip = Strip(_HAZARD_LABELS[hazard.kind], "", at_steps, None, sheet.theme.strong, at_steps)
         draw_strip(sheet, strip, "hazard")
-    if forecast.hazards:
+    if verdict.hazards:
         sheet.explain("Hours with a hazard", marks.box(-11, -5, 22, 10, sheet.theme.strong), rank=0)
         sheet.advance(3)
 
 
-def draw_surface_strips(forecast: Verdict, sheet: Sheet) -> None:
-    """The wind at launch as it was judged, and then the model's ground."""
-    temperature, southern = sheet.units.temperature, forecast.profile.site.latitude < 0
+def draw_surface_strips(verdict: Verdict, sheet: Sheet) -> None:
+    """Draw the wind at launch as it was judged, then the wind and temperature at the ground."""
+    temperature, southern = sheet.units.temperature, verdict.profile.site.latitude < 0
     y = sheet.advance(wind.BARB_ROOM_PX + 6)
     stride = math.ceil(wind.BARB_ROOM_PX / sheet.column_px)
-    from_deg = forecast.winds.from_deg(np.full(len(forecast.steps), forecast.base_m))
-    winds = zip(sheet.step_x, forecast.wind_mps, from_deg, forecast.flags["wind"], strict=True)
+    from_deg = verdict.winds.from_deg(np.full(len(verdict.steps), verdict.base_m))
+    winds = zip(sheet.step_x, verdict.wind_mps, from_deg, verdict.flags["wind"], strict=True)
     barbs = [
         (int(is_over), wind.barb(x, y, mps, deg, sheet.units.wind, southern=southern))
         for x, mps, deg, is_over in list(winds)[::stride]
         if math.isfinite(mps)
     ]
-    where = "At launch" if forecast.base_m == forecast.launch_m else "Surface"
+    where = "At launch" if verdict.base_m == verdict.launch_m else "Surface"
     title = marks.text(sheet.left - 6, y, where, anchor="end")
     sheet.draw("surface-wind", [title, *wind.inked(sheet, barbs)])
 
     strips = [
-        _speeds(sheet, "Wind", forecast.wind_mps, forecast.limits.wind.mps, bold=True),
-        _speeds(sheet, "Gust", forecast.gust_mps, forecast.limits.gust.mps),
+        _speeds(sheet, "Wind", verdict.wind_mps, verdict.limits.wind.mps, bold=True),
+        _speeds(sheet, "Gust", verdict.gust_mps, verdict.limits.gust.mps),
     ]
-    if forecast.gap_m >= _LEAST_ALOFT_M:
-        ground_mps = forecast.series(lambda hour: hour.surface.wind_speed_mps)
+    if verdict.gap_m >= _LEAST_ALOFT_M:
+        ground_mps = verdict.series(lambda hour: hour.surface.wind_speed_mps)
         strips.append(_speeds(sheet, "Ground", ground_mps, math.inf))
-    temperature_c = forecast.series(lambda hour: hour.surface.temperature_c)
+    temperature_c = verdict.series(lambda hour: hour.surface.temperature_c)
     strips.append(Strip("Temp", temperature.symbol, temperature_c, temperature.digits))
     for strip in strips:
         draw_strip(sheet, strip)
 
 
-def _speeds(
-    sheet: Sheet, label: str, speeds_mps: Floats, limit_mps: float, *, bold: bool = False
-) -> Strip:
-    unit, over = sheet.units.wind, tuple(np.flatnonzero(speeds_mps >= limit_mps).tolist())
-    return Strip(
-        label, unit.symbol, speeds_mps, unit.digits, peaks_first=True, bold=bold, reversed_out=over
-    )
-
-
-def _rain(forecast: Verdict, sheet: Sheet) -> Strip:
-    unit = sheet.units.rain
-
-    def write(rate_mm_hr: float) -> str:
-        if rate_mm_hr < TRACE_MM_HR:
-            return "0"
-        digits = unit.digits(rate_mm_hr)
-        if float(digits) == 0:
-            return "tr"
-        if float(digits) >= 10:
-            return f"{float(digits):.0f}"
-        return digits.removeprefix("0") if unit.decimals > 1 else digits
-
-    rate_mm_hr = forecast.rain_mm_hr
-    shade = np.where(rate_mm_hr >= TRACE_MM_HR, 0.25 + rate_mm_hr / 4, 0)
-    return Strip("Rain", unit.symbol, rate_mm_hr, write, sheet.theme.rain, shade, True)
-
-
-def _cape(forecast: Verdict, sheet: Sheet) -> Strip:
-    cape_jkg = forecast.series(lambda hour: hour.surface.cape_jkg)
-    capped = forecast.series(lambda hour: hour.surface.cin_jkg) <= CAPPING_CIN_JKG
-    shade = np.digitize(cape_jkg, CAPE_CLASSES_JKG) / 3 * np.where(capped, 0.3, 1)
-    dimmed = tuple(map(int, np.flatnonzero(capped)))
-    return Strip(
-        "CAPE", "J/kg", cape_jkg, short, sheet.theme.storm, shade, True, gap_px=9, dimmed=dimmed
-    )
-
-
 def short(value: float) -> str:
+    """Write a whole number, or thousands as in "1.2k"."""
     return _WHOLE.digits(value) if value < 999.5 else f"{value / 1000:.1f}k"
 
 
 def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
-    """A quantity that the model does not publish gets no row."""
+    """Draw one row, unless the model does not publish its quantity."""
     present = np.isfinite(strip.values)
     if not present.any():
         return
@@ -222,8 +189,45 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
     sheet.draw(name, [*cells, *titles, marks.group("values", numbers, anchor="middle")])
 
 
+def _speeds(
+    sheet: Sheet, label: str, speeds_mps: Floats, limit_mps: float, *, bold: bool = False
+) -> Strip:
+    unit, over = sheet.units.wind, tuple(np.flatnonzero(speeds_mps >= limit_mps).tolist())
+    return Strip(
+        label, unit.symbol, speeds_mps, unit.digits, peaks_first=True, bold=bold, reversed_out=over
+    )
+
+
+def _rain(verdict: Verdict, sheet: Sheet) -> Strip:
+    unit = sheet.units.rain
+
+    def write(rate_mm_hr: float) -> str:
+        if rate_mm_hr < TRACE_MM_HR:
+            return "0"
+        digits = unit.digits(rate_mm_hr)
+        if float(digits) == 0:
+            return "tr"
+        if float(digits) >= 10:
+            return f"{float(digits):.0f}"
+        return digits.removeprefix("0") if unit.decimals > 1 else digits
+
+    rate_mm_hr = verdict.rain_mm_hr
+    shade = np.where(rate_mm_hr >= TRACE_MM_HR, 0.25 + rate_mm_hr / 4, 0)
+    return Strip("Rain", unit.symbol, rate_mm_hr, write, sheet.theme.rain, shade, True)
+
+
+def _cape(verdict: Verdict, sheet: Sheet) -> Strip:
+    cape_jkg = verdict.series(lambda hour: hour.surface.cape_jkg)
+    capped = verdict.series(lambda hour: hour.surface.cin_jkg) <= CAPPING_CIN_JKG
+    shade = np.digitize(cape_jkg, CAPE_CLASSES_JKG) / 3 * np.where(capped, 0.3, 1)
+    dimmed = tuple(map(int, np.flatnonzero(capped)))
+    return Strip(
+        "CAPE", "J/kg", cape_jkg, short, sheet.theme.storm, shade, True, gap_px=9, dimmed=dimmed
+    )
+
+
 def _inside(sheet: Sheet, step: int, word: str) -> float:
-    """A number's middle, moved in from the row's label or unit if it would touch them."""
+    """Return a number's middle, moved in from the row's label or unit if it would touch them."""
     half_px = marks.width_px(word) / 2
     return float(np.clip(sheet.step_x[step], sheet.left + half_px, sheet.right - half_px))
 

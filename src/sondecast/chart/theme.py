@@ -1,4 +1,7 @@
-"""Colours. Meaning runs along orange to blue, or along lightness, which colour blindness spares."""
+"""The charts' colours.
+
+Meaning runs from orange to blue, or from light to dark, which colour-blind readers can see.
+"""
 
 from dataclasses import astuple, dataclass, replace
 from typing import Literal
@@ -8,6 +11,8 @@ ThemeName = Literal["light", "dark"]
 
 @dataclass(frozen=True)
 class Theme:
+    """A colour for each thing that a chart draws."""
+
     paper: str
     ink: str
     muted: str
@@ -106,6 +111,6 @@ RECOLOURABLE = replace(THEMES["light"], cumulus="#fff")
 
 
 def dark_colours() -> dict[str, str]:
-    """By the colour that each replaces in ``RECOLOURABLE``."""
+    """Return the dark theme's colours, by the colour in ``RECOLOURABLE`` that each replaces."""
     (*light, light_scale), (*dark, dark_scale) = astuple(RECOLOURABLE), astuple(THEMES["dark"])
     return dict(zip((*light, *light_scale), (*dark, *dark_scale), strict=True))

@@ -1,4 +1,7 @@
-"""Wind barbs: a half feather is 5, a feather 10 and a pennant 50, in the chart's wind unit."""
+"""Draw wind barbs and speeds.
+
+A half feather is 5, a feather 10 and a pennant 50, in the chart's wind unit.
+"""
 
 import math
 from collections.abc import Iterable
@@ -18,15 +21,6 @@ STRONG, VERY_STRONG = 1, 2
 _BOUNDS = {"km/h": (30, 50), "mph": (19, 31)}
 
 
-def strength_bounds(units: Units) -> tuple[int, int]:
-    """Where strong and very strong begin, in the chart's wind unit."""
-    return _BOUNDS[units.wind.symbol]
-
-
-def _strength_grade(speed_mps: float, units: Units) -> int:
-    return int(np.digitize(speed_mps * units.wind.factor + 0.5, strength_bounds(units)))
-
-
 BARB_ROOM_PX = 21
 _HALF_SHAFT_PX = 9.5
 _SPEED_PX = 12
@@ -34,55 +28,6 @@ _FEATHER_GAP_PX = 2.8
 _PENNANT_PX = 4.4
 _HEAD_PX = 3.5
 _FASTEST_DRAWN = 295
-
-
-def barb(
-    x: float, y: float, speed_mps: float, from_deg: float, unit: Unit, *, southern: bool
-) -> svg.Element:
-    """Centred on its place. Feathers are upwind, and mirrored south of the equator."""
-    fives = int(min(unit.convert(speed_mps), _FASTEST_DRAWN) / 5 + 0.5)
-    if speed_mps < CALM_BELOW_MPS or fives <= 0:
-        return svg.Circle(cx=px(x), cy=px(y), r=2.5, fill="none")
-    pennants, rest = divmod(fives, 10)
-    feathers = [1.0] * (rest // 2) + [0.55] * (rest % 2)
-    # The shaft grows rather than let its marks run together.
-    marks_px = pennants * (_PENNANT_PX + 1) + len(feathers) * _FEATHER_GAP_PX
-    half = px(max(_HALF_SHAFT_PX, (marks_px + _HEAD_PX) / 2))
-    side = -1 if southern else 1
-    # The small head says which way the air goes, to those who have never read a barb.
-    data = f"M0 {-half}V{half}l-1.3-3h2.6l-1.3 3"
-    at = -half + (_FEATHER_GAP_PX if fives == 1 else 0)
-    for _ in range(pennants):
-        data += f"M0 {px(at)}h{7.5 * side}L0 {px(at + _PENNANT_PX - 1)}z"
-        at += _PENNANT_PX + 1
-    at += 1.4 if pennants else 0
-    for length in feathers:
-        data += f"M0 {px(at)}l{px(6.5 * side * length)} {px(-2.6 * length)}"
-        at += _FEATHER_GAP_PX
-    place = f"translate({px(x)} {px(y)})rotate({round(from_deg) % 360})"
-    return svg.Path(extra={"d": data, "transform": place})
-
-
-def inked(sheet: Sheet, barbs: Iterable[tuple[int, svg.Element]]) -> list[svg.Element]:
-    """Barbs, each given with its grade of strength, grouped by colour."""
-    by_colour: dict[str, list[svg.Element]] = {}
-    for grade, each in barbs:
-        by_colour.setdefault(sheet.theme.strong if grade else sheet.theme.wind, []).append(each)
-    return [
-        svg.G(elements=its, stroke=colour, fill=colour, stroke_width=1)
-        for colour, its in by_colour.items()
-    ]
-
-
-def speed_label(sheet: Sheet, x: float, y: float, digits: str, grade: int) -> list[svg.Element]:
-    """Plain, bold or on a plate, so that strength shows without its colour. Anchor it mid-way."""
-    theme = sheet.theme
-    if grade == VERY_STRONG:
-        half = marks.width_px(digits, _SPEED_PX) / 2 + 2
-        plate = marks.box(x - half, y - 6, 2 * half, 12, theme.strong, radius=3)
-        return [plate, marks.text(x, y, digits, theme.paper, size_px=_SPEED_PX, bold=True)]
-    colour = theme.strong if grade else None
-    return [marks.text(x, y, digits, colour, size_px=_SPEED_PX, bold=bool(grade))]
 
 
 _ROW_PX, _ROW_WITH_NUMBERS_BESIDE_PX = 31, 23
@@ -107,7 +52,10 @@ class _Wind:
 
 
 class WindsAloft:
-    """Planned before the plot's labels, so that they look for gaps, and drawn after them."""
+    """A barb and its speed at each level that has room.
+
+    They are placed before the plot's labels, so that those look for gaps, and drawn after them.
+    """
 
     def __init__(self, forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> None:
         self._sheet, self._scale = sheet, scale
@@ -131,7 +79,7 @@ class WindsAloft:
                 sheet.reserve(*place, self._half_width(each), _HALF_DIGIT_PX)
 
     def draw(self, barbs_at: int) -> None:
-        """Barbs go in at ``barbs_at``, behind the lines. What a symbol or label covers is cut."""
+        """Draw what no symbol or label covers. Barbs go in at ``barbs_at``, behind the lines."""
         sheet, unit = self._sheet, self._sheet.units.wind
         barbs, numbers, backing = [], [], ""
         for each, place in zip(self._winds, self._numbers, strict=True):
@@ -154,7 +102,7 @@ class WindsAloft:
             sheet.draw("wind-speeds", [veil, *numbers], anchor="middle")
 
     def _with_room(self, x: float, sounding: LevelsAloft) -> list[_Wind]:
-        """Jets first, so that thinning never hides one, and then the rest from the ground up."""
+        """Choose the levels that fit: jets first, so none is hidden, then from the ground up."""
         known = np.isfinite(sounding.wind_mps) & np.isfinite(sounding.wind_from_deg)
         speeds_mps, y = sounding.wind_mps[known], self._scale.y(sounding.height_m[known])
         rows = zip(y, speeds_mps, sounding.wind_from_deg[known], strict=True)
@@ -170,7 +118,10 @@ class WindsAloft:
         return kept
 
     def _has_changed(self, each: _Wind, before: list[_Wind]) -> bool:
-        """Narrow columns number every second step, and between them only a wind that changed."""
+        """Return whether the speed differs from that at this height in the step before.
+
+        Narrow columns number every second step, and between them only a wind that changed.
+        """
         return not any(
             abs(other.y - each.y) < _ROW_PX / 2
             and abs(other.speed_mps - each.speed_mps) < _CHANGED_BY_MPS
@@ -178,7 +129,7 @@ class WindsAloft:
         )
 
     def _place_number(self, each: _Wind) -> tuple[float, float] | None:
-        """Beside its barb or under it. It steps aside for a line, or leaves the barb to speak."""
+        """Return a clear place for a speed, beside its barb or under it, or ``None``."""
         half_width, (across, down) = self._half_width(each), each.half_size
         if self._beside:
             places = [(each.x + across + half_width + 4, each.y + dy) for dy in (0, -5, 5)]
@@ -192,3 +143,65 @@ class WindsAloft:
 
     def _half_width(self, each: _Wind) -> float:
         return marks.width_px(self._sheet.units.wind.digits(each.speed_mps), _SPEED_PX) / 2
+
+
+def strength_bounds(units: Units) -> tuple[int, int]:
+    """Return the speeds at which strong and very strong begin, in the chart's wind unit."""
+    return _BOUNDS[units.wind.symbol]
+
+
+def barb(
+    x: float, y: float, speed_mps: float, from_deg: float, unit: Unit, *, southern: bool
+) -> svg.Element:
+    """Return a barb centred on its place. Feathers are upwind, and mirrored in the south."""
+    fives = int(min(unit.convert(speed_mps), _FASTEST_DRAWN) / 5 + 0.5)
+    if speed_mps < CALM_BELOW_MPS or fives <= 0:
+        return svg.Circle(cx=px(x), cy=px(y), r=2.5, fill="none")
+    pennants, rest = divmod(fives, 10)
+    feathers = [1.0] * (rest // 2) + [0.55] * (rest % 2)
+    # The shaft grows rather than let its marks run together.
+    marks_px = pennants * (_PENNANT_PX + 1) + len(feathers) * _FEATHER_GAP_PX
+    half = px(max(_HALF_SHAFT_PX, (marks_px + _HEAD_PX) / 2))
+    side = -1 if southern else 1
+    # The small head says which way the air goes, to those who have never read a barb.
+    data = f"M0 {-half}V{half}l-1.3-3h2.6l-1.3 3"
+    at = -half + (_FEATHER_GAP_PX if fives == 1 else 0)
+    for _ in range(pennants):
+        data += f"M0 {px(at)}h{7.5 * side}L0 {px(at + _PENNANT_PX - 1)}z"
+        at += _PENNANT_PX + 1
+    at += 1.4 if pennants else 0
+    for length in feathers:
+        data += f"M0 {px(at)}l{px(6.5 * side * length)} {px(-2.6 * length)}"
+        at += _FEATHER_GAP_PX
+    place = f"translate({px(x)} {px(y)})rotate({round(from_deg) % 360})"
+    return svg.Path(extra={"d": data, "transform": place})
+
+
+def inked(sheet: Sheet, barbs: Iterable[tuple[int, svg.Element]]) -> list[svg.Element]:
+    """Group barbs by colour. Each is given with its grade of strength."""
+    by_colour: dict[str, list[svg.Element]] = {}
+    for grade, each in barbs:
+        by_colour.setdefault(sheet.theme.strong if grade else sheet.theme.wind, []).append(each)
+    return [
+        svg.G(elements=its, stroke=colour, fill=colour, stroke_width=1)
+        for colour, its in by_colour.items()
+    ]
+
+
+def speed_label(sheet: Sheet, x: float, y: float, digits: str, grade: int) -> list[svg.Element]:
+    """Return a speed's digits: plain, bold or on a plate, so that strength shows without colour.
+
+    The group that holds them must anchor text in the middle.
+    """
+    theme = sheet.theme
+    if grade == VERY_STRONG:
+        half = marks.width_px(digits, _SPEED_PX) / 2 + 2
+        plate = marks.box(x - half, y - 6, 2 * half, 12, theme.strong, radius=3)
+        return [plate, marks.text(x, y, digits, theme.paper, size_px=_SPEED_PX, bold=True)]
+    colour = theme.strong if grade else None
+    return [marks.text(x, y, digits, colour, size_px=_SPEED_PX, bold=bool(grade))]
+
+
+def _strength_grade(speed_mps: float, units: Units) -> int:
+    """Return 0, ``STRONG`` or ``VERY_STRONG``, going by the speed as it is printed."""
+    return int(np.digitize(speed_mps * units.wind.factor + 0.5, strength_bounds(units)))

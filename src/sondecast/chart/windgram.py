@@ -1,4 +1,4 @@
-"""Puts the parts of a windgram in order, from the top of the page down and from back to front."""
+"""Put the parts of a windgram together, from the top of the page down and from back to front."""
 
 import json
 import math
@@ -28,76 +28,96 @@ _DEFAULTS = ChartOptions()
 def render(
     profile: Profile, options: ChartOptions = _DEFAULTS, companions: Sequence[Companion] = ()
 ) -> str:
-    """One day of ``profile`` as an SVG document, which scales to whatever holds it.
+    """Draw one day of ``profile`` as an SVG document, which scales to whatever holds it.
 
-    ``companions`` are drawn beneath it, if they are of the same place and the same hours.
-    Raises ``InputError`` if the profile has nothing to draw on that day.
+    ``companions`` are drawn beneath it, if they are of the same place and the same hours. Raises
+    ``InputError`` if the profile has nothing to draw on that day.
     """
-    forecast = judge(profile, options)
-    sheet = Sheet(forecast, options)
-    margins.draw_heading(forecast, sheet)
+    verdict = judge(profile, options)
+    sheet = Sheet(verdict, options)
+    margins.draw_heading(verdict, sheet)
     heading_px = sheet.cursor
-    axes.draw_hours(forecast, sheet)
-    strips.draw_hazard_strips(forecast, sheet)
-    strips.draw_sky_strips(forecast, sheet)
+    axes.draw_hours(verdict, sheet)
+    strips.draw_hazard_strips(verdict, sheet)
+    strips.draw_sky_strips(verdict, sheet)
     sheet.advance(4)
     height_px = round(min(370 + 0.15 * sheet.width, 600))
-    scale = axes.height_scale(forecast, sheet.cursor, height_px)
-    has_stability = _draw_plot(forecast, sheet, scale)
-    axes.draw_hours(forecast, sheet)
-    strips.draw_surface_strips(forecast, sheet)
+    scale = axes.height_scale(verdict, sheet.cursor, height_px)
+    has_stability = _draw_plot(verdict, sheet, scale)
+    axes.draw_hours(verdict, sheet)
+    strips.draw_surface_strips(verdict, sheet)
     attributes = {}
     if options.with_geometry:
-        attributes["data-geometry"] = _describe_geometry(forecast, sheet, scale, heading_px)
-    others = draw_other_sources(forecast, sheet, companions)
+        attributes["data-geometry"] = _describe_geometry(verdict, sheet, scale, heading_px)
+    others = draw_other_sources(verdict, sheet, companions)
     sheet.advance(10)
     margins.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
     sheet.advance(4)
-    margins.draw_notes(forecast, sheet, [each.model for each in others if not each.synthetic])
-    return _document(forecast, sheet, attributes)
+    margins.draw_notes(verdict, sheet, [each.model for each in others if not each.synthetic])
+    return _document(verdict, sheet, attributes)
 
 
-def _draw_plot(forecast: Verdict, sheet: Sheet, scale: HeightScale) -> bool:
-    """Returns whether there was any air to colour by its stability."""
-    grids = gridded_air(forecast, sheet, scale)
+def render_placard(reason: str) -> bytes:
+    """Draw words in place of a windgram, so that a page that embeds one has no broken picture."""
+    full_px, margin_px, line_px = 400, 16, 20
+    lines = [
+        "No windgram",
+        *wrapped(printable(reason), full_px - 2 * margin_px, BODY_PX),
+    ]
+    height_px = 2 * margin_px + len(lines) * line_px
+    texts = "".join(
+        f'<text x="{full_px // 2}" y="{margin_px + BODY_PX + n * line_px}" '
+        f'font-weight="{400 if n else 700}">{escape(line)}</text>'
+        for n, line in enumerate(lines)
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {full_px} {height_px}" role="img" '
+        f'font-family="{FONT_FAMILY}" font-size="{BODY_PX}" text-anchor="middle">'
+        f'<rect width="100%" height="100%" fill="#e9edf2"/>{texts}</svg>\n'
+    ).encode("ascii", "xmlcharrefreplace")
+
+
+def _draw_plot(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> bool:
+    """Draw the plot of time and height. Return whether any air was coloured by its stability."""
+    grids = gridded_air(verdict, sheet, scale)
     has_stability = shading.draw_stability(sheet, grids)
     shading.draw_cloud(sheet, grids)
-    axes.draw_ground(forecast, sheet, scale)
+    axes.draw_ground(verdict, sheet, scale)
     axes.draw_heights(sheet, scale)
     isotherms = shading.draw_isotherms(sheet, grids)
-    if forecast.launch_m is not None:
-        axes.draw_launch(forecast.launch_m, sheet, scale)
+    if verdict.launch_m is not None:
+        axes.draw_launch(verdict.launch_m, sheet, scale)
     behind_lines = len(sheet.elements)
-    lines = Lines(forecast, sheet, scale)
+    lines = Lines(verdict, sheet, scale)
     lines.draw()
     lines.draw_symbols()
-    winds = WindsAloft(forecast, sheet, scale)
+    winds = WindsAloft(verdict, sheet, scale)
 
     # Labels take whatever room is left, and where there is none a barb gives way.
     lines.label_peak()
-    if forecast.launch_m is not None:
-        axes.tag_launch(forecast.launch_m, sheet, scale)
-    shading.label_isotherms(sheet, isotherms, scale.top, scale.y(forecast.ground_m))
+    if verdict.launch_m is not None:
+        axes.tag_launch(verdict.launch_m, sheet, scale)
+    shading.label_isotherms(sheet, isotherms, scale.top, scale.y(verdict.ground_m))
     winds.draw(barbs_at=behind_lines)
     sheet.advance(round(scale.bottom - scale.top) + axes.GROUND_BAND_PX + 1)
     return has_stability
 
 
-def _document(forecast: Verdict, sheet: Sheet, attributes: dict[str, str]) -> str:
+def _document(verdict: Verdict, sheet: Sheet, attributes: dict[str, str]) -> str:
     height = math.ceil(sheet.cursor + MARGIN_PX)
-    title = f"Windgram for {captions.site_name(forecast.profile)}, {captions.dates(forecast)}"
-    found = captions.day_facts(forecast, sheet.words)
-    alert = captions.alert(forecast, sheet.words)
+    title = f"Windgram for {captions.site_name(verdict.profile)}, {captions.dates(verdict)}"
+    found = captions.day_facts(verdict, sheet.words)
+    alert = captions.alert(verdict, sheet.words)
     description = [
-        *([margins.SYNTHETIC] if is_synthetic(forecast.profile) else []),
-        *filter(None, [captions.stale_mark(forecast, sheet.options)]),
+        *([margins.SYNTHETIC] if is_synthetic(verdict.profile) else []),
+        *filter(None, [captions.stale_mark(verdict, sheet.options)]),
         *([f"{alert}."] if alert else []),
-        f"{captions.headline(forecast, sheet.units)}.",
+        f"{captions.headline(verdict, sheet.units)}.",
         *(fact.sentence for fact in found),
-        captions.judged_by(forecast, sheet.words),
-        *captions.warnings(forecast, sheet.units),
-        f"{captions.model_run(forecast)}.",
-        f"{captions.clock_name(forecast)}.",
+        captions.judged_by(verdict, sheet.words),
+        *captions.warnings(verdict, sheet.units),
+        f"{captions.model_run(verdict)}.",
+        f"{captions.clock_name(verdict)}.",
     ]
     document = svg.SVG(
         viewBox=svg.ViewBoxSpec(0, 0, sheet.width, height),
@@ -124,7 +144,10 @@ def _document(forecast: Verdict, sheet: Sheet, attributes: dict[str, str]) -> st
 def _describe_geometry(
     forecast: DayForecast, sheet: Sheet, scale: HeightScale, heading_px: float
 ) -> str:
-    """As an attribute's value, once the sheet has been filled down to its last row of hours."""
+    """Return where the hours and heights lie, as an attribute for a page that makes them live.
+
+    Call it once the sheet has been filled down to its last row of hours.
+    """
     cells = zip(forecast.clock, sheet.cell_left, sheet.cell_right, strict=True)
     geometry = {
         "rows": {"top": px(heading_px), "bottom": px(sheet.cursor)},
@@ -138,24 +161,3 @@ def _describe_geometry(
         "darkColours": dark_colours(),
     }
     return escape(json.dumps(geometry, separators=(",", ":")))
-
-
-_PLACARD_WIDTH_PX, _PLACARD_MARGIN_PX, _PLACARD_LINE_PX = 400, 16, 20
-
-
-def render_placard(reason: str) -> bytes:
-    lines = [
-        "No windgram",
-        *wrapped(printable(reason), _PLACARD_WIDTH_PX - 2 * _PLACARD_MARGIN_PX, BODY_PX),
-    ]
-    height_px = 2 * _PLACARD_MARGIN_PX + len(lines) * _PLACARD_LINE_PX
-    texts = "".join(
-        f'<text x="{_PLACARD_WIDTH_PX // 2}" y="{_PLACARD_MARGIN_PX + BODY_PX + n * _PLACARD_LINE_PX}" '
-        f'font-weight="{400 if n else 700}">{escape(line)}</text>'
-        for n, line in enumerate(lines)
-    )
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_PLACARD_WIDTH_PX} {height_px}" role="img" '
-        f'font-family="{FONT_FAMILY}" font-size="{BODY_PX}" text-anchor="middle">'
-        f'<rect width="100%" height="100%" fill="#e9edf2"/>{texts}</svg>\n'
-    ).encode("ascii", "xmlcharrefreplace")

@@ -1,4 +1,7 @@
-"""The chosen day as arrays: medians for an ensemble, NaN for whatever is absent."""
+"""A day of a profile as arrays by step, and its wind at any height.
+
+An ensemble is read at its median, and whatever is absent is NaN.
+"""
 
 import math
 from collections.abc import Callable
@@ -30,58 +33,10 @@ _FOG_WITHIN_M = 20
 _AT_COLUMN_TOP_WITHIN_M = 0.5
 
 
-def is_synthetic(profile: Profile) -> bool:
-    return profile.semantics.synthetic or profile.model == "synthetic"
-
-
-def number(value: Value | None, percentile: Percentile = "p50") -> float:
-    """A plain value, or one of an ensemble's percentiles. NaN if there is none."""
-    plain: float | None = getattr(value, percentile) if isinstance(value, Spread) else value
-    if plain is None:
-        return math.nan
-    if abs(plain) > _BEYOND_ANY_WEATHER:
-        raise InputError(f"the profile holds the impossible value {plain:g}; build it again")
-    return plain
-
-
-def dew_point_c(air: Surface | Level) -> float:
-    """Never above the temperature, which a classic profile's can be."""
-    return min(number(air.dew_point_c), number(air.temperature_c))
-
-
-def among_all_members(value: Value | None, members: int, percentile: Percentile) -> float:
-    """A height's percentile when the members that have none rank lowest. NaN if it is theirs.
-
-    Documents rank only the members that have one, so 3 of 21 can make their median.
-    """
-    if not isinstance(value, Spread) or value.members >= members:
-        return number(value, percentile)
-    rank = int(percentile[1:]) / 100 * (members - 1) - (members - value.members)
-    if rank < 0:
-        return math.nan
-    published = [number(value, each) for each in get_args(Percentile)]
-    return float(np.interp(100 * rank / max(1, value.members - 1), PERCENTILES, published))
-
-
-def stacked(steps: list[Floats]) -> Floats:
-    """Each step's ``[quantity, level]`` as ``[quantity, step, level]``, padded with NaN on top."""
-    padded: Floats = np.full(
-        (len(steps[0]), len(steps), max(s.shape[1] for s in steps) + 1), np.nan
-    )
-    for step, values in enumerate(steps):
-        padded[:, step, : values.shape[1]] = values
-    return padded
-
-
-def between_levels(heights_m: Floats, values: Floats, at_m: Floats) -> Floats:
-    """Linear in ``stacked`` arrays: the lowest value under them, and NaN above."""
-    at_m = np.maximum(at_m, heights_m[:, 0])
-    steps, upper = np.arange(len(at_m)), (heights_m < at_m[:, None]).sum(axis=1).clip(1)
-    (low_m, high_m), (low, high) = (
-        (each[steps, upper - 1], each[steps, upper]) for each in (heights_m, values)
-    )
-    found: Floats = low + (high - low) * (at_m - low_m) / (high_m - low_m)
-    return np.where(at_m == low_m, low, found)
+CALM_BELOW_MPS = 1
+ANEMOMETER_M = 10
+# Gusts over open land run about this much above the mean wind.
+_USUAL_GUST_FACTOR = 1.4
 
 
 @dataclass(frozen=True)
@@ -128,12 +83,16 @@ class Heights:
     p75_m: Floats
 
     def under(self, ceiling: "Heights") -> "Heights":
+        """Return these heights, lowered to the ceiling wherever they are above it."""
         own_m, ceiling_m = np.array(astuple(self)), np.array(astuple(ceiling))
         return Heights(*np.where(own_m > ceiling_m, ceiling_m, own_m))
 
 
 class DayForecast:
-    """What the profile says of some steps, one entry for each."""
+    """What a profile says of some steps, with the top of lift for one sink rate.
+
+    Each array has one entry for each step.
+    """
 
     def __init__(
         self,
@@ -186,16 +145,20 @@ class DayForecast:
         return self.profile.semantics.precipitation == "windowMeanRate"
 
     def series(self, pick: Callable[[Hour], Value | None]) -> Floats:
+        """Return one quantity at every step."""
         return np.array([number(pick(hour)) for hour in self.hours], dtype=float)
 
     def heights_m(self, pick: Callable[[Hour], Value | None], percentile: Percentile) -> Floats:
-        """Members with no such height count, but those that did not report do not."""
+        """Return a percentile of one height at every step.
+
+        Members with no such height count, but members that did not report do not.
+        """
         steps = zip(self.hours, self.reported_members, strict=True)
         found = [among_all_members(pick(hour), members, percentile) for hour, members in steps]
         return np.array(found, dtype=float).round(2)
 
     def runs(self, present: Flags) -> list[slice]:
-        """The stretches of steps that have a value and no missing step between them."""
+        """Return the stretches of flagged steps that have no missing step between them."""
         runs: list[slice] = []
         for step in map(int, np.flatnonzero(present)):
             continues = runs and runs[-1].stop == step and self.joined[step - 1]
@@ -204,16 +167,17 @@ class DayForecast:
 
     @property
     def best_step(self) -> int | None:
-        """Where the lift goes highest."""
+        """The step at which the lift goes highest. ``None`` if there is no lift."""
         return int(np.nanargmax(self.lift.p50_m)) if np.isfinite(self.lift.p50_m).any() else None
 
     @property
     def ends_under_cloud(self) -> Flags:
-        """Thermals end under the height at which they would condense."""
+        """Where thermals end under the height at which they would condense."""
         return (self.cloud_base.p50_m > self.boundary_layer.p50_m) & ~self.layer_is_cut_off
 
     @property
     def lift_reaches_cloud(self) -> Flags:
+        """Where cloud base is what stops the climb."""
         return (
             self.cloud_base.p50_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
         ) & ~self.ends_under_cloud
@@ -225,7 +189,7 @@ class DayForecast:
 
     @property
     def cloud_is_on_the_ground(self) -> Flags:
-        """Fog caps the lift where it starts, and makes no cumulus."""
+        """Where there is fog, which caps the lift at the ground and makes no cumulus."""
         return self.cloud_base.p50_m < self.ground_m + _FOG_WITHIN_M
 
     @property
@@ -259,18 +223,11 @@ class DayForecast:
         ).round(2)
 
 
-def _members(value: Value | None) -> int:
-    return value.members if isinstance(value, Spread) else 0
-
-
-CALM_BELOW_MPS = 1
-ANEMOMETER_M = 10
-# Gusts over open land run about this much above the mean wind.
-_USUAL_GUST_FACTOR = 1.4
-
-
 class Winds:
-    """The surface wind and the levels, as ``[step, level]``. Heights are one for each step."""
+    """The wind at any height, from the surface wind and the levels.
+
+    Each method takes one height above sea level for each step.
+    """
 
     def __init__(self, forecast: DayForecast) -> None:
         lowest_m, rows = forecast.ground_m + ANEMOMETER_M, []
@@ -284,11 +241,14 @@ class Winds:
         self.top_m: Floats = np.nanmax(self._heights_m, axis=1)
 
     def speed_mps(self, height_m: Floats) -> Floats:
-        """By itself: as vectors, two opposed winds would promise a calm between them."""
+        """Return the wind speed, interpolated without its direction.
+
+        As vectors, two opposed winds would promise a calm between them.
+        """
         return between_levels(self._heights_m, self._speeds_mps, height_m).round(2)
 
     def from_deg(self, height_m: Floats) -> Floats:
-        """NaN in a calm."""
+        """Return the direction that the wind comes from. NaN in a calm."""
         east, north = (
             between_levels(self._heights_m, part, height_m)
             for part in components(self._speeds_mps, self._from_deg)
@@ -297,7 +257,7 @@ class Winds:
         return np.where(self.speed_mps(height_m) >= CALM_BELOW_MPS, from_deg, np.nan)
 
     def gust_mps(self, height_m: Floats) -> Floats:
-        """The model's gust, or the wind at that height times the gust factor if that is more.
+        """Return the model's gust, or the wind at that height times a gust factor if that is more.
 
         The factor is the surface's, but no more than usual: in a light surface wind, the gust is
         air brought down from above, and multiplying would count that air twice.
@@ -307,7 +267,7 @@ class Winds:
         return np.asarray(np.maximum(self._gusts_mps, factor * self.speed_mps(height_m)).round(2))
 
     def strongest(self, bottom_m: Floats, top_m: Floats) -> tuple[Floats, Floats]:
-        """Speed and height, at the levels between the two and at both ends."""
+        """Return the speed and height of the strongest wind between two heights, ends included."""
         inside = (self._heights_m > bottom_m[:, None]) & (self._heights_m < top_m[:, None])
         heights_m = np.column_stack([bottom_m, self._heights_m, top_m])
         speeds_mps = np.column_stack(
@@ -321,16 +281,79 @@ class Winds:
         return speeds_mps[best], heights_m[best]
 
 
+def is_synthetic(profile: Profile) -> bool:
+    """Return whether the profile's weather is made up."""
+    return profile.semantics.synthetic or profile.model == "synthetic"
+
+
+def number(value: Value | None, percentile: Percentile = "p50") -> float:
+    """Return a plain value, or one of an ensemble's percentiles. NaN if there is none."""
+    plain: float | None = getattr(value, percentile) if isinstance(value, Spread) else value
+    if plain is None:
+        return math.nan
+    if abs(plain) > _BEYOND_ANY_WEATHER:
+        raise InputError(f"the profile holds the impossible value {plain:g}; build it again")
+    return plain
+
+
+def dew_point_c(air: Surface | Level) -> float:
+    """Return the dew point, held at or under the temperature: a classic profile's can be higher."""
+    return min(number(air.dew_point_c), number(air.temperature_c))
+
+
+def among_all_members(value: Value | None, members: int, percentile: Percentile) -> float:
+    """Return a height's percentile, with the members that have no such height ranked lowest.
+
+    It is NaN if the percentile falls among those members. Documents rank only the members that have
+    a height, so 3 of 21 can make the published median.
+    """
+    if not isinstance(value, Spread) or value.members >= members:
+        return number(value, percentile)
+    rank = int(percentile[1:]) / 100 * (members - 1) - (members - value.members)
+    if rank < 0:
+        return math.nan
+    published = [number(value, each) for each in get_args(Percentile)]
+    return float(np.interp(100 * rank / max(1, value.members - 1), PERCENTILES, published))
+
+
+def stacked(steps: list[Floats]) -> Floats:
+    """Stack each step's ``[quantity, level]`` as ``[quantity, step, level]``, with NaN on top."""
+    padded: Floats = np.full(
+        (len(steps[0]), len(steps), max(s.shape[1] for s in steps) + 1), np.nan
+    )
+    for step, values in enumerate(steps):
+        padded[:, step, : values.shape[1]] = values
+    return padded
+
+
+def between_levels(heights_m: Floats, values: Floats, at_m: Floats) -> Floats:
+    """Interpolate ``stacked`` values linearly to one height for each step.
+
+    Under the levels the result is the lowest value, and above them it is NaN.
+    """
+    at_m = np.maximum(at_m, heights_m[:, 0])
+    steps, upper = np.arange(len(at_m)), (heights_m < at_m[:, None]).sum(axis=1).clip(1)
+    (low_m, high_m), (low, high) = (
+        (each[steps, upper - 1], each[steps, upper]) for each in (heights_m, values)
+    )
+    found: Floats = low + (high - low) * (at_m - low_m) / (high_m - low_m)
+    return np.where(at_m == low_m, low, found)
+
+
 def components(speed_mps: Floats, from_deg: Floats) -> tuple[Floats, Floats]:
-    """East and north parts of a vector that points into the wind."""
+    """Return the east and north parts of a vector that points into the wind."""
     return speed_mps * np.sin(np.radians(from_deg)), speed_mps * np.cos(np.radians(from_deg))
 
 
 def off_sectors_deg(from_deg: Floats, sectors: tuple[tuple[float, float], ...]) -> Floats:
-    """How far each direction is from the nearest of a launch's sectors. NaN without either."""
+    """Return how far each direction is from a launch's nearest sector. NaN without either."""
     off_deg = np.full_like(from_deg, np.nan)
     for first_deg, last_deg in sectors:
         width_deg = 360 if last_deg - first_deg >= 360 else (last_deg - first_deg) % 360
         along_deg = (from_deg - first_deg) % 360
         off_deg = np.fmin(off_deg, np.minimum(along_deg - width_deg, 360 - along_deg).clip(0))
     return off_deg
+
+
+def _members(value: Value | None) -> int:
+    return value.members if isinstance(value, Spread) else 0

@@ -1,4 +1,4 @@
-"""What a pilot flies, and the wind limits that follow from it, the launch and the pilot."""
+"""What a day is judged for: the launch with its survey, the craft, the pilot, and their limits."""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,8 +17,13 @@ _KMH, _MPH, _KNOT = 1 / 3.6, 0.44704, 1852 / 3600
 _FASTEST_SINK_MPS = 10
 
 
+Whose = Literal["craft", "launch", "pilot"]
+
+
 @dataclass(frozen=True)
 class Craft:
+    """The sink rate and the usual wind limits of a kind of aircraft."""
+
     sink_mps: float
     """While circling."""
     max_wind_mps: float
@@ -36,7 +41,10 @@ CRAFTS: dict[CraftName, Craft] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Pilot:
-    """A limit given here replaces the craft's. Where the launch has one too, the lower applies."""
+    """A pilot's craft and own limits. Raises ``InputError`` for an impossible value.
+
+    A limit given here replaces the craft's. Where the launch has one too, the lower applies.
+    """
 
     craft: CraftName = "paraglider"
     sink_mps: float | None = None
@@ -65,16 +73,15 @@ class Pilot:
                 raise InputError(f"cannot use a wind limit of {limit_mps:g}; give a speed above 0")
 
 
-Whose = Literal["craft", "launch", "pilot"]
-
-
 class SpeedLimit(JsonStruct, frozen=True, kw_only=True):
+    """A limit on the wind's speed, and who set it."""
+
     mps: float
     whose: Whose
 
 
 class FlyingLimits(JsonStruct, frozen=True, kw_only=True):
-    """`aloft` holds in the climb, over the ridge and at the crests."""
+    """The wind's limits. ``aloft`` holds in the climb, over the ridge and at the crests."""
 
     craft: CraftName
     wind: SpeedLimit
@@ -83,6 +90,7 @@ class FlyingLimits(JsonStruct, frozen=True, kw_only=True):
 
 
 def limits_for(pilot: Pilot, site: Site, *, has_instant_gusts: bool) -> FlyingLimits:
+    """Return the limits that apply to this pilot at this launch."""
     craft = CRAFTS[pilot.craft]
     usual = SpeedLimit(mps=craft.max_wind_mps, whose="craft")
     wind = _lowest(*_own(site.max_wind_mps, pilot.max_wind_mps) or [usual])
@@ -101,19 +109,8 @@ def limits_for(pilot: Pilot, site: Site, *, has_instant_gusts: bool) -> FlyingLi
     return FlyingLimits(craft=pilot.craft, wind=wind, gust=gust, aloft=aloft)
 
 
-def _own(launch_mps: float | None, pilot_mps: float | None) -> list[SpeedLimit]:
-    given: dict[Whose, float | None] = {"launch": launch_mps, "pilot": pilot_mps}
-    return [SpeedLimit(mps=mps, whose=whose) for whose, mps in given.items() if mps]
-
-
-def _lowest(*limits: SpeedLimit) -> SpeedLimit:
-    """Rounded as published speeds are, since a limit from km/h has many decimals."""
-    lowest = min(limits, key=lambda limit: limit.mps)
-    return SpeedLimit(mps=round(lowest.mps, 2), whose=lowest.whose)
-
-
 def surveyed(site: Site, context: SiteContext | None) -> Site:
-    """The list's own height wins."""
+    """Return the site with its surveyed height, crest and water cells. A listed height wins."""
     entry = context.ground_at(site.slug, site) if context else None
     if entry is None:
         return site
@@ -131,9 +128,20 @@ def surveyed(site: Site, context: SiteContext | None) -> Site:
 
 
 def as_built(profile: Profile, listed: Site | None) -> Site:
-    """The launch of a profile. If the list has no height, the one that the build was given."""
+    """Return the launch of a profile. If the list gives no height, use the one the build had."""
     built = profile.site
     site = listed or Site(built.id, built.name, built.latitude, built.longitude, "")
     if site.launch_height_m is None and built.cell and is_same_place(built, site):
         return replace(site, launch_height_m=built.cell.launch_height_m)
     return site
+
+
+def _own(launch_mps: float | None, pilot_mps: float | None) -> list[SpeedLimit]:
+    given: dict[Whose, float | None] = {"launch": launch_mps, "pilot": pilot_mps}
+    return [SpeedLimit(mps=mps, whose=whose) for whose, mps in given.items() if mps]
+
+
+def _lowest(*limits: SpeedLimit) -> SpeedLimit:
+    """Return the lowest limit, rounded as published speeds are: one from km/h has many decimals."""
+    lowest = min(limits, key=lambda limit: limit.mps)
+    return SpeedLimit(mps=round(lowest.mps, 2), whose=lowest.whose)

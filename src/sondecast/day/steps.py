@@ -1,4 +1,4 @@
-"""A profile's hours as steps of known length, and the days that they fall on."""
+"""Turn a profile's hours into steps of known length, and group them into local days."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -16,6 +16,9 @@ _HOUR = timedelta(hours=1)
 _COARSEST_STEP = 6 * _HOUR
 
 
+_THERMAL_HOURS = (time(9), time(18))
+
+
 @dataclass(frozen=True)
 class Step:
     """A forecast hour, with the model's step length on either side of it."""
@@ -29,7 +32,53 @@ class Step:
     """``None`` at the end of the run, and before a gap."""
 
 
+class LocalDays:
+    """The local days that a profile has something to say about, and how much it covers of each."""
+
+    def __init__(self, profile: Profile, site: Site | None = None) -> None:
+        self.zone: tzinfo | None = None
+        """``None`` when nobody names a known one. Times are then UTC, and days follow the sun."""
+        if name := (site and site.time_zone) or profile.site.time_zone:
+            with suppress(InputError):
+                self.zone = time_zone(name)
+        self.day_zone = self.zone or sun_zone(profile)
+        self.steps: dict[date, list[Step]] = {}
+        """Only days with a step in the thermal hours: a night alone would pass for a quiet day."""
+        for day, steps in steps_by_day(steps_of(profile), self.day_zone).items():
+            start, end = self.thermal_hours(day)
+            if any(start <= step.at <= end for step in steps):
+                self.steps[day] = steps
+
+    def day_of(self, instant: datetime) -> date:
+        return instant.astimezone(self.day_zone).date()
+
+    def instant(self, day: date, clock: time) -> datetime:
+        """Return a local day's time of day in UTC."""
+        return datetime.combine(day, clock, self.day_zone).astimezone(UTC)
+
+    def thermal_hours(self, day: date) -> tuple[datetime, datetime]:
+        """Return 09:00 and 18:00 of a local day in UTC."""
+        start, end = _THERMAL_HOURS
+        return self.instant(day, start), self.instant(day, end)
+
+    def covered_share(self, day: date, now: datetime | None = None) -> float:
+        """Return the share of the day's thermal hours that the profile covers.
+
+        If ``now`` is among those hours, only the ones still to come count.
+        """
+        start, end = self.thermal_hours(day)
+        if now is not None and start < now < end:
+            start = now
+        reaches = (
+            min(end, step.at + step.after / 2) - max(start, step.at - step.before / 2)
+            for step in self.steps.get(day, [])
+        )
+        none = timedelta()
+        return sum((max(none, reach) for reach in reaches), none) / (end - start)
+
+
 def steps_of(profile: Profile) -> list[Step]:
+    """Return the profile's steps in order. Raise ``InputError`` if it has none, or a wild date."""
     if not profile.hours:
         raise InputError("the profile has no hours to draw; build it again")
     for instant in (profile.run.reference_time, *(hour.valid_at for hour in profile.hours)):
@@ -50,54 +99,17 @@ def steps_of(profile: Profile) -> list[Step]:
 
 
 def sun_zone(profile: Profile) -> tzinfo:
-    """Stands in for an unknown zone, so that a day is not cut in two at midnight UTC."""
+    """Return the whole-hour zone of the site's longitude, for use when its real zone is unknown.
+
+    With UTC instead, midnight could cut a day in two.
+    """
     east_deg = (profile.site.longitude + 180) % 360 - 180
     return timezone(round(east_deg / 15) * _HOUR)
 
 
 def steps_by_day(steps: list[Step], zone: tzinfo) -> dict[date, list[Step]]:
+    """Group steps by their date in ``zone``."""
     by_day = defaultdict(list)
     for step in steps:
         by_day[step.at.astimezone(zone).date()].append(step)
     return dict(by_day)
-
-
-_THERMAL_HOURS = (time(9), time(18))
-
-
-class LocalDays:
-    def __init__(self, profile: Profile, site: Site | None = None) -> None:
-        self.zone: tzinfo | None = None
-        """``None`` when nobody names a known one. Times are then UTC, and days follow the sun."""
-        if name := (site and site.time_zone) or profile.site.time_zone:
-            with suppress(InputError):
-                self.zone = time_zone(name)
-        self.day_zone = self.zone or sun_zone(profile)
-        self.steps: dict[date, list[Step]] = {}
-        """Only days with a step in the thermal hours: a night alone would pass for a quiet day."""
-        for day, steps in steps_by_day(steps_of(profile), self.day_zone).items():
-            start, end = self.thermal_hours(day)
-            if any(start <= step.at <= end for step in steps):
-                self.steps[day] = steps
-
-    def day_of(self, instant: datetime) -> date:
-        return instant.astimezone(self.day_zone).date()
-
-    def instant(self, day: date, clock: time) -> datetime:
-        return datetime.combine(day, clock, self.day_zone).astimezone(UTC)
-
-    def thermal_hours(self, day: date) -> tuple[datetime, datetime]:
-        start, end = _THERMAL_HOURS
-        return self.instant(day, start), self.instant(day, end)
-
-    def covered_share(self, day: date, now: datetime | None = None) -> float:
-        """Of the day's thermal hours, or of those still to come if ``now`` is among them."""
-        start, end = self.thermal_hours(day)
-        if now is not None and start < now < end:
-            start = now
-        reaches = (
-            min(end, step.at + step.after / 2) - max(start, step.at - step.before / 2)
-            for step in self.steps.get(day, [])
-        )
-        none = timedelta()
-        return sum((max(none, reach) for reach in reaches), none) / (end - start)

@@ -1,4 +1,7 @@
-"""What verdicts are made of. Numbers are SI whatever the reader's units; ``None`` is absent."""
+"""The typed values that a verdict is made of: spans, peaks, hazards and a run's age.
+
+Numbers are SI whatever the reader's units, and ``None`` is absent.
+"""
 
 import math
 from datetime import UTC, datetime, timedelta
@@ -9,28 +12,6 @@ import msgspec
 from sondecast.contract.catalogue import Model, ObservationModel, SmokeModel
 from sondecast.reader.age import FreshnessState, freshness
 
-
-class JsonStruct(msgspec.Struct, rename="camel", frozen=True, kw_only=True):
-    """A JSON object. Its instants carry the site's UTC offset."""
-
-
-class Span(JsonStruct, frozen=True, kw_only=True):
-    """From one forecast step to another. A lone step starts and ends at the same instant."""
-
-    start: datetime
-    end: datetime
-
-
-class Peak(JsonStruct, frozen=True, kw_only=True):
-    value: float
-    at: datetime
-
-
-def known(value: float) -> float | None:
-    """A plain float, without the noise of interpolation."""
-    return round(float(value), 2) if math.isfinite(value) else None
-
-
 LimitKind = Literal["wind", "gust", "aloft", "direction"]
 HazardKind = Literal[LimitKind, "crest", "lee", "cloud", "storms", "overdevelopment", "rain"]
 
@@ -39,8 +20,30 @@ LIMIT_KINDS: tuple[LimitKind, ...] = ("wind", "gust", "aloft", "direction")
 WIND_KINDS: tuple[HazardKind, ...] = (*LIMIT_KINDS, "crest", "lee")
 
 
+# In run intervals, on top of the usual publication lag.
+_CURRENT_FOR, _DELAYED_FOR = 1.5, 3
+
+
+class JsonStruct(msgspec.Struct, rename="camel", frozen=True, kw_only=True):
+    """The base of values that become JSON objects. Instants carry the site's UTC offset."""
+
+
+class Span(JsonStruct, frozen=True, kw_only=True):
+    """The time from one forecast step to another. A lone step starts and ends at one instant."""
+
+    start: datetime
+    end: datetime
+
+
+class Peak(JsonStruct, frozen=True, kw_only=True):
+    """The greatest value of a quantity, and the step that has it."""
+
+    value: float
+    at: datetime
+
+
 class Hazard(JsonStruct, frozen=True, kw_only=True):
-    """One kind, over the daytime."""
+    """One kind of thing that spoils an hour, whatever the thermals, and when in the day it does."""
 
     kind: HazardKind
     spans: list[Span]
@@ -51,12 +54,8 @@ class Hazard(JsonStruct, frozen=True, kw_only=True):
     """Where that wind blows, unless it is at launch."""
 
 
-# In run intervals, on top of the usual publication lag.
-_CURRENT_FOR, _DELAYED_FOR = 1.5, 3
-
-
 class ModelFacts(JsonStruct, frozen=True, kw_only=True):
-    """A model's entry in ``models.json``. The defaults stand in when there is none."""
+    """A model's grid and schedule, from ``models.json``. The defaults serve if it has none."""
 
     grid_km: float | None = None
     run_interval_hours: float = 6
@@ -72,20 +71,28 @@ class ModelFacts(JsonStruct, frozen=True, kw_only=True):
 
 
 class RunAge(JsonStruct, frozen=True, kw_only=True):
+    """How old a run is, and whether that is current, delayed or stale for its model."""
+
     model: str
     reference_time: datetime
     age_hours: float
     freshness: FreshnessState
 
 
+def known(value: float) -> float | None:
+    """Return a plain float rounded to two decimals, or ``None`` for NaN."""
+    return round(float(value), 2) if math.isfinite(value) else None
+
+
 def overdue_times(reference_time: datetime, facts: ModelFacts) -> tuple[datetime, datetime]:
-    """After the first a run is delayed, and after the second it is stale."""
+    """Return the time after which a run is delayed, and the time after which it is stale."""
     usual_at = reference_time + timedelta(hours=facts.typical_publication_lag_hours)
     interval = timedelta(hours=facts.run_interval_hours)
     return usual_at + _CURRENT_FOR * interval, usual_at + _DELAYED_FOR * interval
 
 
 def run_age(model: str, reference_time: datetime, now: datetime, facts: ModelFacts) -> RunAge:
+    """Judge a run's age by its model's own schedule."""
     age = freshness(
         reference_time, facts, current_intervals=_CURRENT_FOR, stale_intervals=_DELAYED_FOR, now=now
     )

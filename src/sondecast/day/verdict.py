@@ -1,4 +1,4 @@
-"""Some steps of one model at one launch, judged: the thermals, the wind and every hazard."""
+"""Judge some steps of one model at one launch: the thermals, the wind and every hazard."""
 
 from datetime import UTC, datetime, timezone, tzinfo
 from functools import cached_property
@@ -44,7 +44,10 @@ _TOWER_HEIGHTS_M, _TOWERING_DEPRESSION_K = (500, 1000, 1500, 2000), 5
 
 
 class Verdict(DayForecast):
-    """``zone`` is the clock to show, and ``day_zone`` the one that tells day from night."""
+    """A day's forecast, judged for one launch and pilot.
+
+    ``zone`` is the clock to show, and ``day_zone`` is the one that tells day from night.
+    """
 
     def __init__(
         self,
@@ -116,10 +119,12 @@ class Verdict(DayForecast):
 
     @cached_property
     def hazards(self) -> list[Hazard]:
+        """The hazards of the daytime, one for each kind that occurs."""
         found = (self.hazard(kind, self.daytime) for kind in self.flags)
         return [hazard for hazard in found if hazard]
 
     def hazard(self, kind: HazardKind, among: Flags) -> Hazard | None:
+        """Return one kind of hazard over these steps, or ``None`` if none of them has it."""
         if not (flagged := self.flags[kind] & among).any():
             return None
         crest = self.crest_wind_mps, self.crest_height_m
@@ -144,6 +149,7 @@ class Verdict(DayForecast):
         )
 
     def kinds_at(self, step: int) -> list[HazardKind]:
+        """Return the kinds of hazard at one step."""
         return [kind for kind, at_steps in self.flags.items() if at_steps[step]]
 
     def _wind_flags(self) -> dict[HazardKind, Flags]:
@@ -209,14 +215,19 @@ class Verdict(DayForecast):
         return is_wet
 
     def clears_floors(self, thermal_mps: Floats, top_m: Floats) -> Flags:
+        """Return where thermals are strong enough, and go high enough, to count."""
         return (thermal_mps >= THERMAL_FLOOR_MPS) & (self.gain_m(top_m) >= GAIN_FLOOR_M)
 
     def gain_m(self, top_m: Floats) -> Floats:
+        """Return each height above the start of the flight."""
         # Rounded, so that a climb of exactly the floor is not lost to binary fractions.
         return np.round(top_m - self.base_m, 3)
 
     def local(self, instant: datetime) -> datetime:
-        """With a fixed offset, since times in one named zone compare wrongly as clocks change."""
+        """Return an instant on the clock to show, with a fixed offset.
+
+        Times in one named zone compare wrongly when its clocks change.
+        """
         offset = instant.astimezone(self.zone or UTC).utcoffset()
         return instant.astimezone(timezone(offset) if offset else UTC)
 
@@ -224,25 +235,28 @@ class Verdict(DayForecast):
         return Span(start=self.at[run.start], end=self.at[run.stop - 1])
 
     def spans(self, flags: Flags) -> list[Span]:
+        """Return a span for each unbroken stretch of flagged steps."""
         return [self.span(run) for run in self.runs(flags)]
 
     def peak_step(self, values: Floats, among: Flags) -> int | None:
+        """Return which of these steps has the greatest value, or ``None`` if none has a value."""
         steps = np.flatnonzero(among & np.isfinite(values))
         return int(steps[values[steps].argmax()]) if len(steps) else None
 
     def peak(self, values: Floats, among: Flags) -> Peak | None:
+        """Return the greatest value at these steps and its time, or ``None`` if there is none."""
         step = self.peak_step(values, among)
         return None if step is None else Peak(value=round(float(values[step]), 2), at=self.at[step])
 
 
 def _is_water(profile: Profile, site: Site) -> bool:
-    """A survey made since the build counts too, where the model had no land mask."""
+    """Return whether the model's cell is water: by its land mask, or else by the site's survey."""
     if (cell := profile.site.cell) and cell.water is not None:
         return cell.water
     return site.is_on_water_in(profile.model, profile.site.model_elevation_m)
 
 
 def _bridged(values: Floats) -> Floats:
-    """A step that lacks a field gets the lesser of its neighbours, so it is no lull in a hazard."""
+    """Fill a step that lacks a value with the lesser of its neighbours, so a hazard has no lull."""
     around = np.pad(values, 1, constant_values=np.nan)
     return np.where(np.isnan(values), np.minimum(around[:-2], around[2:]), values)

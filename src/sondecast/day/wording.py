@@ -1,4 +1,4 @@
-"""Numbers, times, limits and hazards as a pilot says them."""
+"""Write numbers, times, limits and hazards as a pilot says them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -27,7 +27,10 @@ HAZARD_NAMES: dict[HazardKind, str] = {
 
 
 class Words:
-    """``with_minutes`` writes 14:00–17:00 where a terminal has room only for 14-17."""
+    """Writes quantities in one system of units.
+
+    ``with_minutes`` writes 14:00–17:00, where a terminal has room only for 14-17.
+    """
 
     def __init__(self, system: UnitSystem, *, with_minutes: bool = False) -> None:
         units, self._with_minutes = UNITS[system], with_minutes
@@ -43,11 +46,12 @@ class Words:
         self.distance = units.distance.text
 
     def hours(self, *spans: Span) -> str:
+        """Write spans briefly, such as "11,14-17"."""
         dash, comma, clock = ("–", ", ", hhmm) if self._with_minutes else ("-", ",", short_hour)
         return comma.join(dash.join(map(clock, dict.fromkeys((s.start, s.end)))) for s in spans)
 
     def hazard(self, hazard: Hazard) -> str:
-        """Such as "wind aloft over limit 13-15 (52 km/h at 1,540 m)"."""
+        """Write a hazard, such as "wind aloft over limit 13-15 (52 km/h at 1,540 m)"."""
         is_all_day = hazard.throughout and hazard.spans[0].start != hazard.spans[-1].end
         when = "throughout" if is_all_day else self.hours(*hazard.spans)
         said = f"{HAZARD_NAMES[hazard.kind]} {when}"
@@ -57,7 +61,7 @@ class Words:
         return f"{said} ({self.wind(hazard.peak_mps.value)}{where})"
 
     def limits(self, limits: FlyingLimits) -> str:
-        """Such as "a paraglider’s limits: 25 km/h at launch, 35 km/h in gusts and …"."""
+        """Write the limits, such as "a paraglider’s limits: 25 km/h at launch, …"."""
         by_owner = defaultdict(list)
         for limit, where in (
             (limits.wind, "at launch"),
@@ -72,17 +76,13 @@ class Words:
 
 
 def whose_limits(limits: FlyingLimits) -> str:
-    """Such as "the launch’s and a paraglider’s limits"."""
+    """Say who set the limits, such as "the launch’s and a paraglider’s limits"."""
     owners = dict.fromkeys(limit.whose for limit in (limits.wind, limits.gust, limits.aloft))
     return f"{listed([_owner(limits, whose) for whose in owners])} limits"
 
 
-def _owner(limits: FlyingLimits, whose: Whose) -> str:
-    craft = limits.craft.replace("-", " ")
-    return {"craft": f"a {craft}’s", "launch": "the launch’s", "pilot": "your"}[whose]
-
-
 def compass(from_deg: float) -> str:
+    """Return the nearest of the 16 compass points."""
     return _POINTS_CLOCKWISE[round(from_deg / 22.5) % 16]
 
 
@@ -91,10 +91,12 @@ def hhmm(instant: datetime) -> str:
 
 
 def short_hour(instant: datetime) -> str:
+    """Write a time without its minutes if they are zero."""
     return hhmm(instant).removesuffix(":00")
 
 
 def during(spans: Iterable[Span]) -> str:
+    """Write spans in full, such as "at 11:00 and from 14:00 to 17:00"."""
     return listed(
         [
             f"at {hhmm(span.start)}"
@@ -106,6 +108,7 @@ def during(spans: Iterable[Span]) -> str:
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    """Join one or more items, such as "a, b and c"."""
     *others, last = items
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
@@ -115,5 +118,10 @@ def capitalised(words: str) -> str:
 
 
 def sentences(*parts: str) -> str:
-    """Each part that is not empty, with a capital and a full stop."""
+    """Join the parts that are not empty, each with a capital and a full stop."""
     return " ".join(f"{capitalised(part)}." for part in parts if part)
+
+
+def _owner(limits: FlyingLimits, whose: Whose) -> str:
+    craft = limits.craft.replace("-", " ")
+    return {"craft": f"a {craft}’s", "launch": "the launch’s", "pilot": "your"}[whose]

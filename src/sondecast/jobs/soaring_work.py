@@ -1,4 +1,4 @@
-"""A cycle of windgrams, smoke and satellite feeds, then one upload, in a job process."""
+"""The soaring job: build the windgram, smoke and satellite feeds, then upload them once."""
 
 import logging
 import threading
@@ -43,6 +43,7 @@ class _Log:
 
 
 def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
+    """Build each model that has a new run, upload the tree, and announce what is new."""
     config = settings.config
     if not config.soaring.models:
         return Result("done", "skipped, as this worker has no models")
@@ -96,7 +97,7 @@ def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
 
 
 def _upload(places: Places, models: list[str], settings: Publish) -> Exception | None:
-    """Gives what stopped it."""
+    """Upload the models, if there is somewhere to. Return the error that stopped it, if any."""
     if not (places.target and models):
         return places.target_failure
     try:
@@ -109,7 +110,10 @@ def _upload(places: Places, models: list[str], settings: Publish) -> Exception |
 
 
 def _account_for(outcome: CycleOutcome, tell: Notify) -> None:
-    """A model that fails does not fail the job: the next cycle is its next attempt."""
+    """Tell the worker what became of each model.
+
+    A model that fails does not fail the job: the next cycle is its next attempt.
+    """
     states = {
         **dict.fromkeys(outcome.published, "published"),
         **dict.fromkeys(outcome.unchanged, "unchanged"),

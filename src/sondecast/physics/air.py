@@ -1,4 +1,4 @@
-"""Moisture, pressure and wind: the conversions that every source of weather needs."""
+"""Physical constants in SI units, and conversions of moisture, pressure and wind."""
 
 from itertools import pairwise
 
@@ -20,7 +20,7 @@ _WATER_TO_AIR_MOLAR_MASS = 0.622
 
 
 def depression_from_relative_humidity(temperature_c: Floats, humidity_percent: Floats) -> Floats:
-    """Dew-point depression in K. Humidity is held to 1–100 %, so the result is finite."""
+    """Return the dew-point depression in K. Humidity is held to 1–100 %, so that it is finite."""
     gamma = np.log(np.clip(humidity_percent, 1, 100) / 100) + _magnus_exponent(temperature_c)
     return temperature_c - _MAGNUS_OFFSET_C * gamma / (_MAGNUS_SLOPE - gamma)
 
@@ -28,7 +28,7 @@ def depression_from_relative_humidity(temperature_c: Floats, humidity_percent: F
 def relative_humidity_from_specific(
     temperature_c: Floats, specific_humidity_kgkg: Floats, pressure_pa: Floats
 ) -> Floats:
-    """Relative humidity in %, from the vapour pressure e = q·p / (ε + (1 − ε)·q)."""
+    """Return relative humidity in %, from the vapour pressure e = q·p / (ε + (1 − ε)·q)."""
     ratio = _WATER_TO_AIR_MOLAR_MASS
     vapour_pa = (
         specific_humidity_kgkg * pressure_pa / (ratio + (1 - ratio) * specific_humidity_kgkg)
@@ -37,21 +37,22 @@ def relative_humidity_from_specific(
 
 
 def mixing_ratio_kgkg(dew_point_c: Floats, pressure_pa: Floats) -> Floats:
-    """Water vapour for each kilogram of dry air: r = ε·e / (p − e)."""
+    """Return the mass of water vapour for each kilogram of dry air: r = ε·e / (p − e)."""
     vapour_pa = _MAGNUS_PA * np.exp(_magnus_exponent(dew_point_c))
     return _WATER_TO_AIR_MOLAR_MASS * vapour_pa / (pressure_pa - vapour_pa)
 
 
 def dew_point_from_mixing_ratio_c(ratio_kgkg: Floats, pressure_pa: Floats) -> Floats:
+    """Return the dew point, by the inverse of ``mixing_ratio_kgkg``."""
     gamma = np.log(pressure_pa * ratio_kgkg / (_WATER_TO_AIR_MOLAR_MASS + ratio_kgkg) / _MAGNUS_PA)
     return _MAGNUS_OFFSET_C * gamma / (_MAGNUS_SLOPE - gamma)
 
 
 def moist_adiabat_c(temperature_c: float, pressures_pa: Floats) -> Floats:
-    """Saturated air at each pressure, starting with this temperature at the first.
+    """Return the temperature of saturated air at each pressure, given that at the first.
 
-    The pseudo-adiabat of Bakhshaii and Stull (2013), by midpoint steps:
-    dT/dln p = (Rd·T + Lv·r) / (cp + Lv²·r·ε / (Rd·T²)).
+    It follows the pseudo-adiabat of Bakhshaii and Stull (2013), by midpoint steps: dT/dln p = (Rd·T
+    + Lv·r) / (cp + Lv²·r·ε / (Rd·T²)).
     """
 
     def slope_k(celsius: Floats, pressure_pa: Floats) -> Floats:
@@ -70,12 +71,8 @@ def moist_adiabat_c(temperature_c: float, pressures_pa: Floats) -> Floats:
     return found_c
 
 
-def _magnus_exponent(temperature_c: Floats) -> Floats:
-    return _MAGNUS_SLOPE * temperature_c / (_MAGNUS_OFFSET_C + temperature_c)
-
-
 def condensation_height_m(temperature_c: Floats, depression_k: Floats) -> Floats:
-    """How far a parcel rises before it saturates; 0 if it already has (Bolton 1980, eq. 15)."""
+    """Return how far a parcel rises before it saturates, or 0 if it has (Bolton 1980, eq. 15)."""
     temperature_k = temperature_c + ZERO_CELSIUS_K
     dew_point_k = temperature_c - depression_k + ZERO_CELSIUS_K
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -85,7 +82,7 @@ def condensation_height_m(temperature_c: Floats, depression_k: Floats) -> Floats
 
 
 def pressure_below_pa(pressure_pa: Floats, drop_m: Floats, mean_temperature_c: Floats) -> Floats:
-    """The pressure ``drop_m`` under a level, by the hypsometric equation."""
+    """Return the pressure ``drop_m`` under a level, by the hypsometric equation."""
     scale_height_m = (
         DRY_AIR_GAS_CONSTANT_JKGK * (mean_temperature_c + ZERO_CELSIUS_K) / GRAVITY_MPS2
     )
@@ -93,26 +90,30 @@ def pressure_below_pa(pressure_pa: Floats, drop_m: Floats, mean_temperature_c: F
 
 
 def omega_pa_s(rising_mps: Floats, pressure_pa: Floats, temperature_k: Floats) -> Floats:
-    """The hydrostatic ω = −ρ·g·w, with the density of dry air."""
+    """Return the hydrostatic ω = −ρ·g·w, with the density of dry air."""
     return -rising_mps * GRAVITY_MPS2 * pressure_pa / (DRY_AIR_GAS_CONSTANT_JKGK * temperature_k)
 
 
 def rough_height_m(pressure_pa: Floats) -> Floats:
-    """The height of a pressure in air at 15 °C throughout: good to a few hundred metres."""
+    """Return the height of a pressure in air at 15 °C throughout, good to a few hundred metres."""
     return 8434 * np.log(101325 / pressure_pa)
 
 
 def standard_height_m(pressure_pa: float) -> float:
-    """The height of a pressure level in the ICAO standard atmosphere, below 11 km."""
+    """Return the height of a pressure level in the ICAO standard atmosphere, below 11 km."""
     return float(44330.77 * (1 - (pressure_pa / 101325) ** 0.190263))
 
 
 def earth_wind(u_mps: Floats, v_mps: Floats, grid_bearing_rad: Floats) -> tuple[Floats, Floats]:
-    """Eastward and northward wind, from components along a grid whose y axis has that bearing."""
+    """Return eastward and northward wind, from its parts along a grid whose y has that bearing."""
     cos, sin = np.cos(grid_bearing_rad), np.sin(grid_bearing_rad)
     return u_mps * cos + v_mps * sin, -u_mps * sin + v_mps * cos
 
 
 def speed_and_direction(east_mps: Floats, north_mps: Floats) -> tuple[Floats, Floats]:
-    """Wind speed, and the direction that it comes from in degrees."""
+    """Return the wind's speed, and the direction that it comes from in degrees."""
     return np.hypot(east_mps, north_mps), np.degrees(np.arctan2(-east_mps, -north_mps)) % 360
+
+
+def _magnus_exponent(temperature_c: Floats) -> Floats:
+    return _MAGNUS_SLOPE * temperature_c / (_MAGNUS_OFFSET_C + temperature_c)

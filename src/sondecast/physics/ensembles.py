@@ -1,4 +1,4 @@
-"""What the members of an ensemble say together.
+"""Statistics over the members of an ensemble.
 
 Members lie along the first axis, and any other axes are kept. NaN is a member with no value.
 """
@@ -12,12 +12,13 @@ _AT_THE_TOP_M = 0.5
 
 
 def member_count(values: Floats) -> Floats:
+    """Count the members that have a value."""
     counts: Floats = np.isfinite(values).sum(axis=0, dtype=float)
     return counts
 
 
 def percentiles(values: Floats, percents: tuple[int, ...] = PERCENTILES) -> Floats:
-    """``[percentile, ...]``, linear between ranks (Hyndman and Fan 1996, definition 7).
+    """Return ``[percentile, ...]``, linear between ranks (Hyndman and Fan 1996, definition 7).
 
     ``np.nanpercentile`` loops over the other axes in Python, and rounds its last bit differently.
     """
@@ -38,7 +39,7 @@ def median(values: Floats) -> Floats:
 
 
 def median_direction_deg(directions_deg: Floats) -> Floats:
-    """The median of the bearings, once unwrapped around their circular mean."""
+    """Return the median of the bearings, after unwrapping them around their circular mean."""
     angles_rad = np.radians(directions_deg)
     mean_deg = np.degrees(
         np.arctan2(np.nansum(np.sin(angles_rad), axis=0), np.nansum(np.cos(angles_rad), axis=0))
@@ -47,13 +48,13 @@ def median_direction_deg(directions_deg: Floats) -> Floats:
 
 
 def ceiled_count(heights_m: Floats, column_tops_m: Floats) -> Floats:
-    """How many members reach their own highest level, so that the truth may be higher."""
+    """Count the members whose height reaches their own top level, so that it may be higher."""
     counts: Floats = (heights_m >= column_tops_m - _AT_THE_TOP_M).sum(axis=0, dtype=float)
     return counts
 
 
 def on_shared_pressures(pressures: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """The distinct pressures, and ``values[..., level, point]`` with a row for each of them.
+    """Return the distinct pressures, and ``values[..., level, point]`` with a row for each.
 
     Members that stand on different ground keep different levels, so their rows do not line up.
     """

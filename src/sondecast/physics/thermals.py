@@ -1,4 +1,4 @@
-"""Thermals over a column: how deep they go, how strong they are, where the climb ends.
+"""Thermals over a column: the sun's heating, their depth and strength, and where a climb ends.
 
 Surface arrays are ``[point]``. Level arrays are ``[level, point]``, lowest first and padded with
 NaN, as ``Columns.above_ground`` gives them. NaN in a result means "there is none".
@@ -35,6 +35,15 @@ _NO_LID_UNDER_M = 300
 _PARCEL_STEP_M = 400
 
 
+NIGHT_SENSIBLE_WM2 = -20.0
+"""What land usually takes from the air when the sun is down."""
+
+# Keeps the ratio finite when the sun has only just risen, and 1 through the night.
+_TWILIGHT = 0.03
+_SAMPLES = 12
+_J2000_S = 946_728_000
+
+
 @dataclass(frozen=True)
 class Thermals:
     """What the pipeline derives for each point. Heights are above sea level."""
@@ -46,7 +55,7 @@ class Thermals:
 
 
 def derive_thermals(columns: Columns, physics: Physics) -> Thermals:
-    """Derive every point of ``columns``, whose levels are those of ``Columns.above_ground``."""
+    """Derive the thermals at every point. The levels must be those of ``Columns.above_ground``."""
     ground_m = columns.surface[Quantity.HEIGHT_M]
     temperature_c = columns.surface[Quantity.TEMPERATURE_C]
     temperature_k = temperature_c + ZERO_CELSIUS_K
@@ -95,40 +104,10 @@ def derive_thermals(columns: Columns, physics: Physics) -> Thermals:
     )
 
 
-def _mixed_condensation_m(columns: Columns, station_pa: Floats, depth_m: Floats) -> Floats:
-    """How far air with the mixed layer's mean warmth and moisture rises before it saturates.
-
-    Cumulus bases follow this parcel, and not the damper one at 2 m (Craven et al. 2002).
-    """
-
-    def from_ground(quantity: Quantity) -> Floats:
-        return np.vstack([columns.surface[quantity], columns.aloft(quantity)])
-
-    above_m = from_ground(Quantity.HEIGHT_M) - columns.surface[Quantity.HEIGHT_M]
-    temperatures_c = from_ground(Quantity.TEMPERATURE_C)
-    ratios_kgkg = air.mixing_ratio_kgkg(
-        temperatures_c - from_ground(Quantity.DEW_POINT_DEPRESSION_K).clip(0),
-        np.vstack([station_pa, columns.aloft(Quantity.PRESSURE_PA)]),
-    )
-    mixed_m = np.minimum(depth_m, _MOST_MIXED_M)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mixed_c = _layer_mean(above_m, temperatures_c + DRY_LAPSE_K_PER_M * above_m, mixed_m)
-        ratio_kgkg = _layer_mean(above_m, ratios_kgkg, mixed_m)
-        dew_point_c = air.dew_point_from_mixing_ratio_c(ratio_kgkg, station_pa)
-    return air.condensation_height_m(mixed_c, mixed_c - dew_point_c)
-
-
-def _layer_mean(above_m: Floats, values: Floats, depth_m: Floats) -> Floats:
-    """From the ground to ``depth_m``, of values that are linear between their heights."""
-    within_m = np.diff(np.minimum(above_m, depth_m), axis=0)
-    middles = values[:-1] + np.diff(values, axis=0) * within_m / (2 * np.diff(above_m, axis=0))
-    return np.asarray(np.nansum(middles * within_m, axis=0) / depth_m)
-
-
 def rising_parcel(
     temperature_c: float, base_m: float, heights_m: Floats, pressures_pa: Floats
 ) -> tuple[Floats, Floats]:
-    """Heights and temperatures of air that leaves the ground: dry to ``base_m``, moist above.
+    """Return heights and temperatures of air that rises dry to ``base_m``, and moist above it.
 
     ``heights_m`` and ``pressures_pa`` are one column's, from the ground to its top.
     """
@@ -145,10 +124,10 @@ def rising_parcel(
 def parcel_depth_m(
     ground_m: Floats, temperature_c: Floats, heights_m: Floats, temperatures_c: Floats
 ) -> Floats:
-    """How far a dry surface parcel rises before it is no warmer than the air (Holzworth 1964).
+    """Return how far a dry surface parcel rises while warmer than the air (Holzworth 1964).
 
-    It is the lowest level's height when that level already stops the parcel, the top level's
-    when none does, and 0 without levels.
+    It is the lowest level's height when that level already stops the parcel, the top level's when
+    none does, and 0 without levels.
     """
     depth_m = np.zeros_like(ground_m)
     rising = np.ones(ground_m.shape, dtype=bool)
@@ -176,7 +155,7 @@ def cloud_base_m(
     heights_m: Floats,
     depressions_k: Floats,
 ) -> Floats:
-    """The lower of ``condensation_m`` over the ground and the column's first saturated height."""
+    """Return the lower of ``condensation_m`` over the ground and the first saturated height."""
     saturated_m = np.where(depression_k <= _SATURATED_DEPRESSION_K, ground_m, np.inf)
     below_m, below_k = ground_m, depression_k
     for height_m, level_k in zip(heights_m, depressions_k, strict=True):
@@ -198,10 +177,10 @@ def usable_lift_top_m(
     physics: Physics,
     sink_mps: float = DEFAULT_SINK_MPS,
 ) -> Floats:
-    """Where a thermal's core no longer beats a wing's sink, capped at cloud base.
+    """Return the height at which a thermal's core no longer beats the sink, capped at cloud base.
 
-    Only ``classic`` lets it pass the boundary layer's top. Readers call this on published
-    values to get the top for their own sink rate.
+    Only ``classic`` lets it pass the boundary layer's top. Readers call this on published values to
+    get the top for their own sink rate.
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         if physics == "classic":
@@ -217,12 +196,78 @@ def usable_lift_top_m(
 
 
 def core_updraft_mps(thermal_velocity_mps: Floats, depth_fraction: Floats) -> Floats:
-    """u(x) = 4·w*·∛x·(1 − 0.8·x): the mixed-layer profile of Lenschow et al. (1980), for cores."""
+    """Return a core's updraft, u(x) = 4·w*·∛x·(1 − 0.8·x), at the fraction x of the layer's depth.
+
+    This is the mixed-layer profile of Lenschow et al. (1980), scaled for cores.
+    """
     return 4 * thermal_velocity_mps * np.cbrt(depth_fraction) * (1 - 0.8 * depth_fraction)
 
 
+def sun_height_sine(at: datetime, latitudes: Floats, longitudes: Floats) -> Floats:
+    """Return the sine of the sun's elevation (Astronomical Almanac, low-precision formulas)."""
+    days = (at.timestamp() - _J2000_S) / 86_400
+    anomaly = np.radians(357.528 + 0.9856003 * days)
+    ecliptic = np.radians(
+        280.460 + 0.9856474 * days + 1.915 * np.sin(anomaly) + 0.020 * np.sin(2 * anomaly)
+    )
+    tilt = np.radians(23.439)
+    declination = np.arcsin(np.sin(tilt) * np.sin(ecliptic))
+    ascension = np.arctan2(np.cos(tilt) * np.sin(ecliptic), np.cos(ecliptic))
+    hour_angle = np.radians(280.46062 + 360.98564737 * days + longitudes) - ascension
+    north = np.radians(latitudes)
+    return np.asarray(
+        np.sin(north) * np.sin(declination)
+        + np.cos(north) * np.cos(declination) * np.cos(hour_angle)
+    )
+
+
+def sunshine_ratio(at: datetime, span: timedelta, latitudes: Floats, longitudes: Floats) -> Floats:
+    """Return the sunshine on level ground at ``at``, divided by its mean in the ``span`` before."""
+    instants = [at, *(at - span * (n + 0.5) / _SAMPLES for n in range(_SAMPLES))]
+    now, *before = (sun_height_sine(each, latitudes, longitudes).clip(0) for each in instants)
+    return np.asarray((now + _TWILIGHT) / (np.mean(before, axis=0) + _TWILIGHT))
+
+
+def flux_at_end_wm2(mean_wm2: Floats, ratio: Floats, night_wm2: float) -> Floats:
+    """Return the heat flux at the end of the hours that ``mean_wm2`` is the mean of.
+
+    The part above the night's flux follows the sun, by the ``ratio`` from ``sunshine_ratio``.
+    """
+    return mean_wm2 + np.maximum(mean_wm2 - night_wm2, 0) * (ratio - 1)
+
+
+def _mixed_condensation_m(columns: Columns, station_pa: Floats, depth_m: Floats) -> Floats:
+    """Return how far air with the mixed layer's mean warmth and moisture rises until saturated.
+
+    Cumulus bases follow this parcel, and not the damper one at 2 m (Craven et al. 2002).
+    """
+
+    def from_ground(quantity: Quantity) -> Floats:
+        return np.vstack([columns.surface[quantity], columns.aloft(quantity)])
+
+    above_m = from_ground(Quantity.HEIGHT_M) - columns.surface[Quantity.HEIGHT_M]
+    temperatures_c = from_ground(Quantity.TEMPERATURE_C)
+    ratios_kgkg = air.mixing_ratio_kgkg(
+        temperatures_c - from_ground(Quantity.DEW_POINT_DEPRESSION_K).clip(0),
+        np.vstack([station_pa, columns.aloft(Quantity.PRESSURE_PA)]),
+    )
+    mixed_m = np.minimum(depth_m, _MOST_MIXED_M)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mixed_c = _layer_mean(above_m, temperatures_c + DRY_LAPSE_K_PER_M * above_m, mixed_m)
+        ratio_kgkg = _layer_mean(above_m, ratios_kgkg, mixed_m)
+        dew_point_c = air.dew_point_from_mixing_ratio_c(ratio_kgkg, station_pa)
+    return air.condensation_height_m(mixed_c, mixed_c - dew_point_c)
+
+
+def _layer_mean(above_m: Floats, values: Floats, depth_m: Floats) -> Floats:
+    """Return the mean from the ground to ``depth_m`` of values that are linear between heights."""
+    within_m = np.diff(np.minimum(above_m, depth_m), axis=0)
+    middles = values[:-1] + np.diff(values, axis=0) * within_m / (2 * np.diff(above_m, axis=0))
+    return np.asarray(np.nansum(middles * within_m, axis=0) / depth_m)
+
+
 def _fraction_at_sink(thermal_velocity_mps: Floats, sink_mps: float) -> Floats:
-    """The upper root of u(x) = sink, or 1 if that is less. By bisection: u falls above its peak."""
+    """Return the upper root of u(x) = sink, at most 1, by bisection: u falls above its peak."""
     fraction = np.full_like(thermal_velocity_mps, _PEAK_FRACTION)
     step = 1 - _PEAK_FRACTION
     while (step := step / 2) > 1e-10:
@@ -239,7 +284,7 @@ def _top_by_chords_m(
     heights_m: Floats,
     sink_mps: float,
 ) -> Floats:
-    """The classic walk from level to level, which takes cloud base without testing the lift."""
+    """Return the classic top, level by level. It takes cloud base without testing the lift."""
     top_m = ground_m + depth_m
     climbing = np.ones(ground_m.shape, dtype=bool)
     last_m, last_mps = 0.2 * depth_m, 1.97 * thermal_velocity_mps
@@ -260,42 +305,3 @@ def _top_by_chords_m(
 
 def _lowest(levels: Floats) -> Floats:
     return levels[0] if len(levels) else np.full(levels.shape[1], np.nan)
-
-
-NIGHT_SENSIBLE_WM2 = -20.0
-"""What land usually takes from the air when the sun is down."""
-
-# Keeps the ratio finite when the sun has only just risen, and 1 through the night.
-_TWILIGHT = 0.03
-_SAMPLES = 12
-_J2000_S = 946_728_000
-
-
-def sun_height_sine(at: datetime, latitudes: Floats, longitudes: Floats) -> Floats:
-    """The sine of the sun's elevation, by the Astronomical Almanac's low-precision formulas."""
-    days = (at.timestamp() - _J2000_S) / 86_400
-    anomaly = np.radians(357.528 + 0.9856003 * days)
-    ecliptic = np.radians(
-        280.460 + 0.9856474 * days + 1.915 * np.sin(anomaly) + 0.020 * np.sin(2 * anomaly)
-    )
-    tilt = np.radians(23.439)
-    declination = np.arcsin(np.sin(tilt) * np.sin(ecliptic))
-    ascension = np.arctan2(np.cos(tilt) * np.sin(ecliptic), np.cos(ecliptic))
-    hour_angle = np.radians(280.46062 + 360.98564737 * days + longitudes) - ascension
-    north = np.radians(latitudes)
-    return np.asarray(
-        np.sin(north) * np.sin(declination)
-        + np.cos(north) * np.cos(declination) * np.cos(hour_angle)
-    )
-
-
-def sunshine_ratio(at: datetime, span: timedelta, latitudes: Floats, longitudes: Floats) -> Floats:
-    """Sunshine on level ground at ``at``, over its mean in the ``span`` before."""
-    instants = [at, *(at - span * (n + 0.5) / _SAMPLES for n in range(_SAMPLES))]
-    now, *before = (sun_height_sine(each, latitudes, longitudes).clip(0) for each in instants)
-    return np.asarray((now + _TWILIGHT) / (np.mean(before, axis=0) + _TWILIGHT))
-
-
-def flux_at_end_wm2(mean_wm2: Floats, ratio: Floats, night_wm2: float) -> Floats:
-    """What the mean holds above the night's flux follows the sun, by ``sunshine_ratio``."""
-    return mean_wm2 + np.maximum(mean_wm2 - night_wm2, 0) * (ratio - 1)

@@ -1,1 +1,1 @@
-"""From ``Columns`` to each launch's published profile."""
+"""Soaring forecasts: building their documents, finding what a day holds, and teaching days."""

@@ -1,4 +1,8 @@
-"""The findings for every launch and day that was asked for. ``today --json`` prints this."""
+"""Read a published tree's forecasts, and gather the findings for some launches and days.
+
+A damaged file costs only itself: it is noted as a problem, and the rest is shown. ``today --json``
+prints the ``Outlook``.
+"""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -36,6 +40,9 @@ _MOST_LAUNCHES_UNREACHED = 3
 _READS_AT_ONCE = 24
 
 
+_MOST_SLUGS_NAMED = 12
+
+
 class FileProblem(NamedTuple):
     """What is wrong with one file. ``slug`` is the launch that it concerns, if only one."""
 
@@ -50,10 +57,6 @@ class FileProblem(NamedTuple):
         return printable(f"{self.address} {self.cost}: {self.why}")
 
 
-def unread_launch_list(why: str) -> FileProblem:
-    return FileProblem("the launch list", "cannot be read, so its last good copy is used", why)
-
-
 class NoForecastError(InputError):
     """The tree has no soaring model that can be read."""
 
@@ -63,6 +66,12 @@ class NoForecastError(InputError):
 
 
 class TreeForecasts:
+    """The soaring models of a published tree, with each launch's profiles read on demand.
+
+    Files that cannot be used are listed in ``problems``. Raises ``NoForecastError`` if no model can
+    be read.
+    """
+
     def __init__(self, reader: Reader, only_models: Sequence[str] = ()) -> None:
         self._reader = reader
         self.problems: list[FileProblem] = []
@@ -84,10 +93,11 @@ class TreeForecasts:
         self.context = self._optional(reader.site_context, "launch heights and crests")
 
     def names(self) -> dict[str, str]:
-        """Of every launch that a manifest lists, by slug."""
+        """Return the name of every launch that a manifest lists, by slug."""
         return {site.slug: site.name for each in self.manifests.values() for site in each.sites}
 
     def profiles(self, slug: str) -> list[Profile]:
+        """Read the launch's profile from each model that lists it, and return the usable ones."""
         models = [
             model
             for model, manifest in self.manifests.items()
@@ -104,6 +114,7 @@ class TreeForecasts:
         return [profile for profile in usable if profile]
 
     def refuse(self, model: str, slug: str, why: object) -> None:
+        """Note that a profile is not used, and why."""
         self._note(self._reader.address(model, slug), "is not used", why, slug)
 
     def _pair(self, model: str, slug: str) -> Pair[Profile] | ReadError:
@@ -113,7 +124,10 @@ class TreeForecasts:
             return error
 
     def _usable(self, model: str, slug: str, read: Pair[Profile] | ReadError) -> Profile | None:
-        """A torn pair's profile is whole in itself, so it is shown, marked, under its own run."""
+        """Return the profile if it can be used, and note any problem.
+
+        A torn pair's profile is whole in itself, so it is shown, marked, under its own run.
+        """
         if isinstance(read, ReadError):
             self._note(read.address, "is not used", read.reason, slug)
             return None
@@ -152,7 +166,10 @@ class TreeForecasts:
         return {model: found[model] for model in only or found}
 
     def _manifest(self, model: str) -> Manifest | None:
-        """``None`` too for smoke and observations, which share the layout."""
+        """Return the model's manifest, or ``None`` if it is damaged or the model has no profiles.
+
+        Smoke and observations share the layout of a soaring model.
+        """
         try:
             manifest = self._reader.manifest(model)
         except ReadError as error:
@@ -163,7 +180,10 @@ class TreeForecasts:
         return manifest if model in self.catalogue or self._has_profiles(manifest) else None
 
     def _has_profiles(self, manifest: Manifest) -> bool:
-        """For a model that no catalogue describes. Damage is left for the real read to report."""
+        """Return whether a model that no catalogue describes publishes profiles.
+
+        Damage is left for the real read to report.
+        """
         for site in manifest.sites[:3]:
             try:
                 self._reader.smoke(manifest.model, site.slug, manifest=manifest)
@@ -196,19 +216,10 @@ class TreeForecasts:
             self.problems.append(problem)
 
 
-def published_launches(reader: Reader) -> list[CataloguedSite]:
-    """As the tree lists them. None, if it does not."""
-    try:
-        return reader.sites().sites
-    except ReadError:
-        return []
-
-
-_MOST_SLUGS_NAMED = 12
-
-
 @dataclass(frozen=True)
 class OutlookRequest:
+    """The launches and days to report on. No ``slugs`` means every launch."""
+
     first_day: str
     """A date, or a word that goes by each launch's own today."""
     days: int
@@ -218,6 +229,8 @@ class OutlookRequest:
 
 
 class LaunchOutlook(JsonStruct, frozen=True, kw_only=True):
+    """One launch's findings for the days asked for, and the days that the tree covers."""
+
     slug: str
     name: str
     time_zone: str | None = None
@@ -233,14 +246,32 @@ class LaunchOutlook(JsonStruct, frozen=True, kw_only=True):
 
 
 class Outlook(JsonStruct, frozen=True, kw_only=True):
+    """The findings for every launch asked for, with each run's age and the tree's problems."""
+
     now: datetime
     runs: list[RunAge]
     launches: list[LaunchOutlook]
     problems: list[str]
 
 
+def unread_launch_list(why: str) -> FileProblem:
+    """Return the problem of a launch list whose last good copy is in use."""
+    return FileProblem("the launch list", "cannot be read, so its last good copy is used", why)
+
+
+def published_launches(reader: Reader) -> list[CataloguedSite]:
+    """Return the launches in the tree's ``sites.json``, or none if that cannot be read."""
+    try:
+        return reader.sites().sites
+    except ReadError:
+        return []
+
+
 def gather(published: TreeForecasts, listed: list[Site], request: OutlookRequest) -> Outlook:
-    """Raises ``InputError`` when there is nothing to show, and says what there is instead."""
+    """Return the findings for each launch and day of the request.
+
+    Raises ``InputError`` when there is nothing to show, and says what the tree has instead.
+    """
     sites = {site.slug: site for site in listed}
     names = {slug: site.name for slug, site in sites.items()}
     names |= {slug: name for slug, name in published.names().items() if slug not in sites}
@@ -263,6 +294,53 @@ def gather(published: TreeForecasts, listed: list[Site], request: OutlookRequest
     return Outlook(now=now, runs=runs, launches=launches, problems=[*map(str, published.problems)])
 
 
+def launch_site(
+    published: TreeForecasts, name: str, listed: Site | None, profiles: list[Profile]
+) -> Site:
+    """Return the launch as its list has it, with what the list lacks taken from the tree."""
+    built = next((each for each in profiles if each.site.time_zone), profiles[0]).site
+    site = listed or Site(built.id, name, built.latitude, built.longitude, built.time_zone or "")
+    site = surveyed(replace(site, name=printable(name) or site.slug), published.context)
+    for profile in sorted(profiles, key=lambda each: each.run.generated_at, reverse=True):
+        site = as_built(profile, site)
+    return site
+
+
+def is_sound(published: TreeForecasts, profile: Profile, site: Site) -> bool:
+    """Return whether every day of the profile can be judged. If not, note the problem.
+
+    A document can be well formed and still hold no hours, or impossible ones.
+    """
+    try:
+        for day in covered_days(profile, site):
+            day_findings(profile, day, site)
+    except InputError as error:
+        published.refuse(profile.model, site.slug, error)
+        return False
+    return True
+
+
+def date_range(days: list[date]) -> str:
+    """Write sorted days as "first to last" if none is missing between them, else as a list."""
+    if len(days) > 1 and (days[-1] - days[0]).days == len(days) - 1:
+        return f"{days[0]} to {days[-1]}"
+    return ", ".join(map(str, days))
+
+
+def how_to_see(days: list[date]) -> str:
+    """Write the flags that show the first unbroken stretch of these sorted days."""
+    count = sum((day - days[0]).days == ahead for ahead, day in enumerate(days))
+    return f"See it with --day {days[0]}{f' --days {count}' * (count > 1)}"
+
+
+def describe_run(run: RunAge) -> str:
+    """Write a run's model, time and age, and say if it is overdue or stale."""
+    at, hours = run.reference_time, int(run.age_hours)
+    age = f"{hours} h" if hours < 48 else f"{hours // 24} days"
+    state = {"current": "", "delayed": ", a newer run is overdue", "stale": ", STALE"}
+    return f"{run.model}, run {at.day} {at:%b %H:%M} UTC, {age} old{state[run.freshness]}"
+
+
 def _launch(
     published: TreeForecasts, slug: str, name: str, site: Site | None, request: OutlookRequest
 ) -> LaunchOutlook:
@@ -277,18 +355,6 @@ def _launch(
         if not sound:
             return LaunchOutlook(slug=slug, name=site.name)
         return _judged(published, sound, site, request)
-
-
-def launch_site(
-    published: TreeForecasts, name: str, listed: Site | None, profiles: list[Profile]
-) -> Site:
-    """As the launch list has it, with what the list lacks taken from the tree."""
-    built = next((each for each in profiles if each.site.time_zone), profiles[0]).site
-    site = listed or Site(built.id, name, built.latitude, built.longitude, built.time_zone or "")
-    site = surveyed(replace(site, name=printable(name) or site.slug), published.context)
-    for profile in sorted(profiles, key=lambda each: each.run.generated_at, reverse=True):
-        site = as_built(profile, site)
-    return site
 
 
 def _judged(
@@ -314,17 +380,6 @@ def _judged(
     )
 
 
-def is_sound(published: TreeForecasts, profile: Profile, site: Site) -> bool:
-    """A document can be well formed and still hold no hours, or impossible ones."""
-    try:
-        for day in covered_days(profile, site):
-            day_findings(profile, day, site)
-    except InputError as error:
-        published.refuse(profile.model, site.slug, error)
-        return False
-    return True
-
-
 def _suggestion(wrong: str, slugs: list[str]) -> str:
     if close := get_close_matches(wrong.lower(), slugs, n=1):
         return f"did you mean {close[0]}?"
@@ -347,21 +402,3 @@ def _nothing_to_show(launches: list[LaunchOutlook], runs: list[RunAge]) -> str:
     if not covered or covered[-1] < asked[0]:
         lines.append("For a newer forecast, run `sondecast build`.")
     return "\n".join(lines)
-
-
-def date_range(days: list[date]) -> str:
-    if len(days) > 1 and (days[-1] - days[0]).days == len(days) - 1:
-        return f"{days[0]} to {days[-1]}"
-    return ", ".join(map(str, days))
-
-
-def how_to_see(days: list[date]) -> str:
-    count = sum((day - days[0]).days == ahead for ahead, day in enumerate(days))
-    return f"See it with --day {days[0]}{f' --days {count}' * (count > 1)}"
-
-
-def describe_run(run: RunAge) -> str:
-    at, hours = run.reference_time, int(run.age_hours)
-    age = f"{hours} h" if hours < 48 else f"{hours // 24} days"
-    state = {"current": "", "delayed": ", a newer run is overdue", "stale": ", STALE"}
-    return f"{run.model}, run {at.day} {at:%b %H:%M} UTC, {age} old{state[run.freshness]}"

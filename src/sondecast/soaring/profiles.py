@@ -1,4 +1,8 @@
-"""A site's profile document."""
+"""Derive the hours of a profile from ``Columns``, and encode the profile document.
+
+A step is derived for all points at once, and becomes JSON for one site at a time. In an ensemble,
+each member is derived alone, and the members are then ranked site by site.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,18 +20,6 @@ from sondecast.contract.versions import VERSION_1_NAMES, Version
 from sondecast.errors import InputError
 from sondecast.physics import ensembles
 from sondecast.physics.thermals import Physics, derive_thermals
-
-
-class DerivedStep(Protocol):
-    """One instant of a run at every site, from a single forecast or from an ensemble."""
-
-    def hour(self, site: int, /) -> dict[str, Any]:
-        """The site's published hour, rounded."""
-
-
-def encode_profile(head: ProfileHead, steps: Iterable[DerivedStep], point: int) -> bytes:
-    return compact(as_object(head) | {"hours": [step.hour(point) for step in steps]})
-
 
 # Packing leaves values a hair outside their range: −0.004 mm of rain, 100.3 % of cloud.
 _ANY, _POSITIVE, _NEGATIVE, _PERCENT = (-np.inf, np.inf), (0, np.inf), (-np.inf, 0), (0, 100)
@@ -68,6 +60,22 @@ SMOKE_KEYS: _Keys = {
 }
 
 
+_PERCENTILE_KEYS = tuple(f"p{percent}" for percent in ensembles.PERCENTILES)
+_DIRECTION = "windDirectionDeg"
+_NOT_AGGREGATED = ("pressureHpa", "verticalVelocityPaS", "cloudFractionPercent")
+_CAN_BE_CEILED = ("boundaryLayerTopM", "usableLiftTopM")
+
+_Spreads = dict[str, Floats]
+"""By published key, ``[site, ..., 6]``: the count and the percentiles. Directions have no 6."""
+
+
+class DerivedStep(Protocol):
+    """One instant of a run at every site, from a single forecast or from an ensemble."""
+
+    def hour(self, site: int, /) -> dict[str, Any]:
+        """Return the site's hour as it is published, rounded."""
+
+
 @dataclass(frozen=True)
 class _KeyedValues:
     """Unrounded values under their published keys. The last two axes are ``[key, point]``."""
@@ -79,7 +87,7 @@ class _KeyedValues:
         return self.values[..., self.keys.index(key), :]
 
     def objects(self, point: int) -> list[dict[str, float]]:
-        """A rounded JSON object for each row, without the keys that are absent."""
+        """Return a rounded JSON object for each row, without the keys that are absent."""
         rows = self.values[..., point].reshape(-1, len(self.keys)).tolist()
         return [
             {key: rounded(key, x) for key, x in zip(self.keys, row, strict=True) if isfinite(x)}
@@ -89,6 +97,8 @@ class _KeyedValues:
 
 @dataclass(frozen=True)
 class ProfileStep:
+    """One step of a single forecast: the published quantities at every point, unrounded."""
+
     valid_at: datetime
     surface: _KeyedValues
     levels: _KeyedValues
@@ -96,6 +106,7 @@ class ProfileStep:
     smoke: _KeyedValues
 
     def hour(self, point: int) -> dict[str, Any]:
+        """Return the point's hour as it is published, rounded."""
         (surface,), (derived,), (smoke,) = (
             table.objects(point) for table in (self.surface, self.derived, self.smoke)
         )
@@ -110,55 +121,12 @@ class ProfileStep:
         return hour
 
 
-def derive_step(columns: Columns, physics: Physics, version: Version) -> ProfileStep:
-    columns = columns.above_ground()
-    thermals = derive_thermals(columns, physics)
-    derived = {
-        "boundaryLayerTopM": thermals.boundary_layer_top_m,
-        "thermalVelocityMps": thermals.thermal_velocity_mps,
-        "cloudBaseM": thermals.cloud_base_m,
-        "usableLiftTopM": thermals.usable_lift_top_m,
-    }
-    surface = _clipped(SURFACE_KEYS, columns.at_surface)
-    levels = _clipped(LEVEL_KEYS, columns.aloft)
-    if physics != "classic":
-        for air in (surface, levels):
-            air["dewPointC"] = np.minimum(air["dewPointC"], air["temperatureC"])
-    levels["pressureHpa"] /= 100
-    if version != 1:
-        surface["seaLevelPressureHpa"] /= 100
-    smoke = _clipped(SMOKE_KEYS, columns.at_surface)
-    tables = (_table(block, version) for block in (surface, levels, derived, smoke))
-    return ProfileStep(columns.valid_at, *tables)
-
-
-def _clipped(keys: _Keys, lookup: Callable[[Quantity], Floats]) -> dict[str, Floats]:
-    block = {key: lookup(quantity).clip(*bounds) for key, (quantity, bounds) in keys.items()}
-    if "dewPointC" in block:
-        block["dewPointC"] = block["temperatureC"] - block["dewPointC"]
-        block["windDirectionDeg"] %= 360
-    return block
-
-
-def _table(block: dict[str, Floats], version: Version) -> _KeyedValues:
-    names = VERSION_1_NAMES if version == 1 else {}
-    return _KeyedValues(
-        [names.get(key, key) for key in block], np.stack(list(block.values()), axis=-2)
-    )
-
-
-_PERCENTILE_KEYS = tuple(f"p{percent}" for percent in ensembles.PERCENTILES)
-_DIRECTION = "windDirectionDeg"
-_NOT_AGGREGATED = ("pressureHpa", "verticalVelocityPaS", "cloudFractionPercent")
-_CAN_BE_CEILED = ("boundaryLayerTopM", "usableLiftTopM")
-
-_Spreads = dict[str, Floats]
-"""By published key, ``[site, ..., 6]``: the count and the percentiles. Directions have no 6."""
-
-
 @dataclass(frozen=True)
 class EnsembleStep:
-    """Holds no member's values, so a step's columns can be dropped once it is made."""
+    """One step of an ensemble: the members' count and percentiles at every site.
+
+    It holds no member's values, so a step's columns can be dropped once it is made.
+    """
 
     valid_at: datetime
     surface: _Spreads
@@ -170,7 +138,7 @@ class EnsembleStep:
     """The sites that have no hour, and what a member lacks there."""
 
     def hour(self, site: int) -> dict[str, Any]:
-        """Raises ``InputError`` for a site in ``gaps``."""
+        """Return the site's published hour. Raise ``InputError`` for a site in ``gaps``."""
         valid_at = utc_text(self.valid_at)
         if site in self.gaps:
             raise InputError(f"at {valid_at}, {self.gaps[site]}; try another run")
@@ -208,16 +176,47 @@ class EnsembleStep:
         ]
 
 
+def encode_profile(head: ProfileHead, steps: Iterable[DerivedStep], point: int) -> bytes:
+    """Return the profile document of one point, as compact JSON."""
+    return compact(as_object(head) | {"hours": [step.hour(point) for step in steps]})
+
+
+def derive_step(columns: Columns, physics: Physics, version: Version) -> ProfileStep:
+    """Derive the thermals of every point, and name each quantity as that contract version does."""
+    columns = columns.above_ground()
+    thermals = derive_thermals(columns, physics)
+    derived = {
+        "boundaryLayerTopM": thermals.boundary_layer_top_m,
+        "thermalVelocityMps": thermals.thermal_velocity_mps,
+        "cloudBaseM": thermals.cloud_base_m,
+        "usableLiftTopM": thermals.usable_lift_top_m,
+    }
+    surface = _clipped(SURFACE_KEYS, columns.at_surface)
+    levels = _clipped(LEVEL_KEYS, columns.aloft)
+    if physics != "classic":
+        for air in (surface, levels):
+            air["dewPointC"] = np.minimum(air["dewPointC"], air["temperatureC"])
+    levels["pressureHpa"] /= 100
+    if version != 1:
+        surface["seaLevelPressureHpa"] /= 100
+    smoke = _clipped(SMOKE_KEYS, columns.at_surface)
+    tables = (_table(block, version) for block in (surface, levels, derived, smoke))
+    return ProfileStep(columns.valid_at, *tables)
+
+
 def derive_ensemble_step(
     columns: Columns, members: int, physics: Physics, version: Version
 ) -> EnsembleStep:
-    """The points of ``columns`` are member-major: point = member · sites + site."""
+    """Derive every member, and rank the members at each site.
+
+    The points of ``columns`` are member-major: point = member · sites + site.
+    """
     points = len(columns.surface[Quantity.HEIGHT_M])
     if members < 1 or points % members:
         raise ValueError(f"{points} points cannot be shared among {members} members")
 
     def by_member(values: Floats) -> Floats:
-        """``[..., point]`` as ``[member, site, ...]``."""
+        """Reshape ``[..., point]`` to ``[member, site, ...]``."""
         return values.T.reshape(members, points // members, *values.T.shape[1:])
 
     def spreads(keys: list[str], values: Floats) -> _Spreads:
@@ -242,6 +241,21 @@ def derive_ensemble_step(
             for key in _CAN_BE_CEILED
         },
         gaps=_gaps(columns, members),
+    )
+
+
+def _clipped(keys: _Keys, lookup: Callable[[Quantity], Floats]) -> dict[str, Floats]:
+    block = {key: lookup(quantity).clip(*bounds) for key, (quantity, bounds) in keys.items()}
+    if "dewPointC" in block:
+        block["dewPointC"] = block["temperatureC"] - block["dewPointC"]
+        block["windDirectionDeg"] %= 360
+    return block
+
+
+def _table(block: dict[str, Floats], version: Version) -> _KeyedValues:
+    names = VERSION_1_NAMES if version == 1 else {}
+    return _KeyedValues(
+        [names.get(key, key) for key in block], np.stack(list(block.values()), axis=-2)
     )
 
 

@@ -1,4 +1,4 @@
-"""A source document, one site's hours of raw weather as JSON, and the profile derived from it."""
+"""Read a source document, which is one site's raw weather as JSON, and derive its profile."""
 
 import json
 from dataclasses import dataclass
@@ -62,13 +62,21 @@ class _SourceJson(Block, frozen=True):
 
 @dataclass(frozen=True)
 class SourceDocument:
+    """One site's raw weather, checked, with its hours in order."""
+
     run: Run
     site: ProfileSite
     steps: list[Columns]
 
 
+class _HourJson(Block, frozen=True):
+    valid_at: Instant
+    levels: list[dict[str, Any]]
+    smoke: dict[str, Any] | None = None
+
+
 def read_source(content: bytes) -> SourceDocument:
-    """Takes the names of either version of the contract."""
+    """Read and check a source document, in the names of either contract version."""
     try:
         document = msgspec.convert(json.loads(content), _SourceJson)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -104,7 +112,10 @@ def derive_profile(
     version: Version,
     physics: Physics,
 ) -> bytes:
-    """Unless ``semantics`` differ, gusts and rain are taken as instant, and smoke as passive."""
+    """Return the profile document of a source.
+
+    Gusts and rain are taken as instant, and smoke as passive, unless ``semantics`` says otherwise.
+    """
     declared = semantics or Semantics()
     held = {quantity for columns in source.steps for quantity in columns.surface}
     semantics = msgspec.structs.replace(
@@ -120,14 +131,8 @@ def derive_profile(
     return encode_profile(head, (derive_step(c, physics, version) for c in source.steps), 0)
 
 
-class _HourJson(Block, frozen=True):
-    valid_at: Instant
-    levels: list[dict[str, Any]]
-    smoke: dict[str, Any] | None = None
-
-
 def columns_of(hour: dict[str, Any], ground_m: float) -> Columns:
-    """One source hour as the columns of a single point."""
+    """Check one source hour, and return it as the columns of a single point."""
     try:
         parts = msgspec.convert(hour, _HourJson)
     except msgspec.ValidationError as error:

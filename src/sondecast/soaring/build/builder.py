@@ -1,4 +1,4 @@
-"""A build: find a run, harvest it, and publish a document for each site, or nothing at all."""
+"""Build one feed: find a run, harvest it, and publish a document for each site, or none at all."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -62,7 +62,10 @@ class NoSiteCoveredError(SondecastError):
 
 @dataclass(frozen=True)
 class Build:
-    """``contract`` of ``None`` keeps the tree's own, or else the dataset's."""
+    """The sites, output and settings that the builds of several feeds share.
+
+    A ``contract`` of ``None`` keeps the tree's version, or else the dataset's.
+    """
 
     sites: Sequence[Site]
     tree: Tree
@@ -82,23 +85,26 @@ class Build:
 
     @property
     def memory(self) -> Path | None:
-        """Where what is learnt of the providers is kept. A rehearsal teaches nothing of them."""
+        """The folder for what is learnt of the providers. A rehearsal has its own."""
         return self.state / REHEARSAL_FOLDER if self.state and self.is_rehearsal else self.state
 
     @cached_property
     def version(self) -> Version:
+        """The contract version to write."""
         found = (published.contract() for published in self._trees)
         return self.contract or next(filter(None, found), self.new_tree_contract)
 
     @cached_property
     def speeds(self) -> Speeds:
+        """The measured speeds of earlier builds, by which lanes are shared."""
         return Speeds(self.memory and self.memory / lanes.FILE_NAME)
 
     def hours(self, feed: Feed) -> tuple[int, ...]:
+        """Return the forecast hours to build."""
         return feed.forecast_hours[: self.max_steps]
 
     def due_run(self, feed: Feed, client: Client) -> RunChoice | None:
-        """The run to build. When there is none, the reporter is told why."""
+        """Return the run to build. If there is none, report why."""
         if client.asks_stand_in:
             admit(self.tree, feed.slug, is_synthetic=True)
         choice = choose_run(feed, self.reference_time, self.hours(feed), client)
@@ -108,7 +114,7 @@ class Build:
         return choice if self._is_due(feed, choice, client, self._manifests(feed)) else None
 
     def due_run_before(self, feed: Feed, failed: RunChoice, client: Client) -> RunChoice | None:
-        """The run to build in place of one that failed, unless the forecast is that new already."""
+        """Return the run to build in place of one that failed, unless one as new is published."""
         if self.reference_time:
             return None
         published = list(self._manifests(feed))
@@ -126,7 +132,11 @@ class Build:
         lead: str | None = None,
         is_one_of_several: bool = False,
     ) -> Manifest | None:
-        """``lead`` is the one of the feed's bases to ask first. In company, a report is headed."""
+        """Fetch a run and publish it. Return its manifest, or ``None`` if another build won.
+
+        ``lead`` is the one of the feed's bases to ask first. The closing report of one of several
+        builds is headed with the model's slug.
+        """
         run, hours = choice
         is_whole = hours == self.hours(feed)
         if not is_whole:
@@ -167,7 +177,10 @@ class Build:
         return manifest
 
     def from_files(self, paths: Sequence[Path], top_hpa: int = USUAL_TOP_HPA) -> Manifest | None:
-        """Files may have been added or mended, so the same run is always built again."""
+        """Publish the run in local GRIB files, and return its manifest.
+
+        The same run is always built again, because files may have been added or mended.
+        """
         meter, kind = Meter(), Profiles(LOCAL_MODEL, self.physics, self.version)
         launches, run = self._launches(LOCAL_MODEL), self.reference_time
         with self.reporter.progress("GRIB files", len(paths)) as on_file:
@@ -248,6 +261,7 @@ class Build:
     def _publish(
         self, kind: DocumentKind, feed: Feed | None, forecast: Forecast[Any], traffic: Traffic
     ) -> Manifest | None:
+        """Write the documents and then the manifest, unless they have become needless."""
         model, run = kind.model, forecast.reference_time
         self._report_unusable(model, forecast.unusable)
         usable = {n: site for n, site in enumerate(self.sites) if n not in forecast.unusable}
@@ -281,6 +295,7 @@ class Build:
         return manifest
 
     def _report_unusable(self, model: str, unusable: dict[int, str]) -> None:
+        """Warn of each site that has no forecast, or raise an error if none has one."""
         reasons = [(self.sites[point], why) for point, why in sorted(unusable.items())]
         if len(reasons) < len(self.sites):
             for site, why in reasons:
@@ -304,7 +319,10 @@ def _publication(kind: DocumentKind, manifest: Manifest | None) -> Publication |
 
 
 def _later_than(run: datetime, *manifests: Manifest | None) -> datetime:
-    """Now, or later: readers tell a run's editions apart by the second in which each was made."""
+    """Return now, or the second after this run was last published if that is later.
+
+    Readers tell a run's editions apart by the second in which each was made.
+    """
     earlier = [m.generated_at for m in manifests if m and m.reference_time == run]
     seconds_after = (instant.replace(microsecond=0) + timedelta(seconds=1) for instant in earlier)
     return max([datetime.now(UTC), *seconds_after])

@@ -1,4 +1,4 @@
-"""The files at a tree's root that say what is in it: ``models.json`` and ``sites.json``."""
+"""Write the files at a tree's root that say what is in it: ``models.json`` and ``sites.json``."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,10 @@ _VERTICAL: dict[Parameter, catalogue.VerticalVelocity] = {
 def describe_tree(
     tree: Tree, feeds: Iterable[AnyFeed], sites: Sequence[Site], sites_path: Path, version: Version
 ) -> None:
-    """``sites_path`` is the launch list that ``sites`` came from."""
+    """Renew ``models.json``, and ``sites.json`` unless it was written by hand.
+
+    ``sites_path`` is the launch list that ``sites`` came from.
+    """
     tree.refresh(catalogue.FILE_NAME, encode_catalogue(feeds, version))
     path = tree.root / site_list.FILE_NAME
     if not path.exists():
@@ -40,14 +43,8 @@ def describe_tree(
             log.warning("%s was written by hand, so it stays; remove it to have it renewed", path)
 
 
-def _is_ours(path: Path) -> bool:
-    try:
-        return path.read_bytes() == encode_sites(read_sites(path))
-    except InputError:
-        return False
-
-
 def encode_catalogue(feeds: Iterable[AnyFeed], version: Version) -> bytes:
+    """Return the ``models.json`` that describes these feeds."""
     listed = catalogue.Catalogue(schema_version=1, models=[])
     for feed in feeds:
         if isinstance(feed, SatelliteFeed):
@@ -57,6 +54,14 @@ def encode_catalogue(feeds: Iterable[AnyFeed], version: Version) -> bytes:
         else:
             listed.smoke_models.append(catalogue.SmokeModel(**_forecast_facts(feed)))
     return listed.encode()
+
+
+def _is_ours(path: Path) -> bool:
+    """Return whether the file is byte for byte what we would write for the launches in it."""
+    try:
+        return path.read_bytes() == encode_sites(read_sites(path))
+    except InputError:
+        return False
 
 
 def _satellite(feed: SatelliteFeed, version: Version) -> catalogue.ObservationModel:

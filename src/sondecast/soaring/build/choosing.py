@@ -1,4 +1,4 @@
-"""Which run to build: the one asked for, the newest complete one, or a later one that stalled."""
+"""Choose the run to build: the one asked for, the newest complete one, or a later partial one."""
 
 import logging
 from datetime import UTC, datetime, timedelta
@@ -19,6 +19,8 @@ _LATE_RUNS_TRIED = 2
 
 
 class RunChoice(NamedTuple):
+    """A run, and the forecast hours of it to build."""
+
     run: datetime
     hours: tuple[int, ...]
 
@@ -27,14 +29,20 @@ class RunChoice(NamedTuple):
         return self.run + timedelta(hours=self.hours[-1])
 
     def gives_way_to(self, other_end: datetime, wanted_hours: tuple[int, ...]) -> bool:
-        """Whether it is a stub, which must not replace a forecast that reaches further."""
+        """Return whether this run is too short to replace a forecast that ends at ``other_end``.
+
+        It is if it has under half of the wanted hours, and ends sooner.
+        """
         return 2 * self.hours[-1] < wanted_hours[-1] and self.end < other_end
 
 
 def choose_run(
     feed: Feed, pinned: datetime | None, hours: tuple[int, ...], client: Client
 ) -> RunChoice | None:
-    """Finding no new run is no failure, but a pinned one that is not there is."""
+    """Return the pinned run, else the newest that is worth building, else ``None``.
+
+    Finding no run is no failure, but a pinned run that is absent raises ``IncompleteRunError``.
+    """
     if reason := feed.why_not(pinned):
         raise InputError(reason)
     with client.session(feed.bases) as session:
@@ -51,7 +59,7 @@ def choose_run(
 def run_before(
     feed: Feed, run: datetime, hours: tuple[int, ...], client: Client
 ) -> RunChoice | None:
-    """The newest complete run that is earlier."""
+    """Return the newest complete run before ``run``, if there is one."""
     with client.session(feed.bases) as session:
         earlier = runs.newest_complete_run(feed, hours[-1], session, run - timedelta(hours=1))
     return RunChoice(earlier, hours) if earlier else None

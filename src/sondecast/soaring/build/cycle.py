@@ -1,4 +1,4 @@
-"""Several builds at once, in a lane for each host. A feed that fails costs only itself."""
+"""Build several feeds at once, in a lane for each host. A feed that fails costs only itself."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -34,9 +34,13 @@ log = logging.getLogger(__name__)
 _SATELLITE_S = 1.0
 
 
+_LOOKS_TO_FAIL = 3
+_ABSENCES_FILE = "absences.json"
+
+
 @dataclass
 class CycleOutcome:
-    """Slugs, by what became of each feed."""
+    """The feeds' slugs, by what became of each. A skipped feed covers none of the sites."""
 
     published: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
@@ -44,10 +48,14 @@ class CycleOutcome:
     failed: dict[str, Exception] = field(default_factory=dict)
 
 
+class MovedError(AbsentError):
+    """The provider has no run of today or yesterday, and that is no passing fault."""
+
+
 def runnable(
     feeds: Sequence[AnyFeed], run: datetime | None, say: Callable[[str], None]
 ) -> list[AnyFeed]:
-    """The feeds that can have ``run``, or a new run. Each of the others is skipped, aloud."""
+    """Return the feeds that can have ``run``, or a new run, and say why each other is skipped."""
     reasons = {feed.slug: feed.why_not(run) for feed in feeds if isinstance(feed, Feed)}
     kept = [feed for feed in feeds if not reasons.get(feed.slug)]
     if not kept:
@@ -64,7 +72,10 @@ def run_cycle(
     client: Client,
     on_published: Callable[[str], None] = lambda _: None,
 ) -> CycleOutcome:
-    """Find what is new, then share it among the hosts by the time that each is likely to take."""
+    """Find each feed's new run, and build them all.
+
+    The builds are shared among the hosts by the time that each is likely to take.
+    """
     cycle = _Cycle(build, {feed.slug: feed for feed in feeds}, client)
     with ThreadPoolExecutor(max(1, len(feeds)), "lane") as pool:
         try:
@@ -74,6 +85,35 @@ def run_cycle(
             client.cancel()
             raise
     return cycle.outcome
+
+
+def fail_the_moved(
+    build: Build, feeds: Sequence[AnyFeed], client: Client, outcome: CycleOutcome
+) -> None:
+    """Mark as failed, in ``outcome``, each feed whose files seem to have moved.
+
+    Such a feed has no run at all, where one that only has nothing new still has its last run. It
+    fails at the third look, or at once if its published forecast is overdue.
+    """
+    meters, before = client.meters or {}, _load_absences(build)
+    looks = dict(before)
+    for feed in feeds:
+        if not isinstance(feed, Feed) or feed.slug in outcome.failed:
+            continue
+        attempts = meters[feed.slug].read().attempts if feed.slug in meters else []
+        if not (attempts and all(attempt.is_absent for attempt in attempts)):
+            looks.pop(feed.slug, None)
+            continue
+        looks[feed.slug] = min(looks.get(feed.slug, 0) + 1, _LOOKS_TO_FAIL)
+        if looks[feed.slug] == _LOOKS_TO_FAIL or _is_overdue(build, feed):
+            outcome.unchanged.remove(feed.slug)
+            outcome.failed[feed.slug] = MovedError(
+                f"{feed.bases[0]} has no run of today or yesterday, so its files have probably "
+                f"moved; `sondecast doctor` prints the lines to change in {FILE_NAME}"
+            )
+    if build.memory and looks != before:
+        with suppress(OSError):  # The forecast's age will still tell.
+            write_atomically(build.memory / _ABSENCES_FILE, msgspec.json.encode(looks))
 
 
 class _Cycle:
@@ -113,6 +153,7 @@ class _Cycle:
                 on_published(slug)
 
     def _one(self, feed: AnyFeed, host: str, client: Client) -> object:
+        """Build one feed. If its run proves broken, try the run before."""
         if not isinstance(feed, Feed):
             # HDF5 is slow to load, and only the satellites need it.
             from sondecast.soaring.build.observations import build_observations
@@ -141,7 +182,7 @@ class _Cycle:
         return self._build.from_run(feed, choice, client, lead, len(self._feeds) > 1)
 
     def _check_budget(self, feed: Feed, steps: int, host: str) -> None:
-        """A run that the budget would cut short is not begun, which leaves the rest to others."""
+        """Refuse a run that the daily budget would cut short, to leave the rest to other feeds."""
         quota = self._client.quotas.get(host)
         remaining = self._client.ledger.remaining_today(quota) if quota else None
         needed = run_download(feed, steps=steps).fields
@@ -152,7 +193,7 @@ class _Cycle:
             )
 
     def _try(self, feed: AnyFeed, work: Callable[[Any, Client], Any]) -> Any:
-        """What ``work`` gives. If that is nothing, or it fails, the feed is done with."""
+        """Return the result of ``work``. If it is empty or fails, record the feed's outcome."""
         try:
             if result := work(feed, self._client.labelled(feed.slug)):
                 return result
@@ -167,39 +208,6 @@ class _Cycle:
                 log.debug("%s failed", feed.slug, exc_info=True)
                 self.outcome.failed[feed.slug] = error
         return None
-
-
-_LOOKS_TO_FAIL = 3
-_ABSENCES_FILE = "absences.json"
-
-
-class MovedError(AbsentError):
-    """The provider has no run of today or yesterday, and that is no passing fault."""
-
-
-def fail_the_moved(
-    build: Build, feeds: Sequence[AnyFeed], client: Client, outcome: CycleOutcome
-) -> None:
-    """A feed with no run at all fails at the third look, or at once if its forecast is overdue."""
-    meters, before = client.meters or {}, _load_absences(build)
-    looks = dict(before)
-    for feed in feeds:
-        if not isinstance(feed, Feed) or feed.slug in outcome.failed:
-            continue
-        attempts = meters[feed.slug].read().attempts if feed.slug in meters else []
-        if not (attempts and all(attempt.is_absent for attempt in attempts)):
-            looks.pop(feed.slug, None)
-            continue
-        looks[feed.slug] = min(looks.get(feed.slug, 0) + 1, _LOOKS_TO_FAIL)
-        if looks[feed.slug] == _LOOKS_TO_FAIL or _is_overdue(build, feed):
-            outcome.unchanged.remove(feed.slug)
-            outcome.failed[feed.slug] = MovedError(
-                f"{feed.bases[0]} has no run of today or yesterday, so its files have probably "
-                f"moved; `sondecast doctor` prints the lines to change in {FILE_NAME}"
-            )
-    if build.memory and looks != before:
-        with suppress(OSError):  # The forecast's age will still tell.
-            write_atomically(build.memory / _ABSENCES_FILE, msgspec.json.encode(looks))
 
 
 def _load_absences(build: Build) -> dict[str, int]:

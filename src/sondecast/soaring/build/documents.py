@@ -1,4 +1,4 @@
-"""The documents that a forecast becomes: a profile for each site, or its smoke."""
+"""What a forecast build writes: a profile or a smoke document for each site, and the manifest."""
 
 import hashlib
 import json
@@ -28,8 +28,13 @@ from sondecast.soaring.profiles import (
 )
 from sondecast.wire import Traffic
 
+# Every zone changes its clocks on a quarter of a UTC hour.
+_CLOCK_CHANGE_STEP = timedelta(minutes=15)
+
 
 class DocumentKind(Protocol):
+    """How to make one kind of site document, and how to tell that a published one is current."""
+
     @property
     def model(self) -> str: ...
     @property
@@ -38,19 +43,22 @@ class DocumentKind(Protocol):
     def members(self) -> int | None: ...
 
     def settings(self, sites: Sequence[Site]) -> str:
-        """What decides the documents besides the run, and the sites' names and places."""
+        """Return as text what decides the documents, besides the run and the sites' places."""
 
     def digest(self, columns: Columns) -> Any:
-        """What is kept of a step until the documents are written."""
+        """Reduce a step to what must be kept until the documents are written."""
 
-    def encode(self, forecast: Forecast[Any], run: Run, site: Site, point: int) -> bytes: ...
+    def encode(self, forecast: Forecast[Any], run: Run, site: Site, point: int) -> bytes:
+        """Return the document of one site, which is ``point`` in the forecast."""
 
     def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
-        """Whether the site's published document is what we would write for that run."""
+        """Return whether the site's published document is what we would write for that run."""
 
 
 @dataclass(frozen=True)
 class Profiles:
+    """The ``DocumentKind`` of a weather model, single or ensemble: windgram profiles."""
+
     model: str
     physics: Physics
     version: Version
@@ -103,6 +111,8 @@ class Profiles:
 
 @dataclass(frozen=True)
 class SmokeDocuments:
+    """The ``DocumentKind`` of an air-quality model."""
+
     model: str
     noun = "smoke documents"
     members = None
@@ -132,18 +142,10 @@ class SmokeDocuments:
         return old is not None and manifest.vouches_for(old.run) and old.site == plain_site(site)
 
 
-def plain_site(site: Site) -> PlainSite:
-    return PlainSite(site.slug, site.name, site.latitude, site.longitude, site.time_zone)
-
-
-def _profile_site(site: Site, ground_m: float, cell: Cell | None) -> ProfileSite:
-    return ProfileSite(
-        site.slug, site.name, site.latitude, site.longitude, ground_m, site.time_zone, cell
-    )
-
-
 @dataclass(frozen=True)
 class PlannedOutput:
+    """What a build would publish, known before any download, to compare with what is published."""
+
     kind: DocumentKind
     sites: Sequence[Site]
     run: datetime
@@ -154,14 +156,15 @@ class PlannedOutput:
 
     @property
     def settings_digest(self) -> str | None:
+        """A short hash of the sites and settings, for the manifest. ``None`` for local files."""
         if self.steps is None:
             return None
         return _settings_digest(self.sites, self.kind.settings(self.sites))
 
     def is_in(self, tree: Published, manifest: Manifest, *, trusts_digest: bool) -> bool:
-        """Whether it would only write again what is there, or less.
+        """Return whether the tree already holds all of this output.
 
-        Trusting the digest spares a remote tree a request for each site, on every tick.
+        Trusting the manifest's digest spares a remote tree a request for each site, on every tick.
         """
         if self.steps is None or manifest.reference_time != self.run:
             return False
@@ -176,8 +179,9 @@ class PlannedOutput:
         return all(self.kind.is_current(tree, site, manifest) for site in expected)
 
 
-# Every zone changes its clocks on a quarter of a UTC hour.
-_CLOCK_CHANGE_STEP = timedelta(minutes=15)
+def plain_site(site: Site) -> PlainSite:
+    """Return the site as smoke and observation documents name it."""
+    return PlainSite(site.slug, site.name, site.latitude, site.longitude, site.time_zone)
 
 
 def manifest_of(
@@ -188,6 +192,7 @@ def manifest_of(
     traffic: Traffic,
     digest: str | None,
 ) -> Manifest:
+    """Return a forecast's manifest. ``digest`` is that of its sites and settings."""
     run, first, last = stamp.reference_time, min(forecast.steps), max(forecast.steps)
     published = [site for point, site in enumerate(sites) if point not in forecast.unusable]
     return Manifest(
@@ -218,13 +223,19 @@ def manifest_of(
     )
 
 
+def _profile_site(site: Site, ground_m: float, cell: Cell | None) -> ProfileSite:
+    return ProfileSite(
+        site.slug, site.name, site.latitude, site.longitude, ground_m, site.time_zone, cell
+    )
+
+
 def _settings_digest(sites: Sequence[Site], settings: str) -> str:
     listed = sorted((s.slug, s.name, s.latitude, s.longitude, s.time_zone) for s in sites)
     return hashlib.sha256(json.dumps([listed, settings]).encode()).hexdigest()[:16]
 
 
 def _utc_offsets(zone: str, start: datetime, end: datetime) -> list[UtcOffset]:
-    """The zone's offset at ``start``, and each change up to ``end``."""
+    """Return the zone's offset at ``start``, and each change up to ``end``."""
     offsets: list[UtcOffset] = []
     rules, instant = time_zone(zone), start
     while instant <= end:

@@ -1,4 +1,4 @@
-"""A satellite build: read the granules that each site still lacks, and roll its document on."""
+"""Build a satellite feed: read the granules that each site lacks, and extend its document."""
 
 import logging
 from collections import defaultdict
@@ -48,7 +48,7 @@ _WINDOW = timedelta(hours=72)
 def build_observations(
     build: Build, feed: SatelliteFeed, client: Client
 ) -> ObservationManifest | None:
-    """The new manifest, or ``None`` when there was nothing new to publish."""
+    """Publish new measurements. Return the new manifest, or ``None`` if nothing was new."""
     require_library()
     until = build.reference_time or datetime.now(UTC)
     update = _Update(build, feed, since=until - min(build.satellite_backfill, _WINDOW))
@@ -67,6 +67,8 @@ def build_observations(
 
 
 class _Update:
+    """One pass over a satellite feed: ``read`` its granules, then ``publish``."""
+
     def __init__(self, build: Build, feed: SatelliteFeed, since: datetime) -> None:
         self._build, self._feed, self.since = build, feed, since
         self._sites = _sites_in_view(build.sites, feed)
@@ -108,7 +110,7 @@ class _Update:
         self._why_unchanged = NoNewMeasurements(feed.label, len(chosen) - len(failures))
 
     def _lacking(self, granules: list[Granule]) -> dict[Granule, list[Site]]:
-        """For each granule, oldest first, the sites that it has not been read for."""
+        """Return for each granule, oldest first, the sites that it has not been read for."""
         lacking: dict[Granule, list[Site]] = {granule: [] for granule in granules}
         blanks = {granule: self._blanks.of(granule) for granule in granules}
         for site, place in zip(self._sites, _places(self._sites), strict=True):
@@ -153,7 +155,7 @@ class _Update:
         return manifest
 
     def _write(self, change: Change, traffic: Traffic) -> tuple[int, ObservationManifest | None]:
-        """How many documents changed, and the manifest if it did."""
+        """Write what has changed. Return the count of documents, and the manifest if it is new."""
         slug, now = self._feed.slug, datetime.now(UTC)
         windows: list[tuple[Observed, int]] = []
         written = 0
@@ -182,7 +184,7 @@ class _Update:
         return written, manifest
 
     def _history(self, site: Site) -> dict[str, list[bytes]]:
-        """The site's new lines, by the archive of their month."""
+        """Return the site's new history lines, by the archive of their month."""
         lines: dict[str, list[bytes]] = defaultdict(list)
         fresh = self._fresh.get(site, []) if self._build.keeps_history else []
         for each in sorted(self._as_versioned(fresh), key=lambda each: each.observed_at):
@@ -191,14 +193,14 @@ class _Update:
         return lines
 
     def _published(self, site: Site) -> ObservationDocument | None:
-        """The site's document, unless it was measured where the site used to be."""
+        """Return the site's document, unless it was measured where the site used to be."""
         old = self._build.tree.site_document(self._feed.slug, site.slug, ObservationDocument)
         return old if old and _places([old.site]) == _places([site]) else None
 
     def _rolled(
         self, site: Site, old: ObservationDocument | None, now: datetime
     ) -> ObservationDocument | None:
-        """``old`` itself when nothing about it changes."""
+        """Return the document with new readings in and old ones out, or ``old`` if unchanged."""
         fresh = self._fresh.get(site, [])
         synthetic = any(self._synthetic) if fresh else bool(old and old.synthetic)
         # A document that no manifest lists may be left from the other kind of weather.
@@ -220,6 +222,7 @@ class _Update:
         return old if old and replace(document, observed=old.observed) == old else document
 
     def _as_versioned(self, entries: list[Observation]) -> list[Observation]:
+        """Return the entries as the contract has them. Version 1 has no quality flags."""
         if self._quantity:
             return entries
         return [

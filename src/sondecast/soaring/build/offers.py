@@ -1,4 +1,7 @@
-"""What a first configuration should choose for some launches, worked out with no network."""
+"""Work out, with no network, which feeds serve some launches and what each would cost.
+
+``init`` chooses a first configuration from this, and the service estimates its downloads.
+"""
 
 import math
 from collections import Counter
@@ -33,7 +36,7 @@ _MAP_STEP_DEG = 0.5
 
 @dataclass(frozen=True)
 class FeedOffer:
-    """A feed, as it would serve these launches."""
+    """The launches that a feed covers, and what it would download for them in a day."""
 
     feed: AnyFeed
     covered: list[Site]
@@ -43,10 +46,12 @@ class FeedOffer:
 
     @property
     def is_live(self) -> bool:
+        """Whether the provider has announced no end to the feed."""
         return not (isinstance(self.feed, Feed) and self.feed.sunset)
 
 
 def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> FeedOffer:
+    """Return which of the sites a feed covers, and estimate its daily download for them."""
     points = Points.of(sites)
     if isinstance(feed, Feed):
         inside = plan.covers(feed, points)
@@ -68,7 +73,7 @@ def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> FeedOffer:
 
 
 def usual_choice(offers: Sequence[FeedOffer]) -> list[FeedOffer]:
-    """Each launch's finest established windgram model, and the global one that sees furthest."""
+    """Choose each launch's finest established model, and the one that forecasts furthest."""
     established = [
         (feed, offer)
         for offer in offers
@@ -88,11 +93,12 @@ def usual_choice(offers: Sequence[FeedOffer]) -> list[FeedOffer]:
 
 
 def column_top_hpa(sites: Sequence[Site]) -> int:
+    """Return the pressure level up to which the highest launch needs its column."""
     return top_hpa_over(max(site.launch_height_m or 0 for site in sites), _TOPS_HPA)
 
 
 def requests_a_day(chosen: Sequence[FeedOffer]) -> Counter[Limits]:
-    """Of each provider that has a daily budget."""
+    """Count the daily requests to each provider that has a daily budget."""
     requests: Counter[Limits] = Counter()
     for offer in chosen:
         limits = QUOTAS.get(host_of(bases_of(offer.feed)[0]))
@@ -102,7 +108,10 @@ def requests_a_day(chosen: Sequence[FeedOffer]) -> Counter[Limits]:
 
 
 def map_bounds(sites: Sequence[Site]) -> tuple[Bounds | None, list[Site]]:
-    """West, south, east and north around the launches that HRRR covers, and those it does not."""
+    """Return a map's bounds round the launches that HRRR covers, and the launches it does not.
+
+    The bounds are west, south, east and north, or ``None`` if it covers no launch.
+    """
     offer = offer_of(HRRR_CONUS, sites)
     if not offer.covered:
         return None, offer.uncovered

@@ -1,4 +1,4 @@
-"""What a day holds at a launch, and why. Pure: profiles in, JSON-able findings out."""
+"""What a day holds at a launch, and why. Profiles go in and findings come out, with no I/O."""
 
 from sondecast.day.values import Hazard, ModelFacts, Peak, RunAge, Span, run_age
 from sondecast.soaring.findings.caveats import (

@@ -1,4 +1,4 @@
-"""What would mislead a reader who did not know it: terrain, smoke and holes in the data."""
+"""Findings on how far to trust the rest: terrain, smoke, holes in the data, ensemble spread."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -27,7 +27,13 @@ Caveat = Literal[
 ]
 
 
+_PERCENTILES: tuple[Percentile, ...] = ("p10", "p25", "p50", "p75", "p90")
+_SHARES = {"p10": "tenth", "p25": "quarter", "p75": "quarter", "p90": "tenth"}
+
+
 class TerrainMismatch(Finding, frozen=True, kw_only=True):
+    """The launch is far above or below the model's ground."""
+
     launch_m: float
     model_ground_m: float
     launch_above_ground_m: float
@@ -42,7 +48,7 @@ class ModelCell(Finding, frozen=True, kw_only=True):
 
 
 class SmokeImpact(Finding, frozen=True, kw_only=True):
-    """Thermals are never marked down for smoke here."""
+    """The day's smoke and haze. The findings never weaken thermals for it."""
 
     day_ugm3: Peak
     window_ugm3: Peak | None
@@ -52,12 +58,38 @@ class SmokeImpact(Finding, frozen=True, kw_only=True):
 
 
 class DataCaveats(Finding, frozen=True, kw_only=True):
+    """What the data lacks, or is not."""
+
     caveats: list[Caveat]
     absent: list[str]
     """Quantities that the model has at no step of the daytime."""
 
 
+class PercentileCrossing(Finding, frozen=True, kw_only=True):
+    """Some members disagree with the median on whether there is a thermal window.
+
+    It goes by the published lift, as lift for a pilot's own sink rate has no percentiles.
+    """
+
+    median_has_window: bool
+    differing: list[Percentile]
+
+
+class EnsembleMembership(Finding, frozen=True, kw_only=True):
+    """How many members reported and had lift, and how far apart they are."""
+
+    members: int
+    fewest_members: int
+    """At any step of the daytime."""
+    fewest_with_lift: int | None
+    """At any step of the thermal windows."""
+    top_width_m: Peak | None
+    """From the 10th to the 90th percentile, where that is widest."""
+    thermal_width_mps: Peak | None
+
+
 def terrain_mismatch(day: Situation) -> TerrainMismatch | None:
+    """Explain a large gap between the launch and the model's ground, if there is one."""
     if day.launch_m is None or not day.has_terrain_mismatch:
         return None
     height = day.words.height
@@ -82,6 +114,7 @@ def terrain_mismatch(day: Situation) -> TerrainMismatch | None:
 
 
 def model_cell(day: Situation) -> ModelCell | None:
+    """Say which cell the forecast is for and why, if the profile records it."""
     if (cell := day.profile.site.cell) is None:
         return None
     height = day.words.height
@@ -104,6 +137,7 @@ def model_cell(day: Situation) -> ModelCell | None:
 
 
 def smoke_impact(day: Situation) -> SmokeImpact | None:
+    """Find the peaks of smoke and haze. Return ``None`` if the model has no smoke."""
     ugm3 = day.series(lambda hour: hour.smoke.surface_ugm3 if hour.smoke else None)
     aot = day.series(lambda hour: hour.smoke.aot if hour.smoke else None)
     peak, in_window = day.peak(ugm3, day.daytime), day.peak(ugm3, day.in_window)
@@ -131,6 +165,7 @@ def smoke_impact(day: Situation) -> SmokeImpact | None:
 
 
 def data_caveats(day: Situation) -> DataCaveats | None:
+    """List what is missing from the day's data or doubtful in it. Return ``None`` if nothing is."""
     series = {
         "gusts": day.gust_mps,
         "CAPE": day.series(lambda hour: hour.surface.cape_jkg),
@@ -178,29 +213,8 @@ def data_caveats(day: Situation) -> DataCaveats | None:
     return DataCaveats(caveats=list(said), absent=absent, reason=sentences(*said.values()))
 
 
-_PERCENTILES: tuple[Percentile, ...] = ("p10", "p25", "p50", "p75", "p90")
-_SHARES = {"p10": "tenth", "p25": "quarter", "p75": "quarter", "p90": "tenth"}
-
-
-class PercentileCrossing(Finding, frozen=True, kw_only=True):
-    """Always from the published lift, as a pilot's own sink has no percentiles."""
-
-    median_has_window: bool
-    differing: list[Percentile]
-
-
-class EnsembleMembership(Finding, frozen=True, kw_only=True):
-    members: int
-    fewest_members: int
-    """At any step of the daytime."""
-    fewest_with_lift: int | None
-    """At any step of the thermal windows."""
-    top_width_m: Peak | None
-    """From the 10th to the 90th percentile, where that is widest."""
-    thermal_width_mps: Peak | None
-
-
 def percentile_crossing(day: Situation) -> PercentileCrossing | None:
+    """Find the percentiles that disagree with the median on a window, if any do."""
     if not day.members or day.is_water:
         return None
     has_window = {
@@ -221,6 +235,7 @@ def percentile_crossing(day: Situation) -> PercentileCrossing | None:
 
 
 def ensemble_membership(day: Situation) -> EnsembleMembership | None:
+    """Count an ensemble's members and measure their spread. A single forecast gets ``None``."""
     if not day.members:
         return None
     counts = day.series(lambda hour: _count(hour.derived.thermal_velocity_mps, day.members))

@@ -1,4 +1,4 @@
-"""When showers and storms could build, and when it rains."""
+"""Findings on rain, showers and storms, and on hazards that the wind at launch does not show."""
 
 from datetime import datetime, time
 from typing import Literal
@@ -18,7 +18,7 @@ Cap = Literal["stable", "weak", "holds", "breaks", "unknown"]
 
 
 class Rain(Finding, frozen=True, kw_only=True):
-    """Present only on a day with rain. A step's mean rate is dated from the step before."""
+    """When it rains, on a day with rain. A step's mean rate is dated from the step before."""
 
     spans: list[Span]
     peak_mm_hr: Peak
@@ -27,7 +27,7 @@ class Rain(Finding, frozen=True, kw_only=True):
 
 
 class CapTiming(Finding, frozen=True, kw_only=True):
-    """For a single forecast with CAPE and CIN, over the daytime."""
+    """Whether and when the cap breaks in the daytime, for a single forecast with CAPE and CIN."""
 
     verdict: Cap
     cape_jkg: Peak
@@ -47,7 +47,15 @@ class ConvectiveDay(Finding, frozen=True, kw_only=True):
     risk_at: datetime | None
 
 
+class HiddenHazard(Finding, frozen=True, kw_only=True):
+    """A hazard that no other finding explains: cloud, overdevelopment, crest wind or a lee."""
+
+    hazard: HazardKind
+    spans: list[Span]
+
+
 def rain(day: Situation) -> Rain | None:
+    """Find the day's rain. Return ``None`` on a dry day."""
     wet = day.rain_mm_hr >= RAIN_MM_HR
     peak = day.peak(day.rain_mm_hr, wet)
     if peak is None:
@@ -73,6 +81,7 @@ def rain(day: Situation) -> Rain | None:
 
 
 def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | None:
+    """Explain the risk of showers and storms. Return ``None`` if the model has no CAPE."""
     cape_jkg, cin_jkg = day.cape_jkg, day.cin_jkg
     peak = day.peak(cape_jkg, day.daytime)
     if peak is None:
@@ -122,6 +131,15 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
     )
 
 
+def hidden_hazards(day: Situation) -> list[HiddenHazard]:
+    """Explain each of the day's hazards that has no finding of its own."""
+    return [
+        HiddenHazard(hazard=hazard.kind, spans=hazard.spans, reason=reason)
+        for hazard in day.hazards
+        if (reason := _hidden_reason(day, hazard))
+    ]
+
+
 def _risk(day: Situation) -> tuple[Risk | None, datetime | None]:
     if at := _first(day, day.flags["storms"]):
         return "storms", at
@@ -131,19 +149,6 @@ def _risk(day: Situation) -> tuple[Risk | None, datetime | None]:
 
 def _first(day: Situation, among: Flags) -> datetime | None:
     return day.at[int(among.argmax())] if among.any() else None
-
-
-class HiddenHazard(Finding, frozen=True, kw_only=True):
-    hazard: HazardKind
-    spans: list[Span]
-
-
-def hidden_hazards(day: Situation) -> list[HiddenHazard]:
-    return [
-        HiddenHazard(hazard=hazard.kind, spans=hazard.spans, reason=reason)
-        for hazard in day.hazards
-        if (reason := _hidden_reason(day, hazard))
-    ]
 
 
 def _hidden_reason(day: Situation, hazard: Hazard) -> str | None:

@@ -1,4 +1,4 @@
-"""One day at one launch, across all the models: which one leads, and whether the rest agree."""
+"""Compare the models on one day at one launch: which one leads, and whether the rest agree."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -35,15 +35,92 @@ _Comparison = tuple[Topic, str | None]
 """How the models differ, or ``None`` where they agree."""
 
 
+# A run may miss an hour at one end of the day and still lead.
+_COVERS_THE_DAY = 0.8
+
+
 class ModelAgreement(Finding, frozen=True, kw_only=True):
+    """The topics on which the models agree, and those on which they differ."""
+
     verdict: Literal["alone", "agree", "differ"]
     models: list[str]
     agree_on: list[Topic]
     differ_on: list[Topic]
 
 
+class LaunchDay(JsonStruct, frozen=True, kw_only=True):
+    """Every model's findings for one day at one launch, and how far they agree."""
+
+    day: date
+    models: list[DayFindings]
+    """The lead model first."""
+    runs: list[RunAge]
+    """In the same order."""
+    agreement: ModelAgreement
+
+    @property
+    def lead(self) -> DayFindings:
+        return self.models[0]
+
+
+def launch_day(
+    profiles: Sequence[Profile],
+    day: date,
+    now: datetime,
+    site: Site | None = None,
+    options: FindingOptions | None = None,
+    catalogue: Mapping[str, ModelFacts] | None = None,
+) -> LaunchDay | None:
+    """Judge the day in one profile from each model, rank the models, and compare them.
+
+    The finest real and recent run that covers the day leads. Returns ``None`` when no profile
+    covers any of the day.
+    """
+    options = options or FindingOptions()
+    ranked = []
+    for profile in profiles:
+        calendar = LocalDays(profile, site)
+        if day not in calendar.steps:
+            continue
+        facts = (catalogue or {}).get(profile.model, ModelFacts())
+        age = run_age(profile.model, profile.run.reference_time, now, facts)
+        rank = (
+            is_synthetic(profile),
+            -min(_COVERS_THE_DAY, calendar.covered_share(day, now)),
+            age.freshness == "stale",
+            facts.grid_km or math.inf,
+            profile.run.members is not None,
+            # Without a catalogue, the model with the shorter step is nearly always the finer.
+            min(step.after for step in calendar.steps[day]),
+            age.age_hours,
+            profile.model,
+        )
+        report = findings_of(Situation(profile, calendar, day, site, options))
+        ranked.append((rank, age, report))
+    if not ranked:
+        return None
+    ranked.sort(key=lambda entry: entry[0])
+    _, lead_age, lead = ranked[0]
+    # Made-up weather, or a run long since overtaken, is no second opinion.
+    peers = [
+        report
+        for _, age, report in ranked
+        if report.synthetic == lead.synthetic
+        and (age.freshness != "stale" or lead_age.freshness == "stale")
+    ]
+    return LaunchDay(
+        day=day,
+        models=[report for *_, report in ranked],
+        runs=[age for _, age, _ in ranked],
+        agreement=_model_agreement(peers, Words(options.units)),
+    )
+
+
 def _model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreement:
-    """A run that covers part of the day testifies to what it saw, never to an absence."""
+    """Compare the models on each topic.
+
+    A run that covers part of the day counts for what it saw, but never for an absence.
+    """
     models = [report.model for report in reports]
     compared = dict(_comparisons(reports, words))
     agree_on = [topic for topic, difference in compared.items() if difference is None]
@@ -131,69 +208,3 @@ def _exceeds_limits(report: DayFindings) -> bool | None:
 def _rains(report: DayFindings) -> bool:
     rain = report.first(Rain)
     return bool(rain and rain.daytime_start)
-
-
-# A run may miss an hour at one end of the day and still lead.
-_COVERS_THE_DAY = 0.8
-
-
-class LaunchDay(JsonStruct, frozen=True, kw_only=True):
-    day: date
-    models: list[DayFindings]
-    """The lead model first."""
-    runs: list[RunAge]
-    """In the same order."""
-    agreement: ModelAgreement
-
-    @property
-    def lead(self) -> DayFindings:
-        return self.models[0]
-
-
-def launch_day(
-    profiles: Sequence[Profile],
-    day: date,
-    now: datetime,
-    site: Site | None = None,
-    options: FindingOptions | None = None,
-    catalogue: Mapping[str, ModelFacts] | None = None,
-) -> LaunchDay | None:
-    """From one profile for each model. ``None`` when none of them covers any of the day."""
-    options = options or FindingOptions()
-    ranked = []
-    for profile in profiles:
-        calendar = LocalDays(profile, site)
-        if day not in calendar.steps:
-            continue
-        facts = (catalogue or {}).get(profile.model, ModelFacts())
-        age = run_age(profile.model, profile.run.reference_time, now, facts)
-        rank = (
-            is_synthetic(profile),
-            -min(_COVERS_THE_DAY, calendar.covered_share(day, now)),
-            age.freshness == "stale",
-            facts.grid_km or math.inf,
-            profile.run.members is not None,
-            # Without a catalogue, the model with the shorter step is nearly always the finer.
-            min(step.after for step in calendar.steps[day]),
-            age.age_hours,
-            profile.model,
-        )
-        report = findings_of(Situation(profile, calendar, day, site, options))
-        ranked.append((rank, age, report))
-    if not ranked:
-        return None
-    ranked.sort(key=lambda entry: entry[0])
-    _, lead_age, lead = ranked[0]
-    # Made-up weather, or a run long since overtaken, is no second opinion.
-    peers = [
-        report
-        for _, age, report in ranked
-        if report.synthetic == lead.synthetic
-        and (age.freshness != "stale" or lead_age.freshness == "stale")
-    ]
-    return LaunchDay(
-        day=day,
-        models=[report for *_, report in ranked],
-        runs=[age for _, age, _ in ranked],
-        agreement=_model_agreement(peers, Words(options.units)),
-    )

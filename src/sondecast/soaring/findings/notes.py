@@ -1,4 +1,4 @@
-"""A day's findings in a few words each, the same in the terminal and on the pages."""
+"""Put a day's findings into a few words each, the same in the terminal and on the pages."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -15,12 +15,12 @@ _SMOKY_UGM3 = 35
 
 
 def notes(report: DayFindings, words: Words, now: datetime | None) -> list[str]:
-    """The gravest first. ``now`` is given on the day itself."""
+    """Return the hazards, cautions and remarks, gravest first. Give ``now`` on the day itself."""
     return [*map(words.hazard, report.hazards), *cautions(report), *remarks(report, words, now)]
 
 
 def cautions(report: DayFindings) -> Iterator[str]:
-    """What spoils no hour, and should be known all the same."""
+    """Yield the risks that spoil no hour, but that a pilot should know of."""
     if (limits := report.first(found.WindLimits)) and limits.unchecked:
         yield f"not checked: {', '.join(limits.unchecked)}"
     convection, kinds = report.convection, {hazard.kind for hazard in report.hazards}
@@ -33,6 +33,7 @@ def cautions(report: DayFindings) -> Iterator[str]:
 
 
 def remarks(report: DayFindings, words: Words, now: datetime | None) -> Iterator[str]:
+    """Yield notes on the thermals and on the data. Give ``now`` on the day itself."""
     if quiet := report.first(found.QuietDay):
         is_sure = report.whole_day or "water" in quiet.missed
         yield _why_quiet(quiet) if is_sure else "no thermals in the hours covered"
@@ -55,7 +56,7 @@ def remarks(report: DayFindings, words: Words, now: datetime | None) -> Iterator
 
 
 def seen_by_others(report: DayFindings, day: LaunchDay) -> dict[HazardKind, list[str]]:
-    """The hazards that ``report`` lacks, each with the comparable models that have it."""
+    """Return the hazards that ``report`` lacks, each with the comparable models that have it."""
     own, seen_by = {hazard.kind for hazard in report.hazards}, defaultdict(list)
     for other in day.models:
         for hazard in other.hazards:
@@ -67,7 +68,7 @@ def seen_by_others(report: DayFindings, day: LaunchDay) -> dict[HazardKind, list
 def second_opinions(
     report: DayFindings, day: LaunchDay, name: Callable[[str], str] = str
 ) -> list[str]:
-    """A hazard is worth naming whichever model sees it. ``name`` makes a slug into a label."""
+    """Name each hazard that only other models see. ``name`` makes a slug into a label."""
     return [
         f"{HAZARD_NAMES[kind]} in {', '.join(map(name, models))}"
         for kind, models in seen_by_others(report, day).items()
@@ -75,7 +76,7 @@ def second_opinions(
 
 
 def is_within_limits(report: DayFindings, others: Sequence[DayFindings]) -> bool:
-    """Only when every limit was checked, and no model has too much wind anywhere, at any hour."""
+    """Return whether every limit was checked, and no model has a wind hazard at any hour."""
     limits = report.first(found.WindLimits)
     is_windy = any(h.kind in WIND_KINDS for each in (report, *others) for h in each.hazards)
     return bool(limits and not limits.unchecked and not is_windy)

@@ -1,4 +1,4 @@
-"""Everything that one model says about one day at one launch."""
+"""Collect all the findings of one model for one day at one launch."""
 
 from datetime import UTC, date, datetime
 from typing import TypeVar
@@ -68,6 +68,8 @@ class StepValues(JsonStruct, frozen=True, kw_only=True):
 
 
 class DayFindings(JsonStruct, frozen=True, kw_only=True):
+    """Everything that one model says about one day at one launch."""
+
     model: str
     reference_time: datetime
     synthetic: bool
@@ -85,18 +87,21 @@ class DayFindings(JsonStruct, frozen=True, kw_only=True):
     steps: list[StepValues]
 
     def every(self, kind: type[Kind]) -> list[Kind]:
+        """Return all the findings of this class."""
         return [finding for finding in self.findings if isinstance(finding, kind)]
 
     def first(self, kind: type[Kind]) -> Kind | None:
+        """Return the first finding of this class, if there is one."""
         return next(iter(self.every(kind)), None)
 
     @property
     def convection(self) -> CapTiming | ConvectiveDay | None:
+        """The finding on showers and storms. ``None`` when the model has no CAPE."""
         return self.first(CapTiming) or self.first(ConvectiveDay)
 
     @property
     def has_thermals(self) -> bool | None:
-        """``None`` when there is no window, and too little data to rule one out."""
+        """Whether there is a window. ``None`` if there is too little data to rule one out."""
         quiet = self.first(thermals.QuietDay)
         if quiet is None:
             return True
@@ -104,24 +109,28 @@ class DayFindings(JsonStruct, frozen=True, kw_only=True):
 
     @property
     def good_hours(self) -> float:
-        """How long there are thermals and no hazard."""
+        """The number of hours with thermals and no hazard."""
         return self.step_hours * sum(step.in_window and not step.hazards for step in self.steps)
 
     @property
     def has_storms(self) -> bool | None:
-        """``None`` when the model has no CAPE."""
+        """Whether storms are possible. ``None`` when the model has no CAPE."""
         return self.convection.risk == "storms" if self.convection else None
 
 
 def covered_days(profile: Profile, site: Site | None = None) -> list[date]:
-    """The local days on which the profile has a step between 09:00 and 18:00."""
+    """Return the local days on which the profile has a step between 09:00 and 18:00."""
     return list(LocalDays(profile, site).steps)
 
 
 def day_findings(
     profile: Profile, day: date, site: Site | None = None, options: FindingOptions | None = None
 ) -> DayFindings:
-    """Raises ``InputError`` for a day that is not among ``covered_days``."""
+    """Judge one local day of a profile, and return its findings.
+
+    ``site`` adds the launch's height, limits and survey. Raises ``InputError`` for a day that is
+    not among ``covered_days``.
+    """
     calendar = LocalDays(profile, site)
     if day not in calendar.steps:
         choices = ", ".join(map(str, calendar.steps))
@@ -131,6 +140,7 @@ def day_findings(
 
 
 def findings_of(situation: Situation) -> DayFindings:
+    """Return the findings of a day that has been judged."""
     profile = situation.profile
     return DayFindings(
         model=profile.model,

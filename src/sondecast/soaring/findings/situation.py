@@ -1,4 +1,4 @@
-"""The verdict on one model's day at one launch, with what the findings need to word it."""
+"""What every finding starts from: the pilot's options, the day's verdict and the base class."""
 
 from dataclasses import dataclass
 from datetime import UTC, date
@@ -16,9 +16,14 @@ from sondecast.errors import InputError
 from sondecast.sites import Site
 from sondecast.units import UNITS, UnitSystem
 
+NEAR_PEAK = 0.8
+_HOUR_S = 3600
+
 
 @dataclass(frozen=True, kw_only=True)
 class FindingOptions(Pilot):
+    """The pilot's craft and limits, and the units and clock for the findings."""
+
     units: UnitSystem = "metric"
     """For the reasons only."""
     in_utc: bool = False
@@ -35,15 +40,15 @@ def _kind(class_name: str) -> str:
 
 
 class Finding(JsonStruct, frozen=True, kw_only=True, tag_field="kind", tag=_kind):
+    """One thing to know about a day. In JSON, its ``kind`` is its class's name in camel case."""
+
     reason: str
     """Whole sentences, in the reader's units and on the site's clock."""
 
 
-NEAR_PEAK = 0.8
-_HOUR_S = 3600
-
-
 class Situation(Verdict):
+    """The verdict on one model's day at one launch, with the words that findings use for it."""
+
     def __init__(
         self,
         profile: Profile,
@@ -73,11 +78,12 @@ class Situation(Verdict):
         self.band_name = "wind in the climb" if self.windows else "wind over the ridge"
 
     def only(self, run: slice) -> Flags:
+        """Return flags that are set for these steps alone."""
         flags = np.zeros(len(self.at), dtype=bool)
         flags[run] = True
         return flags
 
     def step_hours(self, among: Flags) -> float:
-        """The longest step there."""
+        """Return the length of the longest of these steps, in hours."""
         steps = (step for step, kept in zip(self.steps, among, strict=True) if kept)
         return max(max(step.before, step.after).total_seconds() for step in steps) / _HOUR_S

@@ -1,4 +1,4 @@
-"""When there are thermals, what stops the climb, and why a day has none."""
+"""Findings on thermals: when they are, when they are best, what stops them, or why none form."""
 
 from datetime import datetime
 from itertools import groupby
@@ -16,6 +16,8 @@ Missed = Literal["strength", "height", "overlap", "fog", "water"]
 
 
 class ThermalWindow(Finding, frozen=True, kw_only=True):
+    """An unbroken stretch of steps whose thermals are strong enough and high enough to use."""
+
     span: Span
     step_hours: float
     open_start: bool
@@ -39,51 +41,29 @@ class LiftCeiling(Finding, frozen=True, kw_only=True):
 
 
 class QuietDay(Finding, frozen=True, kw_only=True):
+    """A day with no thermal window. ``missed`` says why, and the peaks say how near it came."""
+
     missed: list[Missed]
     thermal_mps: Peak | None
     top_m: Peak | None
 
 
+class BestHours(Finding, frozen=True, kw_only=True):
+    """The best part of the thermal windows that is free of hazards."""
+
+    span: Span | None
+    """``None`` when hazards take every step of the window."""
+    cut_by: list[HazardKind]
+    """What took steps out."""
+
+
 def thermal_windows(day: Situation) -> list[ThermalWindow]:
+    """Return the day's thermal windows, in order."""
     return [_window(day, run) for run in day.windows]
 
 
-def _window(day: Situation, run: slice) -> ThermalWindow:
-    words, span, among = day.words, day.span(run), day.only(run)
-    top, thermal = _peak(day, day.top_m[run], run), _peak(day, day.thermal_mps[run], run)
-    open_start = run.start == 0 or not day.joined[run.start - 1]
-    open_end = run.stop == len(day.at) or not day.joined[run.stop - 1]
-    step_hours, gain_m = day.step_hours(among), round(top.value - day.base_m, 1)
-
-    def when(peak: Peak) -> str:
-        return "" if span.start == span.end else f" at {hhmm(peak.at)}"
-
-    return ThermalWindow(
-        span=span,
-        step_hours=step_hours,
-        open_start=open_start,
-        open_end=open_end,
-        top_m=top,
-        gain_m=gain_m,
-        thermal_mps=thermal,
-        reason=sentences(
-            f"Thermals {during([span])}, up to {words.climb(thermal.value)}{when(thermal)}",
-            f"Lift reaches {words.height(top.value)}{when(top)}, "
-            f"{words.height(gain_m)} above {day.base_name}",
-            "They may start earlier: there is no forecast just before" * open_start,
-            "They may last longer: there is no forecast just after" * open_end,
-            f"Steps are {step_hours:g} hours apart, so the real window may be wider"
-            * (step_hours > 1),
-        ),
-    )
-
-
-def _peak(day: Situation, values: Floats, run: slice) -> Peak:
-    """Within a window, where every step has a value."""
-    return Peak(value=round(float(values.max()), 2), at=day.at[run.start + int(values.argmax())])
-
-
 def lift_ceilings(day: Situation) -> list[LiftCeiling]:
+    """Split each window wherever the thing that stops the climb changes."""
     cloud, cut_off = day.lift_reaches_cloud, day.layer_is_cut_off
 
     def limit_at(step: int) -> CeilingCause:
@@ -96,35 +76,8 @@ def lift_ceilings(day: Situation) -> list[LiftCeiling]:
     ]
 
 
-def _ceiling(day: Situation, limit: CeilingCause, steps: list[int]) -> LiftCeiling:
-    run, height = slice(steps[0], steps[-1] + 1), day.words.height
-    top = _peak(day, day.top_m[run], run)
-    step = day.at.index(top.at)
-    base_m, is_blue = known(day.cloud_base.p50_m[step]), bool(day.is_blue[step])
-    short = "" if base_m is None else f", {height(base_m - top.value)} short of cloud base"
-    if is_blue:
-        short = ". It is blue: no cumulus forms"
-    is_at_lid = top.value >= day.boundary_layer.p50_m[step]
-    fading = "end with the boundary layer" if is_at_lid else "fade to your sink rate"
-    best = height(top.value) + " at best" * (len(steps) > 1)
-    what = {
-        "cloud": f"cloud base stops the climb, at {best}",
-        "sink": f"thermals {fading} at {best}{short}",
-        "columnTop": f"thermals pass the highest level in the data, so the top is at least "
-        f"{height(top.value)}",
-    }[limit]
-    span = day.span(run)
-    return LiftCeiling(
-        span=span,
-        limit=limit,
-        top_m=top,
-        cloud_base_m=base_m,
-        is_blue=is_blue and limit == "sink",
-        reason=sentences(f"{during([span])} {what}"),
-    )
-
-
 def quiet_day(day: Situation) -> QuietDay | None:
+    """Explain why the day has no thermal window. Return ``None`` if it has one."""
     if day.windows:
         return None
     words = day.words
@@ -158,26 +111,8 @@ def quiet_day(day: Situation) -> QuietDay | None:
     )
 
 
-def _too_low(day: Situation, at: datetime, top_m: float, gain_m: float) -> str:
-    height = day.words.height
-    stops = (
-        "Cloud base holds lift to" if day.lift_reaches_cloud[day.at.index(at)] else "Lift reaches"
-    )
-    return (
-        f"{stops} {height(top_m)} at {hhmm(at)}, {height(abs(gain_m))} "
-        f"{'below' if gain_m < 0 else 'above'} {day.base_name}; "
-        f"a window needs {height(GAIN_FLOOR_M)} above"
-    )
-
-
-class BestHours(Finding, frozen=True, kw_only=True):
-    span: Span | None
-    """``None`` when hazards take every step of the window."""
-    cut_by: list[HazardKind]
-    """What took steps out."""
-
-
 def best_hours(day: Situation) -> BestHours | None:
+    """Find a window's steps that have no hazard, and are near the peak in height and strength."""
     if not day.windows:
         return None
     left = day.in_window & ~day.is_spoiled
@@ -203,4 +138,79 @@ def best_hours(day: Situation) -> BestHours | None:
             f"{day.words.height(float(day.top_m[run].max()))}",
             f"Part of the window is lost to {causes}" if causes else "",
         ),
+    )
+
+
+def _window(day: Situation, run: slice) -> ThermalWindow:
+    words, span, among = day.words, day.span(run), day.only(run)
+    top, thermal = _peak(day, day.top_m[run], run), _peak(day, day.thermal_mps[run], run)
+    open_start = run.start == 0 or not day.joined[run.start - 1]
+    open_end = run.stop == len(day.at) or not day.joined[run.stop - 1]
+    step_hours, gain_m = day.step_hours(among), round(top.value - day.base_m, 1)
+
+    def when(peak: Peak) -> str:
+        return "" if span.start == span.end else f" at {hhmm(peak.at)}"
+
+    return ThermalWindow(
+        span=span,
+        step_hours=step_hours,
+        open_start=open_start,
+        open_end=open_end,
+        top_m=top,
+        gain_m=gain_m,
+        thermal_mps=thermal,
+        reason=sentences(
+            f"Thermals {during([span])}, up to {words.climb(thermal.value)}{when(thermal)}",
+            f"Lift reaches {words.height(top.value)}{when(top)}, "
+            f"{words.height(gain_m)} above {day.base_name}",
+            "They may start earlier: there is no forecast just before" * open_start,
+            "They may last longer: there is no forecast just after" * open_end,
+            f"Steps are {step_hours:g} hours apart, so the real window may be wider"
+            * (step_hours > 1),
+        ),
+    )
+
+
+def _peak(day: Situation, values: Floats, run: slice) -> Peak:
+    """Return the peak of the values of a part of a window, where every step has one."""
+    return Peak(value=round(float(values.max()), 2), at=day.at[run.start + int(values.argmax())])
+
+
+def _ceiling(day: Situation, limit: CeilingCause, steps: list[int]) -> LiftCeiling:
+    run, height = slice(steps[0], steps[-1] + 1), day.words.height
+    top = _peak(day, day.top_m[run], run)
+    step = day.at.index(top.at)
+    base_m, is_blue = known(day.cloud_base.p50_m[step]), bool(day.is_blue[step])
+    short = "" if base_m is None else f", {height(base_m - top.value)} short of cloud base"
+    if is_blue:
+        short = ". It is blue: no cumulus forms"
+    is_at_lid = top.value >= day.boundary_layer.p50_m[step]
+    fading = "end with the boundary layer" if is_at_lid else "fade to your sink rate"
+    best = height(top.value) + " at best" * (len(steps) > 1)
+    what = {
+        "cloud": f"cloud base stops the climb, at {best}",
+        "sink": f"thermals {fading} at {best}{short}",
+        "columnTop": f"thermals pass the highest level in the data, so the top is at least "
+        f"{height(top.value)}",
+    }[limit]
+    span = day.span(run)
+    return LiftCeiling(
+        span=span,
+        limit=limit,
+        top_m=top,
+        cloud_base_m=base_m,
+        is_blue=is_blue and limit == "sink",
+        reason=sentences(f"{during([span])} {what}"),
+    )
+
+
+def _too_low(day: Situation, at: datetime, top_m: float, gain_m: float) -> str:
+    height = day.words.height
+    stops = (
+        "Cloud base holds lift to" if day.lift_reaches_cloud[day.at.index(at)] else "Lift reaches"
+    )
+    return (
+        f"{stops} {height(top_m)} at {hhmm(at)}, {height(abs(gain_m))} "
+        f"{'below' if gain_m < 0 else 'above'} {day.base_name}; "
+        f"a window needs {height(GAIN_FLOOR_M)} above"
     )

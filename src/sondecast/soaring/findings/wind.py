@@ -1,4 +1,4 @@
-"""The day's wind: how strong, from where, and how sheared."""
+"""Findings on the wind: its strength, direction and shear, and the limits that it breaks."""
 
 import math
 from datetime import datetime
@@ -24,7 +24,7 @@ _GUST_MEANS = {
 
 
 class WindSummary(Finding, frozen=True, kw_only=True):
-    """Over the thermal windows or, on a day without any, the daytime."""
+    """The strongest winds in the thermal windows or, on a day without any, in the daytime."""
 
     at_launch_height: bool
     """Otherwise the wind and the gusts are those at the model's ground."""
@@ -40,12 +40,16 @@ class WindSummary(Finding, frozen=True, kw_only=True):
 
 
 class Bearing(JsonStruct, frozen=True, kw_only=True):
+    """The direction that the wind comes from at one step."""
+
     at: datetime
     from_deg: float | None
     """``None`` in a calm."""
 
 
 class WindDirection(Finding, frozen=True, kw_only=True):
+    """How the wind at launch turns through one thermal window."""
+
     start: Bearing
     peak: Bearing
     """When the lift is highest."""
@@ -55,6 +59,8 @@ class WindDirection(Finding, frozen=True, kw_only=True):
 
 
 class BandShear(Finding, frozen=True, kw_only=True):
+    """The layer of the climb in which the wind changes fastest with height."""
+
     at: datetime
     bottom_m: float
     top_m: float
@@ -63,7 +69,28 @@ class BandShear(Finding, frozen=True, kw_only=True):
     shear_mps_per_km: float
 
 
+class WindExceedance(Finding, frozen=True, kw_only=True):
+    """Steps at or above a limit, or with the wind from outside the launch's sectors."""
+
+    quantity: LimitKind
+    spans: list[Span]
+    throughout: bool
+    """At every step that was judged."""
+    limit_mps: float | None
+    peak_mps: Peak
+
+
+class WindLimits(Finding, frozen=True, kw_only=True):
+    """Which limits were kept in the thermal windows or, on a day without any, in the daytime."""
+
+    within: list[LimitKind]
+    exceeded: list[LimitKind]
+    unchecked: list[LimitKind]
+    """The model lacks the value for some or all of the steps."""
+
+
 def wind_summary(day: Situation) -> WindSummary:
+    """Find the peaks of the wind at launch, in gusts and aloft."""
     words = day.words
     wind, gust = day.peak(day.wind_mps, day.judged), day.peak(day.gust_mps, day.judged)
     band = day.peak(day.band_wind_mps, day.judged & day.band_is_seen)
@@ -108,31 +135,16 @@ def wind_summary(day: Situation) -> WindSummary:
 
 
 def wind_directions(day: Situation) -> list[WindDirection]:
-    """None for an ensemble, whose one direction says nothing of how far the members differ."""
+    """Follow the wind's direction through each thermal window.
+
+    An ensemble gets none, as its one direction says nothing of how far the members differ.
+    """
     measured = (run for run in day.windows if np.isfinite(day.wind_mps[run]).all())
     return [] if day.members else [_direction(day, run) for run in measured]
 
 
-def _direction(day: Situation, run: slice) -> WindDirection:
-    steps = (run.start, run.start + int(day.top_m[run].argmax()), run.stop - 1)
-    start, peak, end = (Bearing(at=day.at[i], from_deg=known(day.wind_from_deg[i])) for i in steps)
-    points = {
-        each.at: "calm" if each.from_deg is None else compass(each.from_deg)
-        for each in (start, peak, end)
-    }
-    course = [f"{point} at {hhmm(at)}" for at, point in points.items()]
-    if len(points) > 1 and len(set(points.values())) == 1:
-        course = [f"{points[start.at]} at {listed([hhmm(at) for at in points])}"]
-    veer_deg, turn = None, ""
-    if start.from_deg is not None and end.from_deg is not None and start.at != end.at:
-        veer_deg = (end.from_deg - start.from_deg + 180) % 360 - 180
-        if abs(veer_deg) > _STEADY_WITHIN_DEG:
-            turn = f": it {'veers' if veer_deg > 0 else 'backs'} {abs(veer_deg):.0f}°"
-    reason = sentences(f"The {day.wind_name} is {listed(course)}{turn}")
-    return WindDirection(start=start, peak=peak, end=end, veer_deg=veer_deg, reason=reason)
-
-
 def band_shear(day: Situation) -> BandShear | None:
+    """Find the sharpest shear in the climb. Return ``None`` without two levels in it."""
     layers = []
     for step in np.flatnonzero(day.in_window).tolist():
         levels = day.soundings[step]
@@ -168,27 +180,8 @@ def band_shear(day: Situation) -> BandShear | None:
     )
 
 
-class WindExceedance(Finding, frozen=True, kw_only=True):
-    """Steps at or above a limit, or with the wind from outside the launch's sectors."""
-
-    quantity: LimitKind
-    spans: list[Span]
-    throughout: bool
-    """At every step that was judged."""
-    limit_mps: float | None
-    peak_mps: Peak
-
-
-class WindLimits(Finding, frozen=True, kw_only=True):
-    """Which limits were kept in the thermal windows or, on a day without any, in the daytime."""
-
-    within: list[LimitKind]
-    exceeded: list[LimitKind]
-    unchecked: list[LimitKind]
-    """The model lacks the value for some or all of the steps."""
-
-
 def hazard_noun(day: Situation, kind: HazardKind) -> str:
+    """Name a kind of hazard for use inside a sentence."""
     nouns = {
         "wind": "wind speed",
         "gust": "gusts",
@@ -201,6 +194,7 @@ def hazard_noun(day: Situation, kind: HazardKind) -> str:
 
 
 def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
+    """Return which limits were kept, and a finding for each one that was broken."""
     absent: dict[LimitKind, Flags] = {
         "wind": np.isnan(day.wind_mps),
         "gust": np.isnan(day.gust_mps),
@@ -228,6 +222,25 @@ def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
     reason = sentences(f"Judged by {day.words.limits(day.limits)}", *said)
     limits = WindLimits(within=within, exceeded=exceeded, unchecked=unchecked, reason=reason)
     return limits, exceedances
+
+
+def _direction(day: Situation, run: slice) -> WindDirection:
+    steps = (run.start, run.start + int(day.top_m[run].argmax()), run.stop - 1)
+    start, peak, end = (Bearing(at=day.at[i], from_deg=known(day.wind_from_deg[i])) for i in steps)
+    points = {
+        each.at: "calm" if each.from_deg is None else compass(each.from_deg)
+        for each in (start, peak, end)
+    }
+    course = [f"{point} at {hhmm(at)}" for at, point in points.items()]
+    if len(points) > 1 and len(set(points.values())) == 1:
+        course = [f"{points[start.at]} at {listed([hhmm(at) for at in points])}"]
+    veer_deg, turn = None, ""
+    if start.from_deg is not None and end.from_deg is not None and start.at != end.at:
+        veer_deg = (end.from_deg - start.from_deg + 180) % 360 - 180
+        if abs(veer_deg) > _STEADY_WITHIN_DEG:
+            turn = f": it {'veers' if veer_deg > 0 else 'backs'} {abs(veer_deg):.0f}°"
+    reason = sentences(f"The {day.wind_name} is {listed(course)}{turn}")
+    return WindDirection(start=start, peak=peak, end=end, veer_deg=veer_deg, reason=reason)
 
 
 def _exceedance(day: Situation, kind: LimitKind, hazard: Hazard) -> WindExceedance:

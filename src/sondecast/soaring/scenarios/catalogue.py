@@ -1,4 +1,7 @@
-"""The scenarios that ship in the package, and the user's own files beside them."""
+"""Find scenarios, built in or the user's own, and plan the folder that is generated from them.
+
+The folder has a profile and a figure for each scenario, and an index.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
@@ -20,38 +23,6 @@ from sondecast.storage.files import read_input
 _RECIPE_LIMIT_BYTES = 2**20
 
 
-@cache
-def registry() -> Mapping[str, Scenario]:
-    """The built-in scenarios by id, in alphabetical order."""
-    folder = resources.files(__package__).joinpath("recipes")
-    files = {Path(file.name).stem: file for file in folder.iterdir() if file.name.endswith(".toml")}
-    return MappingProxyType({id: read_recipe(id, files[id].read_bytes()) for id in sorted(files)})
-
-
-def find(names: Sequence[str]) -> list[Scenario]:
-    """Each name is a built-in id or a recipe's path. No names means every built-in scenario."""
-    found: dict[str, Scenario] = {}
-    for scenario in map(_named, names or registry()):
-        if found.setdefault(scenario.id, scenario) != scenario:
-            raise InputError(f"two different recipes are called {scenario.id}; rename one file")
-    return list(found.values())
-
-
-def _named(name: str) -> Scenario:
-    if name in registry():
-        return registry()[name]
-    path = Path(name).expanduser()
-    if not path.suffix:
-        close = get_close_matches(name.lower(), registry(), n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the ids are {', '.join(registry())}."
-        raise InputError(f"unknown scenario {name!r}; {hint} For your own, give a .toml file")
-    content = read_input(path, _RECIPE_LIMIT_BYTES)
-    try:
-        return read_recipe(path.stem, content)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
-
-
 INDEX = "index.json"
 
 
@@ -70,13 +41,33 @@ class _Index(Block, frozen=True):
     scenarios: list[_IndexEntry]
 
 
+@cache
+def registry() -> Mapping[str, Scenario]:
+    """Return the built-in scenarios by id, in alphabetical order."""
+    folder = resources.files(__package__).joinpath("recipes")
+    files = {Path(file.name).stem: file for file in folder.iterdir() if file.name.endswith(".toml")}
+    return MappingProxyType({id: read_recipe(id, files[id].read_bytes()) for id in sorted(files)})
+
+
+def find(names: Sequence[str]) -> list[Scenario]:
+    """Return the scenarios with these ids or recipe paths. No names means all the built-in ones."""
+    found: dict[str, Scenario] = {}
+    for scenario in map(_named, names or registry()):
+        if found.setdefault(scenario.id, scenario) != scenario:
+            raise InputError(f"two different recipes are called {scenario.id}; rename one file")
+    return list(found.values())
+
+
 def planned_files(
     folder: Path,
     scenarios: Sequence[Scenario],
     contract: Version | None,
     draw: Callable[[Scenario, bytes], bytes],
 ) -> dict[Path, bytes]:
-    """What generating would write, the index last. ``None`` keeps the folder's own contract."""
+    """Return the files that generating would write, the index last.
+
+    A ``contract`` of ``None`` keeps the folder's own. ``draw`` makes the figure of a profile.
+    """
     before = _read_index(folder)
     version = contract or before.contract
     # Generating one scenario must not unlist the others.
@@ -94,11 +85,27 @@ def planned_files(
 
 
 def differences(files: dict[Path, bytes]) -> list[str]:
+    """Describe each planned file that is missing from the disk, or differs there."""
     return [
         f"{path} {'differs from what would be generated' if path.exists() else 'is missing'}"
         for path, content in files.items()
         if not path.is_file() or path.read_bytes() != content
     ]
+
+
+def _named(name: str) -> Scenario:
+    if name in registry():
+        return registry()[name]
+    path = Path(name).expanduser()
+    if not path.suffix:
+        close = get_close_matches(name.lower(), registry(), n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the ids are {', '.join(registry())}."
+        raise InputError(f"unknown scenario {name!r}; {hint} For your own, give a .toml file")
+    content = read_input(path, _RECIPE_LIMIT_BYTES)
+    try:
+        return read_recipe(path.stem, content)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
 
 
 def _read_index(folder: Path) -> _Index:

@@ -1,4 +1,7 @@
-"""A recipe: what it may say, and reading it from TOML."""
+"""Read a scenario's TOML recipe, with the expectations that it states of its own profile.
+
+An expectation is written like ``derived.usableLiftTopM@14 > 2500``.
+"""
 
 import operator
 import re
@@ -27,73 +30,6 @@ _FORM = re.compile(
 )
 
 _Hours = Mapping[int, dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class _Operand:
-    path: str
-    hour: int
-
-    def value(self, hours: _Hours) -> float | None:
-        hour = hours[self.hour]
-        node: Any = hour | {"levels": {str(row["pressureHpa"]): row for row in hour["levels"]}}
-        for key in self.path.split("."):
-            if not isinstance(node, dict):
-                raise InputError(f"{self.path} goes too far; end it before .{key}")
-            if key not in node:
-                raise InputError(f"{self.path} has no {key}; choose from {', '.join(node)}")
-            node = node[key]
-        if not (node is None or isinstance(node, int | float)):
-            parts = f"; add one of {', '.join(node)}" if isinstance(node, dict) else ""
-            raise InputError(f"{self.path} is not a number{parts}")
-        return node
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """``left`` against ``right`` plus ``amount``. With no comparison, ``left`` must be null."""
-
-    text: str
-    left: _Operand
-    comparison: str | None
-    right: _Operand | None
-    amount: float
-
-    def fault(self, hours: _Hours) -> str | None:
-        """Why it does not hold for these published hours, if it does not."""
-        try:
-            left = self.left.value(hours)
-            right = self.right.value(hours) if self.right else 0
-        except InputError as error:
-            return f"cannot check {self.text}: {error}"
-        if self.comparison is None:
-            holds = left is None
-        elif left is None or right is None:
-            holds = False
-        else:
-            holds = _COMPARISONS[self.comparison](left, round(right + self.amount, 6))
-        sides = (left, right) if self.right else (left,)
-        found = " and ".join("none" if side is None else f"{side:g}" for side in sides)
-        return None if holds else f"expected {self.text}, but found {found}"
-
-
-def _read_expectation(text: str, hours: range) -> Expectation:
-    match = _FORM.fullmatch(text.strip())
-    if not match:
-        raise InputError(
-            f"cannot read the expectation {text!r}; write it like "
-            "'derived.usableLiftTopM@14 > 2500' or 'derived.cloudBaseM@14 < derived.cloudBaseM@16'"
-        )
-    path, hour, comparison, number, other_path, other_hour, offset = match.groups()
-    if any(int(named) not in hours for named in (hour, other_hour) if named):
-        raise InputError(f"the expectation {text!r} needs hours from {hours[0]} to {hours[-1]}")
-    return Expectation(
-        text,
-        _Operand(path, int(hour)),
-        comparison,
-        _Operand(other_path, int(other_hour)) if other_path else None,
-        float((number or offset or "0").replace(" ", "")),
-    )
 
 
 HOURS = range(7, 22)
@@ -142,6 +78,59 @@ _Text = Annotated[str, msgspec.Meta(min_length=1)]
 _Height = Annotated[float, msgspec.Meta(ge=-400, le=3500)]
 
 
+@dataclass(frozen=True)
+class _Operand:
+    """A published value that an expectation names, such as ``derived.cloudBaseM@14``."""
+
+    path: str
+    hour: int
+
+    def value(self, hours: _Hours) -> float | None:
+        hour = hours[self.hour]
+        node: Any = hour | {"levels": {str(row["pressureHpa"]): row for row in hour["levels"]}}
+        for key in self.path.split("."):
+            if not isinstance(node, dict):
+                raise InputError(f"{self.path} goes too far; end it before .{key}")
+            if key not in node:
+                raise InputError(f"{self.path} has no {key}; choose from {', '.join(node)}")
+            node = node[key]
+        if not (node is None or isinstance(node, int | float)):
+            parts = f"; add one of {', '.join(node)}" if isinstance(node, dict) else ""
+            raise InputError(f"{self.path} is not a number{parts}")
+        return node
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A claim that compares ``left`` with ``right`` plus ``amount``.
+
+    With no comparison, it claims that ``left`` is null.
+    """
+
+    text: str
+    left: _Operand
+    comparison: str | None
+    right: _Operand | None
+    amount: float
+
+    def fault(self, hours: _Hours) -> str | None:
+        """Return why the claim is false of these published hours, or ``None`` if it is true."""
+        try:
+            left = self.left.value(hours)
+            right = self.right.value(hours) if self.right else 0
+        except InputError as error:
+            return f"cannot check {self.text}: {error}"
+        if self.comparison is None:
+            holds = left is None
+        elif left is None or right is None:
+            holds = False
+        else:
+            holds = _COMPARISONS[self.comparison](left, round(right + self.amount, 6))
+        sides = (left, right) if self.right else (left,)
+        found = " and ".join("none" if side is None else f"{side:g}" for side in sides)
+        return None if holds else f"expected {self.text}, but found {found}"
+
+
 class _Ensemble(Block, frozen=True, forbid_unknown_fields=True):
     members: Annotated[int, msgspec.Meta(ge=2, le=100)]
     surface: dict[str, Any]
@@ -161,7 +150,7 @@ class _Recipe(Block, frozen=True):
 
 @dataclass(frozen=True)
 class Scenario:
-    """Curves are under the keys that a profile publishes them by."""
+    """A checked recipe for a day of made-up weather. Its curves have a profile's keys."""
 
     id: str
     title: str
@@ -179,6 +168,7 @@ class Scenario:
 
 
 def read_recipe(id: str, content: bytes) -> Scenario:
+    """Read and check a recipe. Raise ``InputError``, saying what to change, if it is wrong."""
     if not re.fullmatch(SLUG_PATTERN, id) or id == "index":
         raise InputError(
             f"{id!r} cannot be a scenario's id; name the file like sea-breeze.toml, "
@@ -224,6 +214,25 @@ def read_recipe(id: str, content: bytes) -> Scenario:
         members=ensemble.members if ensemble else None,
         last_member=last_member,
         expectations=tuple(_read_expectation(text, HOURS) for text in recipe.expect),
+    )
+
+
+def _read_expectation(text: str, hours: range) -> Expectation:
+    match = _FORM.fullmatch(text.strip())
+    if not match:
+        raise InputError(
+            f"cannot read the expectation {text!r}; write it like "
+            "'derived.usableLiftTopM@14 > 2500' or 'derived.cloudBaseM@14 < derived.cloudBaseM@16'"
+        )
+    path, hour, comparison, number, other_path, other_hour, offset = match.groups()
+    if any(int(named) not in hours for named in (hour, other_hour) if named):
+        raise InputError(f"the expectation {text!r} needs hours from {hours[0]} to {hours[-1]}")
+    return Expectation(
+        text,
+        _Operand(path, int(hour)),
+        comparison,
+        _Operand(other_path, int(other_hour)) if other_path else None,
+        float((number or offset or "0").replace(" ", "")),
     )
 
 

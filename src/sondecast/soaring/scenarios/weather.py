@@ -1,7 +1,7 @@
-"""A recipe's weather, hour by hour, in the shape of a source document's hours.
+"""Make a scenario's weather hour by hour, and derive its profile as a real forecast's is.
 
-It stands in for a weather model, and does the one thing that a hand-written sounding cannot: it
-lets the warming ground mix the air above it.
+This stands in for a weather model, and does the one thing that a hand-written sounding cannot: it
+lets the warming ground mix the air above it. Every scenario has the same place and day.
 """
 
 import json
@@ -28,9 +28,24 @@ _RUN = datetime(2000, 6, 21, tzinfo=UTC)
 _LATITUDE, _LONGITUDE, _ZONE = 47.0, 8.0, "Europe/Zurich"
 
 
+_PRESSURES_HPA = range(1000, 575, -25)
+_STANDARD_HEIGHTS_M = np.array([standard_height_m(100 * hpa) for hpa in _PRESSURES_HPA])
+_STANDARD_HPA, _METRES_PER_HPA = 1013.25, 8.3
+# Air at 2 m is warmer than the mixed layer above it, by about 1 K in strong sunshine.
+_EXCESS_K_PER_WM2 = 1 / 300
+_DEW_POINT_LAPSE_K_PER_M = 0.0018
+# A calm evening keeps a residual layer over the cooling ground; a squall sweeps it away.
+_WARMTH_KEPT_PER_HOUR_BY_WIND_MPS = {7.0: 0.9, 10.0: 0.0}
+_MOISTURE_KEPT_PER_HOUR = 0.5
+# Cumulus fills only part of its layer, so thermals alone never saturate a level.
+_CUMULUS_DEPRESSION_K = 1.0
+_MOISTURE_FULLY_MIXED_K = 1.0
+
+
 def profile_bytes(
     scenario: Scenario, version: Version = LATEST_VERSION, physics: Physics = "corrected"
 ) -> bytes:
+    """Return the scenario's profile document, marked as synthetic."""
     site = ProfileSite(scenario.id, scenario.title, _LATITUDE, _LONGITUDE, scenario.ground_m, _ZONE)
     run = Run(_RUN, _RUN, scenario.members)
     members = [list(_steps(scenario, share)) for share in np.linspace(0, 1, scenario.members or 1)]
@@ -57,9 +72,39 @@ def profile_bytes(
 
 
 def broken_expectations(scenario: Scenario) -> list[str]:
-    """Judged on contract 2 with corrected physics, whichever is written."""
+    """Describe each expectation that the scenario's profile does not meet.
+
+    They are checked on contract 2 with corrected physics, whichever is written.
+    """
     hours = dict(zip(HOURS, json.loads(profile_bytes(scenario, 2))["hours"], strict=True))
     return [fault for expected in scenario.expectations if (fault := expected.fault(hours))]
+
+
+class _MixedLayer:
+    """The warmth and moisture that thermals have added to each level so far."""
+
+    def __init__(self) -> None:
+        self._warmth_k = self._moisture_k = np.zeros_like(_STANDARD_HEIGHTS_M)
+
+    def stir(
+        self, air: dict[str, Floats], surface: Mapping[str, float], above_m: Floats
+    ) -> dict[str, Floats]:
+        """Advance an hour. Return ``air`` warmed to the ground's dry adiabat, with its moisture."""
+        excess_k = _EXCESS_K_PER_WM2 * max(0, surface["sensibleHeatFluxWm2"])
+        adiabat_c = surface["temperatureC"] - excess_k - DRY_LAPSE_K_PER_M * above_m
+        warming_k = adiabat_c - air["temperatureC"]
+        kept = _interpolated("", _WARMTH_KEPT_PER_HOUR_BY_WIND_MPS, surface["windSpeedMps"])
+        self._warmth_k = np.maximum(kept * self._warmth_k, warming_k)
+        temperature_c = air["temperatureC"] + self._warmth_k
+
+        carried_c = surface["dewPointC"] - excess_k - _DEW_POINT_LAPSE_K_PER_M * above_m
+        reached = np.clip(warming_k / _MOISTURE_FULLY_MIXED_K, 0, 1)
+        self._moisture_k = np.maximum(
+            _MOISTURE_KEPT_PER_HOUR * self._moisture_k, reached * (carried_c - air["dewPointC"])
+        )
+        room_k = np.maximum(0, temperature_c - _CUMULUS_DEPRESSION_K - air["dewPointC"])
+        dew_point_c = air["dewPointC"] + np.minimum(self._moisture_k, room_k)
+        return air | {"temperatureC": temperature_c, "dewPointC": dew_point_c}
 
 
 def _steps(scenario: Scenario, share: float) -> Iterator[Columns]:
@@ -69,6 +114,8 @@ def _steps(scenario: Scenario, share: float) -> Iterator[Columns]:
 
 
 def _side_by_side(points: Sequence[Columns]) -> Columns:
+    """Join the columns of single points into the columns of several."""
+
     def joined(blocks: list[Mapping[Quantity, Floats]]) -> dict[Quantity, Floats]:
         return {key: np.concatenate([block[key] for block in blocks], -1) for key in blocks[0]}
 
@@ -77,22 +124,11 @@ def _side_by_side(points: Sequence[Columns]) -> Columns:
     )
 
 
-_PRESSURES_HPA = range(1000, 575, -25)
-_STANDARD_HEIGHTS_M = np.array([standard_height_m(100 * hpa) for hpa in _PRESSURES_HPA])
-_STANDARD_HPA, _METRES_PER_HPA = 1013.25, 8.3
-# Air at 2 m is warmer than the mixed layer above it, by about 1 K in strong sunshine.
-_EXCESS_K_PER_WM2 = 1 / 300
-_DEW_POINT_LAPSE_K_PER_M = 0.0018
-# A calm evening keeps a residual layer over the cooling ground; a squall sweeps it away.
-_WARMTH_KEPT_PER_HOUR_BY_WIND_MPS = {7.0: 0.9, 10.0: 0.0}
-_MOISTURE_KEPT_PER_HOUR = 0.5
-# Cumulus fills only part of its layer, so thermals alone never saturate a level.
-_CUMULUS_DEPRESSION_K = 1.0
-_MOISTURE_FULLY_MIXED_K = 1.0
-
-
 def _source_hours(scenario: Scenario, share: float = 0) -> Iterator[dict[str, Any]]:
-    """Each of ``HOURS``, without its instant. ``share`` runs from the first member to the last."""
+    """Yield the weather at each of ``HOURS`` as a source document's hour, without its instant.
+
+    ``share`` runs from 0 for the first member to 1 for the last.
+    """
     layer = _MixedLayer()
     for hour in HOURS:
         surface = _values_at(scenario.surface, hour)
@@ -127,33 +163,6 @@ def _unmixed_air(
         )
         for key, by_hour in by_key.items()
     }
-
-
-class _MixedLayer:
-    """The warmth and moisture that thermals have added to each level so far."""
-
-    def __init__(self) -> None:
-        self._warmth_k = self._moisture_k = np.zeros_like(_STANDARD_HEIGHTS_M)
-
-    def stir(
-        self, air: dict[str, Floats], surface: Mapping[str, float], above_m: Floats
-    ) -> dict[str, Floats]:
-        """An hour on: ``air``, warmed to the ground's dry adiabat and given its moisture."""
-        excess_k = _EXCESS_K_PER_WM2 * max(0, surface["sensibleHeatFluxWm2"])
-        adiabat_c = surface["temperatureC"] - excess_k - DRY_LAPSE_K_PER_M * above_m
-        warming_k = adiabat_c - air["temperatureC"]
-        kept = _interpolated("", _WARMTH_KEPT_PER_HOUR_BY_WIND_MPS, surface["windSpeedMps"])
-        self._warmth_k = np.maximum(kept * self._warmth_k, warming_k)
-        temperature_c = air["temperatureC"] + self._warmth_k
-
-        carried_c = surface["dewPointC"] - excess_k - _DEW_POINT_LAPSE_K_PER_M * above_m
-        reached = np.clip(warming_k / _MOISTURE_FULLY_MIXED_K, 0, 1)
-        self._moisture_k = np.maximum(
-            _MOISTURE_KEPT_PER_HOUR * self._moisture_k, reached * (carried_c - air["dewPointC"])
-        )
-        room_k = np.maximum(0, temperature_c - _CUMULUS_DEPRESSION_K - air["dewPointC"])
-        dew_point_c = air["dewPointC"] + np.minimum(self._moisture_k, room_k)
-        return air | {"temperatureC": temperature_c, "dewPointC": dew_point_c}
 
 
 def _values_at(curves: Mapping[str, Curve], position: ArrayLike) -> dict[str, Any]:

@@ -1,0 +1,43 @@
+"""What a build reports, to a program and to the job's log."""
+
+import logging
+from contextlib import nullcontext
+
+from sondecast.feeds import FEEDS
+from sondecast.jobs.soaring_work import _Log
+from sondecast.publish import Tree
+from sondecast.sites import read_sites
+from sondecast.soaring.build.builder import Build
+from sondecast.soaring.build.cycle import run_cycle
+from sondecast.soaring.build.events import BuildStarted, Publication, RunUnchanged
+from sondecast.wire import Client
+from tests.builds.rig import GFS, RUN
+
+
+class Events(list):
+    report = list.append
+
+    def progress(self, what, total):
+        return nullcontext(lambda: None)
+
+
+def build_twice(rig, reporter):
+    sites = read_sites(rig.folder / "sites.json")
+    for _ in range(2):
+        build = Build(sites, Tree(rig.tree), reporter, reference_time=RUN, max_steps=1)
+        assert not run_cycle(build, [FEEDS[GFS]], Client(rig.server.url)).failed
+
+
+def test_a_build_reports_its_start_and_end_and_then_that_nothing_is_new(rig):
+    build_twice(rig, events := Events())
+    started, ended, unchanged = events
+    assert started == BuildStarted("GFS", RUN, sites=2)
+    assert ended.publication == Publication(2, "profiles", RUN)
+    assert unchanged == RunUnchanged("GFS", RUN, outbox=None)
+
+
+def test_the_jobs_log_has_a_line_for_a_build_and_none_for_an_idle_look(rig, caplog):
+    caplog.set_level(logging.INFO, "sondecast.jobs")
+    build_twice(rig, _Log())
+    logged = [each.getMessage() for each in caplog.records if "jobs" in each.name]
+    assert logged == ["Building GFS 2026-08-12T12:00:00Z for 2 sites…"]
