@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sondecast.contacts import logs
-from sondecast.grib.cells import MOST_POINTS
 from sondecast.grib.field import LIMIT_BYTES, MOST_FIELDS
+from sondecast.grib.grid import MOST_POINTS
 from sondecast.grib.grid_section import MAX_POINTS
 from sondecast.observed.soundings import files
 from sondecast.sites import waypoints

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sondecast import grib
-from sondecast.grib.cells import cell_centres
+from sondecast.grib.grid import cell_centres
 from sondecast.physics import thermals
 from tests.reference import CORPUS, needs_reference_data
 

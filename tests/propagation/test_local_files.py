@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from sondecast import grib
-from sondecast.grib.cells import cell_centres, cells_within
-from sondecast.grib.grid import Grid, Lattice
+from sondecast.grib.grid import Grid, Lattice, cell_centres, cells_within
 from sondecast.grib.projections import LatLon
 from sondecast.maps.pictures import canvas_for, image_bounds
 from sondecast.physics.radio import BANDS, Air, score, summarise

@@ -62,7 +62,7 @@ def _rows(fields: "list[Field]", at: tuple[float, float]) -> list[dict[str, Any]
 
 
 def _row(field: "Field", latitude: float, longitude: float) -> dict[str, Any]:
-    from sondecast.grib.names import level_name, parameter_name
+    from sondecast.grib.product import level_name, parameter_name
 
     product, placement = field.product, field.grid.locate([latitude], [longitude])
     value = field.sample([latitude], [longitude]).item()

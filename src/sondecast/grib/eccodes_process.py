@@ -8,7 +8,7 @@ import numpy as np
 
 from sondecast.child import Child, ChildCrashError, ChildError
 from sondecast.columns import Floats
-from sondecast.grib.errors import GribError
+from sondecast.grib.framing import GribError
 from sondecast.grib.grid import Indexes
 
 _DEADLINE_S = 60
@@ -45,7 +45,7 @@ def _decode(message: bytes, points: int, indexes: Indexes | None) -> Floats:
 
 
 def _values(message: bytes, points: int) -> tuple[Floats, int | None]:
-    """The values, and the data section's offset if it is packed with CCSDS."""
+    """Return the values, and the data section's offset if it is packed with CCSDS."""
     import eccodes
 
     handle = eccodes.codes_new_from_message(message)
@@ -63,9 +63,10 @@ def _values(message: bytes, points: int) -> tuple[Floats, int | None]:
 
 
 def _ends_early(message: bytes, data_at: int, values: Floats) -> bool:
-    """ecCodes gives the least value for all that a CCSDS stream lacks, and reports nothing.
+    """Return whether a CCSDS stream ends before its last value.
 
-    So when a field ends on that value, see whether more bytes would have changed it.
+    ecCodes gives the least value for all that the stream lacks, and reports nothing. So when a
+    field ends on that value, this tests whether more bytes would have changed it.
     """
     coded = values[values != _MISSING]
     if len(coded) == 0 or coded[-1] != coded.min():

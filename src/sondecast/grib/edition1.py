@@ -1,11 +1,10 @@
-"""The headers of a GRIB edition 1 message, in edition 2's terms. ecCodes reads its values."""
+"""Read the headers of a GRIB edition 1 message, in edition 2's terms. ecCodes reads its values."""
 
 from sondecast.grib import grid_section
-from sondecast.grib.errors import GribError
+from sondecast.grib.framing import GribError, is_missing, signed, unsigned
 from sondecast.grib.grid import Grid, Lattice
-from sondecast.grib.grid_section import Outline
-from sondecast.grib.octets import is_missing, signed, unsigned
-from sondecast.grib.product import Code, Level, Product, Statistic, instant, later
+from sondecast.grib.grid_section import GridOutline
+from sondecast.grib.product import Code, FixedSurface, Product, Statistic, instant, later
 from sondecast.grib.projections import ConformalCone, Earth, LatLon, RotatedPole
 
 _HAS_GRID, _HAS_BITMAP, _OBLATE = 0x80, 0x40, 0x40
@@ -33,6 +32,7 @@ _WINDOWS = {2: Statistic.OTHER, 3: Statistic.AVERAGE, 4: Statistic.ACCUMULATION}
 
 
 def read_headers(message: memoryview) -> tuple[Product, Grid]:
+    """Return a message's product and grid, after checking that its sections fit."""
     definition, rest = _take_section(message[8:-4])
     flags = unsigned(definition, 8)
     if not flags & _HAS_GRID:
@@ -70,9 +70,9 @@ def _product(section: memoryview) -> Product:
     return Product(code, level, run, start, end, statistic, layer_end)
 
 
-def _levels(section: memoryview) -> tuple[Level, Level | None]:
-    def level(kind: int, power: int, value: int) -> Level:
-        return Level(kind, float(value * 10**power if power >= 0 else value / 10**-power))
+def _levels(section: memoryview) -> tuple[FixedSurface, FixedSurface | None]:
+    def level(kind: int, power: int, value: int) -> FixedSurface:
+        return FixedSurface(kind, float(value * 10**power if power >= 0 else value / 10**-power))
 
     kind = unsigned(section, 10)
     if layer := _LAYERS.get(kind):
@@ -96,7 +96,7 @@ def _lattice(section: memoryview, template: int) -> Lattice:
         return signed(section, octet, 3) / 1e3
 
     columns, rows, scan = unsigned(section, 7, 2), unsigned(section, 9, 2), unsigned(section, 28)
-    outline = Outline(columns, rows, degrees(11), degrees(14), scan & 0xE0)
+    outline = GridOutline(columns, rows, degrees(11), degrees(14), scan & 0xE0)
     if template in (0, 1):
         projection = RotatedPole(degrees(33), degrees(36)) if template else LatLon()
         stated = [

@@ -1,4 +1,4 @@
-"""One field of a GRIB message: headers read at once, values only on demand."""
+"""Read GRIB bytes or files as fields. Headers are read at once, and values only on demand."""
 
 import mmap
 import os
@@ -14,11 +14,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from sondecast.columns import Floats
 from sondecast.grib import eccodes_process, edition1, framing, packing
-from sondecast.grib.bitmap import Bitmap
-from sondecast.grib.errors import GribError
+from sondecast.grib.framing import Bytes, GribError
 from sondecast.grib.grid import Grid, Indexes
 from sondecast.grib.grid_section import read_grid
-from sondecast.grib.octets import Bytes
+from sondecast.grib.packing import Bitmap
 from sondecast.grib.product import Product, read_product
 
 Item = TypeVar("Item")
@@ -30,8 +29,56 @@ MOST_FIELDS = 250_000
 """Every field of every hour of a GFS run comes to about 155,000."""
 
 
+class Field(ABC):
+    """One field of a message. It keeps a view of the message's bytes, and threads may share it."""
+
+    product: Product
+    grid: Grid
+    packing_name: str
+    constant: float | None = None
+    """The one value of a field that was written with no data bits."""
+    local_use: bytes = b""
+    """What the producing centre wrote in section 2."""
+
+    def values(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """Return every value, flat, in the message's order, with NaN where one is missing.
+
+        ``dtype`` is float64 or float32.
+        """
+        if np.dtype(dtype) not in (np.float64, np.float32):
+            raise ValueError(f"values come as float64 or float32, not {np.dtype(dtype)}")
+        with np.errstate(over="ignore"):  # Beyond float32 is infinite, as in the kernels.
+            return self._unpack(dtype)
+
+    def sample(self, lats: ArrayLike, lons: ArrayLike) -> Floats:
+        """Return the value of the gridpoint nearest to each place: NaN if off grid or missing."""
+        placement = self.grid.locate(lats, lons)
+        found = np.full(len(placement.wanted) + 1, np.nan)
+        if len(placement.wanted):
+            found[:-1] = self._pick(placement.wanted)
+        return found[placement.slots].reshape(np.shape(lats) or 1)
+
+    def checksum(self) -> int:
+        """Return a CRC of the headers and packed values, to tell whether a field has changed."""
+        return zlib.crc32(self._alone())
+
+    def __repr__(self) -> str:
+        product = self.product
+        return f"<Field {product.code} at {tuple(product.level)}, {product.valid_at}, {self.grid}>"
+
+    def _unpack(self, dtype: DTypeLike) -> NDArray[Any]:
+        return eccodes_process.decode(self._alone(), self.grid.points).astype(dtype, copy=False)
+
+    def _pick(self, indexes: Indexes) -> Floats:
+        return eccodes_process.decode(self._alone(), self.grid.points, indexes)
+
+    @abstractmethod
+    def _alone(self) -> bytes:
+        """Return the field as a message of its own."""
+
+
 def read(data: Bytes) -> "list[Field]":
-    """Every field in ``data``, in order. Raises ``GribError`` when any message is unsound."""
+    """Return every field in ``data``, in order. Raise ``GribError`` if a message is damaged."""
     fields: list[Field] = []
     for message in _counted(framing.split_messages(data), MOST_FIELDS):
         if message[7] == 1:
@@ -43,7 +90,7 @@ def read(data: Bytes) -> "list[Field]":
 
 
 def read_file(path: str | os.PathLike[str]) -> "list[Field]":
-    """The same for a file, which is mapped, not loaded: it may be larger than memory."""
+    """Return every field in a file. The file is mapped, so it may be larger than memory."""
     path = Path(path)
     with path.open("rb") as file:
         if not (path.is_file() and (size := path.stat().st_size)):
@@ -66,56 +113,11 @@ def _piped(file: BinaryIO) -> memoryview:
 
 
 def _counted(items: Iterable[Item], room: int) -> list[Item]:
-    """Counting is far quicker than reading headers, so it comes first."""
+    """Return the items, or raise if there are too many, before any time goes on their headers."""
     found = [*islice(items, max(room, 0) + 1)]
     if len(found) > room:
         raise GribError(f"it is over the limit of {MOST_FIELDS:,} fields; split it by hour")
     return found
-
-
-class Field(ABC):
-    """A field keeps a view of the bytes that it was read from. Threads may share it."""
-
-    product: Product
-    grid: Grid
-    packing_name: str
-    constant: float | None = None
-    """The one value of a field that was written with no data bits."""
-    local_use: bytes = b""
-    """What the producing centre wrote in section 2."""
-
-    def values(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """Every value, flat, in the message's order, NaN where missing. float64 or float32."""
-        if np.dtype(dtype) not in (np.float64, np.float32):
-            raise ValueError(f"values come as float64 or float32, not {np.dtype(dtype)}")
-        with np.errstate(over="ignore"):  # Beyond float32 is infinite, as in the kernels.
-            return self._unpack(dtype)
-
-    def sample(self, lats: ArrayLike, lons: ArrayLike) -> Floats:
-        """The value of the gridpoint nearest to each place, NaN off the grid or where missing."""
-        placement = self.grid.locate(lats, lons)
-        found = np.full(len(placement.wanted) + 1, np.nan)
-        if len(placement.wanted):
-            found[:-1] = self._pick(placement.wanted)
-        return found[placement.slots].reshape(np.shape(lats) or 1)
-
-    def checksum(self) -> int:
-        """Of its headers and packed values, to tell whether a field is the same as before."""
-        return zlib.crc32(self._alone())
-
-    def __repr__(self) -> str:
-        product = self.product
-        return f"<Field {product.code} at {tuple(product.level)}, {product.valid_at}, {self.grid}>"
-
-    def _unpack(self, dtype: DTypeLike) -> NDArray[Any]:
-        return eccodes_process.decode(self._alone(), self.grid.points).astype(dtype, copy=False)
-
-    def _pick(self, indexes: Indexes) -> Floats:
-        return eccodes_process.decode(self._alone(), self.grid.points, indexes)
-
-    @abstractmethod
-    def _alone(self) -> bytes:
-        """The field as a message of its own."""
 
 
 class _Edition1Field(Field):

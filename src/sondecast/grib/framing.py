@@ -1,10 +1,14 @@
-"""Where messages and their sections begin and end."""
+"""Split GRIB bytes into messages and sections, and read the integers of their headers.
+
+Integers are addressed as the WMO manual addresses them: by octet number, from 1.
+"""
 
 import re
 from collections.abc import Iterator
 
-from sondecast.grib.errors import GribError, TruncatedGribError
-from sondecast.grib.octets import Bytes, unsigned
+from sondecast.errors import SondecastError
+
+Bytes = bytes | memoryview
 
 HEAD_BYTES = 16
 """How much of a message is needed to know its length."""
@@ -26,8 +30,47 @@ _BITMAP_HERE, _BITMAP_AS_BEFORE = 0, 254
 Sections = dict[int, memoryview]
 
 
+class GribError(SondecastError, ValueError):
+    """The bytes are not a sound GRIB message."""
+
+
+class TruncatedGribError(GribError):
+    """A message ends before its declared length."""
+
+
+class UnsupportedGridError(GribError):
+    """The message is sound, but places cannot be located on its kind of grid."""
+
+
+def unsigned(section: Bytes, octet: int, size: int = 1) -> int:
+    """Return the unsigned integer of ``size`` octets that starts at ``octet``."""
+    if octet + size - 1 > len(section):
+        raise GribError("a header section is too short for its template")
+    return int.from_bytes(section[octet - 1 : octet - 1 + size])
+
+
+def signed(section: Bytes, octet: int, size: int = 1) -> int:
+    """Return a signed integer. GRIB writes a sign and a magnitude, not two's complement."""
+    value, sign = unsigned(section, octet, size), 1 << (8 * size - 1)
+    return sign - value if value & sign else value
+
+
+def is_missing(section: Bytes, octet: int, size: int = 1) -> bool:
+    """Return whether all the bits are set, which is how a header says "no value"."""
+    return unsigned(section, octet, size) == (1 << 8 * size) - 1
+
+
+def scaled(section: Bytes, octet: int) -> float | None:
+    """Return the four-octet value after a one-octet decimal scale factor, or ``None``."""
+    if is_missing(section, octet + 1, 4):
+        return None
+    factor = 0 if is_missing(section, octet) else signed(section, octet)
+    value = signed(section, octet + 1, 4)
+    return float(value / 10**factor if factor > 0 else value * 10**-factor)
+
+
 def message_length(head: Bytes) -> int:
-    """The declared length of the message that begins at the first byte of ``head``."""
+    """Return the declared length of the message that begins at the first byte of ``head``."""
     if not (_START.match(head) or _CUT_START.match(head)):
         raise _not_grib(head)
     if len(head) < HEAD_BYTES:
@@ -36,7 +79,7 @@ def message_length(head: Bytes) -> int:
 
 
 def split_messages(data: Bytes) -> Iterator[memoryview]:
-    """Each whole message in a file, without copying."""
+    """Yield each whole message in a file, without copying."""
     view, offset = memoryview(data).toreadonly(), 0
     while (start := _next_start(view, offset)) is not None:
         rest = view[start:]
@@ -56,8 +99,41 @@ def split_messages(data: Bytes) -> Iterator[memoryview]:
         raise _not_grib(view)
 
 
+def split_fields(message: memoryview) -> Iterator[tuple[Sections, int]]:
+    """Yield the sections, by number, and the payload's offset of each edition 2 field."""
+    sections: Sections = {0: message[:HEAD_BYTES]}
+    bitmap: memoryview | None = None
+    offset, end, previous = HEAD_BYTES, len(message) - len(_END), 0
+    while offset < end:
+        length, number = unsigned(message, offset + 1, 4), unsigned(message, offset + 5)
+        if number not in _MAY_FOLLOW[previous]:
+            raise GribError(f"section {number} cannot follow section {previous}")
+        if length < 5 or offset + length > end:
+            raise GribError(f"section {number} does not fit in its message")
+        section = message[offset : offset + length]
+        if number == 6 and unsigned(section, 6) == _BITMAP_HERE:
+            bitmap = section
+        elif number == 6 and unsigned(section, 6) == _BITMAP_AS_BEFORE:
+            if bitmap is None:
+                raise GribError("a field refers to an earlier bitmap, and there is none")
+            section = bitmap
+        sections[number] = section
+        if number == 7:
+            yield dict(sections), offset + 5
+        offset, previous = offset + length, number
+    if previous != 7:
+        raise GribError("the message ends before its data section")
+
+
+def join_sections(sections: Sections) -> bytes:
+    """Return one field as a message of its own, without the centre's local section."""
+    body = b"".join(sections[number] for number in (1, 3, 4, 5, 6, 7))
+    length = HEAD_BYTES + len(body) + len(_END)
+    return b"".join((sections[0][:8], length.to_bytes(8), body, _END))
+
+
 def _next_start(view: memoryview, offset: int) -> int | None:
-    """Where the next message begins, once it is sure that none is lost on the way there."""
+    """Return where the next message begins. Raise if a broken one lies before it."""
     if not (content := _after_padding(view, offset)):
         return None
     first, limit = content.start(), content.start() + _MAX_HEADING_BYTES
@@ -84,39 +160,6 @@ def _after_padding(view: memoryview, offset: int) -> re.Match[bytes] | None:
             f"{LONGEST_PADDING_BYTES // 2**20} MiB; is the download unfinished?"
         )
     return content
-
-
-def split_fields(message: memoryview) -> Iterator[tuple[Sections, int]]:
-    """For each field of an edition 2 message: its sections by number, and its payload's offset."""
-    sections: Sections = {0: message[:HEAD_BYTES]}
-    bitmap: memoryview | None = None
-    offset, end, previous = HEAD_BYTES, len(message) - len(_END), 0
-    while offset < end:
-        length, number = unsigned(message, offset + 1, 4), unsigned(message, offset + 5)
-        if number not in _MAY_FOLLOW[previous]:
-            raise GribError(f"section {number} cannot follow section {previous}")
-        if length < 5 or offset + length > end:
-            raise GribError(f"section {number} does not fit in its message")
-        section = message[offset : offset + length]
-        if number == 6 and unsigned(section, 6) == _BITMAP_HERE:
-            bitmap = section
-        elif number == 6 and unsigned(section, 6) == _BITMAP_AS_BEFORE:
-            if bitmap is None:
-                raise GribError("a field refers to an earlier bitmap, and there is none")
-            section = bitmap
-        sections[number] = section
-        if number == 7:
-            yield dict(sections), offset + 5
-        offset, previous = offset + length, number
-    if previous != 7:
-        raise GribError("the message ends before its data section")
-
-
-def join_sections(sections: Sections) -> bytes:
-    """One field as a message of its own, without the centre's local section."""
-    body = b"".join(sections[number] for number in (1, 3, 4, 5, 6, 7))
-    length = HEAD_BYTES + len(body) + len(_END)
-    return b"".join((sections[0][:8], length.to_bytes(8), body, _END))
 
 
 def _not_grib(data: Bytes) -> GribError:

@@ -1,13 +1,15 @@
-"""A field's grid, and the gridpoint nearest to a place."""
+"""Find places on a field's grid, and cut rectangles of cells out of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.errors import UnsupportedGridError
+from sondecast.errors import InputError
+from sondecast.grib.framing import GribError, UnsupportedGridError
 from sondecast.grib.projections import ConformalCone, Projection
 from sondecast.sphere import great_circle_km
 
@@ -16,6 +18,14 @@ Indexes = NDArray[np.int64]
 _MAX_CACHED_PLACES = 20_000
 # Headers round their corners, which can leave a global grid's last cells just short of the pole.
 _POLE_LAT = 89.999
+
+Bounds = tuple[float, float, float, float]
+"""West, south, east and north, in degrees."""
+
+MOST_POINTS = 30_000_000
+"""A map holds whole fields in memory, which sampling never does. MRMS has 24,500,000."""
+
+_PROBES_ACROSS = 65
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,7 @@ class Lattice:
     zigzag: bool = False
 
     def place(self, lats: Floats, lons: Floats) -> Placement:
-        """The nearest by great circle of the four gridpoints around each place."""
+        """Return the nearest, by great circle, of the four gridpoints around each place."""
         columns, rows, on_grid = self._around(lats, lons)
         with np.errstate(all="ignore"):
             grid_lats, grid_lons = self.places_at(columns, rows)
@@ -69,7 +79,10 @@ class Lattice:
         )
 
     def corners(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
-        """Latitudes and longitudes of those four, each ``[corner, place]``. NaN off the grid."""
+        """Return the latitudes and longitudes of the four gridpoints around each place.
+
+        Each array is ``[corner, place]``, with NaN off the grid.
+        """
         columns, rows, on_grid = self._around(lats, lons)
         grid_lats, grid_lons = self.places_at(columns, rows)
         return np.where(on_grid, grid_lats, np.nan), np.where(on_grid, grid_lons, np.nan)
@@ -84,18 +97,20 @@ class Lattice:
         return columns, rows.clip(0, self.rows - 1), on_grid
 
     def places_at(self, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
-        """Latitudes and longitudes, of positions that need not be whole."""
+        """Return the latitudes and longitudes of columns and rows, which need not be whole."""
         return self.projection.inverse(
             self.first_x + columns * self.step_x, self.first_y + rows * self.step_y
         )
 
     def middle(self) -> tuple[Floats, Floats]:
+        """Return the latitude and longitude of the middle gridpoint."""
         return self.places_at(np.array([self.columns // 2]), np.array([self.rows // 2]))
 
     def nearest_cells(self, lats: Floats, lons: Floats) -> Indexes:
-        """Each place's index, by the plane alone, or −1. The arrays are broadcast together.
+        """Return each place's index, found in the plane alone, or −1 off the grid.
 
-        Far cheaper than ``place``, from which it differs only on the very edge of a cell.
+        The arrays are broadcast together. This is far cheaper than ``place``, from which it differs
+        only on the very edge of a cell.
         """
         with np.errstate(all="ignore"):
             column, row, on_grid = self._position(lats, lons)
@@ -109,12 +124,16 @@ class Lattice:
 
     @property
     def wraps(self) -> bool:
+        """Whether the columns go all the way round the earth."""
         return (
             self._in_degrees and abs(abs(self.step_x) * self.columns - 360) < abs(self.step_x) / 2
         )
 
     def _position(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        """Fractional column and row. A grid covers half a cell beyond its outer points."""
+        """Return the fractional column and row, and whether each place is on the grid.
+
+        A grid covers half a cell beyond its outer points.
+        """
         x, y = self.projection.forward(lats, lons)
         column, row = (x - self.first_x) / self.step_x, (y - self.first_y) / self.step_y
         covered_row = row
@@ -139,7 +158,7 @@ class Lattice:
 
 @dataclass(frozen=True)
 class Grid:
-    """``lattice`` is ``None`` for a kind of grid whose values can be read but not located."""
+    """A field's grid. ``lattice`` is ``None`` for a kind on which places cannot be found."""
 
     kind: str
     points: int
@@ -152,6 +171,7 @@ class Grid:
         return f"{self.kind} {self.lattice.columns}×{self.lattice.rows}"
 
     def located_lattice(self) -> Lattice:
+        """Return the lattice, or raise ``UnsupportedGridError`` if there is none."""
         if self.lattice is None:
             raise UnsupportedGridError(
                 f"unsupported grid: {self.kind}. Places can be found on lat-lon, rotated lat-lon, "
@@ -160,7 +180,7 @@ class Grid:
         return self.lattice
 
     def locate(self, lats: ArrayLike, lons: ArrayLike) -> Placement:
-        """Find places, given in degrees. Longitudes may run −180…180 or 0…360."""
+        """Return the gridpoint nearest to each place. Longitudes may run −180…180 or 0…360."""
         lattice = self.located_lattice()
         lats, lons = np.asarray(lats, np.float64).ravel(), np.asarray(lons, np.float64).ravel()
         if len(lats) != len(lons):
@@ -170,9 +190,80 @@ class Grid:
         return _remembered_placement(lattice, lats.tobytes(), lons.tobytes())
 
 
+@dataclass(frozen=True)
+class Cells:
+    """A rectangle of a grid's cells, in rows and columns, whatever the message's scan order."""
+
+    whole: Lattice
+    rows: range
+    columns: range
+    """On a grid that circles the earth, they may run on past the last, to the first."""
+
+    @property
+    def lattice(self) -> Lattice:
+        """The rectangle as a grid of its own, scanned row by row."""
+        whole = self.whole
+        return Lattice(
+            whole.projection,
+            len(self.columns),
+            len(self.rows),
+            whole.first_x + self.columns.start * whole.step_x,
+            whole.first_y + self.rows.start * whole.step_y,
+            whole.step_x,
+            whole.step_y,
+        )
+
+    def cut(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return the rectangle's values, flat and row by row, from those of the whole field."""
+        whole, rows, columns = self.whole, self.rows, self.columns
+        lines = values.reshape(whole.columns if whole.column_major else whole.rows, -1)
+        if whole.zigzag:
+            lines = lines.copy()
+            lines[1::2] = lines[1::2, ::-1]
+        table = (lines.T if whole.column_major else lines)[rows.start : rows.stop]
+        if len(rows) == whole.rows and columns == range(whole.columns):
+            return table.ravel()
+        return table.take(columns, axis=1, mode="wrap").ravel()
+
+    def coincides_with(self, other: "Cells") -> bool:
+        """Return whether the two rectangles have the same cells.
+
+        Headers of one model may differ in their last digit, so this compares where the cells lie.
+        """
+        ours, theirs = self.lattice, other.lattice
+        if (ours.columns, ours.rows) != (theirs.columns, theirs.rows):
+            return False
+        columns, rows = np.array([[0, 1, 0, 1], [0, 0, 1, 1]]) * [
+            [ours.columns - 1],
+            [ours.rows - 1],
+        ]
+        corners = ours.places_at(columns, rows)
+        return np.array_equal(ours.nearest_cells(*corners), theirs.nearest_cells(*corners))
+
+
+def cells_within(grid: Grid, bounds: Bounds | None) -> Cells:
+    """Return the smallest rectangle that covers the part of ``bounds`` that is on the grid."""
+    if grid.points > MOST_POINTS:
+        raise GribError(
+            f"the grid has {grid.points:,} points; the limit for a map is {MOST_POINTS:,}"
+        )
+    lattice = grid.located_lattice()
+    if bounds is None:
+        return Cells(lattice, range(lattice.rows), range(lattice.columns))
+    return _cells_within(lattice, bounds)
+
+
+def cell_centres(lattice: Lattice) -> tuple[Floats, Floats]:
+    """Return the latitudes and longitudes of all cells, each as ``[row, column]``."""
+    x = lattice.first_x + lattice.step_x * np.arange(lattice.columns)
+    y = lattice.first_y + lattice.step_y * np.arange(lattice.rows)
+    lats, lons = np.broadcast_arrays(*lattice.projection.inverse(x[None, :], y[:, None]))
+    return lats, lons
+
+
 @lru_cache(maxsize=32)
 def _remembered_placement(lattice: Lattice, lats: bytes, lons: bytes) -> Placement:
-    """Thousands of messages share a grid and a list of sites, and so one read-only answer."""
+    """Return a cached, read-only placement, as thousands of messages share a grid and sites."""
     placement = lattice.place(np.frombuffer(lats), np.frombuffer(lons))
     for array in vars(placement).values():
         array.flags.writeable = False
@@ -181,3 +272,25 @@ def _remembered_placement(lattice: Lattice, lats: bytes, lons: bytes) -> Placeme
 
 def _within(position: Floats, count: int) -> NDArray[np.bool_]:
     return (position >= -0.5) & (position <= count - 0.5)
+
+
+@lru_cache(maxsize=8)
+def _cells_within(lattice: Lattice, bounds: Bounds) -> Cells:
+    west, south, east, north = bounds
+    lats, lons = cell_centres(lattice)
+    wanted = (south <= lats) & (lats <= north) & (west <= lons) & (lons <= east)
+    # A place near the edge, or in bounds smaller than a cell, is nearest to a centre outside them.
+    probes = replace(lattice, column_major=False, zigzag=False).nearest_cells(
+        np.linspace(south, north, _PROBES_ACROSS)[:, None], np.linspace(west, east, _PROBES_ACROSS)
+    )
+    wanted.flat[probes[probes >= 0]] = True
+    rows, columns = (np.flatnonzero(wanted.any(axis=axis)).tolist() for axis in (1, 0))
+    if not rows:
+        raise InputError(
+            f"the bounds {list(bounds)} lie outside the model's area; "
+            "they are west, south, east, north, and longitudes in America are negative"
+        )
+    first, last, gaps = columns[0], columns[-1], np.diff(columns)
+    if lattice.wraps and (gaps > 1).any():
+        first, last = columns[gaps.argmax() + 1], columns[gaps.argmax()] + lattice.columns
+    return Cells(lattice, range(rows[0], rows[-1] + 1), range(first, last + 1))

@@ -1,4 +1,4 @@
-"""Section 3, and the rules for laying out a grid that both editions share."""
+"""Read the grid from section 3, by rules that edition 1 shares."""
 
 import math
 from dataclasses import dataclass
@@ -6,9 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sondecast.grib.errors import GribError
+from sondecast.grib.framing import GribError, is_missing, scaled, signed, unsigned
 from sondecast.grib.grid import Grid, Lattice
-from sondecast.grib.octets import is_missing, scaled, signed, unsigned
 from sondecast.grib.projections import ConformalCone, Earth, LatLon, Projection, RotatedPole
 
 MAX_POINTS = 100_000_000
@@ -42,7 +41,7 @@ Steps = list[float | None]
 
 
 @dataclass(frozen=True)
-class Outline:
+class GridOutline:
     """What every supported template states: its size, its first point and its scanning mode."""
 
     columns: int
@@ -54,7 +53,10 @@ class Outline:
     def to_corner(
         self, projection: Projection, last_lat: float, last_lon: float, stated: Steps
     ) -> Lattice:
-        """A lattice in degrees. Its corners give the steps: the ``stated`` ones are rounded."""
+        """Return a lattice in degrees that ends at this corner.
+
+        The corners give the steps, because the ``stated`` ones are rounded.
+        """
         if abs(last_lat) > _MAX_LAT:
             raise GribError("the grid's corners or spacing are impossible")
         eastward = -1 if self.scan & _WESTWARD else 1
@@ -69,6 +71,7 @@ class Outline:
         return self._lattice(projection, self.first_lon, self.first_lat, step_x, step_y)
 
     def by_steps(self, cone: ConformalCone, step_x_m: float, step_y_m: float) -> Lattice:
+        """Return a lattice on a cone, with these steps in the directions of the scan."""
         with np.errstate(all="ignore"):
             x, y = cone.forward(np.array([self.first_lat]), np.array([self.first_lon]))
         step_x_m *= -1 if self.scan & _WESTWARD else 1
@@ -86,12 +89,14 @@ class Outline:
 
 
 def lambert_cone(earth: Earth, central_lon: float, lat1: float, lat2: float) -> ConformalCone:
+    """Return the cone of these standard parallels, or raise if they are impossible."""
     if max(abs(lat1), abs(lat2)) >= 90 or abs(lat1 + lat2) < 0.001:
         raise GribError("the Lambert grid's standard parallels are impossible")
     return ConformalCone.lambert(earth, central_lon, lat1, lat2)
 
 
 def checked_points(points: int) -> int:
+    """Return a grid's number of points, or raise if it is zero or over the limit."""
     if not 0 < points <= MAX_POINTS:
         raise GribError(f"the grid has {points:,} points; the limit is {MAX_POINTS:,}")
     return points
@@ -99,6 +104,7 @@ def checked_points(points: int) -> int:
 
 @lru_cache(maxsize=64)
 def read_grid(section: bytes) -> Grid:
+    """Return the grid that section 3 describes. An unsupported kind gets no lattice."""
     points, template = checked_points(unsigned(section, 7, 4)), unsigned(section, 13, 2)
     if template not in KINDS:
         return Grid(f"{_OTHER_KINDS.get(template, 'unknown')} (template 3.{template})", points)
@@ -132,7 +138,7 @@ def _degree_lattice(section: bytes, columns: int, rows: int, scan: int) -> Latti
 
     rotated = unsigned(section, 13, 2) == 1
     projection = RotatedPole(degrees(73), degrees(77)) if rotated else LatLon()
-    outline = Outline(columns, rows, degrees(47), degrees(51), scan)
+    outline = GridOutline(columns, rows, degrees(47), degrees(51), scan)
     stated = [None if is_missing(section, octet, 4) else degrees(octet) for octet in (64, 68)]
     return outline.to_corner(projection, degrees(56), degrees(60), stated)
 
@@ -148,12 +154,12 @@ def _cone_lattice(section: bytes, columns: int, rows: int, scan: int) -> Lattice
     else:
         hemisphere = -1 if unsigned(section, 64) & SOUTH_POLE_ON_PLANE else 1
         cone = ConformalCone.polar(_earth(section), degrees(52), degrees(48), hemisphere)
-    outline = Outline(columns, rows, degrees(39), degrees(43), scan)
+    outline = GridOutline(columns, rows, degrees(39), degrees(43), scan)
     return outline.by_steps(cone, unsigned(section, 56, 4) / 1e3, unsigned(section, 60, 4) / 1e3)
 
 
 def _earth(section: bytes) -> Earth:
-    """The figure of the earth, from code table 3.2."""
+    """Return the figure of the earth, from code table 3.2."""
     shape = unsigned(section, 15)
     if shape in _SPHERE_RADII_M:
         return Earth(_SPHERE_RADII_M[shape])

@@ -1,4 +1,4 @@
-"""Points from complex packing, without unpacking the values between them.
+"""Read single points from complex packing, without unpacking the values between them.
 
 Under second-order differencing, K differences e₁…e_K move the state (value, slope) by
 value += K·slope + Σ (K − k + 1)·e_k and slope += Σ e_k. Both sums are linear in the packed bits,
@@ -8,7 +8,9 @@ so a table gives them for a whole byte at once, whatever the width of the values
 import numpy as np
 from numba import types
 
-from sondecast.grib.bits import (
+from sondecast.grib.group_unpacker import GROUPS, advance, is_marked_missing, overruns, read_group
+from sondecast.grib.groups import MAX_WIDTH, MISSING, Groups
+from sondecast.grib.jit import (
     INTEGERS,
     MAX_READ_BITS,
     OCTETS,
@@ -16,10 +18,9 @@ from sondecast.grib.bits import (
     Octets,
     bits_ending_at,
     index,
+    inlined,
+    kernel,
 )
-from sondecast.grib.group_walk import GROUPS, advance, is_marked_missing, overruns, read_group
-from sondecast.grib.groups import MAX_WIDTH, MISSING, Groups
-from sondecast.grib.jit import inlined, kernel
 
 _READ_BYTES = MAX_READ_BITS // 8
 _ROW = _READ_BYTES * 256
@@ -27,7 +28,10 @@ _LOW_HALF = 0xFFFFFFFF
 
 
 def _sum_table() -> Integers:
-    """[width, byte of the word, its content] → the weighted sum << 32 | the plain sum."""
+    """Return ``weighted sum << 32
+
+    plain sum``, by width, byte of the word and its content.
+    """
     widths = np.arange(MAX_WIDTH + 1).clip(1)[:, None]
     from_last, place = np.divmod(np.arange(MAX_READ_BITS), widths)
     bit_worth = (((from_last + 1) << 32) + 1) << place
@@ -42,7 +46,7 @@ _VALUES_PER_READ = np.array([2**40] + [MAX_READ_BITS // w for w in range(1, MAX_
 
 
 def sample(octets: Octets, groups: Groups, positions: Integers, out: Integers) -> bool:
-    """Fill ``out`` for ascending positions. False when the groups do not add up to the field."""
+    """Fill ``out`` for ascending positions. Return whether the groups add up to the field."""
     return _sample(octets, groups, _SUMS, _VALUES_PER_READ, positions, out)
 
 

@@ -1,4 +1,7 @@
-"""A whole field from complex packing, in one pass over the groups."""
+"""Walk the groups of complex packing, and unpack a whole field in one pass.
+
+The kernel is compiled on first use, so the sampler can import the shared steps at no cost.
+"""
 
 from functools import cache
 from typing import Any
@@ -7,10 +10,19 @@ import numpy as np
 from numba import from_dtype, types
 from numpy.typing import NDArray
 
-from sondecast.grib.bits import MAX_READ_BITS, OCTETS, Integers, Octets, bits_ending_at, index
-from sondecast.grib.group_walk import GROUPS, advance, is_marked_missing, overruns, read_group
-from sondecast.grib.groups import Groups
-from sondecast.grib.jit import inlined, kernel
+from sondecast.grib.groups import MAX_WIDTH, Groups
+from sondecast.grib.jit import (
+    MAX_READ_BITS,
+    OCTETS,
+    Integers,
+    Octets,
+    bits_ending_at,
+    index,
+    inlined,
+    kernel,
+)
+
+GROUPS = types.NamedUniTuple(types.int64, len(Groups._fields), Groups)
 
 Scaling = tuple[float, float, float]
 Values = NDArray[np.floating[Any]]
@@ -20,8 +32,56 @@ _BUFFER = 2048
 _STRIDE = 8
 
 
+@inlined
+def read_group(octets: Octets, groups: Groups, number: int) -> tuple[int, int, int]:
+    """Return the reference, width and length of a group. The first is number 1."""
+    reference = bits_ending_at(
+        octets, groups.references_at + number * groups.reference_bits, groups.reference_bits
+    )
+    width = bits_ending_at(octets, groups.widths_at + number * groups.width_bits, groups.width_bits)
+    length = groups.least_length + groups.length_step * bits_ending_at(
+        octets, groups.lengths_at + number * groups.length_bits, groups.length_bits
+    )
+    if number == groups.count_of_groups:
+        length = groups.last_length
+    return reference, groups.least_width + width, length
+
+
+@inlined
+def overruns(groups: Groups, position: int, bit: int, width: int, length: int) -> bool:
+    """Return whether a group is too wide, or runs past the field's values or its bytes."""
+    return (
+        (width > MAX_WIDTH)
+        | (position + length > groups.values)
+        | (bit + width * length > groups.end)
+    )
+
+
+@inlined
+def is_marked_missing(groups: Groups, reference: int, width: int, packed: int) -> bool:
+    """Return whether a packed value is one of the codes that mean "missing"."""
+    if width == 0:
+        return reference >= (1 << groups.reference_bits) - groups.missing_markers
+    return packed >= (1 << width) - groups.missing_markers
+
+
+@inlined
+def advance(groups: Groups, seen: int, value: int, slope: int, coded: int) -> tuple[int, int]:
+    """Undo the differencing for one more value, when ``seen`` values have gone before."""
+    if groups.order == 0:
+        return coded, 0
+    if seen == 0:
+        return groups.first, 0
+    if groups.order == 1:
+        return value + coded + groups.least_difference, 0
+    if seen == 1:
+        return groups.second, groups.second - groups.first
+    slope += coded + groups.least_difference
+    return value + slope, slope
+
+
 def unpack(octets: Octets, groups: Groups, scaling: Scaling, out: Values) -> bool:
-    """Fill ``out`` with (X·binary + reference)·decimal. False when the groups do not add up."""
+    """Fill ``out`` with (X·binary + reference)·decimal. Return whether the groups add up."""
     return bool(_compiled_for(out.dtype)(octets, groups, scaling, out))
 
 
@@ -66,6 +126,7 @@ def _flush(
     out: Values,
     at: int,
 ) -> tuple[int, int]:
+    """Undo the differencing of the waiting values, write them out, and return the new state."""
     if order == 2:
         for slot in range(count):
             slope += waiting[index(slot)]

@@ -1,9 +1,11 @@
-"""Complex packing (5.2 and 5.3): where its tables lie, checked before any kernel reads them."""
+"""Read and check the header of complex packing (5.2 and 5.3), before any kernel trusts it.
+
+It is apart from the kernels so that reading headers does not import Numba.
+"""
 
 from typing import NamedTuple
 
-from sondecast.grib.errors import GribError
-from sondecast.grib.octets import signed, unsigned
+from sondecast.grib.framing import GribError, signed, unsigned
 
 MAX_WIDTH = 32
 MISSING = -(2**62)
@@ -11,7 +13,7 @@ MISSING = -(2**62)
 
 
 class Groups(NamedTuple):
-    """Positions are in bits from the start of the message."""
+    """Where the tables of complex packing lie, in bits from the start of the message."""
 
     values: int
     count_of_groups: int
@@ -37,7 +39,10 @@ class Groups(NamedTuple):
 
 
 def read_groups(section: memoryview, payload: memoryview, payload_at: int) -> Groups | None:
-    """``payload_at`` is the payload's byte offset. ``None`` leaves a rare variant to ecCodes."""
+    """Return where the tables lie, or ``None`` to leave a rare variant to ecCodes.
+
+    ``payload_at`` is the payload's offset in the message, in bytes.
+    """
     differenced = unsigned(section, 10, 2) == 3
     order, size = (unsigned(section, 48), unsigned(section, 49)) if differenced else (0, 0)
     values, count = unsigned(section, 6, 4), unsigned(section, 32, 4)

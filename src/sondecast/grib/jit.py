@@ -1,4 +1,4 @@
-"""How kernels are compiled: cached on disk, without the GIL, and with a word about the wait."""
+"""Compile Numba kernels, cached on disk and without the GIL, and supply what their loops share."""
 
 import logging
 import re
@@ -11,15 +11,30 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
 from numba.core import event
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
+Octets = NDArray[np.uint8]
+Integers = NDArray[np.int64]
+
+OCTETS = types.Array(types.uint8, 1, "C", readonly=True)
+INTEGERS = types.Array(types.int64, 1, "C", readonly=True)
+
+MAX_READ_BITS = 56
+
+_NEVER_ZERO = ir.Constant(ir.IntType(1), 1)
+
 
 def kernel(signature: Any) -> Callable[[Function], Function]:
-    """An entry point, compiled or loaded from the cache when its module is imported."""
+    """Return a decorator that compiles an entry point at once, or loads it from the cache."""
 
     def compile_kernel(function: Function) -> Function:
         # Numba watches only the kernel's own file, but names the cache's files after the kernel.
@@ -42,9 +57,49 @@ def kernel(signature: Any) -> Callable[[Function], Function]:
     return compile_kernel
 
 
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It becomes part of them, and of their cache."""
+    return cast(Function, numba.njit(error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper that is always inlined, for a hot loop where a call must cost nothing."""
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True)(function))
+
+
+@inlined
+def index(position: int) -> Any:
+    """Return a position as an unsigned number, which spares Numba's test for negative ones."""
+    return np.uint64(position)
+
+
+@inlined
+def bits_ending_at(octets: Octets, end_bit: int, count: int) -> int:
+    """Return the ``count`` bits before ``end_bit``, as a number.
+
+    It reads the eight bytes that end there, which LLVM makes one load. Every buffer starts with the
+    message's header, so this needs no spare bytes after the payload, and no copy of it.
+    """
+    first = ((end_bit + 7) >> 3) - 8
+    word = (
+        np.int64(octets[index(first)]) << 56
+        | np.int64(octets[index(first + 1)]) << 48
+        | np.int64(octets[index(first + 2)]) << 40
+        | np.int64(octets[index(first + 3)]) << 32
+        | np.int64(octets[index(first + 4)]) << 24
+        | np.int64(octets[index(first + 5)]) << 16
+        | np.int64(octets[index(first + 6)]) << 8
+        | np.int64(octets[index(first + 7)])
+    )
+    return (word >> (-end_bit & 7)) & ((1 << count) - 1)  # type: ignore[return-value]
+
+
 @cache
 def _source_digest(module: str) -> str:
-    """Of a module and all of its package that it imports, where helpers and constants may be."""
+    """Return a digest of a module's source, and of all that it imports from its own package.
+
+    A kernel's helpers and constants may be in any of those files.
+    """
     package = module.partition(".")[0]
     root = Path(sys.modules[package].__path__[0]).parent
     imports = re.compile(rf"^ *from ({package}\b[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
@@ -62,7 +117,7 @@ def _source_digest(module: str) -> str:
 
 
 def _drop_others(folder: Path, stem: str, digest: str) -> None:
-    """What was compiled from other source, which no installer knows to remove."""
+    """Delete what was compiled from other source, which no installer knows to remove."""
     of_any_source = re.compile(rf"{re.escape(stem)}(?:_[0-9a-f]{{16}})?-\d+\..*\.nb[ic]")
     with suppress(OSError):
         for path in folder.iterdir():
@@ -70,17 +125,9 @@ def _drop_others(folder: Path, stem: str, digest: str) -> None:
                 path.unlink()
 
 
-def helper(function: Function) -> Function:
-    """A function that only kernels call. It is compiled into them, and cached with them."""
-    return cast(Function, numba.njit(error_model="numpy")(function))
-
-
-def inlined(function: Function) -> Function:
-    """A helper in a hot loop, whose call must cost nothing."""
-    return cast(Function, numba.njit(error_model="numpy", forceinline=True)(function))
-
-
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Tells the user once that kernels are being compiled."""
+
     given = False
 
     def on_start(self, _: object) -> None:
@@ -93,3 +140,40 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 
 _notice = _CompileNotice()
+
+
+def _leading_zeros(_: Any, value: Any) -> Any:
+    return value(value), lambda _, builder, __, args: builder.ctlz(args[0], _NEVER_ZERO)
+
+
+def _trailing_zeros(_: Any, value: Any) -> Any:
+    return value(value), lambda _, builder, __, args: builder.cttz(args[0], _NEVER_ZERO)
+
+
+def _choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        select = builder.select(*args)
+        select.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return select
+
+    return if_true(condition, if_true, if_true), emit
+
+
+def _borrowed(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        view = context.make_helper(builder, array, args[0])
+        return builder.insert_value(args[0], ir.Constant(view.meminfo.type, None), 0)
+
+    return array(array), emit
+
+
+# What the inner loops need from LLVM, and Numba has no spelling for.
+leading_zeros = intrinsic(_leading_zeros)
+trailing_zeros = intrinsic(_trailing_zeros)
+choose = intrinsic(_choose)
+"""A conditional move. LLVM would make a branch of a plain ``if``, and mispredict half of them."""
+borrowed = intrinsic(_borrowed)
+"""The array without its reference count, which each inlined call would update atomically.
+
+Take it only of an argument, which the caller keeps alive.
+"""

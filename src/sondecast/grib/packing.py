@@ -1,8 +1,9 @@
-"""Sections 5 and 7: coded values, read by the kernel for their packing.
+"""Read a field's values from sections 5 to 7: its packing, its bitmap and its data.
 
 Kernel modules are imported where they are used, as importing one loads or compiles it.
 """
 
+import io
 import math
 import struct
 from typing import Any
@@ -11,25 +12,33 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib import foreign_payload
-from sondecast.grib.errors import GribError
+from sondecast.grib.framing import GribError, signed, unsigned
 from sondecast.grib.grid import Indexes
 from sondecast.grib.groups import MAX_WIDTH, MISSING, read_groups
-from sondecast.grib.octets import signed, unsigned
 
-SIMPLE, COMPLEX, DIFFERENCED, JPEG_2000, PNG = 0, 2, 3, 40, 41
+SIMPLE, COMPLEX, DIFFERENCED, IEEE, JPEG_2000, PNG, CCSDS = 0, 2, 3, 4, 40, 41, 42
 NAMES = {
     SIMPLE: "simple",
     COMPLEX: "complex",
     DIFFERENCED: "complex with differencing",
     JPEG_2000: "JPEG 2000",
-    4: "IEEE",
+    IEEE: "IEEE",
     PNG: "PNG",
-    42: "CCSDS",
+    CCSDS: "CCSDS",
 }
 _OWN_TEMPLATES = (SIMPLE, COMPLEX, DIFFERENCED, JPEG_2000, PNG)
 _CHUNK_VALUES = 1 << 16
 _SUSPECT_VALUES_PER_BYTE = 1000
+
+_BITMAP_PRESENT, _NO_BITMAP = 0, 255
+
+_IEEE_BYTES = {1: 4, 2: 8, 3: 16}
+_CODESTREAM_START = b"\xff\x4f\xff\x51"
+# Neither deflate over one-bit pixels nor CCSDS's runs of zero blocks can do better.
+_MAX_VALUES_PER_BYTE = 10_000
+
+_GREY_MODES = {8: "L", 16: "I;16"}
+_DEPTH_AT = 24
 
 
 class Packing:
@@ -46,7 +55,7 @@ class Packing:
         self._groups = None
         payload = message[payload_at : payload_at + size]
         if self.count:
-            foreign_payload.check_size(section, payload)
+            _check_size(section, payload)
         if self.template not in _OWN_TEMPLATES:
             return
 
@@ -65,7 +74,7 @@ class Packing:
             raise GribError("the data section is too short for its values")
 
     def sample(self, positions: Indexes) -> Floats | None:
-        """The values at distinct, ascending positions among the coded ones."""
+        """Return the values at distinct, ascending positions among the coded ones."""
         if self.constant is not None or self.count == 0:
             return np.full(len(positions), self.constant, np.float64)
         coded = self._coded(positions)
@@ -78,7 +87,7 @@ class Packing:
         return values
 
     def unpack(self, dtype: DTypeLike) -> NDArray[Any] | None:
-        """Every coded value."""
+        """Return every coded value."""
         if self.constant is not None or self.count == 0:
             return np.full(self.count, self.constant, dtype)
         if self._groups:
@@ -99,9 +108,7 @@ class Packing:
         return self._unpack_png(dtype) if self.template == PNG else None
 
     def _unpack_png(self, dtype: DTypeLike) -> NDArray[Any] | None:
-        from sondecast.grib import png_payload
-
-        coded = png_payload.pixels(self._octets[self._payload_at :].data, self._width)
+        coded = _png_values(self._octets[self._payload_at :].data, self._width)
         if coded is None:
             return None
         meanings = (np.arange(1 << self._width) * self._binary + self._reference) * self._decimal
@@ -127,8 +134,61 @@ class Packing:
         return None
 
 
+class Bitmap:
+    """Section 6, which marks the gridpoints that have a coded value."""
+
+    def __init__(self, octets: memoryview, points: int, coded_values: int) -> None:
+        if 8 * len(octets) < points:
+            raise GribError("the bitmap is shorter than the grid")
+        self._octets = np.frombuffer(octets, np.uint8, count=-(-points // 8))
+        self._points, self._coded_values = points, coded_values
+
+    @classmethod
+    def read(cls, section: memoryview, points: int, coded_values: int) -> "Bitmap | None":
+        """Return the section's bitmap, or ``None`` if every gridpoint has a value."""
+        indicator = unsigned(section, 6)
+        if indicator == _BITMAP_PRESENT:
+            return cls(section[6:], points, coded_values)
+        if indicator != _NO_BITMAP:
+            raise GribError(
+                f"the field uses predefined bitmap {indicator}, which is not in the file"
+            )
+        if coded_values != points:
+            raise GribError(f"the field has {coded_values} values for {points} gridpoints")
+        return None
+
+    def mask(self) -> NDArray[np.bool_]:
+        """Return whether each gridpoint has a value."""
+        mask = np.unpackbits(self._octets, count=self._points).view(np.bool_)
+        self._check(int(np.count_nonzero(mask)))
+        return mask
+
+    def rank(self, indexes: Indexes) -> tuple[NDArray[np.bool_], Indexes]:
+        """Return which of these gridpoints have a value, and its position among the coded ones."""
+        padded = np.zeros(8 * (self._points // 64 + 1), np.uint8)
+        padded[: len(self._octets)] = self._octets
+        words = padded.view(">u8")
+        counts = np.bitwise_count(padded.view(np.uint64))
+        before = np.cumsum(counts, dtype=np.int64) - counts
+
+        def set_bits_before(index: Indexes) -> Indexes:
+            # Two shifts, as one of 64 places is undefined.
+            leading = words[index >> 6] >> np.uint64(1) >> (63 - (index & 63)).astype(np.uint64)
+            total: Indexes = before[index >> 6] + np.bitwise_count(leading)
+            return total
+
+        self._check(set_bits_before(np.array([self._points])).item())
+        positions = set_bits_before(indexes)
+        present = set_bits_before(indexes + 1) > positions
+        return present, positions[present]
+
+    def _check(self, set_bits: int) -> None:
+        if set_bits != self._coded_values:
+            raise GribError(f"the bitmap marks {set_bits} values, not {self._coded_values}")
+
+
 def _power(base: int, exponent: int) -> float:
-    """By repeated multiplying or dividing, which is how ecCodes gets its last bit."""
+    """Return a power by repeated multiplying or dividing, to match ecCodes in the last bit."""
     result = 1.0
     for _ in range(abs(exponent)):
         result = result * base if exponent > 0 else result / base
@@ -138,3 +198,54 @@ def _power(base: int, exponent: int) -> float:
 def _require_sound(sound: bool) -> None:
     if not sound:
         raise GribError("the packed groups do not add up to the field")
+
+
+def _check_size(section: memoryview, payload: memoryview) -> None:
+    """Raise unless ``payload`` can hold as many values as ``section`` (5) declares.
+
+    ecCodes trusts the count, and invents the values that are lacking.
+    """
+    count, template = unsigned(section, 6, 4), unsigned(section, 10, 2)
+    if template == IEEE:
+        _require_room(count * _IEEE_BYTES.get(unsigned(section, 12), 4) <= len(payload))
+    if template not in (JPEG_2000, PNG, CCSDS) or unsigned(section, 20) == 0:
+        return
+    if template != JPEG_2000:
+        _require_room(count <= _MAX_VALUES_PER_BYTE * len(payload))
+    pixels = _count_pixels(template, payload)
+    if pixels not in (None, count):
+        raise GribError(f"the image has {pixels:,} pixels for {count:,} values")
+
+
+def _count_pixels(template: int, image: memoryview) -> int | None:
+    if template == PNG:
+        _require_room(len(image) >= 24)
+        return unsigned(image, 17, 4) * unsigned(image, 21, 4)
+    if template == JPEG_2000 and image[:4] == _CODESTREAM_START:
+        _require_room(len(image) >= 24)
+        right, bottom, left, top = (unsigned(image, octet, 4) for octet in (9, 13, 17, 21))
+        return (right - left) * (bottom - top)
+    return None
+
+
+def _require_room(enough: bool) -> None:
+    if not enough:
+        raise GribError("the data section is too short for its values")
+
+
+def _png_values(payload: memoryview, width_bits: int) -> NDArray[Any] | None:
+    """Return a PNG's coded values, flat, or ``None`` to leave an odd or damaged image to ecCodes.
+
+    Pillow reads the usual ones, as radar mosaics are too large to send to ecCodes and back.
+    """
+    from PIL.PngImagePlugin import PngImageFile
+
+    try:
+        # Decoding alone would not notice a wrong checksum.
+        PngImageFile(io.BytesIO(payload)).verify()
+        image = PngImageFile(io.BytesIO(payload))
+        if image.mode != _GREY_MODES.get(width_bits) or payload[_DEPTH_AT] != width_bits:
+            return None
+        return np.asarray(image).ravel()
+    except Exception:  # Pillow has no one type for "this is not a sound image".
+        return None

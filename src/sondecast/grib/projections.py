@@ -1,4 +1,4 @@
-"""Map projections in closed form, between degrees on the earth and a grid's own plane."""
+"""Convert between degrees on the earth and a grid's own plane, in closed form."""
 
 import math
 from dataclasses import dataclass
@@ -10,24 +10,21 @@ from sondecast.columns import Floats
 
 
 class Projection(Protocol):
+    """What a grid needs of its map projection."""
+
     def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
-        """(x, y) in the plane."""
+        """Return x and y in the plane."""
 
     def inverse(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """(latitudes, longitudes)."""
+        """Return latitudes and longitudes."""
 
     def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
-        """How far the plane's y axis points clockwise of true north."""
-
-
-def wrap_degrees(angle: Floats) -> Floats:
-    """The same angle in [−180, 180)."""
-    return (angle + 180) % 360 - 180
+        """Return how far the plane's y axis points clockwise of true north."""
 
 
 @dataclass(frozen=True)
 class LatLon:
-    """x is longitude and y is latitude."""
+    """The plain projection, in which x is longitude and y is latitude."""
 
     def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
         return lons, lats
@@ -55,7 +52,7 @@ class RotatedPole:
         return lats, wrap_degrees(lons + self.south_pole_lon)
 
     def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
-        """The great-circle bearing from the place to the moved north pole."""
+        """Return the great-circle bearing from each place to the moved north pole."""
         lat, pole_lat = np.radians(lats), math.radians(-self.south_pole_lat)
         east = np.radians(self.south_pole_lon + 180 - lons)
         return np.arctan2(
@@ -64,30 +61,25 @@ class RotatedPole:
         )
 
 
-def _tilt(lats: Floats, lons: Floats, angle_deg: float) -> tuple[Floats, Floats]:
-    """Turn the globe about the axis through 90° E and W."""
-    lat, lon, angle = np.radians(lats), np.radians(lons), math.radians(angle_deg)
-    x, y, z = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
-    x, z = x * math.cos(angle) + z * math.sin(angle), z * math.cos(angle) - x * math.sin(angle)
-    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
-
-
 @dataclass(frozen=True)
 class Earth:
+    """A sphere or an ellipsoid, by its equatorial radius."""
+
     radius_m: float
     eccentricity: float = 0.0
 
     def parallel_radius(self, lat_deg: float) -> float:
-        """Snyder's m: a parallel's radius, in equatorial radii."""
+        """Return a parallel's radius, in equatorial radii (Snyder's m)."""
         lat = math.radians(lat_deg)
         return math.cos(lat) / math.sqrt(1 - (self.eccentricity * math.sin(lat)) ** 2)
 
     def polar_distance(self, lats: Floats) -> Floats:
-        """Snyder's t: the tangent of half the conformal colatitude."""
+        """Return the tangent of half the conformal colatitude (Snyder's t)."""
         lat = np.radians(lats)
         return np.tan(np.pi / 4 - lat / 2) / self._flattening_term(lat)
 
     def latitude(self, polar_distance: Floats) -> Floats:
+        """Return the latitude in degrees that has this ``polar_distance``."""
         lat = np.pi / 2 - 2 * np.arctan(polar_distance)
         for _ in range(6 if self.eccentricity else 0):
             lat = np.pi / 2 - 2 * np.arctan(polar_distance * self._flattening_term(lat))
@@ -112,6 +104,7 @@ class ConformalCone:
 
     @classmethod
     def lambert(cls, earth: Earth, central_lon: float, lat1: float, lat2: float) -> "ConformalCone":
+        """Return the cone that is true to scale at two standard parallels, which may be one."""
         hemisphere = 1 if lat1 + lat2 > 0 else -1
         lat1, lat2 = hemisphere * lat1, hemisphere * lat2
         t1, t2 = earth.polar_distance(np.array([lat1, lat2])).tolist()
@@ -127,6 +120,7 @@ class ConformalCone:
     def polar(
         cls, earth: Earth, central_lon: float, true_lat: float, hemisphere: int
     ) -> "ConformalCone":
+        """Return the polar stereographic plane that is true to scale at ``true_lat``."""
         # At the pole itself m/t is 0/0; a millionth of a degree away it has reached its limit.
         lat = min(abs(true_lat), 90 - 1e-6)
         t = earth.polar_distance(np.array([lat])).item()
@@ -149,3 +143,16 @@ class ConformalCone:
 
     def _angle_rad(self, lons: Floats) -> Floats:
         return self.cone * np.radians(wrap_degrees(lons - self.central_lon))
+
+
+def wrap_degrees(angle: Floats) -> Floats:
+    """Return an angle brought into [−180, 180)."""
+    return (angle + 180) % 360 - 180
+
+
+def _tilt(lats: Floats, lons: Floats, angle_deg: float) -> tuple[Floats, Floats]:
+    """Turn the globe about the axis through 90° E and W."""
+    lat, lon, angle = np.radians(lats), np.radians(lons), math.radians(angle_deg)
+    x, y, z = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
+    x, z = x * math.cos(angle) + z * math.sin(angle), z * math.cos(angle) - x * math.sin(angle)
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))

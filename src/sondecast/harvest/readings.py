@@ -12,7 +12,7 @@ from sondecast.columns import Floats
 from sondecast.feeds.declaration import Row, Window
 from sondecast.feeds.parameters import Parameter
 from sondecast.grib import Field, Grid
-from sondecast.grib.cells import Bounds, Cells, cells_within
+from sondecast.grib.grid import Bounds, Cells, cells_within
 from sondecast.physics.air import standard_height_m
 from sondecast.sites import Site
 

@@ -14,8 +14,7 @@ from zarr.codecs import BloscCodec
 from zarr.storage import MemoryStore
 
 from sondecast.contract.maps import FORMAT_VERSION, Bounds
-from sondecast.grib.cells import cell_centres
-from sondecast.grib.grid import Lattice
+from sondecast.grib.grid import Lattice, cell_centres
 from sondecast.maps.pictures import SYNTHETIC_LABEL, canvas_for
 from sondecast.maps.reading import described
 from sondecast.physics.radio import BANDS, Band

@@ -18,8 +18,7 @@ from sondecast import grib
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
 from sondecast.feeds.observations import RadarFeed
-from sondecast.grib.cells import cells_within
-from sondecast.grib.grid import Lattice
+from sondecast.grib.grid import Lattice, cells_within
 from sondecast.harvest.readings import SYNTHETIC_MARK
 from sondecast.wire import AbsentError, ContentError, FetchError, Session
 from sondecast.wire.errors import StoppedError

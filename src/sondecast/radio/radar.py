@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from sondecast.contract.maps import MapHour, RadarLayer
 from sondecast.errors import InputError
 from sondecast.feeds.observations import MRMS, RadarFeed
-from sondecast.grib.cells import cell_centres
-from sondecast.grib.grid import Lattice
+from sondecast.grib.grid import Lattice, cell_centres
 from sondecast.maps.pruning import prune
 from sondecast.maps.resources import give_back_large_blocks
 from sondecast.maps.store import MADE_UP_REFUSAL, RADAR, MapStore

@@ -1,4 +1,4 @@
-"""The three coding passes of a code-block (T.800 annex D).
+"""Decode code-blocks: the MQ arithmetic decoder and three coding passes (T.800 annexes C, D).
 
 Samples are scanned in columns of four, and one word holds all that a column needs to know. Its
 low 18 bits are the significance of the 6 × 3 samples around it, three bits to a row; the next 18
@@ -10,13 +10,160 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numpy.typing import NDArray
 
-from sondecast.grib.bits import OCTETS, Integers, Octets, index
-from sondecast.grib.jit import helper, inlined, kernel
-from sondecast.grib.jpeg2000 import contexts, mq
-from sondecast.grib.jpeg2000.instructions import borrowed, choose, trailing_zeros
-from sondecast.grib.jpeg2000.mq import Coder, Words
-from sondecast.grib.jpeg2000.packets import LENGTH, OFFSET, PASSES
+from sondecast.grib.jit import (
+    OCTETS,
+    Integers,
+    Octets,
+    borrowed,
+    choose,
+    helper,
+    index,
+    inlined,
+    kernel,
+    leading_zeros,
+    trailing_zeros,
+)
+from sondecast.grib.jpeg2000.codestream import HH, HL, LENGTH, OFFSET, PASSES
+
+_Words = NDArray[np.uint64]
+_Coder = tuple[Any, Any, int, int]
+"""The interval, the code, how many bits of it are in hand, and the next word to take."""
+
+# Table C.2: Qe, then the next state after the likelier and the less likely symbol.
+# fmt: off
+_MQ_TABLE = (
+    (0x5601, 1, 1), (0x3401, 2, 6), (0x1801, 3, 9), (0x0AC1, 4, 12), (0x0521, 5, 29),
+    (0x0221, 38, 33), (0x5601, 7, 6), (0x5401, 8, 14), (0x4801, 9, 14), (0x3801, 10, 14),
+    (0x3001, 11, 17), (0x2401, 12, 18), (0x1C01, 13, 20), (0x1601, 29, 21), (0x5601, 15, 14),
+    (0x5401, 16, 14), (0x5101, 17, 15), (0x4801, 18, 16), (0x3801, 19, 17), (0x3401, 20, 18),
+    (0x3001, 21, 19), (0x2801, 22, 19), (0x2401, 23, 20), (0x2201, 24, 21), (0x1C01, 25, 22),
+    (0x1801, 26, 23), (0x1601, 27, 24), (0x1401, 28, 25), (0x1201, 29, 26), (0x1101, 30, 27),
+    (0x0AC1, 31, 28), (0x09C1, 32, 29), (0x08A1, 33, 30), (0x0521, 34, 31), (0x0441, 35, 32),
+    (0x02A1, 36, 33), (0x0221, 37, 34), (0x0141, 38, 35), (0x0111, 39, 36), (0x0085, 40, 37),
+    (0x0049, 41, 38), (0x0025, 42, 39), (0x0015, 43, 40), (0x0009, 44, 41), (0x0005, 45, 42),
+    (0x0001, 45, 43), (0x5601, 46, 46),
+)
+# fmt: on
+_SWITCHING = (0, 6, 14)
+_MQ_STATES = np.array(
+    [
+        qe << 48
+        | likelier << 16
+        | (2 * after_less + (likelier ^ (number in _SWITCHING))) << 8
+        | (2 * after_more + likelier)
+        for number, (qe, after_more, after_less) in enumerate(_MQ_TABLE)
+        for likelier in (0, 1)
+    ],
+    np.uint64,
+)
+_QE = np.uint64(0xFFFF << 48)
+_ALL_ONES = 0xFFFFFFFF
+
+
+@helper
+def _unstuff(segment: Octets, words: _Words) -> int:
+    """Pack a block's bytes into 32-bit words, ones to the end, and count the bits that were real.
+
+    The byte after 0xFF has seven bits and a carry, which is left to overflow its word.
+    """
+    pending = pending_bits = filled = 0
+    previous = 0
+    for at in range(len(segment)):
+        octet = int(segment[index(at)])
+        width = 7 if previous == 0xFF else 8
+        pending, pending_bits, previous = (pending << width) + octet, pending_bits + width, octet
+        if pending_bits >= 32:
+            pending_bits -= 32
+            words[index(filled)] = pending >> pending_bits
+            pending &= (1 << pending_bits) - 1
+            filled += 1
+    words[filled] = (pending << 32 - pending_bits) + (_ALL_ONES >> pending_bits)
+    for rest in range(filled + 1, len(words)):
+        words[rest] = _ALL_ONES
+    return 32 * filled + pending_bits
+
+
+@inlined
+def _mq_start(words: _Words) -> _Coder:
+    return np.uint64(1 << 63), words[0] << np.uint64(31), 17, 1
+
+
+@inlined
+def _bits_taken(coder: _Coder) -> int:
+    return 32 * coder[3] - coder[2]
+
+
+@inlined
+def _mq_decide(coder: _Coder, state: Any, words: _Words) -> tuple[int, Any, _Coder]:
+    """Return one decision, the context's next state, and the coder after it.
+
+    There is no branch on the decision. The interval and the code both sit at the top of 64-bit
+    registers, so one count of leading zeros renormalises them. A context's state is a word of
+    ``_MQ_STATES``.
+    """
+    interval, code, in_hand, next_word = coder
+    qe, fields = state & _QE, int(np.int64(state))
+    after_more, after_less = _MQ_STATES[index(fields & 0xFF)], _MQ_STATES[index(fields >> 8 & 0xFF)]
+    upper = interval - qe
+    in_lower = code < qe
+    less_likely = in_lower != (upper < qe)
+    interval = choose(in_lower, qe, upper)
+    code = choose(in_lower, code, code - qe)
+    state = choose(less_likely, after_less, choose(np.int64(interval) < 0, state, after_more))
+
+    shift = leading_zeros(interval)
+    interval, code, in_hand = interval << shift, code << shift, in_hand - int(np.int64(shift))
+    if in_hand < 16:
+        code += words[index(min(next_word, len(words) - 1))] << np.uint64(16 - in_hand)
+        in_hand, next_word = in_hand + 32, next_word + 1
+    return fields >> 16 & 1 ^ less_likely, state, (interval, code, in_hand, next_word)
+
+
+_FIRST_REFINEMENT, _LATER_REFINEMENT, _RUN, _UNIFORM = 14, 16, 17, 18
+_INITIAL_STATES = _MQ_STATES[::2].take([4] + [0] * 16 + [3, 46])
+
+# A neighbourhood is nine bits, three to a row from the top left, with the sample itself at bit 4.
+_NORTH, _WEST, _EAST, _SOUTH = 1, 3, 5, 7
+
+
+def _significance_context(orientation: int, neighbourhood: int) -> int:
+    """Return the context of a significance decision (table D.1)."""
+    along, across, diagonal = (
+        (neighbourhood & mask).bit_count() for mask in (0b000101000, 0b010000010, 0b101000101)
+    )
+    if orientation == HH:
+        straight = along + across
+        return (min(straight, 2), 3 + min(straight, 2), 6 + min(straight, 1), 8, 8)[diagonal]
+    if orientation == HL:
+        along, across = across, along
+    if along == 2:
+        return 8
+    if along == 1:
+        return 7 if across else 6 if diagonal else 5
+    return 2 + across if across else min(diagonal, 2)
+
+
+def _sign_context(neighbours: int) -> int:
+    """Return twice the context of a sign, plus 1 if it is to be flipped (tables D.2 and D.3).
+
+    Each neighbour's significance is at its usual bit, and its sign one bit lower.
+    """
+
+    def pull(*places: int) -> int:
+        total = sum((neighbours >> at & 1) * (1 - 2 * (neighbours >> at - 1 & 1)) for at in places)
+        return max(-1, min(1, total))
+
+    balance = 3 * pull(_WEST, _EAST) + pull(_NORTH, _SOUTH)
+    return 2 * (9 + abs(balance)) + (balance < 0)
+
+
+_SIGNIFICANCE_CONTEXTS = np.array(
+    [_significance_context(o, n) for o in range(4) for n in range(512)], np.uint8
+)
+_SIGN_CONTEXTS = np.array([_sign_context(neighbours) for neighbours in range(256)], np.uint8)
+
 
 _ALL_ROWS = 0o1111
 _OWN, _SIGNS, _VISITED, _REFINED = 4, 18, 40, 41
@@ -24,13 +171,13 @@ _SIGNIFICANCE_BITS = (1 << _SIGNS) - 1
 # An intact block ends within a few bytes of where its decoder stops. A damaged one seldom does.
 _SLACK_BITS = 96
 
-_Block = tuple[Integers, Any, Words, Words, int, int]
+_Block = tuple[Integers, Any, _Words, _Words, int, int]
 """Columns, magnitude bits (of one plane, or all), context states, coded words, width, height."""
 
 
 @inlined
-def _decide(coder: Coder, context: int, states: Words, words: Words) -> tuple[int, Coder]:
-    decision, states[index(context)], coder = mq.decide(coder, states[index(context)], words)
+def _decide(coder: _Coder, context: int, states: _Words, words: _Words) -> tuple[int, _Coder]:
+    decision, states[index(context)], coder = _mq_decide(coder, states[index(context)], words)
     return decision, coder
 
 
@@ -58,8 +205,8 @@ def _tell_neighbours(columns: Integers, at: int, stride: int, shift: int, mark: 
 
 
 @inlined
-def _significance_pass(coder: Coder, block: _Block, table_at: int, is_cleanup: bool) -> Coder:
-    """Propagation tries the samples next to significant ones, and cleanup tries the rest."""
+def _significance_pass(coder: _Coder, block: _Block, table_at: int, is_cleanup: bool) -> _Coder:
+    """Run the propagation pass, on samples next to significant ones, or cleanup, on the rest."""
     columns, bits, states, words, width, height = block
     stride = width + 2
     for stripe in range((height + 3) >> 2):
@@ -73,12 +220,12 @@ def _significance_pass(coder: Coder, block: _Block, table_at: int, is_cleanup: b
                 rows = open_rows & ~(column >> _VISITED)
                 column &= ~(_ALL_ROWS << _VISITED)
                 if rows == _ALL_ROWS and column & _SIGNIFICANCE_BITS == 0:
-                    run_ends, coder = _decide(coder, contexts.RUN, states, words)
+                    run_ends, coder = _decide(coder, _RUN, states, words)
                     if not run_ends:
                         continue
                     run = 0
                     for _ in range(2):
-                        digit, coder = _decide(coder, contexts.UNIFORM, states, words)
+                        digit, coder = _decide(coder, _UNIFORM, states, words)
                         run = 2 * run + digit
                     rows &= _ALL_ROWS << 3 * run
                     known_significant = True
@@ -92,12 +239,12 @@ def _significance_pass(coder: Coder, block: _Block, table_at: int, is_cleanup: b
                 if not is_cleanup:
                     column |= 1 << _VISITED << shift
                 if not known_significant:
-                    context = contexts.SIGNIFICANCE[index(table_at + (around & 0x1FF))]
+                    context = _SIGNIFICANCE_CONTEXTS[index(table_at + (around & 0x1FF))]
                     significant, coder = _decide(coder, context, states, words)
                     if not significant:
                         continue
                 known_significant = False
-                sign = contexts.SIGN[index(around & 0xAA | around >> _SIGNS + 1 & 0x55)]
+                sign = _SIGN_CONTEXTS[index(around & 0xAA | around >> _SIGNS + 1 & 0x55)]
                 decision, coder = _decide(coder, sign >> 1, states, words)
                 mark = 1 | (decision ^ sign & 1) << _SIGNS
                 column |= mark << shift + _OWN
@@ -110,7 +257,7 @@ def _significance_pass(coder: Coder, block: _Block, table_at: int, is_cleanup: b
 
 
 @inlined
-def _refinement_pass(coder: Coder, block: _Block) -> Coder:
+def _refinement_pass(coder: _Coder, block: _Block) -> _Coder:
     columns, bits, states, words, width, height = block
     for stripe in range((height + 3) >> 2):
         first = (stripe + 1) * (width + 2) + 1
@@ -119,11 +266,11 @@ def _refinement_pass(coder: Coder, block: _Block) -> Coder:
             found = 0
             if column >> _REFINED & _ALL_ROWS == _ALL_ROWS:
                 # Most of a weather field's decisions are made here, in its noisy low bits.
-                state = states[contexts.LATER_REFINEMENT]
+                state = states[_LATER_REFINEMENT]
                 for shift in range(0, 12, 3):
-                    decision, state, coder = mq.decide(coder, state, words)
+                    decision, state, coder = _mq_decide(coder, state, words)
                     found |= decision << shift
-                states[contexts.LATER_REFINEMENT] = state
+                states[_LATER_REFINEMENT] = state
             else:
                 rows = column >> _OWN & ~(column >> _VISITED) & _ALL_ROWS
                 columns[index(at)] = column | rows << _REFINED
@@ -133,8 +280,8 @@ def _refinement_pass(coder: Coder, block: _Block) -> Coder:
                     around = column >> shift
                     context = choose(
                         around >> _REFINED & 1 == 1,
-                        np.int64(contexts.LATER_REFINEMENT),
-                        contexts.FIRST_REFINEMENT + (around & 0x1EF != 0),
+                        np.int64(_LATER_REFINEMENT),
+                        _FIRST_REFINEMENT + (around & 0x1EF != 0),
                     )
                     decision, coder = _decide(coder, context, states, words)
                     found |= decision << shift
@@ -145,17 +292,17 @@ def _refinement_pass(coder: Coder, block: _Block) -> Coder:
 @helper
 def _run_passes(block: _Block, orientation: int) -> int:
     """Decode every bit-plane, most significant first, and count the bits consumed."""
-    columns, planes, states, words, width, height = block
-    columns, planes = borrowed(columns), borrowed(planes)
+    columns, bit_planes, states, words, width, height = block
+    columns, bit_planes = borrowed(columns), borrowed(bit_planes)
     states, words = borrowed(states), borrowed(words)
-    coder = mq.start(words)
-    for plane in range(len(planes)):
-        layer = columns, planes[plane], states, words, width, height
+    coder = _mq_start(words)
+    for plane in range(len(bit_planes)):
+        layer = columns, bit_planes[plane], states, words, width, height
         if plane:
             coder = _significance_pass(coder, layer, 512 * orientation, False)
             coder = _refinement_pass(coder, layer)
         coder = _significance_pass(coder, layer, 512 * orientation, True)
-    return mq.bits_taken(coder)
+    return _bits_taken(coder)
 
 
 _TABLE = types.int64[:, ::1]
@@ -165,17 +312,17 @@ _TABLE = types.int64[:, ::1]
 def decode(
     body: Octets, segments: Integers, shapes: Integers, picks: Integers, out: Integers
 ) -> bool:
-    """The picked coefficients of each block, as ``Synthesis`` lists them. False if damaged."""
+    """Fill ``out`` with the picked coefficients of each block. Return false if one is damaged."""
     begin = 0
     for block in range(len(segments)):
         width, height, end = shapes[block, 0], shapes[block, 1], shapes[block, 3]
         offset, length = segments[block, OFFSET], segments[block, LENGTH]
         columns = np.zeros((width + 2) * ((height + 3) // 4 + 2), np.int64)
-        planes = np.zeros(((segments[block, PASSES] + 2) // 3, len(columns)), np.uint16)
-        if len(planes):
+        bit_planes = np.zeros(((segments[block, PASSES] + 2) // 3, len(columns)), np.uint16)
+        if len(bit_planes):
             words = np.empty(length // 4 + 2, np.uint64)
-            coded_bits = mq.unstuff(body[offset : offset + length], words)
-            work = columns, planes, np.copy(contexts.INITIAL_STATES), words, width, height
+            coded_bits = _unstuff(body[offset : offset + length], words)
+            work = columns, bit_planes, np.copy(_INITIAL_STATES), words, width, height
             taken_bits = _run_passes(work, shapes[block, 2])
             if abs(taken_bits - coded_bits) > _SLACK_BITS:
                 return False
@@ -183,8 +330,8 @@ def decode(
             row = picks[pick, 0]
             at, shift = (row // 4 + 1) * (width + 2) + picks[pick, 1] + 1, 3 * (row % 4)
             magnitude = 0
-            for plane in range(len(planes)):
-                magnitude = magnitude << 1 | planes[plane, at] >> shift & 1
+            for plane in range(len(bit_planes)):
+                magnitude = magnitude << 1 | bit_planes[plane, at] >> shift & 1
             out[pick] = -magnitude if columns[at] >> _SIGNS + _OWN + shift & 1 else magnitude
         begin = end
     return True

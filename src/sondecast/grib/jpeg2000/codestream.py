@@ -1,13 +1,22 @@
-"""The markers before the packets (T.800 annex A), and whether they describe our fast path.
+"""Find each code-block's bytes in a JPEG 2000 codestream (T.800 annexes A and B).
 
-That is one component, one tile, one layer, the reversible filter and the default block style.
+The markers say how the image divides into sub-bands, precincts and code-blocks. The packet headers
+(B.10) then say where each block lies.
 """
 
 import struct
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from sondecast.grib.errors import GribError
-from sondecast.grib.jpeg2000.layout import Layout, layout_of
+import numpy as np
+from numba import types
+
+from sondecast.grib.framing import GribError
+from sondecast.grib.jit import OCTETS, Integers, Octets, borrowed, helper, index, inlined, kernel
+
+LL, HL, LH, HH = range(4)
+"""A band's orientation: bit 0 is set if it is high-pass across, and bit 1 if down."""
 
 _START = b"\xff\x4f\xff\x51"
 _END = b"\xff\xd9"
@@ -19,25 +28,221 @@ _PLAIN_PROGRESSIONS = (0, 1, 2)
 _LARGEST_PRECINCT = 0xFF
 _MOST_LEVELS = 16
 
+OFFSET, LENGTH, PASSES, ZERO_BIT_PLANES = range(4)
+SEGMENT_COLUMNS = 4
+
+_UNKNOWN = -1
+_MOST_ZERO_BIT_PLANES = 64
+_MOST_LENGTH_BITS = 32
+
+
+class SubBand(NamedTuple):
+    """One sub-band of the wavelet transform, and its code-blocks."""
+
+    orientation: int
+    width: int
+    height: int
+    block_width_log2: int
+    block_height_log2: int
+    first_block: int
+    """Blocks are numbered band by band, and row by row within each."""
+    blocks_across: int
+
+
+@dataclass(frozen=True, eq=False)
+class ImageLayout:
+    """How an image divides into sub-bands, precincts and code-blocks."""
+
+    width: int
+    height: int
+    levels: int
+    bands: list[SubBand]
+    """In the codestream's order: the coarsest LL, then HL, LH and HH from coarse to fine."""
+    block_count: int
+    precincts: Integers
+    """``[packet, band, 4]``: first block, blocks across, blocks down, and the band's row stride."""
+
 
 @dataclass(frozen=True)
 class Codestream:
-    layout: Layout
+    """What the markers say, and where the packets lie."""
+
+    layout: ImageLayout
     depth: int
-    planes_by_band: list[int]
+    bit_planes_by_band: list[int]
     body: slice
 
 
 def read_codestream(data: memoryview, count: int) -> Codestream | None:
+    """Return what the markers say, or ``None`` for a stream that our kernels cannot read.
+
+    They read one component, one tile, one layer, the reversible filter and the default block style.
+    """
     if data[:4] != _START:
         return None
     try:
-        return _read(data, count)
+        return _read_markers(data, count)
     except (struct.error, KeyError, IndexError) as error:
         raise GribError("the JPEG 2000 header is cut short or lacks a marker") from error
 
 
-def _read(data: memoryview, count: int) -> Codestream | None:
+@inlined
+def _read_bits(body: Octets, at_bit: int, count: int) -> tuple[int, int]:
+    """Return ``count`` bits, and the position after them. Past the end there are only zeros."""
+    value = 0
+    for _ in range(count):
+        octet = np.int64(body[index(at_bit >> 3)]) if at_bit >> 3 < len(body) else np.int64(0)
+        value = value << 1 | int(octet >> (~at_bit & 7)) & 1
+        # A zero bit is stuffed in after each 0xFF.
+        at_bit += 2 if at_bit & 7 == 7 and octet == 0xFF else 1
+    return value, at_bit
+
+
+@inlined
+def _node(tiers: Integers, tier: int, x: int, y: int) -> Any:
+    return index(tiers[index(tier), 0] + (y >> tier) * tiers[index(tier), 1] + (x >> tier))
+
+
+@inlined
+def _tag(
+    body: Octets, at_bit: int, tree: Integers, tiers: Integers, x: int, y: int, limit: int
+) -> tuple[int, int]:
+    """Return a tag tree's leaf, or ``limit`` if it is that or more, and the next position.
+
+    With one layer a node is settled at its first visit, so only unsettled ones are walked.
+    """
+    tier = 0
+    while tree[_node(tiers, tier, x, y)] == _UNKNOWN:
+        tier += 1
+    value = tree[_node(tiers, tier, x, y)]
+    while tier:
+        tier -= 1
+        while value < limit:
+            settled, at_bit = _read_bits(body, at_bit, 1)
+            if settled:
+                break
+            value += 1
+        tree[_node(tiers, tier, x, y)] = value
+    return value, at_bit
+
+
+@helper
+def _passes(body: Octets, at_bit: int) -> tuple[int, int]:
+    """Return the number of coding passes (table B.4), and the position after it.
+
+    Each field that is all ones hands on to a wider one.
+    """
+    passes = 1
+    for width in (1, 1, 2, 5, 7):
+        value, at_bit = _read_bits(body, at_bit, width)
+        passes += value
+        if value != (1 << width) - 1:
+            break
+    return passes, at_bit
+
+
+@helper
+def _read_band(body: Octets, at_bit: int, precinct: Integers, segments: Integers) -> int:
+    """Read one band's part of a header. Return the position after it, or −1 if it is impossible."""
+    first, across, down, stride = precinct[0], precinct[1], precinct[2], precinct[3]
+    tiers = np.empty((32, 2), np.int64)
+    nodes = tier = 0
+    while True:
+        width, height = -(-across >> tier), -(-down >> tier)
+        tiers[tier, 0], tiers[tier, 1] = nodes, width
+        nodes, tier = nodes + width * height, tier + 1
+        if width * height == 1:
+            break
+    # Above the root stands one more node, settled at zero.
+    tiers[tier, 0], tiers[tier, 1] = nodes, 1
+    inclusion, zero_bit_planes = np.empty(nodes + 1, np.int64), np.empty(nodes + 1, np.int64)
+    for node in range(nodes + 1):
+        inclusion[node] = zero_bit_planes[node] = _UNKNOWN if node < nodes else 0
+
+    for y in range(down):
+        for x in range(across):
+            left_out, at_bit = _tag(body, at_bit, inclusion, tiers, x, y, 1)
+            if left_out:
+                continue
+            block = first + y * stride + x
+            segments[block, ZERO_BIT_PLANES], at_bit = _tag(
+                body, at_bit, zero_bit_planes, tiers, x, y, _MOST_ZERO_BIT_PLANES
+            )
+            passes, at_bit = _passes(body, at_bit)
+            length_bits, longer = 2, 1
+            while longer:
+                length_bits += 1
+                longer, at_bit = _read_bits(body, at_bit, 1)
+            segments[block, PASSES] = passes
+            while passes > 1:
+                passes, length_bits = passes >> 1, length_bits + 1
+            if length_bits > _MOST_LENGTH_BITS:
+                return -1
+            segments[block, LENGTH], at_bit = _read_bits(body, at_bit, length_bits)
+    return at_bit
+
+
+@kernel((OCTETS, types.int64[:, :, ::1], types.int64[:, ::1]))
+def locate_blocks(body: Octets, precincts: Integers, segments: Integers) -> bool:
+    """Fill a zeroed row of ``segments`` for each block. Return whether the blocks fill ``body``."""
+    body, at = borrowed(body), 0
+    for packet in range(len(precincts)):
+        has_data, at_bit = _read_bits(body, 8 * at, 1)
+        for band in range(3):
+            if has_data and precincts[packet, band, 1] * precincts[packet, band, 2]:
+                at_bit = _read_band(body, at_bit, precincts[packet, band], segments)
+                if at_bit < 0:
+                    return False
+        at = (at_bit + 7) >> 3
+        for band in range(3):
+            precinct = precincts[packet, band]
+            for y in range(precinct[2]):
+                for x in range(precinct[1]):
+                    block = precinct[0] + y * precinct[3] + x
+                    segments[block, OFFSET] = at
+                    at += segments[block, LENGTH]
+    return at == len(body)
+
+
+@lru_cache(maxsize=64)
+def _layout_of(
+    width: int, height: int, block_width_log2: int, block_height_log2: int, precinct_sizes: bytes
+) -> ImageLayout:
+    levels = len(precinct_sizes) - 1
+    bands: list[SubBand] = []
+    packets, block_count = [], 0
+    for resolution, size in enumerate(precinct_sizes):
+        shrink, halved = levels - resolution, int(resolution > 0)
+        span_x, span_y = size & 15, size >> 4
+        down, across = np.indices(
+            (_ceil_shift(height, shrink + span_y), _ceil_shift(width, shrink + span_x))
+        ).reshape(2, -1)
+        block_x = min(block_width_log2, span_x - halved)
+        block_y = min(block_height_log2, span_y - halved)
+        per_x, per_y = 1 << (span_x - halved - block_x), 1 << (span_y - halved - block_y)
+
+        table = np.zeros((len(across), 3, 4), np.int64)
+        for slot, orientation in enumerate((HL, LH, HH) if resolution else (LL,)):
+            band_width = _ceil_shift(_ceil_shift(width, shrink) - (orientation & 1), halved)
+            band_height = _ceil_shift(_ceil_shift(height, shrink) - (orientation >> 1), halved)
+            stride, rows = _ceil_shift(band_width, block_x), _ceil_shift(band_height, block_y)
+            table[:, slot, 0] = block_count + down * per_y * stride + across * per_x
+            table[:, slot, 1] = np.clip(stride - across * per_x, 0, per_x)
+            table[:, slot, 2] = np.clip(rows - down * per_y, 0, per_y)
+            table[:, slot, 3] = stride
+            bands.append(
+                SubBand(orientation, band_width, band_height, block_x, block_y, block_count, stride)
+            )
+            block_count += stride * rows
+        packets.append(table)
+    return ImageLayout(width, height, levels, bands, block_count, np.concatenate(packets))
+
+
+def _ceil_shift(value: int, places: int) -> int:
+    return -(-value >> places)
+
+
+def _read_markers(data: memoryview, count: int) -> Codestream | None:
     segments: dict[int, memoryview] = {}
     quantisation, at, tile_at = data[:0], 2, 0
     while (marker := struct.unpack_from(">H", data, at)[0]) != _SOD:
@@ -90,8 +295,8 @@ def _read(data: memoryview, count: int) -> Codestream | None:
         return None
     guard_bits = quantisation[0] >> 5
     return Codestream(
-        layout=layout_of(width, height, block_x + 2, block_y + 2, precincts),
+        layout=_layout_of(width, height, block_x + 2, block_y + 2, precincts),
         depth=depth + 1,
-        planes_by_band=[guard_bits + (step >> 3) - 1 for step in quantisation[1:]],
+        bit_planes_by_band=[guard_bits + (step >> 3) - 1 for step in quantisation[1:]],
         body=slice(at + 2, end),
     )

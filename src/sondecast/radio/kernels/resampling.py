@@ -6,8 +6,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from sondecast.grib.bits import index
-from sondecast.grib.jit import kernel
+from sondecast.grib.jit import index, kernel
 from sondecast.radio.summary_table import ABSENT, HIGHEST
 
 Bytes = NDArray[np.uint8]

@@ -7,8 +7,7 @@ import numpy as np
 from numba import types
 
 from sondecast.columns import Floats
-from sondecast.grib.bits import index
-from sondecast.grib.jit import inlined, kernel
+from sondecast.grib.jit import index, inlined, kernel
 from sondecast.physics.radio import BANDS, scoring
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_db_per_km

@@ -8,8 +8,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.bits import index
-from sondecast.grib.jit import helper, inlined, kernel
+from sondecast.grib.jit import helper, index, inlined, kernel
 from sondecast.physics.radio import Air, refractivity, summary
 from sondecast.radio import summary_table
 from sondecast.radio.summary_table import ABSENT, BASE, HIGHEST, STRENGTH, TOP, SummaryTable
