@@ -20,7 +20,7 @@ from PIL import Image
 from sondecast.config import Config
 from sondecast.contacts.backfill.archives import open_archives
 from sondecast.contacts.backfill.backlog import Backlog
-from sondecast.contacts.backfill.batch import Completion
+from sondecast.contacts.backfill.batch import BackfillPass
 from sondecast.contacts.contact import SOURCES, Contact
 from sondecast.contacts.database import CONTACTS, FINDINGS
 from sondecast.contacts.importing import import_log
@@ -63,7 +63,7 @@ def _one_hour():
     ):
         archives.database.migrate()
         import_log(archives.database, Path("made-up.log"), _contest(CONTACTS_IN_THE_HOUR, 3600))
-        Completion(archives, lambda *_: nullcontext(lambda: None)).run(SOURCES)
+        BackfillPass(archives, lambda *_: nullcontext(lambda: None)).run(SOURCES)
         tally = Backlog(archives.database).tally()
         with archives.database.transaction() as connection:
             stored_bytes = connection.scalar(sa.func.sum(sa.func.length(FINDINGS.c.data)))
@@ -126,7 +126,7 @@ def _mosaic_cpu_s():
     pixels[2000:3500, 4000:7000] = np.random.default_rng(0).integers(60, 160, (1500, 3000))
     Image.fromarray(pixels).save(file, "PNG", compress_level=1)
     began_s = time.process_time()
-    radar.Mosaic.of(radar.read_image(file.getvalue()), radar.USUAL_WORLD).echoes(30)
+    radar.RadarMosaic.of(radar.read_image(file.getvalue()), radar.USUAL_WORLD).echoes(30)
     return time.process_time() - began_s
 
 

@@ -5,7 +5,7 @@ from numpy import column_stack
 from numpy.testing import assert_allclose
 
 from sondecast.errors import InputError
-from sondecast.observed.soundings.files import read_soundings
+from sondecast.observed.soundings import read_soundings
 from sondecast.sites import read_sites
 from sondecast.terrain.profile_file import read_profile
 

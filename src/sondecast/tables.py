@@ -168,7 +168,7 @@ class TableKind:
         return [group[0] for group in self.required if roles.isdisjoint(group)]
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """The cells of a row, with the number and the text of the line that it starts on."""
 
     line: int
@@ -181,20 +181,20 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Table:
+class HeadedTable:
     """A header and its rows. Between spaces, a row that does not fit the header has no cells."""
 
     separator: str
     header: list[str]
     """With the units of any row of units, in brackets."""
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
 
-    def overflows(self, row: Row) -> bool:
+    def overflows(self, row: TableRow) -> bool:
         """Return whether a row has values beyond the last heading."""
         return any(map(str.strip, row.cells[len(self.header) :]))
 
 
-class Quantity(NamedTuple):
+class WrittenQuantity(NamedTuple):
     """A number as it was written, without spaces, and the folded unit after it, if any."""
 
     digits: str
@@ -229,17 +229,17 @@ def count_lines(text: str) -> int:
     return max(text.count("\n"), text.count("\r"))
 
 
-def early_rows(lines: Sequence[str], separators: str = "") -> Iterator[tuple[str, Row]]:
+def early_rows(lines: Sequence[str], separators: str = "") -> Iterator[tuple[str, TableRow]]:
     """Yield each of the first lines as each separator would split it, with that separator."""
     separators = separators or _declared_separator(lines) + _SEPARATORS
     for number, line in enumerate(lines[:LINES_SEARCHED], start=1):
         for separator in separators if len(line) <= LONGEST_LINE else ():
             # A heading that is wrapped in its cell goes on in the lines below.
             below = lines[number : number + _LINES_BELOW] if line.count('"') % 2 else ()
-            yield separator, Row(number, line, _split(line, separator, below))
+            yield separator, TableRow(number, line, _split(line, separator, below))
 
 
-def read_tables(lines: Sequence[str], kind: TableKind, separators: str = "") -> list[Table]:
+def read_tables(lines: Sequence[str], kind: TableKind, separators: str = "") -> list[HeadedTable]:
     """Return the table under each header: several if files were joined, and none without one.
 
     The separator is whichever one turns an early line into a header. Spaces are tried last,
@@ -252,7 +252,7 @@ def read_tables(lines: Sequence[str], kind: TableKind, separators: str = "") -> 
     return []
 
 
-def nearest_header(lines: Sequence[str], kind: TableKind, least: int = 1) -> Row | None:
+def nearest_header(lines: Sequence[str], kind: TableKind, least: int = 1) -> TableRow | None:
     """Return the early line with the most known headings, to say what it lacks."""
     counted = [
         (count, row)
@@ -280,7 +280,7 @@ def read_rows(
     comment: re.Pattern[str] | None = COMMENT,
     end: re.Pattern[str] | None = None,
     first_line: int = 1,
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     """Yield the rows that are not empty, rules or comments, up to a line that matches ``end``."""
     taken: list[tuple[int, str]] = []
 
@@ -302,7 +302,7 @@ def read_rows(
                 unpadded = (re.sub('" +', '"', line) for _, line in taken)
                 list(csv.reader(unpadded, dialect, strict=True))
             if not _RULE.fullmatch("".join(cells)):
-                yield Row(*taken[0], cells)
+                yield TableRow(*taken[0], cells)
             taken.clear()
     except csv.Error:
         number, line = taken[0]
@@ -339,13 +339,13 @@ def best_columns(headings: Mapping[int, Heading]) -> dict[int, Heading]:
 
 
 @lru_cache(maxsize=2**14)
-def read_quantity(text: str) -> Quantity | None:
+def read_quantity(text: str) -> WrittenQuantity | None:
     """Split a cell such as ``1 200,5 m`` into number and unit. Return ``None`` for other text."""
     plain = fold(printable(text)).replace("’", "'").replace("′", "'")
     if not (match := _QUANTITY.fullmatch(plain)):
         return None
     unit = re.sub(r"a?msl$|(?<!^m)asl$", "", re.sub(r"[ ./°]", "", match[2]))
-    return Quantity(re.sub(r"[ '](?=\d{3}(?!\d))", "", match[1]), unit)
+    return WrittenQuantity(re.sub(r"[ '](?=\d{3}(?!\d))", "", match[1]), unit)
 
 
 def decimal_marks(cells: Iterable[str]) -> list[str]:
@@ -385,7 +385,7 @@ def _holds_values(cells: Sequence[str]) -> bool:
     return len(cells) > 1 and (has_decimals or sum(map(_is_number, cells)) > 1)
 
 
-def _is_title(row: Row, separator: str, lines: Sequence[str], kind: TableKind) -> bool:
+def _is_title(row: TableRow, separator: str, lines: Sequence[str], kind: TableKind) -> bool:
     """Return whether a line such as "Site, coordinates" has the real header still to come."""
     if separator == SPACES and "," in row.text:
         return True
@@ -400,15 +400,17 @@ def _is_title(row: Row, separator: str, lines: Sequence[str], kind: TableKind) -
     return False
 
 
-def _tables_from(first: Row, separator: str, lines: Sequence[str], kind: TableKind) -> list[Table]:
-    header, tables = first, list[Table]()
+def _tables_from(
+    first: TableRow, separator: str, lines: Sequence[str], kind: TableKind
+) -> list[HeadedTable]:
+    header, tables = first, list[HeadedTable]()
     # Where the first header is written as a comment, a later one may be too.
     comment = None if kind.comment.match(first.text) else kind.comment
     for row in read_rows(lines[first.line - 1 :], separator, comment, kind.end, first.line):
         is_header = not tables or row.cells == header.cells
         if is_header or not (_holds_values(row.cells) or kind.lacking(row.cells)):
             header = row
-            tables.append(Table(separator, row.cells))
+            tables.append(HeadedTable(separator, row.cells))
         elif comment or not kind.comment.match(row.text):
             table = tables[-1]
             if separator == SPACES:

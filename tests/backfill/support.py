@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from sondecast.cli import sondecast
 from sondecast.config import load_config
 from sondecast.contacts.backfill.records import record_of
-from sondecast.contacts.contact import Contact, Finding
+from sondecast.contacts.contact import Contact, FindingRow
 from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
 from sondecast.standin import Area, StandIn
 
@@ -71,7 +71,7 @@ class Club:
         calls = {contact.id: call for call, contact in self.contacts().items()}
         with self.database() as database, database.transaction() as connection:
             rows = connection.execute(FINDINGS.select())
-            return {(calls[r.contact_id], r.source): Finding(**r._mapping) for r in rows}
+            return {(calls[r.contact_id], r.source): FindingRow(**r._mapping) for r in rows}
 
     def record(self, call, source):
         return record_of(source, self.findings()[call, source].data)

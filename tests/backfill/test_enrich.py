@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from sondecast.contacts.backfill.answers import Answer, basis_of, keep
+from sondecast.contacts.backfill.answers import Answer, basis_of, store_answers
 from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.contact import SOURCES
 from sondecast.standin import faults, land, n0q
@@ -105,9 +105,9 @@ def test_an_answer_from_inputs_that_have_since_changed_is_not_kept(club):
     club.enrich("hrrr")
     before = club.findings()
     with club.database() as database:
-        keep(database, "mechanism", [stale], 1)
+        store_answers(database, "mechanism", [stale], 1)
         contact.latitude += 0.01
-        keep(database, "radar", [Answer(contact, "nothing", "of another place")], 1)
+        store_answers(database, "radar", [Answer(contact, "nothing", "of another place")], 1)
     assert club.findings() == before
 
 

@@ -83,12 +83,12 @@ def test_a_mosaic_gives_palette_indexes_at_the_places_of_its_world_file():
     pixels = np.asarray(Image.open(CORPUS / "radar-png/n0r.png"))
     rows, columns = np.nonzero(pixels >= 17)
     lats, lons = 50 - 0.01 * rows, -126 + 0.01 * columns
-    whole = radar.Mosaic.of(image, world, cell_deg=0.01)
+    whole = radar.RadarMosaic.of(image, world, cell_deg=0.01)
     assert np.array_equal(whole.indexes_at(lats + 0.004, lons - 0.004), pixels[rows, columns])
     assert whole.indexes_at(np.array([50.1, 30]), np.array([-100, -60])).tolist() == [0, 0]
 
     means = pixels.reshape(1300, 2, 3000, 2).mean(axis=(1, 3))
-    pooled = radar.Mosaic.of(image, world).indexes_at(lats, lons)
+    pooled = radar.RadarMosaic.of(image, world).indexes_at(lats, lons)
     assert np.abs(pooled - means[rows // 2, columns // 2]).max() <= 0.5
 
 

@@ -9,10 +9,10 @@ import pytest
 from sondecast.contacts.backfill.columns import ScoredAir
 from sondecast.contacts.backfill.mechanism import explain
 from sondecast.contacts.backfill.radar import Frame, view_of
-from sondecast.contacts.backfill.records import PathAir, PathTerrain
-from sondecast.contacts.contact import Contact, Finding
+from sondecast.contacts.backfill.records import PathAir, StoredTerrain
+from sondecast.contacts.contact import Contact, FindingRow
 from sondecast.contacts.positions import route_of, set_ends
-from sondecast.observed.radar import Mosaic, WorldFile
+from sondecast.observed.radar import RadarMosaic, WorldFile
 from sondecast.physics.radio import Air
 from sondecast.sites.locators import parse_place
 from tests.paths.support import PLAIN, WHITE_MOUNTAINS, put_tile
@@ -62,7 +62,7 @@ def judged(band, dbz, is_stored_with_legs=True):
     set_ends(contact, parse_place("0,0.712"), parse_place("0,1.288"))
     route = route_of(contact)
     indexes = np.where(dbz > 0, 2 * (dbz + 32.5), 0).astype(np.uint8)
-    mosaic = Mosaic(indexes, WorldFile(1, 0, 0.02))
+    mosaic = RadarMosaic(indexes, WorldFile(1, 0, 0.02))
     radar = view_of(route, Frame(AT, mosaic, mosaic.echoes(30), False))
     air = Air.from_dew_point(*np.array(PLAIN, float).T[..., np.newaxis])
     column = ScoredAir(air, np.array([100.0]), np.zeros(1)).at(0, route.band, 0)
@@ -76,7 +76,7 @@ def judged(band, dbz, is_stored_with_legs=True):
             columns=[column] * 4,
             columns_missing=0,
         ),
-        "terrain": PathTerrain(
+        "terrain": StoredTerrain(
             ground_m=[100] * 65,
             distance_km=route.circle.length_km,
             sea_fraction=0,
@@ -91,7 +91,7 @@ def judged(band, dbz, is_stored_with_legs=True):
         for echo in (data["radar"]["echo"], *data["radar"]["nearestEchoes"]):
             del echo["rainDb"]
     findings = [
-        Finding(contact_id=1, source=source, state="found", detail="", at_s=0, data=each)
+        FindingRow(contact_id=1, source=source, state="found", detail="", at_s=0, data=each)
         for source, each in data.items()
     ]
     return radar, explain(contact, findings)

@@ -106,7 +106,7 @@ def _radar(contact):
 
 
 def _terrain(contact):
-    return records.PathTerrain(
+    return records.StoredTerrain(
         ground_m=[round(300 + 120 * math.sin(n / 7) + 60 * math.sin(n / 2)) for n in range(101)],
         distance_km=contact.distance_km,
         sea_fraction=0,

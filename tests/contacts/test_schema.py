@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from sondecast.contacts import migrations
-from sondecast.contacts.contact import Contact, Finding
+from sondecast.contacts.contact import Contact, FindingRow
 from sondecast.contacts.database import (
     CONTACTS,
     FINDINGS,
@@ -33,7 +33,7 @@ def test_the_schema_version_is_the_last_migration():
 
 def test_the_typed_rows_have_every_column():
     assert set(Contact.__struct_fields__) == set(CONTACTS.c.keys())
-    assert set(Finding.__struct_fields__) == set(FINDINGS.c.keys())
+    assert set(FindingRow.__struct_fields__) == set(FINDINGS.c.keys())
 
 
 def test_several_may_migrate_an_empty_database_at_once(config):

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sondecast.cli import sondecast
-from sondecast.observed.soundings.files import read_soundings
+from sondecast.observed.soundings import read_soundings
 from sondecast.physics.path import Link, TerrainProfile, sight, standard_losses, weather_losses
 from sondecast.physics.path.rays import MIDDLES, air_at, rays
 from sondecast.physics.path.scatter import scatter_reach_km

@@ -7,7 +7,7 @@ import pytest
 from metpy import calc
 from metpy.units import units
 
-from sondecast.observed.soundings.files import read_soundings
+from sondecast.observed.soundings import read_soundings
 from sondecast.physics.thermals import derive_thermals, rising_parcel
 from sondecast.soaring.source import columns_of
 from tests.physics.support import afternoon, level

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sondecast.errors import InputError
-from sondecast.observed.soundings.files import read_soundings
+from sondecast.observed.soundings import read_soundings
 from tests.reference import needs_reference_data
 from tests.soundings.support import LEVELS, SOUNDINGS, reported, run, saved
 

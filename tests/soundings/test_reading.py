@@ -7,7 +7,7 @@ from numpy import column_stack
 from numpy.testing import assert_allclose
 
 from sondecast.errors import InputError
-from sondecast.observed.soundings.files import read_soundings
+from sondecast.observed.soundings import read_soundings
 from tests.soundings.support import HEADER, LEVELS, csv_text, iem_text, saved, spc_text
 
 CSV, SPC, IEM = csv_text(), spc_text(), iem_text()

@@ -58,7 +58,7 @@ def command(
         )
     if rain_mm_h is not None and math.isnan(rain_mm_h):
         raise click.BadParameter("give mm/h, from 0 to 500", param_hint="--rain")
-    from sondecast.observed.soundings.files import read_soundings
+    from sondecast.observed.soundings import read_soundings
     from sondecast.radio import soundings as report
 
     times = [time for time in map(_as_time, picks) if re.match(r"\d{4}-", time)]

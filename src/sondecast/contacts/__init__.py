@@ -1,9 +1,7 @@
-"""Radio contacts: read from logs, kept in a database, and explained by the weather of their hour.
+"""Read radio contacts from logs, keep them, and explain them by the weather of their hour.
 
-``database.ContactsDatabase(config)`` is the jobs' PostgreSQL database, or ``contacts.sqlite`` under
-``state``. Whatever writes calls ``migrate()`` first; whatever only reads asks ``exists()``.
-
-``tables`` has the schema, in SQLAlchemy Core, and ``migrations/`` the same under Alembic:
+Whatever writes to a ``database.ContactsDatabase`` calls ``migrate()`` first. Whatever only reads
+asks ``exists()``. ``database`` has the schema in SQLAlchemy Core, and ``migrations/`` in Alembic:
 
 - ``CONTACTS`` has a row for each contact of a station, and ``contact.Contact`` is one, typed. The
   station that kept the log is ``station``, and the one it worked is ``call``. ``distance_km`` is

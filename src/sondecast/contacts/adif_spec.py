@@ -1,4 +1,7 @@
-"""Modes, as ADIF 3.1.6 enumerates them."""
+"""Check modes and fields against ADIF 3.1.6.
+
+The fields listed here are those that are only carried from a log to the export.
+"""
 
 import re
 
@@ -40,23 +43,6 @@ _SUBMODES = {
     "THRB": r"THRBX\d?|THROB\d",
     "TOR": r"AMTORFEC|GTOR|NAVTEX|SITORB",
 }
-
-
-def kind_of_mode(mode: str) -> str:
-    return mode if mode == "CW" else "PH" if mode in _VOICE else "DG"
-
-
-def adif_mode(mode: str, submode: str | None) -> tuple[str | None, str | None]:
-    """A valid ``MODE``, if there is one for what was logged, and its ``SUBMODE``."""
-    if mode in _WITHOUT_SUBMODES or mode in _SUBMODES:
-        return mode, submode
-    if mode in KINDS_OF_MODE:
-        return KINDS_OF_MODE[mode], submode
-    parent = next((name for name, its in _SUBMODES.items() if re.fullmatch(its, mode)), None)
-    # An MFSK contact is kept under its submode, of which new ones appear between editions.
-    parent = parent or ("MFSK" if mode == submode else None)
-    return parent, submode or (parent and mode)
-
 
 _NAMES_BY_VALUE = {
     r"(?s).*": """
@@ -104,8 +90,25 @@ _VALUES = {
 _APPLICATIONS_OWN = re.compile(r"APP_[A-Z0-9-]+_[\w-]+", re.ASCII)
 
 
+def kind_of_mode(mode: str) -> str:
+    """Return Cabrillo's kind of a mode: ``CW``, ``PH`` for voice, or ``DG`` for digital."""
+    return mode if mode == "CW" else "PH" if mode in _VOICE else "DG"
+
+
+def adif_mode(mode: str, submode: str | None) -> tuple[str | None, str | None]:
+    """Return a valid ``MODE`` for what was logged, if there is one, and its ``SUBMODE``."""
+    if mode in _WITHOUT_SUBMODES or mode in _SUBMODES:
+        return mode, submode
+    if mode in KINDS_OF_MODE:
+        return KINDS_OF_MODE[mode], submode
+    parent = next((name for name, its in _SUBMODES.items() if re.fullmatch(its, mode)), None)
+    # An MFSK contact is kept under its submode, of which new ones appear between editions.
+    parent = parent or ("MFSK" if mode == submode else None)
+    return parent, submode or (parent and mode)
+
+
 def is_valid(name: str, value: str) -> bool:
-    """Whether an ``.adi`` file may have this field. Long lists, as of counties, go unchecked."""
+    """Return whether an ``.adi`` file may have this field. Long lists, as of counties, all pass."""
     if name in _VALUES:
         return bool(_VALUES[name].fullmatch(value))
     return bool(_APPLICATIONS_OWN.fullmatch(name))

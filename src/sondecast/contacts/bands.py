@@ -1,4 +1,4 @@
-"""Every amateur band that a log may hold, of which only those from 144 MHz up are scored."""
+"""List every amateur band that a log may hold. Only those from 144 MHz up are scored."""
 
 import re
 from functools import lru_cache
@@ -10,6 +10,8 @@ from sondecast.text import quoted
 
 
 class LoggedBand(NamedTuple):
+    """An amateur band, with its Cabrillo and ADIF names."""
+
     name: str
     adif_name: str
     edges_mhz: tuple[float, float]
@@ -52,6 +54,7 @@ _NUMBER = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)(mhz|khz|)")
 
 
 def band_holding(frequency_mhz: float) -> LoggedBand | None:
+    """Return the band that a frequency is in, if there is one."""
     # Light is left out: so large a number is a frequency in kHz or Hz.
     return next(
         (it for it in BANDS.values() if it.holds(frequency_mhz) and it.name != "LIGHT"), None
@@ -60,7 +63,7 @@ def band_holding(frequency_mhz: float) -> LoggedBand | None:
 
 @lru_cache(maxsize=1024)
 def band_named(text: str) -> LoggedBand:
-    """By its Cabrillo or ADIF name, or by a frequency in it. Raises ``InputError``."""
+    """Return the band with this Cabrillo name, ADIF name or frequency. Raise ``InputError``."""
     spelled = "".join(text.lower().split())
     if spelled in _BY_SPELLING:
         return _BY_SPELLING[spelled]

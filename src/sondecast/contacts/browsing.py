@@ -1,4 +1,4 @@
-"""What the contacts pages ask. Each answer has a bounded size, however many contacts there are."""
+"""Answer the contacts pages' queries. Each answer is bounded, however many contacts there are."""
 
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime
@@ -36,8 +36,13 @@ _ORDERS: dict[Order, tuple[sa.ColumnElement[Any], ...]] = {
 # Both databases round a quotient towards zero, and a contact may be older than 1970.
 _DAYS_BEFORE_1970 = 36_500
 
+_Group = dict[Label, tuple[int, float | None]]
+"""How many there are, and the longest in km."""
+
 
 class ContactList(msgspec.Struct, rename="camel"):
+    """One page of contacts."""
+
     total: int = 0
     page: int = 1
     pages: int = 1
@@ -45,6 +50,8 @@ class ContactList(msgspec.Struct, rename="camel"):
 
 
 class BandCount(msgspec.Struct, rename="camel"):
+    """The number of contacts on a band by each mechanism, and the longest."""
+
     band: str
     label: str
     mechanisms: dict[Label, int]
@@ -52,13 +59,15 @@ class BandCount(msgspec.Struct, rename="camel"):
 
 
 class DayCount(msgspec.Struct, rename="camel"):
+    """The number of contacts on a UTC day by each mechanism, and the longest."""
+
     day: date
     mechanisms: dict[Label, int]
     longest_km: float | None
 
 
 class ContactCounts(msgspec.Struct, rename="camel"):
-    """Each count ignores its own filter, and so shows what another choice would give."""
+    """The counts beside the filters. Each ignores its own, to show what another choice gives."""
 
     in_all: int = 0
     mechanisms: dict[Label, int] = {}
@@ -69,6 +78,8 @@ class ContactCounts(msgspec.Struct, rename="camel"):
 
 
 class ContactPath(msgspec.Struct, rename="camel"):
+    """The contacts that share both ends and a mechanism."""
+
     ends: tuple[float, float, float, float]
     """The latitude and longitude of the station, and then of the one that it worked."""
     mechanism: Label
@@ -78,6 +89,8 @@ class ContactPath(msgspec.Struct, rename="camel"):
 
 
 class ContactPaths(msgspec.Struct, rename="camel"):
+    """The paths to draw on the map."""
+
     paths: list[ContactPath] = []
     is_complete: bool = True
     """If not, these are the paths of the first contacts in the list."""
@@ -86,7 +99,7 @@ class ContactPaths(msgspec.Struct, rename="camel"):
 def list_page(
     connection: sa.Connection, which: ContactFilter, order: Order, page: int, size: int
 ) -> ContactList:
-    """A page past the last is empty."""
+    """Return one page of the matching contacts. A page past the last is empty."""
     total = _count(connection, which)
     query = CONTACTS.select().where(which.where()).order_by(*_ORDERS[order])
     rows = connection.execute(query.offset((page - 1) * size).limit(size))
@@ -95,6 +108,7 @@ def list_page(
 
 
 def counts(connection: sa.Connection, which: ContactFilter) -> ContactCounts:
+    """Count the matching contacts by mechanism, by band and on their busiest days."""
     by_band = _grouped(connection, _C.band, replace(which, band=None, label=None))
     mechanisms = Counter[Label]()
     for name, group in by_band.items():
@@ -122,6 +136,7 @@ def counts(connection: sa.Connection, which: ContactFilter) -> ContactCounts:
 
 
 def paths(connection: sa.Connection, which: ContactFilter, order: Order) -> ContactPaths:
+    """Return the distinct paths of the matching contacts, up to ``MOST_PATHS``."""
     ends = _C.station_latitude, _C.station_longitude, _C.latitude, _C.longitude
     query = sa.select(_C.id, LABEL, *ends).where(which.where(), _C.distance_km.is_not(None))
     found: dict[tuple[object, ...], ContactPath] = {}
@@ -138,17 +153,13 @@ def paths(connection: sa.Connection, which: ContactFilter, order: Order) -> Cont
 
 
 def revision(connection: sa.Connection) -> int:
-    """Differs whenever any of these answers may."""
+    """Return a number that changes whenever the logbook does."""
     return int(connection.execute(sa.select(LOGBOOK.c.revision)).scalar_one())
 
 
 def _count(connection: sa.Connection, which: ContactFilter) -> int:
     query = sa.select(sa.func.count()).select_from(CONTACTS).where(which.where())
     return connection.scalar(query) or 0
-
-
-_Group = dict[Label, tuple[int, float | None]]
-"""How many there are, and the longest in km."""
 
 
 def _grouped(

@@ -1,4 +1,4 @@
-"""A contact, and what has been learnt about it."""
+"""Define a radio contact, and what backfill has learnt about it."""
 
 import re
 from datetime import UTC, datetime
@@ -19,11 +19,12 @@ Mechanism = Literal[
 MECHANISMS: tuple[Mechanism, ...] = get_args(Mechanism)
 
 Confidence = Literal["low", "medium", "high"]
-CONFIDENCES: tuple[Confidence, ...] = get_args(Confidence)
+
+_WHOLE_CALL = re.compile(r".*[A-Z][0-9]+[A-Z]+")
 
 
 class Contact(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """A row of ``CONTACTS``: ``Contact(**row._mapping)``."""
+    """One station's record of a contact: a row of ``CONTACTS``, as ``Contact(**row._mapping)``."""
 
     id: int = 0
     at_s: int
@@ -67,16 +68,8 @@ class Contact(msgspec.Struct, kw_only=True, omit_defaults=True):
         return datetime.fromtimestamp(self.at_s, UTC)
 
 
-def other_fields_of(contact: Contact) -> dict[str, str]:
-    return msgspec.json.decode(contact.other_fields or "{}", type=dict[str, str])
-
-
-def other_fields_text(fields: dict[str, str]) -> str | None:
-    return msgspec.json.encode(fields, order="sorted").decode() if fields else None
-
-
-class Finding(msgspec.Struct, kw_only=True):
-    """A row of ``FINDINGS``."""
+class FindingRow(msgspec.Struct, kw_only=True):
+    """One source's answer about one contact: a row of ``FINDINGS``."""
 
     contact_id: int
     source: FindingSource
@@ -90,10 +83,17 @@ class Finding(msgspec.Struct, kw_only=True):
     """When it is to be done again, if ever."""
 
 
-_WHOLE_CALL = re.compile(r".*[A-Z][0-9]+[A-Z]+")
+def other_fields_of(contact: Contact) -> dict[str, str]:
+    """Decode the ADIF fields that a contact carries with no column of their own."""
+    return msgspec.json.decode(contact.other_fields or "{}", type=dict[str, str])
+
+
+def other_fields_text(fields: dict[str, str]) -> str | None:
+    """Encode such fields for storing, or return ``None`` if there are none."""
+    return msgspec.json.encode(fields, order="sorted").decode() if fields else None
 
 
 @lru_cache(maxsize=2**14)
 def base_call(call: str) -> str:
-    """Without the ``/R``, ``/P`` or foreign prefix that one log has and another lacks."""
+    """Return a call sign without the ``/R``, ``/P`` or foreign prefix that some logs add."""
     return max(call.split("/"), key=lambda part: (bool(_WHOLE_CALL.fullmatch(part)), len(part)))

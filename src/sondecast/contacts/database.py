@@ -1,4 +1,7 @@
-"""Where contacts are kept, and keeping its schema current."""
+"""Define the contacts' tables, and keep a database's schema current.
+
+A change to the tables needs a migration, and a new ``SCHEMA_VERSION``.
+"""
 
 import time
 from collections.abc import Iterator
@@ -96,12 +99,14 @@ _WRITERS_LOCK = 0x51534F53
 
 
 class ContactsDatabase(SqlDatabase):
+    """The jobs' PostgreSQL database, or else ``contacts.sqlite`` in the state folder."""
+
     def __init__(self, config: Config) -> None:
         file = Path(config.state).expanduser() / _SQLITE_NAME
         super().__init__(config.database, file, _WRITERS_LOCK)
 
     def exists(self) -> bool:
-        """Whether its tables have been made. Writes nothing, and refuses another schema."""
+        """Return whether the tables have been made. Write nothing, and refuse another schema."""
         version = self.stored_version()
         if version not in (None, SCHEMA_VERSION):
             raise DatabaseError(
@@ -131,13 +136,14 @@ class ContactsDatabase(SqlDatabase):
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """A transaction in which nobody else writes, and after which the revision is new."""
+        """Open a transaction in which nobody else writes, and give the logbook a new revision."""
         with self.transaction() as connection:
             self.take_turn(connection)
             connection.execute(LOGBOOK.update().values(revision=time.time_ns()))
             yield connection
 
     def stored_version(self) -> str | None:
+        """Return the schema's version, or ``None`` if there are no tables."""
         if self._file and not self._file.exists():
             return None
         with self.transaction() as connection:

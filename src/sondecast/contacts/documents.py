@@ -1,4 +1,4 @@
-"""A contact with all that is known of it, as the JSON export and the API give it."""
+"""Select contacts, and give each with all that is known of it, for the exports and the API."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from sondecast.contacts.contact import (
     SOURCES,
     Confidence,
     Contact,
-    Finding,
+    FindingRow,
     FindingSource,
     FindingState,
     Mechanism,
@@ -32,12 +32,12 @@ LABEL = sa.case(
     else_=sa.func.coalesce(CONTACTS.c.mechanism, sa.literal_column("'pending'")),
 )
 
-
-def label_of(contact: Contact) -> Label:
-    return "no-locator" if contact.distance_km is None else contact.mechanism or "pending"
+_BATCH = 500
 
 
 class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
+    """Which contacts are meant. A field that is ``None`` matches all."""
+
     band: str | None = None
     first_day: date | None = None
     last_day: date | None = None
@@ -47,6 +47,7 @@ class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
     """The start of either call sign or of either locator."""
 
     def where(self) -> sa.ColumnElement[bool]:
+        """Return the filter as an SQL condition."""
         column = CONTACTS.c
         conditions = []
         if self.band:
@@ -68,14 +69,9 @@ class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
         return sa.and_(sa.true(), *conditions)
 
 
-def _midnight_s(day: date) -> int:
-    return int(datetime.combine(day, time(), UTC).timestamp())
-
-
-_BATCH = 500
-
-
 class ContactEnd(msgspec.Struct, rename="camel"):
+    """One of a contact's two stations."""
+
     call: str | None
     locator: str | None
     latitude: float | None
@@ -88,6 +84,8 @@ class ContactEnd(msgspec.Struct, rename="camel"):
 
 
 class ContactFinding(msgspec.Struct, rename="camel"):
+    """One source's answer about a contact."""
+
     state: FindingState
     detail: str
     learnt_at: datetime
@@ -95,6 +93,8 @@ class ContactFinding(msgspec.Struct, rename="camel"):
 
 
 class ContactDocument(msgspec.Struct, rename="camel", kw_only=True):
+    """A contact, as the API and the JSON export give it."""
+
     id: int
     at: datetime
     band: str
@@ -128,8 +128,9 @@ class ContactDocument(msgspec.Struct, rename="camel", kw_only=True):
 
 
 def document_of(contact: Contact) -> ContactDocument:
+    """Make a contact's document, without its findings."""
     here, there = ends_of(contact)
-    label = label_of(contact)
+    label = _label_of(contact)
     return ContactDocument(
         id=contact.id,
         at=contact.at,
@@ -156,10 +157,10 @@ def document_of(contact: Contact) -> ContactDocument:
 def whole_documents(
     connection: sa.Connection, ids: Sequence[int], has_other_fields: bool = False
 ) -> list[ContactDocument]:
-    """With their findings, in order of time."""
+    """Return the documents of these contacts with their findings, in order of time."""
     found: defaultdict[int, dict[FindingSource, ContactFinding]] = defaultdict(dict)
     rows = connection.execute(FINDINGS.select().where(FINDINGS.c.contact_id.in_(ids)))
-    findings = [Finding(**row._mapping) for row in rows]
+    findings = [FindingRow(**row._mapping) for row in rows]
     for it in sorted(findings, key=lambda it: SOURCES.index(it.source)):
         learnt_at = datetime.fromtimestamp(int(it.at_s), UTC)
         found[it.contact_id][it.source] = ContactFinding(it.state, it.detail, learnt_at, it.data)
@@ -174,7 +175,7 @@ def whole_documents(
 
 
 def selected_ids(database: ContactsDatabase, which: ContactFilter) -> Sequence[int]:
-    """Oldest first."""
+    """Return the ids of the contacts that a filter matches, oldest first."""
     query = sa.select(CONTACTS.c.id).where(which.where()).order_by(CONTACTS.c.at_s, CONTACTS.c.id)
     with database.transaction() as connection:
         return connection.scalars(query).all()
@@ -183,11 +184,19 @@ def selected_ids(database: ContactsDatabase, which: ContactFilter) -> Sequence[i
 def documents_of(
     database: ContactsDatabase, ids: Sequence[int], has_other_fields: bool
 ) -> Iterator[ContactDocument]:
-    """A batch at a time: findings can be far larger than memory."""
+    """Yield whole documents a batch at a time, as findings can be far larger than memory."""
     for start in range(0, len(ids), _BATCH):
         with database.transaction() as connection:
             batch = whole_documents(connection, ids[start : start + _BATCH], has_other_fields)
         yield from batch
+
+
+def _label_of(contact: Contact) -> Label:
+    return "no-locator" if contact.distance_km is None else contact.mechanism or "pending"
+
+
+def _midnight_s(day: date) -> int:
+    return int(datetime.combine(day, time(), UTC).timestamp())
 
 
 def _end(

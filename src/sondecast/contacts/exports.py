@@ -1,4 +1,7 @@
-"""Contacts written out, a piece at a time, in UTF-8."""
+"""Write contacts as CSV, JSON or ADIF 3.1, a piece at a time, in UTF-8.
+
+What ADIF has no field for goes in fields named ``APP_SONDECAST_…``.
+"""
 
 import csv
 import io
@@ -20,7 +23,8 @@ from sondecast.contacts.positions import meeting_place
 from sondecast.storage.outputs import FileKind, beginning_with
 from sondecast.text import printable
 
-Cell = Callable[[ContactDocument], object]
+_CellOf = Callable[[ContactDocument], object]
+_AdifFields = dict[str, str | float | None]
 
 # A spreadsheet that is set to split at semicolons begins a cell after each, quoted or not.
 _FORMULA_START = re.compile(r"^(?=\s*[-+=@＝＋－＠]|[\t\r])|(?<=;)(?=\"*[-+=@])")
@@ -30,12 +34,18 @@ _OWN_COLUMNS = (
     *("report_sent", "report_received", "comment", "twin_id", "log_name", "log_line"),
 )
 
+_FIRST_LINE = b"Contacts from Sondecast\n"
 
-def _of_finding(source: FindingSource, name: str) -> Cell:
+_JSON = beginning_with(
+    "JSON", rb'\[\n(?:\]\n\Z|\{"id":\d+,"at":"[^"]+","band":"[^"]+","frequencyMhz")'
+)
+
+
+def _of_finding(source: FindingSource, name: str) -> _CellOf:
     return lambda it: getattr((it.findings or {}).get(source), name, None)
 
 
-_COLUMNS: dict[str, Cell] = {
+_COLUMNS: dict[str, _CellOf] = {
     "id": attrgetter("id"),
     "time_utc": lambda it: utc_text(it.at),
     **{name: attrgetter(name) for name in ("band", "frequency_mhz", "mode")},
@@ -51,14 +61,14 @@ _COLUMNS: dict[str, Cell] = {
 }
 
 
-def as_csv(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
+def _as_csv(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
     yield _csv_line(_COLUMNS)
     for document in documents:
         yield _csv_line(cell(document) for cell in _COLUMNS.values())
 
 
-def is_csv_export(path: Path) -> bool:
-    """Not once it has gained a column. Ours are only ever added at the end."""
+def _is_csv_export(path: Path) -> bool:
+    """Return whether a file has our columns and no others. Ours are only added at the end."""
     ours = _csv_line(_COLUMNS).rstrip()
     with path.open("rb") as file:
         header = file.readline(2 * len(ours)).rstrip()
@@ -73,20 +83,27 @@ def _csv_line(cells: Iterable[object]) -> bytes:
     return line.getvalue().encode()
 
 
-Fields = dict[str, str | float | None]
+def _as_json(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
+    """Write an array, with a contact on each line."""
+    yield b"["
+    for index, document in enumerate(documents):
+        yield (b",\n" if index else b"\n") + msgspec.json.encode(document)
+    yield b"\n]\n"
 
-_FIRST_LINE = b"Contacts from Sondecast\n"
 
-
-def as_adif(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
-    header: Fields = {"ADIF_VER": "3.1.6", "PROGRAMID": "Sondecast", "PROGRAMVERSION": __version__}
+def _as_adif(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
+    header: _AdifFields = {
+        "ADIF_VER": "3.1.6",
+        "PROGRAMID": "Sondecast",
+        "PROGRAMVERSION": __version__,
+    }
     yield _FIRST_LINE + _adif_line(header, "EOH")
     for document in documents:
         yield _adif_line(_adif_fields(document), "EOR")
 
 
-def is_adif_export(path: Path) -> bool:
-    """Not once a logger has added a contact to it: every record of ours has a mechanism."""
+def _is_adif_export(path: Path) -> bool:
+    """Return whether a file is our export, with no contact that a logger has added."""
     with path.open("rb") as file:
         if file.read(len(_FIRST_LINE)) != _FIRST_LINE:
             return False
@@ -97,8 +114,8 @@ def is_adif_export(path: Path) -> bool:
     return records == ours
 
 
-def _adif_fields(contact: ContactDocument) -> Fields:
-    fields: Fields = {
+def _adif_fields(contact: ContactDocument) -> _AdifFields:
+    fields: _AdifFields = {
         "CALL": contact.worked.call,
         "QSO_DATE": f"{contact.at:%Y%m%d}",
         "TIME_ON": f"{contact.at:%H%M%S}",
@@ -126,8 +143,8 @@ def _adif_fields(contact: ContactDocument) -> Fields:
     return fields
 
 
-def _mode(contact: ContactDocument) -> Fields:
-    """What was logged and is not ADIF's own term goes beside that, and is read back."""
+def _mode(contact: ContactDocument) -> _AdifFields:
+    """Return ADIF's mode fields, with the logged mode beside them if that is not ADIF's term."""
     mode, submode = adif_mode(contact.mode, contact.submode) if contact.mode else (None, None)
     is_said = contact.mode == (submode if mode == "MFSK" and submode else mode)
     return {
@@ -137,15 +154,16 @@ def _mode(contact: ContactDocument) -> Fields:
     }
 
 
-def _carried(fields: dict[str, str]) -> Fields:
+def _carried(fields: dict[str, str]) -> _AdifFields:
+    """Give a name of ours to each field that would not be valid ADIF as it was logged."""
     return {
         name if is_valid(name, text) else AS_LOGGED + name: text for name, text in fields.items()
     }
 
 
-def _position(end: ContactEnd, prefix: str) -> Fields:
+def _position(end: ContactEnd, prefix: str) -> _AdifFields:
     locator = end.locator or ""
-    fields: Fields = {"VUCC_GRIDS": ",".join(end.grids)}
+    fields: _AdifFields = {"VUCC_GRIDS": ",".join(end.grids)}
     # A station on a line is in no one square, unless the log named one.
     if end.grids[:1] != [locator]:
         fields |= {"GRIDSQUARE": locator[:8], "GRIDSQUARE_EXT": locator[8:]}
@@ -167,7 +185,7 @@ def _location(degrees: float, hemispheres: str) -> str:
     return f"{hemispheres[degrees < 0]}{whole:03} {thousandths / 1000:06.3f}"
 
 
-def _adif_line(fields: Fields, end: str) -> bytes:
+def _adif_line(fields: _AdifFields, end: str) -> bytes:
     texts = {name: _text(value) for name, value in fields.items() if value not in (None, "")}
     written = (f"<{name}:{len(text.encode())}>{text} " for name, text in texts.items())
     return f"{''.join(written)}<{end}>\n".encode()
@@ -177,24 +195,12 @@ def _text(value: str | float | None) -> str:
     return f"{value:f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
 
 
-def as_json(documents: Iterable[ContactDocument]) -> Iterator[bytes]:
-    """An array, with a contact on each line."""
-    yield b"["
-    for index, document in enumerate(documents):
-        yield (b",\n" if index else b"\n") + msgspec.json.encode(document)
-    yield b"\n]\n"
-
-
 WRITERS: dict[str, Callable[[Iterable[ContactDocument]], Iterator[bytes]]] = {
-    "csv": as_csv,
-    "json": as_json,
-    "adif": as_adif,
+    "csv": _as_csv,
+    "json": _as_json,
+    "adif": _as_adif,
 }
-
-_JSON = beginning_with(
-    "JSON", rb'\[\n(?:\]\n\Z|\{"id":\d+,"at":"[^"]+","band":"[^"]+","frequencyMhz")'
-)
 EXPORT = FileKind(
     "an export as we wrote it",
-    lambda path: is_adif_export(path) or is_csv_export(path) or _JSON.recognises(path),
+    lambda path: _is_adif_export(path) or _is_csv_export(path) or _JSON.recognises(path),
 )

@@ -1,4 +1,7 @@
-"""Bringing the logbook up to date with a log. Each contact is kept once, in however many logs."""
+"""Import a log, and pair the two stations' records of each contact.
+
+A station's contact is kept once, however many of its logs have it.
+"""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -29,9 +32,16 @@ Pair = tuple[Contact, Contact]
 Lacking = Literal["remove", "judge", "keep"]
 """What becomes of the contacts that the file had and now lacks."""
 
+_CLOSE_S = 10 * 60
+# A clock left on summer time, and a slow contact besides.
+_FAR_S = 75 * 60
+_NEIGHBOURS = 8
+
 
 @dataclass
 class Tally:
+    """What an import did with a log's records."""
+
     added: int = 0
     completed: int = 0
     """Known already, but with less detail."""
@@ -47,6 +57,17 @@ class Tally:
     """Those whose findings went, as they rested on what has changed."""
 
 
+class _PairingRow(NamedTuple):
+    at_s: int
+    id: int
+    band: str
+    station: str
+    call: str
+    station_locator: str | None
+    locator: str | None
+    twin_id: int | None
+
+
 def import_log(
     database: ContactsDatabase,
     path: Path,
@@ -54,7 +75,10 @@ def import_log(
     lacking: Lacking = "judge",
     advance: Callable[[], None] = lambda: None,
 ) -> Tally:
-    """If it is killed, running it again finishes the job. Follow with ``link_twins``."""
+    """Bring the logbook up to date with a log's records. Follow it with ``pair_contacts``.
+
+    If it is killed, running it again finishes the job.
+    """
     distinct = _without_repeats(records)
     tally = Tally(known=len(records) - len(distinct))
     with database.writing() as connection:
@@ -81,6 +105,30 @@ def import_log(
     return tally
 
 
+def pair_contacts(database: ContactsDatabase) -> int:
+    """Link each contact to its record in the other station's log, and count the pairs.
+
+    All are matched afresh, so the order of imports does not matter.
+    """
+    columns = [CONTACTS.c[name] for name in _PairingRow._fields]
+    query = sa.select(*columns).where(CONTACTS.c.station.is_not(None)).order_by(*columns[:2])
+    with database.writing() as connection:
+        rows = [_PairingRow(*row) for row in connection.execute(query)]
+        partners: dict[int, int] = {}
+        for *_, one, other in sorted(_possible_pairs(rows)):
+            if one not in partners and other not in partners:
+                partners[one], partners[other] = other, one
+        changes = [
+            {"row_id": it.id, "twin_id": partners.get(it.id)}
+            for it in rows
+            if it.twin_id != partners.get(it.id)
+        ]
+        if changes:
+            update = CONTACTS.update().where(CONTACTS.c.id == sa.bindparam("row_id"))
+            connection.execute(update, changes)
+    return len(partners) // 2
+
+
 def _without_repeats(records: Sequence[Contact]) -> list[Contact]:
     by_minute, distinct = defaultdict[Minute, list[Contact]](list), []
     for record in records:
@@ -96,7 +144,7 @@ def _without_repeats(records: Sequence[Contact]) -> list[Contact]:
 def _compared(
     connection: sa.Connection, path: Path, records: list[Contact], lacking: Lacking, tally: Tally
 ) -> tuple[int, Comparison]:
-    """The log's number, and how the file differs from what was imported from it."""
+    """Return the log's number, and how the file differs from what was imported from it."""
     logbook.adopt(connection, path, records)
     number = logbook.open_log(connection, path)
     before = logbook.records_of(connection, number)
@@ -111,7 +159,7 @@ def _compared(
 
 
 def _dropped(gone: list[Contact], records: list[Contact], lacking: Lacking) -> list[Contact]:
-    """An export of one afternoon, or of a few contacts, says nothing of the rest."""
+    """Return the missing contacts to remove. One afternoon's export says nothing of the rest."""
     if lacking != "judge":
         return gone if lacking == "remove" else []
     first_s, last_s = (pick(it.at_s for it in records) for pick in (min, max))
@@ -120,7 +168,7 @@ def _dropped(gone: list[Contact], records: list[Contact], lacking: Lacking) -> l
 
 
 def _keep_own_station(old: Contact, record: Contact) -> None:
-    """A call sign or a place that was given with the last import need not be given again."""
+    """Keep the call sign and the place that were given with the last import."""
     record.station = record.station or old.station
     here, there = ends_of(record)
     if here != (was := ends_of(old)[0]):
@@ -130,7 +178,7 @@ def _keep_own_station(old: Contact, record: Contact) -> None:
 def _revise(
     connection: sa.Connection, number: int, pairs: Sequence[Pair], tally: Tally
 ) -> list[Contact]:
-    """Returns the records that turn out to be of another contact, and are still to be added."""
+    """Apply a log's corrections. Return the records that prove to be of other contacts."""
     changed = [(old, new) for old, new in pairs if replace(new, id=old.id) != old]
     tally.known += len(pairs) - len(changed)
     if not changed:
@@ -195,46 +243,8 @@ def _add(connection: sa.Connection, number: int, records: Sequence[Contact], tal
         connection.execute(ENTRIES.insert().values(log_id=number), rows)
 
 
-_CLOSE_S = 10 * 60
-# A clock left on summer time, and a slow contact besides.
-_FAR_S = 75 * 60
-_NEIGHBOURS = 8
-
-
-class _PairingRow(NamedTuple):
-    at_s: int
-    id: int
-    band: str
-    station: str
-    call: str
-    station_locator: str | None
-    locator: str | None
-    twin_id: int | None
-
-
-def pair_contacts(database: ContactsDatabase) -> int:
-    """Returns the number of pairs. All are matched afresh, so the order of imports is no matter."""
-    columns = [CONTACTS.c[name] for name in _PairingRow._fields]
-    query = sa.select(*columns).where(CONTACTS.c.station.is_not(None)).order_by(*columns[:2])
-    with database.writing() as connection:
-        rows = [_PairingRow(*row) for row in connection.execute(query)]
-        twins: dict[int, int] = {}
-        for *_, one, other in sorted(_possible_pairs(rows)):
-            if one not in twins and other not in twins:
-                twins[one], twins[other] = other, one
-        changes = [
-            {"row_id": it.id, "twin_id": twins.get(it.id)}
-            for it in rows
-            if it.twin_id != twins.get(it.id)
-        ]
-        if changes:
-            update = CONTACTS.update().where(CONTACTS.c.id == sa.bindparam("row_id"))
-            connection.execute(update, changes)
-    return len(twins) // 2
-
-
 def _possible_pairs(rows: list[_PairingRow]) -> Iterator[tuple[int, int, int, int]]:
-    """Each with the number of locators in dispute, the time between, and the two ids."""
+    """Yield the number of locators in dispute, the time apart, and the two ids."""
     by_direction: defaultdict[tuple[str, str, str], list[_PairingRow]] = defaultdict(list)
     for entry in rows:
         by_direction[base_call(entry.station), base_call(entry.call), entry.band].append(entry)

@@ -1,4 +1,7 @@
-"""What each log says of each contact, and the contacts' rows that follow from it."""
+"""Store the imported logs, what each says of each contact, and the contacts that follow.
+
+A log is known by its file's path, and by a number.
+"""
 
 import os
 from collections import defaultdict
@@ -23,42 +26,52 @@ _DECODER = msgspec.json.Decoder(Contact)
 
 
 class LogEntry(NamedTuple):
+    """What one log says of one contact."""
+
     log_id: int
     logged: Contact | None
     inherited: Contact | None
 
     @property
     def records(self) -> list[Contact]:
-        """The one that counts most first. Each has its contact's id."""
+        """The entry's records, the one that counts most first. Each has its contact's id."""
         return [it for it in (self.logged, self.inherited) if it]
 
 
+class ImportedLog(NamedTuple):
+    """A log that has been imported, with the number and span of its contacts."""
+
+    number: int
+    name: str
+    path: str | None
+    """``None`` if it was not recorded, or if another log has been imported from there since."""
+    contacts: int
+    first_day: date
+    last_day: date
+
+
+class Removal(NamedTuple):
+    """How many of a removed log's contacts went, and how many stayed."""
+
+    removed: int
+    kept: int
+    """Those that another log has too."""
+
+
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """Each is for one transaction, so that others can write meanwhile."""
+    """Split items into batches of one transaction each, so that others can write meanwhile."""
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
 def encoded(record: Contact) -> str:
-    """Without its place in the file, so that a line that has only moved is seen to be unchanged."""
+    """Encode a record without its place in the file, so that a moved line is seen as unchanged."""
     return msgspec.json.encode(replace(record, id=0, log_name="", log_line=0)).decode()
 
 
-def entries_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Iterator[LogEntry]:
-    """Those of the earliest log first."""
-    query = sa.select(ENTRIES, LOGS.c.name).join(LOGS).where(which)
-    for row in connection.execute(query.order_by(ENTRIES.c.log_id, ENTRIES.c.contact_id)):
-        place = {"id": row.contact_id, "log_name": row.name, "log_line": row.line}
-        logged, inherited = (
-            replace(_DECODER.decode(text), **place) if text else None
-            for text in (row.logged, row.inherited)
-        )
-        yield LogEntry(row.log_id, logged, inherited)
-
-
 def entries_of(connection: sa.Connection, ids: Collection[int]) -> dict[int, list[LogEntry]]:
-    """By contact."""
+    """Return the entries of these contacts, by contact."""
     found = defaultdict(list)
-    for entry in entries_where(connection, ENTRIES.c.contact_id.in_(ids)):
+    for entry in _entries_where(connection, ENTRIES.c.contact_id.in_(ids)):
         found[entry.records[0].id].append(entry)
     return found
 
@@ -71,7 +84,7 @@ def contacts_of(connection: sa.Connection, ids: Collection[int]) -> dict[int, Co
 def contacts_near(
     connection: sa.Connection, records: Sequence[Contact]
 ) -> defaultdict[Minute, list[Contact]]:
-    """The stored contacts that these may be records of."""
+    """Return the stored contacts that these may be records of, by minute."""
     times_s = [it.at_s for it in records]
     query = CONTACTS.select().where(
         CONTACTS.c.call.in_({it.call for it in records}),
@@ -85,7 +98,7 @@ def contacts_near(
 
 
 def insert_contacts(connection: sa.Connection, contacts: Sequence[Contact]) -> None:
-    """Sets the id of each. Only for the one writer, whose rows are then the last."""
+    """Insert contacts and set their ids. The caller must be the only writer."""
     if contacts:
         # Asked to return the ids in order, SQLite would take a statement for each row.
         connection.execute(CONTACTS.insert(), [_logged(it) for it in contacts])
@@ -95,7 +108,7 @@ def insert_contacts(connection: sa.Connection, contacts: Sequence[Contact]) -> N
 
 
 def update_contacts(connection: sa.Connection, changes: Collection[tuple[Contact, Contact]]) -> int:
-    """Each as it was and is to be. Returns how many lose findings that rested on the old values."""
+    """Store each (old, new) change, and count the contacts that lose outdated findings."""
     rows = [
         _logged(new) | {"row_id": old.id} for old, new in changes if _logged(old) != _logged(new)
     ]
@@ -113,7 +126,7 @@ def update_contacts(connection: sa.Connection, changes: Collection[tuple[Contact
 
 
 def withdraw(connection: sa.Connection, log_id: int, ids: Collection[int]) -> set[int]:
-    """Take a log's word off these contacts. Returns those that went, as no other log has them."""
+    """Remove a log's entries for these contacts. Return those that no other log had."""
     theirs = ENTRIES.c.log_id == log_id, ENTRIES.c.contact_id.in_(ids)
     taken = {*connection.scalars(ENTRIES.delete().where(*theirs).returning(ENTRIES.c.contact_id))}
     left = entries_of(connection, taken)
@@ -127,79 +140,49 @@ def withdraw(connection: sa.Connection, log_id: int, ids: Collection[int]) -> se
     return gone
 
 
-def _logged(contact: Contact) -> dict[str, object]:
-    """The columns that come from logs. The rest belong to backfill and to the twins."""
-    row = msgspec.structs.asdict(contact)
-    for name in ("id", "twin_id", "mechanism", "confidence"):
-        del row[name]
-    return row
-
-
-class ImportedLog(NamedTuple):
-    number: int
-    name: str
-    path: str | None
-    """``None`` if it was not recorded, or if another log has been imported from there since."""
-    contacts: int
-    first_day: date
-    last_day: date
-
-
-class Removal(NamedTuple):
-    removed: int
-    kept: int
-    """Those that another log has too."""
-
-
-def path_text(path: Path) -> str:
-    return os.fsencode(path.resolve()).decode(errors="backslashreplace")
-
-
 def imported_logs(database: ContactsDatabase) -> list[ImportedLog]:
+    """Return the logs that have contacts, in the order of their first import."""
     at_s = CONTACTS.c.at_s
     query = sa.select(LOGS, sa.func.count(), sa.func.min(at_s), sa.func.max(at_s))
     query = query.select_from(LOGS.join(ENTRIES).join(CONTACTS)).group_by(*LOGS.c)
     with database.transaction() as connection:
         return [
-            ImportedLog(number, name, path, count, day_of(first_s), day_of(last_s))
+            ImportedLog(number, name, path, count, _day_of(first_s), _day_of(last_s))
             for number, name, path, count, first_s, last_s in connection.execute(
                 query.order_by(LOGS.c.id)
             )
         ]
 
 
-def day_of(at_s: int) -> date:
-    return datetime.fromtimestamp(at_s, UTC).date()
-
-
 def logs_meant(logs: Sequence[ImportedLog], path: Path) -> list[ImportedLog]:
-    """The one from that file. Only if there is no such file, those whose path ends like it."""
-    if (exact := [it for it in logs if it.path == path_text(path)]) or path.exists():
+    """Return the log from a file. If there is no such file, return those with its ending."""
+    if (exact := [it for it in logs if it.path == _path_text(path)]) or path.exists():
         return exact
     ending = Path(printable(str(path))).parts
     return [it for it in logs if Path(it.path or it.name).parts[-len(ending) :] == ending]
 
 
 def open_log(connection: sa.Connection, path: Path) -> int:
-    """Its number, which is new if nothing has been imported from there."""
-    number = connection.scalar(sa.select(LOGS.c.id).where(LOGS.c.path == path_text(path)))
+    """Return the number of the log at a path, adding a log if there is none."""
+    number = connection.scalar(sa.select(LOGS.c.id).where(LOGS.c.path == _path_text(path)))
     if number is None:
-        insert = LOGS.insert().values(name=printable(path.name), path=path_text(path))
+        insert = LOGS.insert().values(name=printable(path.name), path=_path_text(path))
         number = connection.execute(insert.returning(LOGS.c.id)).scalar_one()
     return int(number)
 
 
 def release_path(connection: sa.Connection, number: int) -> None:
-    """Its file now holds another log, so this one is left with its number alone."""
+    """Forget a log's path, because that file now holds another log."""
     connection.execute(LOGS.update().where(LOGS.c.id == number).values(path=None))
 
 
 def records_of(connection: sa.Connection, number: int) -> list[Contact]:
-    return [entry.records[0] for entry in entries_where(connection, ENTRIES.c.log_id == number)]
+    """Return a log's record of each of its contacts."""
+    return [entry.records[0] for entry in _entries_where(connection, ENTRIES.c.log_id == number)]
 
 
 def adopt(connection: sa.Connection, path: Path, records: Sequence[Contact]) -> None:
-    """Give a file the entries that it brought under the same name, from a path that is lost.
+    """Give a file the entries that were imported under its name, from a path that is lost.
 
     Such a log may hold several files' contacts, so only those that this one has are taken.
     """
@@ -218,7 +201,7 @@ def adopt(connection: sa.Connection, path: Path, records: Sequence[Contact]) -> 
 
 
 def remove_log(database: ContactsDatabase, number: int) -> Removal:
-    """Follow with ``link_twins``."""
+    """Remove a log and the contacts that only it has. Follow it with ``pair_contacts``."""
     removed = 0
     with database.writing() as connection:
         ids = connection.scalars(sa.select(ENTRIES.c.contact_id).filter_by(log_id=number)).all()
@@ -226,3 +209,31 @@ def remove_log(database: ContactsDatabase, number: int) -> Removal:
             removed += len(withdraw(connection, number, batch))
         connection.execute(LOGS.delete().where(LOGS.c.id == number))
     return Removal(removed, len(ids) - removed)
+
+
+def _entries_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Iterator[LogEntry]:
+    """Yield the matching entries, those of the earliest log first."""
+    query = sa.select(ENTRIES, LOGS.c.name).join(LOGS).where(which)
+    for row in connection.execute(query.order_by(ENTRIES.c.log_id, ENTRIES.c.contact_id)):
+        place = {"id": row.contact_id, "log_name": row.name, "log_line": row.line}
+        logged, inherited = (
+            replace(_DECODER.decode(text), **place) if text else None
+            for text in (row.logged, row.inherited)
+        )
+        yield LogEntry(row.log_id, logged, inherited)
+
+
+def _logged(contact: Contact) -> dict[str, object]:
+    """Return the columns that come from logs. Backfill and pairing set the rest."""
+    row = msgspec.structs.asdict(contact)
+    for name in ("id", "twin_id", "mechanism", "confidence"):
+        del row[name]
+    return row
+
+
+def _path_text(path: Path) -> str:
+    return os.fsencode(path.resolve()).decode(errors="backslashreplace")
+
+
+def _day_of(at_s: int) -> date:
+    return datetime.fromtimestamp(at_s, UTC).date()

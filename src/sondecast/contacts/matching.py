@@ -1,4 +1,7 @@
-"""One contact, out of what several logs say of it."""
+"""Tell which records are of the same contact, and merge what they say.
+
+The records may be from different logs, or from one log before and after it was edited.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -28,32 +31,44 @@ _FACTS = (
     tuple(f"station_{name}" for name in _END),
 )
 
+_HOUR_S = 3600
+_SLIP_S, _FARTHEST_ZONE_S = 75 * 60, 14 * _HOUR_S
+# Keeps the work in proportion for a log that has thousands of contacts in one minute.
+_MOST_TRIED = 200
+_SURE_RULES = 3
+
+
+class Comparison(NamedTuple):
+    """How a log differs from what was imported from it before."""
+
+    pairs: list[tuple[Contact, Contact]]
+    """Each as it was and as it is: the same contact, or a correction of it."""
+    gone: list[Contact]
+    new: list[Contact]
+    is_sure: bool
+    """Whether any line is surely the same contact in both."""
+
+
+class _Rule(NamedTuple):
+    key: Callable[[Contact], Hashable]
+    fits: Callable[[Contact, Contact], bool]
+
 
 def minute_of(contact: Contact) -> Minute:
-    """What any two records of one contact share."""
+    """Return the call, band and minute, which all records of one contact share."""
     return contact.call, contact.band, contact.at_s // 60
 
 
-def conflicts(one: Contact, other: Contact) -> set[str]:
-    """Which of the station, the kind of mode and the two locators cannot both be true."""
-    stations = {base_call(it.station) for it in (one, other) if it.station}
-    modes = {kind_of_mode(it.mode) for it in (one, other) if it.mode}
-    differs = {
-        "station": len(stations) > 1,
-        "mode": len(modes) > 1,
-        "locator": not may_be_same(one.locator, other.locator),
-        "station_locator": not may_be_same(one.station_locator, other.station_locator),
-    }
-    return {name for name, does in differs.items() if does}
-
-
 def same_among(alike: Iterable[Contact], contact: Contact) -> Contact | None:
-    """Of those of its minute. A rover on a grid line is worked twice in one, in two squares."""
-    return next((it for it in alike if not conflicts(it, contact)), None)
+    """Return the record of the same contact, from among those of its minute.
+
+    A rover on a grid line is worked twice in one minute, in two squares.
+    """
+    return next((it for it in alike if not _conflicts(it, contact)), None)
 
 
 def complete(contact: Contact, again: Contact) -> None:
-    """Fill in what it lacks from another record of it. Nothing that it has is overruled."""
+    """Fill in what a contact lacks from another record of it. Nothing that it has is overruled."""
     if contact.mode in KINDS_OF_MODE and again.mode and again.mode not in KINDS_OF_MODE:
         is_alike = kind_of_mode(again.mode) == kind_of_mode(contact.mode)
         contact.mode = again.mode if is_alike else contact.mode
@@ -74,7 +89,7 @@ def complete(contact: Contact, again: Contact) -> None:
 
 
 def merged(first: Contact, *others: Contact) -> Contact:
-    """Where they differ, the earlier counts."""
+    """Merge records of one contact into a new one. Where they differ, the earlier counts."""
     contact = replace(first)
     for other in others:
         complete(contact, other)
@@ -82,7 +97,7 @@ def merged(first: Contact, *others: Contact) -> Contact:
 
 
 def revised(contact: Contact, before: Contact, after: Contact, *others: Contact) -> Contact:
-    """With what one log has changed. A fact that it has dropped comes from the other logs."""
+    """Return a contact with one log's changes. What that log has dropped comes from the others."""
     newest, changes = msgspec.structs.asdict(merged(after, *others)), dict[str, Any]()
     for names in _FACTS:
         if attrgetter(*names)(before) != attrgetter(*names)(after):
@@ -91,67 +106,17 @@ def revised(contact: Contact, before: Contact, after: Contact, *others: Contact)
 
 
 def inputs_of_backfill(contact: Contact) -> object:
+    """Return the values that a contact's findings rest on, to compare for a change."""
     heights = contact.station_altitude_m, contact.altitude_m
     return minute_of(contact)[1:], ends_of(contact), heights, contact.declared_propagation
 
 
-_HOUR_S = 3600
-_SLIP_S, _FARTHEST_ZONE_S = 75 * 60, 14 * _HOUR_S
-# Keeps the work in proportion for a log that has thousands of contacts in one minute.
-_MOST_TRIED = 200
-
-
-class Comparison(NamedTuple):
-    pairs: list[tuple[Contact, Contact]]
-    """Each as it was and as it is: the same contact, or a correction of it."""
-    gone: list[Contact]
-    new: list[Contact]
-    is_sure: bool
-    """Whether any line is surely the same contact in both."""
-
-
-class _Rule(NamedTuple):
-    key: Callable[[Contact], Hashable]
-    fits: Callable[[Contact, Contact], bool]
-
-
-def _is_same(old: Contact, new: Contact) -> bool:
-    return not conflicts(old, new)
-
-
-def _is_one_stations(old: Contact, new: Contact) -> bool:
-    """Another call sign in another place is another station's log."""
-    return not conflicts(old, new) >= {"station", "station_locator"}
-
-
-def _is_retimed(old: Contact, new: Contact) -> bool:
-    """By a slip, or from local time. The same time of another day is another contact."""
-    apart_s = abs(old.at_s - new.at_s)
-    is_zone = apart_s <= _FARTHEST_ZONE_S and (old.at_s // 60 - new.at_s // 60) % 60 == 0
-    return (apart_s <= _SLIP_S or is_zone) and _is_same(old, new)
-
-
-def _is_renamed(old: Contact, new: Contact) -> bool:
-    """With no locator to go by, the two call signs must be nearly alike."""
-    is_placed = bool(old.locator and new.locator)
-    return (is_placed or len({*old.call} ^ {*new.call}) <= 2) and _is_same(old, new)
-
-
-# The surest first, so that a correction is only looked for among the lines that are left.
-_RULES = (
-    _Rule(lambda it: (minute_of(it), it.locator, it.station_locator), _is_same),
-    _Rule(minute_of, _is_same),
-    _Rule(minute_of, lambda old, new: conflicts(old, new) in ({"locator"}, {"station_locator"})),
-    _Rule(minute_of, _is_one_stations),
-    _Rule(lambda it: (it.band, it.at_s // 60), _is_renamed),
-    _Rule(lambda it: (it.call, it.at_s // 60), _is_same),
-    _Rule(lambda it: (it.call, it.band), _is_retimed),
-)
-_SURE_RULES = 3
-
-
 def compare(old: Sequence[Contact], new: Sequence[Contact], is_own: bool = True) -> Comparison:
-    """Unless ``old`` is known to be the same file's, one line must surely be the same."""
+    """Pair each line of a log as it is now with the line that it was before.
+
+    Unless ``old`` is known to be the same file's, no correction is looked for until one line is
+    surely the same.
+    """
     pairs, gone, added = list[tuple[Contact, Contact]](), [*old], [*new]
     is_sure = False
     for number, rule in enumerate(_RULES):
@@ -162,6 +127,41 @@ def compare(old: Sequence[Contact], new: Sequence[Contact], is_own: bool = True)
         taken = {id(each) for pair in found for each in pair}
         gone, added = ([it for it in side if id(it) not in taken] for side in (gone, added))
     return Comparison(pairs, gone, added, is_sure)
+
+
+def _conflicts(one: Contact, other: Contact) -> set[str]:
+    """Return which of the station, the kind of mode and the two locators disagree."""
+    stations = {base_call(it.station) for it in (one, other) if it.station}
+    modes = {kind_of_mode(it.mode) for it in (one, other) if it.mode}
+    differs = {
+        "station": len(stations) > 1,
+        "mode": len(modes) > 1,
+        "locator": not may_be_same(one.locator, other.locator),
+        "station_locator": not may_be_same(one.station_locator, other.station_locator),
+    }
+    return {name for name, does in differs.items() if does}
+
+
+def _is_same(old: Contact, new: Contact) -> bool:
+    return not _conflicts(old, new)
+
+
+def _is_one_stations(old: Contact, new: Contact) -> bool:
+    """Return whether one station could have logged both: not under another call elsewhere."""
+    return not _conflicts(old, new) >= {"station", "station_locator"}
+
+
+def _is_retimed(old: Contact, new: Contact) -> bool:
+    """Return whether the time was corrected for a slip or a time zone, but not by whole days."""
+    apart_s = abs(old.at_s - new.at_s)
+    is_zone = apart_s <= _FARTHEST_ZONE_S and (old.at_s // 60 - new.at_s // 60) % 60 == 0
+    return (apart_s <= _SLIP_S or is_zone) and _is_same(old, new)
+
+
+def _is_renamed(old: Contact, new: Contact) -> bool:
+    """Return whether the call was corrected. With no locator, the two must be nearly alike."""
+    is_placed = bool(old.locator and new.locator)
+    return (is_placed or len({*old.call} ^ {*new.call}) <= 2) and _is_same(old, new)
 
 
 def _paired(
@@ -176,3 +176,15 @@ def _paired(
         nearest = min(fitting, key=lambda n: abs(alike[n].at_s - contact.at_s), default=None)
         if nearest is not None:
             yield alike.pop(nearest), contact
+
+
+# The surest first, so that a correction is only looked for among the lines that are left.
+_RULES = (
+    _Rule(lambda it: (minute_of(it), it.locator, it.station_locator), _is_same),
+    _Rule(minute_of, _is_same),
+    _Rule(minute_of, lambda old, new: _conflicts(old, new) in ({"locator"}, {"station_locator"})),
+    _Rule(minute_of, _is_one_stations),
+    _Rule(lambda it: (it.band, it.at_s // 60), _is_renamed),
+    _Rule(lambda it: (it.call, it.at_s // 60), _is_same),
+    _Rule(lambda it: (it.call, it.band), _is_retimed),
+)

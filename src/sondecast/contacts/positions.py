@@ -1,4 +1,4 @@
-"""Where the two ends of a contact were."""
+"""Work out where the two ends of a contact were, and how well that is known."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -20,9 +20,19 @@ _SLACK_DEG = 1e-5
 
 centre_of = lru_cache(maxsize=2**14)(parse_place)
 
+_EXACT_LETTERS = 10
+_BANDS = {band.name: band for band in BANDS}
+
+
+class Route(NamedTuple):
+    """A path on a band."""
+
+    circle: GreatCircle
+    band: Band
+
 
 def ends_of(contact: Contact) -> tuple[Place | None, Place | None]:
-    """The station that kept the log, and the one that it worked."""
+    """Return the places of the station that kept the log, and of the one that it worked."""
     return (
         _place(contact.station_latitude, contact.station_longitude, contact.station_locator),
         _place(contact.latitude, contact.longitude, contact.locator),
@@ -30,6 +40,7 @@ def ends_of(contact: Contact) -> tuple[Place | None, Place | None]:
 
 
 def set_ends(contact: Contact, here: Place | None, there: Place | None) -> None:
+    """Set whichever ends are given, and the distance between the two."""
     if here:
         contact.station_latitude, contact.station_longitude, contact.station_locator = here
     if there:
@@ -38,7 +49,7 @@ def set_ends(contact: Contact, here: Place | None, there: Place | None) -> None:
 
 
 def measure(contact: Contact) -> Contact:
-    """Sets its distance, and returns it."""
+    """Set a contact's distance from its ends, and return the contact."""
     here, there = ends_of(contact)
     contact.distance_km = (
         float(distance_km(here[:2], there.latitude, there.longitude)) if here and there else None
@@ -47,7 +58,7 @@ def measure(contact: Contact) -> Contact:
 
 
 def is_only_a_square(place: Place) -> bool:
-    """Its centre, or the middle of a side, which stands for anywhere along that line."""
+    """Return whether a place is only a square's centre, or the middle of one of its sides."""
     centre, height_deg = centre_of(place.locator), _SQUARE_HEIGHTS_DEG[len(place.locator)]
     north, east = abs(place.latitude - centre.latitude), abs(place.longitude - centre.longitude)
     return (north == 0 and (east == 0 or isclose(east, height_deg))) or (
@@ -56,7 +67,10 @@ def is_only_a_square(place: Place) -> bool:
 
 
 def meeting_place(locators: Sequence[str]) -> Place | None:
-    """The middle of the line that two squares share, or the corner of four. Named by the first."""
+    """Return the middle of the line that two squares share, or the corner of four.
+
+    It has the first one's locator. Squares that do not meet give ``None``.
+    """
     first, *others = map(centre_of, locators)
     height_deg = _SQUARE_HEIGHTS_DEG[len(first.locator)]
     steps = {(0, 0)} | {
@@ -84,7 +98,7 @@ def is_in_square(place: Place, locator: str) -> bool:
 
 
 def more_exact(place: Place | None, other: Place | None) -> Place | None:
-    """The first, unless the other says better where within it."""
+    """Return the first place, unless the other says better where within it."""
     if not (place and other):
         return place or other
     is_within = is_only_a_square(place) and other.locator.startswith(place.locator)
@@ -92,7 +106,26 @@ def more_exact(place: Place | None, other: Place | None) -> Place | None:
 
 
 def may_be_same(locator: str | None, other: str | None) -> bool:
+    """Return whether two locators agree as far as both go. A missing one agrees with any."""
     return not (locator and other) or locator.startswith(other) or other.startswith(locator)
+
+
+def route_of(contact: Contact) -> Route:
+    """Return the path and band of a contact that has both ends and a scored band."""
+    return Route(_circle_of(contact), _BANDS[contact.band])
+
+
+def spots_of(contact: Contact) -> dict[Spot, Position]:
+    """Return the positions of a contact's two ends and of the middle of its path."""
+    circle = _circle_of(contact)
+    latitude, longitude = map(float, circle.at(circle.length_km / 2))
+    return {"station": circle.start, "middle": (latitude, longitude), "other": circle.end}
+
+
+def fewest_letters(contact: Contact) -> int:
+    """Return the length of the shorter locator. An end logged in degrees counts as exact."""
+    ends = filter(None, ends_of(contact))
+    return min(len(end.locator) if is_only_a_square(end) else _EXACT_LETTERS for end in ends)
 
 
 def _place(latitude: float | None, longitude: float | None, locator: str | None) -> Place | None:
@@ -101,34 +134,8 @@ def _place(latitude: float | None, longitude: float | None, locator: str | None)
     return Place(latitude, longitude, locator)
 
 
-_EXACT_LETTERS = 10
-_BANDS = {band.name: band for band in BANDS}
-
-
-class Route(NamedTuple):
-    circle: GreatCircle
-    band: Band
-
-
-def route_of(contact: Contact) -> Route:
-    """Of a contact that is in scope."""
-    return Route(circle_of(contact), _BANDS[contact.band])
-
-
-def circle_of(contact: Contact) -> GreatCircle:
+def _circle_of(contact: Contact) -> GreatCircle:
     here, there = ends_of(contact)
     assert here
     assert there
     return GreatCircle(here[:2], there[:2])
-
-
-def spots_of(contact: Contact) -> dict[Spot, Position]:
-    circle = circle_of(contact)
-    latitude, longitude = map(float, circle.at(circle.length_km / 2))
-    return {"station": circle.start, "middle": (latitude, longitude), "other": circle.end}
-
-
-def fewest_letters(contact: Contact) -> int:
-    """The length of the shorter locator. An end that was logged in degrees counts as exact."""
-    ends = filter(None, ends_of(contact))
-    return min(len(end.locator) if is_only_a_square(end) else _EXACT_LETTERS for end in ends)

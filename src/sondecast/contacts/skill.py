@@ -1,4 +1,4 @@
-"""Testing the band score against a log: its contacts' hours beside other hours on their paths."""
+"""Test the band score against a log, by ranking its contacts' hours among other hours."""
 
 import logging
 import math
@@ -19,7 +19,7 @@ import sqlalchemy as sa
 
 from sondecast.contacts.backfill import hrrr
 from sondecast.contacts.backfill.archives import Archives, NothingError
-from sondecast.contacts.backfill.backlog import CATALOGUE, OUT_OF_SCOPE
+from sondecast.contacts.backfill.backlog import OUT_OF_SCOPE, SOURCE_TERMS
 from sondecast.contacts.backfill.batch import is_outage
 from sondecast.contacts.backfill.columns import air_along
 from sondecast.contacts.contact import Contact
@@ -31,49 +31,6 @@ from sondecast.physics.path import GreatCircle
 from sondecast.storage.cache import DiskCache, hashed_name
 
 _Z = NormalDist().inv_cdf(0.975)
-
-
-class Case(NamedTuple):
-    """One path, band and hour."""
-
-    day: date
-    score: float
-    other_scores: Sequence[float]
-
-    @property
-    def rank(self) -> float:
-        """The share of the other hours that scored lower. A tie counts half."""
-        return fmean((1 + _sign(self.score - other)) / 2 for other in self.other_scores)
-
-
-class Ranking(NamedTuple):
-    rank: float
-    interval: tuple[float, float]
-    score: float
-    other_score: float
-
-
-def rank_cases(cases: Sequence[Case]) -> Ranking:
-    """A day's contacts share its weather, so each day counts once, however many it has."""
-    by_day = defaultdict(list)
-    for case in cases:
-        by_day[case.day].append((case.rank, case.score, fmean(case.other_scores)))
-    days = [[*map(fmean, zip(*rows, strict=True))] for rows in by_day.values()]
-    rank, score, other_score = map(fmean, zip(*days, strict=True))
-    return Ranking(rank, wilson_interval(rank, len(days)), score, other_score)
-
-
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    """At 95%. No share varies more than a coin does, so for ranks it errs on the wide side."""
-    weight = _Z**2 / count
-    middle = (share + weight / 2) / (1 + weight)
-    reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return max(0, middle - reach), min(1, middle + reach)
-
-
-def _sign(difference: float) -> int:
-    return (difference > 0) - (difference < 0)
-
 
 log = logging.getLogger(__name__)
 
@@ -95,8 +52,32 @@ _SCORES_KEPT_S = 30 * 86_400
 _READY_AFTER_S = 3 * 3600
 
 
+class Case(NamedTuple):
+    """The score of one path and band at a contact's hour, and at the other hours."""
+
+    day: date
+    score: float
+    other_scores: Sequence[float]
+
+    @property
+    def rank(self) -> float:
+        """The share of the other hours that scored lower. A tie counts half."""
+        return fmean((1 + _sign(self.score - other)) / 2 for other in self.other_scores)
+
+
+class Ranking(NamedTuple):
+    """The mean rank of some cases with its 95% interval, and their mean scores."""
+
+    rank: float
+    interval: tuple[float, float]
+    score: float
+    other_score: float
+
+
 @dataclass(frozen=True)
 class SkillPlan:
+    """The hours and routes that a test will score."""
+
     contact_hours: Hours
     other_hours: dict[datetime, list[datetime]]
     """For each of those, the same time of day on other days."""
@@ -113,7 +94,7 @@ class SkillPlan:
 
 
 class SkillSample(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
-    """The figures are ``None`` for synthetic weather, on which they would mean nothing."""
+    """The size and result of a test. With synthetic weather, the figures are ``None``."""
 
     cases: int
     hours: int
@@ -126,6 +107,8 @@ class SkillSample(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class SkillReport(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    """A test's result over all bands, and for each."""
+
     synthetic: bool
     overall: SkillSample
     bands: dict[str, SkillSample]
@@ -135,15 +118,37 @@ class SkillReport(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class _Scores(msgspec.Struct):
-    """One hour's, by route. ``None`` where it has none."""
+    """One hour's scores by route, with ``None`` where there is none."""
 
     by_route: dict[str, float | None] = {}
     synthetic: bool = False
 
 
+def rank_cases(cases: Sequence[Case]) -> Ranking:
+    """Average cases by day and then over the days, because a day's contacts share its weather."""
+    by_day = defaultdict(list)
+    for case in cases:
+        by_day[case.day].append((case.rank, case.score, fmean(case.other_scores)))
+    days = [[*map(fmean, zip(*rows, strict=True))] for rows in by_day.values()]
+    rank, score, other_score = map(fmean, zip(*days, strict=True))
+    return Ranking(rank, wilson_interval(rank, len(days)), score, other_score)
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a share.
+
+    No share varies more than a coin does, so for ranks it errs on the wide side.
+    """
+    weight = _Z**2 / count
+    middle = (share + weight / 2) / (1 + weight)
+    reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return max(0, middle - reach), min(1, middle + reach)
+
+
 def make_plan(
     database: ContactsDatabase, band: str | None, shortest_km: float, most_hours: int, others: int
 ) -> SkillPlan:
+    """Choose up to ``most_hours`` of the log's hours, and ``others`` to compare each with."""
     worked = _worked_hours(database, band, shortest_km)
     chosen = {at: worked[at] for at in islice(_spread_over_days([*worked]), most_hours)}
     latest_s = time.time() - _READY_AFTER_S
@@ -159,7 +164,10 @@ def make_plan(
 
 
 def measure(archives: Archives, plan: SkillPlan, on_hour: Callable[[], None]) -> SkillReport:
-    """Scores are kept as they come, so that a second run downloads only what is new."""
+    """Score the plan's hours from the HRRR archive, and rank them.
+
+    Scores are kept as they come, so that a second run downloads only what is new.
+    """
     kept, failed = DiskCache(archives.state / "skill", kept_s=_SCORES_KEPT_S), 0
     scores: dict[datetime, _Scores] = defaultdict(_Scores)
     for at, routes in plan.downloads.items():
@@ -199,8 +207,12 @@ def measure(archives: Archives, plan: SkillPlan, on_hour: Callable[[], None]) ->
     )
 
 
+def _sign(difference: float) -> int:
+    return (difference > 0) - (difference < 0)
+
+
 def _worked_hours(database: ContactsDatabase, band: str | None, shortest_km: float) -> Hours:
-    """Both logs of a contact, and repeats within the hour, come to one route."""
+    """Return the routes worked in each hour. Both logs of a contact, and repeats, count once."""
     query = sa.select(CONTACTS).where(
         ~sa.or_(*(condition for condition, _ in OUT_OF_SCOPE)),
         CONTACTS.c.at_s.between(int(HRRR_SINCE.timestamp()), int(time.time()) - _READY_AFTER_S),
@@ -213,12 +225,12 @@ def _worked_hours(database: ContactsDatabase, band: str | None, shortest_km: flo
         for contact in (Contact(**row._mapping) for row in connection.execute(query)):
             circle, its_band = route_of(contact)
             route = Route(GreatCircle(*sorted([circle.start, circle.end])), its_band)
-            hours[CATALOGUE["hrrr"].moment_of(contact.at_s)].add(route)
+            hours[SOURCE_TERMS["hrrr"].moment_of(contact.at_s)].add(route)
     return dict(hours)
 
 
 def _spread_over_days(hours: Sequence[datetime]) -> Iterator[datetime]:
-    """One of each day before a second of any, in an order that is fixed but blind to weather."""
+    """Yield one hour of each day before a second of any, in a fixed order blind to weather."""
     by_day = defaultdict(list)
     for at in sorted(hours, key=lambda at: crc32(at.isoformat().encode())):
         by_day[at.date()].append(at)

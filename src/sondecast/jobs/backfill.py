@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from secrets import token_hex
 from typing import TYPE_CHECKING
 
-from sondecast.contacts.backfill.answers import make_way
+from sondecast.contacts.backfill.answers import keep_rehearsals_apart
 from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.contact import SOURCES, FindingSource
 from sondecast.contacts.database import ContactsDatabase
@@ -33,7 +33,7 @@ def seed_backfill(
     if not (contacts.upgrade() and settings.config.jobs.backfill):
         return []
     if not settings.mirror:
-        make_way(contacts, is_made_up=False)
+        keep_rehearsals_apart(contacts, is_made_up=False)
     if backlog.is_settled():
         return []
     backlog.dismiss_needless()
@@ -90,7 +90,7 @@ def run_backfill(job: Job, settings: Settings, tell: Notify) -> Result:
     moment = datetime.fromisoformat(job.arguments["moment"])
     with open_archives(settings.config, settings.mirror) as archives:
         if archives.is_made_up is not None:
-            make_way(archives.database, archives.is_made_up)
+            keep_rehearsals_apart(archives.database, archives.is_made_up)
         # A second attempt is an operator's `jobs retry`, which does not wait for the pause.
         backlog = Backlog(archives.database, is_impatient=job.attempt > 1)
         limit_s = settings.config.jobs.timeout_seconds / 2

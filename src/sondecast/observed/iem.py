@@ -19,7 +19,7 @@ from sondecast.feeds.archives import (
     RAOB_URL,
 )
 from sondecast.harvest.readings import SYNTHETIC_MARK
-from sondecast.observed.radar import USUAL_WORLD, Mosaic, read_image, read_world
+from sondecast.observed.radar import USUAL_WORLD, RadarMosaic, read_image, read_world
 from sondecast.observed.soundings.formats import read_iem
 from sondecast.observed.soundings.sounding import Ascent
 from sondecast.observed.surface import AirportReport, AnalysedHour, read_asos, read_iemre
@@ -70,7 +70,7 @@ class IemArchive:
                 raise
             return IemReply({}, synthetic=False)
 
-    def mosaic(self, at: datetime) -> IemReply[Mosaic] | None:
+    def mosaic(self, at: datetime) -> IemReply[RadarMosaic] | None:
         """Return the radar mosaic of a minute, or ``None`` if the archive has a blank for it."""
         image, synthetic = self._get(N0Q_URL.format(at=at, suffix="png"), read_image, empty=None)
         if not image:
@@ -80,7 +80,7 @@ class IemArchive:
             world = self._get(url, read_world, USUAL_WORLD, key=f"n0q world {image.size}").content
         except AbsentError:
             world = USUAL_WORLD
-        return IemReply(Mosaic.of(image, world), synthetic)
+        return IemReply(RadarMosaic.of(image, world), synthetic)
 
     def _get(
         self, url: str, read: Callable[[bytes], Content], empty: Content, key: str | None = None
@@ -101,6 +101,19 @@ class IemArchive:
         return IemReply(content, SYNTHETIC_MARK in body)
 
 
+class _Point(msgspec.Struct):
+    coordinates: list[float]
+
+
+class _Feature(msgspec.Struct):
+    id: str
+    geometry: _Point | None
+
+
+class _Network(msgspec.Struct):
+    features: list[_Feature]
+
+
 def reanalysis_cell(place: Position) -> Position:
     """Return the centre of the reanalysis's cell that holds a place."""
     latitude, longitude = (round(degrees / IEMRE_CELL_DEG) * IEMRE_CELL_DEG for degrees in place)
@@ -115,19 +128,6 @@ def read_raob(body: bytes) -> list[Ascent]:
         return [ascent for ascent in read_iem(body.decode("latin-1")) if ascent.levels]
     except InputError as error:
         raise ContentError(str(error)) from error
-
-
-class _Point(msgspec.Struct):
-    coordinates: list[float]
-
-
-class _Feature(msgspec.Struct):
-    id: str
-    geometry: _Point | None
-
-
-class _Network(msgspec.Struct):
-    features: list[_Feature]
 
 
 def _read_stations(body: bytes) -> dict[str, Position]:

@@ -1,4 +1,4 @@
-"""The tables of IEM's ``asos.py``: airport reports, in American units."""
+"""Read IEM's surface weather into metric units: airport reports (ASOS) and reanalysis (IEMRE)."""
 
 import csv
 import json
@@ -24,7 +24,7 @@ _LIMITS = {
 
 
 class AirportReport(NamedTuple):
-    """NaN where there is no value."""
+    """One report from an airport's weather station. NaN where there is no value."""
 
     station: str
     observed_at: datetime
@@ -40,7 +40,7 @@ class AirportReport(NamedTuple):
 
     @property
     def pressure_hpa(self) -> float:
-        """At the station. An altimeter setting is that, carried down through standard air."""
+        """The station's pressure: its altimeter setting, carried up through standard air."""
         return self.altimeter_hpa * math.pow(1 - 0.0065 * self.elevation_m / 288, 5.2561)
 
 
@@ -55,7 +55,7 @@ class AnalysedHour(NamedTuple):
 
 
 def read_asos(body: bytes) -> list[AirportReport]:
-    """With commas or tabs, and any columns. Raises ``ContentError``."""
+    """Parse an ``asos.py`` table, with commas or tabs and any columns. Raise ``ContentError``."""
     lines = [line for line in body.decode("latin-1").splitlines() if not line.startswith("#")]
     if not lines or not lines[0].startswith("station"):
         raise ContentError(f"the reply is not a table of reports; it begins {body[:60]!r}")

@@ -1,4 +1,4 @@
-"""Launch lists, read into sites."""
+"""Read launch lists of any format into ``Site`` values."""
 
 from sondecast.sites.configured import configured_sites
 from sondecast.sites.files import encode_sites, read_sites

@@ -1,4 +1,4 @@
-"""The launches as the configuration picks them, and adds to them."""
+"""Read the launches that the configuration picks, with the limits that it adds."""
 
 from dataclasses import replace
 from difflib import get_close_matches
@@ -20,8 +20,9 @@ def configured_sites(
     selection: Selection | None = None,
     elsewhere: Published = list,
 ) -> list[Site]:
-    """``path`` and ``selection`` replace the configuration's, whose picks are for its own list.
+    """Read the launches, and apply each one's ``[launches]`` settings.
 
+    ``path`` and ``selection`` replace the configuration's, whose picks are for its own list.
     ``elsewhere`` gives the launches of a published tree that is not the local output.
     """
     own_path = Path(config.sites)
@@ -48,7 +49,7 @@ def configured_sites(
 def current_sites(
     config: Config, held: list[Site] | None = None, elsewhere: Published = list
 ) -> tuple[list[Site], str | None]:
-    """The configured launches or else their last good copy, and why the list is not used.
+    """Return the configured launches, or else their last good copy and what is wrong with the list.
 
     A server passes what it has ``held`` in memory, and writes nothing. Raises ``InputError`` when
     a list is expected and there is no copy.

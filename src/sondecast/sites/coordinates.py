@@ -1,24 +1,10 @@
-"""Latitudes and longitudes, in the notations that maps, instruments and people use."""
+"""Parse latitudes, longitudes and UTM positions as maps, instruments and people write them."""
 
 import re
 from dataclasses import dataclass
 
 from sondecast.errors import InputError
 from sondecast.text import fold, quoted
-
-
-@dataclass(frozen=True)
-class CoordinateAxis:
-    name: str
-    hemispheres: str
-    """The positive one, then the negative one."""
-    lowest_deg: int
-    highest_deg: int
-    example: str
-
-
-LATITUDE = CoordinateAxis("latitude", "ns", -90, 90, "48.7647 or 48°45.88'N")
-LONGITUDE = CoordinateAxis("longitude", "ew", -180, 360, "-117.3956 or 117°23.74'W")
 
 _MARKS = str.maketrans(
     dict.fromkeys("º˚", "°") | dict.fromkeys("′’‘´`", "'") | dict.fromkeys("″”“", '"')
@@ -33,9 +19,36 @@ _EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?e[-+]?\d{1,2}")
 # SeeYou's DDMM.mmm and aviation's DDMMSS.
 _PACKED = re.compile(r"(\d{2,3})(\d\d)(\d\d)?([.,]\d+)?")
 
+_UTM_POSITION = re.compile(
+    r"([0-9]{1,2}) ?([C-HJ-NP-X]) ([0-9]{1,7}(?:[.,][0-9]*)?) ([0-9]{1,8}(?:[.,][0-9]*)?)", re.I
+)
+# Each is 8° tall, from 80° S. The last is 12°.
+_UTM_BANDS = "CDEFGHJKLMNPQRSTUVWX"
+_SLACK_DEG = 0.5
+_EPSG_NORTH, _EPSG_SOUTH = 32600, 32700
+
+
+@dataclass(frozen=True)
+class CoordinateAxis:
+    """Latitude or longitude: its range, its letters, and an example for messages."""
+
+    name: str
+    hemispheres: str
+    """The positive one, then the negative one."""
+    lowest_deg: int
+    highest_deg: int
+    example: str
+
+
+LATITUDE = CoordinateAxis("latitude", "ns", -90, 90, "48.7647 or 48°45.88'N")
+LONGITUDE = CoordinateAxis("longitude", "ew", -180, 360, "-117.3956 or 117°23.74'W")
+
 
 def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> float:
-    """``hemisphere`` is the heading's, as in ``Longitude (W)``, for a value that names none."""
+    """Parse a latitude or a longitude in any usual notation.
+
+    ``hemisphere`` is the heading's, as in ``Longitude (W)``, for a value that names none.
+    """
     plain = _plain(text)
     if _EXPONENT.fullmatch(plain):
         plain = f"{float(plain.replace(',', '.')):.9f}"
@@ -72,7 +85,7 @@ def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> floa
 
 
 def checked_degrees(degrees: float, axis: CoordinateAxis, shown: str) -> float:
-    """Within range, with longitudes of 180 to 360 brought west of Greenwich."""
+    """Check the range, and bring longitudes of 180 to 360 west of Greenwich."""
     if not axis.lowest_deg <= degrees <= axis.highest_deg:
         hint = (
             "are the two swapped?"
@@ -86,7 +99,7 @@ def checked_degrees(degrees: float, axis: CoordinateAxis, shown: str) -> float:
 
 
 def split_position(text: str, longitude_first: bool) -> tuple[str, str]:
-    """The latitude and the longitude out of one cell. Hemisphere letters overrule the order."""
+    """Split one cell into its latitude and longitude. Hemisphere letters overrule the order."""
     plain = _plain(text)
     if point := re.fullmatch(r"point ?z? ?\( ?(\S+) (\S+)(?: \S+)? ?\)", plain):
         return point[2], point[1]
@@ -105,36 +118,8 @@ def split_position(text: str, longitude_first: bool) -> tuple[str, str]:
     )
 
 
-def _is_pair(first: str, second: str) -> bool:
-    """Two angles in the same notation, and not one angle cut in half, such as ``48,76``."""
-    shapes = [
-        [bool(part) for part in match.group("before", "minutes", "seconds", "after")]
-        for match in map(_ANGLE.fullmatch, (first, second))
-        if match
-    ]
-    return (
-        len(shapes) == 2 and shapes[0] == shapes[1] and not re.fullmatch(r"-?\d+", first + second)
-    )
-
-
-def _plain(text: str) -> str:
-    # A leading apostrophe is how a spreadsheet is told not to treat "-117" as a formula.
-    plain = fold(text.translate(_MARKS)).removeprefix("'")
-    plain = re.sub(r" ?deg(?:rees)?", "°", plain)
-    return re.sub(r"north|south|east|west", lambda word: word[0][0], plain)
-
-
-_UTM_POSITION = re.compile(
-    r"([0-9]{1,2}) ?([C-HJ-NP-X]) ([0-9]{1,7}(?:[.,][0-9]*)?) ([0-9]{1,8}(?:[.,][0-9]*)?)", re.I
-)
-# Each is 8° tall, from 80° S. The last is 12°.
-_UTM_BANDS = "CDEFGHJKLMNPQRSTUVWX"
-_SLACK_DEG = 0.5
-_EPSG_NORTH, _EPSG_SOUTH = 32600, 32700
-
-
 def parse_utm(text: str) -> tuple[float, float]:
-    """The latitude and longitude of one like ``34U 0372228 5516238``."""
+    """Return the latitude and longitude of a WGS 84 position like ``34U 0372228 5516238``."""
     written = _UTM_POSITION.fullmatch(text)
     if not written or not 1 <= int(written[1]) <= 60:
         raise InputError(f"{quoted(text)} is not a UTM position like 34U 0372228 5516238")
@@ -150,6 +135,25 @@ def parse_utm(text: str) -> tuple[float, float]:
     if band == "S":
         return _utm_degrees(zone, False, easting_m, northing_m)
     raise InputError(f"the northing of {quoted(text)} is not in band {band}; correct one of them")
+
+
+def _is_pair(first: str, second: str) -> bool:
+    """Return whether these are two angles in one notation, and not the halves of ``48,76``."""
+    shapes = [
+        [bool(part) for part in match.group("before", "minutes", "seconds", "after")]
+        for match in map(_ANGLE.fullmatch, (first, second))
+        if match
+    ]
+    return (
+        len(shapes) == 2 and shapes[0] == shapes[1] and not re.fullmatch(r"-?\d+", first + second)
+    )
+
+
+def _plain(text: str) -> str:
+    # A leading apostrophe is how a spreadsheet is told not to treat "-117" as a formula.
+    plain = fold(text.translate(_MARKS)).removeprefix("'")
+    plain = re.sub(r" ?deg(?:rees)?", "°", plain)
+    return re.sub(r"north|south|east|west", lambda word: word[0][0], plain)
 
 
 def _utm_degrees(

@@ -1,4 +1,7 @@
-"""Any launch list, recognised by what it holds and not by its suffix."""
+"""Read a launch list of any format, and write ``sites.json``, the contract's own list.
+
+A format is recognised by what the file holds, and not by its suffix.
+"""
 
 import json
 import logging
@@ -43,24 +46,60 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(r'\s*(?:(?://|```).*\n\s*)?(?:\{|\[\s*[\[\]{"])')
 _XML = re.compile(r"\s*<[?!\w]")
 
+_EXAMPLE = (
+    '{"schemaVersion": 2, "sites": [{"slug": "kasprowy", "name": "Kasprowy", '
+    '"latitude": 49.232, "longitude": 19.982, "timeZone": "Europe/Warsaw"}]}'
+)
+_KEYS = ("slug", "name", "latitude", "longitude", "timeZone")
+
 
 def read_sites(
     path: Path, selection: Selection = _EVERYTHING, published: SlugOwners = lambda _: ()
 ) -> list[Site]:
-    """The launches, in the file's order. Raises ``InputError``, naming the line and the fix.
+    """Return the launches, in the file's order. Raise ``InputError``, naming the line and the fix.
 
     A launch at the place of a ``published`` one keeps that slug, unless the list gives another.
     """
     if not path.exists():
         raise InputError(
             f"there is no sites file at {path}. Name a {_FORMATS} file, "
-            f"or write one like: {EXAMPLE}"
+            f"or write one like: {_EXAMPLE}"
         )
     content = read_input(path, LIMIT_BYTES)
     try:
         return _read(content, selection, path, published)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def encode_sites(sites: Iterable[Site]) -> bytes:
+    """Encode ``sites.json``. The contract has no place for heights and wind limits."""
+    rows = ((it.slug, it.name, it.latitude, it.longitude, it.time_zone) for it in sites)
+    document = {"schemaVersion": 2, "sites": [dict(zip(_KEYS, row, strict=True)) for row in rows]}
+    return (json.dumps(document, indent=2) + "\n").encode("ascii")
+
+
+def read_sites_json(document: Any) -> list[Site]:
+    """Return the sites of a parsed ``sites.json``, refusing any key that it should not have."""
+    entries = document.get("sites") if isinstance(document, dict) else None
+    if not isinstance(entries, list) or document.get("schemaVersion") != 2:
+        raise InputError(f'it needs "schemaVersion": 2 and a "sites" list, like: {_EXAMPLE}')
+    if not entries:
+        raise InputError(f"it lists no site; add one like: {_EXAMPLE}")
+    refuse_past(len(entries), MOST_WAYPOINTS, "sites")
+
+    sites: dict[str, Site] = {}
+    for number, entry in enumerate(entries, 1):
+        try:
+            site = _json_site(entry)
+            if site.slug in sites:
+                raise InputError("an earlier site has the same slug; give each its own")
+        except InputError as error:
+            label = entry.get("slug") or entry.get("name") if isinstance(entry, dict) else None
+            shown = f" ({quoted(str(label))})" if label else ""
+            raise InputError(f"site {number}{shown}: {error}") from error
+        sites[site.slug] = site
+    return list(sites.values())
 
 
 def _read(content: bytes, selection: Selection, path: Path, published: SlugOwners) -> list[Site]:
@@ -128,42 +167,6 @@ def _picked_sites(sites: list[Site], selection: Selection) -> list[Site]:
     name, slug = Heading("name", "name"), Heading("slug", "slug")
     by_entry = {Waypoint(site.slug, [(name, site.name), (slug, site.slug)]): site for site in sites}
     return [by_entry[entry] for entry in pick(list(by_entry), selection)]
-
-
-EXAMPLE = (
-    '{"schemaVersion": 2, "sites": [{"slug": "kasprowy", "name": "Kasprowy", '
-    '"latitude": 49.232, "longitude": 19.982, "timeZone": "Europe/Warsaw"}]}'
-)
-_KEYS = ("slug", "name", "latitude", "longitude", "timeZone")
-
-
-def encode_sites(sites: Iterable[Site]) -> bytes:
-    """Heights and wind limits are left out: the contract has no place for them."""
-    rows = ((it.slug, it.name, it.latitude, it.longitude, it.time_zone) for it in sites)
-    document = {"schemaVersion": 2, "sites": [dict(zip(_KEYS, row, strict=True)) for row in rows]}
-    return (json.dumps(document, indent=2) + "\n").encode("ascii")
-
-
-def read_sites_json(document: Any) -> list[Site]:
-    entries = document.get("sites") if isinstance(document, dict) else None
-    if not isinstance(entries, list) or document.get("schemaVersion") != 2:
-        raise InputError(f'it needs "schemaVersion": 2 and a "sites" list, like: {EXAMPLE}')
-    if not entries:
-        raise InputError(f"it lists no site; add one like: {EXAMPLE}")
-    refuse_past(len(entries), MOST_WAYPOINTS, "sites")
-
-    sites: dict[str, Site] = {}
-    for number, entry in enumerate(entries, 1):
-        try:
-            site = _json_site(entry)
-            if site.slug in sites:
-                raise InputError("an earlier site has the same slug; give each its own")
-        except InputError as error:
-            label = entry.get("slug") or entry.get("name") if isinstance(entry, dict) else None
-            shown = f" ({quoted(str(label))})" if label else ""
-            raise InputError(f"site {number}{shown}: {error}") from error
-        sites[site.slug] = site
-    return list(sites.values())
 
 
 def _json_site(entry: Any) -> Site:

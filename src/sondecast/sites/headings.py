@@ -1,4 +1,4 @@
-"""What a column's heading, or a property's name, says that it holds."""
+"""Tell what a launch list's column, or a waypoint's property, holds from its heading."""
 
 import re
 from collections.abc import Iterable
@@ -106,7 +106,7 @@ def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
 
 
 def refuse_two_positions(headings: Iterable[Heading]) -> None:
-    """Two columns that both claim to be the latitude leave no way to tell which is the launch's."""
+    """Raise ``InputError`` if two columns could each be the launch's latitude or longitude."""
     seen: dict[str, Heading] = {}
     for heading in headings:
         if heading.role in seen and heading.role in ("latitude", "longitude", "position"):

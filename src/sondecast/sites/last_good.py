@@ -1,4 +1,4 @@
-"""A copy of the launches as last read, so that no edit or damage takes a limit or slug away."""
+"""Remember the launches as last read or published, so that no edit takes a limit or slug away."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from msgspec import DecodeError, Struct, structs
 from sondecast.config import Config
 from sondecast.errors import InputError
 from sondecast.sites.files import read_sites_json
-from sondecast.sites.site import Listed, Published, Site, inherited_slugs
+from sondecast.sites.site import NamedPlace, Published, Site, inherited_slugs
 from sondecast.storage.files import write_atomically
 
 
@@ -28,13 +28,14 @@ class _Document(Struct):
 
 
 def keep_last_good(config: Config, sites: list[Site]) -> None:
-    """A state folder that cannot be written costs only the copy."""
+    """Write a copy of the launches to the state folder, if that can be written."""
     if sites != last_good_sites(config):
         with suppress(OSError):
             write_atomically(_copy_path(config), msgspec.json.encode(sites))
 
 
 def last_good_sites(config: Config) -> list[Site] | None:
+    """Return the copy of the configured list, or ``None`` if there is no readable one."""
     try:
         return msgspec.json.decode(_copy_path(config).read_bytes(), type=list[Site])
     except (OSError, DecodeError, UnicodeError):
@@ -42,8 +43,8 @@ def last_good_sites(config: Config) -> list[Site] | None:
 
 
 def published_sites(
-    config: Config, path: Path, elsewhere: Published, wanted: Sequence[Listed]
-) -> list[Listed]:
+    config: Config, path: Path, elsewhere: Published, wanted: Sequence[NamedPlace]
+) -> list[NamedPlace]:
     """Return the launches whose slugs are in use: ``elsewhere``, in the output, or in the copy.
 
     Where they differ on a place, the more public one counts. The documents of launches that have
@@ -58,12 +59,13 @@ def published_sites(
 
 
 def _copy_path(config: Config) -> Path:
-    """Several configurations may share a state folder."""
+    """Name the copy after its list, because several configurations may share a state folder."""
     name = hashlib.sha256(bytes(Path(config.sites).resolve())).hexdigest()[:16]
     return Path(config.state, "launch-lists", f"{name}.json")
 
 
-def _with_other_places(known: list[Listed], others: Sequence[Listed]) -> list[Listed]:
+def _with_other_places(known: list[NamedPlace], others: Sequence[NamedPlace]) -> list[NamedPlace]:
+    """Add those of ``others`` whose place and slug are both new."""
     slugs, settled = {it.slug for it in known}, inherited_slugs(dict(enumerate(others)), known)
     return known + [
         it for at, it in enumerate(others) if at not in settled and it.slug not in slugs
@@ -77,9 +79,9 @@ def _in_output(config: Config) -> list[Site]:
     return []
 
 
-def _left_behind(config: Config, known: list[Listed]) -> list[Listed]:
-    """Launches that have left the list, and may come back to their documents and history."""
-    slugs, found = {site.slug for site in known}, list[Listed]()
+def _left_behind(config: Config, known: list[NamedPlace]) -> list[NamedPlace]:
+    """Return the launches that have left the list but still have documents in the output."""
+    slugs, found = {site.slug for site in known}, list[NamedPlace]()
     for path in Path(config.output).expanduser().glob("*/sites/*.json"):
         if path.stem not in slugs:
             with suppress(OSError, ValueError, DecodeError, RecursionError):

@@ -1,4 +1,4 @@
-"""Picked entries become sites: values are parsed, and slugs and time zones filled in."""
+"""Make sites from picked waypoints: parse their values, and give them slugs and time zones."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ from sondecast.sites.values import (
     parse_speed_mps,
     parse_wind_sectors,
 )
-from sondecast.sites.waypoints import MOST_VALUE_CHARACTERS, Cell, Waypoint, WaypointList
+from sondecast.sites.waypoints import MOST_VALUE_CHARACTERS, Waypoint, WaypointList, WaypointValue
 from sondecast.tables import read_quantity
 from sondecast.text import fold, quoted
 
@@ -40,7 +40,10 @@ _FREE_TEXT = ("description", "style")
 def make_sites(
     picked: Sequence[Waypoint], listing: WaypointList, published: SlugOwners
 ) -> list[Site]:
-    """Namesakes are counted over the whole listing, so that a slug never depends on the pick."""
+    """Return a site for each picked waypoint, and add any warning to the listing.
+
+    Namesakes are counted over the whole listing, so that a slug never depends on the pick.
+    """
     bearers = Counter(entry.text("slug") or slug_of(entry.name) for entry in listing.entries)
     given: dict[str, Waypoint] = {}
     sites = []
@@ -69,7 +72,7 @@ def make_sites(
 def _as_published(
     sites: list[Site], picked: Sequence[Waypoint], listing: WaypointList, published: SlugOwners
 ) -> list[Site]:
-    """A slug that the list does not give stays with the place that it was published for."""
+    """Give each site the slug that its place was published with, unless the list gives one."""
     given = {entry.text("slug") for entry in listing.entries}
     passed_over = {e.name for e in {*listing.entries} - {*picked}} - {e.name for e in picked}
     unnamed = {at: sites[at] for at, entry in enumerate(picked) if "slug" not in entry.cells}
@@ -88,11 +91,11 @@ def _as_published(
 
 
 def _numbered(sites: list[Site]) -> list[Site]:
-    """Tell apart those that share both name and place, in an order that is not the file's."""
+    """Number the sites that share both name and place, in an order that is not the file's."""
     taken = Counter(site.slug for site in sites)
     numbers: Counter[str] = Counter()
-    twins = [at for at, site in enumerate(sites) if taken[site.slug] > 1]
-    for at in sorted(twins, key=lambda at: repr(sites[at])):
+    alike = [at for at, site in enumerate(sites) if taken[site.slug] > 1]
+    for at in sorted(alike, key=lambda at: repr(sites[at])):
         stem = slug = sites[at].slug
         numbers[stem] += 1
         while numbers[stem] > 1 and (slug := f"{stem}-{numbers[stem]}") in taken:
@@ -192,7 +195,7 @@ def _sectors(entry: Waypoint) -> tuple[Sector, ...]:
     return parse_wind_sectors(text, cell.heading.hint)
 
 
-def _limit_mps(cell: Cell | None) -> float | None:
+def _limit_mps(cell: WaypointValue | None) -> float | None:
     return parse_speed_mps(cell.text, cell.heading.hint) if cell else None
 
 

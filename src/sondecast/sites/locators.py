@@ -1,4 +1,4 @@
-"""A place as radio operators give it: a Maidenhead locator, or a latitude and a longitude."""
+"""Parse places as radio operators give them: Maidenhead locators, or latitude and longitude."""
 
 import re
 from typing import NamedTuple
@@ -14,6 +14,8 @@ _WHOLE_DEGREES = re.compile(r"([-+−]?[0-9]{1,3}) *[, ] *([-+−]?[0-9]{1,3})")
 
 
 class Place(NamedTuple):
+    """A position in degrees, with its locator."""
+
     latitude: float
     longitude: float
     locator: str
@@ -21,6 +23,8 @@ class Place(NamedTuple):
 
 
 class Square(NamedTuple):
+    """The edges of a locator's square, in degrees."""
+
     south: float
     west: float
     north: float
@@ -28,7 +32,7 @@ class Square(NamedTuple):
 
 
 def parse_place(text: str) -> Place:
-    """A locator, in any letter case, stands for the centre of its square."""
+    """Parse a locator or ``LAT,LON``. A locator, in any letter case, gives its square's centre."""
     written = text.strip()
     if written.isascii() and LOCATOR.fullmatch(written.upper()):
         latitude, longitude = maidenhead.to_location(written, center=True)
@@ -46,7 +50,7 @@ def parse_place(text: str) -> Place:
 
 
 def square_of(place: Place) -> Square | None:
-    """The square that a locator stands for. ``None`` for a place that is known more exactly."""
+    """Return the square of a place's locator, or ``None`` if the place is known more exactly."""
     if place[:2] != maidenhead.to_location(place.locator, center=True):
         return None
     south, west = maidenhead.to_location(place.locator)
@@ -54,5 +58,6 @@ def square_of(place: Place) -> Square | None:
 
 
 def locator_of(latitude: float, longitude: float) -> str:
+    """Return the six-character locator that holds a position."""
     # The north pole and 180° E are the far edges of the last squares, not further ones.
     return str(maidenhead.to_maiden(min(latitude, 89.99), (longitude + 180) % 360 - 180))

@@ -1,4 +1,7 @@
-"""GPX and KML. Only waypoints are kept in memory, and no entity is ever expanded."""
+"""Read waypoints from GPX, KML, KMZ and GeoJSON.
+
+Only waypoints are kept in memory, and no XML entity is ever expanded.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -23,53 +26,13 @@ from sondecast.text import quoted
 _ROOTS = ("gpx", "kml", "document", "folder", "placemark")
 _KEPT = ("wpt", "placemark", "networklink")
 
+_SHAPES = ("LineString", "MultiLineString", "Polygon", "MultiPolygon")
 
-def read_markup(text: str) -> WaypointList:
-    entries: list[Waypoint] = []
-    warnings: list[str] = []
-    for line, element in _Waypoints().parse(text):
-        if element.tag == "wpt":
-            entries.append(_gpx_entry(f"line {line}", element))
-        elif element.tag == "placemark":
-            entries.extend(_kml_entries(f"line {line}", element))
-        elif not warnings:
-            warnings.append(f"line {line} links to another file, whose places are not read")
-    if not entries:
-        raise InputError(
-            "it has no waypoints; tracks, routes, shapes and links to other files are not read. "
-            "Mark each launch as a waypoint or placemark, and export again"
-        )
-    return WaypointList(entries, warnings)
-
-
-def _gpx_entry(where: str, waypoint: Element) -> Waypoint:
-    point = PointGeometry(
-        waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", "")
-    )
-    children = [*waypoint, *waypoint.iterfind("extensions/*")]
-    properties = [(child.tag, child.text or "") for child in children if child.tag != "ele"]
-    return point_waypoint(where, point, properties)
-
-
-def _kml_entries(where: str, placemark: Element) -> Iterator[Waypoint]:
-    properties = [(tag, placemark.findtext(tag, "")) for tag in ("name", "description")]
-    properties += [
-        (data.get("name", ""), data.findtext("value") or data.text or "")
-        for data in placemark.iterfind("extendeddata//*[@name]")
-    ]
-    # Further points of one placemark are label anchors and the like.
-    if (geometry := placemark.find(".//point")) is None:
-        return
-    text = geometry.findtext("coordinates", "").strip()
-    parts = text.split(",")
-    if len(parts) > 3:
-        raise InputError(f"{where}: write {quoted(text)} as longitude,latitude with decimal points")
-    above_ground = geometry.findtext("altitudemode", "").strip().lower().startswith("relative")
-    yield point_waypoint(where, PointGeometry(*parts[: 2 if above_ground else 3]), properties)
+SPREADSHEET_ADVICE = 'it is a spreadsheet; use Save As to export it as "CSV UTF-8"'
 
 
 class _Waypoints:
-    """Builds each waypoint's own small tree, with prefixes and letter case dropped from names."""
+    """A parser that builds a small tree for each waypoint, with plain lower-case tags."""
 
     def __init__(self) -> None:
         self._parser = parser = expat.ParserCreate()
@@ -128,11 +91,23 @@ class _Waypoints:
             self._tree.data(text)
 
 
-def _local(name: str) -> str:
-    return name.rpartition(":")[2].lower()
-
-
-_SHAPES = ("LineString", "MultiLineString", "Polygon", "MultiPolygon")
+def read_markup(text: str) -> WaypointList:
+    """Return the waypoints of a GPX or KML document."""
+    entries: list[Waypoint] = []
+    warnings: list[str] = []
+    for line, element in _Waypoints().parse(text):
+        if element.tag == "wpt":
+            entries.append(_gpx_entry(f"line {line}", element))
+        elif element.tag == "placemark":
+            entries.extend(_kml_entries(f"line {line}", element))
+        elif not warnings:
+            warnings.append(f"line {line} links to another file, whose places are not read")
+    if not entries:
+        raise InputError(
+            "it has no waypoints; tracks, routes, shapes and links to other files are not read. "
+            "Mark each launch as a waypoint or placemark, and export again"
+        )
+    return WaypointList(entries, warnings)
 
 
 def is_geojson(document: Any) -> bool:
@@ -140,6 +115,7 @@ def is_geojson(document: Any) -> bool:
 
 
 def read_geojson(document: dict[str, Any]) -> WaypointList:
+    """Return the points of a GeoJSON document. Lines and shapes are passed over."""
     features = document.get("features", [document])
     if not isinstance(features, list):
         raise InputError('its "features" must be a list; export it again')
@@ -171,6 +147,41 @@ def read_geojson(document: dict[str, Any]) -> WaypointList:
     return WaypointList(entries, [])
 
 
+def unpack_kml(content: bytes) -> bytes:
+    """Return the KML inside a KMZ, unpacked in memory and within the size limit."""
+    return unzipped(content, _main_member, LIMIT_BYTES)
+
+
+def _gpx_entry(where: str, waypoint: Element) -> Waypoint:
+    point = PointGeometry(
+        waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", "")
+    )
+    children = [*waypoint, *waypoint.iterfind("extensions/*")]
+    properties = [(child.tag, child.text or "") for child in children if child.tag != "ele"]
+    return point_waypoint(where, point, properties)
+
+
+def _kml_entries(where: str, placemark: Element) -> Iterator[Waypoint]:
+    properties = [(tag, placemark.findtext(tag, "")) for tag in ("name", "description")]
+    properties += [
+        (data.get("name", ""), data.findtext("value") or data.text or "")
+        for data in placemark.iterfind("extendeddata//*[@name]")
+    ]
+    # Further points of one placemark are label anchors and the like.
+    if (geometry := placemark.find(".//point")) is None:
+        return
+    text = geometry.findtext("coordinates", "").strip()
+    parts = text.split(",")
+    if len(parts) > 3:
+        raise InputError(f"{where}: write {quoted(text)} as longitude,latitude with decimal points")
+    above_ground = geometry.findtext("altitudemode", "").strip().lower().startswith("relative")
+    yield point_waypoint(where, PointGeometry(*parts[: 2 if above_ground else 3]), properties)
+
+
+def _local(name: str) -> str:
+    return name.rpartition(":")[2].lower()
+
+
 def _members(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
@@ -178,13 +189,6 @@ def _members(value: Any) -> dict[str, Any]:
 def _property_text(value: Any) -> str:
     values = value if isinstance(value, list) else [value]
     return ", ".join(str(item) for item in values if type(item) in (str, int, float))
-
-
-SPREADSHEET_ADVICE = 'it is a spreadsheet; use Save As to export it as "CSV UTF-8"'
-
-
-def unpack_kml(content: bytes) -> bytes:
-    return unzipped(content, _main_member, LIMIT_BYTES)
 
 
 def _main_member(names: list[str]) -> str:

@@ -1,4 +1,7 @@
-"""A launch."""
+"""A launch, and the slug that names its files and history.
+
+No slug depends on a row's place in the list, so editing the list moves no history.
+"""
 
 import hashlib
 import math
@@ -13,6 +16,10 @@ from sondecast.sphere import Place, is_same_place
 from sondecast.text import fold, quoted
 from sondecast.units import SAME_WATER_M
 
+_SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_LONGEST_SLUG = 100
+_LONGEST_STEM = 60
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -26,6 +33,8 @@ class Survey:
 
 @dataclass(frozen=True)
 class Site:
+    """A launch: where it is, and the wind that it can be flown in."""
+
     slug: str
     name: str
     latitude: float
@@ -41,7 +50,10 @@ class Site:
     survey: Survey | None = None
 
     def is_on_water_in(self, model: str, ground_m: float | None = None) -> bool:
-        """Whether the survey takes the model's nearest cell, or one this high, for water."""
+        """Return whether the survey found the model's nearest cell to be water.
+
+        With ``ground_m``, only a cell at about the water's height counts.
+        """
         return any(
             slug == model
             and (ground_m is None or water_m is None or abs(water_m - ground_m) < SAME_WATER_M)
@@ -49,25 +61,23 @@ class Site:
         )
 
 
-_SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-_LONGEST_SLUG = 100
-_LONGEST_STEM = 60
+class NamedPlace(Place, Protocol):
+    """A place with a slug and a name, such as a ``Site`` or the site of a published document."""
 
-
-class Listed(Place, Protocol):
     @property
     def slug(self) -> str: ...
     @property
     def name(self) -> str: ...
 
 
-Published = Callable[[], Sequence[Listed]]
+Published = Callable[[], Sequence[NamedPlace]]
 """Gives the launches whose slugs are in use. That may take a request."""
-SlugOwners = Callable[[Sequence[Listed]], Sequence[Listed]]
+SlugOwners = Callable[[Sequence[NamedPlace]], Sequence[NamedPlace]]
 """Given the launches that need a slug, gives the published ones that they may take it from."""
 
 
 def checked_slug(slug: str) -> str:
+    """Return the slug, or raise ``InputError`` if it is not a valid one."""
     if not _SLUG.fullmatch(slug) or len(slug) > _LONGEST_SLUG:
         raise InputError(
             f"a slug is at most {_LONGEST_SLUG} lower-case letters, digits and single hyphens; "
@@ -77,6 +87,7 @@ def checked_slug(slug: str) -> str:
 
 
 def slug_of(name: str) -> str:
+    """Make a slug from a name in any script."""
     folded = re.sub("['’]", "", fold(name))
     stem = "-".join(re.findall("[a-z0-9]+", folded))[:_LONGEST_STEM].rstrip("-")
     if stem and not any(letter.isalnum() and not letter.isascii() for letter in folded):
@@ -87,13 +98,15 @@ def slug_of(name: str) -> str:
 
 
 def placed_slug(slug: str, latitude: float, longitude: float) -> str:
-    """For namesakes: the position, in thousandths of a degree."""
+    """Add the position to a slug, in thousandths of a degree, to tell namesakes apart."""
     north_south, east_west = "s" if latitude < 0 else "n", "w" if longitude < 0 else "e"
     return f"{slug}-{abs(latitude) * 1000:.0f}{north_south}-{abs(longitude) * 1000:.0f}{east_west}"
 
 
-def inherited_slugs(sites: Mapping[int, Listed], published: Sequence[Listed]) -> dict[int, str]:
-    """The published slug of each site's place, by the site's key.
+def inherited_slugs(
+    sites: Mapping[int, NamedPlace], published: Sequence[NamedPlace]
+) -> dict[int, str]:
+    """Return the published slug of each site's place, by the site's key.
 
     Where launches stand together, the same slug counts first, then the same name, then nearness.
     """
@@ -121,7 +134,7 @@ def inherited_slugs(sites: Mapping[int, Listed], published: Sequence[Listed]) ->
 
 
 def _strip(site: Place) -> int:
-    """Of 560 m of latitude, so that a long list is not searched whole for each launch."""
+    """Return the site's 560 m strip of latitude, so that a long list is not searched whole."""
     return round(site.latitude * 200)
 
 

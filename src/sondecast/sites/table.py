@@ -15,10 +15,10 @@ from sondecast.sites.waypoints import (
 )
 from sondecast.tables import (
     SPACES,
+    HeadedTable,
     Heading,
-    Row,
-    Table,
     TableKind,
+    TableRow,
     count_lines,
     early_rows,
     lines_of,
@@ -93,7 +93,7 @@ def _headless_cup_waypoints(
         yield _waypoint(row, headings | description)
 
 
-def _waypoints(table: Table) -> Iterator[Waypoint]:
+def _waypoints(table: HeadedTable) -> Iterator[Waypoint]:
     headings = read_headings(table.header)
     refuse_two_positions(headings.values())
     is_cup = {"code", "country", "style"} <= {fold(text.strip()) for text in table.header}
@@ -109,11 +109,11 @@ def _waypoints(table: Table) -> Iterator[Waypoint]:
             yield _waypoint(row, headings)
 
 
-def _waypoint(row: Row, headings: dict[int, Heading]) -> Waypoint:
+def _waypoint(row: TableRow, headings: dict[int, Heading]) -> Waypoint:
     return Waypoint(f"line {row.line}", ((it, row.cell(at)) for at, it in headings.items()))
 
 
-def _refuse_shifted(row: Row, table: Table, headings: dict[int, Heading]) -> None:
+def _refuse_shifted(row: TableRow, table: HeadedTable, headings: dict[int, Heading]) -> None:
     """Refuse a row whose cells are not under their headings.
 
     Unquoted, ``47,5,8,3`` would otherwise pass for 47° N, 5° E.

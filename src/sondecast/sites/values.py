@@ -1,14 +1,23 @@
-"""Heights and speeds, with their units."""
+"""Parse a launch's height, wind limits and wind directions as people write them."""
 
 import re
 from itertools import pairwise
 
 from sondecast.errors import InputError
-from sondecast.tables import METRES_IN, MPS_IN, Quantity, read_quantity
+from sondecast.tables import METRES_IN, MPS_IN, WrittenQuantity, read_quantity
 from sondecast.text import fold, is_blank, printable, quoted
 from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M
 
 _FASTEST_MPS = 50
+
+Sector = tuple[float, float]
+
+_ROSE = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
+_POINTS_DEG = {point: index * 22.5 for index, point in enumerate(_ROSE.split())}
+# So that "N, NE" leaves no gap between the two.
+_HALF_POINT_DEG = 22.5
+# Two halves, since a sector from 0 to 0 could as well be empty.
+_ALL_ROUND = ((0.0, 180.0), (180.0, 0.0))
 
 
 def parse_height_m(text: str, unit: str = "", decimal_mark: str = ".") -> float:
@@ -34,6 +43,7 @@ def parse_height_m(text: str, unit: str = "", decimal_mark: str = ".") -> float:
 
 
 def checked_height_m(height_m: float, text: str) -> float:
+    """Return the height to the centimetre, or raise ``InputError`` if no land is that high."""
     if not LOWEST_LAND_M <= height_m <= HIGHEST_LAND_M:
         raise InputError(
             f"the height {quoted(text)} is not within {LOWEST_LAND_M} to {HIGHEST_LAND_M} m; "
@@ -43,7 +53,7 @@ def checked_height_m(height_m: float, text: str) -> float:
 
 
 def parse_speed_mps(text: str, unit: str = "") -> float:
-    """``25 km/h``, ``15 kt``, ``18 mph`` or ``7 m/s``. ``unit`` serves when the text has none."""
+    """Parse ``25 km/h``, ``15 kt``, ``18 mph`` or ``7 m/s``. ``unit`` serves for a bare number."""
     quantity = _quantity(text, "one speed like 25 km/h")
     size_mps = MPS_IN.get(quantity.unit or unit)
     if size_mps is None:
@@ -59,31 +69,8 @@ def parse_speed_mps(text: str, unit: str = "") -> float:
     return speed_mps
 
 
-def _quantity(text: str, wanted: str) -> Quantity:
-    if not (quantity := read_quantity(text)):
-        raise InputError(f"{quoted(text)} is not {wanted}")
-    return quantity
-
-
-def _number(quantity: Quantity, text: str) -> float:
-    try:
-        return quantity.value()
-    except ValueError:
-        raise InputError(f"{quoted(text)} is not one number; write it like 1234.5") from None
-
-
-Sector = tuple[float, float]
-
-_ROSE = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
-_POINTS_DEG = {point: index * 22.5 for index, point in enumerate(_ROSE.split())}
-# So that "N, NE" leaves no gap between the two.
-_HALF_POINT_DEG = 22.5
-# Two halves, since a sector from 0 to 0 could as well be empty.
-_ALL_ROUND = ((0.0, 180.0), (180.0, 0.0))
-
-
 def parse_wind_sectors(text: str, o_means: str = "") -> tuple[Sector, ...]:
-    """``SW-W``, ``220-290`` or ``N, NE``, as (from, to) clockwise, each from 0 to under 360.
+    """Parse ``SW-W``, ``220-290`` or ``N, NE`` into clockwise (from, to) pairs, under 360°.
 
     ``o_means`` is ``e`` or ``w`` where the language, and so the letter O, is known.
     """
@@ -106,6 +93,19 @@ def parse_wind_sectors(text: str, o_means: str = "") -> tuple[Sector, ...]:
     if len(letters) == 1:
         o_means = o_means or ({"e", "w"} - letters).pop()
     return tuple(dict.fromkeys(arc for item in items for arc in _arcs(item, o_means, text)))
+
+
+def _quantity(text: str, wanted: str) -> WrittenQuantity:
+    if not (quantity := read_quantity(text)):
+        raise InputError(f"{quoted(text)} is not {wanted}")
+    return quantity
+
+
+def _number(quantity: WrittenQuantity, text: str) -> float:
+    try:
+        return quantity.value()
+    except ValueError:
+        raise InputError(f"{quoted(text)} is not one number; write it like 1234.5") from None
 
 
 def _arcs(item: str, o_means: str, text: str) -> list[Sector]:

@@ -1,4 +1,8 @@
-"""How much a launch list may hold. A national waypoint file is about a fiftieth of this."""
+"""Hold a file's waypoints as it spells them, and pick those that are launches.
+
+Values stay text until a waypoint is picked, so that a bad turnpoint costs nothing. The limits are
+generous: a national waypoint file is about a fiftieth of them.
+"""
 
 import re
 from collections import Counter
@@ -19,81 +23,10 @@ MOST_XML_ELEMENTS = 500_000
 MOST_XML_LEVELS = 100
 MOST_VALUE_CHARACTERS = 200
 
-
-def refuse_past(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise InputError(f"it is over the limit of {limit:,} {what}; export only your launches")
-
-
 _NUMBERED_CODE = re.compile(r"[A-Z]{0,3}[-_]?\d{1,6}[A-Z]?")
 _LONGEST_DESCRIPTION_AS_NAME = 60
 # "None" can be a place, and an error should quote the "n/a" that stands for a coordinate.
 _TAKEN_AS_WRITTEN = ("name", "slug", "latitude", "longitude")
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    heading: Heading
-
-
-class Waypoint:
-    def __init__(self, where: str, values: Iterable[tuple[Heading, str]]) -> None:
-        """Of several values for one role, the first that is not blank counts."""
-        self.where = where
-        self.cells: dict[str, Cell] = {}
-        for heading, value in values:
-            text = printable(value)
-            if text and (heading.role in _TAKEN_AS_WRITTEN or not is_blank(text)):
-                self.cells.setdefault(heading.role, Cell(text, heading))
-
-    def text(self, role: str) -> str:
-        return self.cells[role].text if role in self.cells else ""
-
-    @cached_property
-    def name(self) -> str:
-        """Waypoint files put a code where instruments look for the name, and the name elsewhere."""
-        name = self.text("name") or self.text("code")
-        description = self.text("description")
-        reads_as_a_name = 0 < len(description) <= _LONGEST_DESCRIPTION_AS_NAME
-        if reads_as_a_name and "<" not in description and self._is_code(name, description):
-            return description
-        return name or self.text("slug")
-
-    def _is_code(self, name: str, description: str) -> bool:
-        if not self.text("name") or _NUMBERED_CODE.fullmatch(name):
-            return True
-        letters = iter(fold(description))
-        abbreviates = all(letter in letters for letter in fold(name))
-        return name.isupper() and name.isalnum() and name[0] == description[0] and abbreviates
-
-
-@dataclass(frozen=True)
-class PointGeometry:
-    """The position of a GPX, KML or GeoJSON waypoint."""
-
-    longitude: str = ""
-    latitude: str = ""
-    altitude_m: str = ""
-
-
-def point_waypoint(where: str, point: PointGeometry, properties: list[tuple[str, str]]) -> Waypoint:
-    """The geometry says where; properties are matched like the headings of a table."""
-    placed = [(Heading(role, role), text) for role, text in vars(point).items()]
-    filled = [(key, value) for key, value in properties if value.strip()]
-    named = [
-        (heading, filled[at][1])
-        for at, heading in read_headings(key for key, _ in filled).items()
-        if not heading.role.startswith(("latitude", "longitude", "position"))
-    ]
-    return Waypoint(where, placed + named)
-
-
-@dataclass
-class WaypointList:
-    entries: list[Waypoint]
-    warnings: list[str]
-
 
 # SeeYou's numbers. The first word is the one shown.
 _STYLE_WORDS = {
@@ -123,14 +56,94 @@ _STYLE_WORDS = {
 
 
 @dataclass(frozen=True)
+class WaypointValue:
+    """A value, with the heading that it stood under."""
+
+    text: str
+    heading: Heading
+
+
+class Waypoint:
+    """A waypoint's values by role, and ``where`` it is in its file."""
+
+    def __init__(self, where: str, values: Iterable[tuple[Heading, str]]) -> None:
+        """Keep the first value of each role that is not blank."""
+        self.where = where
+        self.cells: dict[str, WaypointValue] = {}
+        for heading, value in values:
+            text = printable(value)
+            if text and (heading.role in _TAKEN_AS_WRITTEN or not is_blank(text)):
+                self.cells.setdefault(heading.role, WaypointValue(text, heading))
+
+    def text(self, role: str) -> str:
+        return self.cells[role].text if role in self.cells else ""
+
+    @cached_property
+    def name(self) -> str:
+        """The name to show. Waypoint files often have a code there, and the name elsewhere."""
+        name = self.text("name") or self.text("code")
+        description = self.text("description")
+        reads_as_a_name = 0 < len(description) <= _LONGEST_DESCRIPTION_AS_NAME
+        if reads_as_a_name and "<" not in description and self._is_code(name, description):
+            return description
+        return name or self.text("slug")
+
+    def _is_code(self, name: str, description: str) -> bool:
+        if not self.text("name") or _NUMBERED_CODE.fullmatch(name):
+            return True
+        letters = iter(fold(description))
+        abbreviates = all(letter in letters for letter in fold(name))
+        return name.isupper() and name.isalnum() and name[0] == description[0] and abbreviates
+
+
+@dataclass(frozen=True)
+class PointGeometry:
+    """The position of a GPX, KML or GeoJSON waypoint."""
+
+    longitude: str = ""
+    latitude: str = ""
+    altitude_m: str = ""
+
+
+@dataclass
+class WaypointList:
+    """A file's waypoints, and the warnings that reading it gave."""
+
+    entries: list[Waypoint]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
 class Selection:
-    """A waypoint must match one of ``names`` and one of ``styles``. Empty matches all."""
+    """Which waypoints to pick: those that match one of ``names`` and one of ``styles``.
+
+    An empty tuple matches all.
+    """
 
     names: tuple[str, ...] = ()
     styles: tuple[str, ...] = ()
 
 
+def refuse_past(count: int, limit: int, what: str) -> None:
+    """Raise ``InputError`` if a launch list has more of something than its limit."""
+    if count > limit:
+        raise InputError(f"it is over the limit of {limit:,} {what}; export only your launches")
+
+
+def point_waypoint(where: str, point: PointGeometry, properties: list[tuple[str, str]]) -> Waypoint:
+    """Make a waypoint from a geometry, matching its properties like a table's headings."""
+    placed = [(Heading(role, role), text) for role, text in vars(point).items()]
+    filled = [(key, value) for key, value in properties if value.strip()]
+    named = [
+        (heading, filled[at][1])
+        for at, heading in read_headings(key for key, _ in filled).items()
+        if not heading.role.startswith(("latitude", "longitude", "position"))
+    ]
+    return Waypoint(where, placed + named)
+
+
 def pick(entries: Sequence[Waypoint], selection: Selection) -> list[Waypoint]:
+    """Return the selected waypoints, in the file's order. Raise ``InputError`` if there are none."""
     picked = _of_styles(entries, selection.styles) if selection.styles else list(entries)
     if not selection.names:
         return picked
@@ -171,6 +184,7 @@ def _of_styles(entries: Sequence[Waypoint], styles: tuple[str, ...]) -> list[Way
 
 
 def _meanings(style: str) -> set[str]:
+    """Return the SeeYou numbers that a style may stand for, or else the style itself."""
     word = re.sub(r"[\W_]", "", fold(style))
     numbers = {
         number

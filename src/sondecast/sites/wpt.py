@@ -1,4 +1,4 @@
-"""The ``.wpt`` files that competitions hand out: GEO, UTM, OziExplorer and CompeGPS."""
+"""Read the ``.wpt`` files that competitions hand out: GEO, UTM, OziExplorer and CompeGPS."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -117,12 +117,13 @@ _DIALECTS = (
 
 
 def is_wpt(text: str) -> bool:
+    """Return whether one of the first lines begins a known dialect."""
     head = text.lstrip()[: _LINES_SEARCHED * _LONGEST_LINE]
     return any(_dialect_of(line) for _, line in [*_lines(head)][:_LINES_SEARCHED])
 
 
 def read_wpt(text: str) -> WaypointList:
-    """What lies above the dialect's first line is a title. Files may have been joined."""
+    """Return the waypoints of one file, or of several joined. Titles above them are passed over."""
     refuse_past(count_lines(text), MOST_LINES, "lines")
     waypoints: dict[str, Values] = {}
     dialect, place = None, 0
@@ -161,7 +162,7 @@ def _dialect_of(line: str) -> _Dialect | None:
 
 
 def _drop_repeated_codes(waypoints: list[Values]) -> None:
-    """Some programs begin descriptions with the code, as in ``RUTH RUTH HILL``."""
+    """Remove the code that some programs put before descriptions, as in ``RUTH RUTH HILL``."""
     repeating = [
         it for it in waypoints if it.get("description", "").startswith(f"{it.get('code')} ")
     ]

@@ -1,4 +1,7 @@
-"""A profile as a table: km and metres, then perhaps clutter and zone, as in the ITU's examples."""
+"""Read a path's profile from a table: distance and height, then perhaps clutter and zone.
+
+This is the layout of the ITU's examples. Numbers are km and metres unless they say otherwise.
+"""
 
 import re
 from contextlib import suppress
@@ -20,7 +23,7 @@ from sondecast.tables import (
     LONGEST_LINE,
     METRES_IN,
     SPACES,
-    Row,
+    TableRow,
     Vocabulary,
     count_lines,
     decimal_marks,
@@ -75,7 +78,7 @@ _CLUTTER = _Measure("clutter", (0, 500), "m", blank=0)
 
 
 def read_profile(path: Path) -> Ground:
-    """Without a zone column, all of it is land."""
+    """Return the ground that a file describes. Without a zone column, all of it is land."""
     content = decoded(read_input(path, LIMIT_BYTES))
     if content is None:
         raise InputError(f"{path} is not text; save the spreadsheet as CSV")
@@ -111,7 +114,7 @@ def _parsed(text: str) -> tuple[Profile, list[str]]:
     return Profile(km - km[0], ground_m, clutter_m, np.array(is_sea)), notes
 
 
-def _table(text: str) -> tuple[list[str], list[Row], list[str]]:
+def _table(text: str) -> tuple[list[str], list[TableRow], list[str]]:
     """Return the header, if there is one, the points, and a note on any footer."""
     lines = lines_of(text) if count_lines(text) <= MOST_LINES else None
     if lines is None or any(len(line) > LONGEST_LINE for line in lines):
@@ -158,7 +161,7 @@ def _uncommented(line: str) -> str:
     return line
 
 
-def _numbers_in(row: Row) -> int:
+def _numbers_in(row: TableRow) -> int:
     """Count the lengths among a row's first two cells."""
     quantities = filter(None, map(read_quantity, row.cells[:2]))
     return sum(not it.unit or it.unit in DISTANCE_METRES_IN for it in quantities)
@@ -193,7 +196,7 @@ def _unit_of(heading: str) -> str:
     return next((word for word in heading_words(heading) if word in DISTANCE_METRES_IN), "")
 
 
-def _decimal_mark(rows: list[Row], columns: tuple[int, ...]) -> str:
+def _decimal_mark(rows: list[TableRow], columns: tuple[int, ...]) -> str:
     """Return the mark that the numbers show. Refuse one like ``1,200`` if they do not settle it."""
     cells = [row.cell(column) for row in rows for column in columns]
     marks = decimal_marks(cells)
@@ -206,7 +209,7 @@ def _decimal_mark(rows: list[Row], columns: tuple[int, ...]) -> str:
     return marks[0] if marks else "."
 
 
-def _value(row: Row, column: int, measure: _Measure, unit: str, mark: str) -> float:
+def _value(row: TableRow, column: int, measure: _Measure, unit: str, mark: str) -> float:
     cell, (least, most) = row.cell(column), measure.limits
     if measure.blank is not None and is_blank(cell):
         return measure.blank
@@ -226,7 +229,7 @@ def _value(row: Row, column: int, measure: _Measure, unit: str, mark: str) -> fl
     return value
 
 
-def _is_sea(row: Row, column: int) -> bool:
+def _is_sea(row: TableRow, column: int) -> bool:
     zone = row.cell(column)
     try:
         return _IS_SEA[re.sub(r"[.,]0+$", "", zone)]

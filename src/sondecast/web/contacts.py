@@ -13,7 +13,7 @@ from fastapi.responses import StreamingResponse
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
 from sondecast.chart.theme import ThemeName
 from sondecast.contacts import browsing
-from sondecast.contacts.backfill.records import PathTerrain, record_of
+from sondecast.contacts.backfill.records import StoredTerrain, record_of
 from sondecast.contacts.backfill.terrain import link_of
 from sondecast.contacts.bands import band_named
 from sondecast.contacts.browsing import ContactCounts, ContactList, ContactPaths, Order
@@ -182,7 +182,7 @@ def profile(
     found = _document(backend, number)
     finding = (found.findings or {}).get("terrain")
     terrain = record_of("terrain", finding.data) if finding and finding.state == "found" else None
-    if not isinstance(terrain, PathTerrain):
+    if not isinstance(terrain, StoredTerrain):
         raise refusal("id", f"contact {number} has no terrain profile", 404)
     drawing = render_path_profile(
         link_of(terrain, radio.band(found.band).frequency_ghz),

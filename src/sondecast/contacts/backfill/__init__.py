@@ -1,6 +1,6 @@
-"""Adding the weather of its hour, its terrain and its likely mechanism to each contact.
+"""Add the weather of its hour, its terrain and its likely mechanism to each contact.
 
-``records`` has what is stored. ``catalogue`` lists the sources, ``backlog`` knows what is still
-owed, and ``answers`` keeps what comes. ``batch.run_batch`` does one source's work for one moment,
-and both the service and ``contacts enrich`` call it.
+``backlog`` lists the sources and knows what is still owed. ``batch.run_batch`` asks one source
+about one moment's contacts, for both the service and ``contacts enrich``. ``answers`` stores what
+comes, in the shapes of ``records``. Each source's module has a ``prepare`` function.
 """

@@ -1,4 +1,7 @@
-"""Keeping answers, with when each is to be asked again."""
+"""Store the sources' answers, each with when it is to be asked again.
+
+A logbook's findings are all real, or all from a rehearsal on made-up weather. Real ones always win.
+"""
 
 import logging
 import time
@@ -9,9 +12,9 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from sondecast.contacts.backfill.backlog import CATALOGUE, NOT_ASKED
+from sondecast.contacts.backfill.backlog import NOT_ASKED, SOURCE_TERMS
 from sondecast.contacts.backfill.records import Explanation, FindingData
-from sondecast.contacts.contact import Contact, Finding, FindingSource, FindingState
+from sondecast.contacts.contact import Contact, FindingRow, FindingSource, FindingState
 from sondecast.contacts.database import CONTACTS, FINDINGS, LOGBOOK, ContactsDatabase
 from sondecast.errors import InputError
 
@@ -28,8 +31,12 @@ _WHEREABOUTS = (
     *("latitude", "longitude", "altitude_m", "locator", "declared_propagation"),
 )
 
+log = logging.getLogger(__name__)
+
 
 class Answer(NamedTuple):
+    """What a source says about a contact, before it is stored."""
+
     contact: Contact
     state: FindingState
     detail: str
@@ -37,28 +44,40 @@ class Answer(NamedTuple):
     basis: Basis | None = None
 
 
-def basis_of(findings: Sequence[Finding]) -> Basis:
+class RealLogbookError(InputError):
+    """Made-up weather was offered to a logbook that has real weather."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "the mirror's weather is made up, and this logbook has real weather, so nothing was "
+            "kept; to rehearse, import the log again with another --state and no `database`"
+        )
+
+
+def basis_of(findings: Sequence[FindingRow]) -> Basis:
+    """Return the findings that a mechanism rests on, to see later whether they have changed."""
     return frozenset((it.source, it.at_s) for it in findings if it.source != "mechanism")
 
 
 def findings_of(
     connection: sa.Connection, ids: Sequence[int], has_data: bool = True
-) -> dict[int, list[Finding]]:
+) -> dict[int, list[FindingRow]]:
+    """Return the findings of these contacts, by contact."""
     columns = (column for column in FINDINGS.c if has_data or column.name != "data")
     found = defaultdict(list)
     for row in connection.execute(sa.select(*columns).where(FINDINGS.c.contact_id.in_(ids))):
-        found[row.contact_id].append(Finding(**row._mapping))
+        found[row.contact_id].append(FindingRow(**row._mapping))
     return found
 
 
-def keep(
+def store_answers(
     database: ContactsDatabase,
     source: FindingSource,
     answers: Sequence[Answer],
     first_pause_s: float,
     is_made_up: bool | None = None,
 ) -> None:
-    """In one transaction, which also makes the contacts' mechanisms due again.
+    """Store answers in one transaction, and make those contacts' mechanisms due again.
 
     An answer is dropped, and so stays owed, if what it was made from has changed meanwhile.
     ``is_made_up`` is what is known of the mirror. A mark in the answers overrules it.
@@ -66,7 +85,7 @@ def keep(
     ids = [answer.contact.id for answer in answers]
     with database.writing() as connection:
         if (is_made_up := _are_made_up(source, answers, is_made_up)) is not None:
-            admit(connection, is_made_up)
+            _admit(connection, is_made_up)
         held = findings_of(connection, ids, has_data=False)
         places = sa.select(CONTACTS.c.id, *CONTACTS.c[_WHEREABOUTS]).where(CONTACTS.c.id.in_(ids))
         whereabouts = {number: place for number, *place in connection.execute(places)}
@@ -103,6 +122,17 @@ def keep(
             )
 
 
+def keep_rehearsals_apart(database: ContactsDatabase, is_made_up: bool) -> None:
+    """Refuse a rehearsal on a real logbook, or clear one away, before anything is fetched."""
+    with database.transaction() as connection:
+        is_rehearsal = _is_rehearsal(connection)
+        if is_made_up and not is_rehearsal and _has_answers(connection):
+            raise RealLogbookError
+    if is_rehearsal and not is_made_up:
+        with database.writing() as connection:
+            _admit(connection, is_made_up)
+
+
 def _are_made_up(
     source: FindingSource, answers: Sequence[Answer], by_mirror: bool | None
 ) -> bool | None:
@@ -115,8 +145,8 @@ def _are_made_up(
     return False if marks and source != "terrain" else by_mirror
 
 
-def _is_too_early(why: Explanation, findings: Sequence[Finding]) -> bool:
-    """Whether it is unknown only for want of an answer that is still to come."""
+def _is_too_early(why: Explanation, findings: Sequence[FindingRow]) -> bool:
+    """Return whether a mechanism is unknown only because an answer is still to come."""
     states = {it.source: it.state for it in findings}
     if why.mechanism != "unknown" or states.get("terrain") == "nothing":
         return False
@@ -124,14 +154,14 @@ def _is_too_early(why: Explanation, findings: Sequence[Finding]) -> bool:
 
 
 def _row(
-    source: FindingSource, answer: Answer, old: Finding | None, pause_s: float
+    source: FindingSource, answer: Answer, old: FindingRow | None, pause_s: float
 ) -> dict[str, Any]:
     now_s, due_at_s, attempts = time.time(), None, 1
     settled_at_s = answer.contact.at_s + _SETTLED_AFTER_S
     if answer.state == "failed":
         attempts += old.attempts if old and old.state != "nothing" else 0
         due_at_s = now_s + min(pause_s * 2 ** min(attempts - 1, 30), max(pause_s, _LONGEST_PAUSE_S))
-    elif answer.state == "nothing" and CATALOGUE[source].lag and now_s < settled_at_s:
+    elif answer.state == "nothing" and SOURCE_TERMS[source].lag and now_s < settled_at_s:
         due_at_s = settled_at_s
     return {
         "contact_id": answer.contact.id,
@@ -146,30 +176,8 @@ def _row(
     }
 
 
-log = logging.getLogger(__name__)
-
-
-class RealLogbookError(InputError):
-    def __init__(self) -> None:
-        super().__init__(
-            "the mirror's weather is made up, and this logbook has real weather, so nothing was "
-            "kept; to rehearse, import the log again with another --state and no `database`"
-        )
-
-
-def make_way(database: ContactsDatabase, is_made_up: bool) -> None:
-    """Before anything is fetched: refuse a rehearsal, or clear one away, as ``admit`` would."""
-    with database.transaction() as connection:
-        is_rehearsal = _is_rehearsal(connection)
-        if is_made_up and not is_rehearsal and _has_answers(connection):
-            raise RealLogbookError
-    if is_rehearsal and not is_made_up:
-        with database.writing() as connection:
-            admit(connection, is_made_up)
-
-
-def admit(connection: sa.Connection, is_made_up: bool) -> None:
-    """For the transaction that keeps such answers. Raises ``RealLogbookError``."""
+def _admit(connection: sa.Connection, is_made_up: bool) -> None:
+    """Ready the logbook for real or made-up answers, or raise ``RealLogbookError``."""
     if _is_rehearsal(connection) == is_made_up:
         return
     if not is_made_up:

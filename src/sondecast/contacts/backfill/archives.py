@@ -1,4 +1,4 @@
-"""What a source works with, and what it gives back."""
+"""Open the database, the HTTP client and the cache that every source works with."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -29,6 +29,8 @@ class NothingError(SondecastError):
 
 @dataclass(frozen=True)
 class Archives:
+    """What a source needs to answer for contacts."""
+
     config: Config
     database: ContactsDatabase
     client: Client
@@ -40,7 +42,7 @@ class Archives:
 
     @property
     def is_made_up(self) -> bool | None:
-        """``None`` for a mirror whose files alone can tell."""
+        """Whether the weather is synthetic. ``None`` for a mirror whose files alone can tell."""
         if not self.client.mirror:
             return False
         return self.client.asks_stand_in or None
@@ -51,6 +53,7 @@ class Archives:
 
 @contextmanager
 def open_archives(config: Config, mirror: str | None) -> Iterator[Archives]:
+    """Open the contacts' database and a client for the archives, and close both afterwards."""
     state = Path(config.state).expanduser()
     with (
         closing(ContactsDatabase(config)) as database,

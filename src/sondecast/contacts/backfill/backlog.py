@@ -1,4 +1,7 @@
-"""The sources: which contacts each is asked about, when, and how many at once."""
+"""List the sources, and work out which contacts each still has to be asked about.
+
+It is all in the contacts' database, so a kill loses nothing.
+"""
 
 import time
 from collections import Counter
@@ -13,7 +16,7 @@ from sondecast.contacts.documents import LABEL
 from sondecast.feeds import archives
 from sondecast.physics.radio import BANDS
 
-LONGEST_PATH_KM = 3000
+_LONGEST_PATH_KM = 3000
 NOT_TROPOSPHERIC = {
     "AS": "aircraft scatter",
     "AUE": "auroral E",
@@ -36,8 +39,23 @@ NOT_TROPOSPHERIC = {
 
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
+Condition = sa.ColumnElement[bool]
+
+NOT_ASKED = "not asked: "
+OUT_OF_SCOPE: tuple[tuple[Condition, str], ...] = (
+    (CONTACTS.c.distance_km.is_(None), "one end has no locator"),
+    (CONTACTS.c.band.not_in([band.name for band in BANDS]), "the band is not 144 MHz to 241 GHz"),
+    (CONTACTS.c.distance_km > _LONGEST_PATH_KM, f"the path is over {_LONGEST_PATH_KM:,} km"),
+    (
+        sa.func.coalesce(CONTACTS.c.declared_propagation, "").in_(NOT_TROPOSPHERIC),
+        "the log says that it was not by way of the troposphere",
+    ),
+)
+
 
 class SourceTerms(NamedTuple):
+    """Which contacts a source is asked about, when, and how many at once."""
+
     prepare: str
     """``module:function``. It takes a batch's contacts, and returns a ``Lookup``."""
     span: timedelta
@@ -52,10 +70,11 @@ class SourceTerms(NamedTuple):
         return int(self.span.total_seconds())
 
     def moment_of(self, at_s: int) -> datetime:
+        """Return the moment of the batch that a contact at this time belongs to."""
         return datetime.fromtimestamp((at_s + self.span_s // 2) // self.span_s * self.span_s, UTC)
 
 
-CATALOGUE: dict[FindingSource, SourceTerms] = {
+SOURCE_TERMS: dict[FindingSource, SourceTerms] = {
     "hrrr": SourceTerms("hrrr:prepare", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
     "narr": SourceTerms(
         "narr:prepare", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL
@@ -70,28 +89,17 @@ CATALOGUE: dict[FindingSource, SourceTerms] = {
 }
 
 
-Condition = sa.ColumnElement[bool]
-
-NOT_ASKED = "not asked: "
-OUT_OF_SCOPE: tuple[tuple[Condition, str], ...] = (
-    (CONTACTS.c.distance_km.is_(None), "one end has no locator"),
-    (CONTACTS.c.band.not_in([band.name for band in BANDS]), "the band is not 144 MHz to 241 GHz"),
-    (CONTACTS.c.distance_km > LONGEST_PATH_KM, f"the path is over {LONGEST_PATH_KM:,} km"),
-    (
-        sa.func.coalesce(CONTACTS.c.declared_propagation, "").in_(NOT_TROPOSPHERIC),
-        "the log says that it was not by way of the troposphere",
-    ),
-)
-
-
 class Backlog:
-    """If it ``is_impatient``, what has failed is owed at once, and not after its pause."""
+    """The answers that are still owed.
+
+    If it ``is_impatient``, what has failed is owed at once, and not after its pause.
+    """
 
     def __init__(self, database: ContactsDatabase, is_impatient: bool = False) -> None:
         self._database, self._is_impatient = database, is_impatient
 
     def is_settled(self) -> bool:
-        """Whether every answer is in and none is due, which is far quicker to ask than what is."""
+        """Return whether every answer is in and none is due. This is far quicker than a list."""
         count = sa.select(sa.func.count())
         due = count.where(FINDINGS.c.due_at_s <= time.time())
         queries = count.select_from(CONTACTS), count.select_from(FINDINGS), due
@@ -118,8 +126,8 @@ class Backlog:
                 connection.execute(FINDINGS.insert().from_select(names, needless))
 
     def batches(self, source: FindingSource) -> dict[datetime, int]:
-        """How many contacts are owed at each moment, newest first."""
-        span_s = CATALOGUE[source].span_s
+        """Count the contacts that are owed an answer at each moment, newest first."""
+        span_s = SOURCE_TERMS[source].span_s
         # Both databases round a quotient towards zero, and a contact may be older than 1970.
         shift = 2**32 // span_s
         number = ((CONTACTS.c.at_s + (shift * span_s + span_s // 2)) // span_s).label("number")
@@ -132,8 +140,8 @@ class Backlog:
             }
 
     def contacts(self, source: FindingSource, moment: datetime) -> list[Contact]:
-        """One batch, in order of time."""
-        span_s = CATALOGUE[source].span_s
+        """Return the contacts of one batch, in order of time."""
+        span_s = SOURCE_TERMS[source].span_s
         first_s = int(moment.timestamp()) - span_s // 2
         query = sa.select(CONTACTS).where(
             CONTACTS.c.at_s.between(first_s, first_s + span_s - 1), self._is_owed(source)
@@ -143,7 +151,7 @@ class Backlog:
             return [Contact(**row._mapping) for row in rows]
 
     def tally(self) -> dict[FindingSource, Counter[FindingState | None]]:
-        """For each source, the contacts in each state. ``None`` counts those with no answer yet."""
+        """Count each source's contacts by state. ``None`` counts those with no answer yet."""
         keys = FINDINGS.c.source, FINDINGS.c.state
         with self._database.transaction() as connection:
             total = connection.scalar(sa.select(sa.func.count()).select_from(CONTACTS)) or 0
@@ -155,19 +163,20 @@ class Backlog:
         return tally
 
     def labels(self) -> Counter[str]:
+        """Count the contacts by mechanism, or by why they have none."""
         query = sa.select(LABEL, sa.func.count()).group_by(LABEL)
         with self._database.transaction() as connection:
             return Counter({row[0]: row[1] for row in connection.execute(query)})
 
     def reopen(self, source: FindingSource) -> None:
-        """Owe every contact this source again. The old answers stand until new ones come."""
+        """Make this source due again for every contact. The old answers stand until new come."""
         is_askable = ~FINDINGS.c.detail.startswith(NOT_ASKED)
         with self._database.writing() as connection:
             rows = FINDINGS.update().where(FINDINGS.c.source == source, is_askable)
             connection.execute(rows.values(due_at_s=0))
 
     def _is_owed(self, source: FindingSource) -> Condition:
-        now_s, lag = time.time(), CATALOGUE[source].lag
+        now_s, lag = time.time(), SOURCE_TERMS[source].lag
         is_due = FINDINGS.c.due_at_s <= now_s
         if self._is_impatient:
             is_due |= FINDINGS.c.due_at_s.is_not(None) & (FINDINGS.c.state != "nothing")
@@ -187,7 +196,7 @@ def _has_finding(source: FindingSource, *conditions: Condition) -> Condition:
 
 
 def _out_of_time(source: FindingSource) -> list[tuple[Condition, str]]:
-    terms, reasons = CATALOGUE[source], []
+    terms, reasons = SOURCE_TERMS[source], []
     if since := terms.since:
         reasons += [(CONTACTS.c.at_s < since.timestamp(), f"the archive begins on {since:%F}")]
     if until := terms.until:

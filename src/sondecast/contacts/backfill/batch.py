@@ -1,4 +1,4 @@
-"""One source's work for the contacts of one moment: the unit of a job, and of ``enrich``."""
+"""Ask the sources about contacts: one batch for a job, or all that is owed for ``enrich``."""
 
 import logging
 import math
@@ -12,9 +12,9 @@ from datetime import datetime
 from pkgutil import resolve_name
 from threading import Event
 
-from sondecast.contacts.backfill.answers import Answer, keep
+from sondecast.contacts.backfill.answers import Answer, store_answers
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.backlog import CATALOGUE, Backlog
+from sondecast.contacts.backfill.backlog import SOURCE_TERMS, Backlog
 from sondecast.contacts.contact import Contact, FindingSource, FindingState
 from sondecast.errors import describe
 from sondecast.sql import DatabaseError
@@ -26,95 +26,6 @@ Prepare = Callable[[Sequence[Contact], Archives, Session], Lookup]
 _KEPT_EVERY_S, _MOST_UNKEPT = 1.0, 200
 _BUSY_STATUSES = (429, 502, 503, 504)
 
-
-@dataclass
-class BatchResult:
-    counts: Counter[FindingState] = field(default_factory=Counter)
-    error: Exception | None = None
-    """The first, if any contact failed."""
-    synthetic: bool = False
-
-
-def prepare_of(source: FindingSource) -> Prepare:
-    prepare: Prepare = resolve_name(f"{__package__}.{CATALOGUE[source].prepare}")
-    return prepare
-
-
-def run_batch(
-    archives: Archives,
-    backlog: Backlog,
-    source: FindingSource,
-    moment: datetime,
-    on_contact: Callable[[], None] = lambda: None,
-    limit_s: float = math.inf,
-) -> BatchResult:
-    """Answers are kept as they come. Contacts not reached within ``limit_s`` stay owed."""
-    outcome, unkept, kept_at = BatchResult(), list[Answer](), time.monotonic()
-    if not (contacts := backlog.contacts(source, moment)):
-        return outcome
-    pause_s = archives.config.jobs.retry_seconds
-    with archives.client.session() as session:
-        for answer in _answers(contacts, archives, session, source, outcome, limit_s):
-            unkept.append(answer)
-            outcome.counts[answer.state] += 1
-            outcome.synthetic |= bool(answer.record and answer.record.synthetic)
-            if len(unkept) >= _MOST_UNKEPT or time.monotonic() - kept_at > _KEPT_EVERY_S:
-                keep(archives.database, source, unkept, pause_s, archives.is_made_up)
-                unkept, kept_at = [], time.monotonic()
-            on_contact()
-    if unkept:
-        keep(archives.database, source, unkept, pause_s, archives.is_made_up)
-    archives.replies.prune()
-    return outcome
-
-
-def is_outage(error: BaseException | None) -> bool:
-    """Whether the next request would fare no better."""
-    if isinstance(error, FetchError):
-        is_silent = isinstance(error, UnreachableError | StalledError | BudgetError)
-        return is_silent or error.status in _BUSY_STATUSES
-    return error is not None and is_outage(error.__cause__)
-
-
-def _answers(
-    contacts: Sequence[Contact],
-    archives: Archives,
-    session: Session,
-    source: FindingSource,
-    outcome: BatchResult,
-    limit_s: float,
-) -> Iterator[Answer]:
-    def refusal(contact: Contact, error: Exception) -> Answer:
-        # A stop is our own doing, and a lost database could not keep the failure.
-        if isinstance(error, StoppedError | DatabaseError):
-            raise error
-        if isinstance(error, NothingError):
-            return Answer(contact, "nothing", str(error))
-        outcome.error = outcome.error or error
-        return Answer(contact, "failed", describe(error))
-
-    try:
-        look_up = prepare_of(source)(contacts, archives, session)
-    except Exception as error:
-        for contact in contacts:
-            yield refusal(contact, error)
-        return
-    # From here, so that a slow download is not thrown away when it has at last come.
-    deadline = time.monotonic() + limit_s
-    for done, contact in enumerate(contacts):
-        try:
-            answer = look_up(contact)
-        except Exception as error:
-            if is_outage(error):
-                for each in contacts[done:]:
-                    yield refusal(each, error)
-                return
-            answer = refusal(contact, error)
-        yield answer
-        if time.monotonic() > deadline:
-            return
-
-
 log = logging.getLogger(__name__)
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -123,8 +34,18 @@ _OUTAGES_TO_GIVE_UP = 2
 _LABELLED_EVERY_S = 60
 
 
-class Completion:
-    """The sources run side by side, as their queues would. Each batch is tried once."""
+@dataclass
+class BatchResult:
+    """How many of a batch's contacts ended in each state."""
+
+    counts: Counter[FindingState] = field(default_factory=Counter)
+    error: Exception | None = None
+    """The first, if any contact failed."""
+    synthetic: bool = False
+
+
+class BackfillPass:
+    """One pass over all that is owed. The sources run side by side, and try each batch once."""
 
     def __init__(self, archives: Archives, progress: Progress) -> None:
         self._archives, self._progress = archives, progress
@@ -133,12 +54,12 @@ class Completion:
         self.synthetic = False
 
     def run(self, sources: Sequence[FindingSource]) -> None:
-        """Mechanisms are always brought up to date, and now and then on the way."""
+        """Ask these sources. Mechanisms are brought up to date on the way and at the end."""
         self._backlog.dismiss_needless()
         inputs = [source for source in sources if source != "mechanism"]
         # Imported here, as threads that import at once can see half-made modules.
         for source in inputs:
-            prepare_of(source)
+            _prepare_of(source)
         with ThreadPoolExecutor(len(inputs) or 1, "backfill") as pool:
             try:
                 running = [pool.submit(self._complete, source) for source in inputs]
@@ -173,3 +94,86 @@ class Completion:
                 if outages == _OUTAGES_TO_GIVE_UP:
                     log.warning("%s: the archive seems to be down, so the rest is left", source)
                     return
+
+
+def run_batch(
+    archives: Archives,
+    backlog: Backlog,
+    source: FindingSource,
+    moment: datetime,
+    on_contact: Callable[[], None] = lambda: None,
+    limit_s: float = math.inf,
+) -> BatchResult:
+    """Ask one source about one moment's contacts, and store the answers as they come.
+
+    Contacts that are not reached within ``limit_s`` stay owed.
+    """
+    outcome, unkept, kept_at = BatchResult(), list[Answer](), time.monotonic()
+    if not (contacts := backlog.contacts(source, moment)):
+        return outcome
+    pause_s = archives.config.jobs.retry_seconds
+    with archives.client.session() as session:
+        for answer in _answers(contacts, archives, session, source, outcome, limit_s):
+            unkept.append(answer)
+            outcome.counts[answer.state] += 1
+            outcome.synthetic |= bool(answer.record and answer.record.synthetic)
+            if len(unkept) >= _MOST_UNKEPT or time.monotonic() - kept_at > _KEPT_EVERY_S:
+                store_answers(archives.database, source, unkept, pause_s, archives.is_made_up)
+                unkept, kept_at = [], time.monotonic()
+            on_contact()
+    if unkept:
+        store_answers(archives.database, source, unkept, pause_s, archives.is_made_up)
+    archives.replies.prune()
+    return outcome
+
+
+def is_outage(error: BaseException | None) -> bool:
+    """Return whether an error means that the next request would fare no better."""
+    if isinstance(error, FetchError):
+        is_silent = isinstance(error, UnreachableError | StalledError | BudgetError)
+        return is_silent or error.status in _BUSY_STATUSES
+    return error is not None and is_outage(error.__cause__)
+
+
+def _prepare_of(source: FindingSource) -> Prepare:
+    prepare: Prepare = resolve_name(f"{__package__}.{SOURCE_TERMS[source].prepare}")
+    return prepare
+
+
+def _answers(
+    contacts: Sequence[Contact],
+    archives: Archives,
+    session: Session,
+    source: FindingSource,
+    outcome: BatchResult,
+    limit_s: float,
+) -> Iterator[Answer]:
+    def refusal(contact: Contact, error: Exception) -> Answer:
+        # A stop is our own doing, and a lost database could not keep the failure.
+        if isinstance(error, StoppedError | DatabaseError):
+            raise error
+        if isinstance(error, NothingError):
+            return Answer(contact, "nothing", str(error))
+        outcome.error = outcome.error or error
+        return Answer(contact, "failed", describe(error))
+
+    try:
+        look_up = _prepare_of(source)(contacts, archives, session)
+    except Exception as error:
+        for contact in contacts:
+            yield refusal(contact, error)
+        return
+    # From here, so that a slow download is not thrown away when it has at last come.
+    deadline = time.monotonic() + limit_s
+    for done, contact in enumerate(contacts):
+        try:
+            answer = look_up(contact)
+        except Exception as error:
+            if is_outage(error):
+                for each in contacts[done:]:
+                    yield refusal(each, error)
+                return
+            answer = refusal(contact, error)
+        yield answer
+        if time.monotonic() > deadline:
+            return

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.backlog import CATALOGUE
+from sondecast.contacts.backfill.backlog import SOURCE_TERMS
 from sondecast.contacts.backfill.columns import ModelAir, lookup_of
 from sondecast.contacts.contact import Contact
 from sondecast.errors import SondecastError
@@ -19,7 +19,7 @@ _CHOICES = ((HRRR_ARCHIVE, 0), (HRRR_ARCHIVE, 1), (HRRR_PRESSURE_ARCHIVE, 0))
 
 
 def prepare(contacts: Sequence[Contact], archives: Archives, _: Session) -> Lookup:
-    at = CATALOGUE["hrrr"].moment_of(contacts[0].at_s)
+    at = SOURCE_TERMS["hrrr"].moment_of(contacts[0].at_s)
     return lookup_of(contacts, HRRR_ARCHIVE, partial(fetch, archives.client, at))
 
 

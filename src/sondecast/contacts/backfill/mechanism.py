@@ -1,4 +1,7 @@
-"""Labelling contacts from what the other sources have found so far."""
+"""Decide which way a signal most likely went, from what the other sources have found.
+
+The rules are heuristics, and are not calibrated.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,16 +17,16 @@ from sondecast.contacts.backfill.columns import summary_of
 from sondecast.contacts.backfill.records import (
     Explanation,
     FindingData,
-    Hilltop,
     MeasuredWeather,
     PathAir,
-    PathTerrain,
     RadarView,
     StoredColumn,
+    StoredHilltop,
+    StoredTerrain,
     record_of,
 )
 from sondecast.contacts.backfill.terrain import link_of
-from sondecast.contacts.contact import Confidence, Contact, Finding, FindingSource, Mechanism
+from sondecast.contacts.contact import Confidence, Contact, FindingRow, FindingSource, Mechanism
 from sondecast.contacts.positions import fewest_letters, route_of
 from sondecast.feeds.archives import HRRR_SINCE
 from sondecast.physics.path import Echoes, Link, WeatherLosses, weather_losses
@@ -45,6 +48,8 @@ _DECLARED: dict[str, tuple[str, Mechanism]] = {
 }
 _COARSE = "A six-character locator leaves 4 km of doubt, which is enough to miss a hilltop."
 
+_READ_AT_ONCE = 200
+
 
 class _Decision(NamedTuple):
     mechanism: Mechanism
@@ -61,7 +66,7 @@ class _PathProfile(NamedTuple):
 
 
 class _Inputs:
-    def __init__(self, findings: Sequence[Finding]) -> None:
+    def __init__(self, findings: Sequence[FindingRow]) -> None:
         self._findings = {it.source: it for it in findings}
         self.records: dict[FindingSource, FindingData] = {
             source: record_of(source, finding.data)
@@ -98,7 +103,8 @@ class _Inputs:
         return None
 
 
-def explain(contact: Contact, findings: Sequence[Finding]) -> Explanation:
+def explain(contact: Contact, findings: Sequence[FindingRow]) -> Explanation:
+    """Return a contact's likely mechanism, with the evidence in sentences."""
     inputs = _Inputs(findings)
     verdict = _decide(contact, inputs)
     evidence = verdict.evidence
@@ -116,10 +122,28 @@ def explain(contact: Contact, findings: Sequence[Finding]) -> Explanation:
     )
 
 
+def prepare(contacts: Sequence[Contact], archives: Archives, _: Session) -> Lookup:
+    """Return a lookup of each contact's mechanism. Findings are read a page at a time."""
+    ids = [contact.id for contact in contacts]
+    pages = {number: place // _READ_AT_ONCE for place, number in enumerate(ids)}
+
+    @lru_cache(1)
+    def read(page: int) -> dict[int, list[FindingRow]]:
+        with archives.database.transaction() as connection:
+            return findings_of(connection, ids[page * _READ_AT_ONCE : (page + 1) * _READ_AT_ONCE])
+
+    def look_up(contact: Contact) -> Answer:
+        findings = read(pages[contact.id])[contact.id]
+        why = explain(contact, findings)
+        return Answer(contact, "found", why.evidence[0], why, basis_of(findings))
+
+    return look_up
+
+
 def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
     if way := NOT_TROPOSPHERIC.get(contact.declared_propagation or ""):
         return _Decision("unknown", "low", [f"The log says that it was made by {way}."])
-    if not (terrain := inputs.get("terrain", PathTerrain)):
+    if not (terrain := inputs.get("terrain", StoredTerrain)):
         return _Decision(
             "unknown", "low", [f"The path cannot be judged: {inputs.why_not('terrain')}."]
         )
@@ -196,7 +220,7 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
     return _Decision(best, confidence, [wins, *facts, *doubts], losses_db)
 
 
-def _hilltop_fact(contact: Contact, hilltop: Hilltop) -> str:
+def _hilltop_fact(contact: Contact, hilltop: StoredHilltop) -> str:
     locator = contact.station_locator if hilltop.spot == "station" else contact.locator
     return (
         f"The station in {locator} is taken to have stood on the square's highest point, at "
@@ -210,7 +234,7 @@ def _words(mechanism: Mechanism) -> str:
 
 
 def _echoes(radar: RadarView | None, link: Link) -> Echoes:
-    """Radar's alone: a model seldom has a storm in the right place."""
+    """Return the radar's echoes. A model's are not used, as it seldom has a storm in place."""
     echoes = [radar.echo, *radar.nearest_echoes] if radar and radar.echo else []
     rows = [
         (it.from_station_km, it.from_other_km, it.reflectivity_dbz, it.rain_db) for it in echoes
@@ -262,23 +286,3 @@ def _measured_facts(weather: MeasuredWeather | None) -> Iterator[str]:
             f"The {sonde.station} radiosonde, {sonde.away_km:.0f} km from the middle of the "
             f"path, found {found} at {sonde.valid_at:%H:%M} UTC."
         )
-
-
-_READ_AT_ONCE = 200
-
-
-def prepare(contacts: Sequence[Contact], archives: Archives, _: Session) -> Lookup:
-    ids = [contact.id for contact in contacts]
-    pages = {number: place // _READ_AT_ONCE for place, number in enumerate(ids)}
-
-    @lru_cache(1)
-    def read(page: int) -> dict[int, list[Finding]]:
-        with archives.database.transaction() as connection:
-            return findings_of(connection, ids[page * _READ_AT_ONCE : (page + 1) * _READ_AT_ONCE])
-
-    def look_up(contact: Contact) -> Answer:
-        findings = read(pages[contact.id])[contact.id]
-        why = explain(contact, findings)
-        return Answer(contact, "found", why.evidence[0], why, basis_of(findings))
-
-    return look_up

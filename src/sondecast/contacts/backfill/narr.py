@@ -13,7 +13,7 @@ from sondecast import grib
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.backlog import CATALOGUE
+from sondecast.contacts.backfill.backlog import SOURCE_TERMS
 from sondecast.contacts.backfill.columns import ModelAir, lookup_of
 from sondecast.contacts.contact import Contact
 from sondecast.feeds.archives import NARR
@@ -48,7 +48,7 @@ _LINE = re.compile(
 
 
 def prepare(contacts: Sequence[Contact], archives: Archives, _: Session) -> Lookup:
-    at = CATALOGUE["narr"].moment_of(contacts[0].at_s)
+    at = SOURCE_TERMS["narr"].moment_of(contacts[0].at_s)
     return lookup_of(contacts, NARR, partial(fetch, archives.client, at))
 
 

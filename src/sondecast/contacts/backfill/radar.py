@@ -1,4 +1,4 @@
-"""Rain that both stations could see, from the n0q mosaic nearest to the contact's minute."""
+"""Find rain that both stations could see, in the radar mosaic nearest to the contact's minute."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from sondecast.contacts.backfill.records import Echo, RadarView
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of, spots_of
 from sondecast.feeds.archives import N0Q_BOUNDS
-from sondecast.observed.radar import Mosaic, dbz_of
+from sondecast.observed.radar import RadarMosaic, dbz_of
 from sondecast.physics.path import distance_km
 from sondecast.physics.path.link import radius_km
 from sondecast.physics.path.scatter import ECHO_HEIGHT_KM, SCATTERS_FROM_GHZ, WEAKEST_DBZ
@@ -35,13 +35,17 @@ _MM_H_BY_INDEX = np.nan_to_num(rain_from_echo_mm_h(dbz_of(np.arange(256, dtype=n
 
 @dataclass(frozen=True)
 class Frame:
+    """One mosaic, with the echoes in it that are strong enough to scatter a signal."""
+
     at: datetime
-    mosaic: Mosaic
+    mosaic: RadarMosaic
     echoes: tuple[Floats, Floats, Floats]
     synthetic: bool
 
 
 def prepare(_: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
+    """Return a lookup of the radar's view of each contact's path."""
+
     # Contacts come in order of time, so a few frames are enough to read each only once.
     @lru_cache(5)
     def frame_at(at_s: int) -> Frame | FetchError | None:
@@ -72,6 +76,7 @@ def prepare(_: Sequence[Contact], archives: Archives, session: Session) -> Looku
 
 
 def view_of(route: Route, frame: Frame) -> RadarView:
+    """Return the rain on a route, and the echoes that both of its ends could reach."""
     circle, mosaic = route.circle, frame.mosaic
     strongest = dbz_of(mosaic.indexes_at(*circle.spaced(1)).max(keepdims=True))[0]
     has_common_volume, echoes = circle.length_km <= 2 * _REACH_KM, _best_echoes(route, frame)
@@ -88,7 +93,7 @@ def view_of(route: Route, frame: Frame) -> RadarView:
 
 
 def _best_echoes(route: Route, frame: Frame) -> list[Echo]:
-    """The one of least loss, then the nearest to both ends and to each."""
+    """Return the echo of least loss, then the nearest to both ends and to each."""
     circle, ghz = route.circle, route.band.frequency_ghz
     is_near = np.abs(frame.echoes[0] - circle.start[0]) <= _REACH_KM / _KM_PER_DEGREE
     lats, lons, dbz = (values[is_near] for values in frame.echoes)
@@ -123,12 +128,12 @@ def _best_echoes(route: Route, frame: Frame) -> list[Echo]:
     ]
 
 
-def _rain_mm_h(mosaic: Mosaic, lats: Floats, lons: Floats) -> Floats:
+def _rain_mm_h(mosaic: RadarMosaic, lats: Floats, lons: Floats) -> Floats:
     return _MM_H_BY_INDEX[mosaic.indexes_at(lats, lons)]
 
 
 def _frame_times_s(at_s: int) -> list[int]:
-    """Every other frame is tried first, so that an hour's contacts need only half of them."""
+    """Return the times to try. Every other frame comes first, so an hour needs only half."""
     first_s = -((_WITHIN_S - at_s) // _EVERY_S) * _EVERY_S
     times_s = range(first_s, at_s + _WITHIN_S + 1, _EVERY_S)
     return sorted(times_s, key=lambda time_s: (time_s % (2 * _EVERY_S), abs(time_s - at_s)))

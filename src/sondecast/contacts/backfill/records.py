@@ -1,4 +1,4 @@
-"""The ``data`` of each source's finding, as it is stored. ``None`` is what is not known.
+"""Define the ``data`` of each source's finding, as it is stored. ``None`` is what is not known.
 
 Distances run from the station that kept the log. Findings outlive upgrades, so a new field needs
 a default.
@@ -13,17 +13,19 @@ from sondecast.contacts.contact import Confidence, FindingSource, Mechanism
 from sondecast.contacts.positions import Spot
 
 
-class Part(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
-    pass
+class StoredPart(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+    """The base of all stored values: frozen, and with camel-case keys."""
 
 
-class FindingData(Part, frozen=True, kw_only=True):
+class FindingData(StoredPart, frozen=True, kw_only=True):
+    """The base of a whole finding's data."""
+
     synthetic: bool = False
     """Whether any of it comes from made-up weather."""
 
 
-class StoredDuct(Part, frozen=True, kw_only=True):
-    """Heights are above the ground."""
+class StoredDuct(StoredPart, frozen=True, kw_only=True):
+    """The duct that counts most for the contact's band. Heights are above the ground."""
 
     base_m: float
     top_m: float
@@ -32,8 +34,8 @@ class StoredDuct(Part, frozen=True, kw_only=True):
     """If not, it is a steep layer, which may be a duct that the model has smeared."""
 
 
-class StoredColumn(Part, frozen=True, kw_only=True):
-    """The duct, its weight and the score are for the contact's band."""
+class StoredColumn(StoredPart, frozen=True, kw_only=True):
+    """A column of air on the path. Its duct, weight and score are for the contact's band."""
 
     distance_km: float
     ground_m: float
@@ -55,7 +57,7 @@ class StoredColumn(Part, frozen=True, kw_only=True):
 
 
 class PathAir(FindingData, frozen=True, kw_only=True):
-    """From ``hrrr`` and ``narr``."""
+    """A model's columns along the path, from ``hrrr`` or ``narr``."""
 
     model: str
     levels: Literal["native", "pressure"]
@@ -66,7 +68,9 @@ class PathAir(FindingData, frozen=True, kw_only=True):
     """How many more lay off the model's grid."""
 
 
-class SurfaceReport(Part, frozen=True, kw_only=True):
+class SurfaceReport(StoredPart, frozen=True, kw_only=True):
+    """The airport report that is nearest to one spot of the path."""
+
     spot: Spot
     station: str
     away_km: float
@@ -83,7 +87,9 @@ class SurfaceReport(Part, frozen=True, kw_only=True):
     """In METAR's codes, like ``-TSRA``."""
 
 
-class Radiosonde(Part, frozen=True, kw_only=True):
+class Radiosonde(StoredPart, frozen=True, kw_only=True):
+    """The sounding that is nearest to the path and the hour."""
+
     station: str
     away_km: float
     """From the middle of the path."""
@@ -93,11 +99,15 @@ class Radiosonde(Part, frozen=True, kw_only=True):
 
 
 class MeasuredWeather(FindingData, frozen=True, kw_only=True):
+    """What airports and a radiosonde measured, from ``weather``."""
+
     reports: list[SurfaceReport]
     radiosonde: Radiosonde | None
 
 
-class Analysis(Part, frozen=True, kw_only=True):
+class Analysis(StoredPart, frozen=True, kw_only=True):
+    """The reanalysis's hour at one spot of the path."""
+
     spot: Spot
     temperature_c: float | None
     dew_point_c: float | None
@@ -108,11 +118,15 @@ class Analysis(Part, frozen=True, kw_only=True):
 
 
 class Reanalysis(FindingData, frozen=True, kw_only=True):
+    """The hourly reanalysis along the path, from ``iemre``."""
+
     valid_at: datetime
     spots: list[Analysis]
 
 
-class Echo(Part, frozen=True, kw_only=True):
+class Echo(StoredPart, frozen=True, kw_only=True):
+    """A radar cell that both stations could reach."""
+
     latitude: float
     longitude: float
     reflectivity_dbz: float
@@ -123,6 +137,8 @@ class Echo(Part, frozen=True, kw_only=True):
 
 
 class RadarView(FindingData, frozen=True, kw_only=True):
+    """What the radar showed on and around the path, from ``radar``."""
+
     observed_at: datetime
     has_common_volume: bool
     echo: Echo | None
@@ -135,7 +151,7 @@ class RadarView(FindingData, frozen=True, kw_only=True):
     """At even steps along the direct path, if there is rain on it that can matter."""
 
 
-class Hilltop(Part, frozen=True, kw_only=True):
+class StoredHilltop(StoredPart, frozen=True, kw_only=True):
     """The highest point of a locator's square, on which a station is taken to have stood."""
 
     spot: Spot
@@ -144,7 +160,9 @@ class Hilltop(Part, frozen=True, kw_only=True):
     above_centre_m: float
 
 
-class PathTerrain(FindingData, frozen=True, kw_only=True):
+class StoredTerrain(FindingData, frozen=True, kw_only=True):
+    """The ground under the path and its loss in standard air, from ``terrain``."""
+
     ground_m: list[int]
     """At even steps along the path, both ends included."""
     distance_km: float
@@ -160,12 +178,12 @@ class PathTerrain(FindingData, frozen=True, kw_only=True):
     """The distance in km and height in m of the points between the steps that decide the loss."""
     credits: list[str] = []
     notes: list[str] = []
-    hilltops: list[Hilltop] = []
+    hilltops: list[StoredHilltop] = []
     """The ends that were moved from their locators' centres. All the rest is for the moved path."""
 
 
 class Explanation(FindingData, frozen=True, kw_only=True):
-    """From ``mechanism``. It is the work of rules, which nobody has checked against the truth."""
+    """The likely mechanism, from ``mechanism``. Its rules are not yet verified."""
 
     mechanism: Mechanism
     confidence: Confidence
@@ -183,11 +201,11 @@ RECORDS: dict[FindingSource, type[FindingData]] = {
     "weather": MeasuredWeather,
     "iemre": Reanalysis,
     "radar": RadarView,
-    "terrain": PathTerrain,
+    "terrain": StoredTerrain,
     "mechanism": Explanation,
 }
 
 
 def record_of(source: FindingSource, data: Any) -> FindingData:
-    """The ``data`` of a finding whose state is ``found``, typed."""
+    """Convert the ``data`` of a finding whose state is ``found`` to its source's type."""
     return msgspec.convert(data, RECORDS[source])

@@ -1,4 +1,4 @@
-"""The ground under a path, and what it takes from the signal in standard air."""
+"""Find the ground under a contact's path, and what it takes from the signal in standard air."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,7 +10,7 @@ import numpy as np
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
 from sondecast.contacts.backfill.backlog import NOT_ASKED
-from sondecast.contacts.backfill.records import Hilltop, PathTerrain
+from sondecast.contacts.backfill.records import StoredHilltop, StoredTerrain
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, ends_of, fewest_letters, route_of
 from sondecast.physics.path import (
@@ -40,14 +40,14 @@ _LAPSES_N_PER_KM = range(0, 121, 20)
 class _Siting(NamedTuple):
     """One guess at where the two stations stood."""
 
-    hilltops: list[Hilltop]
+    hilltops: list[StoredHilltop]
     ground: Ground
     link: Link
     losses: StandardLosses
 
     @property
     def loss_db(self) -> float:
-        """In standard air."""
+        """The least loss in standard air."""
         return min(self.losses.direct_db, self.losses.troposcatter_db)
 
     @property
@@ -62,12 +62,15 @@ class _Siting(NamedTuple):
 
 
 def prepare(_: Sequence[Contact], archives: Archives, __: Session) -> Lookup:
+    """Return a lookup of each contact's terrain, from its squares' centres or their hilltops."""
     # A path is worked on several bands within minutes, and a square all day.
     relief = Relief.of(archives.config, archives.client)
     between, hilltop_of = lru_cache(256)(relief.between), lru_cache(1024)(relief.hilltop)
 
-    def choices(spot: Spot, place: Place | None, logged_m: float | None) -> list[Hilltop | None]:
-        """The centre, and the hilltop unless the logged altitude is nearer to the centre's."""
+    def choices(
+        spot: Spot, place: Place | None, logged_m: float | None
+    ) -> list[StoredHilltop | None]:
+        """Return ``None`` for the centre, and the hilltop unless the logged altitude is low."""
         if not (place and (top := hilltop_of(place)) and top.is_hilly):
             return [None]
         if logged_m is not None and logged_m < top.ground_m - top.above_centre_m / 2:
@@ -75,7 +78,7 @@ def prepare(_: Sequence[Contact], archives: Archives, __: Session) -> Lookup:
         (latitude, longitude, _), rise_m = top.place, round(top.above_centre_m)
         return [
             None,
-            Hilltop(spot=spot, latitude=latitude, longitude=longitude, above_centre_m=rise_m),
+            StoredHilltop(spot=spot, latitude=latitude, longitude=longitude, above_centre_m=rise_m),
         ]
 
     def look_up(contact: Contact) -> Answer:
@@ -106,8 +109,20 @@ def prepare(_: Sequence[Contact], archives: Archives, __: Session) -> Lookup:
     return look_up
 
 
+def link_of(terrain: StoredTerrain, frequency_ghz: float) -> Link:
+    """Rebuild a link from the stored terrain, between the usual antennas of the band."""
+    steps_km = np.linspace(0, terrain.distance_km, len(terrain.ground_m))
+    points = dict(zip(steps_km.tolist(), map(float, terrain.ground_m), strict=True))
+    distance_km, ground_m = np.array(sorted((points | dict(terrain.crests)).items())).T
+    gain_dbi, profile = usual_gain_dbi(frequency_ghz), TerrainProfile.bare(distance_km, ground_m)
+    return Link(profile, terrain.antennas_m, frequency_ghz, gains_dbi=(gain_dbi, gain_dbi))
+
+
 def _siting(
-    hilltops: list[Hilltop], ground: Ground, logged_m: Sequence[float | None], frequency_ghz: float
+    hilltops: list[StoredHilltop],
+    ground: Ground,
+    logged_m: Sequence[float | None],
+    frequency_ghz: float,
 ) -> _Siting:
     first_m, last_m = (
         MAST_M if altitude_m is None else max(MAST_M, round(altitude_m - float(ground_m)))
@@ -121,7 +136,7 @@ def _answer(contact: Contact, siting: _Siting) -> Answer:
     hilltops, ground, link, losses = siting
     profile, seen = ground.profile, sight(link, STANDARD_LAPSE_N_PER_KM)
     steps_km = np.linspace(0, profile.length_km, min(_KEPT_POINTS, len(profile.ground_m)))
-    record = PathTerrain(
+    record = StoredTerrain(
         synthetic=ground.synthetic,
         ground_m=[*map(round, np.interp(steps_km, profile.distance_km, profile.ground_m))],
         crests=_crests(link),
@@ -140,17 +155,8 @@ def _answer(contact: Contact, siting: _Siting) -> Answer:
     return Answer(contact, "found", detail + moved[len(hilltops)], record)
 
 
-def link_of(terrain: PathTerrain, frequency_ghz: float) -> Link:
-    """The stored steps and crests, between the usual antennas of the band."""
-    steps_km = np.linspace(0, terrain.distance_km, len(terrain.ground_m))
-    points = dict(zip(steps_km.tolist(), map(float, terrain.ground_m), strict=True))
-    distance_km, ground_m = np.array(sorted((points | dict(terrain.crests)).items())).T
-    gain_dbi, profile = usual_gain_dbi(frequency_ghz), TerrainProfile.bare(distance_km, ground_m)
-    return Link(profile, terrain.antennas_m, frequency_ghz, gains_dbi=(gain_dbi, gain_dbi))
-
-
 def _crests(link: Link) -> list[tuple[float, float]]:
-    """The horizons and the tightest spot, in any air. With them, a thinned profile loses alike."""
+    """Return the horizons and the tightest spot in any air, which a thinned profile must keep."""
     profile, places_km = link.profile, set[float]()
     for seen in (sight(link, lapse) for lapse in _LAPSES_N_PER_KM):
         first, last = (horizon.distance_km for horizon in seen.horizons)

@@ -1,4 +1,4 @@
-"""What was measured: the nearest airport reports, and the nearest radiosonde."""
+"""Find the weather near a contact's path: airport reports, a radiosonde and the reanalysis."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.backlog import CATALOGUE
+from sondecast.contacts.backfill.backlog import SOURCE_TERMS
 from sondecast.contacts.backfill.columns import ScoredAir, known
 from sondecast.contacts.backfill.records import (
     Analysis,
@@ -22,7 +22,7 @@ from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.errors import InputError
 from sondecast.observed.iem import reanalysis_cell
-from sondecast.observed.soundings.sounding import Ascent, checked
+from sondecast.observed.soundings.sounding import Ascent, checked_sounding
 from sondecast.observed.surface import AirportReport
 from sondecast.physics.path.geometry import Position, distance_km
 from sondecast.physics.radio import Air
@@ -36,9 +36,88 @@ _BETWEEN_LAUNCHES_H = 6
 _KM_FOR_AN_HOUR = 40
 
 
+class _Nearness:
+    def __init__(self, places: Mapping[str, Position]) -> None:
+        self._names = [*places]
+        self._lats, self._lons = np.reshape([*places.values()], (-1, 2)).T
+
+    def within(self, place: Position, farthest_km: float) -> list[tuple[str, float]]:
+        """Return the name and distance in km of each place in reach, nearest first."""
+        away_km = distance_km(place, self._lats, self._lons)
+        near = sorted(np.flatnonzero(away_km <= farthest_km), key=lambda number: away_km[number])
+        return [(self._names[number], round(float(away_km[number]), 1)) for number in near]
+
+
+class Airports:
+    """Airport reports, to be searched by place and time."""
+
+    def __init__(self, reports: Iterable[AirportReport]) -> None:
+        self._reports: dict[str, list[AirportReport]] = defaultdict(list)
+        for report in reports:
+            if not np.isnan(report.temperature_c):
+                self._reports[report.station].append(report)
+        places = {name: (it[0].latitude, it[0].longitude) for name, it in self._reports.items()}
+        self._nearness = _Nearness(places)
+
+    def near(self, spot: Spot, place: Position, at: datetime) -> SurfaceReport | None:
+        """Return the nearest report. One with no dew point gives way to a farther one with it."""
+        choices = [
+            (report, away_km)
+            for name, away_km in self._nearness.within(place, FARTHEST_AIRPORT_KM)
+            for report in sorted(self._reports[name], key=lambda it: abs(it.observed_at - at))
+        ]
+        if not choices:
+            return None
+        report, away_km = min(choices, key=lambda pair: bool(np.isnan(pair[0].dew_point_c)))
+        measured = report.elevation_m, report.pressure_hpa, report.temperature_c, report.dew_point_c
+        return SurfaceReport(
+            spot=spot,
+            station=report.station,
+            away_km=away_km,
+            elevation_m=known(report.elevation_m),
+            observed_at=report.observed_at,
+            temperature_c=round(report.temperature_c, 1),
+            dew_point_c=known(report.dew_point_c),
+            pressure_hpa=known(report.pressure_hpa),
+            refractivity_n=known(float(Air.from_dew_point(*np.array(measured)).refractivity_n)),
+            wind_mps=known(report.wind_mps),
+            wind_from_deg=known(report.wind_from_deg) if report.wind_mps else None,
+            weather=report.weather,
+        )
+
+
+class Balloons:
+    """The ascents of one hour, to be searched by place."""
+
+    def __init__(
+        self, ascents: Iterable[Ascent], sites: Mapping[str, Position], launched_at: datetime
+    ) -> None:
+        self._ascents = {ascent.station: ascent for ascent in ascents if ascent.station in sites}
+        self._nearness = _Nearness({name: sites[name] for name in self._ascents})
+        self._launched_at, self._columns = launched_at, cache(self._read)
+
+    def near(self, contact: Contact) -> Radiosonde | None:
+        """Return the nearest ascent that reached a kilometre up with its sensors working."""
+        circle, band = route_of(contact)
+        middle = spots_of(contact)["middle"]
+        for name, away_km in self._nearness.within(middle, FARTHEST_RADIOSONDE_KM):
+            columns = self._columns(name)
+            if column := columns and columns.at(0, band, circle.length_km / 2):
+                at = self._launched_at
+                return Radiosonde(station=name, away_km=away_km, valid_at=at, column=column)
+        return None
+
+    def _read(self, name: str) -> ScoredAir | None:
+        try:
+            sounding = checked_sounding(self._ascents[name])
+        except InputError:
+            return None
+        return ScoredAir(sounding.air, np.array([sounding.ground_m]))
+
+
 def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
     """Fetch an hour's airport reports and the launches around it, and return their lookup."""
-    at, iem = CATALOGUE["weather"].moment_of(contacts[0].at_s), archives.iem(session)
+    at, iem = SOURCE_TERMS["weather"].moment_of(contacts[0].at_s), archives.iem(session)
     table = iem.airport_reports(at - _HOUR, at + _HOUR)
     hours = (at + n * _HOUR for n in range(-_BETWEEN_LAUNCHES_H, _BETWEEN_LAUNCHES_H + 1))
     launches = {hour: iem.ascents(hour) for hour in hours if hour.hour % _BETWEEN_LAUNCHES_H == 0}
@@ -71,7 +150,7 @@ def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -
 
 def prepare_reanalysis(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
     """Return a lookup of IEM's hourly reanalysis at the ends and the middle of a path."""
-    at = CATALOGUE["iemre"].moment_of(contacts[0].at_s)
+    at = SOURCE_TERMS["iemre"].moment_of(contacts[0].at_s)
     day_in = cache(partial(archives.iem(session).reanalysis, at))
 
     def look_up(contact: Contact) -> Answer:
@@ -89,78 +168,3 @@ def prepare_reanalysis(contacts: Sequence[Contact], archives: Archives, session:
         return Answer(contact, "found", detail, record)
 
     return look_up
-
-
-class _Nearness:
-    def __init__(self, places: Mapping[str, Position]) -> None:
-        self._names = [*places]
-        self._lats, self._lons = np.reshape([*places.values()], (-1, 2)).T
-
-    def within(self, place: Position, farthest_km: float) -> list[tuple[str, float]]:
-        """Nearest first."""
-        away_km = distance_km(place, self._lats, self._lons)
-        near = sorted(np.flatnonzero(away_km <= farthest_km), key=lambda number: away_km[number])
-        return [(self._names[number], round(float(away_km[number]), 1)) for number in near]
-
-
-class Airports:
-    def __init__(self, reports: Iterable[AirportReport]) -> None:
-        self._reports: dict[str, list[AirportReport]] = defaultdict(list)
-        for report in reports:
-            if not np.isnan(report.temperature_c):
-                self._reports[report.station].append(report)
-        places = {name: (it[0].latitude, it[0].longitude) for name, it in self._reports.items()}
-        self._nearness = _Nearness(places)
-
-    def near(self, spot: Spot, place: Position, at: datetime) -> SurfaceReport | None:
-        """A station that has lost its dew point gives way to a farther one that has not."""
-        choices = [
-            (report, away_km)
-            for name, away_km in self._nearness.within(place, FARTHEST_AIRPORT_KM)
-            for report in sorted(self._reports[name], key=lambda it: abs(it.observed_at - at))
-        ]
-        if not choices:
-            return None
-        report, away_km = min(choices, key=lambda pair: bool(np.isnan(pair[0].dew_point_c)))
-        measured = report.elevation_m, report.pressure_hpa, report.temperature_c, report.dew_point_c
-        return SurfaceReport(
-            spot=spot,
-            station=report.station,
-            away_km=away_km,
-            elevation_m=known(report.elevation_m),
-            observed_at=report.observed_at,
-            temperature_c=round(report.temperature_c, 1),
-            dew_point_c=known(report.dew_point_c),
-            pressure_hpa=known(report.pressure_hpa),
-            refractivity_n=known(float(Air.from_dew_point(*np.array(measured)).refractivity_n)),
-            wind_mps=known(report.wind_mps),
-            wind_from_deg=known(report.wind_from_deg) if report.wind_mps else None,
-            weather=report.weather,
-        )
-
-
-class Balloons:
-    def __init__(
-        self, ascents: Iterable[Ascent], sites: Mapping[str, Position], launched_at: datetime
-    ) -> None:
-        self._ascents = {ascent.station: ascent for ascent in ascents if ascent.station in sites}
-        self._nearness = _Nearness({name: sites[name] for name in self._ascents})
-        self._launched_at, self._columns = launched_at, cache(self._read)
-
-    def near(self, contact: Contact) -> Radiosonde | None:
-        """The nearest that reached a kilometre up with its sensors working."""
-        circle, band = route_of(contact)
-        middle = spots_of(contact)["middle"]
-        for name, away_km in self._nearness.within(middle, FARTHEST_RADIOSONDE_KM):
-            columns = self._columns(name)
-            if column := columns and columns.at(0, band, circle.length_km / 2):
-                at = self._launched_at
-                return Radiosonde(station=name, away_km=away_km, valid_at=at, column=column)
-        return None
-
-    def _read(self, name: str) -> ScoredAir | None:
-        try:
-            sounding = checked(self._ascents[name])
-        except InputError:
-            return None
-        return ScoredAir(sounding.air, np.array([sounding.ground_m]))

@@ -1,4 +1,4 @@
-"""Cabrillo, ADIF and EDI logs, recognised by what they hold and not by their suffix.
+"""Read Cabrillo, ADIF and EDI logs, recognised by what they hold and not by their suffix.
 
 ``cabrillo``, ``adif`` and ``edi`` each split a file into records under ADIF's field names, and
 ``record`` makes a contact of any.
@@ -31,6 +31,8 @@ _XML = re.compile(r"\s*(?:<\?xml|<ADX>)", re.I)
 
 @dataclass
 class Log:
+    """The contacts of a file, and what was wrong with it."""
+
     contacts: list[Contact] = field(default_factory=list)
     left_out: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -46,7 +48,7 @@ class Log:
 
 
 def read_log(path: Path, own: OwnStation | None = None) -> Log:
-    """A bad line costs a warning. A file with no contact at all raises ``InputError``."""
+    """Read a log. A bad line costs a warning, and a file with no contact raises ``InputError``."""
     content = read_input(path, LIMIT_BYTES)
     try:
         if (found := decoded(content)) is None:

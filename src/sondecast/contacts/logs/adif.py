@@ -1,4 +1,4 @@
-"""ADIF's ``.adi`` files: ``<NAME:length>value``, with ``<EOR>`` after each record."""
+"""Read ADIF's ``.adi`` files: ``<NAME:length>value``, with ``<EOR>`` after each record."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ _LONGEST_VALUE = 10_000
 
 
 def records(text: str) -> Iterator[QsoRecord]:
+    """Yield each record after the header. Files may have been joined."""
     record: QsoRecord | None = None
     line, counted_to = 1, 0
     for start, name, value in _fields(text):
@@ -38,13 +39,13 @@ def records(text: str) -> Iterator[QsoRecord]:
 
 
 def _begins_another(record: QsoRecord, name: str) -> bool:
-    """As where an ``<EOR>`` is missing."""
+    """Return whether a field starts the next record, where an ``<EOR>`` is missing."""
     fields = record.fields
     return name in fields and name == next(iter(fields)) and fields.keys() >= _ESSENTIALS
 
 
 def _fields(text: str) -> Iterator[tuple[int, str, str]]:
-    """Where each tag starts, its name and its value."""
+    """Yield where each tag starts, its name and its value."""
     tag = _TAG.search(text)
     while tag:
         start, following = tag.end(), _TAG.search(text, tag.end())
@@ -58,7 +59,7 @@ def _fields(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _value_end(text: str, start: int, length: int, next_tag: int) -> int:
-    """Loggers count bytes or characters, and an edit or a change of line ends spoils either."""
+    """Find where a value ends. Loggers count bytes or characters, and an edit spoils either."""
     value, end = text[start : start + length], start + length
     if not value.isascii():
         in_bytes = start + len(value.encode()[:length].decode(errors="ignore"))

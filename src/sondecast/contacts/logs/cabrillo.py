@@ -1,4 +1,4 @@
-"""Cabrillo: ``KEY: value`` lines, of which each ``QSO:`` is a contact."""
+"""Read Cabrillo logs: ``KEY: value`` lines, of which each ``QSO:`` is a contact."""
 
 import io
 import re
@@ -22,6 +22,7 @@ _EXAMPLE = "QSO: BAND MODE DATE TIME MYCALL MYLOCATOR CALL LOCATOR"
 
 
 def records(text: str) -> Iterator[QsoRecord]:
+    """Yield a record for each line that is, or looks like, a contact."""
     header: dict[str, str] = {}
     record: QsoRecord | None = None
     for number, whole in enumerate(io.StringIO(text, newline=None), 1):
@@ -69,7 +70,7 @@ def _fill(record: QsoRecord, words: list[str], header: dict[str, str]) -> None:
 
 
 def _index_of_worked_call(words: list[str]) -> int | None:
-    """Each contest has its own exchange, and a part of it may be missing on either side."""
+    """Find the worked call. Each contest has its own exchange, and parts may be missing."""
     middle = len(words) // 2
     calls = [
         index
@@ -90,7 +91,7 @@ def _locator(exchange: list[str]) -> str:
 
 
 def _own_locator(sent: str, station: str, header: dict[str, str]) -> str:
-    """The header's may be more exact than what was sent, but says nothing of where a rover was."""
+    """Return the locator that was sent, or the header's if more exact and not a rover's."""
     category = header.get("CATEGORY-STATION", "") + header.get("CATEGORY", "")
     home = header.get("GRID-LOCATOR", "")
     is_rover = station.endswith("/R") or "ROVER" in category

@@ -1,4 +1,4 @@
-"""EDI (REG1TEST), IARU Region 1's contest log: a header for one band, then the contacts."""
+"""Read EDI (REG1TEST), IARU Region 1's contest log: a header for one band, then the contacts."""
 
 import io
 import re
@@ -35,6 +35,7 @@ _EXAMPLE = "DATE;TIME;CALL;MODE;REPORT;NUMBER;REPORT;NUMBER;EXCHANGE;LOCATOR"
 
 
 def records(text: str) -> Iterator[QsoRecord]:
+    """Yield a record for each line of each ``[QSORecords]`` section."""
     header: dict[str, str] = {}
     section, last, owed = "", None, 0
     for number, whole in enumerate(io.StringIO(text, newline=None), 1):
@@ -103,7 +104,7 @@ def _record(line: int, cells: list[str], header: dict[str, str]) -> QsoRecord:
 
 
 def _date(day: str, contest_days: str) -> str:
-    """The century is the contest's. The format dates from the 1990s."""
+    """Add the contest's century to a date, or else the likelier one for a format of the 1990s."""
     if not re.fullmatch(r"[0-9]{6}", day):
         return day
     years = re.findall(r"\b(?:19|20)[0-9]{2}", contest_days)
@@ -112,7 +113,7 @@ def _date(day: str, contest_days: str) -> str:
 
 
 def _report_and_number(report: str, number: str, mode: str) -> tuple[str, str]:
-    """Some loggers run the two together, as in ``59001``, or write more after the number."""
+    """Separate a report from its serial number, which some loggers join, as in ``59001``."""
     if not number and re.fullmatch(r"[0-9]{5,7}", report):
         digits = 3 if mode == "CW" and len(report) > 5 else 2
         report, number = report[:digits], report[digits:]
@@ -121,7 +122,7 @@ def _report_and_number(report: str, number: str, mode: str) -> tuple[str, str]:
 
 
 def _power_w(text: str) -> str:
-    """The field is free text, so what is not plainly one power is passed over."""
+    """Return the watts of a free-text field, or nothing if it is not plainly one power."""
     if not (written := _POWER.fullmatch(text)):
         return ""
     return f"{float(written[1].replace(',', '.')) * _WATTS_IN[written[2].lower()]:f}"

@@ -1,4 +1,4 @@
-"""One entry of a log, under ADIF's field names, made into a contact."""
+"""Make a contact from one record of a log, held under ADIF's field names."""
 
 import re
 from collections.abc import Callable
@@ -38,7 +38,7 @@ AS_LOGGED = "APP_SONDECAST_LOGGED_"
 
 
 class OwnStation(NamedTuple):
-    """For records that do not say who kept the log, or where."""
+    """The call sign and place to use for records that do not say who kept the log, or where."""
 
     call: str | None = None
     place: Place | None = None
@@ -46,6 +46,8 @@ class OwnStation(NamedTuple):
 
 @dataclass
 class QsoRecord:
+    """The fields of one contact in a log, still as text."""
+
     line: int
     fields: dict[str, str] = field(default_factory=dict)
     fault: str | None = None
@@ -56,17 +58,20 @@ class QsoRecord:
     """Whether the file seems to end too soon after it."""
 
     def first(self, *names: str) -> str | None:
+        """Return the first of these fields that is not blank."""
         for name in names:
             if (text := self.fields.get(name)) and not is_blank(text := printable(text)):
                 return text
         return None
 
     def required(self, what: str, *names: str) -> str:
+        """Return the first of these fields, or raise ``InputError`` naming ``what``."""
         if text := self.first(*names):
             return text
         raise InputError(f"it has no {what}")
 
     def optional(self, parse: Callable[[str], Value], *names: str) -> Value | None:
+        """Parse the first of these fields. A bad value adds a doubt, and gives ``None``."""
         text = self.first(*names)
         try:
             return parse(text) if text else None
@@ -75,12 +80,16 @@ class QsoRecord:
             return None
 
     def word(self, *names: str) -> str | None:
+        """Return the first of these fields in capitals, cut to a word's length."""
         text = self.first(*names)
         return text and text.upper()[:_LONGEST_WORD].rstrip()
 
 
 def contact_of(record: QsoRecord, log_name: str, own: OwnStation) -> Contact:
-    """Raises ``InputError`` if it lacks a call, a time or a band. Anything else is a doubt."""
+    """Make a contact from a record, to whose doubts any lesser fault is added.
+
+    Raises ``InputError`` if it lacks a call, a time or a band.
+    """
     if record.fault:
         raise InputError(record.fault)
     call = values.call_sign(record.required("call sign", "CALL"))
@@ -149,7 +158,7 @@ def _other_fields(record: QsoRecord) -> dict[str, str]:
 
 
 def _end(record: QsoRecord, prefix: str) -> tuple[Place | None, str | None]:
-    """Where a station was, and the squares on whose line or corner that is."""
+    """Return where a station was, and the squares on whose line or corner that is."""
 
     def extended(locator: str) -> Place | None:
         more = record.first(f"{prefix}GRIDSQUARE_EXT") if len(locator) == 8 else None

@@ -1,4 +1,4 @@
-"""The values in a log, as loggers and people write them. Each parser raises ``InputError``."""
+"""Parse a log's values as loggers and people write them. A bad one raises ``InputError``."""
 
 import re
 from datetime import UTC, datetime
@@ -29,7 +29,7 @@ def call_sign(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def day_s(text: str) -> int:
-    """Of its midnight in UTC. The year must come first, as 01/02/2024 is two days."""
+    """Return a date's midnight, in seconds since 1970. The year must come first, to be sure."""
     if written := _DATE.fullmatch(text):
         year, month, day = map(int, filter(None, written.groups()))
         try:
@@ -47,6 +47,7 @@ def time_of_day_s(text: str) -> int:
 
 
 def square(text: str) -> Place | None:
+    """Return the centre of a locator's square, or ``None`` for a logger's way to say none."""
     locator = text.upper().replace("Ø", "0").replace(" ", "")
     if _NO_SQUARE.fullmatch(locator):
         return None
@@ -56,7 +57,7 @@ def square(text: str) -> Place | None:
 
 
 def grids(text: str) -> str:
-    """Two squares side by side, or four round a corner. A lone one is taken too."""
+    """Parse two squares side by side, or four round a corner. A lone one is taken too."""
     squares = [square(each) for each in re.split(r"[,;/ ]+", text.strip(",; "))[:5]]
     locators = [it.locator for it in squares if it]
     if len(locators) < len(squares) or not (len(locators) == 1 or meeting_place(locators)):
@@ -65,7 +66,7 @@ def grids(text: str) -> str:
 
 
 def place(text: str) -> Place:
-    """A locator, or ``LAT,LON``."""
+    """Parse a locator or ``LAT,LON``."""
     given = centre_of(text)
     if is_only_a_square(given):
         return given
@@ -73,6 +74,7 @@ def place(text: str) -> Place:
 
 
 def number(text: str) -> float | None:
+    """Parse a number with either decimal mark, or return ``None`` for other text."""
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
@@ -95,7 +97,7 @@ def _degrees(text: str, hemispheres: str, most: int, what: str) -> float:
 
 
 def _as_adif_holds(degrees: float) -> float:
-    """To a thousandth of a minute, so that an export loses nothing."""
+    """Round to a thousandth of a minute, as ADIF does, so that an export loses nothing."""
     return round(degrees * 60_000) / 60_000
 
 
@@ -104,7 +106,7 @@ def altitude_m(text: str) -> float:
 
 
 def power_w(text: str) -> float | None:
-    """Zero is what loggers write for not known."""
+    """Parse a power. Zero, which loggers write for not known, gives ``None``."""
     return _quantity(text, "w", 0, 100_000, "a power in watts") or None
 
 

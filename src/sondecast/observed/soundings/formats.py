@@ -1,4 +1,9 @@
-"""The JSON of the Iowa Environmental Mesonet's RAOB service."""
+"""Read the archives' own sounding formats.
+
+They are the JSON of the Iowa Environmental Mesonet's RAOB service; the data and derived files of
+NOAA's Integrated Global Radiosonde Archive (IGRA), version 2; and the Storm Prediction Center's
+text, which SHARPpy also writes.
+"""
 
 import json
 import math
@@ -11,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from sondecast.errors import InputError
-from sondecast.observed.soundings.sounding import Ascent, AscentLevel, instant
+from sondecast.observed.soundings.sounding import Ascent, AscentLevel, parse_instant
 from sondecast.observed.soundings.table import MEASURED, read_level
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio.refractivity import dew_point_from_vapour_c, vapour_from_dew_point_hpa
@@ -21,9 +26,26 @@ from sondecast.text import DASHES, quoted
 _LEVEL_KEYS = ("pres", "hght", "tmpc", "dwpc")
 _SHAPE = '{"profiles": [{"station", "valid", "profile": [{"pres", "hght", "tmpc", "dwpc"}]}]}'
 
+IGRA_HEADER = re.compile(
+    r"#([A-Z]{3}[A-Z0-9]{8})\s+(\d{4})\s+(\d\d)\s+(\d\d)\s+(\d\d)\s+(\d{4})\s",
+    re.IGNORECASE,
+)
+
+# Letters after a number are quality flags.
+_ROW = re.compile(r"(?:-?\d{1,7}(?:[ABab]\s*|\s+|$))+")
+_NUMBER = re.compile(r"-?\d+")
+_DATA_COLUMNS, _DERIVED_COLUMNS = 9, 19
+_MISSING = (-8888, -9999, -99999)
+_UNKNOWN_HOUR = "99"
+
+SPC_MARKER = re.compile(r"[ \t\"]*%(RAW|TITLE|END)%", re.IGNORECASE)
+_TITLE = re.compile(r"\W{0,40}(\S{1,40})\s+(\d\d)?(\d{6})/(\d{4})")
+# Upper-air archives begin in the 1940s.
+_FIRST_YEAR_OF_1900S = 40
+
 
 def read_iem(text: str) -> list[Ascent]:
-    """A reply, several replies one after another, or profiles that were cut out of one."""
+    """Return the ascents of an IEM reply, of several joined, or of profiles cut out of one."""
     decoder, ascents, at = json.JSONDecoder(), [], 0
     while at < len(text):
         if text[at].isspace():
@@ -40,36 +62,8 @@ def read_iem(text: str) -> list[Ascent]:
     return ascents
 
 
-def _iem_ascent(profile: dict[str, Any]) -> Ascent:
-    station = str(profile.get("station") or "").strip()
-    levels = [
-        read_level([str(row.get(key)) for key in _LEVEL_KEYS], station or "a level")
-        for row in _objects(profile.get("profile"))
-    ]
-    return Ascent(station, instant(str(profile.get("valid"))), levels)
-
-
-def _objects(value: Any) -> list[dict[str, Any]]:
-    if isinstance(value, list) and all(isinstance(each, dict) for each in value):
-        return value
-    raise InputError(f"it is JSON, but not a reply from IEM's raob.py; it should be like {_SHAPE}")
-
-
-IGRA_HEADER = re.compile(
-    r"#([A-Z]{3}[A-Z0-9]{8})\s+(\d{4})\s+(\d\d)\s+(\d\d)\s+(\d\d)\s+(\d{4})\s",
-    re.IGNORECASE,
-)
-
-# Letters after a number are quality flags.
-_ROW = re.compile(r"(?:-?\d{1,7}(?:[ABab]\s*|\s+|$))+")
-_NUMBER = re.compile(r"-?\d+")
-_DATA_COLUMNS, _DERIVED_COLUMNS = 9, 19
-_MISSING = (-8888, -9999, -99999)
-_UNKNOWN_HOUR = "99"
-
-
 def launched_in(text: str, time: str) -> str:
-    """The ascents whose time begins like ``2021-01-01T12``."""
+    """Return the IGRA text of the ascents whose time begins like ``2021-01-01T12``."""
     headers = [*IGRA_HEADER.finditer(text)]
     ends = [*(header.start() for header in headers[1:]), len(text)]
     return "".join(
@@ -80,6 +74,7 @@ def launched_in(text: str, time: str) -> str:
 
 
 def read_igra(lines: list[str]) -> list[Ascent]:
+    """Return the ascents of an IGRA data file or derived file."""
     ascents: list[Ascent] = []
     for line in map(str.strip, lines):
         if header := IGRA_HEADER.match(f"{line} "):
@@ -89,10 +84,45 @@ def read_igra(lines: list[str]) -> list[Ascent]:
     return ascents
 
 
+def read_spc(lines: list[str]) -> list[Ascent]:
+    """Return an ascent for each ``%RAW%`` block, named by the ``%TITLE%`` above it."""
+    markers = [
+        (at, it[1].upper()) for at, line in enumerate(lines) if (it := SPC_MARKER.match(line))
+    ]
+    ascents: list[Ascent] = []
+    ascent = Ascent()
+    for (start, section), (stop, _) in pairwise([*markers, (len(lines), "END")]):
+        block = lines[start + 1 : stop]
+        if section == "RAW":
+            ascents.append(replace(ascent, levels=_spc_levels(block, start + 2)))
+            continue
+        ascent = Ascent()
+        for title in filter(None, map(_TITLE.match, block)) if section == "TITLE" else ():
+            ascent = Ascent(title[1], _spc_time(*title.groups()[1:]))
+    return ascents
+
+
+def _iem_ascent(profile: dict[str, Any]) -> Ascent:
+    station = str(profile.get("station") or "").strip()
+    levels = [
+        read_level([str(row.get(key)) for key in _LEVEL_KEYS], station or "a level")
+        for row in _objects(profile.get("profile"))
+    ]
+    return Ascent(station, parse_instant(str(profile.get("valid"))), levels)
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    if isinstance(value, list) and all(isinstance(each, dict) for each in value):
+        return value
+    raise InputError(f"it is JSON, but not a reply from IEM's raob.py; it should be like {_SHAPE}")
+
+
 def _igra_time(header: re.Match[str]) -> datetime | None:
-    """The nominal hour, or else that of the release."""
+    """Return the nominal hour, or else the hour of the release."""
     _, year, month, day, hour, release = header.groups()
-    return instant(f"{year}-{month}-{day}T{release[:2] if hour == _UNKNOWN_HOUR else hour}:00")
+    return parse_instant(
+        f"{year}-{month}-{day}T{release[:2] if hour == _UNKNOWN_HOUR else hour}:00"
+    )
 
 
 def _igra_level(line: str) -> AscentLevel:
@@ -121,33 +151,9 @@ def _dew_point_c(vapour_hpa: float, pressure_hpa: float) -> float:
     return float(dew_point_from_vapour_c(np.array(vapour_hpa), np.array(pressure_hpa)))
 
 
-SPC_MARKER = re.compile(r"[ \t\"]*%(RAW|TITLE|END)%", re.IGNORECASE)
-_TITLE = re.compile(r"\W{0,40}(\S{1,40})\s+(\d\d)?(\d{6})/(\d{4})")
-# Upper-air archives begin in the 1940s.
-_FIRST_YEAR_OF_1900S = 40
-
-
-def read_spc(lines: list[str]) -> list[Ascent]:
-    """Each ``%RAW%`` block has the name of the ``%TITLE%`` above it."""
-    markers = [
-        (at, it[1].upper()) for at, line in enumerate(lines) if (it := SPC_MARKER.match(line))
-    ]
-    ascents: list[Ascent] = []
-    ascent = Ascent()
-    for (start, section), (stop, _) in pairwise([*markers, (len(lines), "END")]):
-        block = lines[start + 1 : stop]
-        if section == "RAW":
-            ascents.append(replace(ascent, levels=_spc_levels(block, start + 2)))
-            continue
-        ascent = Ascent()
-        for title in filter(None, map(_TITLE.match, block)) if section == "TITLE" else ():
-            ascent = Ascent(title[1], _spc_time(*title.groups()[1:]))
-    return ascents
-
-
 def _spc_time(century: str | None, date: str, time: str) -> datetime | None:
     century = century or ("19" if int(date[:2]) >= _FIRST_YEAR_OF_1900S else "20")
-    return instant(f"{century}{date}T{time}")
+    return parse_instant(f"{century}{date}T{time}")
 
 
 def _spc_levels(block: list[str], first_line: int) -> list[AscentLevel]:

@@ -1,4 +1,4 @@
-"""An ascent as a file gives it, before any check: what every format is read into."""
+"""Check an ascent, as any format gives it, and make it into a column of air."""
 
 import logging
 import re
@@ -24,9 +24,16 @@ _DAY_FIRST_TIMES = tuple(
     f"{date} {time}" for date in ("%d.%m.%Y", "%d %b %Y") for time in ("%H:%M", "%H:%M:%S")
 )
 
+_log = logging.getLogger(__name__)
+_MOST_SUPERSATURATION_K = 1.0
+_LONGEST_NAME = 40
+# Real air, from polar to tropical, keeps well within these multiples of the usual thickness.
+_THICKNESS_LIMITS = (0.6, 1.4)
+_LEAST_CHECKED_M = 500
+
 
 class AscentLevel(NamedTuple):
-    """NaN where the file has no value."""
+    """The values at one level of an ascent. NaN where the file has none."""
 
     pressure_hpa: float
     height_m: float
@@ -36,36 +43,19 @@ class AscentLevel(NamedTuple):
 
 @dataclass
 class Ascent:
+    """A launch as its file gives it, before any check."""
+
     station: str = ""
     valid_at: datetime | None = None
     levels: list[AscentLevel] = field(default_factory=list)
 
 
-def instant(text: str) -> datetime | None:
-    """UTC unless it says otherwise. None for 05/04/1999, which could be either of two days."""
-    spelled = text.strip().upper().removesuffix("UTC").strip().replace("/", "-")
-    with suppress(ValueError, OverflowError):
-        found = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", spelled, count=1))
-        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
-    for form in _DAY_FIRST_TIMES:
-        with suppress(ValueError):
-            return datetime.strptime(spelled, form).replace(tzinfo=UTC)
-    return None
-
-
-_log = logging.getLogger(__name__)
-
 _LEAST, _MOST = AscentLevel(0.1, -500, -120, -150), AscentLevel(1100, 60_000, 60, 40)
-_MOST_SUPERSATURATION_K = 1.0
-_LONGEST_NAME = 40
-# Real air, from polar to tropical, keeps well within these multiples of the usual thickness.
-_THICKNESS_LIMITS = (0.6, 1.4)
-_LEAST_CHECKED_M = 500
 
 
 @dataclass(frozen=True)
 class Sounding:
-    """Arrays ``[level]``: the levels that have all four values, lowest first."""
+    """A checked ascent. Its arrays hold the levels that have all four values, lowest first."""
 
     station: str
     valid_at: datetime | None
@@ -78,7 +68,7 @@ class Sounding:
 
     @property
     def name(self) -> str:
-        return name_of(self.station, self.valid_at)
+        return _name_of(self.station, self.valid_at)
 
     @property
     def air(self) -> Air:
@@ -86,14 +76,27 @@ class Sounding:
         return Air.from_dew_point(*(values[:, np.newaxis] for values in arrays))
 
 
-def name_of(station: str, valid_at: datetime | None) -> str:
-    time = f"{valid_at:%Y-%m-%d %H:%M} UTC" if valid_at else ""
-    return printable(f"{station[:_LONGEST_NAME]} {time}") or "Sounding"
+def parse_instant(text: str) -> datetime | None:
+    """Parse a time, which is UTC unless it says otherwise.
+
+    Return ``None`` for other text, and for 05/04/1999, which could be either of two days.
+    """
+    spelled = text.strip().upper().removesuffix("UTC").strip().replace("/", "-")
+    with suppress(ValueError, OverflowError):
+        found = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", spelled, count=1))
+        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    for form in _DAY_FIRST_TIMES:
+        with suppress(ValueError):
+            return datetime.strptime(spelled, form).replace(tzinfo=UTC)
+    return None
 
 
-def checked(ascent: Ascent) -> Sounding:
-    """Impossible levels are left out, with a warning. ``InputError`` if it cannot be used."""
-    name = name_of(ascent.station, ascent.valid_at)
+def checked_sounding(ascent: Ascent) -> Sounding:
+    """Make a sounding from an ascent, or raise ``InputError`` if it cannot be used.
+
+    Impossible levels are left out, with a warning.
+    """
+    name = _name_of(ascent.station, ascent.valid_at)
     if not ascent.levels:
         raise InputError(f"{name} has no levels; most stations launch only at 00 and 12 UTC")
     pressure_hpa, height_m, temperature_c, dew_point_c = _possible(np.array(ascent.levels), name).T
@@ -115,7 +118,13 @@ def checked(ascent: Ascent) -> Sounding:
     )
 
 
+def _name_of(station: str, valid_at: datetime | None) -> str:
+    time = f"{valid_at:%Y-%m-%d %H:%M} UTC" if valid_at else ""
+    return printable(f"{station[:_LONGEST_NAME]} {time}") or "Sounding"
+
+
 def _possible(levels: Floats, name: str) -> Floats:
+    """Blank the levels with impossible values. Raise ``InputError`` if over a third have them."""
     is_wrong = ((levels < _LEAST) | (levels > _MOST)).any(axis=1)
     is_wrong |= levels[:, 3] > levels[:, 2] + _MOST_SUPERSATURATION_K
     if is_wrong.any():
@@ -131,7 +140,10 @@ def _possible(levels: Floats, name: str) -> Floats:
 
 
 def _with_gaps_filled(height_m: Floats, pressure_hpa: Floats, temperature_c: Floats) -> Floats:
-    """Significant levels, which are the ones that show ducts, are often sent without a height."""
+    """Work out missing heights from the pressure.
+
+    Significant levels, which are the ones that show ducts, are often sent without a height.
+    """
     rise = -np.log(pressure_hpa)
     known = np.flatnonzero(np.isfinite(height_m + rise))
     if not known.size:
@@ -146,7 +158,7 @@ def _with_gaps_filled(height_m: Floats, pressure_hpa: Floats, temperature_c: Flo
 
 
 def _check_thickness(pressure_hpa: Floats, height_m: Floats, name: str) -> None:
-    """Heights in feet would pass every other check, and hide every duct."""
+    """Refuse heights that do not fit the pressures. Feet would pass every other check."""
     usual_m = float(np.ptp(rough_height_m(100 * pressure_hpa)))
     least, most = _THICKNESS_LIMITS
     if usual_m > _LEAST_CHECKED_M and not least < np.ptp(height_m) / usual_m < most:

@@ -12,17 +12,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sondecast.errors import InputError
-from sondecast.observed.soundings.sounding import Ascent, AscentLevel, instant
+from sondecast.observed.soundings.sounding import Ascent, AscentLevel, parse_instant
 from sondecast.tables import (
     CELSIUS_FROM,
     HEIGHT_SPELLINGS,
     HPA_IN,
     METRES_IN,
     SPACES,
+    HeadedTable,
     Heading,
-    Row,
-    Table,
     TableKind,
+    TableRow,
     Vocabulary,
     best_columns,
     decimal_marks,
@@ -141,7 +141,7 @@ def _read_headings(cells: Sequence[str]) -> dict[int, Heading]:
     return best_columns({at: it for at, cell in enumerate(cells) if (it := _read_heading(cell))})
 
 
-def _level_rows(table: Table) -> Iterator[_LevelRow]:
+def _level_rows(table: HeadedTable) -> Iterator[_LevelRow]:
     """Yield the rows that hold a level. The rest are titles and footers."""
     columns: dict[str, int] = {}
     for at, heading in (headings := _read_headings(table.header)).items():
@@ -169,7 +169,7 @@ def _level_rows(table: Table) -> Iterator[_LevelRow]:
         yield _LevelRow(station, time, row.line, [text[role] for role in MEASURED], units)
 
 
-def _refuse_unaligned(row: Row, table: Table) -> None:
+def _refuse_unaligned(row: TableRow, table: HeadedTable) -> None:
     words = row.text.split() if table.separator == SPACES and not row.cells else []
     if len(words) >= len(MEASURED) and all(map(read_quantity, words)):
         raise InputError(
@@ -179,7 +179,8 @@ def _refuse_unaligned(row: Row, table: Table) -> None:
 
 
 def _launch_times(texts: set[str]) -> dict[str, datetime]:
-    times = {text: time for text in texts if (time := instant(text))}
+    """Return the time of the launch that each written time belongs to."""
+    times = {text: time for text in texts if (time := parse_instant(text))}
     if unread := [text for text in texts - times.keys() if not is_blank(text)]:
         _log.warning(
             "the time %s is left out; write it year first, like 2026-08-15 12:00",
@@ -193,7 +194,7 @@ def _launch_times(texts: set[str]) -> dict[str, datetime]:
 
 
 def _flights(levels: list[AscentLevel]) -> Iterator[list[AscentLevel]]:
-    """Where nothing else tells ascents apart, the pressure leaps back at the start of each."""
+    """Split levels where the pressure leaps back, which is where another ascent starts."""
     known = [(at, level.pressure_hpa) for at, level in enumerate(levels) if level.pressure_hpa > 0]
     steps = [(at, hpa - before_hpa) for (_, before_hpa), (at, hpa) in pairwise(known)]
     falls, rises = (sum(sign * step_hpa > 0 for _, step_hpa in steps) for sign in (-1, 1))
