@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import traceback
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -94,8 +95,8 @@ class Newcomer:
                     exec(example.text, names)
                 elif not why_not_run(example):
                     self.enter(example.text)
-            except Exception as error:
-                return f"{page.name}: {example.text}\n{type(error).__name__}: {error}"
+            except Exception:
+                return f"{page.name}: {example.text}\n{traceback.format_exc(-3)}"
         return None
 
     def enter(self, line):
