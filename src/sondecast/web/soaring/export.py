@@ -37,11 +37,11 @@ def export_soaring(backend: Backend) -> Files:
             name = f"api/board/{day}{choices.file_suffix(snapshot.craft)}.json"
             yield name, board.board_json(snapshot, day, choices, now)
     yield "api/board.json", encode(replace(index, days=days))
-    for lesson in routes().lessons:
+    for lesson in routes.guide().lessons:
         for choices in (Choices("metric"), Choices("imperial")):
             name = f"api/guide/{lesson.id}{choices.file_suffix(choices.craft)}.svg"
             yield name, lesson_svg(lesson.id, choices, _WIDTH_PX)
-    yield "api/guide.json", encode(routes())
+    yield "api/guide.json", encode(routes.guide())
 
 
 def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> Files:
