@@ -4,21 +4,69 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
 from sondecast.errors import SondecastError, describe, without_secrets
+from sondecast.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _LOG_PROGRESS_EVERY_S = 15
+_COLUMN_GAP = 2
+_UNLIMITED_WIDTH = 10**9
 
 
-class StderrLog(logging.Handler):
+def table_lines(
+    rows: Iterable[Sequence[str]], *, right: Collection[int] = (), indent: str = ""
+) -> list[str]:
+    """Lay out a table with Rich, and return exactly one line for each row.
+
+    ``right`` numbers the columns to align to the right, from 0. A column that is wholly empty is
+    left out. Cells are never read as markup, cut or wrapped, so a name stays as it was written,
+    and ``grep`` finds a whole row.
+    """
+    from rich.console import Console as RichConsole
+    from rich.table import Table
+    from rich.text import Text
+
+    table, columns = Table.grid(padding=(0, _COLUMN_GAP, 0, 0)), []
+    for number, column in enumerate(zip(*rows, strict=True)):
+        if any(cells := [*map(printable, column)]):
+            table.add_column(justify="right" if number in right else "left", no_wrap=True)
+            # As one cell of many lines, a long column is laid out four times as fast.
+            columns.append(Text("\n".join(cells)))
+    table.add_row(*columns)
+    lines = RichConsole(width=_UNLIMITED_WIDTH).render_lines(table, pad=False)
+    return [(indent + "".join(segment.text for segment in line)).rstrip() for line in lines]
+
+
+def filled_table_lines(rows: Sequence[Mapping[str, str]], right: Collection[str] = ()) -> list[str]:
+    """Lay out rows that are keyed by heading, without the columns that no row fills."""
+    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    return table_lines(
+        [headings, *([row[heading] for heading in headings] for row in rows)],
+        right=[number for number, heading in enumerate(headings) if heading in right],
+    )
+
+
+def echo_json(document: object) -> None:
+    """Print a document as indented JSON, in UTF-8."""
+    import msgspec
+
+    click.echo(msgspec.json.format(msgspec.json.encode(document)))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Return a number with its noun, like "1 contact" or "1,200 contacts"."""
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+class _StderrLog(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
         # Looked up each time: a progress bar swaps the stream, to keep lines above itself.
@@ -28,7 +76,7 @@ class StderrLog(logging.Handler):
 @contextmanager
 def reporting_errors() -> Iterator[None]:
     """Show warnings, and end a failure with one line and the exit status 1."""
-    logger, handler = logging.getLogger("sondecast"), StderrLog()
+    logger, handler = logging.getLogger("sondecast"), _StderrLog()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
@@ -76,11 +124,13 @@ class Console:
 
 
 def _started_bars() -> "Progress":
-    from rich.console import Console as Terminal
+    from rich.console import Console as RichConsole
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    bars = Progress(*columns, console=Terminal(stderr=True), transient=True, redirect_stdout=False)
+    bars = Progress(
+        *columns, console=RichConsole(stderr=True), transient=True, redirect_stdout=False
+    )
     bars.start()
     return bars
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._console import Console
+from sondecast.cli._console import Console, echo_json
 from sondecast.cli._options import (
     config_option,
     mirror_option,
@@ -61,7 +61,6 @@ def command(
       sondecast doctor
       sondecast doctor --model rdps --json
     """
-    import msgspec
 
     from sondecast.config import load_config
     from sondecast.doctor import PATIENCE, check_feeds
@@ -104,7 +103,7 @@ def command(
                 click.echo("\n".join(_feed_lines(report)))
     failed = [report.model for report in reports if not report.ok]
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode({"ok": not failed, "feeds": reports})))
+        echo_json({"ok": not failed, "feeds": reports})
     if all(report.unreachable for report in reports):
         raise SondecastError(f"no feed could be checked: {reports[0].problem}")
     if failed:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli._console import counted
 from sondecast.cli._options import config_option, physics_option, user_path
 from sondecast.errors import InputError
 
@@ -49,7 +50,7 @@ def schema_command(document: str | None, contract: "Version", output: str | None
     write_outputs(
         (folder / f"{name}.schema.json", indented(s), SCHEMA) for name, s in schemas.items()
     )
-    click.echo(f"Wrote {len(schemas)} schema{'s' * (len(schemas) > 1)} in {folder}.")
+    click.echo(f"Wrote {counted(len(schemas), 'schema')} in {folder}.")
 
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli._console import counted, table_lines
 from sondecast.cli._options import pick_option, style_option, user_path
 from sondecast.errors import InputError
 from sondecast.text import printable
@@ -98,7 +99,7 @@ def command(
     )
     write_atomically(Path(FILE_NAME), _configuration_text(config, costs, launches[0]).encode())
 
-    count = f"{len(launches):,} {'launch' if len(launches) == 1 else 'launches'}"
+    count = counted(len(launches), "launch", "launches")
     click.echo("\n".join([f"Wrote {FILE_NAME} for {count}.", *costs]))
     _warn_of_gaps_and_budgets(chosen)
     if top_hpa != Soaring().column_top_hpa:
@@ -196,13 +197,14 @@ def _names_text(sites: "Sequence[Site]") -> str:
 
 def _cost_lines(chosen: "Sequence[FeedOffer]", others: "Sequence[FeedOffer]") -> list[str]:
     total = size_text(sum(offer.mib_a_day for offer in chosen))
-    lines = [f"Chosen, with an expected download of about {total} a day:", *map(_row, chosen)]
+    rows = table_lines(map(_row, [*chosen, *others]), right=(1, 2), indent="  ")
+    lines = [f"Chosen, with an expected download of about {total} a day:", *rows[: len(chosen)]]
     if others:
-        lines += ["Other feeds that cover the launches:", *map(_row, others)]
+        lines += ["Other feeds that cover the launches:", *rows[len(chosen) :]]
     return lines
 
 
-def _row(offer: "FeedOffer") -> str:
+def _row(offer: "FeedOffer") -> tuple[str, ...]:
     from sondecast.feeds.declaration import Feed
 
     feed = offer.feed
@@ -214,7 +216,7 @@ def _row(offer: "FeedOffer") -> str:
     if offer.uncovered:
         words.append(f"{len(offer.covered)} of {len(offer.covered + offer.uncovered)} launches")
     cost = size_text(offer.mib_a_day)
-    return f"  {feed.slug:<18}{cost:>9} a day {feed.grid_km:>4g} km  {', '.join(words)}"
+    return feed.slug, f"{cost} a day", f"{feed.grid_km:g} km", ", ".join(words)
 
 
 def _configuration_text(config: "Config", costs: list[str], example: "Site") -> str:

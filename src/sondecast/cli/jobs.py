@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sondecast.cli._console import echo_json, table_lines
 from sondecast.cli.service import service_options, settings_from
+from sondecast.cli.status import ago
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,15 +58,12 @@ def list_jobs(
     Example:
       sondecast jobs list --only failed --queue propagation
     """
-    import msgspec
-
-    from sondecast.cli.status import ago, table
 
     with _job_store(service) as job_store:
         wanted = states or ("scheduled", "waiting", "running", "failed", "cancelled")
         entries = job_store.entries(wanted, _queues(queue), limit=limit + 1)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(entries[:limit])).decode())
+        echo_json(entries[:limit])
         return
     now = datetime.now(UTC)
     rows = [
@@ -72,7 +71,7 @@ def list_jobs(
         for it in entries[:limit]
     ]
     none = f"No job is {' or '.join(states)}." if states else "Every job is done; see --only done."
-    click.echo("\n".join(table(rows)) or none)
+    click.echo("\n".join(table_lines(rows)) or none)
     if len(entries) > limit:
         click.echo(f"There are more than {limit}; see --limit.")
 

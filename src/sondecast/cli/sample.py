@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sondecast.cli._console import table_lines
 from sondecast.cli._options import place, user_path
 from sondecast.clock import utc_text
 from sondecast.errors import InputError
@@ -102,12 +103,11 @@ def _table(rows: list[dict[str, Any]]) -> list[str]:
         (row["name"], row["code"], row["level"], row["step"] + _member(row), _value(row))
         for row in rows
     ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines, heading = [], None
-    for row, line in zip(rows, cells, strict=True):
+    for row, line in zip(rows, table_lines(cells, indent="  "), strict=True):
         if heading != (heading := _heading(row)):
             lines.append(heading)
-        lines.append("  " + "  ".join(map(str.ljust, line, widths)).rstrip())
+        lines.append(line)
     return lines
 
 

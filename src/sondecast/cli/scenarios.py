@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli._console import counted, table_lines
 from sondecast.cli._options import contract_option, user_path
 from sondecast.errors import InputError
 
@@ -45,9 +46,7 @@ def list_scenarios() -> None:
     """
     from sondecast.soaring.scenarios import registry
 
-    width = max(map(len, registry()))
-    for scenario in registry().values():
-        click.echo(f"{scenario.id:{width}}  {scenario.title}")
+    click.echo("\n".join(table_lines((it.id, it.title) for it in registry().values())))
 
 
 @command.command()
@@ -80,7 +79,7 @@ def generate(names: tuple[str, ...], output: str | None, contract: "Version | No
         )
         for path, content in planned_files(folder, scenarios, contract, _draw).items()
     )
-    click.echo(f"Wrote {_counted(scenarios)} to {folder}.")
+    click.echo(f"Wrote {counted(len(scenarios), 'synthetic scenario')} to {folder}.")
 
 
 @command.command()
@@ -107,7 +106,8 @@ def check(names: tuple[str, ...], output: str | None, contract: "Version | None"
     if problems:
         raise InputError("\n  ".join(["the check failed:", *problems]))
     files = f"the files in {folder} are current" if has_files else "there are no files to compare"
-    click.echo(f"Checked {_counted(scenarios)}: every expectation holds, and {files}.")
+    checked = counted(len(scenarios), "synthetic scenario")
+    click.echo(f"Checked {checked}: every expectation holds, and {files}.")
 
 
 def _folder(output: str | None) -> Path:
@@ -129,7 +129,3 @@ def _draw(scenario: "Scenario", profile: bytes) -> bytes:
 
     options = ChartOptions(launch_height_m=scenario.launch_m, width_px=_FIGURE_WIDTH_PX)
     return render(read_profile(profile), options).encode()
-
-
-def _counted(scenarios: "list[Scenario]") -> str:
-    return f"{len(scenarios)} synthetic scenario{'s' * (len(scenarios) != 1)}"

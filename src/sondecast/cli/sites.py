@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._console import Console
+from sondecast.cli._console import Console, counted, filled_table_lines
 from sondecast.cli._options import (
     config_option,
     contract_option,
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sondecast.sites import Site
 
 _KMH_IN_MPS = 3.6
+_NUMBER_COLUMNS = ("Latitude", "Longitude", "Height")
 
 
 @click.command()
@@ -65,34 +66,18 @@ def sites_command(
     if as_json:
         click.echo(encode_sites(sites), nl=False)
     else:
-        click.echo("\n".join(_table(sites)))
-        click.echo(f"{len(sites):,} {'launch' if len(sites) == 1 else 'launches'}")
-
-
-def _table(sites: list["Site"]) -> list[str]:
-    """Columns that no launch fills are left out."""
-    from rich.cells import cell_len
-
-    rows = [_row(site) for site in sites]
-    columns = []
-    for heading in rows[0]:
-        cells = [heading, *(row[heading] for row in rows)]
-        if any(cells[1:]):
-            width = max(map(cell_len, cells))
-            columns.append([cell + " " * (width - cell_len(cell)) for cell in cells])
-    return ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
+        click.echo("\n".join(filled_table_lines([*map(_row, sites)], _NUMBER_COLUMNS)))
+        click.echo(counted(len(sites), "launch", "launches"))
 
 
 def _row(site: "Site") -> dict[str, str]:
-    from sondecast.text import printable
-
     return {
-        "Name": printable(site.name),
+        "Name": site.name,
         "Slug": site.slug,
-        "Latitude": f"{site.latitude:9.5f}",
-        "Longitude": f"{site.longitude:10.5f}",
+        "Latitude": f"{site.latitude:.5f}",
+        "Longitude": f"{site.longitude:.5f}",
         "Time zone": site.time_zone,
-        "Height": "" if site.launch_height_m is None else f"{site.launch_height_m:4.0f} m",
+        "Height": "" if site.launch_height_m is None else f"{site.launch_height_m:.0f} m",
         "Wind from": ", ".join(f"{start:g}-{end:g}°" for start, end in site.wind_sectors),
         "Max wind": _speed(site.max_wind_mps),
         "Max gust": _speed(site.max_gust_mps),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli._console import echo_json, table_lines
 from sondecast.cli.service import service_options, settings_from
 from sondecast.text import printable
 from sondecast.units import size_text
@@ -46,13 +47,12 @@ def command(
       sondecast status
       sondecast status --config /etc/sondecast/sondecast.toml --json
     """
-    import msgspec
 
     from sondecast.jobs.status import read_status
 
     status = read_status(settings_from(config_file, output, state))
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(status)).decode())
+        echo_json(status)
     else:
         click.echo("\n".join(_status_lines(status)))
     troubles = status.alerts
@@ -121,17 +121,10 @@ def ago(instant: datetime, now: datetime) -> str:
     return f"{span} ago" if seconds >= 0 else f"in {span}"
 
 
-def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield "  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w).rstrip()
-
-
 def _section(title: str, rows: Sequence[Sequence[str]]) -> Iterator[str]:
     if rows:
         yield from ("", click.style(title, bold=True))
-        yield from (f"  {line}" for line in table(rows))
+        yield from table_lines(rows, indent="  ")
 
 
 def _sweep(sweep: "Sweep") -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sondecast.cli._console import Console
+from sondecast.cli._console import Console, table_lines
 from sondecast.cli._options import mirror_option
 from sondecast.cli.contacts.logs import database_options, refuse_if_new
 from sondecast.cli.service import settings_from
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sondecast.contacts.backfill.archives import Archives
     from sondecast.contacts.backfill.backlog import Backlog
     from sondecast.contacts.contact import FindingSource, FindingState
+    from sondecast.contacts.skill import SkillReport, SkillSample
 
 _SOURCES: "tuple[FindingSource, ...]" = (
     *("hrrr", "narr", "weather", "iemre"),
@@ -30,6 +31,7 @@ _HEADINGS: "dict[FindingState | None, str]" = {
     "failed": "Failed",
     None: "To come",
 }
+_WIDTH = 79
 
 
 @click.command()
@@ -56,23 +58,23 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
       sondecast contacts enrich
       sondecast contacts enrich --source terrain --source radar
     """
-    from sondecast.contacts.backfill.answers import keep_rehearsals_apart
+    from sondecast.contacts.backfill.answers import make_way
     from sondecast.contacts.backfill.backlog import Backlog
-    from sondecast.contacts.backfill.batch import BackfillPass
+    from sondecast.contacts.backfill.batch import Completion
 
     if again and dry_run:
         raise click.UsageError("--dry-run cannot be combined with --again")
     sources = [source for source in _SOURCES if source in (chosen or _SOURCES)]
-    with archives_from(**where) as archives:
+    with _archives_from(**where) as archives:
         backlog = Backlog(archives.database, is_impatient=True)
         if dry_run:
-            return _say_owed(backlog, sources)
-        keep_rehearsals_apart(archives.database, bool(archives.is_made_up))
+            return _print_missing(backlog, sources)
+        make_way(archives.database, bool(archives.is_made_up))
         for source in sources if again else ():
             backlog.reopen(source)
-        completion = BackfillPass(archives, Console().progress)
+        completion = Completion(archives, Console().progress)
         completion.run(sources)
-        _say_tally(backlog)
+        _print_tally(backlog)
     if completion.synthetic:
         click.echo("SYNTHETIC: this is made-up weather. A run with no --mirror replaces it.")
     if failed := [source for source in _SOURCES if source in completion.failed]:
@@ -81,47 +83,6 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
             "to retry them"
         )
     return None
-
-
-@contextmanager
-def archives_from(
-    config_file: Path | None, state: str | None, mirror: str | None
-) -> "Iterator[Archives]":
-    from sondecast.contacts.backfill.archives import open_archives
-
-    with open_archives(settings_from(config_file, None, state).config, mirror) as archives:
-        refuse_if_new(archives.database)
-        yield archives
-
-
-def hrrr_download_text(hours: int) -> str:
-    from sondecast.feeds.archives import HRRR_ARCHIVE as FEED
-
-    fields = len(FEED.hybrid_levels) * len(FEED.aloft) + len(FEED.surface)
-    return f"about {size_text(hours * fields * FEED.field_mib)}"
-
-
-def _say_owed(backlog: "Backlog", sources: "Sequence[FindingSource]") -> None:
-    click.echo(f"{'Source':<10}{'Contacts':>10}{'Batches':>10}")
-    for source in (source for source in sources if source != "mechanism"):
-        batches = backlog.batches(source)
-        size = f"  {hrrr_download_text(len(batches))}" if source == "hrrr" and batches else ""
-        click.echo(f"{source:<10}{sum(batches.values()):>10,}{len(batches):>10,}{size}")
-
-
-def _say_tally(backlog: "Backlog") -> None:
-    click.echo(f"{'Source':<10}" + "".join(f"{heading:>9}" for heading in _HEADINGS.values()))
-    for source, counts in backlog.tally().items():
-        click.echo(f"{source:<10}" + "".join(f"{counts[state]:>9,}" for state in _HEADINGS))
-    if labels := backlog.labels():
-        words = (f"{count:,} {name.replace('-', ' ')}" for name, count in labels.most_common())
-        click.echo(f"By rule of thumb: {', '.join(words)}.")
-
-
-if TYPE_CHECKING:
-    from sondecast.contacts.skill import SkillReport, SkillSample
-
-_WIDTH = 79
 
 
 @click.command()
@@ -180,7 +141,7 @@ def skill(
     from sondecast.physics import radio
 
     name = None if band is None else radio.band(band).name
-    with archives_from(**where) as archives:
+    with _archives_from(**where) as archives:
         plan = make_plan(archives.database, name, min_km, hours, others)
         if not plan.contact_hours:
             raise InputError(
@@ -190,21 +151,59 @@ def skill(
         count, taken = len(plan.downloads), len(plan.contact_hours)
         click.echo(
             f"Taking {taken:,} of {plan.hours_in_log:,} hours with contacts, and {count - taken:,} "
-            f"others: {hrrr_download_text(count)}, less what is kept from before.",
+            f"others: {_hrrr_download_text(count)}, less what is kept from before.",
             err=not dry_run,
         )
         if dry_run:
             return
         with Console().progress("hours", count) as advance:
             report = measure(archives, plan, advance)
-    click.echo(msgspec.json.encode(report) if as_json else "\n".join(_lines(report)))
+    click.echo(msgspec.json.encode(report) if as_json else "\n".join(_skill_lines(report)))
 
 
-def _lines(report: "SkillReport") -> Iterator[str]:
-    yield f"{'Band':<6}{'Cases':>7}{'Hours':>7}{'Days':>6}{'Rank':>6}{'95% interval':>14}  Score"
+@contextmanager
+def _archives_from(
+    config_file: Path | None, state: str | None, mirror: str | None
+) -> "Iterator[Archives]":
+    from sondecast.contacts.backfill.archives import open_archives
+
+    with open_archives(settings_from(config_file, None, state).config, mirror) as archives:
+        refuse_if_new(archives.database)
+        yield archives
+
+
+def _hrrr_download_text(hours: int) -> str:
+    from sondecast.feeds.archives import HRRR_ARCHIVE as FEED
+
+    fields = len(FEED.hybrid_levels) * len(FEED.aloft) + len(FEED.surface)
+    return f"about {size_text(hours * fields * FEED.field_mib)}"
+
+
+def _print_missing(backlog: "Backlog", sources: "Sequence[FindingSource]") -> None:
+    rows = [("Source", "Contacts", "Batches", "")]
+    for source in (source for source in sources if source != "mechanism"):
+        batches = backlog.batches(source)
+        size = _hrrr_download_text(len(batches)) if source == "hrrr" and batches else ""
+        rows.append((source, f"{sum(batches.values()):,}", f"{len(batches):,}", size))
+    click.echo("\n".join(table_lines(rows, right=(1, 2))))
+
+
+def _print_tally(backlog: "Backlog") -> None:
+    rows = [("Source", *_HEADINGS.values())]
+    for source, counts in backlog.tally().items():
+        rows.append((source, *(f"{counts[state]:,}" for state in _HEADINGS)))
+    click.echo("\n".join(table_lines(rows, right=range(1, 5))))
+    if labels := backlog.labels():
+        words = (f"{count:,} {name.replace('-', ' ')}" for name, count in labels.most_common())
+        click.echo(f"By rule of thumb: {', '.join(words)}.")
+
+
+def _skill_lines(report: "SkillReport") -> Iterator[str]:
+    rows = [("Band", "Cases", "Hours", "Days", "Rank", "95% interval", "Score")]
     samples = report.bands | ({"all": report.overall} if len(report.bands) > 1 else {})
     for name, it in samples.items():
-        yield f"{name:<6}{it.cases:>7,}{it.hours:>7,}{it.days:>6,}{_figures(it)}"
+        rows.append((name, f"{it.cases:,}", f"{it.hours:,}", f"{it.days:,}", *_figures(it)))
+    yield from table_lines(rows, right=range(1, 6))
     yield ""
     yield fill(_verdict(report.overall), _WIDTH)
     yield ""
@@ -220,12 +219,12 @@ def _lines(report: "SkillReport") -> Iterator[str]:
         yield fill(caveat, _WIDTH, initial_indent="- ", subsequent_indent="  ")
 
 
-def _figures(sample: "SkillSample") -> str:
+def _figures(sample: "SkillSample") -> tuple[str, str, str]:
     if sample.interval is None:
-        return f"{'–':>6}{'–':>14}  –"
+        return "–", "–", "–"
     interval = "{:.0%} to {:.0%}".format(*sample.interval)
     scores = f"{sample.contact_score:.0f}, against {sample.other_score:.0f}"
-    return f"{sample.rank:>6.0%}{interval:>14}  {scores}"
+    return f"{sample.rank:.0%}", interval, scores
 
 
 def _verdict(sample: "SkillSample") -> str:

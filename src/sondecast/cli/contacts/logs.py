@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sondecast.cli._console import Console
+from sondecast.cli._console import Console, counted, table_lines
 from sondecast.cli._options import config_option, state_option, user_path
 from sondecast.cli.service import settings_from
 from sondecast.errors import InputError, describe
 from sondecast.text import printable, quoted
 
 if TYPE_CHECKING:
+    from sondecast.contacts.contact import Contact
     from sondecast.contacts.database import ContactsDatabase
+    from sondecast.contacts.importing import Tally
     from sondecast.contacts.logbook import ImportedLog
     from sondecast.contacts.logs import Log, OwnStation
 
@@ -36,6 +38,26 @@ _FORMATS_BY_SUFFIX = {
     ".adif": "adif",
 }
 _DAY = click.DateTime(["%Y-%m-%d"])
+_MOST_LISTED = 10
+_FIELD_NAMES = {
+    "call": "call",
+    "band": "band",
+    "frequency_mhz": "MHz",
+    "mode": "mode",
+    "submode": "submode",
+    "station": "own call",
+    "station_locator": "own locator",
+    "station_grids": "own squares",
+    "station_altitude_m": "own altitude",
+    "locator": "locator",
+    "grids": "squares",
+    "altitude_m": "altitude",
+    "declared_propagation": "propagation",
+    "power_w": "power",
+    "report_sent": "report sent",
+    "report_received": "report received",
+    "comment": "comment",
+}
 
 
 def database_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -159,7 +181,7 @@ def list_logs(**where: Any) -> None:
 
     with _database(**where) as database:
         refuse_if_new(database)
-        click.echo("\n".join(log_lines(imported_logs(database))))
+        click.echo("\n".join(_log_lines(imported_logs(database))))
 
 
 @click.command()
@@ -215,7 +237,7 @@ def _log_from(database: "ContactsDatabase", path: Path) -> "ImportedLog":
     logs, advice = imported_logs(database), "`sondecast contacts logs` gives each a --number"
     meant = logs_meant(logs, path)
     if len(meant) > 1:
-        listing = "\n".join(log_lines(meant))
+        listing = "\n".join(_log_lines(meant))
         raise InputError(f"{quoted(str(path))} could be any of these; give a --number:\n{listing}")
     if not meant:
         held = f"the logs are {some_of([it.name for it in logs])}; {advice}"
@@ -266,49 +288,18 @@ def _add(database: "ContactsDatabase", path: Path, found: "Log", replace: bool) 
     lacking: Lacking = "remove" if replace else "judge" if found.is_whole else "keep"
     with Console().progress(printable(path.name), len(found.contacts)) as advance:
         tally = import_log(database, path, found.contacts, lacking, advance)
-    click.echo("\n".join(import_lines(name, found, tally)))
+    click.echo("\n".join(_import_lines(name, found, tally)))
 
 
-if TYPE_CHECKING:
-    from sondecast.contacts.contact import Contact
-    from sondecast.contacts.importing import Tally
-    from sondecast.contacts.logbook import ImportedLog
-    from sondecast.contacts.logs import Log
-
-_MOST_LISTED = 10
-_WORDS = {
-    "call": "call",
-    "band": "band",
-    "frequency_mhz": "MHz",
-    "mode": "mode",
-    "submode": "submode",
-    "station": "own call",
-    "station_locator": "own locator",
-    "station_grids": "own squares",
-    "station_altitude_m": "own altitude",
-    "locator": "locator",
-    "grids": "squares",
-    "altitude_m": "altitude",
-    "declared_propagation": "propagation",
-    "power_w": "power",
-    "report_sent": "report sent",
-    "report_received": "report received",
-    "comment": "comment",
-}
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def log_lines(logs: "Sequence[ImportedLog]") -> Iterator[str]:
-    yield f"{'Number':>6}{'Contacts':>10}  {'From':<12}{'To':<12}File"
+def _log_lines(logs: "Sequence[ImportedLog]") -> list[str]:
+    rows = [("Number", "Contacts", "From", "To", "File")]
     for it in logs:
-        file = printable(it.path) if it.path else f"{it.name} (its path is not known)"
-        yield f"{it.number:>6}{it.contacts:>10,}  {it.first_day}  {it.last_day}  {file}"
+        file = it.path or f"{it.name} (its path is not known)"
+        rows.append((str(it.number), f"{it.contacts:,}", str(it.first_day), str(it.last_day), file))
+    return table_lines(rows, right=(0, 1))
 
 
-def import_lines(name: str, found: "Log", tally: "Tally") -> Iterator[str]:
+def _import_lines(name: str, found: "Log", tally: "Tally") -> Iterator[str]:
     others = {
         "already known": tally.known,
         "known and now more complete": tally.completed,
@@ -348,7 +339,7 @@ def _named(contact: "Contact") -> str:
 def _changes(before: "Contact", after: "Contact") -> Iterator[str]:
     if before.at_s // 60 != after.at_s // 60:
         yield f"time to {after.at:%F %H:%M}"
-    for name, word in _WORDS.items():
+    for name, word in _FIELD_NAMES.items():
         if (old := getattr(before, name)) != (new := getattr(after, name)):
             yield f"{word} {_shown(old, name)} to {_shown(new, name)}"
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
+from sondecast.cli._console import echo_json
 from sondecast.cli._options import config_option, user_path, utc_instant
 from sondecast.clock import utc_text
 from sondecast.errors import InputError
@@ -98,15 +99,13 @@ def _list(
     last: int | None,
     as_json: bool,
 ) -> None:
-    import msgspec
-
-    from sondecast.cli.history.listing import Listing
+    from sondecast.cli.history.listing import SiteHistory
     from sondecast.reader import AbsentError
 
-    listings = [Listing(*each) for each in _subjects(reader, model, site)]
+    listings = [SiteHistory(*each) for each in _subjects(reader, model, site)]
     for each in listings:
         try:
-            each.take(
+            each.add_months(
                 reader.history_by_month(each.model, each.site, since=since, until=until, last=last)
             )
         except AbsentError:
@@ -120,7 +119,7 @@ def _list(
     if is_empty and model and site:
         _check_names(reader, model, site)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode({"histories": listings})))
+        echo_json({"histories": listings})
     elif is_empty:
         click.echo(f"There is no history{' in that period' * bool(since or until)}.")
     elif example := next((each for each in listings if each.runs), None):

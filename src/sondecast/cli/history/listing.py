@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from sondecast.cli._console import counted, filled_table_lines
 from sondecast.contract.observation import Observation
 from sondecast.contract.profile import Profile
 from sondecast.contract.smoke import SmokeDocument
@@ -25,7 +26,7 @@ class PastRun(msgspec.Struct, rename="camel", kw_only=True):
     synthetic: bool
 
 
-class Listing(msgspec.Struct):
+class SiteHistory(msgspec.Struct):
     """Oldest first."""
 
     model: str
@@ -34,7 +35,7 @@ class Listing(msgspec.Struct):
     observations: list[Observation] = []
     problems: list[str] = []
 
-    def take(self, months: Iterable[History]) -> None:
+    def add_months(self, months: Iterable[History]) -> None:
         """Newest month first. Only a summary is kept, so that years of runs fit in memory."""
         for month in months:
             self.runs[:0] = [*map(_summary, month.profiles), *map(_summary, month.smoke)]
@@ -47,8 +48,8 @@ class Listing(msgspec.Struct):
             ("observation", [*map(_observation_row, self.observations)]),
         ):
             if rows:
-                yield f"{self.model} at {self.site}: {len(rows)} {noun}{'s' * (len(rows) > 1)}"
-                yield from _table(rows)
+                yield f"{self.model} at {self.site}: {counted(len(rows), noun)}"
+                yield from filled_table_lines(rows, right=["Steps"])
                 yield ""
 
 
@@ -75,7 +76,7 @@ def _run_row(run: PastRun) -> dict[str, str]:
     return {
         "Run": _minute(run.reference_time),
         "Built": _minute(run.generated_at),
-        "Steps": f"{run.steps:5}",
+        "Steps": str(run.steps),
         "Last step": _minute(run.last_valid_at),
         "Notes": ", ".join(notes),
     }
@@ -96,10 +97,3 @@ def _minute(instant: datetime | None) -> str:
     if instant is None:
         return ""
     return f"{instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec='minutes')}Z"
-
-
-def _table(rows: list[dict[str, str]]) -> Iterator[str]:
-    filled = [heading for heading in rows[0] if any(row[heading] for row in rows)]
-    widths = {key: max(len(key), *(len(row[key]) for row in rows)) for key in filled}
-    for row in [{heading: heading for heading in filled}, *rows]:
-        yield "  ".join(row[heading].ljust(widths[heading]) for heading in filled).rstrip()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from sondecast.cli._console import echo_json
 from sondecast.cli._options import (
     config_option,
     mirror_option,
@@ -141,7 +142,7 @@ def command(
         )
         write_output(user_path(svg), drawing.encode(), CHART)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(forecast)).decode())
+        echo_json(forecast)
     else:
         click.echo("\n".join(report_lines(forecast)))
 

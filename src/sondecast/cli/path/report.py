@@ -7,12 +7,13 @@ from collections.abc import Iterator
 import click
 import numpy as np
 
+from sondecast.cli._console import table_lines
 from sondecast.radio.paths.document import PathEnd, PathForecast, PathHour
 
 _WIDTH = 96
 _SKETCH_COLUMNS, _SKETCH_ROWS = 72, 7
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_ROW = "{:<22}{:>4}{:>8}{:>9}{:>7}{:>7}{:>8}  {}"
+_HEADINGS = ("UTC", "ΔN", "Direct", "Scatter", "Duct", "Rain", "Margin", "By")
 
 
 def report_lines(path: PathForecast) -> Iterator[str]:
@@ -31,16 +32,7 @@ def report_lines(path: PathForecast) -> Iterator[str]:
         f"{budget.noise_figure_db:g} dB, can bear a loss of {budget.greatest_loss_db:.0f} dB."
     )
     yield f"In a standard atmosphere (ΔN {path.delta_n:.4g}):"
-    yield f"  Free space and gases {path.free_space_db:7.1f} dB"
-    yield (
-        f"  With diffraction     {path.free_space_db + path.diffraction_db:7.1f} dB"
-        f" ({path.diffraction_db:.1f} more)"
-    )
-    if path.thin_air_db > 0:
-        direct_db = path.free_space_db + path.diffraction_db - path.thin_air_db
-        yield f"  At the ray's height  {direct_db:7.1f} dB ({path.thin_air_db:.1f} less in gases)"
-    yield f"  Troposcatter         {path.troposcatter_db:7.1f} dB"
-    yield f"  Margin               {path.margin_db:+7.1f} dB, by {_spoken(path.mechanism)}"
+    yield from _standard_losses(path)
     if path.hours:
         yield from _hours(path)
     yield ""
@@ -48,6 +40,22 @@ def report_lines(path: PathForecast) -> Iterator[str]:
     caution = "The losses are estimates, and have not been tested against real signals."
     for sentence in (*path.notes, *_hilltop_advice(path), caution, f"{ground}."):
         yield from textwrap.wrap(sentence, _WIDTH)
+
+
+def _standard_losses(path: PathForecast) -> list[str]:
+    direct_db = path.free_space_db + path.diffraction_db
+    rows = [
+        ("Free space and gases", f"{path.free_space_db:.1f}", "dB"),
+        ("With diffraction", f"{direct_db:.1f}", f"dB ({path.diffraction_db:.1f} more)"),
+    ]
+    if path.thin_air_db > 0:
+        less = f"dB ({path.thin_air_db:.1f} less in gases)"
+        rows.append(("At the ray's height", f"{direct_db - path.thin_air_db:.1f}", less))
+    rows += [
+        ("Troposcatter", f"{path.troposcatter_db:.1f}", "dB"),
+        ("Margin", f"{path.margin_db:+.1f}", f"dB, by {_spoken(path.mechanism)}"),
+    ]
+    return table_lines(rows, right=[1], indent="  ")
 
 
 def _end(end: PathEnd) -> str:
@@ -104,7 +112,7 @@ def _sketch(path: PathForecast) -> Iterator[str]:
 def _hours(path: PathForecast) -> Iterator[str]:
     newest_run = max(hour.reference_time for hour in path.hours)
     yield from ("", f"Loss in dB by each means, from the run of {newest_run:%Y-%m-%d %H} UTC:")
-    yield _ROW.format("UTC", "ΔN", "Direct", "Scatter", "Duct", "Rain", "Margin", "By")
+    rows: list[tuple[str, ...]] = [_HEADINGS]
     for hour in path.hours:
         losses = hour.losses_db
         each_db = (losses.direct, losses.troposcatter, losses.duct, losses.rain_scatter)
@@ -112,10 +120,11 @@ def _hours(path: PathForecast) -> Iterator[str]:
         if hour.rain_db is None:
             cells[-1] = "?"
         margin = _margin(hour.margin_db)
-        row = _ROW.format(
-            _when(hour), f"{hour.delta_n:.0f}", *cells, margin, _spoken(hour.mechanism)
-        )
-        yield click.style(row, bold=hour.valid_at in path.best_hours)
+        rows.append((_when(hour), f"{hour.delta_n:.0f}", *cells, margin, _spoken(hour.mechanism)))
+    heading, *lines = table_lines(rows, right=range(1, 7))
+    yield heading
+    for hour, line in zip(path.hours, lines, strict=True):
+        yield click.style(line, bold=hour.valid_at in path.best_hours)
     by_time = {hour.valid_at: hour for hour in path.hours}
     if best := [by_time[valid_at] for valid_at in path.best_hours]:
         listed = ", ".join(f"{it.valid_at:%a %H} UTC ({_margin(it.margin_db)} dB)" for it in best)

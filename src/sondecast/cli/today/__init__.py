@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli._console import echo_json
 from sondecast.cli._options import config_option, craft_option, day_name, user_path
 from sondecast.errors import InputError
 
@@ -88,12 +89,11 @@ def command(
       sondecast today --site kasprowy --craft hang-glider
       sondecast today --output https://club.example/data
     """
-    import msgspec
-
     from sondecast.cli.today.launch import launch_lines
-    from sondecast.cli.today.layout import Page
-    from sondecast.cli.today.overview import table_lines
+    from sondecast.cli.today.layout import TextPage
+    from sondecast.cli.today.overview import overview_lines
     from sondecast.config import load_config
+    from sondecast.day.wording import Words
     from sondecast.reader import Reader
     from sondecast.sites import configured_sites
     from sondecast.sites.configured import current_sites
@@ -131,10 +131,10 @@ def command(
         for problem in published.problems:
             log.warning("%s", problem)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(outlook)))
+        echo_json(outlook)
         return
-    page = Page(min(_WIDEST, max(_NARROWEST, shutil.get_terminal_size().columns)), options)
-    click.echo("\n".join((launch_lines if slugs else table_lines)(outlook, page)))
+    page = TextPage(min(_WIDEST, max(_NARROWEST, shutil.get_terminal_size().columns)), Words(units))
+    click.echo("\n".join((launch_lines if slugs else overview_lines)(outlook, page)))
 
 
 def _speed_mps(flag: str, text: str | None, units: "UnitSystem") -> float | None:

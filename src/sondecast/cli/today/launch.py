@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from sondecast.cli.today import layout as row
+from sondecast.cli._console import table_lines
 from sondecast.cli.today.layout import (
+    ABSENT,
     GAP,
     SYNTHETIC,
     TORN,
-    Page,
-    aligned,
+    TextPage,
     day_title,
+    key_text,
+    summary_cells,
+    summary_headings,
     what_is_missing,
-    widths_of,
+    wind_cell,
 )
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, LaunchDay
@@ -39,7 +42,7 @@ _LABELS: dict[type[found.Finding], str] = {
 }
 
 
-def launch_lines(outlook: Outlook, page: Page) -> Iterator[str]:
+def launch_lines(outlook: Outlook, page: TextPage) -> Iterator[str]:
     for launch in outlook.launches:
         height_m = launch.launch_height_m
         height = "" if height_m is None else f", launch at {page.words.known_height(height_m)}"
@@ -50,18 +53,18 @@ def launch_lines(outlook: Outlook, page: Page) -> Iterator[str]:
             yield from page.wrapped(f"There is {what_is_missing(launch)}")
             yield ""
     reports = (each for launch in outlook.launches for day in launch.days for each in day.models)
-    yield from page.wrapped(row.key(reports, page.words))
+    yield from page.wrapped(key_text(reports, page.words))
 
 
-def _day(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: Page) -> Iterator[str]:
+def _day(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: TextPage) -> Iterator[str]:
     yield from page.wrapped(day_title(day.day, launch))
     yield ""
-    rows = [["Model", *row.headings(page.words)]]
-    rows += [[report.model, *row.cells(report, page.words)] for report in day.models]
-    widths = widths_of(rows)
-    yield aligned(rows[0], widths)
-    for cells, report, run in zip(rows[1:], day.models, day.runs, strict=True):
-        yield aligned(cells, widths)
+    rows = [["Model", *summary_headings(page.words)]]
+    rows += [[report.model, *summary_cells(report, page.words)] for report in day.models]
+    heading, *lines = table_lines(rows)
+    yield heading
+    for line, report, run in zip(lines, day.models, day.runs, strict=True):
+        yield line
         notes = ["SYNTHETIC"] * report.synthetic + ["STALE"] * (run.freshness == "stale")
         notes += [TORN] * (report.model in launch.torn_models)
         notes += briefly.notes(report, page.words, outlook.now if day.day == launch.today else None)
@@ -80,12 +83,12 @@ def _day(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: Page) ->
     yield ""
 
 
-def _hours(report: DayFindings, page: Page) -> Iterator[str]:
+def _hours(report: DayFindings, page: TextPage) -> Iterator[str]:
     words = page.words
     height, wind = words.height_unit, words.wind_unit
 
     def cell(digits: Callable[[float], str], value: float | None) -> str:
-        return row.ABSENT if value is None else digits(value)
+        return ABSENT if value is None else digits(value)
 
     rows: list[Sequence[str]] = [
         (
@@ -105,16 +108,17 @@ def _hours(report: DayFindings, page: Page) -> Iterator[str]:
             cell(words.climb_unit.digits, step.thermal_mps),
             cell(height.digits, step.top_m),
             cell(height.digits, step.cloud_base_m),
-            row.wind_cell(step.wind_mps, step.wind_from_deg, words),
+            wind_cell(step.wind_mps, step.wind_from_deg, words),
             cell(wind.digits, step.gust_mps),
             cell(wind.digits, step.wind_aloft_mps),
             " ".join(step.hazards),
         )
         for step in report.steps
     ]
-    widths = widths_of(rows)
-    for *numbers, hazards in rows:
-        lead = f"{GAP}{aligned([*numbers, '|'], widths)[:-1]}"
-        yield from page.wrapped(hazards, lead) or [lead.rstrip()]
+    # A bar marks where the hazards begin. They are wrapped from there, to fit the page.
+    lines = table_lines(((*row[:-1], "|") for row in rows), indent=GAP)
+    for line, row in zip(lines, rows, strict=True):
+        lead = line.removesuffix("|")
+        yield from page.wrapped(row[-1], lead) or [lead.rstrip()]
     if any(step.in_window for step in report.steps):
         yield f"{GAP}* in the thermal window"

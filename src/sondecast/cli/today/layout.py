@@ -1,24 +1,36 @@
 """Laying out plain text. Nothing here reads markup, so a site's name stays text."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
-
-from rich.cells import cell_len
 
 from sondecast.day.wording import Words, compass, short_hour
 from sondecast.soaring import findings as found
-from sondecast.soaring.findings import DayFindings, FindingOptions
+from sondecast.soaring.findings import DayFindings
 from sondecast.soaring.outlook import LaunchOutlook, date_range, how_to_see
 
 SYNTHETIC = "SYNTHETIC weather, not a forecast"
 TORN = "TORN: not the run in its manifest"
 GAP = "  "
+ABSENT = "-"
+_LIMITS = {"cloud": "cloud", "sink": "fades", "columnTop": "or more"}
+_MARKS = {
+    "cloud": "cloud: cloud base stops the climb",
+    "blue": "blue: no cumulus forms",
+    "fades": "fades: thermals die below cloud",
+    "or more": "or\u00a0more: the data ends there",
+    " g": "g: gust",
+    "..": "..: on and off",
+    "<": "<: may start earlier",
+    ">": ">: may end later",
+    "?": "?: not known",
+}
+_WIDEST_WINDOWS = 13
 
 
-class Page:
-    def __init__(self, width: int, options: FindingOptions) -> None:
-        self.width, self.options, self.words = width, options, Words(options.units)
+class TextPage:
+    def __init__(self, width: int, words: Words) -> None:
+        self.width, self.words = width, words
 
     def wrapped(self, text: str, first: str = "", rest: str | None = None) -> list[str]:
         """No-break spaces keep a number with its unit, and then become plain ones for ``grep``."""
@@ -30,15 +42,6 @@ class Page:
             break_on_hyphens=False,
         )
         return [line.replace("\u00a0", " ") for line in lines]
-
-
-def widths_of(rows: Sequence[Sequence[str]]) -> list[int]:
-    return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-
-def aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
-    padded = (cell + " " * (n - cell_len(cell)) for cell, n in zip(cells, widths, strict=True))
-    return GAP.join(padded).rstrip()
 
 
 def day_title(day: date, launch: LaunchOutlook) -> str:
@@ -60,23 +63,7 @@ def what_is_missing(launch: LaunchOutlook) -> str:
     return f"{said}. The data covers {date_range(covered)}. {how_to_see(covered)}"
 
 
-ABSENT = "-"
-_LIMITS = {"cloud": "cloud", "sink": "fades", "columnTop": "or more"}
-_MARKS = {
-    "cloud": "cloud: cloud base stops the climb",
-    "blue": "blue: no cumulus forms",
-    "fades": "fades: thermals die below cloud",
-    "or more": "or\u00a0more: the data ends there",
-    " g": "g: gust",
-    "..": "..: on and off",
-    "<": "<: may start earlier",
-    ">": ">: may end later",
-    "?": "?: not known",
-}
-_WIDEST_WINDOWS = 13
-
-
-def headings(words: Words) -> list[str]:
+def summary_headings(words: Words) -> list[str]:
     return [
         "Thermals",
         "Best",
@@ -86,7 +73,7 @@ def headings(words: Words) -> list[str]:
     ]
 
 
-def cells(report: DayFindings, words: Words) -> list[str]:
+def summary_cells(report: DayFindings, words: Words) -> list[str]:
     windows, best = report.every(found.ThermalWindow), report.first(found.BestHours)
     wind = _wind(report.first(found.WindSummary), words)
     if not windows:
@@ -111,11 +98,11 @@ def _windows(windows: list[found.ThermalWindow], words: Words) -> str:
     return f"{'<' * first.open_start}{outer}{'>' * last.open_end}"
 
 
-def key(reports: Iterable[DayFindings], words: Words) -> str:
+def key_text(reports: Iterable[DayFindings], words: Words) -> str:
     """Explains only the marks that are on the screen."""
     shown, sink_mps = "", 0.0
     for report in reports:
-        shown, sink_mps = shown + "|".join(cells(report, words)), report.sink_mps
+        shown, sink_mps = shown + "|".join(summary_cells(report, words)), report.sink_mps
     marks = [said.replace(" ", "\u00a0", 1) for mark, said in _MARKS.items() if mark in shown]
     return (
         f"Top of lift is above sea level, for a sink rate of {sink_mps:g}\u00a0m/s. "

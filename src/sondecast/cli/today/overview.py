@@ -6,16 +6,17 @@ from datetime import date
 
 from rich.cells import cell_len
 
-from sondecast.cli.today import layout as row
+from sondecast.cli._console import table_lines
 from sondecast.cli.today.layout import (
     GAP,
     SYNTHETIC,
     TORN,
-    Page,
-    aligned,
+    TextPage,
     day_title,
+    key_text,
+    summary_cells,
+    summary_headings,
     what_is_missing,
-    widths_of,
 )
 from sondecast.day.wording import sentences
 from sondecast.soaring.findings import LaunchDay
@@ -23,27 +24,28 @@ from sondecast.soaring.findings import notes as briefly
 from sondecast.soaring.outlook import LaunchOutlook, Outlook, describe_run
 
 _NARROWEST_NAME = 6
-Entry = tuple[LaunchOutlook, LaunchDay]
 
 
-def table_lines(outlook: Outlook, page: Page) -> Iterator[str]:
+def overview_lines(outlook: Outlook, page: TextPage) -> Iterator[str]:
+    """Yield a table of the launches for each day and leading run, and then the key."""
     entries = [(launch, day) for launch in outlook.launches for day in launch.days]
-    headings = ["Launch", *row.headings(page.words), "Models"]
-    widths = widths_of([headings, *(_cells(entry, page) for entry in entries)])
-    room = page.width - sum(widths[1:]) - len(GAP) * len(widths[1:])
-    widths[0] = min(widths[0], max(_NARROWEST_NAME, room))
+    rows = [["Launch", *summary_headings(page.words), "Models"]]
+    rows += [_cells(launch, day, page) for launch, day in entries]
+    room = page.width - len(GAP) - max(map(cell_len, table_lines(row[1:] for row in rows)))
+    # A name that does not fit gets a line of its own. Cut short, two launches could look alike.
+    for row in rows:
+        row[0] = row[0] if cell_len(row[0]) <= max(_NARROWEST_NAME, room) else ""
+    heading, *lines = table_lines(rows)
 
-    groups: dict[tuple[date, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-    for launch, day in entries:
-        groups[day.day, day_title(day.day, launch)][_source(launch, day)].append((launch, day))
+    groups: dict[tuple[date, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for (launch, day), (name, *_), line in zip(entries, rows[1:], lines, strict=True):
+        group = groups[day.day, day_title(day.day, launch)][_source(launch, day)]
+        group += [line] if name else [*page.wrapped(launch.name), line]
+        group += page.wrapped(_notes(launch, day, outlook, page), GAP * 2)
     for (_, title), by_source in sorted(groups.items()):
         yield from page.wrapped(title)
-        for source, its in by_source.items():
-            yield from page.wrapped(source, rest=GAP)
-            yield aligned(headings, widths)
-            for entry in its:
-                yield from _row(entry, outlook, page, widths)
-            yield ""
+        for source, group in by_source.items():
+            yield from (*page.wrapped(source, rest=GAP), heading, *group, "")
 
     missing = defaultdict(list)
     for launch in outlook.launches:
@@ -69,25 +71,17 @@ def _source(launch: LaunchOutlook, day: LaunchDay) -> str:
     return ", ".join([describe_run(day.runs[0]), *marks])
 
 
-def _cells(entry: Entry, page: Page) -> list[str]:
-    launch, day = entry
+def _cells(launch: LaunchOutlook, day: LaunchDay, page: TextPage) -> list[str]:
     agreement = day.agreement
     verdict = f"{len(agreement.models)} {agreement.verdict}"
     return [
         launch.name,
-        *row.cells(day.lead, page.words),
+        *summary_cells(day.lead, page.words),
         "1 only" if agreement.verdict == "alone" else verdict,
     ]
 
 
-def _row(entry: Entry, outlook: Outlook, page: Page, widths: list[int]) -> Iterator[str]:
-    launch, day = entry
-    cells = _cells(entry, page)
-    if cell_len(launch.name) > widths[0]:
-        # Cut short, two launches on one hill could look alike.
-        yield from page.wrapped(launch.name)
-        cells[0] = ""
-    yield aligned(cells, widths)
+def _notes(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: TextPage) -> str:
     notes = briefly.notes(day.lead, page.words, outlook.now if day.day == launch.today else None)
     notes += briefly.second_opinions(day.lead, day)
     notes += [
@@ -95,10 +89,10 @@ def _row(entry: Entry, outlook: Outlook, page: Page, widths: list[int]) -> Itera
     ]
     if day.agreement.differ_on:
         notes.append(f"models differ on {', '.join(day.agreement.differ_on)}")
-    yield from page.wrapped("; ".join(notes), GAP * 2)
+    return "; ".join(notes)
 
 
-def _key(entries: list[Entry], page: Page) -> str:
+def _key(entries: list[tuple[LaunchOutlook, LaunchDay]], page: TextPage) -> str:
     """Says what each row was judged by, so that one with no warning is not taken for more."""
     everyone = {launch.slug for launch, _ in entries}
     judged_by: dict[str, dict[str, str]] = defaultdict(dict)
@@ -113,4 +107,4 @@ def _key(entries: list[Entry], page: Page) -> str:
     if unknown := {it.slug: it.name for it, _ in entries if it.launch_height_m is None}:
         who = "any launch" if unknown.keys() == everyone else ", ".join(unknown.values())
         said.append(f"No launch height is known for {who}, so wind is at the model’s ground")
-    return row.key((day.lead for _, day in entries), page.words) + sentences(*said)
+    return key_text((day.lead for _, day in entries), page.words) + sentences(*said)
