@@ -56,12 +56,12 @@ def _state() -> str:
 
 
 def _build(arguments: argparse.Namespace) -> None:
-    from sondecast.cli.build.run import Order, carry_out
+    from sondecast.cli.build.run import BuildRequest, run_build
     from sondecast.config import load_config
     from sondecast.feeds import FEEDS
 
     every = [slug for slug in FEEDS if slug not in _LATER_FEEDS]
-    order = Order(
+    request = BuildRequest(
         sites=str(arguments.sites),
         output=str(arguments.output),
         state=_state(),
@@ -75,7 +75,7 @@ def _build(arguments: argparse.Namespace) -> None:
         new_tree_contract=1,
         physics=arguments.physics,
     )
-    carry_out(order, load_config())
+    run_build(request, load_config())
 
 
 def _terrain(arguments: argparse.Namespace) -> None:

@@ -64,7 +64,7 @@ def command(
 
     from sondecast.config import load_config
     from sondecast.doctor import PATIENCE, check_feeds
-    from sondecast.feeds import AnyFeed, feed_named
+    from sondecast.feeds import AnyFeed, feeds_named
     from sondecast.feeds.observations import MRMS, RadarFeed
     from sondecast.feeds.overrides import configured_feeds, configured_map_feed
     from sondecast.harvest.download import polite_client
@@ -83,7 +83,7 @@ def command(
     slugs = [slug.lower() for slug in models or catalogue]
     if not (models or every_model or config.soaring.models is None):
         slugs = [*config.soaring.models]
-    chosen = [*dict.fromkeys(feed_named(s, catalogue) for s in slugs if s not in for_map)]
+    chosen = feeds_named((slug for slug in slugs if slug not in for_map), catalogue)
     if not models:
         chosen = runnable(chosen, reference_time, partial(click.echo, err=as_json))
     takes_map = every_model or (not models and config.propagation.enabled)

@@ -12,6 +12,7 @@ from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.contract.versions import Version
+    from sondecast.physics.thermals import Physics
 
 
 @click.command()
@@ -53,10 +54,6 @@ def schema_command(document: str | None, contract: "Version", output: str | None
     click.echo(f"Wrote {counted(len(schemas), 'schema')} in {folder}.")
 
 
-if TYPE_CHECKING:
-    from sondecast.contract.versions import Version
-
-
 @click.command()
 @click.option("--output", metavar="F", help="The file to write.  [default: standard output]")
 @click.option("--contract", type=click.Choice((1, 2)), default=2, show_default=True)
@@ -81,11 +78,6 @@ def catalogue_command(config_file: Path | None, output: str | None, contract: "V
     path = path / "models.json" if path.is_dir() else path
     write_output(path, content, CATALOGUE)
     click.echo(f"Wrote {path}.")
-
-
-if TYPE_CHECKING:
-    from sondecast.contract.versions import Version
-    from sondecast.physics.thermals import Physics
 
 
 @click.command()

@@ -135,10 +135,10 @@ def _check_places(sites: str, output: str) -> None:
 
 
 def _named(models: tuple[str, ...], offers: dict[str, "FeedOffer"]) -> list["FeedOffer"]:
-    from sondecast.feeds import feed_named
+    from sondecast.feeds import feeds_named
     from sondecast.feeds.declaration import Feed
 
-    feeds = list(dict.fromkeys(map(feed_named, models)))
+    feeds = feeds_named(models)
     for feed in feeds:
         if isinstance(feed, Feed) and feed.sunset:
             raise InputError(f"{feed.label} has ended; use {feed.sunset.successor}")

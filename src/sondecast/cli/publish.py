@@ -14,6 +14,15 @@ from sondecast.cli._options import config_option, state_option, tree_and_file, u
 from sondecast.cli.service import settings_from
 from sondecast.errors import InputError
 
+if TYPE_CHECKING:
+    from sondecast.config import Publish
+    from sondecast.publish import Published, Tree
+    from sondecast.publish.target import Target
+
+log = logging.getLogger(__name__)
+
+_PUBLISHED_LIST = "dataset"
+
 
 # --data and --models are the spellings in scripts that were written for the reference's uploader.
 @click.command()
@@ -90,7 +99,7 @@ def publish_command(
     built = places.tree.models()
     chosen = [slug if slug in built else feed_named(slug).slug for slug in models]
     chosen = [] if no_model else list(dict.fromkeys(chosen)) or built
-    upload_aloud(places.tree, places.target, settings, chosen, dry_run)
+    upload_and_report(places.tree, places.target, settings, chosen, dry_run)
 
 
 @click.command()
@@ -121,7 +130,7 @@ def runs_index_command(config_file: Path | None, output: str | None, state: str 
     places = Places.of(root, user_path(state or config.state), config.publish)
     tree, dataset = places.tree, places.dataset
     if places.is_outbox and places.target:
-        upload_aloud(tree, places.target, config.publish, [])
+        upload_and_report(tree, places.target, config.publish, [])
         return
     if not (dataset or tree.root.is_dir()):
         raise InputError(f"there is no folder {tree}; give a built tree with --output")
@@ -159,16 +168,6 @@ def export_site_command(config_file: Path | None, output: str | None, to: str) -
     )
 
 
-if TYPE_CHECKING:
-    from sondecast.config import Publish
-    from sondecast.publish import Published, Tree
-    from sondecast.publish.target import Target
-
-log = logging.getLogger(__name__)
-
-_PUBLISHED_LIST = "dataset"
-
-
 @contextmanager
 def launch_list(sites: str, dataset: "Published | None") -> Iterator[Path]:
     """The file that ``--sites`` names."""
@@ -193,7 +192,7 @@ def scratch_file(name: str, content: bytes) -> Iterator[Path]:
         yield path
 
 
-def upload_aloud(
+def upload_and_report(
     tree: "Tree",
     target: "Target",
     settings: "Publish",

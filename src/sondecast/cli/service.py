@@ -6,8 +6,8 @@ import signal
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sondecast.cli._options import area, config_option, mirror_option, state_option, user_path
-from sondecast.errors import describe
+from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.jobs.job import Settings
@@ -31,7 +31,7 @@ def service_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return config_option(output(state_option(command)))
 
 
-def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def _web_options(command: Callable[..., Any]) -> Callable[..., Any]:
     port = click.option(
         "--port",
         type=click.IntRange(0, 65535),
@@ -60,74 +60,10 @@ def settings_from(
     return Settings.of(load_config(config_file), output, state, mirror)
 
 
-@contextmanager
-def serving_aloud(
-    settings: "Settings", host: str, port: int, opens_browser: bool
-) -> Iterator[None]:
-    from sondecast.web.server import serving
-
-    with serving(settings, host, port) as links:
-        click.echo(
-            f"Serving {settings.output} at {links.public} (Ctrl-C stops)\n"
-            f"Your own link, which also opens the logbook and the whole status: {links.private}"
-        )
-        # With no display, the browser would be one that takes over the terminal.
-        has_display = sys.platform == "darwin" or _DISPLAY_VARIABLES & {*os.environ}
-        if opens_browser and has_display:
-            threading.Thread(target=webbrowser.open, args=[links.private], daemon=True).start()
-        yield
-
-
-def run_with_web(settings: "Settings", host: str, port: int, opens_browser: bool) -> None:
-    from sondecast.jobs.job import QUEUES
-
-    open_logbook(settings)
-    work_until_stopped(settings, [*QUEUES], lambda it: serving_aloud(it, host, port, opens_browser))
-
-
-def work_until_stopped(
-    settings: "Settings",
-    queues: Sequence[str],
-    beside: "Callable[[Settings], AbstractContextManager[object]]" = lambda _: nullcontext(),
-) -> None:
-    """Never returns. ``beside`` runs for as long as the worker does."""
-    from sondecast.jobs import service
-
-    is_stopping = service.stop_request()
-    service.log_in_lines()
-    settings = service.checked(settings, queues)
-    try:
-        with beside(settings), service.working(settings, queues) as worker:
-            while not (is_stopping.wait(1) or worker.has_lost_its_database()):
-                pass
-            if is_stopping.is_set():
-                log.info("stopping; the jobs in progress resume at the next start")
-        if not is_stopping.is_set():
-            service.start_over(settings)
-    except Exception as error:
-        # Any other way out would leave DBOS's threads taking jobs, with no heartbeat.
-        click.echo(f"error: {describe(error)}", err=True)
-        service.leave(1)
-    service.leave(0)
-
-
-def open_logbook(settings: "Settings") -> bool:
-    """Whether there is one. An earlier release's is brought up to date, as routes only read."""
-    from sondecast.contacts.database import ContactsDatabase
-    from sondecast.sql import DatabaseError
-
-    try:
-        with closing(ContactsDatabase(settings.config)) as database:
-            return database.upgrade()
-    except DatabaseError as error:
-        log.warning("%s", error)
-        return False
-
-
 @click.command()
 @service_options
 @mirror_option
-@web_options
+@_web_options
 def run_command(
     config_file: Path | None,
     output: str | None,
@@ -146,12 +82,12 @@ def run_command(
       sondecast run
       sondecast run --config /etc/sondecast/sondecast.toml --no-open
     """
-    run_with_web(settings_from(config_file, output, state, mirror), host, port, not no_open)
+    _run_with_web(settings_from(config_file, output, state, mirror), host, port, not no_open)
 
 
 @click.command()
 @click.option("--output", default="demo", show_default=True, metavar="D", help="Where to write.")
-@web_options
+@_web_options
 def demo_command(output: str, port: int, host: str, no_open: bool) -> None:
     """Run the whole product on made-up weather, offline, until Ctrl-C.
 
@@ -166,12 +102,12 @@ def demo_command(output: str, port: int, host: str, no_open: bool) -> None:
     config = lay_out_club(user_path(output))
     click.echo("This weather is synthetic. Nothing is fetched from beyond this machine.")
     with imitation_providers() as mirror:
-        run_with_web(settings_from(config, None, None, mirror), host, port, not no_open)
+        _run_with_web(settings_from(config, None, None, mirror), host, port, not no_open)
 
 
 @click.command()
 @service_options
-@web_options
+@_web_options
 @mirror_option
 def serve_command(
     config_file: Path | None,
@@ -192,12 +128,11 @@ def serve_command(
     Example:
       sondecast serve --output data --port 8000
     """
-    from sondecast.errors import InputError
     from sondecast.wire import Client
 
     settings = settings_from(config_file, output, state, mirror)
     Client(mirror)  # A mistyped mirror is refused now, and not to the first visitor.
-    has_contacts = open_logbook(settings)
+    has_contacts = _open_logbook(settings)
     if not (has_contacts or "://" in settings.output or Path(settings.output).is_dir()):
         raise InputError(
             f"there is no folder {settings.output}; run `sondecast build`, "
@@ -206,7 +141,7 @@ def serve_command(
     is_stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: is_stopping.set())
-    with serving_aloud(settings, host, port, not no_open):
+    with _web_server(settings, host, port, not no_open):
         is_stopping.wait()
 
 
@@ -237,6 +172,7 @@ def worker_command(
       sondecast worker --queue propagation --queue soaring
     """
     from sondecast.jobs.job import BACKFILL_QUEUES, QUEUES
+    from sondecast.jobs.service import work_until_stopped
 
     groups: dict[str, tuple[str, ...]] = {name: (name,) for name in QUEUES}
     groups |= {"propagation": ("propagation", "seeder", "gaps"), "backfill": BACKFILL_QUEUES}
@@ -297,3 +233,40 @@ def standin_command(
         click.echo(f"Serving synthetic weather at {server.url} until Ctrl-C.")
         while not server.closing.wait(60):
             server.requests.clear()
+
+
+def _run_with_web(settings: "Settings", host: str, port: int, opens_browser: bool) -> None:
+    from sondecast.jobs.job import QUEUES
+    from sondecast.jobs.service import work_until_stopped
+
+    _open_logbook(settings)
+    work_until_stopped(settings, [*QUEUES], lambda it: _web_server(it, host, port, opens_browser))
+
+
+@contextmanager
+def _web_server(settings: "Settings", host: str, port: int, opens_browser: bool) -> Iterator[None]:
+    from sondecast.web.server import serving
+
+    with serving(settings, host, port) as links:
+        click.echo(
+            f"Serving {settings.output} at {links.public} (Ctrl-C stops)\n"
+            f"Your own link, which also opens the logbook and the whole status: {links.private}"
+        )
+        # With no display, the browser would be one that takes over the terminal.
+        has_display = sys.platform == "darwin" or _DISPLAY_VARIABLES & {*os.environ}
+        if opens_browser and has_display:
+            threading.Thread(target=webbrowser.open, args=[links.private], daemon=True).start()
+        yield
+
+
+def _open_logbook(settings: "Settings") -> bool:
+    """Whether there is one. An earlier release's is brought up to date, as routes only read."""
+    from sondecast.contacts.database import ContactsDatabase
+    from sondecast.sql import DatabaseError
+
+    try:
+        with closing(ContactsDatabase(settings.config)) as database:
+            return database.upgrade()
+    except DatabaseError as error:
+        log.warning("%s", error)
+        return False

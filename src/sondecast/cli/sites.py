@@ -1,5 +1,6 @@
 """``sondecast sites``."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,9 +18,11 @@ from sondecast.cli._options import (
     tree_and_file,
     user_path,
 )
+from sondecast.cli.publish import launch_list, scratch_file, upload_and_report
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
+    from sondecast.contract.versions import Version
     from sondecast.sites import Site
 
 _KMH_IN_MPS = 3.6
@@ -70,32 +73,6 @@ def sites_command(
         click.echo(counted(len(sites), "launch", "launches"))
 
 
-def _row(site: "Site") -> dict[str, str]:
-    return {
-        "Name": site.name,
-        "Slug": site.slug,
-        "Latitude": f"{site.latitude:.5f}",
-        "Longitude": f"{site.longitude:.5f}",
-        "Time zone": site.time_zone,
-        "Height": "" if site.launch_height_m is None else f"{site.launch_height_m:.0f} m",
-        "Wind from": ", ".join(f"{start:g}-{end:g}°" for start, end in site.wind_sectors),
-        "Max wind": _speed(site.max_wind_mps),
-        "Max gust": _speed(site.max_gust_mps),
-        "Max wind aloft": _speed(site.max_wind_aloft_mps),
-    }
-
-
-def _speed(speed_mps: float | None) -> str:
-    return "" if speed_mps is None else f"{speed_mps * _KMH_IN_MPS:.0f} km/h"
-
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from sondecast.contract.versions import Version
-    from sondecast.sites import Site
-
-
 @click.command()
 @click.option(
     "--sites",
@@ -135,7 +112,6 @@ def terrain_command(
     """
     from msgspec.structs import replace
 
-    from sondecast.cli.publish import launch_list, scratch_file, upload_aloud
     from sondecast.config import load_config
     from sondecast.contract.site_context import FILE_NAME, read_site_context
     from sondecast.contract.versions import LATEST_VERSION
@@ -167,7 +143,7 @@ def terrain_command(
         measure_ground(launches, path, version, mirror, force)
     finally:
         if places.is_outbox and places.target and path.exists():
-            upload_aloud(tree, places.target, config.publish, [])
+            upload_and_report(tree, places.target, config.publish, [])
 
 
 def measure_ground(
@@ -184,3 +160,22 @@ def measure_ground(
     tree = Tree(path.parent)
     is_real = not all(tree.synthetic_by_model().values())
     ContextUpdate(launches, tree, path, version, Console(), is_real).run(Client(mirror), force)
+
+
+def _row(site: "Site") -> dict[str, str]:
+    return {
+        "Name": site.name,
+        "Slug": site.slug,
+        "Latitude": f"{site.latitude:.5f}",
+        "Longitude": f"{site.longitude:.5f}",
+        "Time zone": site.time_zone,
+        "Height": "" if site.launch_height_m is None else f"{site.launch_height_m:.0f} m",
+        "Wind from": ", ".join(f"{start:g}-{end:g}°" for start, end in site.wind_sectors),
+        "Max wind": _speed(site.max_wind_mps),
+        "Max gust": _speed(site.max_gust_mps),
+        "Max wind aloft": _speed(site.max_wind_aloft_mps),
+    }
+
+
+def _speed(speed_mps: float | None) -> str:
+    return "" if speed_mps is None else f"{speed_mps * _KMH_IN_MPS:.0f} km/h"

@@ -38,3 +38,8 @@ def feed_named(slug: str, feeds: Mapping[str, AnyFeed] = FEEDS) -> AnyFeed:
     )
     hint = f"; did you mean {' or '.join(close)}?" if close else "."
     raise InputError(f"unknown model {slug!r}{hint} The models are {', '.join(feeds)}")
+
+
+def feeds_named(slugs: Iterable[str], feeds: Mapping[str, AnyFeed] = FEEDS) -> list[AnyFeed]:
+    """Return the feeds with these slugs, in order and each once."""
+    return list(dict.fromkeys(feed_named(slug, feeds) for slug in slugs))

@@ -7,16 +7,16 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from sondecast import __version__
 from sondecast.config import Config
-from sondecast.errors import InputError, without_secrets
-from sondecast.feeds import bases_of, feed_named
+from sondecast.errors import InputError, describe, without_secrets
+from sondecast.feeds import bases_of, feeds_named
 from sondecast.feeds.hosts import ECCC_POLICY
 from sondecast.feeds.overrides import configured_feeds, configured_map_feed
 from sondecast.harvest.download import polite_client
@@ -37,9 +37,45 @@ log = logging.getLogger(__name__)
 _REPEATED_AFTER_S = 300
 
 
+def work_until_stopped(
+    settings: Settings,
+    queues: Sequence[str],
+    beside: Callable[[Settings], AbstractContextManager[object]] = lambda _: nullcontext(),
+) -> None:
+    """Run a worker until it is asked to stop, and then end the process.
+
+    ``beside`` is entered for as long as the worker runs, as the web server is.
+    """
+    is_stopping = _stop_request()
+    log_in_lines()
+    settings = _checked(settings, queues)
+    try:
+        with beside(settings), _working(settings, queues) as worker:
+            while not (is_stopping.wait(1) or worker.has_lost_its_database()):
+                pass
+            if is_stopping.is_set():
+                log.info("stopping; the jobs in progress resume at the next start")
+        if not is_stopping.is_set():
+            _start_over(settings)
+    except Exception as error:
+        # Any other way out would leave DBOS's threads taking jobs, with no heartbeat.
+        print(f"error: {describe(error)}", file=sys.stderr, flush=True)
+        _leave(1)
+    _leave(0)
+
+
+def log_in_lines() -> None:
+    handler = _LineHandler()
+    for name in ("sondecast", "dbos", "uvicorn", "asyncio"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [handler], False
+    logging.getLogger().handlers = [handler]
+    logging.captureWarnings(True)
+
+
 @contextmanager
-def working(settings: Settings, queues: Sequence[str]) -> Iterator[Worker]:
-    """``settings`` must have been through ``checked``."""
+def _working(settings: Settings, queues: Sequence[str]) -> Iterator[Worker]:
+    """``settings`` must have been through ``_checked``."""
     worker = Worker(settings, queues)
     try:
         worker.start()
@@ -50,7 +86,7 @@ def working(settings: Settings, queues: Sequence[str]) -> Iterator[Worker]:
         worker.stop()
 
 
-def checked(settings: Settings, queues: Sequence[str]) -> Settings:
+def _checked(settings: Settings, queues: Sequence[str]) -> Settings:
     """Refuse now what would fail every job, and say what will be downloaded.
 
     Where the configuration names no models, the usual ones for its launches are filled in.
@@ -88,7 +124,7 @@ def _soaring_mib(config: Config) -> dict[str, float]:
     if models is None:
         offers = usual_choice([offer_of(f, sites) for f in catalogue.values()])
     else:
-        feeds = runnable([feed_named(slug, catalogue) for slug in models], None, log.warning)
+        feeds = runnable(feeds_named(models, catalogue), None, log.warning)
         offers = [offer_of(feed, sites) for feed in feeds]
     if not any(offer.is_live for offer in offers):
         raise InputError(f"{', '.join(models or ())} has ended; change models under [soaring]")
@@ -102,7 +138,7 @@ def _map_mib(settings: Settings) -> float:
     return hours * fields * feed.field_mib
 
 
-class _Lines(logging.Handler):
+class _LineHandler(logging.Handler):
     """One line for each event. A library's complaint is not repeated for five minutes."""
 
     def __init__(self) -> None:
@@ -131,16 +167,7 @@ class _Lines(logging.Handler):
             self.handleError(record)
 
 
-def log_in_lines() -> None:
-    handler = _Lines()
-    for name in ("sondecast", "dbos", "uvicorn", "asyncio"):
-        logger = logging.getLogger(name)
-        logger.handlers, logger.propagate = [handler], False
-    logging.getLogger().handlers = [handler]
-    logging.captureWarnings(True)
-
-
-def stop_request() -> threading.Event:
+def _stop_request() -> threading.Event:
     """Set by SIGTERM, Ctrl-C, or the terminal closing."""
     is_asked = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -149,7 +176,7 @@ def stop_request() -> threading.Event:
     return is_asked
 
 
-def start_over(settings: Settings) -> None:
+def _start_over(settings: Settings) -> None:
     """Become this same command again, which makes a new job database. Never returns."""
     log.error("the job database was deleted or replaced; starting again")
     with suppress(OSError):
@@ -160,7 +187,7 @@ def start_over(settings: Settings) -> None:
     os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
-def leave(status: int) -> None:
+def _leave(status: int) -> None:
     """DBOS's threads would keep an ordinary exit waiting."""
     with suppress(OSError):  # The terminal may be gone.
         sys.stdout.flush()

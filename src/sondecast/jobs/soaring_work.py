@@ -9,7 +9,7 @@ from pathlib import Path
 from sondecast.config import Publish
 from sondecast.contract.runs import RunStamp
 from sondecast.errors import InputError, SondecastError, describe
-from sondecast.feeds import feed_named
+from sondecast.feeds import feeds_named
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.jobs import notices
 from sondecast.jobs.causes import UPLOAD_FAILED, cause_of
@@ -21,7 +21,7 @@ from sondecast.publish.upload import Upload
 from sondecast.sites.configured import current_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.catalogue import describe_tree
-from sondecast.soaring.build.cycle import CycleOutcome, fail_the_moved, run_cycle, runnable
+from sondecast.soaring.build.cycle import CycleOutcome, run_cycle, runnable
 from sondecast.soaring.build.events import BuildEvent, BuildResumed, BuildStarted, event_text
 
 log = logging.getLogger(__name__)
@@ -48,8 +48,7 @@ def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
     if not config.soaring.models:
         return Result("done", "skipped, as this worker has no models")
     catalogue = configured_feeds(config)
-    chosen = dict.fromkeys(feed_named(slug, catalogue) for slug in config.soaring.models or ())
-    feeds = runnable([*chosen], None, log.debug)
+    feeds = runnable(feeds_named(config.soaring.models, catalogue), None, log.debug)
     places = Places.of(settings.output, settings.state, config.publish)
     tree, dataset = places.tree, places.dataset_for_builds
     sites, why_unread = current_sites(config, elsewhere=dataset.sites if dataset else list)
@@ -80,7 +79,6 @@ def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
             outcome = run_cycle(build, feeds, client, on_published)
         finally:
             deadline.cancel()
-        fail_the_moved(build, feeds, client, outcome)
     _account_for(outcome, tell)
 
     # For all that is there, and not only what is new: an earlier attempt may have been killed.

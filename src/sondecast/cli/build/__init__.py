@@ -101,7 +101,7 @@ def command(
       sondecast build --model hrrr-conus --sites sites.json --output data
       sondecast build --grib gfs.f006.grib2 gfs.f012.grib2 --sites sites.json --output data
     """
-    from sondecast.cli.build.run import Order, carry_out
+    from sondecast.cli.build.run import BuildRequest, run_build
     from sondecast.config import load_config
     from sondecast.feeds import FEEDS
     from sondecast.sites import Selection
@@ -115,7 +115,7 @@ def command(
         raise click.UsageError(
             "--grib needs files" if grib else f"unexpected argument {files[0]!r}"
         )
-    order = Order(
+    request = BuildRequest(
         sites=sites or config.sites,
         output=output or config.output,
         state=state or config.state,
@@ -134,4 +134,4 @@ def command(
             read_s=timeout or Patience.read_s, session_s=deadline or Patience.session_s
         ),
     )
-    carry_out(order, config)
+    run_build(request, config)

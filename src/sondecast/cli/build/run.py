@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from sondecast.cli._console import Console
 from sondecast.cli._options import user_path
-from sondecast.cli.publish import launch_list, upload_aloud
+from sondecast.cli.publish import launch_list, upload_and_report
 from sondecast.config import Config, refuse_state_inside
 from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError, describe
-from sondecast.feeds import feed_named
+from sondecast.feeds import feeds_named
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.download import polite_client
 from sondecast.physics.thermals import Physics
@@ -26,13 +26,13 @@ from sondecast.sites import Selection, configured_sites
 from sondecast.sites.last_good import keep_last_good
 from sondecast.soaring.build.builder import LOCAL_MODEL, Build
 from sondecast.soaring.build.catalogue import describe_tree
-from sondecast.soaring.build.cycle import CycleOutcome, fail_the_moved, run_cycle, runnable
+from sondecast.soaring.build.cycle import CycleOutcome, run_cycle, runnable
 from sondecast.soaring.build.events import BuildEvent, event_text
 from sondecast.wire import Patience, UnreachableError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class BuildRequest:
     sites: str
     output: str
     state: str
@@ -60,41 +60,41 @@ class _BuildConsole(Console):
             self.say(text)
 
 
-def carry_out(order: Order, config: Config) -> None:
+def run_build(request: BuildRequest, config: Config) -> None:
     """Everything that can be checked is, before any request to a provider."""
-    catalogue = configured_feeds(config, is_classic=order.physics == "classic")
-    feeds = list(dict.fromkeys(feed_named(slug, catalogue) for slug in order.models))
-    if feeds and order.skips_ended:
-        feeds = runnable(feeds, order.reference_time, click.echo)
-    built = [LOCAL_MODEL] if order.files else [feed.slug for feed in feeds]
-    state = user_path(order.state)
-    refuse_state_inside(order.output, state)
-    places = Places.of(order.output, state, config.publish)
-    tree, paths = places.tree, [user_path(file) for file in order.files]
+    catalogue = configured_feeds(config, is_classic=request.physics == "classic")
+    feeds = feeds_named(request.models, catalogue)
+    if feeds and request.skips_ended:
+        feeds = runnable(feeds, request.reference_time, click.echo)
+    built = [LOCAL_MODEL] if request.files else [feed.slug for feed in feeds]
+    state = user_path(request.state)
+    refuse_state_inside(request.output, state)
+    places = Places.of(request.output, state, config.publish)
+    tree, paths = places.tree, [user_path(file) for file in request.files]
 
     with (
-        launch_list(order.sites, places.dataset) as sites_path,
+        launch_list(request.sites, places.dataset) as sites_path,
         polite_client(
-            catalogue.values(), order.mirror, state, order.patience, config.database
+            catalogue.values(), request.mirror, state, request.patience, config.database
         ) as client,
     ):
         config = replace(config, output=str(tree.root), state=str(state))
-        dataset = None if order.is_dry_run else places.dataset_for_builds
+        dataset = None if request.is_dry_run else places.dataset_for_builds
         build = Build(
             configured_sites(
-                config, sites_path, order.selection, dataset.sites if dataset else list
+                config, sites_path, request.selection, dataset.sites if dataset else list
             ),
             tree,
             _BuildConsole(),
-            order.contract,
-            order.physics,
-            order.reference_time,
-            order.max_steps,
+            request.contract,
+            request.physics,
+            request.reference_time,
+            request.max_steps,
             state,
             places.dataset_for_builds,
-            order.keeps_history,
+            request.keeps_history,
             _satellite_backfill(),
-            order.new_tree_contract,
+            request.new_tree_contract,
             is_rehearsal=client.is_rehearsal,
         )
         for name in built:
@@ -102,13 +102,15 @@ def carry_out(order: Order, config: Config) -> None:
         for path in paths:
             if path.is_dir() or not path.exists():
                 raise InputError(f"{path} is not a file; name the GRIB files, as in folder/*.grib2")
-        if not built or order.is_dry_run:
-            click.echo(_plan(order, built, len(build.sites)))
+        if not built or request.is_dry_run:
+            click.echo(_dry_run_text(request, built, len(build.sites)))
             return
-        if sites_path.resolve() == Path(config.sites).resolve() and order.selection == Selection():
+        if (
+            sites_path.resolve() == Path(config.sites).resolve()
+            and request.selection == Selection()
+        ):
             keep_last_good(config, [*build.sites])
         outcome = CycleOutcome() if paths else run_cycle(build, feeds, client)
-        fail_the_moved(build, feeds, client, outcome)
         if paths:
             try:
                 build.from_files(paths, config.soaring.column_top_hpa)
@@ -119,9 +121,9 @@ def carry_out(order: Order, config: Config) -> None:
             tree.index_runs(build.dataset)  # A build may have been killed just before it did.
     try:
         if places.is_outbox and places.target and (finished := tree.models()):
-            upload_aloud(tree, places.target, config.publish, finished)
+            upload_and_report(tree, places.target, config.publish, finished)
     finally:
-        _tell(outcome, built)
+        _print_outcome(outcome, built)
     if failure := places.target_failure:
         raise SondecastError(
             f"{tree} was built without sight of what is published: {describe(failure)}"
@@ -141,19 +143,19 @@ def _satellite_backfill() -> timedelta:
     raise InputError(f"GOES_BACKFILL_HOURS must be a number of hours, like 6, not {text!r}")
 
 
-def _plan(order: Order, built: list[str], sites: int) -> str:
+def _dry_run_text(request: BuildRequest, built: list[str], sites: int) -> str:
     if not built:
         return "Nothing to build: sondecast.toml lists no model."
-    output = order.output if "://" in order.output else user_path(order.output)
-    capped = f", capped at {order.max_steps} step(s)" if order.max_steps else ""
-    history = "" if order.keeps_history else ", skipping history archives"
+    output = request.output if "://" in request.output else user_path(request.output)
+    capped = f", capped at {request.max_steps} step(s)" if request.max_steps else ""
+    history = "" if request.keeps_history else ", skipping history archives"
     return (
         f"Would build {', '.join(built)} for {sites} site(s) "
-        f"from {user_path(order.sites)} into {output}{capped}{history}."
+        f"from {user_path(request.sites)} into {output}{capped}{history}."
     )
 
 
-def _tell(outcome: CycleOutcome, built: list[str]) -> None:
+def _print_outcome(outcome: CycleOutcome, built: list[str]) -> None:
     failed = {name: outcome.failed[name] for name in built if name in outcome.failed}
     unreachable = [error for error in failed.values() if isinstance(error, UnreachableError)]
     if len(unreachable) == len(built) > 1:

@@ -58,9 +58,9 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
       sondecast contacts enrich
       sondecast contacts enrich --source terrain --source radar
     """
-    from sondecast.contacts.backfill.answers import make_way
+    from sondecast.contacts.backfill.answers import keep_rehearsals_apart
     from sondecast.contacts.backfill.backlog import Backlog
-    from sondecast.contacts.backfill.batch import Completion
+    from sondecast.contacts.backfill.batch import BackfillPass
 
     if again and dry_run:
         raise click.UsageError("--dry-run cannot be combined with --again")
@@ -69,10 +69,10 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
         backlog = Backlog(archives.database, is_impatient=True)
         if dry_run:
             return _print_missing(backlog, sources)
-        make_way(archives.database, bool(archives.is_made_up))
+        keep_rehearsals_apart(archives.database, bool(archives.is_made_up))
         for source in sources if again else ():
             backlog.reopen(source)
-        completion = Completion(archives, Console().progress)
+        completion = BackfillPass(archives, Console().progress)
         completion.run(sources)
         _print_tally(backlog)
     if completion.synthetic:

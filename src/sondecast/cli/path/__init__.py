@@ -172,29 +172,12 @@ def _ground(
     mirror: str | None,
     own: tuple[str, ...],
 ) -> tuple["Ground", list["End"]]:
-    from sondecast.radio.paths.stations import End, circle_between, on_hilltop, surveyed
-    from sondecast.terrain.errors import TerrainError
-    from sondecast.terrain.profiles import Relief, check_length
-    from sondecast.wire import Client, FetchError
+    from sondecast.radio.paths.stations import OptionError, ground_and_ends
+    from sondecast.terrain.profiles import Relief
+    from sondecast.wire import Client
 
-    relief, ends = Relief.of(config, Client(mirror), [*map(user_path, own)]), [*map(End, places)]
-    check_length(circle_between(ends))
-    asked = [side for side, name in enumerate(("from", "to")) if hilltop in (name, "both")]
     try:
-        tops = {side: relief.hilltop(places[side]) for side in asked}
-        if tops and not any(tops.values()):
-            raise click.BadParameter(
-                "only a locator of four or six characters can be moved", param_hint="--hilltop"
-            )
-        for side, top in tops.items():
-            ends[side] = on_hilltop(places[side], top)
-        ground = relief.between(circle_between(ends))
-        return ground, [
-            end if side in tops else surveyed(end.given, relief.hilltop)
-            for side, end in enumerate(ends)
-        ]
-    except FetchError as error:
-        raise TerrainError(
-            f"an elevation tile could not be fetched: {error}; to work offline, give --terrain "
-            "files that cover the whole path"
-        ) from error
+        relief = Relief.of(config, Client(mirror), [*map(user_path, own)])
+        return ground_and_ends(relief, places, hilltop)
+    except OptionError as error:
+        raise click.BadParameter(str(error), param_hint=f"--{error.option}") from error

@@ -103,3 +103,47 @@ def _usable(ascents: list[Ascent]) -> list[Sounding]:
 def _refuse_past(count: int, limit: int, what: str, advice: str = "split or thin the file") -> None:
     if count > limit:
         raise InputError(f"it is over the limit of {limit:,} {what}; {advice}")
+
+
+def pick_soundings(path: Path, picks: Sequence[str]) -> dict[int, Sounding]:
+    """Read the soundings that fit every pick, by their numbers in the file, from 1."""
+    times = [time for time in map(_as_time, picks) if re.match(r"\d{4}-", time)]
+    chosen = dict(enumerate(read_soundings(path, times), start=1))
+    for which in picks:
+        chosen = _picked(chosen, which)
+    return chosen
+
+
+def _picked(numbered: dict[int, Sounding], which: str) -> dict[int, Sounding]:
+    """Keep the soundings that fit ``which`` as a station, else as a number, else as a time."""
+    wanted, time = which.strip().upper(), _as_time(which)
+    # One archive's KOUN is another's OUN.
+    stations = {wanted, f"K{wanted}", wanted.removeprefix("K")} - {""}
+    found = (
+        [at for at, each in numbered.items() if stations & _station_names(each.station)]
+        or [at for at in numbered if str(at) == wanted]
+        or [
+            at
+            for at, each in numbered.items()
+            if "-" in time and each.valid_at and each.valid_at.isoformat().startswith(time)
+        ]
+    )
+    if not found:
+        choices = listed_choices(numbered)
+        raise InputError(f"no sounding fits --pick {which!r}; choose from {choices}")
+    return {at: numbered[at] for at in found}
+
+
+def listed_choices(numbered: dict[int, Sounding], most: int = 5) -> str:
+    """Name the first few soundings with their numbers, for a message."""
+    first = ", ".join(f"{at} ({each.name})" for at, each in list(numbered.items())[:most])
+    return first + (f" and {len(numbered) - most:,} more" if len(numbered) > most else "")
+
+
+def _as_time(which: str) -> str:
+    return which.strip().upper().replace(" ", "T").removesuffix("Z")
+
+
+def _station_names(station: str) -> set[str]:
+    """Return the names that a station goes by. IGRA's USM00072558 is the WMO's 72558."""
+    return {station.upper(), re.sub(r"^[A-Z]{2}M000(?=\d{5}$)", "", station.upper())}

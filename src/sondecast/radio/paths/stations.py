@@ -4,17 +4,21 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sondecast.errors import InputError, describe
 from sondecast.physics import radio
 from sondecast.physics.path import GreatCircle, Link, Polarisation, TerrainProfile
 from sondecast.physics.path.losses import MODES, LinkBudget, usual_budget
 from sondecast.sites.locators import Place
-from sondecast.terrain.errors import NoTileError
+from sondecast.terrain.errors import NoTileError, TerrainError
 from sondecast.terrain.hilltops import Hilltop
 from sondecast.text import fold, quoted
 from sondecast.wire import FetchError
+
+if TYPE_CHECKING:
+    from sondecast.terrain.ground import Ground
+    from sondecast.terrain.profiles import Relief
 
 _USUAL_BAND, _USUAL_HEIGHT_M = "10G", 10.0
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -144,3 +148,33 @@ def on_hilltop(place: Place, hilltop: Hilltop | None) -> End:
 
 def circle_between(ends: Sequence[End]) -> GreatCircle:
     return GreatCircle(*(end.place[:2] for end in ends))
+
+
+def ground_and_ends(
+    relief: "Relief", places: Sequence[Place], hilltop: str | None
+) -> tuple["Ground", list[End]]:
+    """Return the ground between two places, and where each station stands.
+
+    ``hilltop`` is "from", "to" or "both": the ends to move to their squares' highest points.
+    """
+    from sondecast.terrain.profiles import check_length
+
+    ends = [*map(End, places)]
+    check_length(circle_between(ends))
+    asked = [side for side, name in enumerate(("from", "to")) if hilltop in (name, "both")]
+    try:
+        tops = {side: relief.hilltop(places[side]) for side in asked}
+        if tops and not any(tops.values()):
+            raise OptionError("hilltop", "only a locator of four or six characters can be moved")
+        for side, top in tops.items():
+            ends[side] = on_hilltop(places[side], top)
+        ground = relief.between(circle_between(ends))
+        return ground, [
+            end if side in tops else surveyed(end.given, relief.hilltop)
+            for side, end in enumerate(ends)
+        ]
+    except FetchError as error:
+        raise TerrainError(
+            f"an elevation tile could not be fetched: {error}; to work offline, give --terrain "
+            "files that cover the whole path"
+        ) from error

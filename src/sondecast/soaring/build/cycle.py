@@ -84,10 +84,11 @@ def run_cycle(
         except BaseException:
             client.cancel()
             raise
+    _fail_the_moved(build, feeds, client, cycle.outcome)
     return cycle.outcome
 
 
-def fail_the_moved(
+def _fail_the_moved(
     build: Build, feeds: Sequence[AnyFeed], client: Client, outcome: CycleOutcome
 ) -> None:
     """Mark as failed, in ``outcome``, each feed whose files seem to have moved.

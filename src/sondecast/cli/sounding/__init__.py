@@ -1,0 +1,74 @@
+"""``sondecast sounding``."""
+
+import json
+import math
+from typing import Literal
+
+import click
+
+from sondecast.cli._options import user_path
+from sondecast.errors import InputError
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--pick",
+    "picks",
+    multiple=True,
+    metavar="WHICH",
+    help="Of several soundings: a station, a time like 2026-08-15T12, or a number from the list.",
+)
+@click.option(
+    "--rain",
+    "rain_mm_h",
+    type=click.FloatRange(0, 500),
+    metavar="MM_H",
+    help="The rain at the time, in mm/h.  [default: unknown]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print every duct, score and term as JSON.")
+@click.option("--output", "-o", metavar="FILE.svg", help="Also draw the M profile.")
+@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+def command(
+    file: str,
+    picks: tuple[str, ...],
+    rain_mm_h: float | None,
+    as_json: bool,
+    output: str | None,
+    theme: Literal["light", "dark"],
+) -> None:
+    """List the ducts and band scores of a radiosonde.
+
+    FILE is IEM JSON, IGRA (zipped or not), a University of Wyoming CSV or text list, or SPC text.
+
+    \b
+    Examples:
+      sondecast sounding norman.csv --output norman.svg
+      sondecast sounding all-stations.json --pick KBRO --json
+    """
+    if output is not None and not output.lower().endswith(".svg"):
+        raise click.BadParameter(
+            "charts are SVG; name a file like ducts.svg", param_hint="--output"
+        )
+    if rain_mm_h is not None and math.isnan(rain_mm_h):
+        raise click.BadParameter("give mm/h, from 0 to 500", param_hint="--rain")
+    from sondecast.cli.sounding import report
+    from sondecast.observed.soundings import listed_choices, pick_soundings
+    from sondecast.radio.soundings import assess, document
+    from sondecast.storage.outputs import CHART, write_output
+
+    chosen = pick_soundings(user_path(file), picks)
+    if output and len(chosen) > 1:
+        choices = listed_choices(chosen)
+        raise InputError(f"a chart shows one sounding; add --pick for one of {choices}")
+    assessments = assess(list(chosen.values()), rain_mm_h)
+    if output:
+        write_output(user_path(output), report.chart(assessments[0], theme).encode(), CHART)
+    if as_json:
+        click.echo(json.dumps({"soundings": list(map(document, assessments))}, indent=2))
+    elif len(assessments) == 1:
+        click.echo(report.details(assessments[0]))
+    else:
+        click.echo(report.overview(list(zip(chosen, assessments, strict=True))))
+    if output:
+        click.echo(f"Drew the M profile in {output}.", err=as_json)

@@ -1,0 +1,135 @@
+"""What ``sondecast sounding`` shows: ducts and band scores, as text and as a chart."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from sondecast.cli._console import table_lines
+from sondecast.physics.radio import Terms, band
+from sondecast.physics.radio.scoring import RAIN_UNKNOWN
+from sondecast.physics.radio.summary import HIGHEST_TOP_M
+from sondecast.radio.soundings import Assessment, SoundingDuct
+
+_CAVEAT = "Scores are an index, not a probability: 40 is standard air. Their skill is unmeasured."
+_FAINT_M_UNITS = 1.0
+"""A weaker duct is within the error of a radiosonde's humidity."""
+
+_OVERVIEW_BANDS = tuple(map(band, ("144", "432", "1.2G", "10G", "24G")))
+
+
+def details(assessment: Assessment) -> str:
+    lines = [assessment.sounding.name, _air_summary(assessment), "", _ducts_summary(assessment)]
+    if ducts := _clear_ducts(assessment):
+        header = ("Kind", "Above ground", "Trapping layer", "M falls", "Traps from")
+        lines += table_lines([header, *map(_duct_row, ducts)], right=range(1, 5))
+    if assessment.lapse_n_per_km is None:
+        return "\n".join([*lines, "", "No scores: they need humidity up to 1 km above the ground."])
+    rows = [("Band", "Score", "", *map(str.capitalize, Terms._fields), "Main reason")]
+    for each, scored in assessment.bands.items():
+        gains = map(_gain, scored.terms_db.values())
+        main_reason = scored.reasons[0].partition(" (")[0]
+        rows.append((each.label, str(scored.score), scored.tier or "", *gains, main_reason))
+    key = "Moisture to Rain are decibels gained over standard air."
+    return "\n".join(
+        [*lines, "", *table_lines(rows, right=(0, 1, *range(3, 8))), "", key, *_notes(assessment)]
+    )
+
+
+def overview(numbered: Sequence[tuple[int, Assessment]]) -> str:
+    """A line for each sounding."""
+    rows = [("#", "Sounding", *(each.name for each in _OVERVIEW_BANDS), "Strongest duct")]
+    for number, assessment in numbered:
+        scores = (assessment.bands[each].score for each in _OVERVIEW_BANDS)
+        duct = max(_clear_ducts(assessment), key=lambda it: it.strength_m_units, default=None)
+        rows.append(
+            (
+                str(number),
+                assessment.sounding.name,
+                *("-" if score is None else str(score) for score in scores),
+                f"{_heights(duct)}, M falls {duct.strength_m_units:.0f}" if duct else "",
+            )
+        )
+    advice = (
+        f"{len(numbered):,} soundings. See one in full with --pick, such as --pick {rows[1][0]}."
+    )
+    return "\n".join(
+        [*table_lines(rows, right=(0, *range(2, 7))), "", advice, *_notes(numbered[0][1])]
+    )
+
+
+def chart(assessment: Assessment, theme: Literal["light", "dark"]) -> str:
+    from sondecast.chart.m_profile import MarkedDuct, MProfile, render_m_profile
+
+    sounding = assessment.sounding
+    ducts = [
+        MarkedDuct(
+            *(duct.base_m, duct.trapping_from_m, duct.top_m, duct.strength_m_units),
+            name=f"{duct.kind.capitalize()} duct, {_heights(duct)}",
+            detail=f"M falls {duct.strength_m_units:.0f}; traps from {_cut_off(duct)}",
+        )
+        for duct in _clear_ducts(assessment)
+    ]
+    profile = MProfile(
+        title=sounding.name,
+        subtitles=(_ducts_summary(assessment), _air_summary(assessment)),
+        height_m=sounding.height_m - sounding.ground_m,
+        m_units=assessment.m_units,
+        temperature_c=sounding.temperature_c,
+        dew_point_c=sounding.dew_point_c,
+        ducts=ducts,
+        scores={band: it.score for band, it in assessment.bands.items() if it.score is not None},
+        footnote=_CAVEAT + (" Rain is left out." if _lacks_rain(assessment) else ""),
+    )
+    return render_m_profile(profile, theme)
+
+
+def _clear_ducts(assessment: Assessment) -> list[SoundingDuct]:
+    return [duct for duct in assessment.ducts if duct.strength_m_units >= _FAINT_M_UNITS]
+
+
+def _heights(duct: SoundingDuct) -> str:
+    return f"{duct.base_m:,.0f}–{duct.top_m:,.0f} m"
+
+
+def _cut_off(duct: SoundingDuct) -> str:
+    mhz = duct.lowest_trapped_mhz
+    return f"{mhz / 1000:,.1f} GHz" if mhz >= 1000 else f"{mhz:.0f} MHz"
+
+
+def _air_summary(assessment: Assessment) -> str:
+    said = f"Ground {assessment.sounding.ground_m:,.0f} m. N is {assessment.surface_n:.0f}"
+    if (lapse := assessment.lapse_n_per_km) is None:
+        return f"{said}."
+    change = f"{'falls' if lapse >= 0 else 'rises'} {abs(lapse):.0f}"
+    return f"{said} and {change} in the first km, where standard air's falls 40."
+
+
+def _ducts_summary(assessment: Assessment) -> str:
+    sounding, clear = assessment.sounding, len(_clear_ducts(assessment))
+    reach_m = min(HIGHEST_TOP_M, sounding.height_m[-1] - sounding.ground_m)
+    blind_m = sounding.height_m[0] - sounding.ground_m
+    faint = len(assessment.ducts) - clear
+    return (
+        f"{clear or 'No'} {'ducts' if clear > 1 else 'duct'} within {reach_m:,.0f} m of the ground"
+        + (f", not counting {faint} too faint to trust" if faint else "")
+        + (f". The lowest {blind_m:,.0f} m has no humidity." if blind_m else ".")
+    )
+
+
+def _lacks_rain(assessment: Assessment) -> bool:
+    return any(RAIN_UNKNOWN in scored.reasons for scored in assessment.bands.values())
+
+
+def _notes(assessment: Assessment) -> list[str]:
+    rain = "A radiosonde does not measure rain, so it is left out; give it with --rain."
+    return [rain, _CAVEAT] if _lacks_rain(assessment) else [_CAVEAT]
+
+
+def _duct_row(duct: SoundingDuct) -> tuple[str, ...]:
+    layer = f"{duct.trapping_from_m:,.0f}–{duct.top_m:,.0f} m"
+    return duct.kind, _heights(duct), layer, f"{duct.strength_m_units:.1f}", _cut_off(duct)
+
+
+def _gain(gain_db: float | None) -> str:
+    if gain_db is None:
+        return "?"
+    return f"{gain_db:+.0f}" if round(gain_db) else "0"
