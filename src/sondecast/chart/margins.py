@@ -15,11 +15,11 @@ _PADDING_PX = 7
 SYNTHETIC = "SYNTHETIC WEATHER: made up, not a forecast."
 
 
-_HEIGHT_PX, _GAP_PX = 54, 5
-_VALUE_PX = 17
+_TILE_HEIGHT_PX, _TILE_GAP_PX = 54, 5
+_TILE_VALUE_PX = 17
 
 
-_SAMPLE_PX, _ROW_PX = 29, 18
+_SAMPLE_PX, _LEGEND_ROW_PX = 29, 18
 _WIDEST_SCALE_PX = 460
 # Each name, and how many classes it spans.
 _STABILITY_NAMES = (
@@ -136,17 +136,17 @@ def _room(sheet: Sheet) -> float:
 
 def _draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
     """Draw the four key facts, always in the same order, in two rows if one is too tight."""
-    room = sheet.width - 2 * MARGIN_PX + _GAP_PX
+    room = sheet.width - 2 * MARGIN_PX + _TILE_GAP_PX
     widest = max(
-        max(marks.width_px(fact.shown, _VALUE_PX, bold=True), marks.width_px(fact.detail))
+        max(marks.width_px(fact.shown, _TILE_VALUE_PX, bold=True), marks.width_px(fact.detail))
         for fact in facts
     )
-    fits = len(facts) * (widest + _PADDING_PX + _GAP_PX) <= room
+    fits = len(facts) * (widest + _PADDING_PX + _TILE_GAP_PX) <= room
     across = len(facts) if fits else len(facts) // 2
     for index, fact in enumerate(facts):
         if index % across == 0:
-            sheet.advance(_GAP_PX)
-            y = sheet.advance(_HEIGHT_PX)
+            sheet.advance(_TILE_GAP_PX)
+            y = sheet.advance(_TILE_HEIGHT_PX)
         _draw_tile(sheet, fact, MARGIN_PX + index % across * room / across, y, room / across)
 
 
@@ -156,12 +156,14 @@ def _draw_tile(sheet: Sheet, fact: DayFact, left: float, y: float, pitch_px: flo
     if fact.is_hazard:
         fill = {"rain": theme.rain, "storm": theme.storm}.get(fact.kind, theme.strong_wash)
         opacity, small = 0.5, theme.ink
-    top, x = y - _HEIGHT_PX / 2, left + _PADDING_PX
+    top, x = y - _TILE_HEIGHT_PX / 2, left + _PADDING_PX
     known = fact.value is not None
     elements = [
-        marks.box(left, top, pitch_px - _GAP_PX, _HEIGHT_PX, fill, opacity=opacity, radius=4),
+        marks.box(
+            left, top, pitch_px - _TILE_GAP_PX, _TILE_HEIGHT_PX, fill, opacity=opacity, radius=4
+        ),
         marks.text(x, y - 16, fact.title, small),
-        marks.text(x, y, fact.shown, ink, size_px=_VALUE_PX, bold=True)
+        marks.text(x, y, fact.shown, ink, size_px=_TILE_VALUE_PX, bold=True)
         if known
         else marks.text(x, y, fact.shown, small),
     ]
@@ -180,14 +182,14 @@ def _keys(sheet: Sheet) -> list[svg.Element]:
     elements = []
     for index, key in enumerate(keys):
         if index % columns == 0:
-            y = sheet.advance(_ROW_PX)
+            y = sheet.advance(_LEGEND_ROW_PX)
         x = MARGIN_PX + index % columns * room / columns
         elements += [marks.moved(x + 12, y, key.sample), marks.text(x + _SAMPLE_PX, y, key.label)]
     return elements
 
 
 def _barbs(sheet: Sheet, southern: bool) -> list[svg.Element]:
-    y = sheet.advance(_ROW_PX + 4) + 1
+    y = sheet.advance(_LEGEND_ROW_PX + 4) + 1
     x: float = MARGIN_PX
     barbs, labels = [], []
     unit = sheet.units.wind
@@ -203,7 +205,7 @@ def _barbs(sheet: Sheet, southern: bool) -> list[svg.Element]:
 
 
 def _strengths(sheet: Sheet) -> list[svg.Element]:
-    y, unit = sheet.advance(_ROW_PX), sheet.units.wind.symbol
+    y, unit = sheet.advance(_LEGEND_ROW_PX), sheet.units.wind.symbol
     x: float = MARGIN_PX
     samples, labels = [], []
     strong, very_strong = wind.strength_bounds(sheet.units)
@@ -218,7 +220,7 @@ def _strengths(sheet: Sheet) -> list[svg.Element]:
 
 
 def _stability_scale(sheet: Sheet) -> list[svg.Element]:
-    y = sheet.advance(_ROW_PX + 6)
+    y = sheet.advance(_LEGEND_ROW_PX + 6)
     colours = sheet.theme.stability
     each = min(sheet.width - 2 * MARGIN_PX, _WIDEST_SCALE_PX) / len(colours)
     elements = [

@@ -25,6 +25,7 @@ from sondecast.grib import Field, Grid, Product, Statistic
 from sondecast.harvest.convert import MOISTURE_FORMS, Converter
 from sondecast.harvest.forecast import (
     Forecast,
+    Omission,
     Step,
     forecast_hour,
     is_synthetic,
@@ -105,7 +106,7 @@ def harvest_files(
         top_hpa = min(top_hpa, top_hpa_over(launches.highest_m(ground), _TOPS_HPA))
     steps = {valid_at: _trimmed(steps[valid_at], top_hpa) for valid_at in sorted(steps)}
     kept: dict[datetime, Step] = {}
-    unusable: dict[int, str] = {}
+    unusable: dict[int, Omission] = {}
     converter = Converter(launches, ground, warnings)
     for valid_at, readings in steps.items():
         columns = converter.next_step(valid_at, readings)

@@ -29,7 +29,6 @@ from sondecast.wire import AbsentError, CutShortError, Session
 Step = TypeVar("Step")
 
 LEAST_LEVELS = 3
-NOT_COVERED = "it is outside the model's area"
 
 _SURFACE_NAMES = {
     Quantity.HEIGHT_M: "terrain height (HGT)",
@@ -47,18 +46,35 @@ _LEVELS_NAME = f"{LEAST_LEVELS} pressure levels with height, temperature, humidi
 
 
 @dataclass(frozen=True)
+class Omission:
+    """Why a site has no forecast: a field that an hour lacks, or neither if it is off the grid."""
+
+    hour: int | None = None
+    field: str | None = None
+
+    @property
+    def is_off_grid(self) -> bool:
+        return self.field is None
+
+    def __str__(self) -> str:
+        if self.is_off_grid:
+            return "it is outside the model's area"
+        return f"hour {self.hour} lacks {self.field} there"
+
+
+@dataclass(frozen=True)
 class Forecast(Generic[Step]):
     reference_time: datetime
     steps: dict[datetime, Step]
     """By valid time, in order: what the caller made of each step's ``Columns``."""
     ground: Ground
     semantics: Semantics
-    unusable: dict[int, str]
+    unusable: dict[int, Omission]
     """The sites that cannot have a document, by position, each with its reason."""
 
     @classmethod
     def covering_nothing(cls, run: datetime, sites: int) -> "Forecast[Step]":
-        unusable = dict.fromkeys(range(sites), NOT_COVERED)
+        unusable = dict.fromkeys(range(sites), Omission())
         return cls(run, {}, Ground(np.full(sites, np.nan), [None] * sites), Semantics(), unusable)
 
 
@@ -86,12 +102,14 @@ def _points_of(absent: dict[str, Any]) -> dict[str, set[int]]:
     }
 
 
-def note_gaps(unusable: dict[int, str], gaps: dict[str, set[int]], hour: int, sites: int) -> None:
+def note_gaps(
+    unusable: dict[int, Omission], gaps: dict[str, set[int]], hour: int, sites: int
+) -> None:
     """Keep each site's first gap. One member's gap is its site's."""
     for name, points in gaps.items():
         off_grid = name == _SURFACE_NAMES[Quantity.HEIGHT_M]
         for point in points:
-            reason = NOT_COVERED if off_grid else f"hour {hour} lacks {name} there"
+            reason = Omission() if off_grid else Omission(hour, name)
             unusable.setdefault(point % sites, reason)
 
 
@@ -227,7 +245,7 @@ class _Harvest(Generic[Step]):
             return hour, readings
 
         steps: dict[datetime, Step] = {}
-        unusable: dict[int, str] = {}
+        unusable: dict[int, Omission] = {}
         synthetic = False
         for hour, readings in self._in_order(read_hour):
             columns = converter.next_step(run + timedelta(hours=hour), readings)

@@ -34,13 +34,12 @@ _MOST_MIXED_M = 1000
 _NO_LID_UNDER_M = 300
 _PARCEL_STEP_M = 400
 
-
 NIGHT_SENSIBLE_WM2 = -20.0
 """What land usually takes from the air when the sun is down."""
 
 # Keeps the ratio finite when the sun has only just risen, and 1 through the night.
 _TWILIGHT = 0.03
-_SAMPLES = 12
+_SUN_SAMPLES = 12
 _J2000_S = 946_728_000
 
 
@@ -223,7 +222,7 @@ def sun_height_sine(at: datetime, latitudes: Floats, longitudes: Floats) -> Floa
 
 def sunshine_ratio(at: datetime, span: timedelta, latitudes: Floats, longitudes: Floats) -> Floats:
     """Return the sunshine on level ground at ``at``, divided by its mean in the ``span`` before."""
-    instants = [at, *(at - span * (n + 0.5) / _SAMPLES for n in range(_SAMPLES))]
+    instants = [at, *(at - span * (n + 0.5) / _SUN_SAMPLES for n in range(_SUN_SAMPLES))]
     now, *before = (sun_height_sine(each, latitudes, longitudes).clip(0) for each in instants)
     return np.asarray((now + _TWILIGHT) / (np.mean(before, axis=0) + _TWILIGHT))
 

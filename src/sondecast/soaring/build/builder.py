@@ -23,7 +23,7 @@ from sondecast.harvest import lanes
 from sondecast.harvest.checkpoints import Checkpoints
 from sondecast.harvest.download import REHEARSAL_FOLDER
 from sondecast.harvest.files import harvest_files
-from sondecast.harvest.forecast import NOT_COVERED, Forecast, harvest_run
+from sondecast.harvest.forecast import Forecast, Omission, harvest_run
 from sondecast.harvest.ground import Launches
 from sondecast.harvest.lanes import Speeds
 from sondecast.physics.thermals import Physics
@@ -294,7 +294,7 @@ class Build:
         self.tree.index_runs(self.dataset)
         return manifest
 
-    def _report_unusable(self, model: str, unusable: dict[int, str]) -> None:
+    def _report_unusable(self, model: str, unusable: dict[int, Omission]) -> None:
         """Warn of each site that has no forecast, or raise an error if none has one."""
         reasons = [(self.sites[point], why) for point, why in sorted(unusable.items())]
         if len(reasons) < len(self.sites):
@@ -302,7 +302,7 @@ class Build:
                 log.warning("%s: no forecast for %s (%s): %s", model, site.name, site.slug, why)
             return
         for site, why in reasons:
-            if why != NOT_COVERED:
+            if not why.is_off_grid:
                 raise SondecastError(f"no site has a complete forecast; for {site.slug}, {why}")
         names = ", ".join(site.slug for site in self.sites[:5])
         more = f" and {len(self.sites) - 5} more" if len(self.sites) > 5 else ""

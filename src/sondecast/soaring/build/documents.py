@@ -212,8 +212,8 @@ def manifest_of(
             retries=traffic.retries,
         ),
         omitted_sites=[
-            OmittedSite(sites[point].slug, sites[point].latitude, sites[point].longitude, reason)
-            for point, reason in sorted(forecast.unusable.items())
+            OmittedSite(sites[point].slug, sites[point].latitude, sites[point].longitude, str(why))
+            for point, why in sorted(forecast.unusable.items())
         ],
         utc_offsets={
             zone: _utc_offsets(zone, run, last)
