@@ -1,4 +1,8 @@
-"""The ``sondecast`` command. Each subcommand's module is imported only when it is needed."""
+"""The ``sondecast`` command, with a module or a folder for each subcommand or small family of them.
+
+A subcommand is imported only when it is needed, and defers its own heavy imports, so that
+``--help`` is quick. Modules whose names begin with an underscore hold no subcommand.
+"""
 
 import os
 import pkgutil
@@ -98,6 +102,7 @@ def sondecast() -> None:
 
 
 def prepare_process() -> None:
+    """Set up the process for a command. Call it before NumPy is imported."""
     # Nothing here multiplies large matrices, and OpenBLAS's idle threads spin when it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A console that cannot show "…" or a launch's name must not end a build.

@@ -1,4 +1,4 @@
-"""Talking to the terminal: results on standard output; warnings and progress on standard error."""
+"""Write to the terminal: results to standard output, warnings and progress to standard error."""
 
 import logging
 import sys
@@ -66,16 +66,9 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
-class _StderrLog(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        # Looked up each time: a progress bar swaps the stream, to keep lines above itself.
-        print(prefix + without_secrets(record.getMessage()), file=sys.stderr, flush=True)
-
-
 @contextmanager
 def reporting_errors() -> Iterator[None]:
-    """Show warnings, and end a failure with one line and the exit status 1."""
+    """Print the log's warnings, and turn an expected error into one line and exit status 1."""
     logger, handler = logging.getLogger("sondecast"), _StderrLog()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
@@ -91,13 +84,14 @@ def reporting_errors() -> Iterator[None]:
 
 
 class Console:
-    """Several threads may use it, and their bars share one display."""
+    """Prints lines and shows progress. Several threads may use it, and share one display."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._bars: Progress | None = None
 
     def say(self, line: str) -> None:
+        """Print a line, above any progress bars."""
         with self._lock:
             if self._bars and sys.stdout.isatty():
                 self._bars.console.out(line, highlight=False)
@@ -106,7 +100,10 @@ class Console:
 
     @contextmanager
     def progress(self, what: str, total: int) -> Iterator[Callable[[], None]]:
-        """A bar on a terminal. In a log, a line now and then."""
+        """Yield a function to call after each item.
+
+        A terminal shows a bar. Any other output gets a line now and then.
+        """
         if not sys.stderr.isatty():
             yield _ProgressLines(what, total)
             return
@@ -136,6 +133,8 @@ def _started_bars() -> "Progress":
 
 
 class _ProgressLines:
+    """Counts items, and prints the count now and then."""
+
     def __init__(self, what: str, total: int) -> None:
         self._what, self._total, self._done = what, total, 0
         self._said_at = time.monotonic()
@@ -145,3 +144,10 @@ class _ProgressLines:
         if time.monotonic() - self._said_at >= _LOG_PROGRESS_EVERY_S:
             self._said_at = time.monotonic()
             click.echo(f"{self._what}: {self._done} of {self._total}", err=True)
+
+
+class _StderrLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time: a progress bar swaps the stream, to keep lines above itself.
+        print(prefix + without_secrets(record.getMessage()), file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Options and value types that commands share."""
+"""The options that several commands share, and the callbacks that parse their values."""
 
 import re
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from sondecast.errors import InputError
 
 
 def user_path(text: str) -> Path:
+    """Return the path that a user typed, with ``~`` expanded."""
     return Path(text).expanduser()
 
 
@@ -19,56 +20,76 @@ config_option = click.option(
     "config_file",
     metavar="F",
     type=user_path,
-    help="The settings.  [default: sondecast.toml]",
+    help="The settings file.  [default: sondecast.toml]",
 )
 contract_option = click.option(
     "--contract",
     type=click.Choice((1, 2)),
-    help="Version of the documents.  [default: the output's own, else 2]",
+    help="The version of the documents' format.  [default: the output's own, else 2]",
 )
 physics_option = click.option(
     "--physics",
     type=click.Choice(("corrected", "classic"), case_sensitive=False),
     default="corrected",
     show_default=True,
-    help="classic gives the numbers of windgram 0.9, faults included.",
+    help="How thermals are computed. classic gives the numbers of windgram 0.9, faults included.",
 )
 craft_option = click.option(
     "--craft",
     type=click.Choice(("paraglider", "hang-glider", "sailplane"), case_sensitive=False),
-    help="Whose sink rate and wind limits to judge by.  [default: as configured]",
+    help="The aircraft whose sink rate and wind limits are used.  [default: as configured]",
+)
+units_option = click.option(
+    "--units",
+    type=click.Choice(["metric", "imperial"]),
+    default="metric",
+    show_default=True,
+    help="The units of heights, climb rates and wind speeds.",
+)
+theme_option = click.option(
+    "--theme",
+    type=click.Choice(["light", "dark"]),
+    default="light",
+    show_default=True,
+    help="The colours of the chart.",
 )
 mirror_option = click.option(
-    "--mirror", metavar="M", help="A URL or folder: https://HOST/PATH becomes M/HOST/PATH."
+    "--mirror",
+    metavar="M",
+    help="Download from this URL or folder instead: https://HOST/PATH becomes M/HOST/PATH.",
 )
 state_option = click.option(
-    "--state", metavar="D", help="The folder for what is kept between runs.  [default: state]"
+    "--state",
+    metavar="D",
+    help="The private folder for what is kept between runs.  [default: state]",
 )
 pick_option = click.option(
     "--pick",
     "names",
     multiple=True,
     metavar="PATTERN",
-    help="Keep waypoints whose name, code or description has this text or fits this glob.",
+    help="Keep waypoints whose name, code or description has this text or fits this glob; may be"
+    " repeated.",
 )
 style_option = click.option(
     "--style",
     "styles",
     multiple=True,
     metavar="STYLE",
-    help="Keep waypoints of this SeeYou style: a number, or a word like takeoff or airfield.",
+    help="Keep waypoints of this SeeYou style: a number, or a word like takeoff or airfield; may"
+    " be repeated.",
 )
 
 
 def tree_and_file(output: str, usual_name: str) -> tuple[str, str]:
-    """For an --output that names either a tree or one of the JSON files at its root."""
+    """Split an ``--output`` into a tree and a file name. It may name either of them."""
     if "://" in output or not output.lower().endswith(".json") or user_path(output).is_dir():
         return output, usual_name
     return str(Path(output).parent), Path(output).name
 
 
 def utc_instant(ctx: object, param: object, text: str | None) -> datetime | None:
-    """ISO 8601, or NOAA's 2026081218. A time with no zone is UTC."""
+    """Parse a time in ISO 8601, or like NOAA's 2026081218. A time with no zone is UTC."""
     if text is None:
         return None
     spelled = re.sub(r"^(\d{8})(\d{2}|\d{4})Z?$", r"\1T\2", text.strip().upper())
@@ -80,6 +101,7 @@ def utc_instant(ctx: object, param: object, text: str | None) -> datetime | None
 
 
 def place(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float, float]:
+    """Parse LAT,LON in decimal degrees."""
     try:
         latitude, longitude = map(float, re.split(r"\s*[,; ]\s*", text.strip().replace("−", "-")))
     except ValueError:
@@ -94,6 +116,7 @@ def place(ctx: click.Context, param: click.Parameter, text: str) -> tuple[float,
 def area(
     ctx: click.Context, param: click.Parameter, text: str | None
 ) -> tuple[float, float, float, float] | None:
+    """Parse W,S,E,N in decimal degrees."""
     if text is None:
         return None
     from sondecast.config import Propagation
@@ -108,7 +131,7 @@ def area(
 
 
 def day_name(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
-    """Only checked here, as each launch has a today of its own."""
+    """Check the name of a day, and return it as it is, since each launch has its own today."""
     try:
         if text is not None:
             parse_day(text, datetime.now(UTC).date())

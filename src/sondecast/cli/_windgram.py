@@ -1,4 +1,4 @@
-"""The ``windgram`` command: the arguments and variables of windgram 0.9."""
+"""The ``windgram`` command, which accepts the arguments and variables of windgram 0.9."""
 
 import argparse
 import os
@@ -39,6 +39,7 @@ def main() -> None:
 
 
 def _translate_variables() -> None:
+    """Copy windgram's environment variables to the names that Sondecast reads."""
     if all(map(os.environ.get, _S3_VARIABLES)):
         os.environ.setdefault("METEO_R2_BUCKET", _USUAL_BUCKET)
     for name in _VARIABLES:
@@ -47,7 +48,10 @@ def _translate_variables() -> None:
 
 
 def _state() -> str:
-    """Outside the working directory, which is often a repository that is committed whole."""
+    """Return the state folder.
+
+    By default it is outside the working directory, which is often committed whole to a repository.
+    """
     from sondecast.config import FILE_NAME, load_config
 
     if Path(FILE_NAME).exists():
@@ -124,10 +128,21 @@ def _parser() -> argparse.ArgumentParser:
     terrain = command("terrain", "Measure the ground at each site.", "--sites sites.json")
     terrain.set_defaults(run=_terrain)
     for each, output in ((build, "data"), (terrain, "site-context.json")):
-        each.add_argument("--sites", type=_path, default="sites.json", help="default: sites.json")
-        each.add_argument("--output", type=_path, default=output, help=f"default: {output}")
-        each.add_argument("--mirror", help="https://HOST/PATH becomes MIRROR/HOST/PATH")
-        each.add_argument("--contract", type=int, choices=(1, 2), help="default: the tree's, or 1")
+        each.add_argument(
+            "--sites", type=_path, default="sites.json", help="the launch list; default: sites.json"
+        )
+        each.add_argument(
+            "--output", type=_path, default=output, help=f"where to write; default: {output}"
+        )
+        each.add_argument(
+            "--mirror", help="download from here: https://HOST/PATH becomes MIRROR/HOST/PATH"
+        )
+        each.add_argument(
+            "--contract",
+            type=int,
+            choices=(1, 2),
+            help="the documents' version; default: the tree's, or 1",
+        )
     build.add_argument("--max-steps", type=_positive, metavar="N", help="only the first N steps")
     build.add_argument("--dry-run", action="store_true", help="fetch and write nothing")
     build.add_argument(
@@ -142,7 +157,9 @@ def _parser() -> argparse.ArgumentParser:
 
     scenarios = command("scenarios", "Write or check the teaching days.", "generate")
     scenarios.set_defaults(run=_scenarios)
-    scenarios.add_argument("action", choices=("generate", "check"))
+    scenarios.add_argument(
+        "action", choices=("generate", "check"), help="write the files, or check them"
+    )
     # No argument is an option to it, so any that is given reaches the explanation.
     repack = commands.add_parser("repack", help="Not provided.", prefix_chars="\0", add_help=False)
     repack.set_defaults(run=_repack)

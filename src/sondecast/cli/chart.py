@@ -1,4 +1,4 @@
-"""``sondecast chart``: a site profile in, a windgram out."""
+"""``sondecast chart``: draw a site profile as a windgram."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from sondecast.cli._options import config_option, craft_option, day_name, user_path
+from sondecast.cli._options import (
+    config_option,
+    craft_option,
+    day_name,
+    theme_option,
+    units_option,
+    user_path,
+)
 from sondecast.clock import parse_day
 from sondecast.errors import InputError
 from sondecast.storage.files import read_input
@@ -28,41 +35,49 @@ if TYPE_CHECKING:
     required=True,
     metavar="FILE.svg",
     type=click.Path(path_type=Path),
-    help="Where to write the chart; - for standard output.",
+    help="The file to write, or - for standard output.",
 )
 @click.option(
     "--launch-height",
     type=float,
     metavar="M",
-    help="Metres above sea level [from the launch list, else the tree's site-context.json].",
+    help="The launch's height in metres above sea level.  [default: from the launch list, else "
+    "from site-context.json]",
 )
-@click.option("--sites", metavar="F", help="The launch list, for heights, sectors and limits.")
+@click.option(
+    "--sites",
+    metavar="F",
+    help="The launch list, for heights, wind sectors and limits.  [default: as configured]",
+)
 @craft_option
 @click.option(
     "--sink",
     type=float,
     metavar="MPS",
-    help="Your sink rate in m/s, for the top of lift [the craft's].",
+    help="Your sink rate in m/s, which sets the top of lift.  [default: the craft's]",
 )
-@click.option(
-    "--units", type=click.Choice(["metric", "imperial"]), default="metric", show_default=True
-)
+@units_option
 @click.option(
     "--day",
     metavar="DAY",
     callback=day_name,
-    help="today, tomorrow, a weekday or YYYY-MM-DD [the first with enough daytime hours].",
+    help="The day to draw: today, tomorrow, a weekday or YYYY-MM-DD.  [default: the first with "
+    "enough daytime hours]",
 )
-@click.option("--time-zone", metavar="ZONE", help="Such as Europe/Zurich, or UTC [the site's].")
+@click.option(
+    "--time-zone",
+    metavar="ZONE",
+    help="The time zone of the hours, like Europe/Zurich or UTC.  [default: the site's]",
+)
 @click.option("--all-hours", is_flag=True, help="Draw the whole day, not just 07:00 to 21:00.")
 @click.option(
     "--width",
     type=int,
     default=480,
     metavar="PX",
-    help="The width to lay out for: 480 suits a phone, 900 a desktop or paper [480].",
+    help="The width in pixels: 480 suits a phone, 900 a desktop or paper.  [default: 480]",
 )
-@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+@theme_option
 @click.option(
     "--forecast-only",
     is_flag=True,
@@ -162,7 +177,7 @@ def _tree_root(profile_path: Path) -> Path | None:
 
 
 def _beside(profile_path: Path, site: str) -> Iterator[bytes]:
-    """What every feed of the profile's tree has published for the site."""
+    """Yield the documents that every feed of the profile's tree has published for the site."""
     from sondecast.contract.history import MEMBER_LIMIT_BYTES
 
     if root := _tree_root(profile_path):
@@ -178,7 +193,7 @@ def _with_known_launch(
     config: "Config",
     sites: str | None,
 ) -> tuple["ChartOptions", list[str]]:
-    """With what the launch list and the profile's tree know, and what to tell the user of it."""
+    """Add what the launch list and the tree know to the options. Also return lines that say so."""
     from sondecast.contract import catalogue, site_context
     from sondecast.day.launch import as_built, surveyed
     from sondecast.day.values import ModelFacts

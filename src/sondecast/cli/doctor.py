@@ -1,4 +1,4 @@
-"""``sondecast doctor``."""
+"""``sondecast doctor``: check the providers, and print what was found for each feed."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -31,12 +31,21 @@ _NAMES_SHOWN = 6
 @click.option(
     "--model", "models", multiple=True, metavar="SLUG", help="A feed to check; may be repeated."
 )
-@click.option("--all", "every_model", is_flag=True, help="Check every live feed.")
-@click.option("--sites", metavar="F", help="The launch list.  [default: the configured one]")
+@click.option(
+    "--all", "every_model", is_flag=True, help="Check every feed that is still published."
+)
+@click.option(
+    "--sites",
+    metavar="F",
+    help="The launch list, whose places are sampled.  [default: as configured]",
+)
 @mirror_option
 @state_option
 @click.option(
-    "--reference-time", metavar="T", callback=utc_instant, help="This run, not the newest."
+    "--reference-time",
+    metavar="T",
+    callback=utc_instant,
+    help="Check the model run of this time in UTC, like 2026-08-12T18:00Z.  [default: the newest]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every field's finding as JSON.")
 @config_option
@@ -138,7 +147,7 @@ def _feed_lines(report: "FeedReport") -> list[str]:
 
 
 def _fault_lines(faulty: "list[FieldReport]") -> list[str]:
-    """Fields with the same fault share a line, as one change often touches every level."""
+    """Return a line for each fault. Fields share one, as one change often touches every level."""
     names = defaultdict(list)
     for field in sorted(faulty, key=lambda field: not field.stops_build):
         reason = field.detail.removeprefix(field.name).lstrip(": ").replace(field.name, "it")

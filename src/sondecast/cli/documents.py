@@ -1,4 +1,4 @@
-"""``sondecast schema``."""
+"""``sondecast schema``, ``catalogue`` and ``derive``, which each print a JSON document."""
 
 import re
 from pathlib import Path
@@ -22,9 +22,13 @@ if TYPE_CHECKING:
     type=click.Choice((1, 2)),
     default=2,
     show_default=True,
-    help="Version of the documents.",
+    help="The version of the documents' format.",
 )
-@click.option("--output", metavar="D", help="Write each as D/DOCUMENT.schema.json instead.")
+@click.option(
+    "--output",
+    metavar="D",
+    help="Write each schema to D/DOCUMENT.schema.json.  [default: standard output]",
+)
 def schema_command(document: str | None, contract: "Version", output: str | None) -> None:
     """Print the JSON Schemas of the published documents.
 
@@ -56,7 +60,13 @@ def schema_command(document: str | None, contract: "Version", output: str | None
 
 @click.command()
 @click.option("--output", metavar="F", help="The file to write.  [default: standard output]")
-@click.option("--contract", type=click.Choice((1, 2)), default=2, show_default=True)
+@click.option(
+    "--contract",
+    type=click.Choice((1, 2)),
+    default=2,
+    show_default=True,
+    help="The version of the documents' format.",
+)
 @config_option
 def catalogue_command(config_file: Path | None, output: str | None, contract: "Version") -> None:
     """Print models.json: every feed, with its schedule and what it provides.
@@ -90,11 +100,15 @@ def catalogue_command(config_file: Path | None, output: str | None, contract: "V
     help="The model to name in the profile.",
 )
 @click.option(
-    "--contract", type=click.Choice((1, 2)), help="Version of the document.  [default: 2]"
+    "--contract",
+    type=click.Choice((1, 2)),
+    help="The version of the documents' format.  [default: 2]",
 )
 @physics_option
 def derive_command(source: str, model: str, contract: "Version | None", physics: "Physics") -> None:
     """Derive a profile from one site's raw hours, and print it.
+
+    SOURCE.json holds the model's values at the site for each hour, before any soaring physics.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""``sondecast init``."""
+"""``sondecast init``: choose feeds for a launch list, and write a commented ``sondecast.toml``."""
 
 import logging
 import os
@@ -28,7 +28,11 @@ _NAMES_SHOWN = 12
 
 @click.command()
 @click.argument("launch_list", required=False)
-@click.option("--sites", metavar="F", help="The same as LAUNCH_LIST.  [default: sites.json]")
+@click.option(
+    "--sites",
+    metavar="F",
+    help="The launch list, if LAUNCH_LIST is not given.  [default: sites.json]",
+)
 @pick_option
 @style_option
 @click.option("--output", metavar="D", help="The folder to publish in.  [default: data]")
@@ -121,7 +125,7 @@ def command(
 
 
 def _check_places(sites: str, output: str) -> None:
-    """Refuses what the next build would."""
+    """Refuse a launch list or an output that the next build would refuse."""
     from sondecast.config import checked_place
 
     try:
@@ -135,6 +139,7 @@ def _check_places(sites: str, output: str) -> None:
 
 
 def _named(models: tuple[str, ...], offers: dict[str, "FeedOffer"]) -> list["FeedOffer"]:
+    """Return the offers of the models that the user named, if they can be used."""
     from sondecast.feeds import feeds_named
     from sondecast.feeds.declaration import Feed
 
@@ -153,6 +158,7 @@ def _named(models: tuple[str, ...], offers: dict[str, "FeedOffer"]) -> list["Fee
 
 
 def _map_around(launches: list["Site"]) -> "Propagation":
+    """Return the settings of a propagation map that surrounds the launches."""
     from sondecast.config import Propagation
     from sondecast.soaring.build.offers import map_bounds
 
@@ -196,6 +202,7 @@ def _names_text(sites: "Sequence[Site]") -> str:
 
 
 def _cost_lines(chosen: "Sequence[FeedOffer]", others: "Sequence[FeedOffer]") -> list[str]:
+    """Return a table of what each feed would download in a day."""
     total = size_text(sum(offer.mib_a_day for offer in chosen))
     rows = table_lines(map(_row, [*chosen, *others]), right=(1, 2), indent="  ")
     lines = [f"Chosen, with an expected download of about {total} a day:", *rows[: len(chosen)]]

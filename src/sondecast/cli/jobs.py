@@ -1,4 +1,4 @@
-"""``sondecast jobs``."""
+"""``sondecast jobs``: list, retry, cancel and start the service's jobs."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sondecast.jobs.store import JobAttempt, JobStore, State
 
 _STATES = ("scheduled", "waiting", "running", "done", "failed", "cancelled")
-_queue_option = click.option("--queue", metavar="NAME", help="Those of this queue.")
+_queue_option = click.option("--queue", metavar="NAME", help="Only the jobs of this queue.")
 
 
 @click.group(invoke_without_command=True)
@@ -43,11 +43,18 @@ def command(context: click.Context, /, **service: Any) -> None:
     "states",
     multiple=True,
     type=click.Choice(_STATES, case_sensitive=False),
-    help="Those in this state; may be repeated.  [default: all but done]",
+    help="Only the jobs in this state; may be repeated.  [default: all but done]",
 )
 @_queue_option
-@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, metavar="N")
-@click.option("--json", "as_json", is_flag=True, help="Print them as JSON.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=50,
+    show_default=True,
+    metavar="N",
+    help="Show at most this many.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the jobs as JSON.")
 @service_options
 def list_jobs(
     states: "tuple[State, ...]", queue: str | None, limit: int, as_json: bool, **service: Any
@@ -78,11 +85,13 @@ def list_jobs(
 
 @command.command()
 @click.argument("names", nargs=-1, metavar="[JOB]...")
-@click.option("--failed", is_flag=True, help="Every job whose last attempt failed.")
+@click.option("--failed", is_flag=True, help="Retry every job whose last attempt failed.")
 @_queue_option
 @service_options
 def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: Any) -> None:
     """Give jobs another attempt now. One that is scheduled is only brought forward.
+
+    JOB is a name from `sondecast jobs list`, with or without its attempt.
 
     \b
     Examples:
@@ -115,7 +124,9 @@ def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: An
 @_queue_option
 @service_options
 def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
-    """Cancel jobs, and stop those that are running. A chain goes on with its next hour.
+    """Cancel jobs, and stop those that are running. A map goes on with its next hour.
+
+    JOB is a name from `sondecast jobs list`, with or without its attempt.
 
     \b
     Examples:
@@ -127,9 +138,8 @@ def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
     if bool(names) == bool(queue):
         raise click.UsageError("name the jobs, or give --queue")
     with _job_store(service) as job_store:
-        entries = [_last_attempt(job_store, n) for n in names] or job_store.entries(
-            ACTIVE, _queues(queue)
-        )
+        named = [_last_attempt(job_store, name) for name in names]
+        entries = named or job_store.entries(ACTIVE, _queues(queue))
         if ended := next((entry for entry in entries if not entry.is_active), None):
             raise InputError(f"{ended.id} has already ended ({ended.state}); nothing was cancelled")
         job_store.cancel([entry.id for entry in entries])
@@ -140,7 +150,10 @@ def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
 @click.argument("kind", type=click.Choice(("seed", "radar", "prune", "soaring")))
 @service_options
 def start(kind: str, **service: Any) -> None:
-    """Do now what a schedule would do later.
+    """Start a periodic job now, without waiting for its time.
+
+    seed looks for a new run of the map, radar lays the newest rain over it, prune removes its old
+    hours, and soaring builds the windgrams.
 
     \b
     Example:
@@ -174,7 +187,7 @@ def _queues(queue: str | None) -> list[str]:
 
 
 def _last_attempt(job_store: "JobStore", name: str) -> "JobAttempt":
-    """``name`` is a job's, with or without its attempt."""
+    """Return a job's last attempt. ``name`` may be the job's, or that of any attempt."""
     if entry := job_store.last_attempt(name):
         return entry
     raise InputError(f"there is no job {name!r}; `sondecast jobs list` shows them")

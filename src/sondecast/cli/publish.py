@@ -1,4 +1,7 @@
-"""``sondecast publish``."""
+"""``sondecast publish``, ``runs-index`` and ``export-site``, which get forecasts to readers.
+
+Other commands also use this module to upload, and to read the published launch list.
+"""
 
 import logging
 import tempfile
@@ -29,19 +32,40 @@ _PUBLISHED_LIST = "dataset"
 @click.option(
     "--to",
     metavar="TARGET",
-    help="A git repository, s3://bucket/prefix or a folder.  [default: [publish] to]",
-)
-@click.option("--output", "--data", metavar="D", help="The built tree.  [default: data]")
-@click.option("--branch", metavar="NAME", help="For git.  [default: the repository's own]")
-@click.option("--folder", metavar="PATH", help="Where the tree goes within the target.")
-@click.option(
-    "--model", "models", multiple=True, metavar="SLUG", help="Only this model; may be repeated."
+    help="Where to upload: a git repository, s3://bucket/prefix or a folder.  [default: `to` "
+    "under [publish]]",
 )
 @click.option(
-    "--root-only", "--models", "no_model", is_flag=True, help="Only the files of the tree's root."
+    "--output", "--data", metavar="D", help="The built folder to upload.  [default: data]"
 )
-@click.option("--cache-live", metavar="V", help="S3's Cache-Control for what still changes.")
-@click.option("--cache-closed-months", metavar="V", help="The same for history that is complete.")
+@click.option(
+    "--branch", metavar="NAME", help="The git branch to push to.  [default: the repository's own]"
+)
+@click.option(
+    "--folder", metavar="PATH", help="The folder within the target to put the forecasts in."
+)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="SLUG",
+    help="Upload only this model; may be repeated.",
+)
+@click.option(
+    "--root-only",
+    "--models",
+    "no_model",
+    is_flag=True,
+    help="Upload only the files at the top of the folder, and no model.",
+)
+@click.option(
+    "--cache-live", metavar="V", help="The Cache-Control header on S3 for files that still change."
+)
+@click.option(
+    "--cache-closed-months",
+    metavar="V",
+    help="The Cache-Control header on S3 for months of history that are complete.",
+)
 @click.option("--dry-run", is_flag=True, help="Say what would be uploaded, and upload nothing.")
 @state_option
 @config_option
@@ -106,7 +130,7 @@ def publish_command(
 @click.option(
     "--output",
     metavar="PATH",
-    help="The tree, or a file whose name ends in .json.  [default: data]",
+    help="The built folder, or the file to write if its name ends in .json.  [default: data]",
 )
 @state_option
 @config_option
@@ -142,7 +166,11 @@ def runs_index_command(config_file: Path | None, output: str | None, state: str 
 
 @click.command()
 @config_option
-@click.option("--output", metavar="D", help="The tree to read: a folder or s3://…  [default: data]")
+@click.option(
+    "--output",
+    metavar="D",
+    help="The forecasts to read: a folder or s3://bucket/prefix.  [default: data]",
+)
 @click.option("--to", default="site", show_default=True, metavar="D", help="The folder to write.")
 def export_site_command(config_file: Path | None, output: str | None, to: str) -> None:
     """Write the board, the launches' pages and charts, and the map as static files.
@@ -170,7 +198,7 @@ def export_site_command(config_file: Path | None, output: str | None, to: str) -
 
 @contextmanager
 def launch_list(sites: str, dataset: "Published | None") -> Iterator[Path]:
-    """The file that ``--sites`` names."""
+    """Yield the file that ``--sites`` names. The published list is fetched to a temporary file."""
     from sondecast.contract.site_list import FILE_NAME
 
     if sites != _PUBLISHED_LIST:
@@ -186,6 +214,7 @@ def launch_list(sites: str, dataset: "Published | None") -> Iterator[Path]:
 
 @contextmanager
 def scratch_file(name: str, content: bytes) -> Iterator[Path]:
+    """Yield a temporary file with this name and content."""
     with tempfile.TemporaryDirectory(prefix="dataset-") as folder:
         path = Path(folder, name)
         path.write_bytes(content)
@@ -199,6 +228,7 @@ def upload_and_report(
     models: Sequence[str],
     is_dry_run: bool = False,
 ) -> None:
+    """Upload the models with a progress bar, and print what was sent for each."""
     from sondecast.contract import runs
     from sondecast.publish.upload import Upload
 

@@ -1,4 +1,4 @@
-"""``sondecast sample``."""
+"""``sondecast sample``: list a GRIB file's fields, with their values at a place."""
 
 import json
 import logging
@@ -22,7 +22,11 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("file")
 @click.option(
-    "--at", required=True, metavar="LAT,LON", callback=place, help="The place, in degrees."
+    "--at",
+    required=True,
+    metavar="LAT,LON",
+    callback=place,
+    help="The place to sample, in decimal degrees.",
 )
 @click.option(
     "--json", "as_json", is_flag=True, help="Print a JSON list, one object for each field."
@@ -30,7 +34,8 @@ log = logging.getLogger(__name__)
 def command(file: str, at: tuple[float, float], as_json: bool) -> None:
     """List a GRIB file's fields, with their values at a place.
 
-    Values are those of the nearest gridpoint, in the file's own units. Winds are not turned.
+    Values are those of the nearest gridpoint, in the file's own units. Winds stay as the file has
+    them, and are not turned to true north.
 
     \b
     Example:
@@ -46,7 +51,7 @@ def command(file: str, at: tuple[float, float], as_json: bool) -> None:
 
 
 def _rows(fields: "list[Field]", at: tuple[float, float]) -> list[dict[str, Any]]:
-    """Fields on an unsupported grid are an error only when there are no others."""
+    """Sample each field. Those on an unsupported grid are an error only if there are no others."""
     from sondecast.grib import UnsupportedGridError
 
     rows, refusals = [], []
@@ -98,7 +103,7 @@ def _row(field: "Field", latitude: float, longitude: float) -> dict[str, Any]:
 
 
 def _table(rows: list[dict[str, Any]]) -> list[str]:
-    """A line for each field, under a heading wherever the run or the grid changes."""
+    """Return a line for each field, under a heading wherever the run or the grid changes."""
     cells = [
         (row["name"], row["code"], row["level"], row["step"] + _member(row), _value(row))
         for row in rows

@@ -1,4 +1,4 @@
-"""``sondecast scenarios``."""
+"""``sondecast scenarios``: list, write and check the teaching days."""
 
 import logging
 import shlex
@@ -22,7 +22,10 @@ _FIGURE_WIDTH_PX = 640
 
 _names_argument = click.argument("names", nargs=-1, metavar="[ID | RECIPE.toml]...")
 _output_option = click.option(
-    "--output", "-o", metavar="D", help=f"The folder of files.  [default: {_DEFAULT_FOLDER}]"
+    "--output",
+    "-o",
+    metavar="D",
+    help=f"The folder of the scenarios' files.  [default: {_DEFAULT_FOLDER}]",
 )
 
 
@@ -56,7 +59,8 @@ def list_scenarios() -> None:
 def generate(names: tuple[str, ...], output: str | None, contract: "Version | None") -> None:
     """Write each scenario's profile and windgram, and an index.
 
-    With no names, it writes every built-in scenario.
+    Name built-in scenarios by ID, or give recipes of your own. With no names, it writes
+    every built-in scenario.
 
     \b
     Example:
@@ -88,6 +92,8 @@ def generate(names: tuple[str, ...], output: str | None, contract: "Version | No
 @contract_option
 def check(names: tuple[str, ...], output: str | None, contract: "Version | None") -> None:
     """Test each scenario's expectations, and that its generated files are current.
+
+    With no names, it checks every built-in scenario.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""What the commands of the service have in common."""
+"""The commands that run until stopped: ``run``, ``demo``, ``serve``, ``worker``, ``standin``."""
 
 import logging
 import os
@@ -26,8 +26,12 @@ _DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}
 
 
 def service_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Which service is meant."""
-    output = click.option("--output", metavar="D", help="A folder or s3://…  [default: data]")
+    """Add the options that say which service is meant."""
+    output = click.option(
+        "--output",
+        metavar="D",
+        help="The published forecasts: a folder or s3://bucket/prefix.  [default: data]",
+    )
     return config_option(output(state_option(command)))
 
 
@@ -38,14 +42,14 @@ def _web_options(command: Callable[..., Any]) -> Callable[..., Any]:
         default=8000,
         show_default=True,
         metavar="N",
-        help="0 takes any that is free.",
+        help="The web app's port. 0 takes any that is free.",
     )
     host = click.option(
         "--host",
         default="127.0.0.1",
         show_default=True,
         metavar="ADDRESS",
-        help="Where to listen. 0.0.0.0 lets other machines in.",
+        help="The address to listen on. 0.0.0.0 lets other machines in.",
     )
     no_open = click.option("--no-open", is_flag=True, help="Do not open a browser.")
     return port(host(no_open(command)))
@@ -54,6 +58,7 @@ def _web_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def settings_from(
     config_file: Path | None, output: str | None, state: str | None, mirror: str | None = None
 ) -> "Settings":
+    """Load the settings file, and put the command line's choices in place of its own."""
     from sondecast.config import load_config
     from sondecast.jobs.job import Settings
 
@@ -86,7 +91,13 @@ def run_command(
 
 
 @click.command()
-@click.option("--output", default="demo", show_default=True, metavar="D", help="Where to write.")
+@click.option(
+    "--output",
+    default="demo",
+    show_default=True,
+    metavar="D",
+    help="The folder for the demo's settings and forecasts.",
+)
 @_web_options
 def demo_command(output: str, port: int, host: str, no_open: bool) -> None:
     """Run the whole product on made-up weather, offline, until Ctrl-C.
@@ -151,7 +162,8 @@ def serve_command(
     "names",
     multiple=True,
     metavar="NAME",
-    help="propagation, soaring, backfill, or one of backfill's queues.  [default: all]",
+    help="Take jobs only from this queue: propagation, soaring, backfill, or one of backfill's "
+    "queues; may be repeated.  [default: all]",
 )
 @service_options
 @mirror_option
@@ -188,19 +200,45 @@ def worker_command(
 
 
 @click.command()
-@click.option("--sites", metavar="F", help="Cover these launches.  [default: around 49.3,-117.5]")
-@click.option("--bounds", metavar="W,S,E,N", callback=area, help="Or cover this area.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8800, show_default=True, metavar="N")
-@click.option("--seed", type=int, default=0, metavar="N", help="Other weather.")
 @click.option(
-    "--latency", type=click.FloatRange(0, 600), default=0, metavar="S", help="Delay each reply."
+    "--sites",
+    metavar="F",
+    help="Make weather around the launches of this list.  [default: around 49.3,-117.5]",
+)
+@click.option(
+    "--bounds",
+    metavar="W,S,E,N",
+    callback=area,
+    help="Make weather for this area, in degrees, in place of --sites.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8800,
+    show_default=True,
+    metavar="N",
+    help="The port to listen on. 0 takes any that is free.",
+)
+@click.option(
+    "--seed",
+    type=int,
+    default=0,
+    metavar="N",
+    help="Another number gives other weather.  [default: 0]",
+)
+@click.option(
+    "--latency",
+    type=click.FloatRange(0, 600),
+    default=0,
+    metavar="S",
+    help="Delay each reply by this many seconds.  [default: 0]",
 )
 @click.option(
     "--failures",
     type=click.FloatRange(0, 1),
     default=0,
     metavar="SHARE",
-    help="Answer this share of downloads with HTTP 503.",
+    help="Answer this share of downloads, from 0 to 1, with HTTP 503.  [default: 0]",
 )
 def standin_command(
     sites: str | None,
@@ -236,6 +274,7 @@ def standin_command(
 
 
 def _run_with_web(settings: "Settings", host: str, port: int, opens_browser: bool) -> None:
+    """Run a worker of every queue, and the web app, until stopped."""
     from sondecast.jobs.job import QUEUES
     from sondecast.jobs.service import work_until_stopped
 
@@ -245,6 +284,7 @@ def _run_with_web(settings: "Settings", host: str, port: int, opens_browser: boo
 
 @contextmanager
 def _web_server(settings: "Settings", host: str, port: int, opens_browser: bool) -> Iterator[None]:
+    """Serve the web app, print its links, and open it in a browser if that is wanted."""
     from sondecast.web.server import serving
 
     with serving(settings, host, port) as links:
@@ -260,7 +300,7 @@ def _web_server(settings: "Settings", host: str, port: int, opens_browser: bool)
 
 
 def _open_logbook(settings: "Settings") -> bool:
-    """Whether there is one. An earlier release's is brought up to date, as routes only read."""
+    """Return whether there is a logbook. An old one is upgraded now, as the routes only read."""
     from sondecast.contacts.database import ContactsDatabase
     from sondecast.sql import DatabaseError
 

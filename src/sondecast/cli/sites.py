@@ -1,4 +1,4 @@
-"""``sondecast sites``."""
+"""``sondecast sites`` and ``terrain``: list the launches, and measure the ground at each."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -45,7 +45,7 @@ def sites_command(
     """Show the launches that a list holds.
 
     FILE is CSV, SeeYou CUP, WPT, GPX, KML, KMZ, GeoJSON or sites.json. Without it, the launches
-    are those of sondecast.toml. --pick and --style can be repeated.
+    are those of sondecast.toml.
 
     \b
     Examples:
@@ -88,8 +88,12 @@ def sites_command(
 @mirror_option
 @state_option
 @contract_option
-@click.option("--check", is_flag=True, help="Print 'fresh' or 'stale'; measure nothing.")
-@click.option("--force", is_flag=True, help="Measure again the launches that have not moved.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Print whether the measurements are 'fresh' or 'stale', and measure nothing.",
+)
+@click.option("--force", is_flag=True, help="Also measure the launches that have not moved.")
 @config_option
 def terrain_command(
     config_file: Path | None,
@@ -153,6 +157,7 @@ def measure_ground(
     mirror: str | None,
     force: bool = False,
 ) -> None:
+    """Bring the ``site-context.json`` at ``path`` up to date, showing progress."""
     from sondecast.publish import Tree
     from sondecast.terrain.update import ContextUpdate
     from sondecast.wire import Client

@@ -1,4 +1,4 @@
-"""``sondecast status``."""
+"""``sondecast status``: print how the service and its forecasts stand."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -34,13 +34,13 @@ _HOURS_IN_A_ROW = 25
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print it all as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole status as JSON.")
 @click.option("--check", is_flag=True, help="Exit 1 if there is an alert, for a monitor.")
 @service_options
 def command(
     as_json: bool, check: bool, config_file: Path | None, output: str | None, state: str | None
 ) -> None:
-    """Show each feed's age, the sweep hour by hour, gaps, queues, failures and transport.
+    """Show each feed's age, the map's hours and gaps, the queues, failures and downloads.
 
     \b
     Examples:
@@ -114,6 +114,7 @@ def _status_lines(status: "Status") -> Iterator[str]:
 
 
 def ago(instant: datetime, now: datetime) -> str:
+    """Write how far a time is from now, like "5 min ago" or "in 30 s"."""
     seconds = (now - instant).total_seconds()
     size = abs(seconds)
     span = f"{size:.0f} s" if size < 90 else f"{size / 60:.0f} min"

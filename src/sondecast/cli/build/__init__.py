@@ -1,4 +1,4 @@
-"""``sondecast build``."""
+"""``sondecast build``: fetch model runs, and publish a profile for each launch."""
 
 from datetime import datetime
 from pathlib import Path
@@ -30,7 +30,7 @@ _SECONDS = click.FloatRange(0, 10**6, min_open=True)
     "--model", "models", multiple=True, metavar="SLUG", help="A model to build; may be repeated."
 )
 @click.option(
-    "--all", "every_model", is_flag=True, help="Build every live feed, a lane for each host."
+    "--all", "every_model", is_flag=True, help="Build every feed that is still published."
 )
 @click.option("--grib", is_flag=True, help="Build from the GRIB FILEs, as the model 'local'.")
 @click.option(
@@ -47,13 +47,24 @@ _SECONDS = click.FloatRange(0, 10**6, min_open=True)
     help="The folder to publish in, or s3://bucket/prefix.  [default: data]",
 )
 @click.option(
-    "--reference-time", metavar="T", callback=utc_instant, help="This run, not the newest."
+    "--reference-time",
+    metavar="T",
+    callback=utc_instant,
+    help="Build the model run of this time in UTC, like 2026-08-12T18:00Z.  [default: the newest]",
 )
-@click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Only the first N steps.")
 @click.option(
-    "--dry-run", is_flag=True, help="Check the sites and the output; fetch and write nothing."
+    "--max-steps", type=click.IntRange(1), metavar="N", help="Build only the first N time steps."
 )
-@click.option("--history/--no-history", default=True, help="Add the run to the monthly archives.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Check the launches and the output, but fetch and write nothing.",
+)
+@click.option(
+    "--history/--no-history",
+    default=True,
+    help="Whether to add the run to the monthly archives.  [default: history]",
+)
 @mirror_option
 @state_option
 @contract_option
@@ -62,13 +73,13 @@ _SECONDS = click.FloatRange(0, 10**6, min_open=True)
     "--timeout",
     type=_SECONDS,
     metavar="S",
-    help="Retry a download that is silent this long.  [default: 20]",
+    help="Retry a download that is silent for this many seconds.  [default: 20]",
 )
 @click.option(
     "--deadline",
     type=_SECONDS,
     metavar="S",
-    help="Give up on a run after this long.  [default: 10800]",
+    help="Give up on a run after this many seconds.  [default: 10800]",
 )
 @config_option
 def command(

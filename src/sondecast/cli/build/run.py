@@ -1,4 +1,4 @@
-"""A build as a command line orders it, for both ``sondecast`` and ``windgram``."""
+"""Run a build from the command line, for both ``sondecast`` and ``windgram``."""
 
 import math
 import os
@@ -33,6 +33,8 @@ from sondecast.wire import Patience, UnreachableError
 
 @dataclass(frozen=True, kw_only=True)
 class BuildRequest:
+    """What the command line asks to have built."""
+
     sites: str
     output: str
     state: str
@@ -61,7 +63,10 @@ class _BuildConsole(Console):
 
 
 def run_build(request: BuildRequest, config: Config) -> None:
-    """Everything that can be checked is, before any request to a provider."""
+    """Build and publish the models, and print what became of each.
+
+    Everything that can be checked is checked before the first request to a provider.
+    """
     catalogue = configured_feeds(config, is_classic=request.physics == "classic")
     feeds = feeds_named(request.models, catalogue)
     if feeds and request.skips_ended:
@@ -133,6 +138,7 @@ def run_build(request: BuildRequest, config: Config) -> None:
 
 
 def _satellite_backfill() -> timedelta:
+    """Return how far back to fetch satellite measurements, which the environment may set."""
     if not (text := os.environ.get("METEO_GOES_BACKFILL_HOURS")):
         return Build.satellite_backfill
     try:
@@ -156,6 +162,7 @@ def _dry_run_text(request: BuildRequest, built: list[str], sites: int) -> str:
 
 
 def _print_outcome(outcome: CycleOutcome, built: list[str]) -> None:
+    """Print a summary, and each failure. If no provider answered, raise one error instead."""
     failed = {name: outcome.failed[name] for name in built if name in outcome.failed}
     unreachable = [error for error in failed.values() if isinstance(error, UnreachableError)]
     if len(unreachable) == len(built) > 1:

@@ -1,4 +1,4 @@
-"""``sondecast contacts``."""
+"""``sondecast contacts``: the group of commands for radio logs."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""``sondecast contacts enrich``."""
+"""``sondecast contacts enrich`` and ``skill``, which fetch from the weather archives."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -41,9 +41,10 @@ _WIDTH = 79
     multiple=True,
     type=click.Choice(_SOURCES, case_sensitive=False),
     metavar="NAME",
-    help=f"Only these: {', '.join(_SOURCES)}. Mechanisms always follow.  [default: all]",
+    help=f"Fetch only this: {', '.join(_SOURCES)}; may be repeated. Mechanisms are always worked "
+    "out afterwards.  [default: all]",
 )
-@click.option("--again", is_flag=True, help="Also ask anew for what has been answered.")
+@click.option("--again", is_flag=True, help="Also fetch again what is already known.")
 @click.option("--dry-run", is_flag=True, help="Say what is missing, and fetch nothing.")
 @mirror_option
 @database_options
@@ -86,7 +87,7 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
 
 
 @click.command()
-@click.option("--band", metavar="BAND", help="Only this band, like 10G or 3cm.")
+@click.option("--band", metavar="BAND", help="Test only this band, like 10G or 3cm.")
 @click.option(
     "--max-hours",
     "hours",
@@ -94,7 +95,7 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
     default=20,
     show_default=True,
     metavar="N",
-    help="The most hours with contacts to take, spread over the log's days.",
+    help="Test at most this many hours with contacts, spread over the log's days.",
 )
 @click.option(
     "--others",
@@ -102,7 +103,7 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
     default=4,
     show_default=True,
     metavar="N",
-    help="How many other days to set beside each, at the same hour.",
+    help="Compare each with the same hour on this many other days.",
 )
 @click.option(
     "--min-km",
@@ -110,10 +111,10 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
     default=50,
     show_default=True,
     metavar="KM",
-    help="Leave out shorter paths, which work in any weather.",
+    help="Leave out paths shorter than this, as they work in any weather.",
 )
 @click.option("--dry-run", is_flag=True, help="Say how much it would download, and stop.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @mirror_option
 @database_options
 def skill(

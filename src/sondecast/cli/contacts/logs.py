@@ -61,6 +61,7 @@ _FIELD_NAMES = {
 
 
 def database_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that say which database is meant."""
     return config_option(state_option(command))
 
 
@@ -112,17 +113,31 @@ def import_logs(
     "--format",
     "kind",
     type=click.Choice(("csv", "json", "adif"), case_sensitive=False),
-    help="[default: by the suffix of --output, else csv]",
+    help="The format to write.  [default: by the suffix of --output, else csv]",
 )
-@click.option("--output", "-o", metavar="F", type=user_path, help="[default: standard output]")
-@click.option("--band", metavar="BAND", help="Only this band, like 10G or 3cm.")
-@click.option("--since", "first", type=_DAY, metavar="DATE", help="From this day, in UTC.")
-@click.option("--until", "last", type=_DAY, metavar="DATE", help="Up to and including this day.")
+@click.option(
+    "--output",
+    "-o",
+    metavar="F",
+    type=user_path,
+    help="The file to write.  [default: standard output]",
+)
+@click.option("--band", metavar="BAND", help="Only contacts on this band, like 10G or 3cm.")
+@click.option(
+    "--since",
+    "first",
+    type=_DAY,
+    metavar="DATE",
+    help="Only contacts from this day on: YYYY-MM-DD, in UTC.",
+)
+@click.option(
+    "--until", "last", type=_DAY, metavar="DATE", help="Only contacts up to and including this day."
+)
 @click.option(
     "--mechanism",
     type=click.Choice(_LABELS, case_sensitive=False),
     metavar="NAME",
-    help=f"Only these: {', '.join(_LABELS)}.",
+    help=f"Only contacts with this mechanism: {', '.join(_LABELS)}.",
 )
 @database_options
 def export(
@@ -192,11 +207,11 @@ def list_logs(**where: Any) -> None:
     multiple=True,
     type=int,
     metavar="N",
-    help="A log by its number in `sondecast contacts logs`.",
+    help="Remove the log with this number in `sondecast contacts logs`; may be repeated.",
 )
 @database_options
 def remove(files: tuple[Path, ...], numbers: tuple[int, ...], **where: Any) -> None:
-    """Take back the import of these files. A contact that another log has too stays.
+    """Remove the contacts of imported logs. A contact that is also in another log stays.
 
     To correct a log, just import it again.
 
@@ -225,6 +240,7 @@ def remove(files: tuple[Path, ...], numbers: tuple[int, ...], **where: Any) -> N
 
 
 def _log_from(database: "ContactsDatabase", path: Path) -> "ImportedLog":
+    """Return the imported log that a path means, or raise ``InputError`` with the choices."""
     from sondecast.contacts.logbook import adopt, imported_logs, logs_meant
     from sondecast.contacts.logs import read_log
     from sondecast.text import quoted, some_of
@@ -256,6 +272,7 @@ def _database(config_file: Path | None, state: str | None) -> Iterator["Contacts
 
 
 def refuse_if_new(database: "ContactsDatabase") -> None:
+    """Raise ``InputError`` if nothing was ever imported. Otherwise upgrade the database."""
     if not database.upgrade():
         raise InputError(
             f"there are no contacts in {database}; add some with `sondecast contacts import`, "
@@ -277,6 +294,7 @@ def _own_station(station: str | None, locator: str | None) -> "OwnStation":
 
 
 def _add(database: "ContactsDatabase", path: Path, found: "Log", replace: bool) -> None:
+    """Import one log, and print what changed."""
     from sondecast.contacts.importing import Lacking, import_log
 
     name = printable(str(path))

@@ -1,4 +1,4 @@
-"""``sondecast history``: list a tree's past runs, or take one out."""
+"""``sondecast history``: list a tree's past runs, or extract one."""
 
 import logging
 import re
@@ -24,7 +24,7 @@ _MOST_NAMED = 12
 
 
 def _until(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:
-    """A bare date means all of that day."""
+    """Parse the end of a period. A date with no time means the end of that day."""
     instant = utc_instant(ctx, param, text)
     if instant and text and re.fullmatch(r"\d{4}-?\d\d-?\d\d", text.strip()):
         return instant.replace(hour=23, minute=59, second=59, microsecond=999_999)
@@ -40,12 +40,30 @@ def _run(
 @click.command()
 @click.argument("model", required=False)
 @click.argument("site", required=False)
-@click.option("--output", metavar="D", help="The tree: a folder, URL or s3://.  [default: data]")
-@click.option("--since", metavar="T", callback=utc_instant, help="From this date or time, in UTC.")
-@click.option("--until", metavar="T", callback=_until, help="Up to and including this one.")
-@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the newest N of each site.")
+@click.option(
+    "--output",
+    metavar="D",
+    help="The published forecasts to read: a folder, a URL or s3://bucket/prefix.  [default: data]",
+)
+@click.option(
+    "--since",
+    metavar="T",
+    callback=utc_instant,
+    help="List only from this date or time on, in UTC.",
+)
+@click.option(
+    "--until", metavar="T", callback=_until, help="List only up to and including this date or time."
+)
+@click.option(
+    "--last", type=click.IntRange(1), metavar="N", help="List only the newest N runs of each site."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
-@click.option("--run", metavar="T", callback=_run, help="Print this run's document; or latest.")
+@click.option(
+    "--run",
+    metavar="T",
+    callback=_run,
+    help="Print the document of the run at this time, or of the latest with 'latest'.",
+)
 @click.option("--save", metavar="F", help="With --run, write the document to this file.")
 @config_option
 def command(
@@ -130,6 +148,7 @@ def _list(
 
 
 def _subjects(reader: "Reader", model: str | None, site: str | None) -> list[tuple[str, str]]:
+    """Return each model and site to list."""
     from sondecast.reader import AbsentError, InvalidError
 
     if model and site:
@@ -147,6 +166,7 @@ def _subjects(reader: "Reader", model: str | None, site: str | None) -> list[tup
 
 
 def _extracted(reader: "Reader", model: str, site: str, run: datetime | None) -> bytes:
+    """Return a run's document as it was published. A ``run`` of ``None`` is the latest."""
     from sondecast.reader import AbsentError
 
     try:
@@ -188,7 +208,10 @@ def _published_models(reader: "Reader") -> list[str]:
 
 
 def _check_names(reader: "Reader", model: str, site: str | None = None) -> None:
-    """Asked only when nothing was found: a retired site or model still has its history."""
+    """Raise ``InputError`` if the model or the site is not published.
+
+    Call it only when nothing was found, as a retired site or model still has its history.
+    """
     from sondecast.reader import AbsentError
 
     try:

@@ -1,4 +1,4 @@
-"""What ``sondecast history`` lists for one model and site: as ``--json`` prints it, and as text."""
+"""The list that ``sondecast history`` prints for one model and site, as JSON or as text."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -14,6 +14,8 @@ from sondecast.reader import History
 
 
 class PastRun(msgspec.Struct, rename="camel", kw_only=True):
+    """A summary of one archived document."""
+
     reference_time: datetime
     generated_at: datetime
     kind: Literal["profile", "smoke"]
@@ -27,7 +29,7 @@ class PastRun(msgspec.Struct, rename="camel", kw_only=True):
 
 
 class SiteHistory(msgspec.Struct):
-    """Oldest first."""
+    """One model's past runs or observations at one site, oldest first."""
 
     model: str
     site: str
@@ -36,13 +38,14 @@ class SiteHistory(msgspec.Struct):
     problems: list[str] = []
 
     def add_months(self, months: Iterable[History]) -> None:
-        """Newest month first. Only a summary is kept, so that years of runs fit in memory."""
+        """Add months, given newest first. Only summaries are kept, so that years fit in memory."""
         for month in months:
             self.runs[:0] = [*map(_summary, month.profiles), *map(_summary, month.smoke)]
             self.observations[:0] = month.observations
             self.problems[:0] = map(str, month.problems)
 
     def lines(self) -> Iterator[str]:
+        """Yield a table of the runs, and one of the observations."""
         for noun, rows in (
             ("run", [*map(_run_row, self.runs)]),
             ("observation", [*map(_observation_row, self.observations)]),
@@ -93,7 +96,7 @@ def _observation_row(observation: Observation) -> dict[str, str]:
 
 
 def _minute(instant: datetime | None) -> str:
-    """As ``--run`` takes it."""
+    """Write a time in the form that ``--run`` accepts."""
     if instant is None:
         return ""
     return f"{instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec='minutes')}Z"

@@ -1,4 +1,4 @@
-"""``sondecast path``."""
+"""``sondecast path``: forecast the losses of a radio path between two places."""
 
 import re
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ from sondecast.cli._options import (
     config_option,
     mirror_option,
     state_option,
+    theme_option,
     user_path,
     utc_instant,
 )
@@ -26,41 +27,70 @@ if TYPE_CHECKING:
 # A southern latitude begins with a minus sign, and is not an option.
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("ends", nargs=-1, metavar="[A B]")
-@click.option("--band", metavar="B", help="Like 10G, 23cm or 144.  [default: 10G]")
-@click.option("--mhz", metavar="F", help="A frequency, in place of --band.")
-@click.option("--heights", metavar="A,B", help="Antennas above the ground, in m.  [default: 10]")
-@click.option("--gains", metavar="A,B", help="In dBi.  [default: 15, and 30 from 2.3 GHz]")
-@click.option("--power", metavar="W", help="In watts.  [default: what is usual on the band]")
-@click.option("--noise-figure", metavar="DB", help="The receiver's.  [default: 2]")
-@click.option("--mode", metavar="MODE", help="FM, SSB, CW, FT8 or Q65.  [default: CW]")
+@click.option("--band", metavar="B", help="The band, like 10G, 23cm or 144.  [default: 10G]")
+@click.option("--mhz", metavar="F", help="The frequency in MHz, in place of --band.")
+@click.option(
+    "--heights", metavar="A,B", help="The antennas' heights above the ground, in m.  [default: 10]"
+)
+@click.option(
+    "--gains",
+    metavar="A,B",
+    help="The antennas' gains, in dBi.  [default: 15, and 30 from 2.3 GHz]",
+)
+@click.option(
+    "--power",
+    metavar="W",
+    help="The transmitter's power, in watts.  [default: what is usual on the band]",
+)
+@click.option(
+    "--noise-figure", metavar="DB", help="The receiver's noise figure, in dB.  [default: 2]"
+)
+@click.option("--mode", metavar="MODE", help="The mode: FM, SSB, CW, FT8 or Q65.  [default: CW]")
 @click.option(
     "--polarisation",
     type=click.Choice(["horizontal", "vertical"], case_sensitive=False),
     default="horizontal",
     show_default=True,
+    help="The antennas' polarisation.",
 )
 @click.option(
     "--hilltop",
     type=click.Choice(["from", "to", "both"], case_sensitive=False),
     help="Move A, B or both from the centre of its locator to the square's highest point.",
 )
-@click.option("--profile", metavar="F.csv", help="Rows of km and metres, in place of A and B.")
+@click.option(
+    "--profile",
+    metavar="F.csv",
+    help="A file of the ground's profile, in rows of km and metres, in place of A and B.",
+)
 @click.option(
     "--terrain",
     multiple=True,
     metavar="F",
     help="Your own GeoTIFF or .hgt file, or a folder of them. May be repeated.",
 )
-@click.option("--delta-n", metavar="DN", help="Standard air's fall of N in 1 km.  [default: 40]")
-@click.option("--sea-level-n", metavar="N", help="Its refractivity at sea level.  [default: 318]")
 @click.option(
-    "--output", metavar="D", help="The forecast's folder or s3:// place.  [default: data]"
+    "--delta-n",
+    metavar="DN",
+    help="How far the refractivity N falls in the lowest km of standard air.  [default: 40]",
 )
-@click.option("--now", "at", metavar="T", callback=utc_instant, help="Take this time as now.")
+@click.option(
+    "--sea-level-n",
+    metavar="N",
+    help="The refractivity N of standard air at sea level.  [default: 318]",
+)
+@click.option(
+    "--output",
+    metavar="D",
+    help="The forecast to read: a folder or s3://bucket/prefix.  [default: data]",
+)
+@click.option(
+    "--now", "at", metavar="T", callback=utc_instant, help="Take this time, in UTC, as now."
+)
 @mirror_option
 @state_option
-@click.option("--svg", metavar="FILE.svg", help="Also draw the profile.")
-@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+@click.option("--svg", metavar="FILE.svg", help="Also draw the path's profile in this file.")
+@theme_option
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
 @config_option
 def command(

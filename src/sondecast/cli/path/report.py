@@ -1,4 +1,4 @@
-"""A path's forecast as text: the ground, the standard atmosphere, and a row for each hour."""
+"""Write a path's forecast as text: the ground, the standard atmosphere, and each hour."""
 
 import math
 import textwrap
@@ -17,6 +17,7 @@ _HEADINGS = ("UTC", "ΔN", "Direct", "Scatter", "Duct", "Rain", "Margin", "By")
 
 
 def report_lines(path: PathForecast) -> Iterator[str]:
+    """Yield the whole report, line by line."""
     yield (
         f"{path.start.name} to {path.end.name} · {path.distance_km:,.1f} km · "
         f"{path.frequency_mhz:,.9g} MHz, {path.polarisation}"
@@ -45,17 +46,18 @@ def report_lines(path: PathForecast) -> Iterator[str]:
 def _standard_losses(path: PathForecast) -> list[str]:
     direct_db = path.free_space_db + path.diffraction_db
     rows = [
-        ("Free space and gases", f"{path.free_space_db:.1f}", "dB"),
-        ("With diffraction", f"{direct_db:.1f}", f"dB ({path.diffraction_db:.1f} more)"),
+        ("Free space and gases", f"{path.free_space_db:.1f}", ""),
+        ("With diffraction", f"{direct_db:.1f}", f" ({path.diffraction_db:.1f} more)"),
     ]
     if path.thin_air_db > 0:
-        less = f"dB ({path.thin_air_db:.1f} less in gases)"
+        less = f" ({path.thin_air_db:.1f} less in gases)"
         rows.append(("At the ray's height", f"{direct_db - path.thin_air_db:.1f}", less))
     rows += [
-        ("Troposcatter", f"{path.troposcatter_db:.1f}", "dB"),
-        ("Margin", f"{path.margin_db:+.1f}", f"dB, by {_spoken(path.mechanism)}"),
+        ("Troposcatter", f"{path.troposcatter_db:.1f}", ""),
+        ("Margin", f"{path.margin_db:+.1f}", f", by {_spoken(path.mechanism)}"),
     ]
-    return table_lines(rows, right=[1], indent="  ")
+    lines = table_lines((row[:2] for row in rows), right=[1], indent="  ")
+    return [f"{line} dB{note}" for line, (*_, note) in zip(lines, rows, strict=True)]
 
 
 def _end(end: PathEnd) -> str:
@@ -90,7 +92,7 @@ def _verdict(path: PathForecast) -> str:
 
 
 def _sketch(path: PathForecast) -> Iterator[str]:
-    """The ground on the Earth's bulge, with dots for the straight line."""
+    """Draw the ground on the Earth's bulge in block characters, with dots for the straight line."""
     terrain, edges_km = path.terrain, np.linspace(0, path.distance_km, _SKETCH_COLUMNS + 1)
     km, lifted_m = terrain.distance_km, np.add(terrain.surface_m, terrain.bulge_m)
     middles_km = (edges_km[:-1] + edges_km[1:]) / 2
@@ -134,7 +136,7 @@ def _hours(path: PathForecast) -> Iterator[str]:
 
 
 def _margin(db: float) -> str:
-    """Whole decibels, but tenths where rounding would hide which side of 0 it is on."""
+    """Write a margin in whole decibels, or in tenths where rounding would hide its sign."""
     return f"{db:+.1f}" if abs(db) < 1 else f"{math.floor(db + 0.5):+}"
 
 

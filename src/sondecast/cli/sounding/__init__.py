@@ -1,4 +1,4 @@
-"""``sondecast sounding``."""
+"""``sondecast sounding``: list a radiosonde's ducts and band scores."""
 
 import json
 import math
@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from sondecast.cli._options import user_path
+from sondecast.cli._options import theme_option, user_path
 from sondecast.errors import InputError
 
 
@@ -17,7 +17,8 @@ from sondecast.errors import InputError
     "picks",
     multiple=True,
     metavar="WHICH",
-    help="Of several soundings: a station, a time like 2026-08-15T12, or a number from the list.",
+    help="Choose among several soundings by station, by a time like 2026-08-15T12, or by number;"
+    " may be repeated.",
 )
 @click.option(
     "--rain",
@@ -27,8 +28,8 @@ from sondecast.errors import InputError
     help="The rain at the time, in mm/h.  [default: unknown]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every duct, score and term as JSON.")
-@click.option("--output", "-o", metavar="FILE.svg", help="Also draw the M profile.")
-@click.option("--theme", type=click.Choice(["light", "dark"]), default="light", show_default=True)
+@click.option("--output", "-o", metavar="FILE.svg", help="Also draw the M profile in this file.")
+@theme_option
 def command(
     file: str,
     picks: tuple[str, ...],

@@ -17,6 +17,7 @@ _OVERVIEW_BANDS = tuple(map(band, ("144", "432", "1.2G", "10G", "24G")))
 
 
 def details(assessment: Assessment) -> str:
+    """Write the full report of one sounding: its ducts, and every band's score."""
     lines = [assessment.sounding.name, _air_summary(assessment), "", _ducts_summary(assessment)]
     if ducts := _clear_ducts(assessment):
         header = ("Kind", "Above ground", "Trapping layer", "M falls", "Traps from")
@@ -35,7 +36,7 @@ def details(assessment: Assessment) -> str:
 
 
 def overview(numbered: Sequence[tuple[int, Assessment]]) -> str:
-    """A line for each sounding."""
+    """Write a table with a line for each sounding."""
     rows = [("#", "Sounding", *(each.name for each in _OVERVIEW_BANDS), "Strongest duct")]
     for number, assessment in numbered:
         scores = (assessment.bands[each].score for each in _OVERVIEW_BANDS)
@@ -57,6 +58,7 @@ def overview(numbered: Sequence[tuple[int, Assessment]]) -> str:
 
 
 def chart(assessment: Assessment, theme: Literal["light", "dark"]) -> str:
+    """Draw the M profile, with its ducts and scores, as SVG."""
     from sondecast.chart.m_profile import MarkedDuct, MProfile, render_m_profile
 
     sounding = assessment.sounding
@@ -83,6 +85,7 @@ def chart(assessment: Assessment, theme: Literal["light", "dark"]) -> str:
 
 
 def _clear_ducts(assessment: Assessment) -> list[SoundingDuct]:
+    """Return the ducts that are stronger than the error of a radiosonde's humidity."""
     return [duct for duct in assessment.ducts if duct.strength_m_units >= _FAINT_M_UNITS]
 
 
@@ -91,6 +94,7 @@ def _heights(duct: SoundingDuct) -> str:
 
 
 def _cut_off(duct: SoundingDuct) -> str:
+    """Write the lowest frequency that a duct traps, in MHz or GHz."""
     mhz = duct.lowest_trapped_mhz
     return f"{mhz / 1000:,.1f} GHz" if mhz >= 1000 else f"{mhz:.0f} MHz"
 
@@ -104,6 +108,7 @@ def _air_summary(assessment: Assessment) -> str:
 
 
 def _ducts_summary(assessment: Assessment) -> str:
+    """Say how many ducts there are, and where the sounding could not have seen one."""
     sounding, clear = assessment.sounding, len(_clear_ducts(assessment))
     reach_m = min(HIGHEST_TOP_M, sounding.height_m[-1] - sounding.ground_m)
     blind_m = sounding.height_m[0] - sounding.ground_m

@@ -1,4 +1,4 @@
-"""``sondecast today``: which launch, which hours, and why."""
+"""``sondecast today``: show which launch will work, at which hours, and why."""
 
 import logging
 import shutil
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sondecast.cli._console import echo_json
-from sondecast.cli._options import config_option, craft_option, day_name, user_path
+from sondecast.cli._options import config_option, craft_option, day_name, units_option, user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,41 +24,63 @@ _NARROWEST, _WIDEST = 40, 100
 
 
 @click.command()
-@click.option("--output", metavar="D", help="The tree: a folder, URL or s3://.  [default: data]")
-@click.option("--sites", metavar="F", help="The launch list, for heights and wind limits.")
+@click.option(
+    "--output",
+    metavar="D",
+    help="The published forecasts to read: a folder, a URL or s3://bucket/prefix.  [default: data]",
+)
+@click.option(
+    "--sites",
+    metavar="F",
+    help="The launch list, for heights and wind limits.  [default: as configured]",
+)
 @click.option(
     "--day",
     default="today",
     callback=day_name,
     metavar="DAY",
-    help="today, tomorrow, a weekday or YYYY-MM-DD, on each launch's clock.",
+    help="The first day: today, tomorrow, a weekday or YYYY-MM-DD, in each launch's time zone.  "
+    "[default: today]",
 )
 @click.option(
-    "--days", type=click.IntRange(1, _MOST_DAYS), default=1, metavar="N", help="How many days."
+    "--days",
+    type=click.IntRange(1, _MOST_DAYS),
+    default=1,
+    metavar="N",
+    help="How many days to show.  [default: 1]",
 )
 @click.option(
-    "--site", "slugs", multiple=True, metavar="SLUG", help="This launch in full; may be repeated."
+    "--site",
+    "slugs",
+    multiple=True,
+    metavar="SLUG",
+    help="Show this launch in full, with its hours and reasons; may be repeated.",
 )
 @click.option(
-    "--model", "models", multiple=True, metavar="SLUG", help="Only this model; may be repeated."
+    "--model", "models", multiple=True, metavar="SLUG", help="Use only this model; may be repeated."
 )
-@click.option(
-    "--units", type=click.Choice(["metric", "imperial"]), default="metric", show_default=True
-)
+@units_option
 @craft_option
 @click.option(
-    "--sink", type=float, metavar="MPS", help="Your sink rate in m/s.  [default: the craft's]"
+    "--sink",
+    type=float,
+    metavar="MPS",
+    help="Your sink rate in m/s, which sets the top of lift.  [default: the craft's]",
 )
 @click.option("--max-wind", metavar="SPEED", help="Your limit for the wind at launch.")
 @click.option("--max-gust", metavar="SPEED", help="Your limit for gusts.")
 @click.option(
     "--max-instant-gust",
     metavar="SPEED",
-    help="A lower one for models whose gust is an instant's, not the hour's strongest.",
+    help="Your limit for gusts in models that give the gust of one instant, which is weaker than"
+    " the hour's strongest.",
 )
 @click.option("--max-wind-aloft", metavar="SPEED", help="Your limit for the wind in the climb.")
 @click.option(
-    "--json", "as_json", is_flag=True, help="Every finding, with its numbers in SI units."
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Print every finding as JSON, with its numbers in SI units.",
 )
 @config_option
 def command(

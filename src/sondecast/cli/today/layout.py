@@ -1,4 +1,4 @@
-"""Laying out plain text. Nothing here reads markup, so a site's name stays text."""
+"""What both views of ``today`` share: wrapped text, a day's summary cells, and their key."""
 
 import textwrap
 from collections.abc import Iterable
@@ -29,11 +29,16 @@ _WIDEST_WINDOWS = 13
 
 
 class TextPage:
+    """The width to wrap text to, and the units to write it in."""
+
     def __init__(self, width: int, words: Words) -> None:
         self.width, self.words = width, words
 
     def wrapped(self, text: str, first: str = "", rest: str | None = None) -> list[str]:
-        """No-break spaces keep a number with its unit, and then become plain ones for ``grep``."""
+        """Wrap text, with ``first`` before its first line and ``rest`` before the others.
+
+        No-break spaces keep a number with its unit, and then become plain ones for ``grep``.
+        """
         lines = textwrap.wrap(
             text,
             self.width,
@@ -45,6 +50,7 @@ class TextPage:
 
 
 def day_title(day: date, launch: LaunchOutlook) -> str:
+    """Write a day's date, how far off it is, and the time zone."""
     ahead = (day - (launch.today or day)).days
     relative = {-1: "yesterday, PAST", 0: "today", 1: "tomorrow"}.get(
         ahead, f"in {ahead} days" if ahead > 0 else f"{-ahead} days ago, PAST"
@@ -54,6 +60,7 @@ def day_title(day: date, launch: LaunchOutlook) -> str:
 
 
 def what_is_missing(launch: LaunchOutlook) -> str:
+    """Say which days have no forecast at a launch, and which do."""
     if launch.today is None:
         return "no usable forecast"
     said = f"no forecast for {date_range(launch.missing_days)}"
@@ -64,6 +71,7 @@ def what_is_missing(launch: LaunchOutlook) -> str:
 
 
 def summary_headings(words: Words) -> list[str]:
+    """Return the headings of ``summary_cells``."""
     return [
         "Thermals",
         "Best",
@@ -74,6 +82,7 @@ def summary_headings(words: Words) -> list[str]:
 
 
 def summary_cells(report: DayFindings, words: Words) -> list[str]:
+    """Return one model's day as a row of short cells."""
     windows, best = report.every(found.ThermalWindow), report.first(found.BestHours)
     wind = _wind(report.first(found.WindSummary), words)
     if not windows:
@@ -89,17 +98,8 @@ def summary_cells(report: DayFindings, words: Words) -> list[str]:
     ]
 
 
-def _windows(windows: list[found.ThermalWindow], words: Words) -> str:
-    each = ",".join(f"{'<' * w.open_start}{words.hours(w.span)}{'>' * w.open_end}" for w in windows)
-    if len(each) <= _WIDEST_WINDOWS:
-        return each
-    first, last = windows[0], windows[-1]
-    outer = f"{short_hour(first.span.start)}..{short_hour(last.span.end)}"
-    return f"{'<' * first.open_start}{outer}{'>' * last.open_end}"
-
-
 def key_text(reports: Iterable[DayFindings], words: Words) -> str:
-    """Explains only the marks that are on the screen."""
+    """Explain the table's columns, and only those marks that appear in it."""
     shown, sink_mps = "", 0.0
     for report in reports:
         shown, sink_mps = shown + "|".join(summary_cells(report, words)), report.sink_mps
@@ -113,10 +113,20 @@ def key_text(reports: Iterable[DayFindings], words: Words) -> str:
 
 
 def wind_cell(speed_mps: float | None, from_deg: float | None, words: Words) -> str:
+    """Write a wind like "SW 15", or "?" if it is not known."""
     if speed_mps is None:
         return "?"
     speed = words.wind_unit.digits(speed_mps)
     return speed if from_deg is None else f"{compass(from_deg)} {speed}"
+
+
+def _windows(windows: list[found.ThermalWindow], words: Words) -> str:
+    each = ",".join(f"{'<' * w.open_start}{words.hours(w.span)}{'>' * w.open_end}" for w in windows)
+    if len(each) <= _WIDEST_WINDOWS:
+        return each
+    first, last = windows[0], windows[-1]
+    outer = f"{short_hour(first.span.start)}..{short_hour(last.span.end)}"
+    return f"{'<' * first.open_start}{outer}{'>' * last.open_end}"
 
 
 def _wind(summary: found.WindSummary | None, words: Words) -> str:

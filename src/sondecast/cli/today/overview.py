@@ -1,4 +1,4 @@
-"""Every launch on one screen: a row each, under the run that leads there."""
+"""The usual view of ``today``: a row for each launch, under the run that leads there."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -64,6 +64,7 @@ def overview_lines(outlook: Outlook, page: TextPage) -> Iterator[str]:
 
 
 def _source(launch: LaunchOutlook, day: LaunchDay) -> str:
+    """Describe the run that leads at a launch, with what it lacks."""
     lead = day.lead
     marks = [SYNTHETIC] * lead.synthetic + [TORN] * (lead.model in launch.torn_models)
     marks += [f"{lead.step_hours:g}-hour steps"] * (lead.step_hours > 1)
@@ -93,7 +94,10 @@ def _notes(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: TextPa
 
 
 def _key(entries: list[tuple[LaunchOutlook, LaunchDay]], page: TextPage) -> str:
-    """Says what each row was judged by, so that one with no warning is not taken for more."""
+    """Explain the table, and the limits that each row was judged by.
+
+    Without them, a row with no warning could be taken to promise more than it does.
+    """
     everyone = {launch.slug for launch, _ in entries}
     judged_by: dict[str, dict[str, str]] = defaultdict(dict)
     for launch, day in entries:
