@@ -1,4 +1,4 @@
-"""A SQL database: the configured PostgreSQL server, or else a SQLite file."""
+"""Connect to the configured PostgreSQL server, or else to a SQLite file."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,13 +18,17 @@ class DatabaseError(SondecastError):
 
 
 class SqlDatabase:
-    """Nothing is opened or created until it is asked for."""
+    """A PostgreSQL or SQLite database. Nothing is opened or created until it is first used.
+
+    ``lock_number`` names PostgreSQL's advisory lock for ``take_write_lock``.
+    """
 
     def __init__(self, address: str | None, sqlite_file: Path, lock_number: int) -> None:
-        self._file = None if address else sqlite_file
+        self.file = None if address else sqlite_file
+        """The SQLite file, or ``None`` for PostgreSQL."""
         self._lock_number = lock_number
-        if self._file:
-            self.url = sa.URL.create("sqlite", database=str(self._file.absolute()))
+        if self.file:
+            self.url = sa.URL.create("sqlite", database=str(self.file.absolute()))
             self.engine = sa.create_engine(self.url, connect_args={"timeout": 30})
             sa.event.listen(self.engine, "connect", self._prepare_sqlite)
             sa.event.listen(self.engine, "checkout", self._drop_if_replaced)
@@ -35,38 +39,40 @@ class SqlDatabase:
             self.engine = sa.create_engine(self.url, pool_pre_ping=True, connect_args=limits)
 
     def __str__(self) -> str:
-        return str(self._file or self.url.set(drivername="postgresql", query={}))
+        return str(self.file or self.url.set(drivername="postgresql", query={}))
 
     @contextmanager
     def creating(self) -> Iterator[sa.Connection]:
-        """A transaction in which to make or change tables, while nobody else does."""
-        if self._file:
+        """Yield a transaction in which to make or change tables, while no other process does."""
+        if self.file:
             # SQLite fails, and does not wait, when two processes set the journal at once.
-            with locked(self._file.parent):
-                if not (self._file.exists() and self._file.stat().st_size):
+            with locked(self.file.parent):
+                if not (self.file.exists() and self.file.stat().st_size):
                     # Those of a deleted database, which another process may still have open.
                     for ending in ("-wal", "-shm"):
-                        Path(f"{self._file}{ending}").unlink(missing_ok=True)
+                        Path(f"{self.file}{ending}").unlink(missing_ok=True)
                 with self.transaction() as connection:
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         with self.transaction() as connection:
-            self.take_turn(connection)
+            self.take_write_lock(connection)
             yield connection
 
-    def take_turn(self, connection: sa.Connection) -> None:
-        """Others who do so wait until this transaction ends."""
-        if self._file:
+    def take_write_lock(self, connection: sa.Connection) -> None:
+        """Take a lock until this transaction ends. Others who ask for it wait."""
+        if self.file:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(self._lock_number)))
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
+        """Yield a connection that commits at the end. Its failures are ``DatabaseError``."""
         with self.explained(), self.engine.begin() as connection:
             yield connection
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turn the driver's errors into a ``DatabaseError`` that names the database."""
         try:
             yield
         except DBAPIError as error:
@@ -78,23 +84,21 @@ class SqlDatabase:
     def close(self) -> None:
         self.engine.dispose()
 
-    @property
-    def file(self) -> Path | None:
-        """``None`` for PostgreSQL."""
-        return self._file
-
     def file_identity(self) -> int | None:
-        """Changes when the file is deleted or replaced, for as long as the old one is open."""
+        """Return the SQLite file's inode number, or ``None`` if there is no file.
+
+        It changes when the file is deleted or replaced, for as long as the old one is open.
+        """
         try:
-            return self._file.stat().st_ino if self._file else None
+            return self.file.stat().st_ino if self.file else None
         except FileNotFoundError:
             return None
 
     def check_pages(self) -> None:
-        """Reads a whole file, and raises if it is damaged. PostgreSQL looks after its own."""
-        if self._file:
+        """Read a whole SQLite file, and raise if it is damaged. PostgreSQL checks itself."""
+        if self.file:
             # A connection that is kept would answer from its cache.
-            with closing(SqlDatabase(None, self._file, 0)) as fresh, fresh.transaction() as it:
+            with closing(SqlDatabase(None, self.file, 0)) as fresh, fresh.transaction() as it:
                 found = it.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
             if found != "ok":
                 raise DatabaseError(f"the database {self} is damaged: {found.splitlines()[-1]}")
@@ -104,7 +108,7 @@ class SqlDatabase:
         record.info["file"] = self.file_identity()
 
     def _drop_if_replaced(self, _connection: object, record: Any, _proxy: object) -> None:
-        """Or a server would go on reading a deleted file, and never see its successor."""
+        """Drop a pooled connection whose file was deleted, so that a new file is seen."""
         if record.info["file"] != self.file_identity():
             raise DisconnectionError
 

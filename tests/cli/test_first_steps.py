@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -37,3 +38,15 @@ def test_a_radio_amateur_is_told_that_the_map_needs_no_launch_list():
     result = run("init --propagation")
     assert result.exit_code == 1
     assert "`sondecast propagation` builds it" in result.stderr
+
+
+def test_every_option_says_what_it_does():
+    def unexplained(command):
+        for option in command.params:
+            if isinstance(option, click.Option) and (option.help or "[").startswith("["):
+                yield f"{command.name} {option.opts[0]}"
+        if isinstance(command, click.Group):
+            for name in command.list_commands(None):
+                yield from unexplained(command.get_command(None, name))
+
+    assert list(unexplained(sondecast)) == []

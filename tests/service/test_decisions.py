@@ -75,7 +75,7 @@ class Rows(Service):
     def seed(self):
         return seed(JobStore(self.database), self.mirrored, False, EventLog(self.database).add)
 
-    def heartbeat(self, name, rescued=None, in_hand=()):
+    def heartbeat(self, name, rescued=None, running_ids=()):
         """Gives a function that lets so many seconds pass, with the usual beat in every ten."""
         now_s = [0]
 
@@ -83,7 +83,9 @@ class Rows(Service):
             rescued.append((worker, now_s[0]))
             return 1
 
-        heartbeat = Heartbeat(self.database, name, [], Jobs(), rescue, in_hand, lambda: now_s[0])
+        heartbeat = Heartbeat(
+            self.database, name, [], Jobs(), rescue, running_ids, lambda: now_s[0]
+        )
 
         def live(seconds, step_s=10):
             for _ in range(seconds // step_s):
@@ -130,7 +132,7 @@ def test_a_worker_that_was_itself_frozen_takes_nobody_for_dead(rows):
 
 def test_a_worker_queues_again_a_job_that_it_dropped_but_not_one_that_it_runs(rows):
     dropped, kept = (rows.lay(Job.hour(rows.run, hour), "PENDING") for hour in (0, 1))
-    ours = rows.heartbeat("ours", in_hand={kept})
+    ours = rows.heartbeat("ours", running_ids={kept})
     ours(50)
     assert rows.jobs("running").keys() == {dropped, kept}
     ours(100)

@@ -40,8 +40,11 @@ def table_lines(
             table.add_column(justify="right" if number in right else "left", no_wrap=True)
             # As one cell of many lines, a long column is laid out four times as fast.
             columns.append(Text("\n".join(cells)))
+    if not columns:
+        return []
     table.add_row(*columns)
-    lines = RichConsole(width=_UNLIMITED_WIDTH).render_lines(table, pad=False)
+    # On a dumb terminal Rich would ignore the width, and cut the rows at 80 columns.
+    lines = RichConsole(width=_UNLIMITED_WIDTH, force_terminal=False).render_lines(table, pad=False)
     return [(indent + "".join(segment.text for segment in line)).rstrip() for line in lines]
 
 

@@ -138,13 +138,13 @@ class ContactsDatabase(SqlDatabase):
     def writing(self) -> Iterator[sa.Connection]:
         """Open a transaction in which nobody else writes, and give the logbook a new revision."""
         with self.transaction() as connection:
-            self.take_turn(connection)
+            self.take_write_lock(connection)
             connection.execute(LOGBOOK.update().values(revision=time.time_ns()))
             yield connection
 
     def stored_version(self) -> str | None:
         """Return the schema's version, or ``None`` if there are no tables."""
-        if self._file and not self._file.exists():
+        if self.file and not self.file.exists():
             return None
         with self.transaction() as connection:
             return self._version(connection)

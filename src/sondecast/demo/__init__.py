@@ -1,4 +1,4 @@
-"""A made-up club, and imitation providers for the real service to fetch its weather from."""
+"""Set up a made-up club, and imitation providers for the real service to fetch from."""
 
 import re
 import shutil
@@ -43,7 +43,10 @@ _NATIVE_RUN = re.compile(r"hrrr\.(\d{8})/conus/hrrr\.t(\d\d)z\.wrfnat")
 
 
 def lay_out_club(folder: Path) -> Path:
-    """Gives its configuration's path. An earlier demo's forecasts are cleared away."""
+    """Write the demo's settings and launches, and return the settings file's path.
+
+    An earlier demo's forecasts are removed. A folder with other files in it is refused.
+    """
     config, listing = folder / FILE_NAME, folder / _LEDGER
     is_ours = config.is_file() and config.read_bytes().startswith(_MARK)
     if not (is_ours or listing.exists()) and folder.exists() and any(folder.iterdir()):
@@ -65,16 +68,9 @@ def lay_out_club(folder: Path) -> Path:
     return config
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
-
-
 @contextmanager
 def imitation_providers() -> Iterator[str]:
-    """Yields their address, to be used as the mirror."""
+    """Serve made-up weather on this machine, and yield the address to use as the mirror."""
     zone = time_zone(_ZONE)
     day = (datetime.now(zone) + timedelta(hours=16)).date()
     front_at = datetime.combine(day + timedelta(days=1), time(15), zone).astimezone(UTC)
@@ -93,3 +89,10 @@ def imitation_providers() -> Iterator[str]:
     with Server(resolve) as server:
         server.requests = deque(maxlen=0)  # type: ignore[assignment]
         yield server.url
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
-"""The service: what runs when, on DBOS. The work itself is what the one-shot commands do.
+"""The service: it runs the work of the one-shot commands on a schedule, as jobs on DBOS.
 
-``service`` runs a worker, ``status`` reads how things stand, and ``events`` carries news to any
-web process. This module imports nothing, as job processes must not pay for DBOS.
+``service`` runs a ``worker``, which takes jobs from the ``store`` and runs them in ``processes``.
+Their ``notices`` are kept as ``events``, and ``status`` reads how things stand. This module imports
+nothing, so that a job process does not pay for importing DBOS.
 """

@@ -1,4 +1,4 @@
-"""Sorting failures into a few causes, so that a hundred alike read as one."""
+"""Sort failures into a few causes, so that the status can show a hundred alike as one."""
 
 import errno
 import os
@@ -39,12 +39,14 @@ _ADVICE = {cause: advice for _, cause, advice in _CAUSES} | {
 
 
 def advice_for(cause: str) -> str:
+    """Return what an operator can do about a cause. It is empty if the error itself says."""
     if status := re.match(r"HTTP (\d+)", cause):
         return _PROVIDERS_FAULT if int(status[1]) >= 500 or status[1] == "429" else _DOCTOR
     return _ADVICE.get(cause, _THE_LOG)
 
 
 def cause_of(error: BaseException) -> str:
+    """Return the cause of an error, in a few words that similar errors share."""
     for each in (error, error.__cause__):
         if cause := next((cause for kind, cause, _ in _CAUSES if isinstance(each, kind)), None):
             return cause

@@ -10,7 +10,7 @@ _SCHEMA_LOCK = 0x534F4E44
 _METADATA = sa.MetaData()
 
 FORMAT_VERSION = 1
-"""Of our tables and of the stored jobs. DBOS migrates its own tables."""
+"""The version of our tables and of the stored jobs. DBOS migrates its own tables."""
 
 _FORMAT = sa.Table(
     "sondecast_jobs_format", _METADATA, sa.Column("version", sa.Integer, nullable=False)
@@ -51,23 +51,28 @@ TROUBLES = sa.Table(
 
 
 class JobsDatabase(SqlDatabase):
+    """The database that holds the service's jobs, events and workers."""
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.config.database, settings.state / _SQLITE_NAME, _SCHEMA_LOCK)
 
     def has_our_tables(self) -> bool:
-        """A worker makes them before it takes its name, and DBOS's only afterwards."""
-        if self._file and not self._file.exists():
+        """Return whether our own tables exist.
+
+        A worker makes them before it claims its name, and DBOS's tables only afterwards.
+        """
+        if self.file and not self.file.exists():
             return False
         with self.transaction() as connection:
             return sa.inspect(connection).has_table(_FORMAT.name)
 
     def exists(self) -> bool:
-        """Whether a service has ever started on it."""
-        if self._file and not self._file.exists():
+        """Return whether a service has ever started on this database."""
+        if self.file and not self.file.exists():
             return False
         with self.transaction() as connection:
             inspector = sa.inspect(connection)
-            jobs = inspector.has_table("workflow_status", None if self._file else "dbos")
+            jobs = inspector.has_table("workflow_status", None if self.file else "dbos")
             return (
                 jobs
                 and inspector.has_table(_FORMAT.name)
@@ -75,10 +80,15 @@ class JobsDatabase(SqlDatabase):
             )
 
     def create(self) -> None:
+        """Make any of our tables that are missing. Refuse a database of a newer format."""
         with self.creating() as connection:
             _METADATA.create_all(connection)
             if self._checked_version(connection) is None:
                 connection.execute(sa.insert(_FORMAT), {"version": FORMAT_VERSION})
+
+    def dbos_table(self, name: str, *columns: str) -> sa.TableClause:
+        """Return one of DBOS's own tables, to query directly."""
+        return sa.table(name, *map(sa.column, columns), schema=None if self.file else "dbos")
 
     def _checked_version(self, connection: sa.Connection) -> int | None:
         version: int | None = connection.scalar(sa.select(_FORMAT.c.version))
@@ -88,6 +98,3 @@ class JobsDatabase(SqlDatabase):
                 f"this one knows {FORMAT_VERSION}); upgrade this one"
             )
         return version
-
-    def dbos_table(self, name: str, *columns: str) -> sa.TableClause:
-        return sa.table(name, *map(sa.column, columns), schema=None if self._file else "dbos")

@@ -30,7 +30,7 @@ class EventLog:
     def add(self, news: Notice) -> None:
         with self._database.transaction() as connection:
             # Ids must become visible in order, or a reader would pass over a slower one.
-            self._database.take_turn(connection)
+            self._database.take_write_lock(connection)
             if news.key and connection.scalar(sa.select(EVENTS.c.id).filter_by(key=news.key)):
                 return
             row = {"at_s": time.time(), "name": news.name, "key": news.key, "data": news.data}
@@ -73,7 +73,7 @@ class Troubles:
         row = {"cause": cause, "detail": detail}
         again = sa.update(TROUBLES).filter_by(activity=activity)
         with self._database.transaction() as connection:
-            self._database.take_turn(connection)
+            self._database.take_write_lock(connection)
             if not connection.execute(again.values(failures=TROUBLES.c.failures + 1), row).rowcount:
                 connection.execute(sa.insert(TROUBLES), row | {"activity": activity, "failures": 1})
 

@@ -1,4 +1,7 @@
-"""Showing that a worker is alive, and rescuing the jobs of one that is not."""
+"""Give each worker a name, show that it is alive, and rescue the jobs of one that is not.
+
+A worker holds a lock on a file under ``state/workers``, and renews its row in the database.
+"""
 
 import fcntl
 import itertools
@@ -19,13 +22,18 @@ from sondecast.sql import DatabaseError
 
 WORKERS_FOLDER = "workers"
 LOSS_MARK = "lost-jobs"
-"""Touched by a worker that found its database deleted."""
+"""The file that is touched by a worker that found its database deleted."""
+
+_FORGOTTEN_AFTER_S = 24 * 3600
 
 _held_until_exit: list[object] = []
 
 
 def claim_identity(state: Path) -> str:
-    """A restart gets its old name, and with it its jobs at once. No two live workers share one."""
+    """Return a worker name that no live process has, and hold it until this process ends.
+
+    A restart gets its old name back, and so resumes its jobs at once.
+    """
     folder = state / WORKERS_FOLDER
     folder.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
@@ -44,11 +52,12 @@ def claim_identity(state: Path) -> str:
 
 
 def has_worked_here(state: Path) -> bool:
+    """Return whether a worker has ever run with this state folder."""
     return any((state / WORKERS_FOLDER).glob("[0-9]*"))
 
 
 def is_working_here(state: Path) -> bool:
-    """Whether a worker's process exists, whatever the database knows of it."""
+    """Return whether a worker's process is alive, whatever the database says."""
     for path in (state / WORKERS_FOLDER).glob("[0-9]*"):
         with suppress(OSError), path.open("rb") as file:
             try:
@@ -60,11 +69,12 @@ def is_working_here(state: Path) -> bool:
 
 log = logging.getLogger(__name__)
 
-_FORGOTTEN_AFTER_S = 24 * 3600
-
 
 class Heartbeat:
-    """Silence is timed on our own monotonic clock, so machines' clocks need not agree."""
+    """Records that one worker is alive, and watches the others.
+
+    Silence is timed on this machine's monotonic clock, so machines' clocks need not agree.
+    """
 
     def __init__(
         self,
@@ -73,21 +83,22 @@ class Heartbeat:
         queues: Sequence[str],
         limits: Jobs,
         rescue: Callable[[str], int],
-        in_hand: Container[str],
+        running_ids: Container[str],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         """``rescue`` puts a worker's running jobs back in their queues, and counts them.
 
-        ``in_hand`` always holds the ids of the jobs that this worker is really running.
+        ``running_ids`` always holds the ids of the jobs that this worker is really running.
         """
         self._database, self._job_store, self._worker = database, JobStore(database), worker
         self._queues, self._limits, self._rescue = queues, limits, rescue
         self._unchanged_since: dict[str, tuple[float | None, float]] = {}
-        self._in_hand, self._clock = in_hand, clock
+        self._running_ids, self._clock = running_ids, clock
         self._dropped_since: dict[str, float] = {}
         self._looked_at, self._is_cut_off = clock(), False
 
     def beat(self, has_stopped: bool = False) -> None:
+        """Record in the database that this worker is alive, or that it has stopped."""
         row = {
             "queues": [*self._queues],
             "seen_at_s": time.time(),
@@ -101,10 +112,11 @@ class Heartbeat:
                 connection.execute(sa.delete(WORKERS).where(forgotten))
 
     def beat_and_watch(self) -> None:
+        """Beat, and queue lost jobs again. An outage of the database is logged once."""
         try:
             self.beat()
-            self._watch()
-            self._pick_up_dropped()
+            self._rescue_silent()
+            self._requeue_dropped()
         except DatabaseError as error:
             self._unchanged_since.clear()
             self._dropped_since.clear()
@@ -116,14 +128,15 @@ class Heartbeat:
                 log.info("the database is back")
             self._is_cut_off = False
 
-    def _pick_up_dropped(self) -> None:
-        """DBOS abandons a job whose ending it cannot write, as on a full disk.
+    def _requeue_dropped(self) -> None:
+        """Queue again this worker's jobs that are marked as running, and are not.
 
-        Its row would read "running" for as long as we live, and shut out all others of its kind.
+        DBOS abandons a job whose end it cannot write, as on a full disk. Its row would read
+        "running" for as long as this worker lives, and block all other jobs of its kind.
         """
         earlier, self._dropped_since, now = self._dropped_since, {}, self._clock()
         for entry in self._job_store.entries(["running"]):
-            if entry.worker != self._worker or entry.id in self._in_hand:
+            if entry.worker != self._worker or entry.id in self._running_ids:
                 continue
             since = earlier.get(entry.id, now)
             if now - since < self._limits.rescue_seconds:
@@ -132,7 +145,8 @@ class Heartbeat:
                 self._job_store.put_back(entry)
                 log.warning("%s is queued again, as the database did not record its end", entry.id)
 
-    def _watch(self) -> None:
+    def _rescue_silent(self) -> None:
+        """Rescue the jobs of each worker that has stopped, or been silent for too long."""
         others = self._job_store.busy_workers() - {self._worker}
         with self._database.transaction() as connection:
             rows = {row.id: row for row in connection.execute(sa.select(WORKERS))}

@@ -1,4 +1,9 @@
-"""A worker's job processes. They are reused, and they are how a job is really stopped."""
+"""Run a worker's jobs in processes of their own, since a process can be stopped by force.
+
+``ProcessPool`` is the worker's side, and ``main`` is the job process. It runs one job after
+another, and dies with its worker. Requests come on its standard input and messages leave on its
+standard output, a line of JSON each.
+"""
 
 import asyncio
 import gc
@@ -60,7 +65,10 @@ class _JobProcess:
 
 
 class ProcessPool:
-    """All but ``stop`` runs on one event loop."""
+    """Starts job processes, reuses them and retires them.
+
+    Every method but ``stop`` must be called on one event loop.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -69,7 +77,7 @@ class ProcessPool:
         self._has_stopped = False
 
     async def run(self, job: Job, on_notice: Callable[[Notice], Awaitable[None]]) -> Result:
-        """Being cancelled kills the job's process."""
+        """Run a job, and return its result. Cancelling this call kills the job's process."""
         await self._wait_if_stopped()
         child = await self._take(_BACKFILL_NICENESS * (job.queue in BACKFILL_QUEUES))
         timeout_s, result = self._settings.config.jobs.timeout_seconds, None
@@ -86,19 +94,24 @@ class ProcessPool:
             else:
                 child.kill()
         await self._wait_if_stopped()
-        return result or Result("failed", _death(await child.process.wait()), causes.CRASHED)
+        return result or Result("failed", _exit_text(await child.process.wait()), causes.CRASHED)
 
     def stop(self) -> None:
+        """Kill every job process, and start no more."""
         self._has_stopped = True
         for child in (*self._busy.copy(), *self._idle):
             child.kill()
 
     async def _wait_if_stopped(self) -> None:
-        """Our own exit is not the job's failure, and another worker may already have the job."""
+        """After ``stop``, wait for ever.
+
+        The worker's exit is not the job's failure, and another worker may already have the job.
+        """
         if self._has_stopped:
             await asyncio.Future()
 
     async def _take(self, niceness: int) -> _JobProcess:
+        """Return an idle process of this niceness, or else a new one."""
         for each in [*self._idle]:
             is_dead = each.process.returncode is not None
             if is_dead or time.monotonic() - each.idle_since > _RETIRED_AFTER_IDLE_S:
@@ -123,7 +136,7 @@ class ProcessPool:
     async def _converse(
         self, child: _JobProcess, job: Job, on_notice: Callable[[Notice], Awaitable[None]]
     ) -> Result | None:
-        """``None`` if the process died."""
+        """Send the job, and handle messages until its result. ``None`` if the process died."""
         requests, messages = child.process.stdin, child.process.stdout
         assert requests
         assert messages
@@ -139,7 +152,7 @@ class ProcessPool:
         return None
 
 
-def _death(status: int) -> str:
+def _exit_text(status: int) -> str:
     if status >= 0:
         return f"its process ended with status {status}"
     hint = ", as when memory runs out" if status == -signal.SIGKILL else ""
@@ -147,6 +160,8 @@ def _death(status: int) -> str:
 
 
 class _Channel(logging.Handler):
+    """Sends messages and log lines from a job process to its worker."""
+
     def __init__(self) -> None:
         super().__init__()
         self._pipe = os.fdopen(os.dup(1), "wb")
@@ -175,12 +190,14 @@ def _run_job(request: _Request, tell: Notify) -> Result:
 
 
 def _read_requests(requests: "queue.SimpleQueue[bytes]") -> None:
+    """Pass on the worker's requests. When the worker is gone, kill this process group."""
     for line in sys.stdin.buffer:
         requests.put(line)
     os.killpg(0, signal.SIGKILL)
 
 
 def main() -> None:
+    """Be a job process: run the jobs that the worker sends, until it goes away."""
     # A service manager signals every process. Only the worker may decide what that means.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)

@@ -1,8 +1,8 @@
-"""When the periodic chores are due, on a clock that may be wrong, and may be put right.
+"""Decide when the periodic chores are due, even on a clock that is wrong or jumps.
 
-A chore's tick is the number of whole periods since 1970, and it is due when that number changes.
-A jump of the clock, either way and however far, is then one tick. DBOS's own schedules replay
-every tick of a jump forward, and after a jump back they wait for the clock to catch up.
+A chore's tick is the number of whole periods since 1970, and it is due when that number changes. A
+jump of the clock, either way and however far, is then one tick. DBOS's own schedules replay every
+tick of a jump forward, and after a jump back they wait for the clock to catch up.
 """
 
 import time
@@ -16,15 +16,19 @@ from sondecast.jobs.database import CHORES, JobsDatabase
 
 
 def periods_s(limits: Jobs) -> dict[str, int]:
+    """Return how often each kind of chore is done."""
     often = dict.fromkeys(("seed", "backfill", "tidy"), limits.seed_seconds)
     return often | {"radar": 120, "prune": 900, "soaring": 900}
 
 
 def next_tick_at(period_s: int, now: datetime) -> datetime:
+    """Return when a chore with this period is next due."""
     return datetime.fromtimestamp((now.timestamp() // period_s + 1) * period_s, UTC)
 
 
 class Timetable:
+    """Tells the workers of one database when a chore is due."""
+
     def __init__(
         self,
         database: JobsDatabase,
@@ -35,11 +39,11 @@ class Timetable:
         self._ticks = {kind: self._tick(kind) for kind in periods}
 
     def is_due(self, kind: str) -> bool:
-        """True for one of the workers that ask in a period. Raises ``DatabaseError``."""
+        """Return ``True`` to just one worker in each period. May raise ``DatabaseError``."""
         if (tick := self._tick(kind)) == self._ticks[kind]:
             return False
         with self._database.transaction() as connection:
-            self._database.take_turn(connection)
+            self._database.take_write_lock(connection)
             last = connection.scalar(sa.select(CHORES.c.tick).filter_by(kind=kind))
             if last is None:
                 connection.execute(sa.insert(CHORES), {"kind": kind, "tick": tick})

@@ -59,7 +59,7 @@ class SharedLedger(Ledger):
                 "SET LOCAL idle_in_transaction_session_timeout = '10s'; "
                 "SET LOCAL synchronous_commit = off"
             )
-            self._shared.take_turn(connection)
+            self._shared.take_write_lock(connection)
 
             def execute(statement: str, values: dict[str, object]) -> object:
                 return connection.execute(sa.text(statement), values)
