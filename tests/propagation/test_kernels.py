@@ -9,7 +9,7 @@ from sondecast.physics.radio import BANDS, Air, score, summarise
 from sondecast.physics.radio.refractivity import vapour_from_dew_point_hpa
 from sondecast.radio import summary_table
 from sondecast.radio.kernels.summaries import summarise_into
-from sondecast.radio.scoring import score_grid
+from sondecast.radio.map_kind import score_grid
 
 CELLS = 3001
 ABOVE_GROUND_M = [8, 33, 79, 159, 278, 433, 621, 830, 1062, 1328, 1631, 1973, 2359, 2793, 3282]

@@ -1,4 +1,4 @@
-"""``propagation/manifest.json``: the hours of the map. Paths are relative to its folder."""
+"""The manifest of a map, such as ``propagation/manifest.json``. Paths are relative to its folder."""
 
 import math
 from datetime import datetime, timedelta
@@ -8,34 +8,40 @@ import msgspec
 
 from sondecast.contract.profile import Instant
 
+MAP_KINDS = {"propagation": "sondecast.radio.map_kind:PROPAGATION"}
+"""Every kind of map: its folder in the output, and where its ``MapKind`` is declared.
+
+The list is here, and holds names, because readers must tell these folders from models' folders.
+"""
 FORMAT_VERSION = 1
-"""Of the manifest, the records and the Zarr groups alike."""
+"""The version of the manifest, the records and the Zarr groups alike."""
 LOCAL_MODEL = "local"
 """The ``model`` of an hour that was made from the operator's own files."""
 
 Bounds = tuple[float, float, float, float]
+"""West, south, east and north, in degrees."""
 RainSource = Literal["model", "previousRun", "reflectivity", "unknown"]
 
 
 class JsonObject(msgspec.Struct, rename="camel", frozen=True, kw_only=True):
-    """A JSON object whose every key is always written."""
+    """A JSON object whose keys are written even when they have their default value."""
 
 
 class Layer(JsonObject, frozen=True, kw_only=True):
-    """A folder of scores and their images. Nothing in it ever changes."""
+    """A folder with a Zarr group of values and their images. Nothing in it ever changes."""
 
     format_version: int = FORMAT_VERSION
     generated_at: Instant
     folder: str
     store: str
     images: dict[str, str]
-    """A Web Mercator PNG, by band."""
+    """Web Mercator PNGs, by the picture's name. On the propagation map, that is the band."""
     size_bytes: int
     synthetic: bool
 
 
 class RadarLayer(Layer, frozen=True, kw_only=True):
-    """An hour's scores with measured rain. From ``expires_at`` on, the hour's own stand again."""
+    """An hour's values with measured rain. From ``expires_at`` on, the hour's own count again."""
 
     observed_at: Instant
     expires_at: Instant
@@ -45,6 +51,8 @@ class RadarLayer(Layer, frozen=True, kw_only=True):
 
 
 class MapHour(Layer, frozen=True, kw_only=True):
+    """The layer of one forecast step of a model."""
+
     valid_at: Instant
     reference_time: Instant
     forecast_hour: int
@@ -52,31 +60,31 @@ class MapHour(Layer, frozen=True, kw_only=True):
     levels: Literal["native", "pressure"]
     rain_source: RainSource
     image_bounds: Bounds
-    """The images' outer edges: west, south, east, north. East may pass 180."""
+    """The images' outer edges. East may pass 180."""
     recipe: str
-    """What it was made from and for. The same run is made again only when this differs."""
+    """Its source and its area. The same run is made again only when this differs."""
     radar: RadarLayer | None = None
     cell_km: float | None = None
     """The grid's step. The first release did not record it."""
+    step_hours: int | msgspec.UnsetType = msgspec.UNSET
+    """The time to the model's next step. It is left out when that is one hour."""
+
+    @property
+    def ends_at(self) -> datetime:
+        return self.valid_at + timedelta(hours=self.step_hours or 1)
 
     def is_current(self, now: datetime) -> bool:
-        return self.valid_at <= now < self.valid_at + timedelta(hours=1)
+        return self.valid_at <= now < self.ends_at
 
     def hours_from(self, now: datetime) -> int:
-        """0 only for the hour that holds the clock."""
-        return math.ceil((self.valid_at - now) / timedelta(hours=1))
+        """Return the hours from ``now`` to this step, rounded up. Only a current step gives 0."""
+        return 0 if self.is_current(now) else math.ceil((self.valid_at - now) / timedelta(hours=1))
 
     def radar_at(self, now: datetime) -> RadarLayer | None:
-        """The radar layer, if it is fresh and this is the current hour."""
+        """Return the radar layer, if it is fresh and this is the current hour."""
         radar = self.radar
         is_fresh = radar and radar.observed_at <= now < radar.expires_at
         return radar if is_fresh and self.is_current(now) else None
-
-
-class ListedBand(JsonObject, frozen=True, kw_only=True):
-    name: str
-    label: str
-    frequency_mhz: float
 
 
 class Shade(JsonObject, frozen=True, kw_only=True):
@@ -86,19 +94,45 @@ class Shade(JsonObject, frozen=True, kw_only=True):
     colour: str
 
 
-class MapManifest(JsonObject, frozen=True, kw_only=True):
-    format_version: int = FORMAT_VERSION
+class _ManifestHead(JsonObject, frozen=True):
+    format_version: int
     generated_at: Instant
     synthetic: bool
     """Whether any of it is made-up weather."""
+
+
+class MapManifest(_ManifestHead, frozen=True, kw_only=True):
+    """What every map's manifest has. Only ``hours`` is keyword-only, so it is written last."""
+
+    hours: list[MapHour]
+    """In order of valid time. An hour that no run has supplied is not listed."""
+
+    def current(self, now: datetime) -> MapHour | None:
+        """Return the hour that holds ``now``: the later one, if a long step overlaps another."""
+        return next((hour for hour in reversed(self.hours) if hour.is_current(now)), None)
+
+
+class PlainManifest(MapManifest, frozen=True):
+    """The manifest of a kind of map that declares none of its own."""
+
+    legends: dict[str, list[Shade]]
+    """By the picture's name."""
+
+
+class ListedBand(JsonObject, frozen=True, kw_only=True):
+    """A band that the propagation map scores."""
+
+    name: str
+    label: str
+    frequency_mhz: float
+
+
+class PropagationManifest(MapManifest, frozen=True):
+    """The manifest of the propagation map."""
+
     bands: list[ListedBand]
     tiers: dict[str, int]
     """Each tier's lowest score."""
     score_legend: list[Shade]
     rain_legend: list[Shade]
     """In mm/h."""
-    hours: list[MapHour]
-    """In order of valid time. An hour that no run has supplied is not listed."""
-
-    def current(self, now: datetime) -> MapHour | None:
-        return next((hour for hour in self.hours if hour.is_current(now)), None)

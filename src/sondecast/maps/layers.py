@@ -1,31 +1,52 @@
-"""A layer's arrays as the files of a Zarr group, which xarray opens with its coordinates."""
+"""Turns a grid's values into the files of a layer: a Zarr group that xarray opens, and images."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
-
 import numpy as np
 import zarr
 from numpy.typing import NDArray
 from zarr.codecs import BloscCodec
 from zarr.storage import MemoryStore
-
-from sondecast.contract.maps import FORMAT_VERSION, Bounds
-from sondecast.grib.grid import Lattice, cell_centres
-from sondecast.maps.pictures import SYNTHETIC_LABEL, canvas_for
+from sondecast.contract.maps import FORMAT_VERSION
+from sondecast.contract.maps import Bounds
+from sondecast.grib.grid import Lattice
+from sondecast.grib.grid import cell_centres
+from sondecast.maps.pictures import SYNTHETIC_LABEL
+from sondecast.maps.pictures import canvas_for
 from sondecast.maps.reading import described
-from sondecast.physics.radio import BANDS, Band
+from sondecast.physics.radio import BANDS
+from sondecast.physics.radio import Band
 from sondecast.physics.radio.summary import VAPOUR_RISES_M
 from sondecast.radio.scoring import workers
-from sondecast.radio.summary_table import ABSENT, DUCT_LAYERS, NO_SCORE, Scores, Variable
+from sondecast.radio.summary_table import ABSENT
+from sondecast.radio.summary_table import DUCT_LAYERS
+from sondecast.radio.summary_table import NO_SCORE
+from sondecast.radio.summary_table import Scores
+from sondecast.radio.summary_table import Variable
+from sondecast.grib.cells import cell_centres
+from sondecast.maps.kind import MapKind
+from sondecast.maps.reading import grid_attribute
+from sondecast.maps.resources import thread_pool
+from sondecast.maps.variables import Dimension
+from sondecast.maps.variables import Picture
+from sondecast.maps.variables import Variable
+
+
+# A place is read from one small chunk of each array, and yet an array is only one file.
+_CHUNK_CELLS = 180
+_COMPRESSOR = BloscCodec(cname="zstd", clevel=1, shuffle="shuffle")
+_DEGREES_STEP = 1e-4
+_COORDINATES = "latitude longitude valid_time reference_time"
 
 
 @dataclass(frozen=True)
-class Drawn:
-    """Names are relative to the manifest."""
+class LayerFiles:
+    """A layer in memory, ready to be added to the store. Names are relative to the manifest."""
 
     files: dict[str, bytes]
     store: str
@@ -36,68 +57,64 @@ class Drawn:
         return sum(map(len, self.files.values()))
 
 
-def draw_layer(
+def layer_files(
+    kind: MapKind,
     folder: str,
     lattice: Lattice,
     extent: Bounds,
-    scores: Scores,
-    variables: Iterable[tuple[Variable, NDArray[np.int16]]],
+    values: Mapping[Variable, NDArray[Any]],
+    pictures: Iterable[Picture],
     times: Mapping[str, datetime],
     about: Mapping[str, str],
     *,
     synthetic: bool,
-    pictured: Iterable[Band] = BANDS,
-) -> Drawn:
-    store, images = f"{folder}/scores.zarr", {it.name: f"{folder}/{it.name}.png" for it in pictured}
-    title = SYNTHETIC_LABEL if synthetic else "Sondecast propagation forecast"
+) -> LayerFiles:
+    """Compress the stored integers in ``values``, and draw the ``pictures`` of them.
+
+    ``times`` become coordinates, and must have ``valid_time`` and ``reference_time``. ``about``
+    becomes attributes of the group.
+    """
+    store = f"{folder}/{kind.group_name}"
+    title = SYNTHETIC_LABEL if synthetic else f"Sondecast {kind.folder} forecast"
     attributes = {"title": title, "synthetic": int(synthetic), **about}
-    with workers() as pool:
-        group = pool.submit(group_files, lattice, scores, variables, times, attributes)
+    dimensions = tuple(dict.fromkeys(it.dimension for it in kind.variables if it.dimension))
+    with thread_pool() as pool:
+        group = pool.submit(_group_files, lattice, dimensions, values, times, attributes)
         canvas = canvas_for(lattice, extent)
-        pictures = {
-            images[band.name]: pool.submit(canvas.score_png, row, synthetic=synthetic)
-            for band, row in zip(BANDS, scores, strict=True)
-            if band.name in images
+        drawn = {
+            it.name: pool.submit(canvas.png, it, values[it.variable], synthetic=synthetic)
+            for it in pictures
         }
+        images = {name: f"{folder}/{name}.png" for name in drawn}
         files = {f"{store}/{name}": content for name, content in group.result().items()}
-        return Drawn(files | {name: png.result() for name, png in pictures.items()}, store, images)
+        files |= {images[name]: png.result() for name, png in drawn.items()}
+    return LayerFiles(files, store, images)
 
 
-Files = dict[str, Any]
-
-# A place is read from one small chunk of each array, and yet an array is only one file.
-_CHUNK_CELLS = 180
-_COMPRESSOR = BloscCodec(cname="zstd", clevel=1, shuffle="shuffle")
-_DEGREES_STEP = 1e-4
-_COORDINATES = "latitude longitude valid_time reference_time"
-
-
-def group_files(
+def _group_files(
     lattice: Lattice,
-    scores: Scores,
-    variables: Iterable[tuple[Variable, NDArray[np.int16]]],
+    dimensions: tuple[Dimension, ...],
+    values: Mapping[Variable, NDArray[Any]],
     times: Mapping[str, datetime],
     attributes: Mapping[str, Any],
 ) -> dict[str, bytes]:
-    """By name within the group. ``times`` has at least the valid and the reference time."""
-    files = dict(_coordinate_files(lattice))
+    """Return the files of a Zarr group, by their names within it."""
+    files = dict(_coordinate_files(lattice, dimensions))
     store = MemoryStore(files)
-    header = {"format_version": FORMAT_VERSION, "grid": described(lattice), **attributes}
+    header = {"format_version": FORMAT_VERSION, "grid": grid_attribute(lattice), **attributes}
     group = zarr.open_group(store, mode="r+")
     group.update_attributes(header)
     for name, instant in times.items():
         clock = {"units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
         _add(group, name, np.array(int(instant.timestamp())), (), clock)
 
-    shape = lattice.rows, lattice.columns
-    about = {"long_name": "propagation index, 0 to 100", "coordinates": _COORDINATES}
-    _add(group, "score", scores.reshape(-1, *shape), ("band", "y", "x"), about, NO_SCORE)
-    for variable, integers in variables:
-        about = {"long_name": variable.description, "units": variable.units}
-        packing = {"scale_factor": float(variable.step), "coordinates": _COORDINATES}
-        dimensions = (variable.dimension, "y", "x")[-integers.ndim - 1 :]
-        values = integers.reshape(*integers.shape[:-1], *shape)
-        _add(group, variable.name, values, dimensions, about | packing, ABSENT)
+    for variable, integers in values.items():
+        scale = {"units": variable.units, "scale_factor": float(variable.step)}
+        about = {"long_name": variable.description, **(scale if variable.units else {})}
+        rows = {it.name: len(it.labels) for it in [variable.dimension] if it}
+        grid = integers.reshape(*rows.values(), lattice.rows, lattice.columns)
+        about["coordinates"] = _COORDINATES
+        _add(group, variable.name, grid, (*rows, "y", "x"), about, variable.absent)
     # Zarr warns that this is not yet in its specification. Without it, xarray warns instead.
     warnings.filterwarnings("ignore", "Consolidated metadata is currently not part", UserWarning)
     zarr.consolidate_metadata(store)
@@ -105,13 +122,13 @@ def group_files(
 
 
 @lru_cache(maxsize=2)
-def _coordinate_files(lattice: Lattice) -> Files:
-    """Every hour of a sweep has the same, so they are compressed once."""
-    files: Files = {}
+def _coordinate_files(lattice: Lattice, dimensions: tuple[Dimension, ...]) -> dict[str, Any]:
+    """Return a group that has only the coordinates. It is cached, as a run's hours share them."""
+    files: dict[str, Any] = {}
     group = zarr.create_group(MemoryStore(files))
-    _add(group, "band", np.array([band.name for band in BANDS], "T"), ("band",), {})
-    _add(group, "layer", np.array(DUCT_LAYERS, "T"), ("layer",), {})
-    _add(group, "rise_m", np.array(VAPOUR_RISES_M), ("rise_m",), {"units": "m"})
+    for name, labels, units in dimensions:
+        dtype = "T" if isinstance(labels[0], str) else None
+        _add(group, name, np.array(labels, dtype), (name,), {"units": units} if units else {})
     names = ("latitude", "degrees_north"), ("longitude", "degrees_east")
     for (name, units), degrees in zip(names, cell_centres(lattice), strict=True):
         about = {"standard_name": name, "units": units, "scale_factor": _DEGREES_STEP}

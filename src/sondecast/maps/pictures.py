@@ -1,58 +1,59 @@
-"""A grid's values as Web Mercator PNGs, which a map can lay over its tiles unstretched."""
+"""Draws a grid's values as Web Mercator PNGs, which a web map shows unstretched.
+
+Importing this module loads a kernel.
+"""
 
 import io
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, PngImagePlugin
 
-from sondecast.columns import Floats
-from sondecast.contract.maps import Bounds, Shade
+from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError
+from sondecast.grib.bits import index
 from sondecast.grib.grid import Lattice
-from sondecast.radio.kernels.resampling import Lookup, paint
-from sondecast.radio.summary_table import NO_SCORE, RADAR_VARIABLE, RAIN_LEGEND, SCORE_LEGEND
+from sondecast.grib.jit import kernel
+from sondecast.maps.variables import MOST_SHADES, Picture
 
 SYNTHETIC_LABEL = "Synthetic weather, not a forecast"
 
-_CLEAR = 15
+_CLEAR = MOST_SHADES
 _HIGHEST_LATITUDE = 85.05112878
 # A coarse grid gets several pixels to a cell, so that its cells keep their true shapes.
 _FEWEST_PIXELS, _MOST_PIXELS_ACROSS = 512 * 512, 4096
 _ROWS_AT_ONCE = 64
 
+_Bytes = NDArray[np.uint8]
+_BYTES = types.uint8[::1]
+
 
 @dataclass(frozen=True)
 class Canvas:
+    """The pixels of an image of one grid, which all of its pictures share."""
+
     bounds: Bounds
     size: tuple[int, int]
-    cells: Lookup
+    cells: NDArray[np.int32]
     """The cell under each pixel's centre, from the top left, or −1."""
 
-    def score_png(self, scores: NDArray[np.uint8], *, synthetic: bool) -> bytes:
-        shades = _shades(SCORE_LEGEND, np.arange(256.0))
-        shades[NO_SCORE] = _CLEAR
-        return self._png(scores, shades, SCORE_LEGEND, synthetic)
-
-    def rain_png(self, stored_rain: NDArray[np.int16], *, synthetic: bool) -> bytes:
-        steps = np.arange(max(0, int(stored_rain.max())) + 1)
-        shades = _shades(RAIN_LEGEND, (steps + 0.5) * RADAR_VARIABLE.step)[stored_rain.clip(0)]
-        return self._png(shades, np.arange(256, dtype=np.uint8), RAIN_LEGEND, synthetic)
-
-    def _png(
-        self,
-        values: NDArray[np.uint8],
-        shades: NDArray[np.uint8],
-        legend: list[Shade],
-        synthetic: bool,
-    ) -> bytes:
+    def png(self, picture: Picture, integers: NDArray[Any], *, synthetic: bool) -> bytes:
+        """Draw a picture from the stored integers of its variable."""
+        values, shades = (
+            integers if picture.row is None else integers[picture.row],
+            _shades(picture),
+        )
+        if not picture.variable.is_byte:
+            values, shades = shades[values], np.arange(256, dtype=np.uint8)
         pixels = np.empty(len(self.cells), np.uint8)
-        paint(values, shades, self.cells, _CLEAR, pixels)
+        _paint(np.ascontiguousarray(values), shades, self.cells, _CLEAR, pixels)
         image = Image.frombuffer("P", self.size, pixels, "raw", "P", 0, 1)
-        colours = [channel for shade in legend for channel in ImageColor.getrgb(shade.colour)]
+        colours = [channel for it in picture.colours.values() for channel in ImageColor.getrgb(it)]
         image.putpalette(bytes(colours).ljust(3 * (_CLEAR + 1), b"\xff"))
         notes, file = PngImagePlugin.PngInfo(), io.BytesIO()
         if synthetic:
@@ -63,7 +64,7 @@ class Canvas:
 
 @lru_cache(maxsize=2)
 def canvas_for(lattice: Lattice, extent: Bounds) -> Canvas:
-    """``extent`` is from ``image_bounds``."""
+    """Find the cell under every pixel. ``extent`` comes from ``image_bounds``."""
     west, south, east, north = extent
     top, bottom = _mercator_deg(north), _mercator_deg(south)
     pixel_deg = min(_pixel_deg(lattice), math.sqrt((east - west) * (top - bottom) / _FEWEST_PIXELS))
@@ -80,7 +81,7 @@ def canvas_for(lattice: Lattice, extent: Bounds) -> Canvas:
 
 
 def image_bounds(lattice: Lattice, within: Bounds | None) -> Bounds:
-    """The box around a grid's outer edge, as far as Mercator reaches."""
+    """Return the box around a grid's outer edge, cut to ``within`` and to Mercator's reach."""
     across, up = (np.linspace(-0.5, count - 0.5, 257) for count in (lattice.columns, lattice.rows))
     columns = np.concatenate([across, np.full(257, across[-1]), across[::-1], np.full(257, -0.5)])
     rows = np.concatenate([np.full(257, -0.5), up, np.full(257, up[-1]), up[::-1]])
@@ -106,7 +107,7 @@ def image_bounds(lattice: Lattice, within: Bounds | None) -> Bounds:
 
 
 def cell_size_deg(lattice: Lattice, across: float = 0.5, up: float = 0.5) -> tuple[float, float]:
-    """The degrees of latitude and of longitude that a cell spans: by default, the middle one."""
+    """Return the degrees of latitude and longitude that a cell spans: by default, the middle."""
     columns = across * (lattice.columns - 1) + np.array([0, 1, 0])
     rows = up * (lattice.rows - 1) + np.array([0, 0, 1])
     lats, lons = lattice.places_at(columns, rows)
@@ -114,7 +115,7 @@ def cell_size_deg(lattice: Lattice, across: float = 0.5, up: float = 0.5) -> tup
 
 
 def _pixel_deg(lattice: Lattice) -> float:
-    """The middle cell's width, unless the grid is so wide that others are far narrower."""
+    """Return the middle cell's width, or less if the grid has far narrower cells."""
     widths = [cell_size_deg(lattice, across, up)[1] for across in (0, 0.5, 1) for up in (0, 0.5, 1)]
     return min(widths[4], 1.3 * min(widths))
 
@@ -123,6 +124,21 @@ def _mercator_deg(latitude: float) -> float:
     return math.degrees(math.asinh(math.tan(math.radians(latitude))))
 
 
-def _shades(legend: list[Shade], values: Floats) -> NDArray[np.uint8]:
-    positions = np.searchsorted([shade.lowest for shade in legend], values, side="right") - 1
-    return np.where(positions < 0, _CLEAR, positions).astype(np.uint8)
+def _shades(picture: Picture) -> _Bytes:
+    """Return the colour's number for every integer that can be stored. Negative ones come last."""
+    variable = picture.variable
+    integers = np.arange(256) if variable.is_byte else np.arange(2**16).astype(np.int16)
+    # Half a step more, so that rounding cannot put a legend's own edge in the shade below.
+    positions = np.searchsorted([*picture.colours], (integers + 0.5) * variable.step, "right") - 1
+    is_clear = (positions < 0) | (integers == variable.absent)
+    return np.where(is_clear, _CLEAR, positions).astype(np.uint8)
+
+
+@kernel((_BYTES, _BYTES, types.int32[::1], types.uint8, _BYTES))
+def _paint(
+    values: _Bytes, shades: _Bytes, cells: NDArray[np.int32], clear: int, out: _Bytes
+) -> None:
+    """Give each pixel the shade of its cell's value. ``shades`` has 256; a cell of −1 is clear."""
+    for pixel in range(len(cells)):
+        cell = cells[pixel]
+        out[pixel] = clear if cell < 0 else shades[values[index(cell)]]

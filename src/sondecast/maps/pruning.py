@@ -1,8 +1,9 @@
-"""Removing what no reader needs, while other workers go on writing."""
+"""Removes the layers that no reader needs, while other workers go on writing."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from sondecast.contract.maps import MapHour
 from sondecast.maps.store import LONGEST_WRITE, MANIFEST, RECORDS, Inventory, MapStore
 
 READER_GRACE = timedelta(minutes=5)
@@ -13,6 +14,8 @@ _ABANDONED_AFTER = 2 * LONGEST_WRITE
 
 @dataclass(frozen=True)
 class Pruned:
+    """How much a pruning removed. It is false if that was nothing."""
+
     expired_hours: int
     superseded_hours: int
     radar_layers: int
@@ -38,9 +41,10 @@ class Pruned:
 
 
 def prune(store: MapStore, keep_hours: int | None, now: datetime | None = None) -> Pruned:
-    """``keep_hours`` is how long a past hour stays; ``None`` keeps them all.
+    """Remove past and superseded hours, old radar layers, and writes that were abandoned.
 
-    ``now`` is the weather's time, for a replay. The age of a write goes by the store's clock.
+    ``keep_hours`` is how long a past hour stays, and ``None`` keeps them all. ``now`` is the
+    weather's time, for a replay. The age of a write goes by the store's clock.
     """
     now, clock = now or store.clock(), store.clock()
     folders, found = store.folders(), store.inventory()
@@ -65,11 +69,18 @@ def prune(store: MapStore, keep_hours: int | None, now: datetime | None = None) 
 
 
 def _expired(found: Inventory, kept_for: timedelta, now: datetime) -> list[str]:
-    """Time stops at the newest run, so that an outage never takes the last hours that we have."""
+    """Return the records of the hours that are too old.
+
+    Time stops at the newest run, so that an outage never takes the last hours that we have.
+    """
     newest_run = max((hour.reference_time for hour in found.winners().values()), default=now)
     current = now.replace(minute=0, second=0, microsecond=0)
     oldest_kept = min(current - kept_for, newest_run)
-    return [name for name, hour in found.hours.items() if hour.valid_at < oldest_kept]
+    return [name for name, hour in found.hours.items() if _last_hour_of(hour) < oldest_kept]
+
+
+def _last_hour_of(hour: MapHour) -> datetime:
+    return hour.ends_at - timedelta(hours=1)
 
 
 def _superseded(found: Inventory, clock: datetime) -> list[str]:

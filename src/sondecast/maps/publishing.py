@@ -1,4 +1,4 @@
-"""One forecast hour as one unit of work: from a provider, or from files, to a published hour."""
+"""Publishes a model's steps on a map, from a provider or from files: one, or a whole run."""
 
 import logging
 import time
@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
+from numpy.typing import NDArray
 
 from sondecast.clock import utc_text
 from sondecast.contract.maps import LOCAL_MODEL, Bounds, MapHour
-from sondecast.errors import InputError, SondecastError
+from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.noaa import HRRR_NATIVE
 from sondecast.grib.grid import Lattice
 from sondecast.grib.projections import ConformalCone
 from sondecast.harvest import runs
@@ -22,34 +22,49 @@ from sondecast.harvest.files import LocalStep
 from sondecast.harvest.forecast import forecast_hour, is_synthetic
 from sondecast.harvest.readings import Area
 from sondecast.harvest.step import HarvestedStep, harvest_step
+from sondecast.maps.kind import step_hours
 from sondecast.maps.resources import give_back_large_blocks
 from sondecast.maps.store import HOURS, WHOLE_EARTH, FormatError, MapStore, is_smaller
-from sondecast.radio.summary_table import ABSENT, LAPSE, VARIABLES, SummaryTable
+from sondecast.maps.variables import Variable
 from sondecast.storage.bucket import BucketError
 from sondecast.wire import Client, Meter, UnreachableError
+
+log = logging.getLogger(__name__)
 
 _KM_PER_DEGREE = 111.2
 
 
 @dataclass(frozen=True)
 class HourOutcome:
+    """What came of offering an hour to the store."""
+
     status: Literal["published", "present", "superseded", "outranked"]
     """Only "published" changed anything. Else it was there, or a newer run or a better layer is."""
     hour: MapHour
     """What the store now has for that valid time."""
 
 
+@dataclass(frozen=True)
+class SweptHour:
+    """One hour of a sweep, with its outcome or the error that stopped it."""
+
+    run: datetime
+    hour: int
+    result: HourOutcome | Exception
+    seconds: float
+
+
 def publish_hour(
     store: MapStore,
     client: Client,
+    feed: Feed,
     run: datetime,
     hour: int,
     bounds: Bounds | None = None,
-    feed: Feed = HRRR_NATIVE,
     meter: Meter | None = None,
     wanted: Bounds | None = None,
 ) -> HourOutcome:
-    """Fetch, score and publish an hour, unless the store has it, or a newer or better one.
+    """Fetch, compute and publish an hour, unless the store has it, or a newer or better one.
 
     It may be repeated, killed, or run by several workers at once. ``NotPublishedError`` means
     that the provider does not have the hour; any other error is a failure. ``meter`` is given
@@ -68,20 +83,84 @@ def publish_hour(
             return HourOutcome("present" if held.reference_time == run else "superseded", held)
         if is_smaller(bounds or WHOLE_EARTH, held, wanted):
             return HourOutcome("outranked", held)
-    return _publish(store, harvest, feed.slug, recipe, bounds, wanted)
+    return _publish(store, harvest, feed.slug, recipe, bounds, wanted, step_hours(feed, hour))
 
 
-def publish_local_hour(
-    store: MapStore, step: LocalStep, bounds: Bounds | None = None, wanted: Bounds = WHOLE_EARTH
+def newest_run(feed: Feed, client: Client, hour: int, now: datetime) -> datetime | None:
+    """Return the newest run, of today and yesterday, that has published ``hour``."""
+    reaching = tuple(h for h in feed.run_hours if hour <= feed.last_hour(now.replace(hour=h)))
+    feed = replace(feed, run_hours=reaching)
+    with client.session(feed.bases) as session:
+        run = runs.newest_complete_run(feed, hour, session, now)
+    if run and runs.overdue_runs(feed, run, now) >= runs.OVERDUE_MAP_RUNS:
+        log.warning("%s: nothing newer than the run of %s was found", feed.slug, utc_text(run))
+    return run
+
+
+def sweep_run(
+    store: MapStore,
+    client: Client,
+    feed: Feed,
+    run: datetime,
+    hours: Sequence[int],
+    bounds: Bounds | None,
+    meter: Meter,
+    wanted: Bounds | None = None,
+) -> Iterator[SweptHour]:
+    """Publish a run's hours one after another, and yield each as it ends.
+
+    A bad hour costs only itself. An error that every hour would meet is raised: wrong settings,
+    no network, no output.
+    """
+    for hour in hours:
+        swept = _tried(
+            run, hour, partial(publish_hour, store, client, feed, run, hour, bounds, meter, wanted)
+        )
+        is_offline = isinstance(swept.result, UnreachableError) and not meter.read().accepted_bytes
+        if isinstance(swept.result, Exception) and (
+            is_offline or isinstance(swept.result, InputError)
+        ):
+            raise swept.result
+        yield swept
+
+
+def sweep_files(
+    store: MapStore, steps: Sequence[LocalStep], bounds: Bounds | None, wanted: Bounds
+) -> Iterator[SweptHour]:
+    """Publish the steps that ``survey_files`` found, and yield each as it ends.
+
+    The newest run goes first, so that older ones are computed only for its gaps.
+    """
+    for step in sorted(steps, key=lambda it: (-it.reference_time.timestamp(), it.valid_at)):
+        hour = forecast_hour(step.valid_at, step.reference_time)
+        yield _tried(
+            step.reference_time, hour, partial(_publish_local, store, step, bounds, wanted)
+        )
+
+
+def _publish_local(
+    store: MapStore, step: LocalStep, bounds: Bounds | None, wanted: Bounds
 ) -> HourOutcome:
-    """The same from a step of ``survey_files``. It is made again only if its fields change."""
-    recipe, held = (
-        _recipe(f"{LOCAL_MODEL} {step.checksum:08x}", bounds),
-        _held(store, step.valid_at),
-    )
+    """Publish a step from local files. It is made again only if its fields have changed."""
+    recipe = _recipe(f"{LOCAL_MODEL} {step.checksum:08x}", bounds)
+    held = _held(store, step.valid_at)
     if held and (held.reference_time, held.recipe) == (step.reference_time, recipe):
         return HourOutcome("present", held)
     return _publish(store, lambda: step.read(Area(bounds)), LOCAL_MODEL, recipe, bounds, wanted)
+
+
+def _tried(run: datetime, hour: int, publish: Callable[[], HourOutcome]) -> SweptHour:
+    started_at = time.monotonic()
+    result: HourOutcome | Exception
+    try:
+        result = publish()
+    except (BucketError, FormatError, OSError):
+        raise
+    except Exception as error:
+        # The traceback would keep the hour's levels in memory for the rest of the sweep.
+        error.__cause__ = error.__context__ = None
+        result = error.with_traceback(None)
+    return SweptHour(run, hour, result, time.monotonic() - started_at)
 
 
 def _recipe(source: str, bounds: Bounds | None) -> str:
@@ -101,142 +180,73 @@ def _publish(
     recipe: str,
     bounds: Bounds | None,
     wanted: Bounds | None,
+    lasts_hours: int = 1,
 ) -> HourOutcome:
     give_back_large_blocks()
-    air = harvest()
-    # These load the kernels, which an hour that is late or already there does not need.
+    step = harvest()
+    # This loads a kernel, which an hour that is late or already there does not need.
     from sondecast.maps.pictures import image_bounds
-    from sondecast.radio.scoring import summarise_grid
 
-    lattice, valid_at = Area(bounds).cells_on(air.grid).lattice, air.valid_at
+    lattice, valid_at = Area(bounds).cells_on(step.grid).lattice, step.valid_at
     hour = MapHour(
         generated_at=store.now(),
         folder="",
         store="",
         images={},
         size_bytes=0,
-        synthetic=is_synthetic(air.readings),
+        synthetic=is_synthetic(step.readings),
         valid_at=valid_at,
-        reference_time=air.reference_time,
-        forecast_hour=forecast_hour(valid_at, air.reference_time),
+        reference_time=step.reference_time,
+        forecast_hour=forecast_hour(valid_at, step.reference_time),
         model=model,
-        levels="native" if air.is_on_native_levels else "pressure",
+        levels="native" if step.is_on_native_levels else "pressure",
         cell_km=_cell_km(lattice),
-        rain_source=air.rain_source,
+        rain_source=step.rain_source,
         image_bounds=image_bounds(lattice, bounds),
         recipe=recipe,
+        step_hours=lasts_hours if lasts_hours > 1 else msgspec.UNSET,
     )
     is_added, held = False, store.inventory().settled(hour, wanted)
     if held is None:
-        planes = summarise_grid(air)
-        del air  # The levels are most of the memory.
-        hour, files = _drawn(store, hour, lattice, planes)
-        del planes
+        computed = store.kind.compute(step)
+        del step  # The levels are most of the memory.
+        values = {variable: variable.stored(array) for variable, array in computed}
+        hour, files = _with_files(store, hour, lattice, values)
+        del computed, values
         is_added = store.add_hour(hour, files, wanted)
         held = store.inventory().winners().get(valid_at, hour)
     if (held.reference_time, held.recipe) == (hour.reference_time, recipe):
         return HourOutcome("published" if is_added else "present", held)
-    return HourOutcome(
-        "superseded" if held.reference_time > hour.reference_time else "outranked", held
-    )
+    is_older = held.reference_time > hour.reference_time
+    return HourOutcome("superseded" if is_older else "outranked", held)
 
 
 def _cell_km(lattice: Lattice) -> float:
-    """A cone's steps are in metres, and the others' in degrees."""
+    """Return a grid's step. A cone gives it in metres, and the other projections in degrees."""
     is_cone = isinstance(lattice.projection, ConformalCone)
     return round(abs(float(lattice.step_y)) * (0.001 if is_cone else _KM_PER_DEGREE), 1)
 
 
-def _drawn(
-    store: MapStore, hour: MapHour, lattice: Lattice, planes: SummaryTable
+def _with_files(
+    store: MapStore, hour: MapHour, lattice: Lattice, values: dict[Variable, NDArray[Any]]
 ) -> tuple[MapHour, dict[str, bytes]]:
-    from sondecast.maps.layers import draw_layer
-    from sondecast.radio.scoring import score_grid
+    """Make an hour's files, and return its record with their names filled in."""
+    from sondecast.maps.layers import layer_files
 
-    if (planes[LAPSE] == ABSENT).all():
-        raise SondecastError("no cell has a column that reaches 1 km above its lowest level")
+    kind = store.kind
     folder = store.new_folder(HOURS, f"{hour.valid_at:%Y%m%dT%H}Z_f{hour.forecast_hour:02}")
-    drawn = draw_layer(
+    made = layer_files(
+        kind,
         folder,
         lattice,
         hour.image_bounds,
-        score_grid(planes),
-        [(variable, planes[variable.planes]) for variable in VARIABLES],
+        {variable: values[variable] for variable in kind.variables},
+        kind.pictures,
         {"valid_time": hour.valid_at, "reference_time": hour.reference_time},
         {"model": hour.model, "levels": hour.levels, "rain_source": hour.rain_source},
         synthetic=hour.synthetic,
     )
     whole = msgspec.structs.replace(
-        hour, folder=folder, store=drawn.store, images=drawn.images, size_bytes=drawn.size_bytes
+        hour, folder=folder, store=made.store, images=made.images, size_bytes=made.size_bytes
     )
-    return whole, drawn.files
-
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Swept:
-    run: datetime
-    hour: int
-    result: HourOutcome | Exception
-    seconds: float
-
-
-def newest_run(feed: Feed, client: Client, hour: int, now: datetime) -> datetime | None:
-    """The newest run, of today and yesterday, that has published ``hour``."""
-    reaching = tuple(h for h in feed.run_hours if hour <= feed.last_hour(now.replace(hour=h)))
-    feed = replace(feed, run_hours=reaching)
-    with client.session(feed.bases) as session:
-        run = runs.newest_complete_run(feed, hour, session, now)
-    if run and runs.overdue_runs(feed, run, now) >= runs.OVERDUE_MAP_RUNS:
-        log.warning("%s: nothing newer than the run of %s was found", feed.slug, utc_text(run))
-    return run
-
-
-def sweep_run(
-    store: MapStore,
-    client: Client,
-    feed: Feed,
-    run: datetime,
-    hours: Sequence[int],
-    bounds: Bounds | None,
-    meter: Meter,
-    wanted: Bounds | None = None,
-) -> Iterator[Swept]:
-    """What would befall every hour alike is raised: wrong settings, no network, no output."""
-    for hour in hours:
-        swept = _tried(
-            run, hour, partial(publish_hour, store, client, run, hour, bounds, feed, meter, wanted)
-        )
-        is_offline = isinstance(swept.result, UnreachableError) and not meter.read().accepted_bytes
-        if isinstance(swept.result, Exception) and (
-            is_offline or isinstance(swept.result, InputError)
-        ):
-            raise swept.result
-        yield swept
-
-
-def sweep_files(
-    store: MapStore, steps: Sequence[LocalStep], bounds: Bounds | None, wanted: Bounds
-) -> Iterator[Swept]:
-    """The newest run goes first, so that older ones are scored only for its gaps."""
-    for step in sorted(steps, key=lambda it: (-it.reference_time.timestamp(), it.valid_at)):
-        hour = forecast_hour(step.valid_at, step.reference_time)
-        yield _tried(
-            step.reference_time, hour, partial(publish_local_hour, store, step, bounds, wanted)
-        )
-
-
-def _tried(run: datetime, hour: int, publish: Callable[[], HourOutcome]) -> Swept:
-    started_at = time.monotonic()
-    result: HourOutcome | Exception
-    try:
-        result = publish()
-    except (BucketError, FormatError, OSError):
-        raise
-    except Exception as error:
-        # The traceback would keep the hour's levels in memory for the rest of the sweep.
-        error.__cause__ = error.__context__ = None
-        result = error.with_traceback(None)
-    return Swept(run, hour, result, time.monotonic() - started_at)
+    return whole, made.files

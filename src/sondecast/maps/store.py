@@ -1,4 +1,4 @@
-"""The score store: which hours are complete, which of them win, and the manifest that says so.
+"""A map's store: which layers are complete, which of them win, and the manifest that says so.
 
 A layer is written into a folder of its own, and becomes real when its record is created in
 ``complete/``. The manifest is only ever rebuilt from those records.
@@ -20,14 +20,12 @@ from sondecast.contract.maps import (
     FORMAT_VERSION,
     Bounds,
     Layer,
-    ListedBand,
     MapHour,
     MapManifest,
     RadarLayer,
 )
 from sondecast.errors import InputError, SondecastError
-from sondecast.physics.radio import BANDS, TIERS
-from sondecast.radio.summary_table import RAIN_LEGEND, SCORE_LEGEND
+from sondecast.maps.kind import MapKind
 from sondecast.storage import open_storage
 
 Document = TypeVar("Document", bound=msgspec.Struct)
@@ -35,11 +33,10 @@ Document = TypeVar("Document", bound=msgspec.Struct)
 MANIFEST, RECORDS, HOURS, RADAR = "manifest.json", "complete", "hours", "radar"
 LONGEST_WRITE = timedelta(minutes=30)
 """A slower write gives up, so that the pruner can tell a dead one by its age."""
-MADE_UP_REFUSAL = (
-    "this weather is made up, and the propagation map has real weather; "
-    "rehearse with another --output"
-)
+WHOLE_EARTH: Bounds = (-180, -90, 180, 90)
 
+# Two models' grids over one region never have quite the same box.
+_ENOUGH_SHARE = 0.95
 _RECORD = re.compile(r"(hours|radar)_.*_(\d+)\.json")
 _FOLDER = re.compile(r".*_(\d{8}T\d{6}Z)-[0-9a-f]{8}")
 
@@ -52,30 +49,44 @@ class FormatError(StoreError):
     """Another version of Sondecast wrote the store."""
 
 
+class MadeUpWeatherError(InputError):
+    """Made-up weather was offered to a store that has real weather."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(
+            f"this weather is made up, and the {folder} map has real weather; "
+            "rehearse with another --output"
+        )
+
+
 class _Versioned(msgspec.Struct, rename="camel"):
     format_version: int
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """The records at one moment, by name."""
+    """The records of one map's folder at one moment, by their file names."""
 
+    folder: str
     hours: dict[str, MapHour]
     radar: dict[str, RadarLayer]
     broken: list[str]
     """Records that cannot be read, or whose folder is gone."""
 
     def rank(self, name: str) -> tuple[bool, tuple[bool, float], datetime, int]:
-        """The higher wins: real weather, the finer layer, the newer run, then its later edition."""
+        """Return a sort key that puts the best hour last.
+
+        Real weather wins, then the finer layer, then the newer run, then its later edition.
+        """
         hour = self.hours[name]
-        return not hour.synthetic, fineness(hour), hour.reference_time, _edition(name)
+        return not hour.synthetic, _fineness(hour), hour.reference_time, _edition(name)
 
     @property
     def has_real_weather(self) -> bool:
         return not all(hour.synthetic for hour in self.hours.values())
 
     def winners(self) -> dict[datetime, MapHour]:
-        """By valid time, in order, each with its newest radar layer.
+        """Return the best hour for each valid time, in order, with its newest radar layer.
 
         One real hour puts every made-up layer out of sight.
         """
@@ -91,59 +102,63 @@ class Inventory:
         return dict(sorted(best.items()))
 
     def settled(self, hour: MapHour, wanted: Bounds | None) -> MapHour | None:
-        """The hour that makes this one needless: itself, a better layer, or a newer run's.
+        """Return the hour that makes this one needless: itself, a better layer, or a newer run's.
 
-        Raises ``InputError`` for made-up weather, if the store has real weather.
+        Raises ``MadeUpWeatherError`` for made-up weather, if the store has real weather.
         """
         if hour.synthetic and self.has_real_weather:
-            raise InputError(MADE_UP_REFUSAL)
+            raise MadeUpWeatherError(self.folder)
         held = self.winners().get(hour.valid_at)
         if not held or held.synthetic != hour.synthetic:
             return None
-        if is_coarser(hour, held) or is_smaller(hour.image_bounds, held, wanted):
+        if _is_coarser(hour, held) or is_smaller(hour.image_bounds, held, wanted):
             return held
         is_same = (held.reference_time, held.recipe) == (hour.reference_time, hour.recipe)
-        is_newer = held.reference_time > hour.reference_time and not is_finer(hour, held)
+        is_newer = held.reference_time > hour.reference_time and not _is_finer(hour, held)
         return held if is_same or is_newer else None
 
     def free_name(self, stem: str) -> str:
+        """Return the file name for the next edition of a record."""
         taken = [name for name in (*self.hours, *self.radar, *self.broken) if name.startswith(stem)]
         return f"{stem}_{max(map(_edition, taken), default=0) + 1}.json"
 
 
 class MapStore:
-    """``propagation/`` under an output: a folder, or ``s3://bucket/prefix``.
+    """The folder of one kind of map under an output, which is a path or ``s3://bucket/prefix``.
 
     Any number of processes, on any number of machines, may write and read it at once.
     """
 
     def __init__(
-        self, output: str | Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+        self,
+        kind: MapKind,
+        output: str | Path,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
-        self.storage, self.clock = open_storage(output, "propagation"), clock
+        self.kind, self.storage, self.clock = kind, open_storage(output, kind.folder), clock
 
     def manifest(self) -> MapManifest | None:
-        """``None`` when nothing has been published."""
+        """Read the manifest, or return ``None`` if nothing has been published."""
         content = self.storage.read(MANIFEST)
-        manifest = self._decoded(content, MapManifest)
+        manifest = self._decoded(content, self.kind.manifest_type)
         if content is not None and manifest is None:
             raise StoreError(
                 f"{self.storage.location}/{MANIFEST} is damaged; "
-                "`sondecast propagation --prune` writes it anew"
+                f"`{self.kind.prune_command}` writes it anew"
             )
         return manifest
 
     def inventory(self) -> Inventory:
+        """Read every record."""
         # Records first: a layer's folder is older than its record, and outlives it.
         names = sorted(filter(_RECORD.fullmatch, self.storage.names(RECORDS)))
         folders = self.folders()
-        found = Inventory({}, {}, [])
+        found = Inventory(self.kind.folder, {}, {}, [])
         for name in names:
             content = self.storage.read(f"{RECORDS}/{name}")
             if content is None:
                 return self.inventory()  # It was pruned, perhaps for one that we have not listed.
-            kind: type[MapHour | RadarLayer] = MapHour if name.startswith(HOURS) else RadarLayer
-            layer = self._decoded(content, kind)
+            layer = self._decoded(content, MapHour if name.startswith(HOURS) else RadarLayer)
             if isinstance(layer, MapHour) and layer.folder in folders:
                 found.hours[name] = layer
             elif isinstance(layer, RadarLayer) and layer.folder in folders:
@@ -153,30 +168,31 @@ class MapStore:
         return found
 
     def folders(self) -> dict[str, datetime]:
-        """Every layer's folder, complete or not, with when it was begun."""
+        """Return every layer's folder, complete or not, with the time at which it was begun."""
         return {
-            f"{kind}/{name}": datetime.fromisoformat(match[1])
-            for kind in (HOURS, RADAR)
-            for name in self.storage.names(kind)
+            f"{parent}/{name}": datetime.fromisoformat(match[1])
+            for parent in (HOURS, RADAR)
+            for name in self.storage.names(parent)
             if (match := _FOLDER.fullmatch(name))
         }
 
-    def new_folder(self, kind: str, title: str) -> str:
-        """A name that no other write has, or will have."""
-        return f"{kind}/{title}_{self.clock():%Y%m%dT%H%M%S}Z-{secrets.token_hex(4)}"
+    def new_folder(self, parent: str, title: str) -> str:
+        """Return a folder name that no other write has, or will have."""
+        return f"{parent}/{title}_{self.clock():%Y%m%dT%H%M%S}Z-{secrets.token_hex(4)}"
 
     def add_hour(
         self, hour: MapHour, files: Mapping[str, bytes], wanted: Bounds | None = None
     ) -> bool:
-        """False when another worker, a newer run or a better layer got there first.
+        """Write an hour's files and record, and return whether it was added.
 
-        Within ``wanted``, it must cover what the store has for that hour.
+        It is not added if another worker, a newer run or a better layer got there first. Within
+        ``wanted``, it must cover what the store has for that hour.
         """
         stem = f"{HOURS}_{hour.valid_at:%Y%m%dT%H}Z_run{hour.reference_time:%Y%m%dT%H}Z"
         return self._add(hour, files, stem, lambda found: bool(found.settled(hour, wanted)))
 
     def add_radar(self, radar: RadarLayer, files: Mapping[str, bytes]) -> bool:
-        """False when the hour has as new a picture already."""
+        """Write a radar layer, and return ``False`` if its hour has as new a one already."""
         stem = f"{RADAR}_{radar.observed_at:%Y%m%dT%H%M}Z_{radar.over[-8:]}"
 
         def is_needless(found: Inventory) -> bool:
@@ -189,16 +205,17 @@ class MapStore:
         return self._add(radar, files, stem, is_needless)
 
     def rebuild_manifest(self) -> None:
-        """The records are read inside the revision, so an older view never replaces a newer."""
+        """Bring the manifest into line with the records.
+
+        They are read inside the revision, so an older view never replaces a newer one.
+        """
 
         def revised(content: bytes | None) -> bytes | None:
-            present, hours = (
-                self._decoded(content, MapManifest),
-                [*self.inventory().winners().values()],
-            )
+            present = self._decoded(content, self.kind.manifest_type)
+            hours = [*self.inventory().winners().values()]
             if (present and present.hours == hours) or (content is None and not hours):
                 return None
-            return msgspec.json.encode(_manifest_of(hours, self.now())) + b"\n"
+            return msgspec.json.encode(self._manifest_of(hours)) + b"\n"
 
         self.storage.revise(MANIFEST, revised)
 
@@ -229,7 +246,14 @@ class MapStore:
         self.rebuild_manifest()
         return is_added
 
-    def _decoded(self, content: bytes | None, kind: type[Document]) -> Document | None:
+    def _manifest_of(self, hours: list[MapHour]) -> MapManifest:
+        kind = self.kind
+        fields = kind.manifest_fields or {"legends": {it.name: it.legend for it in kind.pictures}}
+        synthetic = any(layer.synthetic for hour in hours for layer in (hour, hour.radar) if layer)
+        return kind.manifest_type(FORMAT_VERSION, self.now(), synthetic, hours=hours, **fields)
+
+    def _decoded(self, content: bytes | None, shape: type[Document]) -> Document | None:
+        """Decode a record or a manifest, or return ``None`` if it is missing or damaged."""
         try:
             version = msgspec.json.decode(content or b"", type=_Versioned).format_version
             if version != FORMAT_VERSION:
@@ -237,67 +261,44 @@ class MapStore:
                     f"{self.storage.location} has format {version}, and this Sondecast knows only "
                     f"{FORMAT_VERSION}; upgrade it, or choose another --output"
                 )
-            return msgspec.json.decode(content or b"", type=kind)
+            return msgspec.json.decode(content or b"", type=shape)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return None
 
 
-def _edition(record_name: str) -> int:
-    return int(record_name.removesuffix(".json").rpartition("_")[2])
-
-
-def _manifest_of(hours: list[MapHour], now: datetime) -> MapManifest:
-    return MapManifest(
-        generated_at=now,
-        synthetic=any(layer.synthetic for hour in hours for layer in (hour, hour.radar) if layer),
-        bands=[
-            ListedBand(
-                name=it.name, label=it.label, frequency_mhz=round(1000 * it.frequency_ghz, 3)
-            )
-            for it in BANDS
-        ],
-        tiers=TIERS,
-        score_legend=SCORE_LEGEND,
-        rain_legend=RAIN_LEGEND,
-        hours=hours,
-    )
-
-
-WHOLE_EARTH: Bounds = (-180, -90, 180, 90)
-
-# Two models' grids over one region never have quite the same box.
-_ENOUGH_SHARE = 0.95
-
-
-def fineness(hour: MapHour) -> tuple[bool, float]:
-    """The higher is finer: a model's own levels, then smaller cells. Unknown cells come last."""
-    return hour.levels == "native", -(hour.cell_km or math.inf)
-
-
-def is_coarser(hour: MapHour, held: MapHour) -> bool:
-    """In its levels or in its cells."""
-    has_larger_cells = bool(hour.cell_km and held.cell_km and hour.cell_km > held.cell_km)
-    return has_larger_cells or (hour.levels, held.levels) == ("pressure", "native")
-
-
-def is_finer(hour: MapHour, held: MapHour) -> bool:
-    return is_coarser(held, hour) and not is_coarser(hour, held)
-
-
 def is_smaller(extent: Bounds, held: MapHour, wanted: Bounds | None) -> bool:
-    """Whether it leaves out some of what ``held`` covers of the area that is ``wanted``."""
+    """Tell whether ``extent`` leaves out some of what ``held`` covers of the ``wanted`` area."""
     if wanted is None:
         return False
     kept = _shared_deg2(held.image_bounds, wanted, extent)
     return kept < _ENOUGH_SHARE * _shared_deg2(held.image_bounds, wanted)
 
 
+def _edition(record_name: str) -> int:
+    return int(record_name.removesuffix(".json").rpartition("_")[2])
+
+
+def _fineness(hour: MapHour) -> tuple[bool, float]:
+    """Return a sort key that favours a model's own levels, then small cells, then known ones."""
+    return hour.levels == "native", -(hour.cell_km or math.inf)
+
+
+def _is_coarser(hour: MapHour, held: MapHour) -> bool:
+    """Tell whether an hour is coarser than another, in its levels or in its cells."""
+    has_larger_cells = bool(hour.cell_km and held.cell_km and hour.cell_km > held.cell_km)
+    return has_larger_cells or (hour.levels, held.levels) == ("pressure", "native")
+
+
+def _is_finer(hour: MapHour, held: MapHour) -> bool:
+    return _is_coarser(held, hour) and not _is_coarser(hour, held)
+
+
 def _shared_deg2(*boxes: Bounds) -> float:
-    """The area that is in every box. An east edge may pass 180."""
+    """Return the area that is in every box. An east edge may pass 180."""
     wests, souths, easts, norths = zip(*boxes, strict=True)
     spans = [(wests[0], easts[0])]
     for west, east in zip(wests[1:], easts[1:], strict=True):
-        turns = [(west + turn, east + turn) for turn in (-360, 0, 360)]
-        spans = [(max(low, start), min(high, end)) for low, high in spans for start, end in turns]
+        copies = [(west + shift, east + shift) for shift in (-360, 0, 360)]
+        spans = [(max(low, start), min(high, end)) for low, high in spans for start, end in copies]
     height_deg = max(0, min(norths) - max(souths))
     return float(height_deg * sum(max(0, high - low) for low, high in spans))

@@ -1,4 +1,4 @@
-"""Rain now: the current hour's scores again, with the rain that radar measures."""
+"""Scores the current hour again, with the rain that radar measures."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,26 +9,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.contract.maps import MapHour, RadarLayer
-from sondecast.errors import InputError
 from sondecast.feeds.observations import MRMS, RadarFeed
 from sondecast.grib.grid import Lattice, cell_centres
 from sondecast.maps.pruning import prune
 from sondecast.maps.resources import give_back_large_blocks
-from sondecast.maps.store import MADE_UP_REFUSAL, RADAR, MapStore
+from sondecast.maps.store import RADAR, MadeUpWeatherError, MapStore
+from sondecast.maps.variables import ABSENT
 from sondecast.observed.radar import RadarPicture, newest_picture
-from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ
-from sondecast.radio.summary_table import ABSENT, RADAR_VARIABLE, RAIN
+from sondecast.radio.map_kind import BAND_PICTURES, RAIN_PICTURE, score_grid
+from sondecast.radio.summary_table import ABSENT, RADAR_VARIABLE, RAIN, SCORE_VARIABLE
 from sondecast.wire import Client, Meter
 
 FRESH_FOR = timedelta(minutes=15)
 
-Status = Literal["updated", "unchanged", "noHour", "noPicture", "noCoverage", "madeUpHour"]
+RadarStatus = Literal["updated", "unchanged", "noHour", "noPicture", "noCoverage", "madeUpHour"]
 
 
 @dataclass(frozen=True)
 class RadarOutcome:
-    status: Status
+    """What came of looking for a new radar picture."""
+
+    status: RadarStatus
     """Only "updated" changed the scores. After the last four, the model's rain stands."""
     radar: RadarLayer | None = None
 
@@ -47,7 +49,8 @@ def update_radar(
     now = now or store.clock()
     # First, so that an outage of the radar hosts does not leave an old layer listed.
     prune(store, None, now)
-    hour = next((it for it in store.inventory().winners().values() if it.is_current(now)), None)
+    hours = reversed(store.inventory().winners().values())
+    hour = next((it for it in hours if it.is_current(now)), None)
     if hour is None:
         return RadarOutcome("noHour")
     held, held_at = hour.radar, hour.radar.observed_at if hour.radar else None
@@ -61,60 +64,61 @@ def update_radar(
 
 
 def lay_over(store: MapStore, hour: MapHour, picture: RadarPicture) -> RadarOutcome:
-    """The hour's own files are left alone, so its scores stand again when the picture expires."""
+    """Add a layer to an hour with the picture's rain, and the scores that follow from it.
+
+    The hour's own files are left alone, so its scores count again when the picture expires.
+    """
     if picture.synthetic and not hour.synthetic:
-        raise InputError(MADE_UP_REFUSAL)
+        raise MadeUpWeatherError(store.kind.folder)
     if hour.synthetic and not picture.synthetic:
         return RadarOutcome("madeUpHour")
     # These load the kernels, which an update that finds nothing new does not need.
-    from sondecast.maps.layers import draw_layer
-    from sondecast.maps.pictures import canvas_for
+    from sondecast.maps.layers import layer_files
     from sondecast.radio.reading import read_summary_table
-    from sondecast.radio.scoring import score_grid
 
-    lattice, planes = read_summary_table(store, hour)
+    lattice, table = read_summary_table(store, hour)
     measured = _on_cells(picture, lattice)
     if (measured == ABSENT).all():
         return RadarOutcome("noCoverage")
-    np.copyto(planes[RAIN], measured, where=measured != ABSENT)
+    np.copyto(table[RAIN], measured, where=measured != ABSENT)
 
     observed_at, synthetic = picture.observed_at, picture.synthetic
     folder = store.new_folder(RADAR, f"{observed_at:%Y%m%dT%H%M}Z")
     times = {"valid_time": hour.valid_at, "reference_time": hour.reference_time}
-    drawn = draw_layer(
+    absorbed = [it for band, it in BAND_PICTURES.items() if band.frequency_ghz >= ABSORBS_FROM_GHZ]
+    made = layer_files(
+        store.kind,
         folder,
         lattice,
         hour.image_bounds,
-        score_grid(planes),
-        [(RADAR_VARIABLE, measured)],
+        {SCORE_VARIABLE: score_grid(table), RADAR_VARIABLE: measured},
+        [*absorbed, RAIN_PICTURE],
         times | {"observed_time": observed_at},
         {"model": hour.model, "levels": hour.levels, "rain_source": "radar"},
         synthetic=synthetic,
-        pictured=[band for band in BANDS if band.frequency_ghz >= ABSORBS_FROM_GHZ],
     )
-    rain_image, canvas = f"{folder}/rain.png", canvas_for(lattice, hour.image_bounds)
-    drawn.files[rain_image] = canvas.rain_png(measured, synthetic=synthetic)
+    rain_image = made.images.pop(RAIN_PICTURE.name)
     radar = RadarLayer(
         generated_at=store.now(),
         folder=folder,
-        store=drawn.store,
-        images=hour.images | drawn.images,
-        size_bytes=drawn.size_bytes,
+        store=made.store,
+        images=hour.images | made.images,
+        size_bytes=made.size_bytes,
         synthetic=synthetic,
         observed_at=observed_at,
-        expires_at=min(observed_at + FRESH_FOR, hour.valid_at + timedelta(hours=1)),
+        expires_at=min(observed_at + FRESH_FOR, hour.ends_at),
         over=hour.folder,
         rain_image=rain_image,
     )
-    if store.add_radar(radar, drawn.files):
+    if store.add_radar(radar, made.files):
         return RadarOutcome("updated", radar)
     return RadarOutcome("unchanged", store.inventory().winners().get(hour.valid_at, hour).radar)
 
 
 def _on_cells(picture: RadarPicture, lattice: Lattice) -> NDArray[np.int16]:
-    """Each cell's mean rain, as it is stored. One pixel of nine would make showers flicker."""
+    """Return each cell's mean rain, as it is stored. One pixel of nine would make it flicker."""
     from sondecast.maps.pictures import cell_size_deg
-    from sondecast.radio.kernels.resampling import average_rain
+    from sondecast.radio.kernels.summaries import average_rain
 
     sizes = zip(cell_size_deg(lattice), cell_size_deg(picture.lattice), strict=True)
     reach_rows, reach_columns = (int(cell / pixel / 2) for cell, pixel in sizes)

@@ -1,4 +1,4 @@
-"""Rain that is heavy enough to scatter microwaves, as a list of cores to aim at."""
+"""Finds the cores of rain that are heavy enough to scatter microwaves, for stations to aim at."""
 
 import math
 from typing import Literal
@@ -10,6 +10,7 @@ from sondecast.columns import Floats
 from sondecast.contract.maps import JsonObject, MapHour, RadarLayer
 from sondecast.contract.profile import Instant
 from sondecast.grib.grid import Lattice
+from sondecast.maps.reading import read_grid
 from sondecast.maps.store import MapStore, StoreError
 from sondecast.physics.path.scatter import (
     HORIZON_KM,
@@ -20,7 +21,7 @@ from sondecast.physics.path.scatter import (
 from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h, reflectivity_from_rain_dbz
 from sondecast.physics.radio.refractivity import EARTH_RADIUS_KM
-from sondecast.radio.reading import read_model_rain, read_radar_rain
+from sondecast.radio.summary_table import RADAR_VARIABLE, RAIN_VARIABLE
 from sondecast.sites.locators import locator_of
 
 APART_KM = 40.0
@@ -28,6 +29,8 @@ APART_KM = 40.0
 
 
 class Storm(JsonObject, frozen=True, kw_only=True):
+    """The wettest cell of one storm."""
+
     latitude: float
     longitude: float
     locator: str
@@ -37,6 +40,8 @@ class Storm(JsonObject, frozen=True, kw_only=True):
 
 
 class Storms(JsonObject, frozen=True, kw_only=True):
+    """One hour's storms, and how near a station must be to use them."""
+
     valid_at: Instant
     radar_observed_at: Instant | None
     synthetic: bool
@@ -51,13 +56,15 @@ class Storms(JsonObject, frozen=True, kw_only=True):
 
 
 def storms_of(store: MapStore, hour: MapHour, radar: RadarLayer | None) -> Storms:
-    """From the radar's rain where it has any, and otherwise from the model's."""
-    lattice, forecast_mm_h = read_model_rain(store, hour)
-    rain_mm_h = forecast_mm_h.ravel()
+    """Find an hour's storms in the radar's rain where it has any, and elsewhere in the model's."""
+    lattice, stored = read_grid(store, hour, [RAIN_VARIABLE])
+    rain_mm_h = RAIN_VARIABLE.physical(*stored.values())
     is_measured = np.zeros(len(rain_mm_h), bool)
     if radar:
         try:
-            measured_mm_h = read_radar_rain(store, radar)[1].ravel()
+            measured_mm_h = RADAR_VARIABLE.physical(
+                *read_grid(store, radar, [RADAR_VARIABLE])[1].values()
+            )
         except StoreError:
             radar = None  # It has been pruned since the manifest was read.
         else:
@@ -79,7 +86,7 @@ def storms_of(store: MapStore, hour: MapHour, radar: RadarLayer | None) -> Storm
 
 
 def find_storms(lattice: Lattice, rain_mm_h: Floats, is_measured: NDArray[np.bool_]) -> list[Storm]:
-    """The arrays are flat, row by row."""
+    """Return the storms of a grid, strongest first. The arrays are flat, row by row."""
     cells = _peaks(rain_mm_h.reshape(lattice.rows, lattice.columns))
     rows, columns = np.divmod(cells, lattice.columns)
     lats, lons = lattice.places_at(columns.astype(float), rows.astype(float))
@@ -98,7 +105,7 @@ def find_storms(lattice: Lattice, rain_mm_h: Floats, is_measured: NDArray[np.boo
 
 
 def _peaks(rain_mm_h: Floats) -> NDArray[np.intp]:
-    """Cells that are wet enough and have no wetter neighbour, wettest first."""
+    """Return the cells that are wet enough and have no wetter neighbour, wettest first."""
     rows, columns = np.nonzero(rain_mm_h >= rain_from_reflectivity_mm_h(np.array(WEAKEST_DBZ)))
     values, padded = rain_mm_h[rows, columns], np.pad(rain_mm_h, 1)
     is_peak = np.ones(len(values), bool)
@@ -109,7 +116,7 @@ def _peaks(rain_mm_h: Floats) -> NDArray[np.intp]:
 
 
 def _spaced(lats: Floats, lons: Floats) -> list[int]:
-    """Each place in turn is kept, unless one that was kept is too near."""
+    """Return the numbers of the places that are not too near an earlier one that was kept."""
     north, east = np.radians(lats), np.radians(lons)
     points = np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
     left, kept = np.arange(len(lats)), []

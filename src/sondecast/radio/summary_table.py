@@ -1,103 +1,79 @@
-"""A column's summary as the store holds it: 16-bit integers, each with its step."""
+"""The variables of the propagation map, and the table of 16-bit integers that kernels work on.
+
+The table has a row for each number in a column's summary, and a column for each cell of the grid.
+"""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.contract.maps import Shade
-from sondecast.physics.radio import Ducts, Summary
+from sondecast.maps.variables import Dimension, Variable
+from sondecast.physics.radio import BANDS, Ducts, Summary
 from sondecast.physics.radio.summary import VAPOUR_RISES_M
 
 SummaryTable = NDArray[np.int16]
-"""``[plane, cell]``."""
+"""``[row, cell]``."""
 Scores = NDArray[np.uint8]
 """``[band, cell]``."""
 
-ABSENT, HIGHEST, NO_SCORE = -32768, 32767, 255
 DUCT_LAYERS = ("duct_vhf", "duct_microwave", "steep_vhf", "steep_microwave")
-"""The weightiest duct for each end of the spectrum, then the weightiest merely steep layer."""
+"""The duct of most weight for each end of the spectrum, then the same for merely steep layers."""
 
 GROUND, PRESSURE, TEMPERATURE, VAPOUR, SEA_LEVEL_N, LAPSE, RAIN = range(7)
 BASE, TOP, STRENGTH, VAPOUR_ALOFT = range(7, 20, len(DUCT_LAYERS))
 ROW_COUNT = VAPOUR_ALOFT + len(VAPOUR_RISES_M)
 
+_BAND, _LAYER = Dimension("band", tuple(it.name for it in BANDS)), Dimension("layer", DUCT_LAYERS)
 
-class Variable(NamedTuple):
-    name: str
-    planes: int | slice
-    step: float
-    """It moves a score by tenths of a point, or by one in drizzle on the highest bands."""
-    units: str
-    description: str
-    dimension: str = "layer"
-    """What its planes are, if it has several."""
-
-
-RAIN_VARIABLE = Variable("rain_mm_h", RAIN, 0.01, "mm h-1", "the model's rain")
-SCORED_VARIABLES = (
-    Variable("ground_m", GROUND, 1, "m", "the model's ground, above sea level"),
-    Variable("pressure_hpa", PRESSURE, 0.5, "hPa", "pressure at the lowest level"),
-    Variable("temperature_k", TEMPERATURE, 0.1, "K", "temperature at the lowest level"),
-    Variable("vapour_hpa", VAPOUR, 0.02, "hPa", "vapour pressure at the lowest level"),
-    Variable("sea_level_n", SEA_LEVEL_N, 0.25, "1e-6", "refractivity, reduced to sea level"),
-    Variable("lapse_n_per_km", LAPSE, 0.25, "1e-6 km-1", "fall of N over the lowest km"),
-    RAIN_VARIABLE,
-    Variable("duct_base_m", slice(BASE, TOP), 1, "m", "base, above the ground"),
-    Variable("duct_top_m", slice(TOP, STRENGTH), 1, "m", "top, above the ground"),
-    Variable("duct_strength_m_units", slice(STRENGTH, VAPOUR_ALOFT), 0.02, "1e-6", "fall of M"),
-)
-ALOFT_VARIABLE = Variable(
+SCORE_VARIABLE = Variable("score", 1, None, "propagation index, 0 to 100", _BAND, is_byte=True)
+RAIN_VARIABLE = Variable("rain_mm_h", 0.01, "mm h-1", "the model's rain")
+RADAR_VARIABLE = replace(RAIN_VARIABLE, name="radar_mm_h", description="rain measured by radar")
+# One step of each moves a score by tenths of a point, or by one in drizzle on the highest bands.
+SCORED_ROWS: dict[Variable, int | slice] = {
+    Variable("ground_m", 1, "m", "the model's ground, above sea level"): GROUND,
+    Variable("pressure_hpa", 0.5, "hPa", "pressure at the lowest level"): PRESSURE,
+    Variable("temperature_k", 0.1, "K", "temperature at the lowest level"): TEMPERATURE,
+    Variable("vapour_hpa", 0.02, "hPa", "vapour pressure at the lowest level"): VAPOUR,
+    Variable("sea_level_n", 0.25, "1e-6", "refractivity, reduced to sea level"): SEA_LEVEL_N,
+    Variable("lapse_n_per_km", 0.25, "1e-6 km-1", "fall of N over the lowest km"): LAPSE,
+    RAIN_VARIABLE: RAIN,
+    Variable("duct_base_m", 1, "m", "base, above the ground", _LAYER): slice(BASE, TOP),
+    Variable("duct_top_m", 1, "m", "top, above the ground", _LAYER): slice(TOP, STRENGTH),
+    Variable("duct_strength_m_units", 0.02, "1e-6", "fall of M", _LAYER): slice(
+        STRENGTH, VAPOUR_ALOFT
+    ),
+}
+"""The variables that the scores are made from, with their rows in the table."""
+_ALOFT_VARIABLE = Variable(
     "vapour_aloft_hpa",
-    slice(VAPOUR_ALOFT, ROW_COUNT),
     0.1,
     "hPa",
     "vapour pressure above the lowest level",
-    "rise_m",
+    Dimension("rise_m", VAPOUR_RISES_M, "m"),
+    may_be_missing=True,
 )
-"""Only paths need it, and hours from the first release lack it."""
-VARIABLES = (*SCORED_VARIABLES, ALOFT_VARIABLE)
-RADAR_VARIABLE = RAIN_VARIABLE._replace(name="radar_mm_h", description="rain measured by radar")
+ROWS = SCORED_ROWS | {_ALOFT_VARIABLE: slice(VAPOUR_ALOFT, ROW_COUNT)}
+"""All of the table. Only paths need the vapour aloft."""
 
 
 def row_steps() -> Floats:
+    """Return the physical value of one integer step in each row of the table."""
     steps = np.empty(ROW_COUNT)
-    for variable in VARIABLES:
-        steps[variable.planes] = variable.step
+    for variable, rows in ROWS.items():
+        steps[rows] = variable.step
     return steps
 
 
 def summary_of(stored: Mapping[str, NDArray[Any]]) -> Summary:
-    """From each variable's integers, by name. Radar's rain, where there is any, wins."""
-
-    def physical(variable: Variable) -> Floats:
-        integers = stored[variable.name]
-        return np.where(integers == ABSENT, np.nan, integers * float(variable.step))
-
-    values = {variable.name: physical(variable) for variable in VARIABLES}
+    """Build a summary from each variable's integers, by name. Radar's rain wins where it has any."""
+    values = {variable.name: variable.physical(stored[variable.name]) for variable in ROWS}
     if RADAR_VARIABLE.name in stored:
-        radar_mm_h = physical(RADAR_VARIABLE)
+        radar_mm_h = RADAR_VARIABLE.physical(stored[RADAR_VARIABLE.name])
         values["rain_mm_h"] = np.where(np.isnan(radar_mm_h), values["rain_mm_h"], radar_mm_h)
     layers = np.array([values.pop(f"duct_{n}") for n in ("base_m", "top_m", "strength_m_units")])
     ducts, steep_layers = (Ducts(*half) for half in np.split(layers, 2, axis=1))
     return Summary(**values, ducts=ducts, steep_layers=steep_layers)
-
-
-def _legend(colours: dict[float, str]) -> list[Shade]:
-    return [Shade(lowest=lowest, colour=colour) for lowest, colour in colours.items()]
-
-
-# Each tier has a hue of its own, and every tier begins a shade. Ordinary air is the palest.
-SCORE_LEGEND = _legend(
-    {0: "#5f6b85", 10: "#8490a8", 20: "#aab4c6"}
-    | {30: "#d3dbe3", 35: "#e4ebea", 40: "#eff3e4", 45: "#dcedc4", 50: "#bfe0a0"}
-    | {55: "#f6e36b", 60: "#f9c74a", 65: "#f7a438"}
-    | {70: "#ee6f2e", 78: "#d63c2f"}
-    | {85: "#b01d6f", 93: "#6e1287"}
-)
-RAIN_LEGEND = _legend(
-    {0.1: "#b3e0f7", 0.5: "#7cc0ee", 1: "#4a98de", 2.5: "#2a6cc4", 5: "#2fa556"}
-    | {10: "#e8d13a", 25: "#f08a24", 50: "#d92b2b", 100: "#b125c9"}
-)

@@ -2,28 +2,36 @@
 
 from functools import cache
 from typing import Any
-
 import numpy as np
 from numba import types
-
 from sondecast.columns import Floats
-from sondecast.grib.jit import index, inlined, kernel
-from sondecast.physics.radio import BANDS, scoring
+from sondecast.grib.jit import index
+from sondecast.grib.jit import inlined
+from sondecast.grib.jit import kernel
+from sondecast.physics.radio import BANDS
+from sondecast.physics.radio import scoring
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_db_per_km
-from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, vapour_from_dew_point_hpa
+from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
+from sondecast.physics.radio.refractivity import vapour_from_dew_point_hpa
 from sondecast.physics.radio.scoring import standard_gas_db_per_km
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.summaries import RULES, Rules, Singles, weight_and_cut_off
-from sondecast.radio.summary_table import (
-    ABSENT,
-    BASE,
-    NO_SCORE,
-    STRENGTH,
-    TOP,
-    Scores,
-    SummaryTable,
-)
+from sondecast.radio.kernels.summaries import RULES
+from sondecast.radio.kernels.summaries import Rules
+from sondecast.radio.kernels.summaries import Singles
+from sondecast.radio.kernels.summaries import weight_and_cut_off
+from sondecast.radio.summary_table import ABSENT
+from sondecast.radio.summary_table import BASE
+from sondecast.radio.summary_table import NO_SCORE
+from sondecast.radio.summary_table import STRENGTH
+from sondecast.radio.summary_table import TOP
+from sondecast.radio.summary_table import Scores
+from sondecast.radio.summary_table import SummaryTable
+from sondecast.grib.bits import index
+from sondecast.maps.variables import ABSENT
+from sondecast.maps.variables import ABSENT_BYTE
+from sondecast.maps.variables import HIGHEST
+
 
 PRESSURES_HPA, TEMPERATURES_K, VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
 """Wider than the air just above any ground on earth."""
@@ -68,7 +76,7 @@ _ZERO = np.float32(0)
 
 def score_into(out: Scores, summaries: SummaryTable, cells: slice) -> None:
     if len(summaries) < summary_table.VAPOUR_ALOFT or out.shape != (len(BANDS), summaries.shape[1]):
-        raise ValueError("the scores and the planes are not of the same cells")
+        raise ValueError("the scores and the table are not of the same cells")
     first, last, _ = cells.indices(out.shape[1])
     _score(summaries, Rules(), out, first, last, *tables())
 
@@ -86,7 +94,7 @@ def tables() -> tuple[Any, ...]:
         )
         for band in BANDS
     ]
-    rain_mm_h = steps[summary_table.RAIN] * np.arange(summary_table.HIGHEST + 1)
+    rain_mm_h = steps[summary_table.RAIN] * np.arange(HIGHEST + 1)
     rain_loss_db = [
         min(band.reference_km, scoring.RAIN_CELL_KM) * rain_db_per_km(band.frequency_ghz, rain_mm_h)
         for band in BANDS
@@ -94,8 +102,8 @@ def tables() -> tuple[Any, ...]:
     # For each input: what is taken off it, what it is then multiplied by, and its limits.
     inputs = np.zeros((summary_table.RAIN, 4))
     spans = PRESSURES_HPA, TEMPERATURES_K, VAPOURS_HPA
-    for plane, (low, high) in enumerate(spans, summary_table.PRESSURE):
-        inputs[plane] = (low + high) / 2, 2 / (high - low), -1, 1
+    for row, (low, high) in enumerate(spans, summary_table.PRESSURE):
+        inputs[row] = (low + high) / 2, 2 / (high - low), -1, 1
     inputs[summary_table.SEA_LEVEL_N] = scoring.STANDARD_N, 1, -np.inf, np.inf
     usual = scoring.STANDARD_LAPSE_N_PER_KM
     inputs[summary_table.LAPSE] = usual, 1, *(limit - usual for limit in LAPSE_LIMITS_N_PER_KM)
@@ -157,13 +165,13 @@ def _score(
     for start in range(first, last, _TILE):
         stop = min(start + _TILE, last)
         size = stop - start
-        for plane in range(summary_table.PRESSURE, summary_table.RAIN):
+        for row in range(summary_table.PRESSURE, summary_table.RAIN):
             stored, into, step = (
-                summaries[plane, start:stop],
-                scaled[plane],
-                np.float32(steps[plane]),
+                summaries[row, start:stop],
+                scaled[row],
+                np.float32(steps[row]),
             )
-            offset, factor, low, high = inputs[plane]
+            offset, factor, low, high = inputs[row]
             for i in range(size):
                 into[i] = min(max((np.float32(stored[i]) * step - offset) * factor, low), high)
         for layer in range(_LAYERS):
@@ -213,4 +221,4 @@ def _score(
                     points[i] += per_db * min(max(gain_db[i] - from_db, _ZERO), width_db)
             scores = out[band, start:stop]
             for i in range(size):
-                scores[i] = NO_SCORE if present[i] == ABSENT else np.int32(points[i])
+                scores[i] = ABSENT_BYTE if present[i] == ABSENT else np.int32(points[i])

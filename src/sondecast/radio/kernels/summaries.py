@@ -2,16 +2,28 @@
 
 import math
 from typing import NamedTuple
-
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
-
 from sondecast.columns import Floats
-from sondecast.grib.jit import helper, index, inlined, kernel
-from sondecast.physics.radio import Air, refractivity, summary
+from sondecast.grib.jit import helper
+from sondecast.grib.jit import index
+from sondecast.grib.jit import inlined
+from sondecast.grib.jit import kernel
+from sondecast.physics.radio import Air
+from sondecast.physics.radio import refractivity
+from sondecast.physics.radio import summary
 from sondecast.radio import summary_table
-from sondecast.radio.summary_table import ABSENT, BASE, HIGHEST, STRENGTH, TOP, SummaryTable
+from sondecast.radio.summary_table import ABSENT
+from sondecast.radio.summary_table import BASE
+from sondecast.radio.summary_table import HIGHEST
+from sondecast.radio.summary_table import STRENGTH
+from sondecast.radio.summary_table import TOP
+from sondecast.radio.summary_table import SummaryTable
+from sondecast.grib.bits import index
+from sondecast.maps.variables import ABSENT
+from sondecast.maps.variables import HIGHEST
+
 
 Singles = NDArray[np.float32]
 Indexes = NDArray[np.int64]
@@ -43,7 +55,7 @@ _RISES_M = summary.VAPOUR_RISES_M
 def summarise_into(
     out: SummaryTable, first: int, air: Air, ground_m: Floats, rain_mm_h: Floats
 ) -> None:
-    """Fill the planes from cell ``first`` on."""
+    """Fill the table from cell ``first`` on."""
     arrays = (
         air.height_m,
         air.pressure_hpa,
@@ -56,7 +68,7 @@ def summarise_into(
     shapes = [air.height_m.shape] * 4 + [air.height_m.shape[1:]] * 2
     is_room = len(out) == summary_table.ROW_COUNT and 0 <= first <= out.shape[1] - len(ground_m)
     if [array.shape for array in singles] != shapes or not is_room:
-        raise ValueError("the levels, the ground and the planes are not of the same cells")
+        raise ValueError("the levels, the ground and the table are not of the same cells")
     z, p, t, e, ground, rain = singles
     _summarise(z, p, t, e, ground, rain, Rules(), _PER_STEP, out, first)
 
@@ -193,8 +205,8 @@ def _summarise(
                     is_irregular[i] |= not ((rise_m > 0) & (abs(fall) < np.float32(np.inf)))
                     is_steep[i] |= fall > steep * rise_m
                     is_trapping[i] |= fall > trapping * rise_m
-        for plane in range(len(out)):
-            out[plane, first + start : first + stop] = ABSENT
+        for row in range(len(out)):
+            out[row, first + start : first + stop] = ABSENT
 
         for i in range(size):
             cell, at, ground = index(start + i), index(first + start + i), ground_m[start + i]
@@ -217,24 +229,62 @@ def _summarise(
             lapse = n[0] - n[over - 1] - (n[over] - n[over - 1]) * share
             sea_level_n = n[0] * math.exp((z[0] + ground) / rules.scale_height_m)
             lowest = order[0]
-            for plane, value in (
+            for row, value in (
                 (summary_table.PRESSURE, np.float64(pressure_hpa[lowest, cell])),
                 (summary_table.TEMPERATURE, np.float64(temperature_k[lowest, cell])),
                 (summary_table.VAPOUR, np.float64(vapour_hpa[lowest, cell])),
                 (summary_table.SEA_LEVEL_N, sea_level_n),
                 (summary_table.LAPSE, lapse),
             ):
-                out[plane, at] = _stored(value * per_step[plane])
+                out[row, at] = _stored(value * per_step[row])
             over = 1
             for step in range(len(_RISES_M)):
-                target_m, plane = z[0] + _RISES_M[step], summary_table.VAPOUR_ALOFT + step
+                target_m, row = z[0] + _RISES_M[step], summary_table.VAPOUR_ALOFT + step
                 while over < count and z[over] < target_m:
                     over += 1
                 if over < count:
                     low, high = vapour_hpa[order[over - 1], cell], vapour_hpa[order[over], cell]
                     share = (target_m - z[over - 1]) / (z[over] - z[over - 1])
-                    out[plane, at] = _stored((low + (high - low) * share) * per_step[plane])
+                    out[row, at] = _stored((low + (high - low) * share) * per_step[row])
             if is_trapping[i]:
                 _keep_ducts(z, n, count, rules.trapping_n_per_m, rules, per_step, out, 0, at)
             if is_steep[i]:
                 _keep_ducts(z, n, count, rules.steep_n_per_m, rules, per_step, out, 2, at)
+
+
+@kernel(
+    (
+        types.float32[:, ::1],
+        types.int32[::1],
+        types.int64,
+        types.int64,
+        types.float64,
+        types.int16[::1],
+    )
+)
+def average_rain(
+    rain_mm_h: Singles,
+    pixels: NDArray[np.int32],
+    reach_rows: int,
+    reach_columns: int,
+    per_step: float,
+    out: NDArray[np.int16],
+) -> None:
+    """Store the mean rain around each cell's pixel, if the radars see half of the cell."""
+    rows, columns = rain_mm_h.shape
+    least_seen = (2 * reach_rows + 1) * (2 * reach_columns + 1) / 2
+    for cell in range(len(pixels)):
+        out[cell] = ABSENT
+        if pixels[cell] < 0:
+            continue
+        row, column = divmod(pixels[cell], columns)
+        total, seen = 0.0, 0
+        for y in range(max(0, row - reach_rows), min(rows, row + reach_rows + 1)):
+            for x in range(
+                max(0, column - reach_columns), min(columns, column + reach_columns + 1)
+            ):
+                rate = rain_mm_h[index(y), index(x)]
+                if rate >= 0:
+                    total, seen = total + rate, seen + 1
+        if seen >= least_seen:
+            out[cell] = math.floor(min(total / seen * per_step + 0.5, HIGHEST))
