@@ -19,10 +19,12 @@ import xarray
 from benchmarks.native_replay import RUN, native_server
 from benchmarks.processes import measured
 from sondecast.maps.store import MapStore
+from sondecast.maps.variables import ABSENT
 from sondecast.physics.radio import BANDS, Air, score, summarise
 from sondecast.physics.radio.refractivity import vapour_from_specific_humidity_hpa
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.radio.reading import read_summary_table
-from sondecast.radio.summary_table import ABSENT, TOP
+from sondecast.radio.summary_table import TOP
 from tests.grib.peer_decoder import opened
 
 SWEEP_HOURS, ROUNDS = 19, 3
@@ -64,7 +66,7 @@ def lines():
 
         hours = json.loads((folder / "whole/propagation/manifest.json").read_text())["hours"]
         assert len(hours) == SWEEP_HOURS
-        root, store = folder / "whole/propagation", MapStore(folder / "whole")
+        root, store = folder / "whole/propagation", MapStore(PROPAGATION, folder / "whole")
         disk_mb = max(size_mb(root / hour["folder"]) for hour in hours)
         image_kb = [(root / path).stat().st_size / 1e3 for path in hours[1]["images"].values()]
         radar_mb = size_mb(root / hours[0]["radar"]["folder"])
@@ -139,7 +141,7 @@ def plain_physics_cpu_s(messages, output):
     scores = np.array([score(summary, band) for band in BANDS])
     cpu_s = time.process_time() - started_at
 
-    (hour,) = MapStore(output).manifest().hours
+    (hour,) = MapStore(PROPAGATION, output).manifest().hours
     ours = xarray.open_zarr(output / "propagation" / hour.store, chunks=None).score.values
     if not (np.abs(ours.reshape(len(BANDS), -1)[:, ::PLAIN_EVERY] - scores) < 2).all():
         sys.exit("the published scores differ from the plain physics")

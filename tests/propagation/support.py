@@ -13,6 +13,7 @@ from PIL import Image
 from sondecast.cli import sondecast
 from sondecast.maps.publishing import publish_hour
 from sondecast.maps.store import MapStore
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.standin import Area, StandIn
 from sondecast.wire import Client
 
@@ -39,10 +40,10 @@ class Rig:
     def __init__(self, server, folder):
         self.server, self.folder, self.root = server, folder, folder / "data/propagation"
         self.clock, self.client = Clock(RUN + HOUR), Client(server.url)
-        self.store = MapStore(folder / "data", self.clock)
+        self.store = MapStore(PROPAGATION, folder / "data", self.clock)
 
     def publish(self, hour, run=RUN, bounds=None):
-        return publish_hour(self.store, self.client, run, hour, bounds)
+        return publish_hour(self.store, self.client, PROPAGATION.feed, run, hour, bounds)
 
     def run(self, *arguments, exits=0):
         result = CliRunner().invoke(sondecast, [*map(str, arguments)], catch_exceptions=False)

@@ -54,7 +54,9 @@ def both(request):
 
 
 def read_back(stored):
-    return summary_table.summary_of({it.name: stored[it.planes] for it in summary_table.VARIABLES})
+    return summary_table.summary_of(
+        {it.name: stored[rows] for it, rows in summary_table.ROWS.items()}
+    )
 
 
 def test_a_stored_summary_is_the_plain_one_to_half_a_step(both):

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from sondecast.maps.reading import read_grid
 from sondecast.physics.radio import BANDS
 from sondecast.radio.radar import update_radar
-from sondecast.radio.reading import read_radar_rain
+from sondecast.radio.summary_table import RADAR_VARIABLE
 from sondecast.standin import Area, StandIn, faults
 from sondecast.wire import FetchError
 from tests.grib.peer_decoder import decode
@@ -165,5 +166,6 @@ def test_real_pictures_lie_over_a_run_of_their_day_unless_it_is_made_up(rig, tmp
         shades_at(rig.root / hour["radar"]["rainImage"], hour["imageBounds"], *place, legend) >= 25
     )
     assert rig.conditions(place, run + 5 * MINUTE)["hours"][0]["rainMmH"] > 40
-    _, rain_mm_h = read_radar_rain(rig.store, rig.store.manifest().hours[0].radar)
+    _, stored = read_grid(rig.store, rig.store.manifest().hours[0].radar, [RADAR_VARIABLE])
+    rain_mm_h = RADAR_VARIABLE.physical(stored["radar_mm_h"])
     np.testing.assert_allclose(rain_mm_h, measured, atol=1e-4)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from sondecast.errors import InputError
 from sondecast.maps.pruning import prune
 from sondecast.maps.store import WHOLE_EARTH, MapStore
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.standin import Area, StandIn
 from tests.propagation.support import HOUR, MINUTE, RUN, Clock, relabel_as_real
 from tests.propagation.test_store import tiny_hour
@@ -23,7 +24,7 @@ WORSE = {
 
 @pytest.fixture
 def store(tmp_path):
-    return MapStore(tmp_path, Clock(RUN))
+    return MapStore(PROPAGATION, tmp_path, Clock(RUN))
 
 
 def add(store, run_hours, kind, valid_hours=6, wanted=WHOLE_EARTH, **more):

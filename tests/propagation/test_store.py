@@ -14,8 +14,8 @@ from zarr.storage import ObjectStore
 
 from sondecast.contract.maps import MapHour
 from sondecast.maps.pruning import prune
-from sondecast.maps.publishing import publish_hour
 from sondecast.maps.store import FormatError, MapStore, StoreError
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.storage.bucket import open_bucket
 from tests.propagation.support import HOUR, MINUTE, RUN, SEA, Clock
 
@@ -27,12 +27,12 @@ def output(request, tmp_path):
 
 @pytest.fixture
 def store(output):
-    return MapStore(output, Clock(RUN + HOUR))
+    return MapStore(PROPAGATION, output, Clock(RUN + HOUR))
 
 
 @pytest.fixture
 def on_disk(tmp_path):
-    return MapStore(tmp_path / "data", Clock(RUN + HOUR))
+    return MapStore(PROPAGATION, tmp_path / "data", Clock(RUN + HOUR))
 
 
 def tiny_hour(store, run, step):
@@ -78,7 +78,7 @@ def test_the_newest_run_wins_and_older_runs_fill_its_gaps(store):
 
 def test_a_worker_with_an_older_view_cannot_undo_anothers_hour(bucket):
     """The second worker publishes between the first one's reading and its writing."""
-    slow, quick = MapStore(bucket), MapStore(bucket)
+    slow, quick = MapStore(PROPAGATION, bucket), MapStore(PROPAGATION, bucket)
     add(slow, RUN, 0)
     revise, overtaken = slow.storage.revise, []
 
@@ -100,7 +100,7 @@ def test_workers_that_finish_at_once_lose_no_hour_and_publish_none_twice(tmp_pat
     gate, workers = threading.Barrier(6), 6
 
     def work(number):
-        store, results = MapStore(tmp_path), []
+        store, results = MapStore(PROPAGATION, tmp_path), []
         for round_ in range(4):
             gate.wait()
             results += add(store, RUN, 3 * round_ + number % 3)
@@ -108,13 +108,13 @@ def test_workers_that_finish_at_once_lose_no_hour_and_publish_none_twice(tmp_pat
 
     with ThreadPoolExecutor(workers) as pool:
         added = [result for results in pool.map(work, range(workers)) for result in results]
-    store = MapStore(tmp_path)
+    store = MapStore(PROPAGATION, tmp_path)
     assert sum(added) == len(store.folders()) == 12
     assert listed(store) == [(0, step) for step in range(12)]
 
 
 def test_of_two_workers_with_one_hour_the_later_steps_back(store, output):
-    rival, create = MapStore(output), store.storage.create
+    rival, create = MapStore(PROPAGATION, output), store.storage.create
 
     def create_just_too_late(name, content):
         assert add(rival, RUN, 1) == [True]
@@ -131,7 +131,7 @@ def test_an_hour_on_s3_is_read_by_conditions_and_by_xarray(rig, bucket):
     rig.sweep("1", "--output", bucket)
     found = json.loads(rig.run("conditions", "29.2,-95", "--json", "--output", bucket).stdout)
     assert found["hours"] == rig.conditions(SEA)["hours"]
-    (hour,) = MapStore(bucket).manifest().hours
+    (hour,) = MapStore(PROPAGATION, bucket).manifest().hours
     group = ObjectStore(open_bucket(f"{bucket}/propagation/{hour.store}"), read_only=True)
     assert xarray.open_zarr(group, chunks=None).score.equals(rig.dataset(rig.hours()[0]).score)
     image = obstore.get(open_bucket(bucket), f"propagation/{hour.images['10G']}")
@@ -194,7 +194,7 @@ def test_a_store_of_another_format_is_left_alone(rig):
     rig.publish(1)
     path = rig.root / "manifest.json"
     path.write_text(path.read_text().replace('"formatVersion":1', '"formatVersion":2'))
-    for work in (lambda: publish_hour(rig.store, rig.client, RUN, 2), lambda: prune(rig.store, 0)):
+    for work in (lambda: rig.publish(2), lambda: prune(rig.store, 0)):
         with pytest.raises(FormatError, match="upgrade"):
             work()
     assert len(rig.store.folders()) == 1

@@ -20,6 +20,7 @@ from sondecast.jobs.events import EventLog
 from sondecast.jobs.job import Settings
 from sondecast.jobs.store import JobStore
 from sondecast.maps.store import MapStore
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.standin import StandIn
 
 SONDECAST = Path(sys.executable).with_name("sondecast")
@@ -109,7 +110,7 @@ class Service:
         return [hour["state"] for hour in sweep["hours"]] if sweep else []
 
     def hours(self, run=None):
-        manifest = MapStore(self.settings.output).manifest()
+        manifest = MapStore(PROPAGATION, self.settings.output).manifest()
         hours = manifest.hours if manifest else ()
         return {hour.forecast_hour for hour in hours if hour.reference_time == (run or self.run)}
 

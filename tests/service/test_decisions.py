@@ -26,9 +26,8 @@ from sondecast.jobs.events import EventLog
 from sondecast.jobs.heartbeat import Heartbeat
 from sondecast.jobs.job import QUEUES, Job, Result, Settings
 from sondecast.jobs.map_work import run_hour
-from sondecast.jobs.plan import successors
 from sondecast.jobs.processes import ProcessPool
-from sondecast.jobs.seeder import seed
+from sondecast.jobs.seeder import seed, successors
 from sondecast.jobs.soaring_work import run_soaring
 from sondecast.jobs.store import JobStore
 from sondecast.jobs.timetable import Timetable

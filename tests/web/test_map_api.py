@@ -12,10 +12,11 @@ from sondecast.grib.grid import Lattice
 from sondecast.grib.projections import LatLon
 from sondecast.maps.store import MapStore
 from sondecast.radio.conditions import conditions_at, conditions_at_each
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.radio.storms import find_storms
 from sondecast.sites.locators import parse_place
 from sondecast.web.backend import Backend
-from sondecast.web.map_export import export_map
+from sondecast.web.propagation import export_map
 from tests.propagation.support import MINUTE
 from tests.web.map_support import NOW, listed_hours
 
@@ -97,7 +98,7 @@ def test_a_storm_is_a_core_of_30_dbz_with_no_stronger_one_within_40_km():
 
 
 def test_many_places_at_once_get_what_each_would_alone(map_tree):
-    store = MapStore(map_tree, lambda: NOW)
+    store = MapStore(PROPAGATION, map_tree, lambda: NOW)
     sea, inland, europe = map(parse_place, ["EL29og", "EM20kp", "JO01"])
     together = conditions_at_each(store, store.manifest().hours, [sea, europe, inland])
     alone = [conditions_at(store, place) for place in (sea, inland)]

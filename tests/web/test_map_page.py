@@ -17,6 +17,7 @@ from rasterio.warp import transform
 from sondecast.config import Config, Web
 from sondecast.maps.store import MapStore
 from sondecast.radio.conditions import conditions_at
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.sites.locators import parse_place
 from sondecast.web.backend import Backend
 from sondecast.web.export import export_site
@@ -35,7 +36,7 @@ GALVESTON = "EL29og"
 
 
 def conditions(tree, place):
-    return conditions_at(MapStore(tree), parse_place(place), NOW)
+    return conditions_at(MapStore(PROPAGATION, tree), parse_place(place), NOW)
 
 
 def search(page, text):

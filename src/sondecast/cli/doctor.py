@@ -75,9 +75,10 @@ def command(
     from sondecast.doctor import PATIENCE, check_feeds
     from sondecast.feeds import AnyFeed, feeds_named
     from sondecast.feeds.observations import MRMS, RadarFeed
-    from sondecast.feeds.overrides import configured_feeds, configured_map_feed
+    from sondecast.feeds.overrides import configured_feeds
     from sondecast.harvest.download import polite_client
     from sondecast.harvest.readings import Points
+    from sondecast.radio.map_kind import PROPAGATION
     from sondecast.sites import configured_sites
     from sondecast.soaring.build.cycle import runnable
 
@@ -87,7 +88,7 @@ def command(
     catalogue = configured_feeds(config)
     # Hour 0 has no rain to check.
     hours = tuple(range(1, max(1, config.propagation.last_hour) + 1))
-    map_feed = replace(configured_map_feed(config), forecast_hours=hours)
+    map_feed = replace(PROPAGATION.plan(config).scheduled_feed, forecast_hours=hours)
     for_map: dict[str, AnyFeed | RadarFeed] = {map_feed.slug: map_feed, MRMS.slug: MRMS}
     slugs = [slug.lower() for slug in models or catalogue]
     if not (models or every_model or config.soaring.models is None):

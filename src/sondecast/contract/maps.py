@@ -1,4 +1,4 @@
-"""The manifest of a map, such as ``propagation/manifest.json``. Paths are relative to its folder."""
+"""A map's manifest, such as ``propagation/manifest.json``. Paths are relative to its folder."""
 
 import math
 from datetime import datetime, timedelta

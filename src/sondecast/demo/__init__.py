@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sondecast.clock import time_zone
 from sondecast.config import FILE_NAME
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.errors import InputError
 from sondecast.feeds import FEEDS
 from sondecast.observed.satellite.hdf5 import has_library
@@ -60,7 +61,7 @@ def lay_out_club(folder: Path) -> Path:
         for name, content in files.items():
             ledger.put(name, content)
         ledger.finish()
-    for name in (*FEEDS, "propagation", *_TREE_FILES):
+    for name in (*FEEDS, *MAP_KINDS, *_TREE_FILES):
         _remove(folder / "data" / name)
     for path in folder.glob("state/*"):
         if not path.name.startswith("contacts.sqlite"):

@@ -11,9 +11,8 @@ from functools import cache, partial
 from sondecast.config import toml_value
 from sondecast.doctor.report import FieldReport
 from sondecast.doctor.step import declared_wants
-from sondecast.feeds import FEEDS, MODEL_FEEDS
+from sondecast.feeds import DEFAULT_MAP_FEED, FEEDS, MODEL_FEEDS
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.noaa import HRRR_NATIVE
 from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest import index
 from sondecast.harvest.readings import Want
@@ -45,7 +44,7 @@ def for_missing_fields(
     feed: Feed, run: datetime, fields: Mapping[Want, FieldReport], session: Session
 ) -> list[str]:
     """A field that some level still has was not renamed, and gets no line."""
-    declared = MODEL_FEEDS.get(feed.slug, HRRR_NATIVE)
+    declared = MODEL_FEEDS.get(feed.slug, DEFAULT_MAP_FEED)
     # The key is always our own name, whatever the configuration has renamed it to.
     keys = {
         (want.row.parameter, bool(want.hpa or want.hybrid)): want.row.name

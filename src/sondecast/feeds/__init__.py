@@ -7,7 +7,7 @@ from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.eccc import GDPS, GEPS, HRDPS_CONTINENTAL, HRDPS_WEST, RAQDPS, RDPS, REPS
 from sondecast.feeds.hosts import NOMADS, NOMADS_GATE
-from sondecast.feeds.noaa import GFS, HRRR_CONUS, NAM, NAM_CONUS_NEST, RRFS
+from sondecast.feeds.noaa import GFS, HRRR_CONUS, HRRR_NATIVE, NAM, NAM_CONUS_NEST, RRFS
 from sondecast.feeds.observations import SATELLITE_FEEDS, SatelliteFeed
 
 AnyFeed = Feed | SatelliteFeed
@@ -16,6 +16,8 @@ _MODELS = (HRDPS_WEST, HRDPS_CONTINENTAL, HRRR_CONUS, RRFS, RDPS, GDPS, GFS, NAM
 MODEL_FEEDS = {feed.slug: feed for feed in (*_MODELS, REPS, GEPS, RAQDPS)}
 FEEDS: dict[str, AnyFeed] = {**MODEL_FEEDS, **{feed.slug: feed for feed in SATELLITE_FEEDS}}
 """In the catalogue's order."""
+DEFAULT_MAP_FEED = HRRR_NATIVE
+"""What a map is made from, unless its kind names another feed."""
 
 
 def bases_of(feed: AnyFeed) -> tuple[str, ...]:

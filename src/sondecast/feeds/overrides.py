@@ -28,11 +28,11 @@ def configured_feeds(config: Config, *, is_classic: bool = False) -> dict[str, A
     }
 
 
-def configured_map_feed(config: Config) -> Feed:
-    """The feed of the propagation map, with only the runs that the operator takes."""
-    feed = _all_overridden(config)[HRRR_NATIVE.slug]
+def configured_map_feed(config: Config, declared: Feed) -> Feed:
+    """Return a map's feed with the operator's overrides."""
+    feed = _all_overridden(config).get(declared.slug, declared)
     assert isinstance(feed, Feed)
-    return replace(feed, run_hours=feed.run_hours[:: config.propagation.every_hours])
+    return feed
 
 
 def _all_overridden(config: Config) -> dict[str, AnyFeed]:

@@ -15,7 +15,7 @@ from sondecast.errors import describe
 from sondecast.jobs.causes import cause_of
 from sondecast.jobs.job import Job, Result, Settings
 from sondecast.jobs.notices import Notify, notify_transport
-from sondecast.jobs.plan import pause_after_s
+from sondecast.jobs.seeder import pause_after_s
 
 if TYPE_CHECKING:  # A job process must not pay for importing DBOS.
     from sondecast.jobs.store import JobAttempt, JobStore

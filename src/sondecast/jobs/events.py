@@ -9,7 +9,7 @@ import msgspec
 import sqlalchemy as sa
 
 from sondecast.jobs.database import EVENTS, TROUBLES, JobsDatabase
-from sondecast.jobs.notices import UPDATES, Notice
+from sondecast.jobs.notices import Notice, update_names
 
 KEPT_FOR = timedelta(hours=24)
 
@@ -40,9 +40,11 @@ class EventLog:
         with self._database.transaction() as connection:
             return connection.scalar(sa.select(sa.func.max(EVENTS.c.id))) or 0
 
-    def after(self, event_id: int, names: Sequence[str] = UPDATES) -> list[StoredEvent]:
+    def after(self, event_id: int, names: Sequence[str] = ()) -> list[StoredEvent]:
         """Oldest first."""
-        query = sa.select(EVENTS).where(EVENTS.c.id > event_id, EVENTS.c.name.in_(names))
+        query = sa.select(EVENTS).where(
+            EVENTS.c.id > event_id, EVENTS.c.name.in_(names or update_names())
+        )
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(EVENTS.c.id)).all()
         return [

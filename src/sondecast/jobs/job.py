@@ -34,7 +34,9 @@ QUEUES = {
 CHAIN_PRIORITY, GAP_PRIORITY, SIBLING_PRIORITY = 0, 3, 5
 _QUEUE_OF = {"seed": "seeder", "radar": "propagation", "prune": "propagation", "soaring": "soaring"}
 HOUR_PREFIX = "hour-"
-_HOUR_ID = re.compile(r"hour-(\d{10})-f(\d+)-a(\d+)(?:-w(\d+))?")
+FIRST_MAP = "propagation"
+"""The map of an hour's job that names none, as no job of the first release did."""
+_HOUR_ID = re.compile(r"hour-(?:(.+)-)?(\d{10})-f(\d+)-a(\d+)(?:-w(\d+))?")
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,13 +73,23 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     @classmethod
-    def hour(cls, run: datetime, hour: int, *, is_link: bool = True, attempt: int = 1) -> Self:
+    def hour(
+        cls,
+        run: datetime,
+        hour: int,
+        *,
+        of_map: str = FIRST_MAP,
+        is_link: bool = True,
+        attempt: int = 1,
+    ) -> Self:
         """A link of a chain enqueues the next hour. Any other only fills its own gap."""
+        named = {} if of_map == FIRST_MAP else {"map": of_map}
+        prefix = f"{HOUR_PREFIX}{of_map}-" if named else HOUR_PREFIX
         return cls(
             kind="hour",
-            name=f"{HOUR_PREFIX}{run:%Y%m%d%H}-f{hour:02}",
+            name=f"{prefix}{run:%Y%m%d%H}-f{hour:02}",
             queue="propagation" if is_link else "gaps",
-            arguments={"run": run.isoformat(), "hour": hour},
+            arguments={"run": run.isoformat(), "hour": hour, **named},
             priority=CHAIN_PRIORITY if is_link else GAP_PRIORITY,
             attempt=attempt,
             is_retried=is_link,
@@ -109,13 +121,14 @@ class HourId(NamedTuple):
     hour: int
     attempt: int
     waits: int
+    of_map: str
 
     @classmethod
     def of(cls, job_id: str) -> "HourId":
         match = _HOUR_ID.fullmatch(job_id)
         assert match, job_id
-        run = datetime.strptime(f"{match[1]}Z", "%Y%m%d%H%z")
-        return cls(run, int(match[2]), int(match[3]), int(match[4] or 0))
+        run = datetime.strptime(f"{match[2]}Z", "%Y%m%d%H%z")
+        return cls(run, int(match[3]), int(match[4]), int(match[5] or 0), match[1] or FIRST_MAP)
 
 
 class Result(msgspec.Struct, frozen=True):

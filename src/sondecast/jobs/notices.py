@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.jobs.job import Result, Settings
 
 if TYPE_CHECKING:
     from sondecast.feeds import AnyFeed
     from sondecast.wire import Client, Patience
 
-PROPAGATION_UPDATED, SOARING_UPDATED = UPDATES = ("propagation:updated", "soaring:updated")
+SOARING_UPDATED = "soaring:updated"
 # These are for the status, and are not broadcast.
 FAILED, TRANSPORT, CYCLE = "failed", "transport", "soaring:cycle"
 # These change what is known to be failing, and are not kept as events.
@@ -39,6 +40,16 @@ class Ended(msgspec.Struct, frozen=True, tag=True):
 
 Message = Notice | LogLine | Ended
 Notify = Callable[[Notice], None]
+
+
+def map_updated(folder: str) -> str:
+    """Return the name of the event which says that a map has changed."""
+    return f"{folder}:updated"
+
+
+def update_names() -> list[str]:
+    """Return the names of the events that are broadcast to the pages."""
+    return [*map(map_updated, MAP_KINDS), SOARING_UPDATED]
 
 
 def failure(subject: str, cause: str, detail: str) -> Notice:

@@ -1,40 +1,121 @@
-"""Starting each run's chain, mending a broken one, and trying its gaps again."""
+"""Decides which jobs come next: after a job ends, and each time the seeder looks at the maps.
+
+A run of a map is a chain of jobs, one for each step, and each enqueues the next. The seeder starts
+the chains, mends broken ones, and tries their gaps again.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import replace
+
 from sondecast.clock import utc_text
 from sondecast.contract.maps import LOCAL_MODEL, MapHour
-from sondecast.errors import describe
+from sondecast.errors import SondecastError, describe
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest import runs
 from sondecast.jobs.causes import NEVER_PUBLISHED, cause_of
 from sondecast.jobs.job import HourId, Job, Result, Settings
 from sondecast.jobs.notices import Notify, job_client
-from sondecast.jobs.plan import last_hour_of, pause_after_s
 from sondecast.jobs.store import Chain, JobStore
+from sondecast.maps.kind import MapPlan, enabled_plans, map_plans, step_hours
 from sondecast.maps.store import MapStore
 from sondecast.wire import FetchError, Patience, RefusedError, Session
 from sondecast.wire.errors import TransientError
 
 log = logging.getLogger(__name__)
 
+Chains = Mapping[datetime, Chain]
+"""The jobs of one map, by run."""
+
 _HOUR = timedelta(hours=1)
-_BETWEEN_LONG_RUNS = 6 * _HOUR
+_SHORTEST_WAIT_S, _LONGEST_WAIT_S = 1, 60
+_LONGEST_PAUSE_S = 1800
 # More than one run's files. Asking after every run of two days would only add to the trouble.
 _FAILURES_OF_AN_OUTAGE = 3
 _PATIENCE = Patience(read_s=10, session_s=120, attempts=2, costly_attempts=1)
 
 
-def seed(job_store: JobStore, settings: Settings, is_impatient: bool, tell: Notify) -> Result:
-    """An outage of the provider fails this job, but only after the known chains are seen to.
+def successors(job: Job, result: Result, settings: Settings) -> list[Job]:
+    """Return what follows any job: another attempt, a wait, or the next link of its chain."""
+    limits = settings.config.jobs
+    if result.outcome == "failed" and job.is_retried and job.attempt < limits.max_attempts:
+        return [job.again(pause_after_s(settings, job.attempt))]
+    if result.outcome in ("done", "failed"):
+        return _next_link(job, settings)
+    wait_s = min(max(limits.retry_seconds, _SHORTEST_WAIT_S), _LONGEST_WAIT_S)
+    waiting = replace(job, waits=job.waits + 1, delay_s=wait_s)
+    if result.outcome == "late":
+        return [waiting]
+    # The chain goes on without it.
+    return [waiting.as_gap(), *_next_link(job, settings)]
 
-    At start-up, or when an operator asks, it is impatient: gaps are tried without their pause.
+
+def pause_after_s(settings: Settings, attempt: int) -> float:
+    """Return the pause after a failed attempt.
+
+    It doubles, because an hour that is broken for good is a large download each time.
     """
-    chains, now, outage = job_store.chains(), datetime.now(UTC), None
-    feed = configured_map_feed(settings.config)
+    retry_s = settings.config.jobs.retry_seconds
+    return min(retry_s * 2.0 ** min(attempt - 1, 30), max(retry_s, _LONGEST_PAUSE_S))
+
+
+def seed(job_store: JobStore, settings: Settings, is_impatient: bool, tell: Notify) -> Result:
+    """Start, mend and cancel the chains of every map that is turned on, and retry their gaps.
+
+    An outage of a provider fails this job, but only after all known chains are seen to. At
+    start-up, or when an operator asks, it is impatient: gaps are tried without their pause.
+    """
+    results = []
+    for plan in enabled_plans(settings.config):
+        try:
+            results.append(_seed_map(job_store, plan, settings, is_impatient, tell))
+        except (SondecastError, OSError) as error:
+            results.append(Result("failed", describe(error), cause_of(error)))
+    notes = "; ".join(result.detail for result in results if result.detail)
+    return next((it for it in results if it.outcome == "failed"), Result("done", notes))
+
+
+def gaps(
+    chains: Chains, held: Mapping[datetime, MapHour], plan: MapPlan, now: datetime
+) -> list[tuple[datetime, int]]:
+    """Return the run and hour of each gap that is worth filling.
+
+    That is an hour that its chain has left behind, that is still kept, and that no newer run has.
+    """
+    if not plan.settings.enabled:
+        return []
+    oldest = now - plan.settings.keep_hours * _HOUR
+    newest_for: dict[datetime, tuple[datetime, int]] = {}
+    for run in sorted(chains):
+        newest_for |= {run + hour * _HOUR: (run, hour) for hour in plan.hours(run)}
+    return [
+        (run, hour)
+        for valid_at, (run, hour) in sorted(newest_for.items())
+        if valid_at + step_hours(plan.kind.feed, hour) * _HOUR > oldest
+        and (attempts := chains[run].get(hour))
+        and not _is_supplied(held.get(valid_at), run, attempts[-1].state == "done")
+        and not (attempts[-1].is_active and attempts[-1].is_link)
+    ]
+
+
+def _next_link(job: Job, settings: Settings) -> list[Job]:
+    if not job.is_link:
+        return []
+    run, hour, _, _, of_map = HourId.of(job.id)
+    plan = map_plans(settings.config).get(of_map)
+    if not (plan and plan.settings.enabled):
+        return []
+    following = plan.hour_after(run, hour)
+    return [Job.periodic("prune") if following is None else Job.hour(run, following, of_map=of_map)]
+
+
+def _seed_map(
+    job_store: JobStore, plan: MapPlan, settings: Settings, is_impatient: bool, tell: Notify
+) -> Result:
+    chains, now, outage = job_store.chains(plan.name), datetime.now(UTC), None
+    feed = plan.scheduled_feed
     try:
         if run := _newer_run(feed, settings, max(chains, default=None), now, tell):
             chains[run] = {}
@@ -42,10 +123,11 @@ def seed(job_store: JobStore, settings: Settings, is_impatient: bool, tell: Noti
         outage = error
     notes = []
     if chains:
-        # After the rows, so that an hour which has just ended is not taken for a gap.
-        held = MapStore(settings.output).inventory().winners()
-        notes += _drop_outrun(job_store, chains, settings)
-        jobs = [*_links(chains, settings), *_gaps(chains, held, settings, now, is_impatient)]
+        notes += _drop_outrun(job_store, chains, plan)
+        jobs = [
+            *_missing_links(chains, plan),
+            *_gap_jobs(chains, plan, settings, now, is_impatient),
+        ]
         notes += [f"enqueued {job_store.enqueue(job)}" for job in jobs]
     if outage:
         return Result("failed", describe(outage), cause_of(outage))
@@ -61,7 +143,10 @@ def seed(job_store: JobStore, settings: Settings, is_impatient: bool, tell: Noti
 def _newer_run(
     feed: Feed, settings: Settings, known: datetime | None, now: datetime, tell: Notify
 ) -> datetime | None:
-    """The newest that the provider has begun. Those that were missed meanwhile stay missed."""
+    """Return the newest run that the provider has begun, if it is newer than ``known``.
+
+    Runs that were missed meanwhile stay missed.
+    """
     with (
         job_client(settings, [feed], feed.slug, tell, _PATIENCE) as client,
         client.session(feed.bases) as session,
@@ -72,7 +157,7 @@ def _newer_run(
                 break
             # A run can have lost its first hour.
             is_due = now - run > feed.lag_hours * _HOUR
-            for hour in (0, 1) if is_due else (0,):
+            for hour in feed.forecast_hours[: 2 if is_due else 1]:
                 answer = _is_there(feed, run, hour, session)
                 if answer is True:
                     return run
@@ -84,7 +169,7 @@ def _newer_run(
 
 
 def _is_there(feed: Feed, run: datetime, hour: int, session: Session) -> bool | FetchError:
-    """An error that concerns this one file must not hide the other runs."""
+    """Ask for an hour. An error about only this file is returned, so as not to hide other runs."""
     try:
         return not runs.first_absent(feed, run, hour, session)
     except FetchError as error:
@@ -93,25 +178,25 @@ def _is_there(feed: Feed, run: datetime, hour: int, session: Session) -> bool | 
         raise
 
 
-def _live_runs(chains: Mapping[datetime, Chain], settings: Settings) -> list[datetime]:
-    """The run before the newest may finish, and so may a long one that reaches further.
+def _live_runs(chains: Chains, plan: MapPlan) -> list[datetime]:
+    """Return the runs whose chains may go on. Any other would be a backlog.
 
-    Anything else would be a backlog.
+    The run before the newest may finish, and so may the last long one, which reaches further.
     """
-    newest = max(chains)
-    oldest = newest - settings.config.propagation.every_hours * _HOUR
-    ends = {run: run + last_hour_of(settings, run) * _HOUR for run in chains}
+    newest, short_runs = max(chains), plan.kind.feed.short_runs
+    between_long_runs = 24 * _HOUR / len(short_runs.long_run_hours) if short_runs else 0 * _HOUR
+    ends = {run: run + plan.hours(run)[-1] * _HOUR for run in chains}
     return [
         run
         for run in chains
-        if run >= oldest or (ends[run] > ends[newest] and newest - run < _BETWEEN_LONG_RUNS)
+        if newest - run <= plan.between_runs
+        or (ends[run] > ends[newest] and newest - run < between_long_runs)
     ]
 
 
-def _drop_outrun(
-    job_store: JobStore, chains: Mapping[datetime, Chain], settings: Settings
-) -> list[str]:
-    live = _live_runs(chains, settings)
+def _drop_outrun(job_store: JobStore, chains: Chains, plan: MapPlan) -> list[str]:
+    """Cancel the chains that newer runs have overtaken, and return a note of each."""
+    live = _live_runs(chains, plan)
     outrun = [
         entry.id
         for run in chains.keys() - live
@@ -123,57 +208,36 @@ def _drop_outrun(
     return [f"cancelled {job_id}, which newer runs have overtaken" for job_id in outrun]
 
 
-def _links(chains: Mapping[datetime, Chain], settings: Settings) -> Iterator[Job]:
-    for run in _live_runs(chains, settings):
+def _missing_links(chains: Chains, plan: MapPlan) -> Iterator[Job]:
+    """Yield the next hour of each chain that has not begun, or has stopped before its end."""
+    for run in _live_runs(chains, plan):
         chain = chains[run]
-        links = {h: [e for e in attempts if e.is_link] for h, attempts in chain.items()}
-        following = max(chain, default=-1) + 1
-        is_moving = any(entry.is_active for attempts in links.values() for entry in attempts)
-        if not is_moving and following <= last_hour_of(settings, run):
-            yield Job.hour(run, following)
+        following = plan.hour_after(run, max(chain, default=-1))
+        is_moving = any(it.is_link and it.is_active for its in chain.values() for it in its)
+        if following is not None and not is_moving:
+            yield Job.hour(run, following, of_map=plan.name)
 
 
-def _gaps(
-    chains: Mapping[datetime, Chain],
-    held: Mapping[datetime, MapHour],
-    settings: Settings,
-    now: datetime,
-    is_impatient: bool,
+def _gap_jobs(
+    chains: Chains, plan: MapPlan, settings: Settings, now: datetime, is_impatient: bool
 ) -> Iterator[Job]:
-    for run, hour in gaps(chains, held, settings, now):
+    """Yield another attempt at each gap whose pause is over."""
+    # After the chains were read, so that an hour which has just ended is not taken for a gap.
+    held = MapStore(plan.kind, settings.output).inventory().winners()
+    for run, hour in gaps(chains, held, plan, now):
         last = chains[run][hour][-1]
         attempt = HourId.of(last.id).attempt
         # A time in the future is that of a clock that ran fast.
         is_rested = abs(now - last.changed_at).total_seconds() >= pause_after_s(settings, attempt)
         if not last.is_active and (is_rested or is_impatient):
-            yield Job.hour(run, hour, is_link=False, attempt=attempt + 1)
-
-
-def gaps(
-    chains: Mapping[datetime, Chain],
-    held: Mapping[datetime, MapHour],
-    settings: Settings,
-    now: datetime,
-) -> list[tuple[datetime, int]]:
-    """The hours that a chain has left behind, that are still kept, and that no newer run covers."""
-    if not settings.config.propagation.enabled:
-        return []
-    oldest = now - settings.config.propagation.keep_hours * _HOUR
-    newest_for: dict[datetime, tuple[datetime, int]] = {}
-    for run in sorted(chains):
-        newest_for |= {run + h * _HOUR: (run, h) for h in range(last_hour_of(settings, run) + 1)}
-    return [
-        (run, hour)
-        for valid_at, (run, hour) in sorted(newest_for.items())
-        if valid_at + _HOUR > oldest
-        and (attempts := chains[run].get(hour))
-        and not _is_supplied(held.get(valid_at), run, attempts[-1].state == "done")
-        and not (attempts[-1].is_active and attempts[-1].is_link)
-    ]
+            yield Job.hour(run, hour, of_map=plan.name, is_link=False, attempt=attempt + 1)
 
 
 def _is_supplied(held: MapHour | None, run: datetime, is_done: bool) -> bool:
-    """A layer from local files may be finer or coarser, which only the job itself finds out."""
+    """Tell whether the store's layer makes a run's hour needless.
+
+    A layer from local files may be finer or coarser, which only the job itself finds out.
+    """
     return held is not None and (
         is_done if held.model == LOCAL_MODEL else held.reference_time >= run
     )

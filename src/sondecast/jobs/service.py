@@ -7,30 +7,47 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from datetime import UTC, datetime
-
+from collections.abc import Callable
+from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from contextlib import nullcontext
+from contextlib import suppress
+from datetime import UTC
+from datetime import datetime
 from msgspec.structs import replace
-
 from sondecast import __version__
 from sondecast.config import Config
-from sondecast.errors import InputError, describe, without_secrets
-from sondecast.feeds import bases_of, feeds_named
+from sondecast.errors import InputError
+from sondecast.errors import describe
+from sondecast.errors import without_secrets
+from sondecast.feeds import bases_of
+from sondecast.feeds import feeds_named
 from sondecast.feeds.hosts import ECCC_POLICY
-from sondecast.feeds.overrides import configured_feeds, configured_map_feed
+from sondecast.feeds.overrides import configured_feeds
+from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.download import polite_client
 from sondecast.jobs import heartbeat
-from sondecast.jobs.job import QUEUES, Settings
+from sondecast.jobs.job import QUEUES
+from sondecast.jobs.job import Settings
 from sondecast.jobs.plan import last_hour_of
-from sondecast.jobs.worker import JobFailedError, Worker
+from sondecast.jobs.worker import JobFailedError
+from sondecast.jobs.worker import Worker
 from sondecast.publish.places import Places
-from sondecast.sites.configured import configured_sites, current_sites
+from sondecast.sites.configured import configured_sites
+from sondecast.sites.configured import current_sites
 from sondecast.soaring.build.cycle import runnable
-from sondecast.soaring.build.offers import offer_of, usual_choice
+from sondecast.soaring.build.offers import offer_of
+from sondecast.soaring.build.offers import usual_choice
 from sondecast.text import printable
 from sondecast.units import size_text
 from sondecast.wire import host_of
+from sondecast.contract.maps import MAP_KINDS
+from sondecast.feeds import feed_named
+from sondecast.maps.kind import MapPlan
+from sondecast.maps.kind import enabled_plans
+
 
 log = logging.getLogger(__name__)
 
@@ -93,15 +110,16 @@ def _checked(settings: Settings, queues: Sequence[str]) -> Settings:
     """
     config = settings.config
     places = Places.of(settings.output, settings.state, config.publish)
-    places.tree.check_writable("propagation")
+    for folder in MAP_KINDS:
+        places.tree.check_writable(folder)
     with polite_client((), settings.mirror, settings.state):
         pass
     costs_mib: dict[str, float] = {}
     if "soaring" in queues:
         costs_mib = _soaring_mib(config)
         config = replace(config, soaring=replace(config.soaring, models=tuple(costs_mib)))
-    if "propagation" in queues and config.propagation.enabled:
-        costs_mib["the propagation map"] = _map_mib(settings)
+    if "propagation" in queues:
+        costs_mib |= {f"the {plan.name} map": _map_mib(plan) for plan in enabled_plans(config)}
     if costs_mib:
         parts = ", ".join(f"{what} {size_text(mib)}" for what, mib in costs_mib.items())
         total = size_text(sum(costs_mib.values()))
@@ -131,10 +149,10 @@ def _soaring_mib(config: Config) -> dict[str, float]:
     return {offer.feed.slug: offer.mib_a_day for offer in offers}
 
 
-def _map_mib(settings: Settings) -> float:
-    feed, day = configured_map_feed(settings.config), datetime.now(UTC)
-    fields = len(feed.hybrid_levels) * len(feed.aloft) + len(feed.surface) + 1
-    hours = sum(last_hour_of(settings, day.replace(hour=hour)) + 1 for hour in feed.run_hours)
+def _map_mib(plan: MapPlan) -> float:
+    feed, day = plan.scheduled_feed, datetime.now(UTC)
+    fields = len(feed.hybrid_levels or feed.levels_hpa) * len(feed.aloft) + len(feed.surface) + 1
+    hours = sum(len(plan.hours(day.replace(hour=hour))) for hour in feed.run_hours)
     return hours * fields * feed.field_mib
 
 

@@ -12,7 +12,7 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, Workflo
 
 from sondecast.errors import InputError
 from sondecast.jobs.database import JobsDatabase
-from sondecast.jobs.job import CHAIN_PRIORITY, HOUR_PREFIX, QUEUES, HourId, Job
+from sondecast.jobs.job import CHAIN_PRIORITY, FIRST_MAP, HOUR_PREFIX, QUEUES, HourId, Job
 
 # DBOS runs only the jobs of its own version, so this must never change.
 APPLICATION, VERSION, WORKFLOW = "sondecast", "1", "job"
@@ -142,12 +142,12 @@ class JobStore:
         rows = self._rows(workflow_ids=[job_id], name=WORKFLOW, load_input=True)
         return msgspec.convert(rows[0].input["args"][0], Job) if rows and rows[0].input else None
 
-    def chains(self) -> dict[datetime, Chain]:
+    def chains(self, of_map: str = FIRST_MAP) -> dict[datetime, Chain]:
         """By run, oldest first."""
         chains: dict[datetime, Chain] = defaultdict(lambda: defaultdict(list))
         for entry in sorted(self.entries(prefix=HOUR_PREFIX), key=lambda it: HourId.of(it.id)):
-            job = HourId.of(entry.id)
-            chains[job.run][job.hour].append(entry)
+            if (job := HourId.of(entry.id)).of_map == of_map:
+                chains[job.run][job.hour].append(entry)
         return {run: dict(chain) for run, chain in chains.items()}
 
     def depths(self) -> dict[str, dict[State, int]]:
@@ -208,9 +208,11 @@ class JobStore:
             self._client.resume_workflow(entry.id, queue_name=entry.queue)
 
     def clear_old(self) -> None:
-        chains, now = self.chains(), datetime.now(UTC)
+        now = datetime.now(UTC)
+        maps = {HourId.of(entry.id).of_map for entry in self.entries(prefix=HOUR_PREFIX)}
         old = [
             entry.id
+            for chains in map(self.chains, maps)
             for run in [*chains][:-_RUNS_KEPT]
             for attempts in chains[run].values()
             for entry in attempts

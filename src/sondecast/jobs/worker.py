@@ -26,11 +26,11 @@ from sondecast.jobs.events import EventLog, Troubles
 from sondecast.jobs.heartbeat import Heartbeat, claim_identity
 from sondecast.jobs.job import BACKFILL_QUEUES, QUEUES, Job, Result, Settings
 from sondecast.jobs.notices import Notice
-from sondecast.jobs.plan import successors
 from sondecast.jobs.processes import ProcessPool
-from sondecast.jobs.seeder import seed
+from sondecast.jobs.seeder import seed, successors
 from sondecast.jobs.store import APPLICATION, VERSION, WORKFLOW, JobStore, enqueue_options
 from sondecast.jobs.timetable import Timetable, periods_s
+from sondecast.maps.kind import enabled_plans
 from sondecast.sql import DatabaseError
 
 log = logging.getLogger(__name__)
@@ -142,10 +142,10 @@ class Worker:
     def _chores(self) -> list[str]:
         """Each kind of work is scheduled by the workers that would run it."""
         config, queues = self._settings.config, {*self._queues}
-        has_map = config.propagation.enabled
+        has_map = bool(enabled_plans(config))
         wanted = {
             "seed": has_map and "seeder" in queues,
-            "radar": has_map and "propagation" in queues,
+            "radar": config.propagation.enabled and "propagation" in queues,
             "prune": has_map and "propagation" in queues,
             "soaring": config.soaring.models and "soaring" in queues,
             "backfill": config.jobs.backfill and queues & {*BACKFILL_QUEUES},
@@ -221,7 +221,7 @@ class Worker:
 
     async def _seed(self, job: Job) -> Result:
         """In the worker itself, as it needs the database, and runs no native code."""
-        if not self._settings.config.propagation.enabled:
+        if not enabled_plans(self._settings.config):
             return Result("done")
         limit_s = self._settings.config.jobs.timeout_seconds
         is_impatient = job.arguments.get("is_impatient", False)

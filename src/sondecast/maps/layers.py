@@ -1,41 +1,25 @@
 """Turns a grid's values into the files of a layer: a Zarr group that xarray opens, and images."""
 
 import warnings
-from collections.abc import Iterable
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
+
 import numpy as np
 import zarr
 from numpy.typing import NDArray
 from zarr.codecs import BloscCodec
 from zarr.storage import MemoryStore
-from sondecast.contract.maps import FORMAT_VERSION
-from sondecast.contract.maps import Bounds
-from sondecast.grib.grid import Lattice
-from sondecast.grib.grid import cell_centres
-from sondecast.maps.pictures import SYNTHETIC_LABEL
-from sondecast.maps.pictures import canvas_for
-from sondecast.maps.reading import described
-from sondecast.physics.radio import BANDS
-from sondecast.physics.radio import Band
-from sondecast.physics.radio.summary import VAPOUR_RISES_M
-from sondecast.radio.scoring import workers
-from sondecast.radio.summary_table import ABSENT
-from sondecast.radio.summary_table import DUCT_LAYERS
-from sondecast.radio.summary_table import NO_SCORE
-from sondecast.radio.summary_table import Scores
-from sondecast.radio.summary_table import Variable
-from sondecast.grib.cells import cell_centres
+
+from sondecast.contract.maps import FORMAT_VERSION, Bounds
+from sondecast.grib.grid import Lattice, cell_centres
 from sondecast.maps.kind import MapKind
+from sondecast.maps.pictures import SYNTHETIC_LABEL, canvas_for
 from sondecast.maps.reading import grid_attribute
 from sondecast.maps.resources import thread_pool
-from sondecast.maps.variables import Dimension
-from sondecast.maps.variables import Picture
-from sondecast.maps.variables import Variable
-
+from sondecast.maps.variables import Dimension, Picture, Variable
 
 # A place is read from one small chunk of each array, and yet an array is only one file.
 _CHUNK_CELLS = 180

@@ -16,9 +16,8 @@ from PIL import Image, ImageColor, PngImagePlugin
 
 from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError
-from sondecast.grib.bits import index
 from sondecast.grib.grid import Lattice
-from sondecast.grib.jit import kernel
+from sondecast.grib.jit import index, kernel
 from sondecast.maps.variables import MOST_SHADES, Picture
 
 SYNTHETIC_LABEL = "Synthetic weather, not a forecast"

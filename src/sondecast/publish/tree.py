@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sondecast.contract import catalogue, runs
 from sondecast.contract.history import HistoryIndex, index_path
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.contract.profile import ProfileHead
 from sondecast.contract.runs import RunIndex
 from sondecast.contract.versions import Version
@@ -29,7 +30,6 @@ from sondecast.storage.folder import Folder
 from sondecast.storage.outputs import CATALOGUE, RUN_INDEX, check_output
 
 TRANSFERS_AT_ONCE = 8
-_MAP_FOLDER = "propagation"
 
 
 class Tree(Published):
@@ -49,7 +49,7 @@ class Tree(Published):
 
     def models(self) -> list[str]:
         """Those that have a manifest, in the catalogue's order."""
-        return catalogue_order(name for name in self.folders() if name != _MAP_FOLDER)
+        return catalogue_order(name for name in self.folders() if name not in MAP_KINDS)
 
     def sizes(self, folder: str) -> dict[str, int]:
         """Of every file below it, by name."""

@@ -18,7 +18,7 @@ from sondecast.maps.variables import ABSENT
 from sondecast.observed.radar import RadarPicture, newest_picture
 from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ
 from sondecast.radio.map_kind import BAND_PICTURES, RAIN_PICTURE, score_grid
-from sondecast.radio.summary_table import ABSENT, RADAR_VARIABLE, RAIN, SCORE_VARIABLE
+from sondecast.radio.summary_table import RADAR_VARIABLE, RAIN, SCORE_VARIABLE
 from sondecast.wire import Client, Meter
 
 FRESH_FOR = timedelta(minutes=15)

@@ -69,7 +69,7 @@ def row_steps() -> Floats:
 
 
 def summary_of(stored: Mapping[str, NDArray[Any]]) -> Summary:
-    """Build a summary from each variable's integers, by name. Radar's rain wins where it has any."""
+    """Build a summary from each variable's integers, by name. Radar's rain wins, where known."""
     values = {variable.name: variable.physical(stored[variable.name]) for variable in ROWS}
     if RADAR_VARIABLE.name in stored:
         radar_mm_h = RADAR_VARIABLE.physical(stored[RADAR_VARIABLE.name])

@@ -13,6 +13,7 @@ from typing import Self
 from sondecast.contract import catalogue, runs, site_context, site_list
 from sondecast.contract.catalogue import Catalogue
 from sondecast.contract.manifest import Manifest
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.contract.observation import ObservationDocument, ObservationManifest
 from sondecast.contract.profile import SLUG_PATTERN, Profile
 from sondecast.contract.runs import RunIndex
@@ -35,8 +36,6 @@ from sondecast.reader.sources import Source, open_source
 from sondecast.text import some_of
 
 _MANIFEST = "manifest.json"
-# The radio maps have a manifest of their own kind.
-_NOT_A_MODEL = "propagation"
 
 
 class Reader:
@@ -89,7 +88,7 @@ class Reader:
         names: Iterable[str] | None = self._source.names("")
         if names is None:
             try:
-                return sorted(self.runs().runs.keys() - {_NOT_A_MODEL})
+                return sorted(self.runs().runs.keys() - MAP_KINDS.keys())
             except (AbsentError, InvalidError):
                 names = self.catalogue().by_slug()
         return sorted(name for name in names if self._is_model(name))
@@ -207,7 +206,7 @@ class Reader:
         return AbsentError(address, f"the tree has no launch {site!r}; {hint}")
 
     def _is_model(self, name: str) -> bool:
-        if name == _NOT_A_MODEL or not re.fullmatch(SLUG_PATTERN, name):
+        if name in MAP_KINDS or not re.fullmatch(SLUG_PATTERN, name):
             return False
         try:
             self.manifest(name)

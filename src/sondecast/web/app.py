@@ -8,8 +8,8 @@ from fastapi import Depends, FastAPI
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from sondecast import __version__
-from sondecast.web import contacts, data, events, path, soaring, status
-from sondecast.web import map as propagation_map
+from sondecast.maps.kind import map_kinds
+from sondecast.web import contacts, data, events, maps, path, propagation, soaring, status
 from sondecast.web.access import require_key
 from sondecast.web.backend import Backend, Page, Section
 from sondecast.web.middleware import CommonHeaders, RefuseLargeRequests
@@ -21,7 +21,8 @@ _WARM_EVERY_S = 20
 # In the order of the navigation.
 SECTIONS: tuple[Section, ...] = (
     soaring.SECTION,
-    propagation_map.SECTION,
+    propagation.SECTION,
+    maps.SECTION,
     path.SECTION,
     contacts.SECTION,
     soaring.GUIDE_SECTION,
@@ -72,6 +73,8 @@ def create_app(backend: Backend) -> FastAPI:
         not backend.config.web.public_contacts
     )
     app.include_router(page_routes(pages_of(SECTIONS), pages_of(private), backend.config))
+    for kind in map_kinds():
+        app.include_router(maps.map_routes(kind))
     for section in SECTIONS:
         is_private = any(section is each for each in private)
         app.include_router(section.router, dependencies=[Depends(require_key)] * is_private)

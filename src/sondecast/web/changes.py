@@ -2,19 +2,18 @@
 
 import logging
 import time
-from collections.abc import Hashable
 from dataclasses import dataclass
 from threading import Lock
 
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.jobs.events import EventLog
-from sondecast.jobs.notices import PROPAGATION_UPDATED, SOARING_UPDATED
+from sondecast.jobs.notices import SOARING_UPDATED, map_updated
 from sondecast.sql import DatabaseError
 from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
 
 log = logging.getLogger(__name__)
 
-_MAP_FOLDER = "propagation"
 # Each look at a bucket is a paid request for every model.
 BUCKET_LOOK_S = 10
 # A job writes its manifest, and then its event.
@@ -41,7 +40,7 @@ class DocumentWatch:
 
     def tags(self, manifests: dict[str, str]) -> dict[str, str]:
         """Those of the manifests, each joined to one for the documents beside it."""
-        models = {name: tag for name, tag in manifests.items() if name != _MAP_FOLDER}
+        models = {name: tag for name, tag in manifests.items() if name not in MAP_KINDS}
         with self._lock:
             if models != self._manifests or time.monotonic() >= self._next_look_s:
                 files, began_s = self._backend.files, time.thread_time()
@@ -131,11 +130,6 @@ def manifest_tags(backend: Backend) -> dict[str, str]:
 
 
 def _change_in(folder: str) -> Change:
-    if folder == _MAP_FOLDER:
-        return Change(PROPAGATION_UPDATED, {})
+    if folder in MAP_KINDS:
+        return Change(map_updated(folder), {})
     return Change(SOARING_UPDATED, {"model": folder})
-
-
-def map_basis(backend: Backend) -> Hashable:
-    """A layer never changes, so the manifest says all."""
-    return backend.files.stamp(f"{_MAP_FOLDER}/manifest.json")

@@ -1,4 +1,4 @@
-"""``/data/``: the published tree, byte for byte."""
+"""Serves the published tree under ``/data/``, byte for byte."""
 
 import re
 from datetime import timedelta
@@ -6,6 +6,7 @@ from email.utils import format_datetime
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.storage import FileInfo
 from sondecast.web.backend import Backend, Section, Served
 from sondecast.web.pages import media_type
@@ -15,7 +16,7 @@ router = APIRouter(tags=["Files"])
 
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 _MONTH = re.compile(r"[^/]+/history/[^/]+/([0-9]{4}-[0-9]{2})\.(?:jsonl\.gz|index\.json)")
-_MAP_LAYER = re.compile(r"propagation/[^/]+/[^/]+/.+")
+_MAP_LAYER = re.compile(r"([^/]+)/[^/]+/[^/]+/.+")
 _READS = 3
 # Whatever someone has put in the tree, it cannot run as one of our pages.
 _INERT = "default-src 'none'; sandbox"
@@ -59,16 +60,23 @@ def _headers(path: str, stamp: FileInfo, backend: Backend) -> dict[str, str]:
 
 
 def _cache_control(path: str, backend: Backend) -> str:
-    """What can change is always checked, as a cached half of a pair would tear it."""
+    """Say how long a file may be cached.
+
+    What can change is always checked, as a cached half of a pair would not match the other half.
+    """
     if month := _MONTH.fullmatch(path):
         last_month = backend.now().replace(day=1) - timedelta(days=1)
         is_closed = month[1] < f"{last_month:%Y-%m}"
         return backend.config.publish.cache_closed_months if is_closed else REVALIDATE
-    return FOR_EVER if _MAP_LAYER.fullmatch(path) else REVALIDATE
+    layer = _MAP_LAYER.fullmatch(path)
+    return FOR_EVER if layer and layer[1] in MAP_KINDS else REVALIDATE
 
 
 def _wanted(request: Request, stamp: FileInfo, headers: dict[str, str]) -> range | None:
-    """``None`` is the whole file, which RFC 9110 allows for any range that is not understood."""
+    """Return the range of bytes that is asked for, or ``None`` for the whole file.
+
+    RFC 9110 allows the whole file for any range that is not understood.
+    """
     asked = _RANGE.fullmatch(request.headers.get("range", "").strip())
     version = request.headers.get("if-range", headers["ETag"])
     if not (asked and any(asked.groups())) or version != headers["ETag"]:

@@ -12,7 +12,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
-from sondecast.jobs.notices import UPDATES
+from sondecast.jobs.notices import update_names
 from sondecast.web.backend import Backend, Section, Served
 from sondecast.web.changes import Change, ChangeWatch
 from sondecast.web.middleware import MOST_EVENT_STREAMS
@@ -72,7 +72,7 @@ class Announcer:
             if not self._remembered_after_id <= sent_id <= self._newest_id:
                 # It was away for longer than we remember, so anything may have changed.
                 sent_id = self._newest_id
-                yield "".join(_message(sent_id, Change(name, {})) for name in UPDATES)
+                yield "".join(_message(sent_id, Change(name, {})) for name in update_names())
             while not self._backend.is_stopping:
                 news = self._news
                 if unsent := [each for each in self._recent if each[0] > sent_id]:

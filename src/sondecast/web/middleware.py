@@ -4,6 +4,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.web.responses import REVALIDATE
 
 LONGEST_URL_BYTES = 8 * 2**10
@@ -47,7 +48,7 @@ def _closing(status: int, reason: str) -> JSONResponse:
 # Forecasts only: no other site may read an operator's status or logs through their browser.
 _OPEN_TO_OTHER_SITES = (
     *("/data/", "/charts/", "/api/board", "/api/launches/", "/api/runs/", "/api/guide"),
-    *("/api/propagation/", "/api/path.", "/api/events", "/api/openapi.json"),
+    *("/api/path.", "/api/events", "/api/openapi.json"),
 )
 _SHARING = {
     "Access-Control-Allow-Origin": "*",
@@ -64,6 +65,7 @@ _PREFLIGHT = {
 class CommonHeaders:
     def __init__(self, app: ASGIApp, content_policy: str) -> None:
         self._app, self._policy = app, content_policy
+        self._open_paths = (*_OPEN_TO_OTHER_SITES, *(f"/api/{folder}/" for folder in MAP_KINDS))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -76,7 +78,7 @@ class CommonHeaders:
                 headers.setdefault("Content-Security-Policy", self._policy)
                 headers.setdefault("Cache-Control", "no-store")
                 headers["X-Content-Type-Options"] = "nosniff"
-                if scope["path"].startswith(_OPEN_TO_OTHER_SITES):
+                if scope["path"].startswith(self._open_paths):
                     headers.update(_SHARING)
                 elif headers["Cache-Control"] == REVALIDATE:
                     # It may depend on the key, so a proxy must not keep it for the next visitor.

@@ -17,12 +17,14 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from sondecast.config import Config, Web
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.errors import SondecastError
 from sondecast.web import access
-from sondecast.web.backend import Page, Served
+from sondecast.web.backend import Backend, Page, Served
 from sondecast.web.files import is_public
-from sondecast.web.radio_tabs import RadioUse, without_radio
 from sondecast.web.responses import FOR_EVER, REVALIDATE, cached
 
+_RADIO_PAGES = ("map", "path", "contacts")
 _FOLDER = Path(__file__).parent / "static"
 _IMPORT = re.compile(rb"""^(?:import|export)\s(?:[^;"']*?\sfrom\s)?["'](\.[^"']+)["']""", re.M)
 # The host's own table may lack these, or have them wrong.
@@ -136,14 +138,14 @@ def _showing(page: Page, pages: Sequence[Page], is_private: bool, config: Config
     asking = replace(page, name="locked", title="Private", styles=(), fills_window=False)
     rendered = {
         has_radio: [render_page(each, tabs, config, has_server=True) for each in (page, asking)]
-        for has_radio, tabs in ((True, pages), (False, without_radio(pages, page)))
+        for has_radio, tabs in ((True, pages), (False, _without_radio(pages, page)))
     }
 
     async def show(request: Request, backend: Served, has_key: access.HasKey) -> Response:
         offered = request.query_params.get(access.PARAMETER)
         if offered is not None and access.is_key(offered, backend.key):
             return _signed_in(request, page, pages, backend.key)
-        radio = backend.part(RadioUse)
+        radio = backend.part(_RadioUse)
         html, form = rendered[radio.is_seen or await asyncio.to_thread(radio.is_there)]
         if offered is not None or (is_private and not has_key):
             return HTMLResponse(form, 401, {"WWW-Authenticate": "Bearer"})
@@ -178,3 +180,32 @@ async def _asset(request: Request, version: str, name: str) -> Response:
     # A page that was opened before an upgrade still asks for the old version.
     cache = FOR_EVER if version == _static_version() else REVALIDATE
     return cached(request, static_files()[name], media_type(name), cache)
+
+
+def _without_radio(pages: Sequence[Page], shown: Page) -> list[Page]:
+    """Return the tabs for a club with no radio. The page that is shown keeps its own."""
+    return [page for page in pages if page.name not in _RADIO_PAGES or page == shown]
+
+
+class _RadioUse:
+    """Finds out whether the operator uses the radio pages. Once that is so, it stays so."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self.is_seen = backend, backend.config.propagation.enabled
+
+    def is_there(self) -> bool:
+        """Tell whether the map is turned on, or has been made by hand, or there is a logbook."""
+        self.is_seen = self.is_seen or self._is_found()
+        return self.is_seen
+
+    def _is_found(self) -> bool:
+        try:
+            if self._backend.files.stamp("propagation/manifest.json"):
+                return True
+            return self._backend.part(_logbook).stored_version() is not None
+        except (SondecastError, OSError):
+            return False  # The pages that need the storage will say what is wrong with it.
+
+
+def _logbook(backend: Backend) -> ContactsDatabase:
+    return ContactsDatabase(backend.config)

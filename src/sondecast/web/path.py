@@ -31,7 +31,7 @@ from sondecast.terrain.hilltops import Hilltop
 from sondecast.units import UnitSystem
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache
-from sondecast.web.map_forecast import MapForecast
+from sondecast.web.propagation import MapForecast
 from sondecast.web.responses import SVG, answers, as_json, cached, refusal
 from sondecast.wire import Client, Patience
 

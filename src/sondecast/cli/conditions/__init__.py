@@ -43,12 +43,15 @@ def command(
     from sondecast.maps.store import MapStore
     from sondecast.physics.radio import band
     from sondecast.radio.conditions import conditions_at
+    from sondecast.radio.map_kind import PROPAGATION
     from sondecast.sites.locators import parse_place
 
     if place.startswith("--"):
         raise click.NoSuchOption(place)
     where, chosen = parse_place(place), band(band_text) if band_text else None
-    conditions = conditions_at(MapStore(output or load_config(config_file).output), where, at)
+    conditions = conditions_at(
+        MapStore(PROPAGATION, output or load_config(config_file).output), where, at
+    )
     if as_json and (warning := staleness(conditions)):
         log.warning(warning)
     click.echo(

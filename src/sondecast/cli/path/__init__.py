@@ -127,6 +127,7 @@ def command(
     from sondecast.cli.path.report import report_lines
     from sondecast.config import load_config
     from sondecast.maps.store import MapStore
+    from sondecast.radio.map_kind import PROPAGATION
     from sondecast.radio.paths.forecast import (
         STANDARD,
         Refraction,
@@ -155,7 +156,7 @@ def command(
         config = load_config(config_file)
         config = msgspec.structs.replace(config, state=state or config.state)
         ground, stands = _ground(places, hilltop, config, mirror, terrain)
-        store = MapStore(output or config.output)
+        store = MapStore(PROPAGATION, output or config.output)
         hours = wanted_hours(store.manifest(), now)
         weather = weather_along(store, hours, circle_between(stands), now)
     forecast = forecast_path(ground, stations, now, stands, weather, air)

@@ -78,10 +78,10 @@ def command(
       sondecast propagation --radar --output data
     """
     from sondecast.config import FILE_NAME, load_config, refuse_state_inside
-    from sondecast.feeds.overrides import configured_map_feed
     from sondecast.harvest.download import polite_client
     from sondecast.maps import pruning
     from sondecast.maps.store import MapStore
+    from sondecast.radio.map_kind import PROPAGATION
 
     if grib + radar + prune > 1:
         raise click.UsageError("give only one of --grib, --radar and --prune")
@@ -101,7 +101,7 @@ def command(
         )
         return
     refuse_state_inside(output or config.output, state or config.state)
-    store = MapStore(output or config.output)
+    store = MapStore(PROPAGATION, output or config.output)
     if prune:
         click.echo(pruning.prune(store, config.propagation.keep_hours).summary)
         return
@@ -110,7 +110,7 @@ def command(
     if grib:
         sweep.from_files(store, config, files, reference_time, hours, bounds)
         return
-    feeds = [configured_map_feed(config)]
+    feeds = [PROPAGATION.plan(config).feed]
     state_path = user_path(state or config.state)
     with polite_client(feeds, mirror, state_path, database=config.database) as client:
         if radar:

@@ -1,9 +1,8 @@
-"""A sweep at the console: which hours, from the feed or from files, and a line for each."""
+"""Runs a sweep at the console: chooses the hours, from the feed or files, and reports each."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 
 import click
@@ -14,13 +13,11 @@ from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError, SondecastError, describe
-from sondecast.feeds.noaa import HRRR_NATIVE
-from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.files import survey_files
 from sondecast.harvest.forecast import forecast_hour
 from sondecast.harvest.step import NotPublishedError
 from sondecast.maps.pruning import prune
-from sondecast.maps.publishing import Swept, newest_run, sweep_files, sweep_run
+from sondecast.maps.publishing import SweptHour, newest_run, sweep_files, sweep_run
 from sondecast.maps.store import WHOLE_EARTH, MapStore
 from sondecast.wire import Client, Meter
 
@@ -44,16 +41,18 @@ def from_feed(
     hours: list[int] | None,
     cut: Bounds | None,
 ) -> None:
-    feed, settings = configured_map_feed(config), config.propagation
-    if pinned:
-        feed = replace(feed, run_hours=HRRR_NATIVE.run_hours)
-        if reason := feed.why_not(pinned):
-            raise InputError(reason)
+    """Publish the ``pinned`` or the newest run, and then prune. ``cut`` is ``--bounds``."""
+    plan = store.kind.plan(config)
+    feed, settings = plan.feed if pinned else plan.scheduled_feed, plan.settings
+    if pinned and (reason := feed.why_not(pinned)):
+        raise InputError(reason)
     last = feed.last_hour(pinned) if pinned else feed.forecast_hours[-1]
-    hours = hours or list(range(min(settings.last_hour, last) + 1))
+    hours = hours or plan.hours(pinned)
     if hours[-1] > last:
         which = f"the run of {utc_text(pinned)}" if pinned else feed.label
         raise InputError(f"{which} ends with hour {last}; ask for --hours 0-{last}")
+    if not (hours := [hour for hour in hours if hour in feed.forecast_hours]):
+        raise InputError(f"{feed.label} has none of those hours; it has {_named(plan.hours())}")
     run = pinned or newest_run(feed, client, hours[-1], store.clock())
     if run is None:
         raise SondecastError(
@@ -81,6 +80,7 @@ def from_files(
     hours: list[int] | None,
     cut: Bounds | None,
 ) -> None:
+    """Publish the hours that GRIB files hold, and then prune. ``cut`` is ``--bounds``."""
     paths = list(dict.fromkeys(map(user_path, files)))
     for path in paths:
         if not path.is_file():
@@ -105,13 +105,13 @@ def from_files(
             "the files hold no such run and hours; their newest run is "
             f"{utc_text(newest)}, with {_named(its_hours)}"
         )
-    own = config.propagation.bounds
+    own = store.kind.settings(config).bounds
     sweep = sweep_files(store, steps, cut or own, own or WHOLE_EARTH)
     _conclude(store, None, _follow(store, sweep, len(steps), names_runs=True))
 
 
-def _follow(store: MapStore, sweep: Iterator[Swept], total: int, *, names_runs: bool) -> bool:
-    """Tell of each hour as it ends, then of them all. True if the command has failed."""
+def _follow(store: MapStore, sweep: Iterator[SweptHour], total: int, *, names_runs: bool) -> bool:
+    """Print a line for each hour as it ends, then a summary. Return whether any hour failed."""
     console, counts, failed = Console(), Counter[str](), []
     with console.progress("Hours", total) as on_hour:
         for swept in sweep:

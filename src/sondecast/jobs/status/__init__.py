@@ -37,6 +37,7 @@ from sondecast.jobs.status.report import (
 )
 from sondecast.jobs.status.sweep import gap_of, newest_sweep
 from sondecast.maps.store import MapStore
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.sql import DatabaseError
 
 __all__ = [
@@ -68,7 +69,7 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         alerts.append(database_alert(settings, error))
     alerts += worker_alerts(settings, jobs, now)
     try:
-        manifest = MapStore(settings.output).manifest()
+        manifest = MapStore(PROPAGATION, settings.output).manifest()
         held = {hour.valid_at: hour for hour in manifest.hours} if manifest else {}
         feeds = feed_statuses(settings, jobs, held, now)
     except (SondecastError, OSError) as error:
@@ -82,9 +83,10 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         alerts += logbook_alerts(settings)
 
     failures = failure_groups(jobs.named(notices.FAILED))
+    plan = PROPAGATION.plan(settings.config)
     found_gaps = [
         gap_of(run, hour, jobs.chains[run][hour], held)
-        for run, hour in gaps(jobs.chains, held, settings, now)
+        for run, hour in gaps(jobs.chains, held, plan, now)
     ]
     return Status(
         generated_at=now,
@@ -93,7 +95,7 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         headlines=[alert.headline for alert in alerts],
         workers=jobs.workers,
         feeds=feeds,
-        sweep=newest_sweep(jobs.chains, held, found_gaps, settings),
+        sweep=newest_sweep(jobs.chains, held, found_gaps, plan),
         gaps=found_gaps,
         queues=jobs.queues,
         failures=failures,

@@ -14,8 +14,6 @@ from sondecast.contacts.database import ContactsDatabase
 from sondecast.contract.maps import MapHour
 from sondecast.feeds import FEEDS, AnyFeed
 from sondecast.feeds.declaration import Feed
-from sondecast.feeds.noaa import HRRR_NATIVE
-from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.jobs import causes, heartbeat, notices
 from sondecast.jobs.events import Trouble
@@ -24,6 +22,7 @@ from sondecast.jobs.status.job_state import JobState
 from sondecast.jobs.status.report import AFTER_A_START, Alert, FeedStatus
 from sondecast.jobs.status.sweep import overtaken_at
 from sondecast.jobs.timetable import next_tick_at, periods_s
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.reader import AbsentError, Reader
 from sondecast.sql import DatabaseError
 
@@ -36,7 +35,7 @@ _SATELLITE_QUIET_HOURS = 24
 # For the jobs that come round within minutes. A cycle of windgrams is warned of at its first.
 _QUICK_FAILURES_TO_WARN = 2
 _MAP_SUBJECTS = {
-    **dict.fromkeys(("seed", "hour"), HRRR_NATIVE.slug),
+    **dict.fromkeys(("seed", "hour"), PROPAGATION.feed.slug),
     "radar": "radar",
     "prune": "pruning",
 }
@@ -69,7 +68,9 @@ def feed_statuses(
     ]
     if held or (config.propagation.enabled and jobs.has_started):
         newest = max((hour.reference_time for hour in held.values()), default=None)
-        feeds.append(_feed(configured_map_feed(config), newest, None, OVERDUE_MAP_RUNS, now))
+        feeds.append(
+            _feed(PROPAGATION.plan(config).scheduled_feed, newest, None, OVERDUE_MAP_RUNS, now)
+        )
     return feeds
 
 
@@ -111,7 +112,7 @@ def forecast_alerts(
         )
     cycles = jobs.named(notices.CYCLE)
     for feed in feeds:
-        is_map = feed.slug == HRRR_NATIVE.slug
+        is_map = feed.slug == PROPAGATION.feed.slug
         if feed.slug in told or (is_map and not config.propagation.enabled):
             continue
         fruitless = sum(feed.slug in cycle.data for cycle in cycles)
@@ -124,10 +125,10 @@ def forecast_alerts(
         advice = _NOT_COVERING if feed.last_cycle == "notCovering" else _ADVICE
         next_try = _next_try("seed" if is_map else "soaring", config, jobs, now)
         yield Alert(f"{feed.slug}: {found}", "", advice, next_try)
-    overtaken = overtaken_at(jobs.chains, settings)
+    overtaken = overtaken_at(jobs.chains, PROPAGATION.plan(config))
     if config.propagation.enabled and len(overtaken) >= _OVERTAKEN_SWEEPS_TO_WARN:
         yield Alert(
-            f"{HRRR_NATIVE.slug}: newer runs overtook the last {len(overtaken)} sweeps by hour "
+            f"{PROPAGATION.feed.slug}: newer runs overtook the last {len(overtaken)} sweeps by hour "
             f"{max(overtaken)}, so the later hours are never made",
             advice="raise every_hours or lower last_hour under [propagation]",
             next_try="with the next run",

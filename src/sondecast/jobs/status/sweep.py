@@ -1,13 +1,13 @@
-"""The newest run hour by hour, and the gaps."""
+"""Describes a map's newest run hour by hour, and its gaps, for the status."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from sondecast.contract.maps import MapHour
-from sondecast.jobs.job import HourId, Settings
-from sondecast.jobs.plan import last_hour_of
+from sondecast.jobs.job import HourId
 from sondecast.jobs.status.report import Gap, HourState, Sweep, SweepHour
 from sondecast.jobs.store import Chain, JobAttempt
+from sondecast.maps.kind import MapPlan
 
 _HOUR = timedelta(hours=1)
 
@@ -16,14 +16,15 @@ def newest_sweep(
     chains: Mapping[datetime, Chain],
     held: Mapping[datetime, MapHour],
     gaps: list[Gap],
-    settings: Settings,
+    plan: MapPlan,
 ) -> Sweep | None:
-    chains = chains if settings.config.propagation.enabled else {}
+    """Return the state of each hour of the newest run, or ``None`` if no run is known."""
+    chains = chains if plan.settings.enabled else {}
     run = max([*chains, *(hour.reference_time for hour in held.values())], default=None)
     if run is None:
         return None
     hours, missing = [], {gap.forecast_hour for gap in gaps if gap.reference_time == run}
-    for hour in range(last_hour_of(settings, run) + 1):
+    for hour in plan.hours(run):
         valid_at, attempts = run + hour * _HOUR, chains.get(run, {}).get(hour, [])
         is_held = valid_at in held and held[valid_at].reference_time == run
         state = "published" if is_held else _hour_state(attempts, hour in missing)
@@ -46,14 +47,14 @@ def _hour_state(attempts: list[JobAttempt], is_gap: bool) -> HourState:
     return "retrying" if job.attempt > 1 else "queued"
 
 
-def overtaken_at(chains: Mapping[datetime, Chain], settings: Settings) -> list[int]:
-    """The hour at which each recent sweep was cancelled, back to one that reached its end."""
+def overtaken_at(chains: Mapping[datetime, Chain], plan: MapPlan) -> list[int]:
+    """Return the hour at which each recent sweep was cancelled, back to one that was finished."""
     hours = []
     for run in sorted(chains, reverse=True):
         furthest = max(chains[run])
         if chains[run][furthest][-1].state == "cancelled":
             hours.append(furthest)
-        elif furthest >= last_hour_of(settings, run):
+        elif furthest >= plan.hours(run)[-1]:
             break
     return hours
 
@@ -61,6 +62,7 @@ def overtaken_at(chains: Mapping[datetime, Chain], settings: Settings) -> list[i
 def gap_of(
     run: datetime, hour: int, attempts: list[JobAttempt], held: Mapping[datetime, MapHour]
 ) -> Gap:
+    """Describe a missing hour: why it is missing, and which older run stands in for it."""
     valid_at, last = run + hour * _HOUR, attempts[-1]
     reasons = [entry.error for entry in attempts if entry.error]
     if HourId.of(last.id).waits and last.is_active:

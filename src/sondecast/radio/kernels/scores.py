@@ -2,36 +2,28 @@
 
 from functools import cache
 from typing import Any
+
 import numpy as np
 from numba import types
+
 from sondecast.columns import Floats
-from sondecast.grib.jit import index
-from sondecast.grib.jit import inlined
-from sondecast.grib.jit import kernel
-from sondecast.physics.radio import BANDS
-from sondecast.physics.radio import scoring
+from sondecast.grib.jit import index, inlined, kernel
+from sondecast.maps.variables import ABSENT, ABSENT_BYTE, HIGHEST
+from sondecast.physics.radio import BANDS, scoring
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_db_per_km
-from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
-from sondecast.physics.radio.refractivity import vapour_from_dew_point_hpa
+from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, vapour_from_dew_point_hpa
 from sondecast.physics.radio.scoring import standard_gas_db_per_km
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.summaries import RULES
-from sondecast.radio.kernels.summaries import Rules
-from sondecast.radio.kernels.summaries import Singles
-from sondecast.radio.kernels.summaries import weight_and_cut_off
-from sondecast.radio.summary_table import ABSENT
-from sondecast.radio.summary_table import BASE
-from sondecast.radio.summary_table import NO_SCORE
-from sondecast.radio.summary_table import STRENGTH
-from sondecast.radio.summary_table import TOP
-from sondecast.radio.summary_table import Scores
-from sondecast.radio.summary_table import SummaryTable
-from sondecast.grib.bits import index
-from sondecast.maps.variables import ABSENT
-from sondecast.maps.variables import ABSENT_BYTE
-from sondecast.maps.variables import HIGHEST
-
+from sondecast.radio.kernels.summaries import RULES, Rules, Singles, weight_and_cut_off
+from sondecast.radio.summary_table import (
+    ABSENT,
+    BASE,
+    STRENGTH,
+    TOP,
+    Scores,
+    SummaryTable,
+)
 
 PRESSURES_HPA, TEMPERATURES_K, VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
 """Wider than the air just above any ground on earth."""

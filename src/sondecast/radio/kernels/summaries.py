@@ -2,28 +2,17 @@
 
 import math
 from typing import NamedTuple
+
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
-from sondecast.columns import Floats
-from sondecast.grib.jit import helper
-from sondecast.grib.jit import index
-from sondecast.grib.jit import inlined
-from sondecast.grib.jit import kernel
-from sondecast.physics.radio import Air
-from sondecast.physics.radio import refractivity
-from sondecast.physics.radio import summary
-from sondecast.radio import summary_table
-from sondecast.radio.summary_table import ABSENT
-from sondecast.radio.summary_table import BASE
-from sondecast.radio.summary_table import HIGHEST
-from sondecast.radio.summary_table import STRENGTH
-from sondecast.radio.summary_table import TOP
-from sondecast.radio.summary_table import SummaryTable
-from sondecast.grib.bits import index
-from sondecast.maps.variables import ABSENT
-from sondecast.maps.variables import HIGHEST
 
+from sondecast.columns import Floats
+from sondecast.grib.jit import helper, index, inlined, kernel
+from sondecast.maps.variables import ABSENT, HIGHEST
+from sondecast.physics.radio import Air, refractivity, summary
+from sondecast.radio import summary_table
+from sondecast.radio.summary_table import ABSENT, BASE, STRENGTH, TOP, SummaryTable
 
 Singles = NDArray[np.float32]
 Indexes = NDArray[np.int64]

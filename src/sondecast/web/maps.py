@@ -1,0 +1,65 @@
+"""What the server and the static export give for every kind of map: its manifest and images.
+
+The layers' own files are under ``/data/``.
+"""
+
+from collections.abc import Hashable, Iterator
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+
+from sondecast.contract.maps import MAP_KINDS, MapHour
+from sondecast.maps.kind import MapKind, map_kinds
+from sondecast.maps.store import MANIFEST, MapStore
+from sondecast.web.backend import Backend, Section, Served
+from sondecast.web.responses import answers, as_json
+
+
+class MapStores:
+    """The store of each kind of map, opened once for a backend."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.by_kind = {kind: MapStore(kind, backend.output, backend.now) for kind in map_kinds()}
+
+
+def map_routes(kind: MapKind) -> APIRouter:
+    """Return the routes under ``/api/FOLDER/`` that every kind of map has."""
+    router = APIRouter(prefix=f"/api/{kind.folder}", tags=[kind.folder.capitalize()])
+
+    @router.get(
+        f"/{MANIFEST}",
+        summary="The hours of the map",
+        description=(
+            f"The same as `/data/{kind.folder}/{MANIFEST}`, but `null` until an hour is published."
+        ),
+        responses=answers(kind.manifest_type),
+    )
+    def manifest(request: Request, backend: Served) -> Response:
+        return as_json(request, backend.part(MapStores).by_kind[kind].manifest())
+
+    return router
+
+
+def map_basis(backend: Backend) -> Hashable:
+    """Return the stamps of the maps' manifests. A layer never changes, so they cover all."""
+    return tuple(backend.files.stamp(f"{folder}/{MANIFEST}") for folder in MAP_KINDS)
+
+
+def export_maps(backend: Backend) -> Iterator[tuple[str, bytes]]:
+    """Yield each map's images, and then its manifest in the place of that route."""
+    for kind, store in backend.part(MapStores).by_kind.items():
+        manifest = store.manifest()
+        for name in (
+            name for hour in (manifest.hours if manifest else ()) for name in _images(hour)
+        ):
+            if found := backend.files.read(f"{kind.folder}/{name}"):
+                yield f"data/{kind.folder}/{name}", found[0]
+        yield f"api/{kind.folder}/{MANIFEST}", msgspec.json.encode(manifest)
+
+
+def _images(hour: MapHour) -> list[str]:
+    radar = [*hour.radar.images.values(), hour.radar.rain_image] if hour.radar else []
+    return [*dict.fromkeys([*hour.images.values(), *radar])]
+
+
+SECTION = Section(export=export_maps, export_basis=map_basis)

@@ -1,0 +1,174 @@
+"""The page ``/map/``, and its own routes: conditions at a place, and storms."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from threading import Lock
+from typing import Annotated
+
+import msgspec
+from fastapi import APIRouter, Query, Request, Response
+from msgspec.structs import replace
+
+from sondecast.clock import utc_text
+from sondecast.contract.maps import Bounds, MapHour, RadarLayer
+from sondecast.errors import InputError
+from sondecast.maps.store import StoreError
+from sondecast.radio.conditions import Conditions, conditions_at, conditions_at_each
+from sondecast.radio.map_kind import PROPAGATION
+from sondecast.radio.storms import Storms, storms_of
+from sondecast.sites.locators import Place, locator_of, parse_place
+from sondecast.web.backend import Backend, Page, Section, Served
+from sondecast.web.concurrency import ResultCache, concurrency_limit
+from sondecast.web.maps import MapStores, map_basis
+from sondecast.web.responses import answers, as_json, refusal
+
+_LAYERS_KEPT = 64
+_API = "api/propagation"
+_SUBSQUARES_PER_DEGREE_NORTH, _SUBSQUARES_PER_DEGREE_EAST = 24, 12
+_MOST_PLACES = 600
+
+router = APIRouter(prefix="/api/propagation", tags=["Propagation"])
+
+UsesRadar = Annotated[bool, Query(description="Use the radar's rain while it is fresh")]
+RadarAt = Annotated[
+    datetime | None,
+    Query(alias="radarAt", description="Use the manifest's radar of this time, fresh or not"),
+]
+
+
+class MapForecast:
+    """The propagation map's store, with each layer's storms found only once."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.store = backend.part(MapStores).by_kind[PROPAGATION]
+        self._storms: ResultCache[Storms] = ResultCache(_LAYERS_KEPT)
+        self._finding = Lock()
+
+    def storms(self, hour: MapHour, radar: RadarLayer | None) -> Storms:
+        def find() -> Storms:
+            # One at a time, as each holds a whole grid in memory.
+            with self._finding:
+                return storms_of(self.store, hour, radar)
+
+        # Nothing in a layer's folder ever changes, so its name is key enough.
+        return self._storms.get((radar or hour).folder, find)
+
+
+@router.get(
+    "/conditions.json",
+    summary="Every band at one place, by hour",
+    responses=answers(Conditions),
+    dependencies=[concurrency_limit(3)],
+)
+def conditions(
+    request: Request,
+    backend: Served,
+    place: Annotated[
+        str, Query(description="A locator, or LAT,LON", examples=["EM13qc"], max_length=80)
+    ],
+    radar: UsesRadar = True,
+    radar_at: RadarAt = None,
+) -> Response:
+    """What `sondecast conditions --json` prints. A score is an index, not a probability."""
+    try:
+        where = parse_place(place)
+    except InputError as error:
+        raise refusal("place", error) from error
+    store = backend.part(MapForecast).store
+    if not ((listed := store.manifest()) and listed.hours):
+        raise refusal("place", "no propagation forecast is published yet", 404)
+    try:
+        radar_of = partial(_radar_of, is_used=radar, observed_at=radar_at)
+        return as_json(request, conditions_at(store, where, radar_of=radar_of))
+    except InputError as error:
+        raise refusal("place", f"{where.locator} is outside the forecast's area", 404) from error
+
+
+@router.get("/storms.json", summary="Storms for rain scatter", responses=answers(Storms))
+def storms(
+    request: Request,
+    backend: Served,
+    valid_at: Annotated[
+        datetime | None,
+        Query(alias="validAt", description="An hour of the manifest; by default, the current one"),
+    ] = None,
+    radar: UsesRadar = True,
+    radar_at: RadarAt = None,
+) -> Response:
+    """Cores of 30 dBZ or more, strongest first. One is usable from within `bandReachKm`."""
+    if valid_at and valid_at.tzinfo is None:
+        raise refusal("validAt", "give its time zone, like 2026-08-15T12:00:00Z")
+    forecast, now = backend.part(MapForecast), backend.now()
+    listed = forecast.store.manifest()
+    for hour in listed.hours if listed else []:
+        if hour.valid_at == valid_at if valid_at else hour.is_current(now):
+            return as_json(request, forecast.storms(hour, _radar_of(hour, now, radar, radar_at)))
+    asked = valid_at.isoformat() if valid_at else utc_text(now)
+    raise refusal("validAt", f"the forecast has no hour for {asked}", 404)
+
+
+def export_propagation(backend: Backend) -> Iterator[tuple[str, bytes]]:
+    """Yield files in the place of the routes: each hour's storms, and some places' conditions."""
+    forecast = backend.part(MapForecast)
+    manifest = forecast.store.manifest()
+    if manifest and manifest.hours:
+        for hour in manifest.hours:
+            # An hour that cannot be read costs only itself, and the conditions warn of it.
+            with suppress(StoreError):
+                yield from _storms(forecast, hour)
+        yield from _conditions(forecast, manifest.hours)
+
+
+def _radar_of(
+    hour: MapHour, now: datetime, is_used: bool, observed_at: datetime | None
+) -> RadarLayer | None:
+    """Choose an hour's radar layer: the one observed at a given time, or else a fresh one."""
+    is_named = hour.radar and hour.radar.observed_at == observed_at
+    return (hour.radar if is_named else hour.radar_at(now)) if is_used else None
+
+
+def _storms(forecast: MapForecast, hour: MapHour) -> Iterator[tuple[str, bytes]]:
+    stem = f"{_API}/storms/{hour.valid_at:%Y%m%dT%H%M%S}Z"
+    yield f"{stem}.json", msgspec.json.encode(forecast.storms(hour, None))
+    if hour.radar:
+        yield f"{stem}-radar.json", msgspec.json.encode(forecast.storms(hour, hour.radar))
+
+
+def _conditions(forecast: MapForecast, hours: list[MapHour]) -> Iterator[tuple[str, bytes]]:
+    # Radar is stale within minutes, and these files may be read for hours.
+    modelled = [replace(hour, radar=None) for hour in hours]
+    listing = []
+    for found in conditions_at_each(forecast.store, modelled, _places(hours[-1].image_bounds)):
+        listing.append((found.locator, found.latitude, found.longitude))
+        yield f"{_API}/conditions/{found.locator}.json", msgspec.json.encode(found)
+    yield f"{_API}/places.json", msgspec.json.encode(listing)
+
+
+def _places(bounds: Bounds) -> list[Place]:
+    """Return subsquares spread evenly over the area: all of them, if it is small."""
+    west, south, east, north = bounds
+    rows = (north - south) * _SUBSQUARES_PER_DEGREE_NORTH
+    columns = (east - west) * _SUBSQUARES_PER_DEGREE_EAST
+    stride = max(1, math.sqrt(rows * columns / _MOST_PLACES))
+
+    def spread(low: float, high: float, subsquares: float) -> list[float]:
+        count = math.ceil(subsquares / stride)
+        return [low + (high - low) * (step + 0.5) / count for step in range(count)]
+
+    lats, lons = spread(south, north, rows), spread(west, east, columns)
+    return [*map(parse_place, dict.fromkeys(locator_of(lat, lon) for lat in lats for lon in lons))]
+
+
+_STYLES = ("basemap", "sidebar", "dock", "details")
+PAGE = Page(
+    name="map",
+    path="map/",
+    title="Propagation map",
+    tab="Propagation",
+    styles=("vendor/leaflet.css", *(f"map/{name}.css" for name in _STYLES)),
+    fills_window=True,
+)
+SECTION = Section(pages=(PAGE,), router=router, export=export_propagation, export_basis=map_basis)
