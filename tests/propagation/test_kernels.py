@@ -61,7 +61,7 @@ def read_back(stored):
 
 def test_a_stored_summary_is_the_plain_one_to_half_a_step(both):
     ours, plain = read_back(both[0]), both[1]
-    for variable in (*summary_table.VARIABLES[: summary_table.BASE], summary_table.ALOFT_VARIABLE):
+    for variable in (it for it in summary_table.ROWS if not it.name.startswith("duct_")):
         found, expected = getattr(ours, variable.name), getattr(plain, variable.name)
         np.testing.assert_allclose(found, expected, rtol=0, atol=0.51 * variable.step)
 
@@ -80,14 +80,14 @@ def test_scores_are_those_of_the_stored_summary_rounded(both):
     """So the terms that a reader computes add up to the score on the map."""
     summary = read_back(both[0])
     for band, found in zip(BANDS, score_grid(both[0]), strict=True):
-        found = np.where(found == summary_table.NO_SCORE, np.nan, found)
+        found = np.where(found == 255, np.nan, found)
         np.testing.assert_allclose(found, score(summary, band), rtol=0, atol=0.7, err_msg=band.name)
 
 
 def test_scores_are_within_a_point_or_so_of_the_plain_physics(both):
     for band, found in zip(BANDS, score_grid(both[0]), strict=True):
         expected = score(both[1], band)
-        assert np.array_equal(found == summary_table.NO_SCORE, np.isnan(expected))
+        assert np.array_equal(found == 255, np.isnan(expected))
         errors = np.abs(found - expected)[np.isfinite(expected)]
         assert np.quantile(errors, 0.99) < 0.8, band.name
         assert errors.max() < 1.5, band.name

@@ -16,7 +16,7 @@ from sondecast.radio.map_kind import PROPAGATION
 from sondecast.radio.storms import find_storms
 from sondecast.sites.locators import parse_place
 from sondecast.web.backend import Backend
-from sondecast.web.propagation import export_map
+from sondecast.web.propagation import export_propagation
 from tests.propagation.support import MINUTE
 from tests.web.map_support import NOW, listed_hours
 
@@ -40,7 +40,7 @@ def test_a_lost_hour_costs_only_itself_in_the_panel_the_command_and_the_export(g
     assert [hour["forecastHour"] for hour in found["hours"]] == [0, 1, 5]
     assert "cannot be read" in map_rig.run("conditions", "EL29og").stderr
     backend = Backend(Config(), str(tree), now=lambda: NOW)
-    exported = (name for name, _ in export_map(backend))
+    exported = (name for name, _ in export_propagation(backend))
     assert any(name.startswith("api/propagation/conditions/") for name in exported)
     for hour in listed_hours(tree):
         shutil.rmtree(map_rig.root / hour["folder"], ignore_errors=True)

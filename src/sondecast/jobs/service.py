@@ -7,47 +7,31 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from collections.abc import Iterator
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from contextlib import contextmanager
-from contextlib import nullcontext
-from contextlib import suppress
-from datetime import UTC
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import UTC, datetime
+
 from msgspec.structs import replace
+
 from sondecast import __version__
 from sondecast.config import Config
-from sondecast.errors import InputError
-from sondecast.errors import describe
-from sondecast.errors import without_secrets
-from sondecast.feeds import bases_of
-from sondecast.feeds import feeds_named
+from sondecast.contract.maps import MAP_KINDS
+from sondecast.errors import InputError, describe, without_secrets
+from sondecast.feeds import bases_of, feeds_named
 from sondecast.feeds.hosts import ECCC_POLICY
 from sondecast.feeds.overrides import configured_feeds
-from sondecast.feeds.overrides import configured_map_feed
 from sondecast.harvest.download import polite_client
 from sondecast.jobs import heartbeat
-from sondecast.jobs.job import QUEUES
-from sondecast.jobs.job import Settings
-from sondecast.jobs.plan import last_hour_of
-from sondecast.jobs.worker import JobFailedError
-from sondecast.jobs.worker import Worker
+from sondecast.jobs.job import QUEUES, Settings
+from sondecast.jobs.worker import JobFailedError, Worker
+from sondecast.maps.kind import MapPlan, enabled_plans
 from sondecast.publish.places import Places
-from sondecast.sites.configured import configured_sites
-from sondecast.sites.configured import current_sites
+from sondecast.sites.configured import configured_sites, current_sites
 from sondecast.soaring.build.cycle import runnable
-from sondecast.soaring.build.offers import offer_of
-from sondecast.soaring.build.offers import usual_choice
+from sondecast.soaring.build.offers import offer_of, usual_choice
 from sondecast.text import printable
 from sondecast.units import size_text
 from sondecast.wire import host_of
-from sondecast.contract.maps import MAP_KINDS
-from sondecast.feeds import feed_named
-from sondecast.maps.kind import MapPlan
-from sondecast.maps.kind import enabled_plans
-
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""Microwave propagation: what the air will do for each band."""
+"""Microwave propagation: the map of band scores, conditions at a place, storms, and paths."""

@@ -1,4 +1,4 @@
-"""What each band will do at a place, hour by hour, and why."""
+"""Says what each band will do at a place, hour by hour, and why."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _PLACES_AT_ONCE = 150
 
 
 class ListedDuct(JsonObject, frozen=True, kw_only=True):
-    """Heights are above the model's ground."""
+    """A duct over the place. Heights are above the model's ground."""
 
     kind: Literal["ground-based", "elevated"]
     base_m: float
@@ -32,6 +32,8 @@ class ListedDuct(JsonObject, frozen=True, kw_only=True):
 
 
 class BandConditions(JsonObject, frozen=True, kw_only=True):
+    """One band's score in one hour, with its terms and reasons."""
+
     score: int | None
     tier: str | None
     terms: dict[str, float | None]
@@ -40,6 +42,8 @@ class BandConditions(JsonObject, frozen=True, kw_only=True):
 
 
 class HourConditions(JsonObject, frozen=True, kw_only=True):
+    """The air at the place in one hour, and every band's score."""
+
     valid_at: Instant
     reference_time: Instant
     forecast_hour: int
@@ -58,6 +62,8 @@ class HourConditions(JsonObject, frozen=True, kw_only=True):
 
 
 class Conditions(JsonObject, frozen=True, kw_only=True):
+    """What ``sondecast conditions --json`` prints."""
+
     latitude: float
     longitude: float
     locator: str
@@ -73,7 +79,10 @@ def conditions_at(
     now: datetime | None = None,
     radar_of: RadarChoice = MapHour.radar_at,
 ) -> Conditions:
-    """Raises ``InputError`` when there is no forecast, or none for the place."""
+    """Return the conditions at a place in every hour of the map.
+
+    Raises ``InputError`` when there is no forecast, or none for the place.
+    """
     now, manifest = now or store.now(), store.manifest()
     if not (manifest and manifest.hours):
         raise InputError(
@@ -107,7 +116,7 @@ def conditions_at(
 def conditions_at_each(
     store: MapStore, hours: Sequence[MapHour], places: Sequence[Place]
 ) -> Iterator[Conditions]:
-    """What ``conditions_at`` gives for each place in the area, reading each hour only once."""
+    """Yield the conditions at each place that is in the area, reading each hour only once."""
     now = store.now()
     for first in range(0, len(places), _PLACES_AT_ONCE):
         batch = places[first : first + _PLACES_AT_ONCE]
@@ -183,7 +192,7 @@ def _band_hours(band: Band, samples: list[Sampled], summary: Summary) -> list[Ba
 
 
 def _ducts(ducts: Ducts) -> list[ListedDuct]:
-    """Lowest first. One duct may be the best for both VHF and microwaves."""
+    """List the ducts, lowest first. One that is best for both VHF and microwaves comes once."""
     table = np.array([ducts.base_m, ducts.top_m, ducts.strength_m_units, ducts.lowest_trapped_ghz])
     return [
         ListedDuct(

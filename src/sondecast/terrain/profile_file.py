@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.contract.profile import Profile
 from sondecast.errors import InputError
+from sondecast.physics.path import TerrainProfile
 from sondecast.storage.files import read_input
 from sondecast.tables import (
     DISTANCE_METRES_IN,
@@ -89,7 +89,7 @@ def read_profile(path: Path) -> Ground:
     return Ground(profile, (printable(path.name),), notes=tuple(notes))
 
 
-def _parsed(text: str) -> tuple[Profile, list[str]]:
+def _parsed(text: str) -> tuple[TerrainProfile, list[str]]:
     header, rows, notes = _table(text)
     clutter_column, zone_column, unused = _columns(header)
     notes += [f"The profile's column {quoted(heading)} is not used." for heading in unused]
@@ -111,7 +111,7 @@ def _parsed(text: str) -> tuple[Profile, list[str]]:
     ground_m = read(1, _HEIGHT)
     clutter_m = np.zeros(len(km)) if clutter_column is None else read(clutter_column, _CLUTTER)
     is_sea = [zone_column is not None and _is_sea(row, zone_column) for row in rows]
-    return Profile(km - km[0], ground_m, clutter_m, np.array(is_sea)), notes
+    return TerrainProfile(km - km[0], ground_m, clutter_m, np.array(is_sea)), notes
 
 
 def _table(text: str) -> tuple[list[str], list[TableRow], list[str]]:

@@ -1,4 +1,4 @@
-"""A place's conditions as text: a table of bands by hours, and the reasons."""
+"""Writes a place's conditions as text: a table of bands by hours, and the reasons."""
 
 import shutil
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ _NOTABLY_BETTER = 5
 
 
 def staleness(conditions: Conditions) -> str | None:
+    """Return a warning if every hour is past."""
     last = conditions.hours[-1]
     if last.hours_from_now >= 0:
         return None
@@ -32,6 +33,7 @@ def staleness(conditions: Conditions) -> str | None:
 
 
 def report_lines(conditions: Conditions, band: Band | None) -> Iterator[str]:
+    """Yield the report, for every band or for one."""
     newest_run = max(hour.reference_time for hour in conditions.hours)
     hours = [hour for hour in conditions.hours if hour.hours_from_now >= 0]
     hours = hours or [hour for hour in conditions.hours if hour.valid_at >= newest_run]
@@ -74,7 +76,7 @@ def _band_by_hour(hours: list[HourConditions], band: Band) -> Iterator[str]:
 
 
 def _table(hours: list[HourConditions]) -> Iterator[str]:
-    """A gap in the forecast is a column of dots. A wide table goes on underneath."""
+    """Yield the table of scores. A gap is a column of dots, and a wide table continues below."""
     columns: list[HourConditions | datetime] = [hours[0]]
     for before, hour in pairwise(hours):
         lacking = int((hour.valid_at - before.valid_at) / _HOUR) - 1

@@ -128,8 +128,8 @@ def forecast_alerts(
     overtaken = overtaken_at(jobs.chains, PROPAGATION.plan(config))
     if config.propagation.enabled and len(overtaken) >= _OVERTAKEN_SWEEPS_TO_WARN:
         yield Alert(
-            f"{PROPAGATION.feed.slug}: newer runs overtook the last {len(overtaken)} sweeps by hour "
-            f"{max(overtaken)}, so the later hours are never made",
+            f"{PROPAGATION.feed.slug}: newer runs overtook the last {len(overtaken)} sweeps by "
+            f"hour {max(overtaken)}, so the later hours are never made",
             advice="raise every_hours or lower last_hour under [propagation]",
             next_try="with the next run",
         )

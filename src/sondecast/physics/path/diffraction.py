@@ -21,7 +21,7 @@ Pair = tuple[float, float]
 
 
 class Diffraction(NamedTuple):
-    """On top of the loss in free space."""
+    """Diffraction losses, on top of the loss in free space."""
 
     total_db: float
     """Ld."""
@@ -30,6 +30,7 @@ class Diffraction(NamedTuple):
 
 
 def diffraction(link: Link, radius_km: float) -> Diffraction:
+    """Return a link's diffraction losses over an Earth of this effective radius."""
     profile, heights_m = link.profile, _heights_over_smooth_earth_m(link)
     bulge_m = profile.bulge_m(radius_km)
     actual_db = _bullington_db(link, profile.surface_m + bulge_m, link.altitudes_m)
@@ -39,7 +40,7 @@ def diffraction(link: Link, radius_km: float) -> Diffraction:
 
 
 def _bullington_db(link: Link, surface_m: Floats, ends_m: Pair) -> float:
-    """§4.2.1, with heights taken from the chord between the antennas."""
+    """Return the loss of one knife edge (§4.2.1), with heights from the antennas' chord."""
     length_km, km = link.profile.length_km, link.profile.distance_km[1:-1]
     above_m = (surface_m - link.profile.chord_m(*ends_m))[1:-1]
     if above_m.max() <= 0:
@@ -59,7 +60,10 @@ def _steepest_m_per_km(above_m: Floats, km: Floats, length_km: float) -> Pair:
 
 
 def _heights_over_smooth_earth_m(link: Link) -> Pair:
-    """Over the least-squares line through the ground, lowered by the highest obstruction."""
+    """Return the antennas' heights over the smooth Earth.
+
+    That is the least-squares line through the ground, lowered by the highest obstruction.
+    """
     km, ground_m, length_km = (
         link.profile.distance_km,
         link.profile.ground_m,
@@ -78,7 +82,7 @@ def _heights_over_smooth_earth_m(link: Link) -> Pair:
 
 
 def _spherical_db(link: Link, heights_m: Pair, radius_km: float) -> float:
-    """§4.2.2. Within the horizon, the loss fades as the ray clears the sphere."""
+    """Return a smooth sphere's loss (§4.2.2). Within the horizon it fades as the ray clears."""
     length_km, (first_m, last_m) = link.profile.length_km, heights_m
     grazing_radius_km = 500 * (length_km / (sqrt(first_m) + sqrt(last_m))) ** 2
     if radius_km <= grazing_radius_km:
@@ -99,7 +103,7 @@ def _spherical_db(link: Link, heights_m: Pair, radius_km: float) -> float:
 
 
 def _first_term_db(link: Link, heights_m: Pair, radius_km: float) -> float:
-    """§4.2.2.1: the first term of the residue series, over land and over sea."""
+    """Return the first term of the residue series (§4.2.2.1), over land and over sea."""
     ghz = link.frequency_ghz
 
     def over(permittivity: float, conductivity_s_per_m: float) -> float:

@@ -19,7 +19,7 @@ def distance_km(origin: Position, lats: ArrayLike, lons: ArrayLike) -> Floats:
 
 
 def bearing_deg(origin: Position, lats: ArrayLike, lons: ArrayLike) -> Floats:
-    """Clockwise from true north."""
+    """Return the bearings of places from an origin, clockwise from true north."""
     east, north, _ = _seen_from(origin, lats, lons)
     return np.asarray((np.degrees(np.arctan2(east, north)) + 360) % 360)
 
@@ -41,7 +41,7 @@ class GreatCircle:
         return float(bearing_deg(self.start, *self.end)), float(bearing_deg(self.end, *self.start))
 
     def at(self, along_km: ArrayLike) -> tuple[Floats, Floats]:
-        """The latitudes and longitudes (−180 to 180) at these distances from the start."""
+        """Return the latitudes and longitudes (−180 to 180) at these distances from the start."""
         arc = np.asarray(along_km, float) / EARTH_RADIUS_KM
         latitude, bearing = math.radians(self.start[0]), math.radians(self.bearings_deg[0])
         east, north, up = (
@@ -55,17 +55,17 @@ class GreatCircle:
         return np.degrees(np.arctan2(polar, np.hypot(east, outward))), (lons + 180) % 360 - 180
 
     def steps_km(self, most_apart_km: float, fewest: int = 3) -> Floats:
-        """Even distances from the start, both ends included."""
+        """Return evenly spaced distances from the start, both ends included."""
         count = max(fewest, math.ceil(self.length_km / most_apart_km) + 1)
         return np.linspace(0, self.length_km, count)
 
     def spaced(self, most_apart_km: float) -> tuple[Floats, Floats]:
-        """The latitudes and longitudes of at least three even steps, both ends included."""
+        """Return the latitudes and longitudes of at least three even steps, with both ends."""
         return self.at(self.steps_km(most_apart_km))
 
 
 def _seen_from(origin: Position, lats: ArrayLike, lons: ArrayLike) -> tuple[Floats, Floats, Floats]:
-    """Places on a unit sphere, along the origin's own east, north and up."""
+    """Return places on a unit sphere, along the origin's own east, north and up."""
     home, latitudes = math.radians(origin[0]), np.radians(np.asarray(lats, float))
     turn = np.radians(np.asarray(lons, float) - origin[1])
     polar, outward = np.sin(latitudes), np.cos(latitudes) * np.cos(turn)

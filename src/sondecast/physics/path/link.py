@@ -1,4 +1,7 @@
-"""Two antennas and the ground between them, in the terms of Recommendation ITU-R P.452-18."""
+"""Two antennas, the ground between them, and whether they see each other.
+
+The terms are those of Recommendation ITU-R P.452-18, and the horizons of its Attachment 2.
+"""
 
 import math
 from dataclasses import dataclass
@@ -18,10 +21,15 @@ Polarisation = Literal["horizontal", "vertical"]
 _CLEARED_KM = 0.05
 _TILT_DEG = {"horizontal": 0, "vertical": 90}
 
+SightVerdict = Literal["clear", "partly blocked", "blocked"]
+
+CLEAR_FRESNEL_SHARE = 0.6
+"""With this much of the first Fresnel zone's radius free, diffraction takes nothing."""
+
 
 @dataclass(frozen=True, eq=False)
 class TerrainProfile:
-    """Arrays ``[point]``: at least three points, at distances that rise from 0."""
+    """The ground along a path: at least three points, at distances that rise from 0."""
 
     distance_km: Floats
     ground_m: Floats
@@ -32,7 +40,7 @@ class TerrainProfile:
 
     @classmethod
     def bare(cls, distance_km: Floats, ground_m: Floats) -> "TerrainProfile":
-        """With no clutter, and with sea wherever the height is exactly 0, as in elevation tiles."""
+        """Make a profile with no clutter, and sea where the height is exactly 0, as tiles do."""
         return cls(distance_km, ground_m, np.zeros_like(ground_m), ground_m == 0)
 
     @property
@@ -51,16 +59,18 @@ class TerrainProfile:
         return self.ground_m + np.where(is_cleared, 0, self.clutter_m)
 
     def bulge_m(self, radius_km: float) -> Floats:
-        """How far the sea's level rises above the chord between the ends."""
+        """Return how far the sea's level rises above the chord between the ends."""
         return 500 * self.distance_km * (self.length_km - self.distance_km) / radius_km
 
     def chord_m(self, first_m: float, last_m: float) -> Floats:
-        """The straight line between a height at each end."""
+        """Return the straight line between a height at each end."""
         return first_m + (last_m - first_m) * self.distance_km / self.length_km
 
 
 @dataclass(frozen=True)
 class Link:
+    """Two antennas on one frequency, at the ends of a terrain profile."""
+
     profile: TerrainProfile
     heights_m: tuple[float, float]
     """Of the antennas, above the ground. Both must be more than 0."""
@@ -71,7 +81,7 @@ class Link:
 
     @property
     def altitudes_m(self) -> tuple[float, float]:
-        """Of the antennas, above sea level."""
+        """The antennas' heights above sea level."""
         ground_m = self.profile.ground_m
         return float(ground_m[0] + self.heights_m[0]), float(ground_m[-1] + self.heights_m[1])
 
@@ -84,24 +94,20 @@ class Link:
 
     @property
     def fresnel_radius_m(self) -> Floats:
-        """Of the first zone, at each point."""
+        """The radius of the first Fresnel zone at each point."""
         km, length_km = self.profile.distance_km, self.profile.length_km
         return np.sqrt(1000 * self.wavelength_m * km * (length_km - km) / length_km)
 
 
 def radius_km(lapse_n_per_km: float) -> float:
-    """The effective Earth's, for a fall of N over the lowest km that is under 157."""
+    """Return the effective Earth radius, for a fall of N over the lowest km that is under 157."""
     return EARTH_RADIUS_KM / (1 - lapse_n_per_km / (1000 * CURVATURE_N_PER_M))
-
-
-SightVerdict = Literal["clear", "partly blocked", "blocked"]
-
-CLEAR_FRESNEL_SHARE = 0.6
-"""With this much of the first Fresnel zone's radius free, diffraction takes nothing."""
 
 
 @dataclass(frozen=True)
 class Horizon:
+    """The highest thing that one antenna sees in the direction of the other."""
+
     angle_mrad: float
     """Above the horizontal."""
     distance_km: float
@@ -110,6 +116,8 @@ class Horizon:
 
 @dataclass(frozen=True)
 class Sight:
+    """How clear the straight line between the antennas is."""
+
     verdict: SightVerdict
     tightest_km: float
     """Where the surface reaches furthest into the Fresnel zone, for the zone's size there."""
@@ -123,7 +131,10 @@ class Sight:
 
 
 def sight(link: Link, lapse_n_per_km: float) -> Sight:
-    """Clutter counts for the verdict. As in P.452, the horizons are those of the bare ground."""
+    """Find a link's clearance and horizons.
+
+    Clutter counts for the verdict. As in P.452, the horizons are those of the bare ground.
+    """
     profile, radius = link.profile, radius_km(lapse_n_per_km)
     clearance_m = profile.chord_m(*link.altitudes_m) - profile.surface_m - profile.bulge_m(radius)
     shares = clearance_m[1:-1] / link.fresnel_radius_m[1:-1]
@@ -145,7 +156,7 @@ def sight(link: Link, lapse_n_per_km: float) -> Sight:
 
 
 def rise_m(angle_mrad: float, range_km: Floats, earth_radius_km: float) -> Floats:
-    """How far a ray that leaves at this angle has climbed above its antenna."""
+    """Return how far a ray that leaves at this angle has climbed above its antenna."""
     return 1000 * range_km * (math.tan(angle_mrad / 1000) + range_km / (2 * earth_radius_km))
 
 

@@ -1,4 +1,4 @@
-"""The losses of Recommendation ITU-R P.452-18 that need no weather but refractivity."""
+"""The losses of ITU-R P.452-18 that need only refractivity, and the stations' link budget."""
 
 import math
 from dataclasses import dataclass
@@ -25,9 +25,20 @@ VALID_GHZ = (0.1, 50.0)
 _DRY_HPA = 1013.0
 _SEA_ADDS_GM3, _SCATTER_VAPOUR_GM3 = 2.5, 3.0
 
+MODES = {"FM": 17.0, "SSB": 3.0, "CW": -10.0, "FT8": -20.0, "Q65": -26.0}
+"""The least signal-to-noise ratio that each needs, in dB in 2,500 Hz. These are rules of thumb."""
+
+# kTB at 290 K in 2,500 Hz.
+_NOISE_DBM = 10 * log10(1.380649e-23 * 290 * 2500 * 1000)
+_DISHES_FROM_GHZ = 2.3
+_USUAL_WATTS_BELOW_GHZ = ((1.0, 50.0), (_DISHES_FROM_GHZ, 10.0), (20.0, 2.0), (40.0, 0.5))
+_USUAL_MILLIMETRE_WATTS = 0.01
+
 
 @dataclass(frozen=True)
 class StandardLosses:
+    """A link's losses in a standard atmosphere, with P.452's symbol for each."""
+
     free_space_db: float
     """Lbfsg, which includes the gases."""
     diffraction_db: float
@@ -51,7 +62,10 @@ def standard_losses(
     sea_level_n: float = STANDARD_N,
     time_percent: float = 50,
 ) -> StandardLosses:
-    """At 1013 hPa and 15 °C. Troposcatter's loss is not exceeded for ``time_percent``, up to 50."""
+    """Return a link's losses at 1013 hPa and 15 °C.
+
+    Troposcatter's loss is not exceeded for ``time_percent``, which may be up to 50.
+    """
     ghz, profile = link.frequency_ghz, link.profile
     vapour_gm3 = STANDARD_VAPOUR_GM3 + _SEA_ADDS_GM3 * profile.sea_fraction
     bent = diffraction(link, radius_km(lapse_n_per_km))
@@ -75,14 +89,14 @@ def slant_km(link: Link) -> float:
 
 
 def spreading_db(link: Link) -> float:
-    """§4.1, without the gases."""
+    """Return the loss in free space (§4.1), without the gases."""
     return 92.4 + 20 * log10(link.frequency_ghz * slant_km(link))
 
 
 def troposcatter_db(
     link: Link, scatter_angle_mrad: float, sea_level_n: float, time_percent: float = 50
 ) -> float:
-    """§4.3, without the gases."""
+    """Return the troposcatter loss (§4.3), without the gases."""
     ghz = link.frequency_ghz
     return (
         190
@@ -96,24 +110,10 @@ def troposcatter_db(
     )
 
 
-def _gas_db_per_km(frequency_ghz: float, vapour_gm3: float) -> float:
-    temperature_k = np.array(STANDARD_TEMPERATURE_K)
-    vapour_hpa = vapour_from_density_hpa(np.array(vapour_gm3), temperature_k)
-    return float(gas_db_per_km(frequency_ghz, np.array(_DRY_HPA), temperature_k, vapour_hpa))
-
-
-MODES = {"FM": 17.0, "SSB": 3.0, "CW": -10.0, "FT8": -20.0, "Q65": -26.0}
-"""The least signal-to-noise ratio that each needs, in dB in 2,500 Hz. These are rules of thumb."""
-
-# kTB at 290 K in 2,500 Hz.
-_NOISE_DBM = 10 * log10(1.380649e-23 * 290 * 2500 * 1000)
-_DISHES_FROM_GHZ = 2.3
-_USUAL_WATTS_BELOW_GHZ = ((1.0, 50.0), (_DISHES_FROM_GHZ, 10.0), (20.0, 2.0), (40.0, 0.5))
-_USUAL_MILLIMETRE_WATTS = 0.01
-
-
 @dataclass(frozen=True)
 class LinkBudget:
+    """The equipment that decides how much loss a contact can bear."""
+
     power_w: float
     gains_dbi: tuple[float, float]
     """Each less its feed line's loss."""
@@ -122,17 +122,24 @@ class LinkBudget:
 
     @property
     def greatest_loss_db(self) -> float:
-        """A margin is this less the path's loss."""
+        """The loss at which the signal is just usable. A margin is this less the path's loss."""
         weakest_dbm = _NOISE_DBM + self.noise_figure_db + MODES[self.mode]
         return 10 * log10(1000 * self.power_w) + sum(self.gains_dbi) - weakest_dbm
 
 
 def usual_gain_dbi(frequency_ghz: float) -> float:
-    """A small dish, or a Yagi."""
+    """Return the gain of the band's usual antenna: a small dish, or a Yagi."""
     return 30.0 if frequency_ghz >= _DISHES_FROM_GHZ else 15.0
 
 
 def usual_budget(frequency_ghz: float) -> LinkBudget:
+    """Return the equipment of a usual pair of stations on the band."""
     fitting = (watts for ghz, watts in _USUAL_WATTS_BELOW_GHZ if frequency_ghz < ghz)
     gain_dbi = usual_gain_dbi(frequency_ghz)
     return LinkBudget(next(fitting, _USUAL_MILLIMETRE_WATTS), (gain_dbi, gain_dbi), 2.0, "CW")
+
+
+def _gas_db_per_km(frequency_ghz: float, vapour_gm3: float) -> float:
+    temperature_k = np.array(STANDARD_TEMPERATURE_K)
+    vapour_hpa = vapour_from_density_hpa(np.array(vapour_gm3), temperature_k)
+    return float(gas_db_per_km(frequency_ghz, np.array(_DRY_HPA), temperature_k, vapour_hpa))

@@ -1,4 +1,4 @@
-"""How high a signal travels, and what the gases take from it there."""
+"""How high a signal travels, what the air is like there, and what its gases absorb."""
 
 from typing import NamedTuple
 
@@ -17,9 +17,13 @@ _COOLING_K_PER_M, _PRESSURE_EXPONENT, _VAPOUR_SCALE_HEIGHT_M = 0.0065, 5.256, 20
 # The cooling would reach 0 K at 44 km, and next to nothing absorbs above this.
 _MOST_RISE_M = 25_000.0
 
+STEPS = 48
+MIDDLES = (np.arange(STEPS) + 0.5) / STEPS
+"""The middle of each of a path's even steps, as a share of its length."""
+
 
 def air_at(summary: Summary, height_m: Floats) -> Air:
-    """``height_m`` is above sea level, ``[level, point]``.
+    """Return the air at heights above sea level, ``[level, point]``, from a column's summary.
 
     The vapour is the column's own as far up as that is known. Beyond, and under the lowest level,
     it changes as in standard air, which the pressure and the temperature do everywhere.
@@ -37,21 +41,10 @@ def air_at(summary: Summary, height_m: Floats) -> Air:
 
 
 def standard_air_at(height_m: Floats, sea_level_vapour_gm3: float) -> Air:
+    """Return the standard atmosphere at heights above sea level."""
     hpa, kelvin = _lifted(STANDARD_PRESSURE_HPA, STANDARD_TEMPERATURE_K, height_m)
     density_gm3 = sea_level_vapour_gm3 * np.exp(-height_m / _VAPOUR_SCALE_HEIGHT_M)
     return Air(height_m, hpa, kelvin, vapour_from_density_hpa(density_gm3, kelvin))
-
-
-def _lifted(
-    pressure_hpa: Floats | float, temperature_k: Floats | float, rise_m: Floats
-) -> tuple[Floats, Floats]:
-    there_k = temperature_k - _COOLING_K_PER_M * np.minimum(rise_m, _MOST_RISE_M)
-    return pressure_hpa * (there_k / temperature_k) ** _PRESSURE_EXPONENT, there_k
-
-
-STEPS = 48
-MIDDLES = (np.arange(STEPS) + 0.5) / STEPS
-"""The middle of each of a path's even steps, as a share of its length."""
 
 
 class Rays(NamedTuple):
@@ -64,6 +57,7 @@ class Rays(NamedTuple):
 
 
 def rays(link: Link, seen: Sight, lapse_n_per_km: float) -> Rays:
+    """Return the heights of the direct and the scattered ray along a link."""
     profile, radius = link.profile, radius_km(lapse_n_per_km)
     length_km, km = profile.length_km, profile.length_km * MIDDLES
     first_m, last_m = (
@@ -86,3 +80,10 @@ def rays(link: Link, seen: Sight, lapse_n_per_km: float) -> Rays:
 def absorption_db_per_km(frequency_ghz: float, air: Air) -> Floats:
     dry_hpa = air.pressure_hpa - air.vapour_hpa
     return gas_db_per_km(frequency_ghz, dry_hpa, air.temperature_k, air.vapour_hpa)
+
+
+def _lifted(
+    pressure_hpa: Floats | float, temperature_k: Floats | float, rise_m: Floats
+) -> tuple[Floats, Floats]:
+    there_k = temperature_k - _COOLING_K_PER_M * np.minimum(rise_m, _MOST_RISE_M)
+    return pressure_hpa * (there_k / temperature_k) ** _PRESSURE_EXPONENT, there_k

@@ -1,4 +1,7 @@
-"""Rain scatter: the best of some echoes that both stations can see. The geometry is a heuristic."""
+"""Rain scatter: the best echo that both stations see, and how far off a storm may be.
+
+The geometry is a heuristic.
+"""
 
 import math
 from bisect import bisect_left
@@ -28,10 +31,16 @@ _BEAM_RADIANS = 0.035
 _NEAREST_KM = 1.0
 _ALONG_A_LEG = (np.arange(8)[:, np.newaxis] + 0.5) / 8
 
+HORIZON_KM = round(math.sqrt(2 * 4 / 3 * EARTH_RADIUS_KM * ECHO_HEIGHT_KM))
+"""Where the top of the echo sets behind a smooth earth, in standard air."""
+
+_STRENGTHS_DBZ = np.arange(30.0, 55, 5)
+_HEIGHTS_M = np.linspace(0, 1000 * ECHO_HEIGHT_KM, 11)
+
 
 @dataclass(frozen=True, eq=False)
 class Echoes:
-    """Flat arrays ``[echo]``, on the path or off it."""
+    """Rain echoes on the path or off it, as flat arrays ``[echo]``."""
 
     ranges_km: tuple[Floats, Floats]
     """From each end, over the ground."""
@@ -42,6 +51,8 @@ class Echoes:
 
 @dataclass(frozen=True)
 class RainScatter:
+    """The echo that gives the least loss."""
+
     loss_db: float
     """The whole loss, with the rain and the gases of both legs."""
     rain_db: float
@@ -52,7 +63,9 @@ class RainScatter:
 def rain_scatter(
     link: Link, echoes: Echoes, lapse_n_per_km: float, gas_db_per_km: Callable[[Floats], Floats]
 ) -> RainScatter | None:
-    """``None`` below the 9 cm band, or when no echo of 30 dBZ tops both stations' horizons.
+    """Return the loss by way of the best echo.
+
+    It is ``None`` below the 9 cm band, or when no echo of 30 dBZ tops both stations' horizons.
 
     ``gas_db_per_km`` takes heights above sea level. Only the horizons along the path are known, so
     they stand for those in every direction.
@@ -90,16 +103,12 @@ def rain_scatter(
     )
 
 
-HORIZON_KM = round(math.sqrt(2 * 4 / 3 * EARTH_RADIUS_KM * ECHO_HEIGHT_KM))
-"""Where the top of the echo sets behind a smooth earth, in standard air."""
-
-_STRENGTHS_DBZ = np.arange(30.0, 55, 5)
-_HEIGHTS_M = np.linspace(0, 1000 * ECHO_HEIGHT_KM, 11)
-
-
 @cache
 def scatter_reach_km(frequency_ghz: float) -> int:
-    """From each of two usual stations on a plain in standard air, to the storm that serves best."""
+    """Return how far a storm may be from each of two usual stations, and still link them.
+
+    They stand on a plain in standard air, and the storm has the strength that serves best.
+    """
     plain = TerrainProfile.bare(np.linspace(0, 100, 101), np.zeros(101))
     link, air = (
         Link(plain, (10, 10), frequency_ghz),

@@ -39,6 +39,8 @@ _LEG_HEIGHTS_M = np.array([0.0, 400, 1000, 1700, 2500, 3500, 5000])
 
 @dataclass(frozen=True)
 class WeatherLosses:
+    """A link's loss by each mechanism in one hour, with the weather that it came from."""
+
     coverage: float
     """The share of the columns that were known. The means below are over those."""
     lapse_n_per_km: float
@@ -62,7 +64,7 @@ class WeatherLosses:
 
     @property
     def by_mechanism_db(self) -> dict[Mechanism, float]:
-        """Those that can carry the signal, the least loss first."""
+        """The losses of the mechanisms that can carry the signal, least first."""
         losses_db: dict[Mechanism, float | None] = {
             direct_mechanism(self.sight, self.diffraction_db): self.direct_db,
             "troposcatter": self.troposcatter_db,
@@ -74,6 +76,7 @@ class WeatherLosses:
 
 
 def direct_mechanism(seen: Sight, diffraction_db: float) -> Mechanism:
+    """Name the way that the direct ray goes: in sight, or by diffraction."""
     is_in_sight = seen.verdict != "blocked" and diffraction_db < LINE_OF_SIGHT_UNDER_DB
     return "line-of-sight" if is_in_sight else "diffraction"
 
@@ -81,7 +84,7 @@ def direct_mechanism(seen: Sight, diffraction_db: float) -> Mechanism:
 def weather_losses(
     link: Link, summary: Summary, echoes: Echoes | None = None, rain_mm_h: Floats | None = None
 ) -> WeatherLosses | None:
-    """From columns evenly spaced from end to end. ``None`` when too many of them are missing.
+    """Return a link's losses from evenly spaced columns, or ``None`` if too many are missing.
 
     ``rain_mm_h`` replaces the columns' rain, at even steps of its own.
     """
@@ -129,7 +132,7 @@ def weather_losses(
 
 
 def _ducted_m(summary: Summary, ways: Rays, frequency_ghz: float) -> Floats:
-    """The middle of each column's best layer, as soon as a ray can have climbed to it."""
+    """Return a ducted ray's heights: mid-way up each column's best layer, once it can be there."""
     layers = summary.ducts, summary.steep_layers
     trapping, steep = (duct_weight(each, frequency_ghz) for each in layers)
     best = np.vstack([trapping, scoring.STEEP_LAYER_SHARE * steep]).argmax(axis=0)
@@ -138,7 +141,7 @@ def _ducted_m(summary: Summary, ways: Rays, frequency_ghz: float) -> Floats:
 
 
 def _echoes_on_path(link: Link, rain_mm_h: Floats, rain_db_per_km: float) -> Echoes:
-    """Whichever of them is aimed at, the two legs together cross all of the path's rain."""
+    """Turn the path's rain into echoes. For any of them, the two legs cross all of that rain."""
     length_km = link.profile.length_km
     along_km = np.linspace(0, length_km, len(rain_mm_h))
     rain_db = np.full_like(along_km, length_km * rain_db_per_km)
@@ -146,7 +149,7 @@ def _echoes_on_path(link: Link, rain_mm_h: Floats, rain_db_per_km: float) -> Ech
 
 
 def _mean_gas(summary: Summary, frequency_ghz: float) -> Callable[[Floats], Floats]:
-    """The columns' mean dB a km at heights above sea level, for legs that may leave the path."""
+    """Return the columns' mean dB a km as a function of altitude, for legs that leave the path."""
 
     @cache
     def by_height() -> tuple[Floats, Floats]:
@@ -158,7 +161,7 @@ def _mean_gas(summary: Summary, frequency_ghz: float) -> Callable[[Floats], Floa
 
 
 def _duct_headroom_db(link: Link, lapse_n_per_km: float, sea_level_n: float) -> float:
-    """A full duct's gain, less what this air has given troposcatter already, as in the score."""
+    """Return a full duct's gain, less what this air gives troposcatter already, as scores do."""
     length_km = link.profile.length_km
     steeper_n_per_km = lapse_n_per_km - scoring.STANDARD_LAPSE_N_PER_KM
     given_db = (

@@ -10,6 +10,8 @@ _LINE_OF_SIGHT_FROM_GHZ = 70
 
 @dataclass(frozen=True)
 class Band:
+    """An amateur band, and the reference path that its score describes."""
+
     name: str
     """As in a Cabrillo log."""
     wavelength: str
@@ -57,12 +59,12 @@ _MHZ_IN = {"g": (1000,), "ghz": (1000,), "mhz": (1,), "": (0.001, 1, 1000)}
 
 
 def band_at(frequency_mhz: float) -> Band | None:
-    """The band that holds a frequency."""
+    """Return the band that holds a frequency, or ``None``."""
     return next((it for it in BANDS if it.edges_mhz[0] <= frequency_mhz <= it.edges_mhz[1]), None)
 
 
 def band(text: str) -> Band:
-    """The band meant by ``10G``, ``10 GHz``, ``10368``, ``3cm`` and the like, or ``InputError``."""
+    """Return the band meant by ``10G``, ``10368``, ``3cm`` and so on, or raise ``InputError``."""
     spelled = re.sub(r"^(\d\d?),(?=\d{3}mhz$)", r"\1", "".join(text.lower().split()))
     spelled = spelled.replace(",", ".")
     if spelled in _BY_WAVELENGTH:

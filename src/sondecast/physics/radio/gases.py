@@ -97,7 +97,7 @@ _DB_PER_KM_GHZ = 0.182
 def gas_db_per_km(
     frequency_ghz: Floats | float, dry_hpa: Floats, temperature_k: Floats, vapour_hpa: Floats
 ) -> Floats:
-    """Both gases together. ``dry_hpa`` is the total pressure less the vapour's."""
+    """Return the absorption by both gases. ``dry_hpa`` is the total pressure less the vapour's."""
     air = dry_hpa, temperature_k, vapour_hpa
     return oxygen_db_per_km(frequency_ghz, *air) + water_db_per_km(frequency_ghz, *air)
 
@@ -105,7 +105,7 @@ def gas_db_per_km(
 def oxygen_db_per_km(
     frequency_ghz: Floats | float, dry_hpa: Floats, temperature_k: Floats, vapour_hpa: Floats
 ) -> Floats:
-    """Dry air: the oxygen lines, and the continuum beneath them."""
+    """Return the absorption by dry air: the oxygen lines, and the continuum beneath them."""
     theta = 300 / temperature_k
     collisions = (dry_hpa + vapour_hpa) * theta**0.8
     total = _dry_continuum(frequency_ghz, dry_hpa, theta, 5.6e-4 * collisions)
@@ -121,6 +121,7 @@ def oxygen_db_per_km(
 def water_db_per_km(
     frequency_ghz: Floats | float, dry_hpa: Floats, temperature_k: Floats, vapour_hpa: Floats
 ) -> Floats:
+    """Return the absorption by the lines of water vapour."""
     theta = 300 / temperature_k
     total = np.zeros_like(theta)
     for centre_ghz, b1, b2, b3, b4, b5, b6 in _WATER_LINES:

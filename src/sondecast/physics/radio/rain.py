@@ -68,7 +68,7 @@ _ALPHA_VERTICAL = _Fit(
 def rain_coefficients(
     frequency_ghz: float, elevation_deg: float = 0, tilt_deg: float = 0
 ) -> tuple[float, float]:
-    """k and α of γ = k·R^α. A tilt of 0 is horizontal polarisation, and 90 vertical."""
+    """Return k and α of γ = k·R^α. A tilt of 0 is horizontal polarisation, and 90 vertical."""
     if frequency_ghz < ABSORBS_FROM_GHZ:
         return 0.0, 1.0
     lean = math.cos(math.radians(elevation_deg)) ** 2 * math.cos(math.radians(2 * tilt_deg))
@@ -87,7 +87,7 @@ def rain_db_per_km(
 
 
 def reflectivity_from_rain_dbz(rain_mm_h: Floats) -> Floats:
-    """Minus infinity where it is dry."""
+    """Return the reflectivity of a rain rate, which is minus infinity where it is dry."""
     with np.errstate(divide="ignore"):
         return 10 * np.log10(_Z_AT_ONE_MM_H * rain_mm_h**_Z_EXPONENT)
 
@@ -97,7 +97,7 @@ def rain_from_reflectivity_mm_h(reflectivity_dbz: Floats) -> Floats:
 
 
 def rain_from_echo_mm_h(reflectivity_dbz: Floats) -> Floats:
-    """A weaker echo than 5 dBZ is cloud, and a stronger one than 53 is hail, as NEXRAD takes it."""
+    """Return the rain in an echo. As NEXRAD does, take under 5 dBZ as cloud and over 53 as hail."""
     weakest, strongest = _RAIN_ECHO_DBZ
     rain_mm_h = rain_from_reflectivity_mm_h(reflectivity_dbz.clip(max=strongest))
     return np.where(reflectivity_dbz < weakest, 0, rain_mm_h)
@@ -110,7 +110,7 @@ def rain_scatter_loss_db(
     second_leg_km: Floats | float,
     volume_km3: Floats | float,
 ) -> Floats:
-    """Basic loss by way of rain that both beams see: the bistatic radar equation.
+    """Return the basic loss by way of rain that both beams see, by the bistatic radar equation.
 
     What is absorbed on the two legs is not in it.
     """
@@ -121,7 +121,7 @@ def rain_scatter_loss_db(
 
 
 def rain_section_per_m(frequency_ghz: float, reflectivity_dbz: Floats) -> Floats:
-    """The scattering cross-section of a cubic metre of rain, from 1 GHz up.
+    """Return the scattering cross-section of a cubic metre of rain, from 1 GHz up.
 
     It is Rayleigh's, which holds for drops far smaller than the wave, but never more than the rain
     takes out of the beam by P.838. That limit first binds in a downpour at 24 GHz.

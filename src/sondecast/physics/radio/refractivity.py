@@ -1,4 +1,4 @@
-"""Water vapour and the refractivity of air, after Recommendation ITU-R P.453."""
+"""Water vapour and refractivity after Recommendation ITU-R P.453, and columns of such air."""
 
 from dataclasses import dataclass
 
@@ -17,14 +17,14 @@ _VAPOUR_GRAM_KELVINS_PER_HPA_M3 = 216.7
 
 
 def vapour_from_dew_point_hpa(dew_point_c: Floats, pressure_hpa: Floats) -> Floats:
-    """Saturation pressure over water at the dew point, with the enhancement factor of moist air."""
+    """Return the saturation pressure over water at the dew point, enhanced as in moist air."""
     enhancement = 1 + 1e-4 * (7.2 + pressure_hpa * (0.032 + 5.9e-6 * dew_point_c**2))
     exponent = (18.678 - dew_point_c / 234.5) * dew_point_c / (dew_point_c + 257.14)
     return enhancement * 6.1121 * np.exp(exponent)
 
 
 def dew_point_from_vapour_c(vapour_hpa: Floats, pressure_hpa: Floats) -> Floats:
-    """The inverse of ``vapour_from_dew_point_hpa``, but for the enhancement's least term."""
+    """Invert ``vapour_from_dew_point_hpa``, leaving out the enhancement's smallest term."""
     exponent = np.log(vapour_hpa / 6.1121 / (1 + 1e-4 * (7.2 + 0.032 * pressure_hpa)))
     half = 234.5 * (18.678 - exponent) / 2
     return np.asarray(half - np.sqrt(half**2 - 234.5 * 257.14 * exponent))
@@ -49,19 +49,22 @@ def vapour_density_gm3(vapour_hpa: Floats, temperature_k: Floats) -> Floats:
 
 
 def refractivity_n(pressure_hpa: Floats, temperature_k: Floats, vapour_hpa: Floats) -> Floats:
-    """N = (n − 1)·10⁶, from the total pressure."""
+    """Return N = (n − 1)·10⁶. ``pressure_hpa`` is the total pressure."""
     dry_hpa = pressure_hpa - vapour_hpa
     return (77.6 * dry_hpa + (72 + 3.75e5 / temperature_k) * vapour_hpa) / temperature_k
 
 
 def modified_refractivity_m(n_units: Floats, height_m: Floats) -> Floats:
-    """M, which is N over a flattened Earth: where it falls with height, rays are trapped."""
+    """Return M, which is N over a flattened Earth. Where M falls with height, rays are trapped."""
     return n_units + CURVATURE_N_PER_M * height_m
 
 
 @dataclass(frozen=True)
 class Air:
-    """Arrays ``[level, point]``. Levels come in any order, with gaps, and may be underground."""
+    """Columns as radio waves see them, from model levels, pressure levels or a balloon.
+
+    Arrays are ``[level, point]``. Levels come in any order, with gaps, and may be underground.
+    """
 
     height_m: Floats
     """Above sea level."""
@@ -81,7 +84,7 @@ class Air:
         return refractivity_n(self.pressure_hpa, self.temperature_k, self.vapour_hpa)
 
     def above(self, ground_m: Floats) -> "Air":
-        """Complete levels at or above the ground, one to a height, lowest first, then NaN."""
+        """Keep the complete levels above the ground, one to a height, lowest first, then NaN."""
         usable = (self.height_m >= ground_m) & np.isfinite(self.refractivity_n)
         rising = self._sorted_by(np.where(usable, self.height_m, np.nan))
         repeated = np.diff(rising.height_m, axis=0, prepend=np.nan) == 0
@@ -98,6 +101,6 @@ class Air:
 
 
 def at_level(values: Floats, level: np.typing.NDArray[np.intp]) -> Floats:
-    """Each point's value at its own level."""
+    """Return each point's value at its own level."""
     picked: Floats = np.take_along_axis(values, level[np.newaxis], axis=0)[0]
     return picked

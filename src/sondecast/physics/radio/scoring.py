@@ -32,6 +32,14 @@ SCALE_DB, SCALE_POINTS = (-20.0, 0.0, 10.0, 25.0, 45.0), (0.0, 40.0, 60.0, 80.0,
 TIERS = {"poor": 0, "normal": 30, "enhanced": 55, "strong": 70, "exceptional": 85}
 """Each tier's lowest score."""
 
+NO_COLUMN = "no score: the air here is not known"
+RAIN_UNKNOWN = "rain is unknown, so it is left out"
+ORDINARY = "close to standard air"
+
+_WORTH_SAYING_DB = 1.0
+# Below this even a downpour costs less than a decibel or so.
+_RAIN_MATTERS_FROM_GHZ = 5.0
+
 
 class Terms(NamedTuple):
     """Gains in dB over standard air, ``[point]``. Rain alone is NaN where only it is unknown."""
@@ -48,6 +56,7 @@ class Terms(NamedTuple):
 
 
 def terms(summary: Summary, band: Band) -> Terms:
+    """Return the five gains over standard air that add up to a band's score."""
     ghz, path_km = band.frequency_ghz, band.reference_km
     lapse_n_per_km = np.clip(summary.lapse_n_per_km, *LAPSE_LIMITS_N_PER_KM)
     # Multiplying by zero keeps the NaN of a missing column.
@@ -68,7 +77,7 @@ def terms(summary: Summary, band: Band) -> Terms:
 
 
 def score(summary: Summary, band: Band) -> Floats:
-    """0 to 100, not rounded. Standard air scores 40, and a missing column NaN."""
+    """Return a band's score from 0 to 100, not rounded. Standard air is 40, and no column NaN."""
     return score_from_gain(terms(summary, band).total_db)
 
 
@@ -77,12 +86,12 @@ def score_from_gain(gain_db: Floats) -> Floats:
 
 
 def tier(points: float) -> str:
-    """The word for a score, which must not be NaN."""
+    """Return the word for a score, which must not be NaN."""
     return [name for name, lowest in TIERS.items() if round(points) >= lowest][-1]
 
 
 def ducting_weight(summary: Summary, frequency_ghz: float) -> Floats:
-    """The share, 0 to 1, of a full duct's gain that the column's best layer gives."""
+    """Return the share, 0 to 1, of a full duct's gain that the column's best layer gives."""
     trapping = duct_weight(summary.ducts, frequency_ghz).max(axis=0)
     steep = duct_weight(summary.steep_layers, frequency_ghz).max(axis=0)
     weight: Floats = np.maximum(trapping, STEEP_LAYER_SHARE * steep)
@@ -90,7 +99,7 @@ def ducting_weight(summary: Summary, frequency_ghz: float) -> Floats:
 
 
 def full_duct_gain_db(frequency_ghz: float, path_km: float) -> float:
-    """P.452's troposcatter loss less its duct loss, between 30 m masts in standard air."""
+    """Return P.452's troposcatter loss less its duct loss, between 30 m masts in standard air."""
     lg = math.log10
     horizons_km = 45
     scatter_db = (
@@ -113,17 +122,10 @@ def standard_gas_db_per_km(frequency_ghz: float) -> float:
     return float(gas_db_per_km(frequency_ghz, dry_hpa, temperature_k, vapour_hpa))
 
 
-NO_COLUMN = "no score: the air here is not known"
-RAIN_UNKNOWN = "rain is unknown, so it is left out"
-ORDINARY = "close to standard air"
-
-_WORTH_SAYING_DB = 1.0
-# Below this even a downpour costs less than a decibel or so.
-_RAIN_MATTERS_FROM_GHZ = 5.0
-
-
 def reasons(summary: Summary, band: Band, point: int = 0, gains: Terms | None = None) -> list[str]:
-    """Phrases like ``elevated duct at 430–700 m (+14 dB)``, the largest first. Never empty.
+    """Explain a score in phrases like ``elevated duct at 430–700 m (+14 dB)``, largest first.
+
+    There is always at least one.
 
     ``gains`` saves working out the band's terms again for each of many points.
     """
@@ -148,7 +150,7 @@ def reasons(summary: Summary, band: Band, point: int = 0, gains: Terms | None = 
 
 
 def _layer(summary: Summary, band: Band, point: int) -> str:
-    """The layer that the score was given for."""
+    """Describe the layer that the score was given for."""
     trapping = duct_weight(summary.ducts, band.frequency_ghz)[:, point]
     steep = STEEP_LAYER_SHARE * duct_weight(summary.steep_layers, band.frequency_ghz)[:, point]
     if steep.max() > trapping.max():

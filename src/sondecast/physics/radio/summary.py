@@ -1,4 +1,4 @@
-"""A column boiled down to the few numbers that every band's score needs."""
+"""Finds a column's ducts, as ITU-R P.453 defines them, and the few numbers that scores need."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,10 +14,23 @@ LIGHT_M_GHZ = 0.2998
 # The longest trapped wavelength over depth·√strength: the first WKB mode of a triangular profile.
 GROUND_MODE_FACTOR, ELEVATED_MODE_FACTOR = 2.514e-3, 3.771e-3
 
+REFRACTIVITY_SCALE_HEIGHT_M = 7350.0
+LAPSE_DEPTH_M = 1000.0
+VAPOUR_RISES_M = (400.0, 1000.0, 1700.0, 2500.0)
+"""Above the lowest level. A ray between hills, or to a storm, runs through the air up there."""
+HIGHEST_TOP_M = 3000.0
+"""Above the ground. Stations cannot reach a higher duct at a shallow enough angle."""
+STEEP_N_PER_M = 0.1
+"""A model smears real ducts into layers where N merely falls this fast."""
+RANKED_AT_GHZ = (0.1442, 10.368)
+"""A deep duct aloft can be VHF's best while a thin one at the ground is the microwaves'."""
+
+HALF_WEIGHT_DEPTH_M, STRENGTH_SCALE_M_UNITS, BASE_SCALE_M = 50.0, 5.0, 1500.0
+
 
 @dataclass(frozen=True)
 class Ducts:
-    """Arrays of one shape, NaN where there is no duct. Heights are above the ground."""
+    """Ducts as arrays of one shape, NaN where there is none. Heights are above the ground."""
 
     base_m: Floats
     """Where M, going down, is back at its value at the top; 0 if it never is."""
@@ -31,7 +44,7 @@ class Ducts:
 
     @property
     def lowest_trapped_ghz(self) -> Floats:
-        """The cut-off, which is gradual."""
+        """The cut-off frequency. Trapping fades gradually below it."""
         factor = np.where(self.base_m > 0, ELEVATED_MODE_FACTOR, GROUND_MODE_FACTOR)
         with np.errstate(divide="ignore"):
             return LIGHT_M_GHZ / (factor * self.depth_m * np.sqrt(self.strength_m_units))
@@ -39,14 +52,14 @@ class Ducts:
 
 @dataclass(frozen=True)
 class FoundDucts(Ducts):
-    """Arrays ``[level, point]``, which hold each duct at the level of its top."""
+    """All ducts, as arrays ``[level, point]`` that hold each at the level of its top."""
 
     trapping_from_m: Floats
     """Where M begins to fall."""
 
 
 def find_ducts(height_agl_m: Floats, m_units: Floats) -> FoundDucts:
-    """One duct for each unbroken run of levels over which M falls.
+    """Find one duct for each unbroken run of levels over which M falls.
 
     Both arrays are ``[level, point]``, lowest first and padded with NaN, as from ``Air.above``.
     """
@@ -69,33 +82,12 @@ def find_ducts(height_agl_m: Floats, m_units: Floats) -> FoundDucts:
     )
 
 
-def _base_m(height_m: Floats, m_units: Floats) -> Floats:
-    """The base of a duct whose top is the last level given."""
-    excess = m_units - m_units[-1]
-    is_outside = excess[:-1] <= 0
-    under = len(is_outside) - 1 - is_outside[::-1].argmax(axis=0)
-    low_m, high_m = at_level(height_m, under), at_level(height_m, under + 1)
-    low, high = at_level(excess, under), at_level(excess, under + 1)
-    return np.where(is_outside.any(axis=0), low_m + (high_m - low_m) * low / (low - high), 0.0)
-
-
-REFRACTIVITY_SCALE_HEIGHT_M = 7350.0
-LAPSE_DEPTH_M = 1000.0
-VAPOUR_RISES_M = (400.0, 1000.0, 1700.0, 2500.0)
-"""Above the lowest level. A ray between hills, or to a storm, runs through the air up there."""
-HIGHEST_TOP_M = 3000.0
-"""Above the ground. Stations cannot reach a higher duct at a shallow enough angle."""
-STEEP_N_PER_M = 0.1
-"""A model smears real ducts into layers where N merely falls this fast."""
-RANKED_AT_GHZ = (0.1442, 10.368)
-"""A deep duct aloft can be VHF's best while a thin one at the ground is the microwaves'."""
-
-HALF_WEIGHT_DEPTH_M, STRENGTH_SCALE_M_UNITS, BASE_SCALE_M = 50.0, 5.0, 1500.0
-
-
 @dataclass(frozen=True)
 class Summary:
-    """Arrays ``[point]``. Where the column is missing, all but the ground and rain are NaN."""
+    """All that the scores need of some columns, as arrays ``[point]``.
+
+    Where the column is missing, all but the ground and the rain are NaN.
+    """
 
     ground_m: Floats
     pressure_hpa: Floats
@@ -116,14 +108,14 @@ class Summary:
 
 
 def at_points(summary: Any, points: Any) -> Any:
-    """A summary, or its ducts, at a slice or an array of its points."""
+    """Select a slice or an array of points from a summary, or from its ducts."""
     if isinstance(summary, np.ndarray):
         return summary[..., points]
     return type(summary)(**{name: at_points(part, points) for name, part in vars(summary).items()})
 
 
 def side_by_side(parts: Sequence[Any]) -> Any:
-    """Summaries as one, since the terms cost much the same for one column as for twenty."""
+    """Join summaries into one, since the terms cost much the same for one column as for twenty."""
     if isinstance(parts[0], np.ndarray):
         return np.concatenate(parts, axis=-1)
     members = {name: side_by_side([vars(part)[name] for part in parts]) for name in vars(parts[0])}
@@ -136,7 +128,10 @@ def summarise(
     rain_mm_h: Floats | None = None,
     ranked_at_ghz: tuple[float, ...] = RANKED_AT_GHZ,
 ) -> Summary:
-    """The ground is above sea level. No rain given means that it is unknown, not that it is dry."""
+    """Reduce columns of air to their summary.
+
+    The ground is above sea level. No rain given means that it is unknown, not that it is dry.
+    """
     air = air.above(ground_m)
     n_units, height_agl_m = air.refractivity_n, air.height_m - ground_m
     lapse_n_per_km = n_units[0] - _aloft(air.height_m, n_units, LAPSE_DEPTH_M)
@@ -165,7 +160,7 @@ def summarise(
 
 
 def duct_weight(ducts: Ducts, frequency_ghz: float) -> Floats:
-    """From 0, for no duct, to 1, for one that is strong, deep, low and well past its cut-off.
+    """Rate ducts from 0, for none, to 1, for a strong, deep, low one well past its cut-off.
 
     This is a heuristic of ours, and is not calibrated.
     """
@@ -176,6 +171,16 @@ def duct_weight(ducts: Ducts, frequency_ghz: float) -> Floats:
         / (1 + (ducts.lowest_trapped_ghz / frequency_ghz) ** 2)
     )
     return np.where(ducts.top_m <= HIGHEST_TOP_M, weight, 0.0)
+
+
+def _base_m(height_m: Floats, m_units: Floats) -> Floats:
+    """Return the base of a duct whose top is the last level given."""
+    excess = m_units - m_units[-1]
+    is_outside = excess[:-1] <= 0
+    under = len(is_outside) - 1 - is_outside[::-1].argmax(axis=0)
+    low_m, high_m = at_level(height_m, under), at_level(height_m, under + 1)
+    low, high = at_level(excess, under), at_level(excess, under + 1)
+    return np.where(is_outside.any(axis=0), low_m + (high_m - low_m) * low / (low - high), 0.0)
 
 
 def _weightiest(found: Ducts, frequencies_ghz: tuple[float, ...]) -> Ducts:
@@ -190,7 +195,7 @@ def _weightiest(found: Ducts, frequencies_ghz: tuple[float, ...]) -> Ducts:
 
 
 def _aloft(height_m: Floats, values: Floats, rise_m: float) -> Floats:
-    """The value this far above the lowest level. NaN where the column is too short to tell."""
+    """Return the value this far above the lowest level, or NaN if the column is too short."""
     target_m = height_m[0] + rise_m
     over = (height_m >= target_m).argmax(axis=0)
     low_m, high_m = at_level(height_m, over - 1), at_level(height_m, over)

@@ -1,4 +1,4 @@
-"""From stored summaries to every band's score, as ``score`` gives it."""
+"""Computes every band's score from the summary table, as ``physics.radio.score`` does."""
 
 from functools import cache
 from typing import Any
@@ -17,7 +17,6 @@ from sondecast.physics.radio.scoring import standard_gas_db_per_km
 from sondecast.radio import summary_table
 from sondecast.radio.kernels.summaries import RULES, Rules, Singles, weight_and_cut_off
 from sondecast.radio.summary_table import (
-    ABSENT,
     BASE,
     STRENGTH,
     TOP,
@@ -25,25 +24,35 @@ from sondecast.radio.summary_table import (
     SummaryTable,
 )
 
-PRESSURES_HPA, TEMPERATURES_K, VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
+_PRESSURES_HPA, _TEMPERATURES_K, _VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
 """Wider than the air just above any ground on earth."""
-PRESSURE_TERMS, TEMPERATURE_TERMS, VAPOUR_TERMS = 4, 5, 3
+_PRESSURE_TERMS, _TEMPERATURE_TERMS, _VAPOUR_TERMS = 4, 5, 3
 _NODES = 9
 # Air that cannot exist counts for this little: only enough to keep the polynomial tame there.
 _SUPERSATURATED_WEIGHT = 1e-3
 
+_TILE = 256
+_LAYERS = len(summary_table.DUCT_LAYERS)
+_ZERO = np.float32(0)
+
+_TABLE = types.float32[:, ::1]
+
 
 @cache
-def gas_polynomials() -> Floats:
-    """dB gained, ``[band, pressure, temperature, vapour]`` by power of each, scaled to ±1."""
+def _gas_polynomials() -> Floats:
+    """Fit each band's gas term as a polynomial, which spares each cell P.676's 79 lines.
+
+    The result is in dB gained, ``[band, pressure, temperature, vapour]``, by the power of each
+    input after it is scaled to ±1.
+    """
     nodes = np.cos(np.linspace(0, np.pi, _NODES))
     x, y, w = (axis.ravel() for axis in np.meshgrid(nodes, nodes, nodes[::2]))
     pressure_hpa, temperature_k, anywhere_hpa = (
         np.interp(unit, (-1, 1), span)
-        for unit, span in ((x, PRESSURES_HPA), (y, TEMPERATURES_K), (w, VAPOURS_HPA))
+        for unit, span in ((x, _PRESSURES_HPA), (y, _TEMPERATURES_K), (w, _VAPOURS_HPA))
     )
     saturated_hpa = vapour_from_dew_point_hpa(temperature_k - 273.15, pressure_hpa)
-    possible_hpa = anywhere_hpa * np.minimum(1, 1.2 * saturated_hpa / VAPOURS_HPA[1])
+    possible_hpa = anywhere_hpa * np.minimum(1, 1.2 * saturated_hpa / _VAPOURS_HPA[1])
     vapour_hpa = np.concatenate([possible_hpa, anywhere_hpa])
     x, y, pressure_hpa, temperature_k = np.tile([x, y, pressure_hpa, temperature_k], 2)
     weights = np.repeat([1, _SUPERSATURATED_WEIGHT], len(w))[:, None]
@@ -54,19 +63,15 @@ def gas_polynomials() -> Floats:
         band.reference_km * (standard_gas_db_per_km(band.frequency_ghz) - db_per_km)
         for band, db_per_km in zip(BANDS, absorbed, strict=True)
     ]
-    shape = PRESSURE_TERMS, TEMPERATURE_TERMS, VAPOUR_TERMS
-    w = np.interp(vapour_hpa, VAPOURS_HPA, (-1, 1))
+    shape = _PRESSURE_TERMS, _TEMPERATURE_TERMS, _VAPOUR_TERMS
+    w = np.interp(vapour_hpa, _VAPOURS_HPA, (-1, 1))
     powers = np.polynomial.polynomial.polyvander3d(x, y, w, [terms - 1 for terms in shape])
     fitted = np.linalg.lstsq(weights * powers, weights * np.transpose(gains_db))[0]
     return np.reshape(fitted.T, (len(BANDS), *shape))
 
 
-_TILE = 256
-_LAYERS = len(summary_table.DUCT_LAYERS)
-_ZERO = np.float32(0)
-
-
 def score_into(out: Scores, summaries: SummaryTable, cells: slice) -> None:
+    """Write the scores of some cells into ``out``."""
     if len(summaries) < summary_table.VAPOUR_ALOFT or out.shape != (len(BANDS), summaries.shape[1]):
         raise ValueError("the scores and the table are not of the same cells")
     first, last, _ = cells.indices(out.shape[1])
@@ -75,6 +80,7 @@ def score_into(out: Scores, summaries: SummaryTable, cells: slice) -> None:
 
 @cache
 def tables() -> tuple[Any, ...]:
+    """Return the constants and look-up tables that the kernel takes as arguments."""
     steps = summary_table.row_steps()
     linear = [
         (
@@ -93,7 +99,7 @@ def tables() -> tuple[Any, ...]:
     ]
     # For each input: what is taken off it, what it is then multiplied by, and its limits.
     inputs = np.zeros((summary_table.RAIN, 4))
-    spans = PRESSURES_HPA, TEMPERATURES_K, VAPOURS_HPA
+    spans = _PRESSURES_HPA, _TEMPERATURES_K, _VAPOURS_HPA
     for row, (low, high) in enumerate(spans, summary_table.PRESSURE):
         inputs[row] = (low + high) / 2, 2 / (high - low), -1, 1
     inputs[summary_table.SEA_LEVEL_N] = scoring.STANDARD_N, 1, -np.inf, np.inf
@@ -103,7 +109,7 @@ def tables() -> tuple[Any, ...]:
     scale = np.transpose(
         [scoring.SCALE_DB[:-1], widths_db, np.diff(scoring.SCALE_POINTS) / widths_db]
     )
-    gas = gas_polynomials().reshape(len(BANDS), -1)
+    gas = _gas_polynomials().reshape(len(BANDS), -1)
     singles = (
         np.ascontiguousarray(it, np.float32) for it in (inputs, linear, gas, rain_loss_db, scale)
     )
@@ -114,19 +120,19 @@ def tables() -> tuple[Any, ...]:
 def _add_gas(
     gain_db: Singles, terms: Singles, x: Singles, y: Singles, w: Singles, size: int
 ) -> None:
-    """By Horner's rule. The inner loops have fixed lengths, so the outer one is vectorised."""
+    """Add the gas term by Horner's rule.
+
+    The inner loops have fixed lengths, so the outer one is vectorised.
+    """
     for i in range(size):
         total = _ZERO
-        for a in range(PRESSURE_TERMS - 1, -1, -1):
+        for a in range(_PRESSURE_TERMS - 1, -1, -1):
             in_y = _ZERO
-            for b in range(TEMPERATURE_TERMS - 1, -1, -1):
-                at = (a * TEMPERATURE_TERMS + b) * VAPOUR_TERMS
+            for b in range(_TEMPERATURE_TERMS - 1, -1, -1):
+                at = (a * _TEMPERATURE_TERMS + b) * _VAPOUR_TERMS
                 in_y = in_y * y[i] + (terms[at] + w[i] * (terms[at + 1] + w[i] * terms[at + 2]))
             total = total * x[i] + in_y
         gain_db[i] += total
-
-
-_TABLE = types.float32[:, ::1]
 
 
 @kernel(

@@ -1,4 +1,4 @@
-"""From the levels of a block of cells to their stored summaries, as ``summarise`` finds them."""
+"""Fills the summary table from a grid's levels, as ``summarise`` does, or from radar."""
 
 import math
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from sondecast.grib.jit import helper, index, inlined, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
 from sondecast.physics.radio import Air, refractivity, summary
 from sondecast.radio import summary_table
-from sondecast.radio.summary_table import ABSENT, BASE, STRENGTH, TOP, SummaryTable
+from sondecast.radio.summary_table import BASE, STRENGTH, TOP, SummaryTable
 
 Singles = NDArray[np.float32]
 Indexes = NDArray[np.int64]
@@ -22,6 +22,8 @@ _TILE = 256
 
 
 class Rules(NamedTuple):
+    """The constants of the physics, as one argument for a kernel."""
+
     scale_height_m: float = summary.REFRACTIVITY_SCALE_HEIGHT_M
     lapse_depth_m: float = summary.LAPSE_DEPTH_M
     highest_top_m: float = summary.HIGHEST_TOP_M
@@ -66,7 +68,7 @@ def summarise_into(
 def weight_and_cut_off(
     rules: Rules, base_m: float, top_m: float, strength: float
 ) -> tuple[float, float]:
-    """A duct's weight at an infinite frequency, and the square of its cut-off in GHz."""
+    """Return a duct's weight at an infinite frequency, and the square of its cut-off in GHz."""
     depth_m = top_m - base_m
     cut_off = rules.elevated_cut_off if base_m > 0 else rules.ground_cut_off
     weight = (1 - math.exp(-strength / rules.strength_scale)) * depth_m
@@ -93,7 +95,7 @@ def _keep_ducts(
     layer: int,
     cell: int,
 ) -> None:
-    """Store the weightiest duct for VHF at ``layer``, and that for microwaves after it."""
+    """Store the duct of most weight for VHF at ``layer``, and that for microwaves after it."""
     best_vhf = best_microwave = -1.0
     level = 1
     while level < count:
@@ -131,7 +133,10 @@ def _keep_ducts(
 def _sort_usable(
     height_m: Singles, n_units: Singles, ground_m: float, z: Floats, n: Floats, order: Indexes
 ) -> int:
-    """Any column, as ``Air.above`` orders it, with each level's old place. Gives their count."""
+    """Order a column's levels as ``Air.above`` does, and return their count.
+
+    ``order`` gets the place that each level had before.
+    """
     count = 0
     for level in range(len(height_m)):
         above_m = np.float64(height_m[level]) - ground_m

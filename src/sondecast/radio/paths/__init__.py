@@ -1,1 +1,1 @@
-"""Will my path open? The ground, the stations and the forecast, made into one document."""
+"""Forecasts one radio path from its ground, its two stations and the map's weather."""

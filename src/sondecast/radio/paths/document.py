@@ -21,7 +21,7 @@ class PathHilltop(JsonObject, frozen=True, kw_only=True):
 
 
 class PathEnd(JsonObject, frozen=True, kw_only=True):
-    """A profile from a file has no place, and so no bearing."""
+    """One station. A profile from a file has no place, and so no bearing."""
 
     name: str
     latitude: float | None
@@ -39,7 +39,7 @@ class PathEnd(JsonObject, frozen=True, kw_only=True):
 
 
 class Tightest(JsonObject, frozen=True, kw_only=True):
-    """Where the ground reaches furthest into the first Fresnel zone."""
+    """The spot where the ground reaches furthest into the first Fresnel zone."""
 
     distance_km: float
     clearance_m: float
@@ -47,6 +47,8 @@ class Tightest(JsonObject, frozen=True, kw_only=True):
 
 
 class PathBudget(JsonObject, frozen=True, kw_only=True):
+    """The stations' equipment, and the greatest loss that it can overcome."""
+
     power_w: float
     noise_figure_db: float
     mode: str
@@ -54,7 +56,7 @@ class PathBudget(JsonObject, frozen=True, kw_only=True):
 
 
 class PathTerrain(JsonObject, frozen=True, kw_only=True):
-    """The lists are thinned for drawing, keeping the peaks. The losses use every point."""
+    """The ground, thinned for drawing with its peaks kept. The losses use every point."""
 
     sources: list[str]
     credits: list[str]
@@ -70,7 +72,7 @@ class PathTerrain(JsonObject, frozen=True, kw_only=True):
 
 
 class PathLosses(JsonObject, frozen=True, kw_only=True):
-    """Whole losses. One is absent when that mechanism cannot carry the signal."""
+    """The whole loss by each mechanism. One is absent if it cannot carry the signal."""
 
     direct: float
     """By line of sight or diffraction."""
@@ -80,6 +82,8 @@ class PathLosses(JsonObject, frozen=True, kw_only=True):
 
 
 class PathHour(JsonObject, frozen=True, kw_only=True):
+    """The path in one hour's weather."""
+
     valid_at: Instant
     reference_time: Instant
     is_now: bool
@@ -104,7 +108,7 @@ class PathHour(JsonObject, frozen=True, kw_only=True):
 
 
 class PathForecast(JsonObject, frozen=True, kw_only=True):
-    """From ``verdict`` to ``marginDb``, the figures are those of a standard atmosphere."""
+    """The whole document. From ``verdict`` to ``marginDb`` it is for a standard atmosphere."""
 
     generated_at: Instant
     synthetic: bool

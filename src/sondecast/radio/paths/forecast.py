@@ -1,4 +1,4 @@
-"""Puts a path's document together. It reads nothing."""
+"""Reads the weather along a path, and puts the path's document together."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -38,14 +38,19 @@ from sondecast.radio.paths.stations import End, Stations, circle_between
 from sondecast.radio.reading import Sampled, sample_hours
 from sondecast.terrain.ground import Ground
 
-COLUMNS_APART_KM = 3.0
+_COLUMNS_APART_KM = 3.0
 """HRRR's own spacing, so that no shower falls between two."""
 MOST_HOURS = 49
+
+_BEST_HOURS, _LISTED_POINTS = 3, 200
+
+_STANDARD = "so the figures are for a standard atmosphere."
+_SQUARE_LETTERS = 4
 
 
 @dataclass(frozen=True)
 class PathWeather:
-    """It is the same for every band and station."""
+    """The map's columns along a path. They are the same for every band and station."""
 
     samples: Sequence[Sampled] = ()
     unreadable: int = 0
@@ -53,6 +58,7 @@ class PathWeather:
 
 
 def wanted_hours(manifest: MapManifest | None, now: datetime) -> list[MapHour]:
+    """Return the hours from now on, or those of the last run if all are past."""
     if not (manifest and manifest.hours):
         return []
     newest_run = max(hour.reference_time for hour in manifest.hours)
@@ -63,19 +69,130 @@ def wanted_hours(manifest: MapManifest | None, now: datetime) -> list[MapHour]:
 def weather_along(
     store: MapStore, hours: Sequence[MapHour], circle: GreatCircle, now: datetime
 ) -> PathWeather:
-    samples = sample_hours(store, hours, *circle.spaced(COLUMNS_APART_KM), now)
+    """Read the map's columns at even steps along a path."""
+    samples = sample_hours(store, hours, *circle.spaced(_COLUMNS_APART_KM), now)
     return PathWeather(samples, len(hours) - len(samples))
 
 
-def path_hours(
+class Refraction(NamedTuple):
+    """The refractivity that is assumed when there is no forecast."""
+
+    lapse_n_per_km: float = STANDARD_LAPSE_N_PER_KM
+    sea_level_n: float = STANDARD_N
+
+
+STANDARD = Refraction()
+
+
+def forecast_path(
+    ground: Ground,
+    stations: Stations,
+    now: datetime,
+    ends: Sequence[End] = (),
+    weather: PathWeather | None = None,
+    air: Refraction = STANDARD,
+) -> PathForecast:
+    """Build a path's document. A profile from a file has no ``ends``, and so no ``weather``."""
+    link, budget = stations.over(ground.profile), stations.budget
+    seen, losses = sight(link, air.lapse_n_per_km), standard_losses(link, *air)
+    is_scattered = losses.troposcatter_db < losses.direct_db
+    loss_db = min(losses.troposcatter_db, losses.direct_db)
+    hours = _path_hours(link, budget.greatest_loss_db, weather, now) if weather else []
+    ahead = sorted((it for it in hours if it.hours_from_now >= 0), key=lambda it: -it.margin_db)
+    band = band_at(stations.frequency_mhz)
+    return PathForecast(
+        generated_at=now.replace(microsecond=0),
+        synthetic=ground.synthetic or any(hour.synthetic for hour in hours),
+        start=_end(0, link, seen, ends),
+        end=_end(-1, link, seen, ends),
+        distance_km=round(ground.profile.length_km, 3),
+        band=band.name if band else None,
+        frequency_mhz=stations.frequency_mhz,
+        polarisation=stations.polarisation,
+        budget=PathBudget(
+            power_w=budget.power_w,
+            noise_figure_db=budget.noise_figure_db,
+            mode=budget.mode,
+            greatest_loss_db=round(budget.greatest_loss_db, 1),
+        ),
+        verdict=seen.verdict,
+        tightest=Tightest(
+            distance_km=round(seen.tightest_km, 3),
+            clearance_m=round(seen.clearance_m, 1),
+            fresnel_share=round(seen.fresnel_share, 3),
+        ),
+        delta_n=air.lapse_n_per_km,
+        sea_level_n=air.sea_level_n,
+        free_space_db=round(losses.free_space_db, 4),
+        diffraction_db=round(losses.diffraction_db, 4),
+        thin_air_db=round(losses.thin_air_db, 1) + 0.0,
+        spherical_diffraction_db=round(losses.spherical_diffraction_db, 4),
+        troposcatter_db=round(losses.troposcatter_db, 4),
+        mechanism="troposcatter" if is_scattered else direct_mechanism(seen, losses.diffraction_db),
+        loss_db=round(loss_db, 1),
+        margin_db=round(budget.greatest_loss_db - loss_db, 1) + 0.0,
+        has_forecast=bool(ahead),
+        notes=[*_weather_notes(weather, hours), *ground.notes, *_link_notes(link, ends)],
+        best_hours=[hour.valid_at for hour in ahead[:_BEST_HOURS]],
+        hours=hours,
+        terrain=_terrain(ground, link, air),
+    )
+
+
+def _path_hours(
     link: Link, greatest_loss_db: float, weather: PathWeather, now: datetime
 ) -> list[PathHour]:
-    """Without the hours that cover too little of the path."""
+    """Return the losses in each hour, leaving out those that cover too little of the path."""
     return [
         _hour(sample, losses, greatest_loss_db, now)
         for sample in weather.samples
         if (losses := weather_losses(link, sample.summary))
     ]
+
+
+def _weather_notes(weather: PathWeather | None, hours: Sequence[PathHour]) -> Iterator[str]:
+    """Yield warnings about the forecast. ``weather`` is ``None`` for a profile with no place."""
+    if weather is None:
+        yield f"A profile from a file has no place in the forecast, {_STANDARD}"
+        return
+    if weather.samples and not hours:
+        yield f"The forecast does not cover this path, {_STANDARD}"
+    elif not hours:
+        yield f"There is no forecast, {_STANDARD}"
+    elif hours[-1].hours_from_now < 0:
+        yield (
+            f"The forecast is out of date: its last hour was {hours[-1].valid_at:%Y-%m-%d %H} UTC. "
+            "For the present, there is only a standard atmosphere."
+        )
+    if weather.unreadable:
+        yield f"{weather.unreadable} of the forecast's hours could not be read."
+    if hours and (coverage := min(hour.coverage for hour in hours)) < 1:
+        yield f"The forecast covers {int(100 * coverage)}% of the path, which stands for all of it."
+    if unknown := [f"{hour.valid_at:%H}" for hour in hours if hour.rain_db is None]:
+        yield f"Rain is unknown, and left out, at {', '.join(unknown)} UTC."
+
+
+def _link_notes(link: Link, ends: Sequence[End]) -> Iterator[str]:
+    """Yield what a reader must know about the stations' places and the frequency."""
+    for place, hilltop, is_moved in ends:
+        if hilltop and is_moved:
+            yield (
+                f"{place.locator} is taken at its square's highest point, "
+                f"{hilltop.above_centre_m:,.0f} m above the centre."
+            )
+        elif hilltop:
+            yield (
+                f"The centre of {place.locator} is {hilltop.above_centre_m:,.0f} m under the "
+                f"square's highest point, which is at {hilltop.place.latitude},"
+                f"{hilltop.place.longitude}."
+            )
+        if len(place.locator) == _SQUARE_LETTERS and not is_moved:
+            yield (
+                f"{place.locator} is a square over 100 km across, and its centre is used. "
+                "The ground there says little of your own: give a longer locator."
+            )
+    if not VALID_GHZ[0] <= link.frequency_ghz <= VALID_GHZ[1]:
+        yield "ITU-R P.452 is for 100 MHz to 50 GHz, so these losses are extrapolated."
 
 
 def _hour(
@@ -112,74 +229,6 @@ def _hour(
 
 def _tenths(loss_db: float | None) -> float | None:
     return None if loss_db is None else round(loss_db, 1)
-
-
-_BEST_HOURS, _LISTED_POINTS = 3, 200
-
-
-class Refraction(NamedTuple):
-    """Of the standard atmosphere."""
-
-    lapse_n_per_km: float = STANDARD_LAPSE_N_PER_KM
-    sea_level_n: float = STANDARD_N
-
-
-STANDARD = Refraction()
-
-
-def forecast_path(
-    ground: Ground,
-    stations: Stations,
-    now: datetime,
-    ends: Sequence[End] = (),
-    weather: PathWeather | None = None,
-    air: Refraction = STANDARD,
-) -> PathForecast:
-    """A profile from a file has no ``ends``, and so no ``weather``."""
-    link, budget = stations.over(ground.profile), stations.budget
-    seen, losses = sight(link, air.lapse_n_per_km), standard_losses(link, *air)
-    is_scattered = losses.troposcatter_db < losses.direct_db
-    loss_db = min(losses.troposcatter_db, losses.direct_db)
-    hours = path_hours(link, budget.greatest_loss_db, weather, now) if weather else []
-    ahead = sorted((it for it in hours if it.hours_from_now >= 0), key=lambda it: -it.margin_db)
-    band = band_at(stations.frequency_mhz)
-    return PathForecast(
-        generated_at=now.replace(microsecond=0),
-        synthetic=ground.synthetic or any(hour.synthetic for hour in hours),
-        start=_end(0, link, seen, ends),
-        end=_end(-1, link, seen, ends),
-        distance_km=round(ground.profile.length_km, 3),
-        band=band.name if band else None,
-        frequency_mhz=stations.frequency_mhz,
-        polarisation=stations.polarisation,
-        budget=PathBudget(
-            power_w=budget.power_w,
-            noise_figure_db=budget.noise_figure_db,
-            mode=budget.mode,
-            greatest_loss_db=round(budget.greatest_loss_db, 1),
-        ),
-        verdict=seen.verdict,
-        tightest=Tightest(
-            distance_km=round(seen.tightest_km, 3),
-            clearance_m=round(seen.clearance_m, 1),
-            fresnel_share=round(seen.fresnel_share, 3),
-        ),
-        delta_n=air.lapse_n_per_km,
-        sea_level_n=air.sea_level_n,
-        free_space_db=round(losses.free_space_db, 4),
-        diffraction_db=round(losses.diffraction_db, 4),
-        thin_air_db=round(losses.thin_air_db, 1) + 0.0,
-        spherical_diffraction_db=round(losses.spherical_diffraction_db, 4),
-        troposcatter_db=round(losses.troposcatter_db, 4),
-        mechanism="troposcatter" if is_scattered else direct_mechanism(seen, losses.diffraction_db),
-        loss_db=round(loss_db, 1),
-        margin_db=round(budget.greatest_loss_db - loss_db, 1) + 0.0,
-        has_forecast=bool(ahead),
-        notes=[*weather_notes(weather, hours), *ground.notes, *link_notes(link, ends)],
-        best_hours=[hour.valid_at for hour in ahead[:_BEST_HOURS]],
-        hours=hours,
-        terrain=_terrain(ground, link, air),
-    )
 
 
 def _end(side: int, link: Link, seen: Sight, ends: Sequence[End]) -> PathEnd:
@@ -228,51 +277,3 @@ def _terrain(ground: Ground, link: Link, air: Refraction) -> PathTerrain:
         ray_m=profile.chord_m(*link.altitudes_m)[kept].round(1).tolist(),
         fresnel_radius_m=link.fresnel_radius_m[kept].round(1).tolist(),
     )
-
-
-_STANDARD = "so the figures are for a standard atmosphere."
-_SQUARE_LETTERS = 4
-
-
-def weather_notes(weather: PathWeather | None, hours: Sequence[PathHour]) -> Iterator[str]:
-    """``weather`` is ``None`` for a profile that has no place."""
-    if weather is None:
-        yield f"A profile from a file has no place in the forecast, {_STANDARD}"
-        return
-    if weather.samples and not hours:
-        yield f"The forecast does not cover this path, {_STANDARD}"
-    elif not hours:
-        yield f"There is no forecast, {_STANDARD}"
-    elif hours[-1].hours_from_now < 0:
-        yield (
-            f"The forecast is out of date: its last hour was {hours[-1].valid_at:%Y-%m-%d %H} UTC. "
-            "For the present, there is only a standard atmosphere."
-        )
-    if weather.unreadable:
-        yield f"{weather.unreadable} of the forecast's hours could not be read."
-    if hours and (coverage := min(hour.coverage for hour in hours)) < 1:
-        yield f"The forecast covers {int(100 * coverage)}% of the path, which stands for all of it."
-    if unknown := [f"{hour.valid_at:%H}" for hour in hours if hour.rain_db is None]:
-        yield f"Rain is unknown, and left out, at {', '.join(unknown)} UTC."
-
-
-def link_notes(link: Link, ends: Sequence[End]) -> Iterator[str]:
-    for place, hilltop, is_moved in ends:
-        if hilltop and is_moved:
-            yield (
-                f"{place.locator} is taken at its square's highest point, "
-                f"{hilltop.above_centre_m:,.0f} m above the centre."
-            )
-        elif hilltop:
-            yield (
-                f"The centre of {place.locator} is {hilltop.above_centre_m:,.0f} m under the "
-                f"square's highest point, which is at {hilltop.place.latitude},"
-                f"{hilltop.place.longitude}."
-            )
-        if len(place.locator) == _SQUARE_LETTERS and not is_moved:
-            yield (
-                f"{place.locator} is a square over 100 km across, and its centre is used. "
-                "The ground there says little of your own: give a longer locator."
-            )
-    if not VALID_GHZ[0] <= link.frequency_ghz <= VALID_GHZ[1]:
-        yield "ITU-R P.452 is for 100 MHz to 50 GHz, so these losses are extrapolated."

@@ -1,4 +1,4 @@
-"""The two stations' equipment, checked once for the command line and the API alike."""
+"""A path's two stations: where they stand, and their equipment as a user gives it."""
 
 import logging
 import re
@@ -32,8 +32,12 @@ _LIMITS = {
     "sea-level-n": (200, 500, "N-units"),
 }
 
+_log = logging.getLogger(__name__)
+
 
 class OptionError(InputError):
+    """A bad value for one named option, of the command line or the API."""
+
     def __init__(self, option: str, reason: object) -> None:
         super().__init__(str(reason))
         self.option = option
@@ -41,6 +45,8 @@ class OptionError(InputError):
 
 @dataclass(frozen=True)
 class Stations:
+    """The frequency, the antennas and the link budget of a path."""
+
     frequency_mhz: float
     heights_m: tuple[float, float]
     polarisation: Polarisation
@@ -59,7 +65,10 @@ class Stations:
         mode: str | None = None,
         polarisation: Polarisation = "horizontal",
     ) -> Self:
-        """What is left out is what is usual on the band. Raises ``OptionError``."""
+        """Read the options, with the band's usual values for those left out.
+
+        Raises ``OptionError``.
+        """
         frequency_mhz = _frequency_mhz(band, mhz)
         usual = usual_budget(frequency_mhz / 1000)
         chosen_mode = (mode or usual.mode).strip().upper()
@@ -74,12 +83,13 @@ class Stations:
         return cls(frequency_mhz, _pair("heights", heights, _USUAL_HEIGHT_M), polarisation, budget)
 
     def over(self, profile: TerrainProfile) -> Link:
+        """Return the link that these stations make over some ground."""
         ghz = self.frequency_mhz / 1000
         return Link(profile, self.heights_m, ghz, self.polarisation, self.budget.gains_dbi)
 
 
 def number(option: str, text: str | None, usual: float) -> float:
-    """Within the option's limits. It may have a decimal comma, and its unit may follow it."""
+    """Read an option's number within its limits. It may have a decimal comma, and its unit."""
     if text is None or not text.strip():
         return usual
     low, high, unit = _LIMITS[option]
@@ -98,30 +108,9 @@ def number(option: str, text: str | None, usual: float) -> float:
     return value
 
 
-def _pair(option: str, text: str | None, usual: float) -> tuple[float, float]:
-    """One number serves both ends, and an end that is left blank has the usual one."""
-    if text is None:
-        return usual, usual
-    parts = text.split(";" if ";" in text else ",")
-    if len(parts) > 2:
-        raise OptionError(option, "give one number for both ends, or two, like 10,25")
-    return number(option, parts[0], usual), number(option, parts[-1], usual)
-
-
-def _frequency_mhz(band: str | None, mhz: str | None) -> float:
-    if band is not None and mhz is not None:
-        raise OptionError("mhz", "give a band or a frequency, not both")
-    try:
-        named = radio.band(_USUAL_BAND if band is None else band)
-    except InputError as error:
-        raise OptionError("band", error) from error
-    return number("mhz", mhz, round(1000 * named.frequency_ghz, 3))
-
-
-_log = logging.getLogger(__name__)
-
-
 class End(NamedTuple):
+    """Where a station stands: where it was said to be, or on its square's hilltop."""
+
     given: Place
     hilltop: Hilltop | None = None
     is_moved: bool = False
@@ -132,7 +121,10 @@ class End(NamedTuple):
 
 
 def surveyed(place: Place, hilltop_of: Callable[[Place], Hilltop | None]) -> End:
-    """At its centre. A square's other tile that cannot be had does not cost the path."""
+    """Return a station at its square's centre, with the hilltop noted if the square is hilly.
+
+    A tile that cannot be had for this search does not cost the path.
+    """
     try:
         hilltop = hilltop_of(place)
     except (FetchError, NoTileError) as error:
@@ -142,7 +134,7 @@ def surveyed(place: Place, hilltop_of: Callable[[Place], Hilltop | None]) -> End
 
 
 def on_hilltop(place: Place, hilltop: Hilltop | None) -> End:
-    """It stays where it is if no ground in its square is higher."""
+    """Return a station moved to its square's hilltop, if that is higher than its centre."""
     return End(place, hilltop, True) if hilltop and hilltop.above_centre_m >= 1 else End(place)
 
 
@@ -178,3 +170,23 @@ def ground_and_ends(
             f"an elevation tile could not be fetched: {error}; to work offline, give --terrain "
             "files that cover the whole path"
         ) from error
+
+
+def _pair(option: str, text: str | None, usual: float) -> tuple[float, float]:
+    """Read a number for each end. One serves both, and a blank end has the usual one."""
+    if text is None:
+        return usual, usual
+    parts = text.split(";" if ";" in text else ",")
+    if len(parts) > 2:
+        raise OptionError(option, "give one number for both ends, or two, like 10,25")
+    return number(option, parts[0], usual), number(option, parts[-1], usual)
+
+
+def _frequency_mhz(band: str | None, mhz: str | None) -> float:
+    if band is not None and mhz is not None:
+        raise OptionError("mhz", "give a band or a frequency, not both")
+    try:
+        named = radio.band(_USUAL_BAND if band is None else band)
+    except InputError as error:
+        raise OptionError("band", error) from error
+    return number("mhz", mhz, round(1000 * named.frequency_ghz, 3))
