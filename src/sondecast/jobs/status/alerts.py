@@ -209,7 +209,7 @@ def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator
         )
     elif jobs.is_unheard:
         yield Alert(
-            "a worker is running, but jobs nothing",
+            "a worker is running, but records nothing",
             "it cannot write to the database, as on a full disk, or it is frozen",
             "look at the disk and at the worker's log",
             f"within {settings.config.jobs.heartbeat_seconds:g} s",
