@@ -61,6 +61,7 @@ SPELLINGS = {
     "tabs": lambda it: table(it, separator="\t"),
     "spaces": lambda it: table(it, separator="  "),
     "markdown": lambda it: table(it, separator=" | ", line="| {} |").replace("\n", "\n|-|-|\n", 1),
+    "spaces around commas": lambda it: table(it, separator=" , "),
     "sep line": lambda it: "sep=:\n" + table(it, separator=":"),
     "quoted": lambda it: table(it, separator='", "', line='"{}"'),
     "titles": lambda it: "Site, coordinates\nMeasured in May, 2026\n\n" + table(it),

@@ -12,7 +12,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -76,6 +75,8 @@ _FILLER = re.compile(
 _WORD = re.compile(r'"[^"]*"(?!\S)|[^\W\d]\S* [(\[][^)\]]{1,12}[)\]]|\S+')
 _WORD_WITH_THOUSANDS = re.compile(r"-?\d{1,2}\s\d{3}(?!\d)\S*|\S+")
 _WORDS_UP_TO_A_GAP = re.compile(r"\S+(?: \S+)*")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
+_DECIMALS = re.compile(r"\d[.,°]\d")
 _QUANTITY = re.compile(r"([-+]?[.,]?\d(?:[\d.,' ]*\d)?(?:e[-+]?\d+)?)\.? ?([^\d,;|]*)")
 _MAY_BE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.,]\d{3})+")
 _GROUPED = {
@@ -95,8 +96,8 @@ class Heading:
     hint: str = ""
     """What the values may leave unsaid, such as their unit."""
     spelling: str = ""
-    has_remark: bool = False
-    """Whether it matched only without what it has in brackets."""
+    is_loose: bool = False
+    """Whether it matched only after some of its words were left out."""
 
 
 class Vocabulary:
@@ -131,8 +132,8 @@ class Vocabulary:
             for key in map("".join, (reading, kept, bare, kept[:1] if not bare else ())):
                 if found := self._spelling_and_unit(key):
                     spelling, hint = found[0], found[1] or next(iter(hints), "")
-                    role, rank = self._roles[spelling]
-                    return Heading(printable(text), role, rank, hint, spelling, reading != words)
+                    (role, rank), is_loose = self._roles[spelling], key != "".join(words)
+                    return Heading(printable(text), role, rank, hint, spelling, is_loose)
         return None
 
     def roles_named_in(self, text: str) -> set[str]:
@@ -214,8 +215,9 @@ class WrittenQuantity(NamedTuple):
         digits = self.digits
         if "." in digits and "," in digits:
             decimal_mark = max(".,", key=digits.rfind)
-        if decimal_mark and _GROUPED[decimal_mark].fullmatch(digits):
-            digits = digits.replace("," if decimal_mark == "." else ".", "")
+        other = "," if decimal_mark == "." else "."
+        if decimal_mark and other in digits and _GROUPED[decimal_mark].fullmatch(digits):
+            digits = digits.replace(other, "")
         return float(digits.replace(",", "."))
 
 
@@ -266,12 +268,18 @@ def separator_of_numbers(lines: Sequence[str]) -> str:
     """Return the separator of a table that may have no header, and has numbers in most rows."""
     # The comma comes late, as it may be the decimal mark.
     separators = _declared_separator(lines) + ";\t|," + SPACES
-    counts = Counter(
-        separator
-        for separator, row in early_rows(lines, "".join(dict.fromkeys(separators)))
-        if sum(map(_is_number, [*filter(str.strip, row.cells)][:2])) == 2
-    )
-    return max(separators, key=lambda separator: counts[separator])
+    numeric: dict[str, list[TableRow]] = {separator: [] for separator in separators}
+    for separator, row in early_rows(lines, "".join(numeric)):
+        if sum(map(_is_number, row.cells)) > 1:
+            numeric[separator].append(row)
+    best = max(numeric, key=lambda separator: len(numeric[separator]))
+    is_tie = best == "," and len(numeric[SPACES]) == len(numeric[best])
+    if is_tie and not re.search(r"\s,|,\s", numeric[best][0].text.strip()):
+        raise InputError(
+            f"the commas in {quoted(numeric[best][0].text.strip())} could part cells or decimals; "
+            "write numbers like 1234.5"
+        )
+    return best
 
 
 def read_rows(
@@ -338,9 +346,10 @@ def best_columns(headings: Mapping[int, Heading]) -> dict[int, Heading]:
     return {at: heading for at, heading in headings.items() if heading.rank == best[heading.role]}
 
 
-@lru_cache(maxsize=2**14)
 def read_quantity(text: str) -> WrittenQuantity | None:
     """Split a cell such as ``1 200,5 m`` into number and unit. Return ``None`` for other text."""
+    if _PLAIN_NUMBER.fullmatch(text):
+        return WrittenQuantity(text, "")
     plain = fold(printable(text)).replace("’", "'").replace("′", "'")
     if not (match := _QUANTITY.fullmatch(plain)):
         return None
@@ -352,7 +361,8 @@ def decimal_marks(cells: Iterable[str]) -> list[str]:
     """Return the decimal marks that the numbers show beyond doubt, the commonest first."""
     marks = Counter(
         max(".,", key=quantity.digits.rfind)
-        for quantity in filter(None, map(read_quantity, cells))
+        for cell in {*cells}
+        if (quantity := read_quantity(cell))
         if ("." in quantity.digits or "," in quantity.digits) and not quantity.may_be_grouped
     )
     return sorted(marks, key=lambda mark: (-marks[mark], mark == ","))
@@ -381,7 +391,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _holds_values(cells: Sequence[str]) -> bool:
-    has_decimals = any(re.search(r"\d[.,°]\d", cell) for cell in cells)
+    has_decimals = any(map(_DECIMALS.search, cells))
     return len(cells) > 1 and (has_decimals or sum(map(_is_number, cells)) > 1)
 
 

@@ -29,8 +29,22 @@ def read(tmp_path):
         HEADER + ROWS.replace("1054.5", '"1,054.5"') + ",,,\n",
         ROWS.replace("1.125,1054.5", "1.125 km,1054.5m") + "Total,1808.9\n",
         "km,m,zone,clutter\n10,754.4,2,\n11.125,1054.5,1,10\n12.5,0,3,\n",
+        "zone,clutter,height,distance\nA2,0,754.4,0\nA1,10,1054.5,1.125\nB,0,0,2.5\n",
+        HEADER.replace("d (km),h(m)", "Distance from the mast's foot,Height of foot") + ROWS,
     ],
-    ids=["bare", "header", "title", "tabs", "commas", "spaces", "thousands", "units", "rearranged"],
+    ids=[
+        "bare",
+        "header",
+        "title",
+        "tabs",
+        "commas",
+        "spaces",
+        "thousands",
+        "units",
+        "rearranged",
+        "reversed",
+        "long headings",
+    ],
 )
 def test_a_profile_is_the_same_however_it_was_saved(read, content):
     profile = read(content).profile
@@ -62,7 +76,8 @@ def test_other_columns_are_not_taken_for_clutter_and_with_no_zone_all_is_land(re
         ("0,1\n1,-32768\n2,1\n", "line 2: the height '-32768' is not within"),
         ("0,1\n4000,1\n8000,1\n", "not within 0 to 3,000 km"),
         ("0,1,0,A2\n1,1,0,C\n2,1,0,A2\n", "line 2: the zone 'c'"),
-        ("height,distance\n0,1\n100,1\n200,1\n", "must be km and metres"),
+        ("latitude,height\n0,1\n100,1\n200,1\n", "must be km and metres"),
+        ("0,5 412,3\n1,5 400,1\n2,5 380,0\n", "could part cells or decimals"),
         ("m,km\n0,1\n1,1\n2,1\n", "must be km and metres"),
         ("0;1.200\n0,5;900.5\n2;800\n", "the point in '1.200' is ambiguous"),
         ("0;1,200\n1;900\n2;800\n", "the comma in '1,200' is ambiguous"),

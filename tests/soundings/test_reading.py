@@ -116,6 +116,12 @@ def test_a_time_is_read_in_any_form_that_has_one_meaning(tmp_path, time):
     assert sounding.valid_at == datetime(2026, 8, 5, 9, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("time", ["15/08/2026 12:00", "8/15/2026 12:00:00"])
+def test_a_day_past_the_twelfth_settles_the_order_of_a_date(tmp_path, time):
+    (sounding,) = read_soundings(saved(tmp_path, csv_text(time=time)))
+    assert sounding.valid_at == datetime(2026, 8, 15, 12, tzinfo=UTC)
+
+
 def test_a_date_that_could_be_two_days_is_not_guessed(tmp_path, caplog):
     (sounding,) = read_soundings(saved(tmp_path, csv_text(time="05/04/2026 12:00")))
     assert sounding.valid_at is None

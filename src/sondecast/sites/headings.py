@@ -76,9 +76,9 @@ def read_heading(text: str) -> Heading | None:
     if not heading or ("min" in words and heading.hint in MPS_IN):
         return None
     role, rank, hint = heading.role, heading.rank, heading.hint
-    if role == "name" and hint in METRES_IN:
-        if hint.startswith("k"):
-            return None  # "Takeoff (km)" is how far away it is.
+    if role == "name" and METRES_IN.get(hint, 0) > 1:
+        rank = 8  # "Takeoff (km)" is more likely how far away it is.
+    elif role == "name" and hint in METRES_IN:
         role, rank = "height", 3  # "Takeoff (m)"
     elif role == "wind_sectors" and hint in MPS_IN:
         role, rank = "max_wind", 2

@@ -131,7 +131,7 @@ def refuse_past(count: int, limit: int, what: str) -> None:
 
 
 def point_waypoint(where: str, point: PointGeometry, properties: list[tuple[str, str]]) -> Waypoint:
-    """Make a waypoint from a geometry, matching its properties like a table's headings."""
+    """Make a waypoint from a geometry, reading its properties' names as headings."""
     placed = [(Heading(role, role), text) for role, text in vars(point).items()]
     filled = [(key, value) for key, value in properties if value.strip()]
     named = [
@@ -143,7 +143,7 @@ def point_waypoint(where: str, point: PointGeometry, properties: list[tuple[str,
 
 
 def pick(entries: Sequence[Waypoint], selection: Selection) -> list[Waypoint]:
-    """Return the selected waypoints, in the file's order. Raise ``InputError`` if there are none."""
+    """Return the selected waypoints, in the file's order. Raise ``InputError`` for none."""
     picked = _of_styles(entries, selection.styles) if selection.styles else list(entries)
     if not selection.names:
         return picked

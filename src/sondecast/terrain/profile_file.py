@@ -119,16 +119,7 @@ def _table(text: str) -> tuple[list[str], list[TableRow], list[str]]:
     lines = lines_of(text) if count_lines(text) <= MOST_LINES else None
     if lines is None or any(len(line) > LONGEST_LINE for line in lines):
         raise InputError(f"it has over {MOST_LINES:,} lines, or a very long one; is it a profile?")
-    lines = [_uncommented(line) for line in lines[:LINES_SEARCHED]] + lines[LINES_SEARCHED:]
-    rows = [*read_rows(lines, separator_of_numbers(lines))]
-    # A table may stand in from the edge of its sheet, or begin each line with a bar.
-    starts = (next(at for at, it in enumerate(row.cells) if it.strip()) for row in rows)
-    margin = median_low([*starts] or [0])
-    rows = [
-        row._replace(cells=[fold(printable(cell)).strip('" ') for cell in row.cells[margin:]])
-        for row in rows
-    ]
-    rows = [row for row in rows if any(row.cells)]
+    rows = _rows(lines)
     points = [index for index, row in enumerate(rows) if _numbers_in(row) == 2]
     if len(points) < 3:
         raise InputError(f"it needs at least three rows like 0.5,412: {_SHAPE}")
@@ -147,18 +138,29 @@ def _table(text: str) -> tuple[list[str], list[TableRow], list[str]]:
     return header or (headers[-1] if headers else []), body, notes
 
 
-def _uncommented(line: str) -> str:
-    """Take the ``#`` off a header that is written as a comment, as NumPy and gnuplot do."""
-    if not line.startswith("#"):
-        return line
-    bare = line.lstrip("# ")
-    for _, row in early_rows([bare], ",;\t|" + SPACES):
-        if [it and it.role for it in map(_VOCABULARY.read, row.cells[:2])] == [
-            "distance",
-            "height",
-        ]:
-            return bare
-    return line
+def _rows(lines: list[str]) -> list[TableRow]:
+    """Return the rows with their cells folded, and with the distance and the height first."""
+    separator, first = separator_of_numbers(lines), list[int]()
+    # A header may be written as a comment, as NumPy and gnuplot do.
+    bare = [line.lstrip("# ") for line in lines[:LINES_SEARCHED]]
+    for _, row in early_rows(bare, separator):
+        roles = [heading and heading.role for heading in map(_VOCABULARY.read, row.cells)]
+        # Words between spaces may be a title's, or parts of longer headings.
+        if {"distance", "height"} <= {*(roles[:2] if separator == SPACES else roles)}:
+            lines = [*lines[: row.line - 1], row.text, *lines[row.line :]]
+            first = [roles.index("distance"), roles.index("height")]
+            break
+    rows = [*read_rows(lines, separator)]
+    # A table may stand in from the edge of its sheet, or begin each line with a bar.
+    starts = (next(at for at, it in enumerate(row.cells) if it.strip()) for row in rows)
+    margin = median_low([*starts] or [0])
+
+    def arranged(row: TableRow) -> TableRow:
+        order = [*first, *(at for at in range(margin, len(row.cells)) if at not in first)]
+        cells = [fold(printable(row.cell(at))).strip('" ') for at in order]
+        return TableRow(row.line, row.text, cells)
+
+    return [row for row in map(arranged, rows) if any(row.cells)]
 
 
 def _numbers_in(row: TableRow) -> int:
@@ -193,7 +195,9 @@ def _columns(header: list[str]) -> tuple[int | None, int | None, list[str]]:
 def _unit_of(heading: str) -> str:
     if (known := _VOCABULARY.read(heading)) and known.hint:
         return known.hint
-    return next((word for word in heading_words(heading) if word in DISTANCE_METRES_IN), "")
+    # In a longer heading, "foot" is more likely that of a mast.
+    units = [it for it in heading_words(heading) if it in DISTANCE_METRES_IN and it != "foot"]
+    return units[-1] if units else ""
 
 
 def _decimal_mark(rows: list[TableRow], columns: tuple[int, ...]) -> str:

@@ -20,8 +20,10 @@ from sondecast.physics.air import (
 from sondecast.physics.radio import Air
 from sondecast.text import printable
 
-_DAY_FIRST_TIMES = tuple(
-    f"{date} {time}" for date in ("%d.%m.%Y", "%d %b %Y") for time in ("%H:%M", "%H:%M:%S")
+_YEAR_LAST_TIMES = tuple(
+    f"{date} {time}"
+    for date in ("%d.%m.%Y", "%d %b %Y", "%d-%m-%Y", "%m-%d-%Y")
+    for time in ("%H:%M", "%H:%M:%S")
 )
 
 _log = logging.getLogger(__name__)
@@ -85,10 +87,11 @@ def parse_instant(text: str) -> datetime | None:
     with suppress(ValueError, OverflowError):
         found = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", spelled, count=1))
         return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
-    for form in _DAY_FIRST_TIMES:
+    readings = set()
+    for form in _YEAR_LAST_TIMES:
         with suppress(ValueError):
-            return datetime.strptime(spelled, form).replace(tzinfo=UTC)
-    return None
+            readings.add(datetime.strptime(spelled, form).replace(tzinfo=UTC))
+    return readings.pop() if len(readings) == 1 else None
 
 
 def checked_sounding(ascent: Ascent) -> Sounding:

@@ -24,6 +24,7 @@ from sondecast.tables import (
     TableKind,
     TableRow,
     Vocabulary,
+    WrittenQuantity,
     best_columns,
     decimal_marks,
     nearest_header,
@@ -109,7 +110,7 @@ def read_level(
 
 def _value(text: str, role: str, unit: str, mark: str, where: str) -> float:
     """Return hPa, metres or °C, or NaN for a missing value."""
-    if (quantity := read_quantity(text)) and _is_value(text, role):
+    if quantity := _quantity(text, role):
         factor, offset = _SCALES[role].get(quantity.unit or unit, (1, 0))
         with suppress(ValueError):
             # No balloon rises a thousand km, so in such units a mark is always the decimal one.
@@ -123,9 +124,10 @@ def _value(text: str, role: str, unit: str, mark: str, where: str) -> float:
     )
 
 
-def _is_value(text: str, role: str) -> bool:
+def _quantity(text: str, role: str) -> WrittenQuantity | None:
+    """Return the cell's number, unless it has none or its unit is not one for the role."""
     quantity = read_quantity(text)
-    return quantity is not None and (not quantity.unit or quantity.unit in _SCALES[role])
+    return quantity if quantity and (not quantity.unit or quantity.unit in _SCALES[role]) else None
 
 
 @lru_cache(maxsize=1024)
@@ -134,7 +136,7 @@ def _read_heading(text: str) -> Heading | None:
     if not heading or (heading.hint and heading.hint not in _UNITS[heading.role]):
         return None
     # "T (s)" must not take the place of "T (°C)".
-    return replace(heading, rank=heading.rank + 10 * heading.has_remark)
+    return replace(heading, rank=heading.rank + 10 * heading.is_loose)
 
 
 def _read_headings(cells: Sequence[str]) -> dict[int, Heading]:
@@ -155,7 +157,7 @@ def _level_rows(table: HeadedTable) -> Iterator[_LevelRow]:
     for row in table.rows:
         _refuse_unaligned(row, table)
         text = {role: row.cell(at).strip() for role, at in columns.items()}
-        if sum(_is_value(text[role], role) for role in MEASURED) < 2:
+        if sum(bool(_quantity(text[role], role)) for role in MEASURED) < 2:
             continue
         if table.overflows(row):
             raise InputError(
