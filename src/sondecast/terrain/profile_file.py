@@ -193,10 +193,10 @@ def _columns(header: list[str]) -> tuple[int | None, int | None, list[str]]:
 
 
 def _unit_of(heading: str) -> str:
+    heading = re.sub(r" foot\b", "", heading)  # Out of brackets, it is that of a hill or a mast.
     if (known := _VOCABULARY.read(heading)) and known.hint:
         return known.hint
-    # In a longer heading, "foot" is more likely that of a mast.
-    units = [it for it in heading_words(heading) if it in DISTANCE_METRES_IN and it != "foot"]
+    units = [word for word in heading_words(heading) if word in DISTANCE_METRES_IN]
     return units[-1] if units else ""
 
 
