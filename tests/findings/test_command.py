@@ -184,6 +184,14 @@ def test_any_other_damaged_file_is_named_and_the_rest_is_shown(run, name):
     assert name in result.stderr
 
 
+def test_a_model_whose_manifest_is_gone_is_named_and_the_rest_is_shown(run):
+    publish(DATA, day(GOOD, model="a"), day(GOOD, model="b"))
+    Path("data/b/manifest.json").unlink()
+    result = run()
+    assert "11-16" in result.stdout
+    assert "data/b/manifest.json is missing, so b is left out: build b again" in result.stderr
+
+
 def test_smoke_observations_and_maps_are_passed_over_in_silence(run):
     publish(DATA, day(GOOD), tree.smoke())
     tree.Folder(DATA).observe(tree.observation(0))

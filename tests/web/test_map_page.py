@@ -133,7 +133,7 @@ def test_a_link_keeps_the_view_and_the_remembered_units_and_clock(open_map, map_
     expect(again.locator(".hour-clock")).to_have_text(["12", "13", "14", "17"])
     top_ft = conditions(map_tree, GALVESTON).hours[-1].ducts[0].top_m / 0.3048
     expect(again.locator(".ducts li").first).to_contain_text(f"{top_ft:,.0f} ft")
-    assert not re.search(r"\d m\b", again.locator(".reasons").inner_text())
+    expect(again.locator(".reasons")).to_contain_text(f"{top_ft:,.0f} ft")
 
 
 def test_a_spoilt_link_still_opens_the_map(open_map):

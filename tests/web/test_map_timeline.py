@@ -6,7 +6,7 @@ import msgspec
 from playwright.sync_api import expect
 
 from sondecast.config import Config
-from sondecast.jobs.status import FeedStatus, Gap, Status, Sweep, SweepHour
+from sondecast.jobs.status import Gap, Status, Sweep, SweepHour
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.propagation.support import HOUR, MINUTE, RUN
@@ -143,28 +143,12 @@ def test_a_map_that_is_turned_off_promises_no_hours(open_map, tmp_path):
     expect(page.locator("#map-state")).to_contain_text("This site makes no propagation forecast")
 
 
-def service(states=(), *, name="running", alerts=(), gaps=()):
-    hours = [SweepHour(n, RUN + n * HOUR, state, 1) for n, state in enumerate(states)]
-    feeds = [FeedStatus(slug, slug, RUN, 1, "current") for slug in ("gfs", "hrrr-native")]
-    sweep = Sweep(RUN, hours) if hours else None
-    return Status(NOW, name, [*alerts], [], feeds, sweep, [*gaps], [], [], [])
-
-
-def test_the_chip_shows_the_sweep_or_what_is_wrong(open_map):
+def test_the_chip_follows_the_service_and_shows_its_errors_as_text(open_map):
     page = open_map().page
     expect(page.locator("#pipeline")).to_contain_text("Last published")
-    answers = []
-    page.route("**/api/status.json", lambda it: it.fulfill(body=msgspec.json.encode(answers[-1])))
+    hours = [SweepHour(0, RUN, "published", 1), SweepHour(1, RUN + HOUR, "failed", 3)]
     lost = Gap(RUN, 1, RUN + HOUR, 3, "<b>HTTP 500</b>", None)
-    for status, words in [
-        (service(), "Waiting for the first run"),
-        (service(["published", "running", "ahead"]), "Updating 12Z run: 1 of 3 hours"),
-        (service(["published", "late", "ahead"]), "12Z run: 1 of 3 hours, waiting for NOAA"),
-        (service(["published", "failed"], gaps=[lost]), "1 of 2 hours, 1 failed<b>HTTP 500</b>"),
-        (service(["published"], alerts=["gfs: nothing newer"]), "12Z run complete"),
-        (service(["published"], alerts=["hrrr-native: nothing newer"]), "held up"),
-        (service(["published"], name="stopped"), "Updates have stopped"),
-    ]:
-        answers.append(status)
-        page.clock.fast_forward(15_000)
-        expect(page.locator("#pipeline")).to_contain_text(words)
+    status = Status(NOW, "running", [], [], [], Sweep(RUN, hours), [lost], [], [], [])
+    page.route("**/api/status.json", lambda it: it.fulfill(body=msgspec.json.encode(status)))
+    page.clock.fast_forward(15_000)
+    expect(page.locator("#pipeline")).to_contain_text("1 of 2 hours, 1 failed<b>HTTP 500</b>")

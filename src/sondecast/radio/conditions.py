@@ -16,6 +16,7 @@ from sondecast.physics.radio import BANDS, Band, Ducts, Summary, reasons, terms,
 from sondecast.physics.radio.summary import at_points, side_by_side
 from sondecast.radio.reading import RadarChoice, Sampled, sample_hours
 from sondecast.sites.locators import Place
+from sondecast.units import UNITS
 
 # Every hour of these is in memory together.
 _PLACES_AT_ONCE = 150
@@ -39,6 +40,8 @@ class BandConditions(JsonObject, frozen=True, kw_only=True):
     terms: dict[str, float | None]
     """In dB over standard air."""
     reasons: list[str]
+    imperial_reasons: list[str] | None
+    """The reasons in feet and inches, or null if there is no duct or rain to give figures for."""
 
 
 class HourConditions(JsonObject, frozen=True, kw_only=True):
@@ -186,6 +189,9 @@ def _band_hours(band: Band, samples: list[Sampled], summary: Summary) -> list[Ba
             tier=None if points is None else tier(points),
             terms={name: _rounded(gain_db[at], 2) for name, gain_db in gains._asdict().items()},
             reasons=reasons(summary, band, at, gains),
+            imperial_reasons=reasons(summary, band, at, gains, UNITS["imperial"])
+            if gains.duct[at] > 0 or gains.rain[at] < 0
+            else None,
         )
         for at, points in enumerate(scores)
     ]

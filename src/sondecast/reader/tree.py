@@ -93,6 +93,20 @@ class Reader:
                 names = self.catalogue().by_slug()
         return sorted(name for name in names if self._is_model(name))
 
+    def lost_manifests(self) -> dict[str, str]:
+        """Return the address of each absent manifest whose model still has documents, by slug.
+
+        It is empty for a tree on the web, where folders cannot be listed.
+        """
+        folders = (name for name in self._source.names("") or () if "." not in name)
+        return {
+            model: self._source.address(f"{model}/{_MANIFEST}")
+            for model in folders
+            if _MANIFEST not in (names := self._source.names(model) or ())
+            and "sites" in names
+            and self._source.names(f"{model}/sites")
+        }
+
     def manifest(self, model: str) -> Manifest | ObservationManifest:
         return self._fetch(f"{_slug(model)}/{_MANIFEST}").manifest(model)
 

@@ -84,6 +84,9 @@ class TreeForecasts:
             published = reader.published_models()
         except AbsentError:
             published = []
+        for model, address in (self._optional(reader.lost_manifests, "models") or {}).items():
+            advice = f"build {model} again, or delete its folder"
+            self._note(address, f"is missing, so {model} is left out", advice)
         catalogue = self._optional(reader.catalogue, "grids and schedules")
         described = catalogue.models if catalogue else []
         self.catalogue = {model.slug: ModelFacts.of(model) for model in described}

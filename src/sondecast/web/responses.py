@@ -46,7 +46,11 @@ def as_json(request: Request, document: object, cache: str = REVALIDATE) -> Resp
 
 def refusal(parameter: str, reason: object, status: int = 400) -> HTTPException:
     """The client gets ``{"error": "PARAMETER: REASON", "parameter": "PARAMETER"}``."""
-    return HTTPException(status, {"error": f"{parameter}: {reason}", "parameter": parameter})
+    return HTTPException(status, _refused(parameter, reason))
+
+
+def _refused(parameter: str, reason: object) -> dict[str, str]:
+    return {"error": f"{parameter}: {reason}", "parameter": parameter, "reason": str(reason)}
 
 
 log = logging.getLogger(__name__)
@@ -68,7 +72,7 @@ def explain_failures(app: FastAPI, backend: Backend) -> None:
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         name = str(first["loc"][:2][-1])
-        return _answer(request, {"error": f"{name}: {first['msg']}", "parameter": name}, 400)
+        return _answer(request, _refused(name, first["msg"]), 400)
 
     @app.exception_handler(AnyHTTPException)
     async def refused(request: Request, error: AnyHTTPException) -> Response:
@@ -110,6 +114,7 @@ class Refusal(msgspec.Struct):
 
     error: str
     parameter: str | None = None
+    reason: str | None = None
 
 
 def answers(kind: type) -> Responses:

@@ -93,6 +93,7 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         service=jobs.service,
         alerts=[*map(str, alerts)],
         headlines=[alert.headline for alert in alerts],
+        alert_topics=[alert.topic for alert in alerts],
         workers=jobs.workers,
         feeds=feeds,
         sweep=newest_sweep(jobs.chains, held, found_gaps, plan),

@@ -2,29 +2,44 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from collections.abc import Mapping
+from contextlib import closing
+from contextlib import suppress
+from datetime import datetime
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal
-
 from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.contract.maps import MapHour
-from sondecast.feeds import FEEDS, AnyFeed
+from sondecast.feeds import FEEDS
+from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
-from sondecast.jobs import causes, heartbeat, notices
+from sondecast.harvest.runs import OVERDUE_MAP_RUNS
+from sondecast.harvest.runs import OVERDUE_MODEL_RUNS
+from sondecast.harvest.runs import overdue_runs
+from sondecast.jobs import causes
+from sondecast.jobs import heartbeat
+from sondecast.jobs import notices
 from sondecast.jobs.events import Trouble
 from sondecast.jobs.job import Settings
 from sondecast.jobs.status.job_state import JobState
-from sondecast.jobs.status.report import AFTER_A_START, Alert, FeedStatus
+from sondecast.jobs.status.report import AFTER_A_START
+from sondecast.jobs.status.report import Alert
+from sondecast.jobs.status.report import FeedStatus
 from sondecast.jobs.status.sweep import overtaken_at
-from sondecast.jobs.timetable import next_tick_at, periods_s
+from sondecast.jobs.timetable import next_tick_at
+from sondecast.jobs.timetable import periods_s
 from sondecast.radio.map_kind import PROPAGATION
-from sondecast.reader import AbsentError, Reader
+from sondecast.reader import AbsentError
+from sondecast.reader import Reader
 from sondecast.sql import DatabaseError
+from sondecast.feeds.noaa import HRRR_NATIVE
+from sondecast.feeds.overrides import configured_map_feed
+from sondecast.jobs.status.report import AlertTopic
+
 
 _HOUR = timedelta(hours=1)
 _CYCLES_TO_WARN = 3
@@ -39,6 +54,8 @@ _MAP_SUBJECTS = {
     "radar": "radar",
     "prune": "pruning",
 }
+# By the kind of job. The other kinds make the map.
+_TOPICS: dict[str, AlertTopic] = {"soaring": "soaring", "backfill": "logbook"}
 _NOT_COVERING = "it covers no launch, so remove it from models under [soaring]"
 _ADVICE = "`sondecast doctor` shows whether the provider has moved its files"
 
@@ -109,6 +126,7 @@ def forecast_alerts(
             trouble.detail + times,
             causes.advice_for(trouble.cause),
             _next_try(kind, config, jobs, now),
+            topic="service" if is_network else _TOPICS.get(kind, "map"),
         )
     cycles = jobs.named(notices.CYCLE)
     for feed in feeds:
@@ -124,7 +142,7 @@ def forecast_alerts(
             continue
         advice = _NOT_COVERING if feed.last_cycle == "notCovering" else _ADVICE
         next_try = _next_try("seed" if is_map else "soaring", config, jobs, now)
-        yield Alert(f"{feed.slug}: {found}", "", advice, next_try)
+        yield Alert(f"{feed.slug}: {found}", "", advice, next_try, "map" if is_map else "soaring")
     overtaken = overtaken_at(jobs.chains, PROPAGATION.plan(config))
     if config.propagation.enabled and len(overtaken) >= _OVERTAKEN_SWEEPS_TO_WARN:
         yield Alert(
@@ -132,6 +150,7 @@ def forecast_alerts(
             f"hour {max(overtaken)}, so the later hours are never made",
             advice="raise every_hours or lower last_hour under [propagation]",
             next_try="with the next run",
+            topic="map",
         )
 
 
@@ -260,6 +279,7 @@ def logbook_alerts(settings: Settings) -> Iterator[Alert]:
                 str(error),
                 "if it is damaged, restore a backup, or move it away and import your logs again",
                 "as soon as it is mended",
+                topic="logbook",
             )
 
 

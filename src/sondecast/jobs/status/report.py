@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 ServiceState = Literal["running", "stopped", "neverStarted", "unknown"]
+AlertTopic = Literal["service", "map", "soaring", "logbook"]
 HourState = Literal["published", "running", "queued", "late", "retrying", "failed", "ahead"]
 
 
@@ -100,6 +101,8 @@ class Status(Part, frozen=True):
     headlines: list[str] = []
     """Each alert's subject and cause alone."""
     is_whole: bool = True
+    alert_topics: list[AlertTopic] = []
+    """What each alert is about. Trouble with the ``service`` may hold up all the rest."""
 
     def for_the_public(self) -> "Status":
         """What the map's chip needs, in words of our own: no name, path or provider's error."""
@@ -108,6 +111,7 @@ class Status(Part, frozen=True):
             service=self.service,
             alerts=self.headlines,
             headlines=self.headlines,
+            alert_topics=self.alert_topics,
             workers=[],
             feeds=self.feeds,
             sweep=self.sweep,
@@ -130,6 +134,7 @@ class Alert(NamedTuple):
     advice: str = ""
     next_try: datetime | str = ""
     """A time, or words that follow "the next try is"."""
+    topic: AlertTopic = "service"
 
     def __str__(self) -> str:
         when = self.next_try

@@ -7,19 +7,20 @@ not a probability.
 import math
 from functools import cache
 from typing import NamedTuple
-
 import numpy as np
-
 from sondecast.columns import Floats
 from sondecast.physics.radio.bands import Band
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_db_per_km
-from sondecast.physics.radio.refractivity import (
-    LAPSE_LIMITS_N_PER_KM,
-    vapour_density_gm3,
-    vapour_from_density_hpa,
-)
-from sondecast.physics.radio.summary import Summary, duct_weight
+from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
+from sondecast.physics.radio.refractivity import vapour_density_gm3
+from sondecast.physics.radio.refractivity import vapour_from_density_hpa
+from sondecast.physics.radio.summary import Summary
+from sondecast.physics.radio.summary import duct_weight
+from sondecast.units import UNITS
+from sondecast.units import Unit
+from sondecast.units import Units
+
 
 STANDARD_PRESSURE_HPA, STANDARD_TEMPERATURE_K, STANDARD_VAPOUR_GM3 = 1013.25, 288.15, 7.5
 STANDARD_N, STANDARD_LAPSE_N_PER_KM = 318.0, 40.0
@@ -122,7 +123,13 @@ def standard_gas_db_per_km(frequency_ghz: float) -> float:
     return float(gas_db_per_km(frequency_ghz, dry_hpa, temperature_k, vapour_hpa))
 
 
-def reasons(summary: Summary, band: Band, point: int = 0, gains: Terms | None = None) -> list[str]:
+def reasons(
+    summary: Summary,
+    band: Band,
+    point: int = 0,
+    gains: Terms | None = None,
+    units: Units = UNITS["metric"],
+) -> list[str]:
     """Explain a score in phrases like ``elevated duct at 430–700 m (+14 dB)``, largest first.
 
     There is always at least one.
@@ -133,14 +140,15 @@ def reasons(summary: Summary, band: Band, point: int = 0, gains: Terms | None = 
     gain_db = {name: float(term[point]) for name, term in gains._asdict().items()}
     if math.isnan(gain_db["gas"]):
         return [NO_COLUMN]
+    rain = f"{units.rain.convert(summary.rain_mm_h[point]):.{units.rain.decimals}f}"
     causes = {
         "moisture": "moist or dense air scatters more"
         if gain_db["moisture"] > 0
         else "dry air scatters less",
         "gradient": f"the lowest km bends signals {'more' if gain_db['gradient'] > 0 else 'less'}",
-        "duct": _layer(summary, band, point) if gain_db["duct"] > 0 else "",
+        "duct": _layer(summary, band, point, units.height) if gain_db["duct"] > 0 else "",
         "gas": _absorber(summary, point, is_gain=gain_db["gas"] > 0),
-        "rain": f"rain of {summary.rain_mm_h[point]:.1f} mm/h absorbs",
+        "rain": f"rain of {rain} {units.rain.symbol} absorbs",
     }
     notable = [name for name, db in gain_db.items() if abs(db) >= _WORTH_SAYING_DB]
     notable.sort(key=lambda name: -abs(gain_db[name]))
@@ -149,18 +157,19 @@ def reasons(summary: Summary, band: Band, point: int = 0, gains: Terms | None = 
     return (said or [ORDINARY]) + ([RAIN_UNKNOWN] if lacks_rain else [])
 
 
-def _layer(summary: Summary, band: Band, point: int) -> str:
+def _layer(summary: Summary, band: Band, point: int, height: Unit) -> str:
     """Describe the layer that the score was given for."""
     trapping = duct_weight(summary.ducts, band.frequency_ghz)[:, point]
     steep = STEEP_LAYER_SHARE * duct_weight(summary.steep_layers, band.frequency_ghz)[:, point]
     if steep.max() > trapping.max():
         top_m = summary.steep_layers.top_m[steep.argmax(), point]
-        return f"sharply bending layer below {top_m:,.0f} m"
+        return f"sharply bending layer below {height.convert(top_m):,.0f} {height.symbol}"
     at = trapping.argmax(), point
     base_m, top_m = summary.ducts.base_m[at], summary.ducts.top_m[at]
     if base_m > 0:
-        return f"elevated duct at {base_m:,.0f}–{top_m:,.0f} m"
-    return f"duct from the ground to {top_m:,.0f} m"
+        span = f"{height.convert(base_m):,.0f}–{height.convert(top_m):,.0f}"
+        return f"elevated duct at {span} {height.symbol}"
+    return f"duct from the ground to {height.convert(top_m):,.0f} {height.symbol}"
 
 
 def _absorber(summary: Summary, point: int, *, is_gain: bool) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import Literal
 
+from msgspec.structs import replace
+
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.steps import LocalDays
@@ -70,6 +72,7 @@ def launch_day(
     site: Site | None = None,
     options: FindingOptions | None = None,
     catalogue: Mapping[str, ModelFacts] | None = None,
+    name_of: Callable[[str], str] = str,
 ) -> LaunchDay | None:
     """Judge the day in one profile from each model, rank the models, and compare them.
 
@@ -112,17 +115,20 @@ def launch_day(
         day=day,
         models=[report for *_, report in ranked],
         runs=[age for _, age, _ in ranked],
-        agreement=_model_agreement(peers, Words(options.units)),
+        agreement=_model_agreement(peers, Words(options.units), name_of),
     )
 
 
-def _model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgreement:
+def _model_agreement(
+    reports: Sequence[DayFindings], words: Words, name_of: Callable[[str], str] = str
+) -> ModelAgreement:
     """Compare the models on each topic.
 
     A run that covers part of the day counts for what it saw, but never for an absence.
     """
     models = [report.model for report in reports]
-    compared = dict(_comparisons(reports, words))
+    named = [replace(report, model=name_of(report.model)) for report in reports]
+    compared = dict(_comparisons(named, words))
     agree_on = [topic for topic, difference in compared.items() if difference is None]
     differences = {topic: said for topic, said in compared.items() if said}
     agreed = listed([_QUESTIONS[topic] for topic in agree_on]) if agree_on else ""
@@ -132,7 +138,8 @@ def _model_agreement(reports: Sequence[DayFindings], words: Words) -> ModelAgree
         said = [f"The models differ on {topic}: {how}" for topic, how in differences.items()]
         said.append(f"They agree on {agreed}" if agree_on else "")
     elif "thermals" in agree_on:
-        verdict, said = "agree", [f"The models ({', '.join(models)}) agree on {agreed}"]
+        names = ", ".join(report.model for report in named)
+        verdict, said = "agree", [f"The models ({names}) agree on {agreed}"]
     else:
         verdict, said = "alone", ["No second run is recent and complete enough to compare"]
     return ModelAgreement(

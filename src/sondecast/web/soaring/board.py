@@ -22,10 +22,10 @@ from sondecast.web.soaring.documents import (
 )
 from sondecast.web.soaring.outlines import (
     launch_of,
+    model_label,
     outline_of,
     run_of,
     second_opinions,
-    with_labels,
 )
 from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot, SnapshotCache
 
@@ -141,7 +141,9 @@ def _row(
     if forecasts is None:
         return BoardRow(launch=bare_launch(snapshot, slug), reasons=snapshot.own_problems(slug))
     site, profiles = forecasts.site, forecasts.profiles
-    judged = launch_day(profiles, day, now, site, choices.for_findings, snapshot.catalogue)
+    judged = launch_day(
+        profiles, day, now, site, choices.for_findings, snapshot.catalogue, model_label
+    )
     if judged is None:
         return BoardRow(launch=launch_of(site))
     lead = judged.lead
@@ -153,6 +155,6 @@ def _row(
         outline=outline_of(lead, forecasts.zone, choices.words, judged),
         run=run_of(lead.model, lead.reference_time, snapshot.facts(lead.model)),
         second_opinions=second_opinions(lead, judged),
-        reasons=[*said, with_labels(judged.agreement.reason, judged)],
+        reasons=[*said, judged.agreement.reason],
         is_torn=snapshot.is_torn(lead.model, slug),
     )

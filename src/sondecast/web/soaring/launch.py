@@ -47,10 +47,10 @@ from sondecast.web.soaring.documents import (
 )
 from sondecast.web.soaring.outlines import (
     launch_of,
+    model_label,
     outline_of,
     run_of,
     second_opinions,
-    with_labels,
 )
 from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot
 
@@ -115,9 +115,7 @@ class DayAtLaunch:
             sink_mps=judged.lead.sink_mps,
             synthetic=any(report.synthetic for report in judged.models),
             models=[self._model_day(profiles[each.model], each, judged) for each in judged.models],
-            agreement=replace(
-                judged.agreement, reason=with_labels(judged.agreement.reason, judged)
-            ),
+            agreement=judged.agreement,
             second_opinions=second_opinions(judged.lead, judged),
         )
 
@@ -166,7 +164,7 @@ class DayAtLaunch:
     def _judged(self, profiles: list[Profile]) -> found.LaunchDay:
         site, options = self.forecasts.site, self.choices.for_findings
         judged = found.launch_day(
-            profiles, self.day, self._judged_at, site, options, self.snapshot.catalogue
+            profiles, self.day, self._judged_at, site, options, self.snapshot.catalogue, model_label
         )
         if judged is None:
             raise refusal("day", f"there is no forecast for {self.day}", 404)

@@ -1,6 +1,5 @@
 """Findings, picked and named for the API. Nothing is worked out here."""
 
-import re
 from datetime import UTC, datetime, tzinfo
 
 from sondecast.chart.captions import model_name
@@ -47,12 +46,9 @@ def run_of(model: str, reference_time: datetime, facts: ModelFacts) -> RunDetail
     )
 
 
-def with_labels(text: str, day: found.LaunchDay) -> str:
-    """The findings name models by their slugs, and the pages by their labels."""
-    slugs = {report.model for report in day.models} & FEEDS.keys()
-    return re.sub(
-        r"[\w-]+", lambda word: model_name(word[0]) if word[0] in slugs else word[0], text
-    )
+def model_label(model: str) -> str:
+    """Return the name of a model in a page's sentences. One that is no feed keeps its slug."""
+    return model_name(model) if model in FEEDS else model
 
 
 def second_opinions(report: DayFindings, day: found.LaunchDay) -> list[str]:

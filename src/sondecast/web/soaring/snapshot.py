@@ -111,7 +111,7 @@ class Snapshot:
         self.boards: ResultCache[bytes] = ResultCache(24)
         self.answers: ResultCache[bytes] = ResultCache(192)
         self.published: TreeForecasts | None = None
-        self._problems = _lost_manifests(backend.files, tags)
+        self._problems: list[FileProblem] = []
         try:
             self.published = TreeForecasts(self.reader)
         except NoForecastError as error:
@@ -179,19 +179,6 @@ class Snapshot:
         if why_unread:
             self._problems.append(unread_launch_list(without_location(why_unread, backend)))
         return held
-
-
-def _lost_manifests(files: PublicFiles, tags: dict[str, str]) -> list[FileProblem]:
-    """Of the models that still have documents."""
-    return [
-        FileProblem(
-            f"data/{name}/manifest.json",
-            f"is missing, so {name} is left out",
-            f"build {name} again, or delete its folder",
-        )
-        for name in files.names()
-        if "." not in name and name not in tags and files.names(f"{name}/sites")
-    ]
 
 
 def _last_good_launches(backend: Backend) -> list[Site]:

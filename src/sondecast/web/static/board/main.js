@@ -3,6 +3,7 @@
 import { byId, fill, h, icon, refill } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
 import { dayName, units } from "../shared/format.js";
+import { address, markSynthetic, onViewChange, setView, viewValue } from "../shared/links.js";
 import {
   fetchJson,
   latestOnly,
@@ -12,25 +13,34 @@ import {
   showLoading,
 } from "../shared/loading.js";
 import { onPreferenceChange, preference } from "../shared/preferences.js";
-import { address, markSynthetic } from "../shared/site.js";
-import { onViewChange, setView, viewValue } from "../shared/view.js";
-import { boardAddress, boardIndexAddress } from "../soaring/api.js";
-import { craftPicker, linkCraft, ownCraft } from "../soaring/craft.js";
+import {
+  boardAddress,
+  boardIndexAddress,
+  craftPicker,
+  linkCraft,
+  ownCraft,
+} from "../soaring/api.js";
 import {
   chosenDay,
   dayPicker,
+  freshness,
   isPast,
+  problemList,
   revealChoice,
+  runChip,
   showNoDay,
+  showNotices,
   unreadDayNotice,
 } from "../soaring/days.js";
-import { STAR } from "../soaring/favourites.js";
-import { problemList, showNotices } from "../soaring/notices.js";
-import { keepPlace, placeToReturnTo } from "../soaring/place.js";
-import { freshness, runChip } from "../soaring/runs.js";
-import { ORDERS, chosenRows, showsOnlyFavourites, showsOnlyGood } from "./choosing.js";
-import { cardList } from "./list.js";
-import { stripKey } from "./strip.js";
+import { STAR, keepPlace, placeToReturnTo } from "../soaring/device.js";
+import {
+  ORDERS,
+  cardList,
+  chosenRows,
+  showsOnlyFavourites,
+  showsOnlyGood,
+  stripKey,
+} from "./cards.js";
 
 const FOLDED_MAP = "m9 4-6 2v14l6-2 6 2 6-2V4l-6 2zm0 0v14m6-12v14";
 const TICK = "m5 12.5 4.5 4.5L19 7.5";

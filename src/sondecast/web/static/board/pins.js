@@ -2,7 +2,7 @@
 
 import { addBasemap, createMap } from "../map/basemap.js";
 import { fill, h } from "../shared/dom.js";
-import { tiles } from "../shared/site.js";
+import { tiles } from "../shared/links.js";
 import { launchPage } from "../soaring/api.js";
 import { figures, noteChips } from "../soaring/wording.js";
 

@@ -5,14 +5,11 @@ import { bandName, timeText } from "../contacts/wording.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { onTick } from "../shared/events.js";
 import { number, units } from "../shared/format.js";
+import { address, markSynthetic, setTitle, viewValue } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { linkedPreferences, onPreferenceChange, preference, theme } from "../shared/preferences.js";
-import { address, markSynthetic } from "../shared/site.js";
-import { viewValue } from "../shared/view.js";
 import { airSection } from "./air.js";
-import { measuredSection } from "./measured.js";
-import { loggedSection, sourcesSection } from "./record.js";
-import { verdict } from "./verdict.js";
+import { loggedSection, measuredSection, sourcesSection, verdict } from "./sections.js";
 
 const CARD_PADDING_PX = 34;
 const PROFILE_MARGIN_PX = 12;
@@ -21,7 +18,6 @@ const NARROWEST_PROFILE_PX = 320;
 
 const id = viewValue("id") ?? "";
 const latest = latestOnly();
-const siteTitle = document.title;
 let contact, found, drawnWidthPx, pathMap, labels;
 
 function load({ isRefresh = false } = {}) {
@@ -48,7 +44,7 @@ function arrive(answer) {
   const { station, worked } = contact;
   const title = station.call ? `${station.call} to ${worked.call}` : worked.call;
   fill(byId("title"), title);
-  document.title = siteTitle.replace("Contact", () => title);
+  setTitle(title);
   markSynthetic(Object.values(found).some((data) => data.synthetic));
   fill(byId("state"));
   byId("content").hidden = false;

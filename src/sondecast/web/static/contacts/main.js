@@ -1,15 +1,13 @@
 // The list of contacts: filters, which live in the address, and the three answers that follow them.
 
 import { byId, fill, h, refill, segmented } from "../shared/dom.js";
-import { number, units } from "../shared/format.js";
 import { onTick } from "../shared/events.js";
+import { number, units } from "../shared/format.js";
+import { address, markSynthetic, onViewChange, setView, viewValue } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
-import { address, markSynthetic } from "../shared/site.js";
-import { onViewChange, setView, viewValue } from "../shared/view.js";
-import { groupButtons, mechanismButtons } from "./breakdown.js";
+import { PER_PAGE, contactTable, groupButtons, mechanismButtons, pager } from "./list.js";
 import { createPathMap } from "./path-map.js";
-import { PER_PAGE, contactTable, pager } from "./table.js";
 import { bandName, contactAddress, mechanismName, timeText } from "./wording.js";
 
 const FIELDS = ["search", "band", "confidence", "since", "until"];

@@ -1,13 +1,12 @@
 // Paths as great circles, on one canvas: thousands of elements would make the map crawl.
 
-import { addBasemap, createMap } from "../map/basemap.js";
-import { addCanvasLayer, worldX, worldY } from "../map/canvas-layer.js";
-import { course, placeToward } from "../map/great-circle.js";
+import { addBasemap, addCanvasLayer, createMap, worldX, worldY } from "../map/basemap.js";
 import { paintGrid } from "../map/grid.js";
+import { course, placeToward } from "../map/places.js";
 import { h } from "../shared/dom.js";
+import { tiles } from "../shared/links.js";
 import { FetchError } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
-import { tiles } from "../shared/site.js";
 
 const STEP_KM = 150;
 const REACH_PX = 12;
@@ -38,7 +37,7 @@ function paintPaths(context, view, paths) {
   if (paths.length <= MOST_WITH_ENDS) paintEnds(context, view, paths, pixels, isFew ? 4 : 2.2);
 }
 
-/** As rings, which towns are not. */
+/** Draws the paths' ends as rings, so that they differ from towns. */
 function paintEnds(context, view, paths, pixels, radiusPx) {
   Object.assign(context, { globalAlpha: 1, lineWidth: radiusPx / 2.2 });
   Object.assign(context, { strokeStyle: view.colour("pin"), fillStyle: view.colour("rim") });

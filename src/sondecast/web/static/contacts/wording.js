@@ -2,8 +2,8 @@
 
 import { h } from "../shared/dom.js";
 import { dayName, utcTime } from "../shared/format.js";
+import { address } from "../shared/links.js";
 import { linkedPreferences } from "../shared/preferences.js";
-import { address } from "../shared/site.js";
 
 export const MECHANISMS = {
   "line-of-sight": "Line of sight",

@@ -1,13 +1,12 @@
-// The windgram, its readout and the sounding, which share one chosen hour.
+// The windgram, its cursor and its readout, which share one chosen hour with the sounding.
 
-import { byId, fill, innerWidthPx, refill } from "../shared/dom.js";
-import { siteTime } from "../shared/format.js";
+import { byId, fill, h, icon, innerWidthPx, refill, s } from "../shared/dom.js";
+import { ABSENT, capitalised, siteTime, units } from "../shared/format.js";
 import { latestOnly, showFailureAndRetry, showLoading } from "../shared/loading.js";
 import { preference } from "../shared/preferences.js";
 import { fetchWindgram } from "../soaring/windgram.js";
-import { addCursor } from "./cursor.js";
+import { windText } from "../soaring/wording.js";
 import { chosenHour } from "./link.js";
-import { readout } from "./readout.js";
 import { sounding } from "./sounding.js";
 
 const run = latestOnly();
@@ -59,4 +58,167 @@ export function showHourly(model, launch, chartUrl, onChoice) {
 
   show(...chosen);
   load();
+}
+
+// Picks an hour, and a level, on the windgram: by touch, mouse or arrow keys.
+
+const nearest = (items, distance) =>
+  items.reduce((best, item) => (distance(item) < distance(best) ? item : best));
+
+/**
+ * Gives the `element` to show, and `mark(hour, level)`. `choose(hour, level)` is a decision, and
+ * `glance(hour, level)` a mouse passing over, or `glance(null)` when it has left.
+ */
+function addCursor({ picture, geometry }, hours, { choose, glance }) {
+  const { rows, plot } = geometry;
+  const columns = geometry.steps
+    .map((step) => ({
+      ...step,
+      hour: hours.find(({ at }) => Date.parse(at) === Date.parse(step.at)),
+    }))
+    .filter((column) => column.hour);
+  if (!columns.length) return { element: picture, mark() {} };
+  const yOf = (heightM) =>
+    plot.bottom -
+    ((heightM - plot.lowestM) / (plot.highestM - plot.lowestM)) * (plot.bottom - plot.top);
+  const frame = s("rect", {
+    class: "cursor",
+    y: rows.top + 1,
+    height: rows.bottom - rows.top,
+    rx: 4,
+  });
+  const dot = s("circle", { class: "cursor-level", r: 9 });
+  picture.append(frame, dot);
+  let [index, level] = [0, null];
+
+  function under({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+      picture.getScreenCTM().inverse(),
+    );
+    if (y > rows.bottom) return null;
+    const { hour } = nearest(columns, ({ left, right }) => Math.max(left - x, x - right));
+    const isInPlot = plot.top <= y && y <= plot.bottom;
+    return [
+      hour,
+      isInPlot ? nearest(hour.levels, ({ heightM }) => Math.abs(yOf(heightM) - y)) : null,
+    ];
+  }
+
+  function onpointermove(event) {
+    const found = under(event);
+    if (found && event.buttons) choose(...found);
+    else if (event.pointerType === "mouse") glance(...(found ?? [null]));
+  }
+
+  function onkeydown(event) {
+    const across = {
+      ArrowLeft: index - 1,
+      ArrowRight: index + 1,
+      Home: 0,
+      End: columns.length - 1,
+    }[event.key];
+    const up = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (across === undefined && !up) return;
+    event.preventDefault();
+    const { hour } = columns[across] ?? columns[index];
+    const rung = columns[index].hour.levels.indexOf(level) + (up ?? 0);
+    choose(hour, hour.levels[Math.min(rung, hour.levels.length - 1)] ?? null);
+  }
+
+  const element = h(
+    "div",
+    {
+      class: "explorer",
+      role: "slider",
+      tabindex: 0,
+      "data-key": "windgram",
+      "aria-label": `${picture.getAttribute("aria-label")}. Arrow keys choose the hour and the height.`,
+      "aria-valuemin": 0,
+      "aria-valuemax": columns.length - 1,
+      onclick: (event) => under(event) && choose(...under(event)),
+      onpointerleave: () => glance(null),
+      onpointermove,
+      onkeydown,
+    },
+    picture,
+  );
+
+  function mark(hour, chosenLevel) {
+    [index, level] = [
+      Math.max(
+        0,
+        columns.findIndex((column) => column.hour === hour),
+      ),
+      chosenLevel,
+    ];
+    const { left, right } = columns[index];
+    frame.setAttribute("x", left);
+    frame.setAttribute("width", right - left);
+    dot.setAttribute("cx", (left + right) / 2);
+    dot.setAttribute("cy", level ? yOf(level.heightM) : -100);
+    element.setAttribute("aria-valuenow", index);
+    element.setAttribute("aria-valuetext", siteTime(hour.at));
+  }
+
+  return { element, mark };
+}
+
+// The chosen hour's values, which stay in sight while the windgram does.
+
+const TRACE_MM_HR = 0.05;
+
+function levelText({ heightM, windMps, windFromDeg, temperatureC, dewPointC }) {
+  const { altitude, temperature } = units();
+  const air = `${temperature.text(temperatureC)}, dew point ${temperature.digits(dewPointC)}`;
+  return `At ${altitude.text(heightM)}: ${windText(windMps, windFromDeg)} · ${air}`;
+}
+
+function surfaceText(hour, members) {
+  const { wind, rain } = units();
+  const said = [
+    ...hour.hazards.map(capitalised),
+    hour.gustMps !== null && `Gusts ${wind.text(hour.gustMps)}`,
+    hour.cloudPercent !== null && `Cloud ${Math.round(hour.cloudPercent)}\u00a0%`,
+    hour.rainMmHr >= TRACE_MM_HR && `Rain ${rain.text(hour.rainMmHr)}`,
+    hour.capeJkg > 0 && `CAPE ${Math.round(hour.capeJkg)}\u00a0J/kg`,
+    members && `Lift in ${hour.membersWithLift} of ${members}`,
+  ];
+  return said.filter(Boolean).join(" · ") || ABSENT;
+}
+
+function readout({ hours, members }, hour, level, choose) {
+  const { altitude, climb } = units();
+  const step = (by, label, path) => {
+    const next = hours[hours.indexOf(hour) + by];
+    const attributes = {
+      class: "icon-button",
+      type: "button",
+      "aria-label": label,
+      "data-key": label,
+    };
+    return h(
+      "button",
+      { ...attributes, "aria-disabled": String(!next), onclick: () => next && choose(next, null) },
+      icon(path),
+    );
+  };
+  const value = (title, text) => h("div", {}, h("dt", {}, title), h("dd", {}, text));
+  return [
+    h(
+      "div",
+      { class: "readout-hour" },
+      step(-1, "Earlier hour", "m14.5 6-6 6 6 6"),
+      h("strong", {}, siteTime(hour.at), preference("clock") === "utc" && h("small", {}, "UTC")),
+      step(1, "Later hour", "m9.5 6 6 6-6 6"),
+    ),
+    h(
+      "dl",
+      {},
+      value("Climb", climb.text(hour.thermalMps)),
+      value("Top of lift", hour.topM === null ? "none" : altitude.text(hour.topM)),
+      value("Cloud base", hour.isBlue ? "blue" : altitude.text(hour.cloudBaseM)),
+      value("Wind", windText(hour.windMps, hour.windFromDeg)),
+    ),
+    h("p", {}, level ? levelText(level) : surfaceText(hour, members)),
+  ];
 }

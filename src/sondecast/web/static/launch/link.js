@@ -1,16 +1,17 @@
-// The hour, model and run that a link asks for, and what is said when it cannot have them.
+// What a link to a launch holds (hour, model, run and sink rate), and the markup to embed its chart.
 
-import { siteTime } from "../shared/format.js";
-import { preference } from "../shared/preferences.js";
-import { openedWith, setView, viewValue } from "../shared/view.js";
-import { notice } from "../soaring/notices.js";
-import { runName } from "../soaring/runs.js";
+import { h, segmented } from "../shared/dom.js";
+import { siteTime, units } from "../shared/format.js";
+import { hasServer, openedWith, setView, viewValue } from "../shared/links.js";
+import { preference, recall, remember } from "../shared/preferences.js";
+import { chartAddress } from "../soaring/api.js";
+import { notice, runName } from "../soaring/days.js";
 
 const DAY_MINUTES = 1440;
 // Half of a three-hourly model's step.
 const NEAR_MINUTES = 90;
 
-/** Of `7`, `07` or `7:30`; else NaN. */
+/** Returns the minutes since midnight of `7`, `07` or `7:30`, else NaN. */
 function minutesOf(time) {
   const [, hours, minutes = 0] = /^([01]?\d|2[0-4])(?::([0-5]\d))?$/.exec(time) ?? [];
   return hours * 60 + Number(minutes);
@@ -29,12 +30,12 @@ export function chosenHour(hours) {
   return hours.reduce((best, hour) => (merit(hour) > merit(best) ? hour : best), middle);
 }
 
-/** An hour means nothing to another reader without its day and its clock. */
+/** Puts an hour in the link, with the day and the clock that another reader needs. */
 export function linkHour(hour, day) {
   setView({ day, hour: siteTime(hour.at).replace(":00", ""), clock: preference("clock") });
 }
 
-/** An hour that came with no clock is the launch's own, whatever this device remembers. */
+/** Sets the launch's clock if the link has an hour and no clock, whatever the device remembers. */
 export function settleClock() {
   if (openedWith.get("hour") && !openedWith.get("clock")) setView({ clock: "local" });
 }
@@ -54,5 +55,94 @@ export function linkNotices({ run, hours }, hasAskedRun) {
     viewValue("hour") &&
       !(minutesFromAsked(hour) <= NEAR_MINUTES) &&
       instead("hour", `The chart does not have it, so ${siteTime(hour.at)} is chosen.`),
+  ];
+}
+
+// The pilot's own sink rate. The server works out the top of lift for it.
+
+/** Returns the pilot's sink in m/s, or null for the craft's, as when a link names only a craft. */
+export function ownSinkMps() {
+  const sinkMps = Number(viewValue("sink") ?? (viewValue("craft") ? null : recall("sink")));
+  return hasServer && sinkMps > 0 && sinkMps <= 10 ? sinkMps : null;
+}
+
+export function sinkControl(sinkMps, changed) {
+  const shown = h("strong", {}, units().sink.text(sinkMps));
+  const slider = h("input", {
+    type: "range",
+    id: "sink-rate",
+    "data-key": "sink",
+    min: 0.4,
+    max: Math.max(2.5, sinkMps),
+    step: 0.05,
+    value: sinkMps,
+    "aria-valuetext": shown.textContent,
+    oninput: () => (shown.textContent = units().sink.text(slider.valueAsNumber)),
+    onchange: () => {
+      remember("sink", slider.valueAsNumber);
+      setView({ sink: slider.value });
+      changed();
+    },
+  });
+  return h(
+    "div",
+    { class: "sink" },
+    h("label", { for: "sink-rate" }, "Your sink rate"),
+    slider,
+    shown,
+  );
+}
+
+// The markup that puts a windgram on someone else's page.
+
+const DAYS = [
+  ["today", "Always today"],
+  ["tomorrow", "Tomorrow"],
+  ["date", "This date"],
+];
+let which = "today";
+
+/** Builds the box with the markup. A moving day follows the lead model, unless one is chosen. */
+export function embedding({ launch, day, model, isModelChosen, pilot }) {
+  const code = h("textarea", {
+    class: "field code",
+    readonly: true,
+    rows: 3,
+    "aria-label": "HTML to paste",
+  });
+  const open = h("a", { class: "button" }, "Open the chart");
+  const copy = h("button", { class: "button", type: "button", "aria-live": "polite" });
+
+  function show() {
+    const isFixed = which === "date";
+    const named = isFixed || (isModelChosen && hasServer) ? model : "auto";
+    open.href = chartAddress(launch.slug, named, isFixed ? day : which, pilot);
+    // In a template the picture is not fetched, and the browser does the escaping.
+    const picture = h("template").content.ownerDocument.createElement("img");
+    picture.setAttribute("src", open.href);
+    picture.setAttribute("alt", `Windgram for ${launch.name}`);
+    picture.setAttribute("width", 480);
+    code.value = picture.outerHTML;
+    copy.textContent = "Copy";
+  }
+
+  copy.onclick = async () => {
+    code.select();
+    try {
+      await navigator.clipboard.writeText(code.value);
+      copy.textContent = "Copied";
+    } catch {
+      copy.textContent = "Selected: copy it now"; // Plain HTTP has no clipboard.
+    }
+  };
+  show();
+  const choose = (chosen) => {
+    which = chosen;
+    show();
+  };
+  return [
+    segmented("embed", "Which day", DAYS, which, choose),
+    code,
+    h("div", { class: "row" }, copy, open),
   ];
 }

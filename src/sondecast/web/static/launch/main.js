@@ -3,6 +3,14 @@
 import { byId, fill, innerWidthPx, refill, segmented } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
 import {
+  hasServer,
+  markSynthetic,
+  onViewChange,
+  setTitle,
+  setView,
+  viewValue,
+} from "../shared/links.js";
+import {
   fetchJson,
   latestOnly,
   showEmpty,
@@ -11,39 +19,43 @@ import {
   showLoading,
 } from "../shared/loading.js";
 import { onPreferenceChange, preference } from "../shared/preferences.js";
-import { hasServer, markSynthetic } from "../shared/site.js";
-import { onViewChange, setView, viewValue } from "../shared/view.js";
 import {
   boardPage,
   chartAddress,
+  craftPicker,
   launchDayAddress,
   launchIndexAddress,
+  linkCraft,
+  ownCraft,
   runsAddress,
 } from "../soaring/api.js";
-import { craftPicker, linkCraft, ownCraft } from "../soaring/craft.js";
 import {
   chosenDay,
   dayPicker,
   isPast,
+  problemList,
   revealChoice,
   showNoDay,
+  showNotices,
   unreadDayNotice,
 } from "../soaring/days.js";
-import { favouriteButton } from "../soaring/favourites.js";
-import { problemList, showNotices } from "../soaring/notices.js";
-import { lastTools } from "../soaring/place.js";
+import { favouriteButton, lastTools } from "../soaring/device.js";
 import { widthFor } from "../soaring/windgram.js";
 import { launchFacts } from "../soaring/wording.js";
 import { compareModels, compareRuns } from "./compare.js";
-import { embedding } from "./embed.js";
-import { offerGallery, offerGuide } from "./folds.js";
 import { showHourly } from "./hourly.js";
-import { linkHour, linkNotices, settleClock } from "./link.js";
-import { ownSinkMps, sinkControl } from "./sink.js";
-import { numbers, reasonLists, runLine, runNotices, summary } from "./summary.js";
+import { embedding, linkHour, linkNotices, ownSinkMps, settleClock, sinkControl } from "./link.js";
+import {
+  numbers,
+  offerGallery,
+  offerGuide,
+  reasonLists,
+  runLine,
+  runNotices,
+  summary,
+} from "./summary.js";
 
 const slug = viewValue("launch");
-const siteName = document.title.slice(document.title.indexOf(" · "));
 const [run, runForRuns] = [latestOnly(), latestOnly()];
 let index, forecast, loadedAddress, hasAskedRun, drawnWidthPx, hasFailed, drawnFrom;
 
@@ -58,7 +70,7 @@ function dayAddress(calendar, run = askedRun()) {
   return launchDayAddress(slug, chosenDay(calendar), { ...pilot(calendar), ...earlier });
 }
 
-/** Null where the server has nothing of the kind. */
+/** Fetches JSON, or gives null if the server has no such thing. */
 const fetchIfAny = (url) =>
   fetchJson(url).catch((error) => (error.mayPass ? Promise.reject(error) : null));
 
@@ -130,7 +142,7 @@ function drawFrame() {
   const town = preference("clock") === "local" && launch.timeZone?.split("/").at(-1);
   const clock = town ? `${town.replaceAll("_", " ")}\u00a0time` : "times\u00a0in\u00a0UTC";
   markSynthetic(index.synthetic || forecast?.synthetic);
-  document.title = launch.name + siteName;
+  setTitle(launch.name);
   byId("title").textContent = launch.name;
   byId("about").textContent = [launchFacts(launch), clock].filter(Boolean).join(" · ");
   byId("back").href = boardPage(index.days.includes(day) ? viewValue("day") : null, lastTools());

@@ -3,7 +3,7 @@
 import { h, s } from "../shared/dom.js";
 import { number, siteTime, units } from "../shared/format.js";
 import { polyline, scale, ticks } from "../shared/scales.js";
-import { windArrow } from "../soaring/arrow.js";
+import { windArrow } from "../soaring/wording.js";
 
 const [HEIGHT_PX, TOP_PX, BOTTOM_PX, LEFT_PX, WIND_PX] = [400, 22, 24, 46, 56];
 const ROW_PX = 15;
@@ -13,7 +13,7 @@ function extent(values, margin) {
   return [Math.min(...known) - margin, Math.max(...known) + margin];
 }
 
-/** The scales are the whole day's, so that stepping through the hours shows what changes. */
+/** Draws one hour's sounding on the whole day's scales, so that stepping shows what changes. */
 export function sounding(hours, hour, launchM, widthPx) {
   const { height, temperature, wind } = units();
   if (hour.levels.length < 2)

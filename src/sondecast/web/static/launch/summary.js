@@ -1,8 +1,9 @@
-// The chosen model's day in words: its age, what stands out, and the reasons.
+// The chosen model's day in words, and the folded sections that fetch nothing until opened.
 
-import { h } from "../shared/dom.js";
-import { notice } from "../soaring/notices.js";
-import { age, freshness, runName } from "../soaring/runs.js";
+import { byId, fill, h } from "../shared/dom.js";
+import { latestOnly, showFailureAndRetry, showLoading } from "../shared/loading.js";
+import { age, freshness, notice, runName } from "../soaring/days.js";
+import { fetchWindgram, keyMarks, showLessons } from "../soaring/windgram.js";
 import { figures, noteChips } from "../soaring/wording.js";
 
 const TOPICS = [
@@ -57,7 +58,7 @@ export function summary(model) {
     h(
       "div",
       {},
-      // On a day with hazards, the height of the lift is not the news.
+      // On a day with hazards, the height of the lift is not what matters most.
       h("p", { class: model.alert ? "" : "headline" }, model.headline),
       h("p", { class: "muted small", id: "run-line" }, runLine(model)),
     ),
@@ -85,4 +86,40 @@ export function reasonLists({ reasons }) {
         ),
       ),
   );
+}
+
+// The sections that fetch nothing until they are opened.
+
+const GALLERY_WIDTH_PX = 380;
+
+function galleryItem(model, chartUrl) {
+  const holder = h("div");
+  const load = () => {
+    showLoading(holder, "the windgram");
+    latestOnly()(
+      fetchWindgram(chartUrl(model, GALLERY_WIDTH_PX)),
+      ({ picture }) => fill(holder, picture),
+      (error) => showFailureAndRetry(holder, "the windgram", error, load),
+    );
+  };
+  load();
+  const caption = [h("h3", {}, model.run.label), h("p", { class: "muted small" }, runLine(model))];
+  return h("figure", {}, h("figcaption", {}, caption), holder);
+}
+
+export function offerGallery(models, chartUrl) {
+  const fold = byId("all-windgrams");
+  fold.hidden = models.length < 2;
+  fold.ontoggle = () =>
+    fill(byId("gallery"), fold.open && models.map((model) => galleryItem(model, chartUrl)));
+  fold.ontoggle();
+}
+
+export function offerGuide() {
+  const open = () => {
+    const lessons = h("div");
+    fill(byId("guide-parts"), keyMarks(), lessons);
+    showLessons(lessons);
+  };
+  byId("guide").addEventListener("toggle", open, { once: true });
 }

@@ -1,17 +1,34 @@
-// The panel that a click on the map opens.
+// The panel that a click on the map opens: one band's score, terms and ducts, and every band by hour.
 
 import { byId, h, refill } from "../shared/dom.js";
-import { number, units } from "../shared/format.js";
+import { ABSENT, number, units, utcTime } from "../shared/format.js";
+import { hasServer } from "../shared/links.js";
 import { latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { preference, theme } from "../shared/preferences.js";
-import { hasServer } from "../shared/site.js";
-import { bandTable, keepShownInSight } from "./band-table.js";
-import { bearingText, course } from "./great-circle.js";
-import { ductList, provenance, termsTable, verdict } from "./hour-details.js";
-import { currentHour, freshRadar, validMs } from "./hours.js";
-import { parsePlace } from "./maidenhead.js";
-import { fetchConditions } from "./sources.js";
-import { chooseHome, choosePoint, onChange, shown, state, update, whenNew } from "./state.js";
+import {
+  currentHour,
+  dayAndTimeText,
+  freshRadar,
+  hourText,
+  missingBetween,
+  validMs,
+} from "./hours.js";
+import { scoreStyle } from "./palette.js";
+import { bearingText, course, parsePlace } from "./places.js";
+import {
+  chooseBand,
+  chooseHome,
+  chooseHour,
+  choosePoint,
+  fetchConditions,
+  onChange,
+  shown,
+  shownBand,
+  state,
+  update,
+  whenNew,
+} from "./state.js";
+import { pause } from "./timeline.js";
 
 const body = byId("details-body");
 
@@ -116,4 +133,159 @@ export function startDetails(scores) {
     if (key === "Escape" && state.point && !target.closest("form")) close();
   });
   return retry;
+}
+
+// One band and hour at a place: its score, the five terms behind it, and the ducts.
+
+const TERMS = {
+  moisture: "Moisture",
+  gradient: "Gradient",
+  duct: "Duct",
+  gas: "Gases",
+  rain: "Rain",
+};
+// Fixed, so that a bar grows and shrinks as the hours play.
+const BAR_RANGE_DB = { loss: 20, gain: 40 };
+const RAIN_SOURCES = {
+  model: "from the model",
+  previousRun: "from the run before",
+  reflectivity: "from the model’s reflectivity",
+};
+
+function verdict(hour) {
+  const { score, tier, reasons, imperialReasons } = hour.bands[state.band];
+  const shownReasons = (preference("units") === "imperial" && imperialReasons) || reasons;
+  const style = scoreStyle(state.manifest.scoreLegend, score);
+  return h(
+    "div",
+    {},
+    h(
+      "div",
+      { class: "verdict" },
+      h("span", { class: "verdict-score", style }, `${score ?? ABSENT}`),
+      h("strong", {}, `${tier ?? "no score"} on ${shownBand().label}`),
+      h("span", { class: "muted small" }, dayAndTimeText(hour.validAt)),
+    ),
+    h(
+      "ul",
+      { class: "reasons" },
+      shownReasons.map((reason) => h("li", {}, reason)),
+    ),
+  );
+}
+
+function termRow(name, gainDb) {
+  const { loss, gain } = BAR_RANGE_DB;
+  const share = (db) => `${(100 * db) / (loss + gain)}%`;
+  const barDb = Math.max(-loss, Math.min(gain, gainDb ?? 0));
+  const style = { left: share(loss + Math.min(0, barDb)), width: share(Math.abs(barDb)) };
+  const bar = h("i", { class: barDb < 0 ? "is-loss" : "is-gain", style });
+  const text = gainDb === null ? "unknown" : `${gainDb >= 0.05 ? "+" : ""}${number(gainDb, 1)} dB`;
+  return h(
+    "tr",
+    {},
+    h("th", { scope: "row" }, name),
+    h("td", { class: "term-bar", style: { "--zero": share(loss) } }, bar),
+    h("td", {}, text),
+  );
+}
+
+function termsTable(hour) {
+  const { terms } = hour.bands[state.band];
+  const rows = Object.entries(TERMS).map(([key, name]) => termRow(name, terms[key]));
+  const table = h("table", { class: "terms" }, h("tbody", {}, rows));
+  return h("section", {}, h("h3", {}, "Gain over standard air"), table);
+}
+
+function ductItem({ kind, baseM, topM, strengthMUnits, lowestTrappedMhz }) {
+  const { height } = units();
+  const span =
+    kind === "ground-based"
+      ? `Ground-based duct, up to ${height.text(topM)}`
+      : `Elevated duct, ${height.digits(baseM)}–${height.text(topM)}`;
+  const lowest =
+    lowestTrappedMhz < 1000
+      ? `${number(lowestTrappedMhz)} MHz`
+      : `${number(lowestTrappedMhz / 1000, 1)} GHz`;
+  const strength = `${number(strengthMUnits, 1)} M-units strong; traps from about ${lowest} up`;
+  return h("li", {}, h("strong", {}, span), h("span", { class: "muted" }, strength));
+}
+
+function ductList({ ducts, bands }) {
+  const isKnown = bands[state.band].score !== null;
+  const none = isKnown ? "None in the model, which misses thin ones." : "Not known here.";
+  const list = h("ul", { class: "ducts" }, ducts.map(ductItem));
+  const heading = h("h3", {}, "Ducts, above the model’s ground");
+  return h("section", {}, heading, ducts.length ? list : h("p", { class: "muted" }, none));
+}
+
+function provenance(hour) {
+  const { height, rain } = units();
+  const run = `${hour.referenceTime.slice(0, 10)} ${utcTime(hour.referenceTime)} UTC`;
+  const source = hour.radarObservedAt
+    ? `by radar at ${utcTime(hour.radarObservedAt)} UTC`
+    : RAIN_SOURCES[hour.rainSource];
+  return h(
+    "p",
+    { class: "muted small" },
+    hour.synthetic && "Synthetic weather. ",
+    `Hour ${hour.forecastHour} of the run of ${run}, on ${hour.levels} levels. `,
+    `The model’s ground is at ${height.text(hour.groundM)}. `,
+    source ? `Rain ${rain.text(hour.rainMmH)}, ${source}.` : "Rain is unknown.",
+  );
+}
+
+// Every band by hour at a place. A click on a cell puts that band and hour on the map.
+
+function bandTable(hours) {
+  const { bands, scoreLegend } = state.manifest;
+  const marks = (hour, at) =>
+    [
+      validMs(hour) === state.atMs && "is-shown",
+      at > 0 && missingBetween(hours[at - 1], hour) && "after-gap",
+    ]
+      .filter(Boolean)
+      .join(" ") || null;
+
+  const head = (hour, at) => {
+    const title = dayAndTimeText(hour.validAt);
+    return h("th", { scope: "col", class: marks(hour, at), title }, hourText(hour.validAt));
+  };
+  const row = ({ name, label }) => {
+    const cell = (hour, at) => {
+      const score = hour.bands[name]?.score;
+      const onclick = () => (pause(), chooseBand(name), chooseHour(hour));
+      const style = scoreStyle(scoreLegend, score);
+      return h("td", { class: marks(hour, at), style, onclick }, `${score ?? ABSENT}`);
+    };
+    const attributes = { class: name === state.band ? "is-shown" : null };
+    return h("tr", attributes, h("th", { scope: "row" }, label), hours.map(cell));
+  };
+
+  const title = "Every band, by hour";
+  const table = h(
+    "table",
+    {},
+    h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "Band"), hours.map(head))),
+    h("tbody", {}, bands.map(row)),
+  );
+  const scroller = { class: "band-table", tabindex: 0, role: "group", "aria-label": title };
+  return h(
+    "section",
+    {},
+    h("h3", {}, title),
+    h("div", { ...scroller, "data-key": "bands" }, table),
+  );
+}
+
+/** Scrolls to `leftPx`, or further if the shown hour would be out of sight there. */
+function keepShownInSight(scroller, leftPx) {
+  const shown = scroller.querySelector("thead .is-shown");
+  const namesPx = scroller.querySelector("th").offsetWidth;
+  scroller.scrollLeft = leftPx;
+  if (!shown) return;
+  const at = shown.offsetLeft - leftPx;
+  if (at < namesPx || at + shown.offsetWidth > scroller.clientWidth) {
+    scroller.scrollLeft = shown.offsetLeft - namesPx - shown.offsetWidth;
+  }
 }

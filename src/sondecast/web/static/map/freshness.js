@@ -1,17 +1,14 @@
 // How old the map is, and how the service that makes it is getting on.
 
 import { byId, fill, h } from "../shared/dom.js";
-import { HOUR_MS, ago, duration, utcTime } from "../shared/format.js";
+import { HOUR_MS, ago, capitalised, duration, utcTime } from "../shared/format.js";
+import { address, hasServer, makesMap } from "../shared/links.js";
 import { latestOnly } from "../shared/loading.js";
-import { address, hasServer, makesMap } from "../shared/site.js";
-import { ageLabel, currentHour, hoursFromNow, validMs } from "./hours.js";
-import { notify } from "./notices.js";
-import { fetchStatus } from "./sources.js";
-import { hours, onChange, shown, state, update, whenNew } from "./state.js";
-import { dayAndTimeText } from "./times.js";
+import { ageLabel, currentHour, dayAndTimeText, hoursFromNow, validMs } from "./hours.js";
+import { fetchStatus, hours, notify, onChange, shown, state, update, whenNew } from "./state.js";
 
 const UNDER_WAY = ["running", "queued", "retrying", "late", "ahead"];
-const NOT_THE_MAPS = /^(windgrams|logbook|backfill of \w+):/;
+const TOPICS_THAT_HOLD_UP = ["service", "map"];
 
 const latest = latestOnly();
 let status = null;
@@ -26,7 +23,6 @@ export function refreshStatus() {
 }
 
 const runName = (referenceTime) => `${utcTime(referenceTime).slice(0, 2)}Z run`;
-const sentence = (text) => text[0].toUpperCase() + text.slice(1);
 
 function sweepChip({ referenceTime, hours: steps }, gaps) {
   const having = (...states) => steps.filter((step) => states.includes(step.state)).length;
@@ -44,12 +40,12 @@ function sweepChip({ referenceTime, hours: steps }, gaps) {
   return { tone: "good", text: `${runName(referenceTime)} complete` };
 }
 
-/** What the chip says, as `{tone, text, detail, steps}`. */
-function pipeline() {
-  const age = state.manifest && ago(state.manifest.generatedAt);
+/** Returns what the chip says of the service, as `{tone, text, detail, steps}`. */
+export function serviceChip(status, manifest) {
+  const age = manifest && ago(manifest.generatedAt);
   if (!hasServer) return { tone: "quiet", text: age ? `Static copy, made ${age}` : "Static copy" };
   if (!status) return { tone: "quiet", text: "Checking for updates…" };
-  const { service, sweep, gaps, alerts, feeds } = status;
+  const { service, sweep, gaps, alerts, alertTopics } = status;
   if (service === "unreachable") return { tone: "warn", text: "Cannot reach the server" };
   if (service === "neverStarted" || !makesMap) {
     // Someone may be publishing by hand, or from a timer.
@@ -58,11 +54,7 @@ function pipeline() {
   if (service === "stopped") return { tone: "bad", text: "Updates have stopped" };
   if (service !== "running") return { tone: "warn", text: "The service’s state is unknown" };
 
-  // An alert about one feed begins with its name, and the windgrams' feeds are not the map's.
-  const mapModels = hours().map((hour) => hour.model);
-  const others = feeds.map((feed) => feed.slug).filter((slug) => !mapModels.includes(slug));
-  const isOthers = (text) => NOT_THE_MAPS.test(text) || others.some((slug) => text.startsWith(`${slug}:`));
-  const alert = alerts.find((text) => !isOthers(text));
+  const alert = alerts.find((_, n) => TOPICS_THAT_HOLD_UP.includes(alertTopics[n]));
   if (alert) return { tone: "bad", text: "Updates are held up", detail: alert };
   return sweep ? sweepChip(sweep, gaps) : { tone: "accent", text: "Waiting for the first run" };
 }
@@ -75,13 +67,13 @@ const drawChip = whenNew((json) => {
     byId("pipeline"),
     h(hasServer ? "a" : "span", { class: `chip tone-${tone}`, id: "pipeline-chip", ...link }, text),
     steps && h("div", { class: "sweep" }, steps.map(step)),
-    detail && h("p", { class: "muted small" }, sentence(detail)),
+    detail && h("p", { class: "muted small" }, capitalised(detail)),
   );
   byId("open-sidebar").classList.toggle("has-trouble", tone === "warn" || tone === "bad");
 });
 
-function staleness() {
-  const [all, nowMs] = [hours(), Date.now()];
+/** Returns a warning if no hour is the current one, else null. */
+export function staleness(all, nowMs) {
   if (!all.length || currentHour(all, nowMs)) return null;
   if (validMs(all[0]) > nowMs) {
     const wait = duration(validMs(all[0]) - nowMs + 59_999);
@@ -95,8 +87,8 @@ function draw() {
   const { hour, offset } = shown();
   const line = hour ? `Data from ${utcTime(hour.validAt)} UTC · ${ageLabel(offset)}` : "";
   Object.assign(byId("data-from"), { textContent: line, hidden: !hour });
-  drawChip(JSON.stringify(pipeline()));
-  notify("stale", staleness(), { tone: "warn" });
+  drawChip(JSON.stringify(serviceChip(status, state.manifest)));
+  notify("stale", staleness(hours(), Date.now()), { tone: "warn" });
   const lost =
     state.lostMs && `No data for ${dayAndTimeText(state.lostMs)}. This is the nearest hour.`;
   notify("lost", lost, { action: ["OK", () => update({ lostMs: null })] });

@@ -1,7 +1,7 @@
 // The Maidenhead grid: fields, squares or subsquares, whichever has room for its name.
 
-import { writeWithHalo } from "./canvas-layer.js";
-import { locatorOf, squareHeightDeg } from "./maidenhead.js";
+import { writeWithHalo } from "./basemap.js";
+import { locatorOf, squareHeightDeg } from "./places.js";
 
 const NARROWEST_PX = { ruled: 20, named: 60 };
 

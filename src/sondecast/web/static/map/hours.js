@@ -1,6 +1,7 @@
-// How the manifest's hours stand to the clock. Times are milliseconds since 1970.
+// How the manifest's hours stand to the clock, and their names. Times are milliseconds since 1970.
 
-import { HOUR_MS } from "../shared/format.js";
+import { HOUR_MS, deviceTime } from "../shared/format.js";
+import { preference } from "../shared/preferences.js";
 
 export const validMs = (hour) => Date.parse(hour.validAt);
 
@@ -38,3 +39,25 @@ export function freshRadar(hour, hours, nowMs) {
   const radar = hour && hour === currentHour(hours, nowMs) ? hour.radar : null;
   return radar && nowMs < Date.parse(radar.expiresAt) ? radar : null;
 }
+
+// An hour's name, on the reader's clock.
+
+export const dayText = (instant) =>
+  deviceTime(instant, { weekday: "short", day: "numeric", month: "short" }).replace(",", "");
+
+export const weekdayText = (instant) => deviceTime(instant, { weekday: "short" });
+
+/** "14", or "14:30" where the reader's clock is not a whole number of hours from UTC. */
+export const hourText = (instant) => deviceTime(instant).replace(/:00$/, "");
+
+// The map is of America, whose zones other locales know only by their offsets.
+const ZONE_NAMES = new Intl.DateTimeFormat("en-US", { timeZoneName: "short" });
+
+function zoneName(instant) {
+  if (preference("clock") === "utc") return "UTC";
+  return ZONE_NAMES.formatToParts(new Date(instant)).at(-1).value;
+}
+
+export const timeText = (instant) => `${deviceTime(instant)} ${zoneName(instant)}`;
+
+export const dayAndTimeText = (instant) => `${dayText(instant)}, ${timeText(instant)}`;

@@ -2,27 +2,31 @@
 
 import { byId, fill } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
+import { hasServer, makesMap, markSynthetic, tiles } from "../shared/links.js";
 import { latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
-import { hasServer, makesMap, markSynthetic, tiles } from "../shared/site.js";
 import { addBasemap, createMap } from "./basemap.js";
 import { startDetails } from "./details.js";
 import { refreshStatus, startFreshness } from "./freshness.js";
 import { paintGrid } from "./grid.js";
-import { startHome } from "./home.js";
-import { startKeyboard } from "./keyboard.js";
-import { startLegend } from "./legend.js";
 import { addMarks } from "./marks.js";
-import { notify } from "./notices.js";
+import { startLegend } from "./palette.js";
 import { addPictures, leafletBounds } from "./pictures.js";
-import { startPlayer } from "./player.js";
 import { startSearch } from "./search.js";
-import { startSidebar } from "./sidebar.js";
-import { fetchManifest } from "./sources.js";
-import { hours, onChange, state, takeManifest, update, whenNew } from "./state.js";
+import { startHome, startSidebar } from "./sidebar.js";
+import {
+  fetchManifest,
+  hours,
+  notify,
+  onChange,
+  state,
+  takeManifest,
+  update,
+  whenNew,
+} from "./state.js";
 import { startStorms } from "./storms.js";
-import { startTimeline } from "./timeline.js";
-import { startViewpoint } from "./viewpoint.js";
+import { startPlayer, startTimeline } from "./timeline.js";
+import { startKeyboard, startViewpoint } from "./viewpoint.js";
 
 const map = createMap(byId("map"));
 const lookAt = startViewpoint(map);

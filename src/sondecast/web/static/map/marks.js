@@ -2,9 +2,8 @@
 
 import { units } from "../shared/format.js";
 import { theme } from "../shared/preferences.js";
-import { addCanvasLayer, writeWithHalo } from "./canvas-layer.js";
-import { bearingText, ringAround } from "./great-circle.js";
-import { placeAt } from "./maidenhead.js";
+import { addCanvasLayer, writeWithHalo } from "./basemap.js";
+import { bearingText, placeAt, ringAround } from "./places.js";
 import { choosePoint, onChange, state, whenNew } from "./state.js";
 import { reachKm, stormsFromHome } from "./storms.js";
 import { reveal } from "./viewpoint.js";
@@ -32,7 +31,7 @@ function dot(context, view, { lat, lon }, radiusPx, colour) {
   context.fill();
 }
 
-/** By choice on the side away from the station. A weaker storm's label gives way. */
+/** Labels each storm, on the side away from the station if it fits. A weaker one gives way. */
 function labelStorms(context, view, storms) {
   view.claim(view.x(state.home.lon) - 28, view.y(state.home.lat) - 8, 56, 32);
   for (const { place } of storms) view.claim(view.x(place.lon) - 6, view.y(place.lat) - 6, 12, 12);

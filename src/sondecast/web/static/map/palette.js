@@ -1,6 +1,9 @@
-// The score's colours in each theme. The published images have the light ones.
+// The score's colours in each theme, and their legend. The published images have the light ones.
 
+import { byId, fill, h } from "../shared/dom.js";
+import { units } from "../shared/format.js";
 import { theme } from "../shared/preferences.js";
+import { onChange, state, whenNew } from "./state.js";
 
 // Each tier keeps its hue. By night, ordinary air is the darkest and the best air the brightest.
 const BY_NIGHT = {
@@ -14,7 +17,7 @@ const BY_NIGHT = {
 const SIGNATURE_BYTES = 8;
 const PLTE = 0x504c5445;
 
-export const themed = (colour) => (theme() === "dark" && BY_NIGHT[colour]) || colour;
+const themed = (colour) => (theme() === "dark" && BY_NIGHT[colour]) || colour;
 
 const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
 
@@ -49,4 +52,46 @@ function crc32(bytes) {
     for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
   }
   return ~crc;
+}
+
+// The scales. They are the same for every band and hour, so colours can be compared.
+
+const swatch = ({ colour }) => h("i", { style: { background: themed(colour) } });
+
+function scale(name, title, parts) {
+  const part = ([label, shades]) =>
+    h("li", {}, h("span", { class: "swatches" }, shades.map(swatch)), label);
+  return h(
+    "div",
+    { class: `legend legend-${name}` },
+    h("p", {}, title),
+    h("ol", {}, parts.map(part)),
+  );
+}
+
+function scoreScale({ tiers, scoreLegend }) {
+  const parts = Object.entries(tiers).map(([name, from], at, all) => {
+    const to = all[at + 1]?.[1] ?? Infinity;
+    const label = h("span", {}, h("b", {}, `${from}`), ` ${name}`);
+    return [label, scoreLegend.filter(({ lowest }) => lowest >= from && lowest < to)];
+  });
+  return scale("score", "Score: an index, not a probability", parts);
+}
+
+function rainScale({ rainLegend }) {
+  const { symbol, convert } = units().rain;
+  const label = ({ lowest }) => h("b", {}, `${+convert(lowest).toPrecision(lowest < 1 ? 1 : 2)}`);
+  return scale(
+    "rain",
+    `Radar rain, ${symbol}`,
+    rainLegend.map((shade) => [label(shade), [shade]]),
+  );
+}
+
+export function startLegend() {
+  const draw = whenNew((manifest, hasRain) =>
+    fill(byId("legends"), manifest && [scoreScale(manifest), hasRain && rainScale(manifest)]),
+  );
+  // The rain's scale stays for hours with no radar, or the map would jump as they play.
+  onChange(() => draw(state.manifest, state.layers.includes("radar"), theme(), units()));
 }

@@ -2,11 +2,9 @@
 
 import { byId } from "../shared/dom.js";
 import { theme } from "../shared/preferences.js";
-import { worldY } from "./canvas-layer.js";
-import { notify } from "./notices.js";
+import { worldY } from "./basemap.js";
 import { themedPng } from "./palette.js";
-import { imageAddress } from "./sources.js";
-import { onChange, shown, state, update } from "./state.js";
+import { imageAddress, notify, onChange, shown, state, update } from "./state.js";
 
 export const leafletBounds = ([west, south, east, north]) =>
   L.latLngBounds([south, west], [north, east]);

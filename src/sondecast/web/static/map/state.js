@@ -1,9 +1,12 @@
-// What the page shows. Each part changes it with `update`, and redraws itself in `onChange`.
+// What the page shows, where that is fetched from, and the notices over the map.
+// Each part changes the state with `update`, and redraws itself in `onChange`.
 
+import { byId, fill, h } from "../shared/dom.js";
+import { address, hasServer, setView, viewValue } from "../shared/links.js";
+import { fetchJson } from "../shared/loading.js";
 import { recall, remember } from "../shared/preferences.js";
-import { setView, viewValue } from "../shared/view.js";
 import { freshRadar, hoursFromNow, nearestHour, openingHour, validMs } from "./hours.js";
-import { parsePlace } from "./maidenhead.js";
+import { course, parsePlace } from "./places.js";
 
 const USUAL_BAND = "10G";
 const USUAL_LAYERS = "grid";
@@ -61,7 +64,7 @@ export function takeManifest(manifest) {
   update(changes);
 }
 
-/** Only a chosen hour goes in the link, so that a plain bookmark opens on the present. */
+/** Shows an hour and puts it in the link. A link with no chosen hour opens on the present. */
 export function chooseHour(hour) {
   setView({ time: hour.validAt });
   update({ atMs: validMs(hour), lostMs: null });
@@ -97,4 +100,48 @@ export function whenNew(draw) {
     last = inputs;
     draw(...inputs);
   };
+}
+
+// Where the map's data comes from: the API, or the files that stand for it in a static export.
+
+const API = "api/propagation";
+let exportedPlaces;
+
+export const imageAddress = (path) => address(`data/propagation/${path}`);
+
+export const fetchManifest = () => fetchJson(address(`${API}/manifest.json`));
+
+export const fetchStatus = () => fetchJson(address("api/status.json"));
+
+// The server is told which radar is on the map, as its own clock may judge that differently.
+const pinned = (radar) => (radar ? { radarAt: radar.observedAt } : { radar: false });
+
+export function fetchStorms({ validAt }, radar) {
+  if (hasServer) return fetchJson(address(`${API}/storms.json`, { validAt, ...pinned(radar) }));
+  const name = `${validAt.replace(/[-:]/g, "")}${radar ? "-radar" : ""}`;
+  return fetchJson(address(`${API}/storms/${name}.json`));
+}
+
+/** Fetches every band and hour at a place. An export answers for the nearest that it holds. */
+export async function fetchConditions(place, radar) {
+  if (hasServer)
+    return fetchJson(address(`${API}/conditions.json`, { place: place.text, ...pinned(radar) }));
+  exportedPlaces ??= await fetchJson(address(`${API}/places.json`));
+  const awayKm = ([, lat, lon]) => course(place, { lat, lon }).rangeKm;
+  const [locator] = exportedPlaces.reduce((best, it) => (awayKm(it) < awayKm(best) ? it : best));
+  return fetchJson(address(`${API}/conditions/${locator}.json`));
+}
+
+// Short messages over the map. Each has a name, under which it is replaced or withdrawn.
+
+const notices = new Map();
+
+/** No text withdraws it. `action` is a button's label and what it does. */
+export function notify(name, text, { tone = "quiet", action } = {}) {
+  if ((notices.get(name)?.text ?? null) === (text || null)) return;
+  const button = action && h("button", { type: "button", onclick: action[1] }, action[0]);
+  const element = h("p", { class: `map-notice tone-${tone}` }, h("span", {}, text), button);
+  if (text) notices.set(name, { text, element });
+  else notices.delete(name);
+  fill(byId("notices"), [...notices.values()].map((each) => each.element));
 }

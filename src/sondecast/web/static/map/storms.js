@@ -3,12 +3,19 @@
 import { byId, h, refill } from "../shared/dom.js";
 import { number, units, utcTime } from "../shared/format.js";
 import { latestOnly } from "../shared/loading.js";
-import { bearingText, course, ringAround } from "./great-circle.js";
-import { placeAt } from "./maidenhead.js";
-import { notify } from "./notices.js";
+import { bearingText, course, placeAt, ringAround } from "./places.js";
 import { setDrawer } from "./sidebar.js";
-import { fetchStorms } from "./sources.js";
-import { choosePoint, onChange, shown, shownBand, state, update, whenNew } from "./state.js";
+import {
+  choosePoint,
+  fetchStorms,
+  notify,
+  onChange,
+  shown,
+  shownBand,
+  state,
+  update,
+  whenNew,
+} from "./state.js";
 import { reveal } from "./viewpoint.js";
 
 const RINGS = 8;

@@ -1,8 +1,10 @@
-// Where the map looks: kept in the link, and otherwise on the forecast's area.
+// Where the map looks, which the link keeps, and the keys that move through places and hours.
 
 import { byId } from "../shared/dom.js";
-import { setView, viewValue } from "../shared/view.js";
-import { state } from "./state.js";
+import { setView, viewValue } from "../shared/links.js";
+import { placeAt } from "./places.js";
+import { choosePoint, state } from "./state.js";
+import { stepHours, togglePlaying } from "./timeline.js";
 
 const UNITED_STATES = { centre: [38.5, -97], zoom: 4 };
 const REGIONAL_ZOOM = 6;
@@ -63,4 +65,39 @@ export function reveal(map, { lat, lon }) {
 export function goTo(map, place, zoom = REGIONAL_ZOOM) {
   map.setView([place.lat, place.lon], Math.max(map.getZoom(), zoom), { animate: false });
   reveal(map, place);
+}
+
+// Arrow keys change the hour from anywhere that has no use of its own for them.
+
+const PAN_PX = 100;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const USES_ARROWS = "input:not([type=checkbox]), select, dialog, .band-table";
+
+function actionOnMap(map, { key, shiftKey }) {
+  const arrow = ARROWS[key];
+  if (arrow && (shiftKey || arrow[1])) return () => map.panBy(arrow.map((way) => way * PAN_PX));
+  return {
+    "+": () => map.zoomIn(),
+    "=": () => map.zoomIn(),
+    "-": () => map.zoomOut(),
+    " ": togglePlaying,
+    Enter: () => choosePoint(placeAt(map.getCenter().lat, map.getCenter().lng)),
+  }[key];
+}
+
+function actionOnHours({ key, target }) {
+  const toEnds = target.closest("#timeline") ? { Home: -Infinity, End: Infinity } : {};
+  const count = { ArrowLeft: -1, ArrowRight: 1, ...toEnds }[key];
+  return count && !target.closest(USES_ARROWS) ? () => stepHours(count) : null;
+}
+
+export function startKeyboard(map) {
+  document.body.addEventListener("keydown", (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const isOnMap = event.target === map.getContainer();
+    const action = (isOnMap && actionOnMap(map, event)) || actionOnHours(event);
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
 }

@@ -1,8 +1,8 @@
 // The form, and the query that it stands for. The page's link has the API's own parameters.
 
 import { byId } from "../shared/dom.js";
-import { units } from "../shared/format.js";
-import { viewValue } from "../shared/view.js";
+import { capitalised, units } from "../shared/format.js";
+import { viewValue } from "../shared/links.js";
 
 export const form = byId("ask");
 
@@ -86,11 +86,11 @@ export function swapEnds() {
 
 /** Shows a refusal beside the field that it names, or clears the last one. */
 export function complain(error) {
-  const [, name, reason] = error?.message.match(/^The server says: (\w+): (.*)$/s) ?? [];
+  const { parameter: name, reason } = error ?? {};
   const blamed = (PAIRS[name] ?? (SINGLES.includes(name) ? [name] : [])).map((each) => fields[each]);
   for (const field of fields) field.ariaInvalid = blamed.includes(field) ? "true" : null;
   byId("complaint").hidden = !error;
-  byId("complaint").textContent = reason ? reason[0].toUpperCase() + reason.slice(1) : error?.message;
+  byId("complaint").textContent = reason ? `${capitalised(reason)}.` : error?.message;
   if (blamed[0]?.closest("details")) byId("stations").open = true;
   blamed[0]?.focus();
 }

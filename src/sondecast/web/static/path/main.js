@@ -3,14 +3,19 @@
 import { byId, fill, h } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
 import { units } from "../shared/format.js";
+import { address, markSynthetic, onViewChange, setView } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange, preference, recall, remember, theme } from "../shared/preferences.js";
-import { address, markSynthetic } from "../shared/site.js";
-import { onViewChange, setView } from "../shared/view.js";
-import { complain, form, linkedQuery, showAssumed, showQuery, swapEnds, typedQuery } from "./form.js";
-import { hourly } from "./hours.js";
-import { glance, standardAir } from "./summary.js";
-import { isPast } from "./wording.js";
+import { glance, hourly, isPast, standardAir } from "./answer.js";
+import {
+  complain,
+  form,
+  linkedQuery,
+  showAssumed,
+  showQuery,
+  swapEnds,
+  typedQuery,
+} from "./form.js";
 
 const CARD_PADDING_PX = 18;
 const RESIZE_PAUSE_MS = 200;
@@ -43,7 +48,7 @@ function load({ quietly = false } = {}) {
   return latest(fetchJson(address("api/path.json", query)), use, fail);
 }
 
-/** Even while it loads, so that a change made meanwhile is not lost. */
+/** Tells whether the link has both ends, loaded or not, so that an early change is not lost. */
 function hasPath() {
   const { from, to } = linkedQuery();
   return Boolean(from && to);

@@ -1,8 +1,8 @@
 // The API's routes, from its OpenAPI document.
 
 import { byId, fill, h } from "../shared/dom.js";
+import { address } from "../shared/links.js";
 import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
-import { address } from "../shared/site.js";
 
 const holder = byId("routes");
 

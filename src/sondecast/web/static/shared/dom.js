@@ -11,7 +11,7 @@ export function h(tag, attributes, ...children) {
   return build(document.createElement(tag), attributes, children);
 }
 
-/** The same, for the elements of a drawing. */
+/** Builds an SVG element, with the same arguments as `h`. */
 export function s(tag, attributes, ...children) {
   return build(document.createElementNS(SVG, tag), attributes, children);
 }

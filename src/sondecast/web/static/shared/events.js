@@ -1,6 +1,6 @@
 // Keeps a page up to date: with what is published, and with the clock.
 
-import { address, hasServer } from "./site.js";
+import { address, hasServer } from "./links.js";
 
 const TICK_MS = 15_000;
 const RECONNECT_MS = 3000;
@@ -45,16 +45,16 @@ function connect() {
   // A browser allows six connections to a host, so tabs in the background give theirs up.
   if (document.hidden) return;
   source = new EventSource(address("api/events"));
-  expectNews();
+  expectMessage();
   source.addEventListener("open", () => {
     setConnected(true);
     catchUp();
   });
   source.addEventListener("error", lost);
-  source.addEventListener("ping", expectNews);
+  source.addEventListener("ping", expectMessage);
   for (const name of NAMES) {
     source.addEventListener(name, () => {
-      expectNews();
+      expectMessage();
       for (const each of listeners) if (each.name === name) each.refresh();
     });
   }
@@ -66,7 +66,7 @@ function disconnect() {
   clearTimeout(silence);
 }
 
-function expectNews() {
+function expectMessage() {
   clearTimeout(silence);
   silence = setTimeout(lost, SILENCE_MS);
 }

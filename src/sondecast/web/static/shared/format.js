@@ -61,6 +61,8 @@ export function number(value, decimals = 0) {
   return format.format(rounded || 0).replace("-", "−");
 }
 
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 export function compass(fromDeg) {
   return POINTS[Math.round(fromDeg / 22.5) % 16];
 }

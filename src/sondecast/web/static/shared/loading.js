@@ -5,11 +5,14 @@ import { fill, h } from "./dom.js";
 const PATIENCE_MS = 45_000;
 const RETRY_MS = 5000;
 
-/** Its message is fit to show. `status` is 0 when no answer came. */
+/**
+ * A failed fetch, with a message that is fit to show. `status` is 0 when no answer came.
+ * If the server refused a parameter, `parameter` is its name and `reason` says why.
+ */
 export class FetchError extends Error {
-  constructor(message, status) {
+  constructor(message, status, { parameter, reason } = {}) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, parameter, reason });
   }
 
   /** Whether asking again may help. */
@@ -26,7 +29,7 @@ export async function fetchText(url) {
   } catch {
     throw new FetchError("The server could not be reached. Check your signal.", 0);
   }
-  if (!response.ok) throw new FetchError(complaint(response, text), response.status);
+  if (!response.ok) throw errorOf(response, text);
   return text;
 }
 
@@ -42,12 +45,13 @@ export async function fetchJson(url) {
   }
 }
 
-function complaint(response, text) {
+function errorOf({ status }, text) {
   try {
-    return `The server says: ${JSON.parse(text).error.toString()}.`;
+    const body = JSON.parse(text);
+    return new FetchError(`The server says: ${body.error.toString()}.`, status, body);
   } catch {
-    if (response.status === 404) return "That has not been published.";
-    return `The server answered with error ${response.status}.`;
+    if (status === 404) return new FetchError("That has not been published.", status);
+    return new FetchError(`The server answered with error ${status}.`, status);
   }
 }
 

@@ -1,8 +1,8 @@
 // Units, clock and theme: from the link if it says, else as last chosen on this device.
 
-import { setView, viewValue } from "./view.js";
+import { setView, viewValue } from "./links.js";
 
-export const CHOICES = {
+const CHOICES = {
   units: ["metric", "imperial"],
   clock: ["local", "utc"],
   theme: ["auto", "light", "dark"],

@@ -1,8 +1,14 @@
 // The header's settings, and the links between pages.
 
 import { byId, fill, segmented } from "./dom.js";
-import { linkedPreferences, linkPreferences, onPreferenceChange, preference, setPreference } from "./preferences.js";
-import { address } from "./site.js";
+import { address } from "./links.js";
+import {
+  linkPreferences,
+  linkedPreferences,
+  onPreferenceChange,
+  preference,
+  setPreference,
+} from "./preferences.js";
 
 const SETTINGS = [
   [

@@ -1,8 +1,9 @@
-// Addresses of the soaring API. A static export has each choice in a file's name instead.
+// Addresses of the soaring API and pages, and the craft that they carry.
+// A static export has each choice in a file's name, in place of a query string.
 
-import { linkedPreferences, preference } from "../shared/preferences.js";
-import { address, hasServer } from "../shared/site.js";
-import { craftToPassOn } from "./craft.js";
+import { h } from "../shared/dom.js";
+import { address, hasServer, setView, viewValue } from "../shared/links.js";
+import { linkedPreferences, preference, recall, remember } from "../shared/preferences.js";
 
 function resource(parts, extension, extras = {}, { hasClock = true } = {}) {
   const path = parts.map(encodeURIComponent).join("/");
@@ -31,3 +32,45 @@ const linked = () => ({ craft: craftToPassOn(), ...linkedPreferences() });
 
 export const launchPage = (slug, day) => address("launch/", { launch: slug, day, ...linked() });
 export const boardPage = (day, tools) => address("./", { day, ...tools, ...linked() });
+
+// What the pilot flies: from the link if it says, else as last chosen here, else the club's.
+
+const CRAFTS = { paraglider: "Paraglider", "hang-glider": "Hang glider", sailplane: "Sailplane" };
+let clubCraft;
+
+const isKnown = (craft) => Object.hasOwn(CRAFTS, craft);
+const deviceCraft = (calendar) => [recall("craft")].find(isKnown) ?? calendar.craft;
+const chosenCraft = (calendar) => [viewValue("craft")].find(isKnown) ?? deviceCraft(calendar);
+
+/** Puts the craft in the link, even the club's own: the next device may remember another. */
+export function linkCraft(calendar) {
+  clubCraft = calendar.craft;
+  setView({ craft: chosenCraft(calendar) });
+}
+
+/** Returns the craft for links to other pages, or null if they would choose it (and its sink). */
+function craftToPassOn() {
+  return viewValue("craft") === deviceCraft({ craft: clubCraft }) ? null : viewValue("craft");
+}
+
+/** Returns the chosen craft, or null for the club's own, which addresses do not name. */
+export function ownCraft(calendar) {
+  const craft = chosenCraft(calendar);
+  return craft === calendar.craft ? null : craft;
+}
+
+export function craftPicker(calendar, changed) {
+  const onchange = ({ target }) => {
+    remember("craft", target.value);
+    remember("sink", null);
+    setView({ craft: target.value, sink: null });
+    changed();
+  };
+  const option = ([value, name]) =>
+    h("option", { value, selected: value === chosenCraft(calendar) }, name);
+  return h(
+    "select",
+    { class: "field craft", "aria-label": "Craft", "data-key": "craft", onchange },
+    Object.entries(CRAFTS).map(option),
+  );
+}

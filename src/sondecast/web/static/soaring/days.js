@@ -1,10 +1,10 @@
-// The days of a forecast, on the launches' clock and not the device's.
+// The days of a forecast, the age of its runs, and the notices that go above it.
+// Days are on the launches' clock. Ages are by the device's, so that an old page tells the truth.
 
-import { h, segmented } from "../shared/dom.js";
-import { HOUR_MS, dayName } from "../shared/format.js";
+import { fill, h, segmented } from "../shared/dom.js";
+import { HOUR_MS, dayName, duration, number, utcTime } from "../shared/format.js";
+import { viewValue } from "../shared/links.js";
 import { showEmpty } from "../shared/loading.js";
-import { viewValue } from "../shared/view.js";
-import { notice } from "./notices.js";
 
 const EVENING_HOUR = 19;
 
@@ -15,7 +15,7 @@ function localDate(calendar, hoursAhead = 0) {
 
 export const isPast = (calendar, day) => day < localDate(calendar);
 
-/** Null if the link has none that can be read. */
+/** Returns the link's day, or null if it has none that can be read. */
 function askedDay(calendar) {
   const asked = viewValue("day");
   if (asked === "today") return localDate(calendar);
@@ -41,7 +41,7 @@ export function chosenDay(calendar) {
   return calendar.days.find((day) => day >= first) ?? calendar.days.at(-1);
 }
 
-export function relativeName(calendar, day) {
+function relativeName(calendar, day) {
   if (day === localDate(calendar)) return "Today";
   if (day === localDate(calendar, 24)) return "Tomorrow";
   return dayName(day, { weekday: "short" });
@@ -71,4 +71,54 @@ export function revealChoice(holder) {
   if (!label) return;
   const [own, row] = [label, label.parentElement].map((each) => each.getBoundingClientRect());
   label.parentElement.scrollLeft += own.left - row.left - (row.width - own.width) / 2;
+}
+
+// How old a run is, by the page's own clock, so that an open page or an old export tells the truth.
+
+export function freshness(run) {
+  if (Date.now() > Date.parse(run.staleAt)) return "stale";
+  return Date.now() > Date.parse(run.delayedAt) ? "late" : "current";
+}
+
+export const age = (run) => `${duration(Date.now() - Date.parse(run.referenceTime))} old`;
+
+/** Returns "15 Jul 06:00", which is in UTC. */
+export function runTime({ referenceTime }) {
+  const day = dayName(referenceTime.slice(0, 10), { day: "numeric", month: "short" });
+  return `${day} ${utcTime(referenceTime)}`;
+}
+
+export const runName = (run) => `${runTime(run)}\u00a0UTC`;
+
+export function runChip(run) {
+  const state = freshness(run);
+  const tone = { current: "", late: "tone-warn", stale: "tone-bad" }[state];
+  const words = [run.label, age(run), state !== "current" && state].filter(Boolean).join(" · ");
+  return h("span", { class: `chip ${tone}`, title: `Run of ${runName(run)}` }, words);
+}
+
+// What a page must say before its forecast is read.
+
+export const notice = (tone, title, ...words) =>
+  h("p", { class: `notice tone-${tone}` }, h("strong", {}, `${title}. `), words);
+
+export function problemList(problems, { open }) {
+  if (!problems.length) return null;
+  const count = `${number(problems.length)}\u00a0file${problems.length > 1 ? "s" : ""}`;
+  return h(
+    "details",
+    { class: "notice tone-warn problems", open },
+    h("summary", {}, `Some of the data could not be used: ${count}`),
+    h(
+      "ul",
+      { tabindex: 0 },
+      problems.map((problem) => h("li", {}, problem)),
+    ),
+  );
+}
+
+/** Shows the notices, unless their words are unchanged, so that an open list stays open. */
+export function showNotices(holder, ...notices) {
+  const made = fill(h("div"), notices);
+  if (made.textContent !== holder.textContent) fill(holder, [...made.children]);
 }

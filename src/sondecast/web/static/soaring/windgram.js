@@ -1,17 +1,27 @@
-// The server's windgram, made part of the page.
+// The server's windgram as a part of the page, and the guide to reading one.
 
-import { FetchError, fetchText } from "../shared/loading.js";
-import { theme } from "../shared/preferences.js";
+import { fill, h, s, segmented } from "../shared/dom.js";
+import { address, setView, viewValue } from "../shared/links.js";
+import {
+  FetchError,
+  fetchJson,
+  fetchText,
+  latestOnly,
+  showFailureAndRetry,
+  showLoading,
+} from "../shared/loading.js";
+import { onPreferenceChange, theme } from "../shared/preferences.js";
+import { lessonAddress } from "./api.js";
 
 const WIDTH_STEP_PX = 20;
 
-/** In steps, so that similar screens share the server's drawings. */
+/** Returns the width to ask for. It goes in steps, so that similar screens share drawings. */
 export function widthFor(element) {
   const widthPx = Math.round(element.clientWidth / WIDTH_STEP_PX) * WIDTH_STEP_PX;
   return Math.min(900, Math.max(360, widthPx));
 }
 
-/** Without its heading, which the page has in its own words. Gives `{ picture, geometry }`. */
+/** Fetches `{ picture, geometry }`. The heading is cut off, as the page has its own. */
 export async function fetchWindgram(url) {
   const parsed = new DOMParser().parseFromString(await fetchText(url), "image/svg+xml");
   const picture = parsed.documentElement;
@@ -35,4 +45,96 @@ function recolour(picture, colours) {
       if (colour) element.setAttribute(paint, colour);
     }
   }
+}
+
+// The guide: what to look at first, and the teaching days.
+
+const MARKS = [
+  [
+    "lift",
+    "M2 19c9 0 8-13 14-13s5 13 14 13",
+    "Top of lift",
+    "How high a thermal still beats your sink rate. It stops at cloud base, and takes no account of wind.",
+  ],
+  [
+    "cloud",
+    "M2 16Q16 4 30 14",
+    "Cloud base",
+    "Where cloud would form. Cumulus appear where the lift reaches it.",
+  ],
+  [
+    "wind",
+    "M6 16 27 9m-5-2 5 2-3 4M6 16 3 9m7 6L7 8",
+    "Wind",
+    "Arrows fly with the wind, and north is up. Strong wind is crimson. Read it through the whole climb.",
+  ],
+  ["air", "M4 12h24", "Colours", "Orange air helps thermals. Blue air stops them."],
+  [
+    "launch",
+    "M2 12h28",
+    "Launch",
+    "The model smooths mountains, so its ground, the band at the bottom, can be far from yours.",
+  ],
+];
+
+export function keyMarks() {
+  const mark = ([name, path, title, text]) =>
+    h(
+      "li",
+      {},
+      s(
+        "svg",
+        { class: `mark mark-${name}`, viewBox: "0 0 32 24", "aria-hidden": "true" },
+        s("path", { d: path }),
+      ),
+      h("p", {}, h("strong", {}, `${title}. `), text),
+    );
+  return h("ul", { class: "marks" }, MARKS.map(mark));
+}
+
+export async function showLessons(holder) {
+  showLoading(holder, "the teaching days");
+  await latestOnly()(
+    fetchJson(address("api/guide.json")),
+    ({ lessons }) => present(holder, lessons),
+    (error) =>
+      showFailureAndRetry(holder, "the teaching days", error, () => showLessons(holder)),
+  );
+}
+
+function present(holder, lessons) {
+  const chosen = () => lessons.find(({ id }) => id === viewValue("lesson")) ?? lessons[0];
+  const [words, drawing] = [
+    h("div", { class: "stack lesson-words" }),
+    h("div", { class: "lesson-chart" }),
+  ];
+  const run = latestOnly();
+
+  function show() {
+    const lesson = chosen();
+    const label = h("span", { class: "chip tone-warn" }, "Synthetic weather");
+    fill(
+      words,
+      h("div", { class: "row" }, h("h3", {}, lesson.title), label),
+      h("p", {}, lesson.text),
+    );
+    if (!drawing.querySelector("svg")) showLoading(drawing, "the windgram");
+    run(
+      fetchWindgram(lessonAddress(lesson.id, widthFor(drawing))),
+      ({ picture }) => fill(drawing, picture),
+      (error) => showFailureAndRetry(drawing, "the windgram", error, show),
+    );
+  }
+
+  const options = lessons.map(({ id, title }) => [id, title]);
+  const picker = segmented("lesson", "Teaching day", options, chosen().id, (lesson) => {
+    setView({ lesson });
+    show();
+  });
+  fill(
+    holder,
+    h("div", { class: "lessons" }, picker, h("div", { class: "stack" }, words, drawing)),
+  );
+  onPreferenceChange(show);
+  show();
 }

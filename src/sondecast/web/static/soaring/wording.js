@@ -1,9 +1,7 @@
-// A day's outline in words and figures, the same on every page.
+// A day's outline in words, figures and arrows, the same on every page.
 
-import { h } from "../shared/dom.js";
-import { ABSENT, HOUR_MS, compass, siteTime, units } from "../shared/format.js";
-
-export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+import { h, s } from "../shared/dom.js";
+import { ABSENT, HOUR_MS, capitalised, compass, siteTime, units } from "../shared/format.js";
 
 /** The clock's reading at an instant, with the same offset as `isoText`. */
 export function timeLike(isoText, instantMs) {
@@ -18,7 +16,7 @@ export function hoursOf({ start, end }) {
   return Array.from({ length: count }, (_, hour) => Date.parse(start) + hour * HOUR_MS);
 }
 
-export function spanText({ start, end }, { short = false } = {}) {
+function spanText({ start, end }, { short = false } = {}) {
   const times = [...new Set([start, end])].map(siteTime);
   return times.map((time) => (short ? time.replace(":00", "") : time)).join("–");
 }
@@ -29,14 +27,14 @@ export function windowText(outline, options) {
   return outline.windows.map((span) => spanText(span, { short })).join(", ");
 }
 
-export function windowNote(outline) {
+function windowNote(outline) {
   if (!outline.windows.length) return null;
   const best = outline.best ? `best ${spanText(outline.best, { short: true })}` : "no good hours";
   const open = [outline.mayStartEarlier && "start earlier", outline.mayEndLater && "end later"];
   return open.some(Boolean) ? `${best}, may ${open.filter(Boolean).join(" and ")}` : best;
 }
 
-export function topNote({ topLimit, isBlue }) {
+function topNote({ topLimit, isBlue }) {
   if (isBlue) return "blue";
   return { cloud: "at cloud base", sink: "below cloud", columnTop: "or more" }[topLimit];
 }
@@ -47,7 +45,7 @@ export function windText(speedMps, fromDeg, { withUnit = true } = {}) {
   return fromDeg === null ? speed : `${compass(fromDeg)}\u00a0${speed}`;
 }
 
-export function limitsText({ maxWindMps, maxGustMps, maxWindAloftMps, windSectors }) {
+function limitsText({ maxWindMps, maxGustMps, maxWindAloftMps, windSectors }) {
   const { wind } = units();
   const sectors = windSectors.map(([from, to]) =>
     to - from >= 360 ? "any direction" : `${compass(from)}–${compass(to)}`,
@@ -106,3 +104,14 @@ export function figures(outline) {
 export const chip = (tone, words) => h("li", { class: `chip tone-${tone}` }, capitalised(words));
 
 export const noteChips = ({ notes }) => notes.map(({ tone, text }) => chip(tone, text));
+
+const CALM_BELOW_MPS = 1;
+
+/** Draws an arrow that flies with the wind, north up. A calm is a ring, an unknown wind nothing. */
+export function windArrow(x, y, { windMps, windFromDeg: fromDeg }) {
+  if (windMps === null) return null;
+  if (windMps < CALM_BELOW_MPS) return s("circle", { class: "calm", cx: x, cy: y, r: 2.5 });
+  if (fromDeg === null) return null;
+  const transform = `translate(${x} ${y}) rotate(${fromDeg})`;
+  return s("path", { class: "arrow", d: "M0 6-4-5 0-2.8 4-5z", transform });
+}

@@ -1,12 +1,10 @@
 // The status page, which reads the status again every few seconds.
 
 import { byId, h, innerWidthPx, refill } from "../shared/dom.js";
+import { address, markSynthetic, setView } from "../shared/links.js";
 import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
-import { address, markSynthetic } from "../shared/site.js";
-import { setView } from "../shared/view.js";
-import { failures, feeds, overview, sweep, withheld, work } from "./sections.js";
-import { wire } from "./wire.js";
+import { failures, feeds, overview, sweep, wire, withheld, work } from "./cards.js";
 
 const REFRESH_MS = 5000;
 const CARD_EDGES_PX = 34;

@@ -1,0 +1,192 @@
+// A path's forecast: the figures at a glance, the margin in standard air, and each hour's margin.
+
+import { h } from "../shared/dom.js";
+import { ABSENT, HOUR_MS, capitalised, deviceTime, number, units } from "../shared/format.js";
+import { preference } from "../shared/preferences.js";
+
+/** Whole decibels, but tenths where rounding would hide which side of 0 it is on. */
+export const signed = (db) => `${db < 0 ? "" : "+"}${number(db, Math.abs(db) < 1 ? 1 : 0)}`;
+const loss = (db) => (db == null ? ABSENT : number(db));
+const spoken = (mechanism) => mechanism.replaceAll("-", " ");
+const when = (instant) => `${deviceTime(instant, { weekday: "short" })} ${deviceTime(instant)}`;
+const dated = (instant) => `${deviceTime(instant, { day: "numeric", month: "short" })} ${deviceTime(instant)}`;
+
+// By this device's clock, so that a tab left open never calls an old hour "now".
+export const isPast = (hour) => Date.parse(hour.validAt) + HOUR_MS <= Date.now();
+const isNow = (hour) => !isPast(hour) && (hour.isNow || Date.parse(hour.validAt) <= Date.now());
+
+/** Returns the server's best hours, best first, without any that has passed since. */
+function bestHours({ hours, bestHours: times }) {
+  return times.map((time) => hours.find((hour) => hour.validAt === time)).filter((hour) => !isPast(hour));
+}
+
+function mechanismKey(mechanism) {
+  return h("span", { class: "key", "data-mechanism": mechanism }, capitalised(spoken(mechanism)));
+}
+
+// The answer at a glance, and the sum that gives the standard atmosphere's margin.
+
+const GROUND = {
+  clear: "The Fresnel zone is free",
+  "partly blocked": "In sight, but grazing",
+  blocked: "No line of sight",
+};
+
+export function glance(path) {
+  const now = path.hours.find(isNow);
+  const [best, ...next] = bestHours(path);
+  const named = (hour) => (isNow(hour) ? "now" : when(hour.validAt));
+  const others = next.map((hour) => `${named(hour)} (${signed(hour.marginDb)}\u00a0dB)`).join(", ");
+  const distance = units().distance;
+  const length = `${number(distance.convert(path.distanceKm), 1)}\u00a0${distance.symbol}`;
+  const bearings = `Aim ${number(path.from.bearingDeg, 1)}°, back ${number(path.to.bearingDeg, 1)}°`;
+  return h(
+    "dl",
+    { class: "glance" },
+    now ? margin("now", "Margin now", now) : margin("standard", "Margin in standard air", path),
+    best
+      ? margin("best", `Best hour: ${named(best)}`, best, others && `Then ${others}`)
+      : tile("best", "Best hour", "Unknown", "It needs a forecast"),
+    tile("distance", "Distance", length, bearings),
+    tile("verdict", "Ground", capitalised(path.verdict), GROUND[path.verdict]),
+  );
+}
+
+export function standardAir(path) {
+  const row = (label, db, kind) =>
+    h("tr", { class: kind }, h("th", { scope: "row" }, label), h("td", {}, db));
+  const direct = path.freeSpaceDb + path.diffractionDb - path.thinAirDb;
+  return h(
+    "section",
+    { class: "card", id: "standard-air" },
+    h("h2", {}, "In a standard atmosphere"),
+    h("p", { class: "muted small lede" }, `By ITU-R P.452 with ΔN ${path.deltaN}, in dB.`),
+    h(
+      "table",
+      { class: "table" },
+      h(
+        "tbody",
+        {},
+        row("Free space and gases", number(path.freeSpaceDb, 1), "part"),
+        row("Diffraction", number(path.diffractionDb, 1), "part"),
+        path.thinAirDb !== 0 && row("Air at the ray’s height", number(-path.thinAirDb, 1), "part"),
+        row("Direct loss", number(direct, 1)),
+        row("Troposcatter loss", number(path.troposcatterDb, 1)),
+        row("Loss your stations can bear", number(path.budget.greatestLossDb, 1)),
+        row(`Margin, by ${spoken(path.mechanism)}`, signed(path.marginDb), "total"),
+      ),
+    ),
+    h(
+      "p",
+      { class: "muted small" },
+      "Above 0 dB, a contact should be possible. These are estimates, not tested against real signals.",
+    ),
+  );
+}
+
+function margin(name, label, { marginDb, mechanism }, more) {
+  const isOpen = marginDb >= 0;
+  const detail = `${isOpen ? "Workable" : "Too weak"}, by ${spoken(mechanism)}`;
+  return tile(name, label, `${signed(marginDb)}\u00a0dB`, [detail, more], isOpen ? "open" : "shut");
+}
+
+function tile(name, label, value, detail, tone = "") {
+  return h(
+    "div",
+    { class: "card", id: `glance-${name}` },
+    h("dt", {}, label),
+    h("dd", { class: `figure ${tone}` }, value),
+    [detail].flat().filter(Boolean).map((line) => h("dd", { class: "muted small" }, line)),
+  );
+}
+
+// The forecast's hours: a bar for each margin, and a table of every mechanism's loss.
+
+const LABEL_PX = 30;
+const LEAST_SPAN_DB = 10;
+const MOST_COLUMNS = 72;
+const COLUMNS = { direct: "Direct", troposcatter: "Tropo", duct: "Duct", rainScatter: "Rain" };
+
+export function hourly(path, widthPx) {
+  const ahead = path.hours.filter((hour) => !isPast(hour));
+  const hours = ahead.length ? ahead : path.hours;
+  if (!hours.length) return null;
+  const run = hours.map((hour) => hour.referenceTime).sort().at(-1);
+  const clock = preference("clock") === "utc" ? "UTC" : "on your clock";
+  return h(
+    "section",
+    { class: "card", id: "hourly" },
+    h("h2", {}, ahead.length ? "Hour by hour" : "Past hours"),
+    h("p", { class: "muted small lede" }, `Margin in dB, from the run of ${dated(run)}. Times are ${clock}.`),
+    bars(hours, widthPx),
+    h("p", { class: "row keys small" }, [...new Set(hours.map((hour) => hour.mechanism))].map(mechanismKey)),
+    table(hours, bestHours(path)),
+  );
+}
+
+function bars(hours, widthPx) {
+  const margins = hours.map((hour) => hour.marginDb);
+  const low = Math.min(0, ...margins);
+  const high = Math.max(low < 0 ? 0 : LEAST_SPAN_DB, ...margins);
+  const span = Math.max(LEAST_SPAN_DB, high - low);
+  const percent = (db) => `${(100 * db) / span}%`;
+  const columns = withGaps(hours);
+  const every = Math.ceil((LABEL_PX * columns.length) / widthPx);
+  // Where figures would touch the next bar, only the peak and the deepest dip have one.
+  const extremes = [Math.max(...margins), low].map((db) => hours[margins.indexOf(db)]);
+  const column = ([instant, hour], n) => {
+    const isLabelled = n % every === 0;
+    const bar = hour && h(
+      "span",
+      {
+        class: hour.marginDb < 0 ? "bar under" : "bar",
+        "data-mechanism": hour.mechanism,
+        style: { top: percent(high - Math.max(0, hour.marginDb)), height: percent(Math.abs(hour.marginDb)) },
+      },
+      (every === 1 || extremes.includes(hour)) && h("b", {}, signed(hour.marginDb)),
+    );
+    const label = hour && isNow(hour) ? "Now" : deviceTime(instant, { hour: "2-digit" });
+    return h("div", { class: "column" }, bar, isLabelled && h("span", { class: "tick" }, label));
+  };
+  const zero = h("span", { class: "zero", style: { top: percent(high) } });
+  // The table says all of this, in a form that can be read aloud.
+  return h("div", { class: "bars", "aria-hidden": "true" }, zero, columns.map(column));
+}
+
+/** `[instant, hour]` for every hour of the span, so that a missing one shows as missing. */
+function withGaps(hours) {
+  const byTime = new Map(hours.map((hour) => [Date.parse(hour.validAt), hour]));
+  const first = Date.parse(hours[0].validAt);
+  const length = (Date.parse(hours.at(-1).validAt) - first) / HOUR_MS + 1;
+  if (length > MOST_COLUMNS) return [...byTime];
+  return Array.from({ length }, (_, n) => [first + n * HOUR_MS, byTime.get(first + n * HOUR_MS)]);
+}
+
+function table(hours, best) {
+  const heading = (text, more) => h("th", { scope: "col", ...more }, text);
+  const row = (hour) => {
+    const least = Math.min(...Object.values(hour.lossesDb).filter((db) => db != null));
+    const cell = (name) =>
+      h(
+        "td",
+        { class: hour.lossesDb[name] === least ? "least" : "muted" },
+        name === "rainScatter" && hour.rainDb == null ? "?" : loss(hour.lossesDb[name]),
+      );
+    return h(
+      "tr",
+      { class: best.includes(hour) ? "best" : null },
+      h("th", { scope: "row" }, isNow(hour) ? "Now" : (isPast(hour) ? dated : when)(hour.validAt)),
+      h("td", { class: "by" }, mechanismKey(hour.mechanism)),
+      Object.keys(COLUMNS).map(cell),
+      h("td", { class: "least" }, signed(hour.marginDb)),
+    );
+  };
+  const headings = [heading("Hour"), heading("Best by", { class: "by" }), Object.values(COLUMNS).map((text) => heading(text))];
+  return h(
+    "table",
+    { class: "table" },
+    h("caption", { class: "muted small" }, "Loss in dB by the direct ray, troposcatter, a duct and rain scatter. A dash means there is no such way. The best hours are shaded."),
+    h("thead", {}, h("tr", {}, headings, heading("Margin"))),
+    h("tbody", {}, hours.map(row)),
+  );
+}

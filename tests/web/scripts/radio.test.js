@@ -1,0 +1,186 @@
+// Places, hours, colours and the service's chip on the map, and the path's and contacts' words.
+
+import { deepEqual, equal, match, ok } from "node:assert/strict";
+import { test } from "node:test";
+
+import { fromPython, load, open, setClock, staticJson, withPlainSpaces } from "./support.js";
+
+const { bandName } = await load("contacts/wording.js");
+const { serviceChip, staleness } = await load("map/freshness.js");
+const clock = await load("map/hours.js");
+const { scoreStyle, themedPng } = await load("map/palette.js");
+const { bearingText, course, locatorOf, parsePlace, placeToward } = await load("map/places.js");
+const { townsNamed } = await load("map/search.js");
+const { state, takeManifest } = await load("map/state.js");
+const { isPast, signed } = await load("path/answer.js");
+
+const at = (time) => `2026-08-12T${time}:00Z`;
+const ms = (time) => Date.parse(at(time));
+const HOURS = ["12:00", "13:00", "14:00", "17:00"].map((time) => ({ validAt: at(time) }));
+const near = (found, wanted, within) => ok(Math.abs(found - wanted) < within, `${found}, not ${wanted}`);
+
+test("locators and their centres agree with the maidenhead library", () => {
+  for (const [lat, lon, locator, centre] of fromPython.locators) {
+    equal(locatorOf(lat, lon), locator);
+    const place = parsePlace(` ${locator.toUpperCase()} `);
+    equal(place.text, locator);
+    near(place.lat, centre[0], 1e-6);
+    near(place.lon, centre[1], 1e-6);
+  }
+});
+
+test("the poles and the date line have locators", () => {
+  deepEqual([locatorOf(-90, -180), locatorOf(90, 179.99), locatorOf(0, 180)], ["AA00aa", "RR99xx", "AJ00aa"]);
+});
+
+test("a position is read however it is written", () => {
+  for (const text of [
+    "47.6, −122.3",
+    "47.6N 122.3W",
+    "47,6 -122,3",
+    "47,6° N; 122,3° W",
+    "W 122°18′ N 47°36′",
+    `47°36'00"N 122°18'00"W`,
+  ]) {
+    equal(parsePlace(text)?.text, "47.6,-122.3", text);
+  }
+  equal(parsePlace("33,9° S; 151,2° E").text, "-33.9,151.2");
+});
+
+test("what is no place is not guessed at", () => {
+  for (const text of [null, "", "ZZ99", "EM1", "91,0", "0,181", "47.6N 122.3S", "47°61'N 122W", "-47N 122W"]) {
+    equal(parsePlace(text), null, text);
+  }
+});
+
+test("bearings and ranges agree with PROJ, and lead to the other end", () => {
+  for (const [from, to, bearingDeg, rangeKm] of fromPython.courses) {
+    near(course(from, to).bearingDeg, bearingDeg, 1e-6);
+    near(course(from, to).rangeKm, rangeKm, 1e-4);
+    const [lat, lon] = placeToward(from, bearingDeg, rangeKm);
+    near(course({ lat, lon }, to).rangeKm, 0, 1e-4);
+  }
+  deepEqual([5.4, 359.6].map(bearingText), ["005°", "000°"]);
+});
+
+test("a town is found with or without its region, and not in another", () => {
+  const { towns } = staticJson("vendor/basemap-north-america.json");
+  for (const [text, square] of [
+    ["houston", "EL29"],
+    ["Portland, OR", "CN85"],
+    ["portland maine", "FN43"],
+    ["Saint Louis, Missouri, USA", "EM48"],
+    ["London, ON", "EN92"],
+    ["New York, NY", "FN20"],
+    ["montreal", "FN35"],
+  ]) {
+    const [[, lat, lon]] = townsNamed(towns, text);
+    equal(locatorOf(lat, lon, 2), square, text);
+  }
+  deepEqual(townsNamed(towns, "Houston, ME"), []);
+});
+
+test("only the hour that holds the clock is now, and a forecast with none says why", () => {
+  for (const [time, labels, warning] of [
+    ["11:50", "+1h +2h +3h +6h", /^Every hour is still to come: the first begins in 10\smin/],
+    ["12:00", "Now +1h +2h +5h"],
+    ["12:59", "Now +1h +2h +5h"],
+    ["13:00", "−1h Now +1h +4h"],
+    ["15:00", "−3h −2h −1h +2h", /^There is no data for the current hour/],
+    ["17:40", "−5h −4h −3h Now"],
+    ["18:00", "−6h −5h −4h −1h", /^Out of date: the last hour is from 1h ago/],
+  ]) {
+    const offsets = HOURS.map((hour) => clock.hoursFromNow(hour, HOURS, ms(time)));
+    equal(offsets.map(clock.timelineLabel).join(" "), labels, time);
+    match(staleness(HOURS, ms(time)) ?? "", warning ?? /^$/);
+  }
+  deepEqual([clock.missingBetween(HOURS[1], HOURS[2]), clock.missingBetween(HOURS[2], HOURS[3])], [0, 2]);
+});
+
+test("radar counts on the current hour alone, until it expires", () => {
+  const hour = { validAt: at("13:00"), radar: { observedAt: at("13:16"), expiresAt: at("13:31") } };
+  const counts = (time) => Boolean(clock.freshRadar(hour, [hour], ms(time)));
+  deepEqual(["12:50", "13:10", "13:30", "13:31"].map(counts), [false, true, true, false]);
+});
+
+test("the map opens on the present, else on the nearest hour, and knows an hour that it lacks", () => {
+  const opened = (now, atMs) => {
+    setClock(at(now));
+    Object.assign(state, { atMs, lostMs: null, band: "<b>" });
+    takeManifest({ hours: HOURS, bands: [{ name: "10G" }] });
+    return [state.atMs, state.lostMs, state.band];
+  };
+  deepEqual(opened("13:50", null), [ms("13:00"), null, "10G"]);
+  deepEqual(opened("23:00", null), [ms("17:00"), null, "10G"]);
+  deepEqual(opened("13:50", ms("15:00")), [ms("14:00"), ms("15:00"), "10G"]);
+});
+
+test("an hour is named with its zone", () => {
+  open();
+  equal(clock.dayAndTimeText(at("03:00")), "Tue 11 Aug, 22:00 CDT");
+  open("clock=utc");
+  equal(clock.dayAndTimeText(at("03:00")), "Wed 12 Aug, 03:00 UTC");
+});
+
+test("the chip shows the sweep, or an alert that concerns the map", () => {
+  const chip = (states, more) => {
+    const hours = states.map((name) => ({ state: name }));
+    const sweep = hours.length ? { referenceTime: at("12:00"), hours } : null;
+    return serviceChip({ service: "running", sweep, gaps: [], alerts: [], alertTopics: [], ...more });
+  };
+  const alerted = (...alertTopics) => chip(["published"], { alertTopics, alerts: alertTopics.map((it) => `on ${it}`) });
+  for (const [{ text }, wanted] of [
+    [chip([]), "Waiting for the first run"],
+    [chip(["published", "running", "ahead"]), "Updating 12Z run: 1 of 3 hours"],
+    [chip(["published", "late", "ahead"]), "12Z run: 1 of 3 hours, waiting for NOAA"],
+    [chip(["published", "failed"]), "12Z run: 1 of 2 hours, 1 failed"],
+    [chip(["published"], { service: "stopped" }), "Updates have stopped"],
+    [alerted("soaring", "logbook"), "12Z run complete"],
+    [alerted("service"), "Updates are held up"],
+  ]) {
+    equal(text, wanted);
+  }
+  equal(alerted("soaring", "map").detail, "on map");
+});
+
+/** By WCAG 2, of a colour like #5f6b85 or #fff. */
+function luminance(colour) {
+  const digits = colour.length === 4 ? colour.replace(/\w/g, "$&$&") : colour;
+  const [red, green, blue] = digits.match(/\w\w/g).map((it) => parseInt(it, 16) / 255)
+    .map((it) => (it <= 0.04045 ? it / 12.92 : ((it + 0.055) / 1.055) ** 2.4));
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+}
+
+test("every shade of the legend has its own dark colour, and a score can be read on both", () => {
+  const legend = fromPython.scoreLegend;
+  const backgrounds = new Set();
+  for (const theme of ["light", "dark"]) {
+    open(`theme=${theme}`);
+    for (const { lowest, colour } of legend) {
+      const { background, color } = scoreStyle(legend, lowest);
+      equal(background === colour, theme === "light");
+      const [low, high] = [background, color].map(luminance).sort((a, b) => a - b);
+      ok((high + 0.05) / (low + 0.05) >= 4.5, `${color} on ${background}`);
+      backgrounds.add(background);
+    }
+  }
+  equal(backgrounds.size, 2 * legend.length);
+  deepEqual(scoreStyle(legend, null), {});
+});
+
+test("a dark picture is the very file that Pillow writes with the dark colour", () => {
+  const [light, dark] = fromPython.pictures.map((it) => new Uint8Array(Buffer.from(it, "base64")));
+  open("theme=dark");
+  deepEqual(themedPng(light.buffer), dark);
+});
+
+test("a margin near zero shows its side, and an hour is past when it has ended", () => {
+  deepEqual([12.4, 0.3, -0.3, -7].map(signed), ["+12", "+0.3", "−0.3", "−7"]);
+  setClock(at("14:00"));
+  deepEqual(HOURS.map(isPast), [true, true, false, false]);
+});
+
+test("a log's band is named with its unit", () => {
+  const names = ["144", "1.2G", "LIGHT"].map((band) => withPlainSpaces(bandName(band)));
+  deepEqual(names, ["144 MHz", "1.2 GHz", "Light"]);
+});
