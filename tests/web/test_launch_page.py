@@ -51,15 +51,14 @@ def test_touch_or_hover_gives_the_values_under_it(site, visit, width):
     tab.check_accessibility()
 
 
-def test_the_page_and_its_chart_round_alike(club, visit, request):
+def test_the_chart_rounds_halves_up_as_the_page_does(club, request):
     club.replace_profile(
         forecast(top_m=2345, thermal=2.25, windSpeedMps=6.25, aloft={1500: (6.25, 270)})
     )
-    site = request.getfixturevalue("site")
-    page = visit(f"{site}launch/?launch=hill&hour=13", now=NOW).page
-    expect(page.locator("#readout dd")).to_have_text(["2.3 m/s", "2,350 m", "blue", "W 23 km/h"])
+    address = f"{request.getfixturevalue('site')}charts/hill/gfs/{TODAY}.svg"
+    chart = Chart(urllib3.request("GET", address).data.decode())
     for part, digits in (("strip-thermal", "2.3"), ("strip-wind", "23"), ("peak-label", "2,350")):
-        expect(page.locator(f"#windgram [data-part={part}]")).to_contain_text(digits)
+        assert digits in "".join(chart.root.find(f".//*[@data-part='{part}']").itertext())
 
 
 def test_second_opinions_are_other_models_members_and_earlier_runs(club, site, visit):

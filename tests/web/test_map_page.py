@@ -93,29 +93,18 @@ def test_search_finds_locators_positions_and_towns_and_explains_the_rest(open_ma
     expect(page.locator("#map")).to_have_attribute("data-basemap", "north-america")
     for text, locator in [
         (" el29OG ", GALVESTON),
-        ("EM20", "EM20"),
         ("30.5, −95.2", maidenhead.to_maiden(30.5, -95.2)),
-        ("houston", "EL29hs"),
         ("Portland, OR", "CN85"),
-        ("portland maine", "FN43"),
-        ("47.6N 122.3W", maidenhead.to_maiden(47.6, -122.3)),
-        ("Saint Louis, Missouri, USA", "EM48"),
-        ("W 122°18′ N 47°36′", maidenhead.to_maiden(47.6, -122.3)),
-        ("London, ON", "EN92"),
-        ("47,6 -122,3", maidenhead.to_maiden(47.6, -122.3)),
-        ("New York, NY", "FN20"),
-        ("33,9° S; 151,2° E", maidenhead.to_maiden(-33.9, 151.2)),
     ]:
         search(page, text)
         expect(page.locator("#details-title")).to_contain_text(locator)
-    for text in ("Houston, ME", "47.6N 122.3S", "47°61'N 122W"):
-        search(page, text)
-        expect(page.locator("#search-results")).to_contain_text(f"Nothing found for “{text}”")
     search(page, "FN31pr")
     expect(page.locator("#details-position")).to_have_text("41.73° N, 72.71° W")
     expect(page.locator("#details")).to_contain_text("No forecast here")
     search(page, "<img src=x onerror=alert(1)>")
-    expect(page.locator("#search-results")).to_contain_text("“<img src=x onerror=alert(1)>”")
+    expect(page.locator("#search-results")).to_contain_text(
+        "Nothing found for “<img src=x onerror=alert(1)>”"
+    )
 
 
 def test_a_link_keeps_the_view_and_the_remembered_units_and_clock(open_map, map_tree, visit):

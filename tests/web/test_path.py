@@ -92,7 +92,7 @@ def test_a_crowd_is_turned_away_while_the_other_pages_go_on(site, monkeypatch):
     monkeypatch.setattr(path, "MOST_ADMITTED", path.AT_ONCE)
     with ExitStack() as crowd:
         for _ in range(path.AT_ONCE):
-            crowd.enter_context(site.backend.part(path._PathCache).turn())
+            crowd.enter_context(site.backend.part(path.PathWork).admitted())
         assert site.get().status == 429
         assert site.get("propagation/manifest.json").status == 200
     assert site.get().status == 200

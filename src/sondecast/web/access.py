@@ -1,6 +1,6 @@
-"""The key to what is private: the logbook, the metrics, and the details of the status.
+"""Checks the key that opens the logbook, the metrics and the details of the status.
 
-Nothing else counts. A proxy on this machine looks like loopback, and anyone can send any ``Host``.
+Only the key counts. A proxy on this machine looks like loopback, and anyone can send any ``Host``.
 """
 
 import hashlib
@@ -29,7 +29,7 @@ _BEARER = HTTPBearer(auto_error=False, scheme_name="key", description="The serve
 
 
 def kept_key(state: Path) -> str:
-    """The environment's, or else the state folder's, which is made on first use."""
+    """Return the key from the environment, or else from the state folder, where it is made once."""
     if key := os.environ.get(_VARIABLE):
         return _checked(key, _VARIABLE)
     path = state / _FILE_NAME
@@ -54,6 +54,7 @@ def _checked(key: str, source: str) -> str:
 
 
 def is_key(offered: str, key: str) -> bool:
+    """Compare an offered key with the real one, in constant time."""
     return secrets.compare_digest(offered.strip().encode(errors="replace"), key.encode())
 
 
@@ -74,6 +75,7 @@ HasKey = Annotated[bool, Depends(_has_key)]
 
 
 async def require_key(has_key: HasKey) -> None:
+    """Answer 401 unless the request has the key in a header, its query or a cookie."""
     if not has_key:
         raise HTTPException(
             401,
@@ -84,7 +86,10 @@ async def require_key(has_key: HasKey) -> None:
 
 
 def remember_key(request: Request, response: Response, key: str) -> None:
-    """For an answer at the site's root. With no path, the cookie keeps to a proxy's prefix."""
+    """Set the key's cookie on an answer at the site's root.
+
+    The cookie has no path, so a browser keeps it to a proxy's prefix.
+    """
     response.set_cookie(
         _cookie_name(key),
         key,
@@ -97,5 +102,8 @@ def remember_key(request: Request, response: Response, key: str) -> None:
 
 
 def _cookie_name(key: str) -> str:
-    """Cookies ignore ports, so the demo's would otherwise replace the real service's."""
+    """Return a name that differs for each key.
+
+    Cookies ignore ports, so the demo's would otherwise replace the real service's.
+    """
     return f"sondecast-{hashlib.sha256(key.encode()).hexdigest()[:8]}"

@@ -47,6 +47,8 @@ async def _keep_warm(backend: Backend) -> None:
 
 
 def create_app(backend: Backend) -> FastAPI:
+    """Build the application with every section's pages and routes, and its background tasks."""
+
     @asynccontextmanager
     async def watching(app: FastAPI) -> AsyncIterator[None]:
         announcer = backend.part(events.Announcer)

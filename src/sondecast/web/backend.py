@@ -1,4 +1,4 @@
-"""What the routes and the export read from."""
+"""What the routes and the export read from, and how a section of the app is declared."""
 
 import secrets
 from collections.abc import Callable, Iterable
@@ -18,12 +18,17 @@ from sondecast.web.files import PublicFiles
 
 Part = TypeVar("Part")
 
+ExportedFiles = Iterable[tuple[str, bytes]]
+"""Each with its path from the site's root."""
+
 
 def _system_time() -> datetime:
     return datetime.now(UTC)
 
 
 class Backend:
+    """The tree, settings, clock and key that one server or export works with."""
+
     def __init__(
         self,
         config: Config,
@@ -45,7 +50,7 @@ class Backend:
         self._lock = RLock()
 
     def part(self, make: Callable[["Backend"], Part]) -> Part:
-        """The one ``make(self)`` of this backend: a place for a section's caches and readers."""
+        """Return ``make(self)``, made on first use. Sections keep their caches and readers here."""
         with self._lock:
             if make not in self._parts:
                 self._parts[make] = make(self)
@@ -55,6 +60,7 @@ class Backend:
         return self.part(_database)
 
     def close(self) -> None:
+        """Close every database that a part has opened."""
         for part in [*self._parts.values()]:
             if isinstance(part, SqlDatabase):
                 part.close()
@@ -71,12 +77,10 @@ async def _backend(request: Request) -> Backend:
 Served = Annotated[Backend, Depends(_backend)]
 
 
-ExportedFiles = Iterable[tuple[str, bytes]]
-"""Each with its path from the site's root."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Page:
+    """One HTML page of the site."""
+
     name: str
     """Its folder under ``static/``, which holds ``body.html``, ``main.js`` and ``page.css``."""
     path: str
@@ -94,6 +98,8 @@ class Page:
 
 @dataclass(frozen=True, kw_only=True)
 class Section:
+    """One part of the app: its pages, its routes, and its files for the static export."""
+
     pages: tuple[Page, ...] = ()
     router: APIRouter = field(default_factory=APIRouter)
     export: Callable[[Backend], ExportedFiles] | None = None

@@ -4,13 +4,16 @@ import logging
 import time
 from dataclasses import dataclass
 from threading import Lock
-
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.jobs.events import EventLog
-from sondecast.jobs.notices import SOARING_UPDATED, map_updated
+from sondecast.jobs.notices import SOARING_UPDATED
+from sondecast.jobs.notices import map_updated
 from sondecast.sql import DatabaseError
 from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
+from collections.abc import Hashable
+from sondecast.jobs.notices import PROPAGATION_UPDATED
+
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +28,8 @@ _REST_PER_LISTING = 100
 
 @dataclass(frozen=True)
 class Change:
+    """Something that was published, as the name and data of a server-sent event."""
+
     name: str
     detail: dict[str, object]
 
@@ -39,7 +44,7 @@ class DocumentWatch:
         self._next_look_s = 0.0
 
     def tags(self, manifests: dict[str, str]) -> dict[str, str]:
-        """Those of the manifests, each joined to one for the documents beside it."""
+        """Return a tag for each soaring model, which changes with its manifest or documents."""
         models = {name: tag for name, tag in manifests.items() if name not in MAP_KINDS}
         with self._lock:
             if models != self._manifests or time.monotonic() >= self._next_look_s:
@@ -55,7 +60,7 @@ class DocumentWatch:
 
 
 class ChangeWatch:
-    """The service's events and, for whatever else writes to the tree, its files."""
+    """Finds changes in the service's events and, for other writers, in the tree's files."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -67,7 +72,7 @@ class ChangeWatch:
         self._unannounced: dict[str, float] = {}
 
     def poll(self) -> list[Change]:
-        """What has changed since the last call. The first call only looks."""
+        """Return what has changed since the last call. The first call returns nothing."""
         logged, now_s = self._logged(), time.monotonic()
         if logged or now_s >= self._next_look_s:
             self._next_look_s = now_s + BUCKET_LOOK_S * is_bucket(self._backend.output)
@@ -108,7 +113,7 @@ class ChangeWatch:
         return [Change(event.name, event.data) for event in events]
 
     def _rewritten(self) -> list[str]:
-        """A manifest is written last, so a new one means a whole new publication."""
+        """Return the folders with a new manifest, which a publication writes last."""
         before, self._tags = self._tags, manifest_tags(self._backend)
         if before is None:
             return []
@@ -121,7 +126,7 @@ class ChangeWatch:
 
 
 def manifest_tags(backend: Backend) -> dict[str, str]:
-    """By folder."""
+    """Return the tag of each manifest in the tree, by its folder."""
     files = backend.files
     stamps = {
         name: files.stamp(f"{name}/manifest.json") for name in files.names() if "." not in name

@@ -1,4 +1,4 @@
-"""Keeps what was costly to make."""
+"""Keeps the server answering when many visitors ask for costly things at once."""
 
 import asyncio
 from collections import OrderedDict
@@ -13,15 +13,21 @@ from sondecast.web.backend import Backend, Served
 
 Value = TypeVar("Value")
 
+_CLIENT_LEFT = 408
+
 
 class ResultCache(Generic[Value]):
-    """Unlike ``lru_cache``, it makes a value once for a crowd that asks together."""
+    """A cache of the ``size`` results that were used last.
+
+    Unlike ``lru_cache``, it makes a value only once when several threads ask for it together.
+    """
 
     def __init__(self, size: int) -> None:
         self._size, self._lock = size, Lock()
         self._held: OrderedDict[Hashable, Future[Value]] = OrderedDict()
 
     def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """Return the value for ``key``, calling ``make`` if there is none. No failure is kept."""
         mine: Future[Value] = Future()
         with self._lock:
             future = self._held.setdefault(key, mine)
@@ -38,21 +44,21 @@ class ResultCache(Generic[Value]):
         return future.result()
 
 
-_CLIENT_LEFT = 408
-
-
 def concurrency_limit(count: int) -> Any:
-    """For a route's ``dependencies``. Further requests wait their turn without a thread."""
+    """Return a dependency that lets ``count`` requests run a route at once.
 
-    def turns(backend: Backend) -> asyncio.Semaphore:
+    Further requests wait without a thread, so that the other routes still have some.
+    """
+
+    def slots(backend: Backend) -> asyncio.Semaphore:
         return asyncio.Semaphore(count)
 
-    async def in_turn(request: Request, backend: Served) -> AsyncIterator[None]:
-        async with backend.part(turns):
+    async def in_slot(request: Request, backend: Served) -> AsyncIterator[None]:
+        async with backend.part(slots):
             # Working for those who have given up would keep a long queue long.
             if await request.is_disconnected():
                 raise HTTPException(_CLIENT_LEFT)
             yield
 
-    # The turn ends with the work, and not when a slow client has read the answer.
-    return Depends(in_turn, scope="function")
+    # The slot is freed after the work, and not when a slow client has read the answer.
+    return Depends(in_slot, scope="function")

@@ -86,8 +86,11 @@ def _revision(backend: Served) -> int | None:
 Revision = Annotated[int | None, Depends(_revision)]
 
 
-def _in_turn() -> list[Any]:
-    """The revision is read before the wait, so that all who wait together share one answer."""
+def _limited() -> list[Any]:
+    """Return the dependencies of a costly route.
+
+    The revision is read before the wait, so that all who wait together share one answer.
+    """
     return [Depends(_revision), concurrency_limit(2)]
 
 
@@ -95,7 +98,7 @@ def _in_turn() -> list[Any]:
     "/list.json",
     summary="A page of contacts",
     responses=answers(ContactList),
-    dependencies=_in_turn(),
+    dependencies=_limited(),
 )
 def contact_list(
     request: Request,
@@ -115,7 +118,7 @@ def contact_list(
     "/counts.json",
     summary="Contacts by band, day and mechanism",
     responses=answers(ContactCounts),
-    dependencies=_in_turn(),
+    dependencies=_limited(),
 )
 def counts(request: Request, backend: Served, which: Selected, revision: Revision) -> Response:
     if revision is None:
@@ -127,7 +130,7 @@ def counts(request: Request, backend: Served, which: Selected, revision: Revisio
     "/paths.json",
     summary="Paths for a map",
     responses=answers(ContactPaths),
-    dependencies=_in_turn(),
+    dependencies=_limited(),
 )
 def paths(
     request: Request, backend: Served, which: Selected, revision: Revision, order: Order = "newest"
@@ -203,7 +206,7 @@ def _document(backend: Backend, number: int) -> ContactDocument:
 
 
 def _read(backend: Backend, ask: Callable[[sa.Connection], Answer]) -> Answer | None:
-    """None until something has been imported."""
+    """Run ``ask`` on the logbook, or return ``None`` if nothing has been imported yet."""
     database = backend.part(_database)
     if not database.exists():
         return None
@@ -214,7 +217,7 @@ def _read(backend: Backend, ask: Callable[[sa.Connection], Answer]) -> Answer | 
 def _shared(
     request: Request, backend: Backend, revision: int, ask: Callable[..., object], *what: Hashable
 ) -> Response:
-    """An answer that reads many contacts, worked out once for each revision of the logbook."""
+    """Answer with the result of ``ask``, worked out once for each revision of the logbook."""
 
     def encoded() -> bytes:
         return msgspec.json.encode(_read(backend, lambda connection: ask(connection, *what)))

@@ -1,4 +1,4 @@
-"""``/api/events``: one watcher's news, passed to every open page."""
+"""``/api/events``, which tells every open page when something is published."""
 
 import asyncio
 import json
@@ -27,17 +27,22 @@ _KEPT_FOR_CATCHING_UP = 256
 
 
 class Announcer:
-    """Belongs to the server's event loop. Ids are microseconds, so they outlive a restart."""
+    """Watches for changes, and sends them to every open event stream.
+
+    Use it only on the server's event loop. Event ids are microseconds since 1970, so they stay
+    valid through a restart.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self.open_streams = 0
         self._backend, self._watch = backend, ChangeWatch(backend)
         self._newest_id = self._remembered_after_id = time.time_ns() // 1000
         self._recent: deque[tuple[int, Change]] = deque()
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._is_failing = False
 
     async def look(self) -> None:
+        """Poll for changes once, and wake the streams if there are any."""
         try:
             changes = await asyncio.to_thread(self._watch.poll)
         except Exception as error:  # Whatever it was, the next look may succeed.
@@ -65,6 +70,7 @@ class Announcer:
         self._wake()
 
     async def stream(self, after_id: int | None) -> AsyncIterator[str]:
+        """Yield one client's messages, beginning with those that it missed after ``after_id``."""
         sent_id = self._newest_id if after_id is None else after_id
         self.open_streams += 1
         try:
@@ -74,20 +80,20 @@ class Announcer:
                 sent_id = self._newest_id
                 yield "".join(_message(sent_id, Change(name, {})) for name in update_names())
             while not self._backend.is_stopping:
-                news = self._news
+                changed = self._changed
                 if unsent := [each for each in self._recent if each[0] > sent_id]:
                     sent_id = unsent[-1][0]
                     yield "".join(_message(*each) for each in unsent)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), _PING_S)
-                if not news.is_set():
+                    await asyncio.wait_for(changed.wait(), _PING_S)
+                if not changed.is_set():
                     yield "event: ping\ndata: {}\n\n"
         finally:
             self.open_streams -= 1
 
     def _wake(self) -> None:
-        news, self._news = self._news, asyncio.Event()
-        news.set()
+        changed, self._changed = self._changed, asyncio.Event()
+        changed.set()
 
 
 def _message(event_id: int, change: Change) -> str:

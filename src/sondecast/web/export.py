@@ -1,4 +1,4 @@
-"""The site as plain files, for a host that runs nothing."""
+"""Writes the site as plain files, for a host that runs nothing."""
 
 import re
 from collections.abc import Iterator
@@ -33,6 +33,8 @@ _FIRST_NAMES = re.compile(
 
 @dataclass(frozen=True)
 class Exported:
+    """The size of an export, and how many of its files had to be written."""
+
     files: int
     size_bytes: int
     written: int
@@ -40,7 +42,10 @@ class Exported:
 
 
 def export_site(backend: Backend, folder: Path) -> Exported:
-    """Brings an earlier export up to date. No other file is replaced or deleted."""
+    """Write the site to ``folder``, or bring an earlier export there up to date.
+
+    No other file is replaced or deleted.
+    """
     _check_places(backend, folder)
     with locked(folder):
         ledger, pages = _ledger_of(folder), dict(_pages(backend))
@@ -108,6 +113,6 @@ def _digest_with_settings(backend: Backend, *basis: object) -> str:
 
 @cache
 def _program() -> str:
-    """Not the version, which a checkout keeps through its changes."""
+    """Return a digest of our source. The version would not do: a checkout keeps it as it changes."""
     sources = sorted(Path(sondecast.__file__).parent.rglob("*.py"))
     return digest_of(b"".join(path.read_bytes() for path in sources))

@@ -1,11 +1,17 @@
-"""How large a request may be. Every route only reads, so none needs a body."""
+"""What is done for every request: limits on its size, common headers, and HEAD and OPTIONS."""
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
+from starlette.datastructures import Headers
+from starlette.datastructures import MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.responses import Response
+from starlette.types import ASGIApp
+from starlette.types import Message
+from starlette.types import Receive
+from starlette.types import Scope
+from starlette.types import Send
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.web.responses import REVALIDATE
+
 
 LONGEST_URL_BYTES = 8 * 2**10
 # Cookies belong to a whole domain, so a club's other sites may add many.
@@ -14,8 +20,26 @@ LONGEST_BODY_BYTES = 64 * 2**10
 # Each holds a socket, and a process is usually allowed 1,024 open files.
 MOST_EVENT_STREAMS = 800
 
+# Forecasts only: no other site may read an operator's status or logs through their browser.
+_OPEN_TO_OTHER_SITES = (
+    *("/data/", "/charts/", "/api/board", "/api/launches/", "/api/runs/", "/api/guide"),
+    *("/api/path.", "/api/events", "/api/openapi.json"),
+)
+_SHARING = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Expose-Headers": "Accept-Ranges, Content-Length, Content-Range, ETag",
+}
+_PREFLIGHT = {
+    "Allow": "GET, HEAD, OPTIONS",
+    "Access-Control-Allow-Methods": "GET, HEAD, OPTIONS",
+    "Access-Control-Allow-Headers": "*",
+    "Access-Control-Max-Age": "86400",
+}
+
 
 class RefuseLargeRequests:
+    """Refuses a request that is over a limit. Every route only reads, so none needs a body."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -41,28 +65,13 @@ def _refusal(scope: Scope) -> JSONResponse | None:
 
 
 def _closing(status: int, reason: str) -> JSONResponse:
-    """On a connection that stayed open, the server would read the rest of the body."""
+    """Return a refusal that closes the connection, or the server would read the rest of the body."""
     return JSONResponse({"error": reason}, status, {"Connection": "close"})
 
 
-# Forecasts only: no other site may read an operator's status or logs through their browser.
-_OPEN_TO_OTHER_SITES = (
-    *("/data/", "/charts/", "/api/board", "/api/launches/", "/api/runs/", "/api/guide"),
-    *("/api/path.", "/api/events", "/api/openapi.json"),
-)
-_SHARING = {
-    "Access-Control-Allow-Origin": "*",
-    "Access-Control-Expose-Headers": "Accept-Ranges, Content-Length, Content-Range, ETag",
-}
-_PREFLIGHT = {
-    "Allow": "GET, HEAD, OPTIONS",
-    "Access-Control-Allow-Methods": "GET, HEAD, OPTIONS",
-    "Access-Control-Allow-Headers": "*",
-    "Access-Control-Max-Age": "86400",
-}
-
-
 class CommonHeaders:
+    """Adds the security, cache and CORS headers, and answers HEAD and OPTIONS for every route."""
+
     def __init__(self, app: ASGIApp, content_policy: str) -> None:
         self._app, self._policy = app, content_policy
         self._open_paths = (*_OPEN_TO_OTHER_SITES, *(f"/api/{folder}/" for folder in MAP_KINDS))

@@ -1,4 +1,4 @@
-"""Routes for the pages and their static files."""
+"""Renders and serves the pages, and the files under ``static/`` that they load."""
 
 import asyncio
 import mimetypes
@@ -37,14 +37,21 @@ _MEDIA_TYPES = {
     ".png": "image/png",
 }
 
+_SHARED_STYLES = ("shared/tokens.css", "shared/shell.css", "shared/parts.css")
+_SHARED_SCRIPT = "shared/shell.js"
+
+Route = Callable[..., Awaitable[Response]]
+
 
 def media_type(path: str) -> str:
+    """Return the content type for a file's name."""
     known = _MEDIA_TYPES.get(posixpath.splitext(path)[1]) or mimetypes.guess_type(path)[0]
     return known or "application/octet-stream"
 
 
 @cache
 def static_files() -> dict[str, bytes]:
+    """Return the content of each file under ``static/``, by its path there."""
     found = {p.relative_to(_FOLDER).as_posix(): p for p in sorted(_FOLDER.rglob("*"))}
     return {name: p.read_bytes() for name, p in found.items() if p.is_file() and is_public(name)}
 
@@ -58,12 +65,12 @@ def _static_version() -> str:
 
 
 def static_address(name: str) -> str:
-    """From the site's root."""
+    """Return a static file's address from the site's root. It changes when any such file does."""
     return f"static/{_static_version()}/{name}"
 
 
 def _imported_modules(entry: str) -> list[str]:
-    """All that a script imports. Asked for together, they cost one round trip and not several."""
+    """List a script and all that it imports, so that a page can ask for them in one round trip."""
     found = [entry]
     for name in found:
         for relative in _IMPORT.findall(static_files().get(name, b"")):
@@ -73,11 +80,8 @@ def _imported_modules(entry: str) -> list[str]:
     return found
 
 
-_SHARED_STYLES = ("shared/tokens.css", "shared/shell.css", "shared/parts.css")
-_SHARED_SCRIPT = "shared/shell.js"
-
-
 def content_policy(web: Web) -> str:
+    """Return the Content-Security-Policy: no inline script, and no other host but the tiles'."""
     tiles = ""
     if web.tiles:
         parts = urlsplit(web.tiles)
@@ -89,6 +93,7 @@ def content_policy(web: Web) -> str:
 
 
 def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server: bool) -> bytes:
+    """Return a page's HTML, with a tab for each of ``pages`` that is to have one."""
     web, root = config.web, "../" * page.path.count("/") or "./"
     script = f"{page.name}/main.js"
     styles = (*_SHARED_STYLES, *page.styles, f"{page.name}/page.css")
@@ -121,10 +126,8 @@ def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server
     return text.encode()
 
 
-Route = Callable[..., Awaitable[Response]]
-
-
 def page_routes(pages: Sequence[Page], private: Container[Page], config: Config) -> APIRouter:
+    """Return the routes of the pages and static files. A ``private`` page asks for the key."""
     router = APIRouter(include_in_schema=False)
     for page in pages:
         router.add_api_route(f"/{page.path}", _showing(page, pages, page in private, config))
@@ -155,7 +158,7 @@ def _showing(page: Page, pages: Sequence[Page], is_private: bool, config: Config
 
 
 def _signed_in(request: Request, page: Page, pages: Sequence[Page], key: str) -> Response:
-    """By way of the root, which sets the cookie, to the page without the key in its address."""
+    """Redirect to the page without the key in its address, by way of the root for the cookie."""
     query = dict(request.query_params)
     if page.path:
         root = "../" * page.path.count("/")
@@ -168,7 +171,7 @@ def _signed_in(request: Request, page: Page, pages: Sequence[Page], key: str) ->
 
 
 async def _add_slash(request: Request) -> Response:
-    """A relative address, which stays right behind a proxy that strips a prefix."""
+    """Redirect to a relative address, which stays right behind a proxy that strips a prefix."""
     # Not from ``request.url``, which is built on the Host header.
     folder, query = request.scope["path"].rpartition("/")[2], str(request.query_params)
     return RedirectResponse(f"{folder}/{'?' * bool(query)}{query}", 308)

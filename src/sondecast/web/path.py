@@ -41,30 +41,39 @@ LONGEST_KM, MOST_TILES = 1000.0, 40
 AT_ONCE, MOST_ADMITTED = 2, 8
 
 _PATHS_KEPT = 16
+# Where a parameter's name is not that of the command's option.
+_PARAMETERS = {"noise-figure": "noiseFigure"}
 # A page gives up after 45 s. The tiles that came by then are kept, so a second try gets further.
 _PATIENCE = Patience(session_s=30, read_s=10, attempts=3, longest_retry_after_s=5)
 
+router = APIRouter(prefix="/api", tags=["Paths"])
 
-class _PathCache:
+
+class PathWork:
+    """Keeps the ground and weather of recent paths, and limits the work that visitors can cause."""
+
     def __init__(self, backend: Backend) -> None:
         self._config, self._store = backend.config, backend.part(MapForecast).store
         self._client = Client(backend.settings.mirror, patience=_PATIENCE)
         self._grounds: ResultCache[Ground] = ResultCache(_PATHS_KEPT)
         self._weathers: ResultCache[PathWeather] = ResultCache(_PATHS_KEPT)
         self._hilltops: ResultCache[Hilltop | None] = ResultCache(2 * _PATHS_KEPT)
-        self._admitted, self._working = Semaphore(MOST_ADMITTED), Semaphore(AT_ONCE)
+        self._admissions, self._working = Semaphore(MOST_ADMITTED), Semaphore(AT_ONCE)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        """A crowd is turned away, or it would hold every thread that the other pages need."""
-        if not self._admitted.acquire(blocking=False):
+    def admitted(self) -> Iterator[None]:
+        """Wait for a free worker, or answer 429 if too many are waiting already.
+
+        A long queue would hold every thread that the other pages need.
+        """
+        if not self._admissions.acquire(blocking=False):
             reason = "other paths are being worked out; try again in a moment"
             raise HTTPException(429, reason, {"Retry-After": "5"})
         try:
             with self._working:
                 yield
         finally:
-            self._admitted.release()
+            self._admissions.release()
 
     def ground(self, circle: GreatCircle) -> Ground:
         # A server that is never asked for a path need not hold GDAL in memory.
@@ -99,9 +108,6 @@ class _PathCache:
         kept = self._weathers.get((circle, layers), read)
         # An hour that could not be read may have been only a hiccup of the storage.
         return read() if kept.unreadable else kept
-
-
-router = APIRouter(prefix="/api", tags=["Paths"])
 
 
 @dataclass(frozen=True)
@@ -143,7 +149,7 @@ def _asked(
             polarisation=polarisation,
         )
     except OptionError as error:
-        raise refusal(error.option.replace("-f", "F"), error) from error
+        raise refusal(_PARAMETERS.get(error.option, error.option), error) from error
     return _Asked(places, stations)
 
 
@@ -160,8 +166,8 @@ Asked = Annotated[_Asked, Depends(_asked)]
 @router.get("/path.json", summary="A radio path, hour by hour", responses=answers(PathForecast))
 def forecast(request: Request, backend: Served, asked: Asked) -> Response:
     """What `sondecast path --json` prints. A busy server answers 429."""
-    work, circle, now = backend.part(_PathCache), asked.circle, backend.now()
-    with work.turn():
+    work, circle, now = backend.part(PathWork), asked.circle, backend.now()
+    with work.admitted():
         ground, weather = work.ground(circle), work.weather(circle, now)
         ends = [*map(work.end, asked.places)]
         return as_json(request, forecast_path(ground, asked.stations, now, ends, weather))
@@ -177,8 +183,8 @@ def profile(
     width: Annotated[int, Query(ge=WIDTHS_PX[0], le=WIDTHS_PX[1], description="In pixels")] = 900,
 ) -> Response:
     """The ground on the Earth's bulge in a standard atmosphere, with the Fresnel zone."""
-    work = backend.part(_PathCache)
-    with work.turn():
+    work = backend.part(PathWork)
+    with work.admitted():
         ground = work.ground(asked.circle)
         drawing = render_path_profile(
             asked.stations.over(ground.profile),

@@ -1,4 +1,4 @@
-"""Answers that a client need not download twice, and refusals that name their cause."""
+"""How routes answer: with an ETag, or with an error as ``{"error": ...}``; and their OpenAPI types."""
 
 import logging
 import re
@@ -21,9 +21,19 @@ from sondecast.web.backend import Backend
 REVALIDATE = "no-cache"
 FOR_EVER = "public, max-age=31536000, immutable"
 
+log = logging.getLogger(__name__)
+
+_STATUSES = ((InputError, 400), (AbsentError, 404), (InvalidError, 502))
+
+Responses = dict[int | str, dict[str, Any]]
+
+_REFERENCE = "#/components/schemas/{name}"
+_ANSWERS: list[type] = []
+SVG: Responses = {200: {"content": {"image/svg+xml": {}}}}
+
 
 def is_held(request: Request, tag: str) -> bool:
-    """Whether the client has this version already. A proxy that compresses weakens the tag."""
+    """Tell whether the client has this version already. A compressing proxy weakens the tag."""
     held = {
         each.strip().removeprefix("W/")
         for each in request.headers.get("if-none-match", "").split(",")
@@ -32,6 +42,7 @@ def is_held(request: Request, tag: str) -> bool:
 
 
 def cached(request: Request, content: bytes, media_type: str, cache: str = REVALIDATE) -> Response:
+    """Answer with ``content`` and its ETag, or with 304 if the client has it."""
     tag = f'W/"{blake2b(content, digest_size=12).hexdigest()}"'
     headers = {"ETag": tag, "Cache-Control": cache}
     if is_held(request, tag):
@@ -40,12 +51,12 @@ def cached(request: Request, content: bytes, media_type: str, cache: str = REVAL
 
 
 def as_json(request: Request, document: object, cache: str = REVALIDATE) -> Response:
-    """For anything that msgspec encodes."""
+    """Answer as ``cached`` does, with anything that msgspec can encode."""
     return cached(request, msgspec.json.encode(document), "application/json", cache)
 
 
 def refusal(parameter: str, reason: object, status: int = 400) -> HTTPException:
-    """The client gets ``{"error": "PARAMETER: REASON", "parameter": "PARAMETER"}``."""
+    """Return the error to raise for a bad parameter. The client gets a ``Refusal``."""
     return HTTPException(status, _refused(parameter, reason))
 
 
@@ -53,12 +64,8 @@ def _refused(parameter: str, reason: object) -> dict[str, str]:
     return {"error": f"{parameter}: {reason}", "parameter": parameter, "reason": str(reason)}
 
 
-log = logging.getLogger(__name__)
-
-_STATUSES = ((InputError, 400), (AbsentError, 404), (InvalidError, 502))
-
-
 def without_location(text: str, backend: Backend) -> str:
+    """Replace the server's folders and database address in a message that a visitor will see."""
     places = {backend.output: "data", backend.config.state: "state", backend.config.sites: "sites"}
     for place, name in places.items():
         if "/" in place.rstrip("/"):
@@ -68,6 +75,8 @@ def without_location(text: str, backend: Backend) -> str:
 
 
 def explain_failures(app: FastAPI, backend: Backend) -> None:
+    """Install the handlers that turn our errors into answers with the right status."""
+
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
@@ -95,18 +104,11 @@ def _answer(
     status: int,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
-    """A browser that would show a chart, as a picture or in a frame, is given one that says why."""
+    """Answer with an error as JSON, or as a picture where a browser expects to show a chart."""
     is_shown = request.headers.get("accept", "").startswith(("image/", "text/html"))
     if is_shown and request.scope["path"].startswith("/charts/"):
         return Response(render_placard(str(body["error"])), status, headers, "image/svg+xml")
     return JSONResponse(body, status, headers)
-
-
-Responses = dict[int | str, dict[str, Any]]
-
-_REFERENCE = "#/components/schemas/{name}"
-_ANSWERS: list[type] = []
-SVG: Responses = {200: {"content": {"image/svg+xml": {}}}}
 
 
 class Refusal(msgspec.Struct):
@@ -118,13 +120,15 @@ class Refusal(msgspec.Struct):
 
 
 def answers(kind: type) -> Responses:
-    """For a route's ``responses``."""
+    """Return the ``responses`` of a route that answers with the msgspec type ``kind``."""
     _ANSWERS.append(kind)
     schema = {"x-answer": len(_ANSWERS) - 1}
     return {200: {"content": {"application/json": {"schema": schema}}}}
 
 
 class DescribedApp(FastAPI):
+    """A FastAPI application whose OpenAPI document has the schemas of our msgspec types."""
+
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
         (*references, refusal), schemas = msgspec.json.schema_components(

@@ -22,7 +22,7 @@ _BACKLOG = 2048
 
 
 class _Server(uvicorn.Server):
-    """Off the main thread, uvicorn leaves the signal handlers alone."""
+    """Uvicorn, to be run off the main thread, where it leaves the signal handlers alone."""
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(
@@ -55,6 +55,8 @@ class _Server(uvicorn.Server):
 
 
 class Links(NamedTuple):
+    """The addresses of a running server."""
+
     public: str
     private: str
     """With the key."""
@@ -62,7 +64,7 @@ class Links(NamedTuple):
 
 @contextmanager
 def serving(settings: Settings, host: str = "127.0.0.1", port: int = 0) -> Iterator[Links]:
-    """Serves from a thread, with the key that is kept. Port 0 takes any that is free."""
+    """Serve from a thread, with the stored key, and yield the links. Port 0 takes any free one."""
     key = access.kept_key(settings.state)
     backend = Backend(settings.config, settings.output, mirror=settings.mirror, key=key)
     with serving_backend(backend, host, port) as address:
@@ -71,6 +73,7 @@ def serving(settings: Settings, host: str = "127.0.0.1", port: int = 0) -> Itera
 
 @contextmanager
 def serving_backend(backend: Backend, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+    """Serve a backend from a thread, and yield its address. The backend is closed at the end."""
     with _listening(host, port) as listener, closing(backend):
         server = _Server(backend)
         address = _address(host, listener.getsockname()[1])

@@ -1,4 +1,4 @@
-"""How the service stands: the status page's data, and ``/healthz``."""
+"""How the service stands: the status page's data, ``/healthz``, and ``/metrics`` for Prometheus."""
 
 import time
 from collections import Counter as Tally
@@ -26,11 +26,24 @@ from sondecast.web.events import Announcer
 from sondecast.web.responses import answers, as_json
 
 router = APIRouter(tags=["Service"])
+_metrics_router = APIRouter(tags=["Service"])
 
 _FRESH_FOR_S = 2
 
 
+_SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10)
+_TRANSPORT = {
+    "requests": "requests",
+    "failures": "failures",
+    "bytes": "bytes",
+    "request_seconds": "request_s",
+    "waiting_seconds": "waiting_s",
+}
+
+
 class Health(msgspec.Struct):
+    """The answer of a server that can read its tree."""
+
     status: str
     version: str
 
@@ -40,7 +53,7 @@ def _statuses(backend: Backend) -> ResultCache[Status]:
 
 
 def whole_status(backend: Backend) -> Status:
-    """Read once for however many pages are open."""
+    """Return the status with its private parts. It is read once for all the open pages."""
     key = (backend.changes_seen, time.monotonic() // _FRESH_FOR_S)
     return backend.part(_statuses).get(
         key, lambda: read_status(backend.settings, backend.database())
@@ -65,28 +78,9 @@ def health(backend: Served) -> Response:
     return Response(msgspec.json.encode(Health("ok", __version__)), media_type="application/json")
 
 
-SECTION = Section(
-    pages=(
-        Page(name="status", path="status/", title="Status", tab="Status", needs_server=True),
-        Page(name="reference", path="api/", title="API", needs_server=True),
-    ),
-    router=router,
-)
-
-
-_metrics_router = APIRouter(tags=["Service"])
-
-_SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10)
-_TRANSPORT = {
-    "requests": "requests",
-    "failures": "failures",
-    "bytes": "bytes",
-    "request_seconds": "request_s",
-    "waiting_seconds": "waiting_s",
-}
-
-
 class Meters:
+    """The server's Prometheus metrics, with the service's status as gauges."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend, self.registry = backend, CollectorRegistry()
         self.requests = Counter(
@@ -111,7 +105,7 @@ class Meters:
 def _gauge(
     name: str, meaning: str, rows: Iterable[tuple[object, ...]], *labels: str
 ) -> GaugeMetricFamily:
-    """Each row is its labels' values, and then the number."""
+    """Build a gauge from rows that each hold the labels' values, and then the number."""
     family = GaugeMetricFamily(f"sondecast_{name}", meaning, labels=labels)
     for *values, number in rows:
         if isinstance(number, int | float):
@@ -144,7 +138,7 @@ def _service_gauges(status: Status) -> Iterator[GaugeMetricFamily]:
 
 
 class CountRequests:
-    """By route and not by path, so that visitors cannot make up new series."""
+    """Counts and times requests by route. By path, visitors could make up new series."""
 
     def __init__(self, app: ASGIApp, meters: Meters) -> None:
         self._app, self._meters = app, meters
@@ -172,5 +166,13 @@ def metrics(backend: Served) -> Response:
     text = generate_latest(backend.part(Meters).registry)
     return Response(text, media_type="text/plain; version=0.0.4")
 
+
+SECTION = Section(
+    pages=(
+        Page(name="status", path="status/", title="Status", tab="Status", needs_server=True),
+        Page(name="reference", path="api/", title="API", needs_server=True),
+    ),
+    router=router,
+)
 
 METRICS_SECTION = Section(router=_metrics_router)

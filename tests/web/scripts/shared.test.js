@@ -26,6 +26,11 @@ test("feet, miles and degrees Fahrenheit follow their definitions", () => {
   equal(temperature.toSi(212), 100);
 });
 
+test("an altitude is rounded to tens, with halves going up", () => {
+  open();
+  deepEqual([2344, 2345].map(format.units().altitude.digits), ["2,340", "2,350"]);
+});
+
 test("an absent value is a dash, and zero has no sign", () => {
   open();
   deepEqual([null, undefined, NaN].map(format.units().wind.text), ["–", "–", "–"]);

@@ -56,7 +56,7 @@ __all__ = [
 
 
 def read_status(settings: Settings, database: JobsDatabase | None = None) -> Status:
-    """Nothing is created or changed. What cannot be read becomes an alert."""
+    """Read the service's status, changing nothing. What cannot be read becomes an alert."""
     now, alerts = datetime.now(UTC), [*disk_alerts(settings)]
     try:
         if database:

@@ -1,4 +1,4 @@
-"""Each feed's age, and what an operator should be told of."""
+"""Works out each feed's age, and the alerts about forecasts, workers, disks and databases."""
 
 import shutil
 import time
@@ -59,10 +59,22 @@ _TOPICS: dict[str, AlertTopic] = {"soaring": "soaring", "backfill": "logbook"}
 _NOT_COVERING = "it covers no launch, so remove it from models under [soaring]"
 _ADVICE = "`sondecast doctor` shows whether the provider has moved its files"
 
+# An hour of the map takes 30 MB.
+_LEAST_FREE_BYTES = 64 * 2**20
+_LOSS_SHOWN_FOR_S = 900
+_CLOCKS_MAY_DIFFER = timedelta(minutes=2)
+# A large logbook takes seconds to read through, so a server rests this many times as long.
+_REST_FOR_A_CHECK = 100
+_START = "start it with `sondecast run`"
+
+_checked_logbooks: dict[Path, tuple[object, float]] = {}
+"""Of each that was sound: its size and time, and when it may be checked again."""
+
 
 def feed_statuses(
     settings: Settings, jobs: JobState, held: Mapping[datetime, MapHour], now: datetime
 ) -> list[FeedStatus]:
+    """Return the published run and the state of each feed in use. ``held`` is the map's hours."""
     config, cycles = settings.config, jobs.named(notices.CYCLE)
     last_cycle = cycles[-1].data if cycles else {}
     try:
@@ -108,7 +120,7 @@ def _feed(
 def forecast_alerts(
     settings: Settings, jobs: JobState, feeds: list[FeedStatus], now: datetime
 ) -> Iterator[Alert]:
-    """One for each feed or chore at most. Its failure explains more than its age does."""
+    """Yield at most one alert for each feed or chore: its failure, or else its age."""
     config, told = settings.config, set()
     is_cut_off = False
     for trouble in jobs.troubles:
@@ -155,7 +167,7 @@ def forecast_alerts(
 
 
 def _about(trouble: Trouble, config: Config, jobs: JobState) -> tuple[str | None, str, int]:
-    """An alert's subject, the kind of job that tries again, and the failures in a row to raise it.
+    """Return an alert's subject, the kind of job that tries again, and the failures that raise it.
 
     There is no subject for what has been turned off since.
     """
@@ -187,19 +199,8 @@ def _next_try(kind: str, config: Config, jobs: JobState, now: datetime) -> datet
     return min(tick_at, jobs.retries.get(kind, tick_at))
 
 
-# An hour of the map takes 30 MB.
-_LEAST_FREE_BYTES = 64 * 2**20
-_LOSS_SHOWN_FOR_S = 900
-_CLOCKS_MAY_DIFFER = timedelta(minutes=2)
-# A large logbook takes seconds to read through, so a server rests this many times as long.
-_REST_FOR_A_CHECK = 100
-_START = "start it with `sondecast run`"
-
-_checked_logbooks: dict[Path, tuple[object, float]] = {}
-"""Of each that was sound: its size and time, and when it may be checked again."""
-
-
 def disk_alerts(settings: Settings) -> Iterator[Alert]:
+    """Yield an alert for each full disk under the state folder or the output."""
     places = [settings.state, *[Path(settings.output)] * ("://" not in settings.output)]
     disks: dict[int, tuple[Path, int]] = {}
     for place in places:
@@ -217,6 +218,7 @@ def disk_alerts(settings: Settings) -> Iterator[Alert]:
 
 
 def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator[Alert]:
+    """Yield alerts for absent or silent workers, wrong clocks and a lost job database."""
     served = {queue for worker in jobs.workers if worker.is_alive for queue in worker.queues}
     if jobs.is_lost:
         yield Alert(
@@ -260,6 +262,7 @@ def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator
 
 
 def database_alert(settings: Settings, error: DatabaseError) -> Alert:
+    """Return the alert for a job database that cannot be read."""
     if settings.config.database:
         advice = "check that PostgreSQL is running, and takes this password"
     else:
@@ -269,6 +272,7 @@ def database_alert(settings: Settings, error: DatabaseError) -> Alert:
 
 
 def logbook_alerts(settings: Settings) -> Iterator[Alert]:
+    """Yield an alert if the logbook cannot be read or is damaged."""
     with closing(ContactsDatabase(settings.config)) as logbook:
         try:
             if logbook.stored_version() and logbook.file:

@@ -1,4 +1,4 @@
-"""What the database knows, and its failures and transport figures in groups."""
+"""Reads the job database for the status, and groups its failures and transport figures."""
 
 from collections import defaultdict
 from datetime import UTC, datetime
@@ -26,6 +26,8 @@ _SUBJECTS_SHOWN = 8
 
 
 class JobState(msgspec.Struct):
+    """What the job database says of workers, queues, chains and the last day's events."""
+
     has_started: bool | None = False
     workers: list[WorkerStatus] = []
     chains: dict[datetime, Chain] = {}
@@ -52,6 +54,7 @@ class JobState(msgspec.Struct):
 
 
 def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobState:
+    """Read the job database. Jobs of a worker that has stopped count as waiting."""
     if not database.exists():
         return JobState(is_lost=has_worked_here(state) and not database.has_our_tables())
     with database.transaction() as connection:
@@ -90,6 +93,7 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
 
 
 def failure_groups(events: list[StoredEvent]) -> list[FailureGroup]:
+    """Group failures by their cause, the latest first."""
     by_cause: dict[str, list[StoredEvent]] = defaultdict(list)
     for event in reversed(events):
         by_cause[event.data["cause"]].append(event)
@@ -106,6 +110,7 @@ def failure_groups(events: list[StoredEvent]) -> list[FailureGroup]:
 
 
 def transport_by_hour(events: list[StoredEvent]) -> list[Transport]:
+    """Sum the transport figures for each clock hour, feed and host."""
     groups: dict[tuple[datetime, str, str], list[HostFigures]] = defaultdict(list)
     for event in events:
         at = event.at.replace(minute=0, second=0, microsecond=0)

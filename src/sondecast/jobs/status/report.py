@@ -1,4 +1,4 @@
-"""What a status holds. This is also the shape of its JSON."""
+"""The types of a status, which are also the shape of its JSON."""
 
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -10,19 +10,25 @@ ServiceState = Literal["running", "stopped", "neverStarted", "unknown"]
 AlertTopic = Literal["service", "map", "soaring", "logbook"]
 HourState = Literal["published", "running", "queued", "late", "retrying", "failed", "ahead"]
 
-
-class Part(msgspec.Struct, frozen=True, rename="camel"):
-    pass
+AFTER_A_START = "when the service is started"
 
 
-class WorkerStatus(Part, frozen=True):
+class _CamelCase(msgspec.Struct, frozen=True, rename="camel"):
+    """A struct whose JSON has its keys in camel case."""
+
+
+class WorkerStatus(_CamelCase, frozen=True):
+    """A worker, its queues and its last heartbeat."""
+
     id: str
     queues: list[str]
     seen_at: datetime
     is_alive: bool
 
 
-class FeedStatus(Part, frozen=True):
+class FeedStatus(_CamelCase, frozen=True):
+    """A feed's published run, and whether a newer one is overdue."""
+
     slug: str
     label: str
     reference_time: datetime | None
@@ -32,8 +38,8 @@ class FeedStatus(Part, frozen=True):
     """``published``, ``unchanged``, ``notCovering`` or ``failed``."""
 
 
-class SweepHour(Part, frozen=True):
-    """``ahead`` is one that the chain has not reached."""
+class SweepHour(_CamelCase, frozen=True):
+    """One hour of a sweep. It is ``ahead`` until the chain reaches it."""
 
     forecast_hour: int
     valid_at: datetime
@@ -41,12 +47,16 @@ class SweepHour(Part, frozen=True):
     attempts: int
 
 
-class Sweep(Part, frozen=True):
+class Sweep(_CamelCase, frozen=True):
+    """The map's newest run, hour by hour."""
+
     reference_time: datetime
     hours: list[SweepHour]
 
 
-class Gap(Part, frozen=True):
+class Gap(_CamelCase, frozen=True):
+    """An hour that a sweep has left out."""
+
     reference_time: datetime
     forecast_hour: int
     valid_at: datetime
@@ -56,14 +66,18 @@ class Gap(Part, frozen=True):
     """The older run that the map shows meanwhile."""
 
 
-class QueueStatus(Part, frozen=True):
+class QueueStatus(_CamelCase, frozen=True):
+    """How many jobs a queue holds, by state."""
+
     name: str
     running: int
     waiting: int
     scheduled: int
 
 
-class FailureGroup(Part, frozen=True):
+class FailureGroup(_CamelCase, frozen=True):
+    """The failures that have one cause."""
+
     cause: str
     count: int
     last_at: datetime
@@ -72,7 +86,7 @@ class FailureGroup(Part, frozen=True):
     last_detail: str
 
 
-class Transport(Part, frozen=True):
+class Transport(_CamelCase, frozen=True):
     """One feed's requests to one host, in the clock hour that begins ``at``."""
 
     at: datetime
@@ -85,8 +99,8 @@ class Transport(Part, frozen=True):
     waiting_s: float
 
 
-class Status(Part, frozen=True):
-    """Failures and transport are of the last 24 hours."""
+class Status(_CamelCase, frozen=True):
+    """How the service stands. Failures and transport are of the last 24 hours."""
 
     generated_at: datetime
     service: ServiceState
@@ -105,7 +119,7 @@ class Status(Part, frozen=True):
     """What each alert is about. Trouble with the ``service`` may hold up all the rest."""
 
     def for_the_public(self) -> "Status":
-        """What the map's chip needs, in words of our own: no name, path or provider's error."""
+        """Return a copy that anyone may read, with no name, path or provider's error in it."""
         return Status(
             generated_at=self.generated_at,
             service=self.service,
@@ -124,10 +138,9 @@ class Status(Part, frozen=True):
         )
 
 
-AFTER_A_START = "when the service is started"
-
-
 class Alert(NamedTuple):
+    """Something that an operator should be told of. ``str`` gives it as sentences."""
+
     headline: str
     """The subject and the cause, in our own words, which anyone may read."""
     detail: str = ""

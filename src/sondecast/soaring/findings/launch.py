@@ -77,7 +77,7 @@ def launch_day(
     """Judge the day in one profile from each model, rank the models, and compare them.
 
     The finest real and recent run that covers the day leads. Returns ``None`` when no profile
-    covers any of the day.
+    covers any of the day. ``name_of`` gives the name of a model in the sentence on agreement.
     """
     options = options or FindingOptions()
     ranked = []

@@ -1,4 +1,4 @@
-"""Every launch on one day."""
+"""Judges every launch on one day, for the board."""
 
 from collections import Counter
 from contextlib import suppress
@@ -46,7 +46,10 @@ _DAYS_KEPT_WARM = 3
 
 
 def board_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
-    """Launches that share a zone and models share their days, so one of each kind is read."""
+    """Return the board's days and runs.
+
+    Launches that share a time zone and models share their days, so only one of each kind is read.
+    """
     manifests = snapshot.published.manifests if snapshot.published else {}
     zones = {slug: site.time_zone for slug, site in snapshot.listed.items()}
     with suppress(ReadError):
@@ -71,20 +74,23 @@ def board_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
 
 
 def index_json(snapshot: Snapshot, now: datetime) -> bytes:
+    """Return ``board_index`` as JSON, made once an hour for each snapshot."""
     key = "board", clock_hour(now)
     return snapshot.answers.get(key, lambda: msgspec.json.encode(board_index(snapshot, now)))
 
 
-def kept_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
+def cached_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
+    """Return ``board_index``, made once an hour for each snapshot."""
     return msgspec.json.decode(index_json(snapshot, now), type=BoardIndex)
 
 
 def local_time(index: DayIndex, now: datetime) -> datetime:
+    """Return ``now`` with its fields moved to the launches' clock."""
     return now.astimezone(UTC) + timedelta(minutes=index.utc_offset_minutes)
 
 
 def board_json(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -> bytes:
-    """Which model leads depends on the time, so it is judged again each hour."""
+    """Return a day's board as JSON. It is judged again each hour, as the lead model may change."""
     key = day, choices, clock_hour(now)
     return snapshot.boards.get(
         key, lambda: msgspec.json.encode(_board(snapshot, day, choices, now))
@@ -92,10 +98,10 @@ def board_json(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -
 
 
 def warm_board(backend: Backend) -> None:
-    """Hundreds of launches take seconds to judge, which the first visitor should not wait for."""
+    """Judge the next days' boards ahead of time, as hundreds of launches take seconds."""
     now = backend.now()
     snapshot = backend.part(SnapshotCache).current()
-    index = kept_index(snapshot, now)
+    index = cached_index(snapshot, now)
     first = (local_time(index, now) + timedelta(hours=24 - _EVENING_HOUR)).date()
     for day in [day for day in index.days if day >= first][:_DAYS_KEPT_WARM]:
         for choices in [*backend.part(choices_in_use)]:
@@ -103,7 +109,7 @@ def warm_board(backend: Backend) -> None:
 
 
 def choices_in_use(backend: Backend) -> set[Choices]:
-    """The units, clocks and crafts that this club's visitors have asked for."""
+    """Make the set of the units, clocks and crafts that visitors have asked for."""
     return {Choices(craft=backend.config.soaring.craft)}
 
 
@@ -124,7 +130,7 @@ def _board(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -> Bo
 
 
 def bare_launch(snapshot: Snapshot, slug: str) -> LaunchDetails:
-    """For one with no forecast."""
+    """Describe a launch that has no forecast, from the launch list or a manifest."""
     listed = snapshot.listed.get(slug)
     launch = launch_of(listed) if listed else LaunchDetails(slug=slug, name="")
     return msgspec.structs.replace(launch, name=printable(snapshot.names[slug]) or slug)

@@ -1,4 +1,7 @@
-"""What the API says of launches. Numbers are SI, heights above sea level, and null is absent."""
+"""What a visitor may ask the soaring API for, and the types of its answers.
+
+Numbers are SI, heights are above sea level, and null is absent.
+"""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -18,9 +21,13 @@ Clock = Literal["local", "utc"]
 
 LEAD_MODEL = "auto"
 
+Percentiles = tuple[float | None, float | None, float | None, float | None]
+
 
 @dataclass(frozen=True)
 class Choices:
+    """The units, clock, sink rate and craft that a visitor has chosen."""
+
     units: UnitSystem = "metric"
     clock: Clock = "local"
     sink_mps: float | None = None
@@ -47,7 +54,7 @@ class Choices:
         )
 
     def file_suffix(self, usual_craft: CraftName) -> str:
-        """An exported file has this in place of a query string, as ``soaring/api.js`` expects."""
+        """Return what an exported file's name has in place of a query, as in ``soaring/api.js``."""
         suffix = ".imperial" * (self.units == "imperial") + ".utc" * (self.clock == "utc")
         return suffix + f".{self.craft}" * (self.craft != usual_craft)
 
@@ -59,6 +66,8 @@ EXPORTED_CHOICES = [
 
 
 class LaunchDetails(JsonStruct, frozen=True, kw_only=True):
+    """A launch's name, position and own wind limits."""
+
     slug: str
     name: str
     latitude: float | None = None
@@ -72,7 +81,7 @@ class LaunchDetails(JsonStruct, frozen=True, kw_only=True):
 
 
 class RunDetails(JsonStruct, frozen=True, kw_only=True):
-    """It is late from `delayedAt`, and stale from `staleAt`."""
+    """A model's run. It is late from `delayedAt`, and stale from `staleAt`."""
 
     model: str
     label: str
@@ -82,6 +91,8 @@ class RunDetails(JsonStruct, frozen=True, kw_only=True):
 
 
 class DayIndex(JsonStruct, frozen=True, kw_only=True):
+    """The days that a page can show."""
+
     days: list[date]
     """Those with a forecast, on the launches' own clocks."""
     utc_offset_minutes: int
@@ -93,14 +104,20 @@ class DayIndex(JsonStruct, frozen=True, kw_only=True):
 
 
 class BoardIndex(DayIndex, frozen=True, kw_only=True):
+    """The board's days, and the run of each model."""
+
     runs: list[RunDetails]
 
 
 class LaunchIndex(DayIndex, frozen=True, kw_only=True):
+    """A launch, and its days."""
+
     launch: LaunchDetails
 
 
 class OutlineStep(JsonStruct, frozen=True, kw_only=True):
+    """One forecast step of an outline."""
+
     at: datetime
     in_window: bool
     outside_limits: bool
@@ -112,6 +129,8 @@ class OutlineStep(JsonStruct, frozen=True, kw_only=True):
 
 
 class OutlineNote(JsonStruct, frozen=True, kw_only=True):
+    """A short remark on a day, and the tone in which to show it."""
+
     tone: Literal["bad", "warn", "good", "plain"]
     text: str
 
@@ -153,7 +172,10 @@ class Outline(JsonStruct, frozen=True, kw_only=True):
 
 
 class BoardRow(JsonStruct, frozen=True, kw_only=True):
-    """`outline` is the lead model's, or null. Then `reasons` names any files that are at fault."""
+    """One launch on the board.
+
+    `outline` is the lead model's. Where it is null, `reasons` names any files that are at fault.
+    """
 
     launch: LaunchDetails
     outline: Outline | None = None
@@ -164,6 +186,8 @@ class BoardRow(JsonStruct, frozen=True, kw_only=True):
 
 
 class Board(JsonStruct, frozen=True, kw_only=True):
+    """Every launch on one day."""
+
     day: date
     rows: list[BoardRow]
     synthetic: bool
@@ -171,6 +195,8 @@ class Board(JsonStruct, frozen=True, kw_only=True):
 
 
 class SoundingLevel(JsonStruct, frozen=True, kw_only=True):
+    """The air at one height."""
+
     height_m: float
     temperature_c: float | None
     dew_point_c: float | None
@@ -178,11 +204,11 @@ class SoundingLevel(JsonStruct, frozen=True, kw_only=True):
     wind_from_deg: float | None
 
 
-Percentiles = tuple[float | None, float | None, float | None, float | None]
-
-
 class HourDetails(JsonStruct, frozen=True, kw_only=True):
-    """An ensemble's values are medians, and its spreads the percentiles 10, 25, 75 and 90."""
+    """One hour's values and sounding.
+
+    An ensemble's values are medians, and its spreads are the percentiles 10, 25, 75 and 90.
+    """
 
     at: datetime
     thermal_mps: float | None
@@ -205,11 +231,15 @@ class HourDetails(JsonStruct, frozen=True, kw_only=True):
 
 
 class FindingText(JsonStruct, frozen=True, kw_only=True):
+    """One finding's kind, and its reason in words."""
+
     kind: str
     text: str
 
 
 class DayFact(JsonStruct, frozen=True, kw_only=True):
+    """One figure from the heading of a windgram."""
+
     title: str
     value: str
     detail: str
@@ -217,6 +247,8 @@ class DayFact(JsonStruct, frozen=True, kw_only=True):
 
 
 class ModelDay(JsonStruct, frozen=True, kw_only=True):
+    """One model's forecast for a launch's day."""
+
     run: RunDetails
     is_torn: bool
     """The profile is of another run than the model's manifest."""
@@ -232,6 +264,8 @@ class ModelDay(JsonStruct, frozen=True, kw_only=True):
 
 
 class LaunchDay(JsonStruct, frozen=True, kw_only=True):
+    """A launch's day in every model, and how far they agree."""
+
     day: date
     sink_mps: float
     synthetic: bool
@@ -242,15 +276,21 @@ class LaunchDay(JsonStruct, frozen=True, kw_only=True):
 
 
 class EarlierRuns(JsonStruct, frozen=True, kw_only=True):
+    """What a model's last runs forecast for one day."""
+
     runs: list[Outline]
     """Newest first, the published one included."""
 
 
 class Lesson(JsonStruct, frozen=True, kw_only=True):
+    """One teaching day."""
+
     id: str
     title: str
     text: str
 
 
 class Guide(JsonStruct, frozen=True, kw_only=True):
+    """The teaching days, from the simplest on."""
+
     lessons: list[Lesson]

@@ -1,22 +1,33 @@
 """The soaring pages' part of the static export: a file for each answer that they may ask for."""
 
-from collections.abc import Hashable, Iterator
-from datetime import date, datetime, timedelta
+from collections.abc import Hashable
+from collections.abc import Iterator
+from datetime import date
+from datetime import datetime
+from datetime import timedelta
 from pathlib import Path
-
 from msgspec.json import encode
 from msgspec.structs import replace
-
 from sondecast.chart.windgram import render_placard
 from sondecast.clock import DAYS_AHEAD
-from sondecast.contract import catalogue, site_context
+from sondecast.contract import catalogue
+from sondecast.contract import site_context
 from sondecast.web.backend import Backend
-from sondecast.web.changes import DocumentWatch, manifest_tags
-from sondecast.web.soaring import board, routes
-from sondecast.web.soaring.documents import EXPORTED_CHOICES, LEAD_MODEL, Choices
-from sondecast.web.soaring.launch import DayAtLaunch, earlier_runs, launch_index
+from sondecast.web.changes import DocumentWatch
+from sondecast.web.changes import manifest_tags
+from sondecast.web.soaring import board
+from sondecast.web.soaring import routes
+from sondecast.web.soaring.documents import EXPORTED_CHOICES
+from sondecast.web.soaring.documents import LEAD_MODEL
+from sondecast.web.soaring.documents import Choices
+from sondecast.web.soaring.launch import DayAtLaunch
+from sondecast.web.soaring.launch import earlier_runs
+from sondecast.web.soaring.launch import launch_index
 from sondecast.web.soaring.routes import lesson_svg
-from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache
+from sondecast.web.soaring.snapshot import Snapshot
+from sondecast.web.soaring.snapshot import SnapshotCache
+from sondecast.web.soaring.routes import guide
+
 
 Files = Iterator[tuple[str, bytes]]
 
@@ -25,6 +36,7 @@ _WIDTH_PX = 400
 
 
 def export_soaring(backend: Backend) -> Files:
+    """Yield the path and content of every answer that the soaring pages may ask for."""
     now, count = backend.now(), backend.config.web.export_days
     snapshot = backend.part(SnapshotCache).current()
     index = board.board_index(snapshot, now)
@@ -37,11 +49,11 @@ def export_soaring(backend: Backend) -> Files:
             name = f"api/board/{day}{choices.file_suffix(snapshot.craft)}.json"
             yield name, board.board_json(snapshot, day, choices, now)
     yield "api/board.json", encode(replace(index, days=days))
-    for lesson in routes.guide().lessons:
+    for lesson in guide().lessons:
         for choices in (Choices("metric"), Choices("imperial")):
             name = f"api/guide/{lesson.id}{choices.file_suffix(choices.craft)}.svg"
             yield name, lesson_svg(lesson.id, choices, _WIDTH_PX)
-    yield "api/guide.json", encode(routes.guide())
+    yield "api/guide.json", encode(guide())
 
 
 def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> Files:
@@ -78,7 +90,10 @@ def _day(at: DayAtLaunch, other_name: str | None) -> Files:
 
 
 def soaring_basis(backend: Backend) -> Hashable:
-    """With the hour, as verdicts say what day it is and how old a run is."""
+    """Return the stamps of all that the export reads.
+
+    The hour is among them, as verdicts say what day it is and how old a run is.
+    """
     tags = backend.part(DocumentWatch).tags(manifest_tags(backend))
     stamps = map(backend.files.stamp, (catalogue.FILE_NAME, site_context.FILE_NAME))
     launches = Path(backend.config.sites).expanduser()

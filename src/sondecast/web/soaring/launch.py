@@ -1,4 +1,4 @@
-"""One launch: its days, one day in every model, and its windgrams."""
+"""One launch: its days, one day in every model hour by hour, its windgrams, and earlier runs."""
 
 import dataclasses
 from contextlib import suppress
@@ -56,8 +56,12 @@ from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot
 
 USUAL_WIDTH_PX = 480
 
+_LOOK_BACK = timedelta(hours=72)
+_MOST_RUNS = 6
+
 
 def launch_index(snapshot: Snapshot, slug: str, now: datetime) -> LaunchIndex:
+    """Return a launch's details and the days that it has a forecast for."""
     forecasts = snapshot.forecasts(slug)
     return LaunchIndex(
         launch=launch_of(forecasts.site) if forecasts else bare_launch(snapshot, slug),
@@ -71,7 +75,10 @@ def launch_index(snapshot: Snapshot, slug: str, now: datetime) -> LaunchIndex:
 
 @dataclasses.dataclass(frozen=True)
 class DayAtLaunch:
-    """Its methods raise a 404 that names the parameter for which there is no forecast."""
+    """One day at one launch, as a visitor has asked for it.
+
+    Its methods raise a 404 that names the parameter for which there is no forecast.
+    """
 
     snapshot: Snapshot
     forecasts: LaunchForecasts
@@ -80,13 +87,17 @@ class DayAtLaunch:
     now: datetime
 
     def published(self, model: str) -> Profile:
+        """Return a model's profile as it is published now."""
         by_model = {each.model: each for each in self.forecasts.profiles}
         if model not in by_model:
             raise refusal("model", f"this launch has {', '.join(by_model)}", 404)
         return by_model[model]
 
     def profile(self, model: str, run: datetime | None = None) -> Profile:
-        """For a day that the published run has left behind, the archived one that saw it best."""
+        """Return the profile to show for a model, or for one of its runs.
+
+        For a day that the published run no longer covers, it is the archived run that covered most.
+        """
         if model == LEAD_MODEL:
             if run:
                 raise refusal("run", f"name its model in place of {LEAD_MODEL}")
@@ -95,17 +106,17 @@ class DayAtLaunch:
             return next(each for each in profiles if each.model == lead.model)
         profile: Profile | None = self.published(model)
         if profile and run:
-            profile = archived_run(self.snapshot, profile, run)
+            profile = _archived_run(self.snapshot, profile, run)
             if not (profile and self._is_in(profile)):
                 raise refusal("run", f"no such run of {model} is kept for {self.day}", 404)
         elif profile and not self._is_in(profile):
-            profile = last_word_on(self.snapshot, self.forecasts, profile, self.day)
+            profile = _fullest_run(self.snapshot, self.forecasts, profile, self.day)
         if profile is None:
             raise refusal("day", f"{model} has no forecast for {self.day}", 404)
         return profile
 
     def document(self, model: str = LEAD_MODEL, run: datetime | None = None) -> LaunchDay:
-        """With a ``run``, that takes the place of the model's published one."""
+        """Return the day in every model. A ``run`` replaces the published one of ``model``."""
         profiles = {each.model: each for each in self._profiles()}
         if run:
             profiles[model] = self.profile(model, run)
@@ -120,6 +131,7 @@ class DayAtLaunch:
         )
 
     def windgram(self, profile: Profile, width_px: int, theme: ThemeName = "light") -> bytes:
+        """Draw a profile as SVG, with any smoke and measurements published for the launch."""
         site, beside = self.forecasts.site, []
         for folder in self.snapshot.other_folders:
             with suppress(AbsentError):
@@ -140,25 +152,25 @@ class DayAtLaunch:
 
     @property
     def _judged_at(self) -> datetime:
-        """A day that has passed is judged as of its end, when its runs were not yet stale."""
+        """Now, or the end of a day that has passed, when its runs were not yet stale."""
         ends = datetime.combine(self.day, time.max, self.forecasts.zone).astimezone(UTC)
         return min(self.now, ends)
 
     def _as_listed(self, profile: Profile) -> Profile:
-        """Under the name and on the clock that the page has."""
+        """Return the profile with the launch's name and time zone as the page has them."""
         site = self.forecasts.site
         zone = LocalDays(profile, site).zone
         listed = replace(profile.site, name=site.name, time_zone=str(zone) if zone else None)
         return replace(profile, site=listed)
 
     def _is_in(self, profile: Profile) -> bool:
-        return covered_share(profile, self.forecasts, self.day) is not None
+        return _covered_share(profile, self.forecasts, self.day) is not None
 
     def _profiles(self) -> list[Profile]:
         published = self.forecasts.profiles
         if covering := [*filter(self._is_in, published)]:
             return covering
-        archived = (last_word_on(self.snapshot, self.forecasts, it, self.day) for it in published)
+        archived = (_fullest_run(self.snapshot, self.forecasts, it, self.day) for it in published)
         return [*filter(None, archived)]
 
     def _judged(self, profiles: list[Profile]) -> found.LaunchDay:
@@ -198,45 +210,42 @@ class DayAtLaunch:
                 FindingText(kind=str(it.__struct_config__.tag), text=it.reason)
                 for it in report.findings
             ],
-            hours=[hour_of(day, n) for n, step in enumerate(day.steps) if step.at in shown],
+            hours=[_hour_of(day, n) for n, step in enumerate(day.steps) if step.at in shown],
         )
 
 
-_LOOK_BACK = timedelta(hours=72)
-_MOST_RUNS = 6
-
-
-def archived_run(snapshot: Snapshot, published: Profile, run: datetime) -> Profile | None:
+def _archived_run(snapshot: Snapshot, published: Profile, run: datetime) -> Profile | None:
     if run == published.run.reference_time:
         return published
     return next(iter(_history(snapshot, published, run, run)), None)
 
 
-def runs_covering(
+def _runs_covering(
     snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date
 ) -> list[Profile]:
-    """Of the published profile's model, newest first."""
+    """Return the recent runs of the published profile's model that cover a day, newest first."""
     ends = LocalDays(published, forecasts.site).thermal_hours(day)[1]
     until = min(ends, published.run.reference_time)
     runs = _history(snapshot, published, until - _LOOK_BACK, until)
     by_time = {each.run.reference_time: each for each in (*runs, published)}
     newest_first = (by_time[time] for time in sorted(by_time, reverse=True))
-    return [each for each in newest_first if covered_share(each, forecasts, day) is not None]
+    return [each for each in newest_first if _covered_share(each, forecasts, day) is not None]
 
 
-def last_word_on(
+def _fullest_run(
     snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date
 ) -> Profile | None:
-    """The newest of the runs that saw most of a day."""
-    runs = runs_covering(snapshot, forecasts, published, day)
-    return max(runs, key=lambda each: covered_share(each, forecasts, day) or 0, default=None)
+    """Return the newest of the runs that cover most of a day."""
+    runs = _runs_covering(snapshot, forecasts, published, day)
+    return max(runs, key=lambda each: _covered_share(each, forecasts, day) or 0, default=None)
 
 
 def earlier_runs(
     snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date, choices: Choices
 ) -> EarlierRuns:
+    """Return an outline of the day from each of a model's last runs."""
     outlines = []
-    for run in runs_covering(snapshot, forecasts, published, day)[:_MOST_RUNS]:
+    for run in _runs_covering(snapshot, forecasts, published, day)[:_MOST_RUNS]:
         try:
             report = day_findings(run, day, forecasts.site, choices.for_findings)
         except InputError:
@@ -245,7 +254,8 @@ def earlier_runs(
     return EarlierRuns(runs=outlines)
 
 
-def covered_share(profile: Profile, forecasts: LaunchForecasts, day: date) -> float | None:
+def _covered_share(profile: Profile, forecasts: LaunchForecasts, day: date) -> float | None:
+    """Return the share of a day that a profile covers, or ``None`` if it has no step in it."""
     try:
         calendar = LocalDays(profile, forecasts.site)
     except InputError:
@@ -260,7 +270,7 @@ def _history(
     return history.profiles
 
 
-def hour_of(day: Situation, step: int) -> HourDetails:
+def _hour_of(day: Situation, step: int) -> HourDetails:
     surface = day.hours[step].surface
     return HourDetails(
         at=day.at[step],
@@ -283,6 +293,7 @@ def hour_of(day: Situation, step: int) -> HourDetails:
 
 
 def _parcel(day: Situation, step: int) -> list[tuple[float, float]]:
+    """Return the height and temperature of air that rises from the ground, point by point."""
     aloft, base_m = day.soundings[step], day.cloud_base.p50_m[step]
     temperature_c = number(day.hours[step].surface.temperature_c)
     if not (np.isfinite(aloft.top_m + base_m + temperature_c) and (aloft.pressure_hpa > 0).all()):
@@ -303,7 +314,11 @@ def _parcel(day: Situation, step: int) -> list[tuple[float, float]]:
 
 
 def _spreads(day: Situation, step: int) -> dict[str, Percentiles]:
-    """Only what the members themselves had: not a pilot's own lift, nor wind between levels."""
+    """Return an ensemble's percentiles at a step, by quantity.
+
+    Only values that the members had themselves have any: not the lift for a pilot's own sink rate,
+    nor the wind between levels.
+    """
     hour = day.hours[step]
     values: dict[str, Value | None] = {
         "topM": hour.derived.usable_lift_top_m
@@ -325,6 +340,7 @@ def _spreads(day: Situation, step: int) -> dict[str, Percentiles]:
 
 
 def _levels(day: Situation, step: int) -> list[SoundingLevel]:
+    """Return the sounding at a step, with the model's ground first."""
     surface, aloft = day.hours[step].surface, day.soundings[step]
     ground = (
         day.ground_m,

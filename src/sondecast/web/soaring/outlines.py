@@ -1,4 +1,4 @@
-"""Findings, picked and named for the API. Nothing is worked out here."""
+"""Turns launches, runs and findings into the API's types. No weather is worked out here."""
 
 from datetime import UTC, datetime, tzinfo
 
@@ -52,6 +52,7 @@ def model_label(model: str) -> str:
 
 
 def second_opinions(report: DayFindings, day: found.LaunchDay) -> list[str]:
+    """Return the hazards that only the other models see, in words."""
     return notes.second_opinions(report, day, model_name)
 
 
@@ -76,7 +77,7 @@ def _notes(report: DayFindings, words: Words, day: found.LaunchDay | None) -> li
 def outline_of(
     report: DayFindings, zone: tzinfo, words: Words, day: found.LaunchDay | None = None
 ) -> Outline:
-    """``day`` has the other models that are shown beside it."""
+    """Return one model's day in brief. ``day`` holds the other models that are shown beside it."""
     start, end = (
         datetime.combine(report.day, clock, zone).astimezone(report.steps[0].at.tzinfo)
         for clock in (DAYTIME_STARTS, DAYTIME_ENDS)

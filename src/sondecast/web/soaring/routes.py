@@ -1,4 +1,4 @@
-"""The addresses of the soaring API and of the charts."""
+"""The routes of the soaring API, the charts and the guide."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -28,6 +28,13 @@ from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache
 router = APIRouter(tags=["Soaring"])
 
 _JSON, _SVG = "application/json", "image/svg+xml"
+Day = Annotated[str, Path(description="`today`, `tomorrow`, a weekday, or YYYY-MM-DD.")]
+Slug = Annotated[str, Path(description="Its slug.")]
+Model = Annotated[str, Path(description="Its slug, or `auto` for the one that leads that day.")]
+Width = Annotated[int, Query(ge=360, le=2000, description="The width to lay out for, in pixels.")]
+
+# From the simplest on. A scenario that is not named here follows these.
+_ORDER = ("good-day", "blue-day", "cloud-capped", "morning-inversion", "wind-aloft")
 
 
 async def _choices(
@@ -54,10 +61,6 @@ async def _run(
 
 Chosen = Annotated[Choices, Depends(_choices)]
 RunTime = Annotated[datetime | None, Depends(_run)]
-Day = Annotated[str, Path(description="`today`, `tomorrow`, a weekday, or YYYY-MM-DD.")]
-Slug = Annotated[str, Path(description="Its slug.")]
-Model = Annotated[str, Path(description="Its slug, or `auto` for the one that leads that day.")]
-Width = Annotated[int, Query(ge=360, le=2000, description="The width to lay out for, in pixels.")]
 
 
 @router.get("/api/board.json", summary="The days and runs", responses=answers(documents.BoardIndex))
@@ -75,7 +78,7 @@ def board_index(request: Request, backend: Served) -> Response:
 def board_day(request: Request, backend: Served, day: Day, choices: Chosen) -> Response:
     now = backend.now()
     snapshot = backend.part(SnapshotCache).current()
-    index = board.kept_index(snapshot, now)
+    index = board.cached_index(snapshot, now)
     wanted = _day(day, board.local_time(index, now).date())
     if wanted not in index.days:
         raise refusal("day", f"there is no forecast for {wanted}", 404)
@@ -184,6 +187,7 @@ def _answer(
     key: Hashable,
     make: Callable[[DayAtLaunch], bytes],
 ) -> bytes:
+    """Return what ``make`` gives for a launch's day, made once an hour for each ``key``."""
     now = backend.now()
     snapshot = backend.part(SnapshotCache).current()
     if (forecasts := snapshot.forecasts(_known(snapshot, launch))) is None:
@@ -208,11 +212,8 @@ def _day(text: str, today: date) -> date:
         raise refusal("day", error) from error
 
 
-# From the simplest on. A scenario that is not named here follows these.
-_ORDER = ("good-day", "blue-day", "cloud-capped", "morning-inversion", "wind-aloft")
-
-
 def guide() -> Guide:
+    """Return the teaching days as lessons."""
     scenarios = [registry()[id] for id in dict.fromkeys((*_ORDER, *registry()))]
     return Guide(
         lessons=[
@@ -223,6 +224,7 @@ def guide() -> Guide:
 
 @lru_cache(maxsize=32)
 def lesson_svg(id: str, choices: Choices, width_px: int) -> bytes:
+    """Draw a teaching day's windgram."""
     scenario = registry()[id]
     options = replace(choices.for_chart(width_px), launch_height_m=scenario.launch_m)
     return render(read_profile(profile_bytes(scenario)), options).encode()

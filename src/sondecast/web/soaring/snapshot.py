@@ -1,4 +1,4 @@
-"""The reader's bytes, by way of the server's own view of the tree."""
+"""The soaring forecasts as they stand between two publications, and the answers made from them."""
 
 import time
 import zlib
@@ -40,9 +40,10 @@ _KeptDocuments = dict[str, tuple[str, bytes]]
 
 
 class _TreeSource:
-    """Addresses are those under ``/data/``, so that no message tells where the tree is kept.
+    """Gives the reader its bytes from the files that the server may show.
 
-    With ``kept``, a launch's document is fetched once for each of its model's ``tags``.
+    Addresses are those under ``/data/``, so that no message tells where the tree is kept. With
+    ``kept``, a launch's document is fetched once for each of its model's ``tags``.
     """
 
     def __init__(
@@ -104,6 +105,8 @@ class LaunchForecasts:
 
 
 class Snapshot:
+    """The launches and forecasts of one state of the tree, with caches that last as long."""
+
     def __init__(self, backend: Backend, tags: dict[str, str], kept: _KeptDocuments | None) -> None:
         self._backend, self.craft, self._can_judge = backend, backend.config.soaring.craft, True
         self.source = _TreeSource(backend.files, tags, kept)
@@ -132,7 +135,10 @@ class Snapshot:
         return [*self._problems, *(self.published.problems if self.published else ())]
 
     def shown_problems(self, slug: str | None = None) -> list[str]:
-        """A torn pair is marked where it is shown, so it is not repeated here."""
+        """Describe the files that cannot be used, for one launch or for all.
+
+        A torn pair is left out, as it is marked where it is shown.
+        """
         return [
             str(each)
             for each in self.problems
@@ -140,6 +146,7 @@ class Snapshot:
         ]
 
     def own_problems(self, slug: str) -> list[str]:
+        """Describe the files of this launch alone that cannot be used."""
         return [str(each) for each in self.problems if each.slug == slug]
 
     def facts(self, model: str) -> ModelFacts:
@@ -149,10 +156,11 @@ class Snapshot:
         return self.published is not None and (model, slug) in self.published.torn
 
     def forecasts(self, slug: str) -> LaunchForecasts | None:
+        """Return a launch's profiles that can be judged, or ``None`` if it has none."""
         return self._recent.get(slug, lambda: self.sound(self.read(slug)))
 
     def read(self, slug: str) -> LaunchForecasts | None:
-        """Unchecked: judging them may raise ``InputError``, and then ``sound`` is needed."""
+        """Read a launch's profiles unchecked. If judging them raises, pass them to ``sound``."""
         if self._backend.is_stopping:  # A long board must not hold up the exit.
             raise SondecastError("the server is stopping")
         if not (self._can_judge and self.published and (profiles := self.published.profiles(slug))):
@@ -161,6 +169,7 @@ class Snapshot:
         return LaunchForecasts(site, profiles)
 
     def sound(self, found: LaunchForecasts | None) -> LaunchForecasts | None:
+        """Drop the profiles that cannot be judged, and note each as a problem."""
         if not (found and self.published):
             return None
         usable = [each for each in found.profiles if is_sound(self.published, each, found.site)]
@@ -186,6 +195,8 @@ def _last_good_launches(backend: Backend) -> list[Site]:
 
 
 class SnapshotCache:
+    """Holds the current snapshot."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend, self._lock = backend, Lock()
         self._is_remote = is_bucket(backend.output)
@@ -195,6 +206,7 @@ class SnapshotCache:
         self._looked: object = None
 
     def current(self) -> Snapshot:
+        """Return the snapshot, made anew if the tree or the launch list has changed."""
         with self._lock:
             moment = self._backend.changes_seen, time.monotonic() // BUCKET_LOOK_S
             if self._snapshot and self._is_remote and moment == self._looked:
