@@ -10,6 +10,7 @@ from sondecast.jobs.status import Gap, Status, Sweep, SweepHour
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.propagation.support import HOUR, MINUTE, RUN
+from tests.web.browsing import PHONE
 from tests.web.map_support import (
     NOW,
     expect_data_from,
@@ -79,8 +80,8 @@ def test_playing_goes_round_until_it_is_paused(open_map, map_tree):
     expect_data_from(page, "12:00 UTC · 1h ago")
 
 
-def test_an_hour_arrives_live_without_moving_the_selection(open_map, map_rig, width):
-    tab = open_map(tree=map_rig.folder / "data", width=width)
+def test_an_hour_arrives_live_without_moving_the_selection(open_map, map_rig):
+    tab = open_map(tree=map_rig.folder / "data", width=PHONE)
     tab.page.locator(".hour").last.click()
     tab.wait_until_live()
     map_rig.publish(3)

@@ -4,16 +4,13 @@ import logging
 import time
 from dataclasses import dataclass
 from threading import Lock
+
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.jobs.events import EventLog
-from sondecast.jobs.notices import SOARING_UPDATED
-from sondecast.jobs.notices import map_updated
+from sondecast.jobs.notices import SOARING_UPDATED, map_updated
 from sondecast.sql import DatabaseError
 from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
-from collections.abc import Hashable
-from sondecast.jobs.notices import PROPAGATION_UPDATED
-
 
 log = logging.getLogger(__name__)
 

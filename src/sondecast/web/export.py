@@ -113,6 +113,6 @@ def _digest_with_settings(backend: Backend, *basis: object) -> str:
 
 @cache
 def _program() -> str:
-    """Return a digest of our source. The version would not do: a checkout keeps it as it changes."""
+    """Return a digest of our source, as a checkout keeps its version through changes."""
     sources = sorted(Path(sondecast.__file__).parent.rglob("*.py"))
     return digest_of(b"".join(path.read_bytes() for path in sources))

@@ -1,17 +1,11 @@
 """What is done for every request: limits on its size, common headers, and HEAD and OPTIONS."""
 
-from starlette.datastructures import Headers
-from starlette.datastructures import MutableHeaders
-from starlette.responses import JSONResponse
-from starlette.responses import Response
-from starlette.types import ASGIApp
-from starlette.types import Message
-from starlette.types import Receive
-from starlette.types import Scope
-from starlette.types import Send
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.web.responses import REVALIDATE
-
 
 LONGEST_URL_BYTES = 8 * 2**10
 # Cookies belong to a whole domain, so a club's other sites may add many.
@@ -65,7 +59,7 @@ def _refusal(scope: Scope) -> JSONResponse | None:
 
 
 def _closing(status: int, reason: str) -> JSONResponse:
-    """Return a refusal that closes the connection, or the server would read the rest of the body."""
+    """Return a refusal that closes the connection, so that the rest of the body is not read."""
     return JSONResponse({"error": reason}, status, {"Connection": "close"})
 
 

@@ -1,4 +1,4 @@
-"""How routes answer: with an ETag, or with an error as ``{"error": ...}``; and their OpenAPI types."""
+"""How routes answer, with an ETag or as ``{"error": ...}``, and their OpenAPI schemas."""
 
 import logging
 import re

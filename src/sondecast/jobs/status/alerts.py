@@ -2,44 +2,29 @@
 
 import shutil
 import time
-from collections.abc import Iterator
-from collections.abc import Mapping
-from contextlib import closing
-from contextlib import suppress
-from datetime import datetime
-from datetime import timedelta
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
+
 from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.contract.maps import MapHour
-from sondecast.feeds import FEEDS
-from sondecast.feeds import AnyFeed
+from sondecast.feeds import FEEDS, AnyFeed
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest.runs import OVERDUE_MAP_RUNS
-from sondecast.harvest.runs import OVERDUE_MODEL_RUNS
-from sondecast.harvest.runs import overdue_runs
-from sondecast.jobs import causes
-from sondecast.jobs import heartbeat
-from sondecast.jobs import notices
+from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
+from sondecast.jobs import causes, heartbeat, notices
 from sondecast.jobs.events import Trouble
 from sondecast.jobs.job import Settings
 from sondecast.jobs.status.job_state import JobState
-from sondecast.jobs.status.report import AFTER_A_START
-from sondecast.jobs.status.report import Alert
-from sondecast.jobs.status.report import FeedStatus
+from sondecast.jobs.status.report import AFTER_A_START, Alert, AlertTopic, FeedStatus
 from sondecast.jobs.status.sweep import overtaken_at
-from sondecast.jobs.timetable import next_tick_at
-from sondecast.jobs.timetable import periods_s
+from sondecast.jobs.timetable import next_tick_at, periods_s
 from sondecast.radio.map_kind import PROPAGATION
-from sondecast.reader import AbsentError
-from sondecast.reader import Reader
+from sondecast.reader import AbsentError, Reader
 from sondecast.sql import DatabaseError
-from sondecast.feeds.noaa import HRRR_NATIVE
-from sondecast.feeds.overrides import configured_map_feed
-from sondecast.jobs.status.report import AlertTopic
-
 
 _HOUR = timedelta(hours=1)
 _CYCLES_TO_WARN = 3

@@ -7,20 +7,20 @@ not a probability.
 import math
 from functools import cache
 from typing import NamedTuple
+
 import numpy as np
+
 from sondecast.columns import Floats
 from sondecast.physics.radio.bands import Band
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_db_per_km
-from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM
-from sondecast.physics.radio.refractivity import vapour_density_gm3
-from sondecast.physics.radio.refractivity import vapour_from_density_hpa
-from sondecast.physics.radio.summary import Summary
-from sondecast.physics.radio.summary import duct_weight
-from sondecast.units import UNITS
-from sondecast.units import Unit
-from sondecast.units import Units
-
+from sondecast.physics.radio.refractivity import (
+    LAPSE_LIMITS_N_PER_KM,
+    vapour_density_gm3,
+    vapour_from_density_hpa,
+)
+from sondecast.physics.radio.summary import Summary, duct_weight
+from sondecast.units import UNITS, Unit, Units
 
 STANDARD_PRESSURE_HPA, STANDARD_TEMPERATURE_K, STANDARD_VAPOUR_GM3 = 1013.25, 288.15, 7.5
 STANDARD_N, STANDARD_LAPSE_N_PER_KM = 318.0, 40.0

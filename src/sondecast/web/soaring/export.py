@@ -1,33 +1,22 @@
 """The soaring pages' part of the static export: a file for each answer that they may ask for."""
 
-from collections.abc import Hashable
-from collections.abc import Iterator
-from datetime import date
-from datetime import datetime
-from datetime import timedelta
+from collections.abc import Hashable, Iterator
+from datetime import date, datetime, timedelta
 from pathlib import Path
+
 from msgspec.json import encode
 from msgspec.structs import replace
+
 from sondecast.chart.windgram import render_placard
 from sondecast.clock import DAYS_AHEAD
-from sondecast.contract import catalogue
-from sondecast.contract import site_context
+from sondecast.contract import catalogue, site_context
 from sondecast.web.backend import Backend
-from sondecast.web.changes import DocumentWatch
-from sondecast.web.changes import manifest_tags
+from sondecast.web.changes import DocumentWatch, manifest_tags
 from sondecast.web.soaring import board
-from sondecast.web.soaring import routes
-from sondecast.web.soaring.documents import EXPORTED_CHOICES
-from sondecast.web.soaring.documents import LEAD_MODEL
-from sondecast.web.soaring.documents import Choices
-from sondecast.web.soaring.launch import DayAtLaunch
-from sondecast.web.soaring.launch import earlier_runs
-from sondecast.web.soaring.launch import launch_index
-from sondecast.web.soaring.routes import lesson_svg
-from sondecast.web.soaring.snapshot import Snapshot
-from sondecast.web.soaring.snapshot import SnapshotCache
-from sondecast.web.soaring.routes import guide
-
+from sondecast.web.soaring.documents import EXPORTED_CHOICES, LEAD_MODEL, Choices
+from sondecast.web.soaring.launch import DayAtLaunch, earlier_runs, launch_index
+from sondecast.web.soaring.routes import guide, lesson_svg
+from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache
 
 Files = Iterator[tuple[str, bytes]]
 
