@@ -17,7 +17,8 @@ from PIL import Image
 from rasterio.warp import transform
 
 from sondecast.day.wording import compass
-from sondecast.radio.summary_table import SCORE_LEGEND
+from sondecast.physics.radio import BANDS
+from sondecast.radio.map_kind import BAND_PICTURES
 from sondecast.units import UNITS
 from sondecast.web.responses import refusal
 
@@ -65,7 +66,7 @@ def test_the_pages_pure_functions(tmp_path):
         "compass": [*map(compass, range(361))],
         "locators": [locator(*place) for place in PLACES],
         "courses": [*map(course, PLACES[:10], PLACES[10:]), course((51, 179.5), (52, -179))],
-        "scoreLegend": msgspec.to_builtins(SCORE_LEGEND),
+        "scoreLegend": msgspec.to_builtins(BAND_PICTURES[BANDS[0]].legend),
         "pictures": [picture("6e1287"), picture("dba4ff")],
         "refusal": refusal("to", "too far: 1,200 km").detail,
     }

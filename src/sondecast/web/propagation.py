@@ -162,13 +162,12 @@ def _places(bounds: Bounds) -> list[Place]:
     return [*map(parse_place, dict.fromkeys(locator_of(lat, lon) for lat in lats for lon in lons))]
 
 
-_STYLES = ("basemap", "sidebar", "dock", "details")
 PAGE = Page(
     name="map",
     path="map/",
     title="Propagation map",
     tab="Propagation",
-    styles=("vendor/leaflet.css", *(f"map/{name}.css" for name in _STYLES)),
+    styles=("vendor/leaflet.css", "map/basemap.css"),
     fills_window=True,
 )
 SECTION = Section(pages=(PAGE,), router=router, export=export_propagation, export_basis=map_basis)

@@ -97,6 +97,14 @@ test("only the hour that holds the clock is now, and a forecast with none says w
   deepEqual([clock.missingBetween(HOURS[1], HOURS[2]), clock.missingBetween(HOURS[2], HOURS[3])], [0, 2]);
 });
 
+test("a three-hour step is now for all of its length, and leaves no gap", () => {
+  const steps = ["12:00", "15:00", "21:00"].map((time) => ({ validAt: at(time), stepHours: 3 }));
+  const current = ["14:59", "15:00", "18:00"].map((time) => clock.currentHour(steps, ms(time)));
+  deepEqual(current, [steps[0], steps[1], null]);
+  deepEqual([1, 2].map((n) => clock.missingBetween(steps[n - 1], steps[n])), [0, 3]);
+  equal(staleness(steps, ms("23:30")), null);
+});
+
 test("radar counts on the current hour alone, until it expires", () => {
   const hour = { validAt: at("13:00"), radar: { observedAt: at("13:16"), expiresAt: at("13:31") } };
   const counts = (time) => Boolean(clock.freshRadar(hour, [hour], ms(time)));

@@ -1,10 +1,10 @@
 // How old the map is, and how the service that makes it is getting on.
 
 import { byId, fill, h } from "../shared/dom.js";
-import { HOUR_MS, ago, capitalised, duration, utcTime } from "../shared/format.js";
+import { ago, capitalised, duration, utcTime } from "../shared/format.js";
 import { address, hasServer, makesMap } from "../shared/links.js";
 import { latestOnly } from "../shared/loading.js";
-import { ageLabel, currentHour, dayAndTimeText, hoursFromNow, validMs } from "./hours.js";
+import { ageLabel, currentHour, endMs, dayAndTimeText, hoursFromNow, validMs } from "./hours.js";
 import { fetchStatus, hours, notify, onChange, shown, state, update, whenNew } from "./state.js";
 
 const UNDER_WAY = ["running", "queued", "retrying", "late", "ahead"];
@@ -79,7 +79,7 @@ export function staleness(all, nowMs) {
     const wait = duration(validMs(all[0]) - nowMs + 59_999);
     return `Every hour is still to come: the first begins in ${wait}, by this device’s clock.`;
   }
-  if (validMs(all.at(-1)) + HOUR_MS > nowMs) return "There is no data for the current hour.";
+  if (endMs(all.at(-1)) > nowMs) return "There is no data for the current hour.";
   return `Out of date: the last hour is from ${ageLabel(hoursFromNow(all.at(-1), all, nowMs))}.`;
 }
 

@@ -5,13 +5,16 @@ import { preference } from "../shared/preferences.js";
 
 export const validMs = (hour) => Date.parse(hour.validAt);
 
-/** The latest hour at or before the clock, and only while it is under an hour old. */
+/** Returns when a step ends. The manifest gives its length only where that is not one hour. */
+export const endMs = (hour) => validMs(hour) + (hour.stepHours ?? 1) * HOUR_MS;
+
+/** Returns the latest hour that has begun, or null if that has ended. */
 export function currentHour(hours, nowMs) {
   const latest = hours.findLast((hour) => validMs(hour) <= nowMs);
-  return latest && nowMs - validMs(latest) < HOUR_MS ? latest : null;
+  return latest && nowMs < endMs(latest) ? latest : null;
 }
 
-/** 0 for the current hour alone. An hour that has not begun is at least 1. */
+/** Returns the hours from now: 0 for the current hour alone. An hour that has not begun is at least 1. */
 export function hoursFromNow(hour, hours, nowMs) {
   if (hour === currentHour(hours, nowMs)) return 0;
   return Math.ceil((validMs(hour) - nowMs) / HOUR_MS) || (validMs(hour) > nowMs ? 1 : -1);
@@ -32,7 +35,7 @@ export const openingHour = (hours, nowMs) => currentHour(hours, nowMs) ?? neares
 
 /** How many whole hours are missing between two neighbours. */
 export const missingBetween = (earlier, later) =>
-  Math.max(0, Math.ceil((validMs(later) - validMs(earlier)) / HOUR_MS) - 1);
+  Math.max(0, Math.ceil((validMs(later) - endMs(earlier)) / HOUR_MS));
 
 /** The current hour's radar layer, until it expires. One from the future shows a slow clock. */
 export function freshRadar(hour, hours, nowMs) {

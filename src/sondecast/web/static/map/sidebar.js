@@ -15,7 +15,7 @@ import {
 } from "./state.js";
 import { goTo } from "./viewpoint.js";
 
-// The width at which sidebar.css makes it a drawer.
+// The width at which page.css makes it a drawer.
 const isDrawer = matchMedia("(max-width: 899px)");
 
 const switches = [...byId("layers").querySelectorAll("input")];

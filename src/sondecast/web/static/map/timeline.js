@@ -1,12 +1,12 @@
 // The hours along the bottom, with their gaps, and stepping and playing through them.
 
 import { byId, fill, h, icon } from "../shared/dom.js";
-import { HOUR_MS } from "../shared/format.js";
 import { preference, theme } from "../shared/preferences.js";
 import {
   ageLabel,
   dayAndTimeText,
   dayText,
+  endMs,
   hourText,
   hoursFromNow,
   missingBetween,
@@ -25,7 +25,7 @@ const timeline = byId("timeline");
 function gapBetween(earlier, later) {
   const missing = missingBetween(earlier, later);
   if (!missing) return null;
-  const from = timeText(validMs(earlier) + HOUR_MS);
+  const from = timeText(endMs(earlier));
   const title = `No data for ${missing} ${missing > 1 ? "hours" : "hour"} from ${from}`;
   const style = { "--hours": Math.min(missing, WIDEST_GAP_HOURS) };
   return h("span", { class: "gap", role: "img", title, "aria-label": title, style });
