@@ -106,7 +106,7 @@ class _Service:
         self._until(
             lambda job_store: [job_store.enqueue(Job.periodic(k)) for k in ("soaring", "radar")]
         )
-        self._until(lambda job_store: not job_store.entries(ACTIVE))
+        self._until(lambda job_store: not job_store.attempts(ACTIVE))
         for page in ("api/status.json", "metrics", "data/propagation/manifest.json"):
             assert urllib3.request("GET", f"{self._address}{page}?key={self._key}").status == 200, (
                 page

@@ -84,7 +84,7 @@ def test_an_import_is_backfilled_unasked_through_a_failure_and_a_kill(service, c
         job_store = JobStore(jobs)
         for _ in range(2):
             seed_backfill(job_store, contacts, Settings(service.settings.config, club.server.url))
-            active = job_store.entries(["waiting", "running"], ["hrrr"])
+            active = job_store.attempts(["waiting", "running"], ["hrrr"])
             assert len(active) == MOST_QUEUED
             assert len({entry.id.rsplit("-", 2)[0] for entry in active}) == MOST_QUEUED
 

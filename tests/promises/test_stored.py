@@ -73,7 +73,7 @@ def test_a_job_that_was_waiting_is_run(club):
     service = Service(club.folder, club.server, Provider(), None)
     service.configure(propagation={"last_hour": 1, "keep_hours": 8000})
     with service.job_store() as job_store:
-        (waiting,) = job_store.entries(["scheduled"])
+        (waiting,) = job_store.attempts(["scheduled"])
         job_store.hurry(waiting.id)
     try:
         service.start("--queue", "propagation")

@@ -121,7 +121,7 @@ class Service:
 
     def jobs(self, *states, prefix=None):
         with self.job_store() as job_store:
-            return {entry.id: entry for entry in job_store.entries(states, prefix=prefix)}
+            return {entry.id: entry for entry in job_store.attempts(states, prefix=prefix)}
 
     def name(self, hour, run=None):
         return f"hour-{run or self.run:%Y%m%d%H}-f{hour:02}"

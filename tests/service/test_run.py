@@ -50,10 +50,10 @@ def test_an_hour_is_announced_by_a_web_process_that_shares_only_the_database_and
     )
     service.provider.withheld = set()
     lines = iter(stream.readline, b"")
-    news = (
+    updates = (
         json.loads(next(lines)[5:]) for line in lines if line == b"event: propagation:updated\n"
     )
-    assert next(each for each in news if each.get("forecastHour") == 1)["change"] == "hour"
+    assert next(each for each in updates if each.get("forecastHour") == 1)["change"] == "hour"
     stream.close()
 
 

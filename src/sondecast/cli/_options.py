@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from sondecast.clock import parse_day
 from sondecast.errors import InputError
 
 
@@ -132,6 +131,8 @@ def area(
 
 def day_name(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
     """Check the name of a day, and return it as it is, since each launch has its own today."""
+    from sondecast.clock import parse_day
+
     try:
         if text is not None:
             parse_day(text, datetime.now(UTC).date())

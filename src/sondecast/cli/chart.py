@@ -17,7 +17,6 @@ from sondecast.cli._options import (
     units_option,
     user_path,
 )
-from sondecast.clock import parse_day
 from sondecast.errors import InputError
 from sondecast.storage.files import read_input
 
@@ -111,6 +110,7 @@ def command(
     """
     from sondecast import chart
     from sondecast.chart.selection import local_day
+    from sondecast.clock import parse_day
     from sondecast.config import load_config
     from sondecast.storage.outputs import CHART, write_output
 

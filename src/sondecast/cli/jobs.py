@@ -68,18 +68,18 @@ def list_jobs(
 
     with _job_store(service) as job_store:
         wanted = states or ("scheduled", "waiting", "running", "failed", "cancelled")
-        entries = job_store.entries(wanted, _queues(queue), limit=limit + 1)
+        attempts = job_store.attempts(wanted, _queues(queue), limit=limit + 1)
     if as_json:
-        echo_json(entries[:limit])
+        echo_json(attempts[:limit])
         return
     now = datetime.now(UTC)
     rows = [
         (it.id, it.queue, it.state, ago(it.due_at or it.changed_at, now), it.error or "")
-        for it in entries[:limit]
+        for it in attempts[:limit]
     ]
     none = f"No job is {' or '.join(states)}." if states else "Every job is done; see --only done."
     click.echo("\n".join(table_lines(rows)) or none)
-    if len(entries) > limit:
+    if len(attempts) > limit:
         click.echo(f"There are more than {limit}; see --limit.")
 
 
@@ -101,17 +101,23 @@ def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: An
     if bool(names) == failed:
         raise click.UsageError("name the jobs, or give --failed")
     with _job_store(service) as job_store:
-        names = names or tuple(entry.id for entry in job_store.entries(["failed"], _queues(queue)))
-        entries = {entry.id: entry for entry in (_last_attempt(job_store, name) for name in names)}
-        chosen = [entry for entry in entries.values() if entry.state == "failed" or not failed]
+        names = names or tuple(
+            attempt.id for attempt in job_store.attempts(["failed"], _queues(queue))
+        )
+        attempts = {
+            attempt.id: attempt for attempt in (_last_attempt(job_store, name) for name in names)
+        }
+        chosen = [
+            attempt for attempt in attempts.values() if attempt.state == "failed" or not failed
+        ]
         repeated: set[str] = set()
-        for entry in chosen:
-            if entry.state == "scheduled":
-                job_store.hurry(entry.id)
-                click.echo(f"{entry.id} is due now.")
-            elif entry.is_active:
-                click.echo(f"{entry.id} is already {entry.state}.")
-            elif (job := job_store.job(entry.id)) and job.kind not in repeated:
+        for attempt in chosen:
+            if attempt.state == "scheduled":
+                job_store.hurry(attempt.id)
+                click.echo(f"{attempt.id} is due now.")
+            elif attempt.is_active:
+                click.echo(f"{attempt.id} is already {attempt.state}.")
+            elif (job := job_store.job(attempt.id)) and job.kind not in repeated:
                 click.echo(f"Enqueued {job_store.enqueue(job.once_more())}.")
                 if job.is_single:  # An outage leaves one for every tick, and they are all alike.
                     repeated.add(job.kind)
@@ -139,11 +145,11 @@ def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
         raise click.UsageError("name the jobs, or give --queue")
     with _job_store(service) as job_store:
         named = [_last_attempt(job_store, name) for name in names]
-        entries = named or job_store.entries(ACTIVE, _queues(queue))
-        if ended := next((entry for entry in entries if not entry.is_active), None):
+        attempts = named or job_store.attempts(ACTIVE, _queues(queue))
+        if ended := next((attempt for attempt in attempts if not attempt.is_active), None):
             raise InputError(f"{ended.id} has already ended ({ended.state}); nothing was cancelled")
-        job_store.cancel([entry.id for entry in entries])
-    click.echo(f"Cancelled {len(entries):,} job(s).")
+        job_store.cancel([attempt.id for attempt in attempts])
+    click.echo(f"Cancelled {len(attempts):,} job(s).")
 
 
 @command.command()
@@ -188,6 +194,6 @@ def _queues(queue: str | None) -> list[str]:
 
 def _last_attempt(job_store: "JobStore", name: str) -> "JobAttempt":
     """Return a job's last attempt. ``name`` may be the job's, or that of any attempt."""
-    if entry := job_store.last_attempt(name):
-        return entry
+    if attempt := job_store.last_attempt(name):
+        return attempt
     raise InputError(f"there is no job {name!r}; `sondecast jobs list` shows them")

@@ -1,4 +1,4 @@
-"""Finding what the contacts still lack, and keeping a few jobs for it in each queue."""
+"""Backfill as jobs: keep a few in each queue for what the contacts lack, and run them."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,20 +15,19 @@ from sondecast.errors import describe
 from sondecast.jobs.causes import cause_of
 from sondecast.jobs.job import Job, Result, Settings
 from sondecast.jobs.notices import Notify, notify_transport
-from sondecast.jobs.seeder import pause_after_s
 
 if TYPE_CHECKING:  # A job process must not pay for importing DBOS.
     from sondecast.jobs.store import JobAttempt, JobStore
 
 MOST_QUEUED = 50
-_REMEMBERED = 500
+_RECENT_ATTEMPTS = 500
 _FAILURES_TO_SLOW_DOWN = 3
 
 
 def seed_backfill(
     job_store: "JobStore", contacts: ContactsDatabase, settings: Settings
 ) -> list[Job]:
-    """Gives what it enqueued. With no contacts it touches nothing."""
+    """Enqueue jobs for what the contacts lack, and return them. With no contacts, do nothing."""
     backlog, jobs = Backlog(contacts), list[Job]()
     if not (contacts.upgrade() and settings.config.jobs.backfill):
         return []
@@ -39,48 +38,18 @@ def seed_backfill(
     backlog.dismiss_needless()
     for source in SOURCES:
         if moments := [*backlog.batches(source)]:
-            recent = job_store.entries(queues=[source], limit=_REMEMBERED)
+            recent = job_store.attempts(queues=[source], limit=_RECENT_ATTEMPTS)
             jobs += islice(_jobs(source, moments, recent, settings), _room(recent))
     if jobs:
         job_store.enqueue_all(jobs)
     return jobs
 
 
-def _room(recent: Sequence["JobAttempt"]) -> int:
-    """While an archive keeps failing, one job at a time finds out whether it is back."""
-    ended = (entry for entry in recent if not entry.is_active)
-    failures = len([*takewhile(lambda entry: entry.state == "failed", ended)])
-    most = 1 if failures >= _FAILURES_TO_SLOW_DOWN else MOST_QUEUED
-    return max(0, most - sum(entry.is_active for entry in recent))
+def run_backfill(job: Job, settings: Settings, notify: Notify) -> Result:
+    """Fetch one source's data for the contacts of one moment, in a job process.
 
-
-def _jobs(
-    source: FindingSource,
-    moments: Sequence[datetime],
-    recent: Sequence["JobAttempt"],
-    settings: Settings,
-) -> Iterator[Job]:
-    """A job that crashed or was cancelled has recorded no pause, so its rows must give one."""
-    now, resting, setbacks = datetime.now(UTC), set(), Counter[str]()
-    for entry in reversed(recent):
-        batch = entry.id.rsplit("-", 2)[0]
-        setbacks[batch] = 0 if entry.state == "done" else setbacks[batch] + 1
-        pause_s = setbacks[batch] and pause_after_s(settings, setbacks[batch])
-        if entry.is_active or (pause_s and abs(now - entry.changed_at).total_seconds() < pause_s):
-            resting.add(batch)
-    for moment in moments:
-        if (batch := f"{source}-{moment:%Y%m%d%H}") not in resting:
-            yield Job(
-                kind="backfill",
-                name=f"{batch}-{token_hex(4)}",
-                queue=source,
-                arguments={"moment": moment.isoformat()},
-                is_retried=False,
-            )
-
-
-def run_backfill(job: Job, settings: Settings, tell: Notify) -> Result:
-    """It stops well short of the time limit. The seeder will find the contacts that it left."""
+    It stops well before the time limit. The next seeding finds the contacts that it left.
+    """
     from sondecast.contacts.backfill.archives import open_archives
     from sondecast.contacts.backfill.batch import run_batch
 
@@ -95,8 +64,48 @@ def run_backfill(job: Job, settings: Settings, tell: Notify) -> Result:
         backlog = Backlog(archives.database, is_impatient=job.attempt > 1)
         limit_s = settings.config.jobs.timeout_seconds / 2
         outcome = run_batch(archives, backlog, source, moment, limit_s=limit_s)
-        notify_transport(archives.client, job.activity, tell)
+        notify_transport(archives.client, job.activity, notify)
     if outcome.error:
         return Result("failed", describe(outcome.error), cause_of(outcome.error))
     counts = ", ".join(f"{state} for {count}" for state, count in outcome.counts.items())
     return Result("done", counts + "; synthetic weather" * outcome.synthetic)
+
+
+def _room(recent: Sequence["JobAttempt"]) -> int:
+    """Return how many jobs a queue may take. While its archive keeps failing, it holds one."""
+    ended = (attempt for attempt in recent if not attempt.is_active)
+    failures = len([*takewhile(lambda attempt: attempt.state == "failed", ended)])
+    most = 1 if failures >= _FAILURES_TO_SLOW_DOWN else MOST_QUEUED
+    return max(0, most - sum(attempt.is_active for attempt in recent))
+
+
+def _jobs(
+    source: FindingSource,
+    moments: Sequence[datetime],
+    recent: Sequence["JobAttempt"],
+    settings: Settings,
+) -> Iterator[Job]:
+    """Yield a job for each moment that is neither under way nor pausing after a failure.
+
+    A job that crashed or was cancelled has recorded no pause, so its attempts must give one.
+    """
+    from sondecast.jobs.seeder import pause_after_s  # It imports DBOS.
+
+    now, waiting, failures = datetime.now(UTC), set(), Counter[str]()
+    for attempt in reversed(recent):
+        batch = attempt.id.rsplit("-", 2)[0]
+        failures[batch] = 0 if attempt.state == "done" else failures[batch] + 1
+        pause_s = failures[batch] and pause_after_s(settings, failures[batch])
+        if attempt.is_active or (
+            pause_s and abs(now - attempt.changed_at).total_seconds() < pause_s
+        ):
+            waiting.add(batch)
+    for moment in moments:
+        if (batch := f"{source}-{moment:%Y%m%d%H}") not in waiting:
+            yield Job(
+                kind="backfill",
+                name=f"{batch}-{token_hex(4)}",
+                queue=source,
+                arguments={"moment": moment.isoformat()},
+                is_retried=False,
+            )

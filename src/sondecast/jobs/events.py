@@ -1,4 +1,4 @@
-"""What has happened lately, kept in the database so that it reaches every machine."""
+"""Keep recent events, and what is failing now, in the database that every machine reads."""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,8 @@ KEPT_FOR = timedelta(hours=24)
 
 
 class StoredEvent(msgspec.Struct, frozen=True):
+    """A notice as it was recorded."""
+
     id: int
     at: datetime
     name: str
@@ -22,18 +24,22 @@ class StoredEvent(msgspec.Struct, frozen=True):
 
 
 class EventLog:
-    """Its methods raise ``DatabaseError``. Ask ``Database.exists()`` first, unless in a worker."""
+    """The events of the last day.
+
+    Its methods raise ``DatabaseError``. Outside a worker, ask ``JobsDatabase.exists()`` first.
+    """
 
     def __init__(self, database: JobsDatabase) -> None:
         self._database = database
 
-    def add(self, news: Notice) -> None:
+    def add(self, notice: Notice) -> None:
+        """Record a notice, unless one with its key is already there."""
         with self._database.transaction() as connection:
             # Ids must become visible in order, or a reader would pass over a slower one.
             self._database.take_write_lock(connection)
-            if news.key and connection.scalar(sa.select(EVENTS.c.id).filter_by(key=news.key)):
+            if notice.key and connection.scalar(sa.select(EVENTS.c.id).filter_by(key=notice.key)):
                 return
-            row = {"at_s": time.time(), "name": news.name, "key": news.key, "data": news.data}
+            row = {"at_s": time.time(), "name": notice.name, "key": notice.key, "data": notice.data}
             connection.execute(sa.insert(EVENTS), row)
 
     def latest_id(self) -> int:
@@ -41,7 +47,7 @@ class EventLog:
             return connection.scalar(sa.select(sa.func.max(EVENTS.c.id))) or 0
 
     def after(self, event_id: int, names: Sequence[str] = ()) -> list[StoredEvent]:
-        """Oldest first."""
+        """Return later events with these names, oldest first. By default, those for the pages."""
         query = sa.select(EVENTS).where(
             EVENTS.c.id > event_id, EVENTS.c.name.in_(names or update_names())
         )
@@ -58,20 +64,26 @@ class EventLog:
 
 
 class Trouble(NamedTuple):
+    """An activity that is failing now. An activity is a kind of job, or a model."""
+
     activity: str
     failures: int
-    """In a row. The cause and the detail are the last one's."""
+    """How many in a row. The cause and the detail are the last one's."""
     cause: str
     detail: str
 
 
 class Troubles:
-    """Its methods raise ``DatabaseError``. It holds no times, so a wrong clock cannot fool it."""
+    """The activities that are failing now. One success clears an activity.
+
+    It holds no times, so a wrong clock cannot mislead it. Its methods raise ``DatabaseError``.
+    """
 
     def __init__(self, database: JobsDatabase) -> None:
         self._database = database
 
     def note(self, activity: str, cause: str, detail: str) -> None:
+        """Count one more failure of an activity."""
         row = {"cause": cause, "detail": detail}
         again = sa.update(TROUBLES).filter_by(activity=activity)
         with self._database.transaction() as connection:

@@ -135,15 +135,17 @@ class Heartbeat:
         "running" for as long as this worker lives, and block all other jobs of its kind.
         """
         earlier, self._dropped_since, now = self._dropped_since, {}, self._clock()
-        for entry in self._job_store.entries(["running"]):
-            if entry.worker != self._worker or entry.id in self._running_ids:
+        for attempt in self._job_store.attempts(["running"]):
+            if attempt.worker != self._worker or attempt.id in self._running_ids:
                 continue
-            since = earlier.get(entry.id, now)
+            since = earlier.get(attempt.id, now)
             if now - since < self._limits.rescue_seconds:
-                self._dropped_since[entry.id] = since
+                self._dropped_since[attempt.id] = since
             else:
-                self._job_store.put_back(entry)
-                log.warning("%s is queued again, as the database did not record its end", entry.id)
+                self._job_store.put_back(attempt)
+                log.warning(
+                    "%s is queued again, as the database did not record its end", attempt.id
+                )
 
     def _rescue_silent(self) -> None:
         """Rescue the jobs of each worker that has stopped, or been silent for too long."""

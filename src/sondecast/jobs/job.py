@@ -1,4 +1,8 @@
-"""A job as it is stored, the queues that it can wait in, and what comes of running it."""
+"""A job as it is stored, its queue, the settings that it runs with, and its result.
+
+A map's run is a chain of jobs, one for each forecast hour. Each link enqueues the next. An hour
+that the chain left behind is a gap, which is tried again in a queue of its own.
+"""
 
 import re
 import secrets
@@ -13,8 +17,10 @@ from sondecast.config import Config, refuse_state_inside
 
 
 class Queue(NamedTuple):
+    """How many of a queue's jobs run at once, and how often it is polled."""
+
     slots: int
-    """In each worker."""
+    """How many run at once in each worker."""
     poll_s: float
     is_exclusive: bool = False
     """Whether the slots are for all workers together."""
@@ -40,7 +46,7 @@ _HOUR_ID = re.compile(r"hour-(?:(.+)-)?(\d{10})-f(\d+)-a(\d+)(?:-w(\d+))?")
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
-    """One attempt. Jobs outlive upgrades, so a new field needs a default."""
+    """One attempt at a piece of work. Jobs outlive upgrades, so a new field needs a default."""
 
     kind: str
     name: str
@@ -62,7 +68,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def periodic(cls, kind: str, **arguments: Any) -> Self:
-        """The next tick is soon enough to retry all but a cycle of windgrams."""
+        """Return a job of the timetable. Only windgrams are retried; others wait for their tick."""
         return cls(
             kind=kind,
             name=f"{kind}-{datetime.now(UTC):%Y%m%d%H%M%S}-{secrets.token_hex(2)}",
@@ -82,7 +88,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         is_link: bool = True,
         attempt: int = 1,
     ) -> Self:
-        """A link of a chain enqueues the next hour. Any other only fills its own gap."""
+        """Return the job of a map's hour. A link enqueues the next; any other fills a gap."""
         named = {} if of_map == FIRST_MAP else {"map": of_map}
         prefix = f"{HOUR_PREFIX}{of_map}-" if named else HOUR_PREFIX
         return cls(
@@ -96,14 +102,16 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def again(self, delay_s: float = 0) -> Self:
+        """Return the next attempt."""
         return replace(self, attempt=self.attempt + 1, waits=0, delay_s=delay_s)
 
     def once_more(self) -> Self:
-        """For an operator. An hour then fills only its own gap, and revives no chain."""
+        """Return a single further attempt, for an operator. An hour then restarts no chain."""
         job = replace(self.again(), is_retried=False)
         return job.as_gap() if self.kind == "hour" else job
 
     def as_gap(self) -> Self:
+        """Return this job in the queue of gaps, where it holds up no chain."""
         return replace(self, queue="gaps", priority=GAP_PRIORITY)
 
     @property
@@ -112,11 +120,13 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def activity(self) -> str:
-        """What it is an attempt at, for the status."""
+        """The name under which the status counts this job's failures."""
         return f"{self.kind}-{self.queue}" if self.kind == "backfill" else self.kind
 
 
 class HourId(NamedTuple):
+    """The parts of the id of a map hour's job."""
+
     run: datetime
     hour: int
     attempt: int
@@ -132,16 +142,22 @@ class HourId(NamedTuple):
 
 
 class Result(msgspec.Struct, frozen=True):
-    """``overtaken`` is late, though the provider has later hours."""
+    """How a job ended.
+
+    ``late`` means that its input is not published yet. ``overtaken`` is the same, but the provider
+    already has later hours.
+    """
 
     outcome: Literal["done", "late", "overtaken", "failed"]
     detail: str = ""
     """For the log. A job that did nothing worth a line leaves it empty."""
     cause: str = ""
-    """Of a failure: a few words that like failures share."""
+    """For a failure, a few words that similar failures share."""
 
 
 class Settings(msgspec.Struct, frozen=True):
+    """The configuration and the mirror, which every process of one service shares."""
+
     config: Config
     mirror: str | None = None
 
@@ -153,7 +169,7 @@ class Settings(msgspec.Struct, frozen=True):
         state: str | None = None,
         mirror: str | None = None,
     ) -> Self:
-        """With the command line's choices in place of the file's."""
+        """Return the settings, with the command line's choices in place of the file's."""
         places = {"output": output or config.output, "state": state or config.state}
         refuse_state_inside(places["output"], places["state"])
         return cls(msgspec.structs.replace(config, **places), mirror)

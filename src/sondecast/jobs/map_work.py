@@ -19,7 +19,7 @@ from sondecast.radio.radar import update_radar
 from sondecast.wire import Client, FetchError
 
 
-def run_hour(job: Job, settings: Settings, tell: Notify) -> Result:
+def run_hour(job: Job, settings: Settings, notify: Notify) -> Result:
     """Publish one hour of a map, or say that it is late."""
     run, hour, _, _, of_map = HourId.of(job.id)
     plan = map_plans(settings.config).get(of_map)
@@ -27,7 +27,7 @@ def run_hour(job: Job, settings: Settings, tell: Notify) -> Result:
         return Result("done", "skipped, as the map is turned off")
     # With all of its runs, as one that was begun before every_hours changed must be finished.
     feed, store = plan.feed, MapStore(plan.kind, settings.output)
-    with job_client(settings, [feed], feed.slug, tell) as client:
+    with job_client(settings, [feed], feed.slug, notify) as client:
         try:
             outcome = publish_hour(store, client, feed, run, hour, plan.settings.bounds)
         except NotPublishedError as error:
@@ -39,34 +39,34 @@ def run_hour(job: Job, settings: Settings, tell: Notify) -> Result:
     if outcome.status == "outranked":
         return Result("done", "a finer layer has this hour")
     # Also when it was already there: a worker may have died between publishing and telling.
-    tell(_updated(store, outcome.hour, outcome.hour.folder, "hour"))
+    notify(_updated(store, outcome.hour, outcome.hour.folder, "hour"))
     if outcome.status == "present":
         return Result("done", "already there")
     label = "; synthetic weather" * outcome.hour.synthetic
     return Result("done", f"published {utc_text(outcome.hour.valid_at)}{label}")
 
 
-def run_radar(job: Job, settings: Settings, tell: Notify) -> Result:
+def run_radar(job: Job, settings: Settings, notify: Notify) -> Result:
     """Lay the newest radar picture over the propagation map's current hour."""
     store = MapStore(PROPAGATION, settings.output)
-    with job_client(settings, [PROPAGATION.plan(settings.config).feed], "mrms", tell) as client:
+    with job_client(settings, [PROPAGATION.plan(settings.config).feed], "mrms", notify) as client:
         outcome = update_radar(store, client)
     manifest, radar = store.manifest(), outcome.radar
     if radar and manifest and (hour := manifest.current(store.clock())):
-        tell(_updated(store, hour, radar.folder, "radar"))
+        notify(_updated(store, hour, radar.folder, "radar"))
     is_new = radar and outcome.status == "updated"
     return Result(
         "done", f"laid the rain of {radar.observed_at:%H:%M}Z" if radar and is_new else ""
     )
 
 
-def run_prune(job: Job, settings: Settings, tell: Notify) -> Result:
+def run_prune(job: Job, settings: Settings, notify: Notify) -> Result:
     """Prune the maps that are turned on. With none, only an operator can have asked: prune all."""
     results = []
     for plan in enabled_plans(settings.config) or map_plans(settings.config).values():
         results.append(prune(MapStore(plan.kind, settings.output), plan.settings.keep_hours))
         if results[-1].expired_hours:
-            tell(Notice(map_updated(plan.kind.folder), {"change": "pruned"}))
+            notify(Notice(map_updated(plan.kind.folder), {"change": "pruned"}))
     freed_mb = sum(pruned.freed_bytes for pruned in results) / 1e6
     return Result("done", f"freed {freed_mb:.1f} MB" if any(results) else "")
 

@@ -1,4 +1,4 @@
-"""What a job tells its worker while it runs."""
+"""The messages that a job sends to its worker: notices, log lines, and its result."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,10 +19,12 @@ FAILED, TRANSPORT, CYCLE = "failed", "transport", "soaring:cycle"
 # These change what is known to be failing, and are not kept as events.
 TROUBLE, ALL_WELL = "trouble", "all well"
 LAUNCH_LIST = "launches"
-"""The activity of reading it. Others are named for a model or a kind of job."""
+"""The activity of reading the launch list. Others are named for a model or a kind of job."""
 
 
 class Notice(msgspec.Struct, frozen=True, tag=True):
+    """Something that a job reports, for its worker to record in the database."""
+
     name: str
     data: dict[str, Any]
     key: str | None = None
@@ -30,15 +32,19 @@ class Notice(msgspec.Struct, frozen=True, tag=True):
 
 
 class LogLine(msgspec.Struct, frozen=True, tag=True):
+    """A line for the worker's log."""
+
     level: int
     text: str
 
 
-class Ended(msgspec.Struct, frozen=True, tag=True):
+class JobEnded(msgspec.Struct, frozen=True, tag=True):
+    """A job's last message."""
+
     result: Result
 
 
-Message = Notice | LogLine | Ended
+Message = Notice | LogLine | JobEnded
 Notify = Callable[[Notice], None]
 
 
@@ -53,21 +59,18 @@ def update_names() -> list[str]:
 
 
 def failure(subject: str, cause: str, detail: str) -> Notice:
+    """Report one failure, for the list of the last 24 hours."""
     return Notice(FAILED, {"subject": subject, "cause": cause, "detail": detail})
 
 
 def trouble(activity: str, cause: str, detail: str) -> Notice:
+    """Report that an activity is failing. It stays so until ``all_well`` names it."""
     return Notice(TROUBLE, {"activity": activity, "cause": cause, "detail": detail})
 
 
 def all_well(activities: Iterable[str]) -> Notice:
+    """Report that these activities have succeeded."""
     return Notice(ALL_WELL, {"activities": sorted(activities)})
-
-
-def transport(feed: str, wall_s: float, hosts: object) -> Notice:
-    """``hosts`` is a ``HostFigures`` for each host."""
-    figures = {"feed": feed, "wallS": round(wall_s, 3), "hosts": msgspec.to_builtins(hosts)}
-    return Notice(TRANSPORT, figures)
 
 
 @contextmanager
@@ -75,9 +78,10 @@ def job_client(
     settings: Settings,
     feeds: Iterable["AnyFeed"],
     label: str,
-    tell: Notify,
+    notify: Notify,
     patience: "Patience | None" = None,
 ) -> Iterator["Client"]:
+    """Yield the HTTP client for a job, and report its traffic at the end."""
     from sondecast.harvest.download import polite_client
 
     mirror, state, database = settings.mirror, settings.state, settings.config.database
@@ -85,11 +89,17 @@ def job_client(
         try:
             yield client.labelled(label)
         finally:
-            notify_transport(client, label, tell)
+            notify_transport(client, label, notify)
 
 
-def notify_transport(client: "Client", usual_label: str, tell: Notify) -> None:
-    """Every request counts, probes too: in an outage they are all that there is."""
+def notify_transport(client: "Client", usual_label: str, notify: Notify) -> None:
+    """Report a client's traffic. Probes count too, as in an outage there is nothing else."""
     for label, meter in (client.meters or {}).items():
         if (traffic := meter.read()).attempts:
-            tell(transport(label or usual_label, traffic.wall_s, traffic.by_host()))
+            notify(_transport(label or usual_label, traffic.wall_s, traffic.by_host()))
+
+
+def _transport(feed: str, wall_s: float, hosts: object) -> Notice:
+    """Report a feed's downloads. ``hosts`` has a ``HostFigures`` for each host."""
+    figures = {"feed": feed, "wallS": round(wall_s, 3), "hosts": msgspec.to_builtins(hosts)}
+    return Notice(TRANSPORT, figures)

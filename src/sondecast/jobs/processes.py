@@ -26,7 +26,7 @@ from sondecast.errors import describe
 from sondecast.jobs import causes
 from sondecast.jobs.causes import cause_of
 from sondecast.jobs.job import BACKFILL_QUEUES, Job, Result, Settings
-from sondecast.jobs.notices import Ended, LogLine, Message, Notice, Notify
+from sondecast.jobs.notices import JobEnded, LogLine, Message, Notice, Notify
 from sondecast.text import printable
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ _BACKFILL_NICENESS = 10
 _RETIRED_AFTER_IDLE_S = 20 * 60
 # This bounds whatever a native library leaks.
 _RETIRED_AFTER_JOBS = 500
-# Each is the function ``run_KIND(job, settings, tell)`` of its module.
+# Each is the function ``run_KIND(job, settings, notify)`` of its module.
 _BODIES = {
     "hour": "sondecast.jobs.map_work",
     "radar": "sondecast.jobs.map_work",
@@ -143,7 +143,7 @@ class ProcessPool:
         requests.write(msgspec.json.encode(_Request(job, self._settings)) + b"\n")
         while (line := await messages.readline()).endswith(b"\n"):
             match msgspec.json.decode(line, type=Message):
-                case Ended(result):
+                case JobEnded(result):
                     return result
                 case LogLine(level, text):
                     log.log(level, "%s: %s", job.name, text)
@@ -177,13 +177,13 @@ class _Channel(logging.Handler):
         self.send(LogLine(record.levelno, printable(record.getMessage())))
 
 
-def _run_job(request: _Request, tell: Notify) -> Result:
+def _run_job(request: _Request, notify: Notify) -> Result:
     kind = request.job.kind
     if kind not in _BODIES:
         return Result("failed", f"this version has no job called {kind!r}", "unknown kind of job")
     try:
         body = getattr(import_module(_BODIES[kind]), f"run_{kind}")
-        result: Result = body(request.job, request.settings, tell)
+        result: Result = body(request.job, request.settings, notify)
     except Exception as error:
         return Result("failed", printable(describe(error)), cause_of(error))
     return result
@@ -211,7 +211,7 @@ def main() -> None:
     threading.Thread(target=_read_requests, args=[requests], daemon=True).start()
     while True:
         channel.send(
-            Ended(_run_job(msgspec.json.decode(requests.get(), type=_Request), channel.send))
+            JobEnded(_run_job(msgspec.json.decode(requests.get(), type=_Request), channel.send))
         )
         gc.collect()
 

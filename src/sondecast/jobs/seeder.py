@@ -61,7 +61,7 @@ def pause_after_s(settings: Settings, attempt: int) -> float:
     return min(retry_s * 2.0 ** min(attempt - 1, 30), max(retry_s, _LONGEST_PAUSE_S))
 
 
-def seed(job_store: JobStore, settings: Settings, is_impatient: bool, tell: Notify) -> Result:
+def seed(job_store: JobStore, settings: Settings, is_impatient: bool, notify: Notify) -> Result:
     """Start, mend and cancel the chains of every map that is turned on, and retry their gaps.
 
     An outage of a provider fails this job, but only after all known chains are seen to. At
@@ -70,7 +70,7 @@ def seed(job_store: JobStore, settings: Settings, is_impatient: bool, tell: Noti
     results = []
     for plan in enabled_plans(settings.config):
         try:
-            results.append(_seed_map(job_store, plan, settings, is_impatient, tell))
+            results.append(_seed_map(job_store, plan, settings, is_impatient, notify))
         except (SondecastError, OSError) as error:
             results.append(Result("failed", describe(error), cause_of(error)))
     notes = "; ".join(result.detail for result in results if result.detail)
@@ -112,12 +112,12 @@ def _next_link(job: Job, settings: Settings) -> list[Job]:
 
 
 def _seed_map(
-    job_store: JobStore, plan: MapPlan, settings: Settings, is_impatient: bool, tell: Notify
+    job_store: JobStore, plan: MapPlan, settings: Settings, is_impatient: bool, notify: Notify
 ) -> Result:
     chains, now, outage = job_store.chains(plan.name), datetime.now(UTC), None
     feed = plan.scheduled_feed
     try:
-        if run := _newer_run(feed, settings, max(chains, default=None), now, tell):
+        if run := _newer_run(feed, settings, max(chains, default=None), now, notify):
             chains[run] = {}
     except FetchError as error:
         outage = error
@@ -141,14 +141,14 @@ def _seed_map(
 
 
 def _newer_run(
-    feed: Feed, settings: Settings, known: datetime | None, now: datetime, tell: Notify
+    feed: Feed, settings: Settings, known: datetime | None, now: datetime, notify: Notify
 ) -> datetime | None:
     """Return the newest run that the provider has begun, if it is newer than ``known``.
 
     Runs that were missed meanwhile stay missed.
     """
     with (
-        job_client(settings, [feed], feed.slug, tell, _PATIENCE) as client,
+        job_client(settings, [feed], feed.slug, notify, _PATIENCE) as client,
         client.session(feed.bases) as session,
     ):
         doubt, outages = None, 0

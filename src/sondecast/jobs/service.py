@@ -1,4 +1,4 @@
-"""What a long-running process checks, says and does around its worker."""
+"""Run a worker as a long-lived process: its checks at start-up, its log, and its exit."""
 
 import logging
 import os
@@ -66,6 +66,7 @@ def work_until_stopped(
 
 
 def log_in_lines() -> None:
+    """Send our log and the libraries' to standard error, one dated line for each event."""
     handler = _LineHandler()
     for name in ("sondecast", "dbos", "uvicorn", "asyncio"):
         logger = logging.getLogger(name)
@@ -76,7 +77,7 @@ def log_in_lines() -> None:
 
 @contextmanager
 def _working(settings: Settings, queues: Sequence[str]) -> Iterator[Worker]:
-    """``settings`` must have been through ``_checked``."""
+    """Run a worker for the length of the block. ``settings`` must come from ``_checked``."""
     worker = Worker(settings, queues)
     try:
         worker.start()
@@ -116,6 +117,7 @@ def _checked(settings: Settings, queues: Sequence[str]) -> Settings:
 
 
 def _soaring_mib(config: Config) -> dict[str, float]:
+    """Return the expected download of each model in a day."""
     models, catalogue = config.soaring.models, configured_feeds(config)
     if models == ():
         return {}
@@ -141,7 +143,7 @@ def _map_mib(plan: MapPlan) -> float:
 
 
 class _LineHandler(logging.Handler):
-    """One line for each event. A library's complaint is not repeated for five minutes."""
+    """Writes one line for each event. A library's complaint is not repeated for five minutes."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -170,7 +172,7 @@ class _LineHandler(logging.Handler):
 
 
 def _stop_request() -> threading.Event:
-    """Set by SIGTERM, Ctrl-C, or the terminal closing."""
+    """Return an event that is set by SIGTERM, Ctrl-C, or the terminal closing."""
     is_asked = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN or number == signal.SIGINT:
@@ -179,7 +181,7 @@ def _stop_request() -> threading.Event:
 
 
 def _start_over(settings: Settings) -> None:
-    """Become this same command again, which makes a new job database. Never returns."""
+    """Replace this process with the same command, which makes a new job database."""
     log.error("the job database was deleted or replaced; starting again")
     with suppress(OSError):
         (folder := settings.state / heartbeat.WORKERS_FOLDER).mkdir(parents=True, exist_ok=True)
@@ -190,7 +192,7 @@ def _start_over(settings: Settings) -> None:
 
 
 def _leave(status: int) -> None:
-    """DBOS's threads would keep an ordinary exit waiting."""
+    """End the process at once. DBOS's threads would keep an ordinary exit waiting."""
     with suppress(OSError):  # The terminal may be gone.
         sys.stdout.flush()
     os._exit(status)

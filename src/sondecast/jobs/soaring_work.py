@@ -42,7 +42,7 @@ class _Log:
         return nullcontext(lambda: None)
 
 
-def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
+def run_soaring(job: Job, settings: Settings, notify: Notify) -> Result:
     """Build each model that has a new run, upload the tree, and announce what is new."""
     config = settings.config
     if not config.soaring.models:
@@ -55,16 +55,16 @@ def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
     if why_unread:
         detail = f"{why_unread}. Its last good copy is used meanwhile"
         log.warning("%s", detail)
-        tell(notices.trouble(LAUNCH_LIST, cause_of(InputError()), detail))
+        notify(notices.trouble(LAUNCH_LIST, cause_of(InputError()), detail))
     else:
-        tell(notices.all_well([LAUNCH_LIST]))
+        notify(notices.all_well([LAUNCH_LIST]))
 
     def on_published(model: str) -> None:
         describe_tree(tree, catalogue.values(), sites, Path(config.sites), build.version)
         if not places.is_outbox:
-            _announce(tree, model, tell)
+            _announce(tree, model, notify)
 
-    with job_client(settings, catalogue.values(), "soaring", tell) as client:
+    with job_client(settings, catalogue.values(), "soaring", notify) as client:
         build = Build(
             sites,
             tree,
@@ -79,7 +79,7 @@ def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
             outcome = run_cycle(build, feeds, client, on_published)
         finally:
             deadline.cancel()
-    _account_for(outcome, tell)
+    _account_for(outcome, notify)
 
     # For all that is there, and not only what is new: an earlier attempt may have been killed.
     if models := tree.models():
@@ -87,7 +87,7 @@ def run_soaring(job: Job, settings: Settings, tell: Notify) -> Result:
         tree.index_runs(build.dataset)
     failure = _upload(places, models, config.publish)
     for model in () if failure and places.is_outbox else models:
-        _announce(tree, model, tell)
+        _announce(tree, model, notify)
     if failure:
         return Result("failed", describe(failure), UPLOAD_FAILED)
     published = ", ".join(outcome.published)
@@ -107,7 +107,7 @@ def _upload(places: Places, models: list[str], settings: Publish) -> Exception |
     return None
 
 
-def _account_for(outcome: CycleOutcome, tell: Notify) -> None:
+def _account_for(outcome: CycleOutcome, notify: Notify) -> None:
     """Tell the worker what became of each model.
 
     A model that fails does not fail the job: the next cycle is its next attempt.
@@ -120,13 +120,13 @@ def _account_for(outcome: CycleOutcome, tell: Notify) -> None:
     }
     for model, error in outcome.failed.items():
         log.warning("%s failed: %s", model, describe(error))
-        tell(notices.failure(model, cause_of(error), describe(error)))
-        tell(notices.trouble(model, cause_of(error), describe(error)))
-    tell(notices.all_well(states.keys() - outcome.failed.keys()))
-    tell(Notice(CYCLE, states))
+        notify(notices.failure(model, cause_of(error), describe(error)))
+        notify(notices.trouble(model, cause_of(error), describe(error)))
+    notify(notices.all_well(states.keys() - outcome.failed.keys()))
+    notify(Notice(CYCLE, states))
 
 
-def _announce(tree: Tree, model: str, tell: Notify) -> None:
+def _announce(tree: Tree, model: str, notify: Notify) -> None:
     if stamp := tree.document(manifest_name(model), RunStamp):
         data = {"model": model, "referenceTime": stamp.reference_time}
-        tell(Notice(SOARING_UPDATED, data, key=f"{model} {stamp.generated_at}"))
+        notify(Notice(SOARING_UPDATED, data, key=f"{model} {stamp.generated_at}"))

@@ -1,4 +1,4 @@
-"""The jobs in the database: adding, finding, cancelling and clearing them, from any process."""
+"""Add, find, cancel and clear the jobs in the database, from any process."""
 
 import re
 from collections import defaultdict
@@ -41,7 +41,7 @@ _ATTEMPT = re.compile(r"-a\d+(-w\d+)?$")
 
 
 class JobAttempt(msgspec.Struct, frozen=True, rename="camel"):
-    """One attempt at a job."""
+    """The state of one attempt at a job, as ``sondecast jobs list`` shows it."""
 
     id: str
     queue: str
@@ -66,6 +66,7 @@ Chain = dict[int, list[JobAttempt]]
 
 
 def enqueue_options(job: Job) -> EnqueueOptions:
+    """Return the options with which DBOS stores a job."""
     if job.queue not in QUEUES:
         raise InputError(f"there is no queue {job.queue!r}; they are {', '.join(QUEUES)}")
     options: EnqueueOptions = {
@@ -86,7 +87,10 @@ def enqueue_options(job: Job) -> EnqueueOptions:
 
 
 class JobStore:
-    """Its methods raise ``DatabaseError`` at once, and never wait for an outage to end."""
+    """The jobs in a database.
+
+    Its methods raise ``DatabaseError`` at once, and never wait for an outage to end.
+    """
 
     def __init__(self, database: JobsDatabase) -> None:
         self._database = database
@@ -99,24 +103,25 @@ class JobStore:
         )
 
     def enqueue(self, job: Job) -> str:
-        """Gives its id, or that of the job of its kind that made it needless."""
+        """Add a job, and return its id, or the id of the job that made it unnecessary."""
         with self._database.explained():
             return self._client.enqueue(enqueue_options(job), msgspec.to_builtins(job)).workflow_id
 
     def enqueue_all(self, jobs: Iterable[Job]) -> None:
+        """Add jobs in one transaction."""
         with self._database.transaction() as connection:
             for job in jobs:
                 options, payload = enqueue_options(job), msgspec.to_builtins(job)
                 self._client.enqueue_in_transaction(connection, options, payload)
 
-    def entries(
+    def attempts(
         self,
         states: Iterable[State] = (),
         queues: Iterable[str] = (),
         prefix: str | None = None,
         limit: int | None = None,
     ) -> list[JobAttempt]:
-        """Newest first."""
+        """Return the attempts that fit every filter given, newest first."""
         rows = self._rows(
             name=WORKFLOW,
             status=_statuses(states) or None,
@@ -129,29 +134,30 @@ class JobStore:
         return [*map(_attempt, rows)]
 
     def last_attempt(self, name: str) -> JobAttempt | None:
-        """``name`` is a job's, or the id of any of its attempts."""
+        """Return a job's last attempt. ``name`` is the job's, or the id of any attempt."""
         name = _ATTEMPT.sub("", name)
 
-        def order(entry: JobAttempt) -> list[int]:
-            return [int(number) for number in re.findall(r"\d+", entry.id.removeprefix(name))]
+        def order(attempt: JobAttempt) -> list[int]:
+            return [int(number) for number in re.findall(r"\d+", attempt.id.removeprefix(name))]
 
-        found = self.entries(prefix=f"{name}-a")
+        found = self.attempts(prefix=f"{name}-a")
         return max((e for e in found if _ATTEMPT.sub("", e.id) == name), key=order, default=None)
 
     def job(self, job_id: str) -> Job | None:
+        """Return the job as it was enqueued."""
         rows = self._rows(workflow_ids=[job_id], name=WORKFLOW, load_input=True)
         return msgspec.convert(rows[0].input["args"][0], Job) if rows and rows[0].input else None
 
     def chains(self, of_map: str = FIRST_MAP) -> dict[datetime, Chain]:
-        """By run, oldest first."""
+        """Return a map's attempts by run, oldest first."""
         chains: dict[datetime, Chain] = defaultdict(lambda: defaultdict(list))
-        for entry in sorted(self.entries(prefix=HOUR_PREFIX), key=lambda it: HourId.of(it.id)):
-            if (job := HourId.of(entry.id)).of_map == of_map:
-                chains[job.run][job.hour].append(entry)
+        for attempt in sorted(self.attempts(prefix=HOUR_PREFIX), key=lambda it: HourId.of(it.id)):
+            if (job := HourId.of(attempt.id)).of_map == of_map:
+                chains[job.run][job.hour].append(attempt)
         return {run: dict(chain) for run, chain in chains.items()}
 
     def depths(self) -> dict[str, dict[State, int]]:
-        """Counted by the database, as a backfill can be a hundred thousand jobs."""
+        """Count each queue's active jobs, in the database, as there may be a hundred thousand."""
         table = self._database.dbos_table("workflow_status", "queue_name", "status")
         query = sa.select(table.c.queue_name, table.c.status, sa.func.count()).group_by(*table.c)
         depths = {queue: dict.fromkeys(ACTIVE, 0) for queue in QUEUES}
@@ -163,6 +169,7 @@ class JobStore:
         return depths
 
     def busy_workers(self) -> set[str]:
+        """Return the workers that have a job marked as running."""
         return {row.executor_id for row in self._rows(status="PENDING") if row.executor_id}
 
     def cancel(self, job_ids: list[str]) -> None:
@@ -171,25 +178,26 @@ class JobStore:
                 self._client.cancel_workflows(job_ids[start : start + 500])
 
     def hurry(self, job_id: str) -> None:
+        """Make a scheduled job due now."""
         with self._database.explained():
             self._client.set_workflow_delay(job_id, delay_seconds=0)
 
     def hurry_misdated(self) -> list[str]:
-        """Gives the jobs that a fast clock had put further off than their own delay."""
+        """Make due the jobs that a fast clock put off too far, and return their ids."""
         now, misdated = datetime.now(UTC), []
-        for entry in self.entries(["scheduled"]):
-            job = self.job(entry.id)
+        for attempt in self.attempts(["scheduled"]):
+            job = self.job(attempt.id)
             if (
                 job
-                and entry.due_at
-                and (entry.due_at - now).total_seconds() > job.delay_s + _SKEW_S
+                and attempt.due_at
+                and (attempt.due_at - now).total_seconds() > job.delay_s + _SKEW_S
             ):
-                self.hurry(entry.id)
-                misdated.append(entry.id)
+                self.hurry(attempt.id)
+                misdated.append(attempt.id)
         return misdated
 
     def drop_schedules(self) -> None:
-        """Those that 0.1 stored in DBOS, and their ticks, which nothing would run."""
+        """Delete the schedules that 0.1 stored in DBOS, and their ticks, which nothing runs."""
         with self._database.transaction() as connection:
             schema = None if self._database.file else "dbos"
             table = self._database.dbos_table("workflow_schedules", "schedule_name")
@@ -202,21 +210,22 @@ class JobStore:
             for name in names:
                 self._client.delete_schedule(name)
 
-    def put_back(self, entry: JobAttempt) -> None:
-        """Into its queue, as the same attempt."""
+    def put_back(self, attempt: JobAttempt) -> None:
+        """Return a job to its queue, as the same attempt."""
         with self._database.explained():
-            self._client.resume_workflow(entry.id, queue_name=entry.queue)
+            self._client.resume_workflow(attempt.id, queue_name=attempt.queue)
 
     def clear_old(self) -> None:
+        """Delete the ended jobs that are no longer needed."""
         now = datetime.now(UTC)
-        maps = {HourId.of(entry.id).of_map for entry in self.entries(prefix=HOUR_PREFIX)}
+        maps = {HourId.of(attempt.id).of_map for attempt in self.attempts(prefix=HOUR_PREFIX)}
         old = [
-            entry.id
+            attempt.id
             for chains in map(self.chains, maps)
             for run in [*chains][:-_RUNS_KEPT]
             for attempts in chains[run].values()
-            for entry in attempts
-            if not entry.is_active
+            for attempt in attempts
+            if not attempt.is_active
         ]
         for state, kept_for in _KEPT_FOR.items():
             rows = self._rows(

@@ -1,4 +1,4 @@
-"""A worker: DBOS hands it jobs, and it runs each in a job process.
+"""Take jobs from DBOS, run each in a job process, and enqueue the periodic ones.
 
 Stored jobs are replayed by later versions, so a workflow here must keep its name and the order of
 its steps. That is why ``job`` is only one step, which decides everything, and then its enqueues.
@@ -40,11 +40,14 @@ _LOOK_AT_CLOCK_S = 0.5
 
 
 class JobFailedError(SondecastError):
-    """Raised once a failed job's successors are enqueued, so that its row says what happened."""
+    """Marks a job as failed in DBOS. It is raised once the job's successors are enqueued."""
 
 
 class Worker:
-    """One for each process. After ``stop`` the process must end, with ``os._exit``."""
+    """Runs the jobs of some queues.
+
+    A process can have only one. After ``stop`` the process must end, with ``os._exit``.
+    """
 
     def __init__(self, settings: Settings, queues: Sequence[str]) -> None:
         self._settings, self._queues = settings, queues
@@ -57,12 +60,14 @@ class Worker:
         self._processes, self._stopping = ProcessPool(settings), threading.Event()
         self._contacts, self._seeding = ContactsDatabase(settings.config), threading.Lock()
         limits = settings.config.jobs
-        self._in_hand: list[str] = []  # Not a set: a rescued job can come back while it still runs.
+        # Not a set: a rescued job can come back while it still runs.
+        self._running_ids: list[str] = []
         self._heartbeat = Heartbeat(
-            self._database, self.id, queues, limits, self._rescue, self._in_hand
+            self._database, self.id, queues, limits, self._rescue, self._running_ids
         )
 
     def start(self) -> None:
+        """Start taking jobs, keeping the timetable and beating, in background threads."""
         self._heartbeat.beat()
         self._job_store.drop_schedules()
         DBOS(
@@ -96,11 +101,11 @@ class Worker:
         threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
 
     def has_lost_its_database(self) -> bool:
-        """Whether the file was deleted or replaced. DBOS cannot go on with another."""
+        """Return whether the file was deleted or replaced. DBOS cannot go on with another."""
         return self._database.file_identity() != self._database_identity
 
     def stop(self) -> None:
-        """The running jobs stay as they are, for the next start or another worker to take up."""
+        """Stop, and leave the running jobs for the next start or another worker to resume."""
         self._stopping.set()
         self._processes.stop()
         if self.has_lost_its_database():
@@ -125,14 +130,14 @@ class Worker:
 
         @DBOS.workflow(name=WORKFLOW)
         async def job(stored: dict[str, Any]) -> None:
-            self._in_hand.append(job_id := DBOS.workflow_id or "")
+            self._running_ids.append(job_id := DBOS.workflow_id or "")
             try:
                 ending = await run(stored)
                 for each in ending["following"]:
                     options = enqueue_options(msgspec.convert(each, Job))
                     await DBOS.enqueue_workflow_with_options_async(options, each)
             finally:
-                self._in_hand.remove(job_id)
+                self._running_ids.remove(job_id)
                 # The slot is free only once this returns, and would then wait for the next poll.
                 for delay_s in (0.02, 0.2):
                     asyncio.get_running_loop().call_later(delay_s, DBOS.wake_queue, stored["queue"])
@@ -140,7 +145,7 @@ class Worker:
                 raise JobFailedError(ending["error"])
 
     def _chores(self) -> list[str]:
-        """Each kind of work is scheduled by the workers that would run it."""
+        """Return the kinds of periodic work to schedule: those that this worker would run."""
         config, queues = self._settings.config, {*self._queues}
         has_map = bool(enabled_plans(config))
         wanted = {
@@ -179,7 +184,7 @@ class Worker:
                 DBOS.wake_queue(job.queue)
 
     def _seed_backfill(self) -> None:
-        """Not a job itself, so that a service with no contacts has none."""
+        """Enqueue backfill. This is not a job, so that a service with no contacts has none."""
         if not self._seeding.acquire(blocking=False):
             return
         try:
@@ -196,6 +201,7 @@ class Worker:
             self._seeding.release()
 
     async def _run(self, job: Job) -> Result:
+        """Run a job, and log and record how it ended."""
         started_at = time.monotonic()
         try:
             if job.kind == "seed":
@@ -220,31 +226,34 @@ class Worker:
         return result
 
     async def _seed(self, job: Job) -> Result:
-        """In the worker itself, as it needs the database, and runs no native code."""
+        """Run the seeder in the worker itself, as it needs the database and no native code."""
         if not enabled_plans(self._settings.config):
             return Result("done")
         limit_s = self._settings.config.jobs.timeout_seconds
         is_impatient = job.arguments.get("is_impatient", False)
-        seeding = asyncio.to_thread(seed, self._job_store, self._settings, is_impatient, self._keep)
+        seeding = asyncio.to_thread(
+            seed, self._job_store, self._settings, is_impatient, self._store_notice
+        )
         try:
             # A thread cannot be stopped, but it must not keep the only slot from later seeders.
             return await asyncio.wait_for(seeding, limit_s)
         except TimeoutError:
             return Result("failed", f"it was given up after {limit_s:g} s", TIMED_OUT)
 
-    async def _record(self, item: Notice) -> None:
+    async def _record(self, notice: Notice) -> None:
+        """Store a notice, waiting for as long as the database is away."""
         while True:
             with suppress(DatabaseError):
-                return await asyncio.to_thread(self._keep, item)
+                return await asyncio.to_thread(self._store_notice, notice)
             await asyncio.sleep(1)
 
-    def _keep(self, item: Notice) -> None:
-        if item.name == notices.TROUBLE:
-            self._troubles.note(**item.data)
-        elif item.name == notices.ALL_WELL:
-            self._troubles.clear(**item.data)
+    def _store_notice(self, notice: Notice) -> None:
+        if notice.name == notices.TROUBLE:
+            self._troubles.note(**notice.data)
+        elif notice.name == notices.ALL_WELL:
+            self._troubles.clear(**notice.data)
         else:
-            self._events.add(item)
+            self._events.add(notice)
 
     def _keep_beating(self) -> None:
         while not self._stopping.wait(self._settings.config.jobs.heartbeat_seconds):

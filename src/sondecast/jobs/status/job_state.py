@@ -68,10 +68,10 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
         )
         for row in rows
     ]
-    board, alive = JobStore(database), {worker.id for worker in workers if worker.is_alive}
-    chains, depths = board.chains(), board.depths()
+    job_store, alive = JobStore(database), {worker.id for worker in workers if worker.is_alive}
+    chains, depths = job_store.chains(), job_store.depths()
     # What a stopped worker was running now waits for another.
-    stranded = {it.id: it for it in board.entries(["running"]) if it.worker not in alive}
+    stranded = {it.id: it for it in job_store.attempts(["running"]) if it.worker not in alive}
     for entry in stranded.values():
         if (depth := depths.get(entry.queue)) and depth["running"]:
             depth["running"], depth["waiting"] = depth["running"] - 1, depth["waiting"] + 1
@@ -84,7 +84,7 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
     ]
     events = EventLog(database).after(0, (notices.FAILED, notices.TRANSPORT, notices.CYCLE))
     scheduled = sorted(
-        ((it.due_at or now, it.id) for it in board.entries(["scheduled"])), reverse=True
+        ((it.due_at or now, it.id) for it in job_store.attempts(["scheduled"])), reverse=True
     )
     retries = {job_id.partition("-")[0]: max(due_at, now) for due_at, job_id in scheduled}
     is_unheard = not alive and any(not row.has_stopped for row in rows) and is_working_here(state)
