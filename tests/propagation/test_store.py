@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import obstore
 import pytest
 import xarray
+from msgspec.structs import replace
 from zarr.storage import ObjectStore
 
 from sondecast.contract.maps import MapHour
@@ -244,3 +245,13 @@ def test_the_disk_stays_within_its_documented_bound(on_disk):
         prune(on_disk, keep_hours)
     assert counts[-4:] == [max(counts)] * 4
     assert max(counts) <= keep_hours + 3 * (last_hour + 1)
+
+
+def test_a_six_hour_step_is_current_and_kept_until_it_ends(on_disk):
+    hour, files = tiny_hour(on_disk, RUN, 0)
+    on_disk.add_hour(replace(hour, step_hours=6), files)
+    add(on_disk, RUN + 5 * HOUR, 1)
+    late = RUN + 6 * HOUR - MINUTE
+    assert not prune(on_disk, 0, late)
+    assert on_disk.manifest().current(late).hours_from(late) == 0
+    assert on_disk.manifest().current(late + MINUTE).valid_at == RUN + 6 * HOUR

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -20,6 +21,7 @@ from dbos import run_dbos_database_migrations
 from sondecast.cli import sondecast
 from sondecast.config import Jobs, load_config
 from sondecast.contacts.database import ContactsDatabase
+from sondecast.contract.maps import MAP_KINDS
 from sondecast.feeds.hosts import QUOTAS
 from sondecast.jobs.database import WORKERS, JobsDatabase
 from sondecast.jobs.events import EventLog
@@ -32,6 +34,8 @@ from sondecast.jobs.soaring_work import run_soaring
 from sondecast.jobs.store import JobStore
 from sondecast.jobs.timetable import Timetable
 from sondecast.jobs.worker import Worker
+from sondecast.maps.kind import MapSettings
+from sondecast.radio.map_kind import PROPAGATION
 from sondecast.sites.configured import current_sites
 from sondecast.standin import Server, faults
 from sondecast.wire.routing import Gate
@@ -185,6 +189,27 @@ def test_raising_last_hour_lengthens_the_finished_sweep(rows):
     rows.configure(propagation={"last_hour": 6})
     rows.seed()
     assert rows.jobs("waiting", prefix=rows.name(4))
+
+
+SPARSE = replace(
+    PROPAGATION,
+    folder="sparse",
+    feed=replace(PROPAGATION.feed, slug="sparse", forecast_hours=(3, 6, 12)),
+    settings=lambda _: MapSettings(last_hour=12),
+)
+
+
+def test_each_map_has_its_own_chain_and_gaps_in_its_own_steps(rows, monkeypatch):
+    monkeypatch.setitem(MAP_KINDS, "sparse", f"{__name__}:SPARSE")
+    rows.lay(Job.hour(rows.run, 3, of_map="sparse", attempt=3), "ERROR")
+    rows.lay(Job.hour(rows.run, 0), "ENQUEUED")
+    seed(JobStore(rows.database), rows.mirrored, True, lambda _: None)
+    sparse = f"hour-sparse-{rows.run:%Y%m%d%H}"
+    assert {name: it.queue for name, it in rows.jobs("waiting").items()} == {
+        f"{rows.name(0)}-a1": "propagation",
+        f"{sparse}-f03-a4": "gaps",
+        f"{sparse}-f06-a1": "propagation",
+    }
 
 
 def test_a_run_that_was_begun_is_still_fetched_after_every_hours_is_raised(rows):
