@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sondecast.feeds.observations import SATELLITE_FEEDS
-from sondecast.publish import Tree
+from sondecast.publish.tree import Tree
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.events import event_text

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.builds import write_sites
 from sondecast.feeds import MODEL_FEEDS, gate_sizes
 from sondecast.harvest.lanes import Speeds
-from sondecast.publish import Tree
+from sondecast.publish.tree import Tree
 from sondecast.sites import read_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.cycle import run_cycle

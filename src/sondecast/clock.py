@@ -14,6 +14,11 @@ def utc_text(instant: datetime) -> str:
     return instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
+def in_utc(instant: datetime) -> datetime:
+    """A time with no zone is taken as UTC, as on the command line."""
+    return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+
+
 @cache
 def time_zone(name: str) -> ZoneInfo:
     """An IANA zone, in any letter case, from the tzdata package.

@@ -14,14 +14,14 @@ _EARTH_RADIUS_KM = 6371.229
 _SAME_PLACE_KM = 0.25
 
 
-class Place(Protocol):
+class Located(Protocol):
     @property
     def latitude(self) -> float: ...
     @property
     def longitude(self) -> float: ...
 
 
-def is_same_place(one: Place, other: Place) -> bool:
+def is_same_place(one: Located, other: Located) -> bool:
     east_deg = (other.longitude - one.longitude + 180) % 360 - 180
     apart_deg = math.hypot(
         other.latitude - one.latitude, east_deg * math.cos(math.radians(one.latitude))

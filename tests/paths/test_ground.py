@@ -10,7 +10,7 @@ from sondecast.config import Config, Paths
 from sondecast.physics.path import GreatCircle
 from sondecast.standin import Server, relief_tiles
 from sondecast.storage.cache import DiskCache
-from sondecast.terrain.profiles import Relief
+from sondecast.terrain.profiles import ElevationData
 from sondecast.wire import Client
 from tests.paths.support import WHITE_MOUNTAINS, put_tile, tile_path
 from tests.reference import CORPUS, needs_reference_data
@@ -25,7 +25,7 @@ def level(lats, lons):
 
 
 def between(paths, start, end, *own):
-    relief = Relief.of(Config(), Client(str(paths.mirror)), own)
+    relief = ElevationData.of(Config(), Client(str(paths.mirror)), own)
     return relief.between(GreatCircle(start, end))
 
 
@@ -121,7 +121,7 @@ def test_an_old_absence_is_forgotten(tmp_path):
 
 def test_a_limit_of_zero_or_an_unwritable_state_only_turns_the_cache_off(paths):
     put_tile(paths.mirror, 46, 7, level)
-    relief = Relief.of(Config(paths=Paths(tile_cache_mib=0)), Client(str(paths.mirror)))
+    relief = ElevationData.of(Config(paths=Paths(tile_cache_mib=0)), Client(str(paths.mirror)))
     relief.between(GreatCircle((46.5, 7.1), (46.5, 7.2)))
     assert not (paths.folder / "state").exists()
     (paths.folder / "state").write_text("a file")

@@ -4,8 +4,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from sondecast.publish.git import Git
-from sondecast.publish.git_target import GitTarget
+from sondecast.publish.git import Git, GitTarget
 from sondecast.standin import faults
 from tests.builds.rig import GFS, HRDPS, HRRR
 from tests.publishing.support import (

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sondecast.publish.archive import Archive
+from sondecast.publish.archive import MonthArchive
 from sondecast.reader import Reader
 from sondecast.standin import Area, StandIn
 from tests.builds.rig import GFS, HRDPS, HRRR, NOW, RUN, SITES, site
@@ -117,7 +117,7 @@ def test_appending_reads_not_one_byte_of_a_month_whose_index_is_sound(rig):
     for run in RUNS[:2]:
         rig.build(GFS, run=run)
     seen, files = bytearray(), files_under(rig.tree)
-    archive = Archive(ARCHIVE, Watched(files[ARCHIVE]), files[INDEX])
+    archive = MonthArchive(ARCHIVE, Watched(files[ARCHIVE]), files[INDEX])
     archive.add([files["gfs/sites/ridge.json"].replace(b"T12:00", b"T18:00").strip()])
     assert (len(archive.members), seen) == (3, b"")
 

@@ -176,12 +176,12 @@ def test_a_rival_that_publishes_in_the_middle_loses_nothing(
     rig, remote, monkeypatch, rival_run, before
 ):
     from sondecast.config import Publish
-    from sondecast.publish.places import Places
+    from sondecast.publish.destinations import Destinations
 
     rig.build(GFS)
     rig.build(GFS, *runner("rival"), run=rival_run)
     rig.build(HRRR, *runner("rival"))
-    rival = Places.of("rival/data", rig.folder / "rival/state", Publish(remote.to))
+    rival = Destinations.of("rival/data", rig.folder / "rival/state", Publish(remote.to))
     write, waiting = Upload._write, [before]
 
     def interrupted(upload, name, content):

@@ -12,7 +12,7 @@ import numpy as np
 
 from sondecast.feeds.observations import GOES18_DSR
 from sondecast.harvest.readings import Points
-from sondecast.publish import Tree
+from sondecast.publish.tree import Tree
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.events import event_text

@@ -7,9 +7,9 @@ import pytest
 import rasterio
 from rasterio.transform import Affine
 
-from sondecast.contract.site_context import launch_elevation_m, read_site_context
+from sondecast.contract.site_context import read_site_context
 from tests.reference import ORACLE, needs_reference_data, oracle
-from tests.terrain.support import geotiff, height_path, height_tile, plane
+from tests.terrain.support import geotiff, height_path, height_tile, launch_elevation_m, plane
 
 HILL, PEAK, SEA = (46.5, 7.5), (46.5, 8.5), (30.5, -40.5)
 

@@ -5,8 +5,7 @@ import pytest
 
 from sondecast.contract.site_context import read_site_context
 from sondecast.sites import Site
-from sondecast.terrain.flags import doubts, model_flags
-from sondecast.terrain.published import ModelGround
+from sondecast.terrain.context import ModelGround, doubts, model_flags
 from tests.reader.support import catalogue
 from tests.terrain.support import plane
 

@@ -85,7 +85,7 @@ def _build(arguments: argparse.Namespace) -> None:
 def _terrain(arguments: argparse.Namespace) -> None:
     from sondecast.cli.sites import measure_ground
     from sondecast.config import load_config
-    from sondecast.publish import Tree
+    from sondecast.publish.tree import Tree
     from sondecast.sites import configured_sites
 
     path = arguments.output

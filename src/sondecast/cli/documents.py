@@ -11,7 +11,7 @@ from sondecast.cli._options import config_option, physics_option, user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
-    from sondecast.contract.versions import Version
+    from sondecast.contract.encoding import Version
     from sondecast.physics.thermals import Physics
 
 
@@ -114,8 +114,8 @@ def derive_command(source: str, model: str, contract: "Version | None", physics:
     Example:
       sondecast derive ridge.source.json --physics classic > ridge.json
     """
+    from sondecast.contract.encoding import LATEST_VERSION
     from sondecast.contract.profile import SLUG_PATTERN
-    from sondecast.contract.versions import LATEST_VERSION
     from sondecast.feeds import MODEL_FEEDS
     from sondecast.harvest.forecast import declared_semantics
     from sondecast.soaring.source import LIMIT_BYTES, derive_profile, read_source

@@ -19,8 +19,9 @@ from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.config import Publish
-    from sondecast.publish import Published, Tree
+    from sondecast.publish.published import Published
     from sondecast.publish.target import Target
+    from sondecast.publish.tree import Tree
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +93,7 @@ def publish_command(
 
     from sondecast.config import Publish, load_config, refuse_state_inside
     from sondecast.feeds import feed_named
-    from sondecast.publish.places import Places
+    from sondecast.publish.destinations import Destinations
     from sondecast.publish.target import FolderTarget
 
     if models and no_model:
@@ -104,7 +105,7 @@ def publish_command(
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     refuse_state_inside(output or config.output, state or config.state)
-    places = Places.of(output or config.output, user_path(state or config.state), settings)
+    places = Destinations.of(output or config.output, user_path(state or config.state), settings)
     if places.target is None:
         raise InputError("say where to publish: give --to, or set `to` under [publish]")
     if places.is_outbox and flags.keys() & {"to", "branch", "folder"}:
@@ -145,13 +146,13 @@ def runs_index_command(config_file: Path | None, output: str | None, state: str 
     """
     from sondecast.config import load_config
     from sondecast.contract import runs
-    from sondecast.publish.places import Places
+    from sondecast.publish.destinations import Destinations
     from sondecast.publish.published import latest_stamps, run_index
     from sondecast.storage.outputs import RUN_INDEX, check_output
 
     config = load_config(config_file)
     root, name = tree_and_file(output or config.output, runs.FILE_NAME)
-    places = Places.of(root, user_path(state or config.state), config.publish)
+    places = Destinations.of(root, user_path(state or config.state), config.publish)
     tree, dataset = places.tree, places.dataset
     if places.is_outbox and places.target:
         upload_and_report(tree, places.target, config.publish, [])

@@ -12,7 +12,7 @@ from sondecast.cli._options import contract_option, user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
-    from sondecast.contract.versions import Version
+    from sondecast.contract.encoding import Version
     from sondecast.soaring.scenarios import Scenario
 
 log = logging.getLogger(__name__)

@@ -22,7 +22,7 @@ from sondecast.cli.publish import launch_list, scratch_file, upload_and_report
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
-    from sondecast.contract.versions import Version
+    from sondecast.contract.encoding import Version
     from sondecast.sites import Site
 
 _KMH_IN_MPS = 3.6
@@ -117,9 +117,9 @@ def terrain_command(
     from msgspec.structs import replace
 
     from sondecast.config import load_config
+    from sondecast.contract.encoding import LATEST_VERSION
     from sondecast.contract.site_context import FILE_NAME, read_site_context
-    from sondecast.contract.versions import LATEST_VERSION
-    from sondecast.publish.places import Places
+    from sondecast.publish.destinations import Destinations
     from sondecast.sites import configured_sites
     from sondecast.terrain.context import is_fresh
 
@@ -127,7 +127,7 @@ def terrain_command(
         raise click.UsageError("--check changes nothing, so it does not go with --force")
     config = load_config(config_file)
     root, name = tree_and_file(output or config.output, FILE_NAME)
-    places = Places.of(root, user_path(state or config.state), config.publish)
+    places = Destinations.of(root, user_path(state or config.state), config.publish)
     tree, dataset, path = places.tree, places.dataset, places.tree.root / name
     with launch_list(sites or config.sites, dataset) as sites_path:
         if path.resolve() == sites_path.resolve():
@@ -158,7 +158,7 @@ def measure_ground(
     force: bool = False,
 ) -> None:
     """Bring the ``site-context.json`` at ``path`` up to date, showing progress."""
-    from sondecast.publish import Tree
+    from sondecast.publish.tree import Tree
     from sondecast.terrain.update import ContextUpdate
     from sondecast.wire import Client
 

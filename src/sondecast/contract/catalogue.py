@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.encoding import as_object, indented, read_document
 from sondecast.contract.observation import Measured
 from sondecast.contract.profile import (
     Block,
@@ -48,14 +48,14 @@ class Capabilities(Block, frozen=True, kw_only=True):
     smoke: SmokeSemantics | _Lacking
 
 
-class _Entry(Block, frozen=True, kw_only=True):
+class _ListedModel(Block, frozen=True, kw_only=True):
     slug: Slug
     label: str
     provider: str
     grid_km: _Positive
 
 
-class _Scheduled(_Entry, frozen=True, kw_only=True):
+class _Scheduled(_ListedModel, frozen=True, kw_only=True):
     step_hours: _Positive
     horizon_hours: _Positive
     run_interval_hours: _Positive
@@ -78,7 +78,7 @@ class SmokeModel(_Scheduled, frozen=True, kw_only=True):
     experimental: bool
 
 
-class ObservationModel(_Entry, frozen=True, kw_only=True):
+class ObservationModel(_ListedModel, frozen=True, kw_only=True):
     """A satellite product, which gives observation documents."""
 
     cadence_minutes: _Positive
@@ -114,7 +114,4 @@ class Catalogue(Block, frozen=True, omit_defaults=False):
 
 def read_catalogue(path: Path) -> Catalogue | None:
     """``None`` when it is missing or damaged."""
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Catalogue)
-    except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.DecodeError):
-        return None
+    return read_document(path, Catalogue)

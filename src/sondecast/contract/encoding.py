@@ -1,12 +1,25 @@
 """How documents become bytes: rounded once, in ASCII, with whole numbers written as integers."""
 
 import json
-from datetime import datetime
-from typing import Any
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from sondecast.clock import utc_text
+
+Document = TypeVar("Document")
+Version = Literal[1, 2]
+LATEST_VERSION: Version = 2
+
+VERSION_1_NAMES = {
+    "seaLevelPressureHpa": "pressurePa",
+    "windSpeedMps": "windSpeedMs",
+    "windGustMps": "windGustMs",
+    "thermalVelocityMps": "thermalVelocityMs",
+}
+_VERSION_2_NAMES = {old: new for new, old in VERSION_1_NAMES.items()}
 
 _KEYS_BY_DECIMALS = {
     0: "capeJkg cinJkg pressurePa",
@@ -19,6 +32,20 @@ _KEYS_BY_DECIMALS = {
     3: "aot verticalVelocityPaS",
 }
 _DECIMALS = {key: places for places, keys in _KEYS_BY_DECIMALS.items() for key in keys.split()}
+
+
+def from_version_1(node: Any) -> Any:
+    """Decoded JSON of version 1, in the names and units of version 2."""
+    if isinstance(node, list):
+        return [from_version_1(item) for item in node]
+    if isinstance(node, dict):
+        return {
+            _VERSION_2_NAMES.get(key, key): (
+                _hectopascals(value) if key == "pressurePa" else from_version_1(value)
+            )
+            for key, value in node.items()
+        }
+    return node
 
 
 def rounded(key: str, value: float) -> float:
@@ -39,6 +66,42 @@ def as_object(block: msgspec.Struct) -> dict[str, Any]:
     return result
 
 
+def compact(document: dict[str, Any]) -> bytes:
+    return json.dumps(document, separators=(",", ":"), allow_nan=False).encode() + b"\n"
+
+
+def indented(document: dict[str, Any]) -> bytes:
+    return json.dumps(document, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def indented_manifest(manifest: msgspec.Struct, generated_at: datetime) -> bytes:
+    """Encode a manifest, whose ``generatedAt`` alone is written to the millisecond."""
+    stamp = generated_at.astimezone(UTC).replace(tzinfo=None).isoformat("T", "milliseconds")
+    return indented(as_object(manifest) | {"generatedAt": f"{stamp}Z"})
+
+
+def decoded(content: bytes | None, kind: type[Document]) -> Document | None:
+    """``None`` when it is absent, damaged or of another kind."""
+    try:
+        return None if content is None else msgspec.json.decode(content, type=kind)
+    except (UnicodeError, msgspec.DecodeError, RecursionError):
+        return None
+
+
+def read_document(path: Path, kind: type[Document]) -> Document | None:
+    """Return the document in a file, or ``None`` if it is missing or damaged."""
+    try:
+        return decoded(path.read_bytes(), kind)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _hectopascals(pascals: Any) -> Any:
+    if isinstance(pascals, dict):
+        return {key: n if key == "members" else _hectopascals(n) for key, n in pascals.items()}
+    return pascals / 100 if isinstance(pascals, int | float) else pascals
+
+
 def _rounded_tree(key: str, node: Any) -> Any:
     if isinstance(node, dict):
         return {name: _rounded_tree(name, value) for name, value in node.items()}
@@ -47,11 +110,3 @@ def _rounded_tree(key: str, node: Any) -> Any:
     if isinstance(node, datetime):
         return utc_text(node)
     return rounded(key, node) if isinstance(node, float) else node
-
-
-def compact(document: dict[str, Any]) -> bytes:
-    return json.dumps(document, separators=(",", ":"), allow_nan=False).encode() + b"\n"
-
-
-def indented(document: dict[str, Any]) -> bytes:
-    return json.dumps(document, indent=2, allow_nan=False).encode() + b"\n"

@@ -5,9 +5,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-import msgspec
-
-from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.encoding import as_object, decoded, indented
 from sondecast.contract.profile import Block, Instant, Run
 from sondecast.errors import SondecastError
 
@@ -15,6 +13,7 @@ from sondecast.errors import SondecastError
 MEMBER_LIMIT_BYTES = 64 * 2**20
 # A member is one document, or a few days of measurements, and each line becomes an object.
 MOST_MEMBER_LINES = 100_000
+GZIP_MAGIC = b"\x1f\x8b\x08"
 _STEP_BYTES = 2**16
 
 
@@ -129,7 +128,4 @@ def observed_at(line: bytes) -> Instant | None:
 
 
 def _head(line: bytes) -> _Line:
-    try:
-        return msgspec.json.decode(line, type=_Line)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return _Line()
+    return decoded(line, _Line) or _Line()

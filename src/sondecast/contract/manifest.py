@@ -1,9 +1,8 @@
 """A model's manifest: which run is published, for which sites. It commits a build."""
 
-from datetime import UTC
 from typing import Literal
 
-from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.encoding import indented_manifest
 from sondecast.contract.profile import Block, Instant, Run, Slug
 
 
@@ -60,7 +59,12 @@ class Manifest(Block, frozen=True, kw_only=True):
         return run.reference_time == self.reference_time and run.generated_at <= self.generated_at
 
     def encode(self) -> bytes:
-        moment = self.generated_at.astimezone(UTC).replace(tzinfo=None)
-        return indented(
-            as_object(self) | {"generatedAt": f"{moment.isoformat('T', 'milliseconds')}Z"}
-        )
+        return indented_manifest(self, self.generated_at)
+
+
+def manifest_name(model: str) -> str:
+    return f"{model}/manifest.json"
+
+
+def site_name(model: str, site: str) -> str:
+    return f"{model}/sites/{site}.json"

@@ -3,14 +3,14 @@
 Contract 1 has neither ``quantity`` nor ``quality``. An instant without an entry was not measured.
 """
 
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from sondecast.clock import utc_text
-from sondecast.contract.encoding import as_object, compact, indented
+from sondecast.contract.encoding import as_object, compact, indented_manifest
 from sondecast.contract.manifest import ListedSite, Stats
 from sondecast.contract.profile import Block, Instant, Slug
 from sondecast.contract.smoke import PlainSite
@@ -90,5 +90,4 @@ class ObservationManifest(Block, frozen=True, kw_only=True):
     stats: Stats
 
     def encode(self) -> bytes:
-        stamp = self.generated_at.astimezone(UTC).isoformat(timespec="milliseconds")
-        return indented(as_object(self) | {"generatedAt": stamp.replace("+00:00", "Z")})
+        return indented_manifest(self, self.generated_at)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sondecast.contract.versions import Version, from_version_1
+from sondecast.contract.encoding import Version, from_version_1
 from sondecast.errors import InputError
 
 Instant = Annotated[datetime, msgspec.Meta(tz=True)]

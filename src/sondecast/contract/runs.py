@@ -9,7 +9,8 @@ from sondecast.contract.profile import Block, Slug
 
 FILE_NAME = "runs.json"
 
-_InstantText = Annotated[str, msgspec.Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$")]
+UTC_INSTANT_PATTERN = r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$"
+_InstantText = Annotated[str, msgspec.Meta(pattern=UTC_INSTANT_PATTERN)]
 
 
 class RunStamp(Block, frozen=True):

@@ -9,15 +9,15 @@ from typing import Any
 import msgspec
 
 from sondecast.contract.catalogue import Catalogue
+from sondecast.contract.encoding import VERSION_1_NAMES, Version
 from sondecast.contract.history import HistoryIndex
 from sondecast.contract.manifest import Manifest
 from sondecast.contract.observation import ObservationDocument, ObservationManifest
 from sondecast.contract.profile import Profile
-from sondecast.contract.runs import RunIndex
+from sondecast.contract.runs import UTC_INSTANT_PATTERN, RunIndex
 from sondecast.contract.site_context import SCHEMA_VERSIONS, SiteContext
 from sondecast.contract.site_list import SiteList
 from sondecast.contract.smoke import SmokeDocument
-from sondecast.contract.versions import VERSION_1_NAMES, Version
 
 Schema = dict[str, Any]
 
@@ -34,7 +34,6 @@ _TYPES: dict[str, tuple[type, ...]] = {
 }
 DOCUMENTS = tuple(_TYPES)
 
-_UTC_INSTANT = r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$"
 _PERCENTILES = ("p10", "p25", "p50", "p75", "p90")
 _LAND_COVER = {
     "enum": [
@@ -110,7 +109,7 @@ def _properties(name: str, block: Schema, version: Version) -> Iterator[tuple[st
         if key not in block["required"]:
             value = _without_null(value)
         if value.get("format") == "date-time":
-            value["pattern"] = _UTC_INSTANT
+            value["pattern"] = UTC_INSTANT_PATTERN
         elif value == {"type": "string"}:
             value["minLength"] = 1
         elif value == {"type": "integer"} and place not in _SIGNED_INTEGERS:

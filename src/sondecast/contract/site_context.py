@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.encoding import Version, as_object, indented, read_document
 from sondecast.contract.profile import Block, Instant, Slug
-from sondecast.contract.versions import Version
-from sondecast.sphere import Place, is_same_place
+from sondecast.sphere import Located, is_same_place
 from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M
 
 FILE_NAME = "site-context.json"
@@ -110,7 +109,7 @@ class SiteContext(Block, frozen=True):
     def encode(self) -> bytes:
         return indented(as_object(self))
 
-    def ground_at(self, slug: str, place: Place) -> SiteEntry | None:
+    def ground_at(self, slug: str, place: Located) -> SiteEntry | None:
         """A site's entry, unless it is made up, not of this earth, or from before a move."""
         entry = self.sites.get(slug)
         # The reference tool's version 2 does not say where it measured, so its slug has to do.
@@ -128,16 +127,4 @@ class SiteContext(Block, frozen=True):
 
 def read_site_context(path: Path) -> SiteContext | None:
     """``None`` when it is missing or damaged."""
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=SiteContext)
-    except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.DecodeError):
-        return None
-
-
-def launch_elevation_m(
-    tree_root: Path, slug: str, latitude: float, longitude: float
-) -> float | None:
-    """The real ground at a launch. ``None`` if it was never measured, or has moved since."""
-    context = read_site_context(tree_root / FILE_NAME)
-    entry = context.ground_at(slug, Point(latitude, longitude)) if context else None
-    return entry.elevation.elevation_m if entry else None
+    return read_document(path, SiteContext)

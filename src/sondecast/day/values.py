@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from sondecast.contract.catalogue import Model, ObservationModel, SmokeModel
-from sondecast.reader.age import FreshnessState, freshness
+from sondecast.reader.tree import FreshnessState, freshness
 
 LimitKind = Literal["wind", "gust", "aloft", "direction"]
 HazardKind = Literal[LimitKind, "crest", "lee", "cloud", "storms", "overdevelopment", "rain"]

@@ -5,7 +5,7 @@ import os
 import re
 
 from sondecast.errors import InputError, SondecastError
-from sondecast.publish import DatasetError
+from sondecast.publish.published import DatasetError
 from sondecast.storage.bucket import BucketError
 from sondecast.wire import errors
 

@@ -25,7 +25,7 @@ from sondecast.jobs import heartbeat
 from sondecast.jobs.job import QUEUES, Settings
 from sondecast.jobs.worker import JobFailedError, Worker
 from sondecast.maps.kind import MapPlan, enabled_plans
-from sondecast.publish.places import Places
+from sondecast.publish.destinations import Destinations
 from sondecast.sites.configured import configured_sites, current_sites
 from sondecast.soaring.build.cycle import runnable
 from sondecast.soaring.build.offers import offer_of, usual_choice
@@ -94,7 +94,7 @@ def _checked(settings: Settings, queues: Sequence[str]) -> Settings:
     Where the configuration names no models, the usual ones for its launches are filled in.
     """
     config = settings.config
-    places = Places.of(settings.output, settings.state, config.publish)
+    places = Destinations.of(settings.output, settings.state, config.publish)
     for folder in MAP_KINDS:
         places.tree.check_writable(folder)
     with polite_client((), settings.mirror, settings.state):

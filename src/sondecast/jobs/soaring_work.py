@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from sondecast.config import Publish
+from sondecast.contract.manifest import manifest_name
 from sondecast.contract.runs import RunStamp
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds import feeds_named
@@ -15,8 +16,8 @@ from sondecast.jobs import notices
 from sondecast.jobs.causes import UPLOAD_FAILED, cause_of
 from sondecast.jobs.job import Job, Result, Settings
 from sondecast.jobs.notices import CYCLE, LAUNCH_LIST, SOARING_UPDATED, Notice, Notify, job_client
-from sondecast.publish import Tree, manifest_name
-from sondecast.publish.places import Places
+from sondecast.publish.destinations import Destinations
+from sondecast.publish.tree import Tree
 from sondecast.publish.upload import Upload
 from sondecast.sites.configured import current_sites
 from sondecast.soaring.build.builder import Build
@@ -49,7 +50,7 @@ def run_soaring(job: Job, settings: Settings, notify: Notify) -> Result:
         return Result("done", "skipped, as this worker has no models")
     catalogue = configured_feeds(config)
     feeds = runnable(feeds_named(config.soaring.models, catalogue), None, log.debug)
-    places = Places.of(settings.output, settings.state, config.publish)
+    places = Destinations.of(settings.output, settings.state, config.publish)
     tree, dataset = places.tree, places.dataset_for_builds
     sites, why_unread = current_sites(config, elsewhere=dataset.sites if dataset else list)
     if why_unread:
@@ -94,7 +95,7 @@ def run_soaring(job: Job, settings: Settings, notify: Notify) -> Result:
     return Result("done", f"published {published}" if published else "")
 
 
-def _upload(places: Places, models: list[str], settings: Publish) -> Exception | None:
+def _upload(places: Destinations, models: list[str], settings: Publish) -> Exception | None:
     """Upload the models, if there is somewhere to. Return the error that stopped it, if any."""
     if not (places.target and models):
         return places.target_failure

@@ -12,7 +12,9 @@ from io import BytesIO
 from typing import BinaryIO
 
 from sondecast.clock import utc_text
+from sondecast.contract.encoding import decoded
 from sondecast.contract.history import (
+    GZIP_MAGIC,
     DamagedArchiveError,
     HistoryIndex,
     Member,
@@ -22,17 +24,16 @@ from sondecast.contract.history import (
     unzip_members,
     zipped,
 )
-from sondecast.publish.published import ManifestHead, decoded
+from sondecast.publish.published import ManifestHead
 
 log = logging.getLogger(__name__)
 
-_GZIP_MAGIC = b"\x1f\x8b\x08"
 _GENERATED_AT = re.compile(rb'(?<="generatedAt":")[^"]*')
 # A gzip member ends with the CRC-32 and the length of its text.
 _TRAILER = struct.Struct("<II")
 
 
-class Archive:
+class MonthArchive:
     """``file`` is only read. What should follow its first ``kept_bytes`` gathers in ``added``."""
 
     def __init__(self, name: str, file: BinaryIO, index: bytes | None) -> None:
@@ -44,7 +45,7 @@ class Archive:
         self.added = bytearray()
 
     @classmethod
-    def of(cls, name: str, content: bytes | None, index: bytes | None) -> "Archive":
+    def of(cls, name: str, content: bytes | None, index: bytes | None) -> "MonthArchive":
         return cls(name, BytesIO(content or b""), index)
 
     @property
@@ -71,7 +72,7 @@ class Archive:
             self.members.append(member_of(Unzipped(self.length, len(member), lines)))
             self.added += member
 
-    def merge(self, other: "Archive") -> None:
+    def merge(self, other: "MonthArchive") -> None:
         """Take what only the other edition of this month has."""
         ours, theirs = self.content(), other.content()
         if ours.startswith(theirs):
@@ -86,11 +87,11 @@ class Archive:
                 if self._most_hours(member.reference_time) <= _hours(lines):
                     self.add(lines)
 
-    def without(self, is_unwanted: Callable[[Member, list[bytes]], bool]) -> "Archive":
+    def without(self, is_unwanted: Callable[[Member, list[bytes]], bool]) -> "MonthArchive":
         """Another edition of this month, with the other members as they are."""
         bodies = ((each, self._read(each.byte_offset, each.end)) for each in self.members)
         kept = (body for member, body in bodies if not is_unwanted(member, _lines(body)))
-        return Archive.of(self._name, b"".join(kept), None)
+        return MonthArchive.of(self._name, b"".join(kept), None)
 
     def forget_after(self, manifest: ManifestHead) -> None:
         """Leave out the last members, if they are from a build that never reached its manifest."""
@@ -150,7 +151,7 @@ class Archive:
             self._file.seek(index.archive_length)
             tail = self._file.read()
             # Anything else there means that the index is of another edition.
-            if _GZIP_MAGIC.startswith(tail[: len(_GZIP_MAGIC)]):
+            if GZIP_MAGIC.startswith(tail[: len(GZIP_MAGIC)]):
                 return [*index.members, *self._scan(tail, index.archive_length)]
         self._file.seek(0)
         return self._scan(self._file.read(), 0)
@@ -168,9 +169,9 @@ class Archive:
                 break
             except DamagedArchiveError as error:
                 if error.offset == sound_until:
-                    head = content[error.offset - offset :][: len(_GZIP_MAGIC)]
-                    is_cut_short = error.is_cut_short and _GZIP_MAGIC.startswith(head)
-                start = content.find(_GZIP_MAGIC, error.offset - offset + 1)
+                    head = content[error.offset - offset :][: len(GZIP_MAGIC)]
+                    is_cut_short = error.is_cut_short and GZIP_MAGIC.startswith(head)
+                start = content.find(GZIP_MAGIC, error.offset - offset + 1)
         return members + ([] if is_cut_short else self._damage(sound_until, offset + len(content)))
 
     def _damage(self, start: int, end: int) -> list[Member]:

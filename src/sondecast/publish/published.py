@@ -6,14 +6,12 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TypeVar
 
-import msgspec
-
 from sondecast.contract import runs, site_list
-from sondecast.contract.manifest import ListedSite, Manifest
+from sondecast.contract.encoding import Version, decoded
+from sondecast.contract.manifest import ListedSite, Manifest, manifest_name, site_name
 from sondecast.contract.profile import Block, Instant, ProfileHead, Slug
 from sondecast.contract.runs import RunIndex, RunStamp
 from sondecast.contract.site_list import CataloguedSite, SiteList
-from sondecast.contract.versions import Version
 from sondecast.errors import SondecastError
 from sondecast.feeds import FEEDS
 
@@ -57,22 +55,6 @@ class _Marked(Block, frozen=True):
 
     synthetic: bool = False
     semantics: "_Marked | None" = None
-
-
-def manifest_name(model: str) -> str:
-    return f"{model}/manifest.json"
-
-
-def site_name(model: str, site: str) -> str:
-    return f"{model}/sites/{site}.json"
-
-
-def decoded(content: bytes | None, kind: type[Document]) -> Document | None:
-    """``None`` when it is absent, damaged or of another kind."""
-    try:
-        return None if content is None else msgspec.json.decode(content, type=kind)
-    except (UnicodeError, msgspec.DecodeError, RecursionError):
-        return None
 
 
 def is_marked(content: bytes | None) -> bool | None:

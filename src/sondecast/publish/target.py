@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from sondecast.publish.change import changing
 from sondecast.publish.published import DatasetError, Published
 from sondecast.publish.tree import Tree
 from sondecast.storage.bucket import Bucket, BucketError
-from sondecast.storage.files import locked
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +56,7 @@ class FolderTarget(Target):
     @contextmanager
     def attempt(self) -> Iterator[None]:
         self._check_mounted()
-        with locked(self.tree.root), changing(self.tree.root) as self._change:
+        with self.tree.changing() as self._change:
             yield
 
     def sizes(self, folder: str) -> dict[str, int]:

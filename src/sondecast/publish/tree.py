@@ -1,35 +1,107 @@
 """A published tree in a local folder."""
 
+import itertools
+import logging
+import os
+import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sondecast.contract import catalogue, runs
+from sondecast.contract.encoding import Version, decoded
 from sondecast.contract.history import HistoryIndex, index_path
+from sondecast.contract.manifest import manifest_name, site_name
 from sondecast.contract.maps import MAP_KINDS
+from sondecast.contract.observation import ObservationDocument
 from sondecast.contract.profile import ProfileHead
 from sondecast.contract.runs import RunIndex
-from sondecast.contract.versions import Version
 from sondecast.errors import InputError
-from sondecast.publish.archive import Archive
-from sondecast.publish.change import Change, changing_alone
+from sondecast.publish.archive import MonthArchive
 from sondecast.publish.published import (
     DatasetError,
     ManifestHead,
+    MixingError,
     Published,
     catalogue_order,
-    decoded,
+    is_marked,
     latest_stamps,
-    manifest_name,
+    mixing,
     run_index,
-    site_name,
 )
+from sondecast.storage.files import locked, write_atomically, write_durably
 from sondecast.storage.folder import Folder
 from sondecast.storage.outputs import CATALOGUE, RUN_INDEX, check_output
 
+_STAGING = ".staging"
+
+UNCHECKED = ".contract-unchecked"
+"""In a tree that was begun without sight of the target, and so may have another contract."""
 TRANSFERS_AT_ONCE = 8
+
+log = logging.getLogger(__name__)
+
+
+class _Append(NamedTuple):
+    path: Path
+    offset: int
+    content: bytes
+
+
+class Change:
+    def __init__(self, root: Path) -> None:
+        self._root, self._staging = root, root / _STAGING
+        self._folder = Folder(root)
+        self._renames: list[tuple[Path, Path]] = []
+        self._appends: list[_Append] = []
+        self._numbers = itertools.count()
+
+    def put(self, name: str, content: bytes) -> None:
+        """Files appear in the order in which they were put."""
+        staged, path = self._staging / str(next(self._numbers)), self._root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._staging.mkdir(exist_ok=True)
+        write_durably(staged, content)
+        self._renames.append((staged, path))
+
+    def refresh(self, name: str, content: bytes) -> None:
+        if self._folder.read(name) != content:
+            self.put(name, content)
+
+    def archive(self, name: str, lines: list[bytes]) -> None:
+        """Add the lines to that month's archive as one member, unless it has them."""
+        path = self._root / name
+        if path.exists():
+            with path.open("rb", buffering=0) as file:
+                archive = MonthArchive(name, file, self._folder.read(index_path(name)))
+                archive.add(lines)
+            if archive.added or archive.kept_bytes < archive.size:
+                self._appends.append(_Append(path, archive.kept_bytes, bytes(archive.added)))
+        else:
+            archive = MonthArchive.of(name, None, None)
+            archive.add(lines)
+            self.put(name, archive.content())
+        self.refresh(index_path(name), archive.index())
+
+    def apply(self) -> None:
+        """Only the appends can still find the disk full, so they go first, and can be undone."""
+        for done, append in enumerate(self._appends, 1):
+            try:
+                with append.path.open("ab") as file:
+                    file.truncate(append.offset)
+                    file.write(append.content)
+                    file.flush()
+                    os.fsync(file.fileno())
+            except BaseException:
+                for path, offset, _ in self._appends[:done]:
+                    with suppress(OSError):
+                        os.truncate(path, offset)
+                raise
+        for staged, path in self._renames:
+            staged.replace(path)
 
 
 class Tree(Published):
@@ -82,9 +154,20 @@ class Tree(Published):
         heads = (decoded(path.read_bytes(), ProfileHead) for path in paths)
         return next((head.schema_version for head in heads if head), None)
 
-    def changing(self) -> AbstractContextManager[Change]:
-        """Other writers wait. Nothing shows until the block ends, and nothing if it raises."""
-        return changing_alone(self.root)
+    @contextmanager
+    def changing(self) -> Iterator[Change]:
+        """Change the tree while other writers wait.
+
+        Nothing shows until the block ends, and nothing at all if it raises.
+        """
+        with locked(self.root):
+            # What a killed writer left is cleared away.
+            shutil.rmtree(self.root / _STAGING, ignore_errors=True)
+            try:
+                yield (change := Change(self.root))
+                change.apply()
+            finally:
+                shutil.rmtree(self.root / _STAGING, ignore_errors=True)
 
     def refresh(self, name: str, content: bytes) -> None:
         """Write a file, unless it is already so."""
@@ -126,9 +209,9 @@ class Tree(Published):
                 f"{dataset}/{name} is not a gzip archive; it must be served as "
                 "application/gzip with no Content-Encoding"
             )
-        merged = Archive.of(name, content, index)
+        merged = MonthArchive.of(name, content, index)
         with self.changing() as change:
-            merged.merge(Archive.of(name, self.read(name), self.read(index_path(name))))
+            merged.merge(MonthArchive.of(name, self.read(name), self.read(index_path(name))))
             change.refresh(name, merged.content())
             change.refresh(index_path(name), merged.index())
 
@@ -138,3 +221,54 @@ class Tree(Published):
         if not (theirs and ours and (self.root / name).exists()):
             return False
         return ours.members[: len(theirs.members)] == theirs.members
+
+
+def admit(tree: Tree, model: str, is_synthetic: bool) -> None:
+    """Real weather clears a rehearsal away. Made-up weather raises where there is real."""
+    held = tree.synthetic_by_model()
+    if is_synthetic:
+        if reason := mixing(tree, held, model, is_synthetic):
+            raise MixingError(reason)
+    elif any(held.values()):
+        with tree.changing():
+            # Another build may have done it meanwhile.
+            rehearsed = [name for name, mark in tree.synthetic_by_model().items() if mark]
+            for name in rehearsed:
+                _discard(tree, name)
+        tree.index_runs()
+        if rehearsed:
+            log.warning("%s: real weather replaces the made-up %s", tree, ", ".join(rehearsed))
+
+
+def _discard(tree: Tree, model: str) -> None:
+    """The manifest goes after the history, so that the next build finishes what is cut short."""
+    for archive in (tree.root / model).glob("history/*/*.jsonl.gz"):
+        _keep_only_real(tree, model, archive)
+    tree.manifest_path(model).unlink()
+    for document in (tree.root / model).glob("sites/*.json"):
+        if is_marked(document.read_bytes()):
+            document.unlink()
+
+
+def _keep_only_real(tree: Tree, model: str, path: Path) -> None:
+    """History may hold real runs from before the rehearsal.
+
+    An archived measurement has no mark, so only those of a marked document's period are known.
+    """
+    name = path.relative_to(tree.root).as_posix()
+    measured = tree.site_document(model, path.parent.name, ObservationDocument)
+    since = measured.observed.first_observed_at if measured and measured.synthetic else None
+    archive = MonthArchive.of(name, tree.read(name), tree.read(index_path(name)))
+    real = archive.without(
+        lambda member, lines: (
+            any(map(is_marked, lines))
+            or bool(since and member.first_observed_at and member.first_observed_at >= since)
+        )
+    )
+    # An index that outlived its archive would vouch for the wrong bytes.
+    (tree.root / index_path(name)).unlink(missing_ok=True)
+    if real.members:
+        write_atomically(path, real.content())
+        write_atomically(tree.root / index_path(name), real.index())
+    else:
+        path.unlink()

@@ -15,26 +15,23 @@ from typing import TypeVar
 from sondecast.clock import utc_text
 from sondecast.config import Publish
 from sondecast.contract import runs, site_context
+from sondecast.contract.encoding import decoded
 from sondecast.contract.history import index_path
+from sondecast.contract.manifest import manifest_name, site_name
 from sondecast.contract.observation import Observed
 from sondecast.contract.profile import Block, Instant, Run
 from sondecast.contract.runs import RunStamp
-from sondecast.publish.archive import Archive
-from sondecast.publish.change import Change
-from sondecast.publish.fallible import UNCHECKED
+from sondecast.publish.archive import MonthArchive
 from sondecast.publish.published import (
     DatasetError,
     ManifestHead,
     MixingError,
-    decoded,
     latest_stamps,
-    manifest_name,
     mixing,
     run_index,
-    site_name,
 )
 from sondecast.publish.target import RaceLostError, Target
-from sondecast.publish.tree import TRANSFERS_AT_ONCE, Tree
+from sondecast.publish.tree import TRANSFERS_AT_ONCE, UNCHECKED, Change, Tree
 
 log = logging.getLogger(__name__)
 
@@ -198,13 +195,13 @@ class Upload:
         self, name: str, manifest: ManifestHead, change: Change | None
     ) -> tuple[str, bytes] | None:
         """Extend the published month with what only ours has. Gives the index to write, if any."""
-        ours = Archive.of(name, self.tree.read(name), self.tree.read(index_path(name)))
+        ours = MonthArchive.of(name, self.tree.read(name), self.tree.read(index_path(name)))
         ours.forget_after(manifest)
         held_index = self.target.read(index_path(name))
         if not ours.members or held_index == ours.index():
             return None
         held = self.target.read(name)
-        merged = Archive.of(name, held, held_index)
+        merged = MonthArchive.of(name, held, held_index)
         merged.merge(ours)
         content, index = merged.content(), merged.index()
         if content != held:

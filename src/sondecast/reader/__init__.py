@@ -3,7 +3,6 @@
 The documents' own types are in ``sondecast.contract``.
 """
 
-from sondecast.reader.age import Freshness, freshness
 from sondecast.reader.errors import (
     AbsentError,
     InvalidError,
@@ -14,8 +13,7 @@ from sondecast.reader.errors import (
 )
 from sondecast.reader.frames import MissingLibraryError, to_pandas, to_xarray
 from sondecast.reader.history import History, HistoryEntry
-from sondecast.reader.pairs import Pair, ProfileSet
-from sondecast.reader.tree import Reader
+from sondecast.reader.tree import Freshness, Pair, ProfileSet, Reader, freshness
 
 __all__ = [
     "AbsentError",

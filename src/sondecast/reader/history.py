@@ -2,22 +2,40 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 
-from sondecast.contract.history import archive_path
+from sondecast.clock import in_utc
+from sondecast.contract.history import (
+    GZIP_MAGIC,
+    DamagedArchiveError,
+    HistoryIndex,
+    HugeMemberError,
+    Member,
+    Unzipped,
+    archive_path,
+    index_path,
+    member_of,
+    unzip_members,
+)
 from sondecast.contract.observation import Observation
 from sondecast.contract.profile import Profile
 from sondecast.contract.smoke import SmokeDocument
-from sondecast.reader.archives import read_members
+from sondecast.errors import InputError
 from sondecast.reader.documents import Archived, Fetched
-from sondecast.reader.errors import AbsentError, InvalidError
-from sondecast.reader.sources import Source
+from sondecast.reader.errors import AbsentError, InvalidError, ReadError
+from sondecast.reader.sources import ByteSource
 
 _ARCHIVE_NAME = re.compile(r"([0-9]{4})-(0[1-9]|1[0-2])\.jsonl\.gz")
 # A web server lists no folder, so months are tried one by one. A club may rest for a winter.
 _LONGEST_GAP_MONTHS = 12
 _FIRST_YEAR_TRIED = 2000
+
+Bound = datetime | date | str | None
+
+# Each try may inflate all that follows it, so a file of nothing but false starts is given up.
+_MOST_FALSE_STARTS = 200
 
 
 @dataclass(frozen=True)
@@ -49,21 +67,11 @@ class History:
         return [each.document for each in self.entries if isinstance(each.document, Observation)]
 
 
-def one_for_each_time(entries: Iterable[HistoryEntry]) -> list[HistoryEntry]:
-    """Of a run that was built twice, the later build; on a tie, the one appended later."""
-    ranked = sorted(entries, key=lambda entry: (entry.time, _built_at(entry.document)))
-    return [*{entry.time: entry for entry in ranked}.values()]
-
-
-def _built_at(document: Archived) -> datetime:
-    return document.observed_at if isinstance(document, Observation) else document.run.generated_at
-
-
 @dataclass(frozen=True)
 class HistoryQuery:
     """Both bounds are included. Months are numbered from January of year 0."""
 
-    source: Source
+    source: ByteSource
     model: str
     site: str
     since: datetime | None
@@ -128,7 +136,7 @@ class HistoryQuery:
         # Of a later month, every member is wanted, so its index could save nothing.
         since = self.since if self.since and _month(self.since) == month else None
         try:
-            members = read_members(self.source, archive, since, report)
+            members = _read_members(self.source, archive, since, report)
         except AbsentError:
             return None
         entries = []
@@ -150,5 +158,91 @@ class HistoryQuery:
         return HistoryEntry(document.run.reference_time, document, line.content)
 
 
+def one_for_each_time(entries: Iterable[HistoryEntry]) -> list[HistoryEntry]:
+    """Of a run that was built twice, the later build; on a tie, the one appended later."""
+    ranked = sorted(entries, key=lambda entry: (entry.time, _built_at(entry.document)))
+    return [*{entry.time: entry for entry in ranked}.values()]
+
+
+def bounds(since: Bound, until: Bound) -> tuple[datetime | None, datetime | None]:
+    first, last = _bound("since", since, time.min), _bound("until", until, time.max)
+    if first and last and first > last:
+        raise InputError("since is later than until; swap them")
+    return first, last
+
+
+def _read_members(
+    source: ByteSource, archive: str, since: datetime | None, report: Callable[[int, str], None]
+) -> Iterator[Unzipped]:
+    """Those before ``since`` may be left out. ``report`` is told where damage is, and what."""
+    if since:
+        # The index is only advice: whatever goes wrong on this path, the whole file settles it.
+        with suppress(ReadError, DamagedArchiveError):
+            if (tail := _indexed_tail(source, archive, since)) is not None:
+                return iter(tail)
+    content = source.read(archive)
+    if content.startswith(b"{"):
+        # The server labelled it Content-Encoding: gzip, so it was unzipped on the way.
+        return iter([Unzipped(0, len(content), [*filter(None, content.splitlines())])])
+    return _surviving(content, report)
+
+
+def _built_at(document: Archived) -> datetime:
+    return document.observed_at if isinstance(document, Observation) else document.run.generated_at
+
+
 def _month(instant: datetime) -> int:
     return instant.year * 12 + instant.month - 1
+
+
+def _bound(name: str, given: Bound, of_day: time) -> datetime | None:
+    """A date takes in its whole day."""
+    if isinstance(given, str):
+        for kind in (date, datetime):
+            with suppress(ValueError):
+                return _bound(name, kind.fromisoformat(given), of_day)
+    elif isinstance(given, date):
+        return in_utc(given if isinstance(given, datetime) else datetime.combine(given, of_day))
+    elif given is None:
+        return None
+    raise InputError(f"{name} is {given!r}; give a date or a time, like 2026-08-12T18:00Z")
+
+
+def _indexed_tail(source: ByteSource, archive: str, since: datetime) -> list[Unzipped] | None:
+    """To the end of the file, not of the index, which may be a member behind."""
+    path = index_path(archive)
+    index = Fetched(path, source.read(path)).document(HistoryIndex)
+    if not index.is_sound_for(archive.rpartition("/")[2]) or not index.members:
+        return None
+    # If all are older, the last one is still read, to show that the index is of this archive.
+    first = next((each for each in index.members if _may_reach(each, since)), index.members[-1])
+    if not first.byte_offset:
+        return None
+    tail = [*unzip_members(source.read(archive, first.byte_offset), first.byte_offset)]
+    return tail if tail and member_of(tail[0]) == first else None
+
+
+def _may_reach(member: Member, since: datetime) -> bool:
+    newest = member.reference_time or member.last_observed_at
+    return newest is None or newest >= since
+
+
+def _surviving(content: bytes, report: Callable[[int, str], None]) -> Iterator[Unzipped]:
+    """Members are independent, so those after a damaged one are found by their first bytes."""
+    start = 0
+    for tries in range(_MOST_FALSE_STARTS):
+        try:
+            yield from unzip_members(content[start:], start)
+            return
+        except DamagedArchiveError as error:
+            is_new_damage = not tries or error.offset > start
+            start = content.find(GZIP_MAGIC, error.offset + 1)
+            if isinstance(error, HugeMemberError):
+                report(error.offset, error.REASON)
+            elif is_new_damage and error.is_cut_short and start < 0:
+                report(error.offset, "the last member is cut short; a build may be writing it")
+            elif is_new_damage:
+                report(error.offset, "the member is damaged")
+        if start < 0:
+            return
+    report(start, "the rest of the archive is too damaged to read")

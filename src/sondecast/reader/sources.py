@@ -19,7 +19,7 @@ _TOO_LARGE = f"it is over the limit of {LIMIT_BYTES // 2**20} MiB; is this a for
 NOT_PUBLISHED = "it is not published; check the names, or build it"
 
 
-class Source(Protocol):
+class ByteSource(Protocol):
     def address(self, path: str) -> str: ...
 
     def read(self, path: str, offset: int = 0) -> bytes:
@@ -31,7 +31,7 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
-def open_source(location: str | os.PathLike[str]) -> Source:
+def open_source(location: str | os.PathLike[str]) -> ByteSource:
     text = os.fspath(location)
     if is_bucket(text):
         return StorageSource(Bucket(text))

@@ -3,16 +3,19 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
 from functools import partial
-from typing import Self
+from typing import Generic, Literal, Protocol, Self, TypeVar
 
+from sondecast.clock import in_utc
 from sondecast.contract import catalogue, runs, site_context, site_list
 from sondecast.contract.catalogue import Catalogue
-from sondecast.contract.manifest import Manifest
+from sondecast.contract.manifest import Manifest, manifest_name, site_name
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.contract.observation import ObservationDocument, ObservationManifest
 from sondecast.contract.profile import SLUG_PATTERN, Profile
@@ -20,8 +23,6 @@ from sondecast.contract.runs import RunIndex
 from sondecast.contract.site_context import SiteContext
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.errors import InputError
-from sondecast.reader.age import Freshness, freshness
-from sondecast.reader.bounds import Bound, bounds
 from sondecast.reader.documents import Fetched, SiteDocument
 from sondecast.reader.errors import (
     AbsentError,
@@ -30,12 +31,54 @@ from sondecast.reader.errors import (
     UnreachableError,
     WrongKindError,
 )
-from sondecast.reader.history import History, HistoryQuery, one_for_each_time
-from sondecast.reader.pairs import Forecast, Pair, ProfileSet, read_pair, read_set
-from sondecast.reader.sources import Source, open_source
+from sondecast.reader.history import Bound, History, HistoryQuery, bounds, one_for_each_time
+from sondecast.reader.sources import ByteSource, open_source
 from sondecast.text import some_of
 
-_MANIFEST = "manifest.json"
+FreshnessState = Literal["current", "delayed", "stale"]
+
+RunDocument = TypeVar("RunDocument", Profile, SmokeDocument)
+
+_READS_AT_ONCE = 4
+
+
+class RunSchedule(Protocol):
+    """Any entry of the catalogue is one."""
+
+    @property
+    def run_interval_hours(self) -> float: ...
+    @property
+    def typical_publication_lag_hours(self) -> float: ...
+
+
+@dataclass(frozen=True)
+class Freshness:
+    state: FreshnessState
+    age_hours: float
+
+
+@dataclass(frozen=True)
+class Pair(Generic[RunDocument]):
+    """One site's document, and the manifest that was read with it."""
+
+    manifest: Manifest
+    document: RunDocument
+
+    @property
+    def stale(self) -> bool:
+        """Whether the two are of different runs. How old a run is, ``freshness`` tells."""
+        return not _agree(self.manifest, self.document)
+
+
+@dataclass(frozen=True)
+class ProfileSet:
+    """Several sites' profiles, all of the manifest's run. None at all while ``syncing``."""
+
+    manifest: Manifest
+    documents: dict[str, Profile] = field(default_factory=dict)
+    misses: dict[str, ReadError] = field(default_factory=dict)
+    """The sites whose documents are absent or invalid."""
+    syncing: bool = False
 
 
 class Reader:
@@ -51,7 +94,7 @@ class Reader:
         location: str | os.PathLike[str],
         *,
         retry_pause_s: float = 1.5,
-        source: Source | None = None,
+        source: ByteSource | None = None,
     ) -> None:
         if not retry_pause_s >= 0:
             raise InputError("retry_pause_s is a number of seconds, 0 or more")
@@ -100,15 +143,15 @@ class Reader:
         """
         folders = (name for name in self._source.names("") or () if "." not in name)
         return {
-            model: self._source.address(f"{model}/{_MANIFEST}")
+            model: self._source.address(manifest_name(model))
             for model in folders
-            if _MANIFEST not in (names := self._source.names(model) or ())
+            if "manifest.json" not in (names := self._source.names(model) or ())
             and "sites" in names
             and self._source.names(f"{model}/sites")
         }
 
     def manifest(self, model: str) -> Manifest | ObservationManifest:
-        return self._fetch(f"{_slug(model)}/{_MANIFEST}").manifest(model)
+        return self._fetch(manifest_name(_slug(model))).manifest(model)
 
     def profile(self, model: str, site: str, *, manifest: Manifest | None = None) -> Pair[Profile]:
         """In the names and units of contract 2, whichever the tree is in.
@@ -121,7 +164,7 @@ class Reader:
         """Of one and the same run. Without ``sites``, every site that the manifest lists."""
         if isinstance(sites, str):
             sites = [sites]
-        return read_set(
+        return _read_set(
             None if sites is None else [*dict.fromkeys(map(_slug, sites))],
             partial(self._forecast_manifest, model),
             lambda site: self._site_document(model, site, Profile),
@@ -231,10 +274,10 @@ class Reader:
         return True
 
     def _pair(
-        self, model: str, site: str, kind: type[Forecast], manifest: Manifest | None
-    ) -> Pair[Forecast]:
+        self, model: str, site: str, kind: type[RunDocument], manifest: Manifest | None
+    ) -> Pair[RunDocument]:
         _slug(site)
-        return read_pair(
+        return _read_pair(
             manifest or self._forecast_manifest(model),
             partial(self._forecast_manifest, model),
             lambda: self._site_document(model, site, kind),
@@ -248,7 +291,7 @@ class Reader:
         manifest = self.manifest(model)
         if isinstance(manifest, ObservationManifest):
             raise WrongKindError(
-                self._source.address(f"{model}/{_MANIFEST}"),
+                self._source.address(manifest_name(model)),
                 f"{model} has no forecasts; ask for its observations",
             )
         return manifest
@@ -267,8 +310,96 @@ class Reader:
         return Fetched(self._source.address(path), self._source.read(path))
 
 
+def freshness(
+    reference_time: datetime,
+    schedule: RunSchedule,
+    *,
+    current_intervals: float,
+    stale_intervals: float,
+    now: datetime | None = None,
+) -> Freshness:
+    """A run is current, and then delayed, for that many run intervals after its usual lag."""
+    if not 0 <= current_intervals <= stale_intervals:
+        raise InputError("give 0 ≤ current_intervals ≤ stale_intervals, such as 1.5 and 3")
+    age = in_utc(now or datetime.now(UTC)) - in_utc(reference_time)
+    age_hours = max(0.0, age / timedelta(hours=1))
+    interval, lag = schedule.run_interval_hours, schedule.typical_publication_lag_hours
+    if age_hours <= current_intervals * interval + lag:
+        return Freshness("current", age_hours)
+    is_delayed = age_hours <= stale_intervals * interval + lag
+    return Freshness("delayed" if is_delayed else "stale", age_hours)
+
+
+def _read_pair(
+    manifest: Manifest,
+    read_manifest: Callable[[], Manifest],
+    read_document: Callable[[], RunDocument],
+    pause: Callable[[], None],
+) -> Pair[RunDocument]:
+    first = Pair(manifest, read_document())
+    if not first.stale:
+        return first
+    pause()
+    try:
+        return Pair(read_manifest(), read_document())
+    except (AbsentError, InvalidError):
+        return first
+
+
+def _read_set(
+    sites: list[str] | None,
+    read_manifest: Callable[[], Manifest],
+    read_profile: Callable[[str], Profile],
+    pause: Callable[[], None],
+) -> ProfileSet:
+    """Without ``sites``, those that the manifest lists."""
+    found: dict[str, Profile | ReadError] = {}
+
+    def attempt(site: str) -> Profile | ReadError:
+        try:
+            return read_profile(site)
+        except (AbsentError, InvalidError) as error:
+            return error
+
+    def gathered(manifest: Manifest) -> ProfileSet:
+        wanted = [each.slug for each in manifest.sites] if sites is None else sites
+        needed = [site for site in wanted if not _agree(manifest, found.get(site))]
+        with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
+            found.update(zip(needed, pool.map(attempt, needed), strict=True))
+        return _sorted_out(manifest, ((site, found[site]) for site in wanted))
+
+    first = gathered(read_manifest())
+    if not first.syncing:
+        return first
+    pause()
+    try:
+        return gathered(read_manifest())
+    except (AbsentError, InvalidError):
+        return first
+
+
+def _sorted_out(manifest: Manifest, found: Iterable[tuple[str, Profile | ReadError]]) -> ProfileSet:
+    result = ProfileSet(manifest)
+    for site, each in found:
+        if isinstance(each, ReadError):
+            result.misses[site] = each
+        elif _agree(manifest, each):
+            result.documents[site] = each
+        else:
+            return ProfileSet(manifest, syncing=True)
+    return result
+
+
+def _agree(manifest: Manifest, document: object) -> bool:
+    return (
+        isinstance(document, Profile | SmokeDocument)
+        and document.model == manifest.model
+        and document.run.reference_time == manifest.reference_time
+    )
+
+
 def _site_path(model: str, site: str) -> str:
-    return f"{_slug(model)}/sites/{_slug(site)}.json"
+    return site_name(_slug(model), _slug(site))
 
 
 def _slug(name: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sondecast.errors import InputError
-from sondecast.sphere import Place, is_same_place
+from sondecast.sphere import Located, is_same_place
 from sondecast.text import fold, quoted
 from sondecast.units import SAME_WATER_M
 
@@ -61,7 +61,7 @@ class Site:
         )
 
 
-class NamedPlace(Place, Protocol):
+class NamedPlace(Located, Protocol):
     """A place with a slug and a name, such as a ``Site`` or the site of a published document."""
 
     @property
@@ -133,10 +133,10 @@ def inherited_slugs(
     return slugs
 
 
-def _strip(site: Place) -> int:
+def _strip(site: Located) -> int:
     """Return the site's 560 m strip of latitude, so that a long list is not searched whole."""
     return round(site.latitude * 200)
 
 
-def _apart_deg(one: Place, other: Place) -> float:
+def _apart_deg(one: Located, other: Located) -> float:
     return math.dist((one.latitude, one.longitude), (other.latitude, other.longitude))

@@ -14,9 +14,8 @@ import numpy as np
 
 from sondecast.clock import utc_text
 from sondecast.columns import REQUIRED_AT_SURFACE, Columns, Floats, Quantity
-from sondecast.contract.encoding import as_object, compact, rounded
+from sondecast.contract.encoding import VERSION_1_NAMES, Version, as_object, compact, rounded
 from sondecast.contract.profile import ProfileHead
-from sondecast.contract.versions import VERSION_1_NAMES, Version
 from sondecast.errors import InputError
 from sondecast.physics import ensembles
 from sondecast.physics.thermals import Physics, derive_thermals

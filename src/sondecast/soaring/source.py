@@ -10,6 +10,7 @@ import numpy as np
 
 from sondecast.clock import time_zone
 from sondecast.columns import REQUIRED_ALOFT, REQUIRED_AT_SURFACE, Columns, Floats, Quantity
+from sondecast.contract.encoding import VERSION_1_NAMES, Version
 from sondecast.contract.profile import (
     Block,
     Instant,
@@ -19,7 +20,6 @@ from sondecast.contract.profile import (
     Semantics,
     Slug,
 )
-from sondecast.contract.versions import VERSION_1_NAMES, Version
 from sondecast.errors import InputError
 from sondecast.physics.thermals import Physics
 from sondecast.soaring.profiles import (

@@ -1,14 +1,29 @@
 """A path's profile, with where it came from. It loads no GDAL."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from sondecast.columns import Floats
 from sondecast.physics.path import TerrainProfile
+from sondecast.sites.locators import Place, Square, locator_of
 
 SHORTEST_KM, LONGEST_KM = 0.05, 3000.0
 
+LONGEST_LOCATOR = 6
+"""A longer one is a square under 1 km across, and was chosen for its spot."""
+HILLY_FROM_M = 30.0
+"""A smaller rise may be no more than trees or roofs, which Copernicus's heights include."""
+
+# In seconds of arc. The first is for large squares, and the second is the tiles' own spacing.
+_STEPS_S = (15, 3, 1)
+_MOST_POINTS, _PEAKS_FOLLOWED = 120_000, 40
+
 
 @dataclass(frozen=True)
-class Ground:
+class GroundProfile:
     profile: TerrainProfile
     sources: tuple[str, ...]
     """Names of data sets and files, without their folders."""
@@ -24,3 +39,45 @@ class Ground:
     def footnotes(self) -> list[str]:
         """For a drawing, which may be passed on without its page."""
         return ["; ".join([f"Ground: {', '.join(self.sources)}", *self.credits]) + ".", *self.notes]
+
+
+class Hilltop(NamedTuple):
+    place: Place
+    ground_m: float
+    above_centre_m: float
+
+    @property
+    def is_hilly(self) -> bool:
+        return self.above_centre_m >= HILLY_FROM_M
+
+
+def highest_in(square: Square, heights_m: Callable[[Floats, Floats], Floats]) -> Hilltop | None:
+    """``None`` when the centre has no height. ``heights_m`` gives NaN where it knows none.
+
+    A lattice is laid over the square, and then finer ones around its highest points.
+    """
+    south, west, north, east = (round(3600 * edge) for edge in square)
+    area_s2 = (north - south) * (east - west)
+    steps_s = _STEPS_S[area_s2 < _MOST_POINTS * _STEPS_S[1] ** 2 :]
+    centre = np.array([[south + north], [west + east]]) // 2
+    points = _lattice(range(south, north, steps_s[0]), range(west, east, steps_s[0]))
+    for step_s, finer_s in zip(steps_s, (*steps_s[1:], 0), strict=True):
+        # A point on an edge may belong to the next square, or to the next tile.
+        is_inside = ((points > [[south], [west]]) & (points < [[north], [east]])).all(axis=0)
+        points = np.hstack([centre, points[:, is_inside]])
+        found_m = heights_m(points[0] / 3600, points[1] / 3600)
+        if np.isnan(found_m[0]):
+            return None
+        ranked = np.argsort(-found_m, kind="stable")[:_PEAKS_FOLLOWED]
+        if finer_s:
+            around = range(-step_s, step_s + 1, finer_s)
+            offsets = _lattice(around, around)[:, np.newaxis]
+            points = (points[:, ranked, np.newaxis] + offsets).reshape(2, -1)
+    latitude, longitude = (points[:, ranked[0]] / 3600).round(5).tolist()
+    top_m = float(found_m[ranked[0]])
+    place = Place(latitude, longitude, locator_of(latitude, longitude))
+    return Hilltop(place, top_m, top_m - float(found_m[0]))
+
+
+def _lattice(rows: range, columns: range) -> Floats:
+    return np.reshape(np.meshgrid(rows, columns), (2, -1)).astype(float)

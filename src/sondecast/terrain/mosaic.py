@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sondecast.terrain.errors import NoGroundError, NoTileError
-from sondecast.terrain.raster import Raster, Rasters
+from sondecast.columns import Floats
+from sondecast.terrain import NoGroundError, NoTileError
+from sondecast.terrain.raster import RemoteRaster, RemoteRasters
 from sondecast.terrain.sources import TileSet
 
 METRES_PER_DEGREE_NORTH = 111_132.0
@@ -23,10 +24,8 @@ _HIGHEST_LATITUDE = 88.0
 # Far less than any pixel, and far more than the rounding of its coordinates.
 _HAIR_DEG = 1e-7
 
-Floats = NDArray[np.float64]
 
-
-class Axis(NamedTuple):
+class _PixelAxis(NamedTuple):
     """Evenly spaced centres of pixels."""
 
     first_deg: float
@@ -48,7 +47,7 @@ class Axis(NamedTuple):
         return self.first_deg + self.step_deg * index
 
 
-class Patch(NamedTuple):
+class _Patch(NamedTuple):
     """One tile's part."""
 
     latitudes: Floats
@@ -62,10 +61,10 @@ class Patch(NamedTuple):
 class Mosaic:
     latitude: float
     longitude: float
-    rows: Axis
-    columns: Axis
+    rows: _PixelAxis
+    columns: _PixelAxis
     """Those of the tile that holds the place."""
-    patches: list[Patch]
+    patches: list[_Patch]
 
     @property
     def metres_per_degree_east(self) -> float:
@@ -129,7 +128,7 @@ class Mosaic:
 
 
 def read_mosaic(
-    rasters: Rasters,
+    rasters: RemoteRasters,
     tiles: TileSet,
     latitude: float,
     longitude: float,
@@ -173,16 +172,18 @@ def read_mosaic(
                 np.full((len(rows), len(columns)), tiles.void_value),
                 (tile_south, tile_west),
             )
-        patches.append(Patch(down.at(rows), across.at(columns), values, missing))
+        patches.append(_Patch(down.at(rows), across.at(columns), values, missing))
     if not patches:
         raise NoGroundError(f"{tiles.source.product} has no data there")
     return Mosaic(latitude, longitude, *home_axes, patches)
 
 
-def _axes(raster: Raster, tile_west: int) -> tuple[Axis, Axis]:
+def _axes(raster: RemoteRaster, tile_west: int) -> tuple[_PixelAxis, _PixelAxis]:
     """A tile's rows and columns. Beyond the date line, longitudes run on past 180°."""
-    turns_deg = 360 * ((tile_west + 180) // 360)
-    return Axis(raster.first_y, -raster.step_y), Axis(raster.first_x + turns_deg, raster.step_x)
+    wrap_deg = 360 * ((tile_west + 180) // 360)
+    return _PixelAxis(raster.first_y, -raster.step_y), _PixelAxis(
+        raster.first_x + wrap_deg, raster.step_x
+    )
 
 
 def _corner(degrees: float, size: int) -> int:

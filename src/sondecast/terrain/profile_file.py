@@ -35,7 +35,7 @@ from sondecast.tables import (
     separator_of_numbers,
     with_units,
 )
-from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
+from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, GroundProfile
 from sondecast.text import decoded, fold, is_blank, printable, quoted
 from sondecast.units import LAND_M
 
@@ -77,7 +77,7 @@ _HEIGHT = _Measure("height", LAND_M, "m")
 _CLUTTER = _Measure("clutter", (0, 500), "m", blank=0)
 
 
-def read_profile(path: Path) -> Ground:
+def read_profile(path: Path) -> GroundProfile:
     """Return the ground that a file describes. Without a zone column, all of it is land."""
     content = decoded(read_input(path, LIMIT_BYTES))
     if content is None:
@@ -86,7 +86,7 @@ def read_profile(path: Path) -> Ground:
         profile, notes = _parsed(content.text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return Ground(profile, (printable(path.name),), notes=tuple(notes))
+    return GroundProfile(profile, (printable(path.name),), notes=tuple(notes))
 
 
 def _parsed(text: str) -> tuple[TerrainProfile, list[str]]:

@@ -1,8 +1,11 @@
 """The ground along a radio path: from the user's own files where they reach, else Copernicus."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from hashlib import blake2b
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +16,18 @@ from sondecast.errors import InputError
 from sondecast.physics.path import GreatCircle, TerrainProfile
 from sondecast.sites.locators import Place, square_of
 from sondecast.storage.cache import DiskCache
-from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, Ground
-from sondecast.terrain.height_grid import DRIVERS, own_grid
-from sondecast.terrain.hilltops import LONGEST_LOCATOR, Hilltop, highest_in
-from sondecast.terrain.path_tiles import tile_heights
-from sondecast.terrain.sources import GLO90
-from sondecast.wire import Client
-
-__all__ = ["LONGEST_KM", "SHORTEST_KM", "Ground", "Relief", "check_length"]
+from sondecast.terrain import NoTileError, TerrainError
+from sondecast.terrain.ground import (
+    LONGEST_KM,
+    LONGEST_LOCATOR,
+    SHORTEST_KM,
+    GroundProfile,
+    Hilltop,
+    highest_in,
+)
+from sondecast.terrain.raster import DRIVERS, downloaded_raster, own_raster
+from sondecast.terrain.sources import GLO90, PATH_TILES, WITHHELD
+from sondecast.wire import AbsentError, Client, ContentError, Session
 
 STEP_KM = 0.06
 """Finer than the tiles' 90 m, so that no ridge falls between two points."""
@@ -28,20 +35,13 @@ STEP_KM = 0.06
 _FEWEST_POINTS = 101
 _LONGEST_BRIDGE_KM = 1.0
 
-
-def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
-    if circle.length_km < SHORTEST_KM:
-        raise InputError(
-            "the two ends are at the same place; give longer locators, or LAT,LON, "
-            f"at least {1000 * SHORTEST_KM:.0f} m apart"
-        )
-    if circle.length_km > longest_km:
-        raise InputError(
-            f"the path is {circle.length_km:,.0f} km long, and the limit is {longest_km:,.0f} km"
-        )
+_AT_ONCE = 4
+_LARGEST_TILE_BYTES = 16 * 2**20
+# A tile's last row and column lie a whole pixel short of its south and east edges.
+_REACH_PIXELS = 1.001
 
 
-class Relief:
+class ElevationData:
     """``own`` are GeoTIFF or ``.hgt`` files, or folders of them. The first with a height wins."""
 
     def __init__(self, client: Client, cache: DiskCache, own: Sequence[Path] = ()) -> None:
@@ -55,7 +55,7 @@ class Relief:
         cache = DiskCache(folder, limit_bytes, warning="an elevation tile was not kept")
         return cls(client, cache, [*own, *map(Path, config.paths.terrain)])
 
-    def between(self, circle: GreatCircle) -> Ground:
+    def between(self, circle: GreatCircle) -> GroundProfile:
         """Raises ``InputError`` for a path out of bounds or a bad file, and ``wire.FetchError``."""
         check_length(circle)
         km = circle.steps_km(STEP_KM, _FEWEST_POINTS)
@@ -68,8 +68,10 @@ class Relief:
             void_m = 1000 * step_km * is_void.sum()
             notes.append(f"Voids in the terrain files, {void_m:,.0f} m in all, are bridged.")
         if not (is_lacking := np.isnan(ground_m)).any():
-            return Ground(TerrainProfile.bare(km, ground_m), tuple(sources), notes=tuple(notes))
-        tiles = tile_heights(self._client, self._cache, lats[is_lacking], lons[is_lacking])
+            return GroundProfile(
+                TerrainProfile.bare(km, ground_m), tuple(sources), notes=tuple(notes)
+            )
+        tiles = _tile_heights(self._client, self._cache, lats[is_lacking], lons[is_lacking])
         ground_m[is_lacking] = tiles.heights_m
         untiled_km = float(np.trapezoid(np.isnan(ground_m).astype(float), km))
         if np.isnan(ground_m).all():
@@ -79,7 +81,7 @@ class Relief:
             )
         elif untiled_km:
             notes.append(f"{untiled_km:,.1f} km have no elevation tile, and are taken as sea.")
-        return Ground(
+        return GroundProfile(
             profile=TerrainProfile.bare(km, np.nan_to_num(ground_m)),
             sources=(*sources, "synthetic hills" if tiles.is_synthetic else GLO90.product),
             credits=() if tiles.is_synthetic else (GLO90.attribution,),
@@ -101,18 +103,71 @@ class Relief:
         return highest_in(square, self._tile_heights_m)
 
     def _tile_heights_m(self, lats: Floats, lons: Floats) -> Floats:
-        return np.nan_to_num(tile_heights(self._client, self._cache, lats, lons).heights_m)
+        return np.nan_to_num(_tile_heights(self._client, self._cache, lats, lons).heights_m)
 
     def _own_heights_m(self, lats: Floats, lons: Floats) -> tuple[Floats, list[str]]:
         ground_m, used = np.full(len(lats), np.nan), []
         for path in _files(self._own):
             if not (is_lacking := np.isnan(ground_m)).any():
                 break
-            with own_grid(path) as grid:
-                ground_m[is_lacking] = grid.heights_m(lats[is_lacking], lons[is_lacking])
+            with own_raster(path) as raster:
+                ground_m[is_lacking] = raster.heights_m(lats[is_lacking], lons[is_lacking])
             if not np.isnan(ground_m[is_lacking]).all():
                 used.append(path.name)
         return ground_m, used
+
+
+class _TileHeights(NamedTuple):
+    heights_m: Floats
+    """NaN where there is no tile."""
+    is_synthetic: bool = False
+
+
+def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
+    if circle.length_km < SHORTEST_KM:
+        raise InputError(
+            "the two ends are at the same place; give longer locators, or LAT,LON, "
+            f"at least {1000 * SHORTEST_KM:.0f} m apart"
+        )
+    if circle.length_km > longest_km:
+        raise InputError(
+            f"the path is {circle.length_km:,.0f} km long, and the limit is {longest_km:,.0f} km"
+        )
+
+
+def tile_corners(lats: Floats, lons: Floats) -> Floats:
+    """``[place, 2]``: the south and west of each place's tile, which owns its north-west edges."""
+    return np.stack([np.maximum(np.ceil(lats) - 1, -90), np.floor(lons)], axis=1)
+
+
+def _tile_heights(client: Client, cache: DiskCache, lats: Floats, lons: Floats) -> _TileHeights:
+    every = tile_corners(lats, lons)
+    # One number for each tile, as sorting rows takes ten times as long.
+    _, firsts, owners = np.unique(every @ (1000, 1), return_index=True, return_inverse=True)
+    corners = every[firsts]
+    members = [np.flatnonzero(owners == index) for index in range(len(corners))]
+    heights_m, is_synthetic = np.empty(len(lats)), False
+    with client.session() as session, ThreadPoolExecutor(_AT_ONCE) as pool:
+
+        def read(corner: Floats, places: Floats) -> _TileHeights:
+            south, west = map(int, corner)
+            url = PATH_TILES.tile_url(south, west)
+            found = _from_tile(client, session, cache, url, *places)
+            if (south, west) in WITHHELD and np.isnan(found.heights_m).any():
+                raise NoTileError(
+                    f"the elevation tile at {south}° N, {west}° E is withheld, and is not sea; "
+                    "give elevation files of your own for this path"
+                )
+            return found
+
+        parts = pool.map(read, corners, (np.array([lats[at], lons[at]]) for at in members))
+        try:
+            for at, part in zip(members, parts, strict=True):
+                heights_m[at], is_synthetic = part.heights_m, is_synthetic or part.is_synthetic
+        except BaseException:
+            session.cancel()  # One failure is the answer, so the other tiles need not be awaited.
+            raise
+    return _TileHeights(heights_m, is_synthetic)
 
 
 def _files(places: Sequence[Path]) -> Iterator[Path]:
@@ -133,3 +188,37 @@ def _short_gaps(km: Floats, ground_m: Floats) -> NDArray[np.bool_]:
     before_km = np.maximum.accumulate(np.where(is_void, -np.inf, km))
     after_km = np.minimum.accumulate(np.where(is_void, np.inf, km)[::-1])[::-1]
     return np.asarray(is_void & (after_km - before_km <= _LONGEST_BRIDGE_KM))
+
+
+def _from_tile(
+    client: Client, session: Session, cache: DiskCache, url: str, lats: Floats, lons: Floats
+) -> _TileHeights:
+    # Each mirror has its own copies, so that an imitation's ground never passes for the real one.
+    origin = blake2b(session.address(url).encode(errors="replace"), digest_size=4).hexdigest()
+    name, no_tile = f"{origin}-{url.rpartition('/')[2]}", _TileHeights(np.full(len(lats), np.nan))
+
+    def accept(content: bytes) -> _TileHeights:
+        try:
+            found = _sampled(content, lats, lons)
+        except TerrainError as error:
+            raise ContentError(str(error)) from error
+        cache.put(name, content)
+        return found
+
+    if (kept := cache.get(name)) is not None:
+        with suppress(TerrainError):
+            return _sampled(kept, lats, lons) if kept else no_tile
+    try:
+        return session.get(url, accept, limit_bytes=_LARGEST_TILE_BYTES)
+    except AbsentError:
+        if not isinstance(client.mirror, Path):
+            cache.put(name, b"")
+        return no_tile
+
+
+def _sampled(content: bytes, lats: Floats, lons: Floats) -> _TileHeights:
+    with downloaded_raster(content) as raster:
+        heights_m = raster.heights_m(lats, lons, _REACH_PIXELS)
+    if np.isnan(heights_m).any():
+        raise TerrainError("the tile has no heights for a part of its own square")
+    return _TileHeights(heights_m, raster.is_synthetic)

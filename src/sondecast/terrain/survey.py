@@ -1,16 +1,64 @@
 """Measuring launches. One that cannot be measured costs only itself."""
 
-from collections.abc import Callable, Iterable
+import logging
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
-from sondecast.contract.site_context import Elevation, SiteEntry
+import msgspec
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.contract.site_context import (
+    CoverFractions,
+    Elevation,
+    LandCover,
+    Relief,
+    SiteEntry,
+    Source,
+    Terrain,
+    WaterSquare,
+)
 from sondecast.errors import SondecastError
 from sondecast.sites import Site
-from sondecast.terrain.bare_earth import bare_earth
-from sondecast.terrain.cover import land_cover, water_squares
-from sondecast.terrain.landform import terrain_at
-from sondecast.terrain.raster import Rasters
-from sondecast.wire import Session
+from sondecast.terrain import NoGroundError, NoTileError, TerrainError
+from sondecast.terrain.mosaic import METRES_PER_DEGREE_NORTH, Mosaic, read_mosaic
+from sondecast.terrain.raster import RemoteRasters
+from sondecast.terrain.sources import (
+    BRITISH_COLUMBIA,
+    CANADA,
+    COVER_CLASSES,
+    COVER_TILES,
+    HEIGHT_TILES,
+    LIDAR_BC,
+    LIDAR_INDEX_URL,
+    MRDEM30,
+    MRDEM_URL,
+    NO_COVER,
+    PATH_TILES,
+    WATER,
+    WITHHELD,
+    WORLDCOVER,
+    TileSet,
+)
+from sondecast.wire import AbsentError, ContentError, Session
+
+log = logging.getLogger(__name__)
+
+_RELIEF_RADII_KM = (1, 3, 10)
+_SHORE_M = 10
+
+_COVER_RADII_KM = (1, 3)
+# Every model's cell is near one of these, so a model added later needs no new download.
+_SQUARE_SIDES_KM = (1, 3, 12, 25, 50)
+_SQUARE_SPACING_M = 100
+
+# A survey tile's outermost pixels are interpolated from one side only.
+_EDGE_PIXELS = 2
+_TILE_URL = re.compile(r"https://(\w[\w-]*\.)+[a-zA-Z]{2,}(:443)?(/[^/.\\][^/\\]*)+")
 
 
 @dataclass
@@ -21,11 +69,25 @@ class Survey:
     failures: dict[str, SondecastError] = field(default_factory=dict)
 
 
+class _LidarTile(msgspec.Struct, rename="camel"):
+    year: int | float | str | None = None
+    s3_url: str | None = None
+
+
+class _Feature(msgspec.Struct):
+    attributes: _LidarTile
+
+
+class _IndexAnswer(msgspec.Struct):
+    features: list[_Feature] = []
+    error: object = None
+
+
 def survey(
     sites: Iterable[Site], session: Session, on_site: Callable[[], None] = lambda: None
 ) -> Survey:
     result = Survey()
-    with Rasters(session) as rasters:
+    with RemoteRasters(session) as rasters:
         # Neighbours in turn, so that the blocks they share are still in memory.
         for site in sorted(sites, key=lambda s: (s.latitude // 1, s.longitude // 1, s.latitude)):
             try:
@@ -36,13 +98,181 @@ def survey(
     return result
 
 
-def _measure(rasters: Rasters, site: Site) -> SiteEntry:
+def _terrain_at(rasters: RemoteRasters, latitude: float, longitude: float) -> Terrain:
+    tiles, heights = _heights_around(rasters, latitude, longitude)
+    _flood_missing_tiles(tiles, heights)
+    elevation_m, around_m = heights.bilinear(), heights.neighbourhood()
+    if not np.isfinite([elevation_m, *around_m.flat]).all():
+        raise NoGroundError(f"{tiles.source.product} has no data there")
+    slope_deg, aspect_deg = _slope_and_aspect_deg(
+        around_m,
+        step_east_m=heights.columns.step_deg * heights.metres_per_degree_east,
+        step_north_m=-heights.rows.step_deg * METRES_PER_DEGREE_NORTH,
+    )
+    relief = [_relief(heights, radius_km, elevation_m) for radius_km in _RELIEF_RADII_KM]
+    return Terrain(
+        tiles.source.id, round(elevation_m, 1), round(slope_deg, 1), round(aspect_deg) % 360, relief
+    )
+
+
+def _slope_and_aspect_deg(
+    heights_m: Floats, step_east_m: float, step_north_m: float
+) -> tuple[float, float]:
+    """Horn's (1981) weighted differences over 3 × 3 heights, north-west first.
+
+    The aspect is the bearing of steepest descent, and means nothing on level ground.
+    """
+    (a, b, c), (d, _, f), (g, h, i) = heights_m.tolist()
+    rise_east = ((c + 2 * f + i) - (a + 2 * d + g)) / (8 * step_east_m)
+    rise_north = ((a + 2 * b + c) - (g + 2 * h + i)) / (8 * step_north_m)
+    return (
+        math.degrees(math.atan(math.hypot(rise_east, rise_north))),
+        math.degrees(math.atan2(-rise_east, -rise_north)) % 360,
+    )
+
+
+def land_cover(rasters: RemoteRasters, latitude: float, longitude: float) -> LandCover:
+    cover = read_mosaic(rasters, COVER_TILES, latitude, longitude, 1000 * max(_COVER_RADII_KM))
+    at_launch = cover.nearest()
+    if math.isnan(at_launch) or at_launch == NO_COVER:
+        raise NoGroundError(f"{WORLDCOVER.product} has no data there; is it at sea?")
+    fractions = [_fractions(cover, radius_km) for radius_km in _COVER_RADII_KM]
+    return LandCover(WORLDCOVER.id, _class_name(at_launch), fractions)
+
+
+def water_squares(rasters: RemoteRasters, latitude: float, longitude: float) -> list[WaterSquare]:
+    """No data counts as water, since WorldCover leaves the open sea unclassified."""
+    reach_m = 500 * max(_SQUARE_SIDES_KM)
+    cover = read_mosaic(rasters, COVER_TILES, latitude, longitude, reach_m, _SQUARE_SPACING_M)
+    return [
+        WaterSquare(side_km, round(float(np.isin(codes, (WATER, NO_COVER)).mean()), 2))
+        for side_km in _SQUARE_SIDES_KM
+        if (codes := cover.square(1000 * side_km)).size
+    ]
+
+
+def _bare_earth(rasters: RemoteRasters, latitude: float, longitude: float) -> Elevation | None:
+    """From the newest lidar that has the place, else from the national model."""
+    lats, lons = np.array([[latitude], [longitude]], float)
+    for source, url in _surveys_at(rasters, latitude, longitude):
+        raster = rasters.get(url)
+        if raster and np.isfinite(height_m := raster.heights_m(lats, lons, -_EDGE_PIXELS)[0]):
+            return Elevation(source.id, round(float(height_m), 1))
+    return None
+
+
+def _measure(rasters: RemoteRasters, site: Site) -> SiteEntry:
     place = site.latitude, site.longitude - (360 if site.longitude > 180 else 0)
-    terrain = terrain_at(rasters, *place)
+    terrain = _terrain_at(rasters, *place)
     return SiteEntry(
         terrain=terrain,
         land_cover=land_cover(rasters, *place),
         water_squares=water_squares(rasters, *place),
-        elevation=bare_earth(rasters, *place) or Elevation(terrain.source, terrain.elevation_m),
+        elevation=_bare_earth(rasters, *place) or Elevation(terrain.source, terrain.elevation_m),
         synthetic=rasters.any_synthetic,
     )
+
+
+def _heights_around(
+    rasters: RemoteRasters, latitude: float, longitude: float
+) -> tuple[TileSet, Mosaic]:
+    """GLO-30 withholds some land. GLO-90 has all of it, and so serves where it has more tiles."""
+
+    def read(tiles: TileSet) -> tuple[TileSet, Mosaic]:
+        return tiles, read_mosaic(rasters, tiles, latitude, longitude, 1000 * max(_RELIEF_RADII_KM))
+
+    try:
+        fine = read(HEIGHT_TILES)
+    except NoTileError:
+        return read(PATH_TILES)
+    missing = [patch.missing_tile for patch in fine[1].patches if patch.missing_tile]
+    if any(rasters.get(PATH_TILES.tile_url(*corner)) for corner in missing):
+        with suppress(NoTileError):
+            return read(PATH_TILES)
+    return fine
+
+
+def _flood_missing_tiles(tiles: TileSet, heights: Mosaic) -> None:
+    """A tile with no land is not published. But with no shore in sight, one is simply missing."""
+    has_shore = any((patch.values < _SHORE_M).any() for patch in heights.patches)
+    for patch in heights.patches:
+        if patch.missing_tile and has_shore and patch.missing_tile not in WITHHELD:
+            patch.values.fill(0)
+        elif patch.missing_tile:
+            log.warning(
+                "%s is missing, so the relief at %s, %s leaves out that side",
+                tiles.tile_url(*patch.missing_tile),
+                heights.latitude,
+                heights.longitude,
+            )
+
+
+def _relief(heights: Mosaic, radius_km: int, elevation_m: float) -> Relief:
+    disc_m = heights.disc(1000 * radius_km).astype(np.float64)
+    disc_m = disc_m[np.isfinite(disc_m)]
+    if not disc_m.size:
+        raise NoGroundError(f"Copernicus has no data within {radius_km} km")
+    rank = np.sum(disc_m < elevation_m) + np.sum(disc_m == elevation_m) / 2
+    percentile = float(100 * rank / disc_m.size)
+    return Relief(radius_km, round(disc_m.min()), round(disc_m.max()), round(percentile))
+
+
+def _fractions(cover: Mosaic, radius_km: int) -> CoverFractions:
+    disc = cover.disc(1000 * radius_km)
+    codes, counts = np.unique(disc[disc != NO_COVER], return_counts=True)
+    shares = {
+        _class_name(codes[index]): round(float(counts[index] / counts.sum()), 3)
+        for index in np.argsort(-counts, kind="stable")
+    }
+    return CoverFractions(radius_km, {name: share for name, share in shares.items() if share})
+
+
+def _class_name(code: float) -> str:
+    if code not in COVER_CLASSES:
+        raise TerrainError(
+            f"{WORLDCOVER.product} holds the unknown class {code:g}; check the mirror"
+        )
+    return COVER_CLASSES[int(code)]
+
+
+def _is_within(bounds: tuple[float, ...], latitude: float, longitude: float) -> bool:
+    west, south, east, north = bounds
+    return south <= latitude <= north and west <= longitude <= east
+
+
+def _surveys_at(
+    rasters: RemoteRasters, latitude: float, longitude: float
+) -> Iterator[tuple[Source, str]]:
+    if _is_within(BRITISH_COLUMBIA, latitude, longitude):
+        for url in _lidar_tiles(rasters, latitude, longitude):
+            yield LIDAR_BC, url
+    if _is_within(CANADA, latitude, longitude):
+        yield MRDEM30, MRDEM_URL
+
+
+def _lidar_tiles(rasters: RemoteRasters, latitude: float, longitude: float) -> Iterator[str]:
+    query = LIDAR_INDEX_URL.format(latitude=latitude, longitude=longitude)
+    try:
+        with rasters.reaching(query):
+            answer = rasters.session.get(query, _answer, limit_bytes=2**20)
+    except AbsentError:
+        log.warning("the LidarBC index was not found for %s, %s", latitude, longitude)
+        return
+    if answer.error is not None:
+        # Passing over it would swap a good height for a worse one, which would then be kept.
+        raise TerrainError(
+            f"the LidarBC index reports an error, so try again later: {str(answer.error)[:200]}"
+        )
+    tiles = [feature.attributes for feature in answer.features]
+    for tile in sorted(tiles, key=lambda tile: str(tile.year or ""), reverse=True):
+        if tile.s3_url and _TILE_URL.fullmatch(tile.s3_url):
+            yield quote(tile.s3_url, safe=":/%?&=+")
+        elif tile.s3_url:
+            log.warning("the LidarBC index names %r, which is not an https address", tile.s3_url)
+
+
+def _answer(body: bytes) -> _IndexAnswer:
+    try:
+        return msgspec.json.decode(body, type=_IndexAnswer)
+    except msgspec.DecodeError as error:
+        raise ContentError(f"this is not the LidarBC index's answer ({error})") from error

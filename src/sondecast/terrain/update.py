@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sondecast.contract.encoding import Version
 from sondecast.contract.site_context import SiteContext, read_site_context
-from sondecast.contract.versions import Version
 from sondecast.errors import InputError
 from sondecast.reporting import Reporter
 from sondecast.sites import Site
 from sondecast.storage.files import write_atomically
 from sondecast.storage.outputs import SITE_CONTEXT, check_output
-from sondecast.terrain.context import known_entries, says_the_same, site_context
-from sondecast.terrain.errors import NoGroundError, TerrainError
-from sondecast.terrain.flags import doubts
-from sondecast.terrain.published import ProfileHeads, model_grounds
+from sondecast.terrain import NoGroundError, TerrainError
+from sondecast.terrain.context import (
+    ProfileHeads,
+    doubts,
+    known_entries,
+    model_grounds,
+    says_the_same,
+    site_context,
+)
 from sondecast.terrain.survey import Survey, survey
 from sondecast.wire import Client
 

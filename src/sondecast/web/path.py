@@ -26,8 +26,7 @@ from sondecast.radio.paths.forecast import (
 )
 from sondecast.radio.paths.stations import End, OptionError, Stations, circle_between, surveyed
 from sondecast.sites.locators import Place, parse_place
-from sondecast.terrain.ground import Ground
-from sondecast.terrain.hilltops import Hilltop
+from sondecast.terrain.ground import GroundProfile, Hilltop
 from sondecast.units import UnitSystem
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache
@@ -55,7 +54,7 @@ class PathWork:
     def __init__(self, backend: Backend) -> None:
         self._config, self._store = backend.config, backend.part(MapForecast).store
         self._client = Client(backend.settings.mirror, patience=_PATIENCE)
-        self._grounds: ResultCache[Ground] = ResultCache(_PATHS_KEPT)
+        self._grounds: ResultCache[GroundProfile] = ResultCache(_PATHS_KEPT)
         self._weathers: ResultCache[PathWeather] = ResultCache(_PATHS_KEPT)
         self._hilltops: ResultCache[Hilltop | None] = ResultCache(2 * _PATHS_KEPT)
         self._admissions, self._working = Semaphore(MOST_ADMITTED), Semaphore(AT_ONCE)
@@ -75,10 +74,9 @@ class PathWork:
         finally:
             self._admissions.release()
 
-    def ground(self, circle: GreatCircle) -> Ground:
+    def ground(self, circle: GreatCircle) -> GroundProfile:
         # A server that is never asked for a path need not hold GDAL in memory.
-        from sondecast.terrain.path_tiles import tile_corners
-        from sondecast.terrain.profiles import Relief, check_length
+        from sondecast.terrain.profiles import ElevationData, check_length, tile_corners
 
         try:
             check_length(circle, LONGEST_KM)
@@ -86,7 +84,7 @@ class PathWork:
             raise refusal("to", error) from error
         if len(np.unique(tile_corners(*circle.spaced(0.5)), axis=0)) > MOST_TILES:
             raise refusal("to", f"so near a pole, the path needs over {MOST_TILES} elevation tiles")
-        relief = Relief.of(self._config, self._client)
+        relief = ElevationData.of(self._config, self._client)
         try:
             return self._grounds.get(circle, lambda: relief.between(circle))
         except (SondecastError, OSError) as error:
@@ -95,9 +93,9 @@ class PathWork:
             raise HTTPException(503, "the elevation data could not be had just now") from error
 
     def end(self, place: Place) -> End:
-        from sondecast.terrain.profiles import Relief
+        from sondecast.terrain.profiles import ElevationData
 
-        relief = Relief.of(self._config, self._client)
+        relief = ElevationData.of(self._config, self._client)
         return surveyed(place, lambda it: self._hilltops.get(it, lambda: relief.hilltop(it)))
 
     def weather(self, circle: GreatCircle, now: datetime) -> PathWeather:

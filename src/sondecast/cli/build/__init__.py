@@ -18,7 +18,7 @@ from sondecast.cli._options import (
 )
 
 if TYPE_CHECKING:
-    from sondecast.contract.versions import Version
+    from sondecast.contract.encoding import Version
     from sondecast.physics.thermals import Physics
 
 _SECONDS = click.FloatRange(0, 10**6, min_open=True)

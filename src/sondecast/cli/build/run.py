@@ -15,13 +15,13 @@ from sondecast.cli._console import Console
 from sondecast.cli._options import user_path
 from sondecast.cli.publish import launch_list, upload_and_report
 from sondecast.config import Config, refuse_state_inside
-from sondecast.contract.versions import LATEST_VERSION, Version
+from sondecast.contract.encoding import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds import feeds_named
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.download import polite_client
 from sondecast.physics.thermals import Physics
-from sondecast.publish.places import Places
+from sondecast.publish.destinations import Destinations
 from sondecast.sites import Selection, configured_sites
 from sondecast.sites.last_good import keep_last_good
 from sondecast.soaring.build.builder import LOCAL_MODEL, Build
@@ -74,7 +74,7 @@ def run_build(request: BuildRequest, config: Config) -> None:
     built = [LOCAL_MODEL] if request.files else [feed.slug for feed in feeds]
     state = user_path(request.state)
     refuse_state_inside(request.output, state)
-    places = Places.of(request.output, state, config.publish)
+    places = Destinations.of(request.output, state, config.publish)
     tree, paths = places.tree, [user_path(file) for file in request.files]
 
     with (

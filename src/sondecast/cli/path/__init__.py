@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sondecast.config import Config
     from sondecast.radio.paths.stations import End
     from sondecast.sites.locators import Place
-    from sondecast.terrain.ground import Ground
+    from sondecast.terrain.ground import GroundProfile
 
 
 # A southern latitude begins with a minus sign, and is not an option.
@@ -202,13 +202,13 @@ def _ground(
     config: "Config",
     mirror: str | None,
     own: tuple[str, ...],
-) -> tuple["Ground", list["End"]]:
+) -> tuple["GroundProfile", list["End"]]:
     from sondecast.radio.paths.stations import OptionError, ground_and_ends
-    from sondecast.terrain.profiles import Relief
+    from sondecast.terrain.profiles import ElevationData
     from sondecast.wire import Client
 
     try:
-        relief = Relief.of(config, Client(mirror), [*map(user_path, own)])
+        relief = ElevationData.of(config, Client(mirror), [*map(user_path, own)])
         return ground_and_ends(relief, places, hilltop)
     except OptionError as error:
         raise click.BadParameter(str(error), param_hint=f"--{error.option}") from error

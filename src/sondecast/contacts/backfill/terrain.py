@@ -25,7 +25,8 @@ from sondecast.physics.path.losses import spreading_db, usual_budget, usual_gain
 from sondecast.physics.path.weather import direct_mechanism
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
 from sondecast.sites.locators import Place
-from sondecast.terrain.profiles import LONGEST_KM, SHORTEST_KM, Ground, Relief
+from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, GroundProfile
+from sondecast.terrain.profiles import ElevationData
 from sondecast.wire import Session
 
 MAST_M = 10.0
@@ -41,7 +42,7 @@ class _Siting(NamedTuple):
     """One guess at where the two stations stood."""
 
     hilltops: list[StoredHilltop]
-    ground: Ground
+    ground: GroundProfile
     link: Link
     losses: StandardLosses
 
@@ -64,7 +65,7 @@ class _Siting(NamedTuple):
 def prepare(_: Sequence[Contact], archives: Archives, __: Session) -> Lookup:
     """Return a lookup of each contact's terrain, from its squares' centres or their hilltops."""
     # A path is worked on several bands within minutes, and a square all day.
-    relief = Relief.of(archives.config, archives.client)
+    relief = ElevationData.of(archives.config, archives.client)
     between, hilltop_of = lru_cache(256)(relief.between), lru_cache(1024)(relief.hilltop)
 
     def choices(
@@ -120,7 +121,7 @@ def link_of(terrain: StoredTerrain, frequency_ghz: float) -> Link:
 
 def _siting(
     hilltops: list[StoredHilltop],
-    ground: Ground,
+    ground: GroundProfile,
     logged_m: Sequence[float | None],
     frequency_ghz: float,
 ) -> _Siting:

@@ -36,7 +36,7 @@ from sondecast.radio.paths.document import (
 )
 from sondecast.radio.paths.stations import End, Stations, circle_between
 from sondecast.radio.reading import Sampled, sample_hours
-from sondecast.terrain.ground import Ground
+from sondecast.terrain.ground import GroundProfile
 
 _COLUMNS_APART_KM = 3.0
 """HRRR's own spacing, so that no shower falls between two."""
@@ -85,7 +85,7 @@ STANDARD = Refraction()
 
 
 def forecast_path(
-    ground: Ground,
+    ground: GroundProfile,
     stations: Stations,
     now: datetime,
     ends: Sequence[End] = (),
@@ -260,7 +260,7 @@ def _hilltop(end: End) -> PathHilltop | None:
     )
 
 
-def _terrain(ground: Ground, link: Link, air: Refraction) -> PathTerrain:
+def _terrain(ground: GroundProfile, link: Link, air: Refraction) -> PathTerrain:
     profile = ground.profile
     points = np.arange(len(profile.distance_km))
     stretches = np.array_split(points, min(len(points), _LISTED_POINTS))

@@ -11,14 +11,14 @@ from sondecast.physics import radio
 from sondecast.physics.path import GreatCircle, Link, Polarisation, TerrainProfile
 from sondecast.physics.path.losses import MODES, LinkBudget, usual_budget
 from sondecast.sites.locators import Place
-from sondecast.terrain.errors import NoTileError, TerrainError
-from sondecast.terrain.hilltops import Hilltop
+from sondecast.terrain import NoTileError, TerrainError
+from sondecast.terrain.ground import Hilltop
 from sondecast.text import fold, quoted
 from sondecast.wire import FetchError
 
 if TYPE_CHECKING:
-    from sondecast.terrain.ground import Ground
-    from sondecast.terrain.profiles import Relief
+    from sondecast.terrain.ground import GroundProfile
+    from sondecast.terrain.profiles import ElevationData
 
 _USUAL_BAND, _USUAL_HEIGHT_M = "10G", 10.0
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -143,8 +143,8 @@ def circle_between(ends: Sequence[End]) -> GreatCircle:
 
 
 def ground_and_ends(
-    relief: "Relief", places: Sequence[Place], hilltop: str | None
-) -> tuple["Ground", list[End]]:
+    relief: "ElevationData", places: Sequence[Place], hilltop: str | None
+) -> tuple["GroundProfile", list[End]]:
     """Return the ground between two places, and where each station stands.
 
     ``hilltop`` is "from", "to" or "both": the ends to move to their squares' highest points.

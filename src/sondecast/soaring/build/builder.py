@@ -11,11 +11,11 @@ from typing import Any
 from sondecast.clock import utc_text
 from sondecast.config import USUAL_TOP_HPA
 from sondecast.contract import site_context
+from sondecast.contract.encoding import LATEST_VERSION, Version
 from sondecast.contract.history import archive_path
-from sondecast.contract.manifest import Manifest
+from sondecast.contract.manifest import Manifest, manifest_name, site_name
 from sondecast.contract.profile import Run
 from sondecast.contract.site_context import SiteContext
-from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.day.launch import surveyed
 from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import Feed
@@ -27,8 +27,8 @@ from sondecast.harvest.forecast import Forecast, Omission, harvest_run
 from sondecast.harvest.ground import Launches
 from sondecast.harvest.lanes import Speeds
 from sondecast.physics.thermals import Physics
-from sondecast.publish import Published, Tree, manifest_name, site_name
-from sondecast.publish.rehearsals import admit
+from sondecast.publish.published import Published
+from sondecast.publish.tree import Tree, admit
 from sondecast.sites import Site
 from sondecast.soaring.build.choosing import RunChoice, choose_run, run_before
 from sondecast.soaring.build.documents import (

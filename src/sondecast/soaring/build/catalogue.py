@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any, cast
 
 from sondecast.contract import catalogue, site_list
+from sondecast.contract.encoding import Version
 from sondecast.contract.profile import PrecipitationSemantics
-from sondecast.contract.versions import Version
 from sondecast.errors import InputError
 from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.observations import SatelliteFeed
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.forecast import declared_semantics
-from sondecast.publish import Tree
+from sondecast.publish.tree import Tree
 from sondecast.sites import Site, encode_sites, read_sites
 
 log = logging.getLogger(__name__)

@@ -12,6 +12,7 @@ import msgspec
 
 from sondecast.clock import utc_text
 from sondecast.config import FILE_NAME
+from sondecast.contract.manifest import manifest_name
 from sondecast.contract.runs import RunStamp
 from sondecast.errors import SondecastError
 from sondecast.feeds import AnyFeed, bases_of
@@ -20,7 +21,6 @@ from sondecast.harvest.forecast import IncompleteRunError
 from sondecast.harvest.lanes import assign_lanes
 from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
-from sondecast.publish import manifest_name
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.choosing import RunChoice
 from sondecast.soaring.build.events import LaneAssigned

@@ -11,14 +11,13 @@ from msgspec.structs import replace
 
 from sondecast.clock import time_zone
 from sondecast.columns import Columns, Floats, Quantity
-from sondecast.contract.encoding import rounded
+from sondecast.contract.encoding import Version, rounded
 from sondecast.contract.manifest import ListedSite, Manifest, OmittedSite, Stats, UtcOffset
 from sondecast.contract.profile import Cell, ProfileHead, ProfileSite, Run
 from sondecast.contract.smoke import PlainSite, SmokeDocument, SmokeHour
-from sondecast.contract.versions import Version
 from sondecast.harvest.forecast import Forecast, forecast_hour
 from sondecast.physics.thermals import Physics
-from sondecast.publish import Published
+from sondecast.publish.published import Published
 from sondecast.sites import Site
 from sondecast.soaring.profiles import (
     DerivedStep,

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sondecast.contract.encoding import compact
 from sondecast.contract.history import archive_path
-from sondecast.contract.manifest import ListedSite, Stats
+from sondecast.contract.manifest import ListedSite, Stats, manifest_name, site_name
 from sondecast.contract.observation import (
     Observation,
     ObservationDocument,
@@ -25,8 +25,7 @@ from sondecast.observed.satellite.granule import Measurements, measure_each
 from sondecast.observed.satellite.hdf5 import require_library
 from sondecast.observed.satellite.listing import BlankGranules, Granule, LatLonPair, list_granules
 from sondecast.observed.satellite.navigation import covers
-from sondecast.publish import Change, manifest_name, site_name
-from sondecast.publish.rehearsals import admit
+from sondecast.publish.tree import Change, admit
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.documents import plain_site

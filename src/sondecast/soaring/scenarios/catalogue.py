@@ -12,9 +12,8 @@ from types import MappingProxyType
 
 import msgspec
 
-from sondecast.contract.encoding import as_object, indented
+from sondecast.contract.encoding import LATEST_VERSION, Version, as_object, indented
 from sondecast.contract.profile import Block
-from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.errors import InputError
 from sondecast.soaring.scenarios.recipe import Scenario, read_recipe
 from sondecast.soaring.scenarios.weather import profile_bytes

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from sondecast.clock import time_zone, utc_text
 from sondecast.columns import Columns, Floats, Quantity
+from sondecast.contract.encoding import LATEST_VERSION, Version
 from sondecast.contract.profile import ProfileHead, ProfileSite, Run, Semantics
-from sondecast.contract.versions import LATEST_VERSION, Version
 from sondecast.physics.air import DRY_LAPSE_K_PER_M, standard_height_m
 from sondecast.physics.thermals import Physics
 from sondecast.soaring.profiles import derive_ensemble_step, encode_profile

@@ -3,24 +3,28 @@
 import hashlib
 import os
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from sondecast.config import Publish, is_remote, refuse_state_inside
 from sondecast.errors import InputError, plain_address
-from sondecast.publish.fallible import FallibleDataset
-from sondecast.publish.published import Published
+from sondecast.publish.published import DatasetError, MixingError, Published
 from sondecast.publish.target import BucketTarget, FolderTarget, Target
-from sondecast.publish.tree import Tree
+from sondecast.publish.tree import UNCHECKED, Tree
 from sondecast.storage import is_bucket
-from sondecast.storage.bucket import endpoint
+from sondecast.storage.bucket import BucketError, endpoint
 
 _PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 
+Answer = TypeVar("Answer")
+
 
 @dataclass(frozen=True)
-class Places:
+class Destinations:
     """Make one for each command or job: a target remembers what it has read."""
 
     tree: Tree
@@ -33,17 +37,17 @@ class Places:
     def dataset_for_builds(self) -> Published | None:
         """Where the output is a forecast in itself, a failing target does not stop it."""
         if self.target and self.dataset is self.target and not self.is_outbox:
-            return FallibleDataset(self.target, self.tree)
+            return _FallibleDataset(self.target, self.tree)
         return self.dataset
 
     @property
     def target_failure(self) -> Exception | None:
         """What the builds went on in spite of."""
         dataset = self.dataset_for_builds
-        return dataset.failure if isinstance(dataset, FallibleDataset) else None
+        return dataset.failure if isinstance(dataset, _FallibleDataset) else None
 
     @classmethod
-    def of(cls, output: str, state: Path, settings: Publish) -> "Places":
+    def of(cls, output: str, state: Path, settings: Publish) -> "Destinations":
         target: Target | None
         if is_outbox := is_bucket(output):
             key = hashlib.sha256(f"{endpoint()} {output}".encode()).hexdigest()[:16]
@@ -60,13 +64,80 @@ class Places:
             raise InputError(f"{tree} is both the output and the place to publish it; change one")
         if not (base := os.environ.get("METEO_DATA_BASE")):
             return cls(tree, target, target, is_outbox)
-        from sondecast.publish.web_dataset import WebDataset
-
         if not re.match(r"(?i)https?://", base):
             raise InputError(
                 f"the data base {plain_address(base)!r} is not an address like https://host/data"
             )
-        return cls(tree, target, WebDataset(base), is_outbox)
+        return cls(tree, target, _WebDataset(base), is_outbox)
+
+
+class _FallibleDataset(Published):
+    """After its first failure it reads as empty, which loses nothing: an upload merges history."""
+
+    def __init__(self, target: Published, tree: Tree) -> None:
+        self._target, self._tree = target, tree
+        self.failure: Exception | None = None
+
+    def __str__(self) -> str:
+        return str(self._target)
+
+    def read(self, name: str) -> bytes | None:
+        return self._ask(lambda: self._target.read(name))
+
+    def folders(self) -> list[str]:
+        return self._ask(self._target.folders) or []
+
+    def lends_history(self, model: str, is_synthetic: bool) -> bool:
+        with suppress(MixingError):
+            return super().lends_history(model, is_synthetic)
+        return False
+
+    def _ask(self, question: Callable[[], Answer]) -> Answer | None:
+        if self.failure:
+            return None
+        try:
+            return question()
+        except (DatasetError, BucketError, OSError) as error:
+            self.failure = error
+        if not self._tree.models():
+            self._tree.refresh(UNCHECKED, b"")
+        return None
+
+
+class _WebDataset(Published):
+    def __init__(self, base: str) -> None:
+        from sondecast.reader.sources import open_source
+
+        self._base, self._source = base.rstrip("/"), open_source(base)
+
+    def __str__(self) -> str:
+        return self._base
+
+    def read(self, name: str) -> bytes | None:
+        content = self._fetch(name)
+        if content and content.lstrip().startswith(b"<"):
+            raise DatasetError(
+                f"{self}/{name} is a web page; check the address, "
+                "and have the host answer 404 for a file that it lacks"
+            )
+        return content
+
+    def _fetch(self, name: str) -> bytes | None:
+        from sondecast.reader import AbsentError, ReadError
+        from sondecast.wire import FetchError
+
+        try:
+            return self._source.read(name)
+        except ReadError as error:
+            answer = error.__context__ if isinstance(error.__context__, FetchError) else None
+            if answer and answer.headers.get("cf-mitigated") == "challenge":
+                raise DatasetError(
+                    f"{self} answers with Cloudflare's challenge; let this machine past it"
+                ) from error
+            # A public bucket that may not be listed answers 403 for a file that it lacks.
+            if isinstance(error, AbsentError) or (answer and answer.status == 403):
+                return None
+            raise DatasetError(f"cannot read the published dataset: {error}") from error
 
 
 def _bucket_in_environment() -> str | None:
@@ -94,6 +165,6 @@ def _target(to: str, state: Path, settings: Publish) -> Target:
         return FolderTarget(path / folder)
     if is_bucket(to):
         return BucketTarget(f"{to.rstrip('/')}/{folder}")
-    from sondecast.publish.git_target import GitTarget
+    from sondecast.publish.git import GitTarget
 
     return GitTarget(str(path.absolute()) if path else to, state, settings.branch, folder)
