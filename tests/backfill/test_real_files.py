@@ -12,9 +12,10 @@ from sondecast.contacts.backfill import narr
 from sondecast.contacts.backfill.weather import Airports, Balloons
 from sondecast.contacts.contact import Contact
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE
-from sondecast.feeds.parameters import Parameter
+from sondecast.feeds.declaration import DeclaredField
+from sondecast.feeds.parameters import FieldKey, Parameter
 from sondecast.harvest.index import parse_index
-from sondecast.harvest.readings import Key, Points, Want
+from sondecast.harvest.readings import Points
 from sondecast.observed import radar
 from sondecast.observed.iem import read_raob
 from sondecast.observed.surface import read_asos
@@ -94,7 +95,7 @@ def test_a_mosaic_gives_palette_indexes_at_the_places_of_its_world_file():
 
 def test_an_edition_1_field_is_found_by_its_header_and_sampled_as_eccodes_has_it():
     body = real("other-grib/rdps-wind-300mb.grib1")
-    key, at = Key(Parameter.WIND_SPEED, 300), datetime(2010, 5, 24, 12, tzinfo=UTC)
+    key, at = FieldKey(Parameter.WIND_SPEED, 300), datetime(2010, 5, 24, 12, tzinfo=UTC)
     handle = eccodes.codes_new_from_message(body)
     lats, lons, values = (
         eccodes.codes_get_array(handle, it)[::997] for it in ("latitudes", "longitudes", "values")
@@ -119,6 +120,8 @@ def test_an_edition_1_file_of_another_field_gives_nothing_and_a_cut_one_is_refus
 def test_real_hrrr_indexes_list_every_field_that_is_wanted(feed, name):
     body = real(f"idx/hrrr.{name}.grib2.idx")
     run = datetime.strptime(body.split(b":")[2].decode() + "Z", "d=%Y%m%d%H%z")
-    wants = [Want(row, hpa) for hpa in feed.levels_hpa for row in feed.aloft]
-    wants += [Want(row, hybrid=level) for level in feed.hybrid_levels for row in feed.aloft]
+    wants = [DeclaredField(row, hpa) for hpa in feed.levels_hpa for row in feed.aloft]
+    wants += [
+        DeclaredField(row, hybrid=level) for level in feed.hybrid_levels for row in feed.aloft
+    ]
     assert {want.name for want in wants} <= parse_index(body, run).lines.keys()

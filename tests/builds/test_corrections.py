@@ -8,10 +8,10 @@ import pytest
 
 from sondecast.columns import Quantity
 from sondecast.feeds.declaration import Window
-from sondecast.feeds.parameters import Parameter
+from sondecast.feeds.parameters import FieldKey, Parameter
 from sondecast.harvest.convert import Converter
 from sondecast.harvest.ground import Launches
-from sondecast.harvest.readings import Key, Reading, Warnings
+from sondecast.harvest.readings import Reading, Warnings
 from sondecast.sites import Site
 from sondecast.standin import Area, Server, StandIn
 from tests.builds.rig import GFS, HRDPS, HRRR, NOW, RUN, SITES, Rig, nearest, site, usual_stand_in
@@ -128,7 +128,7 @@ def converted(parameter, window, values, quantity, every_h=3, is_classic=False):
     steps = (
         converter.next_step(
             RUN + timedelta(hours=every_h * step),
-            {Key(parameter): Reading(np.array([value]), window, RUN, None, False)},
+            {FieldKey(parameter): Reading(np.array([value]), window, RUN, None, False)},
         )
         for step, value in enumerate(values, 1)
     )

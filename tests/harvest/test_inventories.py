@@ -7,10 +7,9 @@ import pytest
 
 from sondecast.config import Config, Soaring
 from sondecast.feeds import MODEL_FEEDS
-from sondecast.feeds.declaration import Window
+from sondecast.feeds.declaration import DeclaredField, Window
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.index import join_ranges, parse_index
-from sondecast.harvest.readings import Want
 from sondecast.standin.providers import MODELS
 from sondecast.wire import ByteRange
 from tests.reference import CORPUS, needs_reference_data
@@ -42,8 +41,8 @@ def index_of(name):
 
 def unlisted(feed, hour, names):
     indexes = {part: index_of(name) for part, name in names.items()}
-    wants = [Want(row) for row in (feed.terrain, *feed.surface)] + [
-        Want(row, hpa)
+    wants = [DeclaredField(row) for row in (feed.terrain, *feed.surface)] + [
+        DeclaredField(row, hpa)
         for hpa in feed.levels_hpa
         for row in feed.aloft
         if feed.offers(row, hpa, hour)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sondecast.harvest.lanes import BuildFigures, Speeds, assign_lanes
-from sondecast.harvest.plan import Download
+from sondecast.harvest.plan import DownloadSize
 from sondecast.wire import HostFigures
 
 NOW, MIB = datetime(2026, 8, 12, tzinfo=UTC), 2**20
@@ -20,7 +20,7 @@ def predicted(model, *history, mib=1000):
     speeds = Speeds()
     for figures in history:
         speeds.record(figures)
-    return speeds.predict_s(model, 10, Download(100, mib), ["slow", "fast"], NOW)
+    return speeds.predict_s(model, 10, DownloadSize(100, mib), ["slow", "fast"], NOW)
 
 
 def test_lanes_finish_together():

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import pytest
 
 from sondecast import grib
+from sondecast.feeds.declaration import DeclaredField
 from sondecast.feeds.noaa import HRRR_NATIVE as FEED
-from sondecast.feeds.parameters import Parameter
+from sondecast.feeds.parameters import FieldKey, Parameter
 from sondecast.harvest.index import join_ranges, parse_index
-from sondecast.harvest.readings import Key, Want
 from sondecast.harvest.verify import is_field
 from sondecast.standin.providers import MODELS
 from sondecast.wire import ByteRange
@@ -20,8 +20,8 @@ from tests.reference import CORPUS, needs_reference_data
 pytestmark = needs_reference_data
 
 RUN = datetime(2026, 10, 12, tzinfo=UTC)
-WANTS = [Want(row) for row in (FEED.terrain, *FEED.surface)] + [
-    Want(row, hybrid=level) for level in FEED.hybrid_levels for row in FEED.aloft
+WANTS = [DeclaredField(row) for row in (FEED.terrain, *FEED.surface)] + [
+    DeclaredField(row, hybrid=level) for level in FEED.hybrid_levels for row in FEED.aloft
 ]
 
 
@@ -65,8 +65,8 @@ def test_the_stand_in_keeps_the_real_names_and_order():
 @pytest.mark.parametrize(
     ("name", "key"),
     [
-        ("other-grib/rap-native-pres-hybrid1.grib2", Key(Parameter.PRESSURE, hybrid=1)),
-        ("hrrr-full/hrrr-subh-refc-vbdsf.grib2", Key(Parameter.REFLECTIVITY)),
+        ("other-grib/rap-native-pres-hybrid1.grib2", FieldKey(Parameter.PRESSURE, hybrid=1)),
+        ("hrrr-full/hrrr-subh-refc-vbdsf.grib2", FieldKey(Parameter.REFLECTIVITY)),
     ],
 )
 def test_real_messages_have_the_declared_codes(name, key):

@@ -9,10 +9,10 @@ from sondecast.doctor import remedies
 from sondecast.doctor.report import FeedReport, HostReport
 from sondecast.doctor.step import Examiner, declared_wants, examine_step, fetching_of
 from sondecast.errors import InputError, SondecastError
-from sondecast.feeds.declaration import Feed
+from sondecast.feeds.declaration import DeclaredField, Feed
 from sondecast.feeds.hosts import QUOTAS
 from sondecast.harvest import runs
-from sondecast.harvest.readings import Points, Want
+from sondecast.harvest.readings import Points
 from sondecast.wire import Client, Session, host_of
 
 # What each host is timed on.
@@ -39,7 +39,7 @@ class ModelCheckup:
                 run = None if runs.first_absent(feed, pinned, hour, session) else pinned
             else:
                 hour, lag = feed.forecast_hours[-1], timedelta(hours=feed.lag_hours)
-                due = [it for it in runs.candidate_runs(feed, self._now) if it + lag <= self._now]
+                due = [it for it in runs.recent_runs(feed, self._now) if it + lag <= self._now]
                 run = runs.newest_complete_run(feed, hour, session, self._now)
             if run is None:
                 # What is there may show that only the field which we ask after was renamed.
@@ -65,7 +65,7 @@ class ModelCheckup:
             report.remedy += remedies.for_missing_fields(feed, run, fields, session)
         if launches and examiner.points and examiner.points is not launches:
             report.notes.append("it covers none of the launches, so the grid's middle was read")
-        found = [w for w in map(Want, feed.surface) if fields[w].status == "found"]
+        found = [w for w in map(DeclaredField, feed.surface) if fields[w].status == "found"]
         if sample := found[: max(1, min(feed.gate, int(_SAMPLE_MIB / feed.field_mib)))]:
             report.hosts = [self._time(base, run, sample, examiner) for base in self._usual_bases]
 
@@ -84,7 +84,9 @@ class ModelCheckup:
             )
             self.report.remedy = remedies.for_moved_files(self._declared)
 
-    def _time(self, base: str, run: datetime, sample: list[Want], examiner: Examiner) -> HostReport:
+    def _time(
+        self, base: str, run: datetime, sample: list[DeclaredField], examiner: Examiner
+    ) -> HostReport:
         """Every host gets the same fields to serve, with no other to fall back on."""
         alone, problem = replace(self._feed, bases=(base,)), None
         with self._client.session() as session:

@@ -6,18 +6,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
-from functools import cache, partial
-
+from functools import cache
+from functools import partial
 from sondecast.config import toml_value
 from sondecast.doctor.report import FieldReport
 from sondecast.doctor.step import declared_wants
-from sondecast.feeds import DEFAULT_MAP_FEED, FEEDS, MODEL_FEEDS
+from sondecast.feeds import DEFAULT_MAP_FEED
+from sondecast.feeds import FEEDS
+from sondecast.feeds import MODEL_FEEDS
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest import index
 from sondecast.harvest.readings import Want
 from sondecast.text import printable
-from sondecast.wire import FetchError, Session
+from sondecast.wire import FetchError
+from sondecast.wire import Session
+from sondecast.feeds.declaration import DeclaredField
+from sondecast.feeds.noaa import HRRR_NATIVE
+
 
 _NEW_NAME = "NEW NAME"
 
@@ -41,7 +47,7 @@ def for_missing_variables(feed: SatelliteFeed, missing: list[str]) -> list[str]:
 
 
 def for_missing_fields(
-    feed: Feed, run: datetime, fields: Mapping[Want, FieldReport], session: Session
+    feed: Feed, run: datetime, fields: Mapping[DeclaredField, FieldReport], session: Session
 ) -> list[str]:
     """A field that some level still has was not renamed, and gets no line."""
     declared = MODEL_FEEDS.get(feed.slug, DEFAULT_MAP_FEED)
@@ -87,7 +93,7 @@ def _listed_names(run: datetime, session: Session, url: str) -> set[str]:
         return set()
 
 
-def _alike(want: Want, names: set[str]) -> list[str]:
+def _alike(want: DeclaredField, names: set[str]) -> list[str]:
     """Only suggested: the name that is spelt most alike may well be another quantity."""
     close = get_close_matches(want.name, names, cutoff=0.7)
     return [printable(f"# Names like {want.name} there: {' | '.join(close)}")] if close else []

@@ -9,13 +9,14 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from sondecast import grib
+from sondecast.contacts.contact import FindingSource
 from sondecast.doctor.report import FieldReport
 from sondecast.errors import SondecastError
-from sondecast.feeds.declaration import Feed
-from sondecast.feeds.parameters import Parameter
-from sondecast.harvest.download import Fetching, Source
+from sondecast.feeds.declaration import DeclaredField, Feed
+from sondecast.feeds.parameters import FieldKey, Parameter
+from sondecast.harvest.download import Fetching
 from sondecast.harvest.forecast import LEAST_LEVELS, read_ground_m
-from sondecast.harvest.readings import Key, Points, Reading, Readings, Want, Warnings
+from sondecast.harvest.readings import Points, Reading, Readings, Warnings
 from sondecast.harvest.verify import Verifier
 from sondecast.wire import BudgetError, ContentError, FetchError, Session, UnreachableError
 from sondecast.wire.errors import RefusedError, StoppedError, TransientError
@@ -44,11 +45,15 @@ class Examiner(Verifier):
         super().__init__(feed, run, self._launches, _Doubts())
         self.points: Points | None = None
         """The launches, or if none is on the first accepted message's grid, its middle."""
-        self.doubts: dict[Key, list[str]] = {}
+        self.doubts: dict[FieldKey, list[str]] = {}
         self.readings: Readings = {}
 
     def read(
-        self, body: bytes | memoryview, want: Want, hour: int, listed_start: timedelta | None = None
+        self,
+        body: bytes | memoryview,
+        want: DeclaredField,
+        hour: int,
+        listed_start: timedelta | None = None,
     ) -> Reading:
         points, doubts = self.points or self._points_on(body), _Doubts()
         verifier = Verifier(self._feed, self._run, points, doubts)
@@ -69,13 +74,15 @@ class Examiner(Verifier):
         return Points(*lattice.middle())
 
 
-def declared_wants(feed: Feed) -> tuple[list[Want], list[Want]]:
+def declared_wants(feed: Feed) -> tuple[list[DeclaredField], list[DeclaredField]]:
     """What is read once a run, and all that the first step holds, under the ground or not."""
-    once = [Want(row) for row in (feed.terrain, feed.terrain_check, feed.land_mask) if row]
+    once = [DeclaredField(row) for row in (feed.terrain, feed.terrain_check, feed.land_mask) if row]
     hour = feed.forecast_hours[0]
-    aloft = [Want(row, hpa) for hpa in feed.levels_hpa for row in feed.rows_at(hpa, hour)]
-    aloft += [Want(row, hybrid=level) for level in feed.hybrid_levels for row in feed.aloft]
-    wants = [*map(Want, feed.surface), *aloft]
+    aloft = [DeclaredField(row, hpa) for hpa in feed.levels_hpa for row in feed.rows_at(hpa, hour)]
+    aloft += [
+        DeclaredField(row, hybrid=level) for level in feed.hybrid_levels for row in feed.aloft
+    ]
+    wants = [*map(DeclaredField, feed.surface), *aloft]
     return once, [want for want in wants if feed.offers(want.row, want.hpa, hour)]
 
 
@@ -93,7 +100,7 @@ def fetching_of(
 
 def examine_step(
     feed: Feed, run: datetime, session: Session, examiner: Examiner, on_field: Callable[[], None]
-) -> dict[Want, FieldReport]:
+) -> dict[DeclaredField, FieldReport]:
     once, hourly = declared_wants(feed)
     hours = dict.fromkeys(once, feed.first_read_hour) | dict.fromkeys(
         hourly, feed.forecast_hours[0]
@@ -105,7 +112,7 @@ def examine_step(
     ):
         sources = {hour: fetching.open(hour) for hour in set(hours.values())}
 
-        def examine(want: Want) -> FieldReport:
+        def examine(want: DeclaredField) -> FieldReport:
             report = _examine(want, sources[hours[want]], examiner)
             on_field()
             return report
@@ -120,7 +127,7 @@ def examine_step(
     return {want: reports[want] for want in hours}
 
 
-def _examine(want: Want, source: Source, examiner: Examiner) -> FieldReport:
+def _examine(want: DeclaredField, source: FindingSource, examiner: Examiner) -> FieldReport:
     name, row = want.name, want.row
     try:
         reading = source.read([want._replace(row=replace(row, optional=True))]).get(want.key)
@@ -147,11 +154,13 @@ def _examine(want: Want, source: Source, examiner: Examiner) -> FieldReport:
 class _AlreadyRead:
     readings: Readings
 
-    def read(self, wants: list[Want]) -> Readings:
+    def read(self, wants: list[DeclaredField]) -> Readings:
         return self.readings
 
 
-def _check_ground(feed: Feed, readings: Readings, reports: dict[Want, FieldReport]) -> None:
+def _check_ground(
+    feed: Feed, readings: Readings, reports: dict[DeclaredField, FieldReport]
+) -> None:
     once, _ = declared_wants(feed)
     if once and all(want.row.optional or want.key in readings for want in once):
         try:
@@ -160,7 +169,9 @@ def _check_ground(feed: Feed, readings: Readings, reports: dict[Want, FieldRepor
             reports[once[0]] = FieldReport(once[0].name, "unlike", str(error), stops_build=True)
 
 
-def _check_levels(feed: Feed, readings: Readings, reports: dict[Want, FieldReport]) -> None:
+def _check_levels(
+    feed: Feed, readings: Readings, reports: dict[DeclaredField, FieldReport]
+) -> None:
     """A field that each level may lack stops a build all the same, if too few levels are left."""
     gaps = {
         want: report

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from sondecast.feeds import hosts, noaa
-from sondecast.feeds.declaration import Domain, Feed, Row
+from sondecast.feeds.declaration import Domain, Feed, Layout, Row
 from sondecast.feeds.noaa import HRRR_CONUS, HRRR_NATIVE
 from sondecast.feeds.parameters import Parameter
 
@@ -19,7 +19,7 @@ HRRR_ARCHIVE = replace(
 HRRR_PRESSURE_ARCHIVE = replace(
     HRRR_ARCHIVE,
     path=HRRR_CONUS.path,
-    hybrid_levels=(),
+    model_levels=(),
     levels_hpa=(*_LOW_LEVELS_HPA, 650, 600, 550),
     aloft=(_HEIGHT, _TEMPERATURE, noaa.DEW_POINT_ALOFT),
 )
@@ -34,6 +34,7 @@ NARR = Feed(
         for root in ("oa/prod-model", "data")
     ),
     path="/{run:%Y%m}/{run:%Y%m%d}/narr-a_221_{run:%Y%m%d_%H}00_000.grb",
+    layout=Layout.INVENTORIED,
     gate=2,
     run_hours=tuple(range(0, 24, 3)),
     forecast_hours=(0,),

@@ -1,13 +1,13 @@
-"""The shape of a feed's declaration."""
+"""The types in which a model's feed is declared: its addresses, schedule, grid and fields."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sondecast.clock import utc_text
-from sondecast.feeds.parameters import Parameter
+from sondecast.feeds.parameters import FieldKey, ModelLevel, Parameter, PressureLevel, VerticalLevel
 
 
 class Window(Enum):
@@ -20,9 +20,19 @@ class Window(Enum):
     """ECCC's gust: the maximum over the last hour, whatever interval its message states."""
 
 
+class Layout(Enum):
+    """How a provider puts the fields of one step into files."""
+
+    INDEXED = auto()
+    """A large file, with an ``.idx`` beside it that says where each field is."""
+    FILE_PER_FIELD = auto()
+    INVENTORIED = auto()
+    """A ``.grb`` file of modest size. If its ``.inv`` fails, the whole file is fetched."""
+
+
 @dataclass(frozen=True)
 class Row:
-    """One field of a feed."""
+    """One line of a feed's table of fields. A row aloft stands for a field on every level."""
 
     parameter: Parameter
     name: str
@@ -53,6 +63,24 @@ class Row:
         return 1.0 if self.factor_until and run > self.factor_until else self.factor
 
 
+class DeclaredField(NamedTuple):
+    """A row on one level: a single field that can be asked for."""
+
+    row: Row
+    level: VerticalLevel | None = None
+
+    @property
+    def key(self) -> FieldKey:
+        return FieldKey(self.row.parameter, self.level)
+
+    @property
+    def name(self) -> str:
+        """The provider's name for the field."""
+        if isinstance(self.level, ModelLevel):
+            return self.row.name.format(hybrid=self.level.number)
+        return self.row.name.format(hpa=self.level and self.level.hpa)
+
+
 @dataclass(frozen=True)
 class Domain:
     """Where the grid lies, for choosing models offline. A build goes by each message's own."""
@@ -73,7 +101,7 @@ class Domain:
 
 @dataclass(frozen=True)
 class Thinning:
-    """Some hours have only a few levels, and lack some fields."""
+    """The hours of a feed that have only a few levels, and lack some fields."""
 
     hours: tuple[int, ...]
     levels_hpa: tuple[int, ...]
@@ -82,7 +110,7 @@ class Thinning:
 
 @dataclass(frozen=True)
 class ShortRuns:
-    """Most runs end early."""
+    """The hour at which a feed's runs end, apart from those at ``long_run_hours``."""
 
     last_hour: int
     long_run_hours: tuple[int, ...]
@@ -90,12 +118,16 @@ class ShortRuns:
 
 @dataclass(frozen=True)
 class Sunset:
+    """The end of a feed that its provider has stopped."""
+
     last_run: datetime
     successor: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Feed:
+    """A weather model as its provider publishes it."""
+
     slug: str
     label: str
     provider: str
@@ -103,6 +135,7 @@ class Feed:
     """Addresses that hold the same files, the provider's own first."""
     path: str
     """A format string of ``run`` (a datetime), ``hour``, and a row's ``name`` or ``part``."""
+    layout: Layout = Layout.INDEXED
     gate: int
     """How many requests each host may have at once."""
     run_hours: tuple[int, ...] = (0, 6, 12, 18)
@@ -115,24 +148,24 @@ class Feed:
     field_mib: float
     """The usual download for one field of one step, for estimates."""
     terrain: Row | None
-    """``None`` for a feed that has no column of air, and so makes no windgram."""
+    """Without it, a feed makes no windgram, and its ground is found from the surface pressure."""
     terrain_hour: int | None = None
     """The hour that holds the terrain, when it is not the first forecast hour."""
     terrain_check: Row | None = None
     """The surface pressure of that hour, where the terrain's unit cannot be trusted."""
     land_mask: Row | None = None
-    """In that hour too."""
+    """It is read in the terrain's hour."""
     surface: tuple[Row, ...]
     """Where each field is a file, the first also shows whether an hour has arrived."""
     levels_hpa: tuple[int, ...] = ()
-    """As declared, those that windgram 0.9 takes."""
+    """The pressure levels to read. Those declared here are the ones that windgram 0.9 takes."""
     lower_hpa: tuple[int, ...] = ()
     """The levels between those and the sea, which all physics but ``classic`` adds."""
     higher_hpa: tuple[int, ...] = ()
     """The further levels that a raised column top can take."""
     added_hpa: tuple[int, ...] = ()
-    """Those that ``with_levels`` has put among ``levels_hpa``."""
-    hybrid_levels: tuple[int, ...] = ()
+    """The levels that ``with_levels`` has put among ``levels_hpa``."""
+    model_levels: tuple[int, ...] = ()
     """The model's own levels, for a feed that is read on those and not on pressure levels."""
     aloft: tuple[Row, ...] = ()
     thinning: Thinning | None = None
@@ -147,15 +180,24 @@ class Feed:
 
     @property
     def is_indexed(self) -> bool:
-        """Whether an hour is a large file with an ``.idx``, rather than a file per field."""
-        return "{name}" not in self.path
+        return self.layout is not Layout.FILE_PER_FIELD
+
+    @property
+    def levels(self) -> list[VerticalLevel]:
+        return [*map(PressureLevel, self.levels_hpa), *map(ModelLevel, self.model_levels)]
+
+    @property
+    def ground_fields(self) -> list[DeclaredField]:
+        """The fields that are read once in a run, the terrain first."""
+        rows = self.terrain, self.terrain_check, self.land_mask
+        return [DeclaredField(row) for row in rows if row]
 
     @property
     def first_read_hour(self) -> int:
         return self.forecast_hours[0] if self.terrain_hour is None else self.terrain_hour
 
     def why_not(self, run: datetime | None) -> str | None:
-        """Why there can be no such run, if there cannot. ``None`` asks for a new one."""
+        """Return why the feed cannot have this run, or ``None`` if it can. No run means a new one."""
         if self.sunset and not (run and run <= self.sunset.last_run):
             return (
                 f"{self.label} ended with its run of {utc_text(self.sunset.last_run)}; use "
@@ -172,10 +214,22 @@ class Feed:
         return self.forecast_hours[-1]
 
     def hour_before(self, hour: int) -> int:
-        """The previous step of the schedule; 0 before the first."""
+        """Return the hour of the previous step, or 0 before the first."""
         return max((earlier for earlier in self.forecast_hours if earlier < hour), default=0)
 
-    def offers(self, row: Row, hpa: int | None, hour: int) -> bool:
+    def fields_at(self, hour: int) -> list[DeclaredField]:
+        """Return the fields that a step has: those at the surface, then each level's.
+
+        The fields of an added level are optional, as no real file has confirmed all of them.
+        """
+        fields = [DeclaredField(row) for row in self.surface]
+        for level in self.levels:
+            is_added = isinstance(level, PressureLevel) and level.hpa in self.added_hpa
+            rows = (replace(row, optional=True) if is_added else row for row in self.aloft)
+            fields += [DeclaredField(row, level) for row in rows]
+        return [field for field in fields if self._offers(field.row, field.key.hpa, hour)]
+
+    def _offers(self, row: Row, hpa: float | None, hour: int) -> bool:
         if hour < row.from_hour or (hpa is not None and row.only_hpa and hpa not in row.only_hpa):
             return False
         thinning = self.thinning
@@ -183,12 +237,8 @@ class Feed:
             return row.parameter not in thinning.lacking and hpa in (None, *thinning.levels_hpa)
         return True
 
-    def rows_at(self, hpa: int | None, hour: int) -> list[Row]:
-        """An added level is optional: no real file has confirmed all of them."""
-        offered = [r for r in (self.aloft if hpa else self.surface) if self.offers(r, hpa, hour)]
-        return [replace(r, optional=True) for r in offered] if hpa in self.added_hpa else offered
-
     def with_levels(self, levels_hpa: Iterable[int]) -> "Feed":
+        """Return the feed with these pressure levels as well."""
         added = {*levels_hpa} - {*self.levels_hpa}
         return replace(
             self,
@@ -199,9 +249,13 @@ class Feed:
     def file_url(self, run: datetime, hour: int, name: str = "", part: str = "") -> str:
         return self.url.format(run=run, hour=hour, name=name, part=part)
 
+    def index_url(self, run: datetime, hour: int, part: str = "") -> str:
+        url = self.file_url(run, hour, part=part)
+        return f"{url[:-3]}inv" if self.layout is Layout.INVENTORIED else f"{url}.idx"
+
     def probe_urls(self, run: datetime, hour: int) -> list[str]:
-        """The files that show that an hour has arrived."""
+        """Return the addresses of the files that show that an hour has arrived."""
         if not self.is_indexed:
             return [self.file_url(run, hour, self.surface[0].name)]
         parts = dict.fromkeys(row.part for row in (*self.surface, *self.aloft))
-        return [f"{self.file_url(run, hour, part=part)}.idx" for part in parts]
+        return [self.index_url(run, hour, part) for part in parts]

@@ -3,7 +3,7 @@
 from functools import partial
 
 from sondecast.feeds import hosts
-from sondecast.feeds.declaration import Domain, Feed, Row, Thinning, Window
+from sondecast.feeds.declaration import Domain, Feed, Layout, Row, Thinning, Window
 from sondecast.feeds.parameters import Parameter
 
 _LEVELS_HPA = (1015, 1000, 985, 970, 950, 925, 900, 875, 850, 800, 750, 700, 650, 600)
@@ -11,7 +11,11 @@ _HIGHER_HPA = (550, 500, 450, 400, 350, 300)
 _REGIONAL_POLE = (-31.758312, 267.597031)
 
 _feed = partial(
-    Feed, provider="ECCC", bases=(hosts.DATAMART, hosts.DATAMART_MIRROR), gate=hosts.ECCC_GATE
+    Feed,
+    provider="ECCC",
+    layout=Layout.FILE_PER_FIELD,
+    bases=(hosts.DATAMART, hosts.DATAMART_MIRROR),
+    gate=hosts.ECCC_GATE,
 )
 _unconfirmed = partial(Row, confirmed=False)
 """Most of ECCC's fields are known to us by their file names alone."""

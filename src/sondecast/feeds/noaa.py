@@ -115,7 +115,7 @@ HRRR_NATIVE = replace(
     levels_hpa=(),
     lower_hpa=(),
     higher_hpa=(),
-    hybrid_levels=tuple(range(1, 15)),
+    model_levels=tuple(range(1, 15)),
     aloft=(
         Row(Parameter.PRESSURE, "PRES:{hybrid} hybrid level"),
         Row(Parameter.HEIGHT, "HGT:{hybrid} hybrid level"),

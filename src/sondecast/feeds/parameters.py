@@ -1,6 +1,8 @@
-"""What providers deliver: each parameter's GRIB codes, its surface and its physical limits."""
+"""What identifies a field: its parameter, with GRIB codes and physical limits, and its level."""
 
+from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 Code = tuple[int, int, int]
 Surface = tuple[int, float]
@@ -17,12 +19,15 @@ _REDUCTIONS = ((0, 3, 1), (0, 3, 198), (0, 3, 192), (0, 3, 0))
 
 
 class Parameter(Enum):
-    """Limits are in the provider's units, and wide: they catch garbage, never rare weather."""
+    """A quantity that providers deliver.
+
+    Its limits are in the provider's units, and wide: they catch garbage, never rare weather.
+    """
 
     label: str
     codes: tuple[Code, ...]
     surfaces: tuple[Surface, ...]
-    """Where it lies when it is not on a pressure level."""
+    """Where it lies when it is not on a level aloft."""
     limits: tuple[float, float]
 
     def __init__(
@@ -69,3 +74,60 @@ class Parameter(Enum):
     SMOKE_COLUMN = "smoke column (COLMD)", ((0, 20, 1),), _WHOLE_COLUMN, (-1e-3, 100)
     OPTICAL_THICKNESS = "optical thickness (AOTK)", ((0, 20, 102),), _WHOLE_COLUMN, (-1, 1e5)
     # fmt: on
+
+
+@dataclass(frozen=True, slots=True)
+class PressureLevel:
+    """A surface of constant pressure. It may lie under the ground."""
+
+    hpa: float
+
+    @property
+    def surface(self) -> Surface:
+        return ISOBARIC, 100 * self.hpa
+
+    def __str__(self) -> str:
+        return f"at {self.hpa:g} hPa"
+
+
+@dataclass(frozen=True, slots=True)
+class ModelLevel:
+    """One of a model's own levels. It follows the ground, and its pressure is a field."""
+
+    number: int
+
+    @property
+    def surface(self) -> Surface:
+        return HYBRID, self.number
+
+    def __str__(self) -> str:
+        return f"on hybrid level {self.number}"
+
+
+VerticalLevel = PressureLevel | ModelLevel
+
+
+def level_on(surface: Surface) -> VerticalLevel | None:
+    """Return the level aloft that a GRIB surface is, or ``None`` for any other surface."""
+    kind, value = surface
+    if kind == ISOBARIC:
+        return PressureLevel(value / 100)
+    return ModelLevel(int(value)) if kind == HYBRID and value >= 1 else None
+
+
+class FieldKey(NamedTuple):
+    """A parameter on a level aloft or, with no level, at its own surface."""
+
+    parameter: Parameter
+    level: VerticalLevel | None = None
+
+    @property
+    def hpa(self) -> float | None:
+        return self.level.hpa if isinstance(self.level, PressureLevel) else None
+
+    def __str__(self) -> str:
+        label = self.parameter.label
+        return f"{label} {self.level}" if self.level else f"surface {label}"
+
+
+TERRAIN, LAND = FieldKey(Parameter.HEIGHT), FieldKey(Parameter.LAND)

@@ -16,10 +16,10 @@ import numpy as np
 from sondecast import __version__
 from sondecast.contract.profile import Cell
 from sondecast.feeds.declaration import Feed, Window
-from sondecast.feeds.parameters import Parameter
+from sondecast.feeds.parameters import FieldKey, Parameter, Surface, level_on
 from sondecast.grib import Grid
-from sondecast.harvest.ground import Ground, Launches
-from sondecast.harvest.readings import Key, Points, Reading, Readings
+from sondecast.harvest.ground import Launches, ModelGround
+from sondecast.harvest.readings import Points, Reading, Readings
 from sondecast.harvest.verify import OtherGridError
 from sondecast.storage.files import write_atomically
 
@@ -30,9 +30,9 @@ Kept = TypeVar("Kept")
 _ABANDONED_AFTER_S = 24 * 3600
 
 
-class _Field(NamedTuple):
+class _KeptField(NamedTuple):
     parameter: str
-    hpa: int | float | None
+    level: Surface | None
     values: bytes
     window: str
     start: datetime
@@ -40,7 +40,7 @@ class _Field(NamedTuple):
     synthetic: bool
 
 
-class _Ground(NamedTuple):
+class _KeptGround(NamedTuple):
     heights: bytes
     cells: list[Cell | None]
     footprint: bytes
@@ -48,18 +48,24 @@ class _Ground(NamedTuple):
 
 
 class Checkpoints:
-    """Never needed: what is absent or damaged is fetched again. With no folder, nothing is kept."""
+    """The saved steps of one build. With no folder, nothing is saved.
+
+    A step that is absent or damaged is fetched again, so no fault here stops a build.
+    """
 
     def __init__(self, folder: Path | None, points: Points) -> None:
         self._folder, self._points = folder, points
-        self._ground = self._load("ground", _Ground)
+        self._ground = self._load("ground", _KeptGround)
         self._has_warned = False
 
     @classmethod
     def under(
         cls, state: Path | None, feed: Feed, run: datetime, launches: Launches, purpose: str
     ) -> "Checkpoints":
-        """Builds share their hours only if they agree in all of these, ``purpose`` included."""
+        """Open a build's checkpoints, and delete those of older runs and abandoned builds.
+
+        Two builds share their steps only if all the arguments are equal.
+        """
         points = launches.points
         if state is None:
             return cls(None, points)
@@ -74,17 +80,19 @@ class Checkpoints:
                     shutil.rmtree(other, ignore_errors=True)
         return cls(folder, points)
 
-    def ground(self) -> Ground | None:
+    def ground(self) -> ModelGround | None:
         ground = self._ground if self._folder else None
-        return Ground(np.frombuffer(ground.heights).copy(), ground.cells) if ground else None
+        return ModelGround(np.frombuffer(ground.heights).copy(), ground.cells) if ground else None
 
     def count(self) -> int:
         return len([*self._folder.glob("hour-*")]) if self._folder and self._ground else 0
 
     def readings(self, hour: int) -> Readings:
-        fields = self._load(f"hour-{hour}", list[_Field]) if self._ground else None
+        fields = self._load(f"hour-{hour}", list[_KeptField]) if self._ground else None
         return {
-            Key(Parameter[field.parameter], field.hpa): Reading(
+            FieldKey(
+                Parameter[field.parameter], level_on(field.level) if field.level else None
+            ): Reading(
                 np.frombuffer(field.values).copy(),
                 Window[field.window],
                 field.start,
@@ -94,14 +102,17 @@ class Checkpoints:
             for field in fields or ()
         }
 
-    def keep(self, hour: int, readings: Readings, ground: Ground, grid: Grid | None) -> None:
-        """The ground is kept only now, as an hour on its grid shows it to be this model's."""
+    def keep(self, hour: int, readings: Readings, ground: ModelGround, grid: Grid | None) -> None:
+        """Save a step, and with the first one the ground.
+
+        The ground waits until a step on the same grid has shown it to be this model's.
+        """
         if self._folder is None or grid is None:
             return
         places = grid.locate(self._points.latitudes, self._points.longitudes)
         footprint = np.append(places.indexes, grid.points).tobytes()
         if self._ground is None:
-            self._ground = _Ground(ground.heights_m.tobytes(), ground.cells, footprint)
+            self._ground = _KeptGround(ground.heights_m.tobytes(), ground.cells, footprint)
             self._save("ground", self._ground)
         elif self._ground.footprint != footprint:
             raise OtherGridError(f"hour {hour} is on another grid ({grid}) than the hours kept")
@@ -113,7 +124,7 @@ class Checkpoints:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def abandon(self) -> None:
-        """Clear, and keep no more: hours on a wrong grid may still be under way."""
+        """Delete the steps and save no more, as some on a wrong grid may still be under way."""
         self.clear()
         self._folder = None
 
@@ -123,7 +134,7 @@ class Checkpoints:
             if folder:
                 write_atomically(folder / name, zlib.crc32(body).to_bytes(4) + body)
         except FileNotFoundError:
-            pass  # A twin of this build has just finished, and cleared the folder.
+            pass  # The same build in another process has just finished, and cleared the folder.
         except OSError as error:
             if not self._has_warned:
                 self._has_warned = True
@@ -137,11 +148,11 @@ class Checkpoints:
         return None
 
 
-def _field(key: Key, reading: Reading) -> _Field:
+def _field(key: FieldKey, reading: Reading) -> _KeptField:
     bearings = reading.grid_bearings_rad
-    return _Field(
+    return _KeptField(
         key.parameter.name,
-        key.hpa,
+        key.level.surface if key.level else None,
         reading.values.tobytes(),
         reading.window.name,
         reading.start,

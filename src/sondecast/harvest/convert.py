@@ -1,6 +1,7 @@
-"""Readings in the provider's terms, to ``Columns``. It takes whichever form of a quantity came."""
+"""Converting readings in the provider's terms to ``Columns`` or ``Air``, from any of their forms."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -8,11 +9,10 @@ import numpy as np
 
 from sondecast.columns import REQUIRED_ALOFT, Columns, Floats, Quantity
 from sondecast.feeds.declaration import Window
-from sondecast.feeds.parameters import Parameter
-from sondecast.harvest.ground import Ground, Launches
-from sondecast.harvest.readings import Key, Reading, Readings, Warnings
+from sondecast.feeds.parameters import FieldKey, Parameter, PressureLevel, VerticalLevel
+from sondecast.harvest.readings import Points, Reading, Readings, Warnings
 from sondecast.physics import air, thermals
-from sondecast.physics.air import ZERO_CELSIUS_K
+from sondecast.physics.air import DRY_AIR_GAS_CONSTANT_JKGK, GRAVITY_MPS2, ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, refractivity
 from sondecast.physics.radio.rain import rain_from_echo_mm_h
 
@@ -45,6 +45,7 @@ _SCALED = {
 }
 _NIGHT_WM2 = {Parameter.SENSIBLE_HEAT: thermals.NIGHT_SENSIBLE_WM2, Parameter.LATENT_HEAT: 0.0}
 _GUST_TOLERANCE_MPS = 0.1
+_HOUR = timedelta(hours=1)
 
 MOISTURE_FORMS = (
     Parameter.SPECIFIC_HUMIDITY,
@@ -52,95 +53,125 @@ MOISTURE_FORMS = (
     Parameter.DEPRESSION,
     Parameter.RELATIVE_HUMIDITY,
 )
-"""What refractivity can be had from, the most direct first."""
+"""The forms of humidity that give refractivity, the most direct first."""
 
 _Layer = dict[Parameter, Floats]
 
 
 class Converter:
-    """Takes a run's steps in order of time, as a window needs the step before its own."""
+    """Converts the steps of a run to ``Columns``, in order of time: a window needs the step before.
 
-    def __init__(self, launches: Launches, ground: Ground, warnings: Warnings) -> None:
-        self._launches, self._ground, self._warnings = launches, ground, warnings
+    ``is_classic`` leaves out the corrections that windgram 0.9 does not make.
+    """
+
+    def __init__(
+        self,
+        points: Points,
+        ground_m: Floats,
+        land_shares: Floats,
+        warnings: Warnings,
+        is_classic: bool = False,
+    ) -> None:
+        self._points, self._ground_m, self._land_shares = points, ground_m, land_shares
+        self._warnings, self._is_classic = warnings, is_classic
         self._previous: Readings = {}
         self._previous_at: datetime | None = None
 
     def next_step(self, valid_at: datetime, readings: Readings) -> Columns:
-        ground_m, is_classic = self._ground.heights_m, self._launches.is_classic
-        if not is_classic:
+        if not self._is_classic:
             readings = readings | self._rain_that_never_dips(valid_at, readings)
-        layers: dict[float | None, _Layer] = defaultdict(dict)
+        layers: dict[VerticalLevel | None, _Layer] = defaultdict(dict)
         for key, reading in readings.items():
-            values = over_last_step(reading, valid_at, self._previous.get(key), self._previous_at)
+            values = _over_last_step(reading, valid_at, self._previous.get(key), self._previous_at)
             if reading.window is Window.TOTAL and key.parameter is not Parameter.RAIN_TOTAL:
                 values = values / 3600  # A total of watts is in joules, and came per hour.
-            if key.parameter in _NIGHT_WM2 and not is_classic:
+            if key.parameter in _NIGHT_WM2 and not self._is_classic:
                 values = self._heating_now_wm2(values, key, reading, valid_at)
-            layers[key.hpa][key.parameter] = values
+            layers[key.level][key.parameter] = values
         self._previous, self._previous_at = readings, valid_at
-        for hpa, layer in layers.items():
-            _turn_wind(layer, readings.get(Key(Parameter.U_WIND, hpa)))
-        surface = layers.pop(None, {}) | {Parameter.HEIGHT: ground_m}
-        surface[Parameter.LAND] = self._ground.land_shares
+        for level, layer in layers.items():
+            _turn_wind(layer, readings.get(FieldKey(Parameter.U_WIND, level)))
+            if isinstance(level, PressureLevel):
+                layer[Parameter.PRESSURE] = np.full_like(self._ground_m, 100 * level.hpa)
+        surface = layers[None] | {
+            Parameter.HEIGHT: self._ground_m,
+            Parameter.LAND: self._land_shares,
+        }
         _reconcile_gusts(surface, self._warnings)
-        levels = [
-            _quantities(layer | {Parameter.PRESSURE: np.full_like(ground_m, 100 * hpa)})
-            for hpa, layer in sorted(layers.items(), reverse=True)
-            if hpa
-        ]
-        return Columns(valid_at, _quantities(surface), _stacked(levels, len(ground_m)))
+        levels = [_quantities(layers[level]) for level in _in_order(layers)]
+        return Columns(valid_at, _quantities(surface), _stacked(levels, len(self._ground_m)))
 
     def _rain_that_never_dips(self, valid_at: datetime, readings: Readings) -> Readings:
         return {
-            key: never_dipping(rain, valid_at, self._previous[key], self._previous_at)
-            for key in (Key(Parameter.RAIN_TOTAL), Key(Parameter.RAIN_RATE))
+            key: _never_dipping(rain, valid_at, self._previous[key], self._previous_at)
+            for key in (FieldKey(Parameter.RAIN_TOTAL), FieldKey(Parameter.RAIN_RATE))
             if (rain := readings.get(key))
             and self._previous_at
-            and continues(rain, self._previous.get(key))
+            and _continues(rain, self._previous.get(key))
         }
 
     def _heating_now_wm2(
-        self, mean_wm2: Floats, key: Key, reading: Reading, valid_at: datetime
+        self, mean_wm2: Floats, key: FieldKey, reading: Reading, valid_at: datetime
     ) -> Floats:
-        """A mean over several hours would make the thermals come late, and stay too long."""
-        is_undone = continues(reading, self._previous.get(key))
+        """Return the heat flux at ``valid_at``, estimated from its mean by the sun's height.
+
+        A mean over several hours would make the thermals come late, and stay too long.
+        """
+        is_undone = _continues(reading, self._previous.get(key))
         span = valid_at - ((is_undone and self._previous_at) or reading.start)
         if reading.window is Window.INSTANT or span <= timedelta(hours=1):
             return mean_wm2
-        points = self._launches.points
+        points = self._points
         ratio = thermals.sunshine_ratio(valid_at, span, points.latitudes, points.longitudes)
         # Water takes days to warm, so its fluxes do not follow the sun.
-        ratio = np.where(self._ground.land_shares > 0, np.resize(ratio, mean_wm2.shape), 1)
+        ratio = np.where(self._land_shares > 0, np.resize(ratio, mean_wm2.shape), 1)
         return thermals.flux_at_end_wm2(mean_wm2, ratio, _NIGHT_WM2[key.parameter])
 
 
 def radio_air(readings: Readings, points: slice) -> Air:
-    """The levels at some of the points, in the readings' own precision.
+    """Return the levels at some of the points as ``Air``, in the readings' own precision.
 
-    Refractivity needs the vapour pressure, and the way there through ``Columns``' dew point
-    would cost a whole grid more than unpacking it does.
+    Refractivity needs the vapour pressure. Going there through the dew point of ``Columns`` would
+    cost a whole grid more than unpacking it does.
     """
-    layers: dict[tuple[int, float], _Layer] = defaultdict(dict)
+    layers: dict[VerticalLevel | None, _Layer] = defaultdict(dict)
     for key, reading in readings.items():
-        if key.is_aloft:
-            layers[key.hybrid or 0, -(key.hpa or 0)][key.parameter] = values = reading.values[
-                points
-            ]
-    stacks = np.empty((4, len(layers), len(values)), values.dtype)
-    for level, ((_, negative_hpa), layer) in enumerate(sorted(layers.items())):
-        height_m, pressure_hpa, temperature_k, vapour_hpa = stacks[:, level]
+        layers[key.level][key.parameter] = values = reading.values[points]
+    levels = _in_order(layers)
+    stacks = np.empty((4, len(levels), len(values)), values.dtype)
+    for number, level in enumerate(levels):
+        layer = layers[level]
+        height_m, pressure_hpa, temperature_k, vapour_hpa = stacks[:, number]
         height_m[:], temperature_k[:] = layer[Parameter.HEIGHT], layer[Parameter.TEMPERATURE]
-        pressure_hpa[:] = -negative_hpa or layer[Parameter.PRESSURE] / 100
+        pressure_hpa[:] = (
+            level.hpa if isinstance(level, PressureLevel) else layer[Parameter.PRESSURE] / 100
+        )
         vapour_hpa[:] = _vapour_hpa(layer, pressure_hpa)
     return Air(*stacks)
 
 
+def ground_from_pressure_m(column: Air, surface_pa: Floats) -> Floats:
+    """Return the ground's height, hydrostatically down from the first level above it."""
+    levels_pa = 100 * column.pressure_hpa
+    first = (levels_pa <= surface_pa).argmax(axis=0), np.arange(len(surface_pa))
+    scale_height_m = DRY_AIR_GAS_CONSTANT_JKGK * column.temperature_k[first] / GRAVITY_MPS2
+    depth_m: Floats = scale_height_m * np.log(surface_pa / levels_pa[first])
+    return np.asarray(column.height_m[first] - depth_m)
+
+
 def rain_mm_h(parameter: Parameter, reading: Reading, valid_at: datetime) -> Floats:
-    """From a rate, from a total over its own window, or from reflectivity."""
-    values = over_last_step(reading, valid_at, None, None)
+    """Return the rain from a rate, from a total over its own window, or from reflectivity."""
+    values = _over_last_step(reading, valid_at, None, None)
     if parameter is Parameter.REFLECTIVITY:
         return rain_from_echo_mm_h(values)
     return np.maximum(0, values * _SCALED[parameter][1])
+
+
+def _in_order(levels: Iterable[VerticalLevel | None]) -> list[VerticalLevel]:
+    """Return the levels aloft: pressure levels from the ground up, model levels by number."""
+    return sorted(
+        filter(None, levels), key=lambda it: -it.hpa if isinstance(it, PressureLevel) else it.number
+    )
 
 
 def _vapour_hpa(layer: _Layer, pressure_hpa: Floats) -> Floats:
@@ -155,6 +186,7 @@ def _vapour_hpa(layer: _Layer, pressure_hpa: Floats) -> Floats:
 
 
 def _turn_wind(layer: _Layer, u_reading: Reading | None) -> None:
+    """Add the wind's speed and its direction from true north to a layer that has components."""
     if u_reading and Parameter.V_WIND in layer:
         wind = layer[Parameter.U_WIND], layer[Parameter.V_WIND]
         if u_reading.grid_bearings_rad is not None:
@@ -165,7 +197,7 @@ def _turn_wind(layer: _Layer, u_reading: Reading | None) -> None:
 
 
 def _reconcile_gusts(surface: _Layer, warnings: Warnings) -> None:
-    """An hour's strongest gust cannot be weaker than its last."""
+    """Raise the hour's strongest gust to its last one, where that is stronger."""
     if Parameter.GUST in surface and Parameter.GUST_NOW in surface:
         strongest, last = surface[Parameter.GUST], surface[Parameter.GUST_NOW]
         too_weak = strongest < last - _GUST_TOLERANCE_MPS
@@ -220,13 +252,10 @@ def _stacked(levels: list[dict[Quantity, Floats]], points: int) -> dict[Quantity
     }
 
 
-_HOUR = timedelta(hours=1)
-
-
-def over_last_step(
+def _over_last_step(
     reading: Reading, valid_at: datetime, previous: Reading | None, previous_at: datetime | None
 ) -> Floats:
-    """The mean since the previous step; for a total, its amount per hour.
+    """Return the mean since the previous step or, for a total, its amount per hour.
 
     When both windows begin together, the earlier is taken out of the later. Otherwise the
     message's own window is all that is known, and the mean is over that.
@@ -234,7 +263,7 @@ def over_last_step(
     if reading.window not in (Window.AVERAGE, Window.TOTAL):
         return reading.values
     whole_h = (valid_at - reading.start) / _HOUR
-    if not (previous and previous_at and continues(reading, previous)):
+    if not (previous and previous_at and _continues(reading, previous)):
         return reading.values / whole_h if reading.window is Window.TOTAL else reading.values
     step_h = (valid_at - previous_at) / _HOUR
     if reading.window is Window.TOTAL:
@@ -242,18 +271,21 @@ def over_last_step(
     return reading.values * (whole_h / step_h) - previous.values * ((whole_h - step_h) / step_h)
 
 
-def continues(reading: Reading, previous: Reading | None) -> bool:
-    """Whether the reading's window holds the whole of the previous one's."""
+def _continues(reading: Reading, previous: Reading | None) -> bool:
+    """Return whether the reading's window holds the whole of the previous one's."""
     return previous is not None and (previous.window, previous.start) == (
         reading.window,
         reading.start,
     )
 
 
-def never_dipping(
+def _never_dipping(
     rain: Reading, valid_at: datetime, previous: Reading, previous_at: datetime
 ) -> Reading:
-    """Packing can leave a total under the one before, and the next step would win that back."""
+    """Return the rain, raised where its total is under the one before.
+
+    Packing can round a total down, and the next step would then show the difference as rain.
+    """
     floor = previous.values
     if rain.window is Window.AVERAGE:
         floor = floor * ((previous_at - rain.start) / (valid_at - rain.start))

@@ -1,22 +1,22 @@
-"""The two ways in which providers lay out an hour: a file per field, or one file and its index."""
+"""Downloading the fields of a run, in whichever way its provider lays them out."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future, as_completed
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 from sondecast import grib
 from sondecast.feeds import AnyFeed, gate_sizes
-from sondecast.feeds.declaration import Feed
+from sondecast.feeds.declaration import DeclaredField, Feed, Layout
 from sondecast.feeds.hosts import QUOTAS
+from sondecast.grib import Grid
 from sondecast.harvest import index
-from sondecast.harvest.index import Index, Record
-from sondecast.harvest.readings import Readings, Want, Warnings
-from sondecast.harvest.verify import Verifier
+from sondecast.harvest.index import Index, IndexEntry
+from sondecast.harvest.readings import Readings, Warnings, Where
+from sondecast.harvest.verify import Expected, ImplausibleError, Verifier, is_field
 from sondecast.wire import (
     AbsentError,
     BudgetError,
@@ -31,206 +31,13 @@ from sondecast.wire import (
     Session,
 )
 
-# Beyond this, the gap to the next index line is not believed, and the message is asked instead.
-_LONGEST_LISTED_BYTES = 16 * 2**20
-_INDEX_READS = 3
-
-
-class Source(Protocol):
-    """One hour of a run."""
-
-    def read(self, wants: list[Want]) -> Readings: ...
-
-
-class _SpoiltExtraError(ContentError):
-    """The message of an optional field is wrong, which says nothing against its neighbours."""
-
-    def __init__(self, want: Want, reason: str) -> None:
-        super().__init__(reason)
-        self.want = want
-
-
-@dataclass(frozen=True)
-class Fetching:
-    """What all the hours of one run share."""
-
-    feed: Feed
-    run: datetime
-    session: Session
-    requests: Executor
-    verifier: Verifier
-    warnings: Warnings
-    is_strict: bool = False
-    """Whether an optional field that is refused or wrong raises, rather than being left out."""
-
-    def open(self, hour: int) -> "Source":
-        return (IndexedFiles if self.feed.is_indexed else FilePerField)(self, hour)
-
-    def note_absent(self, want: Want, hour: int) -> None:
-        self.warnings.once(
-            (want.key, "absent"), f"{want.name} is missing at hour {hour}; going on without it"
-        )
-
-    def spare(self, want: Want, hour: int, error: FetchError) -> None:
-        """Go on without an optional field that asking again will not bring. Raises for others."""
-        if self.is_strict or not want.row.optional or isinstance(error, BudgetError):
-            raise error
-        self.warnings.once(
-            (want.key, "spoilt"), f"going on without {want.name} at hour {hour}: {error}"
-        )
-
-
-class FilePerField:
-    def __init__(self, fetching: Fetching, hour: int) -> None:
-        self._fetching, self._hour = fetching, hour
-
-    def read(self, wants: list[Want]) -> Readings:
-        readings: Readings = {}
-        _gather([self._fetching.requests.submit(self._read_one, want) for want in wants], readings)
-        return readings
-
-    def _read_one(self, want: Want) -> Readings:
-        fetching = self._fetching
-        url = fetching.feed.file_url(fetching.run, self._hour, want.name)
-        accept = partial(fetching.verifier.read, want=want, hour=self._hour)
-        try:
-            return {want.key: fetching.session.get(url, accept)}
-        except AbsentError:
-            if not want.row.optional:
-                raise
-            fetching.note_absent(want, self._hour)
-        except (RefusedError, ContentError) as error:
-            fetching.spare(want, self._hour, error)
-        return {}
-
-
-class IndexedFiles:
-    def __init__(self, fetching: Fetching, hour: int) -> None:
-        self._fetching, self._hour = fetching, hour
-        self._files: dict[str, _IndexedFile] = {}
-
-    def read(self, wants: list[Want]) -> Readings:
-        readings: Readings = {}
-        for part in dict.fromkeys(want.row.part for want in wants):
-            file = self._files.setdefault(part, _IndexedFile(self._fetching, self._hour, part))
-            readings |= file.read([want for want in wants if want.row.part == part])
-        return readings
-
-
-class _IndexedFile:
-    def __init__(self, fetching: Fetching, hour: int, part: str) -> None:
-        self._fetching, self._hour = fetching, hour
-        self._url = fetching.feed.file_url(fetching.run, hour, part=part)
-        self._previous_hour = fetching.feed.hour_before(hour)
-        self._index: Index | None = None
-
-    def read(self, wants: list[Want]) -> Readings:
-        readings: Readings = {}
-        while True:
-            try:
-                self._read_into(readings, wants)
-                return readings
-            except _SpoiltExtraError as error:
-                self._fetching.spare(error.want, self._hour, error)
-                wants = [want for want in wants if want != error.want]
-
-    def _read_into(self, readings: Readings, wants: list[Want]) -> None:
-        """When bytes and index disagree, the index may have been replaced: read it again."""
-        if self._index is None or self._unlisted(self._index, wants):
-            self._index = self._read_index(wants)
-        for reads in range(1, _INDEX_READS + 1):
-            try:
-                unread = [want for want in wants if want.key not in readings]
-                self._read_listed(self._index, unread, readings)
-                return
-            except ContentError:
-                stale, self._index = self._index, self._read_index(wants)
-                if self._index == stale or reads == _INDEX_READS:
-                    raise
-
-    def _find(self, listing: Index, want: Want) -> Record | None:
-        return listing.find(want.name, want.row.window, self._hour, self._previous_hour)
-
-    def _unlisted(self, listing: Index, wants: list[Want]) -> list[str]:
-        return [w.name for w in wants if not w.row.optional and not self._find(listing, w)]
-
-    def _read_index(self, wants: list[Want]) -> Index:
-        def accept(body: bytes) -> Index:
-            listing = index.parse_index(body, self._fetching.run)
-            if names := self._unlisted(listing, wants):
-                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-                raise CutShortError(
-                    f"the index does not list {', '.join(names[:3])}{more} for hour {self._hour}"
-                )
-            return listing
-
-        return self._fetching.session.get(f"{self._url}.idx", accept, limit_bytes=index.LIMIT_BYTES)
-
-    def _read_listed(self, listing: Index, wants: list[Want], into: Readings) -> None:
-        located = []
-        for want in wants:
-            if record := self._find(listing, want):
-                located.append((want, record, self._span(record)))
-            else:
-                self._fetching.note_absent(want, self._hour)
-        fetches, fetching = [], self._fetching
-        for joined in index.join_ranges(span for _, _, span in located):
-            inside = [
-                item
-                for item in located
-                if joined.first <= item[2].first <= item[2].last <= joined.last
-            ]
-            accept = partial(self._read_range, joined, inside)
-            fetches.append(
-                fetching.requests.submit(fetching.session.get, self._url, accept, joined)
-            )
-        _gather(fetches, into)
-
-    def _span(self, record: Record) -> ByteRange:
-        """An open-ended range could bring gigabytes if the index stops early, so none is sent."""
-        if record.next_offset and record.next_offset - record.offset <= _LONGEST_LISTED_BYTES:
-            return ByteRange(record.offset, record.next_offset - 1)
-        head = ByteRange(record.offset, record.offset + grib.HEAD_BYTES - 1)
-        length = self._fetching.session.get(self._url, partial(_length_at, record.offset), head)
-        return ByteRange(record.offset, record.offset + length - 1)
-
-    def _read_range(
-        self, joined: ByteRange, inside: list[tuple[Want, Record, ByteRange]], body: bytes
-    ) -> Readings:
-        readings = {}
-        for want, record, span in inside:
-            listed = memoryview(body)[span.first - joined.first :][: span.size]
-            try:
-                # A skipped index line leaves two messages in one span; ours is the first.
-                message = listed[: _length_at(span.first, listed)]
-                readings[want.key] = self._fetching.verifier.read(
-                    message, want, self._hour, record.start
-                )
-            except ContentError as error:
-                if want.row.optional:
-                    raise _SpoiltExtraError(want, error.reason) from error
-                raise
-        return readings
-
-
-def _length_at(offset: int, head: bytes | memoryview) -> int:
-    try:
-        return max(grib.message_length(head), grib.HEAD_BYTES)
-    except grib.GribError as error:
-        raise ContentError(f"the index points at byte {offset}, but {error}") from error
-
-
-def _gather(fetches: list[Future[Readings]], into: Readings) -> None:
-    try:
-        for fetch in as_completed(fetches):
-            into.update(fetch.result())
-    finally:
-        for fetch in fetches:
-            fetch.cancel()
-
-
 REHEARSAL_FOLDER = "rehearsal"
 """Within the state folder: what is learnt of the stand-in, or of a folder of saved files."""
+
+# Beyond this, the gap to the next index line is not believed, and the message is asked instead.
+_LONGEST_LISTED_BYTES = 16 * 2**20
+_WHOLE_FILE_BYTES = 96 * 2**20
+_INDEX_READS = 3
 
 
 @contextmanager
@@ -241,7 +48,7 @@ def polite_client(
     patience: Patience | None = None,
     database: str | None = None,
 ) -> Iterator[Client]:
-    """It shares its gates and its budgets with every other process that uses ``state``.
+    """Open a client that shares its gates and budgets with every process that uses ``state``.
 
     With a PostgreSQL ``database``, every machine shares the budgets. A rehearsal has its own.
     """
@@ -258,3 +65,254 @@ def polite_client(
         client.ledger = Ledger(state / "requests.sqlite")
     with closing(client.ledger):
         yield client
+
+
+@dataclass(frozen=True)
+class Download:
+    """One run of a feed that is being downloaded. All its steps share the threads and the grid."""
+
+    feed: Feed
+    run: datetime
+    session: Session
+    requests: Executor
+    verifier: Verifier
+    warnings: Warnings | None
+    """With none, nothing is logged, and an optional field that is refused or wrong raises."""
+
+    def step(self, hour: int) -> "RemoteStep":
+        return _STEPS[self.feed.layout](self, hour)
+
+
+@contextmanager
+def downloading(
+    feed: Feed, run: datetime, session: Session, warnings: Warnings | None, decoders: int = 0
+) -> Iterator[Download]:
+    """Start the threads for a run: one for each place at the host's gate, and ``decoders`` more.
+
+    An error inside the block cancels every request of the session.
+    """
+    with ThreadPoolExecutor(session.gate_size(feed.url) + decoders, "request") as requests:
+        try:
+            yield Download(feed, run, session, requests, Verifier(feed), warnings)
+        except BaseException:
+            session.cancel()
+            raise
+
+
+class RemoteStep:
+    """A ``StepReader`` for a provider's files. There is a subclass for each layout."""
+
+    def __init__(self, download: Download, hour: int) -> None:
+        self._download, self._hour = download, hour
+        self._feed, self._session = download.feed, download.session
+
+    @property
+    def grid(self) -> Grid | None:
+        return self._download.verifier.grid
+
+    def read(self, fields: Sequence[DeclaredField], where: Where) -> Readings:
+        readings: Readings = {}
+        self._read_into(readings, fields, where)
+        if self._download.warnings:
+            self._download.warnings.note_doubts(readings.values())
+        return readings
+
+    def _read_into(self, into: Readings, fields: Sequence[DeclaredField], where: Where) -> None:
+        raise NotImplementedError
+
+    def _expected(self, field: DeclaredField) -> Expected:
+        return Expected(field, self._download.run, self._hour)
+
+    def _note_absent(self, field: DeclaredField) -> None:
+        if warnings := self._download.warnings:
+            message = f"{field.name} is missing at hour {self._hour}; going on without it"
+            warnings.once((field.key, "absent"), message)
+
+    def _go_without(self, field: DeclaredField, error: FetchError) -> None:
+        """Warn of an optional field that asking again will not bring. Raise for any other."""
+        warnings = self._download.warnings
+        if not (warnings and field.row.optional) or isinstance(error, BudgetError):
+            raise error
+        message = f"going on without {field.name} at hour {self._hour}: {error}"
+        warnings.once((field.key, "wrong"), message)
+
+
+class _FilePerField(RemoteStep):
+    def _read_into(self, into: Readings, fields: Sequence[DeclaredField], where: Where) -> None:
+        submit = self._download.requests.submit
+        _gather([submit(self._read_one, field, where) for field in fields], into)
+
+    def _read_one(self, field: DeclaredField, where: Where) -> Readings:
+        download = self._download
+        url = self._feed.file_url(download.run, self._hour, field.name)
+        accept = partial(download.verifier.read_bytes, expected=self._expected(field), where=where)
+        try:
+            return {field.key: self._session.get(url, accept)}
+        except AbsentError:
+            if not field.row.optional:
+                raise
+            self._note_absent(field)
+        except (RefusedError, ContentError) as error:
+            self._go_without(field, error)
+        return {}
+
+
+class _WrongOptionalFieldError(ContentError):
+    """The message of an optional field is wrong, which says nothing against its neighbours."""
+
+    def __init__(self, field: DeclaredField, reason: str) -> None:
+        super().__init__(reason)
+        self.field = field
+
+
+_Listed = tuple[Expected, ByteRange]
+
+
+class _IndexedFiles(RemoteStep):
+    def __init__(self, download: Download, hour: int) -> None:
+        super().__init__(download, hour)
+        self._previous_hour = download.feed.hour_before(hour)
+        self._indexes: dict[str, Index] = {}
+
+    def _read_into(self, into: Readings, fields: Sequence[DeclaredField], where: Where) -> None:
+        for part in dict.fromkeys(field.row.part for field in fields):
+            left = [field for field in fields if field.row.part == part]
+            while left:
+                try:
+                    self._read_part(into, part, left, where)
+                    break
+                except _WrongOptionalFieldError as error:
+                    self._go_without(error.field, error)
+                    left.remove(error.field)
+
+    def _read_part(
+        self, into: Readings, part: str, fields: list[DeclaredField], where: Where
+    ) -> None:
+        """Read fields of one file. If its bytes and its index disagree, get the index again."""
+        listing = self._indexes.get(part)
+        if listing is None or self._unlisted(listing, fields):
+            listing = self._read_index(part, fields)
+        for reads in range(1, _INDEX_READS + 1):
+            try:
+                unread = [field for field in fields if field.key not in into]
+                return self._read_listed(into, part, listing, unread, where)
+            except ContentError:
+                stale, listing = listing, self._read_index(part, fields)
+                if listing == stale or reads == _INDEX_READS:
+                    raise
+
+    def _find(self, listing: Index, field: DeclaredField) -> IndexEntry | None:
+        return listing.find(field.name, field.row.window, self._hour, self._previous_hour)
+
+    def _unlisted(self, listing: Index, fields: list[DeclaredField]) -> list[str]:
+        return [it.name for it in fields if not (it.row.optional or self._find(listing, it))]
+
+    def _read_index(self, part: str, fields: list[DeclaredField]) -> Index:
+        feed, run = self._feed, self._download.run
+
+        def accept(body: bytes) -> Index:
+            listing = index.parse_index(body, run, is_wgrib=feed.layout is Layout.INVENTORIED)
+            if names := self._unlisted(listing, fields):
+                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+                raise CutShortError(
+                    f"the index does not list {', '.join(names[:3])}{more} for hour {self._hour}"
+                )
+            return listing
+
+        url = feed.index_url(run, self._hour, part)
+        self._indexes[part] = self._session.get(url, accept, limit_bytes=index.LIMIT_BYTES)
+        return self._indexes[part]
+
+    def _read_listed(
+        self, into: Readings, part: str, listing: Index, fields: list[DeclaredField], where: Where
+    ) -> None:
+        url = self._feed.file_url(self._download.run, self._hour, part=part)
+        listed: list[_Listed] = []
+        for field in fields:
+            if entry := self._find(listing, field):
+                expected = self._expected(field)._replace(listed_start=entry.start)
+                listed.append((expected, self._span(url, entry)))
+            else:
+                self._note_absent(field)
+        fetches = []
+        for joined in index.join_ranges(span for _, span in listed):
+            inside = [
+                it for it in listed if joined.first <= it[1].first <= it[1].last <= joined.last
+            ]
+            accept = partial(self._read_range, joined, inside, where)
+            fetches.append(self._download.requests.submit(self._session.get, url, accept, joined))
+        _gather(fetches, into)
+
+    def _span(self, url: str, entry: IndexEntry) -> ByteRange:
+        """Return a message's bytes. An open range could bring gigabytes if the index stops early."""
+        if entry.next_offset and entry.next_offset - entry.offset <= _LONGEST_LISTED_BYTES:
+            return ByteRange(entry.offset, entry.next_offset - 1)
+        head = ByteRange(entry.offset, entry.offset + grib.HEAD_BYTES - 1)
+        length = self._session.get(url, partial(_length_at, entry.offset), head)
+        return ByteRange(entry.offset, entry.offset + length - 1)
+
+    def _read_range(
+        self, joined: ByteRange, inside: list[_Listed], where: Where, body: bytes
+    ) -> Readings:
+        readings = {}
+        for expected, span in inside:
+            field, listed = (
+                expected.field,
+                memoryview(body)[span.first - joined.first :][: span.size],
+            )
+            try:
+                # A skipped index line leaves two messages in one span; ours is the first.
+                message = listed[: _length_at(span.first, listed)]
+                readings[field.key] = self._download.verifier.read_bytes(message, expected, where)
+            except ContentError as error:
+                if field.row.optional:
+                    raise _WrongOptionalFieldError(field, error.reason) from error
+                raise
+        return readings
+
+
+class _InventoriedFile(_IndexedFiles):
+    def _read_into(self, into: Readings, fields: Sequence[DeclaredField], where: Where) -> None:
+        try:
+            super()._read_into(into, fields, where)
+        except (AbsentError, ContentError, RefusedError):
+            url = self._feed.file_url(self._download.run, self._hour)
+            accept = partial(self._read_whole, fields, where)
+            into |= self._session.get(url, accept, limit_bytes=_WHOLE_FILE_BYTES)
+
+    def _read_whole(self, fields: Sequence[DeclaredField], where: Where, body: bytes) -> Readings:
+        readings, valid_at = {}, self._download.run + self._hour * timedelta(hours=1)
+        try:
+            held = [it for it in grib.read(body) if it.product.valid_at == valid_at]
+            for field in fields:
+                if found := next((it for it in held if is_field(it.product, field.key)), None):
+                    read = self._download.verifier.read_field
+                    readings[field.key] = read(found, self._expected(field), where)
+                elif not field.row.optional:
+                    raise ContentError(f"the file lacks {field.name}")
+        except (grib.GribError, ImplausibleError) as error:
+            raise ContentError(str(error)) from error
+        return readings
+
+
+_STEPS = {
+    Layout.FILE_PER_FIELD: _FilePerField,
+    Layout.INDEXED: _IndexedFiles,
+    Layout.INVENTORIED: _InventoriedFile,
+}
+
+
+def _length_at(offset: int, head: bytes | memoryview) -> int:
+    try:
+        return max(grib.message_length(head), grib.HEAD_BYTES)
+    except grib.GribError as error:
+        raise ContentError(f"the index points at byte {offset}, but {error}") from error
+
+
+def _gather(fetches: list[Future[Readings]], into: Readings) -> None:
+    try:
+        for fetch in as_completed(fetches):
+            into.update(fetch.result())
+    finally:
+        for fetch in fetches:
+            fetch.cancel()

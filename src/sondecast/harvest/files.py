@@ -1,14 +1,14 @@
-"""A forecast from GRIB files on disk, taking whatever form of each field they have."""
+"""Harvesting GRIB files on disk. They have no declaration, so their headers stand for one."""
 
 import logging
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,53 +17,62 @@ from sondecast import grib
 from sondecast.clock import utc_text
 from sondecast.columns import Columns
 from sondecast.config import USUAL_TOP_HPA
-from sondecast.contract.maps import RainSource
 from sondecast.errors import InputError
-from sondecast.feeds.declaration import Window
-from sondecast.feeds.parameters import HYBRID, ISOBARIC, Parameter
+from sondecast.feeds.declaration import DeclaredField, Row, Window
+from sondecast.feeds.parameters import (
+    LAND,
+    TERRAIN,
+    FieldKey,
+    ModelLevel,
+    Parameter,
+    PressureLevel,
+    VerticalLevel,
+    level_on,
+)
 from sondecast.grib import Field, Grid, Product, Statistic
-from sondecast.harvest.convert import MOISTURE_FORMS, Converter
+from sondecast.harvest.convert import MOISTURE_FORMS
 from sondecast.harvest.forecast import (
-    Forecast,
+    LEAST_LEVELS,
+    Digest,
+    HarvestedRun,
     Omission,
-    Step,
+    converter_for,
     forecast_hour,
-    is_synthetic,
-    lacking,
+    gaps_in,
     note_gaps,
     semantics_of,
 )
-from sondecast.harvest.ground import Ground, Launches
+from sondecast.harvest.ground import Launches
 from sondecast.harvest.plan import top_hpa_over
-from sondecast.harvest.readings import (
-    LAND,
-    TERRAIN,
-    Area,
+from sondecast.harvest.readings import Area, Reading, Readings, Warnings, Where, any_synthetic
+from sondecast.harvest.step import RAIN_FORMS, HarvestedStep, read_step
+from sondecast.harvest.verify import (
+    WINDOWS,
+    Expected,
     ImplausibleError,
-    Key,
-    Points,
-    Reading,
-    Readings,
-    Warnings,
-    Where,
-    take_reading,
+    OtherGridError,
+    Verifier,
+    is_field,
 )
-from sondecast.harvest.step import HarvestedStep, RainOffer, first_rain
-from sondecast.harvest.verify import WINDOWS, is_field
 
 log = logging.getLogger(__name__)
 
-_TOPS_HPA = range(USUAL_TOP_HPA, 299, -50)
-# Files that skip the column's top get the next level up instead, so one more is read.
-_HIGHEST_READ_HPA = 250
+Name = TypeVar("Name", bound=Hashable)
+
 _HOUR = timedelta(hours=1)
-_ALOFT = (
+_TOTALLED = (Parameter.RAIN_TOTAL, Parameter.SENSIBLE_HEAT, Parameter.LATENT_HEAT)
+# With no declaration to go by, every provider's "no value" is taken as one.
+_MARKERS = {Parameter.DEW_POINT: (0,), Parameter.CAPE: (-1, 9999), Parameter.CIN: (9999,)}
+_ORGANIC_MATTER = 62010
+_RAIN_RATE = FieldKey(Parameter.RAIN_RATE)
+
+_WINDGRAM_TOPS_HPA = range(USUAL_TOP_HPA, 299, -50)
+# Files that skip the column's top get the next level up instead, so one more is read.
+_WINDGRAM_HIGHEST_HPA = 250
+_WINDGRAM_ALOFT = (
     Parameter.HEIGHT,
     Parameter.TEMPERATURE,
-    Parameter.DEW_POINT,
-    Parameter.DEPRESSION,
-    Parameter.RELATIVE_HUMIDITY,
-    Parameter.SPECIFIC_HUMIDITY,
+    *MOISTURE_FORMS,
     Parameter.U_WIND,
     Parameter.V_WIND,
     Parameter.WIND_SPEED,
@@ -72,136 +81,238 @@ _ALOFT = (
     Parameter.RISING_SPEED,
     Parameter.CLOUD,
 )
-_UNUSED = (Parameter.GUST_NOW, Parameter.FINE_PARTICLES, Parameter.REFLECTIVITY, Parameter.LAND)
-_AT_SURFACE = tuple(parameter for parameter in Parameter if parameter not in _UNUSED)
-_TOTALLED = (Parameter.RAIN_TOTAL, Parameter.SENSIBLE_HEAT, Parameter.LATENT_HEAT)
-# With no declaration to go by, every provider's "no value" is taken as one.
-_MARKERS = {Parameter.DEW_POINT: (0,), Parameter.CAPE: (-1, 9999), Parameter.CIN: (9999,)}
-_ORGANIC_MATTER = 62010
+_WINDGRAM_UNUSED = (Parameter.GUST_NOW, Parameter.FINE_PARTICLES, Parameter.REFLECTIVITY)
 
-Rank = tuple[bool, timedelta, int]
+_MAP_HIGHEST_HPA = 400
+_MAP_ALOFT = (Parameter.HEIGHT, Parameter.TEMPERATURE, *MOISTURE_FORMS)
+# Of a model's own levels, the lowest 14 are read, and more if those do not reach this far up.
+_MAP_MODEL_LEVELS, _MAP_DEPTH_M = 14, 2400
+
+
+class _StoredField(NamedTuple):
+    """Where a field is on disk, and what it is. Keeping the field would keep its file open."""
+
+    path: Path
+    number: int
+    expected: Expected
+    rank: tuple[bool, timedelta, int]
+    """Lowest is best: an instant, else the shortest window, then the more usual code."""
+    grid: Grid
+    checksum: int
+    middle_value: float
+    """For the height of a model level, its value in the middle of the grid."""
+
+
+_Choices = dict[FieldKey, list[_StoredField]]
+"""The fields that can serve as each key, best first."""
+
+
+@dataclass
+class _FileReader:
+    """A ``StepReader`` for fields on disk."""
+
+    choices: _Choices
+    verifier: Verifier = field(default_factory=lambda: Verifier(None))
+    warnings: Warnings = field(default_factory=lambda: Warnings("local"))
+
+    @property
+    def grid(self) -> Grid | None:
+        return self.verifier.grid
+
+    def declared(self, keys: Sequence[FieldKey]) -> list[DeclaredField]:
+        return [self.choices[key][0].expected.field for key in keys if key in self.choices]
+
+    def read(self, fields: Sequence[DeclaredField], where: Where) -> Readings:
+        chosen = {it.key: self.choices[it.key] for it in fields}
+        readings = _read_best(chosen, where, lambda: self.verifier, self.warnings)
+        for key, (best, *_) in chosen.items():
+            if key not in readings and key.parameter not in (*RAIN_FORMS, Parameter.LAND):
+                raise InputError(f"{best.path} has no usable {key}")
+        return readings
+
+
+@dataclass(frozen=True)
+class LocalStep:
+    """One step that the files hold for a map. Its values have not been read yet."""
+
+    reference_time: datetime
+    valid_at: datetime
+    _choices: _Choices
+    _earlier_rate: _Choices
+
+    @property
+    def checksum(self) -> int:
+        """A number that changes when a field of this step is added or mended."""
+        choices = *self._choices.values(), *self._earlier_rate.values()
+        return zlib.crc32(repr(sorted(best.checksum for best, *_ in choices)).encode())
+
+    def read(self, area: Area) -> HarvestedStep:
+        """Read the step over an area. Raises ``InputError``, which names what the files lack."""
+        levels = _model_levels(self._choices) or _complete_levels(self._choices, PressureLevel)
+        if len(levels) < LEAST_LEVELS:
+            raise InputError(
+                f"the files lack {LEAST_LEVELS} levels with height (HGT), temperature (TMP) and "
+                "humidity (SPFH, DPT or RH), and on native levels pressure (PRES) too"
+            )
+        if TERRAIN not in self._choices:
+            raise InputError("the files lack the terrain height (HGT at the surface)")
+        reader, earlier_rain = _FileReader(self._choices), None
+        reader.verifier.grid = self._choices[levels[0][0]][0].grid
+        if self._earlier_rate:
+            earlier = _FileReader(self._earlier_rate, reader.verifier)
+            earlier_rain = earlier, earlier.declared([_RAIN_RATE])[0]
+        keys = [TERRAIN, *(key for level in levels for key in level), *map(FieldKey, RAIN_FORMS)]
+        run, hour = self.reference_time, forecast_hour(self.valid_at, self.reference_time)
+        return read_step(reader, run, hour, reader.declared(keys), area, {}, earlier_rain)
+
+
+def survey_files(paths: Sequence[Path], on_file: Callable[[], None]) -> list[LocalStep]:
+    """Return every step that the files hold for a map, by run and then by hour."""
+    warnings, steps = Warnings("local"), []
+    held = {
+        (run, valid_at): choices
+        for run, by_time in _survey(paths, _map_keys, warnings, on_file).items()
+        for valid_at, choices in by_time.items()
+    }
+    terrains = [choices[TERRAIN] for choices in held.values() if TERRAIN in choices]
+    for (run, valid_at), choices in sorted(held.items()):
+        if aloft := next((found[0] for key, found in choices.items() if key.level), None):
+            # Some providers give the terrain only once.
+            fitting = [it for it in terrains if it[0].grid.lattice == aloft.grid.lattice]
+            shared = {TERRAIN: fitting[0]} if fitting else {}
+            earlier = held.get((run - _HOUR, valid_at), {}) if run == valid_at else {}
+            rate = {key: found for key, found in earlier.items() if key == _RAIN_RATE}
+            steps.append(LocalStep(run, valid_at, shared | choices, rate))
+        elif choices.keys() - {TERRAIN} and (valid_at, valid_at) not in held:
+            warnings.once(valid_at, f"{utc_text(valid_at)} is left out: it has no levels")
+    return steps
 
 
 def harvest_files(
     paths: Sequence[Path],
     launches: Launches,
-    digest: Callable[[Columns], Step],
+    digest: Callable[[Columns], Digest],
     run: datetime | None = None,
     max_steps: int | None = None,
     on_file: Callable[[], None] = lambda: None,
     top_hpa: int = USUAL_TOP_HPA,
-) -> Forecast[Step]:
-    """``run`` picks one when the files hold several. An incomplete step is left out, by name."""
+) -> HarvestedRun[Digest]:
+    """Do what ``harvest_run`` does, from files. An incomplete step is left out, with a warning.
+
+    ``run`` picks one when the files hold several.
+    """
     warnings = Warnings("local")
-    ground = _read_ground(paths, launches, run)
-    points = launches.points_on(ground) if ground else launches.points
-    run, steps = _one_run(_read_files(paths, points, run, warnings, on_file), run)
-    if ground is None:
+    run, held = _one_run(_survey(paths, _windgram_keys, warnings, on_file), run)
+    everywhere = {
+        key: [it for step in held.values() for it in step.get(key, ())] for key in (TERRAIN, LAND)
+    }
+    if not everywhere[TERRAIN]:
         raise InputError("the files have no terrain height (HGT at the surface)")
+    reader = _FileReader({key: found for key, found in everywhere.items() if found})
+    ground = launches.read_ground(reader, reader.declared([TERRAIN, LAND]))
     covered, sites = set(np.flatnonzero(np.isfinite(ground.heights_m)).tolist()), len(ground.cells)
     if not covered:
-        return Forecast.covering_nothing(run, sites)
-
+        return HarvestedRun.covering_nothing(run, sites)
     if not launches.is_classic:
-        top_hpa = min(top_hpa, top_hpa_over(launches.highest_m(ground), _TOPS_HPA))
-    steps = {valid_at: _trimmed(steps[valid_at], top_hpa) for valid_at in sorted(steps)}
-    kept: dict[datetime, Step] = {}
+        top_hpa = min(top_hpa, top_hpa_over(launches.highest_m(ground), _WINDGRAM_TOPS_HPA))
+
+    wanted = {
+        # A mean rate of rain is best, as an instant misses the showers between steps.
+        (valid_at, key): sorted(found, key=lambda it: not it.rank[0])
+        if key == _RAIN_RATE
+        else found
+        for valid_at, choices in held.items()
+        for key, found in choices.items()
+        if key not in everywhere
+    }
+    steps: dict[datetime, Readings] = {valid_at: {} for valid_at in sorted(held)}
+    # Points can be read from any grid, so one model's files may be cut in different ways.
+    read = _read_best(wanted, launches.points_on(ground), lambda: Verifier(None), warnings)
+    for (valid_at, key), reading in read.items():
+        steps[valid_at][key] = reading
+
+    digests: dict[datetime, Digest] = {}
     unusable: dict[int, Omission] = {}
-    converter = Converter(launches, ground, warnings)
+    used: list[Readings] = []
+    converter = converter_for(launches, ground, warnings)
     for valid_at, readings in steps.items():
+        readings = _trimmed(readings, top_hpa)
         columns = converter.next_step(valid_at, readings)
-        gaps, hour = lacking(columns), forecast_hour(valid_at, run)
+        gaps, hour = gaps_in(columns), forecast_hour(valid_at, run)
         if missing := [name for name, where in gaps.items() if where >= covered]:
             log.warning("hour %d is left out: it lacks %s", hour, "; ".join(missing))
-        elif len(kept) != max_steps:
+        elif len(digests) != max_steps:
             note_gaps(unusable, gaps, hour, sites)
-            kept[valid_at] = digest(columns)
-    if not kept:
+            digests[valid_at] = digest(columns)
+            used.append(readings)
+    if not digests:
         raise InputError("no step in the files has every field that a windgram needs")
-    used = [steps[valid_at] for valid_at in kept]
     kinds = ((key.parameter, reading.window) for step in used for key, reading in step.items())
-    semantics = replace(semantics_of(kinds), synthetic=any(map(is_synthetic, used)))
-    return Forecast(run, kept, ground, semantics, unusable)
+    semantics = replace(semantics_of(kinds), synthetic=any(map(any_synthetic, used)))
+    return HarvestedRun(run, digests, ground, semantics, unusable)
 
 
-def _read_ground(paths: Sequence[Path], launches: Launches, run: datetime | None) -> Ground | None:
-    """From the first terrain and land mask in the files, before any other field is read."""
-    where = launches.points if launches.is_classic else launches.corners
-    found: dict[Key, tuple[Reading, Grid]] = {}
-
-    def note(path: Path, _: int, field: Field) -> None:
-        product = field.product
-        if product.member or run not in (None, product.reference_time):
-            return
-        for key in {TERRAIN, LAND} - found.keys():
-            if is_field(product, key) and (
-                reading := local_reading(field, key, Window.INSTANT, where, path)
-            ):
-                found[key] = reading, field.grid
-
-    for path in paths:
-        if len(found) < 2:
-            fields_in([path], note, lambda: None)
-    if TERRAIN not in found:
-        return None
-    terrain, grid = found[TERRAIN]
-    if launches.is_classic:
-        return launches.nearest_ground(terrain.values)
-    has_mask = LAND in found and where.is_same_on(found[LAND][1], grid)
-    return launches.chosen_ground(grid, terrain.values, found[LAND][0].values if has_mask else None)
-
-
-def _read_files(
+def _survey(
     paths: Sequence[Path],
-    points: Points,
-    run: datetime | None,
+    keys_of: Callable[[Field], list[FieldKey]],
     warnings: Warnings,
     on_file: Callable[[], None],
-) -> dict[datetime, dict[datetime, Readings]]:
-    """The best reading of each field, by run and valid time. Only one file is open at a time."""
-    runs: dict[datetime, dict[datetime, Readings]] = defaultdict(lambda: defaultdict(dict))
-    ranks: dict[tuple[datetime, datetime, Key], Rank] = {}
-
-    def note(path: Path, _: int, field: Field) -> None:
-        product = field.product
-        steps = runs[product.reference_time]
-        if run not in (None, product.reference_time):
-            return
-        for key, window in serves_as(product, _keys_at(*product.level), warnings):
-            slot, rank = (product.reference_time, product.valid_at, key), rank_of(product, key)
-            if key.parameter is Parameter.RAIN_RATE:  # An instant misses the showers between steps.
-                rank = (not rank[0], *rank[1:])
-            better = slot not in ranks or rank < ranks[slot]
-            if better and (reading := local_reading(field, key, window, points, path)):
-                steps[product.valid_at][key], ranks[slot] = reading, rank
-
-    fields_in(paths, note, on_file)
-    return runs
-
-
-def fields_in(
-    paths: Sequence[Path], note: Callable[[Path, int, Field], None], on_file: Callable[[], None]
-) -> None:
-    """Give each field to ``note``, with its file and its number there."""
+) -> dict[datetime, dict[datetime, _Choices]]:
+    """Read the headers, and return the useful fields by run and by valid time."""
+    runs: dict[datetime, dict[datetime, _Choices]] = defaultdict(dict)
     for path in paths:
         try:
-            for number, field in enumerate(grib.read_file(path)):
-                note(path, number, field)
+            for number, held in enumerate(grib.read_file(path)):
+                steps = runs[held.product.reference_time]
+                for key, window in _serves_as(held.product, keys_of(held), warnings):
+                    found = steps.setdefault(held.product.valid_at, {}).setdefault(key, [])
+                    found.append(_stored(path, number, held, key, window))
+                    found.sort(key=lambda it: it.rank)
         except grib.GribError as error:
             raise InputError(f"{path}: {error}") from error
         on_file()
+    return runs
 
 
-def _keys_at(kind: int, value: float) -> list[Key]:
-    if kind == ISOBARIC:
-        return [Key(p, value / 100) for p in _ALOFT if value >= 100 * _HIGHEST_READ_HPA]
-    return [Key(parameter) for parameter in _AT_SURFACE]
+def _stored(path: Path, number: int, held: Field, key: FieldKey, window: Window) -> _StoredField:
+    product, parameter, middle = held.product, key.parameter, 0.0
+    row = Row(parameter, str(key), window, markers=_MARKERS.get(parameter, ()))
+    run, hour = product.reference_time, forecast_hour(product.valid_at, product.reference_time)
+    is_windowed = product.statistic is not Statistic.INSTANT
+    rank = is_windowed, product.valid_at - product.start, parameter.codes.index(product.code)
+    if parameter is Parameter.HEIGHT and isinstance(key.level, ModelLevel):
+        middle = float(np.nan_to_num(held.sample(*held.grid.located_lattice().middle())[0]))
+    expected = Expected(DeclaredField(row, key.level), run, hour)
+    return _StoredField(path, number, expected, rank, held.grid, held.checksum(), middle)
 
 
-def serves_as(
-    product: Product, keys: list[Key], warnings: Warnings
-) -> Iterator[tuple[Key, Window]]:
-    """Which of ``keys`` a field can serve as, if any."""
+def _windgram_keys(held: Field) -> list[FieldKey]:
+    match level := level_on(held.product.level):
+        case None:
+            return [FieldKey(it) for it in Parameter if it not in _WINDGRAM_UNUSED]
+        case PressureLevel(hpa) if hpa >= _WINDGRAM_HIGHEST_HPA:
+            return [FieldKey(parameter, level) for parameter in _WINDGRAM_ALOFT]
+    return []
+
+
+def _map_keys(held: Field) -> list[FieldKey]:
+    product = held.product
+    match level := level_on(product.level):
+        case None:
+            # A model that has not yet taken a step has made no rain, whatever the weather.
+            is_placeholder = product.valid_at == product.reference_time and held.constant == 0
+            return [TERRAIN, *map(FieldKey, RAIN_FORMS[is_placeholder:])]
+        case ModelLevel():
+            return [FieldKey(parameter, level) for parameter in (Parameter.PRESSURE, *_MAP_ALOFT)]
+        case PressureLevel(hpa) if hpa >= _MAP_HIGHEST_HPA:
+            return [FieldKey(parameter, level) for parameter in _MAP_ALOFT]
+    return []
+
+
+def _serves_as(
+    product: Product, keys: list[FieldKey], warnings: Warnings
+) -> Iterator[tuple[FieldKey, Window]]:
+    """Yield those of ``keys`` that a field can serve as, each with its kind of window."""
     if product.member:
         warnings.once("members", "the files hold an ensemble; only its control member is used")
         return
@@ -226,26 +337,40 @@ def _window(product: Product, parameter: Parameter) -> Window | None:
     return window
 
 
-def rank_of(product: Product, key: Key) -> Rank:
-    """Lowest wins: an instant, else the shortest window, then the more usual code."""
-    windowed = product.statistic is not Statistic.INSTANT
-    return windowed, product.valid_at - product.start, key.parameter.codes.index(product.code)
-
-
-def local_reading(
-    field: Field, key: Key, window: Window, points: Where, path: Path
-) -> Reading | None:
-    try:
-        markers = _MARKERS.get(key.parameter, ())
-        return take_reading(field, key, points, window, field.product.start, markers)
-    except ImplausibleError as error:
-        log.warning("%s: %s; it is not used", path, error)
-        return None
+def _read_best(
+    choices: Mapping[Name, list[_StoredField]],
+    where: Where,
+    verifier: Callable[[], Verifier],
+    warnings: Warnings,
+) -> dict[Name, Reading]:
+    """Read the first plausible field of each list, in the order of the files, one file at a time."""
+    fields_in, readings = lru_cache(1)(grib.read_file), {}
+    for name, found in sorted(choices.items(), key=lambda item: item[1][0][:2]):
+        for stored in found:
+            path, key, checker = stored.path, stored.expected.field.key, verifier()
+            try:
+                held = fields_in(path)[stored.number : stored.number + 1]
+                if not held or held[0].checksum() != stored.checksum:
+                    raise InputError(f"{path} changed while it was being read; try again")
+                readings[name] = checker.read_field(held[0], stored.expected, where)
+                break
+            except ImplausibleError as error:
+                log.warning("%s: %s; it is not used", path, error)
+            except OtherGridError as error:
+                if key != LAND:
+                    raise InputError(
+                        f"{path} has {key} on another grid ({stored.grid}) than the rest "
+                        f"({checker.grid}); give each model's files, and each cut of one, on their own"
+                    ) from error
+            except grib.GribError as error:
+                raise InputError(f"{path}: {error}") from error
+    warnings.note_doubts(readings.values())
+    return readings
 
 
 def _one_run(
-    runs: dict[datetime, dict[datetime, Readings]], wanted: datetime | None
-) -> tuple[datetime, dict[datetime, Readings]]:
+    runs: dict[datetime, dict[datetime, _Choices]], wanted: datetime | None
+) -> tuple[datetime, dict[datetime, _Choices]]:
     if wanted in runs or (wanted is None and len(runs) == 1):
         run = wanted or next(iter(runs))
         return run, runs[run]
@@ -256,185 +381,34 @@ def _one_run(
 
 
 def _trimmed(readings: Readings, top_hpa: float) -> Readings:
-    """Without the levels above the column's top, or a total of rain that a rate makes needless."""
+    """Leave out the levels above the column's top, and a total of rain where there is a rate."""
     levels = {key.hpa for key in readings if key.parameter is Parameter.TEMPERATURE and key.hpa}
     top_hpa = max((hpa for hpa in levels if hpa <= top_hpa), default=0)
     kept = {key: reading for key, reading in readings.items() if (key.hpa or top_hpa) >= top_hpa}
-    if Key(Parameter.RAIN_RATE) in kept:
-        kept.pop(Key(Parameter.RAIN_TOTAL), None)
+    if _RAIN_RATE in kept:
+        kept.pop(FieldKey(Parameter.RAIN_TOTAL), None)
     return kept
 
 
-_RAIN = (Parameter.RAIN_RATE, Parameter.RAIN_TOTAL, Parameter.REFLECTIVITY)
-_MAP_ALOFT = (Parameter.PRESSURE, Parameter.HEIGHT, Parameter.TEMPERATURE, *MOISTURE_FORMS)
-_HIGHEST_HPA = 400
-_LEAST_LEVELS = 3
-# Of a model's own levels, the lowest 14 are read, and more if those do not reach this far up.
-_NATIVE_LEVELS, _NATIVE_DEPTH_M = 14, 2400
-
-
-class _Entry(NamedTuple):
-    """Where a field is. Keeping the field itself would keep its file open."""
-
-    path: Path
-    number: int
-    window: Window
-    rank: Rank
-    grid: Grid
-    checksum: int
-    middle_value: float
-
-
-_Entries = dict[Key, _Entry]
-
-
-@dataclass(frozen=True)
-class LocalStep:
-    reference_time: datetime
-    valid_at: datetime
-    _entries: _Entries
-    _previous_rate: _Entry | None
-
-    @property
-    def checksum(self) -> int:
-        """It changes when a field of this hour is added or mended."""
-        entries = [*self._entries.values(), *filter(None, [self._previous_rate])]
-        return zlib.crc32(repr(sorted(entry.checksum for entry in entries)).encode())
-
-    def read(self, area: Area) -> HarvestedStep:
-        """Raises ``InputError``, naming what the files lack."""
-        levels = _native_levels(self._entries) or _complete_levels(self._entries, native=False)
-        if len(levels) < _LEAST_LEVELS:
-            raise InputError(
-                f"the files lack {_LEAST_LEVELS} levels with height (HGT), temperature (TMP) and "
-                "humidity (SPFH, DPT or RH), and on native levels pressure (PRES) too"
-            )
-        if TERRAIN not in self._entries:
-            raise InputError("the files lack the terrain height (HGT at the surface)")
-        grid, opened = self._entries[levels[0][0]].grid, _Opener()
-
-        def reading(key: Key, entry: _Entry) -> Reading | None:
-            if not area.is_same_on(grid, entry.grid):
-                raise InputError(
-                    f"{entry.path} has {key} on another grid ({entry.grid}) than the rest "
-                    f"({grid}); give each model's files, and each cut of one, on their own"
-                )
-            return local_reading(opened(entry), key, entry.window, area, entry.path)
-
-        keys = sorted([TERRAIN, *(k for level in levels for k in level)], key=self._file_order)
-        readings = {}
-        for key in keys:
-            if not (found := reading(key, self._entries[key])):
-                raise InputError(f"{self._entries[key].path} has no usable {key}")
-            readings[key] = found
-        rain = first_rain(self._rain_offers(reading), self.valid_at)
-        return HarvestedStep(self.reference_time, self.valid_at, grid, readings, *rain)
-
-    def _file_order(self, key: Key) -> tuple[Path, int]:
-        return self._entries[key][:2]
-
-    def _rain_offers(self, read: Callable[[Key, _Entry], Reading | None]) -> Iterator[RainOffer]:
-        rate, total, echo = (self._entries.get(Key(parameter)) for parameter in _RAIN)
-        offers: list[tuple[RainSource, Parameter, _Entry | None]] = [
-            ("model", Parameter.RAIN_RATE, rate),
-            ("model", Parameter.RAIN_TOTAL, total),
-            ("previousRun", Parameter.RAIN_RATE, self._previous_rate),
-            ("reflectivity", Parameter.REFLECTIVITY, echo),
-        ]
-        for source, parameter, entry in offers:
-            if entry:
-                yield source, parameter, partial(read, Key(parameter), entry)
-
-
-def survey_files(paths: Sequence[Path], on_file: Callable[[], None]) -> list[LocalStep]:
-    """Every step that has something aloft, by run and then by hour."""
-    steps: dict[tuple[datetime, datetime], _Entries] = defaultdict(dict)
-    warnings = Warnings("local")
-
-    def note(path: Path, number: int, field: Field) -> None:
-        product = field.product
-        for key, window in serves_as(product, _map_keys_at(*product.level), warnings):
-            entries, rank = steps[product.reference_time, product.valid_at], rank_of(product, key)
-            is_better = key not in entries or rank < entries[key].rank
-            if is_better and not _is_placeholder(field, key):
-                is_level_height = key.hybrid and key.parameter is Parameter.HEIGHT
-                middle = _middle_value(field) if is_level_height else 0.0
-                entries[key] = _Entry(
-                    path, number, window, rank, field.grid, field.checksum(), middle
-                )
-
-    fields_in(paths, note, on_file)
-    terrains = [entries[TERRAIN] for entries in steps.values() if TERRAIN in entries]
-    hours = []
-    for (run, valid_at), entries in sorted(steps.items()):
-        if aloft := next((entry for key, entry in entries.items() if key.is_aloft), None):
-            # Some providers give the terrain only once.
-            fitting = [it for it in terrains if it.grid.lattice == aloft.grid.lattice]
-            shared = {TERRAIN: fitting[0]} if fitting else {}
-            previous = (
-                steps.get((run - timedelta(hours=1), valid_at), {}) if run == valid_at else {}
-            )
-            rate = previous.get(Key(Parameter.RAIN_RATE))
-            hours.append(LocalStep(run, valid_at, shared | entries, rate))
-        elif entries.keys() - {TERRAIN} and (valid_at, valid_at) not in steps:
-            warnings.once(valid_at, f"{utc_text(valid_at)} is left out: it has no levels")
-    return hours
-
-
-class _Opener:
-    """Keeps the last file's headers, as its fields are asked for together."""
-
-    def __init__(self) -> None:
-        self._path: Path | None = None
-        self._fields: list[Field] = []
-
-    def __call__(self, entry: _Entry) -> Field:
-        if entry.path != self._path:
-            self._path, self._fields = entry.path, grib.read_file(entry.path)
-        found = self._fields[entry.number : entry.number + 1]
-        if not found or found[0].checksum() != entry.checksum:
-            raise InputError(f"{entry.path} changed while it was being read; try again")
-        return found[0]
-
-
-def _map_keys_at(kind: int, value: float) -> list[Key]:
-    if kind == ISOBARIC:
-        return [Key(p, value / 100) for p in _MAP_ALOFT[1:] if value >= 100 * _HIGHEST_HPA]
-    if kind == HYBRID:
-        return [Key(parameter, hybrid=int(value)) for parameter in _MAP_ALOFT if value >= 1]
-    return [TERRAIN, *map(Key, _RAIN)]
-
-
-def _is_placeholder(field: Field, key: Key) -> bool:
-    """A model that has not yet taken a step has made no rain, whatever the weather."""
-    is_at_start = field.product.valid_at == field.product.reference_time
-    return key.parameter is Parameter.RAIN_RATE and is_at_start and field.constant == 0
-
-
-def _middle_value(field: Field) -> float:
-    place = field.grid.located_lattice().middle()
-    return float(np.nan_to_num(field.sample(*place)[0]))
-
-
-def _complete_levels(entries: _Entries, *, native: bool) -> list[list[Key]]:
-    """The keys to read of each level that has all it needs, its height first. Lowest first."""
-    heights = [key for key in entries if key.parameter is Parameter.HEIGHT and key.is_aloft]
-    heights.sort(key=lambda key: (entries[key].middle_value, key.hybrid or -(key.hpa or 0)))
+def _complete_levels(choices: _Choices, kind: type[VerticalLevel]) -> list[list[FieldKey]]:
+    """Return the keys of each level that has all that a map needs: lowest level first."""
+    heights = [k for k in choices if k.parameter is Parameter.HEIGHT and isinstance(k.level, kind)]
+    heights.sort(key=lambda key: (choices[key][0].middle_value, -(key.hpa or 0)))
     needs = [(Parameter.HEIGHT,), (Parameter.TEMPERATURE,), MOISTURE_FORMS]
-    needs += [(Parameter.PRESSURE,)] * native
+    needs += [(Parameter.PRESSURE,)] * (kind is ModelLevel)
     levels = []
-    for height in (key for key in heights if bool(key.hybrid) == native):
-        choices = ([height._replace(parameter=form) for form in forms] for forms in needs)
-        keys = [key for forms in choices for key in [k for k in forms if k in entries][:1]]
+    for height in heights:
+        forms = ([FieldKey(form, height.level) for form in need] for need in needs)
+        keys = [key for each in forms for key in [k for k in each if k in choices][:1]]
         if len(keys) == len(needs):
             levels.append(keys)
     return levels
 
 
-def _native_levels(entries: _Entries) -> list[list[Key]]:
-    levels = _complete_levels(entries, native=True)
-    if len(levels) < _LEAST_LEVELS:
+def _model_levels(choices: _Choices) -> list[list[FieldKey]]:
+    levels = _complete_levels(choices, ModelLevel)
+    if len(levels) < LEAST_LEVELS:
         return []
-    heights_m = np.array([entries[level[0]].middle_value for level in levels])
-    too_low = int((heights_m < heights_m[0] + _NATIVE_DEPTH_M).sum())
-    return levels[: max(_NATIVE_LEVELS, too_low + 1)]
+    heights_m = np.array([choices[level[0]][0].middle_value for level in levels])
+    too_low = int((heights_m < heights_m[0] + _MAP_DEPTH_M).sum())
+    return levels[: max(_MAP_MODEL_LEVELS, too_low + 1)]

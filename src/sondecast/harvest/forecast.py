@@ -1,32 +1,33 @@
-"""What a harvest yields, and which of its points have all that a windgram needs."""
+"""The steps of a run at the launches, as ``Columns``: what windgrams start from."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, Generic, TypeVar
 
+import msgspec
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from sondecast.columns import REQUIRED_ALOFT, REQUIRED_AT_SURFACE, Columns, Floats, Quantity
 from sondecast.contract.profile import Semantics
 from sondecast.errors import SondecastError
-from sondecast.feeds.declaration import Feed, Window
+from sondecast.feeds.declaration import DeclaredField, Feed, Window
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.checkpoints import Checkpoints
 from sondecast.harvest.convert import Converter
-from sondecast.harvest.download import Fetching, Source
-from sondecast.harvest.ground import Ground, Launches
-from sondecast.harvest.plan import Plan, raised_over
-from sondecast.harvest.readings import LAND, Readings, Want, Warnings
+from sondecast.harvest.download import Download, downloading
+from sondecast.harvest.ground import Launches, ModelGround
+from sondecast.harvest.plan import FieldPlan, raised_over
+from sondecast.harvest.readings import Readings, StepReader, Warnings, any_synthetic
 from sondecast.harvest.verify import OtherGridError, Verifier
-from sondecast.physics.air import rough_height_m
 from sondecast.wire import AbsentError, CutShortError, Session
 
-Step = TypeVar("Step")
+Digest = TypeVar("Digest")
+Gaps = dict[str, set[int]]
+"""The required fields that are absent somewhere, by name, with the points that lack each."""
 
 LEAST_LEVELS = 3
 
@@ -43,6 +44,14 @@ _SURFACE_NAMES = {
     Quantity.LATENT_HEAT_FLUX_WM2: Parameter.LATENT_HEAT.label,
 }
 _LEVELS_NAME = f"{LEAST_LEVELS} pressure levels with height, temperature, humidity and wind"
+# With this many hours open, one's index or slowest field never leaves the gate idle.
+_HOURS_AT_ONCE = 4
+# Threads beyond the gate, which decode while the gate stays full.
+_DECODING_THREADS = 2
+
+
+class IncompleteRunError(SondecastError):
+    """A required part of the run has not been published, or not in full."""
 
 
 @dataclass(frozen=True)
@@ -63,23 +72,71 @@ class Omission:
 
 
 @dataclass(frozen=True)
-class Forecast(Generic[Step]):
+class HarvestedRun(Generic[Digest]):
+    """A run at the launches."""
+
     reference_time: datetime
-    steps: dict[datetime, Step]
+    steps: dict[datetime, Digest]
     """By valid time, in order: what the caller made of each step's ``Columns``."""
-    ground: Ground
+    ground: ModelGround
     semantics: Semantics
     unusable: dict[int, Omission]
     """The sites that cannot have a document, by position, each with its reason."""
 
     @classmethod
-    def covering_nothing(cls, run: datetime, sites: int) -> "Forecast[Step]":
-        unusable = dict.fromkeys(range(sites), Omission())
-        return cls(run, {}, Ground(np.full(sites, np.nan), [None] * sites), Semantics(), unusable)
+    def covering_nothing(cls, run: datetime, sites: int) -> "HarvestedRun[Digest]":
+        ground = ModelGround(np.full(sites, np.nan), [None] * sites)
+        return cls(run, {}, ground, Semantics(), dict.fromkeys(range(sites), Omission()))
 
 
-def lacking(columns: Columns, levels_expected: ArrayLike = LEAST_LEVELS) -> dict[str, set[int]]:
-    """The required fields that are absent somewhere, by name, with the points that lack each."""
+def harvest_run(
+    feed: Feed,
+    run: datetime,
+    hours: Sequence[int],
+    launches: Launches,
+    session: Session,
+    digest: Callable[[Columns], Digest],
+    on_hour: Callable[[], None] = lambda: None,
+    checkpoints: Checkpoints | None = None,
+) -> HarvestedRun[Digest]:
+    """Download these hours of a run, several at once, and give each one's columns to ``digest``.
+
+    Only what ``digest`` returns is kept, so a run is never in memory whole. The first lasting fault
+    is raised, once everything else under way has been stopped.
+    """
+    saved, warnings = checkpoints or Checkpoints(None, launches.points), Warnings(feed.slug)
+    with (
+        ThreadPoolExecutor(_HOURS_AT_ONCE, "hour") as pool,
+        downloading(feed, run, session, warnings, _DECODING_THREADS) as download,
+    ):
+
+        def harvest(download: Download) -> HarvestedRun[Digest]:
+            in_order = partial(_in_order, pool, hours, on_hour)
+            return _harvest(download, launches, saved, warnings, digest, in_order)
+
+        try:
+            try:
+                return harvest(download)
+            except OtherGridError:
+                # The terrain sets the grid, so it may be the terrain that was another model's.
+                saved.abandon()
+                again = replace(download, verifier=Verifier(feed))
+                _read_ground(feed, launches, again.step(feed.first_read_hour))
+                if again.verifier.grid == download.verifier.grid:
+                    raise
+                return harvest(again)
+        except (AbsentError, CutShortError) as error:
+            raise IncompleteRunError(f"the run is incomplete: {error}") from error
+
+
+def converter_for(launches: Launches, ground: ModelGround, warnings: Warnings) -> Converter:
+    return Converter(
+        launches.points, ground.heights_m, ground.land_shares, warnings, launches.is_classic
+    )
+
+
+def gaps_in(columns: Columns, levels_expected: ArrayLike = LEAST_LEVELS) -> Gaps:
+    """Return what a windgram needs and the columns lack."""
     absent = {
         _SURFACE_NAMES[quantity]: np.isnan(columns.at_surface(quantity))
         for quantity in REQUIRED_AT_SURFACE
@@ -89,23 +146,8 @@ def lacking(columns: Columns, levels_expected: ArrayLike = LEAST_LEVELS) -> dict
     return _points_of(absent)
 
 
-def lacking_fields(readings: Readings, ground_m: Floats) -> dict[str, set[int]]:
-    """The same for a feed with no column, all of whose fields are required."""
-    fields = {_SURFACE_NAMES[Quantity.HEIGHT_M]: ground_m}
-    fields |= {key.parameter.label: reading.values for key, reading in readings.items()}
-    return _points_of({name: np.isnan(values) for name, values in fields.items()})
-
-
-def _points_of(absent: dict[str, Any]) -> dict[str, set[int]]:
-    return {
-        name: set(np.flatnonzero(where).tolist()) for name, where in absent.items() if where.any()
-    }
-
-
-def note_gaps(
-    unusable: dict[int, Omission], gaps: dict[str, set[int]], hour: int, sites: int
-) -> None:
-    """Keep each site's first gap. One member's gap is its site's."""
+def note_gaps(unusable: dict[int, Omission], gaps: Gaps, hour: int, sites: int) -> None:
+    """Add each site's first gap to ``unusable``. A gap in one member counts for its site."""
     for name, points in gaps.items():
         off_grid = name == _SURFACE_NAMES[Quantity.HEIGHT_M]
         for point in points:
@@ -118,7 +160,7 @@ def forecast_hour(valid_at: datetime, run: datetime) -> int:
 
 
 def semantics_of(fields: Iterable[tuple[Parameter, Window]]) -> Semantics:
-    """What the gust and the rain mean, going by the surface fields that they are made from."""
+    """Return what the gust and the rain mean, given the fields that they are made from."""
     kinds = set(fields)
     gusts = {window for parameter, window in kinds if parameter is Parameter.GUST}
     rain = {w for parameter, w in kinds if parameter in (Parameter.RAIN_RATE, Parameter.RAIN_TOTAL)}
@@ -129,161 +171,97 @@ def semantics_of(fields: Iterable[tuple[Parameter, Window]]) -> Semantics:
 
 
 def declared_semantics(feed: Feed) -> Semantics:
-    return replace(
+    return msgspec.structs.replace(
         semantics_of((row.parameter, row.window) for row in feed.surface), smoke=feed.smoke
     )
 
 
-def is_synthetic(readings: Readings) -> bool:
-    return any(reading.synthetic for reading in readings.values())
-
-
-# With this many hours open, one's index or slowest field never leaves the gate idle.
-_HOURS_AT_ONCE = 4
-# Threads beyond the gate, which decode while the gate stays full.
-_DECODING_THREADS = 2
-_TERRAIN_TOLERANCE_M = 1000
-
-
-class IncompleteRunError(SondecastError):
-    """A required part of the run has not been published, or not in full."""
-
-
-def harvest_run(
-    feed: Feed,
-    run: datetime,
-    hours: Sequence[int],
+def _harvest(
+    download: Download,
     launches: Launches,
-    session: Session,
-    digest: Callable[[Columns], Step],
-    on_hour: Callable[[], None] = lambda: None,
-    checkpoints: Checkpoints | None = None,
-) -> Forecast[Step]:
-    """Each step goes to ``digest`` as soon as it can, so that a run is never in memory whole.
+    saved: Checkpoints,
+    warnings: Warnings,
+    digest: Callable[[Columns], Digest],
+    in_order: Callable[[Callable[[int], Readings]], Iterator[tuple[int, Readings]]],
+) -> HarvestedRun[Digest]:
+    feed, run = download.feed, download.run
+    first = download.step(feed.first_read_hour)
+    ground = saved.ground() or _read_ground(feed, launches, first)
+    ground_m, sites = ground.heights_m, len(ground.cells)
+    if np.isnan(ground_m).all():
+        return HarvestedRun.covering_nothing(run, sites)
+    if not launches.is_classic:
+        feed = raised_over(feed, launches.highest_m(ground))
+    plan, points = FieldPlan(feed, ground_m), launches.points_on(ground)
 
-    Raises at the first lasting fault, once everything else under way has been stopped.
-    """
-    workers = session.gate_size(feed.url) + _DECODING_THREADS
-    with ExitStack() as stack:
-        hour_pool = stack.enter_context(ThreadPoolExecutor(_HOURS_AT_ONCE, "hour"))
-        requests = stack.enter_context(ThreadPoolExecutor(workers, "request"))
-        warnings = Warnings(feed.slug)
+    def read_hour(hour: int) -> Readings:
+        reader = first if hour == feed.first_read_hour else download.step(hour)
+        kept = saved.readings(hour)
 
-        def start() -> Fetching:
-            verifier = Verifier(feed, run, launches.points, warnings)
-            return Fetching(feed, run, session, requests, verifier, warnings)
+        def read(fields: list[DeclaredField]) -> Readings:
+            return reader.read([field for field in fields if field.key not in kept], points)
 
-        try:
-            kept = checkpoints or Checkpoints(None, launches.points)
-            return _Harvest(hours, launches, hour_pool, digest, on_hour, kept).gather(start)
-        except BaseException as error:
-            session.cancel()
-            hour_pool.shutdown(wait=False, cancel_futures=True)
-            if isinstance(error, AbsentError | CutShortError):
-                raise IncompleteRunError(f"the run is incomplete: {error}") from error
-            raise
+        readings = kept | read(plan.first_fields(hour))
+        readings |= read(plan.further_fields(hour, readings))
+        if len(readings) > len(kept):
+            saved.keep(hour, readings, ground, reader.grid)
+        return readings
 
-
-def read_ground_m(feed: Feed, source: Source) -> Floats:
-    """NaN off the grid. A feed with no terrain has its ground at 0, wherever it has values."""
-    want = Want(feed.terrain or feed.surface[0])
-    ground_m = source.read([want])[want.key].values
-    if feed.terrain_check:
-        check = Want(feed.terrain_check)
-        implied_m = rough_height_m(source.read([check])[check.key].values)
-        if (wrong := np.abs(implied_m - ground_m) > _TERRAIN_TOLERANCE_M).any():
-            raise SondecastError(
-                f"{want.name} gives a ground of {ground_m[wrong][0]:.0f} m where {check.name} "
-                f"implies {implied_m[wrong][0]:.0f} m; the provider may have changed its unit"
-            )
-    return ground_m if feed.terrain else 0 * ground_m
+    steps: dict[datetime, Digest] = {}
+    unusable: dict[int, Omission] = {}
+    converter, is_synthetic = converter_for(launches, ground, warnings), False
+    for hour, readings in in_order(read_hour):
+        columns = converter.next_step(run + timedelta(hours=hour), readings)
+        if feed.terrain:
+            gaps = gaps_in(columns, plan.levels_expected(hour))
+        else:
+            gaps = _gaps_in_fields(readings, ground_m)
+        note_gaps(unusable, gaps, hour, sites)
+        is_synthetic |= any_synthetic(readings)
+        steps[columns.valid_at] = digest(columns)
+    if len(unusable) == sites:
+        saved.clear()  # The provider may mend its files.
+    semantics = msgspec.structs.replace(declared_semantics(feed), synthetic=is_synthetic)
+    return HarvestedRun(run, steps, ground, semantics, unusable)
 
 
-@dataclass(frozen=True)
-class _Harvest(Generic[Step]):
-    hours: Sequence[int]
-    launches: Launches
-    hour_pool: Executor
-    digest: Callable[[Columns], Step]
-    on_hour: Callable[[], None]
-    checkpoints: Checkpoints
+def _read_ground(feed: Feed, launches: Launches, reader: StepReader) -> ModelGround:
+    if feed.terrain:
+        return launches.read_ground(reader, feed.ground_fields)
+    # A feed with no terrain has its ground at 0, wherever it has values.
+    field = DeclaredField(feed.surface[0])
+    return launches.nearest_ground(0 * reader.read([field], launches.points)[field.key].values)
 
-    def gather(self, start: Callable[[], Fetching]) -> Forecast[Step]:
-        fetching = start()
-        try:
-            return self._gather(fetching)
-        except OtherGridError:
-            # The terrain sets the grid, so it may be the terrain that was another model's.
-            self.checkpoints.abandon()
-            again = start()
-            read_ground_m(again.feed, again.open(again.feed.first_read_hour))
-            if again.verifier.grid == fetching.verifier.grid:
-                raise
-            return self._gather(again)
 
-    def _gather(self, fetching: Fetching) -> Forecast[Step]:
-        feed, run = fetching.feed, fetching.run
-        # Read alone and first, the terrain also loads the feed's kernel before the rush.
-        first = fetching.open(feed.first_read_hour)
-        launches, ground = self.launches, self.checkpoints.ground() or self._ground(fetching, first)
-        ground_m, sites = ground.heights_m, len(ground.cells)
-        if np.isnan(ground_m).all():
-            return Forecast.covering_nothing(run, sites)
-        fetching.verifier.where = launches.points_on(ground)
-        if feed.terrain and not launches.is_classic:
-            feed = raised_over(feed, launches.highest_m(ground))
-        plan, converter = Plan(feed, ground_m), Converter(launches, ground, fetching.warnings)
+def _in_order(
+    pool: Executor,
+    hours: Sequence[int],
+    on_hour: Callable[[], None],
+    read_hour: Callable[[int], Readings],
+) -> Iterator[tuple[int, Readings]]:
+    """Read the hours in the pool, and yield each as soon as those before it have come."""
+    # The last hour goes first: a run that is still arriving then fails before gigabytes do.
+    reads = {pool.submit(read_hour, hour): hour for hour in (hours[-1], *hours[:-1])}
+    waiting, landed = list(hours), {}
+    try:
+        for read in as_completed(reads):
+            landed[reads.pop(read)] = read.result()
+            on_hour()
+            while waiting and waiting[0] in landed:
+                yield waiting[0], landed.pop(waiting.pop(0))
+    finally:
+        for read in reads:
+            read.cancel()
 
-        def read_hour(hour: int) -> tuple[int, Readings]:
-            source = first if hour == feed.first_read_hour else fetching.open(hour)
-            kept = self.checkpoints.readings(hour)
-            readings = kept | source.read([w for w in plan.first_wants(hour) if w.key not in kept])
-            further = plan.further_wants(hour, readings)
-            readings |= source.read([want for want in further if want.key not in kept])
-            if len(readings) > len(kept):
-                self.checkpoints.keep(hour, readings, ground, fetching.verifier.grid)
-            return hour, readings
 
-        steps: dict[datetime, Step] = {}
-        unusable: dict[int, Omission] = {}
-        synthetic = False
-        for hour, readings in self._in_order(read_hour):
-            columns = converter.next_step(run + timedelta(hours=hour), readings)
-            if feed.terrain:
-                gaps = lacking(columns, plan.levels_expected(hour))
-            else:
-                gaps = lacking_fields(readings, ground_m)
-            note_gaps(unusable, gaps, hour, sites)
-            synthetic |= is_synthetic(readings)
-            steps[columns.valid_at] = self.digest(columns)
-        if len(unusable) == sites:
-            self.checkpoints.clear()  # The provider may mend its files.
-        semantics = replace(declared_semantics(feed), synthetic=synthetic)
-        return Forecast(run, steps, ground, semantics, unusable)
+def _gaps_in_fields(readings: Readings, ground_m: Floats) -> Gaps:
+    """Return the gaps of a feed with no column of air, all of whose fields are required."""
+    fields = {_SURFACE_NAMES[Quantity.HEIGHT_M]: ground_m}
+    fields |= {key.parameter.label: reading.values for key, reading in readings.items()}
+    return _points_of({name: np.isnan(values) for name, values in fields.items()})
 
-    def _ground(self, fetching: Fetching, source: Source) -> Ground:
-        feed, launches, verifier = fetching.feed, self.launches, fetching.verifier
-        if launches.is_classic or not feed.terrain:
-            return launches.nearest_ground(read_ground_m(feed, source))
-        verifier.where = launches.corners
-        heights_m = read_ground_m(feed, source)
-        mask = source.read([Want(feed.land_mask)]).get(LAND) if feed.land_mask else None
-        assert verifier.grid
-        return launches.chosen_ground(verifier.grid, heights_m, mask.values if mask else None)
 
-    def _in_order(
-        self, read_hour: Callable[[int], tuple[int, Readings]]
-    ) -> Iterator[tuple[int, Readings]]:
-        # The last hour goes first: a run that is still arriving then fails before gigabytes do.
-        reads = {self.hour_pool.submit(read_hour, h) for h in (self.hours[-1], *self.hours[:-1])}
-        waiting, landed = list(self.hours), {}
-        try:
-            for read in as_completed(reads):
-                reads.remove(read)
-                hour, landed[hour] = read.result()
-                self.on_hour()
-                while waiting and waiting[0] in landed:
-                    yield waiting[0], landed.pop(waiting.pop(0))
-        finally:
-            for read in reads:
-                read.cancel()
+def _points_of(absent: dict[str, Any]) -> Gaps:
+    return {
+        name: set(np.flatnonzero(where).tolist()) for name, where in absent.items() if where.any()
+    }

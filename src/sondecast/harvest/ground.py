@@ -1,4 +1,4 @@
-"""Which of a model's cells stands for each launch."""
+"""Choosing the cell of a model that stands for each launch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,35 +9,34 @@ from numpy.typing import NDArray
 
 from sondecast.columns import LEAST_LAND_SHARE, Floats
 from sondecast.contract.profile import Cell
-from sondecast.grib import Field, Grid
-from sondecast.harvest.readings import Points
+from sondecast.errors import SondecastError
+from sondecast.feeds.declaration import DeclaredField
+from sondecast.feeds.parameters import LAND, TERRAIN, FieldKey, Parameter
+from sondecast.grib import Grid
+from sondecast.harvest.readings import Points, Readings, StepReader
+from sondecast.physics.air import rough_height_m
 from sondecast.sites import Site
 from sondecast.sphere import great_circle_km
 from sondecast.units import SAME_WATER_M
 
 _FARTHEST_KM = 20
 _CORNERS = 4
+_TERRAIN_TOLERANCE_M = 1000
 
 
-class Corners(Points):
+class _Corners(Points):
     """The four cells around each point: every point's first, then every point's second."""
 
-    def values_of(self, field: Field) -> Floats:
-        return field.sample(*self.on(field.grid)).ravel()
-
-    def bearings_rad(self, grid: Grid) -> Floats | None:
-        return None
-
-    def on(self, grid: Grid) -> tuple[Floats, Floats]:
-        return grid.located_lattice().corners(self.latitudes, self.longitudes)
+    def points_on(self, grid: Grid) -> Points:
+        return Points(*grid.located_lattice().corners(self.latitudes, self.longitudes))
 
 
 @dataclass(frozen=True)
-class Ground:
-    """What a run's columns stand on."""
+class ModelGround:
+    """The cells that were chosen for the launches, and the model's terrain in them."""
 
     heights_m: Floats
-    """Of every launch, for each member in turn. NaN off the grid."""
+    """At every launch, for each member in turn. NaN off the grid."""
     cells: list[Cell | None]
     """``None`` off the grid, and wherever the nearest cell is taken without a look around."""
 
@@ -49,7 +48,7 @@ class Ground:
 
 @dataclass(frozen=True)
 class Launches:
-    """Where columns are wanted, and what is known of the real ground there."""
+    """The places where windgrams are wanted, and what is known of the real ground there."""
 
     points: Points
     heights_m: Floats
@@ -65,31 +64,50 @@ class Launches:
         is_wet = np.array([site.is_on_water_in(model) for site in sites])
         return cls(Points.of(sites), heights_m, is_wet, is_classic)
 
-    @property
-    def corners(self) -> Corners:
-        return Corners(self.points.latitudes, self.points.longitudes)
+    def read_ground(self, reader: StepReader, fields: Sequence[DeclaredField]) -> ModelGround:
+        """Read the terrain, and choose a cell for each launch.
 
-    def highest_m(self, ground: Ground) -> float:
-        """Of the launches that the model covers, and of its ground under them."""
+        ``fields`` are the terrain and then, if there are any, the surface pressure and land mask.
+        """
+        terrain, *others = fields
+        if self.is_classic:
+            where, others = self.points, [field for field in others if field.key != LAND]
+        else:
+            where = _Corners(self.points.latitudes, self.points.longitudes)
+        # Read alone and first, the terrain sets the grid, and loads the decoder for the rest.
+        readings = reader.read([terrain], where)
+        readings |= reader.read(others, where)
+        check_terrain(fields, readings)
+        heights_m, mask = readings[TERRAIN].values, readings.get(LAND)
+        if self.is_classic:
+            return self.nearest_ground(heights_m)
+        assert reader.grid
+        corners = where.points_on(reader.grid)
+        return self._chosen_ground(corners, heights_m, mask.values if mask else None)
+
+    def highest_m(self, ground: ModelGround) -> float:
+        """Return the greatest height of a launch on the grid, or of the model's ground at one."""
         ground_m = ground.heights_m[: len(self.heights_m)]
         return float(np.fmax(self.heights_m, ground_m)[np.isfinite(ground_m)].max())
 
-    def points_on(self, ground: Ground) -> Points:
-        """Where to read a field so that each launch gets its own cell."""
+    def points_on(self, ground: ModelGround) -> Points:
+        """Return where to read a field so that each launch gets its own cell."""
         latitudes, longitudes = self.points.latitudes.copy(), self.points.longitudes.copy()
         for point, cell in enumerate(ground.cells):
             if cell and cell.choice != "nearest":
                 latitudes[point], longitudes[point] = cell.latitude, cell.longitude
         return Points(latitudes, longitudes)
 
-    def nearest_ground(self, heights_m: Floats) -> Ground:
-        """From the terrain as read at ``points``."""
-        return Ground(heights_m, [None] * len(self.heights_m))
+    def nearest_ground(self, heights_m: Floats) -> ModelGround:
+        """Return the ground of the nearest cells, from the terrain as read at ``points``."""
+        return ModelGround(heights_m, [None] * len(self.heights_m))
 
-    def chosen_ground(self, grid: Grid, heights_m: Floats, land_shares: Floats | None) -> Ground:
-        """From the terrain and the land mask as read at ``corners``. Member 0 chooses."""
+    def _chosen_ground(
+        self, corners: Points, heights_m: Floats, land_shares: Floats | None
+    ) -> ModelGround:
+        """Choose among the four cells around each launch. In an ensemble, member 0 chooses."""
         points, count = self.points, len(self.heights_m)
-        lats, lons = self.corners.on(grid)
+        lats, lons = corners.latitudes, corners.longitudes
         distances_km = great_circle_km(points.latitudes, points.longitudes, lats, lons)
         by_member_m = heights_m.reshape(-1, _CORNERS, count)
         masks = np.full(lats.shape, np.nan) if land_shares is None else land_shares
@@ -118,13 +136,28 @@ class Launches:
                     launch_height_m=None if np.isnan(launch_m) else launch_m,
                 )
             )
-        return Ground(by_member_m[:, taken, np.arange(count)].ravel(), cells)
+        return ModelGround(by_member_m[:, taken, np.arange(count)].ravel(), cells)
+
+
+def check_terrain(fields: Sequence[DeclaredField], readings: Readings) -> None:
+    """Raise if the surface pressure, where it was read, shows the terrain to be in another unit."""
+    names, key = {field.key: field.name for field in fields}, FieldKey(Parameter.PRESSURE)
+    if key in names and {key, TERRAIN} <= readings.keys():
+        ground_m, implied_m = readings[TERRAIN].values, rough_height_m(readings[key].values)
+        if (wrong := np.abs(implied_m - ground_m) > _TERRAIN_TOLERANCE_M).any():
+            raise SondecastError(
+                f"{names[TERRAIN]} gives a ground of {ground_m[wrong][0]:.0f} m where {names[key]} "
+                f"implies {implied_m[wrong][0]:.0f} m; the provider may have changed its unit"
+            )
 
 
 def _water(
     around_m: Floats, land_shares: Floats, nearest: int, is_wet: bool
 ) -> NDArray[np.bool_] | None:
-    """By the mask, else by the survey, which speaks for cells at the same level or the sea's."""
+    """Return which of the four cells are water, or ``None`` if that is not known.
+
+    With no land mask, a survey that found water speaks for all cells at its level or the sea's.
+    """
     if np.isfinite(land_shares[nearest]):
         return land_shares < LEAST_LAND_SHARE
     if is_wet:
@@ -141,6 +174,7 @@ def _choose(
     nearest: int,
     launch_m: float,
 ) -> tuple[int, Literal["nearest", "height", "land"]]:
+    """Return the land cell whose height is closest to the launch's, and why it was chosen."""
     is_water = np.zeros(_CORNERS, dtype=bool) if is_water is None else is_water
     usable = np.flatnonzero(~is_water & np.isfinite(around_m) & (apart_km <= _FARTHEST_KM))
     misfits_m = np.nan_to_num(abs(around_m - launch_m))

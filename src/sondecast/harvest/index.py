@@ -1,4 +1,4 @@
-"""NOAA's ``.idx`` inventories: which bytes of a file hold which field. An index is only a hint."""
+"""NOAA's indexes, which say which bytes of a file hold which field. An index is only a hint."""
 
 import re
 from collections import defaultdict
@@ -16,13 +16,21 @@ _JOIN_GAP_BYTES = 64 * 2**10
 _JOIN_LIMIT_BYTES = 6 * 2**20
 
 _LINE = re.compile(r"\d+(?:\.\d+)?:(\d{1,15}):d=(\d{10})\d*:([^:]*:[^:]*):([^:]*)(.*)", re.ASCII)
+# Edition 1 has wgrib's lines. The short form names the level; the long form gives its numbers.
+_WGRIB_LINE = re.compile(
+    r"\d+:(\d{1,15}):[dD]=(\d{8}|\d{10}):([^:]+):"
+    r"(?:kpds5=\d+:kpds6=(\d+):kpds7=(\d+)|([^:]*))(.*)",
+    re.ASCII,
+)
 _FORECAST = re.compile(r"(?:(\d{1,6})-)?(\d{1,6}) (min|hour|day) (?:(ave|acc) )?fcst", re.ASCII)
 _UNITS = {"min": timedelta(minutes=1), "hour": timedelta(hours=1), "day": timedelta(days=1)}
 _WINDOWS = {None: Window.INSTANT, "ave": Window.AVERAGE, "acc": Window.TOTAL}
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class IndexEntry:
+    """Where a field lies in its file, and the time after the run that it covers."""
+
     offset: int
     next_offset: int | None
     """Where the next message begins; ``None`` for the last."""
@@ -37,19 +45,20 @@ class Index:
 
     lines: dict[str, list[tuple[int, int | None, str]]]
 
-    def find(self, name: str, window: Window, hour: int, previous_hour: int) -> Record | None:
-        """The field that ends at ``hour``: the one that spans the step exactly, else the first."""
-        records = (_record(*line) for line in self.lines.get(name, ()))
+    def find(self, name: str, window: Window, hour: int, previous_hour: int) -> IndexEntry | None:
+        """Return the field that ends at ``hour``: one that spans just the step, else the first."""
+        entries = (_entry(*line) for line in self.lines.get(name, ()))
         end, start = timedelta(hours=hour), timedelta(hours=previous_hour)
-        matches = [r for r in records if r and r.window is window and r.end == end]
-        return min(matches, key=lambda record: record.start != start, default=None)
+        matches = [it for it in entries if it and it.window is window and it.end == end]
+        return min(matches, key=lambda entry: entry.start != start, default=None)
 
 
-def parse_index(body: bytes, run: datetime) -> Index:
-    """Skip malformed lines. Raises ``ContentError`` when no line of this run is left."""
-    matches = [
-        m for line in body.decode("latin-1").splitlines() if (m := _LINE.fullmatch(line.strip()))
-    ]
+def parse_index(body: bytes, run: datetime, is_wgrib: bool = False) -> Index:
+    """Read an index, skipping malformed lines. Raises ``ContentError`` if none is of this run."""
+    texts = [line.strip() for line in body.decode("latin-1").splitlines()]
+    if is_wgrib:
+        texts = [_from_wgrib(match, run) for match in map(_WGRIB_LINE.match, texts) if match]
+    matches = [match for match in map(_LINE.fullmatch, texts) if match]
     if not matches:
         raise ContentError(f"the index has no usable line; it begins {body[:60]!r}")
     stamp = f"{run:%Y%m%d%H}"
@@ -64,8 +73,16 @@ def parse_index(body: bytes, run: datetime) -> Index:
     return Index(dict(lines))
 
 
+def _from_wgrib(match: re.Match[str], run: datetime) -> str:
+    """Rewrite a line in the form of edition 2. Only analyses can then be found."""
+    offset, stamp, name, kind, value, level, rest = match.groups()
+    level = level or {"1": "sfc", "100": f"{value} mb"}.get(kind, "")
+    century = f"{run:%Y}"[: 10 - len(stamp)]
+    return f"0:{offset}:d={century}{stamp}:{name}:{level}:{'' if 'hr ' in rest else 'anl'}:"
+
+
 def _next_larger(offsets: list[int]) -> list[int | None]:
-    """For each line, the first later offset beyond its own: U and V may share one."""
+    """Return for each line the first later offset beyond its own. U and V may share one."""
     result: list[int | None] = [None] * len(offsets)
     waiting: list[int] = []
     for position, offset in enumerate(offsets):
@@ -75,16 +92,16 @@ def _next_larger(offsets: list[int]) -> list[int | None]:
     return result
 
 
-def _record(offset: int, next_offset: int | None, forecast: str) -> Record | None:
+def _entry(offset: int, next_offset: int | None, forecast: str) -> IndexEntry | None:
     match = _FORECAST.fullmatch("0 hour fcst" if forecast == "anl" else forecast)
     if not match:
         return None
     start, end = (int(count) * _UNITS[match[3]] for count in (match[1] or match[2], match[2]))
-    return Record(offset, next_offset, _WINDOWS[match[4]], start, end)
+    return IndexEntry(offset, next_offset, _WINDOWS[match[4]], start, end)
 
 
 def join_ranges(ranges: Iterable[ByteRange]) -> list[ByteRange]:
-    """Fewer requests that cover the same messages, each range lying whole within one."""
+    """Join neighbouring ranges into fewer requests. Each range lies whole within one of them."""
     joined: list[ByteRange] = []
     for span in sorted(set(ranges)):
         if joined:

@@ -14,7 +14,7 @@ from typing import Literal
 import msgspec
 
 from sondecast.contract.profile import Block, Instant
-from sondecast.harvest.plan import Download
+from sondecast.harvest.plan import DownloadSize
 from sondecast.storage.files import write_atomically
 from sondecast.wire import HostFigures, Patience
 
@@ -69,10 +69,10 @@ class BuildFigures(Block, frozen=True):
     hosts: dict[str, HostFigures]
 
     @property
-    def download(self) -> Download:
+    def download(self) -> DownloadSize:
         hosts = self.hosts.values()
         requests = sum(its.requests - its.failures for its in hosts)
-        return Download(requests, sum(its.bytes for its in hosts) / _MIB)
+        return DownloadSize(requests, sum(its.bytes for its in hosts) / _MIB)
 
     @property
     def step_s(self) -> float:
@@ -105,7 +105,7 @@ class Speeds:
                     log.warning("cannot keep the hosts' speeds in %s: %s", self._path, error)
 
     def predict_s(
-        self, model: str, steps: int, usual: Download, hosts: list[str], now: datetime
+        self, model: str, steps: int, usual: DownloadSize, hosts: list[str], now: datetime
     ) -> dict[str, float]:
         """By host. A model's own time on a host is best; else it is scaled from another's.
 
@@ -133,7 +133,7 @@ class Speeds:
         return otherwise
 
 
-def _wire_s(builds: list[BuildFigures], host: str, load: Download) -> float | None:
+def _wire_s(builds: list[BuildFigures], host: str, load: DownloadSize) -> float | None:
     """With the gate full. Round trips and bodies are costed apart, as models mix them unalike."""
     figures = [build.hosts[host] for build in builds if host in build.hosts][-_BUILDS_FOR_A_HOST:]
     if not figures:

@@ -8,13 +8,13 @@ from sondecast.feeds.declaration import Feed
 from sondecast.wire import BudgetError, FetchError, RefusedError, Session
 
 OVERDUE_MODEL_RUNS, OVERDUE_MAP_RUNS = 2, 3
-"""How many may be overdue before an operator is warned."""
+"""How many runs may be overdue before an operator is warned."""
 _PATIENCE_HOURS = 2
 _HOUR = timedelta(hours=1)
 
 
-def candidate_runs(feed: Feed, now: datetime) -> Iterator[datetime]:
-    """Today's runs that have begun, then yesterday's, newest first."""
+def recent_runs(feed: Feed, now: datetime) -> Iterator[datetime]:
+    """Yield today's runs that have begun, then yesterday's, newest first."""
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     for days_ago in (0, 1):
         for hour in sorted(feed.run_hours, reverse=True):
@@ -23,16 +23,16 @@ def candidate_runs(feed: Feed, now: datetime) -> Iterator[datetime]:
 
 
 def first_absent(feed: Feed, run: datetime, last_hour: int, session: Session) -> str | None:
-    """The address that shows the run not to be complete, if it is not."""
+    """Return the address of a file that the hour still lacks, or ``None`` if it has arrived."""
     return next((url for url in feed.probe_urls(run, last_hour) if not session.exists(url)), None)
 
 
 def newest_complete_run(
     feed: Feed, last_hour: int, session: Session, now: datetime
 ) -> datetime | None:
-    """The newest run whose last required hour is there."""
+    """Return the newest run of today or yesterday in which ``last_hour`` has arrived."""
     doubt = None
-    for run in candidate_runs(feed, now):
+    for run in recent_runs(feed, now):
         try:
             if not first_absent(feed, run, last_hour, session):
                 return run
@@ -46,17 +46,17 @@ def newest_complete_run(
 
 
 def overdue_runs(feed: Feed, newest: datetime, now: datetime) -> int:
-    """How many runs after ``newest`` should have been complete by now."""
+    """Return how many runs after ``newest`` should have been complete by now."""
     return int(((now - newest) / _HOUR - feed.lag_hours) * len(feed.run_hours) // 24)
 
 
 def is_late(feed: Feed, run: datetime, now: datetime) -> bool:
-    """Whether what the run still lacks is no longer worth waiting for."""
+    """Return whether the run is so late that what it lacks is not worth waiting for."""
     return (now - run) / _HOUR >= feed.lag_hours + _PATIENCE_HOURS
 
 
 def arrived_steps(feed: Feed, run: datetime, hours: Sequence[int], session: Session) -> int:
-    """How many of the hours are there. They are taken to arrive in order."""
+    """Return how many of the hours have arrived. They are taken to arrive in order."""
 
     def is_absent(hour: int) -> bool:
         try:
@@ -70,6 +70,9 @@ def arrived_steps(feed: Feed, run: datetime, hours: Sequence[int], session: Sess
 
 
 def _may_be_absence(error: FetchError) -> bool:
-    """Some stores answer 403 for a missing file, and a copy may speak for a dead origin."""
+    """Return whether an error may mean that there is no such file.
+
+    Some stores answer 403 for a missing file, and a copy may speak for a dead origin.
+    """
     is_refusal = isinstance(error, RefusedError) or error.is_absent_elsewhere
     return is_refusal and not isinstance(error, BudgetError)

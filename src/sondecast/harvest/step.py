@@ -1,29 +1,29 @@
-"""One hour's air and rain, over a whole area or at some points: what radio forecasts start from."""
+"""One step of a run, at points or over an area: what a map or a contact's weather starts from."""
 
 import logging
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+import numpy as np
+
 from sondecast.clock import utc_text
-from sondecast.columns import Floats
+from sondecast.columns import Columns, Floats, Quantity
 from sondecast.contract.maps import RainSource
 from sondecast.errors import InputError, SondecastError
-from sondecast.feeds.declaration import Feed
-from sondecast.feeds.parameters import Parameter
+from sondecast.feeds.declaration import DeclaredField, Feed
+from sondecast.feeds.parameters import TERRAIN, FieldKey, ModelLevel, Parameter
 from sondecast.grib import Grid
-from sondecast.harvest.convert import radio_air, rain_mm_h
-from sondecast.harvest.download import Fetching, Source
-from sondecast.harvest.readings import TERRAIN, Reading, Readings, Want, Warnings, Where
-from sondecast.harvest.verify import Verifier
+from sondecast.harvest.convert import Converter, ground_from_pressure_m, radio_air, rain_mm_h
+from sondecast.harvest.download import downloading
+from sondecast.harvest.readings import Readings, StepReader, Warnings, Where, any_synthetic
 from sondecast.physics.radio import Air
 from sondecast.wire import CutShortError, FetchError, Session
 from sondecast.wire.errors import StoppedError
 
 log = logging.getLogger(__name__)
 
-RainOffer = tuple[RainSource, Parameter, Callable[[], Reading | None]]
+RAIN_FORMS = (Parameter.RAIN_RATE, Parameter.RAIN_TOTAL, Parameter.REFLECTIVITY)
 
 _HOUR = timedelta(hours=1)
 # Beyond a feed's usual lag, this is how long an hour may still be expected.
@@ -43,31 +43,55 @@ class NotPublishedError(SondecastError):
 
 @dataclass(frozen=True)
 class HarvestedStep:
+    """The verified fields of one step, which can be taken as ``Air`` or as ``Columns``."""
+
     reference_time: datetime
     valid_at: datetime
     grid: Grid
+    where: Where
     readings: Readings
-    """The terrain, and the levels."""
+    """Every field but the rain."""
     rain_mm_h: Floats | None
     rain_source: RainSource
 
     @property
     def ground_m(self) -> Floats:
-        return self.readings[TERRAIN].values
+        if TERRAIN in self.readings:
+            return self.readings[TERRAIN].values
+        surface_pa = self.readings[FieldKey(Parameter.PRESSURE)].values
+        return ground_from_pressure_m(self.air(), surface_pa)
 
     @property
     def is_on_native_levels(self) -> bool:
-        return any(key.hybrid for key in self.readings)
+        return any(isinstance(key.level, ModelLevel) for key in self.readings)
+
+    @property
+    def is_synthetic(self) -> bool:
+        return any_synthetic(self.readings)
 
     def air(self, points: slice = slice(None)) -> Air:
-        """A whole grid should be taken a part at a time, so that it is never in memory twice."""
+        """Return the levels for radio. Take a large area in parts, to hold it in memory once."""
         return radio_air(self.readings, points)
+
+    def columns(self) -> Columns:
+        """Return the surface and the levels as a windgram has them.
+
+        With no earlier step to subtract, an average is the mean over its message's whole window.
+        """
+        ground_m, points = self.ground_m, self.where.points_on(self.grid)
+        converter = Converter(points, ground_m, np.ones_like(ground_m), Warnings("map"))
+        columns = converter.next_step(self.valid_at, self.readings)
+        rain = {} if self.rain_mm_h is None else {Quantity.PRECIPITATION_MM_H: self.rain_mm_h}
+        return replace(columns, surface={**columns.surface, **rain})
 
 
 def harvest_step(
     feed: Feed, run: datetime, hour: int, where: Where, session: Session
 ) -> HarvestedStep:
-    """Raises ``NotPublishedError`` when waiting may help, and other errors when it is broken."""
+    """Download one step of a feed.
+
+    Raises ``NotPublishedError`` when waiting may help, and other errors when the step is broken.
+    """
     if reason := feed.why_not(run):
         raise InputError(reason)
     if hour not in feed.forecast_hours or hour > feed.last_hour(run):
@@ -75,66 +99,69 @@ def harvest_step(
             f"the {feed.label} run of {utc_text(run)} has no hour {hour}; "
             f"it ends with hour {feed.last_hour(run)}"
         )
-    warnings = Warnings(feed.slug)
-    with ThreadPoolExecutor(session.gate_size(feed.url), "request") as requests:
+    try:
+        with downloading(feed, run, session, Warnings(feed.slug)) as download:
+            reader, earlier_rain = download.step(hour), None
+            ground = reader if feed.terrain_hour is None else download.step(feed.terrain_hour)
+            # Read alone and first, the terrain sets the grid, and loads the decoder for the rest.
+            terrain = ground.read(feed.ground_fields[:1], where)
+            for row in feed.surface:
+                if row.parameter is Parameter.RAIN_RATE and hour < row.from_hour:
+                    earlier = replace(download, run=run - row.from_hour * _HOUR)
+                    earlier_rain = earlier.step(hour + row.from_hour), DeclaredField(row)
+            return read_step(reader, run, hour, feed.fields_at(hour), where, terrain, earlier_rain)
+    except FetchError as error:
+        if _is_absence(error):
+            deadline = run + feed.lag_hours * _HOUR + _PATIENCE
+            raise NotPublishedError(f"it is not published: {error}", deadline) from error
+        raise
 
-        def start(run: datetime, grid: Grid | None) -> Fetching:
-            verifier = Verifier(feed, run, where, warnings)
-            verifier.grid = grid
-            return Fetching(feed, run, session, requests, verifier, warnings)
 
-        fetching = start(run, None)
+def read_step(
+    reader: StepReader,
+    run: datetime,
+    hour: int,
+    fields: Sequence[DeclaredField],
+    where: Where,
+    terrain: Readings,
+    earlier_rain: tuple[StepReader, DeclaredField] | None,
+) -> HarvestedStep:
+    """Read a step's fields, and the best form of its rain that can be had.
+
+    ``earlier_rain`` is the rate at the same instant in an earlier run, for a step that has none.
+    """
+    rain = {it.row.parameter: (reader, it) for it in fields if it.row.parameter in RAIN_FORMS}
+    readings = terrain | reader.read([it for it in fields if it.row.parameter not in rain], where)
+    valid_at = run + hour * _HOUR
+    forms: list[tuple[RainSource, tuple[StepReader, DeclaredField] | None]] = [
+        ("model", rain.get(Parameter.RAIN_RATE)),
+        ("model", rain.get(Parameter.RAIN_TOTAL)),
+        ("previousRun", earlier_rain),
+        ("reflectivity", rain.get(Parameter.REFLECTIVITY)),
+    ]
+    offered = ((source, *form) for source, form in forms if form)
+    assert reader.grid
+    return HarvestedStep(
+        run, valid_at, reader.grid, where, readings, *_first_rain(offered, where, valid_at)
+    )
+
+
+def _first_rain(
+    offered: Iterator[tuple[RainSource, StepReader, DeclaredField]],
+    where: Where,
+    valid_at: datetime,
+) -> tuple[Floats | None, RainSource]:
+    """Return the first rain that can be read. A step without rain is better than no step."""
+    for source, reader, field in offered:
         try:
-            source = fetching.open(hour)
-            readings = _read_air(feed, source)
-            grid, valid_at = fetching.verifier.grid, run + hour * _HOUR
-            assert grid
-            earlier = start(run - _HOUR, grid).open(hour + 1)
-            rain = first_rain(_rain_offers(feed, hour, source, earlier), valid_at)
-        except BaseException as error:
-            session.cancel()
-            if isinstance(error, FetchError) and _is_absence(error):
-                deadline = run + feed.lag_hours * _HOUR + _PATIENCE
-                raise NotPublishedError(f"it is not published: {error}", deadline) from error
-            raise
-    return HarvestedStep(run, valid_at, grid, readings, *rain)
-
-
-def first_rain(offers: Iterator[RainOffer], valid_at: datetime) -> tuple[Floats | None, RainSource]:
-    """Rain that cannot be had must not cost the hour its ducts."""
-    for source, parameter, read in offers:
-        try:
-            if reading := read():
-                return rain_mm_h(parameter, reading, valid_at), source
+            if reading := reader.read([field], where).get(field.key):
+                return rain_mm_h(field.row.parameter, reading, valid_at), source
         except StoppedError:
             raise
         except FetchError as error:
             if source != "previousRun" or not _is_absence(error):
-                log.warning("going on without %s: %s", parameter.label, error)
+                log.warning("going on without %s: %s", field.row.parameter.label, error)
     return None, "unknown"
-
-
-def _read_air(feed: Feed, source: Source) -> Readings:
-    assert feed.terrain
-    # Read alone and first, the terrain sets the grid, and loads the decoder before the rush.
-    terrain = source.read([Want(feed.terrain)])
-    wants = [Want(row, hpa=hpa) for hpa in feed.levels_hpa for row in feed.aloft]
-    wants += [Want(row, hybrid=level) for level in feed.hybrid_levels for row in feed.aloft]
-    return terrain | source.read(wants)
-
-
-def _rain_offers(feed: Feed, hour: int, source: Source, earlier: Source) -> Iterator[RainOffer]:
-    """``earlier`` is the same instant in the run before."""
-    wants = {row.parameter: Want(row) for row in feed.surface}
-
-    def offer(name: RainSource, of: Source, want: Want) -> RainOffer:
-        return name, want.row.parameter, lambda: of.read([want]).get(want.key)
-
-    if rate := wants.get(Parameter.RAIN_RATE):
-        is_offered = feed.offers(rate.row, None, hour)
-        yield offer("model", source, rate) if is_offered else offer("previousRun", earlier, rate)
-    if echo := wants.get(Parameter.REFLECTIVITY):
-        yield offer("reflectivity", source, echo)
 
 
 def _is_absence(error: FetchError) -> bool:

@@ -1,22 +1,23 @@
-"""Is this the field that was asked for? Refuse what is provably wrong, and warn of the rest."""
+"""The checks that every message passes: its run, step, field, grid and range of values.
 
+What is provably wrong is refused. What is only unexpected is noted in the reading's ``doubts``.
+"""
+
+from collections.abc import Hashable
+from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
 
 from sondecast import grib
 from sondecast.clock import utc_text
-from sondecast.feeds.declaration import Feed, Window
-from sondecast.feeds.parameters import HYBRID, ISOBARIC, Parameter
+from sondecast.columns import Floats
+from sondecast.feeds.declaration import DeclaredField, Feed, Window
+from sondecast.feeds.parameters import FieldKey, Parameter, level_on
 from sondecast.grib import Field, Grid, Product, Statistic
-from sondecast.harvest.readings import (
-    ImplausibleError,
-    Key,
-    Reading,
-    Want,
-    Warnings,
-    Where,
-    join_members,
-    take_reading,
-)
+from sondecast.harvest.readings import SYNTHETIC_MARK, Reading, Where
+from sondecast.physics.air import standard_height_m
 from sondecast.wire import ContentError, CutShortError
 
 WINDOWS = {
@@ -35,125 +36,184 @@ _NEVER_ALL_ZERO = (
     Parameter.WIND_SPEED,
     Parameter.GUST,
 )
+_MARKER_TOLERANCE = 0.5
+_HEIGHT_TOLERANCE_M = 1500
+_HOUR = timedelta(hours=1)
+
+_Doubts = dict[Hashable, str]
 
 
 class OtherGridError(ContentError):
     """A message is not on the grid of the run's terrain."""
 
 
-def is_field(product: Product, key: Key) -> bool:
+class ImplausibleError(ValueError):
+    """A field has a value that its parameter cannot physically have."""
+
+
+class Expected(NamedTuple):
+    """What a message must be."""
+
+    field: DeclaredField
+    run: datetime
+    hour: int
+    listed_start: timedelta | None = None
+    """Where the index says that the field's window begins."""
+
+
+class Verifier:
+    """Checks messages, and reads their values. Files on disk have no ``feed``."""
+
+    def __init__(self, feed: Feed | None) -> None:
+        self._feed = feed
+        self.grid: Grid | None = None
+        """The grid of the first message accepted, which every later one must share."""
+
+    def read_bytes(self, body: bytes | memoryview, expected: Expected, where: Where) -> Reading:
+        """Return the expected field from a download, or raise ``ContentError``.
+
+        An ensemble's reading has every point of member 0, then of member 1, and so on.
+        """
+        declared, members = expected.field, self._feed and self._feed.members
+        try:
+            fields = grib.read(body)
+            if members:
+                fields = _in_member_order(fields, members, declared.name)
+                reading = _joined([self._read(field, expected, where) for field in fields])
+            else:
+                fields = [next((f for f in fields if is_field(f.product, declared.key)), fields[0])]
+                reading = self._read(fields[0], expected, where)
+        except grib.TruncatedGribError as error:
+            raise CutShortError(f"{declared.name}: {error}") from error
+        except (grib.GribError, ImplausibleError) as error:
+            raise ContentError(f"{declared.name}: {error}") from error
+        self.grid = self.grid or fields[0].grid
+        return reading
+
+    def read_field(self, field: Field, expected: Expected, where: Where) -> Reading:
+        """Return a field's reading. Raises ``ContentError``, ``ImplausibleError``, ``GribError``."""
+        reading = self._read(field, expected, where)
+        self.grid = self.grid or field.grid
+        return reading
+
+    def _read(self, field: Field, expected: Expected, where: Where) -> Reading:
+        row, grid = expected.field.row, field.grid
+        doubts: _Doubts = {}
+        self._check_grid(grid, where)
+        _check_time(field.product, expected)
+        _check_identity(field, expected.field, doubts)
+        start = self._window_start(field.product, expected, doubts)
+        values = where.values_of(field)
+        for marker in row.markers:
+            values[np.abs(values - marker) <= _MARKER_TOLERANCE] = np.nan
+        if (factor := row.factor_in(expected.run)) != 1:
+            values *= factor
+        _check_limits(values, expected.field, field.product.valid_at - start)
+        is_along_grid = row.parameter is Parameter.U_WIND and grid.winds_follow_grid
+        bearings_rad = where.bearings_rad(grid) if is_along_grid else None
+        is_synthetic = field.local_use.startswith(SYNTHETIC_MARK)
+        return Reading(values, row.window, start, bearings_rad, is_synthetic, doubts)
+
+    def _check_grid(self, grid: Grid, where: Where) -> None:
+        if self._feed and grid.kind != self._feed.domain.kind:
+            raise ContentError(f"another model's message came, on a {grid} grid")
+        if self.grid is None or grid.lattice == self.grid.lattice:
+            return
+        if not where.is_same_on(grid, self.grid):
+            raise OtherGridError(
+                f"the message is on another grid ({grid}) than the run's terrain ({self.grid})"
+            )
+
+    def _window_start(self, product: Product, expected: Expected, doubts: _Doubts) -> datetime:
+        (row, _), run, hour, listed_start = expected
+        name = expected.field.name
+        if row.window is Window.HOUR_MAXIMUM:
+            return run + (hour - 1) * _HOUR
+        as_declared = WINDOWS.get(product.statistic) is row.window
+        if listed_start is not None and not (as_declared and product.start == run + listed_start):
+            raise ContentError(f"{name} covers another time window than its index line says")
+        has_window = product.start < product.valid_at
+        if as_declared and (has_window or row.window is Window.INSTANT):
+            return product.start
+        message = f"{name} is not labelled as the {row.window.name.lower()} that it should be"
+        if row.confirmed or not self._feed:
+            raise ContentError(message)
+        doubts[row, row.window] = f"{message}; using it"
+        if row.window is Window.INSTANT or has_window:
+            return product.start
+        return run + (0 if row.since_run else self._feed.hour_before(hour)) * _HOUR
+
+
+def is_field(product: Product, key: FieldKey) -> bool:
+    """Return whether a message's header has the parameter and the level of ``key``."""
     return product.code in key.parameter.codes and _is_at_level(product, key)
 
 
-def _is_at_level(product: Product, key: Key) -> bool:
-    if key.hybrid is not None:
-        return product.level == (HYBRID, key.hybrid) and product.layer_end is None
-    if key.hpa is not None:
-        return product.level == (ISOBARIC, 100 * key.hpa) and product.layer_end is None
+def _is_at_level(product: Product, key: FieldKey) -> bool:
+    if key.level:
+        return product.level == key.level.surface and product.layer_end is None
     kind, value = product.level
     # Only a height has a value that means anything; centres write what they like for the rest.
     return any(kind == k and (not v or value == v) for k, v in key.parameter.surfaces)
 
 
-def _in_member_order(fields: list[Field], members: int, want: Want) -> list[Field]:
+def _check_time(product: Product, expected: Expected) -> None:
+    declared, run, hour, _ = expected
+    if product.reference_time != run:
+        raise ContentError(
+            f"{declared.name} is from another run, {utc_text(product.reference_time)}"
+        )
+    came = (product.valid_at - run) / _HOUR
+    if abs(came - hour) > (declared.row.window is Window.HOUR_MAXIMUM):
+        raise ContentError(f"{declared.name} is for another step: hour {came:g}, not {hour}")
+
+
+def _check_identity(field: Field, declared: DeclaredField, doubts: _Doubts) -> None:
+    product, row, name = field.product, declared.row, declared.name
+    if not is_field(product, declared.key):
+        kind, value = product.level
+        found = f"GRIB code {product.code} at level type {kind}, value {value:g}"
+        other_parameter = product.code in _KNOWN_CODES - set(row.parameter.codes)
+        is_aloft = declared.level or level_on(product.level)
+        other_level = is_aloft and not _is_at_level(product, declared.key)
+        if row.confirmed or other_parameter or other_level:
+            raise ContentError(f"another field came for {name}: {found}")
+        doubts[row] = f"{name} has {found}, which we did not expect; using it"
+    if row.aerosol and product.constituent not in (None, row.aerosol):
+        raise ContentError(f"another aerosol came for {name}: {product.constituent}")
+    if field.constant == 0 and row.parameter in _NEVER_ALL_ZERO:
+        doubts[row, 0] = f"{name} is zero everywhere, which is suspect"
+
+
+def _check_limits(values: Floats, declared: DeclaredField, span: timedelta) -> None:
+    key = declared.key
+    low, high = key.parameter.limits
+    if key.parameter is Parameter.HEIGHT and key.hpa:
+        usual_m = standard_height_m(100 * key.hpa)
+        low, high = usual_m - _HEIGHT_TOLERANCE_M, usual_m + _HEIGHT_TOLERANCE_M
+    if declared.row.window is Window.TOTAL and key.parameter is not Parameter.RAIN_TOTAL:
+        values = values / span.total_seconds()
+    if values.size and (np.fmin.reduce(values) < low or np.fmax.reduce(values) > high):
+        beyond = (values < low) | (values > high)
+        raise ImplausibleError(
+            f"{key} is {values[beyond][0]:g}, beyond the physical limits of {low:.6g} to {high:.6g}"
+        )
+
+
+def _in_member_order(fields: list[Field], members: int, name: str) -> list[Field]:
     by_number = {field.product.member: field for field in fields}
     if len(by_number) < len(fields) or by_number.keys() - range(members):
-        raise ContentError(f"{want.name} does not hold members 0 to {members - 1}, once each")
+        raise ContentError(f"{name} does not hold members 0 to {members - 1}, once each")
     if len(fields) < members:
-        raise CutShortError(f"{want.name} holds only {len(fields)} of {members} members")
+        raise CutShortError(f"{name} holds only {len(fields)} of {members} members")
     return [by_number[number] for number in range(members)]
 
 
-class Verifier:
-    """Turns the bytes that came for a want into a reading, or raises ``ContentError``."""
-
-    def __init__(self, feed: Feed, run: datetime, where: Where, warnings: Warnings) -> None:
-        self._feed, self._run, self.where, self._warnings = feed, run, where, warnings
-        self.grid: Grid | None = None
-        """The grid of the first message accepted, which every later one must share."""
-
-    def read(
-        self, body: bytes | memoryview, want: Want, hour: int, listed_start: timedelta | None = None
-    ) -> Reading:
-        """``listed_start`` is where the index says that the field's window begins."""
-        try:
-            fields = grib.read(body)
-            if self._feed.members:
-                fields = _in_member_order(fields, self._feed.members, want)
-            else:
-                fields = [next((f for f in fields if is_field(f.product, want.key)), fields[0])]
-            readings = [self._reading(field, want, hour, listed_start) for field in fields]
-        except grib.TruncatedGribError as error:
-            raise CutShortError(f"{want.name}: {error}") from error
-        except (grib.GribError, ImplausibleError) as error:
-            raise ContentError(f"{want.name}: {error}") from error
-        self.grid = self.grid or fields[0].grid
-        return join_members(readings) if self._feed.members else readings[0]
-
-    def _reading(
-        self, field: Field, want: Want, hour: int, listed_start: timedelta | None
-    ) -> Reading:
-        self._check_grid(field.grid)
-        self._check_time(field.product, want, hour)
-        self._check_identity(field, want)
-        start, row = self._window_start(field.product, want, hour, listed_start), want.row
-        factor = row.factor_in(self._run)
-        return take_reading(field, want.key, self.where, row.window, start, row.markers, factor)
-
-    def _check_grid(self, grid: Grid) -> None:
-        if grid.kind != self._feed.domain.kind:
-            raise ContentError(f"another model's message came, on a {grid} grid")
-        if self.grid is None or grid.lattice == self.grid.lattice:
-            return
-        if not self.where.is_same_on(grid, self.grid):
-            raise OtherGridError(
-                f"the message is on another grid ({grid}) than the run's terrain ({self.grid})"
-            )
-
-    def _check_time(self, product: Product, want: Want, hour: int) -> None:
-        if product.reference_time != self._run:
-            raise ContentError(
-                f"{want.name} is from another run, {utc_text(product.reference_time)}"
-            )
-        error = abs(product.valid_at - self._run - timedelta(hours=hour))
-        if error > timedelta(hours=want.row.window is Window.HOUR_MAXIMUM):
-            came = (product.valid_at - self._run) / timedelta(hours=1)
-            raise ContentError(f"{want.name} is for another step: hour {came:g}, not {hour}")
-
-    def _check_identity(self, field: Field, want: Want) -> None:
-        product, row = field.product, want.row
-        if not is_field(product, want.key):
-            kind, value = product.level
-            found = f"GRIB code {product.code} at level type {kind}, value {value:g}"
-            other_parameter = product.code in _KNOWN_CODES - set(row.parameter.codes)
-            is_aloft = want.key.is_aloft or kind in (ISOBARIC, HYBRID)
-            other_level = is_aloft and not _is_at_level(product, want.key)
-            if row.confirmed or other_parameter or other_level:
-                raise ContentError(f"another field came for {want.name}: {found}")
-            self._warnings.once(row, f"{want.name} has {found}, which we did not expect; using it")
-        if row.aerosol and product.constituent not in (None, row.aerosol):
-            raise ContentError(f"another aerosol came for {want.name}: {product.constituent}")
-        if field.constant == 0 and row.parameter in _NEVER_ALL_ZERO:
-            self._warnings.once((row, 0), f"{want.name} is zero everywhere, which is suspect")
-
-    def _window_start(
-        self, product: Product, want: Want, hour: int, listed_start: timedelta | None
-    ) -> datetime:
-        row = want.row
-        if row.window is Window.HOUR_MAXIMUM:
-            return self._run + timedelta(hours=hour - 1)
-        as_declared = WINDOWS.get(product.statistic) is row.window
-        if listed_start is not None and not (
-            as_declared and product.start == self._run + listed_start
-        ):
-            raise ContentError(f"{want.name} covers another time window than its index line says")
-        has_window = product.start < product.valid_at
-        if as_declared and (has_window or row.window is Window.INSTANT):
-            return product.start
-        message = f"{want.name} is not labelled as the {row.window.name.lower()} that it should be"
-        if row.confirmed:
-            raise ContentError(message)
-        self._warnings.once((row, row.window), f"{message}; using it")
-        if row.window is Window.INSTANT or has_window:
-            return product.start
-        return self._run + timedelta(hours=0 if row.since_run else self._feed.hour_before(hour))
+def _joined(members: list[Reading]) -> Reading:
+    bearings = [it.grid_bearings_rad for it in members if it.grid_bearings_rad is not None]
+    return replace(
+        members[0],
+        values=np.concatenate([member.values for member in members]),
+        grid_bearings_rad=np.concatenate(bearings) if bearings else None,
+        doubts={topic: doubt for member in members for topic, doubt in member.doubts.items()},
+    )

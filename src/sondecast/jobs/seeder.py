@@ -152,7 +152,7 @@ def _newer_run(
         client.session(feed.bases) as session,
     ):
         doubt, outages = None, 0
-        for run in runs.candidate_runs(feed, now):
+        for run in runs.recent_runs(feed, now):
             if (known and run <= known) or outages >= _FAILURES_OF_AN_OUTAGE:
                 break
             # A run can have lost its first hour.

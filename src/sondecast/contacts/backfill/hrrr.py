@@ -10,7 +10,8 @@ from sondecast.contacts.backfill.columns import ModelAir, lookup_of
 from sondecast.contacts.contact import Contact
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE
-from sondecast.harvest.readings import TERRAIN, Points
+from sondecast.feeds.parameters import TERRAIN
+from sondecast.harvest.readings import Points
 from sondecast.harvest.step import NotPublishedError, harvest_step
 from sondecast.wire import Client, ContentError, FetchError, Session
 

@@ -17,28 +17,20 @@ from sondecast.contacts.backfill.backlog import SOURCE_TERMS
 from sondecast.contacts.backfill.columns import ModelAir, lookup_of
 from sondecast.contacts.contact import Contact
 from sondecast.feeds.archives import NARR
-from sondecast.feeds.declaration import Window
-from sondecast.feeds.parameters import Parameter
+from sondecast.feeds.declaration import DeclaredField, Window
+from sondecast.feeds.parameters import FieldKey, Parameter
 from sondecast.harvest import index
 from sondecast.harvest.convert import radio_air
-from sondecast.harvest.readings import (
-    SYNTHETIC_MARK,
-    ImplausibleError,
-    Key,
-    Points,
-    Readings,
-    Want,
-    take_reading,
-)
-from sondecast.harvest.verify import is_field
+from sondecast.harvest.readings import SYNTHETIC_MARK, Points, Readings, take_reading
+from sondecast.harvest.verify import ImplausibleError, is_field
 from sondecast.physics.air import DRY_AIR_GAS_CONSTANT_JKGK, GRAVITY_MPS2
 from sondecast.physics.radio import Air
 from sondecast.wire import AbsentError, ByteRange, Client, ContentError, RefusedError, Session
 
-_WANTS = [Want(row) for row in NARR.surface]
-_WANTS += [Want(row, hpa) for hpa in NARR.levels_hpa for row in NARR.aloft]
+_WANTS = [DeclaredField(row) for row in NARR.surface]
+_WANTS += [DeclaredField(row, hpa) for hpa in NARR.levels_hpa for row in NARR.aloft]
 _KEYS = tuple(want.key for want in _WANTS)
-_SURFACE_PRESSURE = Key(Parameter.PRESSURE)
+_SURFACE_PRESSURE = FieldKey(Parameter.PRESSURE)
 _WHOLE_FILE_BYTES = 96 * 2**20
 # wgrib's short form names the level. Its long form gives the level's type and value.
 _LINE = re.compile(
@@ -92,7 +84,9 @@ def wanted_ranges(inventory: bytes) -> list[ByteRange]:
     return index.join_ranges(spans[want.name] for want in _WANTS) if is_whole else []
 
 
-def read_fields(body: bytes, at: datetime, points: Points, keys: Sequence[Key] = _KEYS) -> Readings:
+def read_fields(
+    body: bytes, at: datetime, points: Points, keys: Sequence[FieldKey] = _KEYS
+) -> Readings:
     """Those of ``keys`` that the messages' own headers show to be there. ``ContentError``."""
     readings: Readings = {}
     try:

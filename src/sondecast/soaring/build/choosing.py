@@ -69,7 +69,7 @@ def _newest(feed: Feed, hours: tuple[int, ...], session: Session) -> RunChoice |
     now = datetime.now(UTC)
     run = runs.newest_complete_run(feed, hours[-1], session, now)
     complete = RunChoice(run, hours) if run else None
-    missed = [*takewhile(lambda each: not run or each > run, runs.candidate_runs(feed, now))]
+    missed = [*takewhile(lambda each: not run or each > run, runs.recent_runs(feed, now))]
     for late in [each for each in missed if runs.is_late(feed, each, now)][:_LATE_RUNS_TRIED]:
         part = RunChoice(late, hours[: runs.arrived_steps(feed, late, hours, session)])
         if part.hours and not (complete and part.gives_way_to(complete.end, hours)):

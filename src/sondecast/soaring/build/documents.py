@@ -4,28 +4,43 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any, Protocol
-
+from datetime import datetime
+from datetime import timedelta
+from typing import Any
+from typing import Protocol
 from msgspec.structs import replace
-
 from sondecast.clock import time_zone
-from sondecast.columns import Columns, Floats, Quantity
-from sondecast.contract.encoding import Version, rounded
-from sondecast.contract.manifest import ListedSite, Manifest, OmittedSite, Stats, UtcOffset
-from sondecast.contract.profile import Cell, ProfileHead, ProfileSite, Run
-from sondecast.contract.smoke import PlainSite, SmokeDocument, SmokeHour
-from sondecast.harvest.forecast import Forecast, forecast_hour
+from sondecast.columns import Columns
+from sondecast.columns import Floats
+from sondecast.columns import Quantity
+from sondecast.contract.encoding import Version
+from sondecast.contract.encoding import rounded
+from sondecast.contract.manifest import ListedSite
+from sondecast.contract.manifest import Manifest
+from sondecast.contract.manifest import OmittedSite
+from sondecast.contract.manifest import Stats
+from sondecast.contract.manifest import UtcOffset
+from sondecast.contract.profile import Cell
+from sondecast.contract.profile import ProfileHead
+from sondecast.contract.profile import ProfileSite
+from sondecast.contract.profile import Run
+from sondecast.contract.smoke import PlainSite
+from sondecast.contract.smoke import SmokeDocument
+from sondecast.contract.smoke import SmokeHour
+from sondecast.harvest.forecast import Forecast
+from sondecast.harvest.forecast import forecast_hour
 from sondecast.physics.thermals import Physics
 from sondecast.publish.published import Published
 from sondecast.sites import Site
-from sondecast.soaring.profiles import (
-    DerivedStep,
-    derive_ensemble_step,
-    derive_step,
-    encode_profile,
-)
+from sondecast.soaring.profiles import DerivedStep
+from sondecast.soaring.profiles import derive_ensemble_step
+from sondecast.soaring.profiles import derive_step
+from sondecast.soaring.profiles import encode_profile
 from sondecast.wire import Traffic
+from sondecast.contract.versions import Version
+from sondecast.harvest.forecast import HarvestedRun
+from sondecast.publish import Published
+
 
 # Every zone changes its clocks on a quarter of a UTC hour.
 _CLOCK_CHANGE_STEP = timedelta(minutes=15)
@@ -47,7 +62,7 @@ class DocumentKind(Protocol):
     def digest(self, columns: Columns) -> Any:
         """Reduce a step to what must be kept until the documents are written."""
 
-    def encode(self, forecast: Forecast[Any], run: Run, site: Site, point: int) -> bytes:
+    def encode(self, forecast: HarvestedRun[Any], run: Run, site: Site, point: int) -> bytes:
         """Return the document of one site, which is ``point`` in the forecast."""
 
     def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
@@ -78,7 +93,9 @@ class Profiles:
             return derive_ensemble_step(columns, self.members, self.physics, self.version)
         return derive_step(columns, self.physics, self.version)
 
-    def encode(self, forecast: Forecast[DerivedStep], run: Run, site: Site, point: int) -> bytes:
+    def encode(
+        self, forecast: HarvestedRun[DerivedStep], run: Run, site: Site, point: int
+    ) -> bytes:
         ground = forecast.ground
         head = ProfileHead(
             schema_version=self.version,
@@ -123,7 +140,9 @@ class SmokeDocuments:
         held = Quantity.FINE_PARTICLES_UGM3, Quantity.SMOKE_SURFACE_UGM3, Quantity.SMOKE_COLUMN_MGM2
         return [columns.at_surface(quantity).clip(0) for quantity in held]
 
-    def encode(self, forecast: Forecast[list[Floats]], run: Run, site: Site, point: int) -> bytes:
+    def encode(
+        self, forecast: HarvestedRun[list[Floats]], run: Run, site: Site, point: int
+    ) -> bytes:
         return SmokeDocument(
             schema_version=1,
             model=self.model,
@@ -186,7 +205,7 @@ def plain_site(site: Site) -> PlainSite:
 def manifest_of(
     model: str,
     sites: Sequence[Site],
-    forecast: Forecast[Any],
+    forecast: HarvestedRun[Any],
     stamp: Run,
     traffic: Traffic,
     digest: str | None,
