@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sondecast.contacts.backfill import narr
 from sondecast.contacts.backfill.weather import Airports, Balloons
 from sondecast.contacts.contact import Contact
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE
-from sondecast.feeds.declaration import DeclaredField
-from sondecast.feeds.parameters import FieldKey, Parameter
+from sondecast.feeds.declaration import DeclaredField, Row
+from sondecast.feeds.parameters import Parameter, PressureLevel
 from sondecast.harvest.index import parse_index
 from sondecast.harvest.readings import Points
+from sondecast.harvest.verify import Expected, Verifier
 from sondecast.observed import radar
 from sondecast.observed.iem import read_raob
 from sondecast.observed.surface import read_asos
@@ -95,23 +95,22 @@ def test_a_mosaic_gives_palette_indexes_at_the_places_of_its_world_file():
 
 def test_an_edition_1_field_is_found_by_its_header_and_sampled_as_eccodes_has_it():
     body = real("other-grib/rdps-wind-300mb.grib1")
-    key, at = FieldKey(Parameter.WIND_SPEED, 300), datetime(2010, 5, 24, 12, tzinfo=UTC)
+    wind = DeclaredField(Row(Parameter.WIND_SPEED, "WIND"), PressureLevel(300))
+    expected = Expected(wind, datetime(2010, 5, 24, tzinfo=UTC), 12)
     handle = eccodes.codes_new_from_message(body)
     lats, lons, values = (
         eccodes.codes_get_array(handle, it)[::997] for it in ("latitudes", "longitudes", "values")
     )
     eccodes.codes_release(handle)
     points = Points(lats, lons)
-    assert narr.read_fields(body, at, points, [key])[key].values == pytest.approx(values)
-    with pytest.raises(ContentError, match="is for 2010-05-24T12"):
-        narr.read_fields(body, LAUNCH, points, [key])
-
-
-def test_an_edition_1_file_of_another_field_gives_nothing_and_a_cut_one_is_refused():
-    body, points = real("other-grib/lambert-edition1.grib1"), Points(np.ones(1), np.ones(1))
-    assert narr.read_fields(body, LAUNCH, points) == {}
+    read = Verifier(None).read_bytes
+    assert read(body, expected, points).values == pytest.approx(values)
+    with pytest.raises(ContentError, match="another run, 2010-05-24T00"):
+        read(body, expected._replace(run=LAUNCH), points)
+    with pytest.raises(ContentError, match="another field"):
+        read(body, expected._replace(field=wind._replace(level=PressureLevel(850))), points)
     with pytest.raises(ContentError):
-        narr.read_fields(body[:-100], LAUNCH, points)
+        read(body[:-100], expected, points)
 
 
 @pytest.mark.parametrize(
@@ -120,8 +119,4 @@ def test_an_edition_1_file_of_another_field_gives_nothing_and_a_cut_one_is_refus
 def test_real_hrrr_indexes_list_every_field_that_is_wanted(feed, name):
     body = real(f"idx/hrrr.{name}.grib2.idx")
     run = datetime.strptime(body.split(b":")[2].decode() + "Z", "d=%Y%m%d%H%z")
-    wants = [DeclaredField(row, hpa) for hpa in feed.levels_hpa for row in feed.aloft]
-    wants += [
-        DeclaredField(row, hybrid=level) for level in feed.hybrid_levels for row in feed.aloft
-    ]
-    assert {want.name for want in wants} <= parse_index(body, run).lines.keys()
+    assert {field.name for field in feed.fields_at(0)} <= parse_index(body, run).lines.keys()

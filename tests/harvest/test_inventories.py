@@ -7,7 +7,7 @@ import pytest
 
 from sondecast.config import Config, Soaring
 from sondecast.feeds import MODEL_FEEDS
-from sondecast.feeds.declaration import DeclaredField, Window
+from sondecast.feeds.declaration import Window
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.index import join_ranges, parse_index
 from sondecast.standin.providers import MODELS
@@ -41,17 +41,14 @@ def index_of(name):
 
 def unlisted(feed, hour, names):
     indexes = {part: index_of(name) for part, name in names.items()}
-    wants = [DeclaredField(row) for row in (feed.terrain, *feed.surface)] + [
-        DeclaredField(row, hpa)
-        for hpa in feed.levels_hpa
-        for row in feed.aloft
-        if feed.offers(row, hpa, hour)
-    ]
-    assert len(wants) > 50
+    fields = feed.ground_fields[:1] + feed.fields_at(hour)
+    assert len(fields) > 50
     return [
-        want.name
-        for want in wants
-        if not indexes[want.row.part].find(want.name, want.row.window, hour, feed.hour_before(hour))
+        field.name
+        for field in fields
+        if not indexes[field.row.part].find(
+            field.name, field.row.window, hour, feed.hour_before(hour)
+        )
     ]
 
 

@@ -8,9 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from sondecast import grib
-from sondecast.feeds.declaration import DeclaredField
 from sondecast.feeds.noaa import HRRR_NATIVE as FEED
-from sondecast.feeds.parameters import FieldKey, Parameter
+from sondecast.feeds.parameters import FieldKey, ModelLevel, Parameter
 from sondecast.harvest.index import join_ranges, parse_index
 from sondecast.harvest.verify import is_field
 from sondecast.standin.providers import MODELS
@@ -20,9 +19,7 @@ from tests.reference import CORPUS, needs_reference_data
 pytestmark = needs_reference_data
 
 RUN = datetime(2026, 10, 12, tzinfo=UTC)
-WANTS = [DeclaredField(row) for row in (FEED.terrain, *FEED.surface)] + [
-    DeclaredField(row, hybrid=level) for level in FEED.hybrid_levels for row in FEED.aloft
-]
+FIELDS = FEED.ground_fields + FEED.fields_at(1)
 
 
 def real_index():
@@ -31,7 +28,7 @@ def real_index():
 
 def test_hour_zero_lists_every_field_and_they_come_to_about_100_mb_in_some_30_requests():
     index = parse_index(real_index(), RUN)
-    records = [index.find(want.name, want.row.window, 0, 0) for want in WANTS]
+    records = [index.find(field.name, field.row.window, 0, 0) for field in FIELDS]
     assert len(records) == 14 * 4 + 3
     assert all(records)
     ranges = join_ranges(ByteRange(it.offset, it.next_offset - 1) for it in records)
@@ -53,7 +50,7 @@ def test_so_does_every_later_hour():
     assert tuple(sorted(lines)) == FEED.forecast_hours
     for hour, text in lines.items():
         index = parse_index(text.encode(), RUN)
-        assert all(index.find(it.name, it.row.window, hour, hour - 1) for it in WANTS), hour
+        assert all(index.find(it.name, it.row.window, hour, hour - 1) for it in FIELDS), hour
 
 
 def test_the_stand_in_keeps_the_real_names_and_order():
@@ -65,11 +62,11 @@ def test_the_stand_in_keeps_the_real_names_and_order():
 @pytest.mark.parametrize(
     ("name", "key"),
     [
-        ("other-grib/rap-native-pres-hybrid1.grib2", FieldKey(Parameter.PRESSURE, hybrid=1)),
+        ("other-grib/rap-native-pres-hybrid1.grib2", FieldKey(Parameter.PRESSURE, ModelLevel(1))),
         ("hrrr-full/hrrr-subh-refc-vbdsf.grib2", FieldKey(Parameter.REFLECTIVITY)),
     ],
 )
 def test_real_messages_have_the_declared_codes(name, key):
     product = grib.read_file(CORPUS / name)[0].product
     assert is_field(product, key)
-    assert not is_field(product, key._replace(hybrid=2))
+    assert not is_field(product, key._replace(level=ModelLevel(2)))

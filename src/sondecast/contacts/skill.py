@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import partial
 from itertools import islice, zip_longest
 from statistics import NormalDist, fmean
 from typing import NamedTuple
@@ -17,7 +16,6 @@ from zlib import crc32
 import msgspec
 import sqlalchemy as sa
 
-from sondecast.contacts.backfill import hrrr
 from sondecast.contacts.backfill.archives import Archives, NothingError
 from sondecast.contacts.backfill.backlog import OUT_OF_SCOPE, SOURCE_TERMS
 from sondecast.contacts.backfill.batch import is_outage
@@ -26,7 +24,7 @@ from sondecast.contacts.contact import Contact
 from sondecast.contacts.database import CONTACTS, ContactsDatabase
 from sondecast.contacts.positions import Route, route_of
 from sondecast.errors import SondecastError, describe
-from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_SINCE
+from sondecast.feeds.archives import HRRR_SINCE
 from sondecast.physics.path import GreatCircle
 from sondecast.storage.cache import DiskCache, hashed_name
 
@@ -244,7 +242,7 @@ def _scores_at(archives: Archives, kept: DiskCache, at: datetime, routes: set[Ro
     if not (lacking := [route for route in routes if _name(route) not in scores.by_route]):
         return scores
     with suppress(NothingError):
-        along = air_along(lacking, HRRR_ARCHIVE, partial(hrrr.fetch, archives.client, at))
+        along = air_along(lacking, archives.client, "hrrr", at)
         for route in lacking:
             scores.by_route[_name(route)] = None
             with suppress(NothingError):

@@ -1,14 +1,13 @@
-"""One step of each feed, held against its declaration, for ``doctor``. Nothing is published."""
+"""``doctor``: checks one step of each feed against its declaration. It publishes nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 
-from sondecast.doctor.model import ModelCheckup
-from sondecast.doctor.radar import RadarCheckup
+from sondecast.doctor.model import ModelCheck
+from sondecast.doctor.observations import RadarCheck, SatelliteCheck
 from sondecast.doctor.report import FeedReport, FieldReport, HostReport
-from sondecast.doctor.satellite import SatelliteCheckup
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed
@@ -21,7 +20,7 @@ __all__ = ["PATIENCE", "FeedReport", "FieldReport", "HostReport", "check_feeds"]
 PATIENCE = Patience(attempts=4, costly_attempts=2, session_s=1200)
 """Less than a build's: one step is few requests, and someone is waiting."""
 
-_Checkup = ModelCheckup | SatelliteCheckup | RadarCheckup
+_Check = ModelCheck | SatelliteCheck | RadarCheck
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 
@@ -33,37 +32,38 @@ def check_feeds(
     now: datetime,
     progress: Progress,
 ) -> Iterator[FeedReport]:
-    """Runs are sought all at once, so that a dead network is waited for once.
+    """Yield a report on each feed.
 
-    Steps are then fetched one feed at a time, or each would slow the others' hosts.
+    The runs are sought all at once, so that a dead network is waited for only once. The steps are
+    then fetched one feed at a time, so that each host's speed is its own.
     """
 
-    def checkup_of(feed: AnyFeed | RadarFeed) -> _Checkup:
+    def check_of(feed: AnyFeed | RadarFeed) -> _Check:
         if isinstance(feed, Feed):
-            return ModelCheckup(feed, client, pinned, now)
+            return ModelCheck(feed, client, pinned, now)
         if isinstance(feed, RadarFeed):
-            return RadarCheckup(feed, client, pinned or now)
-        return SatelliteCheckup(feed, client, pinned or now)
+            return RadarCheck(feed, client, pinned or now)
+        return SatelliteCheck(feed, client, pinned or now)
 
-    checkups = [*map(checkup_of, feeds)]
+    checks = [*map(check_of, feeds)]
     with progress("Newest runs", len(feeds)) as on_feed, ThreadPoolExecutor(len(feeds)) as pool:
 
-        def find_run(checkup: _Checkup) -> None:
-            with _contained(checkup.report):
-                checkup.find_run()
+        def find_run(check: _Check) -> None:
+            with _contained(check.report):
+                check.find_run()
             on_feed()
 
         try:
-            list(pool.map(find_run, checkups))
+            list(pool.map(find_run, checks))
         except BaseException:
             client.cancel()
             raise
-    for checkup in checkups:
-        report = checkup.report
+    for check in checks:
+        report = check.report
         if report.reference_time:
             report.age_hours = round((now - report.reference_time).total_seconds() / 3600, 2)
-            with _contained(report), progress(f"{report.label} fields", checkup.size) as on_field:
-                checkup.examine(launches, on_field)
+            with _contained(report), progress(f"{report.label} fields", check.size) as on_field:
+                check.examine(launches, on_field)
         report.ok = not (report.problem or any(field.stops_build for field in report.fields))
         yield report
 

@@ -1,17 +1,20 @@
-"""A model's checkup: which run there is, what its first step holds, and how fast each host is."""
+"""Checking a model: which run there is, what its first step holds, and how fast each host is."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+import numpy as np
+
 from sondecast.clock import utc_text
 from sondecast.doctor import remedies
+from sondecast.doctor.fields import LaunchesOrMiddle, check_fields, hours_of_fields
 from sondecast.doctor.report import FeedReport, HostReport
-from sondecast.doctor.step import Examiner, declared_wants, examine_step, fetching_of
 from sondecast.errors import InputError, SondecastError
 from sondecast.feeds.declaration import DeclaredField, Feed
 from sondecast.feeds.hosts import QUOTAS
 from sondecast.harvest import runs
+from sondecast.harvest.download import downloading
 from sondecast.harvest.readings import Points
 from sondecast.wire import Client, Session, host_of
 
@@ -20,13 +23,15 @@ _SAMPLE_MIB = 6
 _OVERDUE_RUNS_TO_NOTE = 2
 
 
-class ModelCheckup:
+class ModelCheck:
+    """Fills in a model's ``report``: first ``find_run``, then ``examine`` its ``size`` fields."""
+
     def __init__(self, feed: Feed, client: Client, pinned: datetime | None, now: datetime) -> None:
         self._declared, self._client, self._pinned, self._now = feed, client, pinned, now
         self._usual_bases = tuple(base for base in feed.bases if not _is_last_resort(base))
         self._feed = replace(feed, bases=self._usual_bases or feed.bases)
         self._hour = feed.forecast_hours[0]
-        self.size = sum(map(len, declared_wants(feed)))
+        self.size = len(hours_of_fields(feed))
         self.report = FeedReport(feed.slug, feed.label)
 
     def find_run(self) -> None:
@@ -58,16 +63,18 @@ class ModelCheckup:
     def examine(self, launches: Points | None, on_field: Callable[[], None]) -> None:
         feed, report, run = self._feed, self.report, self.report.reference_time
         assert run
-        report.forecast_hour, examiner = self._hour, Examiner(feed, run, launches)
+        report.forecast_hour, places = self._hour, launches or Points(np.zeros(0), np.zeros(0))
+        points = LaunchesOrMiddle(places.latitudes, places.longitudes)
         with self._client.session(feed.bases) as session:
-            fields = examine_step(feed, run, session, examiner, on_field)
+            fields, grid = check_fields(feed, run, session, points, on_field)
             report.fields = list(fields.values())
             report.remedy += remedies.for_missing_fields(feed, run, fields, session)
-        if launches and examiner.points and examiner.points is not launches:
+        if launches and grid and points.points_on(grid) is not points:
             report.notes.append("it covers none of the launches, so the grid's middle was read")
-        found = [w for w in map(DeclaredField, feed.surface) if fields[w].status == "found"]
+        surface = [field for field in feed.fields_at(self._hour) if not field.level]
+        found = [field for field in surface if fields[field].status == "found"]
         if sample := found[: max(1, min(feed.gate, int(_SAMPLE_MIB / feed.field_mib)))]:
-            report.hosts = [self._time(base, run, sample, examiner) for base in self._usual_bases]
+            report.hosts = [self._time(base, run, sample, points) for base in self._usual_bases]
 
     def _has_begun(self, run: datetime, session: Session) -> bool:
         feed = self._feed
@@ -85,14 +92,14 @@ class ModelCheckup:
             self.report.remedy = remedies.for_moved_files(self._declared)
 
     def _time(
-        self, base: str, run: datetime, sample: list[DeclaredField], examiner: Examiner
+        self, base: str, run: datetime, sample: list[DeclaredField], points: Points
     ) -> HostReport:
-        """Every host gets the same fields to serve, with no other to fall back on."""
+        """Time one host on the sample, with no other host to fall back on."""
         alone, problem = replace(self._feed, bases=(base,)), None
         with self._client.session() as session:
             try:
-                with fetching_of(alone, run, session, examiner) as fetching:
-                    if len(fetching.open(self._hour).read(sample)) < len(sample):
+                with downloading(alone, run, session, warnings=None) as download:
+                    if len(download.step(self._hour).read(sample, points)) < len(sample):
                         problem = "it lacks fields that another host has"
             except SondecastError as error:
                 problem = str(error)

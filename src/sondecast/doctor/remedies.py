@@ -6,24 +6,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
-from functools import cache
-from functools import partial
+from functools import cache, partial
+
 from sondecast.config import toml_value
+from sondecast.doctor.fields import hours_of_fields
 from sondecast.doctor.report import FieldReport
-from sondecast.doctor.step import declared_wants
-from sondecast.feeds import DEFAULT_MAP_FEED
-from sondecast.feeds import FEEDS
-from sondecast.feeds import MODEL_FEEDS
-from sondecast.feeds.declaration import Feed
+from sondecast.feeds import DEFAULT_MAP_FEED, FEEDS, MODEL_FEEDS
+from sondecast.feeds.declaration import DeclaredField, Feed
 from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest import index
-from sondecast.harvest.readings import Want
 from sondecast.text import printable
-from sondecast.wire import FetchError
-from sondecast.wire import Session
-from sondecast.feeds.declaration import DeclaredField
-from sondecast.feeds.noaa import HRRR_NATIVE
-
+from sondecast.wire import FetchError, Session
 
 _NEW_NAME = "NEW NAME"
 
@@ -49,36 +42,33 @@ def for_missing_variables(feed: SatelliteFeed, missing: list[str]) -> list[str]:
 def for_missing_fields(
     feed: Feed, run: datetime, fields: Mapping[DeclaredField, FieldReport], session: Session
 ) -> list[str]:
-    """A field that some level still has was not renamed, and gets no line."""
-    declared = MODEL_FEEDS.get(feed.slug, DEFAULT_MAP_FEED)
+    """Return the lines that rename each field which is missing on every level."""
+    declared = replace(
+        MODEL_FEEDS.get(feed.slug, DEFAULT_MAP_FEED), forecast_hours=feed.forecast_hours
+    )
     # The key is always our own name, whatever the configuration has renamed it to.
-    keys = {
-        (want.row.parameter, bool(want.hpa or want.hybrid)): want.row.name
-        for wants in declared_wants(replace(declared, forecast_hours=feed.forecast_hours))
-        for want in wants
-    }
+    keys = {(it.row.parameter, bool(it.level)): it.row.name for it in hours_of_fields(declared)}
     by_key = defaultdict(list)
-    for want in fields:
-        by_key[keys[want.row.parameter, bool(want.hpa or want.hybrid)]].append(want)
-    taken, once = {want.name for want in fields}, declared_wants(feed)[0]
+    for field in fields:
+        by_key[keys[field.row.parameter, bool(field.level)]].append(field)
+    taken, hours = {field.name for field in fields}, hours_of_fields(feed)
     listed = cache(partial(_listed_names, run, session))
     lines = []
-    for key, wants in by_key.items():
-        if any(fields[want].status != "missing" or fields[want].detail for want in wants):
+    for key, alike in by_key.items():
+        if any(fields[field].status != "missing" or fields[field].detail for field in alike):
             continue
-        want = wants[0]
-        hour = feed.first_read_hour if want in once else feed.forecast_hours[0]
-        url = feed.file_url(run, hour, want.name, want.row.part)
+        field = alike[0]
+        url = feed.file_url(run, hours[field], field.name, field.row.part)
         if not feed.is_indexed:
             lines.append(f"# Look for its new name in {session.address(url).rpartition('/')[0]}/")
-        elif want.name in (names := listed(f"{url}.idx")):
-            for each in wants:
+        elif field.name in (names := listed(f"{url}.idx")):
+            for each in alike:
                 fields[each].status = "unlike"
                 fields[each].detail = "the index lists it only for another time window"
             continue
         else:
             lines.append(f"# Look for its new name in {session.address(url)}.idx")
-            lines += _alike(want, names - taken)
+            lines += _similar_names(field, names - taken)
         lines.append(
             _renaming(key, " ".join([_NEW_NAME, *re.findall(r"{(?:hpa|hybrid).*?}", key)]))
         )
@@ -93,10 +83,10 @@ def _listed_names(run: datetime, session: Session, url: str) -> set[str]:
         return set()
 
 
-def _alike(want: DeclaredField, names: set[str]) -> list[str]:
-    """Only suggested: the name that is spelt most alike may well be another quantity."""
-    close = get_close_matches(want.name, names, cutoff=0.7)
-    return [printable(f"# Names like {want.name} there: {' | '.join(close)}")] if close else []
+def _similar_names(field: DeclaredField, names: set[str]) -> list[str]:
+    """Return a comment with similar names. It is only a hint, as they may be other quantities."""
+    close = get_close_matches(field.name, names, cutoff=0.7)
+    return [printable(f"# Names like {field.name} there: {' | '.join(close)}")] if close else []
 
 
 def _renaming(old: str, new: str) -> str:

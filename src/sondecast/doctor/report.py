@@ -1,4 +1,4 @@
-"""What a checkup finds. This is also the shape of ``doctor --json``."""
+"""The reports of ``doctor``, which are also the shape of its JSON."""
 
 from datetime import datetime
 from statistics import median
@@ -11,18 +11,22 @@ from sondecast.wire import Traffic
 Status = Literal["found", "missing", "unlike"]
 
 
-class _Record(msgspec.Struct, rename="camel"):
+class _Report(msgspec.Struct, rename="camel"):
     pass
 
 
-class FieldReport(_Record):
+class FieldReport(_Report):
+    """Whether one field was found as it is declared."""
+
     name: str
     status: Status
     detail: str = ""
     stops_build: bool = False
 
 
-class HostReport(_Record):
+class HostReport(_Report):
+    """How one host served a sample of a feed."""
+
     host: str
     requests: int
     failures: int
@@ -46,7 +50,9 @@ class HostReport(_Record):
         )
 
 
-class FeedReport(_Record):
+class FeedReport(_Report):
+    """All that was found out about one feed."""
+
     model: str
     label: str
     ok: bool = False

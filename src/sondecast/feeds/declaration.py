@@ -197,7 +197,7 @@ class Feed:
         return self.forecast_hours[0] if self.terrain_hour is None else self.terrain_hour
 
     def why_not(self, run: datetime | None) -> str | None:
-        """Return why the feed cannot have this run, or ``None`` if it can. No run means a new one."""
+        """Return why the feed cannot have this run (a new one, if ``None``), or else ``None``."""
         if self.sunset and not (run and run <= self.sunset.last_run):
             return (
                 f"{self.label} ended with its run of {utc_text(self.sunset.last_run)}; use "

@@ -38,7 +38,7 @@ class Field(ABC):
     constant: float | None = None
     """The one value of a field that was written with no data bits."""
     local_use: bytes = b""
-    """What the producing centre wrote in section 2."""
+    """What the producing centre wrote in section 2, or in edition 1 from octet 41 of section 1."""
 
     def values(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """Return every value, flat, in the message's order, with NaN where one is missing.
@@ -126,6 +126,7 @@ class _Edition1Field(Field):
     def __init__(self, message: memoryview) -> None:
         self.product, self.grid = edition1.read_headers(message)
         self._message = message
+        self.local_use = message[48 : 8 + int.from_bytes(message[8:11])].tobytes()
 
     def _alone(self) -> bytes:
         return self._message.tobytes()

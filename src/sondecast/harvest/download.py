@@ -195,7 +195,8 @@ class _IndexedFiles(RemoteStep):
         for reads in range(1, _INDEX_READS + 1):
             try:
                 unread = [field for field in fields if field.key not in into]
-                return self._read_listed(into, part, listing, unread, where)
+                self._read_listed(into, part, listing, unread, where)
+                return
             except ContentError:
                 stale, listing = listing, self._read_index(part, fields)
                 if listing == stale or reads == _INDEX_READS:
@@ -244,7 +245,7 @@ class _IndexedFiles(RemoteStep):
         _gather(fetches, into)
 
     def _span(self, url: str, entry: IndexEntry) -> ByteRange:
-        """Return a message's bytes. An open range could bring gigabytes if the index stops early."""
+        """Return a message's bytes. If the index stops early, an open range could be huge."""
         if entry.next_offset and entry.next_offset - entry.offset <= _LONGEST_LISTED_BYTES:
             return ByteRange(entry.offset, entry.next_offset - 1)
         head = ByteRange(entry.offset, entry.offset + grib.HEAD_BYTES - 1)

@@ -343,7 +343,7 @@ def _read_best(
     verifier: Callable[[], Verifier],
     warnings: Warnings,
 ) -> dict[Name, Reading]:
-    """Read the first plausible field of each list, in the order of the files, one file at a time."""
+    """Read the first plausible field of each list, with one file open at a time."""
     fields_in, readings = lru_cache(1)(grib.read_file), {}
     for name, found in sorted(choices.items(), key=lambda item: item[1][0][:2]):
         for stored in found:
@@ -360,7 +360,8 @@ def _read_best(
                 if key != LAND:
                     raise InputError(
                         f"{path} has {key} on another grid ({stored.grid}) than the rest "
-                        f"({checker.grid}); give each model's files, and each cut of one, on their own"
+                        f"({checker.grid}); give each model's files, and each cut of one, "
+                        "on their own"
                     ) from error
             except grib.GribError as error:
                 raise InputError(f"{path}: {error}") from error

@@ -29,7 +29,7 @@ _Levels = set[VerticalLevel | None]
 
 
 def top_hpa_over(highest_m: float, tops_hpa: Sequence[int]) -> int:
-    """Return the first of these column tops that is well above the highest launch, else the last."""
+    """Return the first of these column tops that is well above this height, or else the last."""
     needed_m = highest_m + _ROOM_ABOVE_LAUNCH_M
     return next((p for p in tops_hpa if standard_height_m(100 * p) >= needed_m), tops_hpa[-1])
 

@@ -1,37 +1,20 @@
 """Where a harvest reads (points or an area), and the values that it reads there."""
 
 import logging
-from collections.abc import Hashable
-from collections.abc import Iterable
-from dataclasses import dataclass
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
-import numpy as np
-from sondecast.columns import Floats
-from sondecast.feeds.declaration import Row
-from sondecast.feeds.declaration import Window
-from sondecast.feeds.parameters import Parameter
-from sondecast.grib import Field
-from sondecast.grib import Grid
-from sondecast.grib.grid import Bounds
-from sondecast.grib.grid import Cells
-from sondecast.grib.grid import cells_within
-from sondecast.physics.air import standard_height_m
-from sondecast.sites import Site
-from collections.abc import Mapping
-from collections.abc import Sequence
-from dataclasses import field
 from functools import lru_cache
 from typing import Protocol
-from sondecast.feeds.declaration import DeclaredField
-from sondecast.feeds.parameters import FieldKey
-from sondecast.grib.cells import Bounds
-from sondecast.grib.cells import Cells
-from sondecast.grib.cells import cell_centres
-from sondecast.grib.cells import cells_within
-from sondecast.grib.grid import Lattice
 
+import numpy as np
+
+from sondecast.columns import Floats
+from sondecast.feeds.declaration import DeclaredField, Window
+from sondecast.feeds.parameters import FieldKey
+from sondecast.grib import Field, Grid
+from sondecast.grib.grid import Bounds, Cells, Lattice, cell_centres, cells_within
+from sondecast.sites import Site
 
 log = logging.getLogger(__name__)
 

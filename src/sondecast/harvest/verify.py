@@ -91,7 +91,7 @@ class Verifier:
         return reading
 
     def read_field(self, field: Field, expected: Expected, where: Where) -> Reading:
-        """Return a field's reading. Raises ``ContentError``, ``ImplausibleError``, ``GribError``."""
+        """Return the reading, or raise ``ContentError``, ``ImplausibleError`` or ``GribError``."""
         reading = self._read(field, expected, where)
         self.grid = self.grid or field.grid
         return reading

@@ -137,7 +137,7 @@ def _soaring_mib(config: Config) -> dict[str, float]:
 
 def _map_mib(plan: MapPlan) -> float:
     feed, day = plan.scheduled_feed, datetime.now(UTC)
-    fields = len(feed.hybrid_levels or feed.levels_hpa) * len(feed.aloft) + len(feed.surface) + 1
+    fields = len(feed.ground_fields + feed.fields_at(feed.forecast_hours[-1]))
     hours = sum(len(plan.hours(day.replace(hour=hour))) for hour in feed.run_hours)
     return hours * fields * feed.field_mib
 

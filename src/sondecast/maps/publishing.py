@@ -2,22 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable
-from collections.abc import Iterator
-from collections.abc import Sequence
-from dataclasses import dataclass
-from dataclasses import replace
-from datetime import datetime
-from datetime import timedelta
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
-from typing import Literal
+from typing import Any, Literal
+
 import msgspec
 from numpy.typing import NDArray
+
 from sondecast.clock import utc_text
-from sondecast.contract.maps import LOCAL_MODEL
-from sondecast.contract.maps import Bounds
-from sondecast.contract.maps import MapHour
+from sondecast.contract.maps import LOCAL_MODEL, Bounds, MapHour
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
 from sondecast.grib.grid import Lattice
@@ -25,30 +20,14 @@ from sondecast.grib.projections import ConformalCone
 from sondecast.harvest import runs
 from sondecast.harvest.files import LocalStep
 from sondecast.harvest.forecast import forecast_hour
-from sondecast.harvest.forecast import is_synthetic
 from sondecast.harvest.readings import Area
-from sondecast.harvest.step import HarvestedStep
-from sondecast.harvest.step import harvest_step
+from sondecast.harvest.step import HarvestedStep, harvest_step
 from sondecast.maps.kind import step_hours
 from sondecast.maps.resources import give_back_large_blocks
-from sondecast.maps.store import HOURS
-from sondecast.maps.store import WHOLE_EARTH
-from sondecast.maps.store import FormatError
-from sondecast.maps.store import MapStore
-from sondecast.maps.store import is_smaller
+from sondecast.maps.store import HOURS, WHOLE_EARTH, FormatError, MapStore, is_smaller
 from sondecast.maps.variables import Variable
 from sondecast.storage.bucket import BucketError
-from sondecast.wire import Client
-from sondecast.wire import Meter
-from sondecast.wire import UnreachableError
-from sondecast.day.forecast import is_synthetic
-from sondecast.errors import SondecastError
-from sondecast.feeds.noaa import HRRR_NATIVE
-from sondecast.radio.summary_table import ABSENT
-from sondecast.radio.summary_table import LAPSE
-from sondecast.radio.summary_table import VARIABLES
-from sondecast.radio.summary_table import SummaryTable
-
+from sondecast.wire import Client, Meter, UnreachableError
 
 log = logging.getLogger(__name__)
 
@@ -215,7 +194,7 @@ def _publish(
         store="",
         images={},
         size_bytes=0,
-        synthetic=is_synthetic(step.readings),
+        synthetic=step.is_synthetic,
         valid_at=valid_at,
         reference_time=step.reference_time,
         forecast_hour=forecast_hour(valid_at, step.reference_time),

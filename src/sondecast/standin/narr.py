@@ -77,6 +77,8 @@ class Narr:
                 struct.pack(">7BH", 131, 7, 140, 221, 0x80, number, kind, value)
                 + struct.pack("6B6x2B", year + 1, at.month, at.day, at.hour, 0, 1, century + 1, 15)
                 + _signed(digits, 2)
+                + bytes(12)
+                + SyntheticPayloads.local_use
             )
             data = _packed(instant_values(air, item) * 10.0**digits)
             body = b"".join(_section(part) for part in (product, grid, data))
@@ -100,8 +102,6 @@ def _grid_section(area: Area) -> bytes:
         + b"\0\x40"
         + 2 * angle("Latin1")
         + bytes(9)
-        # Edition 1 has no section for local use, but this one may be longer than it needs.
-        + SyntheticPayloads.local_use
     )
 
 

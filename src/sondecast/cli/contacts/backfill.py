@@ -176,7 +176,7 @@ def _archives_from(
 def _hrrr_download_text(hours: int) -> str:
     from sondecast.feeds.archives import HRRR_ARCHIVE as FEED
 
-    fields = len(FEED.hybrid_levels) * len(FEED.aloft) + len(FEED.surface)
+    fields = len(FEED.fields_at(1))
     return f"about {size_text(hours * fields * FEED.field_mib)}"
 
 

@@ -75,9 +75,9 @@ class SourceTerms(NamedTuple):
 
 
 SOURCE_TERMS: dict[FindingSource, SourceTerms] = {
-    "hrrr": SourceTerms("hrrr:prepare", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
+    "hrrr": SourceTerms("columns:prepare_hrrr", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
     "narr": SourceTerms(
-        "narr:prepare", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL
+        "columns:prepare_narr", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL
     ),
     # A launch may be six hours after the contact.
     "weather": SourceTerms("weather:prepare", _HOUR, 9 * _HOUR, archives.RAOB_SINCE),

@@ -2,46 +2,40 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from functools import cache
+from datetime import datetime, timedelta
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.archives import Lookup, NothingError
+from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
+from sondecast.contacts.backfill.backlog import SOURCE_TERMS
 from sondecast.contacts.backfill.records import PathAir, StoredColumn, StoredDuct
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of
-from sondecast.feeds.declaration import Feed
+from sondecast.errors import SondecastError
+from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE, NARR
 from sondecast.harvest.plan import covers
 from sondecast.harvest.readings import Points
+from sondecast.harvest.step import HarvestedStep, NotPublishedError, harvest_step
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, Band, Ducts, Summary, score, summarise
 from sondecast.physics.radio.refractivity import modified_refractivity_m
 from sondecast.physics.radio.scoring import STEEP_LAYER_SHARE
 from sondecast.physics.radio.summary import VAPOUR_RISES_M, duct_weight
+from sondecast.wire import Client, ContentError, FetchError, Session
+
+ModelSource = Literal["hrrr", "narr"]
 
 APART_KM = 25
 _KEPT_DEPTH_M = 3500
-
-
-@dataclass(frozen=True)
-class ModelAir:
-    """One hour at some points."""
-
-    levels: Literal["native", "pressure"]
-    reference_time: datetime
-    valid_at: datetime
-    air: Air
-    ground_m: Floats
-    rain_mm_h: Floats | None
-    synthetic: bool
-
-
-Fetch = Callable[[Points], ModelAir]
+# Feeds and forecast hours to try in turn. Pressure levels come last, as they miss more ducts.
+_ARCHIVES = {
+    "hrrr": ((HRRR_ARCHIVE, 0), (HRRR_ARCHIVE, 1), (HRRR_PRESSURE_ARCHIVE, 0)),
+    "narr": ((NARR, 0),),
+}
 
 
 def known(value: float, digits: int = 1) -> float | None:
@@ -49,6 +43,8 @@ def known(value: float, digits: int = 1) -> float | None:
 
 
 class ScoredAir:
+    """Columns of air at some points, which can be stored with their score on any band."""
+
     def __init__(self, air: Air, ground_m: Floats, rain_mm_h: Floats | None = None) -> None:
         self._air, self._summary = air.above(ground_m), summarise(air, ground_m, rain_mm_h)
         self._m_units = modified_refractivity_m(self._air.refractivity_n, self._air.height_m)
@@ -87,14 +83,20 @@ class ScoredAir:
         )
 
     def _judge(self, band: Band) -> tuple[Floats, Floats]:
-        """Each point's score, and the weights of its ducts and then of its steep layers."""
+        """Return each point's score, and the weights of its ducts and then of its steep layers."""
         summary, ghz = self._summary, band.frequency_ghz
         steep = STEEP_LAYER_SHARE * duct_weight(summary.steep_layers, ghz)
         return score(summary, band), np.vstack([duct_weight(summary.ducts, ghz), steep])
 
 
-def air_along(routes: Sequence[Route], feed: Feed, fetch: Fetch) -> Callable[[Route], PathAir]:
-    """One download serves them all. A route that is mostly off the grid raises ``NothingError``."""
+def air_along(
+    routes: Sequence[Route], client: Client, source: ModelSource, at: datetime
+) -> Callable[[Route], PathAir]:
+    """Download one hour for all the routes, and return a function that gives each route's air.
+
+    A route that is mostly off the grid raises ``NothingError``.
+    """
+    feed = _ARCHIVES[source][0][0]
     off_grid = f"the path is outside {feed.label}'s area"
     first_point, places, count = {}, [], 0
     for circle in dict.fromkeys(route.circle for route in routes):
@@ -104,8 +106,8 @@ def air_along(routes: Sequence[Route], feed: Feed, fetch: Fetch) -> Callable[[Ro
             places.append((lats, lons))
     if not places:
         raise NothingError(off_grid)
-    model = fetch(Points(*np.hstack(places)))
-    columns = ScoredAir(model.air, model.ground_m, model.rain_mm_h)
+    model = _harvest(client, source, at, Points(*np.hstack(places)))
+    columns = ScoredAir(model.air(), model.ground_m, model.rain_mm_h)
 
     def along(route: Route) -> PathAir:
         if route.circle not in first_point:
@@ -116,9 +118,9 @@ def air_along(routes: Sequence[Route], feed: Feed, fetch: Fetch) -> Callable[[Ro
         if 2 * len(found) <= len(every):
             raise NothingError(off_grid)
         return PathAir(
-            synthetic=model.synthetic,
+            synthetic=model.is_synthetic,
             model=feed.label,
-            levels=model.levels,
+            levels="native" if model.is_on_native_levels else "pressure",
             valid_at=model.valid_at,
             reference_time=model.reference_time,
             columns=found,
@@ -128,8 +130,12 @@ def air_along(routes: Sequence[Route], feed: Feed, fetch: Fetch) -> Callable[[Ro
     return along
 
 
-def lookup_of(contacts: Sequence[Contact], feed: Feed, fetch: Fetch) -> Lookup:
-    along = air_along([*map(route_of, contacts)], feed, fetch)
+def prepare(
+    source: ModelSource, contacts: Sequence[Contact], archives: Archives, _: Session
+) -> Lookup:
+    """Download the model's air for contacts of one hour, and return their lookup."""
+    at = SOURCE_TERMS[source].moment_of(contacts[0].at_s)
+    along = air_along([*map(route_of, contacts)], archives.client, source, at)
 
     def look_up(contact: Contact) -> Answer:
         air = along(route_of(contact))
@@ -143,8 +149,11 @@ def lookup_of(contacts: Sequence[Contact], feed: Feed, fetch: Fetch) -> Lookup:
     return look_up
 
 
+prepare_hrrr, prepare_narr = partial(prepare, "hrrr"), partial(prepare, "narr")
+
+
 def summary_of(columns: Sequence[StoredColumn], missing: int = 0) -> Summary:
-    """For the band that they were stored for. The missing ones come last."""
+    """Return stored columns as a summary for their own band, followed by ``missing`` empty ones."""
 
     def each(value: Callable[[StoredColumn], float | None]) -> Floats:
         return np.array([*map(value, columns), *[None] * missing], float)
@@ -169,3 +178,17 @@ def summary_of(columns: Sequence[StoredColumn], missing: int = 0) -> Summary:
         rain_mm_h=each(lambda it: it.rain_mm_h),
         vapour_aloft_hpa=aloft_hpa,
     )
+
+
+def _harvest(client: Client, source: ModelSource, at: datetime, points: Points) -> HarvestedStep:
+    """Return the first of a source's choices that can be read. A broken file is a failure."""
+    broken: SondecastError | None = None
+    for feed, hour in _ARCHIVES[source]:
+        try:
+            with client.session(feed.bases) as session:
+                return harvest_step(feed, at - timedelta(hours=hour), hour, points, session)
+        except (NotPublishedError, ContentError) as error:
+            cause = error.__cause__ if isinstance(error, NotPublishedError) else error
+            if isinstance(cause, FetchError) and not cause.is_absence:
+                broken = broken or cause
+    raise broken or NothingError(f"the archive has no {feed.label} for {at:%F %H:%M} UTC")

@@ -1,25 +1,19 @@
 """Build one feed: find a run, harvest it, and publish a document for each site, or none at all."""
 
 import logging
-from collections.abc import Iterable
-from collections.abc import Iterator
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC
-from datetime import datetime
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
 from sondecast.clock import utc_text
 from sondecast.config import USUAL_TOP_HPA
 from sondecast.contract import site_context
-from sondecast.contract.encoding import LATEST_VERSION
-from sondecast.contract.encoding import Version
+from sondecast.contract.encoding import LATEST_VERSION, Version
 from sondecast.contract.history import archive_path
-from sondecast.contract.manifest import Manifest
-from sondecast.contract.manifest import manifest_name
-from sondecast.contract.manifest import site_name
+from sondecast.contract.manifest import Manifest, manifest_name, site_name
 from sondecast.contract.profile import Run
 from sondecast.contract.site_context import SiteContext
 from sondecast.day.launch import surveyed
@@ -29,47 +23,33 @@ from sondecast.harvest import lanes
 from sondecast.harvest.checkpoints import Checkpoints
 from sondecast.harvest.download import REHEARSAL_FOLDER
 from sondecast.harvest.files import harvest_files
-from sondecast.harvest.forecast import Forecast
-from sondecast.harvest.forecast import Omission
-from sondecast.harvest.forecast import harvest_run
+from sondecast.harvest.forecast import HarvestedRun, Omission, harvest_run
 from sondecast.harvest.ground import Launches
 from sondecast.harvest.lanes import Speeds
 from sondecast.physics.thermals import Physics
 from sondecast.publish.published import Published
-from sondecast.publish.tree import Tree
-from sondecast.publish.tree import admit
+from sondecast.publish.tree import Tree, admit
 from sondecast.sites import Site
-from sondecast.soaring.build.choosing import RunChoice
-from sondecast.soaring.build.choosing import choose_run
-from sondecast.soaring.build.choosing import run_before
-from sondecast.soaring.build.documents import DocumentKind
-from sondecast.soaring.build.documents import PlannedOutput
-from sondecast.soaring.build.documents import Profiles
-from sondecast.soaring.build.documents import SmokeDocuments
-from sondecast.soaring.build.documents import manifest_of
-from sondecast.soaring.build.events import BuildEnded
-from sondecast.soaring.build.events import BuildReporter
-from sondecast.soaring.build.events import BuildResumed
-from sondecast.soaring.build.events import BuildStarted
-from sondecast.soaring.build.events import NoCompleteRun
-from sondecast.soaring.build.events import Publication
-from sondecast.soaring.build.events import RunSuperseded
-from sondecast.soaring.build.events import RunTooShort
-from sondecast.soaring.build.events import RunUnchanged
-from sondecast.wire import Client
-from sondecast.wire import Meter
-from sondecast.wire import Traffic
-from sondecast.wire import host_of
-from sondecast.contract.versions import LATEST_VERSION
-from sondecast.contract.versions import Version
-from sondecast.publish import Published
-from sondecast.publish import Tree
-from sondecast.publish import manifest_name
-from sondecast.publish import site_name
-from sondecast.publish.rehearsals import admit
-from sondecast.harvest.forecast import NOT_COVERED
-from sondecast.harvest.forecast import HarvestedRun
-
+from sondecast.soaring.build.choosing import RunChoice, choose_run, run_before
+from sondecast.soaring.build.documents import (
+    DocumentKind,
+    PlannedOutput,
+    Profiles,
+    SmokeDocuments,
+    manifest_of,
+)
+from sondecast.soaring.build.events import (
+    BuildEnded,
+    BuildReporter,
+    BuildResumed,
+    BuildStarted,
+    NoCompleteRun,
+    Publication,
+    RunSuperseded,
+    RunTooShort,
+    RunUnchanged,
+)
+from sondecast.wire import Client, Meter, Traffic, host_of
 
 log = logging.getLogger(__name__)
 

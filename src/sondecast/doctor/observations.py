@@ -1,6 +1,7 @@
-"""A satellite feed's checkup. Its "run" is the newest granule."""
+"""Checking the feeds of measurements. Their "run" is the newest granule or picture."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -9,18 +10,22 @@ from sondecast.clock import utc_text
 from sondecast.doctor import remedies
 from sondecast.doctor.report import FeedReport, FieldReport, HostReport
 from sondecast.errors import SondecastError
-from sondecast.feeds.observations import SatelliteFeed
+from sondecast.feeds.observations import RadarFeed, SatelliteFeed
 from sondecast.harvest.readings import Points
+from sondecast.observed.radar import newest_picture
 from sondecast.observed.satellite.examination import examine
 from sondecast.observed.satellite.granule import measure
 from sondecast.observed.satellite.listing import Granule, list_granules
 from sondecast.observed.satellite.navigation import covers
-from sondecast.wire import AbsentError, Client, Session
+from sondecast.wire import AbsentError, Client, FetchError, Session, host_of
 
 _LOOK_BACK_HOURS = 2
+_RADAR_LOOK_BACK = timedelta(minutes=15)
 
 
-class SatelliteCheckup:
+class SatelliteCheck:
+    """Checks a satellite product's newest granule, with the methods of ``ModelCheck``."""
+
     size = 1
 
     def __init__(self, feed: SatelliteFeed, client: Client, until: datetime) -> None:
@@ -63,9 +68,47 @@ class SatelliteCheckup:
         on_field()
 
     def _is_refused(self, points: Points, session: Session) -> bool:
-        """A build goes by each granule's own scale and view, so not every surprise stops it."""
+        """Return whether a build would refuse the granule. It accepts another scale or view."""
         try:
             measure(self._feed, self._granules[-1], points, session)
         except SondecastError:
             return True
         return False
+
+
+class RadarCheck:
+    """Checks that each host of the radar mosaic has a sound, recent picture."""
+
+    def __init__(self, feed: RadarFeed, client: Client, until: datetime) -> None:
+        self._feed, self._client, self._until = feed, client, until
+        self.size, self.report = len(feed.urls), FeedReport(feed.slug, feed.label)
+
+    def find_run(self) -> None:
+        self.report.reference_time = self._newest(self._feed)[0]
+        if self.report.reference_time is None:
+            url = self._feed.urls[0].format(at=self._until.replace(minute=0))
+            self.report.problem = f"there is no picture of the last 15 minutes, named like {url}"
+
+    def examine(self, launches: Points | None, on_field: Callable[[], None]) -> None:
+        self.report.fields = [FieldReport(self._feed.label, "found")]
+        for url in self._feed.urls:
+            self.report.hosts.append(self._newest(replace(self._feed, urls=(url,)), True)[1])
+            on_field()
+
+    def _newest(
+        self, feed: RadarFeed, is_timing: bool = False
+    ) -> tuple[datetime | None, HostReport]:
+        picture, problem = None, "it has no recent picture"
+        with self._client.session() as session:
+            try:
+                picture = newest_picture(
+                    feed, session, self._until, self._until - _RADAR_LOOK_BACK, None
+                )
+            except FetchError as error:
+                if not is_timing:
+                    raise
+                problem = str(error)
+            host = HostReport.of(
+                host_of(feed.urls[0]), session.meter.read(), None if picture else problem
+            )
+        return picture.observed_at if picture else None, host
