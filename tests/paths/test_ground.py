@@ -7,7 +7,7 @@ from rasterio.transform import Affine
 from rasterio.warp import transform
 
 from sondecast.config import Config, Paths
-from sondecast.physics.path import GreatCircle
+from sondecast.sphere import GreatCircle
 from sondecast.standin import Server, relief_tiles
 from sondecast.storage.cache import DiskCache
 from sondecast.terrain.profiles import ElevationData

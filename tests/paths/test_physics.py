@@ -9,7 +9,6 @@ from rasterio.warp import transform
 
 from sondecast.physics.path import (
     Echoes,
-    GreatCircle,
     Link,
     TerrainProfile,
     rain_scatter,
@@ -18,6 +17,7 @@ from sondecast.physics.path import (
     weather_losses,
 )
 from sondecast.physics.path.losses import LinkBudget
+from sondecast.sphere import GreatCircle
 from tests.paths.support import DUCTING, PLAIN, columns, flat_link
 
 

@@ -6,10 +6,9 @@ from math import isclose
 from typing import Literal, NamedTuple
 
 from sondecast.contacts.contact import Contact
-from sondecast.physics.path import GreatCircle, distance_km
-from sondecast.physics.path.geometry import Position
 from sondecast.physics.radio import BANDS, Band
 from sondecast.sites.locators import Place, parse_place
+from sondecast.sphere import GreatCircle, Position, distance_km
 
 Spot = Literal["station", "middle", "other"]
 """The end that kept the log, the middle of the path, and the end that was worked."""

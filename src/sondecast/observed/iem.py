@@ -23,7 +23,7 @@ from sondecast.observed.radar import USUAL_WORLD, RadarMosaic, read_image, read_
 from sondecast.observed.soundings.formats import read_iem
 from sondecast.observed.soundings.sounding import Ascent
 from sondecast.observed.surface import AirportReport, AnalysedHour, read_asos, read_iemre
-from sondecast.physics.path.geometry import Position
+from sondecast.sphere import Position
 from sondecast.storage.cache import DiskCache, hashed_name
 from sondecast.wire import AbsentError, ContentError, RefusedError, Session
 

@@ -20,9 +20,9 @@ from sondecast.physics.path.scatter import (
 )
 from sondecast.physics.radio import BANDS
 from sondecast.physics.radio.rain import rain_from_reflectivity_mm_h, reflectivity_from_rain_dbz
-from sondecast.physics.radio.refractivity import EARTH_RADIUS_KM
 from sondecast.radio.summary_table import RADAR_VARIABLE, RAIN_VARIABLE
 from sondecast.sites.locators import locator_of
+from sondecast.sphere import EARTH_RADIUS_KM
 
 APART_KM = 40.0
 """A core this near to a stronger one is part of the same storm."""

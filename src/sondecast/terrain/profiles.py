@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.config import Config
 from sondecast.errors import InputError
-from sondecast.physics.path import GreatCircle, TerrainProfile
+from sondecast.physics.path import TerrainProfile
 from sondecast.sites.locators import Place, square_of
+from sondecast.sphere import GreatCircle
 from sondecast.storage.cache import DiskCache
 from sondecast.terrain import NoTileError, TerrainError
 from sondecast.terrain.ground import (
@@ -29,7 +30,7 @@ from sondecast.terrain.raster import DRIVERS, downloaded_raster, own_raster
 from sondecast.terrain.sources import GLO90, PATH_TILES, WITHHELD
 from sondecast.wire import AbsentError, Client, ContentError, Session
 
-STEP_KM = 0.06
+_STEP_KM = 0.06
 """Finer than the tiles' 90 m, so that no ridge falls between two points."""
 
 _FEWEST_POINTS = 101
@@ -58,7 +59,7 @@ class ElevationData:
     def between(self, circle: GreatCircle) -> GroundProfile:
         """Raises ``InputError`` for a path out of bounds or a bad file, and ``wire.FetchError``."""
         check_length(circle)
-        km = circle.steps_km(STEP_KM, _FEWEST_POINTS)
+        km = circle.steps_km(_STEP_KM, _FEWEST_POINTS)
         (lats, lons), step_km = circle.at(km), float(km[1])
         ground_m, sources = self._own_heights_m(lats, lons)
         notes = []

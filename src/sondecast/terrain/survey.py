@@ -131,7 +131,7 @@ def _slope_and_aspect_deg(
     )
 
 
-def land_cover(rasters: RemoteRasters, latitude: float, longitude: float) -> LandCover:
+def _land_cover(rasters: RemoteRasters, latitude: float, longitude: float) -> LandCover:
     cover = read_mosaic(rasters, COVER_TILES, latitude, longitude, 1000 * max(_COVER_RADII_KM))
     at_launch = cover.nearest()
     if math.isnan(at_launch) or at_launch == NO_COVER:
@@ -140,7 +140,7 @@ def land_cover(rasters: RemoteRasters, latitude: float, longitude: float) -> Lan
     return LandCover(WORLDCOVER.id, _class_name(at_launch), fractions)
 
 
-def water_squares(rasters: RemoteRasters, latitude: float, longitude: float) -> list[WaterSquare]:
+def _water_squares(rasters: RemoteRasters, latitude: float, longitude: float) -> list[WaterSquare]:
     """No data counts as water, since WorldCover leaves the open sea unclassified."""
     reach_m = 500 * max(_SQUARE_SIDES_KM)
     cover = read_mosaic(rasters, COVER_TILES, latitude, longitude, reach_m, _SQUARE_SPACING_M)
@@ -166,8 +166,8 @@ def _measure(rasters: RemoteRasters, site: Site) -> SiteEntry:
     terrain = _terrain_at(rasters, *place)
     return SiteEntry(
         terrain=terrain,
-        land_cover=land_cover(rasters, *place),
-        water_squares=water_squares(rasters, *place),
+        land_cover=_land_cover(rasters, *place),
+        water_squares=_water_squares(rasters, *place),
         elevation=_bare_earth(rasters, *place) or Elevation(terrain.source, terrain.elevation_m),
         synthetic=rasters.any_synthetic,
     )

@@ -15,7 +15,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
 from sondecast.chart.theme import ThemeName
 from sondecast.errors import InputError, SondecastError, describe
-from sondecast.physics.path import GreatCircle, Polarisation
+from sondecast.physics.path import Polarisation
 from sondecast.radio.paths.document import PathForecast
 from sondecast.radio.paths.forecast import (
     STANDARD,
@@ -26,6 +26,7 @@ from sondecast.radio.paths.forecast import (
 )
 from sondecast.radio.paths.stations import End, OptionError, Stations, circle_between, surveyed
 from sondecast.sites.locators import Place, parse_place
+from sondecast.sphere import GreatCircle
 from sondecast.terrain.ground import GroundProfile, Hilltop
 from sondecast.units import UnitSystem
 from sondecast.web.backend import Backend, Page, Section, Served

@@ -16,11 +16,11 @@ from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of, spots_of
 from sondecast.feeds.archives import N0Q_BOUNDS
 from sondecast.observed.radar import RadarMosaic, dbz_of
-from sondecast.physics.path import distance_km
 from sondecast.physics.path.link import radius_km
 from sondecast.physics.path.scatter import ECHO_HEIGHT_KM, SCATTERS_FROM_GHZ, WEAKEST_DBZ
 from sondecast.physics.radio.rain import rain_db_per_km, rain_from_echo_mm_h, rain_section_per_m
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
+from sondecast.sphere import distance_km
 from sondecast.wire import AbsentError, FetchError, Session
 
 # Where an echo's top sets behind a smooth earth, and a little more, as for a station on a hill.

@@ -13,18 +13,12 @@ from sondecast.contacts.backfill.backlog import NOT_ASKED
 from sondecast.contacts.backfill.records import StoredHilltop, StoredTerrain
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, ends_of, fewest_letters, route_of
-from sondecast.physics.path import (
-    GreatCircle,
-    Link,
-    StandardLosses,
-    TerrainProfile,
-    sight,
-    standard_losses,
-)
+from sondecast.physics.path import Link, StandardLosses, TerrainProfile, sight, standard_losses
 from sondecast.physics.path.losses import spreading_db, usual_budget, usual_gain_dbi
 from sondecast.physics.path.weather import direct_mechanism
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
 from sondecast.sites.locators import Place
+from sondecast.sphere import GreatCircle
 from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, GroundProfile
 from sondecast.terrain.profiles import ElevationData
 from sondecast.wire import Session

@@ -24,8 +24,8 @@ from sondecast.errors import InputError
 from sondecast.observed.iem import reanalysis_cell
 from sondecast.observed.soundings.sounding import Ascent, checked_sounding
 from sondecast.observed.surface import AirportReport
-from sondecast.physics.path.geometry import Position, distance_km
 from sondecast.physics.radio import Air
+from sondecast.sphere import Position, distance_km
 from sondecast.wire import Session
 
 FARTHEST_AIRPORT_KM, FARTHEST_RADIOSONDE_KM = 100, 400

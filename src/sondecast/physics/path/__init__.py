@@ -15,7 +15,6 @@ a link, and ``budget`` turns a loss into a margin.
 A mechanism that cannot carry the signal has a loss of ``None``, never a large number.
 """
 
-from sondecast.physics.path.geometry import GreatCircle, distance_km
 from sondecast.physics.path.link import (
     Horizon,
     Link,
@@ -31,7 +30,6 @@ from sondecast.physics.path.weather import Mechanism, WeatherLosses, weather_los
 
 __all__ = [
     "Echoes",
-    "GreatCircle",
     "Horizon",
     "Link",
     "Mechanism",
@@ -42,7 +40,6 @@ __all__ = [
     "StandardLosses",
     "TerrainProfile",
     "WeatherLosses",
-    "distance_km",
     "rain_scatter",
     "sight",
     "standard_losses",

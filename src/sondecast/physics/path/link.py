@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from sondecast.columns import Floats
 from sondecast.physics.radio.rain import rain_db_per_km
-from sondecast.physics.radio.refractivity import CURVATURE_N_PER_M, EARTH_RADIUS_KM
+from sondecast.physics.radio.refractivity import CURVATURE_N_PER_M
 from sondecast.physics.radio.summary import LIGHT_M_GHZ
+from sondecast.sphere import EARTH_RADIUS_KM
 
 Polarisation = Literal["horizontal", "vertical"]
 

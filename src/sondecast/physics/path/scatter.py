@@ -16,8 +16,8 @@ from sondecast.physics.path.link import Link, TerrainProfile, radius_km, rise_m,
 from sondecast.physics.path.losses import usual_budget
 from sondecast.physics.path.rays import absorption_db_per_km, standard_air_at
 from sondecast.physics.radio.rain import rain_from_echo_mm_h, rain_scatter_loss_db
-from sondecast.physics.radio.refractivity import EARTH_RADIUS_KM
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM, STANDARD_VAPOUR_GM3
+from sondecast.sphere import EARTH_RADIUS_KM
 
 SCATTERS_FROM_GHZ = 3.3
 WEAKEST_DBZ = 30.0

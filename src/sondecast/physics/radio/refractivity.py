@@ -7,7 +7,6 @@ import numpy as np
 from sondecast.columns import Floats
 from sondecast.physics.air import ZERO_CELSIUS_K
 
-EARTH_RADIUS_KM = 6371.0
 CURVATURE_N_PER_M = 0.157
 """A ray follows the Earth's curve where N falls this fast."""
 LAPSE_LIMITS_N_PER_KM = (0.0, 120.0)

@@ -11,7 +11,6 @@ import numpy as np
 from sondecast.contract.maps import MapHour, MapManifest
 from sondecast.maps.store import MapStore
 from sondecast.physics.path import (
-    GreatCircle,
     Link,
     Sight,
     WeatherLosses,
@@ -36,6 +35,7 @@ from sondecast.radio.paths.document import (
 )
 from sondecast.radio.paths.stations import End, Stations, circle_between
 from sondecast.radio.reading import Sampled, sample_hours
+from sondecast.sphere import GreatCircle
 from sondecast.terrain.ground import GroundProfile
 
 _COLUMNS_APART_KM = 3.0

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sondecast.errors import InputError, describe
 from sondecast.physics import radio
-from sondecast.physics.path import GreatCircle, Link, Polarisation, TerrainProfile
+from sondecast.physics.path import Link, Polarisation, TerrainProfile
 from sondecast.physics.path.losses import MODES, LinkBudget, usual_budget
 from sondecast.sites.locators import Place
+from sondecast.sphere import GreatCircle
 from sondecast.terrain import NoTileError, TerrainError
 from sondecast.terrain.ground import Hilltop
 from sondecast.text import fold, quoted
