@@ -8,22 +8,26 @@ from zoneinfo import ZoneInfo
 
 from sondecast.errors import InputError
 
+DAYS_AHEAD = {"today": 0, "tomorrow": 1}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_YEARS = range(1900, 3000)
+
 
 def utc_text(instant: datetime) -> str:
-    """The contract's spelling of an instant, such as ``2026-08-12T18:00:00Z``."""
+    """Write an instant as the contract does, such as ``2026-08-12T18:00:00Z``."""
     return instant.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
 def in_utc(instant: datetime) -> datetime:
-    """A time with no zone is taken as UTC, as on the command line."""
+    """Convert a time to UTC. One with no zone is taken as UTC, as on the command line."""
     return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
 
 
 @cache
 def time_zone(name: str) -> ZoneInfo:
-    """An IANA zone, in any letter case, from the tzdata package.
+    """Return an IANA zone from the tzdata package. The name may be in any letter case.
 
-    ``ZoneInfo(name)`` prefers the host's copy, which may predate a change of clock rules.
+    ``ZoneInfo(name)`` would prefer the host's copy, which may predate a change of clock rules.
     """
     names = _zone_names()
     key = names.get(name.strip().lower())
@@ -41,12 +45,8 @@ def _zone_names() -> dict[str, str]:
     return {name.lower(): name for name in listing.split()}
 
 
-DAYS_AHEAD = {"today": 0, "tomorrow": 1}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_YEARS = range(1900, 3000)
-
-
 def parse_day(text: str, today: date) -> date:
+    """Read "today", "tomorrow", a weekday (the next one, or today) or an ISO date."""
     text = text.lower()
     if text in DAYS_AHEAD:
         return today + timedelta(days=DAYS_AHEAD[text])

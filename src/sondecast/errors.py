@@ -18,6 +18,7 @@ class InputError(SondecastError):
 
 
 def describe(error: Exception) -> str:
+    """Put any error into words for a person, without secrets."""
     if isinstance(error, OSError) and error.strerror:
         reason = error.strerror.lower()
         return without_secrets(f"{error.filename}: {reason}") if error.filename else reason
@@ -29,12 +30,12 @@ def describe(error: Exception) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """Any text, without the passwords and tokens of the addresses in it."""
+    """Remove the passwords and tokens from the addresses in any text."""
     return _SECRET_PARAMETER.sub(r"\1***", _USER_IN_URL.sub("", text))
 
 
 def plain_address(address: str) -> str:
-    """An address that a user gave, however malformed, without its password, query or fragment."""
+    """Return a user's address, however malformed, without its password, query or fragment."""
     scheme, separator, rest = address.partition("://")
     if not separator:
         scheme, rest = "", address

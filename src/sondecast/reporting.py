@@ -1,4 +1,4 @@
-"""How long work is shown, without knowing whether a terminal or a log is listening."""
+"""How long work reports its progress, to a terminal or to a log."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -6,9 +6,9 @@ from typing import Protocol
 
 
 class Reporter(Protocol):
-    """Where work tells of itself, from any thread. Warnings go to the log."""
+    """Receives lines and progress from any thread. Warnings go to the log instead."""
 
     def say(self, line: str) -> None: ...
 
     def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        """Yields a function to call as each of ``total`` parts is done."""
+        """Show progress, and yield a function to call as each of ``total`` parts is done."""

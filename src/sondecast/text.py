@@ -20,6 +20,8 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 
 
 class Decoded(NamedTuple):
+    """A file's text, and the encoding that it was read in."""
+
     text: str
     encoding: str
 
@@ -28,7 +30,7 @@ class Decoded(NamedTuple):
         return self.encoding.lower().startswith("utf")
 
     def doubt(self, names: Iterable[str]) -> str | None:
-        """What to tell the user, if a code page was assumed and one of these depends on it."""
+        """Return a warning if a code page was assumed and one of these names depends on it."""
         if self.is_unicode or not (name := next((it for it in names if not it.isascii()), None)):
             return None
         return (
@@ -38,7 +40,7 @@ class Decoded(NamedTuple):
 
 
 def decoded(content: bytes) -> Decoded | None:
-    """Unicode, or else Windows-1252. ``None`` if it is not text."""
+    """Decode Unicode, or else Windows-1252. Return ``None`` if the content is not text."""
     from chardet import detect
 
     found = detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
@@ -48,13 +50,13 @@ def decoded(content: bytes) -> Decoded | None:
 
 
 def printable(text: str) -> str:
-    """One line of text, without the characters that XML forbids or that command a terminal."""
+    """Return text as one line, without characters that XML forbids or that command a terminal."""
     visible = _CONTROLS.sub(" ", _INVISIBLE.sub("", text))
     return unicodedata.normalize("NFC", " ".join(visible.split()))
 
 
 def fold(text: str) -> str:
-    """Without case, accents or typographic dashes."""
+    """Return text without case, accents or typographic dashes, for comparing."""
     if text.isascii():
         return text.lower()
     letters = unicodedata.normalize("NFKD", text).casefold()
@@ -63,13 +65,16 @@ def fold(text: str) -> str:
 
 
 def is_blank(text: str) -> bool:
+    """Tell whether text is empty, or is a common way to write "no value", such as ``n/a``."""
     return fold(text) in _NO_VALUE
 
 
 def quoted(text: str) -> str:
+    """Quote text for a message, cut to 60 characters."""
     return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
 def some_of(texts: list[str], most: int = 12) -> str:
+    """Quote the first few texts for a message, and count the rest."""
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, texts[:most])) + rest

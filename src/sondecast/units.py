@@ -16,6 +16,8 @@ SAME_WATER_M = 5
 
 @dataclass(frozen=True)
 class Unit:
+    """A unit for display: how to convert to it, and how many decimals to show."""
+
     symbol: str
     factor: float
     """Times the document's own unit."""
@@ -26,21 +28,28 @@ class Unit:
         return value * self.factor + self.offset
 
     def rounded(self, value: float) -> float:
-        """Halves go up, by the very arithmetic of ``shared/format.js``, so that pages agree."""
+        """Convert and round a value, with halves going up.
+
+        The arithmetic is that of the pages' scripts, so that pages and commands agree.
+        """
         scale: float = 10.0**self.decimals
         return math.floor(self.convert(value) * scale + 0.5) / scale
 
     def digits(self, value: float, *, grouped: bool = False) -> str:
+        """Write a value without its symbol, and with a true minus sign."""
         shown = self.rounded(value)
         return f"{shown:{',' if grouped else ''}.{max(0, self.decimals)}f}".replace("-", "−")
 
     def text(self, value: float) -> str:
+        """Write a value with its symbol, such as ``1,250 m``."""
         # The space is a no-break one, so a wrapped line keeps a number with its unit.
         return f"{self.digits(value, grouped=True)}\u00a0{self.symbol}"
 
 
 @dataclass(frozen=True)
 class Units:
+    """The unit for each quantity in one system."""
+
     height: Unit
     other_height: Unit
     distance: Unit
@@ -81,4 +90,5 @@ UNITS: dict[UnitSystem, Units] = {
 
 
 def size_text(mib: float) -> str:
+    """Write a size in MiB, or in GiB if it is large."""
     return f"{mib / 1024:.1f} GiB" if mib >= 1000 else f"{mib:.0f} MiB"

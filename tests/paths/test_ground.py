@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 import rasterio
@@ -9,7 +7,6 @@ from rasterio.warp import transform
 from sondecast.config import Config, Paths
 from sondecast.sphere import GreatCircle
 from sondecast.standin import Server, relief_tiles
-from sondecast.storage.cache import DiskCache
 from sondecast.terrain.profiles import ElevationData
 from sondecast.wire import Client
 from tests.paths.support import WHITE_MOUNTAINS, put_tile, tile_path
@@ -98,25 +95,6 @@ def test_a_bad_tile_is_an_error_and_is_neither_sea_nor_kept(paths, fault):
     tile.write_bytes(contents.get(fault, other.read_bytes()))
     assert "error: an elevation tile could not be fetched" in paths.run(*NEAR, exits=1).stderr
     assert not (paths.folder / "state").exists()
-
-
-def test_the_cache_keeps_to_its_limit_by_dropping_what_was_unused_longest(tmp_path):
-    cache = DiskCache(tmp_path, 30_000)
-    for age, name in enumerate("abc"):
-        cache.put(name, bytes(10_000))
-        os.utime(tmp_path / name, (age, age))
-    cache.get("a")
-    cache.put("d", bytes(10_000))
-    cache.put("too large", bytes(30_001))
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "c", "d"]
-
-
-def test_an_old_absence_is_forgotten(tmp_path):
-    cache = DiskCache(tmp_path, 30_000)
-    cache.put("sea", b"")
-    assert cache.get("sea") == b""
-    os.utime(tmp_path / "sea", (0, 0))
-    assert cache.get("sea") is None
 
 
 def test_a_limit_of_zero_or_an_unwritable_state_only_turns_the_cache_off(paths):

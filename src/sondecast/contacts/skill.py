@@ -4,44 +4,29 @@ import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from collections.abc import Iterator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
-from datetime import datetime
-from datetime import timedelta
-from itertools import islice
-from itertools import zip_longest
-from statistics import NormalDist
-from statistics import fmean
+from datetime import date, datetime, timedelta
+from itertools import islice, zip_longest
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 from zlib import crc32
+
 import msgspec
 import sqlalchemy as sa
-from sondecast.contacts.backfill.archives import Archives
-from sondecast.contacts.backfill.archives import NothingError
-from sondecast.contacts.backfill.backlog import OUT_OF_SCOPE
-from sondecast.contacts.backfill.backlog import SOURCE_TERMS
+
+from sondecast.contacts.backfill.archives import Archives, NothingError
+from sondecast.contacts.backfill.backlog import OUT_OF_SCOPE, SOURCE_TERMS
 from sondecast.contacts.backfill.batch import is_outage
 from sondecast.contacts.backfill.columns import air_along
 from sondecast.contacts.contact import Contact
-from sondecast.contacts.database import CONTACTS
-from sondecast.contacts.database import ContactsDatabase
-from sondecast.contacts.positions import Route
-from sondecast.contacts.positions import route_of
-from sondecast.errors import SondecastError
-from sondecast.errors import describe
+from sondecast.contacts.database import CONTACTS, ContactsDatabase
+from sondecast.contacts.positions import Route, route_of
+from sondecast.errors import SondecastError, describe
 from sondecast.feeds.archives import HRRR_SINCE
-from sondecast.physics.path import GreatCircle
-from sondecast.storage.cache import DiskCache
-from sondecast.storage.cache import hashed_name
-from functools import partial
-from sondecast.contacts.backfill import hrrr
-from sondecast.feeds.archives import HRRR_ARCHIVE
 from sondecast.sphere import GreatCircle
-
+from sondecast.storage.cache import DiskCache, hashed_name
 
 _Z = NormalDist().inv_cdf(0.975)
 

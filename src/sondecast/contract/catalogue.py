@@ -87,7 +87,7 @@ class ObservationModel(_ListedModel, frozen=True, kw_only=True):
 
     @property
     def run_interval_hours(self) -> float:
-        """Observations age by their cadence, as forecasts do by their runs."""
+        """The cadence in hours, by which observations age as forecasts do by their runs."""
         return self.cadence_minutes / 60
 
     @property
@@ -104,6 +104,7 @@ class Catalogue(Block, frozen=True, omit_defaults=False):
     observation_models: list[ObservationModel] = []  # noqa: RUF012
 
     def by_slug(self) -> dict[str, Model | SmokeModel | ObservationModel]:
+        """Return the models of all three kinds, by slug."""
         return {
             each.slug: each for each in self.models + self.smoke_models + self.observation_models
         }
@@ -113,5 +114,5 @@ class Catalogue(Block, frozen=True, omit_defaults=False):
 
 
 def read_catalogue(path: Path) -> Catalogue | None:
-    """``None`` when it is missing or damaged."""
+    """Return the catalogue in a file, or ``None`` if it is missing or damaged."""
     return read_document(path, Catalogue)

@@ -1,4 +1,8 @@
-"""How documents become bytes: rounded once, in ASCII, with whole numbers written as integers."""
+"""Documents as JSON, in either version of the contract.
+
+Numbers are rounded once, whole ones are written as integers, and text is ASCII. The two versions of
+a profile differ only in four names and one unit.
+"""
 
 import json
 from datetime import UTC, datetime
@@ -35,7 +39,7 @@ _DECIMALS = {key: places for places, keys in _KEYS_BY_DECIMALS.items() for key i
 
 
 def from_version_1(node: Any) -> Any:
-    """Decoded JSON of version 1, in the names and units of version 2."""
+    """Convert decoded JSON of version 1 to the names and units of version 2."""
     if isinstance(node, list):
         return [from_version_1(item) for item in node]
     if isinstance(node, dict):
@@ -49,7 +53,10 @@ def from_version_1(node: Any) -> Any:
 
 
 def rounded(key: str, value: float) -> float:
-    """Half to even, on the exact binary value. A key with no stated precision keeps its own."""
+    """Round a value as its key is published: half to even, on the exact binary value.
+
+    A key with no stated precision is not rounded.
+    """
     if key == "windDirectionDeg":
         return round(value) % 360
     if key in _DECIMALS:
@@ -59,7 +66,7 @@ def rounded(key: str, value: float) -> float:
 
 
 def as_object(block: msgspec.Struct) -> dict[str, Any]:
-    """A typed block as a JSON object, rounded."""
+    """Convert a typed block to a JSON object, with its numbers rounded."""
     result: dict[str, Any] = _rounded_tree(
         "", msgspec.to_builtins(block, builtin_types=(datetime,))
     )
@@ -67,10 +74,12 @@ def as_object(block: msgspec.Struct) -> dict[str, Any]:
 
 
 def compact(document: dict[str, Any]) -> bytes:
+    """Encode a document on one line."""
     return json.dumps(document, separators=(",", ":"), allow_nan=False).encode() + b"\n"
 
 
 def indented(document: dict[str, Any]) -> bytes:
+    """Encode a document with indents, for files that people read."""
     return json.dumps(document, indent=2, allow_nan=False).encode() + b"\n"
 
 
@@ -81,7 +90,7 @@ def indented_manifest(manifest: msgspec.Struct, generated_at: datetime) -> bytes
 
 
 def decoded(content: bytes | None, kind: type[Document]) -> Document | None:
-    """``None`` when it is absent, damaged or of another kind."""
+    """Decode a document. Return ``None`` if it is absent, damaged or of another kind."""
     try:
         return None if content is None else msgspec.json.decode(content, type=kind)
     except (UnicodeError, msgspec.DecodeError, RecursionError):

@@ -1,4 +1,4 @@
-"""History: a month of one site is independent gzip members end to end, and an index of them."""
+"""History archives: a month of one site is gzip members end to end, with an index of them."""
 
 import gzip
 import zlib
@@ -18,6 +18,8 @@ _STEP_BYTES = 2**16
 
 
 class DamagedArchiveError(SondecastError):
+    """The member at ``offset`` cannot be unpacked."""
+
     def __init__(self, offset: int, is_cut_short: bool) -> None:
         state = "is cut short" if is_cut_short else "is not sound gzip"
         super().__init__(f"the member at byte {offset} {state}")
@@ -25,6 +27,8 @@ class DamagedArchiveError(SondecastError):
 
 
 class HugeMemberError(DamagedArchiveError):
+    """The member at ``offset`` unpacks to more than the limits allow."""
+
     REASON = (
         f"the member unpacks to over the limit of {MEMBER_LIMIT_BYTES // 2**20} MiB "
         f"or {MOST_MEMBER_LINES:,} lines"
@@ -58,7 +62,7 @@ class HistoryIndex(Block, frozen=True):
     members: list[Member]
 
     def is_sound_for(self, archive: str) -> bool:
-        """Whether it is that archive's, and its members tile the length that it states."""
+        """Tell whether this is that archive's index, and its members fill the stated length."""
         ends = [0, *(member.end for member in self.members)]
         starts = [*(member.byte_offset for member in self.members), self.archive_length]
         return self.archive == archive and ends == starts and ends == sorted({*ends})
@@ -68,6 +72,8 @@ class HistoryIndex(Block, frozen=True):
 
 
 class Unzipped(NamedTuple):
+    """One member's lines, and where it lies in its archive."""
+
     byte_offset: int
     byte_length: int
     lines: list[bytes]
@@ -79,20 +85,25 @@ class _Line(Block, frozen=True):
 
 
 def archive_path(model: str, site: str, month: str) -> str:
-    """``month`` is ``YYYY-MM``."""
+    """Return the name of a site's archive for a month, which is written ``YYYY-MM``."""
     return f"{model}/history/{site}/{month}.jsonl.gz"
 
 
 def index_path(archive: str) -> str:
+    """Return the name of an archive's index."""
     return archive.removesuffix(".jsonl.gz") + ".index.json"
 
 
 def zipped(lines: list[bytes]) -> bytes:
+    """Compress lines into one member. The same lines always give the same bytes."""
     return gzip.compress(b"".join(line + b"\n" for line in lines), compresslevel=6, mtime=0)
 
 
 def unzip_members(content: bytes, first_offset: int = 0) -> Iterator[Unzipped]:
-    """``content`` is an archive from ``first_offset`` on. Raises on reaching a damaged member."""
+    """Yield the members of ``content``, which is an archive from ``first_offset`` on.
+
+    Raise ``DamagedArchiveError`` on reaching a damaged member.
+    """
     at = 0
     while at < len(content):
         start, text, inflater = at, bytearray(), zlib.decompressobj(wbits=31)
@@ -112,7 +123,7 @@ def unzip_members(content: bytes, first_offset: int = 0) -> Iterator[Unzipped]:
 
 
 def member_of(unzipped: Unzipped) -> Member:
-    """Its entry in the index."""
+    """Return a member's entry for the index."""
     heads = [_head(line) for line in unzipped.lines]
     place = unzipped.byte_offset, unzipped.byte_length, len(heads)
     if len(heads) == 1 and (run := heads[0].run):
@@ -124,6 +135,7 @@ def member_of(unzipped: Unzipped) -> Member:
 
 
 def observed_at(line: bytes) -> Instant | None:
+    """Return the time of an archived observation, or ``None`` for any other line."""
     return _head(line).observed_at
 
 

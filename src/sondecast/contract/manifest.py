@@ -55,7 +55,10 @@ class Manifest(Block, frozen=True, kw_only=True):
     """Of the launches, the physics and the contract: two builds that share it wrote the same."""
 
     def vouches_for(self, run: Run) -> bool:
-        """A document that is later than its manifest is from a build that did not finish."""
+        """Tell whether a document of this run belongs to a finished build.
+
+        A document that is later than its manifest is from a build that did not finish.
+        """
         return run.reference_time == self.reference_time and run.generated_at <= self.generated_at
 
     def encode(self) -> bytes:
@@ -63,8 +66,10 @@ class Manifest(Block, frozen=True, kw_only=True):
 
 
 def manifest_name(model: str) -> str:
+    """Return the name of a model's manifest within the tree."""
     return f"{model}/manifest.json"
 
 
 def site_name(model: str, site: str) -> str:
+    """Return the name of a site's document within the tree."""
     return f"{model}/sites/{site}.json"

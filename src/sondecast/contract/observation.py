@@ -33,7 +33,7 @@ class Observation(Block, frozen=True, gc=False):
 
     @classmethod
     def of(cls, quantity: Measured, at: datetime, value: float, quality: int) -> "Observation":
-        """Rounded as it is published."""
+        """Make an observation, rounded as it is published."""
         if quantity == "aot":
             return cls(at, aot=round(value, 3), quality=quality or None)
         return cls(at, downward_shortwave_wm2=round(value, 1), quality=quality or None)
@@ -42,7 +42,7 @@ class Observation(Block, frozen=True, gc=False):
         return self.aot if quantity == "aot" else self.downward_shortwave_wm2
 
     def as_object(self) -> dict[str, Any]:
-        """Written out, since a thousand sites hold hundreds of thousands of these."""
+        """Convert it to a JSON object, by hand for speed: there may be hundreds of thousands."""
         entry: dict[str, Any] = {"observedAt": _instant_text(self.observed_at)}
         for key, number in (
             ("downwardShortwaveWm2", self.downward_shortwave_wm2),

@@ -78,7 +78,7 @@ _ONLY_IN_VERSION = {
 
 
 def json_schema(document: str, version: Version) -> Schema:
-    """Draft 2020-12, and complete in itself. ``document`` is one of ``DOCUMENTS``."""
+    """Return the self-contained schema, in draft 2020-12, of one of ``DOCUMENTS``."""
     roots, blocks = msgspec.json.schema_components(_TYPES[document])
     for name, block in blocks.items():
         block["properties"] = dict(_properties(name, block, version))
@@ -118,7 +118,7 @@ def _properties(name: str, block: Schema, version: Version) -> Iterator[tuple[st
 
 
 def _without_null(value: Schema) -> Schema:
-    """An optional key is left out, and never null."""
+    """Remove null from a key's types, since an optional key is left out and is never null."""
     choices = [each for each in value.get("anyOf", []) if each != {"type": "null"}]
     if not choices:
         return value

@@ -110,7 +110,7 @@ class SiteContext(Block, frozen=True):
         return indented(as_object(self))
 
     def ground_at(self, slug: str, place: Located) -> SiteEntry | None:
-        """A site's entry, unless it is made up, not of this earth, or from before a move."""
+        """Return a site's entry, unless it is made up, impossible, or from before a move."""
         entry = self.sites.get(slug)
         # The reference tool's version 2 does not say where it measured, so its slug has to do.
         if entry is None or entry.synthetic or not is_same_place(entry.place or place, place):
@@ -118,7 +118,7 @@ class SiteContext(Block, frozen=True):
         return entry if LOWEST_LAND_M <= entry.elevation.elevation_m <= HIGHEST_LAND_M else None
 
     def entry_at(self, slug: str, latitude: float, longitude: float) -> SiteEntry | None:
-        """A site's entry, if measuring the real ground again would give the very same."""
+        """Return a site's entry if it is real, and was measured at exactly this position."""
         entry = self.sites.get(slug)
         if entry is None or entry.synthetic:
             return None
@@ -126,5 +126,5 @@ class SiteContext(Block, frozen=True):
 
 
 def read_site_context(path: Path) -> SiteContext | None:
-    """``None`` when it is missing or damaged."""
+    """Return the site context in a file, or ``None`` if it is missing or damaged."""
     return read_document(path, SiteContext)

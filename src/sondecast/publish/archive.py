@@ -1,4 +1,4 @@
-"""Extending one month of history, exactly once, without reading what its index vouches for."""
+"""Adding to one month of history, with no repeats, and without reading what its index lists."""
 
 import logging
 import os
@@ -34,7 +34,11 @@ _TRAILER = struct.Struct("<II")
 
 
 class MonthArchive:
-    """``file`` is only read. What should follow its first ``kept_bytes`` gathers in ``added``."""
+    """One site's archive for a month, with the members that are being added to it.
+
+    ``file`` is only read. The bytes that should follow its first ``kept_bytes`` gather in
+    ``added``.
+    """
 
     def __init__(self, name: str, file: BinaryIO, index: bytes | None) -> None:
         self._name, self._file = name, file
@@ -46,6 +50,7 @@ class MonthArchive:
 
     @classmethod
     def of(cls, name: str, content: bytes | None, index: bytes | None) -> "MonthArchive":
+        """Make one from the bytes of an archive and of its index. Either may be absent."""
         return cls(name, BytesIO(content or b""), index)
 
     @property
@@ -53,13 +58,15 @@ class MonthArchive:
         return self.members[-1].end if self.members else 0
 
     def index(self) -> bytes:
+        """Return the encoded index, with the added members."""
         return HistoryIndex(1, self._name.rpartition("/")[2], self.length, self.members).encode()
 
     def content(self) -> bytes:
+        """Return the whole archive, with the added members."""
         return self._read(0, self.kept_bytes) + self.added
 
     def add(self, lines: list[bytes]) -> None:
-        """One run's document, or some observations, as a member. What is here is left out."""
+        """Add one run's document, or some observations, as a member. Repeats are left out."""
         entry = member_of(Unzipped(0, 0, lines))
         if entry.reference_time:
             if self._holds_run(entry, lines[0]) or self._holds_longer(entry, lines[0]):
@@ -73,7 +80,7 @@ class MonthArchive:
             self.added += member
 
     def merge(self, other: "MonthArchive") -> None:
-        """Take what only the other edition of this month has."""
+        """Add the members that only another copy of this month has."""
         ours, theirs = self.content(), other.content()
         if ours.startswith(theirs):
             return
@@ -88,7 +95,7 @@ class MonthArchive:
                     self.add(lines)
 
     def without(self, is_unwanted: Callable[[Member, list[bytes]], bool]) -> "MonthArchive":
-        """Another edition of this month, with the other members as they are."""
+        """Return a copy without the unwanted members. The others keep their bytes."""
         bodies = ((each, self._read(each.byte_offset, each.end)) for each in self.members)
         kept = (body for member, body in bodies if not is_unwanted(member, _lines(body)))
         return MonthArchive.of(self._name, b"".join(kept), None)
@@ -103,19 +110,25 @@ class MonthArchive:
             self.kept_bytes = self.members.pop().byte_offset
 
     def _most_hours(self, run: datetime | None) -> int:
-        """A capped edition must not follow a longer one, as readers take the later."""
+        """Return the hours in the longest build of a run that is here.
+
+        Readers take the later build, so a shorter one must not follow a longer one.
+        """
         editions = (each for each in self.members if run and each.reference_time == run)
         return max((_hours(_lines(self._read(m.byte_offset, m.end))) for m in editions), default=0)
 
     def _holds_longer(self, entry: Member, line: bytes) -> bool:
-        """The trailers' lengths come first, so that a run that only grows has nothing unzipped."""
+        """Tell whether a longer build of this run is here.
+
+        The trailers' lengths are compared first, so that a run that only grows needs no unzipping.
+        """
         ends = (each.end for each in self.members if each.reference_time == entry.reference_time)
         lengths = (int.from_bytes(self._read(end - 4, end), "little") for end in ends)
         may_be = any(length > len(line) + 1 for length in lengths)
         return may_be and self._most_hours(entry.reference_time) > _hours([line])
 
     def _holds_run(self, entry: Member, line: bytes) -> bool:
-        """Whether a reader already gets this document, but for its time of writing."""
+        """Tell whether a reader already gets this document, apart from its time of writing."""
         assert entry.generated_at
         editions = [
             (member.generated_at, member.end)
@@ -146,6 +159,7 @@ class MonthArchive:
         return self._file.read(end - start)
 
     def _survey(self, index: HistoryIndex | None) -> list[Member]:
+        """List the members, from the index as far as it fits the file, and then by unzipping."""
         is_sound = index and index.is_sound_for(self._name.rpartition("/")[2])
         if index and is_sound and index.archive_length <= self.size:
             self._file.seek(index.archive_length)
@@ -157,7 +171,10 @@ class MonthArchive:
         return self._scan(self._file.read(), 0)
 
     def _scan(self, content: bytes, offset: int) -> list[Member]:
-        """Damage is kept as a member of no lines, unless it is only a last write cut short."""
+        """List members by unzipping them.
+
+        Damage is kept as a member of no lines, unless it is only a last write that was cut short.
+        """
         members: list[Member] = []
         start, sound_until, is_cut_short = 0, offset, False
         while start >= 0:

@@ -1,4 +1,4 @@
-"""Where a command writes, where that is uploaded to, and where the published state is read."""
+"""Where a command writes, where it uploads, and where it reads what is already published."""
 
 import hashlib
 import os
@@ -25,7 +25,10 @@ Answer = TypeVar("Answer")
 
 @dataclass(frozen=True)
 class Destinations:
-    """Make one for each command or job: a target remembers what it has read."""
+    """A command's local ``tree``, the ``target`` of its uploads, and the ``dataset`` to consult.
+
+    Make one for each command or job, as a target remembers what it has read.
+    """
 
     tree: Tree
     target: Target | None
@@ -35,19 +38,23 @@ class Destinations:
 
     @cached_property
     def dataset_for_builds(self) -> Published | None:
-        """Where the output is a forecast in itself, a failing target does not stop it."""
+        """The dataset, made harmless if it fails, unless the output itself is a bucket.
+
+        A folder's forecast is useful by itself, so a failing target must not stop it.
+        """
         if self.target and self.dataset is self.target and not self.is_outbox:
             return _FallibleDataset(self.target, self.tree)
         return self.dataset
 
     @property
     def target_failure(self) -> Exception | None:
-        """What the builds went on in spite of."""
+        """The target's error, if the builds went on without it."""
         dataset = self.dataset_for_builds
         return dataset.failure if isinstance(dataset, _FallibleDataset) else None
 
     @classmethod
     def of(cls, output: str, state: Path, settings: Publish) -> "Destinations":
+        """Work out the destinations from the output, the settings and the environment."""
         target: Target | None
         if is_outbox := is_bucket(output):
             key = hashlib.sha256(f"{endpoint()} {output}".encode()).hexdigest()[:16]
@@ -72,7 +79,10 @@ class Destinations:
 
 
 class _FallibleDataset(Published):
-    """After its first failure it reads as empty, which loses nothing: an upload merges history."""
+    """A target as a build consults it. If it fails, it reads as empty from then on.
+
+    That loses nothing, since an upload merges history.
+    """
 
     def __init__(self, target: Published, tree: Tree) -> None:
         self._target, self._tree = target, tree
@@ -105,6 +115,8 @@ class _FallibleDataset(Published):
 
 
 class _WebDataset(Published):
+    """A dataset at its public address, which can only be read."""
+
     def __init__(self, base: str) -> None:
         from sondecast.reader.sources import open_source
 
@@ -149,6 +161,7 @@ def _bucket_in_environment() -> str | None:
 
 
 def _target(to: str, state: Path, settings: Publish) -> Target:
+    """Return the target that ``to`` names: a folder, a bucket or a git repository."""
     folder = (settings.folder or "").removeprefix("./").strip("/")
     folder = "" if folder == "." else folder
     for what, text in (("branch", settings.branch), ("folder", folder)):

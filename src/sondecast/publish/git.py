@@ -1,4 +1,4 @@
-"""The ``git`` program, on a bare repository that only caches a remote's newest commit."""
+"""Publishing to a branch of a git repository. An upload is one commit, and needs no checkout."""
 
 import hashlib
 import logging
@@ -49,11 +49,14 @@ _FETCHED, _OUTGOING = "refs/sondecast/fetched", "refs/sondecast/outgoing"
 
 
 class _GitError(DatasetError):
-    pass
+    """The ``git`` program failed, or is not installed."""
 
 
 class Git:
-    """The remote's address is never stored, as it may hold a token."""
+    """Runs ``git`` on a bare repository that only caches a remote's newest commit.
+
+    The remote's address is never stored, as it may hold a token.
+    """
 
     def __init__(self, remote: str, state: Path) -> None:
         self.name = plain_address(remote) if is_remote(remote) else remote
@@ -64,7 +67,10 @@ class Git:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Children share the lock, so that one which outlives us keeps the next writer out."""
+        """Lock the cache, and make it ready for use.
+
+        Child processes share the lock, so that one which outlives us keeps the next writer out.
+        """
         with locked(self.cache) as descriptor:
             self._locks[get_ident()] = (descriptor,)
             try:
@@ -76,7 +82,7 @@ class Git:
                 del self._locks[get_ident()]
 
     def forget_old(self) -> None:
-        """Leave only what the newest commits hold. For one who has the cache alone."""
+        """Delete what the newest commits do not hold. Call it within ``alone``."""
         if len([*self.cache.glob("objects/pack/*.pack")]) > 1:
             self.run("repack", "-adq")
         self.run("prune")
@@ -95,6 +101,7 @@ class Git:
             self.run(there, "-c", f"pack.window={window}", "gc", "--quiet")
 
     def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> bytes:
+        """Run a git command and return its output. Its errors are raised without secrets."""
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         environment = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
         try:
@@ -134,6 +141,8 @@ class _Tip(NamedTuple):
 
 
 class GitTarget(Target):
+    """A dataset in a folder of a git branch."""
+
     undoes_a_lost_race = True
 
     def __init__(self, remote: str, state: Path, branch: str | None, folder: str) -> None:
@@ -244,7 +253,7 @@ class GitTarget(Target):
         return ref, commits.get(ref)
 
     def _unborn_branch(self) -> str:
-        """An empty repository names its default branch only to a clone."""
+        """Return an empty repository's default branch, which it tells only to a clone."""
         with tempfile.TemporaryDirectory() as clone:
             self._git.run("clone", "--quiet", "--bare", "--", self._remote, clone)
             return self._git.run(f"--git-dir={clone}", "symbolic-ref", "HEAD").decode().strip()
@@ -257,7 +266,7 @@ class GitTarget(Target):
 
 
 def _secrets_in(remote: str, shown: str) -> list[str]:
-    """The words of the address that are not shown, longest first, as typed and decoded."""
+    """List the words of the address that are not shown, longest first, as typed and decoded."""
     typed, public = ({*re.split(r"[?&]\w+=|[/:@?#&\s]", text)} for text in (remote, shown))
     hidden = {spelling for word in typed - public for spelling in (word, unquote(word))}
     return sorted((word for word in hidden if len(word) > 3), key=len, reverse=True)

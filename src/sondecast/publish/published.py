@@ -40,7 +40,11 @@ class ManifestHead(Block, frozen=True):
     settings_digest: str | None = None
 
     def replaces(self, other: "ManifestHead | None") -> bool:
-        """A later run does, then a longer one, and then a later build that is not the same."""
+        """Tell whether this should replace another manifest.
+
+        A later run does. Within a run, a longer build does, and then a later one with other
+        settings.
+        """
         if other is None:
             return True
         ours, theirs = ((m.reference_time, m.forecast_hours or 0) for m in (self, other))
@@ -51,28 +55,32 @@ class ManifestHead(Block, frozen=True):
 
 
 class _Marked(Block, frozen=True):
-    """A profile has the mark in its semantics, and the other documents at the top."""
+    """Where a document says that it is synthetic: in a profile's semantics, or at the top."""
 
     synthetic: bool = False
     semantics: "_Marked | None" = None
 
 
 def is_marked(content: bytes | None) -> bool | None:
-    """Whether a document says that its weather is made up. ``None`` if it is no document."""
+    """Tell whether a document says that its weather is made up. ``None`` if it is no document."""
     document = decoded(content, _Marked)
     return (document.semantics or document).synthetic if document else None
 
 
 def catalogue_order(models: Iterable[str]) -> list[str]:
+    """Sort models as the catalogue lists them, with any others after them by name."""
     slugs = set(models)
     return [slug for slug in FEEDS if slug in slugs] + sorted(slugs - FEEDS.keys())
 
 
 def run_index(stamps: dict[str, RunStamp]) -> bytes:
+    """Encode ``runs.json`` for these models' runs."""
     return RunIndex(1, {slug: stamps[slug] for slug in catalogue_order(stamps)}).encode()
 
 
 def latest_stamps(*indexes: dict[str, RunStamp]) -> dict[str, RunStamp]:
+    """Merge indexes of runs, keeping the latest build of each model."""
+
     def age(entry: tuple[str, RunStamp]) -> tuple[datetime, ...]:
         return tuple(map(datetime.fromisoformat, (entry[1].reference_time, entry[1].generated_at)))
 
@@ -80,7 +88,10 @@ def latest_stamps(*indexes: dict[str, RunStamp]) -> dict[str, RunStamp]:
 
 
 def mixing(place: object, held: dict[str, bool], model: str, is_synthetic: bool) -> str | None:
-    """Why the model may not join a dataset, given which of the models there are synthetic."""
+    """Return why a model may not join a dataset, or ``None`` if it may.
+
+    ``held`` tells which of the models that are there are synthetic.
+    """
     if is_synthetic:
         if all(held.values()):
             return None
@@ -98,18 +109,22 @@ def mixing(place: object, held: dict[str, bool], model: str, is_synthetic: bool)
 
 
 class Published(ABC):
-    """Names are relative to the tree's root. ``str()`` of one says where it is."""
+    """A published tree that can be read. Names are relative to its root.
+
+    ``str()`` of one says where it is.
+    """
 
     @abstractmethod
     def read(self, name: str) -> bytes | None:
-        """``None`` only when it is known to be absent."""
+        """Return a file. Return ``None`` only when it is known to be absent."""
 
     def folders(self) -> list[str]:
-        """Those that may be a model's."""
+        """List the folders that may be a model's."""
         index = self.document(runs.FILE_NAME, RunIndex)
         return list(dict.fromkeys([*(index.runs if index else ()), *FEEDS]))
 
     def document(self, name: str, kind: type[Document]) -> Document | None:
+        """Return a decoded file, or ``None`` if it is absent, damaged or of another kind."""
         return decoded(self.read(name), kind)
 
     def sites(self) -> list[CataloguedSite]:
@@ -120,6 +135,7 @@ class Published(ABC):
         return self.any_manifest(model, Manifest)
 
     def any_manifest(self, model: str, kind: type[Document]) -> Document | None:
+        """Return a model's manifest of this kind. A damaged one gives a warning and ``None``."""
         content = self.read(manifest_name(model))
         manifest = decoded(content, kind)
         if manifest is None and content is not None:
@@ -133,17 +149,20 @@ class Published(ABC):
         return self.document(site_name(model, site), kind)
 
     def is_synthetic(self, manifest: Manifest | ManifestHead) -> bool:
-        """Whether the model's weather is made up, going by its first document."""
+        """Tell whether the model's weather is made up, going by its first document."""
         return bool(self._mark(manifest))
 
     def synthetic_by_model(self) -> dict[str, bool]:
-        """Of the models that have a document to tell by."""
+        """Tell, for each model that has a document, whether its weather is made up."""
         heads = (self.document(manifest_name(model), ManifestHead) for model in self.folders())
         marks = {head.model: self._mark(head) for head in heads if head}
         return {model: mark for model, mark in marks.items() if mark is not None}
 
     def lends_history(self, model: str, is_synthetic: bool) -> bool:
-        """Whether a build may extend what is here. Raises if it then has nowhere to publish."""
+        """Tell whether a build may extend the history that is here.
+
+        Raise ``MixingError`` if the build could not then be published.
+        """
         if reason := mixing(self, self.synthetic_by_model(), model, is_synthetic):
             raise MixingError(reason)
         return True
@@ -153,7 +172,7 @@ class Published(ABC):
         return next((mark for mark in marks if mark is not None), None)
 
     def contract(self) -> Version | None:
-        """The version of the profiles that are here, going by the one written last."""
+        """Return the contract version of the profiles here, going by the one written last."""
         found = (self.document(manifest_name(model), Manifest) for model in self.folders())
         for manifest in sorted(filter(None, found), key=lambda m: m.generated_at, reverse=True):
             for site in manifest.sites[:1]:
@@ -162,7 +181,7 @@ class Published(ABC):
         return None
 
     def run_stamps(self) -> dict[str, RunStamp]:
-        """From the manifests themselves."""
+        """Return each model's published run, read from its manifest and not from the index."""
         stamps = {}
         for model in self.folders():
             content = self.read(manifest_name(model))

@@ -1,4 +1,4 @@
-"""Somewhere that a tree is uploaded to."""
+"""The places that a tree is uploaded to: a folder or a bucket. ``git`` has a third."""
 
 import logging
 from abc import abstractmethod
@@ -18,16 +18,18 @@ class RaceLostError(DatasetError):
 
 
 class Target(Published):
+    """A published tree that can also be written."""
+
     undoes_a_lost_race = False
     """Whether the writes of an attempt that lost are lost with it."""
 
     @abstractmethod
     def attempt(self) -> AbstractContextManager[None]:
-        """All of an upload happens within one, and sees the target as it is now."""
+        """Enclose one attempt at an upload, which sees the target as it is now."""
 
     @abstractmethod
     def sizes(self, folder: str) -> dict[str, int]:
-        """Of every file below it, by name."""
+        """Return the size of every file below a folder, by name."""
 
     @abstractmethod
     def write(self, name: str, content: bytes, cache_control: str) -> None:
@@ -38,7 +40,7 @@ class Target(Published):
 
 
 class FolderTarget(Target):
-    """Such as a web server's root."""
+    """A dataset in a folder, such as a web server's root."""
 
     def __init__(self, root: Path) -> None:
         self.tree = Tree(root)

@@ -1,4 +1,7 @@
-"""A published tree in a local folder."""
+"""The published tree in a local folder, and all-or-nothing changes to it.
+
+Made-up weather and real weather are kept out of each other's tree.
+"""
 
 import itertools
 import logging
@@ -52,6 +55,8 @@ class _Append(NamedTuple):
 
 
 class Change:
+    """Files that are prepared aside, and then put in place together by ``apply``."""
+
     def __init__(self, root: Path) -> None:
         self._root, self._staging = root, root / _STAGING
         self._folder = Folder(root)
@@ -60,7 +65,7 @@ class Change:
         self._numbers = itertools.count()
 
     def put(self, name: str, content: bytes) -> None:
-        """Files appear in the order in which they were put."""
+        """Prepare a file. Files appear in the order in which they were put."""
         staged, path = self._staging / str(next(self._numbers)), self._root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         self._staging.mkdir(exist_ok=True)
@@ -68,6 +73,7 @@ class Change:
         self._renames.append((staged, path))
 
     def refresh(self, name: str, content: bytes) -> None:
+        """Prepare a file, unless it already has this content."""
         if self._folder.read(name) != content:
             self.put(name, content)
 
@@ -87,7 +93,11 @@ class Change:
         self.refresh(index_path(name), archive.index())
 
     def apply(self) -> None:
-        """Only the appends can still find the disk full, so they go first, and can be undone."""
+        """Append to the archives, and then rename the prepared files into place.
+
+        Only the appends can still find the disk full, so they go first, and are undone if they
+        fail.
+        """
         for done, append in enumerate(self._appends, 1):
             try:
                 with append.path.open("ab") as file:
@@ -105,6 +115,8 @@ class Change:
 
 
 class Tree(Published):
+    """The output folder that builds write to."""
+
     def __init__(self, root: Path) -> None:
         self.root, self._folder = root, Folder(root)
 
@@ -120,11 +132,11 @@ class Tree(Published):
         return sorted(path.parent.name for path in self.root.glob("*/manifest.json"))
 
     def models(self) -> list[str]:
-        """Those that have a manifest, in the catalogue's order."""
+        """List the models that have a manifest, in the catalogue's order."""
         return catalogue_order(name for name in self.folders() if name not in MAP_KINDS)
 
     def sizes(self, folder: str) -> dict[str, int]:
-        """Of every file below it, by name."""
+        """Return the size of every file below a folder, by name."""
         return {name: info.size_bytes for name, info in self._folder.files_under(folder).items()}
 
     def site_path(self, model: str, site: str) -> Path:
@@ -134,7 +146,7 @@ class Tree(Published):
         return self.root / manifest_name(model)
 
     def check_writable(self, model: str) -> None:
-        """Find out now, and not after gigabytes of downloads. Leaves nothing behind."""
+        """Raise ``InputError`` if a model cannot be written, before gigabytes are downloaded."""
         sites = self.site_path(model, "any").parent
         try:
             for folder in (sites, sites.with_name("history"), sites.parent, self.root):
@@ -170,19 +182,19 @@ class Tree(Published):
                 shutil.rmtree(self.root / _STAGING, ignore_errors=True)
 
     def refresh(self, name: str, content: bytes) -> None:
-        """Write a file, unless it is already so."""
+        """Write a file, unless it already has this content."""
         with self.changing() as change:
             change.refresh(name, content)
 
     def index_runs(self, dataset: Published | None = None) -> None:
-        """Rebuild ``runs.json``. It keeps what the dataset has of other models, or later."""
+        """Rebuild ``runs.json``, keeping the dataset's entries for other models and later runs."""
         elsewhere = dataset and dataset.document(runs.FILE_NAME, RunIndex)
         with self.changing() as change:
             stamps = latest_stamps(self.run_stamps(), elsewhere.runs if elsewhere else {})
             change.refresh(runs.FILE_NAME, run_index(stamps))
 
     def adopt_documents(self, dataset: Published, model: str) -> None:
-        """Copy a model's documents if the dataset's are later, for a build that rolls them on."""
+        """Copy a model's documents if the dataset's are later, for a build that extends them."""
         name = manifest_name(model)
         manifest = dataset.read(name)
         if not manifest or not (theirs := decoded(manifest, ManifestHead)):
@@ -196,7 +208,7 @@ class Tree(Published):
                 change.put(name, manifest)
 
     def adopt_archives(self, dataset: Published, names: Iterable[str]) -> None:
-        """Take in what is published of these months, so that ours can be copied over them."""
+        """Merge the published archives of these months into ours, which may then replace them."""
         with ThreadPoolExecutor(TRANSFERS_AT_ONCE, "adopt") as pool:
             list(pool.map(lambda name: self._adopt_archive(dataset, name), names))
 
@@ -216,7 +228,7 @@ class Tree(Published):
             change.refresh(index_path(name), merged.index())
 
     def _has_members(self, name: str, index: bytes | None) -> bool:
-        """Whether our archive begins with all that another edition's index lists."""
+        """Tell whether our archive begins with all that another copy's index lists."""
         theirs, ours = decoded(index, HistoryIndex), self.document(index_path(name), HistoryIndex)
         if not (theirs and ours and (self.root / name).exists()):
             return False
@@ -224,7 +236,11 @@ class Tree(Published):
 
 
 def admit(tree: Tree, model: str, is_synthetic: bool) -> None:
-    """Real weather clears a rehearsal away. Made-up weather raises where there is real."""
+    """Make the tree ready for a model's weather.
+
+    Real weather deletes any that is made up. Made-up weather raises ``MixingError`` if the tree
+    holds real weather.
+    """
     held = tree.synthetic_by_model()
     if is_synthetic:
         if reason := mixing(tree, held, model, is_synthetic):
@@ -241,7 +257,10 @@ def admit(tree: Tree, model: str, is_synthetic: bool) -> None:
 
 
 def _discard(tree: Tree, model: str) -> None:
-    """The manifest goes after the history, so that the next build finishes what is cut short."""
+    """Delete a model's made-up weather.
+
+    The manifest goes after the history, so that the next build finishes what is cut short.
+    """
     for archive in (tree.root / model).glob("history/*/*.jsonl.gz"):
         _keep_only_real(tree, model, archive)
     tree.manifest_path(model).unlink()
@@ -251,9 +270,9 @@ def _discard(tree: Tree, model: str) -> None:
 
 
 def _keep_only_real(tree: Tree, model: str, path: Path) -> None:
-    """History may hold real runs from before the rehearsal.
+    """Rewrite an archive with only the real runs from before the rehearsal.
 
-    An archived measurement has no mark, so only those of a marked document's period are known.
+    An archived measurement has no mark, so only those of a marked document's period are dropped.
     """
     name = path.relative_to(tree.root).as_posix()
     measured = tree.site_document(model, path.parent.name, ObservationDocument)

@@ -45,7 +45,7 @@ _ROOT_FILES = ("models.json", "sites.json", "site-context.json")
 
 
 class _Stamped(Block, frozen=True):
-    """Whichever of these a document has."""
+    """The times of a document of any kind. Each kind has some of these keys."""
 
     run: Run | None = None
     observed: Observed | None = None
@@ -54,6 +54,8 @@ class _Stamped(Block, frozen=True):
 
 @dataclass
 class Uploaded:
+    """What an upload wrote, and what it left out."""
+
     files: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By model. Those of the tree's root are under ``""``."""
     runs: dict[str, RunStamp] = field(default_factory=dict)
@@ -62,7 +64,7 @@ class Uploaded:
     """The models that were left out, with the reason."""
 
     def summary(self) -> str:
-        """As a commit's message."""
+        """Describe the upload as a commit message."""
         what = [name for name in self.files if name] or sorted(self.files[""])
         subject = ", ".join(what) if len(what) < 5 else f"{len(what)} models"
         body = [f"{model} {stamp.reference_time}" for model, stamp in self.runs.items()]
@@ -71,6 +73,8 @@ class Uploaded:
 
 @dataclass
 class Upload:
+    """One upload of a tree to a target. Only what differs is sent."""
+
     tree: Tree
     target: Target
     settings: Publish = field(default_factory=Publish)
@@ -78,7 +82,10 @@ class Upload:
     on_model: Callable[[], None] = lambda: None
 
     def run(self, models: Sequence[str]) -> Uploaded:
-        """Whatever a rival publishes meanwhile is kept, and the work is redone on top of it."""
+        """Upload these models and the root files.
+
+        Whatever another writer publishes meanwhile is kept, and the work is redone on top of it.
+        """
         self._done = Uploaded()
         for attempt in range(1, _ATTEMPTS + 1):
             try:
@@ -162,7 +169,7 @@ class Upload:
             (self.tree.root / UNCHECKED).unlink()
 
     def _flaw(self, manifest: ManifestHead) -> str | None:
-        """What shows that the build of this model stopped half way, if anything does."""
+        """Return the sign that this model's build stopped half way, if there is one."""
         is_forecast = manifest.forecast_hours is not None
         for site in manifest.sites:
             name = site_name(manifest.model, site.slug)
@@ -194,7 +201,7 @@ class Upload:
     def _archive(
         self, name: str, manifest: ManifestHead, change: Change | None
     ) -> tuple[str, bytes] | None:
-        """Extend the published month with what only ours has. Gives the index to write, if any."""
+        """Extend the published month with what only ours has. Return any index to write."""
         ours = MonthArchive.of(name, self.tree.read(name), self.tree.read(index_path(name)))
         ours.forget_after(manifest)
         held_index = self.target.read(index_path(name))
@@ -213,7 +220,7 @@ class Upload:
         return None if index == held_index else (index_path(name), index)
 
     def _documents(self, manifest: ManifestHead) -> bool:
-        """False if a rival is already uploading a later run, whose documents must stay."""
+        """Write the documents that differ. Return ``False`` if a later run's are there."""
 
         def compare(name: str) -> tuple[bool, Run | None]:
             ours, held = self.tree.read(name), self.target.read(name)
@@ -281,7 +288,7 @@ def _has_made_up_ground(content: bytes) -> bool:
 
 
 def _warn_if_too_short(ours: ManifestHead, theirs: ManifestHead) -> None:
-    """Or a new launch or setting would fail to appear, with no word of why."""
+    """Warn that new launches or settings must wait, as the published run is longer."""
     is_rebuild = (
         ours.reference_time == theirs.reference_time and ours.generated_at > theirs.generated_at
     )
@@ -294,7 +301,7 @@ def _warn_if_too_short(ours: ManifestHead, theirs: ManifestHead) -> None:
 
 
 def _is_closed(name: str) -> bool:
-    """Whether it is an archive from before last month."""
+    """Tell whether a name is that of an archive from before last month."""
     last_month = datetime.now(UTC).replace(day=1) - timedelta(days=1)
     return bool((month := _ARCHIVE.fullmatch(name)) and month[1] < f"{last_month:%Y-%m}")
 

@@ -1,4 +1,4 @@
-"""Bytes into typed documents, or into the reason why they are none."""
+"""Decoding a tree's files into typed documents, with a clear error for any that is not one."""
 
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast, get_args
@@ -25,7 +25,7 @@ class _HourSigns(Block, frozen=True):
 
 
 class _Signs(Block, frozen=True):
-    """Documents do not state their kind. These keys give it away."""
+    """The keys that show a document's kind, which documents do not state."""
 
     schema_version: Any = None
     observation_count: Any = None
@@ -42,7 +42,7 @@ class _Signs(Block, frozen=True):
 
 @dataclass(frozen=True)
 class Fetched:
-    """Each way of reading it raises ``InvalidError``, or one of its kinds."""
+    """A file's bytes and address. Each method raises ``InvalidError`` if they do not fit."""
 
     address: str
     content: bytes
@@ -56,6 +56,7 @@ class Fetched:
             raise self._diagnosis(kind) or InvalidError(self.address, str(error)) from error
 
     def manifest(self, model: str) -> Manifest | ObservationManifest:
+        """Decode this model's manifest, of forecasts or of observations."""
         is_forecast = self._signs().observation_count is None
         manifest = self.document(Manifest) if is_forecast else self.document(ObservationManifest)
         if manifest.model != model:
@@ -63,12 +64,14 @@ class Fetched:
         return manifest
 
     def site_document(self, kind: type[SiteDocument], site: str) -> SiteDocument:
+        """Decode this site's document."""
         document = self.document(kind)
         if document.site.id != site:
             raise InvalidError(self.address, f"it holds {document.model} for {document.site.id}")
         return document
 
     def history_line(self, model: str, site: str) -> Archived:
+        """Decode a line of this site's archive: a profile, smoke or an observation."""
         signs = self._signs()
         if signs.observed_at is not None:
             observation = self.document(Observation)
@@ -85,7 +88,7 @@ class Fetched:
         return run
 
     def _diagnosis(self, kind: type[Block]) -> InvalidError | None:
-        """Something more useful to say than the first key that did not fit."""
+        """Return an error that says more than which key did not fit, if there is one."""
         if self.content.lstrip().startswith(b"<"):
             return InvalidError(self.address, "it is a web page, not JSON; check the address")
         signs = self._signs()

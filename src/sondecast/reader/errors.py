@@ -1,11 +1,11 @@
-"""The ways in which a published document cannot be had."""
+"""The errors of reading a published tree."""
 
 from sondecast.errors import SondecastError
 from sondecast.text import printable
 
 
 class ReadError(SondecastError):
-    """``address`` is the file's path or URL, and ``reason`` is what is wrong with it."""
+    """A file cannot be had. ``address`` is its path or URL, and ``reason`` is what is wrong."""
 
     def __init__(self, address: str, reason: str) -> None:
         super().__init__(address, reason)

@@ -37,7 +37,7 @@ class MissingLibraryError(SondecastError, ImportError):
 
 
 def to_pandas(profile: Profile, *, levels: bool = False) -> "pandas.DataFrame":
-    """A row for each hour, or with ``levels`` for each hour and pressure level.
+    """Return a table with a row for each hour, or with ``levels`` for each hour and level.
 
     An ensemble's index has one more level, ``percentile``. What is not published is NaN.
     """
@@ -55,7 +55,11 @@ def to_pandas(profile: Profile, *, levels: bool = False) -> "pandas.DataFrame":
 
 
 def to_xarray(profile: Profile) -> "xarray.Dataset":
-    """Over ``valid_at`` in UTC, ``pressure_hpa`` from the ground up, and any ``percentile``."""
+    """Return a profile as labelled arrays.
+
+    The dimensions are ``valid_at`` in UTC, ``pressure_hpa`` from the ground up, and for an ensemble
+    ``percentile``.
+    """
     library = _library("xarray")
     tables = to_pandas(profile), to_pandas(profile, levels=True).add_prefix("level_")
     parts = [
@@ -101,7 +105,7 @@ def _at_percentile(row: dict[str, Any], percentile: int) -> dict[str, Any]:
 
 
 def _attributes(profile: Profile) -> dict[str, Any]:
-    """Only text and numbers, which NetCDF can hold."""
+    """Return a profile's facts as text and numbers only, which NetCDF can hold."""
     site, run = _published(profile.site), profile.run
     return {
         "model": profile.model,

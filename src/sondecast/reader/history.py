@@ -40,6 +40,8 @@ _MOST_FALSE_STARTS = 200
 
 @dataclass(frozen=True)
 class HistoryEntry:
+    """One past run or observation."""
+
     time: datetime
     """A run's ``referenceTime``, or an observation's ``observedAt``."""
     document: Archived = field(repr=False)
@@ -49,6 +51,8 @@ class HistoryEntry:
 
 @dataclass(frozen=True)
 class History:
+    """A site's past runs or observations, and the problems met in reading them."""
+
     entries: list[HistoryEntry]
     """Oldest first, and one for each time."""
     problems: list[InvalidError]
@@ -69,7 +73,10 @@ class History:
 
 @dataclass(frozen=True)
 class HistoryQuery:
-    """Both bounds are included. Months are numbered from January of year 0."""
+    """A search of one site's archives between two times, both included.
+
+    Months are numbered from January of year 0.
+    """
 
     source: ByteSource
     model: str
@@ -82,7 +89,7 @@ class HistoryQuery:
     """What to raise for a site that the tree does not list."""
 
     def months(self, last: int | None) -> Iterator[History]:
-        """Newest first, until ``last`` entries have been given."""
+        """Yield each month's history, newest first, until ``last`` entries have been given."""
         room, has_archive = last, False
         for month in self._archives():
             has_archive = True
@@ -108,6 +115,7 @@ class HistoryQuery:
         return filter(None, map(self._read, filter(self._is_wanted, months)))
 
     def _search(self) -> Iterator[History]:
+        """Try the months one by one, for a tree whose folders cannot be listed."""
         try:
             newest = self.published_run()
         except (AbsentError, InvalidError):
@@ -159,12 +167,16 @@ class HistoryQuery:
 
 
 def one_for_each_time(entries: Iterable[HistoryEntry]) -> list[HistoryEntry]:
-    """Of a run that was built twice, the later build; on a tie, the one appended later."""
+    """Sort entries by time, and keep only the later build of a run that was built twice.
+
+    On a tie, the one that was appended later is kept.
+    """
     ranked = sorted(entries, key=lambda entry: (entry.time, _built_at(entry.document)))
     return [*{entry.time: entry for entry in ranked}.values()]
 
 
 def bounds(since: Bound, until: Bound) -> tuple[datetime | None, datetime | None]:
+    """Read the limits of a search as UTC times. A date includes its whole day."""
     first, last = _bound("since", since, time.min), _bound("until", until, time.max)
     if first and last and first > last:
         raise InputError("since is later than until; swap them")
@@ -174,7 +186,10 @@ def bounds(since: Bound, until: Bound) -> tuple[datetime | None, datetime | None
 def _read_members(
     source: ByteSource, archive: str, since: datetime | None, report: Callable[[int, str], None]
 ) -> Iterator[Unzipped]:
-    """Those before ``since`` may be left out. ``report`` is told where damage is, and what."""
+    """Return an archive's members, of which those before ``since`` may be left out.
+
+    ``report`` is told where any damage is, and what it is.
+    """
     if since:
         # The index is only advice: whatever goes wrong on this path, the whole file settles it.
         with suppress(ReadError, DamagedArchiveError):
@@ -196,7 +211,7 @@ def _month(instant: datetime) -> int:
 
 
 def _bound(name: str, given: Bound, of_day: time) -> datetime | None:
-    """A date takes in its whole day."""
+    """Read one limit. A date gets the time ``of_day``."""
     if isinstance(given, str):
         for kind in (date, datetime):
             with suppress(ValueError):
@@ -209,7 +224,10 @@ def _bound(name: str, given: Bound, of_day: time) -> datetime | None:
 
 
 def _indexed_tail(source: ByteSource, archive: str, since: datetime) -> list[Unzipped] | None:
-    """To the end of the file, not of the index, which may be a member behind."""
+    """Read the members from ``since`` on, or return ``None`` if the index cannot help.
+
+    It reads to the end of the file, since the index may be a member behind.
+    """
     path = index_path(archive)
     index = Fetched(path, source.read(path)).document(HistoryIndex)
     if not index.is_sound_for(archive.rpartition("/")[2]) or not index.members:
@@ -228,7 +246,7 @@ def _may_reach(member: Member, since: datetime) -> bool:
 
 
 def _surviving(content: bytes, report: Callable[[int, str], None]) -> Iterator[Unzipped]:
-    """Members are independent, so those after a damaged one are found by their first bytes."""
+    """Yield the members that can be read, finding those after damage by their first bytes."""
     start = 0
     for tries in range(_MOST_FALSE_STARTS):
         try:

@@ -20,18 +20,21 @@ NOT_PUBLISHED = "it is not published; check the names, or build it"
 
 
 class ByteSource(Protocol):
+    """Where a ``Reader`` gets its bytes. Each method raises only ``ReadError``."""
+
     def address(self, path: str) -> str: ...
 
     def read(self, path: str, offset: int = 0) -> bytes:
-        """From ``offset`` to the end. Raises ``InvalidError`` if the file ends before it."""
+        """Read from ``offset`` to the end. Raise ``InvalidError`` if the file ends before it."""
 
     def names(self, folder: str) -> list[str] | None:
-        """What a folder holds. ``None`` where folders cannot be listed."""
+        """List what a folder holds, or return ``None`` if folders cannot be listed."""
 
     def close(self) -> None: ...
 
 
 def open_source(location: str | os.PathLike[str]) -> ByteSource:
+    """Open a folder, a ``file://`` or ``http(s)://`` address, or a bucket."""
     text = os.fspath(location)
     if is_bucket(text):
         return StorageSource(Bucket(text))
@@ -51,6 +54,7 @@ def open_source(location: str | os.PathLike[str]) -> ByteSource:
 
 
 def check_span(address: str, offset: int, size: int) -> None:
+    """Raise ``InvalidError`` if a file ends before ``offset``, or too much follows it."""
     if size < offset:
         raise InvalidError(address, f"it ends at byte {size}, before byte {offset}")
     if size - offset > LIMIT_BYTES:

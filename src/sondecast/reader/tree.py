@@ -1,4 +1,8 @@
-"""``Reader``: each document of a published tree, by name."""
+"""``Reader``: each document of a published tree by name, and how old its run is.
+
+A manifest and its documents are separate files, so a publish can come between reading them. A pair
+of different runs is called torn, and is read once more.
+"""
 
 import os
 import re
@@ -43,7 +47,7 @@ _READS_AT_ONCE = 4
 
 
 class RunSchedule(Protocol):
-    """Any entry of the catalogue is one."""
+    """How often a model runs, and how late. Any entry of the catalogue is one."""
 
     @property
     def run_interval_hours(self) -> float: ...
@@ -53,6 +57,8 @@ class RunSchedule(Protocol):
 
 @dataclass(frozen=True)
 class Freshness:
+    """Whether a run is current, delayed or stale, and its age."""
+
     state: FreshnessState
     age_hours: float
 
@@ -66,7 +72,7 @@ class Pair(Generic[RunDocument]):
 
     @property
     def stale(self) -> bool:
-        """Whether the two are of different runs. How old a run is, ``freshness`` tells."""
+        """Whether the two are of different runs. For a run's age, see ``freshness``."""
         return not _agree(self.manifest, self.document)
 
 
@@ -111,23 +117,27 @@ class Reader:
         self.close()
 
     def close(self) -> None:
-        """Drop its connections now, rather than when it is collected."""
+        """Close its connections now, rather than when it is collected."""
         self._source.close()
 
     def catalogue(self) -> Catalogue:
+        """Return ``models.json``: the models that the publisher knows."""
         return self._fetch(catalogue.FILE_NAME).document(Catalogue)
 
     def runs(self) -> RunIndex:
+        """Return ``runs.json``: each model's published run."""
         return self._fetch(runs.FILE_NAME).document(RunIndex)
 
     def sites(self) -> site_list.SiteList:
+        """Return ``sites.json``: the launches that the tree is built for."""
         return self._fetch(site_list.FILE_NAME).document(site_list.SiteList)
 
     def site_context(self) -> SiteContext:
+        """Return ``site-context.json``: the real ground at each launch."""
         return self._fetch(site_context.FILE_NAME).document(SiteContext)
 
     def published_models(self) -> list[str]:
-        """The slugs of every kind of model that has a manifest, sorted."""
+        """Return the sorted slugs of the models, of every kind, that have a manifest."""
         names: Iterable[str] | None = self._source.names("")
         if names is None:
             try:
@@ -151,17 +161,18 @@ class Reader:
         }
 
     def manifest(self, model: str) -> Manifest | ObservationManifest:
+        """Return a model's manifest, which names its published run and its sites."""
         return self._fetch(manifest_name(_slug(model))).manifest(model)
 
     def profile(self, model: str, site: str, *, manifest: Manifest | None = None) -> Pair[Profile]:
-        """In the names and units of contract 2, whichever the tree is in.
+        """Return a site's profile with its manifest, in the names and units of contract 2.
 
         A ``manifest`` that you have just read saves a request, unless the pair is torn.
         """
         return self._pair(model, site, Profile, manifest)
 
     def profiles(self, model: str, sites: Iterable[str] | None = None) -> ProfileSet:
-        """Of one and the same run. Without ``sites``, every site that the manifest lists."""
+        """Return several sites' profiles, all of one run. By default, those of every site."""
         if isinstance(sites, str):
             sites = [sites]
         return _read_set(
@@ -174,17 +185,18 @@ class Reader:
     def smoke(
         self, model: str, site: str, *, manifest: Manifest | None = None
     ) -> Pair[SmokeDocument]:
+        """Return a site's smoke document with its manifest, as ``profile`` does."""
         return self._pair(model, site, SmokeDocument, manifest)
 
     def observations(self, model: str, site: str) -> ObservationDocument:
-        """They belong to no run, so there is no pair to be torn."""
+        """Return a site's observations. They belong to no run, so they need no manifest."""
         document = self._site_document(model, site, ObservationDocument)
         if document.model != model:
             raise InvalidError(self.address(model, site), f"it holds {document.model} for {site}")
         return document
 
     def address(self, model: str, site: str) -> str:
-        """The path or URL of a site's document."""
+        """Return the path or URL of a site's document."""
         return self._source.address(_site_path(model, site))
 
     def freshness(
@@ -195,7 +207,7 @@ class Reader:
         stale_intervals: float,
         now: datetime | None = None,
     ) -> Freshness:
-        """Of the model's published run, by its schedule in the tree's catalogue."""
+        """Judge the age of a model's published run by its schedule in the tree's catalogue."""
         reference_time = self.manifest(model).reference_time
         schedule = self.catalogue().by_slug().get(model)
         if schedule is None:
@@ -219,7 +231,7 @@ class Reader:
         until: Bound = None,
         last: int | None = None,
     ) -> History:
-        """Past runs, or past observations: the ``last`` so many within the bounds, inclusive."""
+        """Return past runs or observations: the ``last`` so many within the bounds, inclusive."""
         months = [*self.history_by_month(model, site, since=since, until=until, last=last)][::-1]
         return History(
             one_for_each_time(entry for month in months for entry in month.entries),
@@ -235,7 +247,7 @@ class Reader:
         until: Bound = None,
         last: int | None = None,
     ) -> Iterator[History]:
-        """The same, newest month first, each fetched only when it is reached."""
+        """Yield ``history`` by month, newest first, fetching each only when it is reached."""
         since, until = bounds(since, until)
         if last is not None and last < 1:
             raise InputError("last is a count, 1 or more")
@@ -250,7 +262,7 @@ class Reader:
         ).months(last)
 
     def _unknown_site(self, model: str, site: str) -> AbsentError | None:
-        """Names the nearest slug, unless the model's manifest or the tree's list has this one."""
+        """Return an error that suggests the nearest slug, unless the tree lists this site."""
         slugs = [each.slug for each in self.manifest(model).sites]
         if site not in slugs:
             with suppress(ReadError):
@@ -318,7 +330,11 @@ def freshness(
     stale_intervals: float,
     now: datetime | None = None,
 ) -> Freshness:
-    """A run is current, and then delayed, for that many run intervals after its usual lag."""
+    """Judge a run's age by its model's schedule.
+
+    After its usual lag, a run is current for up to ``current_intervals`` run intervals, delayed for
+    up to ``stale_intervals``, and then stale.
+    """
     if not 0 <= current_intervals <= stale_intervals:
         raise InputError("give 0 ≤ current_intervals ≤ stale_intervals, such as 1.5 and 3")
     age = in_utc(now or datetime.now(UTC)) - in_utc(reference_time)
@@ -336,6 +352,7 @@ def _read_pair(
     read_document: Callable[[], RunDocument],
     pause: Callable[[], None],
 ) -> Pair[RunDocument]:
+    """Read a document, and read it again with its manifest if the pair is torn."""
     first = Pair(manifest, read_document())
     if not first.stale:
         return first
@@ -352,7 +369,7 @@ def _read_set(
     read_profile: Callable[[str], Profile],
     pause: Callable[[], None],
 ) -> ProfileSet:
-    """Without ``sites``, those that the manifest lists."""
+    """Read these sites' profiles, or those of all that the manifest lists, from one run."""
     found: dict[str, Profile | ReadError] = {}
 
     def attempt(site: str) -> Profile | ReadError:
@@ -403,7 +420,7 @@ def _site_path(model: str, site: str) -> str:
 
 
 def _slug(name: str) -> str:
-    """Every part of a path comes through here, so that none leads out of the tree."""
+    """Check a name. Every part of a path comes through here, so none leads out of the tree."""
     if not re.fullmatch(SLUG_PATTERN, name):
         raise InputError(f"{name!r} is not a slug; use lower-case letters, digits and hyphens")
     return name

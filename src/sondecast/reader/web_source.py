@@ -21,6 +21,8 @@ _REDIRECTS, _MOST_REDIRECTS = (301, 302, 303, 307, 308), 5
 
 
 class WebSource:
+    """A tree at an ``http(s)://`` address. Redirects are followed."""
+
     def __init__(self, base: str) -> None:
         if not _is_web_address(base) or {"?", "#"} & {*base}:
             raise InputError(
@@ -70,7 +72,7 @@ class WebSource:
 
 
 def _redirect(url: str, error: wire.FetchError) -> str | None:
-    """Never from https to http."""
+    """Return where a redirect leads, if it may be followed: never from https to http."""
     if error.status not in _REDIRECTS or "Location" not in error.headers:
         return None
     try:

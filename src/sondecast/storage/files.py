@@ -1,4 +1,4 @@
-"""Files: read within a limit, and written so that they are never seen half-written."""
+"""Single files on this machine: read within a limit, and never seen half-written."""
 
 import fcntl
 import io
@@ -17,7 +17,7 @@ MOST_ZIP_MEMBERS = 5_000
 
 
 def read_input(path: Path, limit_bytes: int) -> bytes:
-    """A user's file, unless it is too large to be what it should."""
+    """Return a user's file. Raise ``InputError`` if it is over the limit."""
     with path.open("rb") as file:
         content = file.read(limit_bytes + 1)
     if len(content) > limit_bytes:
@@ -28,7 +28,7 @@ def read_input(path: Path, limit_bytes: int) -> bytes:
 
 
 def unzipped(content: bytes, choose: Callable[[list[str]], str], limit_bytes: int) -> bytes:
-    """The member of a user's ZIP archive that ``choose`` picks from the names of its files."""
+    """Return the member of a user's ZIP archive that ``choose`` picks from its files' names."""
     import zipfile
     import zlib
 
@@ -77,6 +77,7 @@ def write_together(files: Iterable[tuple[Path, Content]]) -> None:
 
 
 def write_durably(path: Path, content: Content) -> None:
+    """Write a file in place, and wait until it is on the disk."""
     with path.open("wb") as file:
         file.writelines(content if isinstance(content, Iterator) else [content])
         file.flush()
@@ -85,7 +86,10 @@ def write_durably(path: Path, content: Content) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[int]:
-    """Have a folder to oneself, among threads and processes. A killed holder lets go."""
+    """Lock a folder against other threads and processes, and yield the lock's descriptor.
+
+    The folder is made if it is absent. A holder that is killed releases the lock.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:

@@ -1,6 +1,6 @@
-"""Files that commands write where they are told. None replaces a file that we did not make.
+"""Writing where a user says, without ever replacing a file that we did not make.
 
-One file is known for ours by what it holds, so that it may have been moved or checked out. The
+A single file is recognised as ours by its content, so it may have been moved or checked out. The
 many files of a folder are listed in a ``Ledger``.
 """
 
@@ -23,12 +23,16 @@ _MOST_JSON_BYTES = 64 * 2**20
 
 
 class FileKind(NamedTuple):
+    """A kind of file that we write, and the test that recognises one."""
+
     name: str
-    """As in "it is not …"."""
+    """For a message that goes on from "it is not"."""
     recognises: Callable[[Path], bool]
 
 
 def beginning_with(name: str, pattern: bytes) -> FileKind:
+    """Return the kind of file whose first bytes match a regular expression."""
+
     def recognises(path: Path) -> bool:
         with path.open("rb") as file:
             return bool(re.match(pattern, file.read(_HEAD_BYTES)))
@@ -37,7 +41,10 @@ def beginning_with(name: str, pattern: bytes) -> FileKind:
 
 
 def json_with(name: str, *keys: str, usual_name: str | None = None) -> FileKind:
-    """An object with these keys. Under its usual name, one that is damaged is taken for ours."""
+    """Return the kind of file that is a JSON object with these keys.
+
+    A damaged file is taken for ours only if it has the usual name.
+    """
 
     def recognises(path: Path) -> bool:
         if path.stat().st_size > _MOST_JSON_BYTES:
@@ -64,7 +71,7 @@ SITE_CONTEXT = json_with(
 
 
 def check_output(path: Path, kind: FileKind) -> None:
-    """Raises ``InputError`` unless nothing is there, or an empty file, or one of this kind."""
+    """Raise ``InputError`` unless the path is free, an empty file, or a file of this kind."""
     if not path.exists():
         return
     if not path.is_file():
@@ -74,11 +81,12 @@ def check_output(path: Path, kind: FileKind) -> None:
 
 
 def write_output(path: Path, content: Content, kind: FileKind) -> None:
+    """Write one file, unless something of another kind is in its place."""
     write_outputs([(path, content, kind)])
 
 
 def write_outputs(files: Iterable[tuple[Path, Content, FileKind]]) -> None:
-    """All of them or none. A link stays a link."""
+    """Write all of the files, or none. A symbolic link is followed, and stays a link."""
     planned = [*files]
     for path, _, kind in planned:
         check_output(path, kind)
@@ -86,6 +94,7 @@ def write_outputs(files: Iterable[tuple[Path, Content, FileKind]]) -> None:
 
 
 def digest_of(content: bytes) -> str:
+    """Return a short hash that tells whether content has changed."""
     return blake2b(content, digest_size=12).hexdigest()
 
 
@@ -96,10 +105,11 @@ class _LedgerLine(msgspec.Struct, omit_defaults=True):
 
 
 class Ledger:
-    """The files that we have made in a folder. Hold the folder's lock while using it.
+    """The list of the files that we have made in a folder. Hold the folder's lock to use it.
 
-    Each is listed before it is written, so that a killed run leaves none that seems another's.
-    A file's ``basis`` is a digest of what it was made from, by which making it again is spared.
+    Each file is listed before it is written, so that a killed run leaves none that seems to be
+    someone else's. A file's ``basis`` is a digest of what it was made from: while that is the same,
+    the file need not be made again.
     """
 
     def __init__(self, file: Path) -> None:
@@ -115,20 +125,21 @@ class Ledger:
                     self._before.setdefault(record.name, []).append(record)
 
     def digest(self, name: str) -> str:
+        """Return the digest of a file as it is now. An absent file counts as empty."""
         return digest_of(self._read(name) or b"")
 
     def adopt(self, names: Iterable[str]) -> None:
-        """Take these files, as they are, for ours."""
+        """List these files as ours, with the content that they have now."""
         self._list([_LedgerLine(name, self.digest(name)) for name in names])
 
     def check(self, name: str, content: bytes) -> None:
-        """Raises ``InputError`` if this would replace someone else's file, or an edit of ours."""
+        """Raise ``InputError`` if this would replace someone else's file, or an edit of ours."""
         path = self._folder / name
         if os.path.lexists(path) and self._read(name) != content and not self._intact(name):
             raise _in_the_way(path, "has been edited" if name in self._before else "is not ours")
 
     def put(self, name: str, content: bytes, basis: str = "") -> None:
-        """A file that is already so is not touched, and rsync need not send it."""
+        """Write a file and list it. One that is unchanged is not touched, so rsync skips it."""
         record = _LedgerLine(name, digest_of(content), basis)
         if self._read(name) != content:
             self.check(name, content)
@@ -138,7 +149,10 @@ class Ledger:
         self._now[name], self.sizes[name] = record, len(content)
 
     def keep(self, basis: str) -> bool:
-        """Whether the last run that finished made files from ``basis``, which are all whole."""
+        """Keep the files that the last finished run made from ``basis``, if all are intact.
+
+        Return whether they were kept.
+        """
         records = [it for each in self._before.values() for it in each if it.basis == basis]
         if not (records and all(self._intact(it.name) is it for it in records)):
             return False

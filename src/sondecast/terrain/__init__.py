@@ -1,9 +1,8 @@
-"""Elevation and land-cover tiles, made into each launch's context and each radio path's profile.
+"""The ground from elevation and land-cover tiles, at launches and along radio paths.
 
-For a path, see ``profiles``::
-
-    relief = Relief.of(config, client)                    # a ``wire.Client``; threads may share it
-    ground = relief.between(GreatCircle(start, end))      # .profile, .notes, .credits, .synthetic
+``update`` writes ``site-context.json``, ``profiles`` gives a path's ground, and both read their
+files through ``raster``. Only ``context``, ``ground``, ``sources`` and ``profile_file`` can be
+imported without loading GDAL.
 """
 
 from sondecast.errors import SondecastError

@@ -1,4 +1,4 @@
-"""Putting ``site-context.json`` together, from what was measured now and what was known."""
+"""Putting ``site-context.json`` together, with flags where a model's ground is not the real one."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -43,6 +43,8 @@ class ProfileHeads(Protocol):
 
 
 class ModelGround(NamedTuple):
+    """The ground that one model stands a launch on."""
+
     model: str
     elevation_m: float
     cell_km: float
@@ -51,7 +53,10 @@ class ModelGround(NamedTuple):
 
 
 def model_grounds(tree: ProfileHeads, sites: Iterable[Site]) -> dict[str, list[ModelGround]]:
-    """By slug. A profile from before its launch moved says nothing about the new place."""
+    """Return each launch's ground in each published model, by slug.
+
+    A profile from before its launch moved is left out.
+    """
     models = sorted(folder.parent.name for folder in tree.root.glob("*/sites/"))
     catalogue = read_catalogue(tree.root / FILE_NAME)
     cells_km = {model.slug: model.grid_km for model in catalogue.models} if catalogue else {}
@@ -73,7 +78,7 @@ def model_grounds(tree: ProfileHeads, sites: Iterable[Site]) -> dict[str, list[M
 
 
 def known_entries(context: SiteContext | None, sites: Iterable[Site]) -> dict[str, SiteEntry]:
-    """By slug, the entries of the launches that have not moved."""
+    """Return the entries of the launches that have not moved, by slug."""
     return {
         site.slug: entry
         for site in sites
@@ -82,6 +87,7 @@ def known_entries(context: SiteContext | None, sites: Iterable[Site]) -> dict[st
 
 
 def is_fresh(context: SiteContext | None, sites: Sequence[Site], version: Version) -> bool:
+    """Tell whether the context is of this version, and has every launch where it is now."""
     return (
         context is not None
         and context.schema_version == SCHEMA_VERSIONS[version]
@@ -95,7 +101,7 @@ def site_context(
     grounds: Mapping[str, list[ModelGround]],
     version: Version,
 ) -> SiteContext:
-    """The launches that have an entry, in their own order, and flagged anew."""
+    """Make the document for the launches that have an entry, in their order, with new flags."""
     listed = {}
     for site in sites:
         if entry := entries.get(site.slug):
@@ -116,12 +122,14 @@ def site_context(
 
 
 def says_the_same(one: SiteContext, other: SiteContext | None) -> bool:
+    """Tell whether two contexts differ only in their time of writing."""
     return other is not None and replace(one, generated_at=other.generated_at) == other
 
 
 def model_flags(
     site: Site, entry: SiteEntry, grounds: Iterable[ModelGround]
 ) -> Iterator[ModelFlag]:
+    """Yield a flag for each model whose ground is far from the launch's height, or is water."""
     launch_m = entry.elevation.elevation_m if site.launch_height_m is None else site.launch_height_m
     for model, elevation_m, cell_km, nearest_m in grounds:
         above_m = round(elevation_m - launch_m, 1)
@@ -134,7 +142,7 @@ def model_flags(
 
 
 def doubts(site: Site, entry: SiteEntry) -> Iterator[str]:
-    """What the operator should hear about a launch."""
+    """Yield the warnings that the operator should get about a launch."""
     for flag in entry.model_flags:
         if flag.ground_above_launch_m is not None:
             side = "above" if flag.ground_above_launch_m > 0 else "below"
@@ -164,4 +172,5 @@ def doubts(site: Site, entry: SiteEntry) -> Iterator[str]:
 
 
 def _likest(squares: list[WaterSquare], cell_km: float) -> WaterSquare:
+    """Return the square whose size is nearest to that of a model's cell."""
     return min(squares, key=lambda square: abs(math.log(square.side_km / cell_km)))

@@ -1,4 +1,4 @@
-"""A path's profile, with where it came from. It loads no GDAL."""
+"""A radio path's ground, and the hilltop in a locator's square. It loads no GDAL."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ _MOST_POINTS, _PEAKS_FOLLOWED = 120_000, 40
 
 @dataclass(frozen=True)
 class GroundProfile:
+    """The ground along a path, with where it came from."""
+
     profile: TerrainProfile
     sources: tuple[str, ...]
     """Names of data sets and files, without their folders."""
@@ -37,11 +39,13 @@ class GroundProfile:
 
     @property
     def footnotes(self) -> list[str]:
-        """For a drawing, which may be passed on without its page."""
+        """The sources, credits and notes for a drawing, which may be shared by itself."""
         return ["; ".join([f"Ground: {', '.join(self.sources)}", *self.credits]) + ".", *self.notes]
 
 
 class Hilltop(NamedTuple):
+    """The highest ground in a locator's square, where microwave stations tend to stand."""
+
     place: Place
     ground_m: float
     above_centre_m: float
@@ -52,9 +56,10 @@ class Hilltop(NamedTuple):
 
 
 def highest_in(square: Square, heights_m: Callable[[Floats, Floats], Floats]) -> Hilltop | None:
-    """``None`` when the centre has no height. ``heights_m`` gives NaN where it knows none.
+    """Return a square's highest point, or ``None`` if its centre has no height.
 
-    A lattice is laid over the square, and then finer ones around its highest points.
+    A lattice is laid over the square, and then finer ones around its highest points. ``heights_m``
+    gives NaN where it knows no height.
     """
     south, west, north, east = (round(3600 * edge) for edge in square)
     area_s2 = (north - south) * (east - west)

@@ -32,12 +32,13 @@ class _PixelAxis(NamedTuple):
     step_deg: float
 
     def between(self, one_deg: float, other_deg: float, count: int | None = None) -> range:
+        """Return the indexes of the pixels between two coordinates, within any ``count``."""
         low, high = sorted((end - self.first_deg) / self.step_deg for end in (one_deg, other_deg))
         start, stop = math.ceil(low), math.floor(high) + 1
         return range(start, stop) if count is None else range(max(start, 0), min(stop, count))
 
     def at(self, indexes: range) -> Floats:
-        """The centres of the equal parts into which the range's step divides its span."""
+        """Return the centres of the equal parts into which a range's step divides its span."""
         width = (indexes.stop - indexes.start) / len(indexes)
         centres = indexes.start - 0.5 + width * (np.arange(len(indexes), dtype=np.float64) + 0.5)
         return self.first_deg + self.step_deg * centres
@@ -48,7 +49,7 @@ class _PixelAxis(NamedTuple):
 
 
 class _Patch(NamedTuple):
-    """One tile's part."""
+    """One tile's part of a mosaic."""
 
     latitudes: Floats
     longitudes: Floats
@@ -59,6 +60,8 @@ class _Patch(NamedTuple):
 
 @dataclass(frozen=True)
 class Mosaic:
+    """The pixels around one place, as a patch from each tile."""
+
     latitude: float
     longitude: float
     rows: _PixelAxis
@@ -71,7 +74,7 @@ class Mosaic:
         return _metres_per_degree_east(self.latitude)
 
     def disc(self, radius_m: float) -> NDArray[Any]:
-        """The pixels whose centres lie within a distance of the place."""
+        """Return the pixels whose centres lie within a distance of the place."""
         parts = [
             values[north_m[:, None] ** 2 + east_m**2 <= radius_m**2]
             for north_m, east_m, values in self._within(radius_m)
@@ -79,10 +82,11 @@ class Mosaic:
         return np.concatenate(parts)
 
     def square(self, side_m: float) -> NDArray[Any]:
+        """Return the pixels of a square that is centred on the place."""
         return np.concatenate([values.ravel() for *_, values in self._within(side_m / 2)])
 
     def nearest(self) -> float:
-        """The pixel that holds the place. NaN if there is none."""
+        """Return the pixel that holds the place, or NaN if there is none."""
         longitudes, values = self._row(self.rows.nearest(self.latitude))
         away_deg = np.abs(longitudes - self.columns.nearest(self.longitude))
         if not values.size or away_deg.min() > self.columns.step_deg:
@@ -90,6 +94,7 @@ class Mosaic:
         return float(values[away_deg.argmin()])
 
     def bilinear(self) -> float:
+        """Interpolate the value at the place, across the edge of a tile if need be."""
         step_deg = -self.rows.step_deg
         nearest = self.rows.nearest(self.latitude)
         south = nearest if nearest <= self.latitude else nearest - step_deg
@@ -97,21 +102,21 @@ class Mosaic:
         return float(low + (high - low) * (self.latitude - south) / step_deg)
 
     def neighbourhood(self) -> Floats:
-        """The nearest pixel and the eight around it, north-west first."""
+        """Return the nearest pixel and the eight around it, north-west first."""
         steps = np.array([-1, 0, 1])
         latitudes = self.rows.nearest(self.latitude) + steps * self.rows.step_deg
         longitudes = self.columns.nearest(self.longitude) + steps * self.columns.step_deg
         return np.array([self._along(row, longitudes.tolist()) for row in latitudes])
 
     def _along(self, latitude: float, longitudes: list[float]) -> Floats:
-        """Interpolated, since a row of the next tile may have other columns than ours."""
+        """Interpolate along a row, since the next tile may have other columns than ours."""
         known, values = self._row(latitude)
         if not values.size:
             return np.full(len(longitudes), np.nan)
         return np.interp(longitudes, known, values, left=np.nan, right=np.nan)
 
     def _row(self, latitude: float) -> tuple[Floats, Floats]:
-        """One row of pixels through every patch, west to east."""
+        """Return one row of pixels through every patch, west to east."""
         longitudes, values = [np.empty(0)], [np.empty(0)]
         for patch in self.patches:
             for row in np.flatnonzero(abs(patch.latitudes - latitude) < -self.rows.step_deg / 2):
@@ -135,7 +140,7 @@ def read_mosaic(
     reach_m: float,
     spacing_m: float = 0,
 ) -> Mosaic:
-    """The pixels within ``reach_m`` north, south, east and west, thinned to ``spacing_m``."""
+    """Read the pixels within ``reach_m`` to each side of a place, thinned to ``spacing_m``."""
     if abs(latitude) > _HIGHEST_LATITUDE:
         raise NoGroundError("it is too near a pole")
     size = tiles.degrees
@@ -179,7 +184,7 @@ def read_mosaic(
 
 
 def _axes(raster: RemoteRaster, tile_west: int) -> tuple[_PixelAxis, _PixelAxis]:
-    """A tile's rows and columns. Beyond the date line, longitudes run on past 180°."""
+    """Return a tile's rows and columns. Beyond the date line, longitudes run on past 180°."""
     wrap_deg = 360 * ((tile_west + 180) // 360)
     return _PixelAxis(raster.first_y, -raster.step_y), _PixelAxis(
         raster.first_x + wrap_deg, raster.step_x

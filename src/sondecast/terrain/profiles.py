@@ -1,4 +1,7 @@
-"""The ground along a radio path: from the user's own files where they reach, else Copernicus."""
+"""The ground along a radio path: from the user's own files where they reach, else Copernicus.
+
+Copernicus GLO-90 tiles are fetched whole, and cached.
+"""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -43,21 +46,28 @@ _REACH_PIXELS = 1.001
 
 
 class ElevationData:
-    """``own`` are GeoTIFF or ``.hgt`` files, or folders of them. The first with a height wins."""
+    """Heights for paths, from the user's files and from tiles. Threads may share it.
+
+    ``own`` are GeoTIFF or ``.hgt`` files, or folders of them. The first with a height wins.
+    """
 
     def __init__(self, client: Client, cache: DiskCache, own: Sequence[Path] = ()) -> None:
         self._client, self._cache, self._own = client, cache, own
 
     @classmethod
     def of(cls, config: Config, client: Client, own: Sequence[Path] = ()) -> Self:
-        """With the settings' cache, and with their own files after those given."""
+        """Make one with the settings' cache, and with their files after those given."""
         folder = Path(config.state).expanduser() / "elevation"
         limit_bytes = config.paths.tile_cache_mib * 2**20
         cache = DiskCache(folder, limit_bytes, warning="an elevation tile was not kept")
         return cls(client, cache, [*own, *map(Path, config.paths.terrain)])
 
     def between(self, circle: GreatCircle) -> GroundProfile:
-        """Raises ``InputError`` for a path out of bounds or a bad file, and ``wire.FetchError``."""
+        """Return the ground along a path.
+
+        Raise ``InputError`` for a path out of bounds or a bad file, and ``wire.FetchError`` for a
+        tile that cannot be fetched.
+        """
         check_length(circle)
         km = circle.steps_km(_STEP_KM, _FEWEST_POINTS)
         (lats, lons), step_km = circle.at(km), float(km[1])
@@ -92,9 +102,10 @@ class ElevationData:
         )
 
     def hilltop(self, place: Place) -> Hilltop | None:
-        """``None`` unless the place is a locator of up to six characters. Raises as ``between``.
+        """Return the hilltop of a locator of up to six characters, else ``None``.
 
-        Own files that have the centre are searched alone, so that they still need no network.
+        Own files that have the centre are searched alone, so that they still need no network. It
+        raises what ``between`` does.
         """
         if len(place.locator) > LONGEST_LOCATOR or not (square := square_of(place)):
             return None
@@ -125,6 +136,7 @@ class _TileHeights(NamedTuple):
 
 
 def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
+    """Raise ``InputError`` if a path is too short or too long."""
     if circle.length_km < SHORTEST_KM:
         raise InputError(
             "the two ends are at the same place; give longer locators, or LAT,LON, "
@@ -137,7 +149,10 @@ def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
 
 
 def tile_corners(lats: Floats, lons: Floats) -> Floats:
-    """``[place, 2]``: the south and west of each place's tile, which owns its north-west edges."""
+    """Return the south and west of each place's tile, as ``[place, 2]``.
+
+    A tile owns its northern and western edges.
+    """
     return np.stack([np.maximum(np.ceil(lats) - 1, -90), np.floor(lons)], axis=1)
 
 
@@ -184,7 +199,10 @@ def _files(places: Sequence[Path]) -> Iterator[Path]:
 
 
 def _short_gaps(km: Floats, ground_m: Floats) -> NDArray[np.bool_]:
-    """SRTM has small voids on steep slopes, which should not call for a download."""
+    """Mark the gaps that are short enough to bridge.
+
+    SRTM has small voids on steep slopes, which should not call for a download.
+    """
     is_void = np.isnan(ground_m)
     before_km = np.maximum.accumulate(np.where(is_void, -np.inf, km))
     after_km = np.minimum.accumulate(np.where(is_void, np.inf, km)[::-1])[::-1]

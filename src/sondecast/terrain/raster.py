@@ -1,4 +1,7 @@
-"""GeoTIFFs on servers. GDAL decodes them, but every byte reaches it through our own session."""
+"""Reading elevation and land-cover files: on a server, downloaded whole, or the user's own.
+
+GDAL decodes them, but it never fetches: every byte from a server comes through our own session.
+"""
 
 import io
 import json
@@ -62,7 +65,11 @@ class Raster:
         self.is_synthetic = _SYNTHETIC_TAG in dataset.tags()
 
     def heights_m(self, lats: Floats, lons: Floats, reach_pixels: float = 0.5) -> Floats:
-        """Bilinear. NaN beside a void, or further than ``reach_pixels`` from the outer centres."""
+        """Interpolate the heights at places bilinearly, reading only the windows needed.
+
+        The result is NaN beside a void, and further than ``reach_pixels`` outside the outermost
+        pixels' centres. A negative reach keeps that far inside them.
+        """
         dataset, places = self._dataset, self._pixels(lats, lons)
         last = np.array(dataset.shape)[:, np.newaxis] - 1
         is_inside = ((places >= -reach_pixels) & (places <= last + reach_pixels)).all(axis=0)
@@ -143,7 +150,7 @@ class RemoteRaster(Raster):
             return super().heights_m(lats, lons, reach_pixels)
 
     def read(self, rows: range, columns: range, void_value: float) -> NDArray[Any]:
-        """A window that lies inside the file, with ``void_value`` where it has no data.
+        """Read a window that lies inside the file, with ``void_value`` where it has no data.
 
         Ranges with steps are thinned evenly, from the file's overviews if it has any.
         """
@@ -202,7 +209,7 @@ class RemoteRasters:
             self._open.popitem()[1].close()
 
     def get(self, url: str) -> RemoteRaster | None:
-        """``None`` when the server has no such file. Good until the next call."""
+        """Return an open file, good until the next call, or ``None`` if the server lacks it."""
         if url in self._absent:
             return None
         if url not in self._open:
@@ -220,7 +227,7 @@ class RemoteRasters:
 
     @contextmanager
     def reaching(self, url: str) -> Iterator[None]:
-        """A host that cannot be reached is waited for once, and not once for every launch."""
+        """Fail at once for a host that could not be reached, so that it is awaited only once."""
         host = url.split("/")[2]
         if host in self._unreachable:
             raise self._unreachable[host].with_traceback(None)
@@ -284,7 +291,7 @@ def own_raster(path: Path) -> Iterator[Raster]:
 
 @contextmanager
 def downloaded_raster(content: bytes) -> Iterator[Raster]:
-    """A downloaded GeoTIFF. Whatever is wrong with it is a ``TerrainError``."""
+    """Open a GeoTIFF in memory. Whatever is wrong with it raises ``TerrainError``."""
     try:
         if not content:
             raise RasterioError("empty")
@@ -314,7 +321,7 @@ def _checked(dataset: Any) -> Raster:
 
 
 def _horizontal(crs: dict[str, Any]) -> dict[str, Any]:
-    """A PROJJSON system without the heights or the datum shift that may be wrapped round it."""
+    """Return a PROJJSON system without the heights or datum shift that may be wrapped round it."""
     if "components" in crs:
         return _horizontal(crs["components"][0])
     return _horizontal(crs["source_crs"]) if "source_crs" in crs else crs

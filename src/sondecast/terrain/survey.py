@@ -1,4 +1,4 @@
-"""Measuring launches. One that cannot be measured costs only itself."""
+"""Measuring a launch: its height, slope and relief, its land cover, and the water around it."""
 
 import logging
 import math
@@ -63,7 +63,7 @@ _TILE_URL = re.compile(r"https://(\w[\w-]*\.)+[a-zA-Z]{2,}(:443)?(/[^/.\\][^/\\]
 
 @dataclass
 class Survey:
-    """Both are by slug."""
+    """The launches that were measured, and the errors of those that were not, by slug."""
 
     entries: dict[str, SiteEntry] = field(default_factory=dict)
     failures: dict[str, SondecastError] = field(default_factory=dict)
@@ -86,9 +86,10 @@ class _IndexAnswer(msgspec.Struct):
 def survey(
     sites: Iterable[Site], session: Session, on_site: Callable[[], None] = lambda: None
 ) -> Survey:
+    """Measure launches. One that fails is recorded, and the others go on."""
     result = Survey()
     with RemoteRasters(session) as rasters:
-        # Neighbours in turn, so that the blocks they share are still in memory.
+        # Neighbours one after another, so that the blocks they share are still in memory.
         for site in sorted(sites, key=lambda s: (s.latitude // 1, s.longitude // 1, s.latitude)):
             try:
                 result.entries[site.slug] = _measure(rasters, site)
@@ -99,6 +100,7 @@ def survey(
 
 
 def _terrain_at(rasters: RemoteRasters, latitude: float, longitude: float) -> Terrain:
+    """Measure the height, slope, aspect and surrounding relief of a place."""
     tiles, heights = _heights_around(rasters, latitude, longitude)
     _flood_missing_tiles(tiles, heights)
     elevation_m, around_m = heights.bilinear(), heights.neighbourhood()
@@ -118,9 +120,10 @@ def _terrain_at(rasters: RemoteRasters, latitude: float, longitude: float) -> Te
 def _slope_and_aspect_deg(
     heights_m: Floats, step_east_m: float, step_north_m: float
 ) -> tuple[float, float]:
-    """Horn's (1981) weighted differences over 3 × 3 heights, north-west first.
+    """Return slope and aspect by Horn's (1981) weighted differences of 3 × 3 heights.
 
-    The aspect is the bearing of steepest descent, and means nothing on level ground.
+    The heights begin in the north-west. The aspect is the bearing of steepest descent, and means
+    nothing on level ground.
     """
     (a, b, c), (d, _, f), (g, h, i) = heights_m.tolist()
     rise_east = ((c + 2 * f + i) - (a + 2 * d + g)) / (8 * step_east_m)
@@ -141,7 +144,10 @@ def _land_cover(rasters: RemoteRasters, latitude: float, longitude: float) -> La
 
 
 def _water_squares(rasters: RemoteRasters, latitude: float, longitude: float) -> list[WaterSquare]:
-    """No data counts as water, since WorldCover leaves the open sea unclassified."""
+    """Measure the share of water in squares around a place.
+
+    No data counts as water, since WorldCover leaves the open sea unclassified.
+    """
     reach_m = 500 * max(_SQUARE_SIDES_KM)
     cover = read_mosaic(rasters, COVER_TILES, latitude, longitude, reach_m, _SQUARE_SPACING_M)
     return [
@@ -152,7 +158,10 @@ def _water_squares(rasters: RemoteRasters, latitude: float, longitude: float) ->
 
 
 def _bare_earth(rasters: RemoteRasters, latitude: float, longitude: float) -> Elevation | None:
-    """From the newest lidar that has the place, else from the national model."""
+    """Return the height under any trees, where Canada has surveyed it.
+
+    It comes from the newest lidar that has the place, or else from the national model.
+    """
     lats, lons = np.array([[latitude], [longitude]], float)
     for source, url in _surveys_at(rasters, latitude, longitude):
         raster = rasters.get(url)
@@ -176,7 +185,10 @@ def _measure(rasters: RemoteRasters, site: Site) -> SiteEntry:
 def _heights_around(
     rasters: RemoteRasters, latitude: float, longitude: float
 ) -> tuple[TileSet, Mosaic]:
-    """GLO-30 withholds some land. GLO-90 has all of it, and so serves where it has more tiles."""
+    """Read the heights around a place from GLO-30, or from GLO-90 if that has more tiles.
+
+    GLO-30 withholds some land, and GLO-90 has all of it.
+    """
 
     def read(tiles: TileSet) -> tuple[TileSet, Mosaic]:
         return tiles, read_mosaic(rasters, tiles, latitude, longitude, 1000 * max(_RELIEF_RADII_KM))
@@ -193,7 +205,10 @@ def _heights_around(
 
 
 def _flood_missing_tiles(tiles: TileSet, heights: Mosaic) -> None:
-    """A tile with no land is not published. But with no shore in sight, one is simply missing."""
+    """Fill missing tiles with sea if a shore is in sight, and otherwise warn of them.
+
+    A tile with no land is not published.
+    """
     has_shore = any((patch.values < _SHORE_M).any() for patch in heights.patches)
     for patch in heights.patches:
         if patch.missing_tile and has_shore and patch.missing_tile not in WITHHELD:

@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class ContextUpdate:
+    """One update of the site context at ``path``. Only new or moved launches are measured."""
+
     sites: Sequence[Site]
     tree: ProfileHeads
     path: Path
@@ -89,7 +91,7 @@ class ContextUpdate:
             self.reporter.say(f"Wrote {self.path} for {len(context.sites)} site(s).")
 
     def _report_failures(self, found: Survey, is_total: bool) -> None:
-        """A launch at sea is only a warning, like one outside a model's area."""
+        """Raise for the launches that failed. One at sea gets only a warning, unless all failed."""
         slugs_by_reason: dict[str, list[str]] = {}
         for site in self.sites:
             error = found.failures.get(site.slug)
@@ -103,7 +105,7 @@ class ContextUpdate:
 
 
 def _check_writable(path: Path) -> None:
-    """Find out before the downloads."""
+    """Raise ``InputError`` before the downloads if the file cannot be written."""
     try:
         tempfile.TemporaryFile(dir=next(p for p in path.parents if p.exists())).close()
     except OSError as error:
