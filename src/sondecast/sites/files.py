@@ -134,9 +134,9 @@ def _sites(text: str, selection: Selection, path: Path, published: SlugOwners) -
         listing = read_markup(text)
     else:
         listing = read_wpt(text) if is_wpt(text) else _table(text, path)
-    if not listing.entries:
+    if not listing.waypoints:
         raise InputError("it lists no launch; add a row for each under the header")
-    sites = make_sites(pick(listing.entries, selection), listing, published)
+    sites = make_sites(pick(listing.waypoints, selection), listing, published)
     for warning in listing.warnings:
         _log.warning("%s: %s", path, warning)
     return sites

@@ -44,20 +44,22 @@ def make_sites(
 
     Namesakes are counted over the whole listing, so that a slug never depends on the pick.
     """
-    bearers = Counter(entry.text("slug") or slug_of(entry.name) for entry in listing.entries)
+    bearers = Counter(
+        waypoint.text("slug") or slug_of(waypoint.name) for waypoint in listing.waypoints
+    )
     given: dict[str, Waypoint] = {}
     sites = []
-    for entry in picked:
+    for waypoint in picked:
         try:
-            site = _site(entry)
-            if "slug" in entry.cells and given.setdefault(site.slug, entry) is not entry:
+            site = _site(waypoint)
+            if "slug" in waypoint.cells and given.setdefault(site.slug, waypoint) is not waypoint:
                 raise InputError(
                     f"{given[site.slug].where} has the slug {site.slug} too; give each its own"
                 )
         except InputError as error:
-            label = f" ({quoted(entry.name)})" if entry.name else ""
-            raise InputError(f"{entry.where}{label}: {error}") from error
-        if "slug" not in entry.cells and bearers[site.slug] > 1:
+            label = f" ({quoted(waypoint.name)})" if waypoint.name else ""
+            raise InputError(f"{waypoint.where}{label}: {error}") from error
+        if "slug" not in waypoint.cells and bearers[site.slug] > 1:
             site = replace(site, slug=placed_slug(site.slug, site.latitude, site.longitude))
         sites.append(site)
     if unsure := next(filter(_height_lacks_unit, picked), None):
@@ -73,9 +75,9 @@ def _as_published(
     sites: list[Site], picked: Sequence[Waypoint], listing: WaypointList, published: SlugOwners
 ) -> list[Site]:
     """Give each site the slug that its place was published with, unless the list gives one."""
-    given = {entry.text("slug") for entry in listing.entries}
-    passed_over = {e.name for e in {*listing.entries} - {*picked}} - {e.name for e in picked}
-    unnamed = {at: sites[at] for at, entry in enumerate(picked) if "slug" not in entry.cells}
+    given = {waypoint.text("slug") for waypoint in listing.waypoints}
+    passed_over = {e.name for e in {*listing.waypoints} - {*picked}} - {e.name for e in picked}
+    unnamed = {at: sites[at] for at, waypoint in enumerate(picked) if "slug" not in waypoint.cells}
     in_use = published([*unnamed.values()]) if unnamed else ()
     free = [old for old in in_use if old.slug not in given and old.name not in passed_over]
     slugs = inherited_slugs(unnamed, free)
@@ -104,52 +106,56 @@ def _numbered(sites: list[Site]) -> list[Site]:
     return sites
 
 
-def _site(entry: Waypoint) -> Site:
-    for role, cell in entry.cells.items():
+def _site(waypoint: Waypoint) -> Site:
+    for role, cell in waypoint.cells.items():
         if len(cell.text) > MOST_VALUE_CHARACTERS and role not in _FREE_TEXT:
             raise InputError(
                 f"{quoted(cell.text)} is over {MOST_VALUE_CHARACTERS} characters long; shorten it"
             )
-    latitude, longitude = _position(entry)
-    if not entry.name:
+    latitude, longitude = _position(waypoint)
+    if not waypoint.name:
         raise InputError(f"the launch at {latitude}, {longitude} has no name; give it one")
-    wind_mps, gust_mps = (_limit_mps(entry.cells.get(role)) for role in ("max_wind", "max_gust"))
+    wind_mps, gust_mps = (_limit_mps(waypoint.cells.get(role)) for role in ("max_wind", "max_gust"))
     if wind_mps and gust_mps and gust_mps < wind_mps:
         raise InputError(
-            f"the gust limit {quoted(entry.text('max_gust'))} is below the wind limit "
-            f"{quoted(entry.text('max_wind'))}; give the gusts' full speed"
+            f"the gust limit {quoted(waypoint.text('max_gust'))} is below the wind limit "
+            f"{quoted(waypoint.text('max_wind'))}; give the gusts' full speed"
         )
     return Site(
-        slug=checked_slug(entry.text("slug") or slug_of(entry.name)),
-        name=entry.name,
+        slug=checked_slug(waypoint.text("slug") or slug_of(waypoint.name)),
+        name=waypoint.name,
         latitude=latitude,
         longitude=longitude,
-        time_zone=time_zone(entry.text("time_zone") or _zone_at(latitude, longitude)).key,
-        launch_height_m=_height_m(entry),
-        wind_sectors=_sectors(entry),
+        time_zone=time_zone(waypoint.text("time_zone") or _zone_at(latitude, longitude)).key,
+        launch_height_m=_height_m(waypoint),
+        wind_sectors=_sectors(waypoint),
         max_wind_mps=wind_mps,
         max_gust_mps=gust_mps,
-        max_wind_aloft_mps=_limit_mps(entry.cells.get("max_wind_aloft")),
+        max_wind_aloft_mps=_limit_mps(waypoint.cells.get("max_wind_aloft")),
     )
 
 
-def _position(entry: Waypoint) -> tuple[float, float]:
-    cell = entry.cells.get("position")
-    if cell and not {"latitude", "longitude"} <= entry.cells.keys():
+def _position(waypoint: Waypoint) -> tuple[float, float]:
+    cell = waypoint.cells.get("position")
+    if cell and not {"latitude", "longitude"} <= waypoint.cells.keys():
         north, east = split_position(cell.text, longitude_first=cell.heading.hint == "lon")
         position = parse_degrees(north, LATITUDE), parse_degrees(east, LONGITUDE)
     else:
-        position = _degrees(entry, LATITUDE), _degrees(entry, LONGITUDE)
+        position = _degrees(waypoint, LATITUDE), _degrees(waypoint, LONGITUDE)
     if position == (0, 0):
         raise InputError("0, 0 is what a device writes when it has no position; give the real one")
     return position
 
 
-def _degrees(entry: Waypoint, axis: CoordinateAxis) -> float:
-    if axis.name not in entry.cells:
+def _degrees(waypoint: Waypoint, axis: CoordinateAxis) -> float:
+    if axis.name not in waypoint.cells:
         raise InputError(f"it has no {axis.name}; give one like {axis.example}, or remove it")
-    parts = (entry.text(axis.name + part) for part in ("", "_minutes", "_seconds", "_hemisphere"))
-    return parse_degrees(" ".join(filter(None, parts)), axis, entry.cells[axis.name].heading.hint)
+    parts = (
+        waypoint.text(axis.name + part) for part in ("", "_minutes", "_seconds", "_hemisphere")
+    )
+    return parse_degrees(
+        " ".join(filter(None, parts)), axis, waypoint.cells[axis.name].heading.hint
+    )
 
 
 def _zone_at(latitude: float, longitude: float) -> str:
@@ -160,19 +166,19 @@ def _zone_at(latitude: float, longitude: float) -> str:
     return zone
 
 
-def _height_lacks_unit(entry: Waypoint) -> bool:
-    cell = entry.cells.get("height")
+def _height_lacks_unit(waypoint: Waypoint) -> bool:
+    cell = waypoint.cells.get("height")
     return bool(cell and not cell.heading.hint and _is_bare_number(cell.text))
 
 
-def _height_m(entry: Waypoint) -> float | None:
+def _height_m(waypoint: Waypoint) -> float | None:
     height_m = None
-    if (cell := entry.cells.get("height")) and not _height_lacks_unit(entry):
+    if (cell := waypoint.cells.get("height")) and not _height_lacks_unit(waypoint):
         has_comma = re.search(
-            r"^[^.]*\d,\d[^.]*$", entry.text("latitude") or entry.text("position")
+            r"^[^.]*\d,\d[^.]*$", waypoint.text("latitude") or waypoint.text("position")
         )
         height_m = parse_height_m(cell.text, cell.heading.hint, "," if has_comma else ".")
-    elif text := entry.text("altitude_m"):
+    elif text := waypoint.text("altitude_m"):
         try:
             height_m = checked_height_m(float(text), text)
         except ValueError:
@@ -181,8 +187,8 @@ def _height_m(entry: Waypoint) -> float | None:
     return height_m or None
 
 
-def _sectors(entry: Waypoint) -> tuple[Sector, ...]:
-    if not (cell := entry.cells.get("wind_sectors")):
+def _sectors(waypoint: Waypoint) -> tuple[Sector, ...]:
+    if not (cell := waypoint.cells.get("wind_sectors")):
         return ()
     if fold(cell.heading.text) in ("wind", "winds", "vent", "viento", "vento") and (
         _is_bare_number(cell.text)
@@ -191,7 +197,7 @@ def _sectors(entry: Waypoint) -> tuple[Sector, ...]:
             f"{quoted(cell.text)} under {quoted(cell.heading.text)} could be a direction or a "
             "speed; call it 'wind directions' or 'max wind (km/h)'"
         )
-    text = "-".join(filter(None, (cell.text, entry.text("wind_to"))))
+    text = "-".join(filter(None, (cell.text, waypoint.text("wind_to"))))
     return parse_wind_sectors(text, cell.heading.hint)
 
 

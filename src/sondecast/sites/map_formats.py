@@ -93,21 +93,21 @@ class _Waypoints:
 
 def read_markup(text: str) -> WaypointList:
     """Return the waypoints of a GPX or KML document."""
-    entries: list[Waypoint] = []
+    waypoints: list[Waypoint] = []
     warnings: list[str] = []
     for line, element in _Waypoints().parse(text):
         if element.tag == "wpt":
-            entries.append(_gpx_entry(f"line {line}", element))
+            waypoints.append(_gpx_waypoint(f"line {line}", element))
         elif element.tag == "placemark":
-            entries.extend(_kml_entries(f"line {line}", element))
+            waypoints.extend(_kml_waypoints(f"line {line}", element))
         elif not warnings:
             warnings.append(f"line {line} links to another file, whose places are not read")
-    if not entries:
+    if not waypoints:
         raise InputError(
             "it has no waypoints; tracks, routes, shapes and links to other files are not read. "
             "Mark each launch as a waypoint or placemark, and export again"
         )
-    return WaypointList(entries, warnings)
+    return WaypointList(waypoints, warnings)
 
 
 def is_geojson(document: Any) -> bool:
@@ -120,7 +120,7 @@ def read_geojson(document: dict[str, Any]) -> WaypointList:
     if not isinstance(features, list):
         raise InputError('its "features" must be a list; export it again')
     refuse_past(len(features), MOST_WAYPOINTS, "waypoints")
-    entries = []
+    waypoints = []
     for number, feature in enumerate(features, 1):
         geometry = _members(_members(feature).get("geometry"))
         if geometry.get("type") in _SHAPES:
@@ -137,14 +137,14 @@ def read_geojson(document: dict[str, Any]) -> WaypointList:
             (key, _property_text(it)) for key, it in _members(feature.get("properties")).items()
         ]
         properties.append(("id", _property_text(feature.get("id"))))
-        entries.append(
+        waypoints.append(
             point_waypoint(
                 f"feature {number}", PointGeometry(*map(_property_text, position[:3])), properties
             )
         )
-    if not entries:
+    if not waypoints:
         raise InputError("it has no points; lines and shapes are not read. Add one for each launch")
-    return WaypointList(entries, [])
+    return WaypointList(waypoints, [])
 
 
 def unpack_kml(content: bytes) -> bytes:
@@ -152,7 +152,7 @@ def unpack_kml(content: bytes) -> bytes:
     return unzipped(content, _main_member, LIMIT_BYTES)
 
 
-def _gpx_entry(where: str, waypoint: Element) -> Waypoint:
+def _gpx_waypoint(where: str, waypoint: Element) -> Waypoint:
     point = PointGeometry(
         waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", "")
     )
@@ -161,7 +161,7 @@ def _gpx_entry(where: str, waypoint: Element) -> Waypoint:
     return point_waypoint(where, point, properties)
 
 
-def _kml_entries(where: str, placemark: Element) -> Iterator[Waypoint]:
+def _kml_waypoints(where: str, placemark: Element) -> Iterator[Waypoint]:
     properties = [(tag, placemark.findtext(tag, "")) for tag in ("name", "description")]
     properties += [
         (data.get("name", ""), data.findtext("value") or data.text or "")

@@ -109,7 +109,7 @@ class PointGeometry:
 class WaypointList:
     """A file's waypoints, and the warnings that reading it gave."""
 
-    entries: list[Waypoint]
+    waypoints: list[Waypoint]
     warnings: list[str]
 
 
@@ -142,37 +142,39 @@ def point_waypoint(where: str, point: PointGeometry, properties: list[tuple[str,
     return Waypoint(where, placed + named)
 
 
-def pick(entries: Sequence[Waypoint], selection: Selection) -> list[Waypoint]:
+def pick(waypoints: Sequence[Waypoint], selection: Selection) -> list[Waypoint]:
     """Return the selected waypoints, in the file's order. Raise ``InputError`` for none."""
-    picked = _of_styles(entries, selection.styles) if selection.styles else list(entries)
+    picked = _of_styles(waypoints, selection.styles) if selection.styles else list(waypoints)
     if not selection.names:
         return picked
-    labels = {entry: _labels(entry) for entry in picked}
+    labels = {waypoint: _labels(waypoint) for waypoint in picked}
     matched: set[Waypoint] = set()
     for pattern in selection.names:
         plain = fold(pattern.strip())
-        found = [entry for entry in picked if any(_matches(it, plain) for it in labels[entry])]
+        found = [
+            waypoint for waypoint in picked if any(_matches(it, plain) for it in labels[waypoint])
+        ]
         # Each pattern must count, or one typing slip would drop a launch unnoticed.
         if not found:
             among = "of that style " if selection.styles else ""
-            names = some_of([entry.name for entry in picked])
+            names = some_of([waypoint.name for waypoint in picked])
             raise InputError(f"no waypoint {among}matches {quoted(pattern)}; there are {names}")
         matched.update(found)
-    return [entry for entry in picked if entry in matched]
+    return [waypoint for waypoint in picked if waypoint in matched]
 
 
-def _labels(entry: Waypoint) -> list[str]:
+def _labels(waypoint: Waypoint) -> list[str]:
     roles = ("name", "code", "description", "slug")
-    return [fold(entry.text(role)) for role in roles if role in entry.cells]
+    return [fold(waypoint.text(role)) for role in roles if role in waypoint.cells]
 
 
 def _matches(label: str, pattern: str) -> bool:
     return pattern in label or fnmatchcase(label, pattern)
 
 
-def _of_styles(entries: Sequence[Waypoint], styles: tuple[str, ...]) -> list[Waypoint]:
+def _of_styles(waypoints: Sequence[Waypoint], styles: tuple[str, ...]) -> list[Waypoint]:
     wanted = {meaning for style in styles for meaning in _meanings(style)}
-    counts = Counter(entry.text("style") for entry in entries if "style" in entry.cells)
+    counts = Counter(waypoint.text("style") for waypoint in waypoints if "style" in waypoint.cells)
     matching = {style for style in counts if _meanings(style) & wanted}
     if not matching:
         held = ", ".join(f"{count} of {_shown(style)}" for style, count in counts.most_common(25))
@@ -180,7 +182,7 @@ def _of_styles(entries: Sequence[Waypoint], styles: tuple[str, ...]) -> list[Way
             f"no waypoint has the style {' or '.join(map(quoted, styles))}; "
             f"the file has {held or 'no styles'}. You can also pick by name"
         )
-    return [entry for entry in entries if entry.text("style") in matching]
+    return [waypoint for waypoint in waypoints if waypoint.text("style") in matching]
 
 
 def _meanings(style: str) -> set[str]:

@@ -144,11 +144,11 @@ def read_wpt(text: str) -> WaypointList:
             waypoints[f"line {number}"] = values
             refuse_past(len(waypoints), MOST_WAYPOINTS, "waypoints")
     _drop_repeated_codes([*waypoints.values()])
-    entries = [
+    listed = [
         Waypoint(where, ((Heading(role, role), text) for role, text in values.items()))
         for where, values in waypoints.items()
     ]
-    return WaypointList(entries, [])
+    return WaypointList(listed, [])
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
