@@ -12,7 +12,7 @@ import eccodes
 import numpy as np
 
 from sondecast.standin import Server
-from sondecast.standin.atmosphere import Air, Climate, Places
+from sondecast.standin.atmosphere import Climate, GroundPoints, SyntheticAir
 from sondecast.standin.items import instant_values
 from sondecast.standin.providers import Providers
 from tests.grib.peer_decoder import decode, opened
@@ -24,7 +24,7 @@ REAL = {
     "hrdps-continental": ("hrdps-continental-tmp-2m", 871806),
     "reps": ("reps-tmp-2m-m00", 398041),
 }
-PLACE = Places(np.array([49.291977]), np.array([-117.183569]))
+PLACE = GroundPoints(np.array([49.291977]), np.array([-117.183569]))
 # Across the whole grid, a field varies by about this share of its value at the place.
 SPREAD = 0.1
 
@@ -45,7 +45,7 @@ class Replay:
 
     def data_sections(self, step, item):
         _, packing, payload, coded_here, coded_range = _real(step.model.name)
-        air = Air(self._climate, PLACE, step.run + timedelta(hours=step.hour))
+        air = SyntheticAir(self._climate, PLACE, step.run + timedelta(hours=step.hour))
         target = instant_values(air, item).item()
         exponent = round(np.log2((SPREAD * abs(target) or 1e-9) / coded_range))
         sign_and_magnitude = abs(exponent) | (0x8000 if exponent < 0 else 0)

@@ -161,10 +161,10 @@ def test_a_regional_grid_ends_half_a_cell_beyond_each_edge(shape, keys, edition)
     (field,) = grib.read(message)
     points = vectors(*coordinates(message)).reshape(*shape, 3)
     numbers = np.arange(np.prod(shape)).reshape(shape)
-    for turns in range(4):
-        edge, inner = np.rot90(points, turns)[:2]
+    for quarters in range(4):
+        edge, inner = np.rot90(points, quarters)[:2]
         near, far = (field.sample(*degrees(edge + n * (edge - inner))) for n in (0.45, 0.55))
-        assert near.tolist() == np.rot90(numbers, turns)[0].tolist()
+        assert near.tolist() == np.rot90(numbers, quarters)[0].tolist()
         assert np.isnan(far).all()
     assert np.isnan(field.sample(*degrees(-points))).all()
 
@@ -184,10 +184,10 @@ def test_the_bearing_is_that_of_the_grids_columns_all_over_the_domain(shape, key
 
 
 def test_a_southern_polar_grid_of_edition_1_is_true_at_60_south():
-    # ecCodes takes 60° N for these, against the manual, so it locates the edition 2 twin.
-    twin = written(*polar(-68, 100, 135, -60, shapeOfTheEarth=0))
+    # ecCodes takes 60° N for these, against the manual, so it locates the same in edition 2.
+    edition2 = written(*polar(-68, 100, 135, -60, shapeOfTheEarth=0))
     grid = grid_of(written(*polar(-68, 100, 135, -60, edition=1), 1))
-    placement = grid.locate(*coordinates(twin))
+    placement = grid.locate(*coordinates(edition2))
     assert placement.indexes.tolist() == list(range(grid.points))
     assert placement.distances_km.max() < 0.02
 

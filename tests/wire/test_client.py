@@ -133,8 +133,8 @@ def test_the_gate_is_filled_and_never_passed_by_sessions_together(server):
 def test_decoding_does_not_hold_the_gate(server):
     all_decoding = threading.Barrier(5, timeout=30)
     with session(server) as fetching, ThreadPoolExecutor(5) as pool:
-        turns = pool.map(lambda _: fetching.get(URL, lambda _: all_decoding.wait()), range(5))
-        assert sorted(turns) == [0, 1, 2, 3, 4]
+        arrivals = pool.map(lambda _: fetching.get(URL, lambda _: all_decoding.wait()), range(5))
+        assert sorted(arrivals) == [0, 1, 2, 3, 4]
 
 
 def test_cancelling_ends_a_stalled_download(server):

@@ -32,7 +32,7 @@ def test_a_spent_budget_refuses_until_a_whole_day_has_passed():
         assert ledger.remaining_today(DAILY) == 3
 
 
-def test_turns_are_spaced_evenly_across_builds(tmp_path):
+def test_requests_are_spaced_evenly_across_builds(tmp_path):
     waits = []
     for _ in range(3):
         with closing(Ledger(tmp_path / "ledger", Clock())) as ledger:

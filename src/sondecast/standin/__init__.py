@@ -1,4 +1,4 @@
-"""Imitation provider servers over a synthetic atmosphere, for the demo and the tests.
+"""Imitate the providers' servers over a synthetic atmosphere, for the demo and the tests.
 
 >>> with Server(StandIn().resolve) as server:
 ...     Client(mirror=server.url)
@@ -9,12 +9,12 @@ or a wrong declaration would pass its own test.
 
 from datetime import UTC, datetime, timedelta
 
-from sondecast.standin import relief_tiles
-from sondecast.standin.atmosphere import Air, Climate
+from sondecast.standin import land
+from sondecast.standin.atmosphere import Climate, SyntheticAir
 from sondecast.standin.goes import Goes
 from sondecast.standin.grids import Area
 from sondecast.standin.iem import Iem
-from sondecast.standin.messages import Step
+from sondecast.standin.messages import ForecastHour
 from sondecast.standin.mrms import Mrms
 from sondecast.standin.n0q import N0q
 from sondecast.standin.narr import Narr
@@ -29,9 +29,10 @@ KOOTENAYS = Area(west=-117.9, south=49.0, east=-117.1, north=49.6)
 
 
 class StandIn:
-    """Every feed, cut to ``area``. With ``now`` its clock stands still until ``now`` is changed.
+    """Makes the files of every feed, cut to ``area``.
 
-    A front crosses the area at ``front_at``; by default, on the local evening of its second day.
+    With ``now`` its clock stands still until ``now`` is changed. A front crosses the area at
+    ``front_at``; by default, on the local evening of its second day.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class StandIn:
         self._narr = Narr(self._payloads, area)
 
     def resolve(self, host: str, path: str) -> Body | None:
+        """Return the file at a provider's host and path, or ``None`` if there is none."""
         sources = (
             self._providers.resolve,
             self._goes.resolve,
@@ -60,13 +62,13 @@ class StandIn:
             self.iem.resolve,
             self._mosaics.resolve,
             self._narr.resolve,
-            relief_tiles.resolve,
+            land.resolve,
         )
         return next(filter(None, (resolve(host, path) for resolve in sources)), None)
 
-    def air(self, model: str, run: datetime, hour: int, member: int | None = None) -> Air:
-        """The weather at a model's gridpoints, before it was packed: what a build should find."""
-        return self._payloads.air(Step(MODELS[model], run, hour, member))
+    def air(self, model: str, run: datetime, hour: int, member: int | None = None) -> SyntheticAir:
+        """Return the weather at a model's gridpoints before packing, which a build should find."""
+        return self._payloads.air(ForecastHour(MODELS[model], run, hour, member))
 
     def _clock(self) -> datetime:
         return self.now or datetime.now(UTC)

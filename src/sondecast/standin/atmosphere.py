@@ -20,14 +20,17 @@ DUCT_TOP_M = 350.0
 
 @dataclass(frozen=True)
 class Climate:
-    """A front crosses ``front_longitude`` at ``front_at``, and again every five days."""
+    """The made-up weather's seed, and its front.
+
+    The front crosses ``front_longitude`` at ``front_at``, and again every five days.
+    """
 
     seed: int
     front_at: datetime
     front_longitude: float
 
 
-class Places:
+class GroundPoints:
     """Points with their ground, as a model with cells of ``cell_km`` would see it."""
 
     def __init__(self, lats: Floats, lons: Floats, cell_km: float = 0.0) -> None:
@@ -40,10 +43,12 @@ class Places:
         )
 
 
-class Air:
+class SyntheticAir:
     """The weather at an instant. ``doubt`` of about ±1 makes one forecast differ from another."""
 
-    def __init__(self, climate: Climate, places: Places, at: datetime, doubt: float = 0.0) -> None:
+    def __init__(
+        self, climate: Climate, places: GroundPoints, at: datetime, doubt: float = 0.0
+    ) -> None:
         self.places, self._doubt, self.ground_m = places, doubt, places.ground_m
         lats, lons = places.lats, places.lons
         self._solar_h = (at.hour + at.minute / 60 + lons / 15) % 24
@@ -80,7 +85,7 @@ class Air:
 
     @cached_property
     def _warmth(self) -> Floats:
-        """0 at night, rising to 1 in mid-afternoon."""
+        """The day's heating: 0 at night, rising to 1 in mid-afternoon."""
         rising, falling = (self._solar_h - 6.5) / 8, (20.5 - self._solar_h) / 6
         return np.asarray(np.sin(np.pi / 2 * np.minimum(rising, falling).clip(0, 1)))
 
@@ -101,6 +106,7 @@ class Air:
         return np.asarray(zonal_k - 6 * self._behind + 0.7 * self._ripple + 0.6 * self._doubt)
 
     def height_m(self, pressure_pa: float) -> Floats:
+        """Return the height of a pressure level above sea level."""
         ratio = (pressure_pa / self.sea_level_pa) ** _PRESSURE_EXPONENT
         return np.asarray(self._sea_level_k / _LAPSE_K_PER_M * (1 - ratio))
 
@@ -136,7 +142,7 @@ class Air:
         return np.asarray(temperature_k - ((1 - marine) * depression_k + marine).clip(0.2))
 
     def wind_mps(self, height_m: Floats) -> tuple[Floats, Floats]:
-        """Towards the east and the north."""
+        """Return the wind's components towards the east and the north."""
         above_m = self._above_m(height_m)
         unsettled = 1 + 1.1 * self._in_front + 0.5 * self._ahead + 0.5 * self._behind
         speed = (1.2 + 1.6 * self._warmth + 0.4 * self._ripple + above_m / 650) * unsettled
@@ -153,7 +159,7 @@ class Air:
 
     @cached_property
     def layer_clouds_percent(self) -> tuple[Floats, Floats, Floats]:
-        """Low, middle and high."""
+        """The cover of low, middle and high cloud."""
         cumulus = 25 * (self._warmth - 0.6).clip(0) / 0.4 * (1 + self._behind)
         low, high = cumulus + 110 * self._in_front, 90 * self._ahead + 70 * self._in_front
         return low.clip(0, 100), 95 * self._in_front, (high + 6 * self._ripple).clip(0, 100)

@@ -1,4 +1,4 @@
-"""ECCC's files: one for each field and step, named by a token."""
+"""Declare ECCC's models. Each has a file for each field and step, named by a token."""
 
 import re
 from dataclasses import replace
@@ -6,9 +6,9 @@ from datetime import timedelta
 from functools import partial
 from math import nan
 
-from sondecast.standin.grids import Grid
+from sondecast.standin.grids import ProviderGrid
 from sondecast.standin.items import Item
-from sondecast.standin.model import Model
+from sondecast.standin.messages import ProviderModel
 
 _TWO_M, _TEN_M, _MSL = "2 m above ground", "10 m above ground", "mean sea level"
 _LEVELS = (
@@ -44,7 +44,7 @@ _LONG_NAMES = {
 
 
 def _surface(hour: int, cape_nil: float) -> dict[str, Item]:
-    """By HRDPS continental's tokens, which the other models spell their own way."""
+    """Return the surface fields by HRDPS continental's tokens, which other models respell."""
     items = {
         "TMP_AGL-2m": Item("TMP", _TWO_M),
         "DPT_AGL-2m": Item("DPT", _TWO_M),
@@ -183,7 +183,7 @@ def _datamart(folder: str, product: str, spacing: str) -> str:
 
 
 _eccc = partial(
-    Model,
+    ProviderModel,
     roots=("dd.weather.gc.ca", "hpfx.collab.science.gc.ca"),
     centre=54,
     packing="grid_jpeg",
@@ -198,7 +198,7 @@ MODELS = (
         path="/model_hrdps/west/1km/grib2/{run}/{hour:03}"
         "/CMC_hrdps_west_{part}_rotated_latlon0.009x0.009_{day}T{run}Z_P{hour:03}-00.grib2",
         contents=_west,
-        grid=Grid(1330, 1180, -5.29511, 337.819605, 0.00899, (-33.443381, 266.463574)),
+        grid=ProviderGrid(1330, 1180, -5.29511, 337.819605, 0.00899, (-33.443381, 266.463574)),
         run_hours=(0, 12),
         hours=range(1, 49),
         complete_after=timedelta(hours=6.5),
@@ -207,7 +207,7 @@ MODELS = (
         name="hrdps-continental",
         path=_datamart("model_hrdps/continental/2.5km", "HRDPS", "RLatLon0.0225"),
         contents=_continental,
-        grid=Grid(2540, 1290, -12.302501, 345.17878, 0.0225, (-36.08852, 245.305142)),
+        grid=ProviderGrid(2540, 1290, -12.302501, 345.17878, 0.0225, (-36.08852, 245.305142)),
         hours=range(49),
         complete_after=timedelta(hours=3, minutes=55),
         counts_minutes=True,
@@ -216,7 +216,7 @@ MODELS = (
         name="rdps",
         path=_datamart("model_rdps/10km", "RDPS", "RLatLon0.09"),
         contents=partial(_regional_or_global, (850, 700, 500)),
-        grid=Grid(1140, 1045, -48.805954, 306.141412, 0.090298, _REGIONAL_POLE),
+        grid=ProviderGrid(1140, 1045, -48.805954, 306.141412, 0.090298, _REGIONAL_POLE),
         hours=range(85),
         complete_after=timedelta(hours=3, minutes=10),
     ),
@@ -224,7 +224,7 @@ MODELS = (
         name="gdps",
         path=_datamart("model_gdps/15km", "GDPS", "LatLon0.15"),
         contents=partial(_regional_or_global, (850, 700, 600, 500)),
-        grid=Grid(2400, 1201, -90, 0, 0.15),
+        grid=ProviderGrid(2400, 1201, -90, 0, 0.15),
         run_hours=(0, 12),
         hours=range(0, 241, 3),
         complete_after=timedelta(hours=5, minutes=5),
@@ -233,7 +233,7 @@ MODELS = (
         name="reps",
         path=_datamart("ensemble/reps/10km/grib2", "REPS", "RLatLon0.09x0.09"),
         contents=_reps,
-        grid=Grid(908, 960, -50.760002, 312.289478, 0.09, (-25.64728, 269.555534)),
+        grid=ProviderGrid(908, 960, -50.760002, 312.289478, 0.09, (-25.64728, 269.555534)),
         hours=range(0, 73, 3),
         complete_after=timedelta(hours=3, minutes=45),
         members=21,
@@ -243,7 +243,7 @@ MODELS = (
         path="/{day}/WXO-DD/ensemble/geps/grib2/raw/{run}/{hour:03}"
         "/CMC_geps-raw_{part}_latlon0p5x0p5_{day}{run}_P{hour:03}_allmbrs.grib2",
         contents=_geps,
-        grid=Grid(720, 361, -90, 0, 0.5),
+        grid=ProviderGrid(720, 361, -90, 0, 0.5),
         run_hours=(0, 12),
         hours=(*range(0, 192, 3), *range(192, 385, 6)),
         complete_after=timedelta(hours=5, minutes=7),
@@ -253,7 +253,7 @@ MODELS = (
         name="raqdps",
         path=_datamart("model_raqdps/10km/grib2", "RAQDPS", "RLatLon0.09"),
         contents=_raqdps,
-        grid=Grid(729, 599, -31.860001, 320.462777, 0.09, _REGIONAL_POLE),
+        grid=ProviderGrid(729, 599, -31.860001, 320.462777, 0.09, _REGIONAL_POLE),
         run_hours=(0, 12),
         hours=range(73),
         complete_after=timedelta(hours=5),

@@ -1,57 +1,62 @@
-"""Ways in which real providers have gone wrong, for ``Server.inject``."""
+"""Faults that real providers have shown, for ``Server.inject``."""
 
 import random
 from collections.abc import Callable
 
-from sondecast.standin.server import Fault, Reply, Resolve
+from sondecast.standin.server import Fault, PendingReply, Resolve
 
 _ERROR_PAGE = b"<!DOCTYPE html>\n<html><body><h1>Down for maintenance</h1></body></html>\n"
 
 
 def status(code: int, headers: dict[str, str] | None = None) -> Fault:
-    """An error page. With 200, it is one that poses as the file."""
+    """Return a fault that sends an error page. With 200, the page poses as the file."""
 
-    def fault(reply: Reply) -> None:
+    def fault(reply: PendingReply) -> None:
         reply.status, reply.file = code, _ERROR_PAGE
         reply.headers |= {"Content-Type": "text/html"} | (headers or {})
 
     return fault
 
 
-def absent(reply: Reply) -> None:
+def absent(reply: PendingReply) -> None:
+    """Answer 404."""
     reply.file = None
 
 
-def dropped(reply: Reply) -> None:
+def dropped(reply: PendingReply) -> None:
+    """Close the connection without a reply."""
     reply.dropped = True
 
 
-def range_ignored(reply: Reply) -> None:
+def range_ignored(reply: PendingReply) -> None:
+    """Send the whole file, whatever range was asked for."""
     if reply.file is not None:
         reply.status = 200
 
 
-def cut_off(reply: Reply) -> None:
+def cut_off(reply: PendingReply) -> None:
+    """Send half the body, and close the connection."""
     reply.sent_share = 0.5
 
 
-def stalled(reply: Reply) -> None:
+def stalled(reply: PendingReply) -> None:
+    """Send half the body, and fall silent."""
     reply.sent_share, reply.hangs = 0.5, True
 
 
 def slow(latency_s: float = 0.0, bytes_per_s: float | None = None) -> Fault:
-    """``bytes_per_s`` is for each connection."""
+    """Return a fault that waits before the reply, and limits each connection's speed."""
 
-    def fault(reply: Reply) -> None:
+    def fault(reply: PendingReply) -> None:
         reply.wait_s, reply.bytes_per_s = latency_s, bytes_per_s
 
     return fault
 
 
 def edited(change: Callable[[bytes], bytes]) -> Fault:
-    """The stored file is wrong, and the server serves it faithfully."""
+    """Return a fault that serves ``change(file)``, as if the stored file were wrong."""
 
-    def fault(reply: Reply) -> None:
+    def fault(reply: PendingReply) -> None:
         if reply.file is not None:
             reply.file = change(reply.file[:])
 
@@ -59,9 +64,9 @@ def edited(change: Callable[[bytes], bytes]) -> Fault:
 
 
 def mixed_up(resolve: Resolve, *renames: tuple[str, str]) -> Fault:
-    """Another file answers: the one whose path differs by these replacements."""
+    """Return a fault that serves another file, whose path differs by these replacements."""
 
-    def fault(reply: Reply) -> None:
+    def fault(reply: PendingReply) -> None:
         path = reply.request.path
         for old, new in renames:
             path = path.replace(old, new)
@@ -71,5 +76,6 @@ def mixed_up(resolve: Resolve, *renames: tuple[str, str]) -> Fault:
 
 
 def sometimes(share: float, fault: Fault, seed: int = 0) -> Fault:
+    """Return a fault that applies ``fault`` to a random share of the requests."""
     dice = random.Random(seed)
     return lambda reply: fault(reply) if dice.random() < share else None

@@ -1,4 +1,4 @@
-"""The providers' grids, and windows of them that are small enough to encode on demand."""
+"""Describe the providers' grids, and cut windows of them small enough to encode on demand."""
 
 import math
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ _MOST_CELLS = 160
 
 
 class Area(NamedTuple):
+    """The bounds that the stand-in covers, in degrees."""
+
     west: float
     south: float
     east: float
@@ -18,8 +20,8 @@ class Area(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Steps are in degrees, but in metres on a Lambert grid."""
+class ProviderGrid:
+    """A model's whole grid. ``step`` is in degrees, but in metres on a Lambert grid."""
 
     columns: int
     rows: int
@@ -36,7 +38,7 @@ class Grid:
         return bool(self.south_pole or self.lambert)
 
     def window(self, area: Area) -> tuple[dict[str, Any], float]:
-        """The ecCodes keys of the part that covers ``area``, and the size of its cells in km."""
+        """Return the ecCodes keys of the part that covers ``area``, and its cell size in km."""
         shares = [n / 8 for n in range(9)]
         lats = [area.south + share * (area.north - area.south) for share in shares]
         lons = [area.west + share * (area.east - area.west) for share in shares]
@@ -108,7 +110,7 @@ class Grid:
 
 
 def _span(cells: tuple[float, ...], count: int) -> tuple[int, int]:
-    """The first and last cell to keep. An area off the grid gets a strip of its edge."""
+    """Return the first and last cell to keep. An area off the grid gets a strip of its edge."""
     first = min(max(0, math.floor(min(cells)) - _MARGIN_CELLS), count - 1 - 2 * _MARGIN_CELLS)
     return first, max(first + 2 * _MARGIN_CELLS, min(count - 1, int(max(cells)) + _MARGIN_CELLS))
 

@@ -1,4 +1,4 @@
-"""What a provider's file can hold: wgrib2's name for it, its GRIB codes, and its values."""
+"""List the fields that a provider's file can hold: wgrib2's names, GRIB codes and values."""
 
 import re
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.standin.atmosphere import Air
+from sondecast.standin.atmosphere import SyntheticAir
 
 WHOLE_COLUMN = "entire atmosphere (considered as a single layer)"
 # WMO code table 4.5, with NCEP's additions.
@@ -50,7 +50,7 @@ class Item:
 
     @property
     def surface(self) -> tuple[int, int]:
-        """Its type of level, and the value: pascals, metres or the level's number."""
+        """The type of level, and its value: pascals, metres or the level's number."""
         if match := re.fullmatch(r"(\d+) (mb|m above ground)", self.level):
             return (100, 100 * int(match[1])) if match[2] == "mb" else (103, int(match[1]))
         if match := re.fullmatch(r"(\d+) hybrid level", self.level):
@@ -59,42 +59,42 @@ class Item:
 
 
 def _saturation_pa(temperature_k: Floats) -> Floats:
-    """Bolton (1980), equation 10."""
+    """Return the saturation vapour pressure, by Bolton (1980), equation 10."""
     return np.asarray(611.2 * np.exp(17.67 * (temperature_k - 273.15) / (temperature_k - 29.65)))
 
 
-def _relative_humidity(air: Air, z: Floats) -> Floats:
+def _relative_humidity(air: SyntheticAir, z: Floats) -> Floats:
     return 100 * _saturation_pa(air.dew_point_k(z)) / _saturation_pa(air.temperature_k(z))
 
 
-def _specific_humidity(air: Air, z: Floats) -> Floats:
+def _specific_humidity(air: SyntheticAir, z: Floats) -> Floats:
     vapour_pa = _saturation_pa(air.dew_point_k(z))
     return 0.622 * vapour_pa / (air.pressure_pa(z) - 0.378 * vapour_pa)
 
 
-def _omega(air: Air, z: Floats) -> Floats:
+def _omega(air: SyntheticAir, z: Floats) -> Floats:
     return -air.rising_mps(z) * 9.81 * air.pressure_pa(z) / (287 * air.temperature_k(z))
 
 
-def _direction(air: Air, z: Floats) -> Floats:
+def _direction(air: SyntheticAir, z: Floats) -> Floats:
     east, north = air.wind_mps(z)
     return np.asarray((270 - np.degrees(np.arctan2(north, east))) % 360)
 
 
-def _reflectivity_dbz(air: Air, _: Floats) -> Floats:
-    """Marshall and Palmer's Z = 200·R^1.6. HRRR writes −10 where there is no echo."""
+def _reflectivity_dbz(air: SyntheticAir, _: Floats) -> Floats:
+    """Return Marshall and Palmer's Z = 200·R^1.6, or −10 for no echo, as HRRR writes."""
     return 10 * np.log10(np.maximum(200 * air.rain_mm_h**1.6, 0.1))
 
 
-Getter = Callable[[Air, Floats], Floats]
+Getter = Callable[[SyntheticAir, Floats], Floats]
 
 DISCIPLINES = {"LAND": 2}
 """Every other variable is in discipline 0."""
 
 # Category and number. A total is the sum of what its getter gives each hour.
 VARIABLES: dict[str, tuple[tuple[int, int], Getter]] = {
-    "TMP": ((0, 0), Air.temperature_k),
-    "DPT": ((0, 6), Air.dew_point_k),
+    "TMP": ((0, 0), SyntheticAir.temperature_k),
+    "DPT": ((0, 6), SyntheticAir.dew_point_k),
     "DEPR": ((0, 7), lambda air, z: (air.temperature_k(z) - air.dew_point_k(z)).clip(0, 30)),
     "LHTFL": ((0, 10), lambda air, _: air.latent_heat_wm2),
     "SHTFL": ((0, 11), lambda air, _: air.sensible_heat_wm2),
@@ -108,17 +108,17 @@ VARIABLES: dict[str, tuple[tuple[int, int], Getter]] = {
     "UGRD": ((2, 2), lambda air, z: air.wind_mps(z)[0]),
     "VGRD": ((2, 3), lambda air, z: air.wind_mps(z)[1]),
     "VVEL": ((2, 8), _omega),
-    "DZDT": ((2, 9), Air.rising_mps),
+    "DZDT": ((2, 9), SyntheticAir.rising_mps),
     "ABSV": ((2, 10), lambda air, z: 1e-4 + 1e-4 * air.rising_mps(z)),
     "GUST": ((2, 22), lambda air, _: air.gust_mps),
-    "PRES": ((3, 0), Air.pressure_pa),
+    "PRES": ((3, 0), SyntheticAir.pressure_pa),
     "PRMSL": ((3, 1), lambda air, _: air.sea_level_pa),
     "HGT": ((3, 5), lambda _, z: z),
     "HPBL": ((3, 18), lambda air, _: 0.93 * air.mixed_depth_m),
     "MSLET": ((3, 192), lambda air, _: air.sea_level_pa),
     "MSLMA": ((3, 198), lambda air, _: air.sea_level_pa),
     "DSWRF": ((4, 7), lambda air, _: air.sunshine_wm2),
-    "TCDC": ((6, 1), Air.cloud_percent),
+    "TCDC": ((6, 1), SyntheticAir.cloud_percent),
     "LCDC": ((6, 3), lambda air, _: air.layer_clouds_percent[0]),
     "MCDC": ((6, 4), lambda air, _: air.layer_clouds_percent[1]),
     "HCDC": ((6, 5), lambda air, _: air.layer_clouds_percent[2]),
@@ -132,8 +132,8 @@ VARIABLES: dict[str, tuple[tuple[int, int], Getter]] = {
 }
 
 
-def instant_values(air: Air, item: Item, variable: str | None = None) -> Floats:
-    """The item's variable, or another at its level, with winds along the earth's axes."""
+def instant_values(air: SyntheticAir, item: Item, variable: str | None = None) -> Floats:
+    """Return the item's variable, or another at its level, with winds towards east and north."""
     kind, value = item.surface
     if item.variable == "TCDC" and kind != 100:
         return np.asarray(np.max(air.layer_clouds_percent, axis=0))

@@ -1,38 +1,76 @@
-"""GRIB2 messages and ``.idx`` inventories, put together around packed fields."""
+"""Put a model's GRIB2 files and ``.idx`` inventories together, around packed fields."""
 
 import struct
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import Protocol
 
+from sondecast.standin.grids import ProviderGrid
 from sondecast.standin.items import DISCIPLINES, VARIABLES, Item
-from sondecast.standin.model import Model
 
 _STATISTICS = {"ave": 0, "acc": 1, "max": 2}
 _MISSING_SURFACE = b"\xff" * 6
 _MINUTES, _HOURS = 0, 1
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ProviderModel:
+    """A provider's model, as far as the stand-in imitates it."""
+
+    name: str
+    roots: tuple[str, ...]
+    """Each ``HOST/PREFIX`` that serves it."""
+    path: str
+    """A format string of ``day``, ``run`` (two digits), ``hour`` and ``part``."""
+    contents: Callable[[str, int, int], list[Item]]
+    """What a file holds, by its ``part``, run hour and forecast hour. Nothing: no such file."""
+    grid: ProviderGrid
+    centre: int
+    packing: str
+    run_hours: Sequence[int]
+    hours: Sequence[int]
+    complete_after: timedelta
+    has_index: bool = False
+    members: int = 0
+    counts_minutes: bool = False
+    last_run: datetime | None = None
+
+    def contents_of(self, part: str, run: datetime, hour: int) -> list[Item]:
+        return self.contents(part, run.hour, hour)
+
+    def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
+        """Return whether an hour has come.
+
+        Hours arrive in order, over the second half of the wait for the last.
+        """
+        if run.hour not in self.run_hours or hour not in self.hours:
+            return False
+        wait = self.complete_after * (1 + hour / self.hours[-1]) / 2
+        return run + wait <= now and run <= (self.last_run or run)
+
+
 @dataclass(frozen=True)
-class Step:
-    model: Model
+class ForecastHour:
+    """One hour of one run, or of one of its ensemble members."""
+
+    model: ProviderModel
     run: datetime
     hour: int
     member: int | None = None
 
 
 class Payloads(Protocol):
-    """Where the values come from."""
+    """Supplies the grid and the packed values of each field."""
 
     local_use: bytes
 
-    def grid_section(self, model: Model) -> bytes: ...
+    def grid_section(self, model: ProviderModel) -> bytes: ...
 
-    def data_sections(self, step: Step, item: Item) -> Sequence[bytes]:
-        """Sections 5 to 7."""
+    def data_sections(self, step: ForecastHour, item: Item) -> Sequence[bytes]:
+        """Return sections 5 to 7."""
 
 
 class Joined:
@@ -51,8 +89,10 @@ class Joined:
         return b"".join(memoryview(part)[max(0, start - at) : stop - at] for part, at in pieces)
 
 
-def write_file(steps: list[Step], items: list[Item], payloads: Payloads) -> tuple[Joined, bytes]:
-    """The GRIB file, and its inventory."""
+def write_file(
+    steps: list[ForecastHour], items: list[Item], payloads: Payloads
+) -> tuple[Joined, bytes]:
+    """Return a GRIB file and its inventory."""
     messages: list[list[Item]] = []
     for item in items:
         if item.shares_message:
@@ -71,7 +111,17 @@ def write_file(steps: list[Step], items: list[Item], payloads: Payloads) -> tupl
     return Joined(parts), "".join(lines).encode()
 
 
-def _describe(step: Step, item: Item) -> str:
+def time_octets(at: datetime) -> bytes:
+    """Return a time as GRIB2 writes it."""
+    return struct.pack(">H5B", *at.timetuple()[:6])
+
+
+def section(number: int, body: bytes) -> bytes:
+    """Return a GRIB2 section: its length and number, and then its body."""
+    return struct.pack(">IB", 5 + len(body), number) + body
+
+
+def _describe(step: ForecastHour, item: Item) -> str:
     since, hour = item.since, step.hour
     if not item.statistic:
         when = f"{hour} hour fcst" if hour else "anl"
@@ -82,7 +132,7 @@ def _describe(step: Step, item: Item) -> str:
     return f"d={step.run:%Y%m%d%H}:{item.variable}:{item.level}:{when}:{item.qualifier}"
 
 
-def _message(step: Step, fields: list[Item], payloads: Payloads) -> list[bytes]:
+def _message(step: ForecastHour, fields: list[Item], payloads: Payloads) -> list[bytes]:
     identity = (
         struct.pack(">HHBBB", step.model.centre, 0, 2, 1, 1) + time_octets(step.run) + b"\0\1"
     )
@@ -97,8 +147,8 @@ def _message(step: Step, fields: list[Item], payloads: Payloads) -> list[bytes]:
     return [struct.pack(">4s2x2BQ", b"GRIB", discipline, 2, length), *parts, b"7777"]
 
 
-def _product(step: Step, item: Item) -> bytes:
-    """Templates 4.0, 4.1, 4.8, 4.11 and 4.48."""
+def _product(step: ForecastHour, item: Item) -> bytes:
+    """Return the body of section 4, in template 4.0, 4.1, 4.8, 4.11 or 4.48."""
     is_member = step.member is not None
     template = 48 if item.aerosol else (11 if is_member else 8) if item.statistic else is_member
     unit, scale = (_MINUTES, 60) if step.model.counts_minutes else (_HOURS, 1)
@@ -117,11 +167,3 @@ def _product(step: Step, item: Item) -> bytes:
         body += time_octets(step.run + timedelta(hours=step.hour))
         body += struct.pack(">B4x3BIB4x", 1, _STATISTICS[item.statistic], 2, _HOURS, length_h, 255)
     return body
-
-
-def time_octets(at: datetime) -> bytes:
-    return struct.pack(">H5B", *at.timetuple()[:6])
-
-
-def section(number: int, body: bytes) -> bytes:
-    return struct.pack(">IB", 5 + len(body), number) + body

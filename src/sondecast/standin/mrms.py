@@ -1,4 +1,4 @@
-"""MRMS ``PrecipRate``: the made-up rain as radar sees it, in showers that no model resolves."""
+"""Imitate MRMS ``PrecipRate``: the made-up rain as radar sees it."""
 
 import gzip
 import io
@@ -13,12 +13,12 @@ from PIL import Image
 
 from sondecast.columns import Floats
 from sondecast.standin import land
-from sondecast.standin.atmosphere import Air, Climate, Places
-from sondecast.standin.grids import Area, Grid
+from sondecast.standin.atmosphere import Climate, GroundPoints, SyntheticAir
+from sondecast.standin.grids import Area, ProviderGrid
 from sondecast.standin.messages import section, time_octets
 from sondecast.standin.synthetic import SyntheticPayloads
 
-_GRID = Grid(7000, 3500, 54.995, 230.005, 0.01, southward=True)
+_GRID = ProviderGrid(7000, 3500, 54.995, 230.005, 0.01, southward=True)
 _NAME = r"PrecipRate_00\.00_(?P<at>\d{8}-\d{3}[02468])00\.grib2\.gz"
 _LATENCY = timedelta(minutes=2, seconds=30)
 _BUCKET_SINCE = datetime(2020, 10, 14, tzinfo=UTC)
@@ -37,13 +37,16 @@ _HOMES: tuple[tuple[str, Callable[[datetime, datetime], bool]], ...] = (
 _NO_COVERAGE, _RADAR_RANGE_KM = -3.0, 230
 
 
-def showers_mm_h(climate: Climate, places: Places, at: datetime) -> Floats:
+def showers_mm_h(climate: Climate, places: GroundPoints, at: datetime) -> Floats:
+    """Return the made-up rain, gathered into showers that no model resolves."""
     drift = at.timestamp() / 3600
     cores = (np.sin(5 * places.lats - drift) * np.sin(4 * places.lons - 2 * drift)).clip(0) ** 4
-    return np.asarray(Air(climate, places, at).rain_mm_h * (0.5 + 9 * cores))
+    return np.asarray(SyntheticAir(climate, places, at).rain_mm_h * (0.5 + 9 * cores))
 
 
 class Mrms:
+    """Serves a gzipped GRIB picture for every second minute, at each of the three real hosts."""
+
     def __init__(self, climate: Climate, area: Area, clock: Callable[[], datetime]) -> None:
         self._climate, self._clock = climate, clock
         self._keys, self._cell_km = _GRID.window(area)
@@ -62,17 +65,17 @@ class Mrms:
         return None
 
     @cached_property
-    def places(self) -> Places:
+    def places(self) -> GroundPoints:
         keys = self._keys
         lats, lons = (
             np.linspace(keys[f"{axis}OfFirstGridPoint"], keys[f"{axis}OfLastGridPoint"], keys[n])
             for axis, n in (("latitude", "Nj"), ("longitude", "Ni"))
         )
         lats, lons = np.meshgrid(lats / 1e6, lons / 1e6, indexing="ij")
-        return Places(lats.ravel(), lons.ravel(), self._cell_km)
+        return GroundPoints(lats.ravel(), lons.ravel(), self._cell_km)
 
     def rain_mm_h(self, at: datetime) -> Floats:
-        """Far out to sea, the marker for "no coverage"."""
+        """Return the rain in each cell. Far out to sea, it is the marker for "no coverage"."""
         lats, lons = self.places.lats, self.places.lons
         rain_mm_h = showers_mm_h(self._climate, self.places, at)
         return np.where(land.inland_km(lats, lons) < -_RADAR_RANGE_KM, _NO_COVERAGE, rain_mm_h)

@@ -1,4 +1,4 @@
-"""IEM's n0q radar mosaics: palette images of the made-up showers, with their world files."""
+"""Imitate IEM's n0q radar mosaics: palette images of made-up showers, with their world files."""
 
 import io
 import math
@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from PIL import Image, PngImagePlugin
 
-from sondecast.standin.atmosphere import Climate, Places
+from sondecast.standin.atmosphere import Climate, GroundPoints
 from sondecast.standin.grids import Area
 from sondecast.standin.iem import HOST
 from sondecast.standin.mrms import showers_mm_h
@@ -26,6 +26,8 @@ _PALETTE = [(37 * index * channel) % 256 for index in range(256) for channel in 
 
 
 class N0q:
+    """Serves a mosaic of ``area`` for every fifth minute."""
+
     def __init__(self, climate: Climate, area: Area, clock: Callable[[], datetime]) -> None:
         self._climate, self._clock, self._area = climate, clock, area
         spans_deg = area.north - area.south, area.east - area.west
@@ -48,9 +50,9 @@ class N0q:
         return "".join(f"{number}\n" for number in world).encode()
 
     @cached_property
-    def _places(self) -> Places:
+    def _places(self) -> GroundPoints:
         down_deg, across_deg = self._step_deg * np.indices(self._shape)
-        return Places(self._area.north - down_deg, self._area.west + across_deg)
+        return GroundPoints(self._area.north - down_deg, self._area.west + across_deg)
 
     def _draw(self, at: datetime) -> bytes:
         rain_mm_h = showers_mm_h(self._climate, self._places, at)
@@ -64,7 +66,7 @@ class N0q:
 
 
 def placeholder(_: bytes) -> bytes:
-    """For ``faults.edited``: what stands in the archive where a mosaic could not be made."""
+    """Return the blank that the archive has where a mosaic failed, for ``faults.edited``."""
     file = io.BytesIO()
     Image.new("RGB", (100, 100)).save(file, "PNG")
     return file.getvalue()

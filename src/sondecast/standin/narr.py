@@ -1,4 +1,4 @@
-"""NARR at NCEI: GRIB edition 1 in table 131, with wgrib's inventories, and no terrain height."""
+"""Imitate NARR at NCEI: GRIB edition 1 in table 131, wgrib's inventories, and no terrain height."""
 
 import re
 import struct
@@ -8,10 +8,9 @@ from functools import lru_cache
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.standin.grids import Area, Grid
+from sondecast.standin.grids import Area, ProviderGrid
 from sondecast.standin.items import Item, instant_values
-from sondecast.standin.messages import Step
-from sondecast.standin.model import Model
+from sondecast.standin.messages import ForecastHour, ProviderModel
 from sondecast.standin.synthetic import SyntheticPayloads
 
 _ADDRESS = re.compile(
@@ -33,12 +32,12 @@ _ITEMS = [
     Item("TMP", "2 m above ground"),
     Item("SPFH", "2 m above ground"),
 ]
-_MODEL = Model(
+_MODEL = ProviderModel(
     name="narr",
     roots=(),
     path="",
     contents=lambda *_: _ITEMS,
-    grid=Grid(349, 277, 1, 214.5, 32_463, lambert=(50, 253)),
+    grid=ProviderGrid(349, 277, 1, 214.5, 32_463, lambert=(50, 253)),
     centre=7,
     packing="grid_simple",
     run_hours=range(0, 24, 3),
@@ -48,6 +47,8 @@ _MODEL = Model(
 
 
 class Narr:
+    """Serves a file and its inventory for every third hour from 1979 to October 2014."""
+
     def __init__(self, payloads: SyntheticPayloads, area: Area) -> None:
         self._payloads, self._area = payloads, area
         self._file = lru_cache(16)(self._write)
@@ -63,7 +64,7 @@ class Narr:
         return self._file(at)[match["kind"] == "inv"] if is_there else None
 
     def _write(self, at: datetime) -> tuple[bytes, bytes]:
-        air, grid = self._payloads.air(Step(_MODEL, at, 0)), _grid_section(self._area)
+        air, grid = self._payloads.air(ForecastHour(_MODEL, at, 0)), _grid_section(self._area)
         file, lines = bytearray(), []
         for count, item in enumerate(_ITEMS, 1):
             (number, digits), (kind, value) = _PARAMETERS[item.variable], item.surface
@@ -106,7 +107,7 @@ def _grid_section(area: Area) -> bytes:
 
 
 def _packed(values: Floats) -> bytes:
-    """Sixteen bits each, above a whole number that is written as an IBM float."""
+    """Return the data section's body: sixteen bits a value, above a whole IBM float."""
     least = int(np.floor(values.min()))
     reference = bytes([0x46 | 0x80 * (least < 0)]) + abs(least).to_bytes(3)
     numbers: bytes = np.rint(values - least).astype(">u2").tobytes()

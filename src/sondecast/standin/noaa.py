@@ -1,16 +1,19 @@
-"""NOAA's files, with the order, twins and wording of their real inventories, but fewer fields."""
+"""Declare NOAA's models, with the order, near-duplicates and wording of their real inventories.
+
+The files have fewer fields and levels than the real ones.
+"""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from sondecast.standin.grids import Grid
-from sondecast.standin.items import WHOLE_COLUMN, Item
-from sondecast.standin.model import Model
+from sondecast.standin.grids import ProviderGrid
+from sondecast.standin.items import HYBRID_HEIGHTS_M, WHOLE_COLUMN, Item
+from sondecast.standin.messages import ProviderModel
 
 _NOMADS = "nomads.ncep.noaa.gov/pub/data/nccf/com"
 _EVERY_25_HPA = range(400, 1001, 25)
-_CONUS_3_KM = Grid(1799, 1059, 21.138123, 237.280472, 3000, lambert=(38.5, 262.5))
+_CONUS_3_KM = ProviderGrid(1799, 1059, 21.138123, 237.280472, 3000, lambert=(38.5, 262.5))
 _SMOKE = "aerosol=Particulate organic matter dry:aerosol_size <2.5e-06:"
 _DUST = "aerosol=Dust dry:aerosol_size <2.5e-06:"
 _SMOKE_IN_KG_FROM = datetime(2021, 12, 21, 18, tzinfo=UTC)
@@ -89,7 +92,7 @@ def _gfs(_: str, __: int, hour: int) -> list[Item]:
         *_over("acc", 0, "APCP"),
         *_over("ave", since, "LHTFL SHTFL"),
         *_at("surface", "CAPE CIN"),
-        *(twin for i in clouds for twin in (i, replace(i, statistic="ave", since=since))),
+        *(each for i in clouds for each in (i, replace(i, statistic="ave", since=since))),
         Item("HPBL"),
         *_over("ave", since, "DSWRF"),
     ]
@@ -164,7 +167,7 @@ def _nest(_: str, __: int, hour: int) -> list[Item]:
 
 
 _noaa = partial(
-    Model,
+    ProviderModel,
     centre=7,
     packing="grid_complex_spatial_differencing",
     run_hours=(0, 6, 12, 18),
@@ -177,7 +180,7 @@ _nam_family = partial(
     last_run=datetime(2026, 11, 3, 6, tzinfo=UTC),
 )
 
-MODELS = (
+_ON_PRESSURE_LEVELS = (
     _noaa(
         name="hrrr-conus",
         roots=(
@@ -202,7 +205,7 @@ MODELS = (
         ),
         path="/gfs.{day}/{run}/atmos/gfs.t{run}z.pgrb2.0p25.f{hour:03}",
         contents=_gfs,
-        grid=Grid(1440, 721, 90, 0, 0.25, southward=True),
+        grid=ProviderGrid(1440, 721, 90, 0, 0.25, southward=True),
         hours=(*range(120), *range(120, 385, 3)),
         complete_after=timedelta(hours=5, minutes=15),
     ),
@@ -226,7 +229,65 @@ MODELS = (
         name="nam",
         path="/nam.{day}/nam.t{run}z.{part}{hour:02}.tm00.grib2",
         contents=_nam,
-        grid=Grid(614, 428, 12.19, 226.541, 12191, lambert=(25, 265)),
+        grid=ProviderGrid(614, 428, 12.19, 226.541, 12191, lambert=(25, 265)),
         hours=(*range(1, 37), *range(39, 85, 3)),
     ),
 )
+
+
+_LAST_HOURLY = 18
+_ARCHIVE_SINCE, _VERSION_2 = datetime(2014, 7, 30, tzinfo=UTC), datetime(2016, 8, 23, tzinfo=UTC)
+
+
+class _NativeHrrr(ProviderModel):
+    """HRRR's hourly ``wrfnat`` files."""
+
+    def contents_of(self, part: str, run: datetime, hour: int) -> list[Item]:
+        """Return a file's fields. Names and order changed between versions; how is made up here."""
+        items = super().contents_of(part, run, hour) if run >= _ARCHIVE_SINCE else []
+        if run >= _VERSION_2:
+            return items
+        kept = (item for item in items if item.variable not in ("CLMR", "PRATE"))
+        renamed = (replace(it, level=WHOLE_COLUMN) if it.variable == "REFC" else it for it in kept)
+        return sorted(renamed, key=lambda item: item.variable)
+
+    def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
+        """Return whether the hour has come: hour 0 after 51 minutes, and hour 18 after 86.
+
+        Every sixth run goes on to hour 48.
+        """
+        if hour not in self.hours or (hour > _LAST_HOURLY and run.hour % 6):
+            return False
+        minutes = 51 + 35 * min(hour, _LAST_HOURLY) / _LAST_HOURLY + 0.8 * max(0, hour - 18)
+        return run + timedelta(minutes=minutes) <= now
+
+
+def _hrrr_native(_: str, __: int, hour: int) -> list[Item]:
+    return [
+        *(
+            Item(variable, f"{level} hybrid level")
+            for level in range(1, len(HYBRID_HEIGHTS_M) + 1)
+            for variable in ("PRES", "CLMR", "HGT", "TMP", "SPFH", "VVEL")
+        ),
+        Item("REFC", "entire atmosphere"),
+        Item("GUST"),
+        Item("HGT", "1000 mb"),
+        Item("PRES"),
+        Item("HGT"),
+        Item("TMP"),
+        Item("TMP", "2 m above ground"),
+        Item("SPFH", "2 m above ground"),
+        Item("PRATE", factor=min(hour, 1)),
+        Item("HPBL"),
+    ]
+
+
+_HRRR = next(model for model in _ON_PRESSURE_LEVELS if model.name == "hrrr-conus")
+_NATIVE = replace(
+    _HRRR,
+    name="hrrr-native",
+    path="/hrrr.{day}/conus/hrrr.t{run}z.wrfnatf{hour:02}.grib2",
+    contents=_hrrr_native,
+    run_hours=range(24),
+)
+MODELS = (*_ON_PRESSURE_LEVELS, _NativeHrrr(**vars(_NATIVE)))

@@ -1,4 +1,4 @@
-"""Every provider's address space: which file, if any, is at a host and a path."""
+"""Find which model's file, if any, is at a host and a path."""
 
 import re
 import threading
@@ -7,17 +7,16 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 from string import Formatter
 
-from sondecast.standin import eccc, hrrr_native, noaa
-from sondecast.standin.messages import Joined, Payloads, Step, write_file
-from sondecast.standin.model import Model
+from sondecast.standin import eccc, noaa
+from sondecast.standin.messages import ForecastHour, Joined, Payloads, ProviderModel, write_file
 from sondecast.standin.server import Body
 
-MODELS = {model.name: model for model in (*noaa.MODELS, hrrr_native.MODEL, *eccc.MODELS)}
+MODELS = {model.name: model for model in (*noaa.MODELS, *eccc.MODELS)}
 _KEPT_FILES = 256
 
 
 class Providers:
-    """``clock`` decides which runs and hours have been published."""
+    """Serves every model's files. ``clock`` decides which runs and hours have been published."""
 
     def __init__(self, payloads: Payloads, clock: Callable[[], datetime]) -> None:
         self._payloads, self._clock = payloads, clock
@@ -43,17 +42,19 @@ class Providers:
         return None
 
     def _write(
-        self, model: Model, run: datetime, hour: int, part: str
+        self, model: ProviderModel, run: datetime, hour: int, part: str
     ) -> tuple[Joined, bytes] | None:
         items = model.contents_of(part, run, hour)
         # Members come in no particular order.
         members = [(5 * n + hour) % model.members for n in range(model.members)]
-        steps = [Step(model, run, hour, member) for member in members] or [Step(model, run, hour)]
+        steps = [ForecastHour(model, run, hour, member) for member in members] or [
+            ForecastHour(model, run, hour)
+        ]
         return write_file(steps, items, self._payloads) if items else None
 
 
 @cache
-def _pattern(model: Model) -> re.Pattern[str]:
+def _pattern(model: ProviderModel) -> re.Pattern[str]:
     pattern, seen = "(?:" + "|".join(map(re.escape, model.roots)) + ")", set()
     for literal, name, width, _ in Formatter().parse(model.path):
         pattern += re.escape(literal)

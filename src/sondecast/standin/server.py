@@ -1,4 +1,4 @@
-"""A loopback mirror: ``https://HOST/PATH`` is served at ``/HOST/PATH``, well or badly."""
+"""Serve ``https://HOST/PATH`` on loopback at ``/HOST/PATH``, well or with injected faults."""
 
 import re
 import socket
@@ -34,7 +34,9 @@ class RefusalError(Exception):
 
 
 @dataclass
-class Request:
+class ReceivedRequest:
+    """What a client asked for, and when."""
+
     method: str
     host: str
     path: str
@@ -45,10 +47,10 @@ class Request:
 
 
 @dataclass
-class Reply:
-    """What is about to be sent. A fault changes it."""
+class PendingReply:
+    """A reply that is about to be sent, which a fault may change."""
 
-    request: Request
+    request: ReceivedRequest
     file: Body | None
     status: int | None = None
     """``None`` lets the file and the range decide."""
@@ -63,11 +65,11 @@ class Reply:
     """Closed with no reply at all."""
 
 
-Fault = Callable[[Reply], None]
+Fault = Callable[[PendingReply], None]
 
 
 @dataclass
-class _Rule:
+class _Injection:
     fault: Fault
     pattern: re.Pattern[str]
     times: int | None
@@ -76,18 +78,18 @@ class _Rule:
 
 
 class Server:
-    """Serves while it is entered. ``requests`` lists what was asked, in order."""
+    """A loopback mirror that serves inside its ``with`` block, and lists its ``requests``."""
 
     def __init__(self, resolve: Resolve, port: int = 0) -> None:
         self.resolve = resolve
-        self.requests: list[Request] = []
+        self.requests: list[ReceivedRequest] = []
         self.most_at_once: Counter[str] = Counter()
         """By host, the most requests that were waiting for an answer at one time."""
         self.is_stand_in = True
         """Whether it tells a client that asks, which then spends no real budget on it."""
         self.closing = threading.Event()
         self._waiting: Counter[str] = Counter()
-        self._rules: list[_Rule] = []
+        self._rules: list[_Injection] = []
         self._lock = threading.Lock()
         self._listener = _Listener(("127.0.0.1", port), _Handler)
         self._listener.owner = self
@@ -109,12 +111,14 @@ class Server:
 
         With ``times``, only that many first tries of each address and byte range are spoilt.
         """
-        self._rules.append(_Rule(fault, re.compile(where), times, method))
+        self._rules.append(_Injection(fault, re.compile(where), times, method))
 
     def heal(self) -> None:
+        """Remove every injected fault."""
         self._rules.clear()
 
-    def prepare(self, request: Request) -> Reply:
+    def prepare(self, request: ReceivedRequest) -> PendingReply:
+        """Record a request, and return its reply with the matching faults applied."""
         host, address = request.host, request.host + request.path
         with self._lock:
             self.requests.append(request)
@@ -136,12 +140,12 @@ class Server:
             with self._lock:
                 self._waiting[host] -= 1
 
-    def _honest_reply(self, request: Request) -> Reply:
+    def _honest_reply(self, request: ReceivedRequest) -> PendingReply:
         try:
-            return Reply(request, self.resolve(request.host, request.path))
+            return PendingReply(request, self.resolve(request.host, request.path))
         except RefusalError as refusal:
             headers = {"Content-Type": "text/plain"}
-            return Reply(request, str(refusal).encode(), refusal.status, headers)
+            return PendingReply(request, str(refusal).encode(), refusal.status, headers)
 
 
 class _Listener(ThreadingHTTPServer):
@@ -171,7 +175,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         host, _, path = self.path.lstrip("/").partition("/")
         reply = self.server.owner.prepare(
-            Request(
+            ReceivedRequest(
                 self.command,
                 host,
                 f"/{path}",
@@ -194,7 +198,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_HEAD = do_GET  # noqa: N815
 
-    def _send_body(self, body: memoryview, reply: Reply) -> None:
+    def _send_body(self, body: memoryview, reply: PendingReply) -> None:
         closing, speed = self.server.owner.closing, reply.bytes_per_s
         sent = body[: int(len(body) * reply.sent_share)]
         step = max(1, min(_CHUNK_BYTES, int(speed / 50)) if speed else len(sent))
@@ -211,7 +215,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.connection.shutdown(socket.SHUT_RDWR)
 
 
-def _answer(reply: Reply) -> tuple[int, dict[str, str], bytes]:
+def _answer(reply: PendingReply) -> tuple[int, dict[str, str], bytes]:
     file = reply.file
     if file is None:
         return reply.status or 404, {"Content-Type": "text/html"}, b"<h1>Not here</h1>"

@@ -1,4 +1,4 @@
-"""The made-up atmosphere on each model's grid, packed by ecCodes as the provider packs it."""
+"""Put the made-up atmosphere on each model's grid, packed by ecCodes as its provider packs it."""
 
 import threading
 import weakref
@@ -10,11 +10,10 @@ import eccodes
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.standin.atmosphere import Air, Climate, Places
+from sondecast.standin.atmosphere import Climate, GroundPoints, SyntheticAir
 from sondecast.standin.grids import Area
 from sondecast.standin.items import Item, instant_values
-from sondecast.standin.messages import Step
-from sondecast.standin.model import Model
+from sondecast.standin.messages import ForecastHour, ProviderModel
 
 _MISSING = 1e30
 _BITS = 16
@@ -23,19 +22,21 @@ _ECCODES = threading.Lock()
 
 
 class SyntheticPayloads:
+    """Supplies the made-up weather of ``area``, packed, for any model."""
+
     local_use = b"sondecast synthetic"
     """Every message says that it is made up, and whatever is built from it is labelled so."""
 
     def __init__(self, climate: Climate, area: Area) -> None:
         self._window = lru_cache(maxsize=None)(lambda model: _Window(model, area, climate))
 
-    def air(self, step: Step) -> Air:
+    def air(self, step: ForecastHour) -> SyntheticAir:
         return self._window(step.model).air(step.run, step.hour, step.member)
 
-    def grid_section(self, model: Model) -> bytes:
+    def grid_section(self, model: ProviderModel) -> bytes:
         return self._window(model).grid_section
 
-    def data_sections(self, step: Step, item: Item) -> list[bytes]:
+    def data_sections(self, step: ForecastHour, item: Item) -> list[bytes]:
         window = self._window(step.model)
         values = window.values(step, item) * item.factor
         if item.former_unit and step.run < item.former_unit[0]:
@@ -47,7 +48,7 @@ class SyntheticPayloads:
 
 
 class _Window:
-    def __init__(self, model: Model, area: Area, climate: Climate) -> None:
+    def __init__(self, model: ProviderModel, area: Area, climate: Climate) -> None:
         self._model, self._climate = model, climate
         keys, cell_km = model.grid.window(area)
         with _ECCODES:
@@ -61,12 +62,12 @@ class _Window:
             self.grid_section = _sections(blank, 3, 4)
             self._simple = eccodes.codes_get_message(blank)
             eccodes.codes_set(blank, "packingType", model.packing)
-        self._places = Places(lats, lons, cell_km)
+        self._places = GroundPoints(lats, lons, cell_km)
         self._bearings_rad = _bearings_rad(lats, lons, keys["Nj"]) if model.grid.is_turned else None
         self.air = lru_cache(maxsize=128)(self._make_air)
         self._running_total = lru_cache(maxsize=1024)(self._add_up)
 
-    def values(self, step: Step, item: Item) -> Floats:
+    def values(self, step: ForecastHour, item: Item) -> Floats:
         run, hour, member = step.run, step.hour, step.member
         if item.statistic == "max":
             both = [instant_values(self.air(run, h, member), item) for h in (item.since, hour)]
@@ -85,7 +86,7 @@ class _Window:
     def _add_up(
         self, item: Item, run: datetime, since: int, hour: int, member: int | None
     ) -> Floats:
-        """The sum of the values at the end of each hour, in spans that later hours can reuse."""
+        """Return the sum of the values at each hour's end, in spans that later hours can reuse."""
         if hour - since > 6:
             middle = (hour - 1) // 6 * 6 if hour - since <= 48 else (hour - 1) // 48 * 48
             if middle > since:
@@ -96,12 +97,12 @@ class _Window:
         start = np.zeros_like(self._places.lats)
         return sum((instant_values(self.air(run, h, member), item) for h in hours), start)
 
-    def _make_air(self, run: datetime, hour: int, member: int | None) -> Air:
-        """Each model errs a little in its own way, and members drift apart as the run goes on."""
+    def _make_air(self, run: datetime, hour: int, member: int | None) -> SyntheticAir:
+        """Return an hour's weather. Each model errs in its own way, and members drift apart."""
         doubt = 0.3 * np.sin(zlib.crc32(self._model.name.encode()))
         if member:
             doubt += np.sin(2.4 * member) * (0.5 + min(hour, 120) / 80)
-        return Air(self._climate, self._places, run + timedelta(hours=hour), doubt)
+        return SyntheticAir(self._climate, self._places, run + timedelta(hours=hour), doubt)
 
     def pack(self, values: Floats) -> bytes:
         # Like NCEP's, a field of one value is simply packed, with no data bits.
@@ -134,6 +135,6 @@ def _sections(handle: int, first: int, before: int) -> bytes:
 
 
 def _bearings_rad(lats: Floats, lons: Floats, rows: int) -> Floats:
-    """Which way each column runs, measured between its points and not by the projection."""
+    """Return which way each column runs, measured between its points and not by the projection."""
     north, east = (np.ravel(np.gradient(x.reshape(rows, -1), axis=0)) for x in (lats, lons % 360))
     return np.asarray(np.arctan2(east * np.cos(np.radians(lats)), north))

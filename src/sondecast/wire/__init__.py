@@ -1,4 +1,4 @@
-"""HTTP for unreliable servers: gates, retries, deadlines and checked ranges. Knows no weather."""
+"""Fetch from unreliable HTTP servers, with gates, retries, deadlines and checked byte ranges."""
 
 from sondecast.wire.client import Client, Session
 from sondecast.wire.errors import (

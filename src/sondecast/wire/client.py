@@ -1,4 +1,4 @@
-"""Requests that keep to each host's gate and quota, and are tried again where that may help."""
+"""Make requests within each host's gate and quota, and try them again where that may help."""
 
 import copy
 import threading
@@ -41,7 +41,7 @@ _THROTTLED_FOR_S = 600
 
 
 class Client:
-    """What all the fetching of one process shares: the mirror, and each host's gate and quota.
+    """The state that all fetching in a process shares: the mirror, and the gates and quotas.
 
     ``mirror`` is a URL or a folder. Gates go by the host that was asked for, mirrored or not.
     Processes that have the same ``gates_folder`` share them.
@@ -71,6 +71,7 @@ class Client:
 
     @cached_property
     def asks_stand_in(self) -> bool:
+        """Whether the mirror is the stand-in."""
         return isinstance(self.mirror, str) and is_stand_in(self.mirror)
 
     @property
@@ -79,25 +80,27 @@ class Client:
         return isinstance(self.mirror, Path) or self.asks_stand_in
 
     def labelled(self, label: str) -> Self:
-        """The same client, with a meter of its own in ``meters``."""
-        twin = copy.copy(self)
-        twin.label = label
-        return twin
+        """Return a copy that shares this client's state, but has its own meter in ``meters``."""
+        client = copy.copy(self)
+        client.label = label
+        return client
 
     def gate(self, host: str) -> Gate:
+        """Return the gate that limits how many requests this host gets at once."""
         if host not in self._gates:
             shared = self.gates_folder and self.gates_folder / quote(host, safe="")
             self._gates.setdefault(host, Gate(self._gate_sizes.get(host, DEFAULT_GATE), shared))
         return self._gates[host]
 
     def is_last_resort(self, host: str) -> bool:
-        """A host with a limit by the minute is too slow to use while another works."""
+        """Return whether a host has a limit by the minute, so that any other is quicker."""
         return host in self.quotas and self.quotas[host].per_minute is not None
 
     def session(self, bases: Sequence[str] = (), lead: str | None = None) -> "Session":
-        """``bases`` are addresses that hold the same files, the provider's own first.
+        """Return a new session.
 
-        A request for an address under that first one goes to ``lead``, and fails over to the rest.
+        ``bases`` are addresses that hold the same files, the provider's own first. A request for an
+        address under that first one goes to ``lead``, and fails over to the rest.
         """
         transport: Transport
         if isinstance(self.mirror, Path):
@@ -138,21 +141,22 @@ class Session:
         self._transport.close()
 
     def gate_size(self, url: str) -> int:
-        return self._stops(url)[0].gate.size
+        """Return how many requests the first host for ``url`` takes at once."""
+        return self._targets(url)[0].gate.size
 
     def address(self, url: str) -> str:
-        """Where a request for ``url`` really goes."""
+        """Return where a request for ``url`` really goes, which may be the mirror."""
         return self._transport.address(url)
 
     def exists(self, url: str) -> bool:
-        """Ask without downloading. A host that will not say raises, as that is not "no"."""
+        """Return whether a file exists, without downloading it. Raise if the host will not say."""
         try:
             return self._retrying("HEAD", url, None, DEFAULT_LIMIT_BYTES, lambda _: True)
         except AbsentError:
             return False
 
     def size(self, url: str) -> int:
-        """A file's length in bytes, without downloading it."""
+        """Return a file's length in bytes, without downloading it."""
 
         def declared(exchange: Exchange) -> int:
             if exchange.declared_bytes is None:
@@ -168,7 +172,7 @@ class Session:
         byte_range: ByteRange | None = None,
         limit_bytes: int = DEFAULT_LIMIT_BYTES,
     ) -> Result:
-        """Fetch, and give what ``accept`` makes of the body.
+        """Fetch a file or a byte range, and return ``accept(body)``.
 
         ``accept`` runs outside the gate, so that the next download overlaps it. When it raises
         ``ContentError`` the attempt counts as failed, and the body is fetched again.
@@ -180,7 +184,7 @@ class Session:
         self._cancelled.set()
         self._transport.interrupt()
 
-    def _stops(self, url: str) -> list[Target]:
+    def _targets(self, url: str) -> list[Target]:
         client = self._client
         if not (self._origin and url.startswith(self._origin)):
             return [Target(url, client.gate(host_of(url)))]
@@ -202,24 +206,24 @@ class Session:
         limit_bytes: int,
         accept: Callable[[Exchange], Result],
     ) -> Result:
-        route = Failover(self._stops(url), self._patience)
+        failover = Failover(self._targets(url), self._patience)
         while True:
-            stop = route.next_stop()
-            self._wait(stop.not_before - time.monotonic())
+            target = failover.next_target()
+            self._wait(target.not_before - time.monotonic())
             limit_s = min(self._patience.request_s, self._deadline - time.monotonic())
-            exchange = Exchange(method, stop.url, byte_range, limit_bytes, limit_s)
+            exchange = Exchange(method, target.url, byte_range, limit_bytes, limit_s)
             try:
-                result = self._attempt(stop.gate, exchange, route.attempts > 1, accept)
+                result = self._attempt(target.gate, exchange, failover.attempts > 1, accept)
             except StoppedError:
                 raise
             except FetchError as error:
                 self._wait(0)  # A request that we cut ourselves says nothing of its host.
-                error.url = self.address(stop.url)
+                error.url = self.address(target.url)
                 # The traceback would keep each refused body in memory until the request ends.
                 error.__cause__ = error.__context__ = None
-                route.note_failure(stop, error.with_traceback(None))
+                failover.note_failure(target, error.with_traceback(None))
             else:
-                route.note_success(stop)
+                failover.note_success(target)
                 return result
 
     def _attempt(

@@ -1,4 +1,4 @@
-"""The ways in which a fetch goes wrong, by what should be done about each."""
+"""The errors of a fetch, grouped by what should be done about them."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -7,7 +7,7 @@ from sondecast.errors import SondecastError
 
 
 class FetchError(SondecastError):
-    """``Session`` fills in where it happened, and how often it was tried."""
+    """A request failed. ``Session`` fills in the address, and how often it was tried."""
 
     is_absent_elsewhere = False
     """Whether another host of the same files said that there is no such file."""
@@ -20,7 +20,7 @@ class FetchError(SondecastError):
 
     @property
     def is_absence(self) -> bool:
-        """Some stores answer 403 for a missing file, which another host's 404 bears out."""
+        """Whether the file is absent. A 403 counts when another host has answered 404."""
         return isinstance(self, AbsentError) or (self.status == 403 and self.is_absent_elsewhere)
 
     def __str__(self) -> str:
@@ -45,7 +45,7 @@ class BudgetError(RefusedError):
 
 
 class NoPassageError(FetchError):
-    """No file of this host can be had until someone acts, so no other is worth asking for."""
+    """No file of this host can be fetched until a person acts, so none is worth asking for."""
 
     def __str__(self) -> str:
         return self.reason
@@ -64,7 +64,7 @@ class StoppedError(FetchError):
 
 
 class TransientError(FetchError):
-    """Worth asking again."""
+    """The request failed in a way that another attempt may not."""
 
     retry_after_s: float = 0.0
     costly = False
@@ -72,6 +72,8 @@ class TransientError(FetchError):
 
 
 class StalledError(TransientError):
+    """The reply stopped coming, or took too long."""
+
     costly = True
 
 

@@ -1,4 +1,4 @@
-"""One attempt over a kept-alive connection, judged by its status and headers before its body."""
+"""Send one attempt over HTTP: its connection, proxy and certificates, and its deadline."""
 
 import ipaddress
 import os
@@ -43,15 +43,24 @@ _TUNNEL_REFUSED = re.compile(r"Tunnel connection failed: (\d{3})")
 # An error page this small is read, which costs less than a new connection would.
 _DRAIN_BYTES = 64 * 1024
 
+# OpenSSL's X509_V_ERR numbers.
+_NOT_YET_VALID, _EXPIRED, _OTHER_NAME, _OTHER_ADDRESS = 9, 10, 62, 64
+_HOPELESS = ("WRONG_VERSION", "RECORD_LAYER", "PROTOCOL", "HANDSHAKE_FAILURE", "NO_SHARED")
+
+_CHECK_EVERY_S = 0.2
+_this_thread = threading.local()
+
 
 class HttpTransport:
+    """Sends over kept-alive connections, and checks the status and headers before the body."""
+
     def __init__(
         self, mirror: str | None, gate_size: Callable[[str], int], patience: Patience
     ) -> None:
         self._mirror = mirror and mirror.rstrip("/")
         self._gate_size, self._patience = gate_size, patience
         self._pools: dict[str, HTTPConnectionPool] = {}
-        self._watchdog = Watchdog()
+        self._watchdog = _Watchdog()
 
     def address(self, url: str) -> str:
         return f"{self._mirror}/{without_scheme(url)}" if self._mirror else url
@@ -105,7 +114,7 @@ class HttpTransport:
     def _pool(self, exchange: Exchange) -> HTTPConnectionPool:
         host = exchange.host
         if host not in self._pools:
-            pool = open_pool(
+            pool = _open_pool(
                 self.address(exchange.url),
                 maxsize=self._gate_size(host),
                 timeout=urllib3.Timeout(
@@ -116,6 +125,7 @@ class HttpTransport:
         return self._pools[host]
 
     def _explained(self, error: Exception, exchange: Exchange) -> FetchError:
+        """Return the ``FetchError`` that says what an exception of urllib3 means."""
         host = host_of(self.address(exchange.url))
         proxy = self._pools[exchange.host].proxy if exchange.host in self._pools else None
         if proxy and (refusal := _TUNNEL_REFUSED.search(str(error))):
@@ -133,12 +143,27 @@ class HttpTransport:
         if isinstance(error, exceptions.ReadTimeoutError):
             return StalledError(f"the download stalled for {self._patience.read_s:g} s")
         if isinstance(error, exceptions.SSLError):
-            return tls_failure(error.args[0], host)
+            return _tls_failure(error.args[0], host)
         if isinstance(error, exceptions.DecodeError):
             return ContentError("the body is not in its declared encoding")
         if exchange.answered_at is None:
             return TransientError("the connection was closed without a reply")
         return TransientError("the connection was closed before the declared length had arrived")
+
+
+def is_stand_in(mirror: str) -> bool:
+    """Return whether a mirror is the stand-in.
+
+    The stand-in listens only on loopback, and names itself when it is asked for its options.
+    """
+    target = urllib3.util.parse_url(mirror)
+    if not (target.scheme == "http" and _is_loopback(target.host or "")):
+        return False
+    with suppress(exceptions.HTTPError), urllib3.PoolManager(retries=False, timeout=10) as manager:
+        answer = manager.request("OPTIONS", mirror, preload_content=False)
+        answer.close()
+        return answer.headers.get("Server", "").startswith("sondecast-stand-in")
+    return False
 
 
 def _proxy_error(status: int, host: str) -> FetchError:
@@ -208,26 +233,10 @@ def _status_error(response: BaseHTTPResponse) -> FetchError:
     return RefusedError(f"{status}, to {location}" if location else status)
 
 
-def is_stand_in(mirror: str) -> bool:
-    """The stand-in listens only on loopback, and names itself when it is asked for its options."""
-    target = urllib3.util.parse_url(mirror)
-    if not (target.scheme == "http" and is_loopback(target.host or "")):
-        return False
-    with suppress(exceptions.HTTPError), urllib3.PoolManager(retries=False, timeout=10) as manager:
-        answer = manager.request("OPTIONS", mirror, preload_content=False)
-        answer.close()
-        return answer.headers.get("Server", "").startswith("sondecast-stand-in")
-    return False
-
-
-# OpenSSL's X509_V_ERR numbers.
-_NOT_YET_VALID, _EXPIRED, _OTHER_NAME, _OTHER_ADDRESS = 9, 10, 62, 64
-_HOPELESS = ("WRONG_VERSION", "RECORD_LAYER", "PROTOCOL", "HANDSHAKE_FAILURE", "NO_SHARED")
-
-
-def open_pool(address: str, **options: Any) -> HTTPConnectionPool:
+def _open_pool(address: str, **options: Any) -> HTTPConnectionPool:
+    """Return a pool of connections to a host, direct or through the environment's proxy."""
     target = parse_url(address)
-    proxy = proxy_for(target)
+    proxy = _proxy_for(target)
     if "https" in (target.scheme, proxy and proxy.scheme):
         options["ssl_context"] = _trusting(*map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR")))
     if proxy:
@@ -241,16 +250,19 @@ def open_pool(address: str, **options: Any) -> HTTPConnectionPool:
     else:
         manager = urllib3.PoolManager(**options)
     pool = manager.connection_from_url(address)
-    pool.ConnectionCls = WatchedTlsConnection if pool.scheme == "https" else WatchedConnection
+    pool.ConnectionCls = _WatchedTlsConnection if pool.scheme == "https" else _WatchedConnection
     return pool
 
 
-def proxy_for(target: Url) -> Url | None:
-    """Plain HTTP to this machine never takes one, so the demo and a local cache work behind it."""
+def _proxy_for(target: Url) -> Url | None:
+    """Return the environment's proxy for an address, if it has one.
+
+    Plain HTTP to this machine never takes one, so the demo and a local cache work behind a proxy.
+    """
     scheme = target.scheme or "http"
     if not (address := getproxies().get(scheme)) or proxy_bypass(target.netloc or ""):
         return None
-    if scheme == "http" and is_loopback(target.host or ""):
+    if scheme == "http" and _is_loopback(target.host or ""):
         return None
     try:
         proxy = parse_url(address if "://" in address else f"http://{address}")
@@ -264,7 +276,7 @@ def proxy_for(target: Url) -> Url | None:
     return proxy
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
@@ -273,14 +285,17 @@ def is_loopback(host: str) -> bool:
 
 @cache
 def _trusting(*_settings: str | None) -> ssl.SSLContext:
-    """The system's authorities, which may include an employer's or be none, and Mozilla's."""
+    """Return a TLS context that trusts the system's authorities and Mozilla's.
+
+    The system's may include an employer's, or be none. The arguments are only the cache's key.
+    """
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
     return context
 
 
-def tls_failure(error: object, host: str) -> FetchError:
-    """Only a handshake that was cut off is worth another."""
+def _tls_failure(error: object, host: str) -> FetchError:
+    """Return the error for a TLS failure. Only a handshake that was cut off is worth another."""
     if isinstance(error, ssl.SSLCertVerificationError):
         if error.verify_code in (_NOT_YET_VALID, _EXPIRED):
             advice = "check this machine's date; if that is right, the host must renew it"
@@ -302,29 +317,28 @@ def tls_failure(error: object, host: str) -> FetchError:
     return TransientError(f"the secure connection failed: {error}")
 
 
-_CHECK_EVERY_S = 0.2
-_this_thread = threading.local()
-
-
 @dataclass(eq=False)
-class Watch:
+class _Watch:
     deadline: float
     sock: socket.socket | None = None
     expired: bool = False
 
 
-class Watchdog:
-    """Shuts the socket of any request that outlives its deadline, which ends its blocked read."""
+class _Watchdog:
+    """Shuts the socket of any request that outlives its deadline, which ends its blocked read.
+
+    Socket timeouts alone never catch a reply that trickles.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._watches: set[Watch] = set()
+        self._watches: set[_Watch] = set()
         self._closed = threading.Event()
         threading.Thread(target=self._patrol, name="wire-watchdog", daemon=True).start()
 
     @contextmanager
-    def watching(self, seconds: float) -> Iterator[Watch]:
-        watch = _this_thread.watch = Watch(time.monotonic() + seconds)
+    def watching(self, seconds: float) -> Iterator[_Watch]:
+        watch = _this_thread.watch = _Watch(time.monotonic() + seconds)
         with self._lock:
             self._watches.add(watch)
         try:
@@ -356,11 +370,11 @@ class Watchdog:
                         socket.socket.shutdown(watch.sock, socket.SHUT_RDWR)
 
 
-class WatchedConnection(HTTPConnection):
+class _WatchedConnection(HTTPConnection):
     def getresponse(self) -> Any:
         _this_thread.watch.sock = self.sock
         return super().getresponse()
 
 
-class WatchedTlsConnection(WatchedConnection, HTTPSConnection):
+class _WatchedTlsConnection(_WatchedConnection, HTTPSConnection):
     pass

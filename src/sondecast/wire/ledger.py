@@ -1,4 +1,4 @@
-"""Requests counted against a provider's limits, across builds and processes."""
+"""Count requests against a provider's limits, across builds and processes."""
 
 import logging
 import sqlite3
@@ -15,8 +15,9 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-# A turn that is further off was set by a clock that ran fast.
+# A longer wait was set by a clock that ran fast.
 _LONGEST_TRUE_WAIT_S = 900
+# "turns" holds the time at which each account may make its next request.
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -52,6 +53,7 @@ class Account:
     table_prefix: str = ""
 
     def spent(self) -> int:
+        """Return the requests of the last 24 hours, and delete older counts."""
         self._run("DELETE FROM {}requests WHERE abs(hour - :hour) > 24")
         query = "SELECT sum(count) FROM {}requests WHERE account = :name"
         return max(0, int(self._run(query).fetchone()[0] or 0))
@@ -64,6 +66,7 @@ class Account:
         )
 
     def wait_s(self) -> float:
+        """Return the seconds until the next request may go."""
         row = self._run("SELECT next_at FROM {}turns WHERE account = :name").fetchone()
         wait_s: float = row[0] - self.now_s if row else 0
         return wait_s if 0 < wait_s <= _LONGEST_TRUE_WAIT_S else 0
@@ -81,7 +84,7 @@ class Account:
 
 
 class Ledger:
-    """Kept in a SQLite file, which is made when first needed. With no path, in memory."""
+    """Counts requests in a SQLite file, made when first needed, or in memory with no path."""
 
     def __init__(self, path: Path | None = None, clock: Callable[[], float] = time.time) -> None:
         self._path, self._clock = path, clock
@@ -89,13 +92,16 @@ class Ledger:
         self._database: sqlite3.Connection | None = None
 
     def remaining_today(self, quota: Quota) -> int | None:
-        """Of any 24 hours, so that it holds wherever the provider begins its day."""
+        """Return how many requests are left, or ``None`` if there is no daily limit.
+
+        The count is over any 24 hours, so that it holds wherever the provider begins its day.
+        """
         if quota.per_day is None:
             return None
-        return max(0, quota.per_day - self._in_turn(quota, Account.spent))
+        return max(0, quota.per_day - self._in_transaction(quota, Account.spent))
 
     def take(self, quota: Quota, longest_wait_s: float) -> float:
-        """Count one request, and give the seconds until its turn. Raises ``BudgetError``."""
+        """Count a request and return the seconds that it must wait, or raise ``BudgetError``."""
 
         def take(account: Account) -> float:
             if quota.per_day and account.spent() >= quota.per_day:
@@ -110,14 +116,15 @@ class Ledger:
             account.count(1)
             return wait_s
 
-        return self._in_turn(quota, take)
+        return self._in_transaction(quota, take)
 
     def give_back(self, quota: Quota) -> None:
-        """For a request that never reached a host."""
-        self._in_turn(quota, lambda account: account.count(-1))
+        """Take back the count of a request that never reached a host."""
+        self._in_transaction(quota, lambda account: account.count(-1))
 
     def back_off(self, quota: Quota, seconds: float) -> None:
-        self._in_turn(quota, lambda account: account.set_wait(seconds))
+        """Hold back the provider's requests for this long."""
+        self._in_transaction(quota, lambda account: account.set_wait(seconds))
 
     def close(self) -> None:
         with self._lock:
@@ -125,8 +132,8 @@ class Ledger:
                 self._database.close()
             self._database = None
 
-    def _in_turn(self, quota: Quota, work: Callable[[Account], Result]) -> Result:
-        """Nobody else reads or changes the account meanwhile."""
+    def _in_transaction(self, quota: Quota, work: Callable[[Account], Result]) -> Result:
+        """Return ``work(account)``, while nobody else can read or change the account."""
         with self._lock:
             database = self._database = self._database or self._open()
             with database:

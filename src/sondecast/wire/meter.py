@@ -1,4 +1,4 @@
-"""What the downloads of a session cost, and the ``[wire]`` report of it."""
+"""Measure what the downloads of a session cost, and write the ``[wire]`` report."""
 
 import os
 import time
@@ -36,6 +36,8 @@ class Attempt:
 
 
 class HostFigures(msgspec.Struct, rename="camel", frozen=True):
+    """The totals of the requests to one host."""
+
     requests: int
     failures: int
     bytes: int
@@ -47,6 +49,8 @@ class HostFigures(msgspec.Struct, rename="camel", frozen=True):
 
 
 class Meter:
+    """Collects attempts, and the time and CPU that were used since it was made."""
+
     def __init__(self) -> None:
         self._attempts: list[Attempt] = []
         self._started_at, self._cpu_at_start = time.monotonic(), os.times()
@@ -55,6 +59,7 @@ class Meter:
         self._attempts.append(attempt)
 
     def read(self) -> "Traffic":
+        """Return the figures so far."""
         cpu = os.times()
         return Traffic(
             attempts=sorted(self._attempts, key=lambda attempt: attempt.ended_at),
@@ -65,12 +70,10 @@ class Meter:
         )
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @dataclass(frozen=True)
 class Traffic:
+    """The attempts that a meter has collected, and the time and CPU that passed meanwhile."""
+
     attempts: list[Attempt]
     wall_s: float
     user_cpu_s: float
@@ -103,7 +106,7 @@ class Traffic:
         return sum(attempt.duration_s for attempt in self.attempts)
 
     def report(self) -> list[str]:
-        """The ``[wire]`` lines. There are none when nothing was requested."""
+        """Return the ``[wire]`` lines. There are none when nothing was requested."""
         if not self.attempts:
             return []
         count, busy_s = len(self.attempts), self.busy_s
@@ -160,3 +163,8 @@ class Traffic:
         if waiting > 0.5:
             return f"round trips ({waiting:.0%} of request time passed before the first byte)"
         return f"the host ({1 - waiting:.0%} of request time went on receiving bodies)"
+
+
+def usable_cores() -> int:
+    """Return how many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

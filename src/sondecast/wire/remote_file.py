@@ -1,4 +1,4 @@
-"""A file on a server, read by byte ranges, for libraries that want to seek and read."""
+"""Read a file on a server by byte ranges, for libraries that want to seek and read."""
 
 import io
 from collections import OrderedDict
@@ -24,7 +24,7 @@ class _NotCachedError(Exception):
 
 
 class RemoteFile:
-    """The blocks read lately, and the files that ``open`` gives over them. For one thread.
+    """A file on a server, with a cache of the blocks read lately. It is for one thread.
 
     An exception raised inside a C library's read callback can deadlock it (HDF5) or be lost
     (GDAL), so call such a library inside ``guarded`` or through ``replayed``.
@@ -48,12 +48,12 @@ class RemoteFile:
         self._failure: BaseException | None = None
 
     def open(self) -> io.RawIOBase:
-        """A seekable, read-only file with a position of its own."""
+        """Return a seekable, read-only file with a position of its own."""
         return _Cursor(self._fill, self.size)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """In here a failed read gives no bytes, and its error is raised on the way out.
+        """Make a failed read give no bytes, and raise its error when the block ends.
 
         That error replaces whatever the library made of the missing bytes.
         """
@@ -70,7 +70,7 @@ class RemoteFile:
             raise failure
 
     def replayed(self, work: Callable[[io.RawIOBase], Result]) -> Result:
-        """The result of ``work``, with every download made outside it.
+        """Return ``work(file)``, making every download outside that call.
 
         h5py holds one lock for the whole process while it reads, so downloads inside it would
         run one at a time. Here ``work`` sees only cached blocks; at the first that is missing it
@@ -128,7 +128,7 @@ class RemoteFile:
         return content[skip : skip + count]
 
     def _fetch(self, numbers: list[int]) -> None:
-        """Neighbouring blocks, in one request."""
+        """Download neighbouring blocks in one request, and cache them."""
         step = self._block_bytes
         span = ByteRange(numbers[0] * step, min((numbers[-1] + 1) * step, self.size) - 1)
         body = self._session.get(self.url, bytes, span, limit_bytes=span.size)

@@ -1,4 +1,4 @@
-"""What a process knows of a host: how many requests it may have, and how it has been doing."""
+"""Limit the requests to each host, and choose which host a request should try next."""
 
 import fcntl
 import os
@@ -16,10 +16,15 @@ from sondecast.wire.transport import Patience
 _FAILURES_TO_BE_DOWN = 5
 _DOWN_FOR_S = 60.0
 _POLL_S = 0.01
-_POLLS_FOR_A_TURN = 100
+_POLLS_FOR_THE_FOLDER = 100
+
+# A host gets this many tries before the next host is asked.
+_TRIES_IN_A_ROW = 2
 
 
 class Gate:
+    """Limits how many requests a host gets at once, and remembers whether it is working."""
+
     def __init__(self, size: int, shared: Path | None = None) -> None:
         """With a ``shared`` folder, the slots are locked files there, for every process."""
         self.size, self._shared = size, shared
@@ -33,12 +38,12 @@ class Gate:
 
     @property
     def is_down(self) -> bool:
-        """A host that is down is asked last. After a minute it gets another chance."""
+        """Whether the host should be asked last. After a minute it gets another chance."""
         return time.monotonic() < max(self._down_until, self.shut_until)
 
     @contextmanager
     def slot(self, wait: Callable[[float], None]) -> Iterator[None]:
-        """``wait`` sleeps, and may raise to give up."""
+        """Hold one of the slots, waiting for it with ``wait``, which may raise to give up."""
         with self._slots, ExitStack() as held:
             # A state folder that cannot be written leaves each process its own gate.
             with suppress(OSError):
@@ -47,13 +52,17 @@ class Gate:
             yield
 
     def _shared_slot(self, folder: Path, wait: Callable[[float], None]) -> int:
-        """Only the turn's holder looks, or a busy process would win back each slot it freed."""
+        """Lock one of the folder's slot files, and return its descriptor.
+
+        Only the process that has locked the folder looks for a slot. Otherwise a busy process would
+        win back each slot that it freed.
+        """
         folder.mkdir(parents=True, exist_ok=True)
-        turn = os.open(folder, os.O_RDONLY)
+        folder_lock = os.open(folder, os.O_RDONLY)
         try:
-            # Not for ever: the turn's holder may be frozen, and our own wait may be cancelled.
-            for _ in range(_POLLS_FOR_A_TURN):
-                if _is_won(turn):
+            # Not for ever: the lock's holder may be frozen, and our own wait may be cancelled.
+            for _ in range(_POLLS_FOR_THE_FOLDER):
+                if _try_lock(folder_lock):
                     break
                 wait(_POLL_S)
             while True:
@@ -61,12 +70,12 @@ class Gate:
                     with ExitStack() as opened:
                         slot = os.open(f"{folder}/{number}", os.O_RDONLY | os.O_CREAT, 0o666)
                         opened.callback(os.close, slot)
-                        if _is_won(slot):
+                        if _try_lock(slot):
                             opened.pop_all()
                             return slot
                 wait(_POLL_S)
         finally:
-            os.close(turn)
+            os.close(folder_lock)
 
     def note_success(self) -> None:
         self.has_served, self._failures_in_a_row, self._down_until = True, 0, 0.0
@@ -77,20 +86,10 @@ class Gate:
             self._down_until = time.monotonic() + _DOWN_FOR_S
 
 
-def _is_won(lock: int) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-# A host gets this many tries before the next one's turn.
-_TRIES_IN_A_TURN = 2
-
-
 @dataclass(eq=False)
 class Target:
+    """One host's address for a file, and how this request has fared there."""
+
     url: str
     gate: Gate
     is_origin: bool = True
@@ -108,54 +107,61 @@ class Target:
 
 
 class Failover:
-    """``stops`` come in order of preference. The first that is up, and the origin, get every
-    attempt that ``patience`` allows; the others get one turn.
+    """One request's attempts across the hosts that hold its file.
+
+    ``targets`` come in order of preference. The first that is up, and the origin, get every attempt
+    that ``patience`` allows. The others get at most two.
     """
 
-    def __init__(self, stops: list[Target], patience: Patience) -> None:
-        self._stops = sorted(stops, key=lambda stop: (stop.gate.is_down, stop.is_last_resort))
-        self._origin = next(stop for stop in stops if stop.is_origin)
+    def __init__(self, targets: list[Target], patience: Patience) -> None:
+        self._targets = sorted(
+            targets, key=lambda target: (target.gate.is_down, target.is_last_resort)
+        )
+        self._origin = next(target for target in targets if target.is_origin)
         self._patience = patience
         self.attempts = 0
 
-    def next_stop(self) -> Target:
-        """Raises the error that explains the request's failure, when no host is left to ask."""
-        open_stops = [stop for stop in self._stops if not stop.is_spent]
+    def next_target(self) -> Target:
+        """Return the host to ask next. When none is left, raise the error that explains why."""
+        left = [target for target in self._targets if not target.is_spent]
         if self._origin.says_absent:
             # A copy may have what the origin has lost, but is not worth waiting for.
-            open_stops = [
-                s for s in open_stops if not (s.tries or s.gate.is_down or s.is_last_resort)
-            ]
-        if open_stops and not self._has_no_network():
+            left = [t for t in left if not (t.tries or t.gate.is_down or t.is_last_resort)]
+        if left and not self._has_no_network():
             self.attempts += 1
-            return min(open_stops, key=lambda s: (s.gate.is_down, s.tries // _TRIES_IN_A_TURN))
-        error = self._origin.error or next(stop.error for stop in self._stops if stop.error)
-        error.is_absent_elsewhere = any(stop.says_absent for stop in self._stops)
+            return min(left, key=lambda t: (t.gate.is_down, t.tries // _TRIES_IN_A_ROW))
+        error = self._origin.error or next(target.error for target in self._targets if target.error)
+        error.is_absent_elsewhere = any(target.says_absent for target in self._targets)
         raise error
 
-    def note_success(self, stop: Target) -> None:
-        stop.gate.note_success()
-        for other in self._stops:
+    def note_success(self, target: Target) -> None:
+        """Record a success, which counts against any host that called the file absent."""
+        target.gate.note_success()
+        for other in self._targets:
             if other.says_absent:
                 other.gate.note_failure()
 
-    def note_failure(self, stop: Target, error: FetchError) -> None:
-        stop.tries += 1
-        stop.error, error.attempts, stop.is_spent = error, stop.tries, True
-        if stop.says_absent:
-            if stop.gate.has_served and self._origin.gate.is_down and not stop.is_origin:
+    def note_failure(self, target: Target, error: FetchError) -> None:
+        """Record a failure, and decide whether and when to ask that host again.
+
+        Raise if a working copy says that the file is absent while the origin is down.
+        """
+        target.tries += 1
+        target.error, error.attempts, target.is_spent = error, target.tries, True
+        if target.says_absent:
+            if target.gate.has_served and self._origin.gate.is_down and not target.is_origin:
                 raise error
             return
-        stop.gate.note_failure(is_outage=isinstance(error, UnreachableError))
+        target.gate.note_failure(is_outage=isinstance(error, UnreachableError))
         if isinstance(error, TransientError):
-            stop.costly_tries += error.costly
-            stop.is_spent = not self._is_worth_retrying(stop, error)
+            target.costly_tries += error.costly
+            target.is_spent = not self._is_worth_retrying(target, error)
             # The jitter keeps threads that failed together from coming back together.
-            pause_s = self._patience.first_pause_s * 2 ** (stop.tries - 1)
-            stop.not_before = time.monotonic() + pause_s * random.uniform(0.75, 1.25)
+            pause_s = self._patience.first_pause_s * 2 ** (target.tries - 1)
+            target.not_before = time.monotonic() + pause_s * random.uniform(0.75, 1.25)
 
-    def _is_worth_retrying(self, stop: Target, error: TransientError) -> bool:
-        patience, gate = self._patience, stop.gate
+    def _is_worth_retrying(self, target: Target, error: TransientError) -> bool:
+        patience, gate = self._patience, target.gate
         if error.retry_after_s > patience.longest_retry_after_s:
             error.reason += f"; the host asks to be left alone for {error.retry_after_s:.0f} s"
             gate.note_failure(is_outage=True)
@@ -163,12 +169,23 @@ class Failover:
         if error.retry_after_s:
             gate.shut_until = max(gate.shut_until, time.monotonic() + error.retry_after_s)
         if isinstance(error, UnreachableError) and not gate.has_answered:
-            return not error.timed_out and stop.tries < patience.costly_attempts
-        if stop not in (self._stops[0], self._origin):
-            return stop.tries + stop.costly_tries < _TRIES_IN_A_TURN
-        return stop.tries < patience.attempts and stop.costly_tries < patience.costly_attempts
+            return not error.timed_out and target.tries < patience.costly_attempts
+        if target not in (self._targets[0], self._origin):
+            return target.tries + target.costly_tries < _TRIES_IN_A_ROW
+        return target.tries < patience.attempts and target.costly_tries < patience.costly_attempts
 
     def _has_no_network(self) -> bool:
-        """Two silent hosts are enough: the user should hear within seconds."""
-        silent = [s for s in self._stops if s.is_spent and isinstance(s.error, UnreachableError)]
-        return len(silent) > 1 and not any(stop.gate.has_answered for stop in self._stops)
+        """Return whether two hosts are unreachable and none has ever answered.
+
+        That is enough to give up on, as the user should hear within seconds.
+        """
+        silent = [t for t in self._targets if t.is_spent and isinstance(t.error, UnreachableError)]
+        return len(silent) > 1 and not any(target.gate.has_answered for target in self._targets)
+
+
+def _try_lock(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

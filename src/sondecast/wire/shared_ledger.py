@@ -1,4 +1,7 @@
-"""One ledger for all the machines that share a PostgreSQL database."""
+"""Count the requests of all the machines that share a PostgreSQL database.
+
+It is apart from ``ledger`` so that a single machine does not import SQLAlchemy for it.
+"""
 
 import logging
 import time
@@ -24,7 +27,7 @@ _NOW_S = sa.text("SELECT extract(epoch FROM clock_timestamp())")
 
 
 class SharedLedger(Ledger):
-    """While the database is down, this machine counts for itself, in the file at ``path``."""
+    """A ledger in PostgreSQL. While that is down, it counts in the local file at ``path``."""
 
     def __init__(self, address: str, path: Path, is_rehearsal: bool = False) -> None:
         super().__init__(path)
@@ -37,17 +40,17 @@ class SharedLedger(Ledger):
         super().close()
         self._shared.close()
 
-    def _in_turn(self, quota: Quota, work: Callable[[Account], Result]) -> Result:
+    def _in_transaction(self, quota: Quota, work: Callable[[Account], Result]) -> Result:
         if not self._failed_at_s or time.monotonic() - self._failed_at_s > _ASKED_AGAIN_AFTER_S:
             try:
-                return self._in_shared_turn(quota, work)
+                return self._in_shared_transaction(quota, work)
             except DatabaseError as error:
                 if not self._failed_at_s:
                     log.warning("%s; this machine counts its own requests meanwhile", error)
                 self._failed_at_s = time.monotonic()
-        return super()._in_turn(quota, work)
+        return super()._in_transaction(quota, work)
 
-    def _in_shared_turn(self, quota: Quota, work: Callable[[Account], Result]) -> Result:
+    def _in_shared_transaction(self, quota: Quota, work: Callable[[Account], Result]) -> Result:
         if not self._has_tables:
             with self._shared.creating() as connection:
                 for table in _TABLES:

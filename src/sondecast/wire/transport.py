@@ -1,4 +1,4 @@
-"""What is asked of a transport, and how long to wait for it."""
+"""Describe one request, its limits and its transport, and serve requests from a folder."""
 
 import time
 from dataclasses import dataclass
@@ -8,17 +8,8 @@ from typing import NamedTuple, Protocol
 from sondecast.wire.errors import AbsentError, CutShortError, RefusedError
 
 
-def host_of(url: str) -> str:
-    return url.split("/", 3)[2]
-
-
-def without_scheme(url: str) -> str:
-    """``HOST/PATH``, which is where a mirror keeps it."""
-    return url.partition("://")[2]
-
-
 class ByteRange(NamedTuple):
-    """Both ends are included, as in HTTP."""
+    """A range of bytes that includes both its ends, as in HTTP."""
 
     first: int
     last: int
@@ -30,7 +21,7 @@ class ByteRange(NamedTuple):
 
 @dataclass(frozen=True)
 class Patience:
-    """Deadlines and retries.
+    """The deadlines of requests, and how often they are tried.
 
     Six attempts, because a run is thousands of requests: with one in ten failing, as ECCC's host
     has been seen to, three attempts would lose nearly every run.
@@ -48,7 +39,7 @@ class Patience:
 
 @dataclass
 class Exchange:
-    """One attempt. The transport notes when the reply began, for the report."""
+    """One attempt's request, and what the transport has learnt of its reply."""
 
     method: str
     url: str
@@ -65,16 +56,19 @@ class Exchange:
         return host_of(self.url)
 
     def check_size(self, size: int) -> None:
+        """Raise ``RefusedError`` if a body of this size is over the request's limit."""
         if size > self.limit_bytes:
             raise RefusedError(f"the file is over the limit of {self.limit_bytes // 2**20} MiB")
 
 
 class Transport(Protocol):
+    """Carries one attempt to a server or a folder."""
+
     def address(self, url: str) -> str:
-        """Where a request really goes, for messages."""
+        """Return where a request really goes, for messages."""
 
     def send(self, exchange: Exchange) -> bytes:
-        """The body, or a ``FetchError``."""
+        """Return the body, or raise a ``FetchError``."""
 
     def interrupt(self) -> None:
         """End the calls of ``send`` that are under way in other threads."""
@@ -83,6 +77,8 @@ class Transport(Protocol):
 
 
 class DirectoryTransport:
+    """Reads a mirror that is a folder: ``https://HOST/PATH`` is the file ``FOLDER/HOST/PATH``."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -113,3 +109,13 @@ class DirectoryTransport:
 
     def close(self) -> None:
         pass
+
+
+def host_of(url: str) -> str:
+    """Return the host of a URL, with its port if it has one."""
+    return url.split("/", 3)[2]
+
+
+def without_scheme(url: str) -> str:
+    """Return ``HOST/PATH``, which is where a mirror keeps the file."""
+    return url.partition("://")[2]

@@ -1,4 +1,4 @@
-"""Whether the newest granule is what the declaration expects, for ``doctor``."""
+"""Check for ``doctor`` that the newest granule is what the feed's declaration expects."""
 
 import math
 from collections.abc import Callable
@@ -26,6 +26,8 @@ Status = Literal["found", "missing", "unlike"]
 
 @dataclass(frozen=True)
 class VariableReport:
+    """Whether one variable of the granule is as declared, and what was seen."""
+
     variable: str
     status: Status
     detail: str
@@ -34,7 +36,7 @@ class VariableReport:
 def examine(
     feed: SatelliteFeed, points: Points, session: Session, now: datetime | None = None
 ) -> list[VariableReport]:
-    """An entry for each variable that a build reads. Raises if no recent granule can be opened."""
+    """Return a report on each variable that a build reads. Raise if no recent granule opens."""
     now = now or datetime.now(UTC)
     granules = list_granules(feed, now - timedelta(hours=_LOOK_BACK_HOURS), now, session)
     if not granules:

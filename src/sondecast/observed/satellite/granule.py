@@ -1,4 +1,7 @@
-"""A granule's measurements at some points, and many granules at once."""
+"""Read a granule's measurements at some points, from only the chunks that hold them.
+
+Chunks are inflated here and not by h5py, whose lock would let only one granule work at a time.
+"""
 
 import zlib
 from collections import defaultdict
@@ -41,10 +44,16 @@ _BLOCK_BYTES = 32 * 1024
 # Threads beyond the gate, which decode while the gate stays full.
 _SPARE_THREADS = 2
 
+_DEFLATE, _SHUFFLE, _FLETCHER32 = 1, 2, 3
+# Pieces of the index lie between neighbouring chunks, and cost less than another request.
+_JOINED_GAP_BYTES = 8 * 1024
+_LONGEST_REQUEST_BYTES = 4 * 2**20
+_LARGEST_CHUNK_BYTES = 64 * 2**20
+
 
 @dataclass(frozen=True)
 class Measurements:
-    """By point. Both are NaN where nothing was measured."""
+    """A value and its quality flag for each point. Both are NaN where nothing was measured."""
 
     values: Floats
     quality: Floats
@@ -74,6 +83,7 @@ class GranuleFile:
         _check_time(about.get("time_coverage_start"), granule, feed)
 
     def view(self) -> View:
+        """Return the satellite's position and the earth's figure, as the file states them."""
         projection = self._variable(PROJECTION)
         view = View(*(projection.numbers(name)[0] for name in _VIEW))
         if not (view.height_m > 0 and 0 < view.polar_radius_m <= view.equator_radius_m):
@@ -81,6 +91,7 @@ class GranuleFile:
         return view
 
     def axis(self, name: str) -> ScanAxis:
+        """Return the scan angles of the axis ``x`` or ``y``."""
         variable = self._variable(name)
         scale, offset = self.scaling(name)
         # These numbers have no checksum, but a fixed grid's steps are all the same.
@@ -90,6 +101,7 @@ class GranuleFile:
         return ScanAxis(offset + scale * variable.values[0], scale * steps[0], len(variable.values))
 
     def scaling(self, name: str) -> tuple[float, float]:
+        """Return a variable's scale factor and offset."""
         variable = self._variable(name)
         scale, offset = variable.numbers("scale_factor", 1) + variable.numbers("add_offset", 0)
         if not np.isfinite([scale, offset]).all():
@@ -97,10 +109,12 @@ class GranuleFile:
         return scale, offset
 
     def locate(self, points: Points) -> Pixels:
+        """Return the pixels of those points that are on the image."""
         x, y = self.axis("x"), self.axis("y")
         return locate(self.view(), x, y, points.latitudes, points.longitudes)
 
     def values(self, pixels: Pixels) -> Floats:
+        """Return the measured values at the pixels. Raise if one is physically impossible."""
         name, (low, high) = self._feed.variable, self._feed.limits
         scale, offset = map(np.float32, self.scaling(name))
         # In single precision, as every NetCDF reader does it.
@@ -112,10 +126,11 @@ class GranuleFile:
         return values
 
     def stored(self, name: str, pixels: Pixels) -> Floats:
+        """Return a variable's unscaled numbers at the pixels, with NaN where there is none."""
         variable = self._variable(name)
         if variable.shape != (len(self._variable("y").values), len(self._variable("x").values)):
             raise GranuleError(f"{name} does not lie on the grid of y and x")
-        return read_pixels(self._session, self._file, variable, pixels)
+        return _read_pixels(self._session, self._file, variable, pixels)
 
     def _variable(self, name: str) -> Hdf5Variable:
         if name not in self.variables:
@@ -126,6 +141,7 @@ class GranuleFile:
 def measure(
     feed: SatelliteFeed, granule: Granule, points: Points, session: Session
 ) -> Measurements:
+    """Return a granule's measurements at the points."""
     file = GranuleFile(feed, granule, session)
     pixels = file.locate(points)
     values, quality = np.full((2, len(points.latitudes)), np.nan)
@@ -139,7 +155,7 @@ def measure(
 def measure_each(
     feed: SatelliteFeed, wanted: Mapping[Granule, Points], session: Session
 ) -> Iterator[tuple[Granule, Measurements | GranuleError | FetchError]]:
-    """Each granule as it is finished, with its measurements or with why there are none."""
+    """Read granules on threads, and yield each with its measurements or its error."""
     with ThreadPoolExecutor(session.gate_size(feed.url) + _SPARE_THREADS, "granule") as pool:
         reads = {pool.submit(measure, feed, each, wanted[each], session): each for each in wanted}
         try:
@@ -165,17 +181,10 @@ def _check_time(stated: object, granule: Granule, feed: SatelliteFeed) -> None:
         raise GranuleError(f"it holds the scan of {utc_text(began)}, not the one in its name")
 
 
-_DEFLATE, _SHUFFLE, _FLETCHER32 = 1, 2, 3
-# Pieces of the index lie between neighbouring chunks, and cost less than another request.
-_JOINED_GAP_BYTES = 8 * 1024
-_LONGEST_REQUEST_BYTES = 4 * 2**20
-_LARGEST_CHUNK_BYTES = 64 * 2**20
-
-
-def read_pixels(
+def _read_pixels(
     session: Session, file: RemoteFile, variable: Hdf5Variable, pixels: Pixels
 ) -> Floats:
-    """Unscaled, and NaN where the file has no value or one outside its valid range."""
+    """Return the unscaled numbers, with NaN for a fill value or one outside the valid range."""
     height, width = _chunk_shape(variable)
     by_corner: dict[tuple[int, int], list[int]] = defaultdict(list)
     for n, (row, column) in enumerate(zip(pixels.rows, pixels.columns, strict=True)):
@@ -214,7 +223,7 @@ def _chunk_bytes(variable: Hdf5Variable) -> int:
 
 
 def _runs(chunks: list[Chunk], file_bytes: int) -> list[list[Chunk]]:
-    """Chunks that one request can fetch together."""
+    """Group the chunks into runs that one request can fetch."""
     runs: list[list[Chunk]] = []
     for chunk in sorted(chunks, key=lambda chunk: chunk.first_byte or 0):
         if not chunk.first_byte or not chunk.first_byte < _end(chunk) <= file_bytes:
@@ -256,15 +265,18 @@ def _unpack(variable: Hdf5Variable, chunk: Chunk, content: bytes, at: Indexes) -
     octets = np.frombuffer(content, np.uint8)
     if _SHUFFLE in applied:
         checked_first = _FLETCHER32 in applied[: applied.index(_SHUFFLE)]
-        planes = octets[: size + 4 * checked_first].reshape(dtype.itemsize, -1)
-        picked = planes[:, at].T.copy()
+        by_byte = octets[: size + 4 * checked_first].reshape(dtype.itemsize, -1)
+        picked = by_byte[:, at].T.copy()
     else:
         picked = octets[:size].reshape(-1, dtype.itemsize)[at]
     return picked.view(dtype).ravel().astype(float)
 
 
 def _dtype(variable: Hdf5Variable) -> np.dtype[np.generic]:
-    """Older files store unsigned numbers in signed types, and say so in an attribute."""
+    """Return a variable's true type.
+
+    Older files store unsigned numbers in signed types, and say so in an attribute.
+    """
     is_unsigned = variable.attributes.get("_Unsigned") == "true"
     return np.dtype(variable.dtype.replace("i", "u") if is_unsigned else variable.dtype)
 

@@ -45,6 +45,7 @@ class Hdf5Variable:
     """Only for a dataset of one dimension."""
 
     def numbers(self, attribute: str, *default: float, count: int = 1) -> list[float]:
+        """Return an attribute's ``count`` numbers, or ``default`` if there is no such attribute."""
         if default and attribute not in self.attributes:
             return list(default)
         found = self.attributes.get(attribute, [])
@@ -54,6 +55,8 @@ class Hdf5Variable:
 
 
 class Chunk(NamedTuple):
+    """Where one chunk of an image is stored in the file."""
+
     corner: tuple[int, int]
     skipped_filters: int
     """A bit for each filter."""
@@ -62,10 +65,12 @@ class Chunk(NamedTuple):
 
 
 def has_library() -> bool:
+    """Return whether h5py is installed, without importing it."""
     return find_spec("h5py") is not None
 
 
 def require_library() -> None:
+    """Raise an ``InputError`` that says how to install h5py, if it is missing."""
     if not has_library():
         raise InputError(
             "the satellite feeds need h5py, which is not installed with Python 3.15; "
@@ -142,7 +147,7 @@ def _describe(file: Any, wanted: dict[str, tuple[str, ...]]) -> dict[str, Hdf5Va
 
 
 def _attributes(holder: Any, names: tuple[str, ...]) -> dict[str, Any]:
-    """Each as text, or as a list of numbers."""
+    """Return those of the named attributes that exist, each as text or as a list of numbers."""
     found: dict[str, Any] = {}
     for name in names:
         if name in holder.attrs:
@@ -153,7 +158,7 @@ def _attributes(holder: Any, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _find_chunks(file: Any, name: str, corners: set[tuple[int, int]]) -> list[Chunk]:
-    """The index is walked only as far as the last of them, since each part is a request."""
+    """Walk the index only as far as the last of these chunks, since each part is a request."""
     dataset, seen, missing = file[name], [], set(corners)
 
     def visit(chunk: Any) -> bool | None:

@@ -1,4 +1,4 @@
-"""Which granules the bucket holds for a span of time."""
+"""List the granules in a bucket, and remember which of them gave nothing for a place."""
 
 import logging
 import re
@@ -29,9 +29,13 @@ _MOST_PAGES = 20
 
 _KeyAndSize = tuple[str, int | None]
 
+LatLonPair = tuple[float, float]
+
 
 @dataclass(frozen=True)
 class Granule:
+    """The file of one scan."""
+
     observed_at: datetime
     """When the scan began, to the second."""
     url: str
@@ -42,10 +46,58 @@ class Granule:
         return self.url.rpartition("/")[2]
 
 
+class BlankGranules:
+    """The granules after ``since`` that gave nothing for a place: night, cloud or snow.
+
+    What a granule did give is in the published documents, so only the blanks are kept here. They
+    are true whichever tree is being built, and losing them costs only some downloads. Without a
+    ``path`` nothing is kept.
+    """
+
+    def __init__(self, path: Path | None, worst_quality: int, since: datetime) -> None:
+        self._path, self._worst_quality = path, worst_quality
+        self._places: dict[tuple[str, float], set[LatLonPair]] = defaultdict(set)
+        stored = _load(path) if path else None
+        # What gave nothing under a stricter rule may give something now.
+        if stored and stored.worst_quality >= worst_quality:
+            places = dict(enumerate(stored.places))
+            for blank in stored.granules:
+                if blank.observed_at_s > since.timestamp():
+                    its = {places[number] for number in blank.places if number in places}
+                    self._places[blank.name, blank.observed_at_s] = its
+
+    def of(self, granule: Granule) -> set[LatLonPair]:
+        """Return the places for which this granule gave nothing."""
+        return self._places[granule.name, granule.observed_at.timestamp()]
+
+    def add(self, granule: Granule, places: Iterable[LatLonPair]) -> None:
+        self.of(granule).update(places)
+
+    def save(self) -> None:
+        """Write the file, or warn if it cannot be written."""
+        if self._path is None:
+            return
+        numbers = {place: n for n, place in enumerate(sorted(set().union(*self._places.values())))}
+        granules = [
+            _Blank(*key, sorted(numbers[place] for place in places))
+            for key, places in self._places.items()
+            if places
+        ]
+        try:
+            stored = _Stored(self._worst_quality, list(numbers), granules)
+            write_atomically(self._path, msgspec.json.encode(stored))
+        except OSError as error:
+            log.warning(
+                "cannot write %s (%s), so night granules will be read again; make it writable",
+                self._path,
+                error.strerror,
+            )
+
+
 def list_granules(
     feed: SatelliteFeed, since: datetime, until: datetime, session: Session
 ) -> list[Granule]:
-    """The scans that began after ``since``, oldest first. Raises if no hour can be listed."""
+    """Return the scans that began after ``since``, oldest first. Raise if no hour can be listed."""
     first = since.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
     prefixes = [feed.prefix(first + n * _HOUR) for n in range((until - first) // _HOUR + 1)]
     with ThreadPoolExecutor(session.gate_size(feed.url), "listing") as pool:
@@ -83,7 +135,10 @@ def _list(bucket: str, prefix: str, session: Session) -> list[Granule]:
 
 
 def _all_pages(url: str, session: Session) -> list[_KeyAndSize]:
-    """An hour has six keys, but S3 may end a page after any number of them, even none."""
+    """Return the keys and sizes on all pages of a listing.
+
+    An hour has six keys, but S3 may end a page after any number of them, even none.
+    """
     entries: list[_KeyAndSize] = []
     query = ""
     for _ in range(_MOST_PAGES):
@@ -96,7 +151,7 @@ def _all_pages(url: str, session: Session) -> list[_KeyAndSize]:
 
 
 def _page(body: bytes) -> tuple[list[_KeyAndSize], str | None]:
-    """Its entries, and the token of the next page."""
+    """Return a page's keys and sizes, and the token of the next page."""
     try:
         root = ElementTree.fromstring(body)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
@@ -118,9 +173,6 @@ def _granules(bucket: str, prefix: str, entries: list[_KeyAndSize]) -> Iterator[
                 yield Granule(began, f"{bucket}/{key}", size_bytes)
 
 
-LatLonPair = tuple[float, float]
-
-
 class _Blank(msgspec.Struct):
     name: str
     observed_at_s: float
@@ -132,47 +184,6 @@ class _Stored(msgspec.Struct):
     places: list[LatLonPair]
     granules: list[_Blank]
     format_version: Literal[1] = 1
-
-
-class BlankGranules:
-    """Those since ``since``, under this quality rule. Without a ``path`` nothing is kept."""
-
-    def __init__(self, path: Path | None, worst_quality: int, since: datetime) -> None:
-        self._path, self._worst_quality = path, worst_quality
-        self._places: dict[tuple[str, float], set[LatLonPair]] = defaultdict(set)
-        stored = _load(path) if path else None
-        # What gave nothing under a stricter rule may give something now.
-        if stored and stored.worst_quality >= worst_quality:
-            places = dict(enumerate(stored.places))
-            for blank in stored.granules:
-                if blank.observed_at_s > since.timestamp():
-                    its = {places[number] for number in blank.places if number in places}
-                    self._places[blank.name, blank.observed_at_s] = its
-
-    def of(self, granule: Granule) -> set[LatLonPair]:
-        return self._places[granule.name, granule.observed_at.timestamp()]
-
-    def add(self, granule: Granule, places: Iterable[LatLonPair]) -> None:
-        self.of(granule).update(places)
-
-    def save(self) -> None:
-        if self._path is None:
-            return
-        numbers = {place: n for n, place in enumerate(sorted(set().union(*self._places.values())))}
-        granules = [
-            _Blank(*key, sorted(numbers[place] for place in places))
-            for key, places in self._places.items()
-            if places
-        ]
-        try:
-            stored = _Stored(self._worst_quality, list(numbers), granules)
-            write_atomically(self._path, msgspec.json.encode(stored))
-        except OSError as error:
-            log.warning(
-                "cannot write %s (%s), so night granules will be read again; make it writable",
-                self._path,
-                error.strerror,
-            )
 
 
 def _load(path: Path) -> _Stored | None:
