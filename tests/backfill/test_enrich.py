@@ -253,6 +253,13 @@ def test_narr_serves_before_hrrr_whatever_its_inventory_is_like(club, inventory,
     assert air.columns[-1].ground_m == pytest.approx(ground_m, abs=25)
 
 
+def test_a_narr_file_of_another_time_is_refused(club):
+    club.log(OLD)
+    six, nine = bytes([5, 8, 16, 6, 0, 1]), bytes([5, 8, 16, 9, 0, 1])
+    club.server.inject(faults.edited(lambda body: body.replace(six, nine)), r"\.grb")
+    assert "some contacts failed for narr" in club.enrich("narr", exits=1)
+
+
 def test_a_missing_radar_image_gives_way_to_its_neighbour(club):
     club.log(RAIN)
     club.server.inject(faults.edited(n0q.placeholder), "1200.png")

@@ -6,7 +6,11 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from sondecast.columns import Quantity
 from sondecast.feeds import FEEDS, MODEL_FEEDS
+from sondecast.harvest.readings import Area
+from sondecast.harvest.step import harvest_step
+from sondecast.wire import Client
 from tests.builds.rig import RUN, SITES, nearest, usual_stand_in
 from tests.reference import needs_reference_data, oracle, validate
 
@@ -64,6 +68,20 @@ def test_a_model_publishes_the_weather_at_each_sites_gridpoint(rig, model):
                     density = 100 * level["pressureHpa"] / 287 / air.temperature_k(height_m)[at]
                     omega = -9.81 * density * air.rising_mps(height_m)[at]
                     assert level["verticalVelocityPaS"] == pytest.approx(omega, abs=0.003)
+
+
+@pytest.mark.parametrize("model", ["hrrr-conus", "hrdps-continental"])
+def test_an_areas_columns_have_the_weather_of_every_cell_with_winds_from_true_north(rig, model):
+    feed, air = MODEL_FEEDS[model], weather(model, 2)
+    with Client(rig.server.url).session(feed.bases) as session:
+        columns = harvest_step(feed, RUN, 2, Area(), session).columns()
+    level = feed.levels_hpa.index(700)
+    east, north = air.wind_mps(air.height_m(70_000))
+    error_deg = columns.aloft(Quantity.WIND_DIRECTION_DEG)[level] - direction_deg(east, north)
+    assert np.abs((error_deg + 180) % 360 - 180).max() < 0.6
+    assert columns.at_surface(Quantity.TEMPERATURE_C) == pytest.approx(
+        air.temperature_k(air.ground_m + 2) - 273.15, abs=0.011
+    )
 
 
 @pytest.mark.parametrize("model", WINDGRAMS)

@@ -1,6 +1,6 @@
 """Downloading the fields of a run, in whichever way its provider lays them out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -105,6 +105,7 @@ class RemoteStep:
     def __init__(self, download: Download, hour: int) -> None:
         self._download, self._hour = download, hour
         self._feed, self._session = download.feed, download.session
+        self._left_out: dict[Hashable, str] = {}
 
     @property
     def grid(self) -> Grid | None:
@@ -113,8 +114,11 @@ class RemoteStep:
     def read(self, fields: Sequence[DeclaredField], where: Where) -> Readings:
         readings: Readings = {}
         self._read_into(readings, fields, where)
-        if self._download.warnings:
-            self._download.warnings.note_doubts(readings.values())
+        # Only now: if a required field fails, nothing goes on without the others.
+        if warnings := self._download.warnings:
+            warnings.note_doubts(readings.values())
+            for topic, message in self._left_out.items():
+                warnings.once(topic, message)
         return readings
 
     def _read_into(self, into: Readings, fields: Sequence[DeclaredField], where: Where) -> None:
@@ -124,17 +128,15 @@ class RemoteStep:
         return Expected(field, self._download.run, self._hour)
 
     def _note_absent(self, field: DeclaredField) -> None:
-        if warnings := self._download.warnings:
-            message = f"{field.name} is missing at hour {self._hour}; going on without it"
-            warnings.once((field.key, "absent"), message)
+        message = f"{field.name} is missing at hour {self._hour}; going on without it"
+        self._left_out[field.key, "absent"] = message
 
     def _go_without(self, field: DeclaredField, error: FetchError) -> None:
-        """Warn of an optional field that asking again will not bring. Raise for any other."""
-        warnings = self._download.warnings
-        if not (warnings and field.row.optional) or isinstance(error, BudgetError):
+        """Note an optional field that asking again will not bring. Raise for any other."""
+        if not (self._download.warnings and field.row.optional) or isinstance(error, BudgetError):
             raise error
         message = f"going on without {field.name} at hour {self._hour}: {error}"
-        warnings.once((field.key, "wrong"), message)
+        self._left_out[field.key, "wrong"] = message
 
 
 class _FilePerField(RemoteStep):

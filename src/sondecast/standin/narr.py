@@ -74,8 +74,9 @@ class Narr:
                 f"{count}:{len(file)}:d={at:%y%m%d%H}:{item.variable}:{level}:anl:NAve=0\n"
             )
             century, year = divmod(at.year - 1, 100)
+            # The centre is "missing", as ecCodes would read our mark as NCEP's own extension.
             product = (
-                struct.pack(">7BH", 131, 7, 140, 221, 0x80, number, kind, value)
+                struct.pack(">7BH", 131, 255, 140, 221, 0x80, number, kind, value)
                 + struct.pack("6B6x2B", year + 1, at.month, at.day, at.hour, 0, 1, century + 1, 15)
                 + _signed(digits, 2)
                 + bytes(12)
