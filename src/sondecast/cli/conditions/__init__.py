@@ -36,8 +36,7 @@ def command(
       sondecast conditions EM13qc
       sondecast conditions 29.3,-94.8 --band 10G --output data
     """
-    import msgspec
-
+    from sondecast.cli._console import echo_json
     from sondecast.cli.conditions.report import report_lines, staleness
     from sondecast.config import load_config
     from sondecast.maps.store import MapStore
@@ -54,8 +53,7 @@ def command(
     )
     if as_json and (warning := staleness(conditions)):
         log.warning(warning)
-    click.echo(
-        msgspec.json.format(msgspec.json.encode(conditions)).decode()
-        if as_json
-        else "\n".join(report_lines(conditions, chosen))
-    )
+    if as_json:
+        echo_json(conditions)
+    else:
+        click.echo("\n".join(report_lines(conditions, chosen)))
