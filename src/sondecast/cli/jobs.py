@@ -9,7 +9,6 @@ import click
 
 from sondecast.cli._console import echo_json, table_lines
 from sondecast.cli.service import service_options, settings_from
-from sondecast.cli.status import ago
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -65,6 +64,8 @@ def list_jobs(
     Example:
       sondecast jobs list --only failed --queue propagation
     """
+
+    from sondecast.cli.status import ago
 
     with _job_store(service) as job_store:
         wanted = states or ("scheduled", "waiting", "running", "failed", "cancelled")

@@ -18,7 +18,6 @@ from sondecast.cli._options import (
     tree_and_file,
     user_path,
 )
-from sondecast.cli.publish import launch_list, scratch_file, upload_and_report
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -116,6 +115,7 @@ def terrain_command(
     """
     from msgspec.structs import replace
 
+    from sondecast.cli.publish import launch_list, scratch_file, upload_and_report
     from sondecast.config import load_config
     from sondecast.contract.encoding import LATEST_VERSION
     from sondecast.contract.site_context import FILE_NAME, read_site_context
