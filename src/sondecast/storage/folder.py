@@ -35,6 +35,17 @@ class Folder(Storage):
             return file.read(rest if length is None else min(length, rest)), info
         return None
 
+    def read(self, name: str, start: int = 0, length: int | None = None) -> bytes | None:
+        if length is None:
+            return super().read(name, start)
+        # A click on the map reads hundreds of small parts, so they skip the buffer and the facts.
+        try:
+            with (self.root / name).open("rb", buffering=0) as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) + start) if start < 0 else start)
+                return file.read(length)
+        except FileNotFoundError:
+            return None
+
     def info(self, name: str) -> FileInfo | None:
         with suppress(FileNotFoundError):
             if stat.S_ISREG((status := (self.root / name).stat()).st_mode):
