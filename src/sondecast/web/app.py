@@ -71,15 +71,15 @@ def create_app(backend: Backend) -> FastAPI:
     )
     app.state.backend = backend
     explain_failures(app, backend)
-    private = [status.METRICS_SECTION] + [contacts.SECTION] * (
-        not backend.config.web.public_contacts
-    )
+    private = [status.METRICS_SECTION]
+    if not backend.config.web.public_contacts:
+        private.append(contacts.SECTION)
     app.include_router(page_routes(pages_of(SECTIONS), pages_of(private), backend.config))
-    for kind in map_kinds():
-        app.include_router(maps.map_routes(kind))
     for section in SECTIONS:
         is_private = any(section is each for each in private)
         app.include_router(section.router, dependencies=[Depends(require_key)] * is_private)
+    for kind in map_kinds():
+        app.include_router(maps.map_routes(kind))
     app.add_middleware(
         GZipMiddleware,
         compresslevel=6,
