@@ -1,6 +1,8 @@
 """The root of the errors that are meant for people, and their wording without secrets."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _USER_IN_URL = re.compile(r"(?<=://)(?![^/\s@]*:\*\*\*@|git@)[^/\s]*@")
 _SECRET_PARAMETER = re.compile(
@@ -15,6 +17,21 @@ class SondecastError(Exception):
 
 class InputError(SondecastError):
     """A file or an option that the user gave cannot be used."""
+
+
+@contextmanager
+def naming(where: object) -> Iterator[None]:
+    """Put ``where``, such as a file or a line, before the message of any ``InputError``."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+
+
+def refuse_past(count: int, limit: int, what: str, advice: str) -> None:
+    """Raise ``InputError`` if a file has more of something than its limit."""
+    if count > limit:
+        raise InputError(f"it is over the limit of {limit:,} {what}; {advice}")
 
 
 def describe(error: Exception) -> str:

@@ -413,18 +413,18 @@ def _is_title(row: TableRow, separator: str, lines: Sequence[str], kind: TableKi
 def _tables_from(
     first: TableRow, separator: str, lines: Sequence[str], kind: TableKind
 ) -> list[HeadedTable]:
-    header, tables = first, list[HeadedTable]()
+    header, ends, tables = first, list[int](), list[HeadedTable]()
     # Where the first header is written as a comment, a later one may be too.
     comment = None if kind.comment.match(first.text) else kind.comment
     for row in read_rows(lines[first.line - 1 :], separator, comment, kind.end, first.line):
         is_header = not tables or row.cells == header.cells
         if is_header or not (_holds_values(row.cells) or kind.lacking(row.cells)):
-            header = row
+            header, ends = row, [word.end() for word in _WORD.finditer(row.text)]
             tables.append(HeadedTable(separator, row.cells))
         elif comment or not kind.comment.match(row.text):
             table = tables[-1]
             if separator == SPACES:
-                row = row._replace(cells=_lined_up(row.text[:LONGEST_LINE], header.text))
+                row = TableRow(row.line, row.text, _lined_up(row.text[:LONGEST_LINE], ends))
             if not table.rows and (headings := with_units(table.header, row.cells)):
                 table.header = headings
             else:
@@ -432,12 +432,11 @@ def _tables_from(
     return tables
 
 
-def _lined_up(line: str, header: str) -> list[str]:
-    """Return a cell for each heading, or none if the line does not fit them.
+def _lined_up(line: str, ends: list[int]) -> list[str]:
+    """Return a cell for each of the headings that end at ``ends``, or none if they do not fit.
 
     With gaps in a row, or spaces in a value, only its place under a heading says what a value is.
     """
-    ends = [word.end() for word in _WORD.finditer(header)]
     for pattern in (_WORD, _WORD_WITH_THOUSANDS):
         by_end = {word.end(): word[0].strip('"') for word in pattern.finditer(line)}
         if by_end.keys() <= set(ends):

@@ -142,6 +142,13 @@ def test_one_impossible_level_or_empty_launch_costs_only_itself(tmp_path, caplog
     assert "KCRP 2026-08-15 12:00 UTC has no levels" in caplog.text
 
 
+@pytest.mark.parametrize("infinite", ["inf", "-Infinity", "−inf"])
+def test_an_infinite_value_in_a_table_costs_only_its_level(tmp_path, caplog, infinite):
+    (sounding,) = read_soundings(saved(tmp_path, csv_text([*LEVELS, (400, 7600, infinite, -30)])))
+    assert_allclose(_levels(sounding), LEVELS)
+    assert "left out 1 of 9 levels" in caplog.text
+
+
 REFUSED = {
     "it is empty": " \n",
     "it is not text": bytes(range(256)),

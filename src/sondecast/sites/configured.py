@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from sondecast.config import FILE_NAME, Config, LaunchSettings
-from sondecast.errors import InputError, describe
+from sondecast.errors import InputError, describe, naming
 from sondecast.sites.files import read_sites
 from sondecast.sites.last_good import keep_last_good, last_good_sites, published_sites
 from sondecast.sites.site import Published, Site
@@ -33,7 +33,7 @@ def configured_sites(
     listed = read_sites(path or own_path, chosen or own_selection, published)
     sites = {site.slug: site for site in listed}
     for slug, launch in config.launches.items():
-        try:
+        with naming(f"{FILE_NAME}, [launches.{slug}]"):
             if slug in sites:
                 sites[slug] = _with(sites[slug], launch)
             elif is_own and not chosen:
@@ -41,8 +41,6 @@ def configured_sites(
                 hint = f"did you mean {close[0]}?" if close else "`sondecast sites` lists the slugs"
                 among = "" if own_selection == Selection() else " among those picked"
                 raise InputError(f"{own_path} has no such launch{among}; {hint}")
-        except InputError as error:
-            raise InputError(f"{FILE_NAME}, [launches.{slug}]: {error}") from error
     return list(sites.values())
 
 

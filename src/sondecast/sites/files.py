@@ -12,15 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from sondecast.clock import time_zone
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, CoordinateAxis, checked_degrees
 from sondecast.sites.launches import make_sites
 from sondecast.sites.map_formats import (
     SPREADSHEET_ADVICE,
-    is_geojson,
+    main_kml,
     read_geojson,
     read_markup,
-    unpack_kml,
 )
 from sondecast.sites.site import Site, SlugOwners, checked_slug
 from sondecast.sites.table import read_launch_table
@@ -29,14 +28,13 @@ from sondecast.sites.waypoints import (
     MOST_WAYPOINTS,
     Selection,
     Waypoint,
-    WaypointList,
+    by_role,
     pick,
-    refuse_past,
+    refuse_long_list,
 )
 from sondecast.sites.wpt import is_wpt, read_wpt
-from sondecast.storage.files import read_input
-from sondecast.tables import Heading
-from sondecast.text import decoded, printable, quoted
+from sondecast.storage.files import ZIP_START, read_input, unzipped
+from sondecast.text import Decoded, decoded, printable, quoted
 
 _log = logging.getLogger(__name__)
 
@@ -66,10 +64,17 @@ def read_sites(
             f"or write one like: {_EXAMPLE}"
         )
     content = read_input(path, LIMIT_BYTES)
-    try:
-        return _read(content, selection, path, published)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    with naming(path):
+        found = _decoded(content)
+        try:
+            sites = _sites(found.text, selection, path, published)
+        except InputError as error:
+            if doubt := found.doubt(map(printable, found.text.split())):
+                raise InputError(f"{error}. Also, {doubt}") from error
+            raise
+    if doubt := found.doubt(site.name for site in sites):
+        _log.warning("%s: %s", path, doubt)
+    return sites
 
 
 def encode_sites(sites: Iterable[Site]) -> bytes:
@@ -86,38 +91,27 @@ def read_sites_json(document: Any) -> list[Site]:
         raise InputError(f'it needs "schemaVersion": 2 and a "sites" list, like: {_EXAMPLE}')
     if not entries:
         raise InputError(f"it lists no site; add one like: {_EXAMPLE}")
-    refuse_past(len(entries), MOST_WAYPOINTS, "sites")
+    refuse_long_list(len(entries), MOST_WAYPOINTS, "sites")
 
     sites: dict[str, Site] = {}
     for number, entry in enumerate(entries, 1):
-        try:
+        label = entry.get("slug") or entry.get("name") if isinstance(entry, dict) else None
+        with naming(f"site {number} ({quoted(str(label))})" if label else f"site {number}"):
             site = _json_site(entry)
             if site.slug in sites:
                 raise InputError("an earlier site has the same slug; give each its own")
-        except InputError as error:
-            label = entry.get("slug") or entry.get("name") if isinstance(entry, dict) else None
-            shown = f" ({quoted(str(label))})" if label else ""
-            raise InputError(f"site {number}{shown}: {error}") from error
         sites[site.slug] = site
     return list(sites.values())
 
 
-def _read(content: bytes, selection: Selection, path: Path, published: SlugOwners) -> list[Site]:
+def _decoded(content: bytes) -> Decoded:
     if content.startswith(_OLD_EXCEL):
         raise InputError(SPREADSHEET_ADVICE)
-    if not (
-        found := decoded(unpack_kml(content) if content.startswith(b"PK\x03\x04") else content)
-    ):
+    if content.startswith(ZIP_START):
+        content = unzipped(content, main_kml, LIMIT_BYTES)
+    if not (found := decoded(content)):
         raise InputError(f"it holds NUL bytes, so it is not text; save it in UTF-8, as {_FORMATS}")
-    try:
-        sites = _sites(found.text, selection, path, published)
-    except InputError as error:
-        if doubt := found.doubt(map(printable, found.text.split())):
-            raise InputError(f"{error}. Also, {doubt}") from error
-        raise
-    if doubt := found.doubt(site.name for site in sites):
-        _log.warning("%s: %s", path, doubt)
-    return sites
+    return found
 
 
 def _sites(text: str, selection: Selection, path: Path, published: SlugOwners) -> list[Site]:
@@ -125,19 +119,20 @@ def _sites(text: str, selection: Selection, path: Path, published: SlugOwners) -
         raise InputError(
             "it is empty; list your launches under a line like name,latitude,longitude"
         )
+    warnings: list[str] = []
     if _JSON.match(text):
         document = _json(text)
-        if not is_geojson(document):
+        if not (isinstance(document, dict) and document.keys() & {"features", "geometry"}):
             return _picked_sites(read_sites_json(document), selection)
-        listing = read_geojson(document)
+        waypoints = read_geojson(document)
     elif _XML.match(text):
-        listing = read_markup(text)
+        waypoints = read_markup(text, warnings)
     else:
-        listing = read_wpt(text) if is_wpt(text) else _table(text, path)
-    if not listing.waypoints:
+        waypoints = read_wpt(text) if is_wpt(text) else _table(text, path, warnings)
+    if not waypoints:
         raise InputError("it lists no launch; add a row for each under the header")
-    sites = make_sites(pick(listing.waypoints, selection), listing, published)
-    for warning in listing.warnings:
+    sites = make_sites(pick(waypoints, selection), waypoints, published, warnings)
+    for warning in warnings:
         _log.warning("%s: %s", path, warning)
     return sites
 
@@ -151,9 +146,9 @@ def _json(text: str) -> Any:
         ) from error
 
 
-def _table(text: str, path: Path) -> WaypointList:
+def _table(text: str, path: Path, warnings: list[str]) -> list[Waypoint]:
     try:
-        return read_launch_table(text)
+        return read_launch_table(text, warnings)
     except InputError as error:
         if path.suffix.lower() == ".wpt":
             raise InputError(
@@ -164,8 +159,7 @@ def _table(text: str, path: Path) -> WaypointList:
 
 
 def _picked_sites(sites: list[Site], selection: Selection) -> list[Site]:
-    name, slug = Heading("name", "name"), Heading("slug", "slug")
-    by_entry = {Waypoint(site.slug, [(name, site.name), (slug, site.slug)]): site for site in sites}
+    by_entry = {Waypoint("", by_role({"name": it.name, "slug": it.slug})): it for it in sites}
     return [by_entry[entry] for entry in pick(list(by_entry), selection)]
 
 

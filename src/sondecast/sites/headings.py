@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from sondecast.errors import InputError
 from sondecast.tables import (
     HEIGHT_SPELLINGS,
     METRES_IN,
@@ -15,7 +14,7 @@ from sondecast.tables import (
     best_columns,
     heading_words,
 )
-from sondecast.text import fold, quoted
+from sondecast.text import fold
 
 # Folded, without spaces or filler. Where a file has two for one role, those before a | win.
 _SPELLINGS = {
@@ -103,15 +102,3 @@ def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
             if fold(heading.text) == "location":
                 found[at] = replace(heading, role="name", rank=9)
     return best_columns(found)
-
-
-def refuse_two_positions(headings: Iterable[Heading]) -> None:
-    """Raise ``InputError`` if two columns could each be the launch's latitude or longitude."""
-    seen: dict[str, Heading] = {}
-    for heading in headings:
-        if heading.role in seen and heading.role in ("latitude", "longitude", "position"):
-            raise InputError(
-                f"both {quoted(seen[heading.role].text)} and {quoted(heading.text)} "
-                f"could be the {heading.role}; rename or remove one"
-            )
-        seen[heading.role] = heading

@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count
 
 from sondecast.clock import time_zone
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming
 from sondecast.sites.coordinates import (
     LATITUDE,
     LONGITUDE,
@@ -30,7 +29,7 @@ from sondecast.sites.values import (
     parse_speed_mps,
     parse_wind_sectors,
 )
-from sondecast.sites.waypoints import MOST_VALUE_CHARACTERS, Waypoint, WaypointList, WaypointValue
+from sondecast.sites.waypoints import MOST_VALUE_CHARACTERS, Waypoint, WaypointValue
 from sondecast.tables import read_quantity
 from sondecast.text import fold, quoted
 
@@ -38,45 +37,40 @@ _FREE_TEXT = ("description", "style")
 
 
 def make_sites(
-    picked: Sequence[Waypoint], listing: WaypointList, published: SlugOwners
+    picked: list[Waypoint], listed: list[Waypoint], published: SlugOwners, warnings: list[str]
 ) -> list[Site]:
-    """Return a site for each picked waypoint, and add any warning to the listing.
+    """Return a site for each picked waypoint, and add to ``warnings``.
 
-    Namesakes are counted over the whole listing, so that a slug never depends on the pick.
+    Namesakes are counted over all that are ``listed``, so that a slug never depends on the pick.
     """
-    bearers = Counter(
-        waypoint.text("slug") or slug_of(waypoint.name) for waypoint in listing.waypoints
-    )
+    bearers = Counter(waypoint.text("slug") or slug_of(waypoint.name) for waypoint in listed)
     given: dict[str, Waypoint] = {}
     sites = []
     for waypoint in picked:
-        try:
+        with naming(waypoint.where + (f" ({quoted(waypoint.name)})" if waypoint.name else "")):
             site = _site(waypoint)
             if "slug" in waypoint.cells and given.setdefault(site.slug, waypoint) is not waypoint:
                 raise InputError(
                     f"{given[site.slug].where} has the slug {site.slug} too; give each its own"
                 )
-        except InputError as error:
-            label = f" ({quoted(waypoint.name)})" if waypoint.name else ""
-            raise InputError(f"{waypoint.where}{label}: {error}") from error
         if "slug" not in waypoint.cells and bearers[site.slug] > 1:
             site = replace(site, slug=placed_slug(site.slug, site.latitude, site.longitude))
         sites.append(site)
     if unsure := next(filter(_height_lacks_unit, picked), None):
         cell = unsure.cells["height"]
-        listing.warnings.append(
+        warnings.append(
             f"heights such as {quoted(cell.text)} ({unsure.where}) could be metres or feet and are "
             f"left out; change {quoted(cell.heading.text)} to '{cell.heading.text} (m)' or '(ft)'"
         )
-    return _as_published(_numbered(sites), picked, listing, published)
+    return _as_published(_numbered(sites), picked, listed, published)
 
 
 def _as_published(
-    sites: list[Site], picked: Sequence[Waypoint], listing: WaypointList, published: SlugOwners
+    sites: list[Site], picked: list[Waypoint], listed: list[Waypoint], published: SlugOwners
 ) -> list[Site]:
     """Give each site the slug that its place was published with, unless the list gives one."""
-    given = {waypoint.text("slug") for waypoint in listing.waypoints}
-    passed_over = {e.name for e in {*listing.waypoints} - {*picked}} - {e.name for e in picked}
+    given = {waypoint.text("slug") for waypoint in listed}
+    passed_over = {e.name for e in {*listed} - {*picked}} - {e.name for e in picked}
     unnamed = {at: sites[at] for at, waypoint in enumerate(picked) if "slug" not in waypoint.cells}
     in_use = published([*unnamed.values()]) if unnamed else ()
     free = [old for old in in_use if old.slug not in given and old.name not in passed_over]
@@ -148,14 +142,10 @@ def _position(waypoint: Waypoint) -> tuple[float, float]:
 
 
 def _degrees(waypoint: Waypoint, axis: CoordinateAxis) -> float:
-    if axis.name not in waypoint.cells:
+    if not (cell := waypoint.cells.get(axis.name)):
         raise InputError(f"it has no {axis.name}; give one like {axis.example}, or remove it")
-    parts = (
-        waypoint.text(axis.name + part) for part in ("", "_minutes", "_seconds", "_hemisphere")
-    )
-    return parse_degrees(
-        " ".join(filter(None, parts)), axis, waypoint.cells[axis.name].heading.hint
-    )
+    parts = (waypoint.text(axis.name + it) for it in ("", "_minutes", "_seconds", "_hemisphere"))
+    return parse_degrees(" ".join(filter(None, parts)), axis, cell.heading.hint)
 
 
 def _zone_at(latitude: float, longitude: float) -> str:
@@ -190,9 +180,8 @@ def _height_m(waypoint: Waypoint) -> float | None:
 def _sectors(waypoint: Waypoint) -> tuple[Sector, ...]:
     if not (cell := waypoint.cells.get("wind_sectors")):
         return ()
-    if fold(cell.heading.text) in ("wind", "winds", "vent", "viento", "vento") and (
-        _is_bare_number(cell.text)
-    ):
+    is_vague = fold(cell.heading.text) in ("wind", "winds", "vent", "viento", "vento")
+    if is_vague and _is_bare_number(cell.text):
         raise InputError(
             f"{quoted(cell.text)} under {quoted(cell.heading.text)} could be a direction or a "
             "speed; call it 'wind directions' or 'max wind (km/h)'"

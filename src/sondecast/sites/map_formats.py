@@ -10,17 +10,13 @@ from xml.parsers import expat
 
 from sondecast.errors import InputError
 from sondecast.sites.waypoints import (
-    LIMIT_BYTES,
     MOST_WAYPOINTS,
     MOST_XML_ELEMENTS,
     MOST_XML_LEVELS,
-    PointGeometry,
     Waypoint,
-    WaypointList,
     point_waypoint,
-    refuse_past,
+    refuse_long_list,
 )
-from sondecast.storage.files import unzipped
 from sondecast.text import quoted
 
 _ROOTS = ("gpx", "kml", "document", "folder", "placemark")
@@ -68,8 +64,8 @@ class _Waypoints:
             raise InputError(f"it is {what}, not GPX or KML; download or export the list itself")
         self._level += 1
         self._elements += 1
-        refuse_past(self._level, MOST_XML_LEVELS, "levels of nesting")
-        refuse_past(self._elements, MOST_XML_ELEMENTS, "XML elements")
+        refuse_long_list(self._level, MOST_XML_LEVELS, "levels of nesting")
+        refuse_long_list(self._elements, MOST_XML_ELEMENTS, "XML elements")
         starts_waypoint = self._tree is None and tag in _KEPT
         if starts_waypoint:
             self._tree, self._tree_level = TreeBuilder(), self._level
@@ -77,7 +73,7 @@ class _Waypoints:
             element = self._tree.start(tag, {_local(key): it for key, it in attributes.items()})
             if starts_waypoint:
                 self._found.append((self._parser.CurrentLineNumber + self._lines_above, element))
-                refuse_past(len(self._found), MOST_WAYPOINTS, "waypoints")
+                refuse_long_list(len(self._found), MOST_WAYPOINTS, "waypoints")
 
     def _end(self, name: str) -> None:
         if self._tree is not None:
@@ -91,10 +87,9 @@ class _Waypoints:
             self._tree.data(text)
 
 
-def read_markup(text: str) -> WaypointList:
-    """Return the waypoints of a GPX or KML document."""
+def read_markup(text: str, warnings: list[str]) -> list[Waypoint]:
+    """Return the waypoints of a GPX or KML document, and add to ``warnings``."""
     waypoints: list[Waypoint] = []
-    warnings: list[str] = []
     for line, element in _Waypoints().parse(text):
         if element.tag == "wpt":
             waypoints.append(_gpx_waypoint(f"line {line}", element))
@@ -107,19 +102,15 @@ def read_markup(text: str) -> WaypointList:
             "it has no waypoints; tracks, routes, shapes and links to other files are not read. "
             "Mark each launch as a waypoint or placemark, and export again"
         )
-    return WaypointList(waypoints, warnings)
+    return waypoints
 
 
-def is_geojson(document: Any) -> bool:
-    return isinstance(document, dict) and ("features" in document or "geometry" in document)
-
-
-def read_geojson(document: dict[str, Any]) -> WaypointList:
+def read_geojson(document: dict[str, Any]) -> list[Waypoint]:
     """Return the points of a GeoJSON document. Lines and shapes are passed over."""
     features = document.get("features", [document])
     if not isinstance(features, list):
         raise InputError('its "features" must be a list; export it again')
-    refuse_past(len(features), MOST_WAYPOINTS, "waypoints")
+    refuse_long_list(len(features), MOST_WAYPOINTS, "waypoints")
     waypoints = []
     for number, feature in enumerate(features, 1):
         geometry = _members(_members(feature).get("geometry"))
@@ -137,25 +128,25 @@ def read_geojson(document: dict[str, Any]) -> WaypointList:
             (key, _property_text(it)) for key, it in _members(feature.get("properties")).items()
         ]
         properties.append(("id", _property_text(feature.get("id"))))
-        waypoints.append(
-            point_waypoint(
-                f"feature {number}", PointGeometry(*map(_property_text, position[:3])), properties
-            )
-        )
+        point = [*map(_property_text, position[:3])]
+        waypoints.append(point_waypoint(f"feature {number}", point, properties))
     if not waypoints:
         raise InputError("it has no points; lines and shapes are not read. Add one for each launch")
-    return WaypointList(waypoints, [])
+    return waypoints
 
 
-def unpack_kml(content: bytes) -> bytes:
-    """Return the KML inside a KMZ, unpacked in memory and within the size limit."""
-    return unzipped(content, _main_member, LIMIT_BYTES)
+def main_kml(names: list[str]) -> str:
+    """Choose the KML file among the names of a KMZ's files."""
+    if {"xl/workbook.xml", "content.xml", "Index/Document.iwa"} & set(names):
+        raise InputError(SPREADSHEET_ADVICE)
+    kml = [name for name in names if name.lower().endswith(".kml")]
+    if "doc.kml" not in kml and len(kml) != 1:
+        raise InputError("it is an archive without one main KML file; unpack it and name the list")
+    return "doc.kml" if "doc.kml" in kml else kml[0]
 
 
 def _gpx_waypoint(where: str, waypoint: Element) -> Waypoint:
-    point = PointGeometry(
-        waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", "")
-    )
+    point = waypoint.get("lon", ""), waypoint.get("lat", ""), waypoint.findtext("ele", "")
     children = [*waypoint, *waypoint.iterfind("extensions/*")]
     properties = [(child.tag, child.text or "") for child in children if child.tag != "ele"]
     return point_waypoint(where, point, properties)
@@ -175,7 +166,7 @@ def _kml_waypoints(where: str, placemark: Element) -> Iterator[Waypoint]:
     if len(parts) > 3:
         raise InputError(f"{where}: write {quoted(text)} as longitude,latitude with decimal points")
     above_ground = geometry.findtext("altitudemode", "").strip().lower().startswith("relative")
-    yield point_waypoint(where, PointGeometry(*parts[: 2 if above_ground else 3]), properties)
+    yield point_waypoint(where, parts[: 2 if above_ground else 3], properties)
 
 
 def _local(name: str) -> str:
@@ -189,12 +180,3 @@ def _members(value: Any) -> dict[str, Any]:
 def _property_text(value: Any) -> str:
     values = value if isinstance(value, list) else [value]
     return ", ".join(str(item) for item in values if type(item) in (str, int, float))
-
-
-def _main_member(names: list[str]) -> str:
-    if {"xl/workbook.xml", "content.xml", "Index/Document.iwa"} & set(names):
-        raise InputError(SPREADSHEET_ADVICE)
-    kml = [name for name in names if name.lower().endswith(".kml")]
-    if "doc.kml" not in kml and len(kml) != 1:
-        raise InputError("it is an archive without one main KML file; unpack it and name the list")
-    return "doc.kml" if "doc.kml" in kml else kml[0]

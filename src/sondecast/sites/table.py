@@ -1,17 +1,17 @@
 """Read launch lists in CSV, and in SeeYou's CUP, which is CSV with a known order of columns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sondecast.errors import InputError
-from sondecast.sites.headings import read_heading, read_headings, refuse_two_positions
+from sondecast.sites.headings import read_heading, read_headings
 from sondecast.sites.waypoints import (
     MOST_LINES,
     MOST_WAYPOINTS,
+    NAMING_ROLES,
     Waypoint,
-    WaypointList,
-    refuse_past,
+    refuse_long_list,
 )
 from sondecast.tables import (
     SPACES,
@@ -30,11 +30,7 @@ from sondecast.text import fold, quoted, some_of
 
 _LAUNCH_TABLE = TableKind(
     read_headings,
-    required=(
-        ("name", "code", "description", "slug"),
-        ("latitude", "position"),
-        ("longitude", "position"),
-    ),
+    required=(NAMING_ROLES, ("latitude", "position"), ("longitude", "position")),
     # "#1 Ridge" is a name, and so is a quoted one with values after it.
     comment=re.compile(r'\s*(?:#(?!\d)|"#[^"]*"[\s,;|]*$)'),
     end=re.compile(r"\W{0,40}-\s?related\stasks", re.IGNORECASE),
@@ -42,24 +38,28 @@ _LAUNCH_TABLE = TableKind(
 _CUP_START = ("name", "code", "country", "lat", "lon", "elev (m)", "style")
 _CUP_POSITION = re.compile(r"\d{4}[.,]\d+[NS] \d{4,5}[.,]\d+[EW]", re.IGNORECASE)
 _CUP_COMMENT = "*"
+_ABOUT_WIND = re.compile(r"\b(?:max)?(?:wind|gust)(?!ow|gram)")
 _SPLIT_DECIMALS = re.compile(r"-?\d+,\d+,-?\d+,\d+")
 
 
-def read_launch_table(text: str) -> WaypointList:
-    """Return a waypoint for each row. Raise ``InputError`` if the columns cannot be told."""
-    refuse_past(count_lines(text), MOST_LINES, "lines")
+def read_launch_table(text: str, warnings: list[str]) -> list[Waypoint]:
+    """Return a waypoint for each row, and add to ``warnings``."""
+    refuse_long_list(count_lines(text), MOST_LINES, "lines")
     lines = lines_of(text)
     separator, above = _first_cup_row(lines)
     if separator and not read_tables(above, _LAUNCH_TABLE, separator):
-        return WaypointList([*_headless_cup_waypoints(lines, separator, above)], [])
+        return [*_headless_cup_waypoints(lines, separator, above)]
     if not (tables := read_tables(lines, _LAUNCH_TABLE, separator)):
         raise InputError(f"{_header_fault(lines)}; head the columns like name,latitude,longitude")
-    refuse_past(sum(len(table.rows) for table in tables), MOST_WAYPOINTS, "waypoints")
-    headings = dict.fromkeys(text for table in tables for text in table.header)
-    return WaypointList(
-        [waypoint for table in tables for waypoint in _waypoints(table)],
-        _unread_wind_columns([*headings]),
-    )
+    refuse_long_list(sum(len(table.rows) for table in tables), MOST_WAYPOINTS, "waypoints")
+    # So that no limit goes unheeded in silence.
+    for heading in dict.fromkeys(text for table in tables for text in table.header):
+        if _ABOUT_WIND.search(fold(heading).replace("_", " ")) and not read_heading(heading):
+            warnings.append(
+                f"the column {quoted(heading)} is not read; wind goes under "
+                "'wind directions', 'max wind (km/h)' and 'max gust (km/h)'"
+            )
+    return [waypoint for table in tables for waypoint in _waypoints(table)]
 
 
 def _first_cup_row(lines: list[str]) -> tuple[str, list[str]]:
@@ -87,7 +87,7 @@ def _headless_cup_waypoints(
     start, headings = next(bad_rows, len(above)), read_headings(_CUP_START)
     rows = read_rows(lines[start:], separator, _LAUNCH_TABLE.comment, _LAUNCH_TABLE.end, start + 1)
     for count, row in enumerate((it for it in rows if not it.text.startswith(_CUP_COMMENT)), 1):
-        refuse_past(count, MOST_WAYPOINTS, "waypoints")
+        refuse_long_list(count, MOST_WAYPOINTS, "waypoints")
         # Runway width, in files of 12 columns and more, pushes the description along.
         description = {10 if len(row.cells) <= 11 else 11: Heading("desc", "description")}
         yield _waypoint(row, headings | description)
@@ -95,7 +95,14 @@ def _headless_cup_waypoints(
 
 def _waypoints(table: HeadedTable) -> Iterator[Waypoint]:
     headings = read_headings(table.header)
-    refuse_two_positions(headings.values())
+    seen: dict[str, Heading] = {}
+    for heading in headings.values():
+        if heading.role in seen and heading.role in ("latitude", "longitude", "position"):
+            raise InputError(
+                f"both {quoted(seen[heading.role].text)} and {quoted(heading.text)} "
+                f"could be the {heading.role}; rename or remove one"
+            )
+        seen[heading.role] = heading
     is_cup = {"code", "country", "style"} <= {fold(text.strip()) for text in table.header}
     for at, heading in list(headings.items()) if is_cup else ():
         if heading.role == "height":
@@ -133,14 +140,3 @@ def _refuse_shifted(row: TableRow, table: HeadedTable, headings: dict[int, Headi
             f"line {row.line}, {quoted(table.separator.join(row.cells))}, has more cells than it "
             f"should; put quotes around any value with {table.separator!r} in it"
         )
-
-
-def _unread_wind_columns(header: Sequence[str]) -> list[str]:
-    """Warn of unknown columns about wind, so that no limit goes unheeded in silence."""
-    return [
-        f"the column {quoted(text)} is not read; wind goes under "
-        "'wind directions', 'max wind (km/h)' and 'max gust (km/h)'"
-        for text in header
-        if re.search(r"\b(?:max)?(?:wind|gust)(?!ow|gram)", fold(text).replace("_", " "))
-        and not read_heading(text)
-    ]

@@ -28,11 +28,8 @@ def parse_height_m(text: str, unit: str = "", decimal_mark: str = ".") -> float:
         raise InputError(f"the height {quoted(text)} needs a unit: write m or ft after it")
     # 1.200 has two readings, unless the larger is off the earth or the file's decimals differ.
     whole = re.sub(r"\D", "", quantity.digits)
-    if (
-        quantity.may_be_grouped
-        and quantity.digits[0] != "-"
-        and int(whole) * size_m <= HIGHEST_LAND_M
-    ):
+    is_grouped = quantity.may_be_grouped and quantity.digits[0] != "-"
+    if is_grouped and int(whole) * size_m <= HIGHEST_LAND_M:
         if decimal_mark in quantity.digits:
             raise InputError(
                 f"the height {quoted(text)} could be {whole} or about {whole[:-3]}; "

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 
-from sondecast.errors import InputError
+from sondecast.errors import InputError, refuse_past
 from sondecast.sites.headings import read_headings
 from sondecast.tables import Heading
 from sondecast.text import fold, is_blank, printable, quoted, some_of
@@ -22,6 +22,9 @@ MOST_LINES = 200_000
 MOST_XML_ELEMENTS = 500_000
 MOST_XML_LEVELS = 100
 MOST_VALUE_CHARACTERS = 200
+refuse_long_list = partial(refuse_past, advice="export only your launches")
+
+NAMING_ROLES = ("name", "code", "description", "slug")
 
 _NUMBERED_CODE = re.compile(r"[A-Z]{0,3}[-_]?\d{1,6}[A-Z]?")
 _LONGEST_DESCRIPTION_AS_NAME = 60
@@ -97,23 +100,6 @@ class Waypoint:
 
 
 @dataclass(frozen=True)
-class PointGeometry:
-    """The position of a GPX, KML or GeoJSON waypoint."""
-
-    longitude: str = ""
-    latitude: str = ""
-    altitude_m: str = ""
-
-
-@dataclass
-class WaypointList:
-    """A file's waypoints, and the warnings that reading it gave."""
-
-    waypoints: list[Waypoint]
-    warnings: list[str]
-
-
-@dataclass(frozen=True)
 class Selection:
     """Which waypoints to pick: those that match one of ``names`` and one of ``styles``.
 
@@ -124,15 +110,14 @@ class Selection:
     styles: tuple[str, ...] = ()
 
 
-def refuse_past(count: int, limit: int, what: str) -> None:
-    """Raise ``InputError`` if a launch list has more of something than its limit."""
-    if count > limit:
-        raise InputError(f"it is over the limit of {limit:,} {what}; export only your launches")
+def by_role(values: dict[str, str]) -> list[tuple[Heading, str]]:
+    """Head each value with its role, for a format that has no headings."""
+    return [(Heading(role, role), text) for role, text in values.items()]
 
 
-def point_waypoint(where: str, point: PointGeometry, properties: list[tuple[str, str]]) -> Waypoint:
-    """Make a waypoint from a geometry, reading its properties' names as headings."""
-    placed = [(Heading(role, role), text) for role, text in vars(point).items()]
+def point_waypoint(where: str, point: Sequence[str], properties: list[tuple[str, str]]) -> Waypoint:
+    """Make a waypoint from a map's point, reading its properties' names as headings."""
+    placed = by_role(dict(zip(("longitude", "latitude", "altitude_m"), point, strict=False)))
     filled = [(key, value) for key, value in properties if value.strip()]
     named = [
         (heading, filled[at][1])
@@ -147,13 +132,14 @@ def pick(waypoints: Sequence[Waypoint], selection: Selection) -> list[Waypoint]:
     picked = _of_styles(waypoints, selection.styles) if selection.styles else list(waypoints)
     if not selection.names:
         return picked
-    labels = {waypoint: _labels(waypoint) for waypoint in picked}
+    labels = {
+        waypoint: [fold(cell.text) for role, cell in waypoint.cells.items() if role in NAMING_ROLES]
+        for waypoint in picked
+    }
     matched: set[Waypoint] = set()
     for pattern in selection.names:
         plain = fold(pattern.strip())
-        found = [
-            waypoint for waypoint in picked if any(_matches(it, plain) for it in labels[waypoint])
-        ]
+        found = [it for it in picked if any(_matches(label, plain) for label in labels[it])]
         # Each pattern must count, or one typing slip would drop a launch unnoticed.
         if not found:
             among = "of that style " if selection.styles else ""
@@ -161,11 +147,6 @@ def pick(waypoints: Sequence[Waypoint], selection: Selection) -> list[Waypoint]:
             raise InputError(f"no waypoint {among}matches {quoted(pattern)}; there are {names}")
         matched.update(found)
     return [waypoint for waypoint in picked if waypoint in matched]
-
-
-def _labels(waypoint: Waypoint) -> list[str]:
-    roles = ("name", "code", "description", "slug")
-    return [fold(waypoint.text(role)) for role in roles if role in waypoint.cells]
 
 
 def _matches(label: str, pattern: str) -> bool:

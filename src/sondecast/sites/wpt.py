@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming
 from sondecast.sites.coordinates import parse_utm
 from sondecast.sites.waypoints import (
     MOST_LINES,
     MOST_WAYPOINTS,
     Waypoint,
-    WaypointList,
-    refuse_past,
+    by_role,
+    refuse_long_list,
 )
-from sondecast.tables import Heading, count_lines, lines_of
+from sondecast.tables import count_lines, lines_of
 from sondecast.text import printable, quoted
 
 Values = dict[str, str]
@@ -46,7 +46,7 @@ _OZI_HEADER_LINES, _OZI_NO_HEIGHT = 4, "-777"
 class _Dialect(NamedTuple):
     mark: re.Pattern[str]
     """Its first line."""
-    read: Callable[[int, str], Values | None]
+    read: Callable[[str, int], Values | None]
     """From a line and its place after the first. Empty if it is no waypoint; ``None`` if faulty."""
     example: str
 
@@ -56,7 +56,7 @@ def _matched(pattern: re.Pattern[str], line: str) -> Values | None:
     return found and {role: text for role, text in found.groupdict().items() if text}
 
 
-def _ozi(place: int, line: str) -> Values | None:
+def _ozi(line: str, place: int) -> Values | None:
     cells = [cell.strip() for cell in line.split(",")]
     if place == 1 and len(cells) < 4:
         _check_datum(cells[0])
@@ -67,15 +67,13 @@ def _ozi(place: int, line: str) -> Values | None:
         return None
     # It writes a comma within text as Ñ, which no word ends in.
     name, description = (cells[at].replace("Ñ ", ", ") for at in (1, 10))
-    is_known = cells[14] and not cells[14].startswith(_OZI_NO_HEIGHT)
-    height = {
-        "height": f"{float(cells[14]):f} ft" if re.fullmatch(_NUMBER, cells[14]) else cells[14]
-    }
-    place_values = {"latitude": cells[2], "longitude": cells[3]}
-    return {"name": name, "description": description} | place_values | (height if is_known else {})
+    values = {"name": name, "description": description, "latitude": cells[2], "longitude": cells[3]}
+    if (feet := cells[14]) and not feet.startswith(_OZI_NO_HEIGHT):
+        values["height"] = f"{float(feet):f} ft" if re.fullmatch(_NUMBER, feet) else feet
+    return values
 
 
-def _compe(_: int, line: str) -> Values | None:
+def _compe(line: str, _: int) -> Values | None:
     if line.startswith("G "):
         _check_datum(line[2:])
     # Other letters begin a waypoint's symbol, its links and the like.
@@ -95,12 +93,12 @@ def _check_datum(name: str) -> None:
 _DIALECTS = (
     _Dialect(
         re.compile(r"\$Format ?GEO\b", re.I),
-        lambda _, line: _matched(_GEO_LINE, line),
+        lambda line, _: _matched(_GEO_LINE, line),
         "ZAR N 49 47 06.00 E 019 13 30.00 761 Zar",
     ),
     _Dialect(
         re.compile(r"\$Format ?UTM\b", re.I),
-        lambda _, line: _matched(_UTM_LINE, line),
+        lambda line, _: _matched(_UTM_LINE, line),
         "ZAR 34U 0372228 5516238 761 Zar",
     ),
     _Dialect(re.compile(r"OziExplorer Waypoint", re.I), _ozi, "1,ZAR,49.785,19.225"),
@@ -122,9 +120,9 @@ def is_wpt(text: str) -> bool:
     return any(_dialect_of(line) for _, line in [*_lines(head)][:_LINES_SEARCHED])
 
 
-def read_wpt(text: str) -> WaypointList:
+def read_wpt(text: str) -> list[Waypoint]:
     """Return the waypoints of one file, or of several joined. Titles above them are passed over."""
-    refuse_past(count_lines(text), MOST_LINES, "lines")
+    refuse_long_list(count_lines(text), MOST_LINES, "lines")
     waypoints: dict[str, Values] = {}
     dialect, place = None, 0
     for number, line in _lines(text):
@@ -132,23 +130,17 @@ def read_wpt(text: str) -> WaypointList:
         dialect, place = (begun, 0) if begun else (dialect, place + 1)
         if dialect is None or (begun and begun.read is not _compe):
             continue
-        try:
-            if (values := dialect.read(place, line)) is None:
+        with naming(f"line {number}"):
+            if (values := dialect.read(line, place)) is None:
                 raise InputError(f"{quoted(line)} is not a waypoint like {dialect.example}")
             if "utm" in values:
                 degrees = (f"{it:.6f}" for it in parse_utm(values.pop("utm")))
                 values |= zip(("latitude", "longitude"), degrees, strict=True)
-        except InputError as error:
-            raise InputError(f"line {number}: {error}") from error
         if values:
             waypoints[f"line {number}"] = values
-            refuse_past(len(waypoints), MOST_WAYPOINTS, "waypoints")
+            refuse_long_list(len(waypoints), MOST_WAYPOINTS, "waypoints")
     _drop_repeated_codes([*waypoints.values()])
-    listed = [
-        Waypoint(where, ((Heading(role, role), text) for role, text in values.items()))
-        for where, values in waypoints.items()
-    ]
-    return WaypointList(listed, [])
+    return [Waypoint(where, by_role(values)) for where, values in waypoints.items()]
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming
 from sondecast.physics.path import TerrainProfile
 from sondecast.storage.files import read_input
 from sondecast.tables import (
@@ -79,13 +79,11 @@ _CLUTTER = _Measure("clutter", (0, 500), "m", blank=0)
 
 def read_profile(path: Path) -> GroundProfile:
     """Return the ground that a file describes. Without a zone column, all of it is land."""
-    content = decoded(read_input(path, LIMIT_BYTES))
-    if content is None:
+    found = decoded(read_input(path, LIMIT_BYTES))
+    if found is None:
         raise InputError(f"{path} is not text; save the spreadsheet as CSV")
-    try:
-        profile, notes = _parsed(content.text)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    with naming(path):
+        profile, notes = _parsed(found.text)
     return GroundProfile(profile, (printable(path.name),), notes=tuple(notes))
 
 
@@ -235,10 +233,9 @@ def _value(row: TableRow, column: int, measure: _Measure, unit: str, mark: str) 
 
 def _is_sea(row: TableRow, column: int) -> bool:
     zone = row.cell(column)
-    try:
-        return _IS_SEA[re.sub(r"[.,]0+$", "", zone)]
-    except KeyError:
+    if (is_sea := _IS_SEA.get(re.sub(r"[.,]0+$", "", zone))) is None:
         raise InputError(
             f"line {row.line}: the zone {quoted(zone)} is not A1, A2 or B (or 1, 2 or 3), "
             "for coastal land, inland and sea"
-        ) from None
+        )
+    return is_sea

@@ -14,7 +14,7 @@ from pathlib import Path
 from sondecast.contacts.contact import Contact, other_fields_of
 from sondecast.contacts.logs import adif, cabrillo, edi
 from sondecast.contacts.logs.record import OwnStation, QsoRecord, contact_of
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming, refuse_past
 from sondecast.storage.files import read_input
 from sondecast.text import decoded, printable
 
@@ -50,12 +50,10 @@ class Log:
 def read_log(path: Path, own: OwnStation | None = None) -> Log:
     """Read a log. A bad line costs a warning, and a file with no contact raises ``InputError``."""
     content = read_input(path, LIMIT_BYTES)
-    try:
+    with naming(path):
         if (found := decoded(content)) is None:
             raise InputError("it is not text; unpack it, or export it as ADIF, Cabrillo or EDI")
         log = _read(_records(found.text), printable(path.name), own or OwnStation())
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     for contact in () if found.is_unicode else log.contacts:
         if doubt := found.doubt([contact.comment or "", *other_fields_of(contact).values()]):
             log.warn(contact.log_line, doubt)
@@ -69,8 +67,8 @@ def _records(text: str) -> Iterator[QsoRecord]:
     if _XML.match(text):
         raise InputError("it is XML; export the log as ADIF in an .adi file")
     # Reading that many takes seconds, so the records that are plain to see are counted first.
-    if next(islice(_PLAIN_RECORD.finditer(text), MOST_RECORDS, None), None):
-        raise _too_many()
+    plain = sum(1 for _ in islice(_PLAIN_RECORD.finditer(text), MOST_RECORDS + 1))
+    refuse_past(plain, MOST_RECORDS, "contacts", "split it by year")
     # One may quote another in a comment, so the mark that comes first decides.
     marks = [(mark.start(), it) for it in (adif, cabrillo, edi) if (mark := it.MARK.search(text))]
     if not marks:
@@ -82,15 +80,10 @@ def _records(text: str) -> Iterator[QsoRecord]:
     return records
 
 
-def _too_many() -> InputError:
-    return InputError(f"it is over the limit of {MOST_RECORDS:,} contacts; split it by year")
-
-
 def _read(records: Iterator[QsoRecord], name: str, own: OwnStation) -> Log:
     log, alike = Log(), Counter[tuple[str, int]]()
     for count, record in enumerate(records, 1):
-        if count > MOST_RECORDS:
-            raise _too_many()
+        refuse_past(count, MOST_RECORDS, "contacts", "split it by year")
         try:
             contact = contact_of(record, name, own)
             alike[key := (contact.call, contact.at_s // 60)] += 1

@@ -51,11 +51,8 @@ def records(text: str) -> Iterator[QsoRecord]:
             owed -= 1
             cells = [cell.strip('" ') for cell in line.split(";")]
             # ERROR stands for a serial number that was spoilt.
-            if (
-                any(cells)
-                and not line.startswith("#")
-                and [*map(str.upper, cells[2:3])] != ["ERROR"]
-            ):
+            is_spoilt = [*map(str.upper, cells[2:3])] == ["ERROR"]
+            if any(cells) and not line.startswith("#") and not is_spoilt:
                 if last:
                     yield last
                 last = _record(number, cells, header)

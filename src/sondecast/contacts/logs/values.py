@@ -1,6 +1,7 @@
 """Parse a log's values as loggers and people write them. A bad one raises ``InputError``."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -32,11 +33,9 @@ def day_s(text: str) -> int:
     """Return a date's midnight, in seconds since 1970. The year must come first, to be sure."""
     if written := _DATE.fullmatch(text):
         year, month, day = map(int, filter(None, written.groups()))
-        try:
+        with suppress(ValueError):
             if year in _YEARS:
                 return int(datetime(year, month, day, tzinfo=UTC).timestamp())
-        except ValueError:
-            pass
     raise InputError(f"{quoted(text)} is not a date like 2024-08-17 or 20240817")
 
 

@@ -3,9 +3,10 @@
 import logging
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming, refuse_past
 from sondecast.observed.soundings.formats import (
     IGRA_HEADER,
     SPC_MARKER,
@@ -28,6 +29,7 @@ MOST_LINES, MOST_SOUNDINGS, MOST_LEVELS = 200_000, 1_000, 20_000
 
 _SEARCHED_CHARACTERS = 5_000
 _JSON = re.compile(r"\s*(?:\{|\[\s*[{\]]|```json|//.*\n\{)")
+_refuse_past = partial(refuse_past, advice="split or thin the file")
 
 
 def read_soundings(path: Path, times: Sequence[str] = ()) -> list[Sounding]:
@@ -37,14 +39,12 @@ def read_soundings(path: Path, times: Sequence[str] = ()) -> list[Sounding]:
     file, which may hold years, only the launches that begin like each of ``times`` are read.
     """
     content = read_input(path, LIMIT_BYTES)
-    try:
+    with naming(path):
         if content.startswith(ZIP_START):
             content = unzipped(content, _only_member, UNPACKED_LIMIT_BYTES)
         if not (found := decoded(content)):
             raise InputError("it is not text; unpack it, or save the spreadsheet as CSV")
         soundings = _usable(_ascents(found.text, times))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     if doubt := found.doubt(sounding.name for sounding in soundings):
         _log.warning("%s: %s", path, doubt)
     return soundings
@@ -63,8 +63,8 @@ def _igra_ascents(text: str, times: Sequence[str]) -> list[Ascent]:
         if not (text := launched_in(text, time)):
             raise InputError(f"it has no sounding of {time}; write a time like 2026-08-15T12")
     advice = "choose a month or a launch, like --pick 2026-08"
-    _refuse_past(text.count("#"), MOST_SOUNDINGS, "soundings", advice)
-    _refuse_past(count_lines(text), MOST_LINES, "lines", advice)
+    refuse_past(text.count("#"), MOST_SOUNDINGS, "soundings", advice)
+    refuse_past(count_lines(text), MOST_LINES, "lines", advice)
     return read_igra(text.splitlines())
 
 
@@ -98,11 +98,6 @@ def _usable(ascents: list[Ascent]) -> list[Sounding]:
     for each in problems:
         _log.warning("%s", each)
     return soundings
-
-
-def _refuse_past(count: int, limit: int, what: str, advice: str = "split or thin the file") -> None:
-    if count > limit:
-        raise InputError(f"it is over the limit of {limit:,} {what}; {advice}")
 
 
 def pick_soundings(path: Path, picks: Sequence[str]) -> dict[int, Sounding]:

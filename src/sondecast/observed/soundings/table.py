@@ -4,11 +4,10 @@ import logging
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from sondecast.errors import InputError
@@ -60,6 +59,7 @@ _VOCABULARY = Vocabulary(
 )
 _MISSING_WORDS = re.compile(r"m|missing|[-/*]+")
 _MISSING_NUMBERS = (-999, -999.9, -9999, -9999.9, -99999, 9999.9, 99999)
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
 # Some files time each level, so only a pause this long starts another launch.
 _BETWEEN_LAUNCHES = timedelta(minutes=30)
 _TURN_BACK_HPA = 100
@@ -88,10 +88,13 @@ def read_sounding_table(lines: list[str]) -> list[Ascent]:
     marks = decimal_marks(cell for row in rows for cell in row.cells)
     by_launch: dict[tuple[str, datetime | None], list[AscentLevel]] = {}
     spellings: dict[str, str] = {}
+    stations = {
+        name: spellings.setdefault(re.sub(r"\W", "", fold(printable(name))), name)
+        for name in dict.fromkeys(row.station for row in rows)
+    }
     for row in rows:
-        station = spellings.setdefault(re.sub(r"\W", "", fold(printable(row.station))), row.station)
         level = read_level(row.cells, f"line {row.line}", marks, row.units)
-        by_launch.setdefault((station, launches.get(row.time)), []).append(level)
+        by_launch.setdefault((stations[row.station], launches.get(row.time)), []).append(level)
     return [Ascent(*key, part) for key, levels in by_launch.items() for part in _flights(levels)]
 
 
@@ -99,29 +102,32 @@ def read_level(
     cells: Sequence[str], where: str, marks: Sequence[str] = (), units: Sequence[str] = ("",) * 4
 ) -> AscentLevel:
     """Parse the four cells of a level, given the file's decimal marks and the headings' units."""
-    mark = marks[0] if marks else "."
-    return AscentLevel(
-        *(
-            _value(text, role, unit, mark, where)
-            for text, role, unit in zip(cells, MEASURED, units, strict=False)
-        )
-    )
+    mark, values = marks[0] if marks else ".", []
+    for text, role, unit in zip(cells, MEASURED, units, strict=False):
+        try:
+            # Most cells are bare numbers. An ``inf`` is one too, and costs only its level.
+            value = float(text if mark == "." else text.translate(_SWAPPED_MARKS))
+        except ValueError:
+            value, unit = _value_and_unit(text, role, unit, mark, where)
+        factor, offset = _SCALES[role].get(unit, (1, 0))
+        values.append(math.nan if value in _MISSING_NUMBERS else value * factor + offset)
+    return AscentLevel(*values)
 
 
-def _value(text: str, role: str, unit: str, mark: str, where: str) -> float:
-    """Return hPa, metres or °C, or NaN for a missing value."""
-    if quantity := _quantity(text, role):
-        factor, offset = _SCALES[role].get(quantity.unit or unit, (1, 0))
-        with suppress(ValueError):
-            # No balloon rises a thousand km, so in such units a mark is always the decimal one.
-            value = quantity.value("" if factor > 1 else mark)
-            return math.nan if value in _MISSING_NUMBERS else value * factor + offset
-    elif is_blank(plain := fold(text.strip())) or _MISSING_WORDS.fullmatch(plain):
-        return math.nan
-    raise InputError(
-        f"{where}, {role}: {quoted(text.strip())} is not a number; write it like 1013.2, "
-        "or leave it empty if it is missing"
-    )
+def _value_and_unit(text: str, role: str, unit: str, mark: str, where: str) -> tuple[float, str]:
+    """Parse a cell that is no bare number. A missing value is NaN."""
+    if is_blank(plain := fold(text.strip())) or _MISSING_WORDS.fullmatch(plain):
+        return math.nan, unit
+    quantity = _quantity(text, role) or WrittenQuantity(plain, "")
+    unit = quantity.unit or unit
+    try:
+        # No balloon rises a thousand km, so in such units a mark is always the decimal one.
+        return quantity.value("" if _SCALES[role].get(unit, (1, 0))[0] > 1 else mark), unit
+    except ValueError:
+        raise InputError(
+            f"{where}, {role}: {quoted(text.strip())} is not a number; write it like 1013.2, "
+            "or leave it empty if it is missing"
+        ) from None
 
 
 def _quantity(text: str, role: str) -> WrittenQuantity | None:
@@ -157,7 +163,9 @@ def _level_rows(table: HeadedTable) -> Iterator[_LevelRow]:
     for row in table.rows:
         _refuse_unaligned(row, table)
         text = {role: row.cell(at).strip() for role, at in columns.items()}
-        if sum(bool(_quantity(text[role], role)) for role in MEASURED) < 2:
+        cells = [text[role] for role in MEASURED]
+        numbers = filter(None, map(_quantity, cells, MEASURED))
+        if len([*islice(numbers, 2)]) < 2:
             continue
         if table.overflows(row):
             raise InputError(
@@ -168,7 +176,7 @@ def _level_rows(table: HeadedTable) -> Iterator[_LevelRow]:
         named = text.get("station") or station
         time = text.get("time") or (time if fold(named) == fold(station) else "")
         station = named
-        yield _LevelRow(station, time, row.line, [text[role] for role in MEASURED], units)
+        yield _LevelRow(station, time, row.line, cells, units)
 
 
 def _refuse_unaligned(row: TableRow, table: HeadedTable) -> None:
