@@ -11,7 +11,7 @@ from benchmarks.builds import write_sites
 from sondecast.feeds import MODEL_FEEDS, gate_sizes
 from sondecast.harvest.lanes import Speeds
 from sondecast.publish.tree import Tree
-from sondecast.sites import read_sites
+from sondecast.sites.files import read_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.cycle import run_cycle
 from sondecast.soaring.build.events import LaneAssigned

@@ -12,7 +12,8 @@ from sondecast.cli import sondecast
 from sondecast.config import load_config, toml_value
 from sondecast.errors import InputError
 from sondecast.feeds.overrides import configured_feeds
-from sondecast.sites import Selection, configured_sites
+from sondecast.sites.configured import configured_sites
+from sondecast.sites.waypoints import Selection
 from sondecast.standin import Server, StandIn, faults
 
 STAND_IN = StandIn()

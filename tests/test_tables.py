@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from sondecast.errors import InputError
 from sondecast.observed.soundings import read_soundings
-from sondecast.sites import read_sites
+from sondecast.sites.files import read_sites
 from sondecast.terrain.profile_file import read_profile
 
 FOOT_M = 0.3048

@@ -17,8 +17,7 @@ from sondecast.harvest.index import parse_index
 from sondecast.harvest.readings import Points
 from sondecast.harvest.verify import Expected, Verifier
 from sondecast.observed import radar
-from sondecast.observed.iem import read_raob
-from sondecast.observed.surface import read_asos
+from sondecast.observed.iem import read_asos, read_raob
 from sondecast.wire import ContentError
 from tests.reference import CORPUS, needs_reference_data
 

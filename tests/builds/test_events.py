@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from sondecast.feeds import FEEDS
 from sondecast.jobs.soaring_work import _Log
 from sondecast.publish.tree import Tree
-from sondecast.sites import read_sites
+from sondecast.sites.files import read_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.cycle import run_cycle
 from sondecast.soaring.build.events import BuildStarted, Publication, RunUnchanged

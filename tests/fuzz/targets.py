@@ -20,7 +20,7 @@ from sondecast.errors import InputError
 from sondecast.feeds.declaration import Window
 from sondecast.harvest.index import parse_index
 from sondecast.observed.soundings import read_soundings
-from sondecast.sites import encode_sites, read_sites
+from sondecast.sites.files import encode_sites, read_sites
 from sondecast.wire import ContentError
 from tests.fuzz.mutations import overwritten, retyped
 from tests.grib import wmo_writer as wmo

@@ -1,6 +1,7 @@
 import pytest
 
-from sondecast.sites import Selection, read_sites
+from sondecast.sites.files import read_sites
+from sondecast.sites.waypoints import Selection
 
 
 @pytest.fixture

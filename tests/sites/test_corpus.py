@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sondecast.sites import Selection, read_sites
+from sondecast.sites.files import read_sites
+from sondecast.sites.waypoints import Selection
 from tests.reference import CORPUS, needs_reference_data
 from tests.sites.support import names, places
 

@@ -5,7 +5,10 @@ import shutil
 import pytest
 
 from sondecast.config import Config
-from sondecast.sites import Selection, configured_sites, last_good, read_sites
+from sondecast.sites import configured
+from sondecast.sites.configured import configured_sites
+from sondecast.sites.files import read_sites
+from sondecast.sites.waypoints import Selection
 from tests.builds.conftest import rig
 from tests.builds.rig import GFS
 
@@ -96,9 +99,9 @@ def test_a_launch_that_is_put_back_has_its_slug_again(rig):
 def test_the_documents_are_searched_only_for_a_launch_that_has_no_slug_yet(tmp_path, monkeypatch):
     path = write(tmp_path / "list.csv", ZAR)
     config = Config(sites=str(path), output=str(tmp_path), state=str(tmp_path))
-    last_good.keep_last_good(config, configured_sites(config))
+    configured.keep_last_good(config, configured_sites(config))
     searches = []
-    monkeypatch.setattr(last_good, "_left_behind", lambda *it: searches.append(it) or [])
+    monkeypatch.setattr(configured, "_left_behind", lambda *it: searches.append(it) or [])
     configured_sites(config)
     assert not searches
     write(path, ZAR, OTHER_ZAR)

@@ -4,7 +4,8 @@ import jsonschema
 import pytest
 
 from sondecast.errors import InputError
-from sondecast.sites import Site, encode_sites, read_sites
+from sondecast.sites import Site
+from sondecast.sites.files import encode_sites, read_sites
 from tests.reference import ORACLE, needs_reference_data, oracle
 
 ENTRY = {

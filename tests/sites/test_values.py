@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sondecast.errors import InputError
-from sondecast.sites import parse_height_m, parse_speed_mps, parse_wind_sectors
+from sondecast.sites.values import parse_height_m, parse_speed_mps, parse_wind_sectors
 
 
 @pytest.mark.parametrize(

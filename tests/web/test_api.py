@@ -9,8 +9,7 @@ import urllib3
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
-from sondecast.sites import configured_sites
-from sondecast.sites.last_good import keep_last_good
+from sondecast.sites.configured import configured_sites, keep_last_good
 from sondecast.storage.bucket import open_bucket
 from tests.chart.support import Chart
 from tests.findings.support import day, publish, thermals

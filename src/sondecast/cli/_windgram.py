@@ -86,7 +86,7 @@ def _terrain(arguments: argparse.Namespace) -> None:
     from sondecast.cli.sites import measure_ground
     from sondecast.config import load_config
     from sondecast.publish.tree import Tree
-    from sondecast.sites import configured_sites
+    from sondecast.sites.configured import configured_sites
 
     path = arguments.output
     if path.is_dir() or path == arguments.sites:

@@ -79,7 +79,7 @@ def command(
     from sondecast.harvest.download import polite_client
     from sondecast.harvest.readings import Points
     from sondecast.radio.map_kind import PROPAGATION
-    from sondecast.sites import configured_sites
+    from sondecast.sites.configured import configured_sites
     from sondecast.soaring.build.cycle import runnable
 
     if models and every_model:

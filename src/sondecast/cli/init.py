@@ -65,7 +65,8 @@ def command(
     """
     from sondecast.config import FILE_NAME, Config, Propagation, Soaring
     from sondecast.feeds.overrides import configured_feeds
-    from sondecast.sites import Selection, read_sites
+    from sondecast.sites.files import read_sites
+    from sondecast.sites.waypoints import Selection
     from sondecast.soaring.build.offers import column_top_hpa, offer_of, usual_choice
     from sondecast.storage.files import write_atomically
 

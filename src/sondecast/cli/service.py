@@ -255,7 +255,7 @@ def standin_command(
       sondecast standin --sites sites.json --latency 0.1 --failures 0.1
       sondecast build --all --mirror http://127.0.0.1:8800 --output trial --state trial-state
     """
-    from sondecast.sites import read_sites
+    from sondecast.sites.files import read_sites
     from sondecast.standin import KOOTENAYS, Area, Server, StandIn, faults
 
     if sites and bounds:

@@ -52,8 +52,9 @@ def sites_command(
       sondecast sites club.cup --style takeoff --pick merkur --json > sites.json
     """
     from sondecast.config import load_config
-    from sondecast.sites import Selection, configured_sites, encode_sites, read_sites
-    from sondecast.sites.last_good import published_sites
+    from sondecast.sites.configured import configured_sites, published_sites
+    from sondecast.sites.files import encode_sites, read_sites
+    from sondecast.sites.waypoints import Selection
 
     selection = Selection(names, styles)
     config = load_config(config_file)
@@ -120,7 +121,7 @@ def terrain_command(
     from sondecast.contract.encoding import LATEST_VERSION
     from sondecast.contract.site_context import FILE_NAME, read_site_context
     from sondecast.publish.destinations import Destinations
-    from sondecast.sites import configured_sites
+    from sondecast.sites.configured import configured_sites
     from sondecast.terrain.context import is_fresh
 
     if check and force:

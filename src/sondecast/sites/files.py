@@ -13,6 +13,7 @@ from typing import Any
 
 from sondecast.clock import time_zone
 from sondecast.errors import InputError, naming
+from sondecast.sites import Site, SlugOwners, checked_slug
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, CoordinateAxis, checked_degrees
 from sondecast.sites.launches import make_sites
 from sondecast.sites.map_formats import (
@@ -21,7 +22,6 @@ from sondecast.sites.map_formats import (
     read_geojson,
     read_markup,
 )
-from sondecast.sites.site import Site, SlugOwners, checked_slug
 from sondecast.sites.table import read_launch_table
 from sondecast.sites.waypoints import (
     LIMIT_BYTES,

@@ -7,20 +7,20 @@ from itertools import chain, count
 
 from sondecast.clock import time_zone
 from sondecast.errors import InputError, naming
-from sondecast.sites.coordinates import (
-    LATITUDE,
-    LONGITUDE,
-    CoordinateAxis,
-    parse_degrees,
-    split_position,
-)
-from sondecast.sites.site import (
+from sondecast.sites import (
     Site,
     SlugOwners,
     checked_slug,
     inherited_slugs,
     placed_slug,
     slug_of,
+)
+from sondecast.sites.coordinates import (
+    LATITUDE,
+    LONGITUDE,
+    CoordinateAxis,
+    parse_degrees,
+    split_position,
 )
 from sondecast.sites.values import (
     Sector,

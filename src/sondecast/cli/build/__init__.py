@@ -115,7 +115,7 @@ def command(
     from sondecast.cli.build.run import BuildRequest, run_build
     from sondecast.config import load_config
     from sondecast.feeds import FEEDS
-    from sondecast.sites import Selection
+    from sondecast.sites.waypoints import Selection
     from sondecast.wire import Patience
 
     config = load_config(config_file)

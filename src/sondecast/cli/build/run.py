@@ -22,8 +22,8 @@ from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.download import polite_client
 from sondecast.physics.thermals import Physics
 from sondecast.publish.destinations import Destinations
-from sondecast.sites import Selection, configured_sites
-from sondecast.sites.last_good import keep_last_good
+from sondecast.sites.configured import configured_sites, keep_last_good
+from sondecast.sites.waypoints import Selection
 from sondecast.soaring.build.builder import LOCAL_MODEL, Build
 from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.cycle import CycleOutcome, run_cycle, runnable

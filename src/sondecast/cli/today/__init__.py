@@ -117,8 +117,7 @@ def command(
     from sondecast.config import load_config
     from sondecast.day.wording import Words
     from sondecast.reader import Reader
-    from sondecast.sites import configured_sites
-    from sondecast.sites.configured import current_sites
+    from sondecast.sites.configured import configured_sites, current_sites
     from sondecast.soaring.findings import FindingOptions
     from sondecast.soaring.outlook import (
         OutlookRequest,
@@ -160,7 +159,7 @@ def command(
 
 
 def _speed_mps(flag: str, text: str | None, units: "UnitSystem") -> float | None:
-    from sondecast.sites import parse_speed_mps
+    from sondecast.sites.values import parse_speed_mps
 
     try:
         return (

@@ -21,9 +21,8 @@ from sondecast.contacts.backfill.records import (
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.errors import InputError
-from sondecast.observed.iem import reanalysis_cell
+from sondecast.observed.iem import AirportReport, reanalysis_cell
 from sondecast.observed.soundings.sounding import Ascent, checked_sounding
-from sondecast.observed.surface import AirportReport
 from sondecast.physics.radio import Air
 from sondecast.sphere import Position, distance_km
 from sondecast.wire import Session

@@ -15,7 +15,8 @@ from sondecast.feeds.observations import SatelliteFeed
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.forecast import declared_semantics
 from sondecast.publish.tree import Tree
-from sondecast.sites import Site, encode_sites, read_sites
+from sondecast.sites import Site
+from sondecast.sites.files import encode_sites, read_sites
 
 log = logging.getLogger(__name__)
 
