@@ -18,9 +18,8 @@ import sqlalchemy as sa
 from PIL import Image
 
 from sondecast.config import Config
-from sondecast.contacts.backfill.archives import open_archives
 from sondecast.contacts.backfill.backlog import Backlog
-from sondecast.contacts.backfill.batch import BackfillPass
+from sondecast.contacts.backfill.batch import BackfillPass, open_archives
 from sondecast.contacts.contact import SOURCES, Contact
 from sondecast.contacts.database import CONTACTS, FINDINGS
 from sondecast.contacts.importing import import_log

@@ -10,13 +10,14 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import sqlalchemy as sa
 import urllib3
 
 from benchmarks.processes import measured
 from sondecast.config import Config
-from sondecast.contacts.contact import MECHANISMS
+from sondecast.contacts.contact import Mechanism
 from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
 from sondecast.sites.locators import locator_of
 from sondecast.web.backend import Backend
@@ -91,7 +92,8 @@ def adif(count):
 def label(config):
     """As backfill would leave them, but with only the finding that the list reads."""
     with closing(ContactsDatabase(config)) as database, database.writing() as connection:
-        mechanism = sa.case(dict(enumerate(MECHANISMS)), value=CONTACTS.c.id % len(MECHANISMS))
+        names = get_args(Mechanism)
+        mechanism = sa.case(dict(enumerate(names)), value=CONTACTS.c.id % len(names))
         connection.execute(CONTACTS.update().values(mechanism=mechanism, confidence="medium"))
         data = {"synthetic": False, "evidence": ["A sentence of the usual length. " * 3] * 6}
         insert = FINDINGS.insert().values(source="mechanism", state="found", data=data, detail="")

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import UTC, datetime
 
 import pytest
 
@@ -19,8 +19,8 @@ def test_the_interval_is_wilsons_as_newcombe_tabulates_it(hits, count, interval)
 
 
 def test_a_tie_counts_half_and_a_busy_day_counts_once():
-    busy = [Case(date(2024, 8, 17), 90, [10, 20])] * 99
-    ranking = rank_cases([*busy, Case(date(2024, 9, 1), 40, [40, 50])])
+    busy = [Case(datetime(2024, 8, 17, tzinfo=UTC), 90, [10, 20])] * 99
+    ranking = rank_cases([*busy, Case(datetime(2024, 9, 1, tzinfo=UTC), 40, [40, 50])], False)
     assert ranking.rank == (1 + 0.25) / 2
     assert ranking.interval[0] < 0.5 < ranking.interval[1]
 

@@ -1,7 +1,7 @@
 """Answer the contacts pages' queries. Each answer is bounded, however many contacts there are."""
 
 from collections import Counter, defaultdict
-from datetime import UTC, date, datetime
+from datetime import date, timedelta
 from typing import Any, Literal
 
 import msgspec
@@ -19,6 +19,7 @@ from sondecast.contacts.documents import (
     ContactFilter,
     Label,
     document_of,
+    span_number,
 )
 
 Order = Literal["newest", "oldest", "longest", "shortest"]
@@ -33,8 +34,6 @@ _ORDERS: dict[Order, tuple[sa.ColumnElement[Any], ...]] = {
     "longest": (_C.distance_km.desc().nulls_last(), _C.id.desc()),
     "shortest": (_C.distance_km.asc().nulls_last(), _C.id),
 }
-# Both databases round a quotient towards zero, and a contact may be older than 1970.
-_DAYS_BEFORE_1970 = 36_500
 
 _Group = dict[Label, tuple[int, float | None]]
 """How many there are, and the longest in km."""
@@ -119,11 +118,10 @@ def counts(connection: sa.Connection, which: ContactFilter) -> ContactCounts:
         for name, band in BANDS.items()
         if name in by_band
     ]
-    day_number = (_C.at_s + sa.literal(_DAYS_BEFORE_1970 * DAY_S, sa.BigInteger)) // DAY_S
-    by_day = _grouped(connection, day_number, replace(which, first_day=None, last_day=None))
+    by_day = _grouped(connection, span_number(DAY_S), replace(which, first_day=None, last_day=None))
     busiest = sorted(by_day, key=lambda it: (sum(n for n, _ in by_day[it].values()), it))
     days = [
-        DayCount(_day(number), *_summed(by_day[number], None))
+        DayCount(date(1970, 1, 1) + timedelta(number), *_summed(by_day[number], None))
         for number in reversed(busiest[-MOST_DAYS:])
     ]
     return ContactCounts(
@@ -178,7 +176,3 @@ def _summed(group: _Group, only: Label | None) -> tuple[dict[Label, int], float 
     kept = {label: group[label] for label in LABELS if label in group and only in (None, label)}
     longest_km = max((round(km, 1) for _, km in kept.values() if km is not None), default=None)
     return {label: count for label, (count, _) in kept.items()}, longest_km
-
-
-def _day(number: int) -> date:
-    return datetime.fromtimestamp((number - _DAYS_BEFORE_1970) * DAY_S, UTC).date()

@@ -16,7 +16,6 @@ FindingState = Literal["found", "nothing", "failed"]
 Mechanism = Literal[
     "line-of-sight", "diffraction", "troposcatter", "duct", "rain-scatter", "unknown"
 ]
-MECHANISMS: tuple[Mechanism, ...] = get_args(Mechanism)
 
 Confidence = Literal["low", "medium", "high"]
 

@@ -1,16 +1,20 @@
-"""Define the contacts' tables, and keep a database's schema current.
+"""Define the contacts' tables, keep a database's schema current, and read and change rows.
 
-A change to the tables needs a migration, and a new ``SCHEMA_VERSION``.
+A change to a table or to ``Contact`` needs a migration, and a new ``SCHEMA_VERSION``.
 """
 
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, get_args
 
+import msgspec
 import sqlalchemy as sa
 
 from sondecast.config import Config
+from sondecast.contacts.contact import Contact, FindingRow
 from sondecast.sql import DatabaseError, SqlDatabase
 
 SCHEMA_VERSION = "0002"
@@ -18,39 +22,23 @@ SCHEMA_VERSION = "0002"
 VERSION_TABLE = "sondecast_contacts_version"
 METADATA = sa.MetaData()
 
+Condition = sa.ColumnElement[bool]
+Row = dict[str, Any]
+
+
+def _column_for(field: msgspec.structs.FieldInfo) -> sa.Column[Any]:
+    types = get_args(field.type) or (field.type,)
+    kind = sa.Double if float in types else sa.Integer if int in types else sa.Text
+    is_indexed = field.name in ("distance_km", "mechanism", "confidence")
+    return sa.Column(field.name, kind, nullable=field.default is None, index=is_indexed)
+
+
 CONTACTS = sa.Table(
     "sondecast_contacts",
     METADATA,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("at_s", sa.BigInteger, nullable=False, index=True),
-    sa.Column("band", sa.Text, nullable=False),
-    sa.Column("frequency_mhz", sa.Double),
-    sa.Column("mode", sa.Text),
-    sa.Column("submode", sa.Text),
-    sa.Column("station", sa.Text),
-    sa.Column("station_locator", sa.Text),
-    sa.Column("station_grids", sa.Text),
-    sa.Column("station_latitude", sa.Double),
-    sa.Column("station_longitude", sa.Double),
-    sa.Column("station_altitude_m", sa.Double),
-    sa.Column("call", sa.Text, nullable=False),
-    sa.Column("locator", sa.Text),
-    sa.Column("grids", sa.Text),
-    sa.Column("latitude", sa.Double),
-    sa.Column("longitude", sa.Double),
-    sa.Column("altitude_m", sa.Double),
-    sa.Column("distance_km", sa.Double, index=True),
-    sa.Column("declared_propagation", sa.Text),
-    sa.Column("power_w", sa.Double),
-    sa.Column("report_sent", sa.Text),
-    sa.Column("report_received", sa.Text),
-    sa.Column("comment", sa.Text),
-    sa.Column("other_fields", sa.Text),
-    sa.Column("log_name", sa.Text, nullable=False),
-    sa.Column("log_line", sa.Integer, nullable=False),
-    sa.Column("twin_id", sa.Integer),
-    sa.Column("mechanism", sa.Text, index=True),
-    sa.Column("confidence", sa.Text, index=True),
+    *(_column_for(it) for it in msgspec.structs.fields(Contact) if it.name not in ("id", "at_s")),
     sa.Index("ix_sondecast_contacts_call_at_s", "call", "at_s"),
     sqlite_autoincrement=True,
 )
@@ -92,7 +80,6 @@ LOGBOOK = sa.Table(
     sa.Column("revision", sa.BigInteger, nullable=False),
     sa.Column("is_rehearsal", sa.Boolean, nullable=False),
 )
-
 
 _SQLITE_NAME = "contacts.sqlite"
 _WRITERS_LOCK = 0x51534F53
@@ -160,3 +147,29 @@ class ContactsDatabase(SqlDatabase):
                 f"one knows {SCHEMA_VERSION}); upgrade Sondecast"
             )
         return version
+
+
+def contacts_where(connection: sa.Connection, *conditions: Condition) -> Iterator[Contact]:
+    """Yield the contacts that meet every condition, in order of time."""
+    query = CONTACTS.select().where(*conditions).order_by(CONTACTS.c.at_s, CONTACTS.c.id)
+    return (Contact(**row._mapping) for row in connection.execute(query))
+
+
+def findings_of(
+    connection: sa.Connection, ids: Collection[int], has_data: bool = True
+) -> dict[int, list[FindingRow]]:
+    """Return the findings of these contacts, by contact."""
+    columns = (column for column in FINDINGS.c if has_data or column.name != "data")
+    found = defaultdict(list)
+    for row in connection.execute(sa.select(*columns).where(FINDINGS.c.contact_id.in_(ids))):
+        found[row.contact_id].append(FindingRow(**row._mapping))
+    return found
+
+
+def update_rows(
+    connection: sa.Connection, key: sa.Column[int], changes: Mapping[int, Row], *only: Condition
+) -> None:
+    """Set columns of many rows in one statement. ``changes`` are by the value of ``key``."""
+    if changes:
+        update = key.table.update().where(key == sa.bindparam("key"), *only)
+        connection.execute(update, [row | {"key": number} for number, row in changes.items()])

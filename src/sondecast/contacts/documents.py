@@ -1,6 +1,5 @@
 """Select contacts, and give each with all that is known of it, for the exports and the API."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any, Literal, get_args
@@ -12,13 +11,18 @@ from sondecast.contacts.contact import (
     SOURCES,
     Confidence,
     Contact,
-    FindingRow,
     FindingSource,
     FindingState,
     Mechanism,
     other_fields_of,
 )
-from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
+from sondecast.contacts.database import (
+    CONTACTS,
+    Condition,
+    ContactsDatabase,
+    contacts_where,
+    findings_of,
+)
 from sondecast.contacts.positions import ends_of, is_only_a_square
 from sondecast.sites.locators import Place
 
@@ -33,6 +37,10 @@ LABEL = sa.case(
 )
 
 _BATCH = 500
+_AS_STORED = (
+    *("id", "at", "band", "frequency_mhz", "mode", "submode", "declared_propagation", "power_w"),
+    *("report_sent", "report_received", "comment", "twin_id", "log_name", "log_line"),
+)
 
 
 class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
@@ -46,7 +54,7 @@ class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
     search: str | None = None
     """The start of either call sign or of either locator."""
 
-    def where(self) -> sa.ColumnElement[bool]:
+    def where(self) -> Condition:
         """Return the filter as an SQL condition."""
         column = CONTACTS.c
         conditions = []
@@ -127,30 +135,24 @@ class ContactDocument(msgspec.Struct, rename="camel", kw_only=True):
         return any(it.data and it.data.get("synthetic") for it in (self.findings or {}).values())
 
 
+def span_number(span_s: int, early_s: int = 0) -> sa.ColumnElement[int]:
+    """Return, as SQL, the number since 1970 of a contact's span. Spans begin ``early_s`` early."""
+    # Both databases round a quotient towards zero, and a contact may be older than 1970.
+    shift = 2**32 // span_s
+    return (CONTACTS.c.at_s + sa.literal(shift * span_s + early_s, sa.BigInteger)) // span_s - shift
+
+
 def document_of(contact: Contact) -> ContactDocument:
     """Make a contact's document, without its findings."""
     here, there = ends_of(contact)
-    label = _label_of(contact)
+    label: Label = "no-locator" if contact.distance_km is None else contact.mechanism or "pending"
     return ContactDocument(
-        id=contact.id,
-        at=contact.at,
-        band=contact.band,
-        frequency_mhz=contact.frequency_mhz,
-        mode=contact.mode,
-        submode=contact.submode,
+        **{name: getattr(contact, name) for name in _AS_STORED},
         station=_end(contact.station, here, contact.station_altitude_m, contact.station_grids),
         worked=_end(contact.call, there, contact.altitude_m, contact.grids),
         distance_km=contact.distance_km and round(contact.distance_km, 1),
         mechanism=label,
         confidence=contact.confidence if label == contact.mechanism else None,
-        declared_propagation=contact.declared_propagation,
-        power_w=contact.power_w,
-        report_sent=contact.report_sent,
-        report_received=contact.report_received,
-        comment=contact.comment,
-        twin_id=contact.twin_id,
-        log_name=contact.log_name,
-        log_line=contact.log_line,
     )
 
 
@@ -158,17 +160,13 @@ def whole_documents(
     connection: sa.Connection, ids: Sequence[int], has_other_fields: bool = False
 ) -> list[ContactDocument]:
     """Return the documents of these contacts with their findings, in order of time."""
-    found: defaultdict[int, dict[FindingSource, ContactFinding]] = defaultdict(dict)
-    rows = connection.execute(FINDINGS.select().where(FINDINGS.c.contact_id.in_(ids)))
-    findings = [FindingRow(**row._mapping) for row in rows]
-    for it in sorted(findings, key=lambda it: SOURCES.index(it.source)):
-        learnt_at = datetime.fromtimestamp(int(it.at_s), UTC)
-        found[it.contact_id][it.source] = ContactFinding(it.state, it.detail, learnt_at, it.data)
-    query = CONTACTS.select().where(CONTACTS.c.id.in_(ids)).order_by(CONTACTS.c.at_s, CONTACTS.c.id)
-    documents = []
-    for contact in (Contact(**row._mapping) for row in connection.execute(query)):
+    findings, documents = findings_of(connection, ids), []
+    for contact in contacts_where(connection, CONTACTS.c.id.in_(ids)):
         documents.append(document := document_of(contact))
-        document.findings = found[contact.id]
+        document.findings = {}
+        for it in sorted(findings[contact.id], key=lambda it: SOURCES.index(it.source)):
+            learnt_at = datetime.fromtimestamp(int(it.at_s), UTC)
+            document.findings[it.source] = ContactFinding(it.state, it.detail, learnt_at, it.data)
         if has_other_fields:
             document.other_fields = other_fields_of(contact)
     return documents
@@ -191,10 +189,6 @@ def documents_of(
         yield from batch
 
 
-def _label_of(contact: Contact) -> Label:
-    return "no-locator" if contact.distance_km is None else contact.mechanism or "pending"
-
-
 def _midnight_s(day: date) -> int:
     return int(datetime.combine(day, time(), UTC).timestamp())
 
@@ -205,8 +199,5 @@ def _end(
     if place is None:
         return ContactEnd(call, None, None, None, False, altitude_m, [])
     latitude, longitude = round(place.latitude, 6), round(place.longitude, 6)
-    has_coordinates = not is_only_a_square(place)
-    squares = grids.split(",") if grids else []
-    return ContactEnd(
-        call, place.locator, latitude, longitude, has_coordinates, altitude_m, squares
-    )
+    is_exact, squares = not is_only_a_square(place), grids.split(",") if grids else []
+    return ContactEnd(call, place.locator, latitude, longitude, is_exact, altitude_m, squares)

@@ -15,7 +15,13 @@ from msgspec.structs import replace
 
 from sondecast.contacts import logbook
 from sondecast.contacts.contact import Contact, base_call
-from sondecast.contacts.database import CONTACTS, ENTRIES, ContactsDatabase
+from sondecast.contacts.database import (
+    CONTACTS,
+    ENTRIES,
+    ContactsDatabase,
+    Row,
+    update_rows,
+)
 from sondecast.contacts.matching import (
     Comparison,
     Minute,
@@ -118,14 +124,8 @@ def pair_contacts(database: ContactsDatabase) -> int:
         for *_, one, other in sorted(_possible_pairs(rows)):
             if one not in partners and other not in partners:
                 partners[one], partners[other] = other, one
-        changes = [
-            {"row_id": it.id, "twin_id": partners.get(it.id)}
-            for it in rows
-            if it.twin_id != partners.get(it.id)
-        ]
-        if changes:
-            update = CONTACTS.update().where(CONTACTS.c.id == sa.bindparam("row_id"))
-            connection.execute(update, changes)
+        changed = (it.id for it in rows if it.twin_id != partners.get(it.id))
+        update_rows(connection, CONTACTS.c.id, {n: {"twin_id": partners.get(n)} for n in changed})
     return len(partners) // 2
 
 
@@ -186,7 +186,7 @@ def _revise(
     ids = [old.id for old, _ in changed]
     contacts, said = logbook.contacts_of(connection, ids), logbook.entries_of(connection, ids)
     near = logbook.contacts_near(connection, [new for _, new in changed])
-    rows, changes, strays = [], [], []
+    rows, changes, strays = dict[int, Row](), [], []
     for old, new in changed:
         own = next((it for it in said[old.id] if it.log_id == number), None)
         if own is None:  # Another command has just removed it.
@@ -197,7 +197,7 @@ def _revise(
             continue
         others = [record for it in said[old.id] if it is not own for record in it.records]
         after = revised(contact, old, new, *others, *filter(None, [own.inherited]))
-        rows.append({"id_": old.id, "line": new.log_line, "logged": logbook.encoded(new)})
+        rows[old.id] = {"line": new.log_line, "logged": logbook.encoded(new)}
         if logbook.encoded(after) == logbook.encoded(contact):
             tally.known += 1
         elif logbook.encoded(after) == logbook.encoded(merged(contact, new)):
@@ -207,9 +207,7 @@ def _revise(
         if (contact.log_name, contact.log_line) == (old.log_name, old.log_line):
             after.log_line = new.log_line
         changes.append((contact, after))
-    if rows:
-        its = ENTRIES.update().filter_by(log_id=number, contact_id=sa.bindparam("id_"))
-        connection.execute(its, rows)
+    update_rows(connection, ENTRIES.c.contact_id, rows, ENTRIES.c.log_id == number)
     tally.unexplained += logbook.update_contacts(connection, changes)
     removed = logbook.withdraw(connection, number, [old.id for old, _ in strays])
     tally.removed += (old for old, _ in strays if old.id in removed)

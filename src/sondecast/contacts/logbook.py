@@ -15,7 +15,17 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from sondecast.contacts.contact import Contact
-from sondecast.contacts.database import CONTACTS, ENTRIES, FINDINGS, LOGS, ContactsDatabase
+from sondecast.contacts.database import (
+    CONTACTS,
+    ENTRIES,
+    FINDINGS,
+    LOGS,
+    Condition,
+    ContactsDatabase,
+    Row,
+    contacts_where,
+    update_rows,
+)
 from sondecast.contacts.matching import Minute, compare, inputs_of_backfill, merged, minute_of
 from sondecast.text import printable
 
@@ -50,14 +60,6 @@ class ImportedLog(NamedTuple):
     last_day: date
 
 
-class Removal(NamedTuple):
-    """How many of a removed log's contacts went, and how many stayed."""
-
-    removed: int
-    kept: int
-    """Those that another log has too."""
-
-
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """Split items into batches of one transaction each, so that others can write meanwhile."""
     return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
@@ -77,8 +79,7 @@ def entries_of(connection: sa.Connection, ids: Collection[int]) -> dict[int, lis
 
 
 def contacts_of(connection: sa.Connection, ids: Collection[int]) -> dict[int, Contact]:
-    rows = connection.execute(CONTACTS.select().where(CONTACTS.c.id.in_(ids)))
-    return {row.id: Contact(**row._mapping) for row in rows}
+    return {it.id: it for it in contacts_where(connection, CONTACTS.c.id.in_(ids))}
 
 
 def contacts_near(
@@ -86,13 +87,10 @@ def contacts_near(
 ) -> defaultdict[Minute, list[Contact]]:
     """Return the stored contacts that these may be records of, by minute."""
     times_s = [it.at_s for it in records]
-    query = CONTACTS.select().where(
-        CONTACTS.c.call.in_({it.call for it in records}),
-        CONTACTS.c.at_s.between(min(times_s) - 59, max(times_s) + 59),
-    )
+    has_call = CONTACTS.c.call.in_({it.call for it in records})
+    is_in_time = CONTACTS.c.at_s.between(min(times_s) - 59, max(times_s) + 59)
     near = defaultdict(list)
-    for row in connection.execute(query.order_by(CONTACTS.c.id)):
-        stored = Contact(**row._mapping)
+    for stored in sorted(contacts_where(connection, has_call, is_in_time), key=lambda it: it.id):
         near[minute_of(stored)].append(stored)
     return near
 
@@ -109,11 +107,8 @@ def insert_contacts(connection: sa.Connection, contacts: Sequence[Contact]) -> N
 
 def update_contacts(connection: sa.Connection, changes: Collection[tuple[Contact, Contact]]) -> int:
     """Store each (old, new) change, and count the contacts that lose outdated findings."""
-    rows = [
-        _logged(new) | {"row_id": old.id} for old, new in changes if _logged(old) != _logged(new)
-    ]
-    if rows:
-        connection.execute(CONTACTS.update().where(CONTACTS.c.id == sa.bindparam("row_id")), rows)
+    rows = {old.id: _logged(new) for old, new in changes if _logged(old) != _logged(new)}
+    update_rows(connection, CONTACTS.c.id, rows)
     outdated = [
         old.id for old, new in changes if inputs_of_backfill(old) != inputs_of_backfill(new)
     ]
@@ -144,13 +139,13 @@ def imported_logs(database: ContactsDatabase) -> list[ImportedLog]:
     """Return the logs that have contacts, in the order of their first import."""
     at_s = CONTACTS.c.at_s
     query = sa.select(LOGS, sa.func.count(), sa.func.min(at_s), sa.func.max(at_s))
-    query = query.select_from(LOGS.join(ENTRIES).join(CONTACTS)).group_by(*LOGS.c)
+    query = (
+        query.select_from(LOGS.join(ENTRIES).join(CONTACTS)).group_by(*LOGS.c).order_by(LOGS.c.id)
+    )
     with database.transaction() as connection:
         return [
             ImportedLog(number, name, path, count, _day_of(first_s), _day_of(last_s))
-            for number, name, path, count, first_s, last_s in connection.execute(
-                query.order_by(LOGS.c.id)
-            )
+            for number, name, path, count, first_s, last_s in connection.execute(query)
         ]
 
 
@@ -200,18 +195,21 @@ def adopt(connection: sa.Connection, path: Path, records: Sequence[Contact]) -> 
                 return
 
 
-def remove_log(database: ContactsDatabase, number: int) -> Removal:
-    """Remove a log and the contacts that only it has. Follow it with ``pair_contacts``."""
+def remove_log(database: ContactsDatabase, number: int) -> tuple[int, int]:
+    """Remove a log and the contacts that only it has. Follow it with ``pair_contacts``.
+
+    Return how many of its contacts went, and how many another log has kept.
+    """
     removed = 0
     with database.writing() as connection:
         ids = connection.scalars(sa.select(ENTRIES.c.contact_id).filter_by(log_id=number)).all()
         for batch in batches(ids):
             removed += len(withdraw(connection, number, batch))
         connection.execute(LOGS.delete().where(LOGS.c.id == number))
-    return Removal(removed, len(ids) - removed)
+    return removed, len(ids) - removed
 
 
-def _entries_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Iterator[LogEntry]:
+def _entries_where(connection: sa.Connection, which: Condition) -> Iterator[LogEntry]:
     """Yield the matching entries, those of the earliest log first."""
     query = sa.select(ENTRIES, LOGS.c.name).join(LOGS).where(which)
     for row in connection.execute(query.order_by(ENTRIES.c.log_id, ENTRIES.c.contact_id)):
@@ -223,7 +221,7 @@ def _entries_where(connection: sa.Connection, which: sa.ColumnElement[bool]) -> 
         yield LogEntry(row.log_id, logged, inherited)
 
 
-def _logged(contact: Contact) -> dict[str, object]:
+def _logged(contact: Contact) -> Row:
     """Return the columns that come from logs. Backfill and pairing set the rest."""
     row = msgspec.structs.asdict(contact)
     for name in ("id", "twin_id", "mechanism", "confidence"):

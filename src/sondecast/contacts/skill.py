@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import islice, zip_longest
 from statistics import NormalDist, fmean
 from typing import NamedTuple
@@ -16,12 +16,14 @@ from zlib import crc32
 import msgspec
 import sqlalchemy as sa
 
-from sondecast.contacts.backfill.archives import Archives, NothingError
 from sondecast.contacts.backfill.backlog import OUT_OF_SCOPE, SOURCE_TERMS
-from sondecast.contacts.backfill.batch import is_outage
+from sondecast.contacts.backfill.batch import Archives, NothingError, is_outage
 from sondecast.contacts.backfill.columns import air_along
-from sondecast.contacts.contact import Contact
-from sondecast.contacts.database import CONTACTS, ContactsDatabase
+from sondecast.contacts.database import (
+    CONTACTS,
+    ContactsDatabase,
+    contacts_where,
+)
 from sondecast.contacts.positions import Route, route_of
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds.archives import HRRR_SINCE
@@ -53,23 +55,16 @@ _READY_AFTER_S = 3 * 3600
 class Case(NamedTuple):
     """The score of one path and band at a contact's hour, and at the other hours."""
 
-    day: date
+    at: datetime
     score: float
     other_scores: Sequence[float]
 
     @property
     def rank(self) -> float:
         """The share of the other hours that scored lower. A tie counts half."""
-        return fmean((1 + _sign(self.score - other)) / 2 for other in self.other_scores)
-
-
-class Ranking(NamedTuple):
-    """The mean rank of some cases with its 95% interval, and their mean scores."""
-
-    rank: float
-    interval: tuple[float, float]
-    score: float
-    other_score: float
+        return fmean(
+            0.5 if other == self.score else other < self.score for other in self.other_scores
+        )
 
 
 @dataclass(frozen=True)
@@ -91,17 +86,18 @@ class SkillPlan:
         return dict(sorted(hours.items()))
 
 
-class SkillSample(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
+class SkillSample(msgspec.Struct, kw_only=True, rename="camel"):
     """The size and result of a test. With synthetic weather, the figures are ``None``."""
 
     cases: int
     hours: int
     days: int
     comparisons: int
-    rank: float | None
-    interval: tuple[float, float] | None
-    contact_score: float | None
-    other_score: float | None
+    rank: float | None = None
+    interval: tuple[float, float] | None = None
+    """The rank's, at 95%."""
+    contact_score: float | None = None
+    other_score: float | None = None
 
 
 class SkillReport(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
@@ -122,14 +118,24 @@ class _Scores(msgspec.Struct):
     synthetic: bool = False
 
 
-def rank_cases(cases: Sequence[Case]) -> Ranking:
+def rank_cases(cases: Sequence[Case], synthetic: bool) -> SkillSample:
     """Average cases by day and then over the days, because a day's contacts share its weather."""
     by_day = defaultdict(list)
     for case in cases:
-        by_day[case.day].append((case.rank, case.score, fmean(case.other_scores)))
-    days = [[*map(fmean, zip(*rows, strict=True))] for rows in by_day.values()]
-    rank, score, other_score = map(fmean, zip(*days, strict=True))
-    return Ranking(rank, wilson_interval(rank, len(days)), score, other_score)
+        by_day[case.at.date()].append((case.rank, case.score, fmean(case.other_scores)))
+    sample = SkillSample(
+        cases=len(cases),
+        hours=len({case.at for case in cases}),
+        days=len(by_day),
+        comparisons=sum(len(case.other_scores) for case in cases),
+    )
+    if not synthetic:
+        days = [[*map(fmean, zip(*rows, strict=True))] for rows in by_day.values()]
+        rank, score, other_score = map(fmean, zip(*days, strict=True))
+        least, most = wilson_interval(rank, len(days))
+        sample.rank, sample.interval = round(rank, 3), (round(least, 3), round(most, 3))
+        sample.contact_score, sample.other_score = round(score, 1), round(other_score, 1)
+    return sample
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
@@ -178,40 +184,33 @@ def measure(archives: Archives, plan: SkillPlan, on_hour: Callable[[], None]) ->
             log.warning("%s UTC is left out: %s", f"{at:%F %H:%M}", describe(error))
         on_hour()
     kept.prune()
-    cases = []
+    by_band = defaultdict(list)
     for at, routes in plan.contact_hours.items():
         for route in routes:
             own, *others = (
                 scores[h].by_route.get(_name(route)) for h in (at, *plan.other_hours[at])
             )
             if own is not None and (known := [it for it in others if it is not None]):
-                cases.append((at, route.band, Case(at.date(), own, known)))
-    if not cases:
+                by_band[route.band].append(Case(at, own, known))
+    if not by_band:
         raise SondecastError(
             "the HRRR archive gave no score for any contact together with another hour on its "
             "path; HRRR covers only the contiguous US and southern Canada"
         )
     synthetic = any(hour.synthetic for hour in scores.values())
-    bands = sorted({band for _, band, _ in cases}, key=lambda band: band.frequency_ghz)
+    bands = sorted(by_band, key=lambda band: band.frequency_ghz)
     return SkillReport(
         synthetic=synthetic,
-        overall=_sample([(at, case) for at, _, case in cases], synthetic),
-        bands={
-            band.name: _sample([(at, case) for at, its, case in cases if its == band], synthetic)
-            for band in bands
-        },
+        overall=rank_cases([case for band in bands for case in by_band[band]], synthetic),
+        bands={band.name: rank_cases(by_band[band], synthetic) for band in bands},
         hours_in_log=plan.hours_in_log,
         hours_failed=failed,
     )
 
 
-def _sign(difference: float) -> int:
-    return (difference > 0) - (difference < 0)
-
-
 def _worked_hours(database: ContactsDatabase, band: str | None, shortest_km: float) -> Hours:
     """Return the routes worked in each hour. Both logs of a contact, and repeats, count once."""
-    query = sa.select(CONTACTS).where(
+    conditions = (
         ~sa.or_(*(condition for condition, _ in OUT_OF_SCOPE)),
         CONTACTS.c.at_s.between(int(HRRR_SINCE.timestamp()), int(time.time()) - _READY_AFTER_S),
         CONTACTS.c.distance_km >= shortest_km,
@@ -220,7 +219,7 @@ def _worked_hours(database: ContactsDatabase, band: str | None, shortest_km: flo
     )
     hours: Hours = defaultdict(set)
     with database.transaction() as connection:
-        for contact in (Contact(**row._mapping) for row in connection.execute(query)):
+        for contact in contacts_where(connection, *conditions):
             circle, its_band = route_of(contact)
             route = Route(GreatCircle(*sorted([circle.start, circle.end])), its_band)
             hours[SOURCE_TERMS["hrrr"].moment_of(contact.at_s)].add(route)
@@ -258,17 +257,3 @@ def _scores_at(archives: Archives, kept: DiskCache, at: datetime, routes: set[Ro
 
 def _name(route: Route) -> str:
     return f"{route.band.name} {route.circle.start} {route.circle.end}"
-
-
-def _sample(cases: Sequence[tuple[datetime, Case]], synthetic: bool) -> SkillSample:
-    ranking: Ranking | None = None if synthetic else rank_cases([case for _, case in cases])
-    return SkillSample(
-        cases=len(cases),
-        hours=len({at for at, _ in cases}),
-        days=len({case.day for _, case in cases}),
-        comparisons=sum(len(case.other_scores) for _, case in cases),
-        rank=ranking and round(ranking.rank, 3),
-        interval=ranking and (round(ranking.interval[0], 3), round(ranking.interval[1], 3)),
-        contact_score=ranking and round(ranking.score, 1),
-        other_score=ranking and round(ranking.other_score, 1),
-    )

@@ -50,8 +50,7 @@ def run_backfill(job: Job, settings: Settings, notify: Notify) -> Result:
 
     It stops well before the time limit. The next seeding finds the contacts that it left.
     """
-    from sondecast.contacts.backfill.archives import open_archives
-    from sondecast.contacts.backfill.batch import run_batch
+    from sondecast.contacts.backfill.batch import open_archives, run_batch
 
     if not settings.config.jobs.backfill:
         return Result("done", "skipped, as backfill is turned off")

@@ -25,6 +25,7 @@ from sondecast.sites.map_formats import (
 from sondecast.sites.table import read_launch_table
 from sondecast.sites.waypoints import (
     LIMIT_BYTES,
+    MOST_LINES,
     MOST_WAYPOINTS,
     Selection,
     Waypoint,
@@ -34,6 +35,7 @@ from sondecast.sites.waypoints import (
 )
 from sondecast.sites.wpt import is_wpt, read_wpt
 from sondecast.storage.files import ZIP_START, read_input, unzipped
+from sondecast.tables import count_lines
 from sondecast.text import Decoded, decoded, printable, quoted
 
 _log = logging.getLogger(__name__)
@@ -128,6 +130,7 @@ def _sites(text: str, selection: Selection, path: Path, published: SlugOwners) -
     elif _XML.match(text):
         waypoints = read_markup(text, warnings)
     else:
+        refuse_long_list(count_lines(text), MOST_LINES, "lines")
         waypoints = read_wpt(text) if is_wpt(text) else _table(text, path, warnings)
     if not waypoints:
         raise InputError("it lists no launch; add a row for each under the header")

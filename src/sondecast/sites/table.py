@@ -7,7 +7,6 @@ from dataclasses import replace
 from sondecast.errors import InputError
 from sondecast.sites.headings import read_heading, read_headings
 from sondecast.sites.waypoints import (
-    MOST_LINES,
     MOST_WAYPOINTS,
     NAMING_ROLES,
     Waypoint,
@@ -19,7 +18,6 @@ from sondecast.tables import (
     Heading,
     TableKind,
     TableRow,
-    count_lines,
     early_rows,
     lines_of,
     nearest_header,
@@ -44,7 +42,6 @@ _SPLIT_DECIMALS = re.compile(r"-?\d+,\d+,-?\d+,\d+")
 
 def read_launch_table(text: str, warnings: list[str]) -> list[Waypoint]:
     """Return a waypoint for each row, and add to ``warnings``."""
-    refuse_long_list(count_lines(text), MOST_LINES, "lines")
     lines = lines_of(text)
     separator, above = _first_cup_row(lines)
     if separator and not read_tables(above, _LAUNCH_TABLE, separator):

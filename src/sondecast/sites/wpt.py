@@ -7,13 +7,12 @@ from typing import NamedTuple
 from sondecast.errors import InputError, naming
 from sondecast.sites.coordinates import parse_utm
 from sondecast.sites.waypoints import (
-    MOST_LINES,
     MOST_WAYPOINTS,
     Waypoint,
     by_role,
     refuse_long_list,
 )
-from sondecast.tables import count_lines, lines_of
+from sondecast.tables import lines_of
 from sondecast.text import printable, quoted
 
 Values = dict[str, str]
@@ -122,7 +121,6 @@ def is_wpt(text: str) -> bool:
 
 def read_wpt(text: str) -> list[Waypoint]:
     """Return the waypoints of one file, or of several joined. Titles above them are passed over."""
-    refuse_long_list(count_lines(text), MOST_LINES, "lines")
     waypoints: dict[str, Values] = {}
     dialect, place = None, 0
     for number, line in _lines(text):

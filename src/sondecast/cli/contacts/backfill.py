@@ -16,8 +16,8 @@ from sondecast.errors import InputError, SondecastError
 from sondecast.units import size_text
 
 if TYPE_CHECKING:
-    from sondecast.contacts.backfill.archives import Archives
     from sondecast.contacts.backfill.backlog import Backlog
+    from sondecast.contacts.backfill.batch import Archives
     from sondecast.contacts.contact import FindingSource, FindingState
     from sondecast.contacts.skill import SkillReport, SkillSample
 
@@ -166,7 +166,7 @@ def skill(
 def _archives_from(
     config_file: Path | None, state: str | None, mirror: str | None
 ) -> "Iterator[Archives]":
-    from sondecast.contacts.backfill.archives import open_archives
+    from sondecast.contacts.backfill.batch import open_archives
 
     with open_archives(settings_from(config_file, None, state).config, mirror) as archives:
         refuse_if_new(archives.database)

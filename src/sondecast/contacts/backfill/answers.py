@@ -5,9 +5,8 @@ A logbook's findings are all real, or all from a rehearsal on made-up weather. R
 
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -15,7 +14,17 @@ import sqlalchemy as sa
 from sondecast.contacts.backfill.backlog import NOT_ASKED, SOURCE_TERMS
 from sondecast.contacts.backfill.records import Explanation, FindingData
 from sondecast.contacts.contact import Contact, FindingRow, FindingSource, FindingState
-from sondecast.contacts.database import CONTACTS, FINDINGS, LOGBOOK, ContactsDatabase
+from sondecast.contacts.database import (
+    CONTACTS,
+    FINDINGS,
+    LOGBOOK,
+    ContactsDatabase,
+    Row,
+    contacts_where,
+    findings_of,
+    update_rows,
+)
+from sondecast.contacts.matching import inputs_of_backfill
 from sondecast.errors import InputError
 
 Basis = frozenset[tuple[FindingSource, float]]
@@ -25,11 +34,6 @@ _LONGEST_PAUSE_S = 86_400
 # An archive may fill a gap for some days.
 _SETTLED_AFTER_S = 3 * 86_400
 _DECIDING: tuple[FindingSource, ...] = ("terrain", "hrrr", "narr", "weather", "radar")
-_WHEREABOUTS = (
-    *("at_s", "band"),
-    *("station_latitude", "station_longitude", "station_altitude_m", "station_locator"),
-    *("latitude", "longitude", "altitude_m", "locator", "declared_propagation"),
-)
 
 log = logging.getLogger(__name__)
 
@@ -44,30 +48,9 @@ class Answer(NamedTuple):
     basis: Basis | None = None
 
 
-class RealLogbookError(InputError):
-    """Made-up weather was offered to a logbook that has real weather."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "the mirror's weather is made up, and this logbook has real weather, so nothing was "
-            "kept; to rehearse, import the log again with another --state and no `database`"
-        )
-
-
 def basis_of(findings: Sequence[FindingRow]) -> Basis:
     """Return the findings that a mechanism rests on, to see later whether they have changed."""
     return frozenset((it.source, it.at_s) for it in findings if it.source != "mechanism")
-
-
-def findings_of(
-    connection: sa.Connection, ids: Sequence[int], has_data: bool = True
-) -> dict[int, list[FindingRow]]:
-    """Return the findings of these contacts, by contact."""
-    columns = (column for column in FINDINGS.c if has_data or column.name != "data")
-    found = defaultdict(list)
-    for row in connection.execute(sa.select(*columns).where(FINDINGS.c.contact_id.in_(ids))):
-        found[row.contact_id].append(FindingRow(**row._mapping))
-    return found
 
 
 def store_answers(
@@ -87,47 +70,38 @@ def store_answers(
         if (is_made_up := _are_made_up(source, answers, is_made_up)) is not None:
             _admit(connection, is_made_up)
         held = findings_of(connection, ids, has_data=False)
-        places = sa.select(CONTACTS.c.id, *CONTACTS.c[_WHEREABOUTS]).where(CONTACTS.c.id.in_(ids))
-        whereabouts = {number: place for number, *place in connection.execute(places)}
-        rows, labels, postponed = [], [], []
+        stored = contacts_where(connection, CONTACTS.c.id.in_(ids))
+        inputs = {contact.id: inputs_of_backfill(contact) for contact in stored}
+        rows, labels, postponed = [], dict[int, Row](), dict[int, Row]()
         for answer in answers:
             contact = answer.contact
-            has_moved = whereabouts.get(contact.id) != [getattr(contact, n) for n in _WHEREABOUTS]
+            has_moved = inputs.get(contact.id) != inputs_of_backfill(contact)
             if has_moved or answer.basis not in (None, basis_of(held[contact.id])):
                 continue
             old = next((it for it in held[contact.id] if it.source == source), None)
             row = _row(source, answer, old, first_pause_s)
             if answer.state == "failed" and old and old.state == "found":
-                postponed.append({"id_": contact.id, "due": row["due_at_s"], "n": old.attempts + 1})
+                postponed[contact.id] = {"due_at_s": row["due_at_s"], "attempts": old.attempts + 1}
                 continue
             rows.append(row)
             if isinstance(why := answer.record, Explanation):
                 is_early = _is_too_early(why, held[contact.id])
                 label, trust = (None, None) if is_early else (why.mechanism, why.confidence)
-                labels.append({"id_": contact.id, "label": label, "trust": trust})
+                labels[contact.id] = {"mechanism": label, "confidence": trust}
         if rows:
             are_theirs = FINDINGS.c.contact_id.in_([row["contact_id"] for row in rows])
             connection.execute(FINDINGS.delete().where(are_theirs, FINDINGS.c.source == source))
             mechanisms = FINDINGS.update().where(are_theirs, FINDINGS.c.source == "mechanism")
             connection.execute(mechanisms.values(due_at_s=0))
             connection.execute(FINDINGS.insert(), rows)
-        value = sa.bindparam
-        if postponed:
-            its = FINDINGS.update().filter_by(contact_id=value("id_"), source=source)
-            connection.execute(its.values(due_at_s=value("due"), attempts=value("n")), postponed)
-        if labels:
-            its = CONTACTS.update().filter_by(id=value("id_"))
-            connection.execute(
-                its.values(mechanism=value("label"), confidence=value("trust")), labels
-            )
+        update_rows(connection, FINDINGS.c.contact_id, postponed, FINDINGS.c.source == source)
+        update_rows(connection, CONTACTS.c.id, labels)
 
 
 def keep_rehearsals_apart(database: ContactsDatabase, is_made_up: bool) -> None:
     """Refuse a rehearsal on a real logbook, or clear one away, before anything is fetched."""
     with database.transaction() as connection:
-        is_rehearsal = _is_rehearsal(connection)
-        if is_made_up and not is_rehearsal and _has_answers(connection):
-            raise RealLogbookError
+        is_rehearsal = _checked_is_rehearsal(connection, is_made_up)
     if is_rehearsal and not is_made_up:
         with database.writing() as connection:
             _admit(connection, is_made_up)
@@ -153,9 +127,7 @@ def _is_too_early(why: Explanation, findings: Sequence[FindingRow]) -> bool:
     return any(states.get(source, "failed") == "failed" for source in _DECIDING)
 
 
-def _row(
-    source: FindingSource, answer: Answer, old: FindingRow | None, pause_s: float
-) -> dict[str, Any]:
+def _row(source: FindingSource, answer: Answer, old: FindingRow | None, pause_s: float) -> Row:
     now_s, due_at_s, attempts = time.time(), None, 1
     settled_at_s = answer.contact.at_s + _SETTLED_AFTER_S
     if answer.state == "failed":
@@ -177,23 +149,24 @@ def _row(
 
 
 def _admit(connection: sa.Connection, is_made_up: bool) -> None:
-    """Ready the logbook for real or made-up answers, or raise ``RealLogbookError``."""
-    if _is_rehearsal(connection) == is_made_up:
+    """Ready the logbook for real or made-up answers, or raise ``InputError``."""
+    if _checked_is_rehearsal(connection, is_made_up) == is_made_up:
         return
     if not is_made_up:
         connection.execute(FINDINGS.delete())
         connection.execute(CONTACTS.update().values(mechanism=None, confidence=None))
         log.warning("the contacts' made-up weather is discarded, to be replaced by the real")
-    elif _has_answers(connection):
-        raise RealLogbookError
     connection.execute(LOGBOOK.update().values(is_rehearsal=is_made_up))
 
 
-def _is_rehearsal(connection: sa.Connection) -> bool:
-    return bool(connection.scalar(sa.select(LOGBOOK.c.is_rehearsal)))
-
-
-def _has_answers(connection: sa.Connection) -> bool:
+def _checked_is_rehearsal(connection: sa.Connection, is_made_up: bool) -> bool:
+    """Return whether the logbook is a rehearsal's. Refuse made-up weather if it has real."""
+    is_rehearsal = bool(connection.scalar(sa.select(LOGBOOK.c.is_rehearsal)))
     is_answer = FINDINGS.c.source != "mechanism", FINDINGS.c.state != "failed"
-    exists = sa.exists().where(*is_answer, ~FINDINGS.c.detail.startswith(NOT_ASKED))
-    return bool(connection.scalar(sa.select(exists)))
+    has_answers = sa.exists().where(*is_answer, ~FINDINGS.c.detail.startswith(NOT_ASKED))
+    if is_made_up and not is_rehearsal and connection.scalar(sa.select(has_answers)):
+        raise InputError(
+            "the mirror's weather is made up, and this logbook has real weather, so nothing was "
+            "kept; to rehearse, import the log again with another --state and no `database`"
+        )
+    return is_rehearsal

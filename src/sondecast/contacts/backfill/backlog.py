@@ -11,8 +11,14 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from sondecast.contacts.contact import SOURCES, Contact, FindingSource, FindingState
-from sondecast.contacts.database import CONTACTS, FINDINGS, ContactsDatabase
-from sondecast.contacts.documents import LABEL
+from sondecast.contacts.database import (
+    CONTACTS,
+    FINDINGS,
+    Condition,
+    ContactsDatabase,
+    contacts_where,
+)
+from sondecast.contacts.documents import LABEL, span_number
 from sondecast.feeds import archives
 from sondecast.physics.radio import BANDS
 
@@ -39,8 +45,6 @@ NOT_TROPOSPHERIC = {
 
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
-Condition = sa.ColumnElement[bool]
-
 NOT_ASKED = "not asked: "
 OUT_OF_SCOPE: tuple[tuple[Condition, str], ...] = (
     (CONTACTS.c.distance_km.is_(None), "one end has no locator"),
@@ -57,7 +61,7 @@ class SourceTerms(NamedTuple):
     """Which contacts a source is asked about, when, and how many at once."""
 
     prepare: str
-    """``module:function``. It takes a batch's contacts, and returns a ``Lookup``."""
+    """``module:function``. It takes a ``Batch``, and returns a ``Lookup``."""
     span: timedelta
     """Contacts that are nearest to the same multiple of this are done together."""
     lag: timedelta | None = None
@@ -75,9 +79,9 @@ class SourceTerms(NamedTuple):
 
 
 SOURCE_TERMS: dict[FindingSource, SourceTerms] = {
-    "hrrr": SourceTerms("columns:prepare_hrrr", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
+    "hrrr": SourceTerms("columns:prepare", _HOUR, 3 * _HOUR, archives.HRRR_SINCE),
     "narr": SourceTerms(
-        "columns:prepare_narr", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL
+        "columns:prepare", 3 * _HOUR, 0 * _HOUR, archives.NARR_SINCE, archives.NARR_UNTIL
     ),
     # A launch may be six hours after the contact.
     "weather": SourceTerms("weather:prepare", _HOUR, 9 * _HOUR, archives.RAOB_SINCE),
@@ -128,14 +132,12 @@ class Backlog:
     def batches(self, source: FindingSource) -> dict[datetime, int]:
         """Count the contacts that are owed an answer at each moment, newest first."""
         span_s = SOURCE_TERMS[source].span_s
-        # Both databases round a quotient towards zero, and a contact may be older than 1970.
-        shift = 2**32 // span_s
-        number = ((CONTACTS.c.at_s + (shift * span_s + span_s // 2)) // span_s).label("number")
+        number = span_number(span_s, span_s // 2).label("number")
         owed = sa.select(number).where(self._is_owed(source)).subquery()
         with self._database.transaction() as connection:
             counts = connection.execute(sa.select(owed, sa.func.count()).group_by(owed.c.number))
             return {
-                datetime.fromtimestamp((each - shift) * span_s, UTC): count
+                datetime.fromtimestamp(each * span_s, UTC): count
                 for each, count in sorted(counts, reverse=True)
             }
 
@@ -143,12 +145,9 @@ class Backlog:
         """Return the contacts of one batch, in order of time."""
         span_s = SOURCE_TERMS[source].span_s
         first_s = int(moment.timestamp()) - span_s // 2
-        query = sa.select(CONTACTS).where(
-            CONTACTS.c.at_s.between(first_s, first_s + span_s - 1), self._is_owed(source)
-        )
+        is_in_batch = CONTACTS.c.at_s.between(first_s, first_s + span_s - 1)
         with self._database.transaction() as connection:
-            rows = connection.execute(query.order_by(CONTACTS.c.at_s, CONTACTS.c.id))
-            return [Contact(**row._mapping) for row in rows]
+            return [*contacts_where(connection, is_in_batch, self._is_owed(source))]
 
     def tally(self) -> dict[FindingSource, Counter[FindingState | None]]:
         """Count each source's contacts by state. ``None`` counts those with no answer yet."""

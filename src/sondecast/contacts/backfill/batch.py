@@ -6,32 +6,79 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from pkgutil import resolve_name
 from threading import Event
 
+from sondecast.config import Config
 from sondecast.contacts.backfill.answers import Answer, store_answers
-from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
 from sondecast.contacts.backfill.backlog import SOURCE_TERMS, Backlog
 from sondecast.contacts.contact import Contact, FindingSource, FindingState
-from sondecast.errors import describe
+from sondecast.contacts.database import ContactsDatabase
+from sondecast.errors import SondecastError, describe
+from sondecast.feeds.archives import HRRR_ARCHIVE, NARR
+from sondecast.harvest.download import polite_client
+from sondecast.observed.iem import IemArchive
 from sondecast.sql import DatabaseError
-from sondecast.wire import BudgetError, FetchError, Session, UnreachableError
+from sondecast.storage.cache import DiskCache
+from sondecast.wire import BudgetError, Client, FetchError, Patience, Session, UnreachableError
 from sondecast.wire.errors import StalledError, StoppedError
-
-Prepare = Callable[[Sequence[Contact], Archives, Session], Lookup]
-
-_KEPT_EVERY_S, _MOST_UNKEPT = 1.0, 200
-_BUSY_STATUSES = (429, 502, 503, 504)
 
 log = logging.getLogger(__name__)
 
+Lookup = Callable[[Contact], Answer]
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
+# IEM's database can take a minute to begin a reply. What fails is asked again later anyway.
+_PATIENCE = Patience(read_s=90, attempts=4, costly_attempts=2)
+_REPLIES_KEPT_S = 86_400
+_KEPT_EVERY_S, _MOST_UNKEPT = 1.0, 200
+_BUSY_STATUSES = (429, 502, 503, 504)
 _OUTAGES_TO_GIVE_UP = 2
 _LABELLED_EVERY_S = 60
+
+
+class NothingError(SondecastError):
+    """The archive has answered, and has nothing."""
+
+
+@dataclass(frozen=True)
+class Archives:
+    """What a source needs to answer for contacts."""
+
+    config: Config
+    database: ContactsDatabase
+    client: Client
+    replies: DiskCache
+
+    @property
+    def state(self) -> Path:
+        return Path(self.config.state).expanduser()
+
+    @property
+    def is_made_up(self) -> bool | None:
+        """Whether the weather is synthetic. ``None`` for a mirror whose files alone can tell."""
+        if not self.client.mirror:
+            return False
+        return self.client.asks_stand_in or None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The contacts of one moment, as one source is asked about them."""
+
+    source: FindingSource
+    moment: datetime
+    contacts: Sequence[Contact]
+    archives: Archives
+    session: Session
+
+    @property
+    def iem(self) -> IemArchive:
+        return IemArchive(self.session, self.archives.replies, self.archives.client.mirror)
 
 
 @dataclass
@@ -96,6 +143,18 @@ class BackfillPass:
                     return
 
 
+@contextmanager
+def open_archives(config: Config, mirror: str | None) -> Iterator[Archives]:
+    """Open the contacts' database and a client for the archives, and close both afterwards."""
+    state = Path(config.state).expanduser()
+    with (
+        closing(ContactsDatabase(config)) as database,
+        polite_client([HRRR_ARCHIVE, NARR], mirror, state, _PATIENCE, config.database) as client,
+    ):
+        replies = DiskCache(state / "archives", kept_s=_REPLIES_KEPT_S)
+        yield Archives(config, database, client, replies)
+
+
 def run_batch(
     archives: Archives,
     backlog: Backlog,
@@ -113,7 +172,8 @@ def run_batch(
         return outcome
     pause_s = archives.config.jobs.retry_seconds
     with archives.client.session() as session:
-        for answer in _answers(contacts, archives, session, source, outcome, limit_s):
+        batch = Batch(source, moment, contacts, archives, session)
+        for answer in _answers(batch, outcome, limit_s):
             unkept.append(answer)
             outcome.counts[answer.state] += 1
             outcome.synthetic |= bool(answer.record and answer.record.synthetic)
@@ -135,19 +195,14 @@ def is_outage(error: BaseException | None) -> bool:
     return error is not None and is_outage(error.__cause__)
 
 
-def _prepare_of(source: FindingSource) -> Prepare:
-    prepare: Prepare = resolve_name(f"{__package__}.{SOURCE_TERMS[source].prepare}")
+def _prepare_of(source: FindingSource) -> Callable[[Batch], Lookup]:
+    prepare: Callable[[Batch], Lookup] = resolve_name(
+        f"{__package__}.{SOURCE_TERMS[source].prepare}"
+    )
     return prepare
 
 
-def _answers(
-    contacts: Sequence[Contact],
-    archives: Archives,
-    session: Session,
-    source: FindingSource,
-    outcome: BatchResult,
-    limit_s: float,
-) -> Iterator[Answer]:
+def _answers(batch: Batch, outcome: BatchResult, limit_s: float) -> Iterator[Answer]:
     def refusal(contact: Contact, error: Exception) -> Answer:
         # A stop is our own doing, and a lost database could not keep the failure.
         if isinstance(error, StoppedError | DatabaseError):
@@ -158,19 +213,19 @@ def _answers(
         return Answer(contact, "failed", describe(error))
 
     try:
-        look_up = _prepare_of(source)(contacts, archives, session)
+        look_up = _prepare_of(batch.source)(batch)
     except Exception as error:
-        for contact in contacts:
+        for contact in batch.contacts:
             yield refusal(contact, error)
         return
     # From here, so that a slow download is not thrown away when it has at last come.
     deadline = time.monotonic() + limit_s
-    for done, contact in enumerate(contacts):
+    for done, contact in enumerate(batch.contacts):
         try:
             answer = look_up(contact)
         except Exception as error:
             if is_outage(error):
-                for each in contacts[done:]:
+                for each in batch.contacts[done:]:
                     yield refusal(each, error)
                 return
             answer = refusal(contact, error)

@@ -3,17 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from functools import cache, partial
-from typing import Literal
+from functools import cache
 
 import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.backlog import SOURCE_TERMS
+from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError
 from sondecast.contacts.backfill.records import PathAir, StoredColumn, StoredDuct
-from sondecast.contacts.contact import Contact
+from sondecast.contacts.contact import Contact, FindingSource
 from sondecast.contacts.positions import Route, route_of
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE, NARR
@@ -25,9 +23,7 @@ from sondecast.physics.radio import Air, Band, Ducts, Summary, score, summarise
 from sondecast.physics.radio.refractivity import modified_refractivity_m
 from sondecast.physics.radio.scoring import STEEP_LAYER_SHARE
 from sondecast.physics.radio.summary import VAPOUR_RISES_M, duct_weight
-from sondecast.wire import Client, ContentError, FetchError, Session
-
-ModelSource = Literal["hrrr", "narr"]
+from sondecast.wire import Client, ContentError, FetchError
 
 APART_KM = 25
 _KEPT_DEPTH_M = 3500
@@ -90,7 +86,7 @@ class ScoredAir:
 
 
 def air_along(
-    routes: Sequence[Route], client: Client, source: ModelSource, at: datetime
+    routes: Sequence[Route], client: Client, source: FindingSource, at: datetime
 ) -> Callable[[Route], PathAir]:
     """Download one hour for all the routes, and return a function that gives each route's air.
 
@@ -130,12 +126,10 @@ def air_along(
     return along
 
 
-def prepare(
-    source: ModelSource, contacts: Sequence[Contact], archives: Archives, _: Session
-) -> Lookup:
+def prepare(batch: Batch) -> Lookup:
     """Download the model's air for contacts of one hour, and return their lookup."""
-    at = SOURCE_TERMS[source].moment_of(contacts[0].at_s)
-    along = air_along([*map(route_of, contacts)], archives.client, source, at)
+    routes = [*map(route_of, batch.contacts)]
+    along = air_along(routes, batch.archives.client, batch.source, batch.moment)
 
     def look_up(contact: Contact) -> Answer:
         air = along(route_of(contact))
@@ -147,9 +141,6 @@ def prepare(
         return Answer(contact, "found", detail, air)
 
     return look_up
-
-
-prepare_hrrr, prepare_narr = partial(prepare, "hrrr"), partial(prepare, "narr")
 
 
 def summary_of(columns: Sequence[StoredColumn], missing: int = 0) -> Summary:
@@ -180,7 +171,7 @@ def summary_of(columns: Sequence[StoredColumn], missing: int = 0) -> Summary:
     )
 
 
-def _harvest(client: Client, source: ModelSource, at: datetime, points: Points) -> HarvestedStep:
+def _harvest(client: Client, source: FindingSource, at: datetime, points: Points) -> HarvestedStep:
     """Return the first of a source's choices that can be read. A broken file is a failure."""
     broken: SondecastError | None = None
     for feed, hour in _ARCHIVES[source]:

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sondecast.contacts.backfill.answers import Answer, basis_of, findings_of
-from sondecast.contacts.backfill.archives import Archives, Lookup
+from sondecast.contacts.backfill.answers import Answer, basis_of
 from sondecast.contacts.backfill.backlog import NOT_ASKED, NOT_TROPOSPHERIC
+from sondecast.contacts.backfill.batch import Batch, Lookup
 from sondecast.contacts.backfill.columns import summary_of
 from sondecast.contacts.backfill.records import (
     Explanation,
@@ -27,13 +27,13 @@ from sondecast.contacts.backfill.records import (
 )
 from sondecast.contacts.backfill.terrain import link_of
 from sondecast.contacts.contact import Confidence, Contact, FindingRow, FindingSource, Mechanism
+from sondecast.contacts.database import findings_of
 from sondecast.contacts.positions import fewest_letters, route_of
 from sondecast.feeds.archives import HRRR_SINCE
 from sondecast.physics.path import Echoes, Link, WeatherLosses, weather_losses
 from sondecast.physics.path.scatter import CELL_KM, SCATTERS_FROM_GHZ, WEAKEST_DBZ
 from sondecast.physics.path.weather import LEAST_COVERAGE
 from sondecast.physics.radio.rain import rain_from_echo_mm_h
-from sondecast.wire import Session
 
 Kind = TypeVar("Kind", bound=FindingData)
 
@@ -62,7 +62,7 @@ class _PathProfile(NamedTuple):
     columns: list[StoredColumn]
     missing: int
     name: str
-    doubt: str | None = None
+    doubts: list[str]
 
 
 class _Inputs:
@@ -86,20 +86,16 @@ class _Inputs:
         return finding.detail.removeprefix(NOT_ASKED)
 
     def air(self) -> _PathProfile | None:
-        for air in (self.get("hrrr", PathAir), self.get("narr", PathAir)):
-            if air and len(air.columns) >= LEAST_COVERAGE * (
-                len(air.columns) + air.columns_missing
-            ):
+        for air in filter(None, (self.get("hrrr", PathAir), self.get("narr", PathAir))):
+            columns, missing = air.columns, air.columns_missing
+            if len(columns) >= LEAST_COVERAGE * (len(columns) + missing):
                 name = f"{air.model} at {air.valid_at:%H:%M} UTC"
                 doubt = f"{air.model}'s pressure levels are too far apart to show most ducts."
-                is_coarse = air.levels == "pressure"
-                return _PathProfile(
-                    air.columns, air.columns_missing, name, doubt if is_coarse else None
-                )
+                return _PathProfile(columns, missing, name, [doubt] * (air.levels == "pressure"))
         if (weather := self.get("weather", MeasuredWeather)) and (sonde := weather.radiosonde):
             name = f"the {sonde.station} radiosonde of {sonde.valid_at:%H:%M} UTC"
             doubt = f"One radiosonde, {sonde.away_km:.0f} km away, stands for the whole path."
-            return _PathProfile([sonde.column], 0, name, doubt)
+            return _PathProfile([sonde.column], 0, name, [doubt])
         return None
 
 
@@ -122,14 +118,14 @@ def explain(contact: Contact, findings: Sequence[FindingRow]) -> Explanation:
     )
 
 
-def prepare(contacts: Sequence[Contact], archives: Archives, _: Session) -> Lookup:
+def prepare(batch: Batch) -> Lookup:
     """Return a lookup of each contact's mechanism. Findings are read a page at a time."""
-    ids = [contact.id for contact in contacts]
+    ids = [contact.id for contact in batch.contacts]
     pages = {number: place // _READ_AT_ONCE for place, number in enumerate(ids)}
 
     @lru_cache(1)
     def read(page: int) -> dict[int, list[FindingRow]]:
-        with archives.database.transaction() as connection:
+        with batch.archives.database.transaction() as connection:
             return findings_of(connection, ids[page * _READ_AT_ONCE : (page + 1) * _READ_AT_ONCE])
 
     def look_up(contact: Contact) -> Answer:
@@ -144,9 +140,8 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
     if way := NOT_TROPOSPHERIC.get(contact.declared_propagation or ""):
         return _Decision("unknown", "low", [f"The log says that it was made by {way}."])
     if not (terrain := inputs.get("terrain", StoredTerrain)):
-        return _Decision(
-            "unknown", "low", [f"The path cannot be judged: {inputs.why_not('terrain')}."]
-        )
+        why = inputs.why_not("terrain")
+        return _Decision("unknown", "low", [f"The path cannot be judged: {why}."])
     moved = [_hilltop_fact(contact, hilltop) for hilltop in terrain.hilltops]
     is_coarse = fewest_letters(contact) <= 6 and not moved
     antennas = "antennas {:.0f} m and {:.0f} m above the ground".format(*terrain.antennas_m)
@@ -187,7 +182,7 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
     if losses.rain_db and losses.rain_db >= 1:
         whose = "model" if measured_mm_h is None else "radar"
         facts.append(f"The {whose}'s rain takes {losses.rain_db:.0f} dB along the direct path.")
-    doubts = [*moved, *([air.doubt] if air.doubt else [])]
+    doubts = [*moved, *air.doubts]
     if ghz >= SCATTERS_FROM_GHZ and radar:
         facts.insert(0 if best == "rain-scatter" else len(facts), _radar_fact(radar, losses))
     elif ghz >= SCATTERS_FROM_GHZ:
@@ -265,9 +260,8 @@ def _air_facts(air: _PathProfile, losses: WeatherLosses) -> Iterator[str]:
 def _radar_fact(radar: RadarView, losses: WeatherLosses) -> str:
     shows = f"At {radar.observed_at:%H:%M} UTC radar shows"
     if scatter := losses.rain_scatter:
-        ranges = "{:.0f} km from one station and {:.0f} km from the other".format(
-            *scatter.ranges_km
-        )
+        first_km, last_km = scatter.ranges_km
+        ranges = f"{first_km:.0f} km from one station and {last_km:.0f} km from the other"
         toll = f" Rain on the way takes {scatter.rain_db:.0f} dB." * (scatter.rain_db >= 1)
         dbz = scatter.reflectivity_dbz
         return f"{shows} an echo of {dbz:.0f} dBZ that both can see, {ranges}.{toll}"

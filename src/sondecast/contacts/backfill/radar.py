@@ -1,6 +1,5 @@
 """Find rain that both stations could see, in the radar mosaic nearest to the contact's minute."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -9,8 +8,7 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.batch import is_outage
+from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError, is_outage
 from sondecast.contacts.backfill.records import Echo, RadarView
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of, spots_of
@@ -21,7 +19,7 @@ from sondecast.physics.path.scatter import ECHO_HEIGHT_KM, SCATTERS_FROM_GHZ, WE
 from sondecast.physics.radio.rain import rain_db_per_km, rain_from_echo_mm_h, rain_section_per_m
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM
 from sondecast.sphere import distance_km
-from sondecast.wire import AbsentError, FetchError, Session
+from sondecast.wire import AbsentError, FetchError
 
 # Where an echo's top sets behind a smooth earth, and a little more, as for a station on a hill.
 _REACH_KM = 1.2 * (2 * radius_km(STANDARD_LAPSE_N_PER_KM) * ECHO_HEIGHT_KM) ** 0.5
@@ -43,7 +41,7 @@ class Frame:
     synthetic: bool
 
 
-def prepare(_: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
+def prepare(batch: Batch) -> Lookup:
     """Return a lookup of the radar's view of each contact's path."""
 
     # Contacts come in order of time, so a few frames are enough to read each only once.
@@ -51,7 +49,7 @@ def prepare(_: Sequence[Contact], archives: Archives, session: Session) -> Looku
     def frame_at(at_s: int) -> Frame | FetchError | None:
         at = datetime.fromtimestamp(at_s, UTC)
         try:
-            found = archives.iem(session).mosaic(at)
+            found = batch.iem.mosaic(at)
         except FetchError as error:
             if is_outage(error):
                 raise

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
 from sondecast.contacts.backfill.backlog import NOT_ASKED
+from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError
 from sondecast.contacts.backfill.records import StoredHilltop, StoredTerrain
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, ends_of, fewest_letters, route_of
@@ -21,7 +21,6 @@ from sondecast.sites.locators import Place
 from sondecast.sphere import GreatCircle
 from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, GroundProfile
 from sondecast.terrain.profiles import ElevationData
-from sondecast.wire import Session
 
 MAST_M = 10.0
 WORTH_MOVING_DB = 6.0
@@ -56,10 +55,10 @@ class _Siting(NamedTuple):
         return direct_mechanism(seen, self.losses.diffraction_db) == "line-of-sight"
 
 
-def prepare(_: Sequence[Contact], archives: Archives, __: Session) -> Lookup:
+def prepare(batch: Batch) -> Lookup:
     """Return a lookup of each contact's terrain, from its squares' centres or their hilltops."""
     # A path is worked on several bands within minutes, and a square all day.
-    relief = ElevationData.of(archives.config, archives.client)
+    relief = ElevationData.of(batch.archives.config, batch.archives.client)
     between, hilltop_of = lru_cache(256)(relief.between), lru_cache(1024)(relief.hilltop)
 
     def choices(

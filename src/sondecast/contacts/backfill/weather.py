@@ -1,15 +1,14 @@
 """Find the weather near a contact's path: airport reports, a radiosonde and the reanalysis."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cache, partial
 
 import numpy as np
 
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.archives import Archives, Lookup, NothingError
-from sondecast.contacts.backfill.backlog import SOURCE_TERMS
+from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError
 from sondecast.contacts.backfill.columns import ScoredAir, known
 from sondecast.contacts.backfill.records import (
     Analysis,
@@ -25,7 +24,6 @@ from sondecast.observed.iem import AirportReport, reanalysis_cell
 from sondecast.observed.soundings.sounding import Ascent, checked_sounding
 from sondecast.physics.radio import Air
 from sondecast.sphere import Position, distance_km
-from sondecast.wire import Session
 
 FARTHEST_AIRPORT_KM, FARTHEST_RADIOSONDE_KM = 100, 400
 _HOUR = timedelta(hours=1)
@@ -114,9 +112,9 @@ class Balloons:
         return ScoredAir(sounding.air, np.array([sounding.ground_m]))
 
 
-def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
+def prepare(batch: Batch) -> Lookup:
     """Fetch an hour's airport reports and the launches around it, and return their lookup."""
-    at, iem = SOURCE_TERMS["weather"].moment_of(contacts[0].at_s), archives.iem(session)
+    at, iem = batch.moment, batch.iem
     table = iem.airport_reports(at - _HOUR, at + _HOUR)
     hours = (at + n * _HOUR for n in range(-_BETWEEN_LAUNCHES_H, _BETWEEN_LAUNCHES_H + 1))
     launches = {hour: iem.ascents(hour) for hour in hours if hour.hour % _BETWEEN_LAUNCHES_H == 0}
@@ -147,10 +145,10 @@ def prepare(contacts: Sequence[Contact], archives: Archives, session: Session) -
     return look_up
 
 
-def prepare_reanalysis(contacts: Sequence[Contact], archives: Archives, session: Session) -> Lookup:
+def prepare_reanalysis(batch: Batch) -> Lookup:
     """Return a lookup of IEM's hourly reanalysis at the ends and the middle of a path."""
-    at = SOURCE_TERMS["iemre"].moment_of(contacts[0].at_s)
-    day_in = cache(partial(archives.iem(session).reanalysis, at))
+    at = batch.moment
+    day_in = cache(partial(batch.iem.reanalysis, at))
 
     def look_up(contact: Contact) -> Answer:
         days = {spot: day_in(reanalysis_cell(place)) for spot, place in spots_of(contact).items()}
