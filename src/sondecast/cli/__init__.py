@@ -1,7 +1,7 @@
 """The ``sondecast`` command, with a module or a folder for each subcommand or small family of them.
 
 A subcommand is imported only when it is needed, and defers its own heavy imports, so that
-``--help`` is quick. Modules whose names begin with an underscore hold no subcommand.
+``--help`` is quick. ``option`` and the modules that begin with an underscore hold no subcommand.
 """
 
 import os

@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from sondecast.cli import prepare_process
+from sondecast.cli._arguments import user_path, utc_instant
 from sondecast.cli._console import reporting_errors
-from sondecast.cli._options import user_path, utc_instant
 from sondecast.errors import InputError
 
 _VARIABLES = ("DATA_BASE", "DATAMART_BASE", "GOES_BACKFILL_HOURS", "R2_BUCKET")
@@ -47,28 +47,21 @@ def _translate_variables() -> None:
             os.environ[f"METEO_{name}"] = value
 
 
-def _state() -> str:
-    """Return the state folder.
-
-    By default it is outside the working directory, which is often committed whole to a repository.
-    """
-    from sondecast.config import FILE_NAME, load_config
-
-    if Path(FILE_NAME).exists():
-        return load_config().state
-    return str(Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state", "sondecast"))
-
-
 def _build(arguments: argparse.Namespace) -> None:
+    from msgspec.structs import replace
+
     from sondecast.cli.build.run import BuildRequest, run_build
-    from sondecast.config import load_config
+    from sondecast.config import FILE_NAME, load_config
     from sondecast.feeds import FEEDS
 
+    config = replace(load_config(), output=str(arguments.output))
+    if not Path(FILE_NAME).exists():
+        # Outside the working directory, which is often committed whole to a repository.
+        state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state", "sondecast")
+        config = replace(config, state=str(state))
     every = [slug for slug in FEEDS if slug not in _LATER_FEEDS]
     request = BuildRequest(
         sites=str(arguments.sites),
-        output=str(arguments.output),
-        state=_state(),
         models=every if arguments.all else [arguments.model],
         skips_ended=arguments.all,
         reference_time=arguments.reference_time,
@@ -79,7 +72,7 @@ def _build(arguments: argparse.Namespace) -> None:
         new_tree_contract=1,
         physics=arguments.physics,
     )
-    run_build(request, load_config())
+    run_build(request, config)
 
 
 def _terrain(arguments: argparse.Namespace) -> None:

@@ -5,18 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sondecast.cli._options import (
-    config_option,
-    craft_option,
-    day_name,
-    theme_option,
-    units_option,
-    user_path,
-)
+from sondecast.cli import option
+from sondecast.cli._arguments import chosen_config, day_name, user_path
 from sondecast.errors import InputError
 from sondecast.storage.files import read_input
 
@@ -38,24 +32,18 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--launch-height",
+    "launch_height_m",
     type=float,
     metavar="M",
     help="The launch's height in metres above sea level.  [default: from the launch list, else "
     "from site-context.json]",
 )
-@click.option(
-    "--sites",
-    metavar="F",
-    help="The launch list, for heights, wind sectors and limits.  [default: as configured]",
+@option.sites(
+    help="The launch list, for heights, wind sectors and limits.  [default: as configured]"
 )
-@craft_option
-@click.option(
-    "--sink",
-    type=float,
-    metavar="MPS",
-    help="Your sink rate in m/s, which sets the top of lift.  [default: the craft's]",
-)
-@units_option
+@option.craft
+@option.sink
+@option.units
 @click.option(
     "--day",
     metavar="DAY",
@@ -71,33 +59,28 @@ if TYPE_CHECKING:
 @click.option("--all-hours", is_flag=True, help="Draw the whole day, not just 07:00 to 21:00.")
 @click.option(
     "--width",
+    "width_px",
     type=int,
     default=480,
     metavar="PX",
     help="The width in pixels: 480 suits a phone, 900 a desktop or paper.  [default: 480]",
 )
-@theme_option
+@option.theme
 @click.option(
     "--forecast-only",
     is_flag=True,
     help="Leave out the smoke, sun and haze that other feeds have published for the site.",
 )
-@config_option
+@option.config
 def command(
-    config_file: Path | None,
     profile_path: Path,
     output: Path,
-    launch_height: float | None,
     sites: str | None,
     craft: "CraftName | None",
-    sink: float | None,
-    units: Literal["metric", "imperial"],
     day: str | None,
     time_zone: str | None,
-    all_hours: bool,
-    width: int,
-    theme: Literal["light", "dark"],
     forecast_only: bool,
+    **choices: Any,
 ) -> None:
     """Draw one day of a site profile as a windgram.
 
@@ -111,26 +94,16 @@ def command(
     from sondecast import chart
     from sondecast.chart.selection import local_day
     from sondecast.clock import parse_day
-    from sondecast.config import load_config
     from sondecast.storage.outputs import CHART, write_output
 
-    config = load_config(config_file)
-    options = chart.ChartOptions(
-        launch_height_m=launch_height,
-        craft=craft or config.soaring.craft,
-        sink_mps=sink,
-        units=units,
-        time_zone=time_zone,
-        all_hours=all_hours,
-        width_px=width,
-        theme=theme,
-    )
+    config = chosen_config()
+    craft = craft or config.soaring.craft
+    options = chart.ChartOptions(craft=craft, time_zone=time_zone, **choices)
     profile = _read(profile_path)
     _check_output(output, profile_path)
     if day:
-        options = replace(
-            options, day=parse_day(day, local_day(profile, time_zone, datetime.now(UTC)))
-        )
+        today = local_day(profile, time_zone, datetime.now(UTC))
+        options = replace(options, day=parse_day(day, today))
     options, about_launch = _with_known_launch(options, profile, profile_path, config, sites)
     beside = () if forecast_only else _beside(profile_path, profile.site.id)
     picture = chart.render(profile, options, chart.read_companions(beside))

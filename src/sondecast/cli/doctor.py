@@ -4,19 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import chosen_config, user_path
 from sondecast.cli._console import Console, echo_json
-from sondecast.cli._options import (
-    config_option,
-    mirror_option,
-    state_option,
-    user_path,
-    utc_instant,
-)
 from sondecast.clock import utc_text
 from sondecast.errors import InputError, SondecastError
 from sondecast.text import printable
@@ -28,34 +22,24 @@ _NAMES_SHOWN = 6
 
 
 @click.command()
-@click.option(
-    "--model", "models", multiple=True, metavar="SLUG", help="A feed to check; may be repeated."
-)
+@option.model(help="A feed to check; may be repeated.")
 @click.option(
     "--all", "every_model", is_flag=True, help="Check every feed that is still published."
 )
-@click.option(
-    "--sites",
-    metavar="F",
-    help="The launch list, whose places are sampled.  [default: as configured]",
-)
-@mirror_option
-@state_option
-@click.option(
+@option.sites(help="The launch list, whose places are sampled.  [default: as configured]")
+@option.mirror
+@option.state
+@option.time(
     "--reference-time",
-    metavar="T",
-    callback=utc_instant,
     help="Check the model run of this time in UTC, like 2026-08-12T18:00Z.  [default: the newest]",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print every field's finding as JSON.")
-@config_option
+@option.json(help="Print every field's finding as JSON.")
+@option.config
 def command(
-    config_file: Path | None,
     models: tuple[str, ...],
     every_model: bool,
     sites: str | None,
     mirror: str | None,
-    state: str | None,
     reference_time: datetime | None,
     as_json: bool,
 ) -> None:
@@ -70,8 +54,6 @@ def command(
       sondecast doctor
       sondecast doctor --model rdps --json
     """
-
-    from sondecast.config import load_config
     from sondecast.doctor import PATIENCE, check_feeds
     from sondecast.feeds import AnyFeed, feeds_named
     from sondecast.feeds.observations import MRMS, RadarFeed
@@ -84,7 +66,7 @@ def command(
 
     if models and every_model:
         raise click.UsageError("give --model or --all, not both")
-    config = load_config(config_file)
+    config = chosen_config()
     catalogue = configured_feeds(config)
     # Hour 0 has no rain to check.
     hours = tuple(range(1, max(1, config.propagation.last_hour) + 1))
@@ -104,7 +86,7 @@ def command(
     if sites or config.expects_launches:
         launches = Points.of(configured_sites(config, sites_path))
 
-    reports, now, state_path = [], datetime.now(UTC), user_path(state or config.state)
+    reports, now, state_path = [], datetime.now(UTC), user_path(config.state)
     with polite_client(catalogue.values(), mirror, state_path, PATIENCE, config.database) as client:
         click.echo(f"Checking {', '.join(feed.slug for feed in feeds)}…", err=True)
         for report in check_feeds(feeds, launches, client, reference_time, now, Console().progress):

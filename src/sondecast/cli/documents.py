@@ -1,29 +1,27 @@
 """``sondecast schema``, ``catalogue`` and ``derive``, which each print a JSON document."""
 
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import chosen_config, user_path
 from sondecast.cli._console import counted
-from sondecast.cli._options import config_option, physics_option, user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.contract.encoding import Version
     from sondecast.physics.thermals import Physics
 
+_contract_option = option.contract(
+    default=2, show_default=True, help="The version of the documents' format."
+)
+
 
 @click.command()
 @click.argument("document", required=False)
-@click.option(
-    "--contract",
-    type=click.Choice((1, 2)),
-    default=2,
-    show_default=True,
-    help="The version of the documents' format.",
-)
+@_contract_option
 @click.option(
     "--output",
     metavar="D",
@@ -60,27 +58,20 @@ def schema_command(document: str | None, contract: "Version", output: str | None
 
 @click.command()
 @click.option("--output", metavar="F", help="The file to write.  [default: standard output]")
-@click.option(
-    "--contract",
-    type=click.Choice((1, 2)),
-    default=2,
-    show_default=True,
-    help="The version of the documents' format.",
-)
-@config_option
-def catalogue_command(config_file: Path | None, output: str | None, contract: "Version") -> None:
+@_contract_option
+@option.config
+def catalogue_command(output: str | None, contract: "Version") -> None:
     """Print models.json: every feed, with its schedule and what it provides.
 
     \b
     Example:
       sondecast catalogue --output data/models.json
     """
-    from sondecast.config import load_config
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.soaring.build.catalogue import encode_catalogue
     from sondecast.storage.outputs import CATALOGUE, write_output
 
-    content = encode_catalogue(configured_feeds(load_config(config_file)).values(), contract)
+    content = encode_catalogue(configured_feeds(chosen_config()).values(), contract)
     if output is None:
         click.echo(content.decode(), nl=False)
         return
@@ -99,13 +90,9 @@ def catalogue_command(config_file: Path | None, output: str | None, contract: "V
     metavar="SLUG",
     help="The model to name in the profile.",
 )
-@click.option(
-    "--contract",
-    type=click.Choice((1, 2)),
-    help="The version of the documents' format.  [default: 2]",
-)
-@physics_option
-def derive_command(source: str, model: str, contract: "Version | None", physics: "Physics") -> None:
+@_contract_option
+@option.physics
+def derive_command(source: str, model: str, contract: "Version", physics: "Physics") -> None:
     """Derive a profile from one site's raw hours, and print it.
 
     SOURCE.json holds the model's values at the site for each hour, before any soaring physics.
@@ -114,7 +101,6 @@ def derive_command(source: str, model: str, contract: "Version | None", physics:
     Example:
       sondecast derive ridge.source.json --physics classic > ridge.json
     """
-    from sondecast.contract.encoding import LATEST_VERSION
     from sondecast.contract.profile import SLUG_PATTERN
     from sondecast.feeds import MODEL_FEEDS
     from sondecast.harvest.forecast import declared_semantics
@@ -131,6 +117,4 @@ def derive_command(source: str, model: str, contract: "Version | None", physics:
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     meanings = declared_semantics(MODEL_FEEDS[model]) if model in MODEL_FEEDS else None
-    click.echo(
-        derive_profile(hours, model, meanings, contract or LATEST_VERSION, physics), nl=False
-    )
+    click.echo(derive_profile(hours, model, meanings, contract, physics), nl=False)

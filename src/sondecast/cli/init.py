@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import user_path
 from sondecast.cli._console import counted, table_lines
-from sondecast.cli._options import pick_option, style_option, user_path
 from sondecast.errors import InputError
 from sondecast.text import printable
 from sondecast.units import size_text
@@ -28,18 +29,12 @@ _NAMES_SHOWN = 12
 
 @click.command()
 @click.argument("launch_list", required=False)
-@click.option(
-    "--sites",
-    metavar="F",
-    help="The launch list, if LAUNCH_LIST is not given.  [default: sites.json]",
-)
-@pick_option
-@style_option
+@option.sites(help="The launch list, if LAUNCH_LIST is not given.  [default: sites.json]")
+@option.pick
+@option.style
 @click.option("--output", metavar="D", help="The folder to publish in.  [default: data]")
 @click.option("--propagation", is_flag=True, help="Turn the microwave propagation map on.")
-@click.option(
-    "--model", "models", multiple=True, metavar="SLUG", help="Use this feed; may be repeated."
-)
+@option.model(help="Use this feed; may be repeated.")
 @click.option("--all", "every_model", is_flag=True, help="Use every feed that covers a launch.")
 @click.option("--force", is_flag=True, help="Replace an existing sondecast.toml.")
 def command(

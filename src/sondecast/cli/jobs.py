@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import service_settings
 from sondecast.cli._console import echo_json, table_lines
-from sondecast.cli.service import service_options, settings_from
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,9 +20,9 @@ _queue_option = click.option("--queue", metavar="NAME", help="Only the jobs of t
 
 
 @click.group(invoke_without_command=True)
-@service_options
+@option.service
 @click.pass_context
-def command(context: click.Context, /, **service: Any) -> None:
+def command(context: click.Context) -> None:
     """List, retry, cancel and start the service's jobs. Alone, it lists them.
 
     \b
@@ -30,10 +31,7 @@ def command(context: click.Context, /, **service: Any) -> None:
       sondecast jobs retry hour-2026081218-f03-a3
     """
     if context.invoked_subcommand is None:
-        context.invoke(list_jobs, **service)
-    else:
-        given = {key: value for key, value in service.items() if value is not None}
-        context.default_map = {context.invoked_subcommand: given}
+        context.invoke(list_jobs)
 
 
 @command.command("list")
@@ -53,21 +51,18 @@ def command(context: click.Context, /, **service: Any) -> None:
     metavar="N",
     help="Show at most this many.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the jobs as JSON.")
-@service_options
-def list_jobs(
-    states: "tuple[State, ...]", queue: str | None, limit: int, as_json: bool, **service: Any
-) -> None:
+@option.json(help="Print the jobs as JSON.")
+@option.service
+def list_jobs(states: "tuple[State, ...]", queue: str | None, limit: int, as_json: bool) -> None:
     """Show jobs, newest first. Each attempt is a job of its own.
 
     \b
     Example:
       sondecast jobs list --only failed --queue propagation
     """
-
     from sondecast.cli.status import ago
 
-    with _job_store(service) as job_store:
+    with _job_store() as job_store:
         wanted = states or ("scheduled", "waiting", "running", "failed", "cancelled")
         attempts = job_store.attempts(wanted, _queues(queue), limit=limit + 1)
     if as_json:
@@ -88,8 +83,8 @@ def list_jobs(
 @click.argument("names", nargs=-1, metavar="[JOB]...")
 @click.option("--failed", is_flag=True, help="Retry every job whose last attempt failed.")
 @_queue_option
-@service_options
-def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: Any) -> None:
+@option.service
+def retry(names: tuple[str, ...], failed: bool, queue: str | None) -> None:
     """Give jobs another attempt now. One that is scheduled is only brought forward.
 
     JOB is a name from `sondecast jobs list`, with or without its attempt.
@@ -101,16 +96,10 @@ def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: An
     """
     if bool(names) == failed:
         raise click.UsageError("name the jobs, or give --failed")
-    with _job_store(service) as job_store:
-        names = names or tuple(
-            attempt.id for attempt in job_store.attempts(["failed"], _queues(queue))
-        )
-        attempts = {
-            attempt.id: attempt for attempt in (_last_attempt(job_store, name) for name in names)
-        }
-        chosen = [
-            attempt for attempt in attempts.values() if attempt.state == "failed" or not failed
-        ]
+    with _job_store() as job_store:
+        names = names or tuple(it.id for it in job_store.attempts(["failed"], _queues(queue)))
+        attempts = dict.fromkeys(_last_attempt(job_store, name) for name in names)
+        chosen = [it for it in attempts if it.state == "failed" or not failed]
         repeated: set[str] = set()
         for attempt in chosen:
             if attempt.state == "scheduled":
@@ -129,8 +118,8 @@ def retry(names: tuple[str, ...], failed: bool, queue: str | None, **service: An
 @command.command()
 @click.argument("names", nargs=-1, metavar="[JOB]...")
 @_queue_option
-@service_options
-def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
+@option.service
+def cancel(names: tuple[str, ...], queue: str | None) -> None:
     """Cancel jobs, and stop those that are running. A map goes on with its next hour.
 
     JOB is a name from `sondecast jobs list`, with or without its attempt.
@@ -144,7 +133,7 @@ def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
 
     if bool(names) == bool(queue):
         raise click.UsageError("name the jobs, or give --queue")
-    with _job_store(service) as job_store:
+    with _job_store() as job_store:
         named = [_last_attempt(job_store, name) for name in names]
         attempts = named or job_store.attempts(ACTIVE, _queues(queue))
         if ended := next((attempt for attempt in attempts if not attempt.is_active), None):
@@ -155,8 +144,8 @@ def cancel(names: tuple[str, ...], queue: str | None, **service: Any) -> None:
 
 @command.command()
 @click.argument("kind", type=click.Choice(("seed", "radar", "prune", "soaring")))
-@service_options
-def start(kind: str, **service: Any) -> None:
+@option.service
+def start(kind: str) -> None:
     """Start a periodic job now, without waiting for its time.
 
     seed looks for a new run of the map, radar lays the newest rain over it, prune removes its old
@@ -169,17 +158,17 @@ def start(kind: str, **service: Any) -> None:
     from sondecast.jobs.job import Job
 
     job = Job.periodic(kind, is_impatient=True)
-    with _job_store(service) as job_store:
+    with _job_store() as job_store:
         job_id = job_store.enqueue(job)
     click.echo(f"Enqueued {job_id}." if job_id == job.id else f"{job_id} is already under way.")
 
 
 @contextmanager
-def _job_store(service: dict[str, Any]) -> Iterator["JobStore"]:
+def _job_store() -> Iterator["JobStore"]:
     from sondecast.jobs.database import JobsDatabase
     from sondecast.jobs.store import JobStore
 
-    with closing(JobsDatabase(settings_from(**service))) as database:
+    with closing(JobsDatabase(service_settings())) as database:
         if not database.exists():
             raise InputError(f"no service has run on {database}; check --config and --state")
         yield JobStore(database)

@@ -12,9 +12,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import (
+    chosen_config,
+    given,
+    service_settings,
+    tree_and_file,
+    user_path,
+)
 from sondecast.cli._console import Console
-from sondecast.cli._options import config_option, state_option, tree_and_file, user_path
-from sondecast.cli.service import settings_from
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,22 +42,14 @@ _PUBLISHED_LIST = "dataset"
     help="Where to upload: a git repository, s3://bucket/prefix or a folder.  [default: `to` "
     "under [publish]]",
 )
-@click.option(
-    "--output", "--data", metavar="D", help="The built folder to upload.  [default: data]"
-)
+@option.output("--data", help="The built folder to upload.  [default: data]")
 @click.option(
     "--branch", metavar="NAME", help="The git branch to push to.  [default: the repository's own]"
 )
 @click.option(
     "--folder", metavar="PATH", help="The folder within the target to put the forecasts in."
 )
-@click.option(
-    "--model",
-    "models",
-    multiple=True,
-    metavar="SLUG",
-    help="Upload only this model; may be repeated.",
-)
+@option.model(help="Upload only this model; may be repeated.")
 @click.option(
     "--root-only",
     "--models",
@@ -67,17 +65,11 @@ _PUBLISHED_LIST = "dataset"
     metavar="V",
     help="The Cache-Control header on S3 for months of history that are complete.",
 )
-@click.option("--dry-run", is_flag=True, help="Say what would be uploaded, and upload nothing.")
-@state_option
-@config_option
+@option.dry_run(help="Say what would be uploaded, and upload nothing.")
+@option.state
+@option.config
 def publish_command(
-    config_file: Path | None,
-    output: str | None,
-    models: tuple[str, ...],
-    no_model: bool,
-    dry_run: bool,
-    state: str | None,
-    **given: str | None,
+    models: tuple[str, ...], no_model: bool, is_dry_run: bool, **options: str | None
 ) -> None:
     """Upload every model that finished building, and the history that goes with it.
 
@@ -91,21 +83,21 @@ def publish_command(
     """
     import msgspec
 
-    from sondecast.config import Publish, load_config, refuse_state_inside
+    from sondecast.config import Publish, refuse_state_inside
     from sondecast.feeds import feed_named
     from sondecast.publish.destinations import Destinations
     from sondecast.publish.target import FolderTarget
 
     if models and no_model:
         raise click.UsageError("give --model or --root-only, not both")
-    config = load_config(config_file)
-    flags = {key: value for key, value in given.items() if value is not None}
+    config = chosen_config()
+    flags = {key: value for key, value in options.items() if value is not None}
     try:
         settings = Publish(**msgspec.structs.asdict(config.publish) | flags)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
-    refuse_state_inside(output or config.output, state or config.state)
-    places = Destinations.of(output or config.output, user_path(state or config.state), settings)
+    refuse_state_inside(config.output, config.state)
+    places = Destinations.of(config.output, user_path(config.state), settings)
     if places.target is None:
         raise InputError("say where to publish: give --to, or set `to` under [publish]")
     if places.is_outbox and flags.keys() & {"to", "branch", "folder"}:
@@ -119,23 +111,22 @@ def publish_command(
             "to have them committed and pushed, give its remote's address",
             err=True,
         )
-    if output and not (places.is_outbox or places.tree.root.exists()):
+    if given("output") and not (places.is_outbox or places.tree.root.exists()):
         click.echo(f"There is no folder {places.tree} yet.", err=True)
     built = places.tree.models()
     chosen = [slug if slug in built else feed_named(slug).slug for slug in models]
     chosen = [] if no_model else list(dict.fromkeys(chosen)) or built
-    upload_and_report(places.tree, places.target, settings, chosen, dry_run)
+    upload_and_report(places.tree, places.target, settings, chosen, is_dry_run)
 
 
 @click.command()
-@click.option(
-    "--output",
+@option.output(
     metavar="PATH",
     help="The built folder, or the file to write if its name ends in .json.  [default: data]",
 )
-@state_option
-@config_option
-def runs_index_command(config_file: Path | None, output: str | None, state: str | None) -> None:
+@option.state
+@option.config
+def runs_index_command() -> None:
     """Rebuild runs.json from the manifests, those of the published dataset included.
 
     `build` and `publish` keep it current, so this is for a tree that was changed by other means.
@@ -144,15 +135,14 @@ def runs_index_command(config_file: Path | None, output: str | None, state: str 
     Example:
       sondecast runs-index --output data/runs.json
     """
-    from sondecast.config import load_config
     from sondecast.contract import runs
     from sondecast.publish.destinations import Destinations
     from sondecast.publish.published import latest_stamps, run_index
     from sondecast.storage.outputs import RUN_INDEX, check_output
 
-    config = load_config(config_file)
-    root, name = tree_and_file(output or config.output, runs.FILE_NAME)
-    places = Destinations.of(root, user_path(state or config.state), config.publish)
+    config = chosen_config()
+    root, name = tree_and_file(config.output, runs.FILE_NAME)
+    places = Destinations.of(root, user_path(config.state), config.publish)
     tree, dataset = places.tree, places.dataset
     if places.is_outbox and places.target:
         upload_and_report(tree, places.target, config.publish, [])
@@ -166,14 +156,10 @@ def runs_index_command(config_file: Path | None, output: str | None, state: str 
 
 
 @click.command()
-@config_option
-@click.option(
-    "--output",
-    metavar="D",
-    help="The forecasts to read: a folder or s3://bucket/prefix.  [default: data]",
-)
+@option.config
+@option.output(help="The forecasts to read: a folder or s3://bucket/prefix.  [default: data]")
 @click.option("--to", default="site", show_default=True, metavar="D", help="The folder to write.")
-def export_site_command(config_file: Path | None, output: str | None, to: str) -> None:
+def export_site_command(to: str) -> None:
     """Write the board, the launches' pages and charts, and the map as static files.
 
     They work from any folder of any web host. Run it again after each build: it renews its own
@@ -188,7 +174,7 @@ def export_site_command(config_file: Path | None, output: str | None, to: str) -
 
     if "://" in to or not to.strip():
         raise click.BadParameter("give a folder, and upload that afterwards", param_hint="--to")
-    settings = settings_from(config_file, output, None)
+    settings = service_settings()
     done = export_site(Backend(settings.config, settings.output), user_path(to))
     click.echo(
         f"Wrote {done.written} files in {to}, which has {done.files} of ours in "

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import place, user_path
 from sondecast.cli._console import table_lines
-from sondecast.cli._options import place, user_path
 from sondecast.clock import utc_text
 from sondecast.errors import InputError
 
@@ -28,9 +29,7 @@ log = logging.getLogger(__name__)
     callback=place,
     help="The place to sample, in decimal degrees.",
 )
-@click.option(
-    "--json", "as_json", is_flag=True, help="Print a JSON list, one object for each field."
-)
+@option.json(help="Print a JSON list, one object for each field.")
 def command(file: str, at: tuple[float, float], as_json: bool) -> None:
     """List a GRIB file's fields, with their values at a place.
 

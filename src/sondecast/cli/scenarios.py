@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import user_path
 from sondecast.cli._console import counted, table_lines
-from sondecast.cli._options import contract_option, user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def list_scenarios() -> None:
 @command.command()
 @_names_argument
 @_output_option
-@contract_option
+@option.contract()
 def generate(names: tuple[str, ...], output: str | None, contract: "Version | None") -> None:
     """Write each scenario's profile and windgram, and an index.
 
@@ -89,7 +90,7 @@ def generate(names: tuple[str, ...], output: str | None, contract: "Version | No
 @command.command()
 @_names_argument
 @_output_option
-@contract_option
+@option.contract()
 def check(names: tuple[str, ...], output: str | None, contract: "Version | None") -> None:
     """Test each scenario's expectations, and that its generated files are current.
 

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sondecast.cli._options import area, config_option, mirror_option, state_option, user_path
+from sondecast.cli import option
+from sondecast.cli._arguments import service_settings, user_path
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,25 +26,8 @@ log = logging.getLogger(__name__)
 _DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}
 
 
-def service_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options that say which service is meant."""
-    output = click.option(
-        "--output",
-        metavar="D",
-        help="The published forecasts: a folder or s3://bucket/prefix.  [default: data]",
-    )
-    return config_option(output(state_option(command)))
-
-
 def _web_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    port = click.option(
-        "--port",
-        type=click.IntRange(0, 65535),
-        default=8000,
-        show_default=True,
-        metavar="N",
-        help="The web app's port. 0 takes any that is free.",
-    )
+    port = option.port(default=8000, help="The web app's port. 0 takes any that is free.")
     host = click.option(
         "--host",
         default="127.0.0.1",
@@ -55,29 +39,11 @@ def _web_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return port(host(no_open(command)))
 
 
-def settings_from(
-    config_file: Path | None, output: str | None, state: str | None, mirror: str | None = None
-) -> "Settings":
-    """Load the settings file, and put the command line's choices in place of its own."""
-    from sondecast.config import load_config
-    from sondecast.jobs.job import Settings
-
-    return Settings.of(load_config(config_file), output, state, mirror)
-
-
 @click.command()
-@service_options
-@mirror_option
+@option.service
+@option.mirror
 @_web_options
-def run_command(
-    config_file: Path | None,
-    output: str | None,
-    state: str | None,
-    mirror: str | None,
-    port: int,
-    host: str,
-    no_open: bool,
-) -> None:
+def run_command(mirror: str | None, **web: Any) -> None:
     """Keep the windgrams and the propagation map current, and serve them, until stopped.
 
     It carries on through outages, and after a restart from where it was.
@@ -87,7 +53,7 @@ def run_command(
       sondecast run
       sondecast run --config /etc/sondecast/sondecast.toml --no-open
     """
-    _run_with_web(settings_from(config_file, output, state, mirror), host, port, not no_open)
+    _run_with_web(service_settings(mirror), web)
 
 
 @click.command()
@@ -99,7 +65,7 @@ def run_command(
     help="The folder for the demo's settings and forecasts.",
 )
 @_web_options
-def demo_command(output: str, port: int, host: str, no_open: bool) -> None:
+def demo_command(output: str, **web: Any) -> None:
     """Run the whole product on made-up weather, offline, until Ctrl-C.
 
     The real service fetches real GRIB from imitation providers on this machine.
@@ -108,27 +74,21 @@ def demo_command(output: str, port: int, host: str, no_open: bool) -> None:
     Example:
       sondecast demo
     """
+    from sondecast.config import load_config
     from sondecast.demo import imitation_providers, lay_out_club
+    from sondecast.jobs.job import Settings
 
     config = lay_out_club(user_path(output))
     click.echo("This weather is synthetic. Nothing is fetched from beyond this machine.")
     with imitation_providers() as mirror:
-        _run_with_web(settings_from(config, None, None, mirror), host, port, not no_open)
+        _run_with_web(Settings.of(load_config(config), mirror=mirror), web)
 
 
 @click.command()
-@service_options
+@option.service
 @_web_options
-@mirror_option
-def serve_command(
-    config_file: Path | None,
-    output: str | None,
-    state: str | None,
-    port: int,
-    host: str,
-    no_open: bool,
-    mirror: str | None,
-) -> None:
+@option.mirror
+def serve_command(mirror: str | None, **web: Any) -> None:
     """Serve a published tree as the web app and its API, until Ctrl-C.
 
     Open pages follow whatever else publishes to the tree. It prints and opens a link with the key
@@ -141,7 +101,7 @@ def serve_command(
     """
     from sondecast.wire import Client
 
-    settings = settings_from(config_file, output, state, mirror)
+    settings = service_settings(mirror)
     Client(mirror)  # A mistyped mirror is refused now, and not to the first visitor.
     has_contacts = _open_logbook(settings)
     if not (has_contacts or "://" in settings.output or Path(settings.output).is_dir()):
@@ -152,7 +112,7 @@ def serve_command(
     is_stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: is_stopping.set())
-    with _web_server(settings, host, port, not no_open):
+    with _web_server(settings, **web):
         is_stopping.wait()
 
 
@@ -165,15 +125,9 @@ def serve_command(
     help="Take jobs only from this queue: propagation, soaring, backfill, or one of backfill's "
     "queues; may be repeated.  [default: all]",
 )
-@service_options
-@mirror_option
-def worker_command(
-    names: tuple[str, ...],
-    config_file: Path | None,
-    output: str | None,
-    state: str | None,
-    mirror: str | None,
-) -> None:
+@option.service
+@option.mirror
+def worker_command(names: tuple[str, ...], mirror: str | None) -> None:
     """Run jobs until stopped, with no web server.
 
     Several workers may share one machine, or, with PostgreSQL and an s3:// output, several.
@@ -196,29 +150,13 @@ def worker_command(
             raise click.UsageError(f"there is no queue {name!r}; {hint}")
         chosen.update(groups[name])
     queues = [queue for queue in QUEUES if queue in chosen or not chosen]
-    work_until_stopped(settings_from(config_file, output, state, mirror), queues)
+    work_until_stopped(service_settings(mirror), queues)
 
 
 @click.command()
-@click.option(
-    "--sites",
-    metavar="F",
-    help="Make weather around the launches of this list.  [default: around 49.3,-117.5]",
-)
-@click.option(
-    "--bounds",
-    metavar="W,S,E,N",
-    callback=area,
-    help="Make weather for this area, in degrees, in place of --sites.",
-)
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8800,
-    show_default=True,
-    metavar="N",
-    help="The port to listen on. 0 takes any that is free.",
-)
+@option.sites(help="Make weather around the launches of this list.  [default: around 49.3,-117.5]")
+@option.bounds(help="Make weather for this area, in degrees, in place of --sites.")
+@option.port(default=8800, help="The port to listen on. 0 takes any that is free.")
 @click.option(
     "--seed",
     type=int,
@@ -273,17 +211,17 @@ def standin_command(
             server.requests.clear()
 
 
-def _run_with_web(settings: "Settings", host: str, port: int, opens_browser: bool) -> None:
+def _run_with_web(settings: "Settings", web: dict[str, Any]) -> None:
     """Run a worker of every queue, and the web app, until stopped."""
     from sondecast.jobs.job import QUEUES
     from sondecast.jobs.service import work_until_stopped
 
     _open_logbook(settings)
-    work_until_stopped(settings, [*QUEUES], lambda it: _web_server(it, host, port, opens_browser))
+    work_until_stopped(settings, [*QUEUES], lambda it: _web_server(it, **web))
 
 
 @contextmanager
-def _web_server(settings: "Settings", host: str, port: int, opens_browser: bool) -> Iterator[None]:
+def _web_server(settings: "Settings", host: str, port: int, no_open: bool) -> Iterator[None]:
     """Serve the web app, print its links, and open it in a browser if that is wanted."""
     from sondecast.web.server import serving
 
@@ -294,7 +232,7 @@ def _web_server(settings: "Settings", host: str, port: int, opens_browser: bool)
         )
         # With no display, the browser would be one that takes over the terminal.
         has_display = sys.platform == "darwin" or _DISPLAY_VARIABLES & {*os.environ}
-        if opens_browser and has_display:
+        if has_display and not no_open:
             threading.Thread(target=webbrowser.open, args=[links.private], daemon=True).start()
         yield
 

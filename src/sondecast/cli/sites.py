@@ -7,17 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import chosen_config, tree_and_file, user_path
 from sondecast.cli._console import Console, counted, filled_table_lines
-from sondecast.cli._options import (
-    config_option,
-    contract_option,
-    mirror_option,
-    pick_option,
-    state_option,
-    style_option,
-    tree_and_file,
-    user_path,
-)
 from sondecast.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,16 +22,12 @@ _NUMBER_COLUMNS = ("Latitude", "Longitude", "Height")
 
 @click.command()
 @click.argument("file", required=False)
-@pick_option
-@style_option
-@click.option("--json", "as_json", is_flag=True, help="Print the launches as a sites.json.")
-@config_option
+@option.pick
+@option.style
+@option.json(help="Print the launches as a sites.json.")
+@option.config
 def sites_command(
-    config_file: Path | None,
-    file: str | None,
-    names: tuple[str, ...],
-    styles: tuple[str, ...],
-    as_json: bool,
+    file: str | None, names: tuple[str, ...], styles: tuple[str, ...], as_json: bool
 ) -> None:
     """Show the launches that a list holds.
 
@@ -51,13 +39,12 @@ def sites_command(
       sondecast sites launches.csv
       sondecast sites club.cup --style takeoff --pick merkur --json > sites.json
     """
-    from sondecast.config import load_config
     from sondecast.sites.configured import configured_sites, published_sites
     from sondecast.sites.files import encode_sites, read_sites
     from sondecast.sites.waypoints import Selection
 
     selection = Selection(names, styles)
-    config = load_config(config_file)
+    config = chosen_config()
     if file is None:
         sites = configured_sites(config, user_path(config.sites), selection)
     else:
@@ -74,36 +61,23 @@ def sites_command(
 
 
 @click.command()
-@click.option(
-    "--sites",
-    metavar="F",
-    envvar="METEO_SITES",
-    help="The launch list, or 'dataset' for the published one.  [default: sites.json]",
-)
-@click.option(
-    "--output",
+@option.launch_list
+@option.output(
     metavar="PATH",
     help="The published folder, or a file whose name ends in .json.  [default: data]",
 )
-@mirror_option
-@state_option
-@contract_option
+@option.mirror
+@option.state
+@option.contract()
 @click.option(
     "--check",
     is_flag=True,
     help="Print whether the measurements are 'fresh' or 'stale', and measure nothing.",
 )
 @click.option("--force", is_flag=True, help="Also measure the launches that have not moved.")
-@config_option
+@option.config
 def terrain_command(
-    config_file: Path | None,
-    sites: str | None,
-    output: str | None,
-    mirror: str | None,
-    state: str | None,
-    contract: "Version | None",
-    check: bool,
-    force: bool,
+    sites: str | None, mirror: str | None, contract: "Version | None", check: bool, force: bool
 ) -> None:
     """Measure the real ground at each launch, into site-context.json.
 
@@ -117,7 +91,6 @@ def terrain_command(
     from msgspec.structs import replace
 
     from sondecast.cli.publish import launch_list, scratch_file, upload_and_report
-    from sondecast.config import load_config
     from sondecast.contract.encoding import LATEST_VERSION
     from sondecast.contract.site_context import FILE_NAME, read_site_context
     from sondecast.publish.destinations import Destinations
@@ -126,14 +99,14 @@ def terrain_command(
 
     if check and force:
         raise click.UsageError("--check changes nothing, so it does not go with --force")
-    config = load_config(config_file)
-    root, name = tree_and_file(output or config.output, FILE_NAME)
-    places = Destinations.of(root, user_path(state or config.state), config.publish)
+    config = chosen_config()
+    root, name = tree_and_file(config.output, FILE_NAME)
+    places = Destinations.of(root, user_path(config.state), config.publish)
     tree, dataset, path = places.tree, places.dataset, places.tree.root / name
     with launch_list(sites or config.sites, dataset) as sites_path:
         if path.resolve() == sites_path.resolve():
             raise InputError(f"{path} is the launch list; choose another --output")
-        config = replace(config, output=str(tree.root), state=state or config.state)
+        config = replace(config, output=str(tree.root))
         launches = configured_sites(config, sites_path, None, dataset.sites if dataset else list)
     version = contract or tree.contract() or (dataset and dataset.contract()) or LATEST_VERSION
     published = dataset.read(FILE_NAME) if dataset and not path.exists() else None

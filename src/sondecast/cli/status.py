@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import service_settings
 from sondecast.cli._console import echo_json, table_lines
-from sondecast.cli.service import service_options, settings_from
 from sondecast.text import printable
 from sondecast.units import size_text
 
@@ -34,12 +34,10 @@ _HOURS_IN_A_ROW = 25
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print the whole status as JSON.")
+@option.json(help="Print the whole status as JSON.")
 @click.option("--check", is_flag=True, help="Exit 1 if there is an alert, for a monitor.")
-@service_options
-def command(
-    as_json: bool, check: bool, config_file: Path | None, output: str | None, state: str | None
-) -> None:
+@option.service
+def command(as_json: bool, check: bool) -> None:
     """Show each feed's age, the map's hours and gaps, the queues, failures and downloads.
 
     \b
@@ -47,10 +45,9 @@ def command(
       sondecast status
       sondecast status --config /etc/sondecast/sondecast.toml --json
     """
-
     from sondecast.jobs.status import read_status
 
-    status = read_status(settings_from(config_file, output, state))
+    status = read_status(service_settings())
     if as_json:
         echo_json(status)
     else:

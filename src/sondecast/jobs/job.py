@@ -162,17 +162,11 @@ class Settings(msgspec.Struct, frozen=True):
     mirror: str | None = None
 
     @classmethod
-    def of(
-        cls,
-        config: Config,
-        output: str | None = None,
-        state: str | None = None,
-        mirror: str | None = None,
-    ) -> Self:
-        """Return the settings, with the command line's choices in place of the file's."""
-        places = {"output": output or config.output, "state": state or config.state}
-        refuse_state_inside(places["output"], places["state"])
-        return cls(msgspec.structs.replace(config, **places), mirror)
+    def of(cls, config: Config, output: str | None = None, mirror: str | None = None) -> Self:
+        """Return the settings, if the state folder is not inside the output."""
+        config = replace(config, output=output or config.output)
+        refuse_state_inside(config.output, config.state)
+        return cls(config, mirror)
 
     @property
     def output(self) -> str:

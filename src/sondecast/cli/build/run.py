@@ -11,8 +11,8 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from sondecast.cli._arguments import user_path
 from sondecast.cli._console import Console
-from sondecast.cli._options import user_path
 from sondecast.cli.publish import launch_list, upload_and_report
 from sondecast.config import Config, refuse_state_inside
 from sondecast.contract.encoding import LATEST_VERSION, Version
@@ -33,11 +33,9 @@ from sondecast.wire import Patience, UnreachableError
 
 @dataclass(frozen=True, kw_only=True)
 class BuildRequest:
-    """What the command line asks to have built."""
+    """What the command line asks to have built. The output and the state are in the ``Config``."""
 
     sites: str
-    output: str
-    state: str
     models: Sequence[str] = ()
     skips_ended: bool = False
     """Whether a model that cannot have the run is passed over, rather than an error."""
@@ -72,9 +70,9 @@ def run_build(request: BuildRequest, config: Config) -> None:
     if feeds and request.skips_ended:
         feeds = runnable(feeds, request.reference_time, click.echo)
     built = [LOCAL_MODEL] if request.files else [feed.slug for feed in feeds]
-    state = user_path(request.state)
-    refuse_state_inside(request.output, state)
-    places = Destinations.of(request.output, state, config.publish)
+    output, state = config.output, user_path(config.state)
+    refuse_state_inside(output, state)
+    places = Destinations.of(output, state, config.publish)
     tree, paths = places.tree, [user_path(file) for file in request.files]
 
     with (
@@ -108,12 +106,10 @@ def run_build(request: BuildRequest, config: Config) -> None:
             if path.is_dir() or not path.exists():
                 raise InputError(f"{path} is not a file; name the GRIB files, as in folder/*.grib2")
         if not built or request.is_dry_run:
-            click.echo(_dry_run_text(request, built, len(build.sites)))
+            click.echo(_dry_run_text(request, output, built, len(build.sites)))
             return
-        if (
-            sites_path.resolve() == Path(config.sites).resolve()
-            and request.selection == Selection()
-        ):
+        is_configured_list = sites_path.resolve() == Path(config.sites).resolve()
+        if is_configured_list and request.selection == Selection():
             keep_last_good(config, [*build.sites])
         outcome = CycleOutcome() if paths else run_cycle(build, feeds, client)
         if paths:
@@ -149,15 +145,15 @@ def _satellite_backfill() -> timedelta:
     raise InputError(f"GOES_BACKFILL_HOURS must be a number of hours, like 6, not {text!r}")
 
 
-def _dry_run_text(request: BuildRequest, built: list[str], sites: int) -> str:
+def _dry_run_text(request: BuildRequest, output: str, built: list[str], sites: int) -> str:
     if not built:
         return "Nothing to build: sondecast.toml lists no model."
-    output = request.output if "://" in request.output else user_path(request.output)
+    place = output if "://" in output else user_path(output)
     capped = f", capped at {request.max_steps} step(s)" if request.max_steps else ""
     history = "" if request.keeps_history else ", skipping history archives"
     return (
         f"Would build {', '.join(built)} for {sites} site(s) "
-        f"from {user_path(request.sites)} into {output}{capped}{history}."
+        f"from {user_path(request.sites)} into {place}{capped}{history}."
     )
 
 

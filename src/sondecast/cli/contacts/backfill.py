@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import service_settings
 from sondecast.cli._console import Console, table_lines
-from sondecast.cli._options import mirror_option
-from sondecast.cli.contacts.logs import database_options, refuse_if_new
-from sondecast.cli.service import settings_from
+from sondecast.cli.contacts.logs import refuse_if_new
 from sondecast.errors import InputError, SondecastError
 from sondecast.units import size_text
 
@@ -45,10 +44,12 @@ _WIDTH = 79
     "out afterwards.  [default: all]",
 )
 @click.option("--again", is_flag=True, help="Also fetch again what is already known.")
-@click.option("--dry-run", is_flag=True, help="Say what is missing, and fetch nothing.")
-@mirror_option
-@database_options
-def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **where: Any) -> None:
+@option.dry_run(help="Say what is missing, and fetch nothing.")
+@option.mirror
+@option.database
+def enrich(
+    chosen: "tuple[FindingSource, ...]", again: bool, is_dry_run: bool, mirror: str | None
+) -> None:
     """Add the weather, the terrain and the likely mechanism to every contact that lacks them.
 
     Each hour that has a contact is a download of about 100 MiB. It can be stopped at any time,
@@ -63,13 +64,14 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
     from sondecast.contacts.backfill.backlog import Backlog
     from sondecast.contacts.backfill.batch import BackfillPass
 
-    if again and dry_run:
+    if again and is_dry_run:
         raise click.UsageError("--dry-run cannot be combined with --again")
     sources = [source for source in _SOURCES if source in (chosen or _SOURCES)]
-    with _archives_from(**where) as archives:
+    with _archives_from(mirror) as archives:
         backlog = Backlog(archives.database, is_impatient=True)
-        if dry_run:
-            return _print_missing(backlog, sources)
+        if is_dry_run:
+            _print_missing(backlog, sources)
+            return
         keep_rehearsals_apart(archives.database, bool(archives.is_made_up))
         for source in sources if again else ():
             backlog.reopen(source)
@@ -83,7 +85,6 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
             f"some contacts failed for {', '.join(failed)}; the rest is kept, so run this again "
             "to retry them"
         )
-    return None
 
 
 @click.command()
@@ -113,18 +114,18 @@ def enrich(chosen: "tuple[FindingSource, ...]", again: bool, dry_run: bool, **wh
     metavar="KM",
     help="Leave out paths shorter than this, as they work in any weather.",
 )
-@click.option("--dry-run", is_flag=True, help="Say how much it would download, and stop.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-@mirror_option
-@database_options
+@option.dry_run(help="Say how much it would download, and stop.")
+@option.json(help="Print the result as JSON.")
+@option.mirror
+@option.database
 def skill(
     band: str | None,
     hours: int,
     others: int,
     min_km: int,
-    dry_run: bool,
+    is_dry_run: bool,
     as_json: bool,
-    **where: Any,
+    mirror: str | None,
 ) -> None:
     """Test the band score: was it higher when you made contacts than at other times?
 
@@ -142,7 +143,7 @@ def skill(
     from sondecast.physics import radio
 
     name = None if band is None else radio.band(band).name
-    with _archives_from(**where) as archives:
+    with _archives_from(mirror) as archives:
         plan = make_plan(archives.database, name, min_km, hours, others)
         if not plan.contact_hours:
             raise InputError(
@@ -153,9 +154,9 @@ def skill(
         click.echo(
             f"Taking {taken:,} of {plan.hours_in_log:,} hours with contacts, and {count - taken:,} "
             f"others: {_hrrr_download_text(count)}, less what is kept from before.",
-            err=not dry_run,
+            err=not is_dry_run,
         )
-        if dry_run:
+        if is_dry_run:
             return
         with Console().progress("hours", count) as advance:
             report = measure(archives, plan, advance)
@@ -163,12 +164,10 @@ def skill(
 
 
 @contextmanager
-def _archives_from(
-    config_file: Path | None, state: str | None, mirror: str | None
-) -> "Iterator[Archives]":
+def _archives_from(mirror: str | None) -> "Iterator[Archives]":
     from sondecast.contacts.backfill.batch import open_archives
 
-    with open_archives(settings_from(config_file, None, state).config, mirror) as archives:
+    with open_archives(service_settings().config, mirror) as archives:
         refuse_if_new(archives.database)
         yield archives
 

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import parsing, service_settings, user_path
 from sondecast.cli._console import Console, counted, table_lines
-from sondecast.cli._options import config_option, state_option, user_path
-from sondecast.cli.service import settings_from
 from sondecast.errors import InputError, describe
-from sondecast.text import printable, quoted
+from sondecast.text import printable, quoted, some_of
 
 if TYPE_CHECKING:
     from sondecast.contacts.contact import Contact
@@ -60,11 +60,6 @@ _FIELD_NAMES = {
 }
 
 
-def database_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options that say which database is meant."""
-    return config_option(state_option(command))
-
-
 @click.command("import")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=user_path)
 @click.option("--station", metavar="CALL", help="Your call sign, where the log does not give it.")
@@ -76,9 +71,9 @@ def database_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option(
     "--replace", is_flag=True, help="Remove every contact that the file had and no longer has."
 )
-@database_options
+@option.database
 def import_logs(
-    files: tuple[Path, ...], station: str | None, locator: str | None, replace: bool, **where: Any
+    files: tuple[Path, ...], station: str | None, locator: str | None, replace: bool
 ) -> None:
     """Add the contacts of Cabrillo, ADIF or EDI logs, or bring them up to date with a changed log.
 
@@ -93,7 +88,7 @@ def import_logs(
     from sondecast.contacts.logs import read_log
 
     own, failures = _own_station(station, locator), 0
-    with _database(**where) as database:
+    with _database(must_exist=False) as database:
         for path in files:
             try:
                 found = read_log(path, own)
@@ -139,7 +134,7 @@ def import_logs(
     metavar="NAME",
     help=f"Only contacts with this mechanism: {', '.join(_LABELS)}.",
 )
-@database_options
+@option.database
 def export(
     kind: str | None,
     output: Path | None,
@@ -147,7 +142,6 @@ def export(
     first: datetime | None,
     last: datetime | None,
     mechanism: Any,
-    **where: Any,
 ) -> None:
     """Write the contacts, oldest first, with all that is known of them.
 
@@ -172,8 +166,7 @@ def export(
     suffix = output.suffix.lower() if output else ""
     if not (kind := kind or _FORMATS_BY_SUFFIX.get(suffix)):
         raise click.UsageError(f"{suffix} is not .csv, .json or .adi; rename it, or give --format")
-    with _database(**where) as database:
-        refuse_if_new(database)
+    with _database() as database:
         ids = selected_ids(database, which)
         pieces = WRITERS[kind](documents_of(database, ids, has_other_fields=True))
         if output is None or str(output) == "-":
@@ -184,8 +177,8 @@ def export(
 
 
 @click.command("logs")
-@database_options
-def list_logs(**where: Any) -> None:
+@option.database
+def list_logs() -> None:
     """List the logs that have been imported, with their numbers.
 
     \b
@@ -194,8 +187,7 @@ def list_logs(**where: Any) -> None:
     """
     from sondecast.contacts.logbook import imported_logs
 
-    with _database(**where) as database:
-        refuse_if_new(database)
+    with _database() as database:
         click.echo("\n".join(_log_lines(imported_logs(database))))
 
 
@@ -209,8 +201,8 @@ def list_logs(**where: Any) -> None:
     metavar="N",
     help="Remove the log with this number in `sondecast contacts logs`; may be repeated.",
 )
-@database_options
-def remove(files: tuple[Path, ...], numbers: tuple[int, ...], **where: Any) -> None:
+@option.database
+def remove(files: tuple[Path, ...], numbers: tuple[int, ...]) -> None:
     """Remove the contacts of imported logs. A contact that is also in another log stays.
 
     To correct a log, just import it again.
@@ -224,8 +216,7 @@ def remove(files: tuple[Path, ...], numbers: tuple[int, ...], **where: Any) -> N
 
     if not (files or numbers):
         raise click.UsageError("name a log's file, or give --number")
-    with _database(**where) as database:
-        refuse_if_new(database)
+    with _database() as database:
         wanted = {_log_from(database, path).number: printable(str(path)) for path in files}
         known = {it.number: it for it in imported_logs(database)}
         for number in numbers:
@@ -243,7 +234,6 @@ def _log_from(database: "ContactsDatabase", path: Path) -> "ImportedLog":
     """Return the imported log that a path means, or raise ``InputError`` with the choices."""
     from sondecast.contacts.logbook import adopt, imported_logs, logs_meant
     from sondecast.contacts.logs import read_log
-    from sondecast.text import quoted, some_of
 
     if path.is_file() and not logs_meant(imported_logs(database), path):
         with suppress(InputError, OSError):
@@ -264,10 +254,12 @@ def _log_from(database: "ContactsDatabase", path: Path) -> "ImportedLog":
 
 
 @contextmanager
-def _database(config_file: Path | None, state: str | None) -> Iterator["ContactsDatabase"]:
+def _database(must_exist: bool = True) -> Iterator["ContactsDatabase"]:
     from sondecast.contacts.database import ContactsDatabase
 
-    with closing(ContactsDatabase(settings_from(config_file, None, state).config)) as database:
+    with closing(ContactsDatabase(service_settings().config)) as database:
+        if must_exist:
+            refuse_if_new(database)
         yield database
 
 
@@ -283,14 +275,10 @@ def refuse_if_new(database: "ContactsDatabase") -> None:
 def _own_station(station: str | None, locator: str | None) -> "OwnStation":
     from sondecast.contacts.logs import OwnStation, values
 
-    try:
+    with parsing("--station"):
         call = values.call_sign(station) if station else None
-    except InputError as error:
-        raise click.BadParameter(str(error), param_hint="--station") from None
-    try:
+    with parsing("--locator"):
         return OwnStation(call, values.place(locator) if locator else None)
-    except InputError as error:
-        raise click.BadParameter(str(error), param_hint="--locator") from None
 
 
 def _add(database: "ContactsDatabase", path: Path, found: "Log", replace: bool) -> None:

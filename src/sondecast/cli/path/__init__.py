@@ -2,26 +2,13 @@
 
 import re
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import chosen_config, user_path
 from sondecast.cli._console import echo_json
-from sondecast.cli._options import (
-    config_option,
-    mirror_option,
-    state_option,
-    theme_option,
-    user_path,
-    utc_instant,
-)
-
-if TYPE_CHECKING:
-    from sondecast.config import Config
-    from sondecast.radio.paths.stations import End
-    from sondecast.sites.locators import Place
-    from sondecast.terrain.ground import GroundProfile
 
 
 # A southern latitude begins with a minus sign, and is not an option.
@@ -79,32 +66,23 @@ if TYPE_CHECKING:
     metavar="N",
     help="The refractivity N of standard air at sea level.  [default: 318]",
 )
-@click.option(
-    "--output",
-    metavar="D",
-    help="The forecast to read: a folder or s3://bucket/prefix.  [default: data]",
-)
-@click.option(
-    "--now", "at", metavar="T", callback=utc_instant, help="Take this time, in UTC, as now."
-)
-@mirror_option
-@state_option
+@option.output(help="The forecast to read: a folder or s3://bucket/prefix.  [default: data]")
+@option.time("--now", "at", help="Take this time, in UTC, as now.")
+@option.mirror
+@option.state
 @click.option("--svg", metavar="FILE.svg", help="Also draw the path's profile in this file.")
-@theme_option
-@click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
-@config_option
+@option.theme
+@option.json(help="Print every figure as JSON.")
+@option.config
 def command(
-    config_file: Path | None,
     ends: tuple[str, ...],
     hilltop: str | None,
     profile: str | None,
     terrain: tuple[str, ...],
     delta_n: str | None,
     sea_level_n: str | None,
-    output: str | None,
     at: datetime | None,
     mirror: str | None,
-    state: str | None,
     svg: str | None,
     theme: Literal["light", "dark"],
     as_json: bool,
@@ -122,10 +100,7 @@ def command(
       sondecast path --profile hills.csv --mhz 1296 --heights 12,19 --delta-n 45 --json
     """
     _check_usage(ends, profile, bool(terrain or hilltop), svg)
-    import msgspec
-
     from sondecast.cli.path.report import report_lines
-    from sondecast.config import load_config
     from sondecast.maps.store import MapStore
     from sondecast.radio.map_kind import PROPAGATION
     from sondecast.radio.paths.forecast import (
@@ -135,7 +110,14 @@ def command(
         wanted_hours,
         weather_along,
     )
-    from sondecast.radio.paths.stations import OptionError, Stations, circle_between, number
+    from sondecast.radio.paths.stations import (
+        End,
+        OptionError,
+        Stations,
+        circle_between,
+        ground_and_ends,
+        number,
+    )
     from sondecast.sites.locators import parse_place
     from sondecast.terrain.profile_file import read_profile
 
@@ -145,20 +127,23 @@ def command(
             number("delta-n", delta_n, STANDARD.lapse_n_per_km),
             number("sea-level-n", sea_level_n, STANDARD.sea_level_n),
         )
+        now, places = at or datetime.now(UTC), [parse_place(end) for end in ends]
+        if profile is not None:
+            ground, stands, weather = read_profile(user_path(profile)), list[End](), None
+        else:
+            from sondecast.terrain.profiles import ElevationData
+            from sondecast.wire import Client
+
+            config = chosen_config()
+            relief = ElevationData.of(config, Client(mirror), [*map(user_path, terrain)])
+            ground, stands = ground_and_ends(relief, places, hilltop)
+            store = MapStore(PROPAGATION, config.output)
+            hours = wanted_hours(store.manifest(), now)
+            weather = weather_along(store, hours, circle_between(stands), now)
     except OptionError as error:
         if error.option == "band":
             raise  # As in every command that takes a band.
         raise click.BadParameter(str(error), param_hint=f"--{error.option}") from error
-    now, places = at or datetime.now(UTC), [parse_place(end) for end in ends]
-    if profile is not None:
-        ground, stands, weather = read_profile(user_path(profile)), list["End"](), None
-    else:
-        config = load_config(config_file)
-        config = msgspec.structs.replace(config, state=state or config.state)
-        ground, stands = _ground(places, hilltop, config, mirror, terrain)
-        store = MapStore(PROPAGATION, output or config.output)
-        hours = wanted_hours(store.manifest(), now)
-        weather = weather_along(store, hours, circle_between(stands), now)
     forecast = forecast_path(ground, stations, now, stands, weather, air)
     if svg:
         from sondecast.chart.path_profile import render_path_profile
@@ -194,21 +179,3 @@ def _check_usage(
         )
     if svg is not None and not svg.lower().endswith(".svg"):
         raise click.BadParameter("name a file like path.svg", param_hint="--svg")
-
-
-def _ground(
-    places: list["Place"],
-    hilltop: str | None,
-    config: "Config",
-    mirror: str | None,
-    own: tuple[str, ...],
-) -> tuple["GroundProfile", list["End"]]:
-    from sondecast.radio.paths.stations import OptionError, ground_and_ends
-    from sondecast.terrain.profiles import ElevationData
-    from sondecast.wire import Client
-
-    try:
-        relief = ElevationData.of(config, Client(mirror), [*map(user_path, own)])
-        return ground_and_ends(relief, places, hilltop)
-    except OptionError as error:
-        raise click.BadParameter(str(error), param_hint=f"--{error.option}") from error

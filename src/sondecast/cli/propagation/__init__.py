@@ -2,19 +2,12 @@
 
 import re
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sondecast.cli._options import (
-    area,
-    config_option,
-    mirror_option,
-    state_option,
-    user_path,
-    utc_instant,
-)
+from sondecast.cli import option
+from sondecast.cli._arguments import chosen_config, user_path
 
 if TYPE_CHECKING:
     from sondecast.maps.store import MapStore
@@ -38,33 +31,26 @@ def _hour_list(ctx: click.Context, param: click.Parameter, text: str | None) -> 
 @click.option("--grib", is_flag=True, help="Score the GRIB FILEs, on native or pressure levels.")
 @click.option("--radar", is_flag=True, help="Only lay the newest radar over the current hour.")
 @click.option("--prune", is_flag=True, help="Only remove old and superseded hours, and old radar.")
-@click.option("--output", metavar="D", help="The folder or s3:// place to fill.  [default: data]")
-@click.option(
-    "--reference-time", metavar="T", callback=utc_instant, help="This run, not the newest."
-)
+@option.output(help="The folder or s3:// place to fill.  [default: data]")
+@option.time("--reference-time", help="This run, not the newest.")
 @click.option(
     "--hours", metavar="A-B", callback=_hour_list, help="Forecast hours.  [default: 0-18]"
 )
-@click.option("--bounds", metavar="W,S,E,N", callback=area, help="Only this area, in degrees.")
-@click.option(
-    "--now", "at", metavar="T", callback=utc_instant, help="With --radar, take this time as now."
-)
-@mirror_option
-@state_option
-@config_option
+@option.bounds(help="Only this area, in degrees.")
+@option.time("--now", "at", help="With --radar, take this time as now.")
+@option.mirror
+@option.state
+@option.config
 def command(
-    config_file: Path | None,
     files: tuple[str, ...],
     grib: bool,
     radar: bool,
     prune: bool,
-    output: str | None,
     reference_time: datetime | None,
     hours: list[int] | None,
     bounds: tuple[float, float, float, float] | None,
     at: datetime | None,
     mirror: str | None,
-    state: str | None,
 ) -> None:
     """Score 15 bands, from 144 MHz to 241 GHz, on every cell of HRRR's newest run.
 
@@ -77,7 +63,7 @@ def command(
       sondecast propagation --grib gfs.f006.grib2 --output data
       sondecast propagation --radar --output data
     """
-    from sondecast.config import FILE_NAME, load_config, refuse_state_inside
+    from sondecast.config import FILE_NAME, refuse_state_inside
     from sondecast.harvest.download import polite_client
     from sondecast.maps import pruning
     from sondecast.maps.store import MapStore
@@ -93,15 +79,15 @@ def command(
         raise click.UsageError("--radar and --prune take no --reference-time, --hours or --bounds")
     if at and not radar:
         raise click.UsageError("--now goes with --radar; choose a run with --reference-time")
-    config = load_config(config_file)
+    config = chosen_config()
     if not (config.propagation.enabled or grib or radar or prune or reference_time or hours):
         click.echo(
             f"Nothing to do: {FILE_NAME} has enabled = false under [propagation]. "
             "Set it to true, or give --hours."
         )
         return
-    refuse_state_inside(output or config.output, state or config.state)
-    store = MapStore(PROPAGATION, output or config.output)
+    refuse_state_inside(config.output, config.state)
+    store = MapStore(PROPAGATION, config.output)
     if prune:
         click.echo(pruning.prune(store, config.propagation.keep_hours).summary)
         return
@@ -111,7 +97,7 @@ def command(
         sweep.from_files(store, config, files, reference_time, hours, bounds)
         return
     feeds = [PROPAGATION.plan(config).feed]
-    state_path = user_path(state or config.state)
+    state_path = user_path(config.state)
     with polite_client(feeds, mirror, state_path, database=config.database) as client:
         if radar:
             _update_radar(store, client, at)

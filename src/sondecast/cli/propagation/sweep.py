@@ -7,8 +7,8 @@ from datetime import datetime
 
 import click
 
+from sondecast.cli._arguments import user_path
 from sondecast.cli._console import Console
-from sondecast.cli._options import user_path
 from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contract.maps import Bounds

@@ -6,7 +6,8 @@ from typing import Literal
 
 import click
 
-from sondecast.cli._options import theme_option, user_path
+from sondecast.cli import option
+from sondecast.cli._arguments import user_path
 from sondecast.errors import InputError
 
 
@@ -27,9 +28,9 @@ from sondecast.errors import InputError
     metavar="MM_H",
     help="The rain at the time, in mm/h.  [default: unknown]",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print every duct, score and term as JSON.")
+@option.json(help="Print every duct, score and term as JSON.")
 @click.option("--output", "-o", metavar="FILE.svg", help="Also draw the M profile in this file.")
-@theme_option
+@option.theme
 def command(
     file: str,
     picks: tuple[str, ...],

@@ -4,14 +4,13 @@ import logging
 import shutil
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from sondecast.cli import option
+from sondecast.cli._arguments import chosen_config, day_name, parsing, user_path
 from sondecast.cli._console import echo_json
-from sondecast.cli._options import config_option, craft_option, day_name, units_option, user_path
-from sondecast.errors import InputError
 
 if TYPE_CHECKING:
     from sondecast.config import CraftName
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_BARE_SPEED_UNITS = {"metric": "kmh", "imperial": "mph"}
 _MOST_DAYS = 17
 _NARROWEST, _WIDEST = 40, 100
 
@@ -29,11 +29,7 @@ _NARROWEST, _WIDEST = 40, 100
     metavar="D",
     help="The published forecasts to read: a folder, a URL or s3://bucket/prefix.  [default: data]",
 )
-@click.option(
-    "--sites",
-    metavar="F",
-    help="The launch list, for heights and wind limits.  [default: as configured]",
-)
+@option.sites(help="The launch list, for heights and wind limits.  [default: as configured]")
 @click.option(
     "--day",
     default="today",
@@ -56,17 +52,10 @@ _NARROWEST, _WIDEST = 40, 100
     metavar="SLUG",
     help="Show this launch in full, with its hours and reasons; may be repeated.",
 )
-@click.option(
-    "--model", "models", multiple=True, metavar="SLUG", help="Use only this model; may be repeated."
-)
-@units_option
-@craft_option
-@click.option(
-    "--sink",
-    type=float,
-    metavar="MPS",
-    help="Your sink rate in m/s, which sets the top of lift.  [default: the craft's]",
-)
+@option.model(help="Use only this model; may be repeated.")
+@option.units
+@option.craft
+@option.sink
 @click.option("--max-wind", metavar="SPEED", help="Your limit for the wind at launch.")
 @click.option("--max-gust", metavar="SPEED", help="Your limit for gusts.")
 @click.option(
@@ -76,15 +65,9 @@ _NARROWEST, _WIDEST = 40, 100
     " the hour's strongest.",
 )
 @click.option("--max-wind-aloft", metavar="SPEED", help="Your limit for the wind in the climb.")
-@click.option(
-    "--json",
-    "as_json",
-    is_flag=True,
-    help="Print every finding as JSON, with its numbers in SI units.",
-)
-@config_option
+@option.json(help="Print every finding as JSON, with its numbers in SI units.")
+@option.config
 def command(
-    config_file: Path | None,
     output: str | None,
     sites: str | None,
     day: str,
@@ -93,12 +76,9 @@ def command(
     models: tuple[str, ...],
     units: "UnitSystem",
     craft: "CraftName | None",
-    sink: float | None,
-    max_wind: str | None,
-    max_gust: str | None,
-    max_instant_gust: str | None,
-    max_wind_aloft: str | None,
+    sink_mps: float | None,
     as_json: bool,
+    **limits: str | None,
 ) -> None:
     """Show each launch's thermals, wind and hazards for the day.
 
@@ -114,10 +94,10 @@ def command(
     from sondecast.cli.today.launch import launch_lines
     from sondecast.cli.today.layout import TextPage
     from sondecast.cli.today.overview import overview_lines
-    from sondecast.config import load_config
     from sondecast.day.wording import Words
     from sondecast.reader import Reader
     from sondecast.sites.configured import configured_sites, current_sites
+    from sondecast.sites.values import parse_speed_mps
     from sondecast.soaring.findings import FindingOptions
     from sondecast.soaring.outlook import (
         OutlookRequest,
@@ -127,16 +107,14 @@ def command(
         unread_launch_list,
     )
 
-    config = load_config(config_file)
-    options = FindingOptions(
-        units=units,
-        craft=craft or config.soaring.craft,
-        sink_mps=sink,
-        max_wind_mps=_speed_mps("--max-wind", max_wind, units),
-        max_gust_mps=_speed_mps("--max-gust", max_gust, units),
-        max_instant_gust_mps=_speed_mps("--max-instant-gust", max_instant_gust, units),
-        max_wind_aloft_mps=_speed_mps("--max-wind-aloft", max_wind_aloft, units),
-    )
+    config = chosen_config()
+    limits_mps: dict[str, Any] = {}
+    for name, text in limits.items():
+        if text is not None:
+            with parsing(f"--{name.replace('_', '-')}"):
+                limits_mps[f"{name}_mps"] = parse_speed_mps(text, _BARE_SPEED_UNITS[units])
+    craft = craft or config.soaring.craft
+    options = FindingOptions(units=units, craft=craft, sink_mps=sink_mps, **limits_mps)
     reader = click.get_current_context().with_resource(Reader(output or config.output))
     in_tree = partial(published_launches, reader)
     published = TreeForecasts(reader, models)
@@ -156,17 +134,6 @@ def command(
         return
     page = TextPage(min(_WIDEST, max(_NARROWEST, shutil.get_terminal_size().columns)), Words(units))
     click.echo("\n".join((launch_lines if slugs else overview_lines)(outlook, page)))
-
-
-def _speed_mps(flag: str, text: str | None, units: "UnitSystem") -> float | None:
-    from sondecast.sites.values import parse_speed_mps
-
-    try:
-        return (
-            None if text is None else parse_speed_mps(text, "kmh" if units == "metric" else "mph")
-        )
-    except InputError as error:
-        raise click.BadParameter(str(error), param_hint=flag) from error
 
 
 def _now() -> datetime:

@@ -1,83 +1,59 @@
-"""The options that several commands share, and the callbacks that parse their values."""
+"""Parse the values on a command line, and apply them to the settings.
+
+``--config``, ``--output`` and ``--state`` are not passed to a command. They say which settings it
+runs with, and it gets those from ``chosen_config``.
+"""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sondecast.errors import InputError
 
+if TYPE_CHECKING:
+    from sondecast.config import Config
+    from sondecast.jobs.job import Settings
+
+
+def given(option: str) -> Any:
+    """Return what the command line gave for ``config``, ``output`` or ``state``, or ``None``."""
+    return click.get_current_context().meta.get(f"sondecast.{option}")
+
+
+def chosen_config() -> "Config":
+    """Load the settings file, and put the command line's choices in place of its own."""
+    from msgspec.structs import replace
+
+    from sondecast.config import load_config
+
+    config = load_config(given("config"))
+    return replace(config, **{key: given(key) for key in ("output", "state") if given(key)})
+
+
+def service_settings(mirror: str | None = None) -> "Settings":
+    """Return the chosen settings as the service uses them, if the state folder is private."""
+    from sondecast.jobs.job import Settings
+
+    return Settings.of(chosen_config(), mirror=mirror)
+
+
+@contextmanager
+def parsing(flag: str) -> Iterator[None]:
+    """Report an ``InputError`` as a bad value for this flag."""
+    try:
+        yield
+    except InputError as error:
+        raise click.BadParameter(str(error), param_hint=flag) from error
+
 
 def user_path(text: str) -> Path:
     """Return the path that a user typed, with ``~`` expanded."""
     return Path(text).expanduser()
-
-
-config_option = click.option(
-    "--config",
-    "config_file",
-    metavar="F",
-    type=user_path,
-    help="The settings file.  [default: sondecast.toml]",
-)
-contract_option = click.option(
-    "--contract",
-    type=click.Choice((1, 2)),
-    help="The version of the documents' format.  [default: the output's own, else 2]",
-)
-physics_option = click.option(
-    "--physics",
-    type=click.Choice(("corrected", "classic"), case_sensitive=False),
-    default="corrected",
-    show_default=True,
-    help="How thermals are computed. classic gives the numbers of windgram 0.9, faults included.",
-)
-craft_option = click.option(
-    "--craft",
-    type=click.Choice(("paraglider", "hang-glider", "sailplane"), case_sensitive=False),
-    help="The aircraft whose sink rate and wind limits are used.  [default: as configured]",
-)
-units_option = click.option(
-    "--units",
-    type=click.Choice(["metric", "imperial"]),
-    default="metric",
-    show_default=True,
-    help="The units of heights, climb rates and wind speeds.",
-)
-theme_option = click.option(
-    "--theme",
-    type=click.Choice(["light", "dark"]),
-    default="light",
-    show_default=True,
-    help="The colours of the chart.",
-)
-mirror_option = click.option(
-    "--mirror",
-    metavar="M",
-    help="Download from this URL or folder instead: https://HOST/PATH becomes M/HOST/PATH.",
-)
-state_option = click.option(
-    "--state",
-    metavar="D",
-    help="The private folder for what is kept between runs.  [default: state]",
-)
-pick_option = click.option(
-    "--pick",
-    "names",
-    multiple=True,
-    metavar="PATTERN",
-    help="Keep waypoints whose name, code or description has this text or fits this glob; may be"
-    " repeated.",
-)
-style_option = click.option(
-    "--style",
-    "styles",
-    multiple=True,
-    metavar="STYLE",
-    help="Keep waypoints of this SeeYou style: a number, or a word like takeoff or airfield; may"
-    " be repeated.",
-)
 
 
 def tree_and_file(output: str, usual_name: str) -> tuple[str, str]:
@@ -139,3 +115,9 @@ def day_name(ctx: click.Context, param: click.Parameter, text: str | None) -> st
     except InputError as error:
         raise click.BadParameter(f"{text!r} is not a day; {error}") from error
     return text
+
+
+def remember(ctx: click.Context, param: click.Parameter, text: str | None) -> None:
+    """Keep a value for ``given``. A group and its subcommand share what is kept."""
+    if text:
+        ctx.meta[f"sondecast.{param.name}"] = text
