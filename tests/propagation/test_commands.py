@@ -173,3 +173,9 @@ def test_a_place_is_a_locator_or_coordinates(text, expected):
 )
 def test_anything_else_is_refused(rig, text, words):
     assert words in rig.run("conditions", text, exits=1).stderr
+
+
+def test_a_place_just_inside_a_square_is_not_given_the_next_one():
+    # OJ01cl reaches north to 1°30', and east to 100°15'.
+    assert parse_place("1.499915,100.24999").locator == "OJ01cl"
+    assert parse_place("1.5,100.25").locator == "OJ01dm"

@@ -60,4 +60,6 @@ def square_of(place: Place) -> Square | None:
 def locator_of(latitude: float, longitude: float) -> str:
     """Return the six-character locator that holds a position."""
     # The north pole and 180° E are the far edges of the last squares, not further ones.
-    return str(maidenhead.to_maiden(min(latitude, 89.99), (longitude + 180) % 360 - 180))
+    row, column = min(latitude, 89.99) * 24 // 1, ((longitude + 180) % 360 - 180) * 12 // 1
+    # The library rounds, which puts a place near an edge in the next square. A centre is safe.
+    return str(maidenhead.to_maiden((row + 0.5) / 24, (column + 0.5) / 12))
