@@ -8,7 +8,7 @@ import pytest
 from sondecast.contacts.backfill.answers import Answer, basis_of, store_answers
 from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.contact import SOURCES
-from sondecast.standin import faults, land, n0q
+from sondecast.standin import faults, land, radar
 from sondecast.standin.atmosphere import DUCT_TOP_M
 from tests.backfill.support import DUCT, FAIR, PLANTED, RAIN, SIGHT
 
@@ -148,7 +148,7 @@ def test_a_failed_request_is_stored_as_failed_and_made_again(club, source, where
         ("weather", {"asos": EMPTY, "raob": EMPTY}),
         ("radar", {"png": EMPTY}),
         ("radar", {"n0q": faults.absent}),
-        ("radar", {"png": faults.edited(n0q.placeholder)}),
+        ("radar", {"png": faults.edited(radar.placeholder)}),
         (
             "weather",
             {
@@ -262,7 +262,7 @@ def test_a_narr_file_of_another_time_is_refused(club):
 
 def test_a_missing_radar_image_gives_way_to_its_neighbour(club):
     club.log(RAIN)
-    club.server.inject(faults.edited(n0q.placeholder), "1200.png")
+    club.server.inject(faults.edited(radar.placeholder), "1200.png")
     club.enrich("radar")
     assert f"{club.record('Q1RAI', 'radar').observed_at:%H%M}" == "1210"
 

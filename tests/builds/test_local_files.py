@@ -6,7 +6,7 @@ import pytest
 
 from sondecast.grib import eccodes_process
 from tests.builds.rig import HRRR, site
-from tests.grib.peer_decoder import handles
+from tests.grib.peer_decoder import handles, opened
 from tests.reference import CORPUS, needs_reference_data, validate
 
 pytestmark = needs_reference_data
@@ -64,6 +64,15 @@ def test_the_polish_run_gives_kasprowy_no_thermals_from_the_afternoons_heat_at_s
     assert evening["derived"]["thermalVelocityMps"] == 0
     assert "synthetic" not in profile["semantics"]
     assert rig.run("chart", "data/local/sites/kasprowy.json", "-o", "k.svg").exit_code == 0
+
+
+def test_the_fields_of_a_run_that_was_not_chosen_raise_no_warning(rig):
+    rig.use_sites(KASPROWY)
+    with opened((CORPUS / "golden/reps-tmp-2m-m00.grib2").read_bytes()) as handle:
+        eccodes.codes_set(handle, "perturbationNumber", 1)
+        (rig.folder / "member").write_bytes(eccodes.codes_get_message(handle))
+    result = build(rig, POLAND[1], "member", "--reference-time", "2020-08-04T12:00:00Z")
+    assert "ensemble" not in result.stderr
 
 
 def test_a_western_site_on_a_0_to_360_grid_gets_its_own_air_and_a_dew_point_from_humidity(rig):

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from sondecast.cli import sondecast
 from sondecast.standin import Server, StandIn, faults
+from tests.grib.wmo_writer import sections_of
 
 STAND_IN = StandIn()
 GFS_HOSTS = ["noaa-gfs-bdp-pds.s3.amazonaws.com", "storage.googleapis.com"]
@@ -222,6 +223,18 @@ def test_a_pinned_run_is_the_only_one_asked_for(server):
     result = doctor(server, "--model", "raqdps", "--reference-time", f"{YESTERDAY:%Y%m%d}12")
     assert f"run {YESTERDAY:%Y-%m-%d}T12:00:00Z" in result.stdout
     assert all(f"{YESTERDAY:%Y%m%d}T12Z" in request.path for request in server.requests)
+
+
+def test_a_field_on_a_shifted_grid_is_noticed_with_no_launches_to_compare(server):
+    def shifted(message):
+        found = sections_of(message)
+        grid = bytearray(found[3])
+        for at in (50, 59):  # The longitudes of the first and the last point.
+            grid[at : at + 4] = (int.from_bytes(grid[at : at + 4]) + 200_000).to_bytes(4)
+        return message.replace(found[3], grid)
+
+    server.inject(faults.edited(shifted), "EAtm")
+    assert "another grid" in detail(check(server, "raqdps"), "PM2.5-WildfireSmokePlume_EAtm")
 
 
 def test_launches_off_the_grid_still_let_the_fields_be_judged(server):

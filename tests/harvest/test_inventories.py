@@ -74,7 +74,8 @@ def test_so_is_every_level_of_a_raised_column(model, hour, names):
 def test_the_stand_in_offers_only_what_the_real_inventory_has(model, hour, names):
     for part, name in names.items():
         real = {tuple(line.split(":")[3:5]) for line in text_of(name).splitlines()}
-        assert {(i.variable, i.level) for i in MODELS[model].contents(part, 0, hour)} <= real
+        offered = MODELS[model].contents(part, datetime(2026, 8, 12, tzinfo=UTC), hour)
+        assert {(item.variable, item.level) for item in offered} <= real
 
 
 def test_hour_zero_is_found_under_its_own_wording():

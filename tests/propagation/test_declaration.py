@@ -55,7 +55,7 @@ def test_so_does_every_later_hour():
 
 def test_the_stand_in_keeps_the_real_names_and_order():
     real = [tuple(line.split(":")[3:5]) for line in real_index().decode().splitlines()]
-    offered = [(item.variable, item.level) for item in MODELS["hrrr-native"].contents("", 0, 0)]
+    offered = [(item.variable, item.level) for item in MODELS["hrrr-native"].contents("", RUN, 0)]
     assert offered == [name for name in real if name in offered]
 
 

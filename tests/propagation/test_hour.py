@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from sondecast.errors import InputError
-from sondecast.harvest.step import NotPublishedError
+from sondecast.harvest.download import NotPublishedError
 from sondecast.physics.radio import BANDS, Air, score, summarise
 from sondecast.radio.reading import sample_hours
 from sondecast.standin import Area, StandIn, faults

@@ -5,13 +5,13 @@ import h5py
 import numpy as np
 import pytest
 
+from sondecast.doctor.observations import check_variables
 from sondecast.errors import SondecastError
 from sondecast.feeds.observations import GOES18_DSR
 from sondecast.observed.satellite import hdf5
-from sondecast.observed.satellite.examination import examine
 from sondecast.observed.satellite.granule import measure
 from sondecast.observed.satellite.hdf5 import GranuleError
-from sondecast.observed.satellite.listing import Granule
+from sondecast.observed.satellite.listing import Granule, list_granules
 from sondecast.standin import faults
 from sondecast.wire import FetchError
 from tests.satellite.support import (
@@ -141,7 +141,8 @@ def examined(server):
     key, _ = granule_at("ABI-L2-DSRF", NOON.replace(hour=19, minute=50))
     server.resolve = lambda h, path: listing(key) if "?" in path else STAND_IN.resolve(h, path)
     with client(server.url).session() as session:
-        return {each.variable: each for each in examine(GOES18_DSR, AT_RIDGE, session, NOON)}
+        granule = list_granules(GOES18_DSR, NOON.replace(hour=19), NOON, session)[-1]
+        return {each.name: each for each in check_variables(GOES18_DSR, granule, AT_RIDGE, session)}
 
 
 def test_an_examination_finds_every_variable_of_a_sound_granule(server):

@@ -33,6 +33,9 @@ class LaunchesOrMiddle(Points):
             return self
         return Points(*grid.located_lattice().middle())
 
+    def is_same_on(self, grid: Grid, other: Grid) -> bool:
+        return Points.is_same_on(self.points_on(other), grid, other)
+
 
 def hours_of_fields(feed: Feed) -> dict[DeclaredField, int]:
     """Return the fields to check, each with its hour: the ground's, then the first step's."""

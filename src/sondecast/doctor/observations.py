@@ -13,13 +13,14 @@ from sondecast.errors import SondecastError
 from sondecast.feeds.observations import RadarFeed, SatelliteFeed
 from sondecast.harvest.readings import Points
 from sondecast.observed.radar import newest_picture
-from sondecast.observed.satellite.examination import examine
-from sondecast.observed.satellite.granule import measure
+from sondecast.observed.satellite.granule import PROJECTION, GranuleFile, measure
+from sondecast.observed.satellite.hdf5 import GranuleError
 from sondecast.observed.satellite.listing import Granule, list_granules
-from sondecast.observed.satellite.navigation import covers
-from sondecast.wire import AbsentError, Client, FetchError, Session, host_of
+from sondecast.observed.satellite.navigation import Pixels, covers
+from sondecast.wire import AbsentError, Client, ContentError, FetchError, Session, host_of
 
 _LOOK_BACK_HOURS = 2
+_STATION_KEEPING_DEG = 0.5
 _RADAR_LOOK_BACK = timedelta(minutes=15)
 
 
@@ -55,15 +56,13 @@ class SatelliteCheck:
         elif launches:
             report.notes.append("it sees none of the launches, so the disk's middle was read")
         with self._client.session() as session:
-            examined = examine(feed, points, session, self._until)
+            report.fields = check_variables(feed, self._granules[-1], points, session)
             report.hosts = [HostReport.of(feed.host, session.meter.read())]
-            faulty = [each for each in examined if each.status != "found"]
-            is_refused = bool(faulty) and self._is_refused(points, session)
-        report.fields = [
-            FieldReport(each.variable, each.status, each.detail, is_refused and each in faulty)
-            for each in examined
-        ]
-        missing = [each.variable for each in faulty if each.status == "missing"]
+            faulty = [each for each in report.fields if each.status != "found"]
+            if faulty and self._is_refused(points, session):
+                for each in faulty:
+                    each.stops_build = True
+        missing = [each.name for each in faulty if each.status == "missing"]
         report.remedy = remedies.for_missing_variables(feed, missing)
         on_field()
 
@@ -112,3 +111,57 @@ class RadarCheck:
                 host_of(feed.urls[0]), session.meter.read(), None if picture else problem
             )
         return picture.observed_at if picture else None, host
+
+
+def check_variables(
+    feed: SatelliteFeed, granule: Granule, points: Points, session: Session
+) -> list[FieldReport]:
+    """Return a report on each variable that a build reads. Raise if the granule does not open."""
+    try:
+        file = GranuleFile(feed, granule, session)
+    except GranuleError as error:
+        raise GranuleError(f"{granule.name}: {error}; try again after the next scan") from error
+    try:
+        pixels = file.locate(points)
+    except GranuleError:
+        pixels = Pixels(*np.zeros((3, 0), np.int64))  # The variable at fault says why, below.
+
+    def values() -> str:
+        count = np.isfinite(file.values(pixels)).sum()
+        stated = file.scaling(feed.variable)
+        if not np.allclose(stated, feed.packing, rtol=1e-3):
+            problem = "its scale and offset are {:g} and {:g}, not {:g} and {:g}"
+            raise GranuleError(problem.format(*stated, *feed.packing))
+        at = utc_text(granule.observed_at)
+        return f"a value at {count} of {len(points.latitudes)} sites at {at}"
+
+    def flags() -> str:
+        seen = np.unique(file.stored(feed.quality_variable, pixels))
+        words = ", ".join(f"{flag:g}" for flag in seen if not np.isnan(flag))
+        return f"flags at the sites: {words or 'none'}"
+
+    def axis(name: str) -> str:
+        its = file.axis(name)
+        return f"{its.count} steps of {1e6 * abs(its.step_rad):.0f} µrad"
+
+    def view() -> str:
+        longitude_deg = file.view().longitude_deg
+        if abs(longitude_deg - feed.longitude_deg) > _STATION_KEEPING_DEG:
+            raise GranuleError(f"the view is from {longitude_deg:g}°, not {feed.longitude_deg:g}°")
+        return f"the view from {longitude_deg:g}°"
+
+    def judge(name: str, look: Callable[[], str]) -> FieldReport:
+        if name not in file.variables:
+            return FieldReport(name, "missing", f"not in {granule.name}")
+        try:
+            return FieldReport(name, "found", look())
+        except (GranuleError, ContentError) as error:
+            return FieldReport(name, "unlike", str(error))
+
+    return [
+        judge(feed.variable, values),
+        judge(feed.quality_variable, flags),
+        judge("x", lambda: axis("x")),
+        judge("y", lambda: axis("y")),
+        judge(PROJECTION, view),
+    ]

@@ -8,8 +8,6 @@ import msgspec
 
 from sondecast.wire import Traffic
 
-Status = Literal["found", "missing", "unlike"]
-
 
 class _Report(msgspec.Struct, rename="camel"):
     pass
@@ -19,7 +17,7 @@ class FieldReport(_Report):
     """Whether one field was found as it is declared."""
 
     name: str
-    status: Status
+    status: Literal["found", "missing", "unlike"]
     detail: str = ""
     stops_build: bool = False
 

@@ -1,4 +1,4 @@
-"""The feeds, as declarations. No I/O happens here, and nothing elsewhere branches on a slug."""
+"""Declare the feeds, and find them by name. No I/O happens here."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -15,7 +15,7 @@ AnyFeed = Feed | SatelliteFeed
 _MODELS = (HRDPS_WEST, HRDPS_CONTINENTAL, HRRR_CONUS, RRFS, RDPS, GDPS, GFS, NAM, NAM_CONUS_NEST)
 MODEL_FEEDS = {feed.slug: feed for feed in (*_MODELS, REPS, GEPS, RAQDPS)}
 FEEDS: dict[str, AnyFeed] = {**MODEL_FEEDS, **{feed.slug: feed for feed in SATELLITE_FEEDS}}
-"""In the catalogue's order."""
+"""Every feed that can be built, by slug, in the catalogue's order."""
 DEFAULT_MAP_FEED = HRRR_NATIVE
 """What a map is made from, unless its kind names another feed."""
 
@@ -25,6 +25,7 @@ def bases_of(feed: AnyFeed) -> tuple[str, ...]:
 
 
 def gate_sizes(feeds: Iterable[AnyFeed]) -> dict[str, int]:
+    """Return how many requests each of these feeds' hosts may have at once."""
     return {
         base.split("/")[2]: NOMADS_GATE if base.startswith(NOMADS) else feed.gate
         for feed in feeds
@@ -33,6 +34,7 @@ def gate_sizes(feeds: Iterable[AnyFeed]) -> dict[str, int]:
 
 
 def feed_named(slug: str, feeds: Mapping[str, AnyFeed] = FEEDS) -> AnyFeed:
+    """Return the feed with this slug, or raise an ``InputError`` that suggests the nearest."""
     if feed := feeds.get(slug.lower()):
         return feed
     close = [name for name in feeds if name.startswith(slug.lower())] or get_close_matches(

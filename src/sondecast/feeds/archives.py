@@ -1,4 +1,4 @@
-"""The archives that say what the weather was at the hour of a contact."""
+"""The addresses and date ranges of the archives of past weather, for a log of contacts."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from sondecast.feeds.declaration import Domain, Feed, Layout, Row
 from sondecast.feeds.noaa import HRRR_CONUS, HRRR_NATIVE
 from sondecast.feeds.parameters import Parameter
 
-_LOW_LEVELS_HPA = tuple(range(1000, 699, -25))
+_LEVELS_HPA = (*range(1000, 699, -25), 650, 600, 550)
 _HEIGHT, _TEMPERATURE = noaa.ALOFT[:2]
 
 HRRR_SINCE = datetime(2014, 7, 30, tzinfo=UTC)
@@ -20,7 +20,7 @@ HRRR_PRESSURE_ARCHIVE = replace(
     HRRR_ARCHIVE,
     path=HRRR_CONUS.path,
     model_levels=(),
-    levels_hpa=(*_LOW_LEVELS_HPA, 650, 600, 550),
+    levels_hpa=_LEVELS_HPA,
     aloft=(_HEIGHT, _TEMPERATURE, noaa.DEW_POINT_ALOFT),
 )
 
@@ -44,7 +44,7 @@ NARR = Feed(
     field_mib=0.15,
     terrain=None,
     surface=(Row(Parameter.PRESSURE, "PRES:sfc"),),
-    levels_hpa=(*_LOW_LEVELS_HPA, 650, 600, 550),
+    levels_hpa=_LEVELS_HPA,
     aloft=(_HEIGHT, _TEMPERATURE, Row(Parameter.SPECIFIC_HUMIDITY, "SPFH:{hpa} mb")),
 )
 
@@ -58,7 +58,7 @@ RAOB_SINCE = datetime(1946, 1, 2, tzinfo=UTC)
 RAOB_URL = hosts.IEM + "/json/raob.py?ts={at:%Y%m%d%H}00"
 RAOB_STATIONS_URL = hosts.IEM + "/geojson/network.py?network=RAOB"
 
-# Without the zone, the day would be Chicago's.
+# Without tz=UTC, IEM takes the date to be in Chicago's time zone.
 IEMRE_URL = hosts.IEM + "/iemre/hourly.py?date={day:%Y-%m-%d}&lat={lat:.3f}&lon={lon:.3f}&tz=UTC"
 IEMRE_CELL_DEG = 0.125
 

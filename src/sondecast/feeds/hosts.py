@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Limits:
+    """How many requests a provider allows. Hosts with the same ``account`` share them."""
+
     account: str
     per_day: int | None = None
     per_minute: int | None = None
@@ -26,14 +28,14 @@ ECCC_POLICY = (
 
 BUCKET_GATE, ECCC_GATE, NOMADS_GATE = 10, 5, 2
 
-# The budget is for an application, whichever host it asks.
+# ECCC counts an application's requests to all of its hosts together.
 _ECCC = Limits("ECCC", per_day=86_400)
 QUOTAS = {
     "dd.weather.gc.ca": _ECCC,
     "hpfx.collab.science.gc.ca": _ECCC,
     "dd.alpha.weather.gc.ca": _ECCC,
-    # Half the rate at which it is known to block.
+    # This is half the rate at which NOMADS is known to block a client.
     "nomads.ncep.noaa.gov": Limits("NOMADS", per_minute=60, throttle_statuses=(302, 403)),
-    # It refuses two requests within a second, and the network may bring ours a little closer.
+    # IEM refuses two requests within a second, so this leaves a margin for network jitter.
     "mesonet.agron.iastate.edu": Limits("IEM", per_minute=55),
 }

@@ -10,9 +10,6 @@ from sondecast.feeds.parameters import Parameter
 
 _WHOLE_COLUMN = "entire atmosphere (considered as a single layer)"
 _CONUS_3_KM = Domain(1799, 1059, (21.138123, 237.280472), 3000, lambert=(38.5, 262.5))
-_LEVELS_HPA = (925, 900, 875, 850, 800, 750, 700, 650, 600)
-_LOWER_HPA = (1000, 975, 950)
-_HIGHER_HPA = (550, 500, 450, 400, 350, 300)
 
 _TERRAIN = Row(Parameter.HEIGHT, "HGT:surface")
 _LAND_MASK = Row(Parameter.LAND, "LAND:surface", optional=True)
@@ -45,16 +42,26 @@ DEW_POINT_ALOFT = Row(Parameter.DEW_POINT, "DPT:{hpa} mb", markers=(0,))
 _HUMIDITY_ALOFT = Row(Parameter.RELATIVE_HUMIDITY, "RH:{hpa} mb")
 _OMEGA_ALOFT = Row(Parameter.OMEGA, "VVEL:{hpa} mb", optional=True)
 
+_feed = partial(
+    Feed,
+    provider="NOAA",
+    gate=hosts.BUCKET_GATE,
+    terrain=_TERRAIN,
+    land_mask=_LAND_MASK,
+    levels_hpa=(925, 900, 875, 850, 800, 750, 700, 650, 600),
+    lower_hpa=(1000, 975, 950),
+    higher_hpa=(550, 500, 450, 400, 350, 300),
+)
+
 
 def _in_part(part: str, *rows: Row) -> tuple[Row, ...]:
     return tuple(replace(row, part=part) for row in rows)
 
 
 # The High-Resolution Rapid Refresh: the contiguous US and southern Canada.
-HRRR_CONUS = Feed(
+HRRR_CONUS = _feed(
     slug="hrrr-conus",
     label="HRRR CONUS",
-    provider="NOAA",
     bases=(
         "https://noaa-hrrr-bdp-pds.s3.amazonaws.com",
         f"{hosts.GOOGLE}/high-resolution-rapid-refresh",
@@ -62,14 +69,11 @@ HRRR_CONUS = Feed(
         f"{hosts.NOMADS}/hrrr/prod",
     ),
     path="/hrrr.{run:%Y%m%d}/conus/hrrr.t{run:%H}z.wrfprsf{hour:02}.grib2",
-    gate=hosts.BUCKET_GATE,
     forecast_hours=tuple(range(1, 49)),
     lag_hours=2.5,
     domain=_CONUS_3_KM,
     grid_km=3,
     field_mib=0.8,
-    terrain=_TERRAIN,
-    land_mask=_LAND_MASK,
     surface=(
         *_NEAR_THE_GROUND,
         *_INSTANT_FLUXES,
@@ -87,9 +91,6 @@ HRRR_CONUS = Feed(
         Row(Parameter.SMOKE_COLUMN, f"COLMD:{_WHOLE_COLUMN}", optional=True, confirmed=False),
         Row(Parameter.OPTICAL_THICKNESS, f"AOTK:{_WHOLE_COLUMN}", optional=True, confirmed=False),
     ),
-    levels_hpa=_LEVELS_HPA,
-    lower_hpa=_LOWER_HPA,
-    higher_hpa=_HIGHER_HPA,
     aloft=(*ALOFT, DEW_POINT_ALOFT, _OMEGA_ALOFT),
     smoke="radiativelyCoupled",
 )
@@ -127,10 +128,9 @@ HRRR_NATIVE = replace(
 
 
 # The Global Forecast System.
-GFS = Feed(
+GFS = _feed(
     slug="gfs",
     label="GFS",
-    provider="NOAA",
     bases=(
         "https://noaa-gfs-bdp-pds.s3.amazonaws.com",
         f"{hosts.GOOGLE}/global-forecast-system",
@@ -138,14 +138,11 @@ GFS = Feed(
         f"{hosts.NOMADS}/gfs/prod",
     ),
     path="/gfs.{run:%Y%m%d}/{run:%H}/atmos/gfs.t{run:%H}z.pgrb2.0p25.f{hour:03}",
-    gate=hosts.BUCKET_GATE,
     forecast_hours=tuple(range(3, 385, 3)),
     lag_hours=6,
     domain=Domain(1440, 721, (-90, 0), 0.25),
     grid_km=25,
     field_mib=0.8,
-    terrain=_TERRAIN,
-    land_mask=_LAND_MASK,
     surface=(
         *_NEAR_THE_GROUND,
         *_CLOUD_LAYERS,
@@ -156,8 +153,6 @@ GFS = Feed(
         Row(Parameter.RAIN_TOTAL, "APCP:surface", Window.TOTAL),
     ),
     levels_hpa=(925, 900, 850, 800, 750, 700, 650, 600),
-    lower_hpa=_LOWER_HPA,
-    higher_hpa=_HIGHER_HPA,
     aloft=(
         *ALOFT,
         _HUMIDITY_ALOFT,
@@ -172,13 +167,11 @@ _SMOKE = "aerosol=Particulate organic matter dry:aerosol_size <2.5e-06"
 _extra = partial(Row, optional=True, confirmed=False)
 
 # The Rapid Refresh Forecast System, which has replaced NAM.
-RRFS = Feed(
+RRFS = _feed(
     slug="rrfs",
     label="RRFS",
-    provider="NOAA",
     bases=("https://noaa-rrfs-ops-pds.s3.amazonaws.com", f"{hosts.NOMADS}/rrfs/prod"),
     path="/rrfs.{run:%Y%m%d}/{run:%H}/rrfs.t{run:%H}z.{part}.3km.f{hour:03}.conus.grib2",
-    gate=hosts.BUCKET_GATE,
     forecast_hours=tuple(range(1, 85)),
     lag_hours=3.5,
     domain=_CONUS_3_KM,
@@ -198,9 +191,6 @@ RRFS = Feed(
         _extra(Parameter.SMOKE_COLUMN, f"COLMD:{_WHOLE_COLUMN}:{_SMOKE}", aerosol=62010),
         _extra(Parameter.OPTICAL_THICKNESS, f"AOTK:{_WHOLE_COLUMN}"),
     ),
-    levels_hpa=_LEVELS_HPA,
-    lower_hpa=_LOWER_HPA,
-    higher_hpa=_HIGHER_HPA,
     aloft=_in_part(
         "prslev", *ALOFT, DEW_POINT_ALOFT, _extra(Parameter.RISING_SPEED, "DZDT:{hpa} mb")
     ),
@@ -219,10 +209,9 @@ _NAM_SURFACE = (
 _NAM_ALOFT = (*ALOFT, _HUMIDITY_ALOFT, _OMEGA_ALOFT)
 
 # The North American Mesoscale model and its nest have ended. Old runs can still be built.
-NAM_CONUS_NEST = Feed(
+NAM_CONUS_NEST = _feed(
     slug="nam-conus-nest",
     label="NAM CONUS nest",
-    provider="NOAA",
     bases=("https://noaa-nam-pds.s3.amazonaws.com",),
     path="/nam.{run:%Y%m%d}/nam.t{run:%H}z.conusnest.hiresf{hour:02}.tm00.grib2",
     gate=14,  # Each range takes about a second.
@@ -231,12 +220,7 @@ NAM_CONUS_NEST = Feed(
     domain=_CONUS_3_KM,
     grid_km=3,
     field_mib=1.6,
-    terrain=_TERRAIN,
-    land_mask=_LAND_MASK,
     surface=(*_NAM_SURFACE, *_CLOUD_LAYERS),
-    levels_hpa=_LEVELS_HPA,
-    lower_hpa=_LOWER_HPA,
-    higher_hpa=_HIGHER_HPA,
     aloft=_NAM_ALOFT,
     sunset=Sunset(datetime(2026, 11, 3, 6, tzinfo=UTC), successor="rrfs"),
 )

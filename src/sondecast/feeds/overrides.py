@@ -1,4 +1,4 @@
-"""The declarations as an operator's configuration changes them."""
+"""Apply an operator's configuration to the feeds: their hosts, paths, names and levels."""
 
 import os
 import re
@@ -14,13 +14,13 @@ from sondecast.feeds.hosts import DATAMART
 from sondecast.feeds.noaa import HRRR_NATIVE, RRFS
 
 _BASE = re.compile(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[^\s{}?#]*)?")
-# Each replaces the hosts of the feeds whose own address this is.
+# Each environment variable replaces the hosts of the feeds that have this first base.
 _BASE_VARIABLES = {DATAMART: "METEO_DATAMART_BASE", RRFS.bases[0]: "METEO_RRFS_BASE"}
 _ANY_RUN = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def configured_feeds(config: Config, *, is_classic: bool = False) -> dict[str, AnyFeed]:
-    """``is_classic`` leaves out what windgram 0.9 does not fetch."""
+    """Return the feeds as configured. ``is_classic`` leaves out levels that windgram 0.9 lacks."""
     return {
         slug: _for_windgrams(feed, config.soaring, is_classic) if isinstance(feed, Feed) else feed
         for slug, feed in _all_overridden(config).items()
@@ -36,20 +36,18 @@ def configured_map_feed(config: Config, declared: Feed) -> Feed:
 
 
 def _all_overridden(config: Config) -> dict[str, AnyFeed]:
+    overrides = [(f"{FILE_NAME}, [feeds.{slug}]", slug, it) for slug, it in config.feeds.items()]
+    for slug, feed in FEEDS.items():
+        variable = _BASE_VARIABLES.get(bases_of(feed)[0])
+        if variable and (base := os.environ.get(variable)):
+            overrides.append((variable, slug, FeedOverride(base)))
     feeds = FEEDS | {HRRR_NATIVE.slug: HRRR_NATIVE}
-    for slug, override in config.feeds.items():
+    for origin, slug, override in overrides:
         try:
             feed = feed_named(slug, feeds)
             feeds[feed.slug] = _overridden(feed, override)
         except InputError as error:
-            raise InputError(f"{FILE_NAME}, [feeds.{slug}]: {error}") from error
-    for slug, feed in FEEDS.items():
-        variable = _BASE_VARIABLES.get(bases_of(feed)[0])
-        if variable and (base := os.environ.get(variable)):
-            try:
-                feeds[slug] = _overridden(feeds[slug], FeedOverride(base))
-            except InputError as error:
-                raise InputError(f"{variable}: {error}") from error
+            raise InputError(f"{origin}: {error}") from error
     return feeds
 
 

@@ -233,11 +233,7 @@ class Cells:
         ours, theirs = self.lattice, other.lattice
         if (ours.columns, ours.rows) != (theirs.columns, theirs.rows):
             return False
-        columns, rows = np.array([[0, 1, 0, 1], [0, 0, 1, 1]]) * [
-            [ours.columns - 1],
-            [ours.rows - 1],
-        ]
-        corners = ours.places_at(columns, rows)
+        corners = ours.places_at(*np.meshgrid([0, ours.columns - 1], [0, ours.rows - 1]))
         return np.array_equal(ours.nearest_cells(*corners), theirs.nearest_cells(*corners))
 
 
@@ -255,9 +251,8 @@ def cells_within(grid: Grid, bounds: Bounds | None) -> Cells:
 
 def cell_centres(lattice: Lattice) -> tuple[Floats, Floats]:
     """Return the latitudes and longitudes of all cells, each as ``[row, column]``."""
-    x = lattice.first_x + lattice.step_x * np.arange(lattice.columns)
-    y = lattice.first_y + lattice.step_y * np.arange(lattice.rows)
-    lats, lons = np.broadcast_arrays(*lattice.projection.inverse(x[None, :], y[:, None]))
+    rows, columns = np.indices((lattice.rows, lattice.columns), float, sparse=True)
+    lats, lons = np.broadcast_arrays(*lattice.places_at(columns, rows))
     return lats, lons
 
 

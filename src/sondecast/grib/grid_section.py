@@ -15,6 +15,7 @@ MAX_POINTS = 100_000_000
 
 _MAX_LAT = 90.001  # Corners worked out in single precision can overshoot the pole.
 _MAX_PLANE_M = 1e9
+_MISSING_32_BITS = 2**32 - 1
 
 WINDS_FOLLOW_GRID = 0x08
 SOUTH_POLE_ON_PLANE = 0x80
@@ -126,11 +127,7 @@ def read_grid(section: bytes) -> Grid:
 
 def _degree_lattice(section: bytes, columns: int, rows: int, scan: int) -> Lattice:
     basic_angle, subdivisions = unsigned(section, 39, 4), unsigned(section, 43, 4)
-    if (
-        not (basic_angle and subdivisions)
-        or is_missing(section, 39, 4)
-        or is_missing(section, 43, 4)
-    ):
+    if {basic_angle, subdivisions} & {0, _MISSING_32_BITS}:
         basic_angle, subdivisions = 1, 10**6
 
     def degrees(octet: int) -> float:

@@ -70,8 +70,8 @@ class Packing:
             self.constant = self._reference
         elif grouped and self.count:  # With no values, ecCodes leaves a stale header.
             self._groups = read_groups(section, payload, payload_at)
-        elif self.template == SIMPLE and 8 * size < self.count * self._width:
-            raise GribError("the data section is too short for its values")
+        elif self.template == SIMPLE:
+            _require_room(8 * size >= self.count * self._width)
 
     def sample(self, positions: Indexes) -> Floats | None:
         """Return the values at distinct, ascending positions among the coded ones."""
@@ -105,9 +105,8 @@ class Packing:
                 stop = min(start + _CHUNK_VALUES, self.count)
                 out[start:stop] = self.sample(np.arange(start, stop))
             return out
-        return self._unpack_png(dtype) if self.template == PNG else None
-
-    def _unpack_png(self, dtype: DTypeLike) -> NDArray[Any] | None:
+        if self.template != PNG:
+            return None
         coded = _png_values(self._octets[self._payload_at :].data, self._width)
         if coded is None:
             return None

@@ -2,24 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from sondecast.columns import Floats
-
-
-class Projection(Protocol):
-    """What a grid needs of its map projection."""
-
-    def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
-        """Return x and y in the plane."""
-
-    def inverse(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Return latitudes and longitudes."""
-
-    def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
-        """Return how far the plane's y axis points clockwise of true north."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +13,15 @@ class LatLon:
     """The plain projection, in which x is longitude and y is latitude."""
 
     def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        """Return x and y in the plane."""
         return lons, lats
 
     def inverse(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Return latitudes and longitudes."""
         return y, wrap_degrees(x)
 
     def bearing_rad(self, lats: Floats, lons: Floats, gridpoint_lons: Floats) -> Floats:
+        """Return how far the plane's y axis points clockwise of true north."""
         return np.zeros_like(lats)
 
 
@@ -124,9 +113,8 @@ class ConformalCone:
         # At the pole itself m/t is 0/0; a millionth of a degree away it has reached its limit.
         lat = min(abs(true_lat), 90 - 1e-6)
         t = earth.polar_distance(np.array([lat])).item()
-        return cls(
-            earth, central_lon, hemisphere, 1, earth.radius_m * earth.parallel_radius(lat) / t
-        )
+        scale_m = earth.radius_m * earth.parallel_radius(lat) / t
+        return cls(earth, central_lon, hemisphere, 1, scale_m)
 
     def forward(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
         radius = self.scale_m * self.earth.polar_distance(self.hemisphere * lats) ** self.cone
@@ -143,6 +131,9 @@ class ConformalCone:
 
     def _angle_rad(self, lons: Floats) -> Floats:
         return self.cone * np.radians(wrap_degrees(lons - self.central_lon))
+
+
+Projection = LatLon | RotatedPole | ConformalCone
 
 
 def wrap_degrees(angle: Floats) -> Floats:

@@ -6,6 +6,7 @@ import shutil
 import time
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,8 +15,8 @@ import msgspec
 import numpy as np
 
 from sondecast import __version__
-from sondecast.contract.profile import Cell
-from sondecast.feeds.declaration import Feed, Window
+from sondecast.columns import Floats
+from sondecast.feeds.declaration import Feed
 from sondecast.feeds.parameters import FieldKey, Parameter, Surface, level_on
 from sondecast.grib import Grid
 from sondecast.harvest.ground import Launches, ModelGround
@@ -30,19 +31,12 @@ Kept = TypeVar("Kept")
 _ABANDONED_AFTER_S = 24 * 3600
 
 
-class _KeptField(NamedTuple):
-    parameter: str
-    level: Surface | None
-    values: bytes
-    window: str
-    start: datetime
-    bearings: bytes | None
-    synthetic: bool
+_KeptField = tuple[str, Surface | None, Reading]
+"""A parameter's name, its level, and what was read."""
 
 
 class _KeptGround(NamedTuple):
-    heights: bytes
-    cells: list[Cell | None]
+    ground: ModelGround
     footprint: bytes
     """Where the points fall on the grid that the heights came from."""
 
@@ -81,8 +75,7 @@ class Checkpoints:
         return cls(folder, points)
 
     def ground(self) -> ModelGround | None:
-        ground = self._ground if self._folder else None
-        return ModelGround(np.frombuffer(ground.heights).copy(), ground.cells) if ground else None
+        return self._ground.ground if self._folder and self._ground else None
 
     def count(self) -> int:
         return len([*self._folder.glob("hour-*")]) if self._folder and self._ground else 0
@@ -90,16 +83,8 @@ class Checkpoints:
     def readings(self, hour: int) -> Readings:
         fields = self._load(f"hour-{hour}", list[_KeptField]) if self._ground else None
         return {
-            FieldKey(
-                Parameter[field.parameter], level_on(field.level) if field.level else None
-            ): Reading(
-                np.frombuffer(field.values).copy(),
-                Window[field.window],
-                field.start,
-                None if field.bearings is None else np.frombuffer(field.bearings).copy(),
-                field.synthetic,
-            )
-            for field in fields or ()
+            FieldKey(Parameter[name], level_on(surface) if surface else None): reading
+            for name, surface, reading in fields or ()
         }
 
     def keep(self, hour: int, readings: Readings, ground: ModelGround, grid: Grid | None) -> None:
@@ -112,11 +97,15 @@ class Checkpoints:
         places = grid.locate(self._points.latitudes, self._points.longitudes)
         footprint = np.append(places.indexes, grid.points).tobytes()
         if self._ground is None:
-            self._ground = _KeptGround(ground.heights_m.tobytes(), ground.cells, footprint)
+            self._ground = _KeptGround(ground, footprint)
             self._save("ground", self._ground)
         elif self._ground.footprint != footprint:
             raise OtherGridError(f"hour {hour} is on another grid ({grid}) than the hours kept")
-        self._save(f"hour-{hour}", [_field(key, reading) for key, reading in readings.items()])
+        fields = [
+            (key.parameter.name, key.level and key.level.surface, replace(reading, doubts={}))
+            for key, reading in readings.items()
+        ]
+        self._save(f"hour-{hour}", fields)
 
     def clear(self) -> None:
         self._ground = None
@@ -129,7 +118,7 @@ class Checkpoints:
         self._folder = None
 
     def _save(self, name: str, kept: object) -> None:
-        folder, body = self._folder, msgspec.msgpack.encode(kept)
+        folder, body = self._folder, msgspec.msgpack.encode(kept, enc_hook=np.ndarray.tobytes)
         try:
             if folder:
                 write_atomically(folder / name, zlib.crc32(body).to_bytes(4) + body)
@@ -144,18 +133,9 @@ class Checkpoints:
         with suppress(OSError, msgspec.DecodeError):
             content = (self._folder / name).read_bytes() if self._folder else b""
             if content[:4] == zlib.crc32(content[4:]).to_bytes(4):
-                return msgspec.msgpack.decode(content[4:], type=kind)
+                return msgspec.msgpack.decode(content[4:], type=kind, dec_hook=_as_floats)
         return None
 
 
-def _field(key: FieldKey, reading: Reading) -> _KeptField:
-    bearings = reading.grid_bearings_rad
-    return _KeptField(
-        key.parameter.name,
-        key.level.surface if key.level else None,
-        reading.values.tobytes(),
-        reading.window.name,
-        reading.start,
-        None if bearings is None else bearings.tobytes(),
-        reading.synthetic,
-    )
+def _as_floats(_: type, octets: bytes) -> Floats:
+    return np.frombuffer(octets).copy()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -44,6 +44,7 @@ _SCALED = {
     Parameter.OPTICAL_THICKNESS: (Quantity.AEROSOL_OPTICAL_THICKNESS, 1),
 }
 _NIGHT_WM2 = {Parameter.SENSIBLE_HEAT: thermals.NIGHT_SENSIBLE_WM2, Parameter.LATENT_HEAT: 0.0}
+_RAIN = (Parameter.RAIN_TOTAL, Parameter.RAIN_RATE)
 _GUST_TOLERANCE_MPS = 0.1
 _HOUR = timedelta(hours=1)
 
@@ -56,76 +57,61 @@ MOISTURE_FORMS = (
 """The forms of humidity that give refractivity, the most direct first."""
 
 _Layer = dict[Parameter, Floats]
+_Earlier = tuple[datetime, Floats]
+"""The end and the values of the previous step's window, where it begins with this step's."""
 
 
+@dataclass
 class Converter:
-    """Converts the steps of a run to ``Columns``, in order of time: a window needs the step before.
+    """Converts a run's steps to ``Columns``, in order of time: a window needs the step before."""
 
-    ``is_classic`` leaves out the corrections that windgram 0.9 does not make.
-    """
-
-    def __init__(
-        self,
-        points: Points,
-        ground_m: Floats,
-        land_shares: Floats,
-        warnings: Warnings,
-        is_classic: bool = False,
-    ) -> None:
-        self._points, self._ground_m, self._land_shares = points, ground_m, land_shares
-        self._warnings, self._is_classic = warnings, is_classic
-        self._previous: Readings = {}
-        self._previous_at: datetime | None = None
+    points: Points
+    ground_m: Floats
+    land_shares: Floats
+    warnings: Warnings
+    is_classic: bool = False
+    """Whether to leave out the corrections that windgram 0.9 does not make."""
+    _previous: dict[tuple[FieldKey, Window, datetime], _Earlier] = field(default_factory=dict)
 
     def next_step(self, valid_at: datetime, readings: Readings) -> Columns:
-        if not self._is_classic:
-            readings = readings | self._rain_that_never_dips(valid_at, readings)
         layers: dict[VerticalLevel | None, _Layer] = defaultdict(dict)
+        previous, self._previous = self._previous, {}
         for key, reading in readings.items():
-            values = _over_last_step(reading, valid_at, self._previous.get(key), self._previous_at)
+            earlier = previous.get(series := (key, reading.window, reading.start))
+            if earlier and key.parameter in _RAIN and not self.is_classic:
+                reading = _never_dipping(reading, valid_at, earlier)
+            self._previous[series] = valid_at, reading.values
+            values = _over_last_step(reading, valid_at, earlier)
             if reading.window is Window.TOTAL and key.parameter is not Parameter.RAIN_TOTAL:
                 values = values / 3600  # A total of watts is in joules, and came per hour.
-            if key.parameter in _NIGHT_WM2 and not self._is_classic:
-                values = self._heating_now_wm2(values, key, reading, valid_at)
+            is_mean_flux = key.parameter in _NIGHT_WM2 and reading.window is not Window.INSTANT
+            if is_mean_flux and not self.is_classic:
+                span = valid_at - (earlier[0] if earlier else reading.start)
+                values = self._heating_now_wm2(values, key.parameter, span, valid_at)
             layers[key.level][key.parameter] = values
-        self._previous, self._previous_at = readings, valid_at
         for level, layer in layers.items():
             _turn_wind(layer, readings.get(FieldKey(Parameter.U_WIND, level)))
             if isinstance(level, PressureLevel):
-                layer[Parameter.PRESSURE] = np.full_like(self._ground_m, 100 * level.hpa)
-        surface = layers[None] | {
-            Parameter.HEIGHT: self._ground_m,
-            Parameter.LAND: self._land_shares,
-        }
-        _reconcile_gusts(surface, self._warnings)
+                layer[Parameter.PRESSURE] = np.full_like(self.ground_m, 100 * level.hpa)
+        surface = layers[None] | {Parameter.HEIGHT: self.ground_m, Parameter.LAND: self.land_shares}
+        _reconcile_gusts(surface, self.warnings)
         levels = [_quantities(layers[level]) for level in _in_order(layers)]
-        return Columns(valid_at, _quantities(surface), _stacked(levels, len(self._ground_m)))
-
-    def _rain_that_never_dips(self, valid_at: datetime, readings: Readings) -> Readings:
-        return {
-            key: _never_dipping(rain, valid_at, self._previous[key], self._previous_at)
-            for key in (FieldKey(Parameter.RAIN_TOTAL), FieldKey(Parameter.RAIN_RATE))
-            if (rain := readings.get(key))
-            and self._previous_at
-            and _continues(rain, self._previous.get(key))
-        }
+        return Columns(valid_at, _quantities(surface), _stacked(levels, len(self.ground_m)))
 
     def _heating_now_wm2(
-        self, mean_wm2: Floats, key: FieldKey, reading: Reading, valid_at: datetime
+        self, mean_wm2: Floats, parameter: Parameter, span: timedelta, valid_at: datetime
     ) -> Floats:
         """Return the heat flux at ``valid_at``, estimated from its mean by the sun's height.
 
         A mean over several hours would make the thermals come late, and stay too long.
         """
-        is_undone = _continues(reading, self._previous.get(key))
-        span = valid_at - ((is_undone and self._previous_at) or reading.start)
-        if reading.window is Window.INSTANT or span <= timedelta(hours=1):
+        if span <= _HOUR:
             return mean_wm2
-        points = self._points
-        ratio = thermals.sunshine_ratio(valid_at, span, points.latitudes, points.longitudes)
+        lats, lons = self.points.latitudes, self.points.longitudes
+        ratio = thermals.sunshine_ratio(valid_at, span, lats, lons)
         # Water takes days to warm, so its fluxes do not follow the sun.
-        ratio = np.where(self._land_shares > 0, np.resize(ratio, mean_wm2.shape), 1)
-        return thermals.flux_at_end_wm2(mean_wm2, ratio, _NIGHT_WM2[key.parameter])
+        ratio = np.where(self.land_shares > 0, np.resize(ratio, mean_wm2.shape), 1)
+        return thermals.flux_at_end_wm2(mean_wm2, ratio, _NIGHT_WM2[parameter])
 
 
 def radio_air(readings: Readings, points: slice) -> Air:
@@ -161,7 +147,7 @@ def ground_from_pressure_m(column: Air, surface_pa: Floats) -> Floats:
 
 def rain_mm_h(parameter: Parameter, reading: Reading, valid_at: datetime) -> Floats:
     """Return the rain from a rate, from a total over its own window, or from reflectivity."""
-    values = _over_last_step(reading, valid_at, None, None)
+    values = _over_last_step(reading, valid_at, None)
     if parameter is Parameter.REFLECTIVITY:
         return rain_from_echo_mm_h(values)
     return np.maximum(0, values * _SCALED[parameter][1])
@@ -191,9 +177,8 @@ def _turn_wind(layer: _Layer, u_reading: Reading | None) -> None:
         wind = layer[Parameter.U_WIND], layer[Parameter.V_WIND]
         if u_reading.grid_bearings_rad is not None:
             wind = air.earth_wind(*wind, u_reading.grid_bearings_rad)
-        layer[Parameter.WIND_SPEED], layer[Parameter.WIND_DIRECTION] = air.speed_and_direction(
-            *wind
-        )
+        speed, direction = air.speed_and_direction(*wind)
+        layer |= {Parameter.WIND_SPEED: speed, Parameter.WIND_DIRECTION: direction}
 
 
 def _reconcile_gusts(surface: _Layer, warnings: Warnings) -> None:
@@ -252,9 +237,7 @@ def _stacked(levels: list[dict[Quantity, Floats]], points: int) -> dict[Quantity
     }
 
 
-def _over_last_step(
-    reading: Reading, valid_at: datetime, previous: Reading | None, previous_at: datetime | None
-) -> Floats:
+def _over_last_step(reading: Reading, valid_at: datetime, earlier: _Earlier | None) -> Floats:
     """Return the mean since the previous step or, for a total, its amount per hour.
 
     When both windows begin together, the earlier is taken out of the later. Otherwise the
@@ -263,30 +246,21 @@ def _over_last_step(
     if reading.window not in (Window.AVERAGE, Window.TOTAL):
         return reading.values
     whole_h = (valid_at - reading.start) / _HOUR
-    if not (previous and previous_at and _continues(reading, previous)):
+    if not earlier:
         return reading.values / whole_h if reading.window is Window.TOTAL else reading.values
-    step_h = (valid_at - previous_at) / _HOUR
+    earlier_end, earlier_values = earlier
+    step_h = (valid_at - earlier_end) / _HOUR
     if reading.window is Window.TOTAL:
-        return (reading.values - previous.values) / step_h
-    return reading.values * (whole_h / step_h) - previous.values * ((whole_h - step_h) / step_h)
+        return (reading.values - earlier_values) / step_h
+    return reading.values * (whole_h / step_h) - earlier_values * ((whole_h - step_h) / step_h)
 
 
-def _continues(reading: Reading, previous: Reading | None) -> bool:
-    """Return whether the reading's window holds the whole of the previous one's."""
-    return previous is not None and (previous.window, previous.start) == (
-        reading.window,
-        reading.start,
-    )
-
-
-def _never_dipping(
-    rain: Reading, valid_at: datetime, previous: Reading, previous_at: datetime
-) -> Reading:
+def _never_dipping(rain: Reading, valid_at: datetime, earlier: _Earlier) -> Reading:
     """Return the rain, raised where its total is under the one before.
 
     Packing can round a total down, and the next step would then show the difference as rain.
     """
-    floor = previous.values
+    earlier_end, floor = earlier
     if rain.window is Window.AVERAGE:
-        floor = floor * ((previous_at - rain.start) / (valid_at - rain.start))
+        floor = floor * ((earlier_end - rain.start) / (valid_at - rain.start))
     return replace(rain, values=np.where(rain.values < floor, floor, rain.values))

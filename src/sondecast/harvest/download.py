@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from sondecast import grib
+from sondecast.errors import SondecastError
 from sondecast.feeds import AnyFeed, gate_sizes
 from sondecast.feeds.declaration import DeclaredField, Feed, Layout
 from sondecast.feeds.hosts import QUOTAS
@@ -38,6 +39,15 @@ REHEARSAL_FOLDER = "rehearsal"
 _LONGEST_LISTED_BYTES = 16 * 2**20
 _WHOLE_FILE_BYTES = 96 * 2**20
 _INDEX_READS = 3
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+class NotPublishedError(SondecastError):
+    """The provider does not have a required part of a run. Until ``deadline``, it may yet come."""
+
+    def __init__(self, message: str, deadline: datetime = _LONG_AGO) -> None:
+        super().__init__(message)
+        self.deadline = deadline
 
 
 @contextmanager
@@ -239,9 +249,7 @@ class _IndexedFiles(RemoteStep):
                 self._note_absent(field)
         fetches = []
         for joined in index.join_ranges(span for _, span in listed):
-            inside = [
-                it for it in listed if joined.first <= it[1].first <= it[1].last <= joined.last
-            ]
+            inside = [(expected, span) for expected, span in listed if joined.holds(span)]
             accept = partial(self._read_range, joined, inside, where)
             fetches.append(self._download.requests.submit(self._session.get, url, accept, joined))
         _gather(fetches, into)
@@ -259,10 +267,7 @@ class _IndexedFiles(RemoteStep):
     ) -> Readings:
         readings = {}
         for expected, span in inside:
-            field, listed = (
-                expected.field,
-                memoryview(body)[span.first - joined.first :][: span.size],
-            )
+            field, listed = expected.field, joined.cut(body, span)
             try:
                 # A skipped index line leaves two messages in one span; ours is the first.
                 message = listed[: _length_at(span.first, listed)]

@@ -202,7 +202,7 @@ def harvest_files(
     ``run`` picks one when the files hold several.
     """
     warnings = Warnings("local")
-    run, held = _one_run(_survey(paths, _windgram_keys, warnings, on_file), run)
+    run, held = _one_run(_survey(paths, _windgram_keys, warnings, on_file, run), run)
     everywhere = {
         key: [it for step in held.values() for it in step.get(key, ())] for key in (TERRAIN, LAND)
     }
@@ -257,6 +257,7 @@ def _survey(
     keys_of: Callable[[Field], list[FieldKey]],
     warnings: Warnings,
     on_file: Callable[[], None],
+    only_run: datetime | None = None,
 ) -> dict[datetime, dict[datetime, _Choices]]:
     """Read the headers, and return the useful fields by run and by valid time."""
     runs: dict[datetime, dict[datetime, _Choices]] = defaultdict(dict)
@@ -264,6 +265,8 @@ def _survey(
         try:
             for number, held in enumerate(grib.read_file(path)):
                 steps = runs[held.product.reference_time]
+                if only_run not in (None, held.product.reference_time):
+                    continue
                 for key, window in _serves_as(held.product, keys_of(held), warnings):
                     found = steps.setdefault(held.product.valid_at, {}).setdefault(key, [])
                     found.append(_stored(path, number, held, key, window))

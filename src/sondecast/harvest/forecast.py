@@ -13,12 +13,11 @@ from numpy.typing import ArrayLike
 
 from sondecast.columns import REQUIRED_ALOFT, REQUIRED_AT_SURFACE, Columns, Floats, Quantity
 from sondecast.contract.profile import Semantics
-from sondecast.errors import SondecastError
 from sondecast.feeds.declaration import DeclaredField, Feed, Window
 from sondecast.feeds.parameters import Parameter
 from sondecast.harvest.checkpoints import Checkpoints
 from sondecast.harvest.convert import Converter
-from sondecast.harvest.download import Download, downloading
+from sondecast.harvest.download import Download, NotPublishedError, downloading
 from sondecast.harvest.ground import Launches, ModelGround
 from sondecast.harvest.plan import FieldPlan, raised_over
 from sondecast.harvest.readings import Readings, StepReader, Warnings, any_synthetic
@@ -48,10 +47,6 @@ _LEVELS_NAME = f"{LEAST_LEVELS} pressure levels with height, temperature, humidi
 _HOURS_AT_ONCE = 4
 # Threads beyond the gate, which decode while the gate stays full.
 _DECODING_THREADS = 2
-
-
-class IncompleteRunError(SondecastError):
-    """A required part of the run has not been published, or not in full."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +121,7 @@ def harvest_run(
                     raise
                 return harvest(again)
         except (AbsentError, CutShortError) as error:
-            raise IncompleteRunError(f"the run is incomplete: {error}") from error
+            raise NotPublishedError(f"the run is incomplete: {error}") from error
 
 
 def converter_for(launches: Launches, ground: ModelGround, warnings: Warnings) -> Converter:

@@ -100,13 +100,17 @@ def _entry(offset: int, next_offset: int | None, forecast: str) -> IndexEntry | 
     return IndexEntry(offset, next_offset, _WINDOWS[match[4]], start, end)
 
 
-def join_ranges(ranges: Iterable[ByteRange]) -> list[ByteRange]:
+def join_ranges(
+    ranges: Iterable[ByteRange],
+    gap_bytes: int = _JOIN_GAP_BYTES,
+    limit_bytes: int = _JOIN_LIMIT_BYTES,
+) -> list[ByteRange]:
     """Join neighbouring ranges into fewer requests. Each range lies whole within one of them."""
     joined: list[ByteRange] = []
     for span in sorted(set(ranges)):
         if joined:
             both = ByteRange(joined[-1].first, max(joined[-1].last, span.last))
-            if span.first - joined[-1].last <= _JOIN_GAP_BYTES and both.size <= _JOIN_LIMIT_BYTES:
+            if span.first - joined[-1].last <= gap_bytes and both.size <= limit_bytes:
                 joined[-1] = both
                 continue
         joined.append(span)

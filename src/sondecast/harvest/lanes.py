@@ -1,10 +1,14 @@
-"""Sharing builds among hosts, so that all the hosts finish at about the same time."""
+"""Share builds among hosts by their measured speeds, so that all finish at about the same time.
+
+A lane is the list of builds that ask one host first.
+"""
 
 import logging
 import statistics
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import product
 from math import prod
@@ -18,33 +22,6 @@ from sondecast.harvest.plan import DownloadSize
 from sondecast.storage.files import write_atomically
 from sondecast.wire import HostFigures, Patience
 
-# Every choice is tried up to this many. The built-in feeds come to 576.
-_MOST_CHOICES = 50_000
-
-
-def assign_lanes(seconds: Mapping[str, Mapping[str, float]]) -> dict[str, list[str]]:
-    """From each build's time on each host that has it, each host's builds in their given order.
-
-    The longest lane is made as short as it can be, then the next longest, and so on. Between
-    equal choices, a build goes to the earlier of its hosts.
-    """
-    options = {name: list(by_host) for name, by_host in seconds.items()}
-    while prod(map(len, options.values())) > _MOST_CHOICES:
-        name = max(options, key=lambda name: len(options[name]))
-        options[name].remove(max(reversed(options[name]), key=seconds[name].__getitem__))
-
-    def lane_times(hosts: tuple[str, ...]) -> list[float]:
-        totals: dict[str, float] = defaultdict(float)
-        for name, host in zip(options, hosts, strict=True):
-            totals[host] += seconds[name][host]
-        return sorted((round(total, 6) for total in totals.values()), reverse=True)
-
-    lanes = defaultdict(list)
-    for name, host in zip(options, min(product(*options.values()), key=lane_times), strict=True):
-        lanes[host].append(name)
-    return dict(lanes)
-
-
 log = logging.getLogger(__name__)
 
 FILE_NAME = "transport.json"
@@ -55,9 +32,13 @@ _TRUSTED_FOR = timedelta(days=3)
 _BUILDS_FOR_A_HOST = 8
 _UNMEASURED_S_PER_MIB = 0.1
 _LEAST_SHARE = 0.05
+# Every choice is tried up to this many. The built-in feeds come to 576.
+_MOST_CHOICES = 50_000
 
 
 class BuildFigures(Block, frozen=True):
+    """What one build cost, in all and on each host."""
+
     model: str
     reference_time: Instant
     ended_at: Instant
@@ -88,7 +69,7 @@ class _Document(Block, frozen=True):
 
 
 class Speeds:
-    """With no ``path``, nothing outlasts the process."""
+    """The figures of recent builds, kept as JSON at ``path``, or with none only in memory."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path, self._lock = path, threading.Lock()
@@ -107,9 +88,10 @@ class Speeds:
     def predict_s(
         self, model: str, steps: int, usual: DownloadSize, hosts: list[str], now: datetime
     ) -> dict[str, float]:
-        """By host. A model's own time on a host is best; else it is scaled from another's.
+        """Return how long a build would take on each host.
 
-        ``usual`` counts only until the model has been timed. An unmeasured host is hoped to be
+        The model's own time on a host is used if there is one; else it is scaled from another's.
+        ``usual`` counts only until the model has been timed. An unmeasured host is taken to be
         as fast as the best, so that it is given something to be measured on.
         """
         recent = [build for build in self._builds if now - build.ended_at < _TRUSTED_FOR]
@@ -125,16 +107,38 @@ class Speeds:
         return {host: timed_s.get(host, scale * wire_s[host]) for host in hosts}
 
     def _load(self, otherwise: list[BuildFigures]) -> list[BuildFigures]:
-        try:
+        # The figures are only a guide, and the next builds renew them.
+        with suppress(OSError, ValueError, msgspec.DecodeError):
             if self._path:
                 return msgspec.json.decode(self._path.read_bytes(), type=_Document).builds
-        except (OSError, ValueError, msgspec.DecodeError):
-            pass  # The figures are only a guide, and the next builds renew them.
         return otherwise
 
 
+def assign_lanes(seconds: Mapping[str, Mapping[str, float]]) -> dict[str, list[str]]:
+    """Return each host's builds, in their given order, from each build's seconds on each host.
+
+    The longest lane is made as short as it can be, then the next longest, and so on. Between
+    equal choices, a build goes to the earlier of its hosts.
+    """
+    options = {name: list(by_host) for name, by_host in seconds.items()}
+    while prod(map(len, options.values())) > _MOST_CHOICES:
+        name = max(options, key=lambda name: len(options[name]))
+        options[name].remove(max(reversed(options[name]), key=seconds[name].__getitem__))
+
+    def lane_times(hosts: tuple[str, ...]) -> list[float]:
+        totals: dict[str, float] = defaultdict(float)
+        for name, host in zip(options, hosts, strict=True):
+            totals[host] += seconds[name][host]
+        return sorted((round(total, 6) for total in totals.values()), reverse=True)
+
+    lanes = defaultdict(list)
+    for name, host in zip(options, min(product(*options.values()), key=lane_times), strict=True):
+        lanes[host].append(name)
+    return dict(lanes)
+
+
 def _wire_s(builds: list[BuildFigures], host: str, load: DownloadSize) -> float | None:
-    """With the gate full. Round trips and bodies are costed apart, as models mix them unalike."""
+    """Return the seconds for a download with the gate full, from its requests and its size."""
     figures = [build.hosts[host] for build in builds if host in build.hosts][-_BUILDS_FOR_A_HOST:]
     if not figures:
         return None

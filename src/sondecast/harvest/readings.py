@@ -77,11 +77,9 @@ class Area:
         return _cell_bearings_rad(self.cells_on(grid).lattice)
 
     def is_same_on(self, grid: Grid, other: Grid) -> bool:
-        if grid.lattice == other.lattice:
-            return True
-        whole, other_whole = cells_within(grid, None), cells_within(other, None)
-        return whole.coincides_with(other_whole) and self.cells_on(grid).coincides_with(
-            self.cells_on(other)
+        return grid.lattice == other.lattice or all(
+            cells_within(grid, bounds).coincides_with(cells_within(other, bounds))
+            for bounds in (None, self.bounds)
         )
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from sondecast.clock import utc_text
 from sondecast.columns import Columns, Floats, Quantity
 from sondecast.contract.maps import RainSource
-from sondecast.errors import InputError, SondecastError
+from sondecast.errors import InputError
 from sondecast.feeds.declaration import DeclaredField, Feed
 from sondecast.feeds.parameters import TERRAIN, FieldKey, ModelLevel, Parameter
 from sondecast.grib import Grid
 from sondecast.harvest.convert import Converter, ground_from_pressure_m, radio_air, rain_mm_h
-from sondecast.harvest.download import downloading
+from sondecast.harvest.download import NotPublishedError, downloading
 from sondecast.harvest.readings import Readings, StepReader, Warnings, Where, any_synthetic
 from sondecast.physics.radio import Air
 from sondecast.wire import CutShortError, FetchError, Session
@@ -28,17 +28,6 @@ RAIN_FORMS = (Parameter.RAIN_RATE, Parameter.RAIN_TOTAL, Parameter.REFLECTIVITY)
 _HOUR = timedelta(hours=1)
 # Beyond a feed's usual lag, this is how long an hour may still be expected.
 _PATIENCE = timedelta(hours=1.5)
-
-
-class NotPublishedError(SondecastError):
-    """The provider does not have the hour, or not all of it. Before ``deadline``, it is late."""
-
-    def __init__(self, message: str, deadline: datetime) -> None:
-        super().__init__(message, deadline)  # Both, so that it can be sent between processes.
-        self.deadline = deadline
-
-    def __str__(self) -> str:
-        return str(self.args[0])
 
 
 @dataclass(frozen=True)

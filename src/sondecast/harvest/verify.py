@@ -79,24 +79,16 @@ class Verifier:
             fields = grib.read(body)
             if members:
                 fields = _in_member_order(fields, members, declared.name)
-                reading = _joined([self._read(field, expected, where) for field in fields])
-            else:
-                fields = [next((f for f in fields if is_field(f.product, declared.key)), fields[0])]
-                reading = self._read(fields[0], expected, where)
+                return _joined([self.read_field(field, expected, where) for field in fields])
+            field = next((it for it in fields if is_field(it.product, declared.key)), fields[0])
+            return self.read_field(field, expected, where)
         except grib.TruncatedGribError as error:
             raise CutShortError(f"{declared.name}: {error}") from error
         except (grib.GribError, ImplausibleError) as error:
             raise ContentError(f"{declared.name}: {error}") from error
-        self.grid = self.grid or fields[0].grid
-        return reading
 
     def read_field(self, field: Field, expected: Expected, where: Where) -> Reading:
         """Return the reading, or raise ``ContentError``, ``ImplausibleError`` or ``GribError``."""
-        reading = self._read(field, expected, where)
-        self.grid = self.grid or field.grid
-        return reading
-
-    def _read(self, field: Field, expected: Expected, where: Where) -> Reading:
         row, grid = expected.field.row, field.grid
         doubts: _Doubts = {}
         self._check_grid(grid, where)
@@ -112,6 +104,7 @@ class Verifier:
         is_along_grid = row.parameter is Parameter.U_WIND and grid.winds_follow_grid
         bearings_rad = where.bearings_rad(grid) if is_along_grid else None
         is_synthetic = field.local_use.startswith(SYNTHETIC_MARK)
+        self.grid = self.grid or grid
         return Reading(values, row.window, start, bearings_rad, is_synthetic, doubts)
 
     def _check_grid(self, grid: Grid, where: Where) -> None:

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from sondecast.clock import utc_text
 from sondecast.contract.maps import MapHour
+from sondecast.harvest.download import NotPublishedError
 from sondecast.harvest.runs import first_absent
-from sondecast.harvest.step import NotPublishedError
 from sondecast.jobs import causes
 from sondecast.jobs.job import HourId, Job, Result, Settings
 from sondecast.jobs.notices import Notice, Notify, job_client, map_updated

@@ -15,11 +15,10 @@ from sondecast.standin.goes import Goes
 from sondecast.standin.grids import Area
 from sondecast.standin.iem import Iem
 from sondecast.standin.messages import ForecastHour
-from sondecast.standin.mrms import Mrms
-from sondecast.standin.n0q import N0q
 from sondecast.standin.narr import Narr
 from sondecast.standin.providers import MODELS, Providers
-from sondecast.standin.server import Body, Server
+from sondecast.standin.radar import Mrms, N0q
+from sondecast.standin.server import Body, Resolve, Server
 from sondecast.standin.synthetic import SyntheticPayloads
 
 __all__ = ["KOOTENAYS", "Area", "Server", "StandIn"]
@@ -46,25 +45,20 @@ class StandIn:
         today = self._clock().replace(hour=0, minute=0, second=0, microsecond=0)
         self.climate = Climate(seed, front_at or today + timedelta(hours=43 - middle / 15), middle)
         self._payloads = SyntheticPayloads(self.climate, area)
-        self._providers = Providers(self._payloads, self._clock)
-        self._goes = Goes(self.climate, area, self._clock)
-        self.radar = Mrms(self.climate, area, self._clock)
         self.iem = Iem(self.climate, area, self._clock)
-        self._mosaics = N0q(self.climate, area, self._clock)
-        self._narr = Narr(self._payloads, area)
+        self._resolvers: list[Resolve] = [
+            Providers(self._payloads, self._clock).resolve,
+            Goes(self.climate, area, self._clock).resolve,
+            Mrms(self.climate, area, self._clock).resolve,
+            self.iem.resolve,
+            N0q(self.climate, area, self._clock).resolve,
+            Narr(self._payloads, area).resolve,
+            land.resolve,
+        ]
 
     def resolve(self, host: str, path: str) -> Body | None:
         """Return the file at a provider's host and path, or ``None`` if there is none."""
-        sources = (
-            self._providers.resolve,
-            self._goes.resolve,
-            self.radar.resolve,
-            self.iem.resolve,
-            self._mosaics.resolve,
-            self._narr.resolve,
-            land.resolve,
-        )
-        return next(filter(None, (resolve(host, path) for resolve in sources)), None)
+        return next(filter(None, (resolve(host, path) for resolve in self._resolvers)), None)
 
     def air(self, model: str, run: datetime, hour: int, member: int | None = None) -> SyntheticAir:
         """Return the weather at a model's gridpoints before packing, which a build should find."""

@@ -38,9 +38,8 @@ class GroundPoints:
         self.ground_m = land.ground_m(lats, lons, cell_km)
         inland_km = land.inland_km(lats, lons)
         self.land_share = np.clip(inland_km / 30, 0, 1)
-        self.coastal_share = np.exp(-((np.minimum(inland_km + 60, inland_km / 4) / 130) ** 2)) * (
-            inland_km < 100
-        )
+        nearness = np.exp(-((np.minimum(inland_km + 60, inland_km / 4) / 130) ** 2))
+        self.coastal_share = nearness * (inland_km < 100)
 
 
 class SyntheticAir:

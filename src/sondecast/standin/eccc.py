@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from math import nan
 
@@ -11,26 +11,7 @@ from sondecast.standin.items import Item
 from sondecast.standin.messages import ProviderModel
 
 _TWO_M, _TEN_M, _MSL = "2 m above ground", "10 m above ground", "mean sea level"
-_LEVELS = (
-    1015,
-    1000,
-    985,
-    970,
-    950,
-    925,
-    900,
-    875,
-    850,
-    800,
-    750,
-    700,
-    650,
-    600,
-    550,
-    500,
-    450,
-    400,
-)
+_LEVELS = (1015, 1000, 985, 970, *range(950, 850, -25), *range(850, 399, -50))
 _COARSE_LEVELS = (1000, 925, 850, 700, 500)
 _ALOFT = ("HGT", "TMP", "DEPR", "WIND", "WDIR")
 _LONG_NAMES = {
@@ -80,7 +61,7 @@ def _one(items: dict[str, Item], token: str | None) -> list[Item]:
     return [items[token]] if token in items else []
 
 
-def _continental(token: str, _: int, hour: int) -> list[Item]:
+def _continental(token: str, _: datetime, hour: int) -> list[Item]:
     return (
         _one(_surface(hour, -1) | {"HGT_Sfc": Item("HGT")}, token)
         or _aloft(token, "_ISBL_", _LEVELS, _ALOFT)
@@ -101,7 +82,7 @@ _WEST_TOKENS = {
 }
 
 
-def _west(token: str, _: int, hour: int) -> list[Item]:
+def _west(token: str, _: datetime, hour: int) -> list[Item]:
     return (
         _one(_surface(hour, -1), _WEST_TOKENS.get(token))
         or _one({"HGT_SFC_0": Item("HGT"), "PRATE_SFC_0": Item("PRATE")}, token)
@@ -126,7 +107,7 @@ _SPELT_OUT = {
 }
 
 
-def _regional_or_global(omega: tuple[int, ...], token: str, _: int, hour: int) -> list[Item]:
+def _regional_or_global(omega: tuple[int, ...], token: str, _: datetime, hour: int) -> list[Item]:
     thinned = hour > 168 and hour % 6
     own = {"Precip-Accum_Sfc": Item("APCP", statistic="acc")} if hour else {}
     if not thinned:
@@ -152,12 +133,12 @@ def _members(height: str, ground: str, hour: int) -> dict[str, Item]:
 _MEMBERS_ALOFT = ("HGT", "TMP", "RH", "UGRD", "VGRD")
 
 
-def _reps(token: str, _: int, hour: int) -> list[Item]:
+def _reps(token: str, _: datetime, hour: int) -> list[Item]:
     surface = _members("AGL-", "", hour)
     return _one(surface, token) or _aloft(token, "_ISBL-", _COARSE_LEVELS, _MEMBERS_ALOFT)
 
 
-def _geps(token: str, _: int, hour: int) -> list[Item]:
+def _geps(token: str, _: datetime, hour: int) -> list[Item]:
     surface = _members("TGL_", "_0", hour)
     surface |= {"CAPE_SFC_0": Item("CAPE", nil_as=-1), "CIN_SFC_0": Item("CIN")}
     if hour:
@@ -168,7 +149,7 @@ def _geps(token: str, _: int, hour: int) -> list[Item]:
     return _one(surface, token) or _aloft(token, "_ISBL_", _COARSE_LEVELS, _MEMBERS_ALOFT)
 
 
-def _raqdps(token: str, _: int, __: int) -> list[Item]:
+def _raqdps(token: str, _: datetime, __: int) -> list[Item]:
     items = {
         "PM2.5_Sfc": Item("MASSDEN", _TWO_M, aerosol=62026, factor=1.6),
         "PM2.5-WildfireSmokePlume_Sfc": Item("MASSDEN", _TWO_M, aerosol=62026),

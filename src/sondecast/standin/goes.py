@@ -146,7 +146,7 @@ class Goes:
         return _write_granule(images, about)
 
     @cached_property
-    def _patch(self) -> tuple[int, int, int, GroundPoints, np.typing.NDArray[np.bool_]]:
+    def _patch(self) -> tuple[int, int, int, GroundPoints, NDArray[np.bool_]]:
         """The area's first row and column, how often its pixels repeat, and where those are."""
         west, south, east, north = self._area
         rows, columns = _pixels(*np.meshgrid(np.linspace(south, north), np.linspace(west, east)))
@@ -156,14 +156,8 @@ class Goes:
         )
         repeats = max(1, math.ceil(max(bottom - top, right - left) / _MOST_PIXELS))
         lats, lons = _places(*np.mgrid[top:bottom:repeats, left:right:repeats] + (repeats - 1) / 2)
-        on_earth = np.isfinite(lats)
-        return (
-            top,
-            left,
-            repeats,
-            GroundPoints(np.nan_to_num(lats), np.nan_to_num(lons), 2),
-            on_earth,
-        )
+        places = GroundPoints(np.nan_to_num(lats), np.nan_to_num(lons), 2)
+        return top, left, repeats, places, np.isfinite(lats)
 
 
 @dataclass(frozen=True)

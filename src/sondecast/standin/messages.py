@@ -25,8 +25,8 @@ class ProviderModel:
     """Each ``HOST/PREFIX`` that serves it."""
     path: str
     """A format string of ``day``, ``run`` (two digits), ``hour`` and ``part``."""
-    contents: Callable[[str, int, int], list[Item]]
-    """What a file holds, by its ``part``, run hour and forecast hour. Nothing: no such file."""
+    contents: Callable[[str, datetime, int], list[Item]]
+    """What a file holds, by its ``part``, run and forecast hour. Nothing: no such file."""
     grid: ProviderGrid
     centre: int
     packing: str
@@ -37,9 +37,6 @@ class ProviderModel:
     members: int = 0
     counts_minutes: bool = False
     last_run: datetime | None = None
-
-    def contents_of(self, part: str, run: datetime, hour: int) -> list[Item]:
-        return self.contents(part, run.hour, hour)
 
     def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
         """Return whether an hour has come.
@@ -133,10 +130,8 @@ def _describe(step: ForecastHour, item: Item) -> str:
 
 
 def _message(step: ForecastHour, fields: list[Item], payloads: Payloads) -> list[bytes]:
-    identity = (
-        struct.pack(">HHBBB", step.model.centre, 0, 2, 1, 1) + time_octets(step.run) + b"\0\1"
-    )
-    parts = [section(1, identity)]
+    origin = struct.pack(">HHBBB", step.model.centre, 0, 2, 1, 1)
+    parts = [section(1, origin + time_octets(step.run) + b"\0\1")]
     if payloads.local_use:
         parts.append(section(2, payloads.local_use))
     parts.append(payloads.grid_section(step.model))

@@ -11,6 +11,7 @@ from sondecast.columns import Floats
 from sondecast.standin.grids import Area, ProviderGrid
 from sondecast.standin.items import Item, instant_values
 from sondecast.standin.messages import ForecastHour, ProviderModel
+from sondecast.standin.server import time_in_path
 from sondecast.standin.synthetic import SyntheticPayloads
 
 _ADDRESS = re.compile(
@@ -56,12 +57,10 @@ class Narr:
     def resolve(self, host: str, path: str) -> bytes | None:
         if not (match := _ADDRESS.fullmatch(host + path)):
             return None
-        try:
-            at = datetime.strptime(match["at"], "%Y%m%d_%H").replace(tzinfo=UTC)
-        except ValueError:
+        at = time_in_path(match["at"], "%Y%m%d_%H")
+        if not (at and _SINCE <= at < _UNTIL and at.hour in _MODEL.run_hours):
             return None
-        is_there = _SINCE <= at < _UNTIL and at.hour in _MODEL.run_hours
-        return self._file(at)[match["kind"] == "inv"] if is_there else None
+        return self._file(at)[match["kind"] == "inv"]
 
     def _write(self, at: datetime) -> tuple[bytes, bytes]:
         air, grid = self._payloads.air(ForecastHour(_MODEL, at, 0)), _grid_section(self._area)

@@ -17,6 +17,8 @@ _CONUS_3_KM = ProviderGrid(1799, 1059, 21.138123, 237.280472, 3000, lambert=(38.
 _SMOKE = "aerosol=Particulate organic matter dry:aerosol_size <2.5e-06:"
 _DUST = "aerosol=Dust dry:aerosol_size <2.5e-06:"
 _SMOKE_IN_KG_FROM = datetime(2021, 12, 21, 18, tzinfo=UTC)
+_LAST_HOURLY = 18
+_ARCHIVE_SINCE, _VERSION_2 = datetime(2014, 7, 30, tzinfo=UTC), datetime(2016, 8, 23, tzinfo=UTC)
 
 
 def _at(level: str, variables: str) -> list[Item]:
@@ -51,7 +53,7 @@ _GROUND = _at("surface", "PRES HGT TMP LAND")
 _TEN_METRES = _at("10 m above ground", "UGRD VGRD")
 
 
-def _hrrr(_: str, __: int, hour: int) -> list[Item]:
+def _hrrr(_: str, __: datetime, hour: int) -> list[Item]:
     return [
         *_aloft(_EVERY_25_HPA, "HGT TMP RH DPT SPFH VVEL UGRD VGRD ABSV"),
         Item("GUST"),
@@ -73,7 +75,26 @@ def _hrrr(_: str, __: int, hour: int) -> list[Item]:
     ]
 
 
-def _gfs(_: str, __: int, hour: int) -> list[Item]:
+def _hrrr_native(_: str, run: datetime, hour: int) -> list[Item]:
+    """Return a file's fields. Names and order changed between versions; how is made up here."""
+    levels = (f"{number} hybrid level" for number in range(1, len(HYBRID_HEIGHTS_M) + 1))
+    items = [
+        *(item for level in levels for item in _at(level, "PRES CLMR HGT TMP SPFH VVEL")),
+        Item("REFC", "entire atmosphere" if run >= _VERSION_2 else WHOLE_COLUMN),
+        Item("GUST"),
+        Item("HGT", "1000 mb"),
+        *_at("surface", "PRES HGT TMP"),
+        *_at("2 m above ground", "TMP SPFH"),
+        Item("PRATE", factor=min(hour, 1)),
+        Item("HPBL"),
+    ]
+    if run >= _VERSION_2:
+        return items
+    kept = (item for item in items if item.variable not in ("CLMR", "PRATE"))
+    return sorted(kept, key=lambda item: item.variable) if run >= _ARCHIVE_SINCE else []
+
+
+def _gfs(_: str, __: datetime, hour: int) -> list[Item]:
     since = (hour - 1) // 6 * 6
     levels = (*range(400, 901, 50), 925, 950, 975, 1000)
     clouds = [*_LAYERS, Item("TCDC", "entire atmosphere")]
@@ -99,7 +120,7 @@ def _gfs(_: str, __: int, hour: int) -> list[Item]:
     return [item for item in items if hour or not item.statistic]
 
 
-def _rrfs(part: str, _: int, hour: int) -> list[Item]:
+def _rrfs(part: str, _: datetime, hour: int) -> list[Item]:
     if part == "prslev":
         return _aloft(_EVERY_25_HPA, "HGT TMP RH DPT SPFH DZDT UGRD VGRD ABSV")
     items = [
@@ -125,11 +146,11 @@ def _rrfs(part: str, _: int, hour: int) -> list[Item]:
     return items if part == "2dfld" else []
 
 
-def _nam(part: str, run_hour: int, hour: int) -> list[Item]:
+def _nam(part: str, run: datetime, hour: int) -> list[Item]:
     pressure, cloud = Item("PRMSL", "mean sea level"), Item("TCDC", WHOLE_COLUMN)
     if part == "awip12":
         return [pressure, *_LAYERS, cloud]
-    bucket_h = 3 if run_hour % 12 else 12
+    bucket_h = 3 if run.hour % 12 else 12
     since = (hour - 1) // bucket_h * bucket_h
     items = [
         pressure,
@@ -146,24 +167,37 @@ def _nam(part: str, run_hour: int, hour: int) -> list[Item]:
     return _paired(items) if part == "awphys" else []
 
 
-def _nest(_: str, __: int, hour: int) -> list[Item]:
+def _nest(_: str, __: datetime, hour: int) -> list[Item]:
     since = (hour - 1) // 3 * 3
-    return _paired(
-        [
-            Item("PRMSL", "mean sea level"),
-            Item("GUST"),
-            *_aloft(_EVERY_25_HPA, "HGT TMP RH DPT VVEL UGRD VGRD ABSV"),
-            *_GROUND,
-            *_at("2 m above ground", "TMP DPT RH"),
-            *_TEN_METRES,
-            *_over("ave", since, "LHTFL SHTFL"),
-            *_at("surface", "SHTFL LHTFL CAPE CIN"),
-            *_LAYERS,
-            Item("HPBL"),
-            *_over("acc", since, "APCP"),
-            Item("TCDC", WHOLE_COLUMN),
-        ]
-    )
+    items = [
+        Item("PRMSL", "mean sea level"),
+        Item("GUST"),
+        *_aloft(_EVERY_25_HPA, "HGT TMP RH DPT VVEL UGRD VGRD ABSV"),
+        *_GROUND,
+        *_at("2 m above ground", "TMP DPT RH"),
+        *_TEN_METRES,
+        *_over("ave", since, "LHTFL SHTFL"),
+        *_at("surface", "SHTFL LHTFL CAPE CIN"),
+        *_LAYERS,
+        Item("HPBL"),
+        *_over("acc", since, "APCP"),
+        Item("TCDC", WHOLE_COLUMN),
+    ]
+    return _paired(items)
+
+
+class _NativeHrrr(ProviderModel):
+    """HRRR's hourly ``wrfnat`` files."""
+
+    def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
+        """Return whether the hour has come: hour 0 after 51 minutes, and hour 18 after 86.
+
+        Every sixth run goes on to hour 48.
+        """
+        if hour not in self.hours or (hour > _LAST_HOURLY and run.hour % 6):
+            return False
+        minutes = 51 + 35 * min(hour, _LAST_HOURLY) / _LAST_HOURLY + 0.8 * max(0, hour - 18)
+        return run + timedelta(minutes=minutes) <= now
 
 
 _noaa = partial(
@@ -180,21 +214,31 @@ _nam_family = partial(
     last_run=datetime(2026, 11, 3, 6, tzinfo=UTC),
 )
 
-_ON_PRESSURE_LEVELS = (
-    _noaa(
-        name="hrrr-conus",
-        roots=(
-            "noaa-hrrr-bdp-pds.s3.amazonaws.com",
-            "storage.googleapis.com/high-resolution-rapid-refresh",
-            "noaahrrr.blob.core.windows.net/hrrr",
-            f"{_NOMADS}/hrrr/prod",
-        ),
-        path="/hrrr.{day}/conus/hrrr.t{run}z.wrfprsf{hour:02}.grib2",
-        contents=_hrrr,
-        grid=_CONUS_3_KM,
-        hours=range(49),
-        complete_after=timedelta(hours=1, minutes=47),
+_HRRR = _noaa(
+    name="hrrr-conus",
+    roots=(
+        "noaa-hrrr-bdp-pds.s3.amazonaws.com",
+        "storage.googleapis.com/high-resolution-rapid-refresh",
+        "noaahrrr.blob.core.windows.net/hrrr",
+        f"{_NOMADS}/hrrr/prod",
     ),
+    path="/hrrr.{day}/conus/hrrr.t{run}z.wrfprsf{hour:02}.grib2",
+    contents=_hrrr,
+    grid=_CONUS_3_KM,
+    hours=range(49),
+    complete_after=timedelta(hours=1, minutes=47),
+)
+_NATIVE = replace(
+    _HRRR,
+    name="hrrr-native",
+    path="/hrrr.{day}/conus/hrrr.t{run}z.wrfnatf{hour:02}.grib2",
+    contents=_hrrr_native,
+    run_hours=range(24),
+)
+
+MODELS = (
+    _HRRR,
+    _NativeHrrr(**vars(_NATIVE)),
     _noaa(
         name="gfs",
         roots=(
@@ -233,61 +277,3 @@ _ON_PRESSURE_LEVELS = (
         hours=(*range(1, 37), *range(39, 85, 3)),
     ),
 )
-
-
-_LAST_HOURLY = 18
-_ARCHIVE_SINCE, _VERSION_2 = datetime(2014, 7, 30, tzinfo=UTC), datetime(2016, 8, 23, tzinfo=UTC)
-
-
-class _NativeHrrr(ProviderModel):
-    """HRRR's hourly ``wrfnat`` files."""
-
-    def contents_of(self, part: str, run: datetime, hour: int) -> list[Item]:
-        """Return a file's fields. Names and order changed between versions; how is made up here."""
-        items = super().contents_of(part, run, hour) if run >= _ARCHIVE_SINCE else []
-        if run >= _VERSION_2:
-            return items
-        kept = (item for item in items if item.variable not in ("CLMR", "PRATE"))
-        renamed = (replace(it, level=WHOLE_COLUMN) if it.variable == "REFC" else it for it in kept)
-        return sorted(renamed, key=lambda item: item.variable)
-
-    def has_published(self, run: datetime, hour: int, now: datetime) -> bool:
-        """Return whether the hour has come: hour 0 after 51 minutes, and hour 18 after 86.
-
-        Every sixth run goes on to hour 48.
-        """
-        if hour not in self.hours or (hour > _LAST_HOURLY and run.hour % 6):
-            return False
-        minutes = 51 + 35 * min(hour, _LAST_HOURLY) / _LAST_HOURLY + 0.8 * max(0, hour - 18)
-        return run + timedelta(minutes=minutes) <= now
-
-
-def _hrrr_native(_: str, __: int, hour: int) -> list[Item]:
-    return [
-        *(
-            Item(variable, f"{level} hybrid level")
-            for level in range(1, len(HYBRID_HEIGHTS_M) + 1)
-            for variable in ("PRES", "CLMR", "HGT", "TMP", "SPFH", "VVEL")
-        ),
-        Item("REFC", "entire atmosphere"),
-        Item("GUST"),
-        Item("HGT", "1000 mb"),
-        Item("PRES"),
-        Item("HGT"),
-        Item("TMP"),
-        Item("TMP", "2 m above ground"),
-        Item("SPFH", "2 m above ground"),
-        Item("PRATE", factor=min(hour, 1)),
-        Item("HPBL"),
-    ]
-
-
-_HRRR = next(model for model in _ON_PRESSURE_LEVELS if model.name == "hrrr-conus")
-_NATIVE = replace(
-    _HRRR,
-    name="hrrr-native",
-    path="/hrrr.{day}/conus/hrrr.t{run}z.wrfnatf{hour:02}.grib2",
-    contents=_hrrr_native,
-    run_hours=range(24),
-)
-MODELS = (*_ON_PRESSURE_LEVELS, _NativeHrrr(**vars(_NATIVE)))

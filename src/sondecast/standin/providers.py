@@ -3,13 +3,13 @@
 import re
 import threading
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache, lru_cache
 from string import Formatter
 
 from sondecast.standin import eccc, noaa
 from sondecast.standin.messages import ForecastHour, Joined, Payloads, ProviderModel, write_file
-from sondecast.standin.server import Body
+from sondecast.standin.server import Body, time_in_path
 
 MODELS = {model.name: model for model in (*noaa.MODELS, *eccc.MODELS)}
 _KEPT_FILES = 256
@@ -28,12 +28,9 @@ class Providers:
             match = _pattern(model).fullmatch(host + path)
             if not match:
                 continue
-            try:
-                run = datetime.strptime(match["day"] + match["run"], "%Y%m%d%H").replace(tzinfo=UTC)
-            except ValueError:
-                return None
+            run = time_in_path(match["day"] + match["run"], "%Y%m%d%H")
             hour, part = int(match["hour"]), match.groupdict().get("part", "")
-            if not model.has_published(run, hour, self._clock()):
+            if not (run and model.has_published(run, hour, self._clock())):
                 return None
             # One at a time, so that the ranges of a new file do not each make it again.
             with self._lock:
@@ -44,12 +41,10 @@ class Providers:
     def _write(
         self, model: ProviderModel, run: datetime, hour: int, part: str
     ) -> tuple[Joined, bytes] | None:
-        items = model.contents_of(part, run, hour)
+        items = model.contents(part, run, hour)
         # Members come in no particular order.
         members = [(5 * n + hour) % model.members for n in range(model.members)]
-        steps = [ForecastHour(model, run, hour, member) for member in members] or [
-            ForecastHour(model, run, hour)
-        ]
+        steps = [ForecastHour(model, run, hour, member) for member in members or (None,)]
         return write_file(steps, items, self._payloads) if items else None
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Protocol, Self
 
@@ -148,6 +149,14 @@ class Server:
             return PendingReply(request, str(refusal).encode(), refusal.status, headers)
 
 
+def time_in_path(text: str, form: str) -> datetime | None:
+    """Return the UTC time that part of an address names, or ``None`` if there is no such time."""
+    try:
+        return datetime.strptime(text, form).replace(tzinfo=UTC)
+    except ValueError:
+        return None
+
+
 class _Listener(ThreadingHTTPServer):
     request_queue_size = 128
     owner: Server
@@ -167,24 +176,22 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_OPTIONS(self) -> None:
         self.send_response_only(204)
-        self.send_header(
-            "Server", "sondecast-stand-in" if self.server.owner.is_stand_in else "cache"
-        )
+        name = "sondecast-stand-in" if self.server.owner.is_stand_in else "cache"
+        self.send_header("Server", name)
         self.end_headers()
 
     def do_GET(self) -> None:
         host, _, path = self.path.lstrip("/").partition("/")
-        reply = self.server.owner.prepare(
-            ReceivedRequest(
-                self.command,
-                host,
-                f"/{path}",
-                self.headers["Range"],
-                self.headers.get("User-Agent", ""),
-                self.client_address[1],
-                time.monotonic(),
-            )
+        request = ReceivedRequest(
+            self.command,
+            host,
+            f"/{path}",
+            self.headers["Range"],
+            self.headers.get("User-Agent", ""),
+            self.client_address[1],
+            time.monotonic(),
         )
+        reply = self.server.owner.prepare(request)
         if reply.dropped:
             self.close_connection = True
             return

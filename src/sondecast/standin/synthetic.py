@@ -90,9 +90,8 @@ class _Window:
         if hour - since > 6:
             middle = (hour - 1) // 6 * 6 if hour - since <= 48 else (hour - 1) // 48 * 48
             if middle > since:
-                return self._running_total(item, run, since, middle, member) + self._running_total(
-                    item, run, middle, hour, member
-                )
+                before = self._running_total(item, run, since, middle, member)
+                return before + self._running_total(item, run, middle, hour, member)
         hours = range(since + 1, hour + 1)
         start = np.zeros_like(self._places.lats)
         return sum((instant_values(self.air(run, h, member), item) for h in hours), start)

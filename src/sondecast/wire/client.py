@@ -4,8 +4,7 @@ import copy
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar
@@ -23,16 +22,10 @@ from sondecast.wire.http import HttpTransport, is_stand_in
 from sondecast.wire.ledger import Ledger, Quota
 from sondecast.wire.meter import Attempt, Meter
 from sondecast.wire.routing import Failover, Gate, Target
-from sondecast.wire.transport import (
-    ByteRange,
-    DirectoryTransport,
-    Exchange,
-    Patience,
-    Transport,
-    host_of,
-)
+from sondecast.wire.transport import ByteRange, DirectoryTransport, Exchange, Patience, host_of
 
 Result = TypeVar("Result")
+Transport = HttpTransport | DirectoryTransport
 
 DEFAULT_GATE = 4
 DEFAULT_LIMIT_BYTES = 64 * 2**20
@@ -151,7 +144,7 @@ class Session:
     def exists(self, url: str) -> bool:
         """Return whether a file exists, without downloading it. Raise if the host will not say."""
         try:
-            return self._retrying("HEAD", url, None, DEFAULT_LIMIT_BYTES, lambda _: True)
+            return self._retrying("HEAD", url, lambda _: True)
         except AbsentError:
             return False
 
@@ -163,7 +156,7 @@ class Session:
                 raise RefusedError("the host does not say how long the file is")
             return exchange.declared_bytes
 
-        return self._retrying("HEAD", url, None, DEFAULT_LIMIT_BYTES, declared)
+        return self._retrying("HEAD", url, declared)
 
     def get(
         self,
@@ -177,7 +170,7 @@ class Session:
         ``accept`` runs outside the gate, so that the next download overlaps it. When it raises
         ``ContentError`` the attempt counts as failed, and the body is fetched again.
         """
-        return self._retrying("GET", url, byte_range, limit_bytes, lambda done: accept(done.body))
+        return self._retrying("GET", url, lambda done: accept(done.body), byte_range, limit_bytes)
 
     def cancel(self) -> None:
         """Make every request of this session, under way or to come, fail at once."""
@@ -202,9 +195,9 @@ class Session:
         self,
         method: str,
         url: str,
-        byte_range: ByteRange | None,
-        limit_bytes: int,
         accept: Callable[[Exchange], Result],
+        byte_range: ByteRange | None = None,
+        limit_bytes: int = DEFAULT_LIMIT_BYTES,
     ) -> Result:
         failover = Failover(self._targets(url), self._patience)
         while True:
@@ -231,7 +224,8 @@ class Session:
     ) -> Result:
         attempt, quota = None, self._client.quotas.get(exchange.host)
         try:
-            with self._through(gate, quota):
+            with gate.slot(self._wait):
+                self._wait_for_host(gate, quota)
                 attempt = Attempt(exchange.host, gate.size, is_retry, time.monotonic())
                 try:
                     exchange.body = self._transport.send(exchange)
@@ -257,15 +251,13 @@ class Session:
                 if self._whole_meter:
                     self._whole_meter.record(attempt)
 
-    @contextmanager
-    def _through(self, gate: Gate, quota: Quota | None) -> Iterator[None]:
-        with gate.slot(self._wait):
-            self._wait(0)
-            while (shut_s := gate.shut_until - time.monotonic()) > 0:
-                self._wait(shut_s)
-            if quota:
-                self._wait(self._client.ledger.take(quota, self._patience.longest_retry_after_s))
-            yield
+    def _wait_for_host(self, gate: Gate, quota: Quota | None) -> None:
+        """Wait for as long as the host has asked, and then for what its quota needs."""
+        self._wait(0)
+        while (shut_s := gate.shut_until - time.monotonic()) > 0:
+            self._wait(shut_s)
+        if quota:
+            self._wait(self._client.ledger.take(quota, self._patience.longest_retry_after_s))
 
     def _wait(self, seconds: float) -> None:
         if time.monotonic() + max(0, seconds) > self._deadline:

@@ -66,6 +66,7 @@ class HttpTransport:
         return f"{self._mirror}/{without_scheme(url)}" if self._mirror else url
 
     def send(self, exchange: Exchange) -> bytes:
+        """Return the body, or raise a ``FetchError``."""
         with self._watchdog.watching(exchange.limit_s) as watch:
             try:
                 body = self._send(exchange)
@@ -79,6 +80,7 @@ class HttpTransport:
             return body
 
     def interrupt(self) -> None:
+        """End the calls of ``send`` that are under way in other threads."""
         self._watchdog.expire_all()
 
     def close(self) -> None:
@@ -114,13 +116,9 @@ class HttpTransport:
     def _pool(self, exchange: Exchange) -> HTTPConnectionPool:
         host = exchange.host
         if host not in self._pools:
-            pool = _open_pool(
-                self.address(exchange.url),
-                maxsize=self._gate_size(host),
-                timeout=urllib3.Timeout(
-                    connect=self._patience.connect_s, read=self._patience.read_s
-                ),
-            )
+            timeout = urllib3.Timeout(connect=self._patience.connect_s, read=self._patience.read_s)
+            address = self.address(exchange.url)
+            pool = _open_pool(address, maxsize=self._gate_size(host), timeout=timeout)
             self._pools.setdefault(host, pool)
         return self._pools[host]
 
@@ -156,7 +154,7 @@ def is_stand_in(mirror: str) -> bool:
 
     The stand-in listens only on loopback, and names itself when it is asked for its options.
     """
-    target = urllib3.util.parse_url(mirror)
+    target = parse_url(mirror)
     if not (target.scheme == "http" and _is_loopback(target.host or "")):
         return False
     with suppress(exceptions.HTTPError), urllib3.PoolManager(retries=False, timeout=10) as manager:

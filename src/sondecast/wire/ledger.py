@@ -18,15 +18,11 @@ Result = TypeVar("Result")
 # A longer wait was set by a clock that ran fast.
 _LONGEST_TRUE_WAIT_S = 900
 # "turns" holds the time at which each account may make its next request.
-_SCHEMA = """
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
-PRAGMA user_version = 1;
-CREATE TABLE IF NOT EXISTS requests (
-    account TEXT, hour INT, count INT, PRIMARY KEY (account, hour)
-);
-CREATE TABLE IF NOT EXISTS turns (account TEXT PRIMARY KEY, next_at REAL);
-"""
+TABLES = (
+    "requests (account TEXT, hour INT, count INT, PRIMARY KEY (account, hour))",
+    "turns (account TEXT PRIMARY KEY, next_at DOUBLE PRECISION)",
+)
+_PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version = 1;"
 
 
 class Quota(Protocol):
@@ -156,5 +152,7 @@ class Ledger:
 
 def _connect(path: Path | str) -> sqlite3.Connection:
     database = sqlite3.connect(path, timeout=30, check_same_thread=False, isolation_level=None)
-    database.executescript(_SCHEMA)
+    database.executescript(_PRAGMAS)
+    for table in TABLES:
+        database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
     return database

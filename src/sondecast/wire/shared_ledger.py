@@ -11,16 +11,12 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from sondecast.sql import DatabaseError, SqlDatabase
-from sondecast.wire.ledger import Account, Ledger, Quota, Result
+from sondecast.wire.ledger import TABLES, Account, Ledger, Quota, Result
 
 log = logging.getLogger(__name__)
 
 _LOCK = 0x4C454447
 _PREFIX = "sondecast_"
-_TABLES = (
-    "requests (account TEXT, hour INT, count INT, PRIMARY KEY (account, hour))",
-    "turns (account TEXT PRIMARY KEY, next_at DOUBLE PRECISION)",
-)
 _ASKED_AGAIN_AFTER_S = 30
 # The server's clock, so that the machines' own need not agree.
 _NOW_S = sa.text("SELECT extract(epoch FROM clock_timestamp())")
@@ -53,7 +49,7 @@ class SharedLedger(Ledger):
     def _in_shared_transaction(self, quota: Quota, work: Callable[[Account], Result]) -> Result:
         if not self._has_tables:
             with self._shared.creating() as connection:
-                for table in _TABLES:
+                for table in TABLES:
                     connection.exec_driver_sql(f"CREATE TABLE IF NOT EXISTS {_PREFIX}{table}")
             self._has_tables = True
         with self._shared.transaction() as connection:

@@ -1,9 +1,9 @@
-"""Describe one request, its limits and its transport, and serve requests from a folder."""
+"""Describe one request and its limits, and serve requests from a folder."""
 
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from sondecast.wire.errors import AbsentError, CutShortError, RefusedError
 
@@ -17,6 +17,13 @@ class ByteRange(NamedTuple):
     @property
     def size(self) -> int:
         return self.last - self.first + 1
+
+    def holds(self, part: "ByteRange") -> bool:
+        return self.first <= part.first <= part.last <= self.last
+
+    def cut(self, body: bytes, part: "ByteRange") -> memoryview:
+        """Return the bytes of a range within this one, from this one's ``body``."""
+        return memoryview(body)[part.first - self.first :][: part.size]
 
 
 @dataclass(frozen=True)
@@ -59,21 +66,6 @@ class Exchange:
         """Raise ``RefusedError`` if a body of this size is over the request's limit."""
         if size > self.limit_bytes:
             raise RefusedError(f"the file is over the limit of {self.limit_bytes // 2**20} MiB")
-
-
-class Transport(Protocol):
-    """Carries one attempt to a server or a folder."""
-
-    def address(self, url: str) -> str:
-        """Return where a request really goes, for messages."""
-
-    def send(self, exchange: Exchange) -> bytes:
-        """Return the body, or raise a ``FetchError``."""
-
-    def interrupt(self) -> None:
-        """End the calls of ``send`` that are under way in other threads."""
-
-    def close(self) -> None: ...
 
 
 class DirectoryTransport:

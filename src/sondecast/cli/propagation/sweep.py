@@ -13,9 +13,9 @@ from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError, SondecastError, describe
+from sondecast.harvest.download import NotPublishedError
 from sondecast.harvest.files import survey_files
 from sondecast.harvest.forecast import forecast_hour
-from sondecast.harvest.step import NotPublishedError
 from sondecast.maps.pruning import prune
 from sondecast.maps.publishing import SweptHour, newest_run, sweep_files, sweep_run
 from sondecast.maps.store import WHOLE_EARTH, MapStore

@@ -15,9 +15,10 @@ from sondecast.contacts.contact import Contact, FindingSource
 from sondecast.contacts.positions import Route, route_of
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE, HRRR_PRESSURE_ARCHIVE, NARR
+from sondecast.harvest.download import NotPublishedError
 from sondecast.harvest.plan import covers
 from sondecast.harvest.readings import Points
-from sondecast.harvest.step import HarvestedStep, NotPublishedError, harvest_step
+from sondecast.harvest.step import HarvestedStep, harvest_step
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, Band, Ducts, Summary, score, summarise
 from sondecast.physics.radio.refractivity import modified_refractivity_m

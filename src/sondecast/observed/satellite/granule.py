@@ -5,7 +5,7 @@ Chunks are inflated here and not by h5py, whose lock would let only one granule 
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,6 +16,7 @@ import numpy as np
 from sondecast.clock import utc_text
 from sondecast.columns import Floats
 from sondecast.feeds.observations import SatelliteFeed
+from sondecast.harvest.index import join_ranges
 from sondecast.harvest.readings import SYNTHETIC_MARK, Points
 from sondecast.observed.satellite.hdf5 import (
     Chunk,
@@ -191,15 +192,16 @@ def _read_pixels(
         by_corner[int(row - row % height), int(column - column % width)].append(n)
     within = pixels.rows % height * width + pixels.columns % width
     stored = np.full(len(within), np.nan)
+    spans = _chunk_spans(file, variable.name, by_corner) if by_corner else {}
 
-    def take(run: list[Chunk], body: bytes) -> None:
-        for chunk in run:
-            start, its = chunk.first_byte - run[0].first_byte, by_corner[chunk.corner]
-            stored[its] = _unpack(variable, chunk, body[start:][: chunk.size_bytes], within[its])
+    def take(joined: ByteRange, body: bytes) -> None:
+        for chunk, span in spans.items():
+            if joined.holds(span):
+                its = by_corner[chunk.corner]
+                stored[its] = _unpack(variable, chunk, bytes(joined.cut(body, span)), within[its])
 
-    for run in _runs(find_chunks(file, variable.name, by_corner) if by_corner else [], file.size):
-        span = ByteRange(run[0].first_byte, _end(run[-1]) - 1)
-        session.get(file.url, partial(take, run), span)
+    for joined in join_ranges(spans.values(), _JOINED_GAP_BYTES, _LONGEST_REQUEST_BYTES):
+        session.get(file.url, partial(take, joined), joined)
 
     (fill,) = _as_stored(variable, variable.numbers("_FillValue", np.nan))
     low, high = _as_stored(variable, variable.numbers("valid_range", -np.inf, np.inf, count=2))
@@ -222,25 +224,16 @@ def _chunk_bytes(variable: Hdf5Variable) -> int:
     return height * width * np.dtype(variable.dtype).itemsize
 
 
-def _runs(chunks: list[Chunk], file_bytes: int) -> list[list[Chunk]]:
-    """Group the chunks into runs that one request can fetch."""
-    runs: list[list[Chunk]] = []
-    for chunk in sorted(chunks, key=lambda chunk: chunk.first_byte or 0):
-        if not chunk.first_byte or not chunk.first_byte < _end(chunk) <= file_bytes:
+def _chunk_spans(
+    file: RemoteFile, name: str, corners: Collection[tuple[int, int]]
+) -> dict[Chunk, ByteRange]:
+    spans = {}
+    for chunk in find_chunks(file, name, corners):
+        first, size = chunk.first_byte, chunk.size_bytes
+        if not (first and size and first + size <= file.size):
             raise GranuleError("it is damaged: its index points outside the file")
-        if (
-            runs
-            and 0 <= chunk.first_byte - _end(runs[-1][-1]) <= _JOINED_GAP_BYTES
-            and _end(chunk) - runs[-1][0].first_byte <= _LONGEST_REQUEST_BYTES
-        ):
-            runs[-1].append(chunk)
-        else:
-            runs.append([chunk])
-    return runs
-
-
-def _end(chunk: Chunk) -> int:
-    return chunk.first_byte + chunk.size_bytes
+        spans[chunk] = ByteRange(first, first + size - 1)
+    return spans
 
 
 def _unpack(variable: Hdf5Variable, chunk: Chunk, content: bytes, at: Indexes) -> Floats:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,7 +57,10 @@ class BlankGranules:
     def __init__(self, path: Path | None, worst_quality: int, since: datetime) -> None:
         self._path, self._worst_quality = path, worst_quality
         self._places: dict[tuple[str, float], set[LatLonPair]] = defaultdict(set)
-        stored = _load(path) if path else None
+        try:
+            stored = msgspec.json.decode(path.read_bytes(), type=_Stored) if path else None
+        except (OSError, ValueError, msgspec.DecodeError):
+            return
         # What gave nothing under a stricter rule may give something now.
         if stored and stored.worst_quality >= worst_quality:
             places = dict(enumerate(stored.places))
@@ -131,7 +134,13 @@ def _list(bucket: str, prefix: str, session: Session) -> list[Granule]:
         if not folder.is_dir():
             raise
         entries = [(prefix + path.name, None) for path in (folder / prefix).glob("*.nc")]
-    return list(_granules(bucket, prefix, entries))
+    granules = []
+    for key, size_bytes in entries:
+        if key.startswith(prefix) and (name := _NAME.fullmatch(key.removeprefix(prefix))):
+            with suppress(ValueError):
+                began = datetime.strptime(name[1], "%Y%j%H%M%S").replace(tzinfo=UTC)
+                granules.append(Granule(began, f"{bucket}/{key}", size_bytes))
+    return granules
 
 
 def _all_pages(url: str, session: Session) -> list[_KeyAndSize]:
@@ -165,14 +174,6 @@ def _page(body: bytes) -> tuple[list[_KeyAndSize], str | None]:
     ], root.findtext("{*}NextContinuationToken")
 
 
-def _granules(bucket: str, prefix: str, entries: list[_KeyAndSize]) -> Iterator[Granule]:
-    for key, size_bytes in entries:
-        if key.startswith(prefix) and (name := _NAME.fullmatch(key.removeprefix(prefix))):
-            with suppress(ValueError):
-                began = datetime.strptime(name[1], "%Y%j%H%M%S").replace(tzinfo=UTC)
-                yield Granule(began, f"{bucket}/{key}", size_bytes)
-
-
 class _Blank(msgspec.Struct):
     name: str
     observed_at_s: float
@@ -184,10 +185,3 @@ class _Stored(msgspec.Struct):
     places: list[LatLonPair]
     granules: list[_Blank]
     format_version: Literal[1] = 1
-
-
-def _load(path: Path) -> _Stored | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=_Stored)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return None

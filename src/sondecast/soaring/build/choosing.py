@@ -9,7 +9,7 @@ from sondecast.clock import utc_text
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest import runs
-from sondecast.harvest.forecast import IncompleteRunError
+from sondecast.harvest.download import NotPublishedError
 from sondecast.wire import Client, Session
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def choose_run(
 ) -> RunChoice | None:
     """Return the pinned run, else the newest that is worth building, else ``None``.
 
-    Finding no run is no failure, but a pinned run that is absent raises ``IncompleteRunError``.
+    Finding no run is no failure, but a pinned run that is absent raises ``NotPublishedError``.
     """
     if reason := feed.why_not(pinned):
         raise InputError(reason)
@@ -49,7 +49,7 @@ def choose_run(
         if pinned is None:
             return _newest(feed, hours, session)
         if absent := runs.first_absent(feed, pinned, hours[-1], session):
-            raise IncompleteRunError(
+            raise NotPublishedError(
                 f"the run {utc_text(pinned)} is not complete, or is no longer kept: "
                 f"{session.address(absent)} was not found"
             )

@@ -17,7 +17,7 @@ from sondecast.contract.runs import RunStamp
 from sondecast.errors import SondecastError
 from sondecast.feeds import AnyFeed, bases_of
 from sondecast.feeds.declaration import Feed
-from sondecast.harvest.forecast import IncompleteRunError
+from sondecast.harvest.download import NotPublishedError
 from sondecast.harvest.lanes import assign_lanes
 from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
@@ -165,7 +165,7 @@ class _Cycle:
             return self._from_run(feed, choice, host, client)
         except (BudgetError, NoPassageError, StoppedError, UnreachableError):
             raise  # No other run would fare better.
-        except (FetchError, IncompleteRunError) as error:
+        except (FetchError, NotPublishedError) as error:
             # Should this fail too, the first fault is the one to tell.
             with suppress(SondecastError):
                 earlier = self._build.due_run_before(feed, choice, client)

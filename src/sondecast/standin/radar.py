@@ -1,7 +1,8 @@
-"""Imitate MRMS ``PrecipRate``: the made-up rain as radar sees it."""
+"""Imitate two radar mosaics of the made-up rain: NOAA's MRMS, and the Mesonet's n0q."""
 
 import gzip
 import io
+import math
 import re
 import struct
 from collections.abc import Callable
@@ -9,13 +10,15 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from sondecast.columns import Floats
 from sondecast.standin import land
 from sondecast.standin.atmosphere import Climate, GroundPoints, SyntheticAir
 from sondecast.standin.grids import Area, ProviderGrid
+from sondecast.standin.iem import HOST
 from sondecast.standin.messages import section, time_octets
+from sondecast.standin.server import time_in_path
 from sondecast.standin.synthetic import SyntheticPayloads
 
 _GRID = ProviderGrid(7000, 3500, 54.995, 230.005, 0.01, southward=True)
@@ -36,8 +39,16 @@ _HOMES: tuple[tuple[str, Callable[[datetime, datetime], bool]], ...] = (
 )
 _NO_COVERAGE, _RADAR_RANGE_KM = -3.0, 230
 
+_N0Q_PATH = re.compile(
+    r"/archive/data/(\d{4})/(\d\d)/(\d\d)/GIS/uscomp/n0q_(?P<at>\1\2\3\d{3}[05])\.(?P<kind>png|wld)"
+)
+_N0Q_SINCE = datetime(2010, 11, 13, 16, 25, tzinfo=UTC)
+_PIXEL_DEG, _MOST_PIXELS = 0.005, 400
+# Colours say nothing of the order of their indexes.
+_PALETTE = [(37 * index * channel) % 256 for index in range(256) for channel in (1, 3, 5)]
 
-def showers_mm_h(climate: Climate, places: GroundPoints, at: datetime) -> Floats:
+
+def _showers_mm_h(climate: Climate, places: GroundPoints, at: datetime) -> Floats:
     """Return the made-up rain, gathered into showers that no model resolves."""
     drift = at.timestamp() / 3600
     cores = (np.sin(5 * places.lats - drift) * np.sin(4 * places.lons - 2 * drift)).clip(0) ** 4
@@ -55,9 +66,7 @@ class Mrms:
     def resolve(self, host: str, path: str) -> bytes | None:
         for folder, holds in _HOMES:
             if match := re.fullmatch(folder + _NAME, host + path):
-                try:
-                    at = datetime.strptime(match["at"], "%Y%m%d-%H%M").replace(tzinfo=UTC)
-                except ValueError:
+                if not (at := time_in_path(match["at"], "%Y%m%d-%H%M")):
                     return None
                 now, day = self._clock(), match.groupdict().get("day", f"{at:%Y%m%d}")
                 is_there = day.replace("/", "") == f"{at:%Y%m%d}" and at + _LATENCY <= now
@@ -65,7 +74,7 @@ class Mrms:
         return None
 
     @cached_property
-    def places(self) -> GroundPoints:
+    def _places(self) -> GroundPoints:
         keys = self._keys
         lats, lons = (
             np.linspace(keys[f"{axis}OfFirstGridPoint"], keys[f"{axis}OfLastGridPoint"], keys[n])
@@ -74,16 +83,12 @@ class Mrms:
         lats, lons = np.meshgrid(lats / 1e6, lons / 1e6, indexing="ij")
         return GroundPoints(lats.ravel(), lons.ravel(), self._cell_km)
 
-    def rain_mm_h(self, at: datetime) -> Floats:
-        """Return the rain in each cell. Far out to sea, it is the marker for "no coverage"."""
-        lats, lons = self.places.lats, self.places.lons
-        rain_mm_h = showers_mm_h(self._climate, self.places, at)
-        return np.where(land.inland_km(lats, lons) < -_RADAR_RANGE_KM, _NO_COVERAGE, rain_mm_h)
-
     def _write(self, at: datetime) -> bytes:
-        keys = self._keys
+        keys, places = self._keys, self._places
         points, image = keys["numberOfDataPoints"], io.BytesIO()
-        tenths = np.rint(10 * (self.rain_mm_h(at) - _NO_COVERAGE)).astype(np.uint16)
+        is_far_at_sea = land.inland_km(places.lats, places.lons) < -_RADAR_RANGE_KM
+        rain_mm_h = np.where(is_far_at_sea, _NO_COVERAGE, _showers_mm_h(self._climate, places, at))
+        tenths = np.rint(10 * (rain_mm_h - _NO_COVERAGE)).astype(np.uint16)
         Image.fromarray(tenths.reshape(keys["Nj"], keys["Ni"])).save(image, "PNG")
         first, last = (
             (keys[f"latitudeOf{end}GridPoint"], keys[f"longitudeOf{end}GridPoint"])
@@ -102,3 +107,47 @@ class Mrms:
         )
         body = b"".join(section(number, octets) for number, octets in enumerate(sections, 1))
         return gzip.compress(b"GRIB\0\0\xd1\2" + (len(body) + 20).to_bytes(8) + body + b"7777")
+
+
+class N0q:
+    """Serves a mosaic of ``area`` for every fifth minute."""
+
+    def __init__(self, climate: Climate, area: Area, clock: Callable[[], datetime]) -> None:
+        self._climate, self._clock, self._area = climate, clock, area
+        spans_deg = area.north - area.south, area.east - area.west
+        self._step_deg = _PIXEL_DEG * max(1, math.ceil(max(spans_deg) / _PIXEL_DEG / _MOST_PIXELS))
+        self._shape = [round(span_deg / self._step_deg) + 1 for span_deg in spans_deg]
+        self._image = lru_cache(16)(self._draw)
+
+    def resolve(self, host: str, path: str) -> bytes | None:
+        if host != HOST or not (match := _N0Q_PATH.fullmatch(path)):
+            return None
+        at = time_in_path(match["at"], "%Y%m%d%H%M")
+        if not (at and _N0Q_SINCE <= at <= self._clock() - timedelta(minutes=5)):
+            return None
+        if match["kind"] == "png":
+            return self._image(at)
+        world = self._step_deg, 0.0, 0.0, -self._step_deg, self._area.west, self._area.north
+        return "".join(f"{number}\n" for number in world).encode()
+
+    @cached_property
+    def _places(self) -> GroundPoints:
+        down_deg, across_deg = self._step_deg * np.indices(self._shape)
+        return GroundPoints(self._area.north - down_deg, self._area.west + across_deg)
+
+    def _draw(self, at: datetime) -> bytes:
+        rain_mm_h = _showers_mm_h(self._climate, self._places, at)
+        dbz = 10 * np.log10(np.maximum(200 * rain_mm_h**1.6, 1e-9))
+        image = Image.fromarray(np.rint(2 * (dbz + 32.5)).clip(0, 255).astype(np.uint8))
+        image.putpalette(_PALETTE)
+        notes, file = PngImagePlugin.PngInfo(), io.BytesIO()
+        notes.add_text("Comment", SyntheticPayloads.local_use.decode())
+        image.save(file, "PNG", pnginfo=notes)
+        return file.getvalue()
+
+
+def placeholder(_: bytes) -> bytes:
+    """Return the blank that the archive has where a mosaic failed, for ``faults.edited``."""
+    file = io.BytesIO()
+    Image.new("RGB", (100, 100)).save(file, "PNG")
+    return file.getvalue()
