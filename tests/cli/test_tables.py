@@ -1,5 +1,8 @@
 """Every table on the terminal is laid out by one function."""
 
+import click
+from rich.text import Text
+
 from sondecast.cli._console import filled_table_lines, table_lines
 
 
@@ -28,6 +31,13 @@ def test_a_row_is_never_cut_or_wrapped_however_narrow_the_terminal(monkeypatch):
 def test_a_column_that_no_row_fills_is_left_out():
     rows = [{"Name": "Ridge", "Wind": "", "Top": ""}, {"Name": "Peak", "Wind": "", "Top": "9"}]
     assert filled_table_lines(rows, right=["Top"]) == ["Name   Top", "Ridge", "Peak     9"]
+
+
+def test_a_coloured_cell_keeps_its_colour_and_its_place():
+    rows = [("2 m", Text("9", "red"), "·"), ("10 GHz", "100", "40")]
+    lines = table_lines(rows, right=[1, 2], gap=1, least_width=3)
+    assert [*map(click.unstyle, lines)] == ["2 m      9   ·", "10 GHz 100  40"]
+    assert click.style("9", fg="red") in lines[0]
 
 
 def test_no_rows_give_no_lines():

@@ -6,7 +6,7 @@ import msgspec
 from playwright.sync_api import expect
 
 from sondecast.config import Config
-from sondecast.jobs.status import Gap, Status, Sweep, SweepHour
+from sondecast.jobs.status.report import Gap, Status, Sweep, SweepHour
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.propagation.support import HOUR, MINUTE, RUN

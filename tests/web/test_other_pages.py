@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from sondecast.config import Propagation, Web
 from sondecast.contacts.database import ContactsDatabase
-from sondecast.jobs import status as service
+from sondecast.jobs.status import report as service
 from sondecast.web import status as status_routes
 from tests.web.browsing import PHONE
 from tests.web.club import HOSTILE, KEY, NOW

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from sondecast.config import Web
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import InputError
-from sondecast.jobs.status import Gap
+from sondecast.jobs.status.report import Gap
 from sondecast.web import status as status_routes
 from sondecast.web.access import kept_key
 from sondecast.web.backend import Backend

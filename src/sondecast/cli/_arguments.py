@@ -56,6 +56,14 @@ def user_path(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def check_grib_usage(grib: bool, files: tuple[str, ...]) -> None:
+    """Refuse ``--grib`` without files, and files without ``--grib``."""
+    if grib and not files:
+        raise click.UsageError("--grib needs files")
+    if files and not grib:
+        raise click.UsageError(f"unexpected argument {files[0]!r}")
+
+
 def tree_and_file(output: str, usual_name: str) -> tuple[str, str]:
     """Split an ``--output`` into a tree and a file name. It may name either of them."""
     if "://" in output or not output.lower().endswith(".json") or user_path(output).is_dir():

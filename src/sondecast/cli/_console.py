@@ -15,37 +15,47 @@ from sondecast.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+    from rich.text import Text
 
 _LOG_PROGRESS_EVERY_S = 15
-_COLUMN_GAP = 2
 _UNLIMITED_WIDTH = 10**9
 
 
 def table_lines(
-    rows: Iterable[Sequence[str]], *, right: Collection[int] = (), indent: str = ""
+    rows: Iterable[Sequence["str | Text"]],
+    *,
+    right: Collection[int] = (),
+    indent: str = "",
+    gap: int = 2,
+    least_width: int | None = None,
 ) -> list[str]:
     """Lay out a table with Rich, and return exactly one line for each row.
 
     ``right`` numbers the columns to align to the right, from 0. A column that is wholly empty is
     left out. Cells are never read as markup, cut or wrapped, so a name stays as it was written,
-    and ``grep`` finds a whole row.
+    and ``grep`` finds a whole row. A ``Text`` keeps its colour, which click drops off a terminal.
     """
     from rich.console import Console as RichConsole
     from rich.table import Table
     from rich.text import Text
 
-    table, columns = Table.grid(padding=(0, _COLUMN_GAP, 0, 0)), []
+    table, columns = Table.grid(padding=(0, gap, 0, 0)), []
     for number, column in enumerate(zip(*rows, strict=True)):
-        if any(cells := [*map(printable, column)]):
-            table.add_column(justify="right" if number in right else "left", no_wrap=True)
+        if any(cells := [printable(cell) if isinstance(cell, str) else cell for cell in column]):
+            table.add_column(
+                justify="right" if number in right else "left", no_wrap=True, min_width=least_width
+            )
             # As one cell of many lines, a long column is laid out four times as fast.
-            columns.append(Text("\n".join(cells)))
+            columns.append(Text("\n").join(map(Text.assemble, cells)))
     if not columns:
         return []
     table.add_row(*columns)
     # On a dumb terminal Rich would ignore the width, and cut the rows at 80 columns.
     lines = RichConsole(width=_UNLIMITED_WIDTH, force_terminal=False).render_lines(table, pad=False)
-    return [(indent + "".join(segment.text for segment in line)).rstrip() for line in lines]
+    return [
+        (indent + "".join(s.style.render(s.text) if s.style else s.text for s in line)).rstrip()
+        for line in lines
+    ]
 
 
 def filled_table_lines(rows: Sequence[Mapping[str, str]], right: Collection[str] = ()) -> list[str]:

@@ -50,7 +50,7 @@ def _translate_variables() -> None:
 def _build(arguments: argparse.Namespace) -> None:
     from msgspec.structs import replace
 
-    from sondecast.cli.build.run import BuildRequest, run_build
+    from sondecast.cli.build.run import run_build
     from sondecast.config import FILE_NAME, load_config
     from sondecast.feeds import FEEDS
 
@@ -60,9 +60,10 @@ def _build(arguments: argparse.Namespace) -> None:
         state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state", "sondecast")
         config = replace(config, state=str(state))
     every = [slug for slug in FEEDS if slug not in _LATER_FEEDS]
-    request = BuildRequest(
-        sites=str(arguments.sites),
-        models=every if arguments.all else [arguments.model],
+    run_build(
+        config,
+        str(arguments.sites),
+        every if arguments.all else [arguments.model],
         skips_ended=arguments.all,
         reference_time=arguments.reference_time,
         max_steps=arguments.max_steps,
@@ -72,7 +73,6 @@ def _build(arguments: argparse.Namespace) -> None:
         new_tree_contract=1,
         physics=arguments.physics,
     )
-    run_build(request, config)
 
 
 def _terrain(arguments: argparse.Namespace) -> None:

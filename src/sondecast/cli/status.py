@@ -14,7 +14,7 @@ from sondecast.text import printable
 from sondecast.units import size_text
 
 if TYPE_CHECKING:
-    from sondecast.jobs.status import HourState, Status, Sweep, Transport
+    from sondecast.jobs.status.report import HourState, Status, Sweep, Transport
 
 _MARKS: "dict[HourState, tuple[str, str]]" = {
     "published": ("ok", "published"),

@@ -56,28 +56,26 @@ class JobsDatabase(SqlDatabase):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.config.database, settings.state / _SQLITE_NAME, _SCHEMA_LOCK)
 
+    def has_table(self, table: sa.TableClause) -> bool:
+        """Return whether a table exists. A missing SQLite file is not created."""
+        if self.file and not self.file.exists():
+            return False
+        with self.transaction() as connection:
+            return sa.inspect(connection).has_table(table.name, table.schema)
+
     def has_our_tables(self) -> bool:
         """Return whether our own tables exist.
 
         A worker makes them before it claims its name, and DBOS's tables only afterwards.
         """
-        if self.file and not self.file.exists():
-            return False
-        with self.transaction() as connection:
-            return sa.inspect(connection).has_table(_FORMAT.name)
+        return self.has_table(_FORMAT)
 
     def exists(self) -> bool:
         """Return whether a service has ever started on this database."""
-        if self.file and not self.file.exists():
+        if not (self.has_table(self.dbos_table("workflow_status")) and self.has_our_tables()):
             return False
         with self.transaction() as connection:
-            inspector = sa.inspect(connection)
-            jobs = inspector.has_table("workflow_status", None if self.file else "dbos")
-            return (
-                jobs
-                and inspector.has_table(_FORMAT.name)
-                and bool(self._checked_version(connection))
-            )
+            return bool(self._checked_version(connection))
 
     def create(self) -> None:
         """Make any of our tables that are missing. Refuse a database of a newer format."""

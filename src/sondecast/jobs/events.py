@@ -96,9 +96,9 @@ class Troubles:
             connection.execute(sa.delete(TROUBLES).where(TROUBLES.c.activity.in_([*activities])))
 
     def current(self) -> list[Trouble]:
+        # The status may be asked for before a worker of this version has started.
+        if not self._database.has_table(TROUBLES):
+            return []
         with self._database.transaction() as connection:
-            # The status may be asked for before a worker of this version has started.
-            if not sa.inspect(connection).has_table(TROUBLES.name):
-                return []
             rows = connection.execute(sa.select(TROUBLES).order_by(TROUBLES.c.activity))
             return [Trouble(*row) for row in rows]

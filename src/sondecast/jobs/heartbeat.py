@@ -20,6 +20,8 @@ from sondecast.jobs.database import WORKERS, JobsDatabase
 from sondecast.jobs.store import JobStore
 from sondecast.sql import DatabaseError
 
+log = logging.getLogger(__name__)
+
 WORKERS_FOLDER = "workers"
 LOSS_MARK = "lost-jobs"
 """The file that is touched by a worker that found its database deleted."""
@@ -65,9 +67,6 @@ def is_working_here(state: Path) -> bool:
             except BlockingIOError:
                 return True
     return False
-
-
-log = logging.getLogger(__name__)
 
 
 class Heartbeat:

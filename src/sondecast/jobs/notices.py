@@ -96,10 +96,9 @@ def notify_transport(client: "Client", usual_label: str, notify: Notify) -> None
     """Report a client's traffic. Probes count too, as in an outage there is nothing else."""
     for label, meter in (client.meters or {}).items():
         if (traffic := meter.read()).attempts:
-            notify(_transport(label or usual_label, traffic.wall_s, traffic.by_host()))
-
-
-def _transport(feed: str, wall_s: float, hosts: object) -> Notice:
-    """Report a feed's downloads. ``hosts`` has a ``HostFigures`` for each host."""
-    figures = {"feed": feed, "wallS": round(wall_s, 3), "hosts": msgspec.to_builtins(hosts)}
-    return Notice(TRANSPORT, figures)
+            figures = {
+                "feed": label or usual_label,
+                "wallS": round(traffic.wall_s, 3),
+                "hosts": msgspec.to_builtins(traffic.by_host()),
+            }
+            notify(Notice(TRANSPORT, figures))

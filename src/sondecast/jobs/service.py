@@ -7,8 +7,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -51,7 +51,10 @@ def work_until_stopped(
     log_in_lines()
     settings = _checked(settings, queues)
     try:
-        with beside(settings), _working(settings, queues) as worker:
+        with beside(settings), closing(Worker(settings, queues)) as worker:
+            worker.start()
+            which = "every queue" if len(queues) == len(QUEUES) else ", ".join(queues)
+            log.info("Sondecast %s: the worker %s takes %s", __version__, worker.id, which)
             while not (is_stopping.wait(1) or worker.has_lost_its_database()):
                 pass
             if is_stopping.is_set():
@@ -73,19 +76,6 @@ def log_in_lines() -> None:
         logger.handlers, logger.propagate = [handler], False
     logging.getLogger().handlers = [handler]
     logging.captureWarnings(True)
-
-
-@contextmanager
-def _working(settings: Settings, queues: Sequence[str]) -> Iterator[Worker]:
-    """Run a worker for the length of the block. ``settings`` must come from ``_checked``."""
-    worker = Worker(settings, queues)
-    try:
-        worker.start()
-        which = "every queue" if len(queues) == len(QUEUES) else ", ".join(queues)
-        log.info("Sondecast %s: the worker %s takes %s", __version__, worker.id, which)
-        yield worker
-    finally:
-        worker.stop()
 
 
 def _checked(settings: Settings, queues: Sequence[str]) -> Settings:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
@@ -173,9 +173,7 @@ class JobStore:
         return {row.executor_id for row in self._rows(status="PENDING") if row.executor_id}
 
     def cancel(self, job_ids: list[str]) -> None:
-        with self._database.explained():
-            for start in range(0, len(job_ids), 500):
-                self._client.cancel_workflows(job_ids[start : start + 500])
+        self._in_batches(self._client.cancel_workflows, job_ids)
 
     def hurry(self, job_id: str) -> None:
         """Make a scheduled job due now."""
@@ -186,26 +184,23 @@ class JobStore:
         """Make due the jobs that a fast clock put off too far, and return their ids."""
         now, misdated = datetime.now(UTC), []
         for attempt in self.attempts(["scheduled"]):
-            job = self.job(attempt.id)
-            if (
-                job
-                and attempt.due_at
-                and (attempt.due_at - now).total_seconds() > job.delay_s + _SKEW_S
-            ):
+            job, ahead_s = self.job(attempt.id), ((attempt.due_at or now) - now).total_seconds()
+            if job and ahead_s > job.delay_s + _SKEW_S:
                 self.hurry(attempt.id)
                 misdated.append(attempt.id)
         return misdated
 
     def drop_schedules(self) -> None:
         """Delete the schedules that 0.1 stored in DBOS, and their ticks, which nothing runs."""
+        table = self._database.dbos_table("workflow_schedules", "schedule_name")
+        # Without DBOS's client, as another worker may be half way through making its tables.
+        if not self._database.has_table(table):
+            return
         with self._database.transaction() as connection:
-            schema = None if self._database.file else "dbos"
-            table = self._database.dbos_table("workflow_schedules", "schedule_name")
-            # Without DBOS's client, as another worker may be half way through making its tables.
-            is_there = sa.inspect(connection).has_table(table.name, schema)
-            names = connection.scalars(sa.select(table)).all() if is_there else []
+            names = connection.scalars(sa.select(table)).all()
         if names:
-            self._delete([row.workflow_id for row in self._rows(name="tick")])
+            ticks = [row.workflow_id for row in self._rows(name="tick")]
+            self._in_batches(self._client.delete_workflows, ticks)
         with self._database.explained():
             for name in names:
                 self._client.delete_schedule(name)
@@ -232,12 +227,12 @@ class JobStore:
                 status=_statuses([state]), completed_before=(now - kept_for).isoformat()
             )
             old += [row.workflow_id for row in rows if not row.workflow_id.startswith(HOUR_PREFIX)]
-        self._delete(old)
+        self._in_batches(self._client.delete_workflows, old)
 
-    def _delete(self, ids: list[str]) -> None:
+    def _in_batches(self, action: Callable[[list[str]], object], ids: list[str]) -> None:
         with self._database.explained():
             for start in range(0, len(ids), 500):
-                self._client.delete_workflows(ids[start : start + 500])
+                action(ids[start : start + 500])
 
     def _rows(self, **filters: Any) -> list[WorkflowStatus]:
         with self._database.explained():

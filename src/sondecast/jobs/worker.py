@@ -46,7 +46,7 @@ class JobFailedError(SondecastError):
 class Worker:
     """Runs the jobs of some queues.
 
-    A process can have only one. After ``stop`` the process must end, with ``os._exit``.
+    A process can have only one. After ``close`` the process must end, with ``os._exit``.
     """
 
     def __init__(self, settings: Settings, queues: Sequence[str]) -> None:
@@ -59,11 +59,10 @@ class Worker:
         self._job_store, self._events = JobStore(self._database), EventLog(self._database)
         self._processes, self._stopping = ProcessPool(settings), threading.Event()
         self._contacts, self._seeding = ContactsDatabase(settings.config), threading.Lock()
-        limits = settings.config.jobs
         # Not a set: a rescued job can come back while it still runs.
         self._running_ids: list[str] = []
         self._heartbeat = Heartbeat(
-            self._database, self.id, queues, limits, self._rescue, self._running_ids
+            self._database, self.id, queues, settings.config.jobs, self._rescue, self._running_ids
         )
 
     def start(self) -> None:
@@ -104,7 +103,7 @@ class Worker:
         """Return whether the file was deleted or replaced. DBOS cannot go on with another."""
         return self._database.file_identity() != self._database_identity
 
-    def stop(self) -> None:
+    def close(self) -> None:
         """Stop, and leave the running jobs for the next start or another worker to resume."""
         self._stopping.set()
         self._processes.stop()

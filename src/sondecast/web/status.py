@@ -18,7 +18,8 @@ from prometheus_client.core import GaugeMetricFamily
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sondecast import __version__
-from sondecast.jobs.status import HourState, Status, read_status
+from sondecast.jobs.status import read_status
+from sondecast.jobs.status.report import HourState, Status
 from sondecast.web.access import HasKey
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache

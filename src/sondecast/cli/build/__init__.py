@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from sondecast.cli import option
-from sondecast.cli._arguments import chosen_config
+from sondecast.cli._arguments import check_grib_usage, chosen_config
 
 _SECONDS = click.FloatRange(0, 10**6, min_open=True)
 
@@ -62,7 +62,7 @@ def command(
     styles: tuple[str, ...],
     timeout: float | None,
     deadline: float | None,
-    **request_fields: Any,
+    **choices: Any,
 ) -> None:
     """Fetch a model's newest run and publish a profile for each launch.
 
@@ -73,7 +73,7 @@ def command(
       sondecast build --model hrrr-conus --sites sites.json --output data
       sondecast build --grib gfs.f006.grib2 gfs.f012.grib2 --sites sites.json --output data
     """
-    from sondecast.cli.build.run import BuildRequest, run_build
+    from sondecast.cli.build.run import run_build
     from sondecast.feeds import FEEDS
     from sondecast.sites.waypoints import Selection
     from sondecast.wire import Patience
@@ -82,19 +82,16 @@ def command(
     chosen = bool(models) + every_model + grib
     if chosen > 1 or (chosen == 0 and config.soaring.models is None):
         raise click.UsageError(f"give one of --model ({', '.join(FEEDS)}), --all and --grib")
-    if grib != bool(files):
-        raise click.UsageError(
-            "--grib needs files" if grib else f"unexpected argument {files[0]!r}"
-        )
-    request = BuildRequest(
-        sites=sites or config.sites,
-        models=[*FEEDS] if every_model else () if grib else models or config.soaring.models or (),
+    check_grib_usage(grib, files)
+    run_build(
+        config,
+        sites or config.sites,
+        [*FEEDS] if every_model else () if grib else models or config.soaring.models or (),
         skips_ended=not models,
         files=files,
         selection=Selection(names, styles),
         patience=Patience(
             read_s=timeout or Patience.read_s, session_s=deadline or Patience.session_s
         ),
-        **request_fields,
+        **choices,
     )
-    run_build(request, config)

@@ -4,9 +4,9 @@ import math
 import os
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -15,12 +15,10 @@ from sondecast.cli._arguments import user_path
 from sondecast.cli._console import Console
 from sondecast.cli.publish import launch_list, upload_and_report
 from sondecast.config import Config, refuse_state_inside
-from sondecast.contract.encoding import LATEST_VERSION, Version
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds import feeds_named
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.download import polite_client
-from sondecast.physics.thermals import Physics
 from sondecast.publish.destinations import Destinations
 from sondecast.sites.configured import configured_sites, keep_last_good
 from sondecast.sites.waypoints import Selection
@@ -31,27 +29,6 @@ from sondecast.soaring.build.events import BuildEvent, event_text
 from sondecast.wire import Patience, UnreachableError
 
 
-@dataclass(frozen=True, kw_only=True)
-class BuildRequest:
-    """What the command line asks to have built. The output and the state are in the ``Config``."""
-
-    sites: str
-    models: Sequence[str] = ()
-    skips_ended: bool = False
-    """Whether a model that cannot have the run is passed over, rather than an error."""
-    files: Sequence[str] = ()
-    selection: Selection = Selection()  # noqa: RUF009
-    reference_time: datetime | None = None
-    max_steps: int | None = None
-    is_dry_run: bool = False
-    keeps_history: bool = True
-    mirror: str | None = None
-    contract: Version | None = None
-    new_tree_contract: Version = LATEST_VERSION
-    physics: Physics = "corrected"
-    patience: Patience = Patience()  # noqa: RUF009
-
-
 class _BuildConsole(Console):
     """Prints each event of a build in one piece, as other lanes print too."""
 
@@ -60,56 +37,61 @@ class _BuildConsole(Console):
             self.say(text)
 
 
-def run_build(request: BuildRequest, config: Config) -> None:
-    """Build and publish the models, and print what became of each.
+def run_build(
+    config: Config,
+    sites: str,
+    models: Sequence[str],
+    *,
+    skips_ended: bool,
+    is_dry_run: bool,
+    mirror: str | None,
+    files: Sequence[str] = (),
+    selection: Selection = Selection(),  # noqa: B008
+    patience: Patience | None = None,
+    **choices: Any,
+) -> None:
+    """Build and publish the models, or else the GRIB ``files``, and print what became of each.
 
+    With ``skips_ended``, a model that cannot have the run is passed over, rather than an error.
+    ``choices`` are fields of ``Build``, with at least ``physics`` and ``reference_time``.
     Everything that can be checked is checked before the first request to a provider.
     """
-    catalogue = configured_feeds(config, is_classic=request.physics == "classic")
-    feeds = feeds_named(request.models, catalogue)
-    if feeds and request.skips_ended:
-        feeds = runnable(feeds, request.reference_time, click.echo)
-    built = [LOCAL_MODEL] if request.files else [feed.slug for feed in feeds]
+    catalogue = configured_feeds(config, is_classic=choices["physics"] == "classic")
+    feeds = feeds_named(models, catalogue)
+    if feeds and skips_ended:
+        feeds = runnable(feeds, choices["reference_time"], click.echo)
+    built = [LOCAL_MODEL] if files else [feed.slug for feed in feeds]
     output, state = config.output, user_path(config.state)
     refuse_state_inside(output, state)
     places = Destinations.of(output, state, config.publish)
-    tree, paths = places.tree, [user_path(file) for file in request.files]
+    tree, paths = places.tree, [user_path(file) for file in files]
 
     with (
-        launch_list(request.sites, places.dataset) as sites_path,
-        polite_client(
-            catalogue.values(), request.mirror, state, request.patience, config.database
-        ) as client,
+        launch_list(sites, places.dataset) as sites_path,
+        polite_client(catalogue.values(), mirror, state, patience, config.database) as client,
     ):
         config = replace(config, output=str(tree.root), state=str(state))
-        dataset = None if request.is_dry_run else places.dataset_for_builds
+        dataset = None if is_dry_run else places.dataset_for_builds
+        elsewhere = dataset.sites if dataset else list
         build = Build(
-            configured_sites(
-                config, sites_path, request.selection, dataset.sites if dataset else list
-            ),
+            configured_sites(config, sites_path, selection, elsewhere),
             tree,
             _BuildConsole(),
-            request.contract,
-            request.physics,
-            request.reference_time,
-            request.max_steps,
-            state,
-            places.dataset_for_builds,
-            request.keeps_history,
-            _satellite_backfill(),
-            request.new_tree_contract,
+            state=state,
+            dataset=places.dataset_for_builds,
+            satellite_backfill=_satellite_backfill(),
             is_rehearsal=client.is_rehearsal,
+            **choices,
         )
         for name in built:
             tree.check_writable(name)
         for path in paths:
             if path.is_dir() or not path.exists():
                 raise InputError(f"{path} is not a file; name the GRIB files, as in folder/*.grib2")
-        if not built or request.is_dry_run:
-            click.echo(_dry_run_text(request, output, built, len(build.sites)))
+        if not built or is_dry_run:
+            click.echo(_dry_run_text(build, built, sites, output))
             return
-        is_configured_list = sites_path.resolve() == Path(config.sites).resolve()
-        if is_configured_list and request.selection == Selection():
+        if sites_path.resolve() == Path(config.sites).resolve() and selection == Selection():
             keep_last_good(config, [*build.sites])
         outcome = CycleOutcome() if paths else run_cycle(build, feeds, client)
         if paths:
@@ -145,15 +127,15 @@ def _satellite_backfill() -> timedelta:
     raise InputError(f"GOES_BACKFILL_HOURS must be a number of hours, like 6, not {text!r}")
 
 
-def _dry_run_text(request: BuildRequest, output: str, built: list[str], sites: int) -> str:
+def _dry_run_text(build: Build, built: list[str], sites: str, output: str) -> str:
     if not built:
         return "Nothing to build: sondecast.toml lists no model."
     place = output if "://" in output else user_path(output)
-    capped = f", capped at {request.max_steps} step(s)" if request.max_steps else ""
-    history = "" if request.keeps_history else ", skipping history archives"
+    capped = f", capped at {build.max_steps} step(s)" if build.max_steps else ""
+    history = "" if build.keeps_history else ", skipping history archives"
     return (
-        f"Would build {', '.join(built)} for {sites} site(s) "
-        f"from {user_path(request.sites)} into {place}{capped}{history}."
+        f"Would build {', '.join(built)} for {len(build.sites)} site(s) "
+        f"from {user_path(sites)} into {place}{capped}{history}."
     )
 
 

@@ -1,4 +1,4 @@
-"""``sondecast conditions``."""
+"""``sondecast conditions``: show which bands will open at a place."""
 
 import logging
 from datetime import datetime

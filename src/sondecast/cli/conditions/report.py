@@ -2,11 +2,12 @@
 
 import shutil
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import pairwise
 
-import click
+from rich.text import Text
 
+from sondecast.cli._console import table_lines
 from sondecast.physics.radio import BANDS, TIERS, Band
 from sondecast.radio.conditions import Conditions, HourConditions, ListedDuct
 
@@ -77,39 +78,33 @@ def _band_by_hour(hours: list[HourConditions], band: Band) -> Iterator[str]:
 
 def _table(hours: list[HourConditions]) -> Iterator[str]:
     """Yield the table of scores. A gap is a column of dots, and a wide table continues below."""
-    columns: list[HourConditions | datetime] = [hours[0]]
-    for before, hour in pairwise(hours):
-        lacking = int((hour.valid_at - before.valid_at) / _HOUR) - 1
-        columns += [before.valid_at + n * _HOUR for n in range(1, lacking + 1) if lacking <= 2]
-        columns.append(hour)
+    by_time, times = {hour.valid_at: hour for hour in hours}, [hours[0].valid_at]
+    for before, at in pairwise(by_time):
+        lacking = int((at - before) / _HOUR) - 1
+        times += [*(before + n * _HOUR for n in range(1, lacking + 1) if lacking <= 2), at]
     fitting = max(6, (shutil.get_terminal_size((100, 24)).columns - _LABEL_WIDTH) // _CELL_WIDTH)
-    for start in range(0, len(columns), fitting):
-        part = columns[start : start + fitting]
-        times = [it if isinstance(it, datetime) else it.valid_at for it in part]
-        known = [None if isinstance(it, datetime) else it for it in part]
-        is_new_day = [n == 0 or at.date() != times[n - 1].date() for n, at in enumerate(times)]
-        yield ""
-        yield _row("", [f"{at:%a}" * new for at, new in zip(times, is_new_day, strict=True)])
-        yield _row("UTC", [f"{at:%H}" for at in times])
+    for start in range(0, len(times), fitting):
+        part = times[start : start + fitting]
+        known = [*map(by_time.get, part)]
+        is_new_day = [n == 0 or at.date() != part[n - 1].date() for n, at in enumerate(part)]
+        rows: list[list[str | Text]] = [
+            ["", *(f"{at:%a}" * new for at, new in zip(part, is_new_day, strict=True))],
+            ["UTC", *(f"{at:%H}" for at in part)],
+        ]
         if hours[-1].hours_from_now >= 0:
-            yield _row("", [_offset(hour) if hour else "" for hour in known])
-        for band in BANDS:
-            yield f"{band.label:<{_LABEL_WIDTH}}" + "".join(_cell(hour, band) for hour in known)
-
-
-def _row(label: str, cells: list[str]) -> str:
-    return (f"{label:<{_LABEL_WIDTH}}" + "".join(f"{c:>{_CELL_WIDTH}}" for c in cells)).rstrip()
+            rows.append(["", *(_offset(hour) if hour else "" for hour in known)])
+        rows += [[band.label, *(_cell(hour, band) for hour in known)] for band in BANDS]
+        yield ""
+        yield from table_lines(rows, right=range(1, fitting + 1), gap=1, least_width=3)
 
 
 def _offset(hour: HourConditions) -> str:
     return "now" if hour.is_now else f"{hour.hours_from_now:+}" if hour.hours_from_now < 100 else ""
 
 
-def _cell(hour: HourConditions | None, band: Band) -> str:
+def _cell(hour: HourConditions | None, band: Band) -> str | Text:
     found = hour.bands[band.name] if hour else None
-    if found is None or found.tier is None:
-        return f"{'·':>{_CELL_WIDTH}}"
-    return click.style(f"{found.score:>{_CELL_WIDTH}}", fg=_COLOURS.get(found.tier))
+    return Text(str(found.score), _COLOURS.get(found.tier, "")) if found and found.tier else "·"
 
 
 def _points(hour: HourConditions, band: Band) -> int:

@@ -6,7 +6,7 @@ from sondecast.cli.contacts.backfill import enrich, skill
 from sondecast.cli.contacts.logs import export, import_logs, list_logs, remove
 
 
-@click.group()
+@click.group(commands=[import_logs, enrich, export, skill, list_logs, remove])
 def command() -> None:
     """Keep the contacts of your logs, and learn how each one happened.
 
@@ -16,11 +16,3 @@ def command() -> None:
       sondecast contacts enrich
       sondecast contacts export --format csv > contacts.csv
     """
-
-
-command.add_command(import_logs)
-command.add_command(enrich)
-command.add_command(export)
-command.add_command(skill)
-command.add_command(list_logs)
-command.add_command(remove)

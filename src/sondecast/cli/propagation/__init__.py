@@ -1,17 +1,12 @@
-"""``sondecast propagation``."""
+"""``sondecast propagation``: publish the radio map, lay radar over it, or prune it."""
 
 import re
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import click
 
 from sondecast.cli import option
-from sondecast.cli._arguments import chosen_config, user_path
-
-if TYPE_CHECKING:
-    from sondecast.maps.store import MapStore
-    from sondecast.wire import Client
+from sondecast.cli._arguments import check_grib_usage, chosen_config, user_path
 
 
 def _hour_list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
@@ -71,10 +66,7 @@ def command(
 
     if grib + radar + prune > 1:
         raise click.UsageError("give only one of --grib, --radar and --prune")
-    if grib != bool(files):
-        raise click.UsageError(
-            "--grib needs files" if grib else f"unexpected argument {files[0]!r}"
-        )
+    check_grib_usage(grib, files)
     if (radar or prune) and (reference_time or hours or bounds):
         raise click.UsageError("--radar and --prune take no --reference-time, --hours or --bounds")
     if at and not radar:
@@ -100,29 +92,6 @@ def command(
     state_path = user_path(config.state)
     with polite_client(feeds, mirror, state_path, database=config.database) as client:
         if radar:
-            _update_radar(store, client, at)
+            sweep.lay_radar(store, client, at)
         else:
             sweep.from_feed(store, config, client, reference_time, hours, bounds)
-
-
-def _update_radar(store: "MapStore", client: "Client", now: datetime | None) -> None:
-    from sondecast.radio.radar import update_radar
-    from sondecast.wire import Meter
-
-    meter = Meter()
-    outcome = update_radar(store, client, now, meter=meter)
-    if radar := outcome.radar:
-        state = "now has" if outcome.status == "updated" else "already has"
-        label = " The weather is synthetic." * radar.synthetic
-        click.echo(f"The current hour {state} the rain of {radar.observed_at:%H:%M} UTC.{label}")
-    elif outcome.status == "madeUpHour":
-        click.echo("The current hour is synthetic, so real radar is not laid over it.")
-    elif outcome.status == "noHour":
-        click.echo("There is no forecast for the current hour; run `sondecast propagation` first.")
-    else:
-        lack = (
-            "does not cover the area" if outcome.status == "noCoverage" else "has no fresh picture"
-        )
-        click.echo(f"The radar {lack}, so the model's rain stands.")
-    for line in meter.read().report():
-        click.echo(line)

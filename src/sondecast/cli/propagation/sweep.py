@@ -1,4 +1,4 @@
-"""Runs a sweep at the console: chooses the hours, from the feed or files, and reports each."""
+"""Publish a map's hours, from the feed or from files, or its radar, and print each result."""
 
 import sys
 from collections import Counter
@@ -26,6 +26,12 @@ _LEFT_ALONE = {
     "superseded": "held by a newer run",
     "outranked": "held by a finer or wider layer (another --output keeps them apart)",
 }
+_NO_RADAR = {
+    "madeUpHour": "The current hour is synthetic, so real radar is not laid over it.",
+    "noHour": "There is no forecast for the current hour; run `sondecast propagation` first.",
+    "noCoverage": "The radar does not cover the area, so the model's rain stands.",
+}
+_STALE_RADAR = "The radar has no fresh picture, so the model's rain stands."
 _RAIN_NOTES = {
     "previousRun": "; rain from the previous run",
     "reflectivity": "; rain from reflectivity",
@@ -108,6 +114,22 @@ def from_files(
     own = store.kind.settings(config).bounds
     sweep = sweep_files(store, steps, cut or own, own or WHOLE_EARTH)
     _conclude(store, None, _follow(store, sweep, len(steps), names_runs=True))
+
+
+def lay_radar(store: MapStore, client: Client, now: datetime | None) -> None:
+    """Lay the newest radar over the current hour, and print what came of it."""
+    from sondecast.radio.radar import update_radar
+
+    meter = Meter()
+    outcome = update_radar(store, client, now, meter=meter)
+    if radar := outcome.radar:
+        state = "now has" if outcome.status == "updated" else "already has"
+        label = " The weather is synthetic." * radar.synthetic
+        click.echo(f"The current hour {state} the rain of {radar.observed_at:%H:%M} UTC.{label}")
+    else:
+        click.echo(_NO_RADAR.get(outcome.status, _STALE_RADAR))
+    for line in meter.read().report():
+        click.echo(line)
 
 
 def _follow(store: MapStore, sweep: Iterator[SweptHour], total: int, *, names_runs: bool) -> bool:

@@ -1,6 +1,6 @@
 """How the service stands: for ``sondecast status``, the status page and the metrics."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 
 from sondecast.errors import SondecastError, describe
@@ -22,48 +22,19 @@ from sondecast.jobs.status.job_state import (
     read_job_state,
     transport_by_hour,
 )
-from sondecast.jobs.status.report import (
-    Alert,
-    FailureGroup,
-    FeedStatus,
-    Gap,
-    HourState,
-    QueueStatus,
-    Status,
-    Sweep,
-    SweepHour,
-    Transport,
-    WorkerStatus,
-)
+from sondecast.jobs.status.report import Alert, Status
 from sondecast.jobs.status.sweep import gap_of, newest_sweep
 from sondecast.maps.store import MapStore
 from sondecast.radio.map_kind import PROPAGATION
 from sondecast.sql import DatabaseError
-
-__all__ = [
-    "FailureGroup",
-    "FeedStatus",
-    "Gap",
-    "HourState",
-    "QueueStatus",
-    "Status",
-    "Sweep",
-    "SweepHour",
-    "Transport",
-    "WorkerStatus",
-    "read_status",
-]
 
 
 def read_status(settings: Settings, database: JobsDatabase | None = None) -> Status:
     """Read the service's status, changing nothing. What cannot be read becomes an alert."""
     now, alerts = datetime.now(UTC), [*disk_alerts(settings)]
     try:
-        if database:
-            jobs = read_job_state(database, settings.state, now)
-        else:
-            with closing(JobsDatabase(settings)) as own:
-                jobs = read_job_state(own, settings.state, now)
+        with nullcontext(database) if database else closing(JobsDatabase(settings)) as opened:
+            jobs = read_job_state(opened, settings.state, now)
     except DatabaseError as error:
         jobs = JobState(has_started=None)
         alerts.append(database_alert(settings, error))
@@ -82,7 +53,6 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
     if jobs.has_started is not None or not settings.config.database:  # Or it is the same outage.
         alerts += logbook_alerts(settings)
 
-    failures = failure_groups(jobs.named(notices.FAILED))
     plan = PROPAGATION.plan(settings.config)
     found_gaps = [
         gap_of(run, hour, jobs.chains[run][hour], held)
@@ -99,6 +69,6 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         sweep=newest_sweep(jobs.chains, held, found_gaps, plan),
         gaps=found_gaps,
         queues=jobs.queues,
-        failures=failures,
+        failures=failure_groups(jobs.named(notices.FAILED)),
         transport=transport_by_hour(jobs.named(notices.TRANSPORT)),
     )

@@ -1,4 +1,4 @@
-"""Reads the job database for the status, and groups its failures and transport figures."""
+"""Read the job database for the status, and group its failures and transport figures."""
 
 from collections import defaultdict
 from datetime import UTC, datetime
