@@ -14,7 +14,6 @@ from sondecast.publish.tree import Tree
 from sondecast.sites.files import read_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.cycle import run_cycle
-from sondecast.soaring.build.events import LaneAssigned
 from sondecast.standin import Server, StandIn, faults
 from sondecast.wire import Client
 
@@ -57,7 +56,8 @@ class _ByBytes(Speeds):
 
 
 class _Events(list):
-    report = list.append
+    def report(self, kind, text):
+        self.append(text)
 
     def progress(self, what, total):
         return nullcontext(lambda: None)
@@ -73,8 +73,9 @@ def _cycle(server, folder, speeds):
     started = time.monotonic()
     outcome = run_cycle(build, FEEDS, Client(server.url, gate_sizes(FEEDS)))
     assert len(outcome.published) == len(FEEDS), outcome
-    lanes = {event.host: event.models for event in events if isinstance(event, LaneAssigned)}
-    return time.monotonic() - started, ", ".join(lanes.get(SLOW, ())) or "nothing"
+    slow_lane = f"Lane {SLOW}: "
+    models = next((it.removeprefix(slow_lane) for it in events if slow_lane in it), "nothing")
+    return time.monotonic() - started, models
 
 
 def _bytes_by_model(folder):

@@ -22,16 +22,10 @@ def height_scale(verdict: Verdict, top: float, height_px: float) -> HeightScale:
     """Return a scale from the model's ground, or a launch below it, to just over all the data."""
     ground_m = verdict.ground_m
     launch_m = ground_m if verdict.launch_m is None else verdict.launch_m
-    drawn_m = [
-        np.array([ground_m + _LEAST_DEPTH_M, launch_m]),
-        verdict.column_top_m,
-        verdict.model_layer_top_m,
-        *(
-            heights_m
-            for line in (verdict.boundary_layer, verdict.cloud_base, verdict.lift)
-            for heights_m in (line.p50_m, line.p75_m)
-        ),
-    ]
+    least_m = np.array([ground_m + _LEAST_DEPTH_M, launch_m])
+    drawn_m = [least_m, verdict.column_top_m, verdict.model_layer_top_m]
+    for line in (verdict.boundary_layer, verdict.cloud_base, verdict.lift):
+        drawn_m += [line.p50_m, line.p75_m]
     lowest_m, highest_m = min(ground_m, launch_m), float(np.nanmax(np.concatenate(drawn_m)))
     # Below sea level, 4 % of the height would leave no room for the top row of barbs.
     headroom_m = (_HEADROOM - 1) * max(highest_m, highest_m - lowest_m)
@@ -44,14 +38,8 @@ def draw_hours(forecast: DayForecast, sheet: Sheet) -> None:
     with_minutes = sheet.column_px >= 44 or any(at.minute for at in forecast.clock)
     labels = [f"{at:%H:%M}" if with_minutes else f"{at:%H}" for at in forecast.clock]
     stride = math.ceil((marks.width_px(labels[0], bold=True) + 6) / sheet.column_px)
-    sheet.draw(
-        "hours",
-        (
-            marks.text(x, y, label, bold=True)
-            for x, label in zip(sheet.step_x[::stride], labels[::stride], strict=True)
-        ),
-        anchor="middle",
-    )
+    shown = zip(sheet.step_x[::stride], labels[::stride], strict=True)
+    sheet.draw("hours", [marks.text(x, y, label, bold=True) for x, label in shown], anchor="middle")
     in_utc = forecast.zone is None or forecast.clock[0].tzname() == "UTC"
     title = "UTC" if in_utc else "Time"
     sheet.draw("clock", [marks.text(sheet.left - 6, y, title, bold=True, anchor="end")])

@@ -15,7 +15,7 @@ from sondecast.day.verdict import RIDGE_BAND_M, Verdict
 from sondecast.day.wording import Words, capitalised, compass, hhmm, sentences
 from sondecast.feeds import FEEDS
 from sondecast.text import printable
-from sondecast.units import UNITS, Unit, Units
+from sondecast.units import UNITS, Unit
 
 _LONGEST_NAME = 200
 # Its licence asks for the name in full.
@@ -103,7 +103,7 @@ def model_run(verdict: Verdict) -> str:
     return f"{model_name(verdict.profile.model)}, {run_time(verdict.profile.run)}{members}"
 
 
-def headline(verdict: Verdict, units: Units) -> str:
+def headline(verdict: Verdict, words: Words) -> str:
     """Say how high the lift goes and when, from the published peak before any smoothing."""
     step = verdict.best_step
     if verdict.is_water:
@@ -115,21 +115,19 @@ def headline(verdict: Verdict, units: Units) -> str:
     if verdict.cloud_is_on_the_ground[step]:
         return "No usable lift: cloud is down to the model’s ground"
     bound = "at least " if verdict.lift_is_lower_bound[step] else ""
-    # To the nearest ten, since a forecast height is not known to the metre.
-    height = replace(units.height, decimals=-1)
     top_m = float(verdict.lift.p50_m[step])
-    words = f"Lift to {bound}{height.text(top_m)} at {verdict.clock[step]:%H:%M}"
+    said = f"Lift to {bound}{words.height(top_m)} at {verdict.clock[step]:%H:%M}"
     if verdict.lift_reaches_cloud[step]:
-        words += ", capped by cloud"
+        said += ", capped by cloud"
     elif verdict.is_blue[step]:
-        words += ", blue"
+        said += ", blue"
     if verdict.launch_m is not None:
         gain_m = top_m - verdict.launch_m
-        words += f", {height.text(abs(gain_m))} {'above' if gain_m >= 0 else 'below'} launch"
-    return words
+        said += f", {words.height(abs(gain_m))} {'above' if gain_m >= 0 else 'below'} launch"
+    return said
 
 
-def warnings(verdict: Verdict, units: Units) -> list[str]:
+def warnings(verdict: Verdict, words: Words) -> list[str]:
     """Return sentences on what would mislead a reader who did not know it."""
     if not verdict.has_terrain_mismatch:
         return []
@@ -139,7 +137,7 @@ def warnings(verdict: Verdict, units: Units) -> list[str]:
         if is_above and (verdict.column_top_m >= verdict.launch_m).any()
         else "The model knows nothing of the air at launch height."
     )
-    gap, side = units.height.text(abs(verdict.gap_m)), "above" if is_above else "below"
+    gap, side = words.known_height(abs(verdict.gap_m)), "above" if is_above else "below"
     return [f"Launch is {gap} {side} the model’s ground. {advice}"]
 
 

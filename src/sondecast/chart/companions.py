@@ -28,20 +28,12 @@ _BEYOND_ANY_AMOUNT = 1e5
 _DECODERS = (msgspec.json.Decoder(SmokeDocument), msgspec.json.Decoder(ObservationDocument))
 
 
+_SMOKE_ROWS = (("Smoke", "µg/m³", 300), ("PM2.5", "µg/m³", 300), ("Column", "mg/m²", 800))
+"""The label, the unit, and the amount that is shaded darkest."""
 _DIVIDER = "Other sources, not part of this forecast"
 _LONGEST_GAP_S = 45 * 60
 _PANEL_PX, _PANEL_GAP_PX, _INSET_PX = 50, 5, 3
 _DOUBTFUL_OPACITY, _WASH_OPACITY = 0.4, 0.3
-
-
-@dataclass(frozen=True)
-class _JoinedSmoke:
-    """A smoke document's values at each of the forecast's steps."""
-
-    document: SmokeDocument
-    surface_ugm3: Floats
-    pm25_ugm3: Floats
-    column_mgm2: Floats
 
 
 @dataclass(frozen=True)
@@ -83,12 +75,15 @@ def draw_other_sources(
     forecast: DayForecast, sheet: Sheet, companions: Sequence[Companion]
 ) -> list[Companion]:
     """Draw the companions that fit this place and these hours, and return those that did."""
-    smoke, measured = _joined_smoke(forecast, companions), _traces(forecast, companions)
-    drawn: list[Companion] = [each.document for each in (smoke, *measured) if each]
-    if drawn:
+    # By position and not by name, since a site can move.
+    here = [each for each in companions if is_same_place(each.site, forecast.profile.site)]
+    smoke, measured = _joined_smoke(forecast, here), _traces(forecast, here)
+    drawn: list[Companion] = [trace.document for trace in measured]
+    if smoke or measured:
         _draw_divider(sheet)
     if smoke:
-        _draw_smoke(sheet, smoke)
+        drawn.insert(0, smoke[0])
+        _draw_smoke(sheet, *smoke)
     for source, its in groupby(measured, lambda trace: _source(trace.document)):
         _draw_caption(sheet, f"Measured by {source}")
         for trace in its:
@@ -99,9 +94,11 @@ def draw_other_sources(
     return drawn
 
 
-def _joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> _JoinedSmoke | None:
-    """Return the smoke of the newest run that has any of the steps. Nothing is interpolated."""
-    documents = [each for each in _here(forecast, companions) if isinstance(each, SmokeDocument)]
+def _joined_smoke(
+    forecast: DayForecast, here: list[Companion]
+) -> tuple[SmokeDocument, Floats] | None:
+    """Return the newest run that has any step, and its ``[quantity, step]``, not interpolated."""
+    documents = [each for each in here if isinstance(each, SmokeDocument)]
     for document in sorted(documents, key=lambda each: each.run.reference_time, reverse=True):
         by_instant = {
             hour.valid_at: (
@@ -114,13 +111,13 @@ def _joined_smoke(forecast: DayForecast, companions: Sequence[Companion]) -> _Jo
         rows = [by_instant.get(hour.valid_at, (None,) * 3) for hour in forecast.hours]
         amounts = np.array([[_amount(value) for value in row] for row in rows])
         if np.isfinite(amounts).any():
-            return _JoinedSmoke(document, *amounts.T)
+            return document, amounts.T
     return None
 
 
-def _traces(forecast: DayForecast, companions: Sequence[Companion]) -> list[_Trace]:
+def _traces(forecast: DayForecast, here: list[Companion]) -> list[_Trace]:
     """Return a trace of each measured quantity, from the document that has the most of it."""
-    documents = [d for d in _here(forecast, companions) if isinstance(d, ObservationDocument)]
+    documents = [d for d in here if isinstance(d, ObservationDocument)]
     found = []
     for quantity in get_args(Measured):
         each_source = [_trace(forecast, document, quantity) for document in documents]
@@ -144,11 +141,6 @@ def _trace(forecast: DayForecast, document: ObservationDocument, quantity: Measu
     shown = (forecast.starts_s[0] <= elapsed_s) & (elapsed_s <= forecast.ends_s[-1])
     shown &= np.isfinite(values)
     return _Trace(document, quantity, elapsed_s[shown], values[shown], doubtful[shown] > 0)
-
-
-def _here(forecast: DayForecast, companions: Sequence[Companion]) -> list[Companion]:
-    """Return the documents of this place: by position and not by name, since a site can move."""
-    return [each for each in companions if is_same_place(each.site, forecast.profile.site)]
 
 
 def _amount(value: Value | None) -> float:
@@ -176,14 +168,9 @@ def _draw_caption(sheet: Sheet, words: str) -> None:
     sheet.advance(2)
 
 
-def _draw_smoke(sheet: Sheet, smoke: _JoinedSmoke) -> None:
-    issued = captions.run_time(smoke.document.run)
-    _draw_caption(sheet, f"Forecast by {_source(smoke.document)}, {issued}")
-    for label, unit, values, darkest in (
-        ("Smoke", "µg/m³", smoke.surface_ugm3, 300),
-        ("PM2.5", "µg/m³", smoke.pm25_ugm3, 300),
-        ("Column", "mg/m²", smoke.column_mgm2, 800),
-    ):
+def _draw_smoke(sheet: Sheet, document: SmokeDocument, amounts: Floats) -> None:
+    _draw_caption(sheet, f"Forecast by {_source(document)}, {captions.run_time(document.run)}")
+    for (label, unit, darkest), values in zip(_SMOKE_ROWS, amounts, strict=True):
         shade = values / darkest
         row = strips.Strip(label, unit, values, strips.short, sheet.theme.smoke, shade, True)
         strips.draw_strip(sheet, row, "joined")
@@ -220,9 +207,9 @@ def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: _Trace) -> None:
         if len(run) > 1
     )
     name = f"measured-{panel.label.lower()}"
-    sheet.draw(
-        name, [*frame, *([marks.path(areas, fill=wash, opacity=_WASH_OPACITY)] if areas else [])]
-    )
+    if areas:
+        frame.append(marks.path(areas, fill=wash, opacity=_WASH_OPACITY))
+    sheet.draw(name, frame)
     for doubtful, suffix in ((True, "doubtful"), (False, "line")):
         pen = Pen(ink, 1.6, opacity=_DOUBTFUL_OPACITY if doubtful else None)
         data = "".join(_strokes(points[run], trace.doubtful[run], doubtful) for run in runs)

@@ -1,6 +1,5 @@
 """Draw the lines that a pilot looks for first: top of lift, cloud base and the boundary layer."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,12 +10,13 @@ from sondecast.chart.curves import monotone_controls, resampled, smoothed
 from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
-from sondecast.day.forecast import DayForecast, Flags, Heights
+from sondecast.day.forecast import DayForecast, Heights
 
 _BAND_OPACITY = 0.2
 # Each is drawn from the point that it marks.
 _CUMULUS = "m-7-1a3 3 0 0 1 .6-5.9 4.3 4.3 0 0 1 8.2-1.4 3 3 0 0 1 4.2 2 2.7 2.7 0 0 1 .6 5.3z"
 _UP_ARROW = "m-4-2 4-7 4 7z"
+_SYMBOL_RISE_PX = 5
 _LEAST_PIN_PX = 4
 
 
@@ -64,18 +64,15 @@ class Lines:
         """Mark cumulus, tops that are only lower bounds, and the unsmoothed peak."""
         forecast, theme = self._forecast, self._sheet.theme
         cumulus = forecast.lift_reaches_cloud & ~forecast.cloud_is_on_the_ground
-        outline = Pen(theme.ink, 1)
         if self._pinned:
             cumulus[forecast.best_step] = False  # The pin stands there.
-        self._symbols("cumulus", "Cumulus", _CUMULUS, outline, self._lift.p50_m, cumulus, rank=2)
+        cumulus_m = np.where(cumulus, self._lift.p50_m, np.nan)
+        pen = Pen(theme.ink)
+        self._symbols("cumulus", "Cumulus", _CUMULUS, pen, theme.cumulus, cumulus_m, rank=2)
+        cut_off_m = np.where(forecast.layer_is_cut_off, forecast.boundary_layer.p50_m, np.nan)
+        pen = Pen(theme.boundary_layer, 1.4)
         self._symbols(
-            "at-least",
-            "At least this high",
-            _UP_ARROW,
-            Pen(theme.boundary_layer, 1.4),
-            forecast.boundary_layer.p50_m,
-            forecast.layer_is_cut_off,
-            rank=3,
+            "at-least", "At least this high", _UP_ARROW, pen, theme.paper, cut_off_m, rank=3
         )
         self._peak()
 
@@ -179,19 +176,17 @@ class Lines:
         return controls[:, part.start : part.stop - 1]
 
     def _symbols(
-        self, name: str, label: str, shape: str, pen: Pen, at_m: Floats, where: Flags, rank: int
+        self, name: str, label: str, shape: str, pen: Pen, fill: str, at_m: Floats, rank: int
     ) -> None:
-        sheet = self._sheet
-        where = where & np.isfinite(at_m)
+        sheet, where = self._sheet, np.isfinite(at_m)
         symbols: list[svg.Element] = []
-        fill = sheet.theme.cumulus if shape == _CUMULUS else sheet.theme.paper
-        rise = 5 if shape in (_CUMULUS, _UP_ARROW) else 0
         for x, y in zip(sheet.step_x[where], self._scale.y(at_m[where]), strict=True):
             symbols.append(marks.path(f"M{px(x)} {px(y)}{shape}", pen, fill=fill))
-            sheet.cover(x, y - rise, 8, 5)
+            sheet.cover(x, y - _SYMBOL_RISE_PX, 8, 5)
         if symbols:
             sheet.draw(name, symbols)
-            sheet.explain(label, marks.path(f"M0 {rise}{shape}", pen, fill=fill), rank=rank)
+            sample = marks.path(f"M0 {_SYMBOL_RISE_PX}{shape}", pen, fill=fill)
+            sheet.explain(label, sample, rank=rank)
 
 
 def _bezier(x: Floats, controls: Floats) -> str:
@@ -206,7 +201,7 @@ def _from_ground(forecast: DayForecast) -> Heights:
     """Return the lift, with its band down to the ground where only stronger members have any."""
     lift = forecast.lift
     lacks_p25 = np.isnan(lift.p25_m) & np.isfinite(lift.p75_m)
-    return replace(lift, p25_m=np.where(lacks_p25, forecast.ground_m, lift.p25_m))
+    return lift._replace(p25_m=np.where(lacks_p25, forecast.ground_m, lift.p25_m))
 
 
 def _has_spread(heights: Heights) -> bool:
@@ -214,5 +209,4 @@ def _has_spread(heights: Heights) -> bool:
 
 
 def _smoothed(heights: Heights, elapsed_s: Floats) -> Heights:
-    quartiles_m = (heights.p25_m, heights.p50_m, heights.p75_m)
-    return Heights(*(smoothed(heights_m, elapsed_s) for heights_m in quartiles_m))
+    return Heights(*(smoothed(heights_m, elapsed_s) for heights_m in heights))

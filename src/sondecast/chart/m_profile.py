@@ -18,6 +18,7 @@ _WIDTH_PX, _MARGIN_PX = 760, 20
 _LEFT_PX, _RIGHT_PX = 66, _WIDTH_PX - _MARGIN_PX
 _M_RIGHT_PX, _TEMPERATURE_LEFT_PX = 520, 540
 _SCALE = HeightScale(lowest_m=0, highest_m=3200, top=108, bottom=508)
+_HEIGHT_TICKS_M = range(0, round(_SCALE.highest_m), 500)
 _BARS_TOP_PX, _BARS_BOTTOM_PX = 600, 680
 _STANDARD_M_PER_M, _STANDARD_SCORE = 0.117, 40
 _MOST_CAPTIONS, _CAPTION_PX = 6, 34
@@ -110,7 +111,7 @@ def _frame(panel: _Panel, title: str, profile: MProfile, theme: Theme) -> list[s
     def layer(low_m: float, high_m: float, fill: str) -> svg.Element:
         return marks.box(left, _SCALE.y(high_m), width, _SCALE.y(low_m) - _SCALE.y(high_m), fill)
 
-    grid = [marks.level_line(left, panel.right, _SCALE.y(m)) for m in _height_ticks_m()]
+    grid = [marks.level_line(left, panel.right, _SCALE.y(m)) for m in _HEIGHT_TICKS_M]
     grid += [f"M{marks.px(panel.x(tick))} {_SCALE.top}V{_SCALE.bottom}" for tick in panel.ticks]
     labels = [
         marks.text(panel.x(tick), _SCALE.bottom + 15, str(tick).replace("-", "−"), theme.muted)
@@ -127,10 +128,6 @@ def _frame(panel: _Panel, title: str, profile: MProfile, theme: Theme) -> list[s
     ]
 
 
-def _height_ticks_m() -> range:
-    return range(0, round(_SCALE.highest_m), 500)
-
-
 def _refractivity(profile: MProfile, theme: Theme) -> list[svg.Element]:
     m_units, height_m = _shown(profile, profile.m_units)
     ends_m = np.array([height_m[0], _SCALE.highest_m])
@@ -143,7 +140,7 @@ def _refractivity(profile: MProfile, theme: Theme) -> list[svg.Element]:
         ),
         *(
             marks.text(_LEFT_PX - 8, _SCALE.y(m), f"{m:,}", theme.muted, anchor="end")
-            for m in _height_ticks_m()
+            for m in _HEIGHT_TICKS_M
         ),
         panel.curve(standard, ends_m, pens["Standard slope"]),
         panel.curve(m_units, height_m, pens["This sounding"]),
@@ -226,7 +223,7 @@ def _scores(scores: dict[Band, int], theme: Theme) -> list[svg.Element]:
         drawn.append(marks.box(right + 14, _BARS_TOP_PX - 35, 10, 10, fill, radius=2))
     for index, (band, score) in enumerate(scores.items()):
         x, top = _LEFT_PX + (index + 0.5) * pitch, _BARS_BOTTOM_PX - max(1, score * per_point)
-        number, unit = band.label.split()
+        number, unit = band.number_and_unit
         drawn += [
             marks.box(x - 11, top - 15, 22, 15, theme.paper),
             marks.box(x - 16, top, 32, _BARS_BOTTOM_PX - top, fills[tier(score)], radius=2),

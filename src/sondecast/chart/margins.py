@@ -12,7 +12,7 @@ from sondecast.day.verdict import Verdict
 _TITLE_PX, _LONG_TITLE_PX = 22, 16
 _TITLE_LINES = 2
 _PADDING_PX = 7
-SYNTHETIC = "SYNTHETIC WEATHER: made up, not a forecast."
+_SYNTHETIC = "SYNTHETIC WEATHER: made up, not a forecast."
 
 
 _TILE_HEIGHT_PX, _TILE_GAP_PX = 54, 5
@@ -31,13 +31,16 @@ _STABILITY_NAMES = (
 )
 
 
-def draw_heading(verdict: Verdict, sheet: Sheet) -> None:
-    """Draw the title, the run, the hazards, the headline, the key facts and any warnings."""
+def draw_heading(verdict: Verdict, sheet: Sheet) -> str:
+    """Draw the title, the run, the hazards, the headline, the key facts and any warnings.
+
+    Return the same as sentences, for a reader who cannot see the chart.
+    """
     theme = sheet.theme
     _draw_title(sheet, captions.site_name(verdict.profile), captions.dates(verdict))
     run, clock = captions.model_run(verdict), captions.clock_name(verdict)
     together = f"{run} · {clock}"
-    for words in [together] if marks.width_px(together) <= _room(sheet) else [run, clock]:
+    for words in [together] if marks.width_px(together) <= sheet.room_px else [run, clock]:
         sheet.draw("source", paragraph(sheet, words, theme.muted))
     sheet.advance(4)
     if stale := captions.stale_mark(verdict, sheet.options):
@@ -49,16 +52,22 @@ def draw_heading(verdict: Verdict, sheet: Sheet) -> None:
     step = verdict.best_step
     has_lift = step is not None and not verdict.cloud_is_on_the_ground[step]
     colour = theme.lift if has_lift and not alert else theme.ink
-    headline = captions.headline(verdict, sheet.units)
+    headline = captions.headline(verdict, sheet.words)
     sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=not alert))
-    _draw_tiles(sheet, captions.day_facts(verdict, sheet.words))
+    facts = captions.day_facts(verdict, sheet.words)
+    limits = captions.judged_by(verdict, sheet.words)
+    _draw_tiles(sheet, facts)
     sheet.advance(3)
-    sheet.draw("limits", paragraph(sheet, captions.judged_by(verdict, sheet.words), theme.muted))
-    if is_synthetic(verdict.profile):
-        _draw_notice(sheet, "synthetic", SYNTHETIC, bold=True)
-    for warning in captions.warnings(verdict, sheet.units):
+    sheet.draw("limits", paragraph(sheet, limits, theme.muted))
+    synthetic = _SYNTHETIC if is_synthetic(verdict.profile) else ""
+    if synthetic:
+        _draw_notice(sheet, "synthetic", synthetic, bold=True)
+    for warning in (warnings := captions.warnings(verdict, sheet.words)):
         _draw_notice(sheet, "warning", warning)
     sheet.advance(5)
+    said = [synthetic, stale, alert and f"{alert}.", f"{headline}."]
+    said += [*(fact.sentence for fact in facts), limits, *warnings, f"{run}.", f"{clock}."]
+    return " ".join(filter(None, said))
 
 
 def draw_notes(verdict: Verdict, sheet: Sheet, other_models: list[str]) -> None:
@@ -80,7 +89,7 @@ def paragraph(
     x = MARGIN_PX + inset_px
     return [
         marks.text(x, sheet.advance(size_px + 4), line, colour, size_px=size_px, bold=bold)
-        for line in marks.wrapped(words, _room(sheet) - 2 * inset_px, size_px, bold=bold)
+        for line in marks.wrapped(words, sheet.room_px - 2 * inset_px, size_px, bold=bold)
     ]
 
 
@@ -95,24 +104,19 @@ def draw_legend(sheet: Sheet, *, with_stability: bool, southern: bool) -> None:
 def _draw_title(sheet: Sheet, name: str, dates: str) -> None:
     """Draw the name and the date, on one line if they fit. A long name shrinks, wraps, is cut."""
     name_px = marks.width_px(name, _TITLE_PX, bold=True)
-    if name_px + marks.width_px(dates, BODY_PX, bold=True) + 16 <= _room(sheet):
+    if name_px + marks.width_px(dates, BODY_PX, bold=True) + 16 <= sheet.room_px:
         y = sheet.advance(28)
         sheet.draw("site", [marks.text(MARGIN_PX, y, name, size_px=_TITLE_PX, bold=True)])
         right = sheet.width - MARGIN_PX
         date = marks.text(right, y + 2.8, dates, anchor="end", size_px=BODY_PX, bold=True)
         sheet.draw("date", [date])
         return
-    size_px = _TITLE_PX if name_px <= _room(sheet) else _LONG_TITLE_PX
-    lines = marks.wrapped(name, _room(sheet), size_px, bold=True)
+    size_px = _TITLE_PX if name_px <= sheet.room_px else _LONG_TITLE_PX
+    lines = marks.wrapped(name, sheet.room_px, size_px, bold=True)
     if len(lines) > _TITLE_LINES:
         lines = [*lines[: _TITLE_LINES - 1], lines[_TITLE_LINES - 1][:-3] + "…"]
-    sheet.draw(
-        "site",
-        (
-            marks.text(MARGIN_PX, sheet.advance(size_px + 5), line, size_px=size_px, bold=True)
-            for line in lines
-        ),
-    )
+    rows = [(sheet.advance(size_px + 5), line) for line in lines]
+    sheet.draw("site", [marks.text(MARGIN_PX, *row, size_px=size_px, bold=True) for row in rows])
     sheet.draw("date", paragraph(sheet, dates, None, BODY_PX, bold=True))
 
 
@@ -126,17 +130,13 @@ def _draw_notice(
     ink, fill = (theme.paper, theme.strong) if is_grave else (None, theme.notice)
     lines = paragraph(sheet, words, ink, bold=bold, inset_px=_PADDING_PX)
     sheet.advance(3)
-    card = marks.box(MARGIN_PX, top, _room(sheet), sheet.cursor - top, fill, radius=4)
+    card = marks.box(MARGIN_PX, top, sheet.room_px, sheet.cursor - top, fill, radius=4)
     sheet.draw(name, [card, *lines])
-
-
-def _room(sheet: Sheet) -> float:
-    return sheet.width - 2 * MARGIN_PX
 
 
 def _draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
     """Draw the four key facts, always in the same order, in two rows if one is too tight."""
-    room = sheet.width - 2 * MARGIN_PX + _TILE_GAP_PX
+    room = sheet.room_px + _TILE_GAP_PX
     widest = max(
         max(marks.width_px(fact.shown, _TILE_VALUE_PX, bold=True), marks.width_px(fact.detail))
         for fact in facts
@@ -157,14 +157,13 @@ def _draw_tile(sheet: Sheet, fact: DayFact, left: float, y: float, pitch_px: flo
         fill = {"rain": theme.rain, "storm": theme.storm}.get(fact.kind, theme.strong_wash)
         opacity, small = 0.5, theme.ink
     top, x = y - _TILE_HEIGHT_PX / 2, left + _PADDING_PX
-    known = fact.value is not None
     elements = [
         marks.box(
             left, top, pitch_px - _TILE_GAP_PX, _TILE_HEIGHT_PX, fill, opacity=opacity, radius=4
         ),
         marks.text(x, y - 16, fact.title, small),
         marks.text(x, y, fact.shown, ink, size_px=_TILE_VALUE_PX, bold=True)
-        if known
+        if fact.value
         else marks.text(x, y, fact.shown, small),
     ]
     if fact.detail:
@@ -173,18 +172,16 @@ def _draw_tile(sheet: Sheet, fact: DayFact, left: float, y: float, pitch_px: flo
 
 
 def _keys(sheet: Sheet) -> list[svg.Element]:
-    keys = sorted(sheet.keys.values(), key=lambda key: key.rank)
-    if not keys:
+    if not sheet.keys:
         return []
-    room = sheet.width - 2 * MARGIN_PX
-    widest = max(marks.width_px(key.label) for key in keys) + _SAMPLE_PX + 6
-    columns = int(room // widest)
+    columns = int(sheet.room_px // (max(map(marks.width_px, sheet.keys)) + _SAMPLE_PX + 6))
+    by_rank = sorted(sheet.keys.items(), key=lambda key: key[1][0])
     elements = []
-    for index, key in enumerate(keys):
+    for index, (label, (_, sample)) in enumerate(by_rank):
         if index % columns == 0:
             y = sheet.advance(_LEGEND_ROW_PX)
-        x = MARGIN_PX + index % columns * room / columns
-        elements += [marks.moved(x + 12, y, key.sample), marks.text(x + _SAMPLE_PX, y, key.label)]
+        x = MARGIN_PX + index % columns * sheet.room_px / columns
+        elements += [marks.moved(x + 12, y, sample), marks.text(x + _SAMPLE_PX, y, label)]
     return elements
 
 
@@ -208,7 +205,7 @@ def _strengths(sheet: Sheet) -> list[svg.Element]:
     y, unit = sheet.advance(_LEGEND_ROW_PX), sheet.units.wind.symbol
     x: float = MARGIN_PX
     samples, labels = [], []
-    strong, very_strong = wind.strength_bounds(sheet.units)
+    strong, very_strong = wind.STRENGTH_BOUNDS[unit]
     for grade, least, label in (
         (wind.STRONG, strong, f"{unit} or more: strong"),
         (wind.VERY_STRONG, very_strong, "or more: very strong"),
@@ -222,7 +219,7 @@ def _strengths(sheet: Sheet) -> list[svg.Element]:
 def _stability_scale(sheet: Sheet) -> list[svg.Element]:
     y = sheet.advance(_LEGEND_ROW_PX + 6)
     colours = sheet.theme.stability
-    each = min(sheet.width - 2 * MARGIN_PX, _WIDEST_SCALE_PX) / len(colours)
+    each = min(sheet.room_px, _WIDEST_SCALE_PX) / len(colours)
     elements = [
         marks.box(MARGIN_PX + index * each, y - 9, each, 18, colour)
         for index, colour in enumerate(colours)

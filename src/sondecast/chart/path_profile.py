@@ -21,7 +21,6 @@ WIDTHS_PX = (320, 2000)
 
 _MARGIN_PX, _GUTTER_PX, _LINE_PX = 12, 56, 17
 _LONGEST_NAME = 20
-_DISTANCE_UNITS = {"metric": Unit("km", 1, 1), "imperial": Unit("mi", 1 / 1.609344, 1)}
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def render_path_profile(
     theme, profile, seen = THEMES[theme_name], link.profile, sight(link, lapse_n_per_km)
     bulge_m = profile.bulge_m(radius_km(lapse_n_per_km))
     first, last = (printable(name)[:_LONGEST_NAME] for name in names)
-    height, distance = UNITS[units].height, _DISTANCE_UNITS[units]
+    height, distance = UNITS[units].height, UNITS[units].distance
     title = f"{first} to {last}: {seen.verdict}"
     facts = (
         f"{distance.text(profile.length_km)} · {1000 * link.frequency_ghz:,.6g}\u00a0MHz · "

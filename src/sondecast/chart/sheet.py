@@ -1,6 +1,6 @@
 """The page that a windgram is drawn on: its scales, what is on it, and where there is room."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -28,15 +28,6 @@ _COVERED_WEIGHT = 9
 
 
 @dataclass(frozen=True)
-class LegendKey:
-    """A legend entry. Its sample is drawn about the origin, 24 px wide."""
-
-    label: str
-    sample: list[svg.Element]
-    rank: int
-
-
-@dataclass(frozen=True)
 class HeightScale:
     """Maps a range of heights onto the rows of pixels from ``top`` to ``bottom``."""
 
@@ -59,6 +50,7 @@ class Sheet:
         self.options, self.units = options, UNITS[options.units]
         self.words = Words(options.units, with_minutes=True)
         self.width = options.width_px
+        self.room_px = self.width - 2 * MARGIN_PX
         self.left, self.right = _LEFT_GUTTER_PX, self.width - _RIGHT_GUTTER_PX
         span_s, span_px = (forecast.starts_s[0], forecast.ends_s[-1]), (self.left, self.right)
         self.step_x: Floats = np.interp(forecast.elapsed_s, span_s, span_px)
@@ -67,7 +59,8 @@ class Sheet:
         self.column_px = float((self.cell_right - self.cell_left).min())
         self.cursor: float = MARGIN_PX
         self.elements: list[svg.Element] = []
-        self.keys: dict[str, LegendKey] = {}
+        self.keys: dict[str, tuple[int, Sequence[svg.Element]]] = {}
+        """The legend's ranks and samples, by label."""
         self._taken: list[Bounds] = []
         self._covered: list[Bounds] = []
 
@@ -90,8 +83,8 @@ class Sheet:
             self.elements.insert(place, marks.group(name, elements, anchor=anchor))
 
     def explain(self, label: str, *sample: svg.Element, rank: int) -> None:
-        """Add to the legend, which lists the lowest ranks first."""
-        self.keys[label] = LegendKey(label, list(sample), rank)
+        """Add to the legend, lowest ranks first. Draw the sample about the origin, 24 px wide."""
+        self.keys[label] = rank, sample
 
     def reserve(self, x: float, y: float, half_width: float, half_height: float) -> None:
         """Keep labels away from here."""

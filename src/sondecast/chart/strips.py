@@ -76,26 +76,12 @@ def draw_sky_strips(verdict: Verdict, sheet: Sheet) -> None:
         Strip("Smoke", "µg/m³", smoke_ugm3, short, theme.smoke, smoke_ugm3 / 300, True),
         Strip("Haze", "AOT", depth, tenths, theme.smoke, depth / 4),
     ]
-    climb, thermal_mps = units.climb, verdict.thermal_mps
-    strips.append(
-        Strip(
-            "Thermal",
-            climb.symbol,
-            thermal_mps,
-            climb.digits,
-            theme.heat,
-            thermal_mps / 3,
-            bold=True,
-        )
-    )
-    if verdict.members and verdict.lift_is_published:
+    climb, mps = units.climb, verdict.thermal_mps
+    strips.append(Strip("Thermal", climb.symbol, mps, climb.digits, theme.heat, mps / 3, bold=True))
+    if (members := verdict.members) and verdict.lift_is_published:
         count = verdict.lift_members.astype(float)
-        share = count / verdict.members
-        strips.append(
-            Strip(
-                "With lift", f"of {verdict.members}", count, colour=theme.rain, strength=share / 2
-            )
-        )
+        shade = count / members / 2
+        strips.append(Strip("With lift", f"of {members}", count, colour=theme.rain, strength=shade))
     for strip in strips:
         draw_strip(sheet, strip)
 
@@ -155,16 +141,16 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
     y = sheet.advance(height)
     top = y - height / 2 + 0.5
     cells = [marks.box(sheet.left, top, sheet.right - sheet.left, height - 1, theme.cell)]
+
+    def fill(step: int, colour: str, opacity: float | None = None) -> None:
+        left, right = marks.px(sheet.cell_left[step]), marks.px(sheet.cell_right[step])
+        cells.append(marks.box(left, top, right - left, height - 1, colour, opacity=opacity))
+
     if strip.colour and strip.strength is not None:
         for step in map(int, np.flatnonzero(present & (strip.strength >= 0.01))):
-            left, right = marks.px(sheet.cell_left[step]), marks.px(sheet.cell_right[step])
-            opacity = round(min(1.0, float(strip.strength[step])), 2)
-            cells.append(
-                marks.box(left, top, right - left, height - 1, strip.colour, opacity=opacity)
-            )
+            fill(step, strip.colour, round(min(1.0, float(strip.strength[step])), 2))
     for step in strip.reversed_out:
-        left, right = marks.px(sheet.cell_left[step]), marks.px(sheet.cell_right[step])
-        cells.append(marks.box(left, top, right - left, height - 1, theme.strong))
+        fill(step, theme.strong)
 
     words = [
         (strip.write(value) if strip.write else "") if math.isfinite(value) else _ABSENT

@@ -11,68 +11,42 @@ ThemeName = Literal["light", "dark"]
 
 @dataclass(frozen=True)
 class Theme:
-    """A colour for each thing that a chart draws."""
+    """A colour for each thing that a chart draws. The defaults make the light theme."""
 
-    paper: str
-    ink: str
-    muted: str
-    rule: str
-    cell: str
-    ground: str
-    notice: str
-    lift: str
-    boundary_layer: str
-    model_layer: str
-    isotherm: str
-    freezing: str
-    launch: str
-    wind: str
-    strong: str
+    paper: str = "#ffffff"
+    ink: str = "#1b2530"
+    muted: str = "#5a6673"
+    rule: str = "#c5ccd3"
+    cell: str = "#f4f6f8"
+    ground: str = "#d8d1c5"
+    notice: str = "#fdf0cd"
+    lift: str = "#0a4fa8"
+    boundary_layer: str = "#a8480a"
+    model_layer: str = "#85708f"
+    isotherm: str = "#6b7f8c"
+    freezing: str = "#1b8ba6"
+    launch: str = "#1c6247"
+    wind: str = "#55616e"
+    strong: str = "#a81d52"
     """Strong wind, which is also bold or on a plate."""
-    strong_wash: str
-    cloud: str
-    cumulus: str
-    rain: str
-    heat: str
-    storm: str
-    smoke: str
-    sun: str
-    haze: str
-    stability: tuple[str, ...]
+    strong_wash: str = "#f0a3bd"
+    cloud: str = "#66727f"
+    cumulus: str = "#ffffff"
+    rain: str = "#4a9be0"
+    heat: str = "#f0a03c"
+    storm: str = "#b784c9"
+    smoke: str = "#b39572"
+    sun: str = "#a85a00"
+    haze: str = "#6b4f2c"
+    stability: tuple[str, ...] = (
+        *("#f3bd7c", "#f8d5a2", "#fbe7c6", "#fcf5e6"),
+        *("#eef3f4", "#dbe9f3", "#bdd4ec", "#a3b9e2"),
+    )
     """From very unstable to a strong inversion."""
 
 
 THEMES: dict[ThemeName, Theme] = {
-    "light": Theme(
-        paper="#ffffff",
-        ink="#1b2530",
-        muted="#5a6673",
-        rule="#c5ccd3",
-        cell="#f4f6f8",
-        ground="#d8d1c5",
-        notice="#fdf0cd",
-        lift="#0a4fa8",
-        boundary_layer="#a8480a",
-        model_layer="#85708f",
-        isotherm="#6b7f8c",
-        freezing="#1b8ba6",
-        launch="#1c6247",
-        wind="#55616e",
-        strong="#a81d52",
-        strong_wash="#f0a3bd",
-        cloud="#66727f",
-        cumulus="#ffffff",
-        rain="#4a9be0",
-        heat="#f0a03c",
-        storm="#b784c9",
-        smoke="#b39572",
-        sun="#a85a00",
-        haze="#6b4f2c",
-        stability=(
-            *("#f3bd7c", "#f8d5a2", "#fbe7c6", "#fcf5e6"),
-            *("#eef3f4", "#dbe9f3", "#bdd4ec", "#a3b9e2"),
-        ),
-    ),
+    "light": Theme(),
     "dark": Theme(
         paper="#14191f",
         ink="#eef2f5",

@@ -17,13 +17,12 @@ from sondecast.day.forecast import CALM_BELOW_MPS, DayForecast, LevelsAloft
 from sondecast.units import Unit, Units
 
 STRONG, VERY_STRONG = 1, 2
-# Whole in each unit, so that a number's colour never contradicts the legend.
-_BOUNDS = {"km/h": (30, 50), "mph": (19, 31)}
+# Where each begins: whole in each unit, so that a number's colour never contradicts the legend.
+STRENGTH_BOUNDS = {"km/h": (30, 50), "mph": (19, 31)}
 
 
 BARB_ROOM_PX = 21
 _HALF_SHAFT_PX = 9.5
-_SPEED_PX = 12
 _FEATHER_GAP_PX = 2.8
 _PENNANT_PX = 4.4
 _HEAD_PX = 3.5
@@ -142,12 +141,7 @@ class WindsAloft:
         return (x, y) if hiding <= _MOST_HIDDEN else None
 
     def _half_width(self, each: _Wind) -> float:
-        return marks.width_px(self._sheet.units.wind.digits(each.speed_mps), _SPEED_PX) / 2
-
-
-def strength_bounds(units: Units) -> tuple[int, int]:
-    """Return the speeds at which strong and very strong begin, in the chart's wind unit."""
-    return _BOUNDS[units.wind.symbol]
+        return marks.width_px(self._sheet.units.wind.digits(each.speed_mps)) / 2
 
 
 def barb(
@@ -195,13 +189,13 @@ def speed_label(sheet: Sheet, x: float, y: float, digits: str, grade: int) -> li
     """
     theme = sheet.theme
     if grade == VERY_STRONG:
-        half = marks.width_px(digits, _SPEED_PX) / 2 + 2
+        half = marks.width_px(digits) / 2 + 2
         plate = marks.box(x - half, y - 6, 2 * half, 12, theme.strong, radius=3)
-        return [plate, marks.text(x, y, digits, theme.paper, size_px=_SPEED_PX, bold=True)]
+        return [plate, marks.text(x, y, digits, theme.paper, bold=True)]
     colour = theme.strong if grade else None
-    return [marks.text(x, y, digits, colour, size_px=_SPEED_PX, bold=bool(grade))]
+    return [marks.text(x, y, digits, colour, bold=bool(grade))]
 
 
 def _strength_grade(speed_mps: float, units: Units) -> int:
     """Return 0, ``STRONG`` or ``VERY_STRONG``, going by the speed as it is printed."""
-    return int(np.digitize(speed_mps * units.wind.factor + 0.5, strength_bounds(units)))
+    return int(np.digitize(speed_mps * units.wind.factor + 0.5, STRENGTH_BOUNDS[units.wind.symbol]))

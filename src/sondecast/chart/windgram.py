@@ -12,13 +12,12 @@ from sondecast.chart.companions import Companion, draw_other_sources
 from sondecast.chart.lines import Lines
 from sondecast.chart.marks import BODY_PX, FONT_FAMILY, SMALL_PX, px, wrapped
 from sondecast.chart.selection import ChartOptions, judge
-from sondecast.chart.shading import gridded_air
 from sondecast.chart.sheet import MARGIN_PX, HeightScale, Sheet
 from sondecast.chart.theme import dark_colours
 from sondecast.chart.wind import WindsAloft
 from sondecast.clock import utc_text
 from sondecast.contract.profile import Profile
-from sondecast.day.forecast import DayForecast, is_synthetic
+from sondecast.day.forecast import DayForecast
 from sondecast.day.verdict import Verdict
 from sondecast.text import printable
 
@@ -35,7 +34,7 @@ def render(
     """
     verdict = judge(profile, options)
     sheet = Sheet(verdict, options)
-    margins.draw_heading(verdict, sheet)
+    description = margins.draw_heading(verdict, sheet)
     heading_px = sheet.cursor
     axes.draw_hours(verdict, sheet)
     strips.draw_hazard_strips(verdict, sheet)
@@ -54,16 +53,13 @@ def render(
     margins.draw_legend(sheet, with_stability=has_stability, southern=profile.site.latitude < 0)
     sheet.advance(4)
     margins.draw_notes(verdict, sheet, [each.model for each in others if not each.synthetic])
-    return _document(verdict, sheet, attributes)
+    return _document(verdict, sheet, description, attributes)
 
 
 def render_placard(reason: str) -> bytes:
     """Draw words in place of a windgram, so that a page that embeds one has no broken picture."""
     full_px, margin_px, line_px = 400, 16, 20
-    lines = [
-        "No windgram",
-        *wrapped(printable(reason), full_px - 2 * margin_px, BODY_PX),
-    ]
+    lines = ["No windgram", *wrapped(printable(reason), full_px - 2 * margin_px, BODY_PX)]
     height_px = 2 * margin_px + len(lines) * line_px
     texts = "".join(
         f'<text x="{full_px // 2}" y="{margin_px + BODY_PX + n * line_px}" '
@@ -79,7 +75,7 @@ def render_placard(reason: str) -> bytes:
 
 def _draw_plot(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> bool:
     """Draw the plot of time and height. Return whether any air was coloured by its stability."""
-    grids = gridded_air(verdict, sheet, scale)
+    grids = shading.gridded_air(verdict, sheet, scale)
     has_stability = shading.draw_stability(sheet, grids)
     shading.draw_cloud(sheet, grids)
     axes.draw_ground(verdict, sheet, scale)
@@ -103,27 +99,14 @@ def _draw_plot(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> bool:
     return has_stability
 
 
-def _document(verdict: Verdict, sheet: Sheet, attributes: dict[str, str]) -> str:
+def _document(verdict: Verdict, sheet: Sheet, description: str, attributes: dict[str, str]) -> str:
     height = math.ceil(sheet.cursor + MARGIN_PX)
     title = f"Windgram for {captions.site_name(verdict.profile)}, {captions.dates(verdict)}"
-    found = captions.day_facts(verdict, sheet.words)
-    alert = captions.alert(verdict, sheet.words)
-    description = [
-        *([margins.SYNTHETIC] if is_synthetic(verdict.profile) else []),
-        *filter(None, [captions.stale_mark(verdict, sheet.options)]),
-        *([f"{alert}."] if alert else []),
-        f"{captions.headline(verdict, sheet.units)}.",
-        *(fact.sentence for fact in found),
-        captions.judged_by(verdict, sheet.words),
-        *captions.warnings(verdict, sheet.units),
-        f"{captions.model_run(verdict)}.",
-        f"{captions.clock_name(verdict)}.",
-    ]
     document = svg.SVG(
         viewBox=svg.ViewBoxSpec(0, 0, sheet.width, height),
         elements=[
             svg.Title(text=svg.escape(title)),
-            svg.Desc(text=svg.escape(" ".join(description))),
+            svg.Desc(text=svg.escape(description)),
             marks.box(0, 0, sheet.width, height, sheet.theme.paper),
             *sheet.elements,
         ],

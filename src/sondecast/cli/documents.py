@@ -104,7 +104,7 @@ def derive_command(source: str, model: str, contract: "Version", physics: "Physi
     from sondecast.contract.profile import SLUG_PATTERN
     from sondecast.feeds import MODEL_FEEDS
     from sondecast.harvest.forecast import declared_semantics
-    from sondecast.soaring.source import LIMIT_BYTES, derive_profile, read_source
+    from sondecast.soaring.source import LIMIT_BYTES, derive_profile
     from sondecast.storage.files import read_input
 
     if not re.fullmatch(SLUG_PATTERN, model):
@@ -112,9 +112,9 @@ def derive_command(source: str, model: str, contract: "Version", physics: "Physi
             f"the model {model!r} is not a slug of lower-case letters, digits and hyphens"
         )
     content = read_input(user_path(source), LIMIT_BYTES)
+    meanings = declared_semantics(MODEL_FEEDS[model]) if model in MODEL_FEEDS else None
     try:
-        hours = read_source(content)
+        profile = derive_profile(content, model, meanings, contract, physics)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
-    meanings = declared_semantics(MODEL_FEEDS[model]) if model in MODEL_FEEDS else None
-    click.echo(derive_profile(hours, model, meanings, contract, physics), nl=False)
+    click.echo(profile, nl=False)

@@ -5,10 +5,10 @@ An ensemble is read at its median, and whatever is absent is NaN.
 
 import math
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,8 +74,7 @@ class LevelsAloft:
         return float(self.height_m[-1]) if len(self.height_m) else math.nan
 
 
-@dataclass(frozen=True)
-class Heights:
+class Heights(NamedTuple):
     """A height at each step. The quartiles of a single forecast equal its value."""
 
     p25_m: Floats
@@ -84,8 +83,7 @@ class Heights:
 
     def under(self, ceiling: "Heights") -> "Heights":
         """Return these heights, lowered to the ceiling wherever they are above it."""
-        own_m, ceiling_m = np.array(astuple(self)), np.array(astuple(ceiling))
-        return Heights(*np.where(own_m > ceiling_m, ceiling_m, own_m))
+        return Heights(*np.where(np.greater(self, ceiling), ceiling, self))
 
 
 class DayForecast:
@@ -118,17 +116,21 @@ class DayForecast:
         self.soundings = [LevelsAloft.above(self.ground_m, hour.levels) for hour in self.hours]
         self.column_top_m = np.array([sounding.top_m for sounding in self.soundings])
         # Every member that reports has a cloud base.
-        self.reported_members = [_members(hour.derived.cloud_base_m) for hour in self.hours]
+        self.reported_members = [member_count(hour.derived.cloud_base_m) for hour in self.hours]
         self.members = profile.run.members or max(self.reported_members)
         self.thermal_mps = self.series(lambda hour: hour.derived.thermal_velocity_mps)
         self.rain_mm_hr = self.series(lambda hour: hour.surface.precipitation_mm_hr)
+        self.rain_is_mean = profile.semantics.precipitation == "windowMeanRate"
+        """Whether a step's rate is the mean of the hours before it."""
         self.boundary_layer = self._heights(lambda hour: hour.derived.boundary_layer_top_m)
         self.cloud_base = self._heights(lambda hour: hour.derived.cloud_base_m)
         self.model_layer_top_m = self.ground_m + self.series(lambda hour: hour.surface.pbl_height_m)
 
         self.sink_mps = sink_mps
         self.lift_is_published = sink_mps == DEFAULT_SINK_MPS
-        self.lift_members = np.array([_members(h.derived.usable_lift_top_m) for h in self.hours])
+        self.lift_members = np.array(
+            [member_count(h.derived.usable_lift_top_m) for h in self.hours]
+        )
         if is_water:
             self.thermal_mps, self.lift_members = 0 * self.thermal_mps, 0 * self.lift_members
         if self.lift_is_published and not is_water:
@@ -138,15 +140,28 @@ class DayForecast:
             lift = Heights(top_m, top_m, top_m)
         # Percentiles need not agree as each member does, and older profiles let lift overshoot.
         self.lift = lift.under(self.cloud_base).under(self.boundary_layer)
+        self.best_step: int | None = None
+        """The step at which the lift goes highest, if there is any lift."""
+        if np.isfinite(self.lift.p50_m).any():
+            self.best_step = int(np.nanargmax(self.lift.p50_m))
 
-    @property
-    def rain_is_mean(self) -> bool:
-        """Whether a step's rate is the mean of the hours before it."""
-        return self.profile.semantics.precipitation == "windowMeanRate"
+        base_m = self.cloud_base.p50_m
+        self.layer_is_cut_off = self._layer_is_cut_off()
+        self.ends_under_cloud: Flags = (base_m > self.boundary_layer.p50_m) & ~self.layer_is_cut_off
+        """Where thermals end under the height at which they would condense."""
+        is_near_cloud = base_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
+        self.lift_reaches_cloud: Flags = is_near_cloud & ~self.ends_under_cloud
+        """Where cloud base is what stops the climb."""
+        self.lift_is_lower_bound: Flags = self.layer_is_cut_off & ~self.lift_reaches_cloud
+        """Where the lift ends only because the levels do, so that it may go higher."""
+        self.cloud_is_on_the_ground: Flags = base_m < self.ground_m + _FOG_WITHIN_M
+        """Where there is fog, which caps the lift at the ground and makes no cumulus."""
 
-    def series(self, pick: Callable[[Hour], Value | None]) -> Floats:
+    def series(
+        self, pick: Callable[[Hour], Value | None], percentile: Percentile = "p50"
+    ) -> Floats:
         """Return one quantity at every step."""
-        return np.array([number(pick(hour)) for hour in self.hours], dtype=float)
+        return np.array([number(pick(hour), percentile) for hour in self.hours], dtype=float)
 
     def heights_m(self, pick: Callable[[Hour], Value | None], percentile: Percentile) -> Floats:
         """Return a percentile of one height at every step.
@@ -165,53 +180,21 @@ class DayForecast:
             runs.append(slice(runs.pop().start if continues else step, step + 1))
         return runs
 
-    @property
-    def best_step(self) -> int | None:
-        """The step at which the lift goes highest. ``None`` if there is no lift."""
-        return int(np.nanargmax(self.lift.p50_m)) if np.isfinite(self.lift.p50_m).any() else None
-
-    @property
-    def ends_under_cloud(self) -> Flags:
-        """Where thermals end under the height at which they would condense."""
-        return (self.cloud_base.p50_m > self.boundary_layer.p50_m) & ~self.layer_is_cut_off
-
-    @property
-    def lift_reaches_cloud(self) -> Flags:
-        """Where cloud base is what stops the climb."""
-        return (
-            self.cloud_base.p50_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
-        ) & ~self.ends_under_cloud
-
-    @property
-    def lift_is_lower_bound(self) -> Flags:
-        """Where the lift ends only because the levels do, so that it may go higher."""
-        return self.layer_is_cut_off & ~self.lift_reaches_cloud
-
-    @property
-    def cloud_is_on_the_ground(self) -> Flags:
-        """Where there is fog, which caps the lift at the ground and makes no cumulus."""
-        return self.cloud_base.p50_m < self.ground_m + _FOG_WITHIN_M
-
-    @property
-    def layer_is_cut_off(self) -> Flags:
-        """Where the boundary layer ran out of levels, so that its top is only a lower bound."""
+    def _layer_is_cut_off(self) -> Flags:
+        """Return where the boundary layer ran out of levels, so that it may be deeper."""
         tops = [hour.derived.boundary_layer_top_m for hour in self.hours]
         most_members = [
             isinstance(top, Spread) and 2 * (top.ceiled_members or 0) > top.members for top in tops
         ]
-        cut_off: Flags = self.boundary_layer.p50_m >= self.column_top_m - _AT_COLUMN_TOP_WITHIN_M
-        cut_off |= np.array(most_members, dtype=bool)
-        return cut_off
+        at_top = self.boundary_layer.p50_m >= self.column_top_m - _AT_COLUMN_TOP_WITHIN_M
+        return np.asarray(at_top | np.array(most_members, dtype=bool))
 
     def _heights(self, pick: Callable[[Hour], Value | None]) -> Heights:
         percentiles: tuple[Percentile, ...] = ("p25", "p50", "p75")
         return Heights(*(self.heights_m(pick, percentile) for percentile in percentiles))
 
     def _lift_for_own_sink_m(self) -> Floats:
-        deepest = max(len(sounding.height_m) for sounding in self.soundings)
-        heights_m = np.full((deepest, len(self.hours)), np.nan)
-        for step, sounding in enumerate(self.soundings):
-            heights_m[: len(sounding.height_m), step] = sounding.height_m
+        heights_m = stacked([sounding.height_m[None] for sounding in self.soundings])[0].T
         return usable_lift_top_m(
             np.full(len(self.hours), self.ground_m, dtype=float),
             np.nan_to_num(self.boundary_layer.p50_m - self.ground_m),
@@ -296,6 +279,11 @@ def number(value: Value | None, percentile: Percentile = "p50") -> float:
     return plain
 
 
+def member_count(value: Value | None, plain: int = 0) -> int:
+    """Return how many members an ensemble's value stands for, or ``plain`` for any other value."""
+    return value.members if isinstance(value, Spread) else plain
+
+
 def dew_point_c(air: Surface | Level) -> float:
     """Return the dew point, held at or under the temperature: a classic profile's can be higher."""
     return min(number(air.dew_point_c), number(air.temperature_c))
@@ -318,9 +306,8 @@ def among_all_members(value: Value | None, members: int, percentile: Percentile)
 
 def stacked(steps: list[Floats]) -> Floats:
     """Stack each step's ``[quantity, level]`` as ``[quantity, step, level]``, with NaN on top."""
-    padded: Floats = np.full(
-        (len(steps[0]), len(steps), max(s.shape[1] for s in steps) + 1), np.nan
-    )
+    deepest = max(values.shape[1] for values in steps)
+    padded: Floats = np.full((len(steps[0]), len(steps), deepest + 1), np.nan)
     for step, values in enumerate(steps):
         padded[:, step, : values.shape[1]] = values
     return padded
@@ -353,7 +340,3 @@ def off_sectors_deg(from_deg: Floats, sectors: tuple[tuple[float, float], ...]) 
         along_deg = (from_deg - first_deg) % 360
         off_deg = np.fmin(off_deg, np.minimum(along_deg - width_deg, 360 - along_deg).clip(0))
     return off_deg
-
-
-def _members(value: Value | None) -> int:
-    return value.members if isinstance(value, Spread) else 0

@@ -63,11 +63,7 @@ class ModelFacts(JsonStruct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, model: Model | SmokeModel | ObservationModel) -> "ModelFacts":
-        return cls(
-            grid_km=model.grid_km,
-            run_interval_hours=model.run_interval_hours,
-            typical_publication_lag_hours=model.typical_publication_lag_hours,
-        )
+        return msgspec.convert(model, cls, from_attributes=True)
 
 
 class RunAge(JsonStruct, frozen=True, kw_only=True):

@@ -84,8 +84,8 @@ class Verdict(DayForecast):
         base_m = np.full(len(steps), self.base_m)
         self.wind_mps, self.gust_mps = winds.speed_mps(base_m), winds.gust_mps(base_m)
         self.wind_from_deg = winds.from_deg(base_m)
-        self.band_top_m: Floats = np.fmax(self.top_m, base_m + RIDGE_BAND_M)
-        self.band_wind_mps, self.band_wind_height_m = winds.strongest(base_m, self.band_top_m)
+        band_top_m = np.fmax(self.top_m, base_m + RIDGE_BAND_M)
+        self.band_wind_mps, self.band_wind_height_m = winds.strongest(base_m, band_top_m)
         self.band_is_seen: Flags = winds.top_m >= base_m + RIDGE_BAND_M
         # Where the data ends under the crest, its highest level is the best guess.
         self.crest_height_m = np.minimum(self.crest_m, np.maximum(winds.top_m, base_m))
@@ -138,14 +138,15 @@ class Verdict(DayForecast):
         }
         speeds_mps, heights_m = winds.get(kind, (None, None))
         peak = None if speeds_mps is None else self.peak(speeds_mps, flagged)
+        height_m = None
+        if peak and heights_m is not None:
+            height_m = round(float(heights_m[self.at.index(peak.at)]), 2)
         return Hazard(
             kind=kind,
             spans=self.spans(flagged),
             throughout=bool(flagged[among].all()),
             peak_mps=peak,
-            height_m=round(float(heights_m[self.at.index(peak.at)]), 2)
-            if peak and heights_m is not None
-            else None,
+            height_m=height_m,
         )
 
     def kinds_at(self, step: int) -> list[HazardKind]:
@@ -174,17 +175,12 @@ class Verdict(DayForecast):
         }
 
     def _sky_flags(self) -> dict[HazardKind, Flags]:
-        heights_m, depressions_k, cloud_percent = stacked(
-            [
-                np.column_stack(
-                    [
-                        (self.ground_m, number(air.temperature_c) - dew_point_c(air), np.nan),
-                        [it.height_m, it.temperature_c - it.dew_point_c, it.cloud_percent],
-                    ]
-                )
-                for air, it in zip((h.surface for h in self.hours), self.soundings, strict=True)
-            ]
-        )
+        columns = []
+        for hour, it in zip(self.hours, self.soundings, strict=True):
+            surface_k = number(hour.surface.temperature_c) - dew_point_c(hour.surface)
+            aloft = [it.height_m, it.temperature_c - it.dew_point_c, it.cloud_percent]
+            columns.append(np.column_stack([(self.ground_m, surface_k, np.nan), aloft]))
+        heights_m, depressions_k, cloud_percent = stacked(columns)
         base_m, cloud_m = np.full(len(self.steps), self.base_m), self.cloud_base.p50_m
         depression_k = between_levels(heights_m, depressions_k, base_m)
         # A launch over the condensation level is clear if it stands in dry air above valley fog.

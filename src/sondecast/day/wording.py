@@ -37,11 +37,8 @@ class Words:
         # To the nearest ten, since a forecast height is not known to the metre.
         self.height_unit = replace(units.height, decimals=-1)
         self.wind_unit, self.climb_unit = units.wind, units.climb
-        self.height, self.wind, self.climb = (
-            self.height_unit.text,
-            units.wind.text,
-            units.climb.text,
-        )
+        self.height = self.height_unit.text
+        self.wind, self.climb = units.wind.text, units.climb.text
         self.rain, self.known_height = units.rain.text, units.height.text
         self.distance = units.distance.text
 

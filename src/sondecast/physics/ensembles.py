@@ -33,18 +33,14 @@ def percentiles(values: Floats, percents: tuple[int, ...] = PERCENTILES) -> Floa
     return result
 
 
-def median(values: Floats) -> Floats:
-    middle: Floats = percentiles(values, (50,))[0]
-    return middle
-
-
 def median_direction_deg(directions_deg: Floats) -> Floats:
     """Return the median of the bearings, after unwrapping them around their circular mean."""
     angles_rad = np.radians(directions_deg)
     mean_deg = np.degrees(
         np.arctan2(np.nansum(np.sin(angles_rad), axis=0), np.nansum(np.cos(angles_rad), axis=0))
     )
-    return median(mean_deg + ((directions_deg - mean_deg + 180) % 360 - 180)) % 360
+    unwrapped_deg = mean_deg + ((directions_deg - mean_deg + 180) % 360 - 180)
+    return np.asarray(percentiles(unwrapped_deg, (50,))[0] % 360)
 
 
 def ceiled_count(heights_m: Floats, column_tops_m: Floats) -> Floats:

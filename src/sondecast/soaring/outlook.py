@@ -86,7 +86,7 @@ class TreeForecasts:
             published = []
         for model, address in (self._optional(reader.lost_manifests, "models") or {}).items():
             advice = f"build {model} again, or delete its folder"
-            self._note(address, f"is missing, so {model} is left out", advice)
+            self._note(FileProblem(address, f"is missing, so {model} is left out", advice))
         catalogue = self._optional(reader.catalogue, "grids and schedules")
         described = catalogue.models if catalogue else []
         self.catalogue = {model.slug: ModelFacts.of(model) for model in described}
@@ -118,7 +118,7 @@ class TreeForecasts:
 
     def refuse(self, model: str, slug: str, why: object) -> None:
         """Note that a profile is not used, and why."""
-        self._note(self._reader.address(model, slug), "is not used", why, slug)
+        self._note(FileProblem(self._reader.address(model, slug), "is not used", str(why), slug))
 
     def _pair(self, model: str, slug: str) -> Pair[Profile] | ReadError:
         try:
@@ -132,7 +132,7 @@ class TreeForecasts:
         A torn pair's profile is whole in itself, so it is shown, marked, under its own run.
         """
         if isinstance(read, ReadError):
-            self._note(read.address, "is not used", read.reason, slug)
+            self._note(FileProblem(read.address, "is not used", read.reason, slug))
             return None
         self.manifests[model], profile = read.manifest, read.document
         if read.stale:
@@ -142,15 +142,13 @@ class TreeForecasts:
             return None
         if read.stale:
             self.torn.add((model, slug))
-            self._note(
-                self._reader.address(model, slug),
-                "is torn",
+            why = (
                 f"it is from the run of {utc_text(profile.run.reference_time)} and its manifest "
                 f"from {utc_text(read.manifest.reference_time)}; "
-                f"if no build is running, build {model} again",
-                slug,
-                is_torn=True,
+                f"if no build is running, build {model} again"
             )
+            address = self._reader.address(model, slug)
+            self._note(FileProblem(address, "is torn", why, slug, is_torn=True))
         return profile
 
     def _chosen(self, found: dict[str, Manifest], only: Sequence[str]) -> dict[str, Manifest]:
@@ -176,7 +174,7 @@ class TreeForecasts:
         try:
             manifest = self._reader.manifest(model)
         except ReadError as error:
-            self._note(error.address, f"cannot be read, so {model} is left out", error.reason)
+            self._note_unread(error, f"{model} is left out")
             return None
         if not isinstance(manifest, Manifest):
             return None
@@ -203,19 +201,14 @@ class TreeForecasts:
         except AbsentError:
             return None
         except ReadError as error:
-            self._note(error.address, f"cannot be read, so its {what} are not used", error.reason)
+            self._note_unread(error, f"its {what} are not used")
             return None
 
-    def _note(
-        self,
-        address: str,
-        cost: str,
-        why: object,
-        slug: str | None = None,
-        *,
-        is_torn: bool = False,
-    ) -> None:
-        if (problem := FileProblem(address, cost, str(why), slug, is_torn)) not in self.problems:
+    def _note_unread(self, error: ReadError, cost: str) -> None:
+        self._note(FileProblem(error.address, f"cannot be read, so {cost}", error.reason))
+
+    def _note(self, problem: FileProblem) -> None:
+        if problem not in self.problems:
             self.problems.append(problem)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from math import isfinite, isnan
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -68,13 +68,6 @@ _Spreads = dict[str, Floats]
 """By published key, ``[site, ..., 6]``: the count and the percentiles. Directions have no 6."""
 
 
-class DerivedStep(Protocol):
-    """One instant of a run at every site, from a single forecast or from an ensemble."""
-
-    def hour(self, site: int, /) -> dict[str, Any]:
-        """Return the site's hour as it is published, rounded."""
-
-
 @dataclass(frozen=True)
 class _KeyedValues:
     """Unrounded values under their published keys. The last two axes are ``[key, point]``."""
@@ -106,12 +99,10 @@ class ProfileStep:
 
     def hour(self, point: int) -> dict[str, Any]:
         """Return the point's hour as it is published, rounded."""
-        (surface,), (derived,), (smoke,) = (
-            table.objects(point) for table in (self.surface, self.derived, self.smoke)
-        )
+        derived, smoke = self.derived.objects(point)[0], self.smoke.objects(point)[0]
         hour = {
             "validAt": utc_text(self.valid_at),
-            "surface": surface,
+            "surface": self.surface.objects(point)[0],
             "levels": [level for level in self.levels.objects(point) if level],
             "derived": {key: derived.get(key) for key in self.derived.keys},
         }
@@ -141,12 +132,10 @@ class EnsembleStep:
         valid_at = utc_text(self.valid_at)
         if site in self.gaps:
             raise InputError(f"at {valid_at}, {self.gaps[site]}; try another run")
-        surface = {
-            key: _spread_json(key, spreads[site].tolist()) for key, spreads in self.surface.items()
-        }
-        derived = {
-            key: _spread_json(key, spreads[site].tolist()) for key, spreads in self.derived.items()
-        }
+        surface, derived = (
+            {key: _spread_json(key, spreads[site].tolist()) for key, spreads in block.items()}
+            for block in (self.surface, self.derived)
+        )
         for key, counts in self.ceiled.items():
             derived[key] = {"ceiledMembers": int(counts[site]), **derived[key]}
         return {
@@ -173,6 +162,9 @@ class EnsembleStep:
             | {key: _spread_json(key, row[level]) for key, row in rows.items()}
             for _, level in by_median_height
         ]
+
+
+DerivedStep = ProfileStep | EnsembleStep
 
 
 def encode_profile(head: ProfileHead, steps: Iterable[DerivedStep], point: int) -> bytes:

@@ -1,7 +1,6 @@
 """Read a source document, which is one site's raw weather as JSON, and derive its profile."""
 
 import json
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -60,23 +59,19 @@ class _SourceJson(Block, frozen=True):
     time_zone: str | None = None
 
 
-@dataclass(frozen=True)
-class SourceDocument:
-    """One site's raw weather, checked, with its hours in order."""
-
-    run: Run
-    site: ProfileSite
-    steps: list[Columns]
-
-
 class _HourJson(Block, frozen=True):
     valid_at: Instant
     levels: list[dict[str, Any]]
     smoke: dict[str, Any] | None = None
 
 
-def read_source(content: bytes) -> SourceDocument:
-    """Read and check a source document, in the names of either contract version."""
+def derive_profile(
+    content: bytes, model: str, semantics: Semantics | None, version: Version, physics: Physics
+) -> bytes:
+    """Check a source document, in the names of either contract version, and return its profile.
+
+    Gusts and rain are taken as instant, and smoke as passive, unless ``semantics`` says otherwise.
+    """
     try:
         document = msgspec.convert(json.loads(content), _SourceJson)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -102,22 +97,8 @@ def read_source(content: bytes) -> SourceDocument:
         time_zone(document.time_zone).key if document.time_zone else None,
     )
     run = Run(document.reference_time, document.generated_at)
-    return SourceDocument(run, site, [steps[valid_at] for valid_at in sorted(steps)])
-
-
-def derive_profile(
-    source: SourceDocument,
-    model: str,
-    semantics: Semantics | None,
-    version: Version,
-    physics: Physics,
-) -> bytes:
-    """Return the profile document of a source.
-
-    Gusts and rain are taken as instant, and smoke as passive, unless ``semantics`` says otherwise.
-    """
     declared = semantics or Semantics()
-    held = {quantity for columns in source.steps for quantity in columns.surface}
+    held = {quantity for columns in steps.values() for quantity in columns.surface}
     semantics = msgspec.structs.replace(
         declared,
         gust=(declared.gust or "instant") if Quantity.GUST_MPS in held else None,
@@ -125,10 +106,9 @@ def derive_profile(
         smoke=(declared.smoke or "passive") if Quantity.SMOKE_SURFACE_UGM3 in held else None,
         physics=physics,
     )
-    head = ProfileHead(
-        schema_version=version, model=model, run=source.run, site=source.site, semantics=semantics
-    )
-    return encode_profile(head, (derive_step(c, physics, version) for c in source.steps), 0)
+    head = ProfileHead(schema_version=version, model=model, run=run, site=site, semantics=semantics)
+    derived = (derive_step(steps[at], physics, version) for at in sorted(steps))
+    return encode_profile(head, derived, 0)
 
 
 def columns_of(hour: dict[str, Any], ground_m: float) -> Columns:

@@ -23,8 +23,12 @@ class Band:
     """The length of the path that the band's score describes."""
 
     @property
+    def number_and_unit(self) -> tuple[str, str]:
+        return (self.name[:-1], "GHz") if self.name.endswith("G") else (self.name, "MHz")
+
+    @property
     def label(self) -> str:
-        return f"{self.name[:-1]} GHz" if self.name.endswith("G") else f"{self.name} MHz"
+        return " ".join(self.number_and_unit)
 
     @property
     def is_line_of_sight(self) -> bool:

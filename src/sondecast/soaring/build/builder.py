@@ -1,12 +1,13 @@
 """Build one feed: find a run, harvest it, and publish a document for each site, or none at all."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Protocol
 
 from sondecast.clock import utc_text
 from sondecast.config import USUAL_TOP_HPA
@@ -38,22 +39,23 @@ from sondecast.soaring.build.documents import (
     SmokeDocuments,
     manifest_of,
 )
-from sondecast.soaring.build.events import (
-    BuildEnded,
-    BuildReporter,
-    BuildResumed,
-    BuildStarted,
-    NoCompleteRun,
-    Publication,
-    RunSuperseded,
-    RunTooShort,
-    RunUnchanged,
-)
 from sondecast.wire import Client, Meter, Traffic, host_of
 
 log = logging.getLogger(__name__)
 
 LOCAL_MODEL = "local"
+
+EventKind = Literal["lane", "started", "resumed", "unchanged", "ended"]
+
+
+class BuildReporter(Protocol):
+    """Receives a build's events and progress, from any thread. Warnings go to the log instead."""
+
+    def report(self, kind: EventKind, text: str) -> None:
+        """Show an event, if its kind is wanted. The text is for people, and may be many lines."""
+
+    def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+        """Yield a function to call as each of ``total`` parts is done."""
 
 
 class NoSiteCoveredError(SondecastError):
@@ -88,10 +90,14 @@ class Build:
         """The folder for what is learnt of the providers. A rehearsal has its own."""
         return self.state / REHEARSAL_FOLDER if self.state and self.is_rehearsal else self.state
 
+    @property
+    def trees(self) -> list[Published]:
+        return [self.tree, self.dataset] if self.dataset else [self.tree]
+
     @cached_property
     def version(self) -> Version:
         """The contract version to write."""
-        found = (published.contract() for published in self._trees)
+        found = (published.contract() for published in self.trees)
         return self.contract or next(filter(None, found), self.new_tree_contract)
 
     @cached_property
@@ -109,7 +115,7 @@ class Build:
             admit(self.tree, feed.slug, is_synthetic=True)
         choice = choose_run(feed, self.reference_time, self.hours(feed), client)
         if choice is None:
-            self.reporter.report(NoCompleteRun(feed.label))
+            self.reporter.report("unchanged", f"No complete {feed.label} run is available.")
             return None
         return choice if self._is_due(feed, choice, client, self._manifests(feed)) else None
 
@@ -144,11 +150,12 @@ class Build:
                 "%s: the run %s is overdue and stops at hour %d of %d; publishing what there is",
                 *(feed.slug, utc_text(run), hours[-1], self.hours(feed)[-1]),
             )
-        self.reporter.report(BuildStarted(feed.label, run, len(self.sites)))
+        self.report_start(feed.label, run)
         kind, launches = self._document_kind(feed), self._launches(feed.slug)
         checkpoints, manifest = self._checkpoints(feed, run, launches, client), None
         if kept := checkpoints.count():
-            self.reporter.report(BuildResumed(feed.label, kept))
+            text = f"Resuming {feed.label} with {kept} hour(s) already fetched."
+            self.reporter.report("resumed", text)
         with client.session(feed.bases, lead) as session:
             try:
                 with self.reporter.progress(f"{feed.label} hours", len(hours)) as on_hour:
@@ -172,8 +179,8 @@ class Build:
                         hosts=traffic.by_host(),
                     )
                 )
-                publication = _publication(kind, manifest)
-                self.reporter.report(BuildEnded(feed.slug, publication, traffic, is_one_of_several))
+                heading = feed.slug if is_one_of_several else None
+                self.report_end(_described(kind, manifest), traffic, heading)
         return manifest
 
     def from_files(self, paths: Sequence[Path], top_hpa: int = USUAL_TOP_HPA) -> Manifest | None:
@@ -188,16 +195,28 @@ class Build:
                 paths, launches, kind.digest, run, self.max_steps, on_file, top_hpa
             )
         manifest = self._publish(kind, None, forecast, meter.read())
-        self.reporter.report(BuildEnded(LOCAL_MODEL, _publication(kind, manifest), meter.read()))
+        self.report_end(_described(kind, manifest), meter.read())
         return manifest
 
-    @property
-    def _trees(self) -> list[Published]:
-        return [self.tree, self.dataset] if self.dataset else [self.tree]
+    def report_start(self, label: str, run: datetime) -> None:
+        """Report that fetching begins. For a satellite, ``run`` is the newest granule's time."""
+        text = f"Building {label} {utc_text(run)} for {len(self.sites)} sites…"
+        self.reporter.report("started", text)
+
+    def report_end(
+        self, published: str | None, traffic: Traffic, heading: str | None = None
+    ) -> None:
+        """Report what was published, if anything, and the requests that were made."""
+        lines = traffic.report()
+        if published:
+            cost = f"{len(traffic.attempts)} downloads, {traffic.accepted_bytes // 2**20} MiB"
+            lines.insert(0, f"Published {published} ({cost}).")
+        if lines:
+            self.reporter.report("ended", "\n".join([f"{heading}:", *lines] if heading else lines))
 
     @cached_property
     def _surveyed(self) -> list[Site]:
-        found = (tree.document(site_context.FILE_NAME, SiteContext) for tree in self._trees)
+        found = (tree.document(site_context.FILE_NAME, SiteContext) for tree in self.trees)
         context = next(filter(None, found), None)
         return [surveyed(site, context) for site in self.sites]
 
@@ -217,7 +236,7 @@ class Build:
 
     def _manifests(self, feed: Feed) -> Iterator[tuple[Published, Manifest]]:
         """Yield the feed's manifest in the dataset and then in the tree, where they have one."""
-        for tree in reversed(self._trees):
+        for tree in reversed(self.trees):
             if manifest := tree.manifest(feed.slug):
                 yield tree, manifest
 
@@ -239,7 +258,8 @@ class Build:
                 return False
             end = manifest.reference_time + timedelta(hours=manifest.last_forecast_hour)
             if choice.gives_way_to(end, self.hours(feed)):
-                self.reporter.report(RunTooShort(feed.label, run, hours[-1]))
+                why = f"stops at hour {hours[-1]}, so the published run stays."
+                self._report_unchanged(feed.label, run, why)
                 return False
         return True
 
@@ -250,13 +270,20 @@ class Build:
         if manifest is None or (planned.is_real and tree.is_synthetic(manifest)):
             return False
         if manifest.reference_time > planned.run:
-            self.reporter.report(RunSuperseded(label, planned.run, manifest.reference_time))
-            return True
-        if planned.is_in(tree, manifest, trusts_digest=tree is self.dataset):
-            outbox = str(tree) if self.dataset and tree is self.tree else None
-            self.reporter.report(RunUnchanged(label, planned.run, outbox))
-            return True
-        return False
+            why = (
+                f"is older than the published {utc_text(manifest.reference_time)}, which stays. "
+                "Use another --output to build it."
+            )
+        elif planned.is_in(tree, manifest, trusts_digest=tree is self.dataset):
+            awaits_upload = self.dataset and tree is self.tree
+            why = f"is already built in {tree}." if awaits_upload else "is already published."
+        else:
+            return False
+        self._report_unchanged(label, planned.run, why)
+        return True
+
+    def _report_unchanged(self, label: str, run: datetime, why: str) -> None:
+        self.reporter.report("unchanged", f"{label} run {utc_text(run)} {why}")
 
     def _publish(
         self, kind: DocumentKind, feed: Feed | None, forecast: HarvestedRun[Any], traffic: Traffic
@@ -312,10 +339,10 @@ class Build:
         )
 
 
-def _publication(kind: DocumentKind, manifest: Manifest | None) -> Publication | None:
+def _described(kind: DocumentKind, manifest: Manifest | None) -> str | None:
     if manifest is None:
         return None
-    return Publication(len(manifest.sites), kind.noun, manifest.reference_time)
+    return f"{len(manifest.sites)} {kind.noun} for {utc_text(manifest.reference_time)}"
 
 
 def _later_than(run: datetime, *manifests: Manifest | None) -> datetime:

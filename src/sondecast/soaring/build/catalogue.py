@@ -35,13 +35,12 @@ def describe_tree(
     """
     tree.refresh(catalogue.FILE_NAME, encode_catalogue(feeds, version))
     path = tree.root / site_list.FILE_NAME
-    if not path.exists():
+    if path.exists() and path.samefile(sites_path):
+        return
+    if not path.exists() or _is_ours(path):
         tree.refresh(path.name, encode_sites(sites))
-    elif not path.samefile(sites_path):
-        if _is_ours(path):
-            tree.refresh(path.name, encode_sites(sites))
-        else:
-            log.warning("%s was written by hand, so it stays; remove it to have it renewed", path)
+    else:
+        log.warning("%s was written by hand, so it stays; remove it to have it renewed", path)
 
 
 def encode_catalogue(feeds: Iterable[AnyFeed], version: Version) -> bytes:

@@ -23,7 +23,6 @@ from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.choosing import RunChoice
-from sondecast.soaring.build.events import LaneAssigned
 from sondecast.storage.files import write_atomically
 from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of
 from sondecast.wire.errors import NoPassageError, StoppedError
@@ -46,10 +45,6 @@ class CycleOutcome:
     unchanged: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     failed: dict[str, Exception] = field(default_factory=dict)
-
-
-class MovedError(AbsentError):
-    """The provider has no run of today or yesterday, and that is no passing fault."""
 
 
 def runnable(
@@ -108,7 +103,7 @@ def _fail_the_moved(
         looks[feed.slug] = min(looks.get(feed.slug, 0) + 1, _LOOKS_TO_FAIL)
         if looks[feed.slug] == _LOOKS_TO_FAIL or _is_overdue(build, feed):
             outcome.unchanged.remove(feed.slug)
-            outcome.failed[feed.slug] = MovedError(
+            outcome.failed[feed.slug] = AbsentError(
                 f"{feed.bases[0]} has no run of today or yesterday, so its files have probably "
                 f"moved; `sondecast doctor` prints the lines to change in {FILE_NAME}"
             )
@@ -143,7 +138,7 @@ class _Cycle:
         lanes = assign_lanes(seconds)
         if len(lanes) > 1:
             for host, slugs in lanes.items():
-                self._build.reporter.report(LaneAssigned(host, tuple(slugs)))
+                self._build.reporter.report("lane", f"Lane {host}: {', '.join(slugs)}")
         return lanes
 
     def run_lane(self, lane: tuple[str, list[str]], on_published: Callable[[str], None]) -> None:
@@ -178,20 +173,17 @@ class _Cycle:
             raise
 
     def _from_run(self, feed: Feed, choice: RunChoice, host: str, client: Client) -> object:
-        self._check_budget(feed, len(choice.hours), host)
-        lead = next(base for base in feed.bases if host_of(base) == host)
-        return self._build.from_run(feed, choice, client, lead, len(self._feeds) > 1)
-
-    def _check_budget(self, feed: Feed, steps: int, host: str) -> None:
-        """Refuse a run that the daily budget would cut short, to leave the rest to other feeds."""
+        """Build a run, unless the daily budget would cut it short: other feeds can use the rest."""
         quota = self._client.quotas.get(host)
         remaining = self._client.ledger.remaining_today(quota) if quota else None
-        needed = run_download(feed, steps=steps).fields
+        needed = run_download(feed, steps=len(choice.hours)).fields
         if quota and remaining is not None and remaining < needed:
             raise BudgetError(
                 f"it needs up to {needed:,} requests, and {remaining:,} are left of "
                 f"{quota.account}'s daily budget of {quota.per_day:,}; try again later"
             )
+        lead = next(base for base in feed.bases if host_of(base) == host)
+        return self._build.from_run(feed, choice, client, lead, len(self._feeds) > 1)
 
     def _try(self, feed: AnyFeed, work: Callable[[Any, Client], Any]) -> Any:
         """Return the result of ``work``. If it is empty or fails, record the feed's outcome."""
@@ -221,7 +213,6 @@ def _load_absences(build: Build) -> dict[str, int]:
 
 
 def _is_overdue(build: Build, feed: Feed) -> bool:
-    places = filter(None, (build.tree, build.dataset))
-    stamps = filter(None, (it.document(manifest_name(feed.slug), RunStamp) for it in places))
+    stamps = filter(None, (it.document(manifest_name(feed.slug), RunStamp) for it in build.trees))
     newest = max((datetime.fromisoformat(it.reference_time) for it in stamps), default=None)
     return bool(newest and overdue_runs(feed, newest, datetime.now(UTC)) >= OVERDUE_MODEL_RUNS)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Protocol
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -31,32 +31,9 @@ from sondecast.wire import Traffic
 _CLOCK_CHANGE_STEP = timedelta(minutes=15)
 
 
-class DocumentKind(Protocol):
-    """How to make one kind of site document, and how to tell that a published one is current."""
-
-    @property
-    def model(self) -> str: ...
-    @property
-    def noun(self) -> str: ...
-    @property
-    def members(self) -> int | None: ...
-
-    def settings(self, sites: Sequence[Site]) -> str:
-        """Return as text what decides the documents, besides the run and the sites' places."""
-
-    def digest(self, columns: Columns) -> Any:
-        """Reduce a step to what must be kept until the documents are written."""
-
-    def encode(self, forecast: HarvestedRun[Any], run: Run, site: Site, point: int) -> bytes:
-        """Return the document of one site, which is ``point`` in the forecast."""
-
-    def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
-        """Return whether the site's published document is what we would write for that run."""
-
-
 @dataclass(frozen=True)
 class Profiles:
-    """The ``DocumentKind`` of a weather model, single or ensemble: windgram profiles."""
+    """Makes the windgram profiles of a weather model, single or ensemble."""
 
     model: str
     physics: Physics
@@ -68,19 +45,20 @@ class Profiles:
         return "ensemble profiles" if self.members else "profiles"
 
     def settings(self, sites: Sequence[Site]) -> str:
+        """Return as text what decides the documents, besides the run and the sites' places."""
         if self.physics == "classic":
             return f"{self.physics} {self.version}"
         grounds = sorted((s.slug, s.launch_height_m, s.is_on_water_in(self.model)) for s in sites)
         return f"{self.physics} {self.version} {grounds}"
 
     def digest(self, columns: Columns) -> DerivedStep:
+        """Reduce a step to what must be kept until the documents are written."""
         if self.members:
             return derive_ensemble_step(columns, self.members, self.physics, self.version)
         return derive_step(columns, self.physics, self.version)
 
-    def encode(
-        self, forecast: HarvestedRun[DerivedStep], run: Run, site: Site, point: int
-    ) -> bytes:
+    def encode(self, forecast: HarvestedRun[Any], run: Run, site: Site, point: int) -> bytes:
+        """Return the document of one site, which is ``point`` in the forecast."""
         ground = forecast.ground
         head = ProfileHead(
             schema_version=self.version,
@@ -92,6 +70,7 @@ class Profiles:
         return encode_profile(head, forecast.steps.values(), point)
 
     def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
+        """Return whether the site's published document is what we would write for that run."""
         head = tree.profile_head(self.model, site.slug)
         return (
             head is not None
@@ -112,7 +91,7 @@ class Profiles:
 
 @dataclass(frozen=True)
 class SmokeDocuments:
-    """The ``DocumentKind`` of an air-quality model."""
+    """Makes the documents of an air-quality model. Its methods are those of ``Profiles``."""
 
     model: str
     noun = "smoke documents"
@@ -125,9 +104,7 @@ class SmokeDocuments:
         held = Quantity.FINE_PARTICLES_UGM3, Quantity.SMOKE_SURFACE_UGM3, Quantity.SMOKE_COLUMN_MGM2
         return [columns.at_surface(quantity).clip(0) for quantity in held]
 
-    def encode(
-        self, forecast: HarvestedRun[list[Floats]], run: Run, site: Site, point: int
-    ) -> bytes:
+    def encode(self, forecast: HarvestedRun[Any], run: Run, site: Site, point: int) -> bytes:
         return SmokeDocument(
             schema_version=1,
             model=self.model,
@@ -143,6 +120,9 @@ class SmokeDocuments:
     def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
         old = tree.site_document(self.model, site.slug, SmokeDocument)
         return old is not None and manifest.vouches_for(old.run) and old.site == plain_site(site)
+
+
+DocumentKind = Profiles | SmokeDocuments
 
 
 @dataclass(frozen=True)
@@ -162,7 +142,9 @@ class PlannedOutput:
         """A short hash of the sites and settings, for the manifest. ``None`` for local files."""
         if self.steps is None:
             return None
-        return _settings_digest(self.sites, self.kind.settings(self.sites))
+        listed = sorted((s.slug, s.name, s.latitude, s.longitude, s.time_zone) for s in self.sites)
+        described = json.dumps([listed, self.kind.settings(self.sites)])
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def is_in(self, tree: Published, manifest: Manifest, *, trusts_digest: bool) -> bool:
         """Return whether the tree already holds all of this output.
@@ -187,6 +169,11 @@ def plain_site(site: Site) -> PlainSite:
     return PlainSite(site.slug, site.name, site.latitude, site.longitude, site.time_zone)
 
 
+def stats_of(traffic: Traffic) -> Stats:
+    duration_ms = round(1000 * traffic.wall_s)
+    return Stats(traffic.accepted_bytes, len(traffic.attempts), duration_ms, traffic.retries)
+
+
 def manifest_of(
     model: str,
     sites: Sequence[Site],
@@ -208,12 +195,7 @@ def manifest_of(
         reference_time=run,
         schema_version=1,
         sites=[ListedSite(site.name, site.slug) for site in published],
-        stats=Stats(
-            download_bytes=traffic.accepted_bytes,
-            downloads=len(traffic.attempts),
-            duration_ms=round(1000 * traffic.wall_s),
-            retries=traffic.retries,
-        ),
+        stats=stats_of(traffic),
         omitted_sites=[
             OmittedSite(sites[point].slug, sites[point].latitude, sites[point].longitude, str(why))
             for point, why in sorted(forecast.unusable.items())
@@ -230,11 +212,6 @@ def _profile_site(site: Site, ground_m: float, cell: Cell | None) -> ProfileSite
     return ProfileSite(
         site.slug, site.name, site.latitude, site.longitude, ground_m, site.time_zone, cell
     )
-
-
-def _settings_digest(sites: Sequence[Site], settings: str) -> str:
-    listed = sorted((s.slug, s.name, s.latitude, s.longitude, s.time_zone) for s in sites)
-    return hashlib.sha256(json.dumps([listed, settings]).encode()).hexdigest()[:16]
 
 
 def _utc_offsets(zone: str, start: datetime, end: datetime) -> list[UtcOffset]:

@@ -4,13 +4,15 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
 
+from sondecast.clock import utc_text
 from sondecast.contract.encoding import compact
 from sondecast.contract.history import archive_path
-from sondecast.contract.manifest import ListedSite, Stats, manifest_name, site_name
+from sondecast.contract.manifest import ListedSite, manifest_name, site_name
 from sondecast.contract.observation import (
     Observation,
     ObservationDocument,
@@ -28,15 +30,7 @@ from sondecast.observed.satellite.navigation import covers
 from sondecast.publish.tree import Change, admit
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
-from sondecast.soaring.build.documents import plain_site
-from sondecast.soaring.build.events import (
-    BuildEnded,
-    BuildEvent,
-    BuildStarted,
-    NoGranules,
-    NoNewMeasurements,
-    Publication,
-)
+from sondecast.soaring.build.documents import plain_site, stats_of
 from sondecast.wire import Client, Session, Traffic
 
 log = logging.getLogger(__name__)
@@ -62,7 +56,7 @@ def build_observations(
             update.read(list_granules(feed, update.since, until, session), session)
             return update.publish(session.meter.read())
         finally:
-            build.reporter.report(BuildEnded(feed.slug, update.publication, session.meter.read()))
+            build.report_end(update.summary, session.meter.read())
 
 
 class _Update:
@@ -76,9 +70,9 @@ class _Update:
         memory = build.memory and build.memory / "satellite" / f"{feed.slug}.json"
         self._blanks = BlankGranules(memory, self._worst_quality, since)
         self._fresh: dict[Site, list[Observation]] = defaultdict(list)
-        self._synthetic: set[bool] = set()
-        self._why_unchanged: BuildEvent = NoGranules(feed.label, since)
-        self.publication: Publication | None = None
+        self._is_synthetic = False
+        self._why_unchanged = f"No {feed.label} granule since {utc_text(since)} is available."
+        self.summary: str | None = None
 
     def read(self, granules: list[Granule], session: Session) -> None:
         feed, reporter = self._feed, self._build.reporter
@@ -86,9 +80,9 @@ class _Update:
         chosen = list(lacking)[: self._build.max_steps]
         if not chosen:
             if granules:
-                self._why_unchanged = NoNewMeasurements(feed.label, None)
+                self._why_unchanged = f"{feed.label} has no new granules."
             return
-        reporter.report(BuildStarted(feed.label, chosen[-1].observed_at, len(self._build.sites)))
+        self._build.report_start(feed.label, chosen[-1].observed_at)
         wanted = {each: Points(*np.array(_places(lacking[each])).T.copy()) for each in chosen}
         failures = {}
         with reporter.progress(f"{feed.label} granules", len(chosen)) as on_granule:
@@ -106,7 +100,8 @@ class _Update:
         for name, error in sorted(failures.items()):
             log.warning("%s: %s will be tried again next time: %s", feed.slug, name, error)
         self._blanks.save()
-        self._why_unchanged = NoNewMeasurements(feed.label, len(chosen) - len(failures))
+        read = f"{len(chosen) - len(failures)} granules read"
+        self._why_unchanged = f"{feed.label} has no new measurements at these sites ({read})."
 
     def _lacking(self, granules: list[Granule]) -> dict[Granule, list[Site]]:
         """Return for each granule, oldest first, the sites that it has not been read for."""
@@ -129,7 +124,7 @@ class _Update:
             if 0 <= flag <= self._worst_quality:
                 entry = Observation.of(self._feed.quantity, granule.observed_at, value, int(flag))
                 self._fresh[site].append(entry)
-                self._synthetic.add(measured.synthetic)
+                self._is_synthetic |= measured.synthetic
             else:
                 blank.append(site)
         self._blanks.add(granule, _places(blank))
@@ -137,20 +132,19 @@ class _Update:
     def publish(self, traffic: Traffic) -> ObservationManifest | None:
         tree, dataset, slug = self._build.tree, self._build.dataset, self._feed.slug
         written, manifest = 0, None
-        if self._synthetic:
-            admit(tree, slug, any(self._synthetic))
-        if dataset and self._synthetic and dataset.lends_history(slug, any(self._synthetic)):
+        if self._fresh:
+            admit(tree, slug, self._is_synthetic)
+        if dataset and self._fresh and dataset.lends_history(slug, self._is_synthetic):
             tree.adopt_archives(dataset, [name for s in self._sites for name in self._history(s)])
         if self._fresh or (tree.root / slug).exists():
             with tree.changing() as change:
                 written, manifest = self._write(change, traffic)
         if manifest:
             tree.index_runs(dataset)
-            self.publication = Publication(
-                written, "observation documents", manifest.reference_time
-            )
+            newest = utc_text(manifest.reference_time)
+            self.summary = f"{written} observation documents for {newest}"
         else:
-            self._build.reporter.report(self._why_unchanged)
+            self._build.reporter.report("unchanged", self._why_unchanged)
         return manifest
 
     def _write(self, change: Change, traffic: Traffic) -> tuple[int, ObservationManifest | None]:
@@ -201,7 +195,7 @@ class _Update:
     ) -> ObservationDocument | None:
         """Return the document with new readings in and old ones out, or ``old`` if unchanged."""
         fresh = self._fresh.get(site, [])
-        synthetic = any(self._synthetic) if fresh else bool(old and old.synthetic)
+        synthetic = self._is_synthetic if fresh else bool(old and old.synthetic)
         # A document that no manifest lists may be left from the other kind of weather.
         kept = old.observations if old and old.synthetic == synthetic else []
         by_instant = {each.observed_at: each for each in self._as_versioned([*kept, *fresh])}
@@ -234,7 +228,6 @@ class _Update:
         self, windows: list[tuple[Observed, int]], traffic: Traffic, now: datetime
     ) -> ObservationManifest:
         last = max(observed.last_observed_at for observed, _ in windows)
-        duration_ms = round(1000 * traffic.wall_s)
         return ObservationManifest(
             first_observed_at=min(observed.first_observed_at for observed, _ in windows),
             generated_at=now,
@@ -244,9 +237,7 @@ class _Update:
             reference_time=last,
             schema_version=1,
             sites=[ListedSite(site.name, site.slug) for site in self._build.sites],
-            stats=Stats(
-                traffic.accepted_bytes, len(traffic.attempts), duration_ms, traffic.retries
-            ),
+            stats=stats_of(traffic),
         )
 
 
@@ -258,9 +249,9 @@ def _sites_in_view(sites: Sequence[Site], feed: SatelliteFeed) -> list[Site]:
             f"the satellite is below the horizon at all of the sites ({names}); "
             "check their coordinates, or leave this feed out"
         )
-    for site in (sites[n] for n in np.flatnonzero(~seen).tolist()):
+    for site in compress(sites, ~seen):
         log.warning("%s: the satellite cannot see %s (%s)", feed.slug, site.name, site.slug)
-    return [site for site, is_seen in zip(sites, seen, strict=True) if is_seen]
+    return list(compress(sites, seen))
 
 
 def _places(sites: Iterable[Site | PlainSite]) -> list[LatLonPair]:

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hosts import QUOTAS, Limits
 from sondecast.feeds.noaa import HRRR_CONUS
 from sondecast.harvest import plan
-from sondecast.harvest.plan import top_hpa_over
 from sondecast.harvest.readings import Points
 from sondecast.observed.satellite.navigation import covers
 from sondecast.sites import Site
@@ -57,8 +57,8 @@ def offer_of(feed: AnyFeed, sites: Sequence[Site]) -> FeedOffer:
         inside = plan.covers(feed, points)
     else:
         inside = covers(feed, points.latitudes, points.longitudes)
-    covered = [site for site, is_in in zip(sites, inside, strict=True) if is_in]
-    uncovered = [site for site, is_in in zip(sites, inside, strict=True) if not is_in]
+    covered = list(compress(sites, inside))
+    uncovered = list(compress(sites, ~inside))
     if not covered:
         return FeedOffer(feed, covered, uncovered, 0, 0)
     if isinstance(feed, Feed):
@@ -94,7 +94,7 @@ def usual_choice(offers: Sequence[FeedOffer]) -> list[FeedOffer]:
 
 def column_top_hpa(sites: Sequence[Site]) -> int:
     """Return the pressure level up to which the highest launch needs its column."""
-    return top_hpa_over(max(site.launch_height_m or 0 for site in sites), _TOPS_HPA)
+    return plan.top_hpa_over(max(site.launch_height_m or 0 for site in sites), _TOPS_HPA)
 
 
 def requests_a_day(chosen: Sequence[FeedOffer]) -> Counter[Limits]:
@@ -125,9 +125,7 @@ def map_bounds(sites: Sequence[Site]) -> tuple[Bounds | None, list[Site]]:
     lons, lats = (each.ravel() for each in np.meshgrid(*axes))
     # The margin stops where HRRR does.
     inside = plan.covers(HRRR_CONUS, Points(lats, lons))
-    lons, lats = (
-        np.append(lons[inside], points.longitudes),
-        np.append(lats[inside], points.latitudes),
-    )
+    lons = np.append(lons[inside], points.longitudes)
+    lats = np.append(lats[inside], points.latitudes)
     west, south = math.floor(lons.min()), math.floor(lats.min())
     return (west, south, math.ceil(lons.max()), math.ceil(lats.max())), offer.uncovered

@@ -1,13 +1,11 @@
 """Findings on how far to trust the rest: terrain, smoke, holes in the data, ensemble spread."""
 
-from collections.abc import Callable
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from sondecast.columns import Floats
-from sondecast.contract.profile import Cell, Derived, Hour, SmokeSemantics, Spread, Value
-from sondecast.day.forecast import Percentile, is_synthetic, number
+from sondecast.contract.profile import Cell, Hour, SmokeSemantics, Value
+from sondecast.day.forecast import Percentile, is_synthetic, member_count
 from sondecast.day.values import Peak
 from sondecast.day.wording import during, hhmm, listed, sentences
 from sondecast.soaring.findings.situation import Finding, Situation
@@ -27,7 +25,6 @@ Caveat = Literal[
 ]
 
 
-_PERCENTILES: tuple[Percentile, ...] = ("p10", "p25", "p50", "p75", "p90")
 _SHARES = {"p10": "tenth", "p25": "quarter", "p75": "quarter", "p90": "tenth"}
 
 
@@ -178,7 +175,7 @@ def data_caveats(day: Situation) -> DataCaveats | None:
     absent = [name for name, hole in holes.items() if hole.all()]
     patchy = [name for name, hole in holes.items() if hole.any() and name not in absent]
     no_levels = day.daytime & np.isnan(day.column_top_m)
-    step_hours, covered = day.step_hours(day.daytime), day.spans(day.daytime)
+    step_hours, covered = day.step_hours[day.daytime].max(), day.spans(day.daytime)
 
     said: dict[Caveat, str] = {}
     if is_synthetic(day.profile):
@@ -218,11 +215,11 @@ def percentile_crossing(day: Situation) -> PercentileCrossing | None:
     if not day.members or day.is_water:
         return None
     has_window = {
-        q: bool(day.clears_floors(_percentile(day, _thermal, q), day.heights_m(_lift, q)).any())
-        for q in _PERCENTILES
+        q: bool(day.clears_floors(day.series(_thermal, q), day.heights_m(_top, q)).any())
+        for q in get_args(Percentile)
     }
     median = has_window["p50"]
-    differing = [q for q in _PERCENTILES if has_window[q] != median]
+    differing = [q for q in has_window if has_window[q] != median]
     if not differing:
         return None
     if median:
@@ -238,11 +235,11 @@ def ensemble_membership(day: Situation) -> EnsembleMembership | None:
     """Count an ensemble's members and measure their spread. A single forecast gets ``None``."""
     if not day.members:
         return None
-    counts = day.series(lambda hour: _count(hour.derived.thermal_velocity_mps, day.members))
-    fewest = int(counts[day.daytime].min())
+    counts = [member_count(_thermal(hour), day.members) for hour in day.hours]
+    fewest = int(np.array(counts)[day.daytime].min())
     with_lift = int(day.lift_members[day.in_window].min()) if day.windows else None
     top, thermal = (
-        day.peak(_percentile(day, pick, "p90") - _percentile(day, pick, "p10"), day.judged)
+        day.peak(day.series(pick, "p90") - day.series(pick, "p10"), day.judged)
         for pick in (_top, _thermal)
     )
     said = [f"Numbers are the median of {day.members} members"]
@@ -268,21 +265,9 @@ def ensemble_membership(day: Situation) -> EnsembleMembership | None:
     )
 
 
-def _percentile(day: Situation, pick: Callable[[Derived], Value | None], q: Percentile) -> Floats:
-    return np.array([number(pick(hour.derived), q) for hour in day.hours], dtype=float)
+def _thermal(hour: Hour) -> Value:
+    return hour.derived.thermal_velocity_mps
 
 
-def _thermal(derived: Derived) -> Value:
-    return derived.thermal_velocity_mps
-
-
-def _top(derived: Derived) -> Value | None:
-    return derived.usable_lift_top_m
-
-
-def _lift(hour: Hour) -> Value | None:
+def _top(hour: Hour) -> Value | None:
     return hour.derived.usable_lift_top_m
-
-
-def _count(value: Value, everyone: int) -> int:
-    return value.members if isinstance(value, Spread) else everyone

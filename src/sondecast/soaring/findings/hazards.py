@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG, Flags
+from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS
 from sondecast.day.values import Hazard, HazardKind, Peak, Span, known
 from sondecast.day.verdict import SHOWER_CAPE_JKG, UNSURVEYED_CREST_M
 from sondecast.day.wording import compass, during, hhmm, sentences
@@ -67,12 +68,12 @@ def rain(day: Situation) -> Rain | None:
         first = day.steps[run.start]
         start = max(midnight, first.at - first.before) if is_mean else first.at
         spans.append(Span(start=day.local(start), end=day.at[run.stop - 1]))
-    light = day.daytime_span
-    by_day = [span for span in spans if span.end >= light.start and span.start <= light.end]
+    dawn, dusk = (day.calendar.instant(day.day, clock) for clock in (DAYTIME_STARTS, DAYTIME_ENDS))
+    by_day = [span for span in spans if span.end >= dawn and span.start <= dusk]
     return Rain(
         spans=spans,
         peak_mm_hr=peak,
-        daytime_start=day.local(max(by_day[0].start, light.start)) if by_day else None,
+        daytime_start=day.local(max(by_day[0].start, dawn)) if by_day else None,
         reason=sentences(
             f"Rain {during(spans)}, up to {day.words.rain(peak.value)}",
             "The model gives each step’s mean, so bursts may be shorter and heavier" * is_mean,

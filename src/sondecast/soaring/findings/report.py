@@ -12,34 +12,25 @@ from sondecast.day.steps import LocalDays
 from sondecast.day.values import Hazard, HazardKind, JsonStruct, known
 from sondecast.errors import InputError
 from sondecast.sites import Site
-from sondecast.soaring.findings import caveats, thermals, wind
-from sondecast.soaring.findings.hazards import (
-    CapTiming,
-    ConvectiveDay,
-    HiddenHazard,
-    Rain,
-    convection,
-    hidden_hazards,
-    rain,
-)
+from sondecast.soaring.findings import caveats, hazards, thermals, wind
+from sondecast.soaring.findings.hazards import CapTiming, ConvectiveDay
 from sondecast.soaring.findings.situation import Finding, FindingOptions, Situation
-from sondecast.soaring.findings.thermals import BestHours, best_hours
 
 AnyFinding = (
     thermals.ThermalWindow
     | thermals.QuietDay
     | caveats.PercentileCrossing
-    | BestHours
+    | thermals.BestHours
     | thermals.LiftCeiling
     | wind.WindSummary
     | wind.WindLimits
     | wind.WindExceedance
-    | HiddenHazard
+    | hazards.HiddenHazard
     | wind.WindDirection
     | wind.BandShear
     | CapTiming
     | ConvectiveDay
-    | Rain
+    | hazards.Rain
     | caveats.TerrainMismatch
     | caveats.ModelCell
     | caveats.SmokeImpact
@@ -148,7 +139,7 @@ def findings_of(situation: Situation) -> DayFindings:
         synthetic=is_synthetic(profile),
         day=situation.day,
         whole_day=situation.is_whole,
-        step_hours=situation.step_hours(situation.daytime),
+        step_hours=float(situation.step_hours[situation.daytime].max()),
         model_ground_m=situation.ground_m,
         launch_height_m=situation.launch_m,
         crest_m=round(situation.crest_m, 2),
@@ -162,20 +153,20 @@ def findings_of(situation: Situation) -> DayFindings:
 
 def _findings(day: Situation) -> list[AnyFinding]:
     checked, exceedances = wind.wind_limits(day)
-    wet = rain(day)
+    wet = hazards.rain(day)
     found: list[AnyFinding | None] = [
-        *thermals.thermal_windows(day),
+        *(thermals.thermal_window(day, run) for run in day.windows),
         thermals.quiet_day(day),
         caveats.percentile_crossing(day),
-        best_hours(day),
+        thermals.best_hours(day),
         *thermals.lift_ceilings(day),
         wind.wind_summary(day),
         *wind.wind_directions(day),
         wind.band_shear(day),
         checked,
         *exceedances,
-        *hidden_hazards(day),
-        convection(day, wet),
+        *hazards.hidden_hazards(day),
+        hazards.convection(day, wet),
         wet,
         caveats.terrain_mismatch(day),
         caveats.model_cell(day),

@@ -6,10 +6,10 @@ from datetime import UTC, date
 import numpy as np
 
 from sondecast.contract.profile import Profile
-from sondecast.day.forecast import ANEMOMETER_M, Flags
+from sondecast.day.forecast import ANEMOMETER_M
 from sondecast.day.launch import Pilot, as_built
-from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, LocalDays
-from sondecast.day.values import JsonStruct, Span
+from sondecast.day.steps import LocalDays
+from sondecast.day.values import JsonStruct
 from sondecast.day.verdict import Verdict
 from sondecast.day.wording import Words
 from sondecast.errors import InputError
@@ -62,9 +62,9 @@ class Situation(Verdict):
         super().__init__(profile, calendar.steps[day], zone, calendar.day_zone, launch, options)
         self.calendar, self.day, self.words = calendar, day, Words(options.units)
         self.lengths_h = (self.ends_s - self.starts_s) / _HOUR_S
-        self.daytime_span = Span(
-            start=calendar.instant(day, DAYTIME_STARTS), end=calendar.instant(day, DAYTIME_ENDS)
-        )
+        longest_s = [max(step.before, step.after).total_seconds() for step in self.steps]
+        self.step_hours = np.array(longest_s) / _HOUR_S
+        """The longer of the model's steps before and after each one."""
         self.is_whole = calendar.covered_share(day) >= 1
 
         self.launch_is_aloft = self.gap_m > ANEMOMETER_M
@@ -76,14 +76,3 @@ class Situation(Verdict):
         self.judged = self.in_window if self.windows else self.daytime
         self.judged_name = "in the thermal window" if self.windows else "in the daytime"
         self.band_name = "wind in the climb" if self.windows else "wind over the ridge"
-
-    def only(self, run: slice) -> Flags:
-        """Return flags that are set for these steps alone."""
-        flags = np.zeros(len(self.at), dtype=bool)
-        flags[run] = True
-        return flags
-
-    def step_hours(self, among: Flags) -> float:
-        """Return the length of the longest of these steps, in hours."""
-        steps = (step for step, kept in zip(self.steps, among, strict=True) if kept)
-        return max(max(step.before, step.after).total_seconds() for step in steps) / _HOUR_S

@@ -57,9 +57,35 @@ class BestHours(Finding, frozen=True, kw_only=True):
     """What took steps out."""
 
 
-def thermal_windows(day: Situation) -> list[ThermalWindow]:
-    """Return the day's thermal windows, in order."""
-    return [_window(day, run) for run in day.windows]
+def thermal_window(day: Situation, run: slice) -> ThermalWindow:
+    """Describe one of the day's ``windows``."""
+    words, span = day.words, day.span(run)
+    top, thermal = _peak(day, day.top_m[run], run), _peak(day, day.thermal_mps[run], run)
+    open_start = run.start == 0 or not day.joined[run.start - 1]
+    open_end = run.stop == len(day.at) or not day.joined[run.stop - 1]
+    step_hours, gain_m = float(day.step_hours[run].max()), round(top.value - day.base_m, 1)
+
+    def when(peak: Peak) -> str:
+        return "" if span.start == span.end else f" at {hhmm(peak.at)}"
+
+    return ThermalWindow(
+        span=span,
+        step_hours=step_hours,
+        open_start=open_start,
+        open_end=open_end,
+        top_m=top,
+        gain_m=gain_m,
+        thermal_mps=thermal,
+        reason=sentences(
+            f"Thermals {during([span])}, up to {words.climb(thermal.value)}{when(thermal)}",
+            f"Lift reaches {words.height(top.value)}{when(top)}, "
+            f"{words.height(gain_m)} above {day.base_name}",
+            "They may start earlier: there is no forecast just before" * open_start,
+            "They may last longer: there is no forecast just after" * open_end,
+            f"Steps are {step_hours:g} hours apart, so the real window may be wider"
+            * (step_hours > 1),
+        ),
+    )
 
 
 def lift_ceilings(day: Situation) -> list[LiftCeiling]:
@@ -137,36 +163,6 @@ def best_hours(day: Situation) -> BestHours | None:
             f"{day.words.climb(float(day.thermal_mps[run].max()))} and lift to "
             f"{day.words.height(float(day.top_m[run].max()))}",
             f"Part of the window is lost to {causes}" if causes else "",
-        ),
-    )
-
-
-def _window(day: Situation, run: slice) -> ThermalWindow:
-    words, span, among = day.words, day.span(run), day.only(run)
-    top, thermal = _peak(day, day.top_m[run], run), _peak(day, day.thermal_mps[run], run)
-    open_start = run.start == 0 or not day.joined[run.start - 1]
-    open_end = run.stop == len(day.at) or not day.joined[run.stop - 1]
-    step_hours, gain_m = day.step_hours(among), round(top.value - day.base_m, 1)
-
-    def when(peak: Peak) -> str:
-        return "" if span.start == span.end else f" at {hhmm(peak.at)}"
-
-    return ThermalWindow(
-        span=span,
-        step_hours=step_hours,
-        open_start=open_start,
-        open_end=open_end,
-        top_m=top,
-        gain_m=gain_m,
-        thermal_mps=thermal,
-        reason=sentences(
-            f"Thermals {during([span])}, up to {words.climb(thermal.value)}{when(thermal)}",
-            f"Lift reaches {words.height(top.value)}{when(top)}, "
-            f"{words.height(gain_m)} above {day.base_name}",
-            "They may start earlier: there is no forecast just before" * open_start,
-            "They may last longer: there is no forecast just after" * open_end,
-            f"Steps are {step_hours:g} hours apart, so the real window may be wider"
-            * (step_hours > 1),
         ),
     )
 

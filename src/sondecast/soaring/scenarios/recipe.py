@@ -213,11 +213,11 @@ def read_recipe(id: str, content: bytes) -> Scenario:
         soundings=dict(sorted(soundings.items())),
         members=ensemble.members if ensemble else None,
         last_member=last_member,
-        expectations=tuple(_read_expectation(text, HOURS) for text in recipe.expect),
+        expectations=tuple(map(_read_expectation, recipe.expect)),
     )
 
 
-def _read_expectation(text: str, hours: range) -> Expectation:
+def _read_expectation(text: str) -> Expectation:
     match = _FORM.fullmatch(text.strip())
     if not match:
         raise InputError(
@@ -225,8 +225,8 @@ def _read_expectation(text: str, hours: range) -> Expectation:
             "'derived.usableLiftTopM@14 > 2500' or 'derived.cloudBaseM@14 < derived.cloudBaseM@16'"
         )
     path, hour, comparison, number, other_path, other_hour, offset = match.groups()
-    if any(int(named) not in hours for named in (hour, other_hour) if named):
-        raise InputError(f"the expectation {text!r} needs hours from {hours[0]} to {hours[-1]}")
+    if any(int(named) not in HOURS for named in (hour, other_hour) if named):
+        raise InputError(f"the expectation {text!r} needs hours from {HOURS[0]} to {HOURS[-1]}")
     return Expectation(
         text,
         _Operand(path, int(hour)),

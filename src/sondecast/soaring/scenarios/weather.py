@@ -18,9 +18,9 @@ from sondecast.contract.encoding import LATEST_VERSION, Version
 from sondecast.contract.profile import ProfileHead, ProfileSite, Run, Semantics
 from sondecast.physics.air import DRY_LAPSE_K_PER_M, standard_height_m
 from sondecast.physics.thermals import Physics
-from sondecast.soaring.profiles import derive_ensemble_step, encode_profile
+from sondecast.soaring.profiles import derive_ensemble_step, derive_step, encode_profile
 from sondecast.soaring.scenarios.recipe import HOURS, Curve, Scenario
-from sondecast.soaring.source import SourceDocument, columns_of, derive_profile
+from sondecast.soaring.source import columns_of
 
 _MODEL = "synthetic"
 # A day long past, so that no change of clock rules moves it and nobody takes it for a forecast.
@@ -57,15 +57,13 @@ def profile_bytes(
         physics=physics,
         synthetic=True,
     )
-    if scenario.members is None:
-        return derive_profile(
-            SourceDocument(run, site, members[0]), _MODEL, semantics, version, physics
-        )
     head = ProfileHead(
         schema_version=version, model=_MODEL, run=run, site=site, semantics=semantics
     )
     steps = (
         derive_ensemble_step(_side_by_side(points), scenario.members, physics, version)
+        if scenario.members
+        else derive_step(points[0], physics, version)
         for points in zip(*members, strict=True)
     )
     return encode_profile(head, steps, 0)
@@ -107,12 +105,6 @@ class _MixedLayer:
         return air | {"temperatureC": temperature_c, "dewPointC": dew_point_c}
 
 
-def _steps(scenario: Scenario, share: float) -> Iterator[Columns]:
-    for hour, weather in zip(HOURS, _source_hours(scenario, share), strict=True):
-        valid_at = _RUN.replace(hour=hour, tzinfo=time_zone(_ZONE))
-        yield columns_of(weather | {"validAt": utc_text(valid_at)}, scenario.ground_m)
-
-
 def _side_by_side(points: Sequence[Columns]) -> Columns:
     """Join the columns of single points into the columns of several."""
 
@@ -124,11 +116,8 @@ def _side_by_side(points: Sequence[Columns]) -> Columns:
     )
 
 
-def _source_hours(scenario: Scenario, share: float = 0) -> Iterator[dict[str, Any]]:
-    """Yield the weather at each of ``HOURS`` as a source document's hour, without its instant.
-
-    ``share`` runs from 0 for the first member to 1 for the last.
-    """
+def _steps(scenario: Scenario, share: float) -> Iterator[Columns]:
+    """Yield a member's weather by hour. ``share`` runs from 0 for the first to 1 for the last."""
     layer = _MixedLayer()
     for hour in HOURS:
         surface = _values_at(scenario.surface, hour)
@@ -144,7 +133,9 @@ def _source_hours(scenario: Scenario, share: float = 0) -> Iterator[dict[str, An
             for hpa, height_m, *values in zip(_PRESSURES_HPA, heights_m, *air.values(), strict=True)
         ]
         smoke = _as_source(_values_at(scenario.smoke, hour))
-        yield _as_source(surface) | {"levels": levels, "smoke": smoke}
+        valid_at = utc_text(_RUN.replace(hour=hour, tzinfo=time_zone(_ZONE)))
+        weather = _as_source(surface) | {"validAt": valid_at, "levels": levels, "smoke": smoke}
+        yield columns_of(weather, scenario.ground_m)
 
 
 def _unmixed_air(

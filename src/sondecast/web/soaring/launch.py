@@ -29,7 +29,6 @@ from sondecast.reader import AbsentError
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, day_findings
 from sondecast.soaring.findings.situation import Situation
-from sondecast.units import UNITS
 from sondecast.web.responses import refusal
 from sondecast.web.soaring.board import bare_launch
 from sondecast.web.soaring.documents import (
@@ -185,7 +184,7 @@ class DayAtLaunch:
     def _model_day(
         self, profile: Profile, report: DayFindings, judged: found.LaunchDay
     ) -> ModelDay:
-        site, units, model = self.forecasts.site, UNITS[self.choices.units], profile.model
+        site, model = self.forecasts.site, profile.model
         drawn = judge(self._as_listed(profile), self._chart_options(profile, USUAL_WIDTH_PX))
         words = self.choices.words
         day = Situation(
@@ -198,9 +197,9 @@ class DayAtLaunch:
             is_torn=not is_earlier and self.snapshot.is_torn(model, site.slug),
             is_earlier_run=is_earlier,
             members=day.members or None,
-            headline=captions.headline(drawn, units),
+            headline=captions.headline(drawn, words),
             alert=captions.alert(drawn, words),
-            warnings=captions.warnings(drawn, units),
+            warnings=captions.warnings(drawn, words),
             facts=[
                 DayFact(title=it.title, value=it.shown, detail=it.detail, stands_out=it.is_hazard)
                 for it in captions.day_facts(drawn, words)
