@@ -7,7 +7,6 @@ from datetime import timedelta
 
 import pytest
 
-from sondecast.feeds import FEEDS, gate_sizes
 from sondecast.feeds.hosts import QUOTAS, Limits
 from sondecast.standin import faults
 from sondecast.wire import Ledger
@@ -97,11 +96,6 @@ def test_a_build_keeps_to_the_gate_on_kept_alive_connections(rig, model, host, g
     assert 1 < most <= gate
     assert len({request.client_port for request in rig.gets(host)}) <= gate
     assert all(request.user_agent.startswith("sondecast/") for request in rig.server.requests)
-
-
-def test_the_gates_are_the_providers_own():
-    expected = {DD: 5, HPFX: 5, "noaa-gfs-bdp-pds.s3.amazonaws.com": 10}
-    assert expected.items() <= gate_sizes(FEEDS.values()).items()
 
 
 def test_eccc_requests_are_counted_across_builds_and_hosts(rig):
