@@ -13,6 +13,7 @@ from sondecast.feeds.observations import SATELLITE_FEEDS
 from sondecast.publish.tree import Tree
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build
+from sondecast.soaring.build.events import event_text
 from sondecast.soaring.build.observations import build_observations
 from sondecast.standin import KOOTENAYS, Server, StandIn, faults
 from sondecast.standin.goes import Goes
@@ -31,8 +32,8 @@ SITES = [
 
 
 class _Transcript(list):
-    def report(self, kind, text):
-        self.append(text)
+    def report(self, event):
+        self.append(event_text(event))
 
     def progress(self, what, total):
         return nullcontext(lambda: None)

@@ -14,6 +14,7 @@ from sondecast.publish.tree import Tree
 from sondecast.sites.files import read_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.cycle import run_cycle
+from sondecast.soaring.build.events import LaneAssigned
 from sondecast.standin import Server, StandIn, faults
 from sondecast.wire import Client
 
@@ -56,8 +57,7 @@ class _ByBytes(Speeds):
 
 
 class _Events(list):
-    def report(self, kind, text):
-        self.append(text)
+    report = list.append
 
     def progress(self, what, total):
         return nullcontext(lambda: None)
@@ -73,9 +73,8 @@ def _cycle(server, folder, speeds):
     started = time.monotonic()
     outcome = run_cycle(build, FEEDS, Client(server.url, gate_sizes(FEEDS)))
     assert len(outcome.published) == len(FEEDS), outcome
-    slow_lane = f"Lane {SLOW}: "
-    models = next((it.removeprefix(slow_lane) for it in events if slow_lane in it), "nothing")
-    return time.monotonic() - started, models
+    lanes = {event.host: event.models for event in events if isinstance(event, LaneAssigned)}
+    return time.monotonic() - started, ", ".join(lanes.get(SLOW, ())) or "nothing"
 
 
 def _bytes_by_model(folder):

@@ -9,13 +9,13 @@ from sondecast.publish.tree import Tree
 from sondecast.sites.files import read_sites
 from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.cycle import run_cycle
+from sondecast.soaring.build.events import BuildStarted, Idle, NothingNew, Publication
 from sondecast.wire import Client
 from tests.builds.rig import GFS, RUN
 
 
 class Events(list):
-    def report(self, kind, text):
-        self.append((kind, text))
+    report = list.append
 
     def progress(self, what, total):
         return nullcontext(lambda: None)
@@ -31,10 +31,9 @@ def build_twice(rig, reporter):
 def test_a_build_reports_its_start_and_end_and_then_that_nothing_is_new(rig):
     build_twice(rig, events := Events())
     started, ended, unchanged = events
-    assert started == ("started", "Building GFS 2026-08-12T12:00:00Z for 2 sites…")
-    assert ended[0] == "ended"
-    assert ended[1].startswith("Published 2 profiles for 2026-08-12T12:00:00Z (")
-    assert unchanged == ("unchanged", "GFS run 2026-08-12T12:00:00Z is already published.")
+    assert started == BuildStarted("GFS", RUN, sites=2)
+    assert ended.publication == Publication(2, "profiles", RUN)
+    assert unchanged == NothingNew(Idle.PUBLISHED, "GFS", RUN)
 
 
 def test_the_jobs_log_has_a_line_for_a_build_and_none_for_an_idle_look(rig, caplog):

@@ -15,6 +15,7 @@ from sondecast.harvest.readings import Points
 from sondecast.publish.tree import Tree
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build
+from sondecast.soaring.build.events import event_text
 from sondecast.soaring.build.observations import build_observations
 from sondecast.standin import StandIn
 from sondecast.wire import Client, Patience
@@ -45,8 +46,8 @@ class Club:
     def __init__(self, folder, server):
         self.output, self.state, self.server = folder / "data", folder / "state", server
 
-    def report(self, kind, text):
-        self.said += text.splitlines()
+    def report(self, event):
+        self.said += event_text(event).splitlines()
 
     def progress(self, what, total):
         return nullcontext(lambda: None)

@@ -20,9 +20,10 @@ from sondecast.publish.destinations import Destinations
 from sondecast.publish.tree import Tree
 from sondecast.publish.upload import Upload
 from sondecast.sites.configured import current_sites
-from sondecast.soaring.build.builder import Build, EventKind
+from sondecast.soaring.build.builder import Build
 from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.cycle import CycleOutcome, run_cycle, runnable
+from sondecast.soaring.build.events import BuildEvent, BuildResumed, BuildStarted, event_text
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +35,9 @@ _FETCHING_SHARE = 0.8
 class _Log:
     """Logs the start of each build. A cycle's results and figures go to the status instead."""
 
-    def report(self, kind: EventKind, text: str) -> None:
-        if kind in ("started", "resumed"):
-            log.info("%s", text)
+    def report(self, event: BuildEvent) -> None:
+        if isinstance(event, BuildStarted | BuildResumed):
+            log.info("%s", event_text(event))
 
     def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]:
         return nullcontext(lambda: None)

@@ -22,17 +22,19 @@ from sondecast.harvest.download import polite_client
 from sondecast.publish.destinations import Destinations
 from sondecast.sites.configured import configured_sites, keep_last_good
 from sondecast.sites.waypoints import Selection
-from sondecast.soaring.build.builder import LOCAL_MODEL, Build, EventKind
+from sondecast.soaring.build.builder import LOCAL_MODEL, Build
 from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.cycle import CycleOutcome, run_cycle, runnable
+from sondecast.soaring.build.events import BuildEvent, event_text
 from sondecast.wire import Patience, UnreachableError
 
 
 class _BuildConsole(Console):
     """Prints each event of a build in one piece, as other lanes print too."""
 
-    def report(self, kind: EventKind, text: str) -> None:
-        self.say(text)
+    def report(self, event: BuildEvent) -> None:
+        if text := event_text(event):
+            self.say(text)
 
 
 def run_build(

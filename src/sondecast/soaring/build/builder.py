@@ -1,13 +1,12 @@
 """Build one feed: find a run, harvest it, and publish a document for each site, or none at all."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any
 
 from sondecast.clock import utc_text
 from sondecast.config import USUAL_TOP_HPA
@@ -39,23 +38,20 @@ from sondecast.soaring.build.documents import (
     SmokeDocuments,
     manifest_of,
 )
+from sondecast.soaring.build.events import (
+    BuildEnded,
+    BuildReporter,
+    BuildResumed,
+    BuildStarted,
+    Idle,
+    NothingNew,
+    Publication,
+)
 from sondecast.wire import Client, Meter, Traffic, host_of
 
 log = logging.getLogger(__name__)
 
 LOCAL_MODEL = "local"
-
-EventKind = Literal["lane", "started", "resumed", "unchanged", "ended"]
-
-
-class BuildReporter(Protocol):
-    """Receives a build's events and progress, from any thread. Warnings go to the log instead."""
-
-    def report(self, kind: EventKind, text: str) -> None:
-        """Show an event, if its kind is wanted. The text is for people, and may be many lines."""
-
-    def progress(self, what: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        """Yield a function to call as each of ``total`` parts is done."""
 
 
 class NoSiteCoveredError(SondecastError):
@@ -115,7 +111,7 @@ class Build:
             admit(self.tree, feed.slug, is_synthetic=True)
         choice = choose_run(feed, self.reference_time, self.hours(feed), client)
         if choice is None:
-            self.reporter.report("unchanged", f"No complete {feed.label} run is available.")
+            self.reporter.report(NothingNew(Idle.NO_RUN, feed.label))
             return None
         return choice if self._is_due(feed, choice, client, self._manifests(feed)) else None
 
@@ -150,12 +146,11 @@ class Build:
                 "%s: the run %s is overdue and stops at hour %d of %d; publishing what there is",
                 *(feed.slug, utc_text(run), hours[-1], self.hours(feed)[-1]),
             )
-        self.report_start(feed.label, run)
+        self.reporter.report(BuildStarted(feed.label, run, len(self.sites)))
         kind, launches = self._document_kind(feed), self._launches(feed.slug)
         checkpoints, manifest = self._checkpoints(feed, run, launches, client), None
         if kept := checkpoints.count():
-            text = f"Resuming {feed.label} with {kept} hour(s) already fetched."
-            self.reporter.report("resumed", text)
+            self.reporter.report(BuildResumed(feed.label, kept))
         with client.session(feed.bases, lead) as session:
             try:
                 with self.reporter.progress(f"{feed.label} hours", len(hours)) as on_hour:
@@ -180,7 +175,7 @@ class Build:
                     )
                 )
                 heading = feed.slug if is_one_of_several else None
-                self.report_end(_described(kind, manifest), traffic, heading)
+                self.reporter.report(BuildEnded(_publication(kind, manifest), traffic, heading))
         return manifest
 
     def from_files(self, paths: Sequence[Path], top_hpa: int = USUAL_TOP_HPA) -> Manifest | None:
@@ -195,24 +190,8 @@ class Build:
                 paths, launches, kind.digest, run, self.max_steps, on_file, top_hpa
             )
         manifest = self._publish(kind, None, forecast, meter.read())
-        self.report_end(_described(kind, manifest), meter.read())
+        self.reporter.report(BuildEnded(_publication(kind, manifest), meter.read()))
         return manifest
-
-    def report_start(self, label: str, run: datetime) -> None:
-        """Report that fetching begins. For a satellite, ``run`` is the newest granule's time."""
-        text = f"Building {label} {utc_text(run)} for {len(self.sites)} sites…"
-        self.reporter.report("started", text)
-
-    def report_end(
-        self, published: str | None, traffic: Traffic, heading: str | None = None
-    ) -> None:
-        """Report what was published, if anything, and the requests that were made."""
-        lines = traffic.report()
-        if published:
-            cost = f"{len(traffic.attempts)} downloads, {traffic.accepted_bytes // 2**20} MiB"
-            lines.insert(0, f"Published {published} ({cost}).")
-        if lines:
-            self.reporter.report("ended", "\n".join([f"{heading}:", *lines] if heading else lines))
 
     @cached_property
     def _surveyed(self) -> list[Site]:
@@ -258,8 +237,7 @@ class Build:
                 return False
             end = manifest.reference_time + timedelta(hours=manifest.last_forecast_hour)
             if choice.gives_way_to(end, self.hours(feed)):
-                why = f"stops at hour {hours[-1]}, so the published run stays."
-                self._report_unchanged(feed.label, run, why)
+                self.reporter.report(NothingNew(Idle.TOO_SHORT, feed.label, run, hours[-1]))
                 return False
         return True
 
@@ -270,20 +248,15 @@ class Build:
         if manifest is None or (planned.is_real and tree.is_synthetic(manifest)):
             return False
         if manifest.reference_time > planned.run:
-            why = (
-                f"is older than the published {utc_text(manifest.reference_time)}, which stays. "
-                "Use another --output to build it."
-            )
-        elif planned.is_in(tree, manifest, trusts_digest=tree is self.dataset):
-            awaits_upload = self.dataset and tree is self.tree
-            why = f"is already built in {tree}." if awaits_upload else "is already published."
-        else:
+            event = NothingNew(Idle.OLDER, label, planned.run, manifest.reference_time)
+        elif not planned.is_in(tree, manifest, trusts_digest=tree is self.dataset):
             return False
-        self._report_unchanged(label, planned.run, why)
+        elif self.dataset and tree is self.tree:
+            event = NothingNew(Idle.AWAITS_UPLOAD, label, planned.run, str(tree))
+        else:
+            event = NothingNew(Idle.PUBLISHED, label, planned.run)
+        self.reporter.report(event)
         return True
-
-    def _report_unchanged(self, label: str, run: datetime, why: str) -> None:
-        self.reporter.report("unchanged", f"{label} run {utc_text(run)} {why}")
 
     def _publish(
         self, kind: DocumentKind, feed: Feed | None, forecast: HarvestedRun[Any], traffic: Traffic
@@ -339,10 +312,10 @@ class Build:
         )
 
 
-def _described(kind: DocumentKind, manifest: Manifest | None) -> str | None:
+def _publication(kind: DocumentKind, manifest: Manifest | None) -> Publication | None:
     if manifest is None:
         return None
-    return f"{len(manifest.sites)} {kind.noun} for {utc_text(manifest.reference_time)}"
+    return Publication(len(manifest.sites), kind.noun, manifest.reference_time)
 
 
 def _later_than(run: datetime, *manifests: Manifest | None) -> datetime:

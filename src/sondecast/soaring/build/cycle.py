@@ -23,6 +23,7 @@ from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.choosing import RunChoice
+from sondecast.soaring.build.events import LaneAssigned
 from sondecast.storage.files import write_atomically
 from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of
 from sondecast.wire.errors import NoPassageError, StoppedError
@@ -138,7 +139,7 @@ class _Cycle:
         lanes = assign_lanes(seconds)
         if len(lanes) > 1:
             for host, slugs in lanes.items():
-                self._build.reporter.report("lane", f"Lane {host}: {', '.join(slugs)}")
+                self._build.reporter.report(LaneAssigned(host, slugs))
         return lanes
 
     def run_lane(self, lane: tuple[str, list[str]], on_published: Callable[[str], None]) -> None:

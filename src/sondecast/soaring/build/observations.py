@@ -9,7 +9,6 @@ from itertools import compress
 import numpy as np
 from msgspec.structs import replace
 
-from sondecast.clock import utc_text
 from sondecast.contract.encoding import compact
 from sondecast.contract.history import archive_path
 from sondecast.contract.manifest import ListedSite, manifest_name, site_name
@@ -31,6 +30,7 @@ from sondecast.publish.tree import Change, admit
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.documents import plain_site, stats_of
+from sondecast.soaring.build.events import BuildEnded, BuildStarted, Idle, NothingNew, Publication
 from sondecast.wire import Client, Session, Traffic
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def build_observations(
             update.read(list_granules(feed, update.since, until, session), session)
             return update.publish(session.meter.read())
         finally:
-            build.report_end(update.summary, session.meter.read())
+            build.reporter.report(BuildEnded(update.publication, session.meter.read()))
 
 
 class _Update:
@@ -71,8 +71,8 @@ class _Update:
         self._blanks = BlankGranules(memory, self._worst_quality, since)
         self._fresh: dict[Site, list[Observation]] = defaultdict(list)
         self._is_synthetic = False
-        self._why_unchanged = f"No {feed.label} granule since {utc_text(since)} is available."
-        self.summary: str | None = None
+        self._why_unchanged = NothingNew(Idle.NO_GRANULE, feed.label, since)
+        self.publication: Publication | None = None
 
     def read(self, granules: list[Granule], session: Session) -> None:
         feed, reporter = self._feed, self._build.reporter
@@ -80,9 +80,9 @@ class _Update:
         chosen = list(lacking)[: self._build.max_steps]
         if not chosen:
             if granules:
-                self._why_unchanged = f"{feed.label} has no new granules."
+                self._why_unchanged = NothingNew(Idle.NO_NEW_GRANULE, feed.label)
             return
-        self._build.report_start(feed.label, chosen[-1].observed_at)
+        reporter.report(BuildStarted(feed.label, chosen[-1].observed_at, len(self._build.sites)))
         wanted = {each: Points(*np.array(_places(lacking[each])).T.copy()) for each in chosen}
         failures = {}
         with reporter.progress(f"{feed.label} granules", len(chosen)) as on_granule:
@@ -100,8 +100,8 @@ class _Update:
         for name, error in sorted(failures.items()):
             log.warning("%s: %s will be tried again next time: %s", feed.slug, name, error)
         self._blanks.save()
-        read = f"{len(chosen) - len(failures)} granules read"
-        self._why_unchanged = f"{feed.label} has no new measurements at these sites ({read})."
+        read = len(chosen) - len(failures)
+        self._why_unchanged = NothingNew(Idle.NO_MEASUREMENT, feed.label, detail=read)
 
     def _lacking(self, granules: list[Granule]) -> dict[Granule, list[Site]]:
         """Return for each granule, oldest first, the sites that it has not been read for."""
@@ -141,10 +141,11 @@ class _Update:
                 written, manifest = self._write(change, traffic)
         if manifest:
             tree.index_runs(dataset)
-            newest = utc_text(manifest.reference_time)
-            self.summary = f"{written} observation documents for {newest}"
+            self.publication = Publication(
+                written, "observation documents", manifest.reference_time
+            )
         else:
-            self._build.reporter.report("unchanged", self._why_unchanged)
+            self._build.reporter.report(self._why_unchanged)
         return manifest
 
     def _write(self, change: Change, traffic: Traffic) -> tuple[int, ObservationManifest | None]:
