@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from sondecast.storage import TooLargeError, open_storage
+from sondecast.storage import open_storage
 
 
 @pytest.fixture(params=["folder", "bucket"])
@@ -26,11 +26,12 @@ def test_any_part_of_a_file_can_be_read(storage):
     assert storage.read("absent") is storage.info("absent") is storage.info("a") is None
 
 
-def test_the_limit_counts_only_what_follows_the_start(storage):
-    content, info = storage.fetch("a/digits", 6, limit_bytes=4)
-    assert (content, info.size_bytes) == (b"6789", 10)
-    with pytest.raises(TooLargeError):
-        storage.fetch("a/digits", 5, limit_bytes=4)
+def test_a_file_can_be_refused_by_its_whole_size(storage):
+    def refuse(size_bytes):
+        raise ValueError(f"{size_bytes} bytes")
+
+    with pytest.raises(ValueError, match="10 bytes"):
+        storage.fetch("a/digits", 6, check=refuse)
 
 
 def test_a_folder_is_listed_and_deleted_without_a_file_whose_name_begins_like_it(storage):

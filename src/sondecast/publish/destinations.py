@@ -1,6 +1,5 @@
 """Where a command writes, where it uploads, and where it reads what is already published."""
 
-import hashlib
 import os
 import re
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from sondecast.publish.target import BucketTarget, FolderTarget, Target
 from sondecast.publish.tree import UNCHECKED, Tree
 from sondecast.storage import is_bucket
 from sondecast.storage.bucket import BucketError, endpoint
+from sondecast.storage.cache import hashed_name
 
 _PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 
@@ -57,7 +57,7 @@ class Destinations:
         """Work out the destinations from the output, the settings and the environment."""
         target: Target | None
         if is_outbox := is_bucket(output):
-            key = hashlib.sha256(f"{endpoint()} {output}".encode()).hexdigest()[:16]
+            key = hashed_name(f"{endpoint()} {output}")[:16]
             tree, target = Tree(state / "outbox" / key), _target(output, state, Publish())
         elif is_remote(output):
             raise InputError(
@@ -85,11 +85,8 @@ class _FallibleDataset(Published):
     """
 
     def __init__(self, target: Published, tree: Tree) -> None:
-        self._target, self._tree = target, tree
+        self._target, self._tree, self.location = target, tree, target.location
         self.failure: Exception | None = None
-
-    def __str__(self) -> str:
-        return str(self._target)
 
     def read(self, name: str) -> bytes | None:
         return self._ask(lambda: self._target.read(name))
@@ -120,26 +117,14 @@ class _WebDataset(Published):
     def __init__(self, base: str) -> None:
         from sondecast.reader.sources import open_source
 
-        self._base, self._source = base.rstrip("/"), open_source(base)
-
-    def __str__(self) -> str:
-        return self._base
+        self.location, self._source = base.rstrip("/"), open_source(base)
 
     def read(self, name: str) -> bytes | None:
-        content = self._fetch(name)
-        if content and content.lstrip().startswith(b"<"):
-            raise DatasetError(
-                f"{self}/{name} is a web page; check the address, "
-                "and have the host answer 404 for a file that it lacks"
-            )
-        return content
-
-    def _fetch(self, name: str) -> bytes | None:
         from sondecast.reader import AbsentError, ReadError
         from sondecast.wire import FetchError
 
         try:
-            return self._source.read(name)
+            content = self._source.read(name)
         except ReadError as error:
             answer = error.__context__ if isinstance(error.__context__, FetchError) else None
             if answer and answer.headers.get("cf-mitigated") == "challenge":
@@ -150,6 +135,12 @@ class _WebDataset(Published):
             if isinstance(error, AbsentError) or (answer and answer.status == 403):
                 return None
             raise DatasetError(f"cannot read the published dataset: {error}") from error
+        if content.lstrip().startswith(b"<"):
+            raise DatasetError(
+                f"{self}/{name} is a web page; check the address, "
+                "and have the host answer 404 for a file that it lacks"
+            )
+        return content
 
 
 def _bucket_in_environment() -> str | None:

@@ -1,6 +1,5 @@
 """Publishing to a branch of a git repository. An upload is one commit, and needs no checkout."""
 
-import hashlib
 import logging
 import os
 import re
@@ -12,7 +11,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import get_ident
 from typing import IO, NamedTuple
 from urllib.parse import unquote
 
@@ -20,6 +18,7 @@ from sondecast.config import is_remote
 from sondecast.errors import plain_address, without_secrets
 from sondecast.publish.published import DatasetError
 from sondecast.publish.target import RaceLostError, Target
+from sondecast.storage.cache import hashed_name
 from sondecast.storage.files import locked
 from sondecast.text import printable
 
@@ -61,7 +60,7 @@ class Git:
     def __init__(self, remote: str, state: Path) -> None:
         self.name = plain_address(remote) if is_remote(remote) else remote
         self._secrets = _secrets_in(remote, self.name)
-        self.cache = state / "git" / hashlib.sha256(self.name.encode()).hexdigest()[:16]
+        self.cache = state / "git" / hashed_name(self.name)[:16]
         self._locks: dict[int, tuple[int]] = {}
         """By thread: only the holder may pass the descriptor on, as it may close at any time."""
 
@@ -72,14 +71,14 @@ class Git:
         Child processes share the lock, so that one which outlives us keeps the next writer out.
         """
         with locked(self.cache) as descriptor:
-            self._locks[get_ident()] = (descriptor,)
+            self._locks[threading.get_ident()] = (descriptor,)
             try:
                 for stale in (*self.cache.glob("*.lock"), *self.cache.glob("refs/**/*.lock")):
                     stale.unlink()
                 self.run("init", "--quiet", "--bare", "--template=")
                 yield
             finally:
-                del self._locks[get_ident()]
+                del self._locks[threading.get_ident()]
 
     def forget_old(self) -> None:
         """Delete what the newest commits do not hold. Call it within ``alone``."""
@@ -110,7 +109,7 @@ class Git:
                 stdin=stdin or subprocess.DEVNULL,
                 capture_output=True,
                 env=environment | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
-                pass_fds=self._locks.get(get_ident(), ()),
+                pass_fds=self._locks.get(threading.get_ident(), ()),
                 timeout=_LISTING_TIMEOUT_S if arguments[0] == "ls-remote" else _TIMEOUT_S,
             )
         except FileNotFoundError:
@@ -149,11 +148,9 @@ class GitTarget(Target):
         """With no ``branch``, it is the repository's default one."""
         self._remote, self._branch, self._prefix = remote, branch, folder and f"{folder}/"
         self._git, self._lock = Git(remote, state), threading.Lock()
+        self.location = self._git.name
         self._tip: _Tip | None = None
         self._is_uploading = False
-
-    def __str__(self) -> str:
-        return self._git.name
 
     def read(self, name: str) -> bytes | None:
         blob = self._blobs().get(name)

@@ -109,10 +109,12 @@ def mixing(place: object, held: dict[str, bool], model: str, is_synthetic: bool)
 
 
 class Published(ABC):
-    """A published tree that can be read. Names are relative to its root.
+    """A published tree that can be read. Names are relative to its root."""
 
-    ``str()`` of one says where it is.
-    """
+    location: str
+
+    def __str__(self) -> str:
+        return self.location
 
     @abstractmethod
     def read(self, name: str) -> bytes | None:
@@ -132,30 +134,25 @@ class Published(ABC):
         return listed.sites if listed else []
 
     def manifest(self, model: str) -> Manifest | None:
-        return self.any_manifest(model, Manifest)
-
-    def any_manifest(self, model: str, kind: type[Document]) -> Document | None:
-        """Return a model's manifest of this kind. A damaged one gives a warning and ``None``."""
+        """Return a model's manifest. A damaged one gives a warning and ``None``."""
         content = self.read(manifest_name(model))
-        manifest = decoded(content, kind)
+        manifest = decoded(content, Manifest)
         if manifest is None and content is not None:
             log.warning("%s/%s is damaged, and will be written anew", self, manifest_name(model))
         return manifest
 
-    def profile_head(self, model: str, site: str) -> ProfileHead | None:
-        return self.site_document(model, site, ProfileHead)
-
     def site_document(self, model: str, site: str, kind: type[Document]) -> Document | None:
         return self.document(site_name(model, site), kind)
 
-    def is_synthetic(self, manifest: Manifest | ManifestHead) -> bool:
-        """Tell whether the model's weather is made up, going by its first document."""
-        return bool(self._mark(manifest))
+    def is_synthetic(self, manifest: Manifest | ManifestHead) -> bool | None:
+        """Tell whether a model's first document is made up, or ``None`` if it has none."""
+        marks = (is_marked(self.read(site_name(manifest.model, s.slug))) for s in manifest.sites)
+        return next((mark for mark in marks if mark is not None), None)
 
     def synthetic_by_model(self) -> dict[str, bool]:
         """Tell, for each model that has a document, whether its weather is made up."""
         heads = (self.document(manifest_name(model), ManifestHead) for model in self.folders())
-        marks = {head.model: self._mark(head) for head in heads if head}
+        marks = {head.model: self.is_synthetic(head) for head in heads if head}
         return {model: mark for model, mark in marks.items() if mark is not None}
 
     def lends_history(self, model: str, is_synthetic: bool) -> bool:
@@ -167,16 +164,12 @@ class Published(ABC):
             raise MixingError(reason)
         return True
 
-    def _mark(self, manifest: Manifest | ManifestHead) -> bool | None:
-        marks = (is_marked(self.read(site_name(manifest.model, s.slug))) for s in manifest.sites)
-        return next((mark for mark in marks if mark is not None), None)
-
     def contract(self) -> Version | None:
         """Return the contract version of the profiles here, going by the one written last."""
         found = (self.document(manifest_name(model), Manifest) for model in self.folders())
         for manifest in sorted(filter(None, found), key=lambda m: m.generated_at, reverse=True):
             for site in manifest.sites[:1]:
-                if head := self.profile_head(manifest.model, site.slug):
+                if head := self.site_document(manifest.model, site.slug, ProfileHead):
                     return head.schema_version
         return None
 

@@ -23,9 +23,9 @@ class Target(Published):
     undoes_a_lost_race = False
     """Whether the writes of an attempt that lost are lost with it."""
 
-    @abstractmethod
     def attempt(self) -> AbstractContextManager[None]:
         """Enclose one attempt at an upload, which sees the target as it is now."""
+        return nullcontext()
 
     @abstractmethod
     def sizes(self, folder: str) -> dict[str, int]:
@@ -43,10 +43,7 @@ class FolderTarget(Target):
     """A dataset in a folder, such as a web server's root."""
 
     def __init__(self, root: Path) -> None:
-        self.tree = Tree(root)
-
-    def __str__(self) -> str:
-        return str(self.tree)
+        self.tree, self.location = Tree(root), str(root)
 
     def read(self, name: str) -> bytes | None:
         self._check_mounted()
@@ -77,11 +74,9 @@ class BucketTarget(Target):
 
     def __init__(self, location: str) -> None:
         self._bucket = Bucket(location)
+        self.location = self._bucket.location
         self._tags: dict[str, str | None] = {}
         self._takes_conditions = True
-
-    def __str__(self) -> str:
-        return self._bucket.location
 
     def read(self, name: str) -> bytes | None:
         content, info = self._bucket.fetch(name) or (None, None)
@@ -90,9 +85,6 @@ class BucketTarget(Target):
 
     def folders(self) -> list[str]:
         return [name[:-1] for name in self._bucket.listing() if name.endswith("/")]
-
-    def attempt(self) -> AbstractContextManager[None]:
-        return nullcontext()
 
     def sizes(self, folder: str) -> dict[str, int]:
         return {name: info.size_bytes for name, info in self._bucket.files_under(folder).items()}

@@ -9,10 +9,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from sondecast.contract import catalogue, runs
 from sondecast.contract.encoding import Version, decoded
@@ -35,6 +33,7 @@ from sondecast.publish.published import (
     mixing,
     run_index,
 )
+from sondecast.storage import in_parallel
 from sondecast.storage.files import locked, write_atomically, write_durably
 from sondecast.storage.folder import Folder
 from sondecast.storage.outputs import CATALOGUE, RUN_INDEX, check_output
@@ -43,25 +42,17 @@ _STAGING = ".staging"
 
 UNCHECKED = ".contract-unchecked"
 """In a tree that was begun without sight of the target, and so may have another contract."""
-TRANSFERS_AT_ONCE = 8
 
 log = logging.getLogger(__name__)
-
-
-class _Append(NamedTuple):
-    path: Path
-    offset: int
-    content: bytes
 
 
 class Change:
     """Files that are prepared aside, and then put in place together by ``apply``."""
 
-    def __init__(self, root: Path) -> None:
-        self._root, self._staging = root, root / _STAGING
-        self._folder = Folder(root)
+    def __init__(self, tree: "Tree") -> None:
+        self._tree, self._root, self._staging = tree, tree.root, tree.root / _STAGING
         self._renames: list[tuple[Path, Path]] = []
-        self._appends: list[_Append] = []
+        self._appends: list[tuple[Path, int, bytes]] = []
         self._numbers = itertools.count()
 
     def put(self, name: str, content: bytes) -> None:
@@ -74,7 +65,7 @@ class Change:
 
     def refresh(self, name: str, content: bytes) -> None:
         """Prepare a file, unless it already has this content."""
-        if self._folder.read(name) != content:
+        if self._tree.read(name) != content:
             self.put(name, content)
 
     def archive(self, name: str, lines: list[bytes]) -> None:
@@ -82,10 +73,10 @@ class Change:
         path = self._root / name
         if path.exists():
             with path.open("rb", buffering=0) as file:
-                archive = MonthArchive(name, file, self._folder.read(index_path(name)))
+                archive = MonthArchive(name, file, self._tree.read(index_path(name)))
                 archive.add(lines)
             if archive.added or archive.kept_bytes < archive.size:
-                self._appends.append(_Append(path, archive.kept_bytes, bytes(archive.added)))
+                self._appends.append((path, archive.kept_bytes, bytes(archive.added)))
         else:
             archive = MonthArchive.of(name, None, None)
             archive.add(lines)
@@ -98,17 +89,17 @@ class Change:
         Only the appends can still find the disk full, so they go first, and are undone if they
         fail.
         """
-        for done, append in enumerate(self._appends, 1):
+        for done, (path, offset, content) in enumerate(self._appends, 1):
             try:
-                with append.path.open("ab") as file:
-                    file.truncate(append.offset)
-                    file.write(append.content)
+                with path.open("ab") as file:
+                    file.truncate(offset)
+                    file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
             except BaseException:
-                for path, offset, _ in self._appends[:done]:
+                for begun, kept_bytes, _ in self._appends[:done]:
                     with suppress(OSError):
-                        os.truncate(path, offset)
+                        os.truncate(begun, kept_bytes)
                 raise
         for staged, path in self._renames:
             staged.replace(path)
@@ -118,15 +109,16 @@ class Tree(Published):
     """The output folder that builds write to."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self._folder = root, Folder(root)
-
-    def __str__(self) -> str:
-        return str(self.root)
+        self.root, self.location = root, str(root)
 
     def read(self, name: str) -> bytes | None:
-        with suppress(NotADirectoryError):
-            return self._folder.read(name)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return (self.root / name).read_bytes()
         return None
+
+    def month(self, name: str) -> MonthArchive:
+        """Read a month's archive, which is empty if it is absent."""
+        return MonthArchive.of(name, self.read(name), self.read(index_path(name)))
 
     def folders(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob("*/manifest.json"))
@@ -137,19 +129,14 @@ class Tree(Published):
 
     def sizes(self, folder: str) -> dict[str, int]:
         """Return the size of every file below a folder, by name."""
-        return {name: info.size_bytes for name, info in self._folder.files_under(folder).items()}
-
-    def site_path(self, model: str, site: str) -> Path:
-        return self.root / site_name(model, site)
-
-    def manifest_path(self, model: str) -> Path:
-        return self.root / manifest_name(model)
+        files = Folder(self.root).files_under(folder)
+        return {name: info.size_bytes for name, info in files.items()}
 
     def check_writable(self, model: str) -> None:
         """Raise ``InputError`` if a model cannot be written, before gigabytes are downloaded."""
-        sites = self.site_path(model, "any").parent
+        own = self.root / model
         try:
-            for folder in (sites, sites.with_name("history"), sites.parent, self.root):
+            for folder in (own / "sites", own / "history", own, self.root):
                 nearest = next(p for p in (folder, *folder.parents) if p.exists() or p.is_symlink())
                 if not nearest.is_dir():
                     raise InputError(f"cannot write to {self.root}: {nearest} is not a folder")
@@ -176,7 +163,7 @@ class Tree(Published):
             # What a killed writer left is cleared away.
             shutil.rmtree(self.root / _STAGING, ignore_errors=True)
             try:
-                yield (change := Change(self.root))
+                yield (change := Change(self))
                 change.apply()
             finally:
                 shutil.rmtree(self.root / _STAGING, ignore_errors=True)
@@ -199,18 +186,17 @@ class Tree(Published):
         manifest = dataset.read(name)
         if not manifest or not (theirs := decoded(manifest, ManifestHead)):
             return
-        with self.changing() as change, ThreadPoolExecutor(TRANSFERS_AT_ONCE, "adopt") as pool:
+        with self.changing() as change:
             if theirs.replaces(self.document(name, ManifestHead)):
                 names = [site_name(model, site.slug) for site in theirs.sites]
-                for site, document in zip(names, pool.map(dataset.read, names), strict=True):
+                for site, document in zip(names, in_parallel(dataset.read, names), strict=True):
                     if document:
                         change.put(site, document)
                 change.put(name, manifest)
 
     def adopt_archives(self, dataset: Published, names: Iterable[str]) -> None:
         """Merge the published archives of these months into ours, which may then replace them."""
-        with ThreadPoolExecutor(TRANSFERS_AT_ONCE, "adopt") as pool:
-            list(pool.map(lambda name: self._adopt_archive(dataset, name), names))
+        in_parallel(lambda name: self._adopt_archive(dataset, name), names)
 
     def _adopt_archive(self, dataset: Published, name: str) -> None:
         index = dataset.read(index_path(name))
@@ -223,7 +209,7 @@ class Tree(Published):
             )
         merged = MonthArchive.of(name, content, index)
         with self.changing() as change:
-            merged.merge(MonthArchive.of(name, self.read(name), self.read(index_path(name))))
+            merged.merge(self.month(name))
             change.refresh(name, merged.content())
             change.refresh(index_path(name), merged.index())
 
@@ -263,7 +249,7 @@ def _discard(tree: Tree, model: str) -> None:
     """
     for archive in (tree.root / model).glob("history/*/*.jsonl.gz"):
         _keep_only_real(tree, model, archive)
-    tree.manifest_path(model).unlink()
+    (tree.root / manifest_name(model)).unlink()
     for document in (tree.root / model).glob("sites/*.json"):
         if is_marked(document.read_bytes()):
             document.unlink()
@@ -277,8 +263,7 @@ def _keep_only_real(tree: Tree, model: str, path: Path) -> None:
     name = path.relative_to(tree.root).as_posix()
     measured = tree.site_document(model, path.parent.name, ObservationDocument)
     since = measured.observed.first_observed_at if measured and measured.synthetic else None
-    archive = MonthArchive.of(name, tree.read(name), tree.read(index_path(name)))
-    real = archive.without(
+    real = tree.month(name).without(
         lambda member, lines: (
             any(map(is_marked, lines))
             or bool(since and member.first_observed_at and member.first_observed_at >= since)

@@ -5,12 +5,10 @@ import random
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import TypeVar
 
 from sondecast.clock import utc_text
 from sondecast.config import Publish
@@ -31,12 +29,10 @@ from sondecast.publish.published import (
     run_index,
 )
 from sondecast.publish.target import RaceLostError, Target
-from sondecast.publish.tree import TRANSFERS_AT_ONCE, UNCHECKED, Change, Tree
+from sondecast.publish.tree import UNCHECKED, Change, Tree
+from sondecast.storage import in_parallel
 
 log = logging.getLogger(__name__)
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _ATTEMPTS = 8
 _PAUSE_S = 0.25
@@ -133,7 +129,8 @@ class Upload:
         if flaw := self._flaw(ours):
             self._done.unfinished[model] = flaw
             return
-        if not self._may_join(model, self.tree.is_synthetic(ours)):
+        is_synthetic = bool(self.tree.is_synthetic(ours))
+        if not self._may_join(model, is_synthetic):
             return
         self._history(ours, change)
         theirs = decoded(held, ManifestHead)
@@ -142,7 +139,7 @@ class Upload:
         elif self._documents(ours):
             self._write(name, manifest)
             self._done.runs[model] = stamp
-            if self.tree.is_synthetic(ours):
+            if is_synthetic:
                 log.warning("%s is SYNTHETIC, so %s will take no real weather", model, self.target)
 
     def _may_join(self, model: str, is_synthetic: bool) -> bool:
@@ -195,14 +192,14 @@ class Upload:
             or any(ours.get(each) != theirs.get(each) for each in (name, index_path(name)))
         )
         for names in ([name for name in archives if not _is_closed(name)], [*unsettled]):
-            indexes = _each(lambda name: self._archive(name, manifest, change), names)
-            _each(lambda index: self._write(*index), filter(None, indexes))
+            indexes = in_parallel(lambda name: self._archive(name, manifest, change), names)
+            in_parallel(lambda index: self._write(*index), filter(None, indexes))
 
     def _archive(
         self, name: str, manifest: ManifestHead, change: Change | None
     ) -> tuple[str, bytes] | None:
         """Extend the published month with what only ours has. Return any index to write."""
-        ours = MonthArchive.of(name, self.tree.read(name), self.tree.read(index_path(name)))
+        ours = self.tree.month(name)
         ours.forget_after(manifest)
         held_index = self.target.read(index_path(name))
         if not ours.members or held_index == ours.index():
@@ -227,14 +224,14 @@ class Upload:
             return ours not in (None, held), (decoded(held, _Stamped) or _Stamped()).run
 
         names = [site_name(manifest.model, site.slug) for site in manifest.sites]
-        found = dict(zip(names, _each(compare, names), strict=True))
+        found = dict(zip(names, in_parallel(compare, names), strict=True))
         for name, (_, run) in found.items():
             if run and run.reference_time > manifest.reference_time:
                 later = utc_text(run.reference_time)
                 log.warning("%s/%s is of the later run %s, which stays", self.target, name, later)
                 return False
         changed = [name for name, (differs, _) in found.items() if differs]
-        _each(lambda name: self._write(name, self.tree.read(name) or b""), changed)
+        in_parallel(lambda name: self._write(name, self.tree.read(name) or b""), changed)
         return True
 
     def _root_file(self, name: str) -> None:
@@ -304,8 +301,3 @@ def _is_closed(name: str) -> bool:
     """Tell whether a name is that of an archive from before last month."""
     last_month = datetime.now(UTC).replace(day=1) - timedelta(days=1)
     return bool((month := _ARCHIVE.fullmatch(name)) and month[1] < f"{last_month:%Y-%m}")
-
-
-def _each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    with ThreadPoolExecutor(TRANSFERS_AT_ONCE, "upload") as pool:
-        return list(pool.map(work, items))

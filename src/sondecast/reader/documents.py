@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast, get_args
 
 import msgspec
 
+from sondecast.contract.encoding import decoded
 from sondecast.contract.manifest import Manifest
 from sondecast.contract.observation import Observation, ObservationDocument, ObservationManifest
 from sondecast.contract.profile import Block, Profile, read_profile
@@ -102,7 +103,4 @@ class Fetched:
         return None
 
     def _signs(self) -> _Signs:
-        try:
-            return msgspec.json.decode(self.content, type=_Signs)
-        except _MALFORMED:
-            return _Signs()
+        return decoded(self.content, _Signs) or _Signs()

@@ -97,8 +97,7 @@ def _at_percentile(row: dict[str, Any], percentile: int) -> dict[str, Any]:
     flat = row | {"percentile": percentile}
     for name, value in row.items():
         if isinstance(value, Spread):
-            number = getattr(value, f"p{percentile}")
-            flat |= {name: number, f"{name}_members": value.members}
+            flat |= {name: getattr(value, f"p{percentile}"), f"{name}_members": value.members}
             if value.ceiled_members is not None:
                 flat[f"{name}_ceiled_members"] = value.ceiled_members
     return flat

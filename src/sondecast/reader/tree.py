@@ -7,13 +7,12 @@ of different runs is called torn, and is read once more.
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
-from functools import partial
 from typing import Generic, Literal, Protocol, Self, TypeVar
 
 from sondecast.clock import in_utc
@@ -28,13 +27,7 @@ from sondecast.contract.site_context import SiteContext
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.errors import InputError
 from sondecast.reader.documents import Fetched, SiteDocument
-from sondecast.reader.errors import (
-    AbsentError,
-    InvalidError,
-    ReadError,
-    UnreachableError,
-    WrongKindError,
-)
+from sondecast.reader.errors import AbsentError, InvalidError, ReadError, WrongKindError
 from sondecast.reader.history import Bound, History, HistoryQuery, bounds, one_for_each_time
 from sondecast.reader.sources import ByteSource, open_source
 from sondecast.text import some_of
@@ -173,14 +166,15 @@ class Reader:
 
     def profiles(self, model: str, sites: Iterable[str] | None = None) -> ProfileSet:
         """Return several sites' profiles, all of one run. By default, those of every site."""
-        if isinstance(sites, str):
-            sites = [sites]
-        return _read_set(
-            None if sites is None else [*dict.fromkeys(map(_slug, sites))],
-            partial(self._forecast_manifest, model),
-            lambda site: self._site_document(model, site, Profile),
-            self._pause,
-        )
+        if sites is not None:
+            sites = [*dict.fromkeys(map(_slug, [sites] if isinstance(sites, str) else sites))]
+        found: dict[str, Profile | ReadError] = {}
+        first = self._profile_set(model, sites, found)
+        if first.syncing:
+            time.sleep(self.retry_pause_s)
+            with suppress(AbsentError, InvalidError):
+                return self._profile_set(model, sites, found)
+        return first
 
     def smoke(
         self, model: str, site: str, *, manifest: Manifest | None = None
@@ -271,8 +265,7 @@ class Reader:
             return None
         close = get_close_matches(site, slugs, n=1)
         hint = f"did you mean {close[0]}?" if close else f"it has {some_of(sorted({*slugs}))}"
-        address = self._source.address(_site_path(model, site))
-        return AbsentError(address, f"the tree has no launch {site!r}; {hint}")
+        return AbsentError(self.address(model, site), f"the tree has no launch {site!r}; {hint}")
 
     def _is_model(self, name: str) -> bool:
         if name in MAP_KINDS or not re.fullmatch(SLUG_PATTERN, name):
@@ -281,23 +274,48 @@ class Reader:
             self.manifest(name)
         except AbsentError:
             return False
-        except (InvalidError, UnreachableError):
+        except ReadError:
             pass  # One bad model must not hide the others. Reading it will say what is wrong.
         return True
 
     def _pair(
         self, model: str, site: str, kind: type[RunDocument], manifest: Manifest | None
     ) -> Pair[RunDocument]:
+        """Read a document, and read it again with its manifest if the pair is torn."""
         _slug(site)
-        return _read_pair(
-            manifest or self._forecast_manifest(model),
-            partial(self._forecast_manifest, model),
-            lambda: self._site_document(model, site, kind),
-            self._pause,
-        )
+        manifest = manifest or self._forecast_manifest(model)
+        first = Pair(manifest, self._site_document(model, site, kind))
+        if first.stale:
+            time.sleep(self.retry_pause_s)
+            with suppress(AbsentError, InvalidError):
+                return Pair(self._forecast_manifest(model), self._site_document(model, site, kind))
+        return first
 
-    def _pause(self) -> None:
-        time.sleep(self.retry_pause_s)
+    def _profile_set(
+        self, model: str, sites: Iterable[str] | None, found: dict[str, Profile | ReadError]
+    ) -> ProfileSet:
+        """Read the manifest, and then into ``found`` the profiles that are not yet of its run."""
+
+        def attempt(site: str) -> Profile | ReadError:
+            try:
+                return self._site_document(model, site, Profile)
+            except (AbsentError, InvalidError) as error:
+                return error
+
+        manifest = self._forecast_manifest(model)
+        wanted = [each.slug for each in manifest.sites] if sites is None else sites
+        needed = [site for site in wanted if not _agree(manifest, found.get(site))]
+        with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
+            found.update(zip(needed, pool.map(attempt, needed), strict=True))
+        result = ProfileSet(manifest)
+        for site in wanted:
+            if isinstance(each := found[site], ReadError):
+                result.misses[site] = each
+            elif _agree(manifest, each):
+                result.documents[site] = each
+            else:
+                return ProfileSet(manifest, syncing=True)
+        return result
 
     def _forecast_manifest(self, model: str) -> Manifest:
         manifest = self.manifest(model)
@@ -344,67 +362,6 @@ def freshness(
         return Freshness("current", age_hours)
     is_delayed = age_hours <= stale_intervals * interval + lag
     return Freshness("delayed" if is_delayed else "stale", age_hours)
-
-
-def _read_pair(
-    manifest: Manifest,
-    read_manifest: Callable[[], Manifest],
-    read_document: Callable[[], RunDocument],
-    pause: Callable[[], None],
-) -> Pair[RunDocument]:
-    """Read a document, and read it again with its manifest if the pair is torn."""
-    first = Pair(manifest, read_document())
-    if not first.stale:
-        return first
-    pause()
-    try:
-        return Pair(read_manifest(), read_document())
-    except (AbsentError, InvalidError):
-        return first
-
-
-def _read_set(
-    sites: list[str] | None,
-    read_manifest: Callable[[], Manifest],
-    read_profile: Callable[[str], Profile],
-    pause: Callable[[], None],
-) -> ProfileSet:
-    """Read these sites' profiles, or those of all that the manifest lists, from one run."""
-    found: dict[str, Profile | ReadError] = {}
-
-    def attempt(site: str) -> Profile | ReadError:
-        try:
-            return read_profile(site)
-        except (AbsentError, InvalidError) as error:
-            return error
-
-    def gathered(manifest: Manifest) -> ProfileSet:
-        wanted = [each.slug for each in manifest.sites] if sites is None else sites
-        needed = [site for site in wanted if not _agree(manifest, found.get(site))]
-        with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-            found.update(zip(needed, pool.map(attempt, needed), strict=True))
-        return _sorted_out(manifest, ((site, found[site]) for site in wanted))
-
-    first = gathered(read_manifest())
-    if not first.syncing:
-        return first
-    pause()
-    try:
-        return gathered(read_manifest())
-    except (AbsentError, InvalidError):
-        return first
-
-
-def _sorted_out(manifest: Manifest, found: Iterable[tuple[str, Profile | ReadError]]) -> ProfileSet:
-    result = ProfileSet(manifest)
-    for site, each in found:
-        if isinstance(each, ReadError):
-            result.misses[site] = each
-        elif _agree(manifest, each):
-            result.documents[site] = each
-        else:
-            return ProfileSet(manifest, syncing=True)
-    return result
 
 
 def _agree(manifest: Manifest, document: object) -> bool:

@@ -3,13 +3,14 @@
 import math
 import weakref
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from sondecast import wire
 from sondecast.errors import InputError
 from sondecast.reader.errors import AbsentError, UnreachableError
-from sondecast.reader.sources import LIMIT_BYTES, NOT_PUBLISHED, check_span
+from sondecast.reader.sources import LIMIT_BYTES, NOT_PUBLISHED, ByteSource, check_span
 
 Result = TypeVar("Result")
 
@@ -17,10 +18,11 @@ Result = TypeVar("Result")
 _PATIENCE = wire.Patience(
     attempts=3, costly_attempts=2, longest_retry_after_s=10, session_s=math.inf
 )
+_SCHEMES = ("http", "https")
 _REDIRECTS, _MOST_REDIRECTS = (301, 302, 303, 307, 308), 5
 
 
-class WebSource:
+class WebSource(ByteSource):
     """A tree at an ``http(s)://`` address. Redirects are followed."""
 
     def __init__(self, base: str) -> None:
@@ -28,14 +30,11 @@ class WebSource:
             raise InputError(
                 "the tree's address must be a plain one, like https://club.example/data"
             )
-        self._base = base.rstrip("/")
-        self._client = wire.Client(patience=_PATIENCE)
+        self.location = base.rstrip("/")
+        client, stack = wire.Client(patience=_PATIENCE), ExitStack()
         # A session's connections go by host alone, and a redirect may change only the scheme.
-        self._sessions = {scheme: self._client.session() for scheme in ("http", "https")}
-        self._finalizer = weakref.finalize(self, _close, [*self._sessions.values()])
-
-    def address(self, path: str) -> str:
-        return f"{self._base}/{path}"
+        self._sessions = {scheme: stack.enter_context(client.session()) for scheme in _SCHEMES}
+        self._finalizer = weakref.finalize(self, stack.close)
 
     def read(self, path: str, offset: int = 0) -> bytes:
         span = None
@@ -46,9 +45,6 @@ class WebSource:
                 return b""
             span = wire.ByteRange(offset, size - 1)
         return self._ask(path, lambda session, url: session.get(url, bytes, span, LIMIT_BYTES))
-
-    def names(self, folder: str) -> None:
-        return None
 
     def close(self) -> None:
         self._finalizer()
@@ -79,11 +75,8 @@ def _redirect(url: str, error: wire.FetchError) -> str | None:
         target = urljoin(url, error.headers["Location"])
     except ValueError:
         return None
-    is_followed = _is_web_address(target) and urlsplit(target).scheme in (
-        "https",
-        urlsplit(url).scheme,
-    )
-    return target if is_followed else None
+    safe_schemes = "https", urlsplit(url).scheme
+    return target if _is_web_address(target) and urlsplit(target).scheme in safe_schemes else None
 
 
 def _reason(error: wire.FetchError) -> str:
@@ -98,9 +91,4 @@ def _is_web_address(url: str) -> bool:
         has_host = bool(parts.hostname) and parts.port != 0 and "@" not in parts.netloc
     except ValueError:
         return False
-    return has_host and parts.scheme in ("http", "https")
-
-
-def _close(sessions: list[wire.Session]) -> None:
-    for session in sessions:
-        session.__exit__()
+    return has_host and parts.scheme in _SCHEMES

@@ -5,21 +5,22 @@ against commands that write, and ``cache`` is a bounded disk cache.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from sondecast.errors import InputError, SondecastError, plain_address
+from sondecast.errors import InputError, plain_address
 
 if TYPE_CHECKING:
     from zarr.abc.store import Store
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Revise = Callable[[bytes | None], bytes | None]
+CheckSize = Callable[[int], None]
 
-
-class TooLargeError(SondecastError):
-    """A file is over the limit that its reader set."""
+_TRANSFERS_AT_ONCE = 8
 
 
 class FileInfo(NamedTuple):
@@ -40,12 +41,12 @@ class Storage(ABC):
 
     @abstractmethod
     def fetch(
-        self, name: str, start: int = 0, length: int | None = None, limit_bytes: int | None = None
+        self, name: str, start: int = 0, length: int | None = None, check: CheckSize | None = None
     ) -> tuple[bytes, FileInfo] | None:
         """Return bytes of a file with the facts of that same version, or ``None`` if it is absent.
 
-        A negative ``start`` counts from the end, and no ``length`` means to the end. If more than
-        ``limit_bytes`` follow ``start``, raise ``TooLargeError`` before reading them.
+        A negative ``start`` counts from the end, and no ``length`` means to the end. ``check``
+        is given the whole file's size before anything is read, and may raise to refuse it.
         """
 
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes | None:
@@ -109,3 +110,11 @@ def open_storage(output: str | Path, folder: str = "") -> Storage:
             f"the output {plain_address(text)} must be a folder, or like s3://bucket/prefix"
         )
     return Folder(Path(output).expanduser() / folder)
+
+
+def in_parallel(transfer: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Make several transfers at once, and return their results in order."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_TRANSFERS_AT_ONCE, "transfer") as pool:
+        return list(pool.map(transfer, items))

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from sondecast.errors import InputError, SondecastError, plain_address
-from sondecast.storage import FileInfo, Revise, Storage, TooLargeError
+from sondecast.storage import CheckSize, FileInfo, Revise, Storage, in_parallel
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _CONTENT_TYPES = {"png": "image/png", "json": "application/json", "gz": "application/gzip"}
 _NEVER_CHANGES, _MAY_CHANGE = "public, max-age=31536000, immutable", "no-cache"
-_UPLOADS_AT_ONCE = 8
 # Each lost race means that another worker's write went through, so this many is a stampede.
 _REVISION_ATTEMPTS = 50
 _ENDPOINT_VARIABLES = ("METEO_S3_ENDPOINT", "R2_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
@@ -35,7 +34,7 @@ class Bucket(Storage):
         self._store = open_bucket(self.location)
 
     def fetch(
-        self, name: str, start: int = 0, length: int | None = None, limit_bytes: int | None = None
+        self, name: str, start: int = 0, length: int | None = None, check: CheckSize | None = None
     ) -> tuple[bytes, FileInfo] | None:
         if length == 0:
             info = self.info(name)
@@ -52,9 +51,8 @@ class Bucket(Storage):
         with self._unless_absent():
             found = self._store.get(name, options=options)
             info = _info(found.meta)
-            rest = min(info.size_bytes, -start) if start < 0 else info.size_bytes - start
-            if limit_bytes is not None and rest > limit_bytes:
-                raise TooLargeError(name)
+            if check:
+                check(info.size_bytes)
             return bytes(found.bytes())[skipped:][:length], info
         return None
 
@@ -93,10 +91,7 @@ class Bucket(Storage):
         return False
 
     def write_all(self, files: Mapping[str, bytes]) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(_UPLOADS_AT_ONCE) as uploads:
-            list(uploads.map(lambda name: self.write(name, files[name], _NEVER_CHANGES), files))
+        in_parallel(lambda name: self.write(name, files[name], _NEVER_CHANGES), files)
 
     def create(self, name: str, content: bytes) -> bool:
         # When a reply is lost, the library's second try meets our own file.

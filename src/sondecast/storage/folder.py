@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sondecast.storage import FileInfo, Revise, Storage, TooLargeError
+from sondecast.storage import CheckSize, FileInfo, Revise, Storage
 from sondecast.storage.files import locked, write_atomically, write_durably
 
 if TYPE_CHECKING:
@@ -23,15 +23,14 @@ class Folder(Storage):
         self.root, self.location = root, str(root)
 
     def fetch(
-        self, name: str, start: int = 0, length: int | None = None, limit_bytes: int | None = None
+        self, name: str, start: int = 0, length: int | None = None, check: CheckSize | None = None
     ) -> tuple[bytes, FileInfo] | None:
         with suppress(FileNotFoundError), (self.root / name).open("rb") as file:
             info = _info(os.fstat(file.fileno()))
+            if check:
+                check(info.size_bytes)
             start = max(0, info.size_bytes + start) if start < 0 else min(start, info.size_bytes)
-            rest = info.size_bytes - start
-            if limit_bytes is not None and rest > limit_bytes:
-                raise TooLargeError(name)
-            file.seek(start)
+            rest = info.size_bytes - file.seek(start)
             return file.read(rest if length is None else min(length, rest)), info
         return None
 

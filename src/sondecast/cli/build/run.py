@@ -99,7 +99,7 @@ def run_build(
                 build.from_files(paths, config.soaring.column_top_hpa)
             except SondecastError as error:
                 outcome.failed[LOCAL_MODEL] = error
-        if any(tree.manifest_path(name).exists() for name in built if name not in outcome.failed):
+        if any(name in tree.folders() for name in built if name not in outcome.failed):
             describe_tree(tree, catalogue.values(), build.sites, sites_path, build.version)
             tree.index_runs(build.dataset)  # A build may have been killed just before it did.
     try:

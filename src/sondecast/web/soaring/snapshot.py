@@ -15,7 +15,7 @@ from sondecast.day.forecast import is_synthetic
 from sondecast.day.steps import LocalDays
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.reader import AbsentError, Reader
-from sondecast.reader.sources import NOT_PUBLISHED, check_span
+from sondecast.reader.sources import NOT_PUBLISHED, ByteSource, check_span
 from sondecast.sites import Site
 from sondecast.sites.configured import current_sites
 from sondecast.soaring.findings import ModelFacts
@@ -39,20 +39,19 @@ _KeptDocuments = dict[str, tuple[str, bytes]]
 """A document by its path, compressed, with the tag that its model had."""
 
 
-class _TreeSource:
+class _TreeSource(ByteSource):
     """Gives the reader its bytes from the files that the server may show.
 
     Addresses are those under ``/data/``, so that no message tells where the tree is kept. With
     ``kept``, a launch's document is fetched once for each of its model's ``tags``.
     """
 
+    location = "data"
+
     def __init__(
         self, files: PublicFiles, tags: Mapping[str, str], kept: _KeptDocuments | None
     ) -> None:
         self._files, self._tags, self._kept = files, tags, kept
-
-    def address(self, path: str) -> str:
-        return f"data/{path}"
 
     def read(self, path: str, offset: int = 0) -> bytes:
         model, is_document, _ = path.partition("/sites/")
@@ -67,9 +66,6 @@ class _TreeSource:
 
     def names(self, folder: str) -> list[str]:
         return self._files.names(folder)
-
-    def close(self) -> None:
-        pass
 
     def _fetch(self, path: str, offset: int) -> bytes:
         span = None
