@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sondecast.contract.catalogue import read_catalogue
+from sondecast.contract.catalogue import Catalogue
+from sondecast.contract.encoding import read_document
 from sondecast.reader import AbsentError, Reader
 from tests.reference import ORACLE, needs_reference_data, oracle
 
@@ -75,5 +76,6 @@ def test_both_versions_of_a_real_forecast_read_alike(tree, disk):
 @pytest.mark.parametrize("name", ["v1/models.json", "v2/models.json", "data-sample/models.json"])
 def test_a_real_catalogue_loses_nothing_in_its_types_not_even_key_order(name):
     assert (
-        read_catalogue(ORACLE / name).encode().decode() == json.dumps(oracle(name), indent=2) + "\n"
+        read_document(ORACLE / name, Catalogue).encode().decode()
+        == json.dumps(oracle(name), indent=2) + "\n"
     )

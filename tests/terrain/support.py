@@ -10,7 +10,8 @@ from rasterio.io import MemoryFile
 from rasterio.transform import Affine
 
 from sondecast.cli import sondecast
-from sondecast.contract.site_context import Point, read_site_context
+from sondecast.contract.encoding import read_document
+from sondecast.contract.site_context import Point, SiteContext
 
 NORTH_M, EAST_M = 111_132, 111_320
 MRDEM = "canelevation-dem.s3.ca-central-1.amazonaws.com/mrdem-30/mrdem-30-dtm.tif"
@@ -148,6 +149,6 @@ class World:
 
 def launch_elevation_m(tree, slug, latitude, longitude):
     """The ground that a build would take for a launch, if any."""
-    context = read_site_context(tree / "site-context.json")
+    context = read_document(tree / "site-context.json", SiteContext)
     entry = context and context.ground_at(slug, Point(latitude, longitude))
     return entry and entry.elevation.elevation_m

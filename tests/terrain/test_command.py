@@ -7,7 +7,8 @@ import pytest
 import rasterio
 from rasterio.transform import Affine
 
-from sondecast.contract.site_context import read_site_context
+from sondecast.contract.encoding import read_document
+from sondecast.contract.site_context import SiteContext
 from tests.reference import ORACLE, needs_reference_data, oracle
 from tests.terrain.support import geotiff, height_path, height_tile, launch_elevation_m, plane
 
@@ -37,7 +38,7 @@ def test_the_document_fits_its_schema_and_carries_the_licences(alps, contract):
 @needs_reference_data
 def test_the_reference_tools_document_is_read_and_written_back_unchanged():
     path = ORACLE / "data-sample/site-context.json"
-    assert read_site_context(path).encode() == path.read_bytes()
+    assert read_document(path, SiteContext).encode() == path.read_bytes()
     assert launch_elevation_m(path.parent, "test-hill", 49, -117) == 1225.1
 
 

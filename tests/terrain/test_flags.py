@@ -3,9 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from sondecast.contract.site_context import read_site_context
+from sondecast.contract.encoding import read_document
+from sondecast.contract.site_context import SiteContext
 from sondecast.sites import Site
-from sondecast.terrain.context import ModelGround, doubts, model_flags
+from sondecast.terrain.context import PublishedGround, doubts, model_flags
 from tests.reader.support import catalogue
 from tests.terrain.support import plane
 
@@ -83,9 +84,9 @@ def test_a_profile_from_before_the_launch_moved_flags_nothing(world):
 def test_the_launch_lists_own_height_is_believed_but_checked(world):
     world.land(*PLACE, height_m=2000)
     world.measure(*PLACE)
-    entry = read_site_context(world.output).sites["hill"]
+    entry = read_document(world.output, SiteContext).sites["hill"]
     site = Site("hill", "Hill", *PLACE, "UTC", launch_height_m=2300)
-    (flag,) = model_flags(site, entry, [ModelGround("gfs", 2000, 25, 2000)])
+    (flag,) = model_flags(site, entry, [PublishedGround("gfs", 2000, 25, 2000)])
     assert flag.ground_above_launch_m == -300
     assert "gives 2300 m, but the ground there is at 2000 m" in next(doubts(site, entry))
 

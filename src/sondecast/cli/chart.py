@@ -168,6 +168,7 @@ def _with_known_launch(
 ) -> tuple["ChartOptions", list[str]]:
     """Add what the launch list and the tree know to the options. Also return lines that say so."""
     from sondecast.contract import catalogue, site_context
+    from sondecast.contract.encoding import read_document
     from sondecast.day.launch import as_built, surveyed
     from sondecast.day.values import ModelFacts
     from sondecast.sites.configured import configured_sites, current_sites
@@ -187,8 +188,9 @@ def _with_known_launch(
     if in_list not in listed:
         report.append("No launch list has this launch, so its own limits are unknown; see --sites.")
     if root := _tree_root(profile_path):
-        launch = surveyed(launch, site_context.read_site_context(root / site_context.FILE_NAME))
-        models = catalogue.read_catalogue(root / catalogue.FILE_NAME)
+        context = read_document(root / site_context.FILE_NAME, site_context.SiteContext)
+        launch = surveyed(launch, context)
+        models = read_document(root / catalogue.FILE_NAME, catalogue.Catalogue)
         if model := models and models.by_slug().get(profile.model):
             options = replace(options, schedule=ModelFacts.of(model))
     heights_m = {

@@ -195,15 +195,8 @@ def launch_list(sites: str, dataset: "Published | None") -> Iterator[Path]:
         raise InputError("--sites dataset needs METEO_DATA_BASE, or `to` under [publish]")
     if (content := dataset.read(FILE_NAME)) is None:
         raise InputError(f"{dataset} has no {FILE_NAME}; give a file with --sites")
-    with scratch_file(FILE_NAME, content) as path:
-        yield path
-
-
-@contextmanager
-def scratch_file(name: str, content: bytes) -> Iterator[Path]:
-    """Yield a temporary file with this name and content."""
     with tempfile.TemporaryDirectory(prefix="dataset-") as folder:
-        path = Path(folder, name)
+        path = Path(folder, FILE_NAME)
         path.write_bytes(content)
         yield path
 

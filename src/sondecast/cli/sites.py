@@ -1,7 +1,6 @@
 """``sondecast sites`` and ``terrain``: list the launches, and measure the ground at each."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -90,9 +89,9 @@ def terrain_command(
     """
     from msgspec.structs import replace
 
-    from sondecast.cli.publish import launch_list, scratch_file, upload_and_report
-    from sondecast.contract.encoding import LATEST_VERSION
-    from sondecast.contract.site_context import FILE_NAME, read_site_context
+    from sondecast.cli.publish import launch_list, upload_and_report
+    from sondecast.contract.encoding import LATEST_VERSION, decoded
+    from sondecast.contract.site_context import FILE_NAME, SiteContext
     from sondecast.publish.destinations import Destinations
     from sondecast.sites.configured import configured_sites
     from sondecast.terrain.context import is_fresh
@@ -111,8 +110,7 @@ def terrain_command(
     version = contract or tree.contract() or (dataset and dataset.contract()) or LATEST_VERSION
     published = dataset.read(FILE_NAME) if dataset and not path.exists() else None
     if check:
-        with scratch_file(name, published) if published else nullcontext(path) as checked:
-            context = read_site_context(checked)
+        context = decoded(published or tree.read(name), SiteContext)
         click.echo("fresh" if is_fresh(context, launches, version) else "stale")
         return
     if published:
@@ -133,12 +131,11 @@ def measure_ground(
 ) -> None:
     """Bring the ``site-context.json`` at ``path`` up to date, showing progress."""
     from sondecast.publish.tree import Tree
-    from sondecast.terrain.update import ContextUpdate
+    from sondecast.terrain.context import ContextUpdate
     from sondecast.wire import Client
 
-    tree = Tree(path.parent)
-    is_real = not all(tree.synthetic_by_model().values())
-    ContextUpdate(launches, tree, path, version, Console(), is_real).run(Client(mirror), force)
+    is_real = not all(Tree(path.parent).synthetic_by_model().values())
+    ContextUpdate(launches, path, version, Console(), is_real).run(Client(mirror), force)
 
 
 def _row(site: "Site") -> dict[str, str]:

@@ -1,16 +1,15 @@
 """``models.json``: the models that a tree may hold, their schedules and what each provides."""
 
 import datetime
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from sondecast.contract.encoding import as_object, indented, read_document
 from sondecast.contract.observation import Measured
 from sondecast.contract.profile import (
     Block,
     GustSemantics,
+    IndentedDocument,
     PrecipitationSemantics,
     Slug,
     SmokeSemantics,
@@ -95,7 +94,7 @@ class ObservationModel(_ListedModel, frozen=True, kw_only=True):
         return 0
 
 
-class Catalogue(Block, frozen=True, omit_defaults=False):
+class Catalogue(IndentedDocument, frozen=True, omit_defaults=False):
     """Every model that the publisher knows, whether or not it has been built."""
 
     schema_version: Literal[1]
@@ -108,11 +107,3 @@ class Catalogue(Block, frozen=True, omit_defaults=False):
         return {
             each.slug: each for each in self.models + self.smoke_models + self.observation_models
         }
-
-    def encode(self) -> bytes:
-        return indented(as_object(self))
-
-
-def read_catalogue(path: Path) -> Catalogue | None:
-    """Return the catalogue in a file, or ``None`` if it is missing or damaged."""
-    return read_document(path, Catalogue)

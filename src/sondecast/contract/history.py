@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from sondecast.contract.encoding import as_object, decoded, indented
-from sondecast.contract.profile import Block, Instant, Run
+from sondecast.contract.encoding import decoded
+from sondecast.contract.profile import Block, IndentedDocument, Instant, Run
 from sondecast.errors import SondecastError
 
 # Far beyond any real document, and small enough that a damaged archive cannot fill memory.
@@ -53,7 +53,7 @@ class Member(Block, frozen=True):
         return self.byte_offset + self.byte_length
 
 
-class HistoryIndex(Block, frozen=True):
+class HistoryIndex(IndentedDocument, frozen=True):
     """Advisory: the archive alone is the truth, and may have grown since."""
 
     schema_version: Literal[1]
@@ -66,9 +66,6 @@ class HistoryIndex(Block, frozen=True):
         ends = [0, *(member.end for member in self.members)]
         starts = [*(member.byte_offset for member in self.members), self.archive_length]
         return self.archive == archive and ends == starts and ends == sorted({*ends})
-
-    def encode(self) -> bytes:
-        return indented(as_object(self))
 
 
 class Unzipped(NamedTuple):

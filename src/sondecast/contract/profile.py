@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sondecast.contract.encoding import Version, from_version_1
+from sondecast.contract.encoding import Version, as_object, from_version_1, indented
 from sondecast.errors import InputError
 
 Instant = Annotated[datetime, msgspec.Meta(tz=True)]
@@ -21,6 +21,13 @@ SmokeSemantics = Literal["radiativelyCoupled", "passive"]
 
 class Block(msgspec.Struct, rename="camel", omit_defaults=True, frozen=True):
     """A JSON object of the contract. Unknown keys are accepted and dropped."""
+
+
+class IndentedDocument(Block, frozen=True):
+    """A whole file that is written with indents, for people to read."""
+
+    def encode(self) -> bytes:
+        return indented(as_object(self))
 
 
 class Spread(Block, frozen=True):

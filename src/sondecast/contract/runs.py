@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sondecast.contract.encoding import as_object, indented
-from sondecast.contract.profile import Block, Slug
+from sondecast.contract.profile import Block, IndentedDocument, Slug
 
 FILE_NAME = "runs.json"
 
@@ -20,9 +19,6 @@ class RunStamp(Block, frozen=True):
     generated_at: _InstantText
 
 
-class RunIndex(Block, frozen=True):
+class RunIndex(IndentedDocument, frozen=True):
     schema_version: Literal[1]
     runs: dict[Slug, RunStamp]
-
-    def encode(self) -> bytes:
-        return indented(as_object(self))

@@ -15,7 +15,7 @@ from sondecast.contract.manifest import Manifest
 from sondecast.contract.observation import ObservationDocument, ObservationManifest
 from sondecast.contract.profile import Profile
 from sondecast.contract.runs import UTC_INSTANT_PATTERN, RunIndex
-from sondecast.contract.site_context import SCHEMA_VERSIONS, SiteContext
+from sondecast.contract.site_context import COVER_CLASSES, SCHEMA_VERSIONS, SiteContext
 from sondecast.contract.site_list import SiteList
 from sondecast.contract.smoke import SmokeDocument
 
@@ -35,12 +35,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
 DOCUMENTS = tuple(_TYPES)
 
 _PERCENTILES = ("p10", "p25", "p50", "p75", "p90")
-_LAND_COVER = {
-    "enum": [
-        *("treeCover", "shrubland", "grassland", "cropland", "builtUp", "bareSparse"),
-        *("snowIce", "water", "wetland", "mangroves", "mossLichen"),
-    ]
-}
+_LAND_COVER = {"enum": [*COVER_CLASSES.values()]}
 _SHARE = {"type": "number", "minimum": 0, "maximum": 1}
 
 # What the contract asks beyond the types: of a block, or of one of its keys.
@@ -85,9 +80,8 @@ def json_schema(document: str, version: Version) -> Schema:
         block["required"] = [_key_in(version, key) for key in block["required"]]
         block |= _RULES.get(name, {})
         if words := block.get("description"):
-            block["description"] = " ".join(words.replace("``None``", "null").split()).replace(
-                "``", "`"
-            )
+            in_markdown = words.replace("``None``", "null").replace("``", "`")
+            block["description"] = " ".join(in_markdown.split())
     for name, own_version in (("Profile", version), ("SiteContext", SCHEMA_VERSIONS[version])):
         if name in blocks:
             blocks[name]["properties"]["schemaVersion"] = {"enum": [own_version]}

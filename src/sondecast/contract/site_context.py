@@ -1,18 +1,32 @@
 """``site-context.json``: the real ground at each launch, which the models only approximate."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from sondecast.contract.encoding import Version, as_object, indented, read_document
-from sondecast.contract.profile import Block, Instant, Slug
+from sondecast.contract.encoding import Version
+from sondecast.contract.profile import Block, IndentedDocument, Instant, Slug
 from sondecast.sphere import Located, is_same_place
 from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M
 
 FILE_NAME = "site-context.json"
 SCHEMA_VERSIONS: dict[Version, Literal[2, 3]] = {1: 2, 2: 3}
 """The document's own version, by the version of the contract."""
+
+COVER_CLASSES = {
+    10: "treeCover",
+    20: "shrubland",
+    30: "grassland",
+    40: "cropland",
+    50: "builtUp",
+    60: "bareSparse",
+    70: "snowIce",
+    80: "water",
+    90: "wetland",
+    95: "mangroves",
+    100: "mossLichen",
+}
+"""The names of land cover, by WorldCover's codes."""
 
 
 class Source(Block, frozen=True):
@@ -100,14 +114,11 @@ class SiteEntry(Block, frozen=True, kw_only=True):
         return self.point or self.measured_at
 
 
-class SiteContext(Block, frozen=True):
+class SiteContext(IndentedDocument, frozen=True):
     schema_version: Literal[2, 3]
     generated_at: Instant
     sources: list[Source]
     sites: dict[Slug, SiteEntry]
-
-    def encode(self) -> bytes:
-        return indented(as_object(self))
 
     def ground_at(self, slug: str, place: Located) -> SiteEntry | None:
         """Return a site's entry, unless it is made up, impossible, or from before a move."""
@@ -116,15 +127,3 @@ class SiteContext(Block, frozen=True):
         if entry is None or entry.synthetic or not is_same_place(entry.place or place, place):
             return None
         return entry if LOWEST_LAND_M <= entry.elevation.elevation_m <= HIGHEST_LAND_M else None
-
-    def entry_at(self, slug: str, latitude: float, longitude: float) -> SiteEntry | None:
-        """Return a site's entry if it is real, and was measured at exactly this position."""
-        entry = self.sites.get(slug)
-        if entry is None or entry.synthetic:
-            return None
-        return entry if entry.place == Point(latitude, longitude) else None
-
-
-def read_site_context(path: Path) -> SiteContext | None:
-    """Return the site context in a file, or ``None`` if it is missing or damaged."""
-    return read_document(path, SiteContext)

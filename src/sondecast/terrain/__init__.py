@@ -1,6 +1,6 @@
 """The ground from elevation and land-cover tiles, at launches and along radio paths.
 
-``update`` writes ``site-context.json``, ``profiles`` gives a path's ground, and both read their
+``context`` writes ``site-context.json``, ``profiles`` gives a path's ground, and both read their
 files through ``raster``. Only ``context``, ``ground``, ``sources`` and ``profile_file`` can be
 imported without loading GDAL.
 """

@@ -1,15 +1,19 @@
-"""Putting ``site-context.json`` together, with flags where a model's ground is not the real one."""
+"""Updating ``site-context.json``, with flags where a model's ground is not the real one."""
 
+import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from sondecast.contract.catalogue import FILE_NAME, read_catalogue
-from sondecast.contract.encoding import Version
+from sondecast.contract.catalogue import FILE_NAME, Catalogue
+from sondecast.contract.encoding import Version, read_document
+from sondecast.contract.manifest import site_name
 from sondecast.contract.profile import ProfileHead
 from sondecast.contract.site_context import (
     SCHEMA_VERSIONS,
@@ -17,12 +21,21 @@ from sondecast.contract.site_context import (
     Point,
     SiteContext,
     SiteEntry,
-    WaterSquare,
 )
+from sondecast.errors import InputError, SondecastError
+from sondecast.reporting import Reporter
 from sondecast.sites import Site
 from sondecast.sphere import is_same_place
+from sondecast.storage.files import write_atomically
+from sondecast.storage.outputs import SITE_CONTEXT, check_output
+from sondecast.terrain import NoGroundError, TerrainError
 from sondecast.terrain.sources import SOURCES
 from sondecast.units import MISMATCH_M
+
+if TYPE_CHECKING:
+    from sondecast.wire import Client
+
+log = logging.getLogger(__name__)
 
 # For a model that the tree's catalogue lacks, such as one built from the user's own files.
 _USUAL_CELL_KM = 3.0
@@ -34,15 +47,7 @@ _SEA_LEVEL_M, _COASTAL_WATER = 1.0, 0.2
 _SUSPECT_GAP_M = 100
 
 
-class ProfileHeads(Protocol):
-    """What is needed of ``publish.Tree``."""
-
-    root: Path
-
-    def profile_head(self, model: str, site: str) -> ProfileHead | None: ...
-
-
-class ModelGround(NamedTuple):
+class PublishedGround(NamedTuple):
     """The ground that one model stands a launch on."""
 
     model: str
@@ -52,38 +57,112 @@ class ModelGround(NamedTuple):
     """The ground of the nearest cell, which may not be the one that was taken."""
 
 
-def model_grounds(tree: ProfileHeads, sites: Iterable[Site]) -> dict[str, list[ModelGround]]:
-    """Return each launch's ground in each published model, by slug.
+@dataclass
+class ContextUpdate:
+    """One update of the site context at ``path``. Only new or moved launches are measured."""
 
-    A profile from before its launch moved is left out.
-    """
-    models = sorted(folder.parent.name for folder in tree.root.glob("*/sites/"))
-    catalogue = read_catalogue(tree.root / FILE_NAME)
-    cells_km = {model.slug: model.grid_km for model in catalogue.models} if catalogue else {}
-    return {
-        site.slug: [
-            ModelGround(
-                head.model,
-                head.site.model_elevation_m,
-                cells_km.get(head.model, _USUAL_CELL_KM),
-                cell.nearest_elevation_m
-                if (cell := head.site.cell)
-                else head.site.model_elevation_m,
+    sites: Sequence[Site]
+    path: Path
+    version: Version
+    reporter: Reporter
+    has_real_forecasts: bool = False
+    _failures: dict[str, SondecastError] = field(default_factory=dict, init=False)
+
+    def run(self, client: "Client", force: bool = False) -> None:
+        """Write what can be known, and only then raise for any launch that failed."""
+        check_output(self.path, SITE_CONTEXT)
+        before = read_document(self.path, SiteContext)
+        known = _known_entries(before, self.sites)
+        unknown = [site for site in self.sites if force or site.slug not in known]
+        found = self._measure(unknown, client) if unknown else {}
+        has_real_ground = before and not all(it.synthetic for it in before.sites.values())
+        if any(entry.synthetic for entry in found.values()):
+            if has_real_ground or self.has_real_forecasts:
+                raise TerrainError(
+                    f"the ground is made up, and {self.path.parent} holds real data; "
+                    "give the rehearsal an output of its own"
+                )
+            log.warning(
+                "the ground is SYNTHETIC: it is marked so, and no forecast uses its heights"
             )
-            for model in models
-            if (head := tree.profile_head(model, site.slug)) and is_same_place(head.site, site)
-        ]
-        for site in sites
-    }
+        if entries := known | found:
+            self._write(self._context(entries), before)
+        self._report_failures(is_total=not entries)
 
+    def _measure(self, sites: Sequence[Site], client: "Client") -> dict[str, SiteEntry]:
+        """Return these launches' entries, by slug. If one fails, the others go on."""
+        from sondecast.terrain.raster import RemoteRasters
+        from sondecast.terrain.survey import measure
 
-def known_entries(context: SiteContext | None, sites: Iterable[Site]) -> dict[str, SiteEntry]:
-    """Return the entries of the launches that have not moved, by slug."""
-    return {
-        site.slug: entry
-        for site in sites
-        if context and (entry := context.entry_at(site.slug, site.latitude, site.longitude))
-    }
+        _check_writable(self.path)
+        self.reporter.say(f"Measuring the ground at {len(sites)} of {len(self.sites)} site(s)…")
+        # Neighbours one after another, so that the blocks they share are still in memory.
+        in_order = sorted(sites, key=lambda s: (s.latitude // 1, s.longitude // 1, s.latitude))
+        found = {}
+        with (
+            client.session() as session,
+            self.reporter.progress("Sites", len(sites)) as on_site,
+            RemoteRasters(session) as rasters,
+        ):
+            for site in in_order:
+                try:
+                    found[site.slug] = measure(rasters, site)
+                except SondecastError as error:
+                    self._failures[site.slug] = error
+                on_site()
+        for line in session.meter.read().report():
+            self.reporter.say(line)
+        real = (entry for entry in found.values() if not entry.synthetic)
+        if count := sum(entry.elevation.source == entry.terrain.source for entry in real):
+            log.warning(
+                "no bare-earth survey covers %d site(s), so their elevations come from Copernicus, "
+                "which includes trees and buildings",
+                count,
+            )
+        return found
+
+    def _context(self, entries: dict[str, SiteEntry]) -> SiteContext:
+        """Make the document for the launches that have an entry, in their order, with new flags."""
+        sites, listed = [site for site in self.sites if site.slug in entries], {}
+        for site, grounds in zip(sites, _published_grounds(self.path.parent, sites), strict=True):
+            entry, point = entries[site.slug], Point(site.latitude, site.longitude)
+            listed[site.slug] = replace(
+                entry,
+                point=None if self.version == 1 else point,
+                measured_at=point if self.version == 1 else None,
+                model_flags=list(model_flags(site, entry, grounds)),
+            )
+        used = {
+            block.source
+            for entry in listed.values()
+            for block in (entry.elevation, entry.terrain, entry.land_cover)
+        }
+        sources = [source for source in SOURCES if source.id in used]
+        return SiteContext(SCHEMA_VERSIONS[self.version], datetime.now(UTC), sources, listed)
+
+    def _write(self, context: SiteContext, before: SiteContext | None) -> None:
+        for site in self.sites:
+            if (entry := context.sites.get(site.slug)) and not entry.synthetic:
+                for doubt in doubts(site, entry):
+                    log.warning("%s (%s): %s", site.name, site.slug, doubt)
+        if before and replace(context, generated_at=before.generated_at) == before:
+            self.reporter.say(f"{self.path} is unchanged.")
+        else:
+            write_atomically(self.path, context.encode())
+            self.reporter.say(f"Wrote {self.path} for {len(context.sites)} site(s).")
+
+    def _report_failures(self, is_total: bool) -> None:
+        """Raise for the launches that failed. One at sea gets only a warning, unless all failed."""
+        slugs_by_reason: dict[str, list[str]] = {}
+        for site in self.sites:
+            error = self._failures.get(site.slug)
+            if isinstance(error, NoGroundError) and not is_total:
+                log.warning("%s (%s) is left out: %s", site.name, site.slug, error)
+            elif error:
+                slugs_by_reason.setdefault(str(error), []).append(site.slug)
+        lines = [f"{', '.join(slugs)}: {reason}" for reason, slugs in slugs_by_reason.items()]
+        if lines:
+            raise TerrainError("could not measure " + "\n  nor ".join(lines))
 
 
 def is_fresh(context: SiteContext | None, sites: Sequence[Site], version: Version) -> bool:
@@ -91,43 +170,12 @@ def is_fresh(context: SiteContext | None, sites: Sequence[Site], version: Versio
     return (
         context is not None
         and context.schema_version == SCHEMA_VERSIONS[version]
-        and len(known_entries(context, sites)) == len(sites)
+        and len(_known_entries(context, sites)) == len(sites)
     )
 
 
-def site_context(
-    sites: Iterable[Site],
-    entries: Mapping[str, SiteEntry],
-    grounds: Mapping[str, list[ModelGround]],
-    version: Version,
-) -> SiteContext:
-    """Make the document for the launches that have an entry, in their order, with new flags."""
-    listed = {}
-    for site in sites:
-        if entry := entries.get(site.slug):
-            point = Point(site.latitude, site.longitude)
-            listed[site.slug] = replace(
-                entry,
-                point=None if version == 1 else point,
-                measured_at=point if version == 1 else None,
-                model_flags=list(model_flags(site, entry, grounds[site.slug])),
-            )
-    used = {
-        block.source
-        for entry in listed.values()
-        for block in (entry.elevation, entry.terrain, entry.land_cover)
-    }
-    sources = [source for source in SOURCES if source.id in used]
-    return SiteContext(SCHEMA_VERSIONS[version], datetime.now(UTC), sources, listed)
-
-
-def says_the_same(one: SiteContext, other: SiteContext | None) -> bool:
-    """Tell whether two contexts differ only in their time of writing."""
-    return other is not None and replace(one, generated_at=other.generated_at) == other
-
-
 def model_flags(
-    site: Site, entry: SiteEntry, grounds: Iterable[ModelGround]
+    site: Site, entry: SiteEntry, grounds: Iterable[PublishedGround]
 ) -> Iterator[ModelFlag]:
     """Yield a flag for each model whose ground is far from the launch's height, or is water."""
     launch_m = entry.elevation.elevation_m if site.launch_height_m is None else site.launch_height_m
@@ -136,9 +184,12 @@ def model_flags(
         if abs(above_m) >= MISMATCH_M:
             yield ModelFlag(model, "terrainMismatch", elevation_m, above_m)
         if entry.water_squares:
-            fraction = _likest(entry.water_squares, cell_km).fraction
-            if fraction > (_COASTAL_WATER if abs(nearest_m) < _SEA_LEVEL_M else _MOSTLY_WATER):
-                yield ModelFlag(model, "waterCell", nearest_m, water_fraction=fraction)
+            # The square whose size is nearest to that of the model's cell.
+            square = min(entry.water_squares, key=lambda it: abs(math.log(it.side_km / cell_km)))
+            if square.fraction > (
+                _COASTAL_WATER if abs(nearest_m) < _SEA_LEVEL_M else _MOSTLY_WATER
+            ):
+                yield ModelFlag(model, "waterCell", nearest_m, water_fraction=square.fraction)
 
 
 def doubts(site: Site, entry: SiteEntry) -> Iterator[str]:
@@ -171,6 +222,41 @@ def doubts(site: Site, entry: SiteEntry) -> Iterator[str]:
         yield "the land-cover map shows water there; check its coordinates"
 
 
-def _likest(squares: list[WaterSquare], cell_km: float) -> WaterSquare:
-    """Return the square whose size is nearest to that of a model's cell."""
-    return min(squares, key=lambda square: abs(math.log(square.side_km / cell_km)))
+def _known_entries(context: SiteContext | None, sites: Iterable[Site]) -> dict[str, SiteEntry]:
+    """Return the real entries that were measured exactly where their launches are now, by slug."""
+    return {
+        site.slug: entry
+        for site in sites
+        if context and (entry := context.sites.get(site.slug))
+        if not entry.synthetic and entry.place == Point(site.latitude, site.longitude)
+    }
+
+
+def _published_grounds(root: Path, sites: Iterable[Site]) -> Iterator[list[PublishedGround]]:
+    """Yield each launch's ground in every published model.
+
+    A profile from before its launch moved is left out.
+    """
+    models = sorted(folder.parent.name for folder in root.glob("*/sites/"))
+    catalogue = read_document(root / FILE_NAME, Catalogue)
+    cells_km = {model.slug: model.grid_km for model in catalogue.models} if catalogue else {}
+    for site in sites:
+        grounds = []
+        for model in models:
+            head = read_document(root / site_name(model, site.slug), ProfileHead)
+            if head and is_same_place(head.site, site):
+                ground_m, cell = head.site.model_elevation_m, head.site.cell
+                cell_km = cells_km.get(head.model, _USUAL_CELL_KM)
+                nearest_m = cell.nearest_elevation_m if cell else ground_m
+                grounds.append(PublishedGround(head.model, ground_m, cell_km, nearest_m))
+        yield grounds
+
+
+def _check_writable(path: Path) -> None:
+    """Raise ``InputError`` before the downloads if the file cannot be written."""
+    try:
+        tempfile.TemporaryFile(dir=next(p for p in path.parents if p.exists())).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write {path} ({error.strerror}); choose another --output"
+        ) from error

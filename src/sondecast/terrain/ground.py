@@ -33,8 +33,6 @@ class GroundProfile:
     """What a licence asks to be shown with the profile."""
     notes: tuple[str, ...] = ()
     """Sentences on what had to be assumed."""
-    untiled_km: float = 0.0
-    """Taken as sea because no tile exists. If this is the whole path, suspect the mirror."""
     synthetic: bool = False
 
     @property

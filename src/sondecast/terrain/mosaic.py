@@ -62,16 +62,13 @@ class _Patch(NamedTuple):
 class Mosaic:
     """The pixels around one place, as a patch from each tile."""
 
+    tiles: TileSet
     latitude: float
     longitude: float
     rows: _PixelAxis
     columns: _PixelAxis
     """Those of the tile that holds the place."""
     patches: list[_Patch]
-
-    @property
-    def metres_per_degree_east(self) -> float:
-        return _metres_per_degree_east(self.latitude)
 
     def disc(self, radius_m: float) -> NDArray[Any]:
         """Return the pixels whose centres lie within a distance of the place."""
@@ -127,7 +124,7 @@ class Mosaic:
     def _within(self, reach_m: float) -> Iterator[tuple[Floats, Floats, NDArray[Any]]]:
         for patch in self.patches:
             north_m = (patch.latitudes - self.latitude) * METRES_PER_DEGREE_NORTH
-            east_m = (patch.longitudes - self.longitude) * self.metres_per_degree_east
+            east_m = (patch.longitudes - self.longitude) * metres_per_degree_east(self.latitude)
             rows, columns = abs(north_m) <= reach_m, abs(east_m) <= reach_m
             yield north_m[rows], east_m[columns], patch.values[rows][:, columns]
 
@@ -153,7 +150,7 @@ def read_mosaic(
     home_axes = _axes(home_raster, home[1])
     stride = max(1, int(spacing_m / METRES_PER_DEGREE_NORTH / home_raster.step_y))
     reach_north_deg = reach_m / METRES_PER_DEGREE_NORTH
-    reach_east_deg = reach_m / _metres_per_degree_east(latitude)
+    reach_east_deg = reach_m / metres_per_degree_east(latitude)
     south, north = latitude - reach_north_deg, latitude + reach_north_deg
     west, east = longitude - reach_east_deg, longitude + reach_east_deg
 
@@ -162,8 +159,7 @@ def read_mosaic(
         # A pixel centred on an edge belongs to the tile south or east of it, as in GLO-30.
         latitudes = max(south, tile_south + _HAIR_DEG), min(north, tile_south + size + _HAIR_DEG)
         longitudes = max(west, tile_west - _HAIR_DEG), min(east, tile_west + size - _HAIR_DEG)
-        url = tiles.tile_url(tile_south, tile_west)
-        raster = rasters.get(url)
+        raster = rasters.get(tiles.tile_url(tile_south, tile_west))
         down, across = _axes(raster, tile_west) if raster else home_axes
         rows = down.between(*latitudes, raster.rows if raster else None)
         columns = across.between(*longitudes, raster.columns if raster else None)
@@ -171,24 +167,24 @@ def read_mosaic(
         if not (rows and columns):
             continue
         if raster:
-            values, missing = raster.read(rows, columns, tiles.void_value), None
+            values = raster.read(rows, columns, tiles.void_value)
         else:
-            values, missing = (
-                np.full((len(rows), len(columns)), tiles.void_value),
-                (tile_south, tile_west),
-            )
+            values = np.full((len(rows), len(columns)), tiles.void_value)
+        missing = None if raster else (tile_south, tile_west)
         patches.append(_Patch(down.at(rows), across.at(columns), values, missing))
     if not patches:
         raise NoGroundError(f"{tiles.source.product} has no data there")
-    return Mosaic(latitude, longitude, *home_axes, patches)
+    return Mosaic(tiles, latitude, longitude, *home_axes, patches)
+
+
+def metres_per_degree_east(latitude: float) -> float:
+    return METRES_PER_DEGREE_EAST_AT_EQUATOR * math.cos(math.radians(latitude))
 
 
 def _axes(raster: RemoteRaster, tile_west: int) -> tuple[_PixelAxis, _PixelAxis]:
     """Return a tile's rows and columns. Beyond the date line, longitudes run on past 180°."""
-    wrap_deg = 360 * ((tile_west + 180) // 360)
-    return _PixelAxis(raster.first_y, -raster.step_y), _PixelAxis(
-        raster.first_x + wrap_deg, raster.step_x
-    )
+    first_x = raster.first_x + 360 * ((tile_west + 180) // 360)
+    return _PixelAxis(raster.first_y, -raster.step_y), _PixelAxis(first_x, raster.step_x)
 
 
 def _corner(degrees: float, size: int) -> int:
@@ -197,7 +193,3 @@ def _corner(degrees: float, size: int) -> int:
 
 def _corners(low_deg: float, high_deg: float, size: int) -> range:
     return range(_corner(low_deg, size), _corner(high_deg, size) + 1, size)
-
-
-def _metres_per_degree_east(latitude: float) -> float:
-    return METRES_PER_DEGREE_EAST_AT_EQUATOR * math.cos(math.radians(latitude))

@@ -30,7 +30,7 @@ from sondecast.terrain.ground import (
     highest_in,
 )
 from sondecast.terrain.raster import DRIVERS, downloaded_raster, own_raster
-from sondecast.terrain.sources import GLO90, PATH_TILES, WITHHELD
+from sondecast.terrain.sources import GLO90, WITHHELD
 from sondecast.wire import AbsentError, Client, ContentError, Session
 
 _STEP_KM = 0.06
@@ -43,6 +43,12 @@ _AT_ONCE = 4
 _LARGEST_TILE_BYTES = 16 * 2**20
 # A tile's last row and column lie a whole pixel short of its south and east edges.
 _REACH_PIXELS = 1.001
+
+
+class _TileHeights(NamedTuple):
+    heights_m: Floats
+    """NaN where there is no tile."""
+    is_synthetic: bool = False
 
 
 class ElevationData:
@@ -82,22 +88,20 @@ class ElevationData:
             return GroundProfile(
                 TerrainProfile.bare(km, ground_m), tuple(sources), notes=tuple(notes)
             )
-        tiles = _tile_heights(self._client, self._cache, lats[is_lacking], lons[is_lacking])
+        tiles = self._tile_heights(lats[is_lacking], lons[is_lacking])
         ground_m[is_lacking] = tiles.heights_m
-        untiled_km = float(np.trapezoid(np.isnan(ground_m).astype(float), km))
         if np.isnan(ground_m).all():
             notes.append(
                 "No elevation tile exists anywhere on this path, so all of it is taken as sea. "
                 "If it is land, check the places and any mirror."
             )
-        elif untiled_km:
+        elif untiled_km := np.trapezoid(np.isnan(ground_m).astype(float), km):
             notes.append(f"{untiled_km:,.1f} km have no elevation tile, and are taken as sea.")
         return GroundProfile(
             profile=TerrainProfile.bare(km, np.nan_to_num(ground_m)),
-            sources=(*sources, "synthetic hills" if tiles.is_synthetic else GLO90.product),
-            credits=() if tiles.is_synthetic else (GLO90.attribution,),
+            sources=(*sources, "synthetic hills" if tiles.is_synthetic else GLO90.source.product),
+            credits=() if tiles.is_synthetic else (GLO90.source.attribution,),
             notes=tuple(notes),
-            untiled_km=untiled_km,
             synthetic=tiles.is_synthetic,
         )
 
@@ -112,10 +116,7 @@ class ElevationData:
         centre_m, _ = self._own_heights_m(np.array([place.latitude]), np.array([place.longitude]))
         if not np.isnan(centre_m[0]):
             return highest_in(square, lambda *at: self._own_heights_m(*at)[0])
-        return highest_in(square, self._tile_heights_m)
-
-    def _tile_heights_m(self, lats: Floats, lons: Floats) -> Floats:
-        return np.nan_to_num(_tile_heights(self._client, self._cache, lats, lons).heights_m)
+        return highest_in(square, lambda *at: np.nan_to_num(self._tile_heights(*at).heights_m))
 
     def _own_heights_m(self, lats: Floats, lons: Floats) -> tuple[Floats, list[str]]:
         ground_m, used = np.full(len(lats), np.nan), []
@@ -128,11 +129,60 @@ class ElevationData:
                 used.append(path.name)
         return ground_m, used
 
+    def _tile_heights(self, lats: Floats, lons: Floats) -> _TileHeights:
+        every = tile_corners(lats, lons)
+        # One number for each tile, as sorting rows takes ten times as long.
+        _, firsts, owners = np.unique(every @ (1000, 1), return_index=True, return_inverse=True)
+        corners = every[firsts]
+        members = [np.flatnonzero(owners == index) for index in range(len(corners))]
+        heights_m, is_synthetic = np.empty(len(lats)), False
+        with self._client.session() as session, ThreadPoolExecutor(_AT_ONCE) as pool:
 
-class _TileHeights(NamedTuple):
-    heights_m: Floats
-    """NaN where there is no tile."""
-    is_synthetic: bool = False
+            def read(corner: Floats, places: Floats) -> _TileHeights:
+                south, west = map(int, corner)
+                url = GLO90.tile_url(south, west)
+                found = self._from_tile(session, url, *places)
+                if (south, west) in WITHHELD and np.isnan(found.heights_m).any():
+                    raise NoTileError(
+                        f"the elevation tile at {south}° N, {west}° E is withheld, and is not sea; "
+                        "give elevation files of your own for this path"
+                    )
+                return found
+
+            parts = pool.map(read, corners, (np.array([lats[at], lons[at]]) for at in members))
+            try:
+                for at, part in zip(members, parts, strict=True):
+                    heights_m[at], is_synthetic = part.heights_m, is_synthetic or part.is_synthetic
+            except BaseException:
+                session.cancel()  # One failure is the answer, so the rest need not be awaited.
+                raise
+        return _TileHeights(heights_m, is_synthetic)
+
+    def _from_tile(self, session: Session, url: str, lats: Floats, lons: Floats) -> _TileHeights:
+        # Each mirror has its own copies, so that made-up ground never passes for the real one.
+        origin = blake2b(session.address(url).encode(errors="replace"), digest_size=4).hexdigest()
+        name, no_tile = (
+            f"{origin}-{url.rpartition('/')[2]}",
+            _TileHeights(np.full(len(lats), np.nan)),
+        )
+
+        def accept(content: bytes) -> _TileHeights:
+            try:
+                found = _sampled(content, lats, lons)
+            except TerrainError as error:
+                raise ContentError(str(error)) from error
+            self._cache.put(name, content)
+            return found
+
+        if (kept := self._cache.get(name)) is not None:
+            with suppress(TerrainError):
+                return _sampled(kept, lats, lons) if kept else no_tile
+        try:
+            return session.get(url, accept, limit_bytes=_LARGEST_TILE_BYTES)
+        except AbsentError:
+            if not isinstance(self._client.mirror, Path):
+                self._cache.put(name, b"")
+            return no_tile
 
 
 def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
@@ -156,36 +206,6 @@ def tile_corners(lats: Floats, lons: Floats) -> Floats:
     return np.stack([np.maximum(np.ceil(lats) - 1, -90), np.floor(lons)], axis=1)
 
 
-def _tile_heights(client: Client, cache: DiskCache, lats: Floats, lons: Floats) -> _TileHeights:
-    every = tile_corners(lats, lons)
-    # One number for each tile, as sorting rows takes ten times as long.
-    _, firsts, owners = np.unique(every @ (1000, 1), return_index=True, return_inverse=True)
-    corners = every[firsts]
-    members = [np.flatnonzero(owners == index) for index in range(len(corners))]
-    heights_m, is_synthetic = np.empty(len(lats)), False
-    with client.session() as session, ThreadPoolExecutor(_AT_ONCE) as pool:
-
-        def read(corner: Floats, places: Floats) -> _TileHeights:
-            south, west = map(int, corner)
-            url = PATH_TILES.tile_url(south, west)
-            found = _from_tile(client, session, cache, url, *places)
-            if (south, west) in WITHHELD and np.isnan(found.heights_m).any():
-                raise NoTileError(
-                    f"the elevation tile at {south}° N, {west}° E is withheld, and is not sea; "
-                    "give elevation files of your own for this path"
-                )
-            return found
-
-        parts = pool.map(read, corners, (np.array([lats[at], lons[at]]) for at in members))
-        try:
-            for at, part in zip(members, parts, strict=True):
-                heights_m[at], is_synthetic = part.heights_m, is_synthetic or part.is_synthetic
-        except BaseException:
-            session.cancel()  # One failure is the answer, so the other tiles need not be awaited.
-            raise
-    return _TileHeights(heights_m, is_synthetic)
-
-
 def _files(places: Sequence[Path]) -> Iterator[Path]:
     for place in places:
         if not place.is_dir():
@@ -207,32 +227,6 @@ def _short_gaps(km: Floats, ground_m: Floats) -> NDArray[np.bool_]:
     before_km = np.maximum.accumulate(np.where(is_void, -np.inf, km))
     after_km = np.minimum.accumulate(np.where(is_void, np.inf, km)[::-1])[::-1]
     return np.asarray(is_void & (after_km - before_km <= _LONGEST_BRIDGE_KM))
-
-
-def _from_tile(
-    client: Client, session: Session, cache: DiskCache, url: str, lats: Floats, lons: Floats
-) -> _TileHeights:
-    # Each mirror has its own copies, so that an imitation's ground never passes for the real one.
-    origin = blake2b(session.address(url).encode(errors="replace"), digest_size=4).hexdigest()
-    name, no_tile = f"{origin}-{url.rpartition('/')[2]}", _TileHeights(np.full(len(lats), np.nan))
-
-    def accept(content: bytes) -> _TileHeights:
-        try:
-            found = _sampled(content, lats, lons)
-        except TerrainError as error:
-            raise ContentError(str(error)) from error
-        cache.put(name, content)
-        return found
-
-    if (kept := cache.get(name)) is not None:
-        with suppress(TerrainError):
-            return _sampled(kept, lats, lons) if kept else no_tile
-    try:
-        return session.get(url, accept, limit_bytes=_LARGEST_TILE_BYTES)
-    except AbsentError:
-        if not isinstance(client.mirror, Path):
-            cache.put(name, b"")
-        return no_tile
 
 
 def _sampled(content: bytes, lats: Floats, lons: Floats) -> _TileHeights:

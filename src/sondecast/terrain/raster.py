@@ -17,7 +17,6 @@ import numpy as np
 import rasterio
 from numpy.typing import NDArray
 from rasterio import warp
-from rasterio.abc import FileContainer
 from rasterio.crs import CRS
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import MemoryFile
@@ -42,7 +41,6 @@ _GDAL_OPTIONS = {
     "GDAL_GEOREF_SOURCES": "INTERNAL",
     "GDAL_CACHEMAX": 96 * 2**20,
 }
-
 
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
 
@@ -129,7 +127,7 @@ class RemoteRaster(Raster):
         self._remote = RemoteFile(session, url, block_bytes=32 * 1024, cache_bytes=2**20)
         with ExitStack() as on_failure:
             with self._decoding():
-                dataset = _open(_NAME, "GTiff", opener=_OneFile(self._remote))
+                dataset = _open(_NAME, "GTiff", opener=self._open_remote)
                 on_failure.callback(dataset.close)
                 grid, self._crs = dataset.transform, dataset.crs
             if not self._crs or grid.b or grid.d or grid.a <= 0 or grid.e >= 0:
@@ -167,6 +165,12 @@ class RemoteRaster(Raster):
 
     def close(self) -> None:
         self._dataset.close()
+
+    def _open_remote(self, path: str, mode: str = "rb") -> io.RawIOBase:
+        """Open a file for GDAL, which can get no other file than this one."""
+        if path != _NAME:
+            raise FileNotFoundError(path)
+        return self._remote.open()
 
     def _coordinates(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
         projected = _horizontal(self._crs.to_dict(projjson=True))
@@ -236,36 +240,6 @@ class RemoteRasters:
         except UnreachableError as error:
             self._unreachable[host] = error
             raise
-
-
-class _OneFile(FileContainer):  # type: ignore[misc]
-    """A file system that holds one remote file."""
-
-    def __init__(self, remote: RemoteFile) -> None:
-        self._remote = remote
-
-    def open(self, path: str, mode: str = "rb", **_: object) -> io.RawIOBase:
-        if not self.isfile(path):
-            raise FileNotFoundError(path)
-        return self._remote.open()
-
-    def isfile(self, path: str) -> bool:
-        return path == _NAME
-
-    def isdir(self, path: str) -> bool:
-        return False
-
-    def ls(self, path: str) -> list[str]:
-        return []
-
-    def mtime(self, path: str) -> int:
-        return 0
-
-    def size(self, path: str) -> int:
-        return self._remote.size if self.isfile(path) else 0
-
-    def rm(self, path: str) -> None:
-        raise PermissionError(path)
 
 
 class _HugeBlocksError(RasterioError):  # type: ignore[misc]

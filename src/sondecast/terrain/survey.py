@@ -3,9 +3,8 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from urllib.parse import quote
 
 import msgspec
@@ -13,6 +12,7 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.contract.site_context import (
+    COVER_CLASSES,
     CoverFractions,
     Elevation,
     LandCover,
@@ -22,29 +22,27 @@ from sondecast.contract.site_context import (
     Terrain,
     WaterSquare,
 )
-from sondecast.errors import SondecastError
 from sondecast.sites import Site
 from sondecast.terrain import NoGroundError, NoTileError, TerrainError
-from sondecast.terrain.mosaic import METRES_PER_DEGREE_NORTH, Mosaic, read_mosaic
+from sondecast.terrain.mosaic import (
+    METRES_PER_DEGREE_NORTH,
+    Mosaic,
+    metres_per_degree_east,
+    read_mosaic,
+)
 from sondecast.terrain.raster import RemoteRasters
 from sondecast.terrain.sources import (
-    BRITISH_COLUMBIA,
-    CANADA,
-    COVER_CLASSES,
     COVER_TILES,
-    HEIGHT_TILES,
+    GLO30,
+    GLO90,
     LIDAR_BC,
-    LIDAR_INDEX_URL,
     MRDEM30,
-    MRDEM_URL,
     NO_COVER,
-    PATH_TILES,
     WATER,
     WITHHELD,
     WORLDCOVER,
-    TileSet,
 )
-from sondecast.wire import AbsentError, ContentError, Session
+from sondecast.wire import AbsentError, ContentError
 
 log = logging.getLogger(__name__)
 
@@ -56,17 +54,19 @@ _COVER_RADII_KM = (1, 3)
 _SQUARE_SIDES_KM = (1, 3, 12, 25, 50)
 _SQUARE_SPACING_M = 100
 
+_MRDEM_URL = "https://canelevation-dem.s3.ca-central-1.amazonaws.com/mrdem-30/mrdem-30-dtm.tif"
+_LIDAR_INDEX_URL = (
+    "https://services6.arcgis.com/ubm4tcTYICKBpist/arcgis/rest/services/LiDAR_BC_S3_Public"
+    "/FeatureServer/6/query?geometry={longitude},{latitude}&geometryType=esriGeometryPoint"
+    "&inSR=4326&spatialRel=esriSpatialRelIntersects&outFields=year,s3Url&returnGeometry=false&f=json"
+)
+
+# West, south, east, north, with a margin. A launch in the Alps asks nothing of Canada's servers.
+_BRITISH_COLUMBIA = (-139.5, 48.0, -113.5, 60.5)
+_CANADA = (-142.0, 41.0, -52.0, 84.0)
 # A survey tile's outermost pixels are interpolated from one side only.
 _EDGE_PIXELS = 2
 _TILE_URL = re.compile(r"https://(\w[\w-]*\.)+[a-zA-Z]{2,}(:443)?(/[^/.\\][^/\\]*)+")
-
-
-@dataclass
-class Survey:
-    """The launches that were measured, and the errors of those that were not, by slug."""
-
-    entries: dict[str, SiteEntry] = field(default_factory=dict)
-    failures: dict[str, SondecastError] = field(default_factory=dict)
 
 
 class _LidarTile(msgspec.Struct, rename="camel"):
@@ -83,37 +83,35 @@ class _IndexAnswer(msgspec.Struct):
     error: object = None
 
 
-def survey(
-    sites: Iterable[Site], session: Session, on_site: Callable[[], None] = lambda: None
-) -> Survey:
-    """Measure launches. One that fails is recorded, and the others go on."""
-    result = Survey()
-    with RemoteRasters(session) as rasters:
-        # Neighbours one after another, so that the blocks they share are still in memory.
-        for site in sorted(sites, key=lambda s: (s.latitude // 1, s.longitude // 1, s.latitude)):
-            try:
-                result.entries[site.slug] = _measure(rasters, site)
-            except SondecastError as error:
-                result.failures[site.slug] = error
-            on_site()
-    return result
+def measure(rasters: RemoteRasters, site: Site) -> SiteEntry:
+    """Measure one launch. Raise ``NoGroundError`` if the sources have nothing there."""
+    place = site.latitude, site.longitude - (360 if site.longitude > 180 else 0)
+    terrain = _terrain_at(rasters, *place)
+    return SiteEntry(
+        terrain=terrain,
+        land_cover=_land_cover(rasters, *place),
+        water_squares=_water_squares(rasters, *place),
+        elevation=_bare_earth(rasters, *place) or Elevation(terrain.source, terrain.elevation_m),
+        synthetic=rasters.any_synthetic,
+    )
 
 
 def _terrain_at(rasters: RemoteRasters, latitude: float, longitude: float) -> Terrain:
     """Measure the height, slope, aspect and surrounding relief of a place."""
-    tiles, heights = _heights_around(rasters, latitude, longitude)
-    _flood_missing_tiles(tiles, heights)
+    heights = _heights_around(rasters, latitude, longitude)
+    source = heights.tiles.source
+    _flood_missing_tiles(heights)
     elevation_m, around_m = heights.bilinear(), heights.neighbourhood()
     if not np.isfinite([elevation_m, *around_m.flat]).all():
-        raise NoGroundError(f"{tiles.source.product} has no data there")
+        raise NoGroundError(f"{source.product} has no data there")
     slope_deg, aspect_deg = _slope_and_aspect_deg(
         around_m,
-        step_east_m=heights.columns.step_deg * heights.metres_per_degree_east,
+        step_east_m=heights.columns.step_deg * metres_per_degree_east(latitude),
         step_north_m=-heights.rows.step_deg * METRES_PER_DEGREE_NORTH,
     )
     relief = [_relief(heights, radius_km, elevation_m) for radius_km in _RELIEF_RADII_KM]
     return Terrain(
-        tiles.source.id, round(elevation_m, 1), round(slope_deg, 1), round(aspect_deg) % 360, relief
+        source.id, round(elevation_m, 1), round(slope_deg, 1), round(aspect_deg) % 360, relief
     )
 
 
@@ -170,41 +168,24 @@ def _bare_earth(rasters: RemoteRasters, latitude: float, longitude: float) -> El
     return None
 
 
-def _measure(rasters: RemoteRasters, site: Site) -> SiteEntry:
-    place = site.latitude, site.longitude - (360 if site.longitude > 180 else 0)
-    terrain = _terrain_at(rasters, *place)
-    return SiteEntry(
-        terrain=terrain,
-        land_cover=_land_cover(rasters, *place),
-        water_squares=_water_squares(rasters, *place),
-        elevation=_bare_earth(rasters, *place) or Elevation(terrain.source, terrain.elevation_m),
-        synthetic=rasters.any_synthetic,
-    )
-
-
-def _heights_around(
-    rasters: RemoteRasters, latitude: float, longitude: float
-) -> tuple[TileSet, Mosaic]:
+def _heights_around(rasters: RemoteRasters, latitude: float, longitude: float) -> Mosaic:
     """Read the heights around a place from GLO-30, or from GLO-90 if that has more tiles.
 
     GLO-30 withholds some land, and GLO-90 has all of it.
     """
-
-    def read(tiles: TileSet) -> tuple[TileSet, Mosaic]:
-        return tiles, read_mosaic(rasters, tiles, latitude, longitude, 1000 * max(_RELIEF_RADII_KM))
-
+    around = latitude, longitude, 1000 * max(_RELIEF_RADII_KM)
     try:
-        fine = read(HEIGHT_TILES)
+        fine = read_mosaic(rasters, GLO30, *around)
     except NoTileError:
-        return read(PATH_TILES)
-    missing = [patch.missing_tile for patch in fine[1].patches if patch.missing_tile]
-    if any(rasters.get(PATH_TILES.tile_url(*corner)) for corner in missing):
+        return read_mosaic(rasters, GLO90, *around)
+    missing = [patch.missing_tile for patch in fine.patches if patch.missing_tile]
+    if any(rasters.get(GLO90.tile_url(*corner)) for corner in missing):
         with suppress(NoTileError):
-            return read(PATH_TILES)
+            return read_mosaic(rasters, GLO90, *around)
     return fine
 
 
-def _flood_missing_tiles(tiles: TileSet, heights: Mosaic) -> None:
+def _flood_missing_tiles(heights: Mosaic) -> None:
     """Fill missing tiles with sea if a shore is in sight, and otherwise warn of them.
 
     A tile with no land is not published.
@@ -216,7 +197,7 @@ def _flood_missing_tiles(tiles: TileSet, heights: Mosaic) -> None:
         elif patch.missing_tile:
             log.warning(
                 "%s is missing, so the relief at %s, %s leaves out that side",
-                tiles.tile_url(*patch.missing_tile),
+                heights.tiles.tile_url(*patch.missing_tile),
                 heights.latitude,
                 heights.longitude,
             )
@@ -258,15 +239,15 @@ def _is_within(bounds: tuple[float, ...], latitude: float, longitude: float) -> 
 def _surveys_at(
     rasters: RemoteRasters, latitude: float, longitude: float
 ) -> Iterator[tuple[Source, str]]:
-    if _is_within(BRITISH_COLUMBIA, latitude, longitude):
+    if _is_within(_BRITISH_COLUMBIA, latitude, longitude):
         for url in _lidar_tiles(rasters, latitude, longitude):
             yield LIDAR_BC, url
-    if _is_within(CANADA, latitude, longitude):
-        yield MRDEM30, MRDEM_URL
+    if _is_within(_CANADA, latitude, longitude):
+        yield MRDEM30, _MRDEM_URL
 
 
 def _lidar_tiles(rasters: RemoteRasters, latitude: float, longitude: float) -> Iterator[str]:
-    query = LIDAR_INDEX_URL.format(latitude=latitude, longitude=longitude)
+    query = _LIDAR_INDEX_URL.format(latitude=latitude, longitude=longitude)
     try:
         with rasters.reaching(query):
             answer = rasters.session.get(query, _answer, limit_bytes=2**20)

@@ -4,40 +4,28 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+
 from msgspec.structs import replace
+
 from sondecast.clock import time_zone
-from sondecast.columns import Columns
-from sondecast.columns import Floats
-from sondecast.columns import Quantity
-from sondecast.contract.encoding import Version
-from sondecast.contract.encoding import rounded
-from sondecast.contract.manifest import ListedSite
-from sondecast.contract.manifest import Manifest
-from sondecast.contract.manifest import OmittedSite
-from sondecast.contract.manifest import Stats
-from sondecast.contract.manifest import UtcOffset
-from sondecast.contract.profile import Cell
-from sondecast.contract.profile import ProfileHead
-from sondecast.contract.profile import ProfileSite
-from sondecast.contract.profile import Run
-from sondecast.contract.smoke import PlainSite
-from sondecast.contract.smoke import SmokeDocument
-from sondecast.contract.smoke import SmokeHour
-from sondecast.harvest.forecast import HarvestedRun
-from sondecast.harvest.forecast import forecast_hour
+from sondecast.columns import Columns, Floats, Quantity
+from sondecast.contract.encoding import Version, rounded
+from sondecast.contract.manifest import ListedSite, Manifest, OmittedSite, Stats, UtcOffset
+from sondecast.contract.profile import Cell, ProfileHead, ProfileSite, Run
+from sondecast.contract.smoke import PlainSite, SmokeDocument, SmokeHour
+from sondecast.harvest.forecast import HarvestedRun, forecast_hour
 from sondecast.physics.thermals import Physics
 from sondecast.publish.published import Published
 from sondecast.sites import Site
-from sondecast.soaring.profiles import DerivedStep
-from sondecast.soaring.profiles import derive_ensemble_step
-from sondecast.soaring.profiles import derive_step
-from sondecast.soaring.profiles import encode_profile
+from sondecast.soaring.profiles import (
+    DerivedStep,
+    derive_ensemble_step,
+    derive_step,
+    encode_profile,
+)
 from sondecast.wire import Traffic
-from typing import Protocol
-
 
 # Every zone changes its clocks on a quarter of a UTC hour.
 _CLOCK_CHANGE_STEP = timedelta(minutes=15)
