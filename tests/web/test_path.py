@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from contextlib import ExitStack
 from urllib.parse import parse_qs, urlsplit
 
@@ -157,6 +158,23 @@ def test_a_click_moves_a_station_to_its_hilltop_and_a_lost_drawing_says_so(site,
     page.unroute("**/path.svg*")
     page.get_by_role("button", name="Try again").click()
     page.wait_for_function("() => document.getElementById('profile')?.naturalWidth > 1000")
+
+
+def test_a_step_of_three_hours_is_now_until_it_ends_and_leaves_no_gap(map_tree, visit, tmp_path):
+    tree = shutil.copytree(map_tree, tmp_path / "data")
+    manifest = json.loads((file := tree / "propagation/manifest.json").read_text())
+    manifest["hours"][2]["stepHours"] = 3  # From 14:00 to 17:00, where the last hour begins.
+    file.write_text(json.dumps(manifest))
+    now, config = NOW.replace(hour=16), Config(state=str(tmp_path / "state"))
+    backend = Backend(config, str(tree), now=lambda: now, mirror=str(tmp_path))
+    with serving_backend(backend) as url:
+        page = visit(f"{url}path/?{QUERY}", now=now).page
+        expect(page.locator("#hourly tbody th")).to_have_text(["Now", "Wed 12:00"])
+        expect(page.locator("#hourly .column")).to_have_count(2)
+        page.goto(f"{url}map/?at=EL29gd")
+        expect(page.locator(".band-table thead th")).to_have_count(5)
+        expect(page.locator(".after-gap")).to_have_count(0)
+        page.goto("about:blank")
 
 
 def test_a_phone_left_open_in_feet_never_calls_an_old_hour_now(site, visit):

@@ -12,7 +12,7 @@ const { scoreStyle, themedPng } = await load("map/palette.js");
 const { bearingText, course, locatorOf, parsePlace, placeToward } = await load("map/places.js");
 const { townsNamed } = await load("map/search.js");
 const { state, takeManifest } = await load("map/state.js");
-const { isPast, signed } = await load("path/answer.js");
+const { isPast, signed, withGaps } = await load("path/answer.js");
 
 const at = (time) => `2026-08-12T${time}:00Z`;
 const ms = (time) => Date.parse(at(time));
@@ -186,6 +186,15 @@ test("a margin near zero shows its side, and an hour is past when it has ended",
   deepEqual([12.4, 0.3, -0.3, -7].map(signed), ["+12", "+0.3", "−0.3", "−7"]);
   setClock(at("14:00"));
   deepEqual(HOURS.map(isPast), [true, true, false, false]);
+});
+
+test("a path's step of three hours lasts that long, and only a missing step leaves a gap", () => {
+  const steps = ["09:00", "12:00", "18:00"].map((time) => ({ validAt: at(time), stepHours: 3 }));
+  setClock(at("14:00"));
+  deepEqual(steps.map(isPast), [true, false, false]);
+  const columns = (hours) => withGaps(hours).map(([instant, hour]) => [instant, Boolean(hour)]);
+  deepEqual(columns(steps), [[ms("09:00"), true], [ms("12:00"), true], [ms("15:00"), false], [ms("18:00"), true]]);
+  deepEqual(columns(HOURS).map(([, isThere]) => isThere), [true, true, true, false, false, true]);
 });
 
 test("a log's band is named with its unit", () => {

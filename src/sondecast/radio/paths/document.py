@@ -105,6 +105,8 @@ class PathHour(JsonObject, frozen=True, kw_only=True):
     mechanism: Mechanism
     loss_db: float
     margin_db: float
+    step_hours: int | msgspec.UnsetType = msgspec.UNSET
+    """The time to the model's next step. It is left out when that is one hour."""
 
 
 class PathForecast(JsonObject, frozen=True, kw_only=True):

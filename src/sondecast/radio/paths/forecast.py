@@ -224,6 +224,7 @@ def _hour(
         mechanism=mechanism,
         loss_db=round(loss_db, 1),
         margin_db=round(greatest_loss_db - loss_db, 1) + 0.0,
+        step_hours=hour.step_hours,
     )
 
 

@@ -1,6 +1,6 @@
 // The board's cards: which launches are shown, in what order, and what each card says.
 
-import { h, refill, s } from "../shared/dom.js";
+import { bulletList, h, refill, s } from "../shared/dom.js";
 import { HOUR_MS, units } from "../shared/format.js";
 import { viewValue } from "../shared/links.js";
 import { launchPage } from "../soaring/api.js";
@@ -172,11 +172,7 @@ function reasons({ launch: { slug }, run, reasons }, opened) {
     "details",
     { class: "why", open: opened.has(slug), ontoggle },
     h("summary", { "data-key": `why:${slug}` }, "Why"),
-    h(
-      "ul",
-      { class: "reasons" },
-      reasons.map((text) => h("li", {}, text)),
-    ),
+    bulletList({ class: "reasons" }, reasons),
     h("p", { class: "muted small" }, `From ${run.label}, run of ${runName(run)}.`),
   );
 }

@@ -26,8 +26,8 @@ import {
   freshness,
   isPast,
   problemList,
-  revealChoice,
   runChip,
+  showChoices,
   showNoDay,
   showNotices,
   unreadDayNotice,
@@ -111,8 +111,7 @@ function showFrame() {
     setView({ day: chosen }, { push: true });
     loadAnother();
   };
-  refill(byId("days"), day && dayPicker(index, day, choose));
-  revealChoice(byId("days"));
+  showChoices(byId("days"), day && dayPicker(index, day, choose));
   refill(byId("craft"), craftPicker(index, loadAnother));
   const past =
     board && isPast(index, day) && h("p", { class: "notice tone-bad" }, "This day has passed.");

@@ -3,7 +3,7 @@
 import { timeText } from "../contacts/wording.js";
 import { h, s } from "../shared/dom.js";
 import { units } from "../shared/format.js";
-import { polyline, scale, ticks } from "../shared/scales.js";
+import { polyline, scale, textAround, ticks, valueAxis } from "../shared/scales.js";
 
 const HEIGHT_PX = 260;
 const MARGINS_PX = { left: 44, top: 20, bottom: 24 };
@@ -41,10 +41,6 @@ function drawing(columns, widthPx) {
   const foot = HEIGHT_PX - MARGINS_PX.bottom;
   const y = scale(range, [foot, MARGINS_PX.top]);
   const lanePx = (widthPx - MARGINS_PX.left) / columns.length;
-  const level = ([metres, shown]) => [
-    s("path", { class: "rule", d: `M${MARGINS_PX.left} ${y(metres)}H${widthPx}` }),
-    s("text", { x: MARGINS_PX.left - 6, y: y(metres) + 4, "text-anchor": "end" }, shown.toLocaleString("en")),
-  ];
   const lane = (column, index) => {
     const [left, width] = [MARGINS_PX.left + index * lanePx + 2, lanePx - 4];
     const box = (name, lowM, highM) =>
@@ -58,7 +54,7 @@ function drawing(columns, widthPx) {
       duct && box(duct.isTrapping ? "duct" : "layer", groundM + duct.baseM, groundM + duct.topM),
       box("earth", range[0], groundM),
       s("path", { class: "curve", d: polyline(levels.map(([m, metres]) => [x(m), y(metres)])) }),
-      s("text", { x: left + width / 2, y: foot + 17, "text-anchor": "middle" }, distance.text(column.distanceKm)),
+      textAround(left + width / 2, foot + 17, distance.text(column.distanceKm)),
     ];
   };
   const label = "Modified refractivity against height, at places along the path";
@@ -66,7 +62,7 @@ function drawing(columns, widthPx) {
     "svg",
     { class: "air", width: widthPx, height: HEIGHT_PX, role: "img", "aria-label": label },
     s("text", { x: 0, y: 10 }, `${height.symbol} above sea level`),
-    ticks(range, 5, height).map(level),
+    valueAxis(ticks(range, 5, height), [MARGINS_PX.left, widthPx], y, (shown) => shown.toLocaleString("en")),
     columns.map(lane),
   );
 }

@@ -2,7 +2,7 @@
 
 import { MECHANISMS, colourOf, contactAddress, mechanismName } from "../contacts/wording.js";
 import { bearingText, course } from "../map/places.js";
-import { h } from "../shared/dom.js";
+import { bulletList, h, table } from "../shared/dom.js";
 import { ABSENT, capitalised, compass, number, units, utcTime } from "../shared/format.js";
 
 const MEANINGS = {
@@ -25,7 +25,7 @@ export function verdict(contact, why) {
   if (!why || !MEANINGS[mechanism]) return [heading, h("p", {}, lack(contact))];
   return [
     h("div", {}, heading, h("p", { class: "muted" }, MEANINGS[mechanism])),
-    h("ul", { class: "evidence" }, why.evidence.map((sentence) => h("li", {}, sentence))),
+    bulletList({ class: "evidence" }, why.evidence),
     losses(Object.entries(why.lossesDb)),
     isSure && h("p", { class: "muted small" }, "An inference: nobody has measured how often it is right."),
   ];
@@ -92,7 +92,7 @@ function sonde({ station, awayKm, validAt, column: { duct, lapseNPerKm } }) {
 function reports(rows, spots) {
   const { distance, temperature, wind } = units();
   const titles = ["Near", `Air ${temperature.symbol}`, `Dew ${temperature.symbol}`, "N", `Wind ${wind.symbol}`];
-  return table(titles, rows, (it) => [
+  const cells = (it) => [
     [
       spots[it.spot],
       h("small", { class: "muted" }, [it.station, distance.text(it.awayKm), utcTime(it.observedAt), it.weather].filter(Boolean).join(" · ")),
@@ -101,26 +101,22 @@ function reports(rows, spots) {
     temperature.digits(it.dewPointC),
     digits(it.refractivityN),
     `${it.windMps && it.windFromDeg != null ? `${compass(it.windFromDeg)}\u00a0` : ""}${wind.digits(it.windMps)}`,
-  ]);
+  ];
+  return table({ class: "table" }, titles, rows.map(cells));
 }
 
 function analyses(rows, spots) {
   const { temperature, wind, rain } = units();
   const titles = ["At", `Air ${temperature.symbol}`, `Dew ${temperature.symbol}`, "Cloud %", `Wind ${wind.symbol}`, `Rain ${rain.symbol}`];
-  return table(titles, rows, (it) => [
+  const cells = (it) => [
     spots[it.spot],
     temperature.digits(it.temperatureC),
     temperature.digits(it.dewPointC),
     digits(it.cloudPercent),
     wind.digits(it.windMps),
     rain.digits(it.rainMm),
-  ]);
-}
-
-function table(titles, rows, cellsOf) {
-  const head = h("tr", {}, titles.map((title) => h("th", { scope: "col" }, title)));
-  const body = rows.map((row) => h("tr", {}, cellsOf(row).map((cell) => h("td", {}, cell))));
-  return h("table", { class: "table" }, h("thead", {}, head), h("tbody", {}, body));
+  ];
+  return table({ class: "table" }, titles, rows.map(cells));
 }
 
 // What the log says, and what each archive answered.

@@ -1,6 +1,6 @@
 // A page of contacts, and the counts by mechanism, band and day that narrow it.
 
-import { h, icon } from "../shared/dom.js";
+import { h, icon, table } from "../shared/dom.js";
 import { ABSENT, number, units, utcTime } from "../shared/format.js";
 import {
   MECHANISMS,
@@ -23,17 +23,10 @@ export function contactTable(contacts, order, choose) {
     const button = h("button", { type: "button", "data-key": first, onclick }, title);
     return h("th", { class: className, scope: "col", "aria-sort": direction }, button);
   };
-  const plain = (title) => h("th", { scope: "col" }, title);
-  const head = h(
-    "tr",
-    {},
-    sortable("Time, UTC", "newest", "oldest"),
-    ["Band", "Station", "Worked"].map(plain),
-    sortable("Distance", "longest", "shortest", "distance"),
-    plain("Mechanism"),
-  );
-  const body = h("tbody", {}, contacts.map(row));
-  return h("table", { class: "table contacts" }, h("thead", {}, head), body);
+  const time = sortable("Time, UTC", "newest", "oldest");
+  const distance = sortable("Distance", "longest", "shortest", "distance");
+  const headings = [time, "Band", "Station", "Worked", distance, "Mechanism"];
+  return table({ class: "table contacts" }, headings, contacts.map(row));
 }
 
 function row(contact) {
@@ -75,22 +68,18 @@ export function pager({ page, pages, total }, turnTo) {
 
 // Counts by mechanism, band and day. Each is a button that narrows the list to itself.
 
+function filterButton(className, key, isChosen, onclick, ...children) {
+  const attributes = { class: className, type: "button", "aria-pressed": String(isChosen) };
+  return h("button", { ...attributes, "data-key": key, onclick }, children);
+}
+
 export function mechanismButtons(counts, chosen, choose) {
-  const offered = Object.keys(MECHANISMS).filter((name) => counts[name] || name === chosen);
-  return offered.map((name) =>
-    h(
-      "button",
-      {
-        class: "button",
-        type: "button",
-        "aria-pressed": String(name === chosen),
-        "data-key": name,
-        onclick: () => choose({ mechanism: name === chosen ? null : name }),
-      },
-      mechanismName(name),
-      h("span", { class: "count" }, number(counts[name] ?? 0)),
-    ),
-  );
+  const button = (name) => {
+    const onclick = () => choose({ mechanism: name === chosen ? null : name });
+    const count = h("span", { class: "count" }, number(counts[name] ?? 0));
+    return filterButton("button", name, name === chosen, onclick, mechanismName(name), count);
+  };
+  return Object.keys(MECHANISMS).filter((name) => counts[name] || name === chosen).map(button);
 }
 
 export function groupButtons(counts, grouping, filters, choose) {
@@ -102,15 +91,11 @@ export function groupButtons(counts, grouping, filters, choose) {
   const buttons = groups.map(([group, name, filter]) => {
     const isChosen = Object.entries(filter).every(([key, value]) => filters[key] === value);
     const undone = Object.fromEntries(Object.keys(filter).map((key) => [key, null]));
-    return h(
-      "button",
-      {
-        class: "group",
-        type: "button",
-        "aria-pressed": String(isChosen),
-        "data-key": name,
-        onclick: () => choose(isChosen ? undone : filter),
-      },
+    return filterButton(
+      "group",
+      name,
+      isChosen,
+      () => choose(isChosen ? undone : filter),
       h("strong", {}, name),
       bar(group.mechanisms, most),
       h("span", {}, number(sum(group.mechanisms))),

@@ -3,7 +3,7 @@
 import { byId, fill, h, refill, segmented } from "../shared/dom.js";
 import { onTick } from "../shared/events.js";
 import { number, units } from "../shared/format.js";
-import { address, markSynthetic, onViewChange, setView, viewValue } from "../shared/links.js";
+import { address, markSynthetic, onViewChange, setView, viewValue, viewValues } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
 import { PER_PAGE, contactTable, groupButtons, mechanismButtons, pager } from "./list.js";
@@ -21,7 +21,7 @@ const latest = { counts: latestOnly(), list: latestOnly(), paths: latestOnly(), 
 const held = {};
 let refreshing;
 
-const filters = () => Object.fromEntries(FILTERS.map((name) => [name, viewValue(name)]));
+const filters = () => viewValues(FILTERS);
 const isFiltered = () => Object.values(filters()).some(Boolean);
 const order = () => viewValue("order") ?? "newest";
 const ask = (name, more) => fetchJson(address(`api/contacts/${name}.json`, { ...filters(), ...more }));

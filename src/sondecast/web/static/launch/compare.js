@@ -1,9 +1,9 @@
 // Second opinions: the other models, an ensemble's members, and the same model's earlier runs.
 
-import { h, s, segmented } from "../shared/dom.js";
+import { h, namedRow, s, segmented, table } from "../shared/dom.js";
 import { number, units } from "../shared/format.js";
 import { viewValue } from "../shared/links.js";
-import { polyline, scale, ticks } from "../shared/scales.js";
+import { levelLine, polyline, scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
 import { age, freshness, runTime } from "../soaring/days.js";
 import { hoursOf, timeLike, windText, windowText } from "../soaring/wording.js";
 import { ENSEMBLE_KINDS } from "./summary.js";
@@ -16,42 +16,16 @@ const QUANTITIES = [
 ];
 const COLOURS = 6;
 
-/** `rows` have an `outline`, a `style`, their `hours` and the `heading` of their table row. */
-function chart(rows, { key, title, unit }, launch, widthPx) {
-  const { outline } = rows[0];
-  const guides = {
-    height: { value: launch.heightM, label: "Launch", style: "launch" },
-    wind: { value: outline.limits.wind.mps, label: "Limit", style: "limit" },
-  };
-  const points = (hours) =>
-    hours.map((hour) => ({ at: hour.at, value: hour[key], spread: hour.spreads?.[key] }));
-  return lineChart({
-    series: rows.map(({ style, hours }) => ({ style, points: points(hours) })),
-    daytime: outline.daytime,
-    unit: units()[unit],
-    floor: unit === "height" ? outline.modelGroundM : 0,
-    guide: guides[unit],
-    label: title,
-    widthPx,
-  });
-}
-
-function table(rows, firstHeading) {
+function outlineTable(rows, firstHeading) {
   const { altitude, climb, wind } = units();
-  const column = (title, unit) =>
-    h("th", { scope: "col" }, title, unit && h("small", {}, unit.symbol));
+  const inUnit = (title, unit) => [title, h("small", {}, unit.symbol)];
   const line = ({ outline, style, heading }) =>
-    h(
-      "tr",
+    namedRow(
       {},
-      h(
-        "th",
-        { scope: "row" },
-        h("div", { class: "keyed" }, h("i", { class: `line-key ${style}` }), h("div", {}, heading)),
-      ),
-      h("td", {}, windowText(outline, { short: true })),
-      h("td", {}, altitude.digits(outline.topM)),
-      h("td", {}, climb.digits(outline.thermalMps)),
+      h("div", { class: "keyed" }, h("i", { class: `line-key ${style}` }), h("div", {}, heading)),
+      windowText(outline, { short: true }),
+      altitude.digits(outline.topM),
+      climb.digits(outline.thermalMps),
       h(
         "td",
         { class: outline.limitsExceeded.length ? "is-over" : null },
@@ -59,19 +33,8 @@ function table(rows, firstHeading) {
         outline.limitsExceeded.length > 0 && h("small", {}, "outside limits"),
       ),
     );
-  const head = [
-    column(firstHeading),
-    column("Thermals"),
-    column("Top", altitude),
-    column("Climb", climb),
-    column("Wind", wind),
-  ];
-  return h(
-    "table",
-    { class: "table opinions" },
-    h("thead", {}, h("tr", {}, head)),
-    h("tbody", {}, rows.map(line)),
-  );
+  const peaks = [inUnit("Top", altitude), inUnit("Climb", climb), inUnit("Wind", wind)];
+  return table({ class: "table opinions" }, [firstHeading, "Thermals", ...peaks], rows.map(line));
 }
 
 export function compareModels({ models, agreement }, launch, widthPx, chooseQuantity) {
@@ -105,7 +68,7 @@ export function compareModels({ models, agreement }, launch, widthPx, chooseQuan
     ),
     segmented("compare", "Quantity", options, quantity.name, chooseQuantity),
     chart(rows, quantity, launch, widthPx),
-    table(rows, "Model"),
+    outlineTable(rows, "Model"),
     models.filter((model) => model.members).map(spread),
   ];
 }
@@ -134,7 +97,7 @@ export function compareRuns(runs, model, launch, widthPx, chooseRun) {
       `The top of lift in ${model.run.label}’s last runs. Trust a forecast more when it holds from run to run.`,
     ),
     chart(rows, QUANTITIES[0], launch, widthPx),
-    table(rows, "Run, UTC"),
+    outlineTable(rows, "Run, UTC"),
   ];
 }
 
@@ -144,11 +107,18 @@ const [HEIGHT_PX, TOP_PX, BOTTOM_PX, LEFT_PX, RIGHT_PX] = [210, 20, 22, 46, 10];
 const OUTER = [0, 3];
 const INNER = [1, 2];
 
-/** Each of `series` has a `style` and `points`: `{ at, value, spread }`. A null value is a gap. */
-function lineChart({ series, daytime, unit, floor, guide, label, widthPx }) {
+/** `rows` have an `outline`, a `style` and their `hours`. A null value is a gap. */
+function chart(rows, { key, title: label, unit: unitName }, launch, widthPx) {
+  const { daytime, limits, modelGroundM } = rows[0].outline;
+  const [unit, floor] = [units()[unitName], unitName === "height" ? modelGroundM : 0];
+  const guide = {
+    height: { value: launch.heightM, label: "Launch", style: "launch" },
+    wind: { value: limits.wind.mps, label: "Limit", style: "limit" },
+  }[unitName];
   const hours = hoursOf(daytime);
   const isShown = ({ at }) => hours[0] <= Date.parse(at) && Date.parse(at) <= hours.at(-1);
-  const lines = series.map((each) => ({ ...each, points: each.points.filter(isShown) }));
+  const pointOf = (hour) => ({ at: hour.at, value: hour[key], spread: hour.spreads?.[key] });
+  const lines = rows.map((row) => ({ style: row.style, points: row.hours.filter(isShown).map(pointOf) }));
   const values = lines.flatMap(({ points }) =>
     points.flatMap((p) => [p.value, ...(p.spread ?? [])]),
   );
@@ -157,11 +127,8 @@ function lineChart({ series, daytime, unit, floor, guide, label, widthPx }) {
   const all = [...known, floor, guide?.value ?? floor];
   const [low, high] = [Math.min(...all), Math.max(...all)];
   const range = [low, high + (high - low || 1) * 0.08];
-  const [right, bottom] = [widthPx - RIGHT_PX, HEIGHT_PX - BOTTOM_PX];
-  const [x, y] = [
-    scale([hours[0], hours.at(-1)], [LEFT_PX, right]),
-    scale(range, [bottom, TOP_PX]),
-  ];
+  const [across, bottom] = [[LEFT_PX, widthPx - RIGHT_PX], HEIGHT_PX - BOTTOM_PX];
+  const [x, y] = [scale([hours[0], hours.at(-1)], across), scale(range, [bottom, TOP_PX])];
   const place = (at, value) => (value == null ? null : [x(Date.parse(at)), y(value)]);
 
   function band({ style, points }, [lower, upper]) {
@@ -192,29 +159,17 @@ function lineChart({ series, daytime, unit, floor, guide, label, widthPx }) {
     );
   }
 
-  const hourLabel = (ms) =>
-    s(
-      "text",
-      { x: x(ms), y: bottom + 16, "text-anchor": "middle" },
-      timeLike(daytime.start, ms).slice(0, 2),
-    );
+  const hourLabel = (ms) => textAround(x(ms), bottom + 16, timeLike(daytime.start, ms).slice(0, 2));
   return s(
     "svg",
     { class: "plot", viewBox: `0 0 ${widthPx} ${HEIGHT_PX}`, role: "img", "aria-label": label },
-    ticks(range, 5, unit).map(([value, shown]) => [
-      s("path", { class: "grid", d: `M${LEFT_PX} ${y(value)}H${right}` }),
-      s(
-        "text",
-        { x: LEFT_PX - 6, y: y(value) + 4, "text-anchor": "end" },
-        number(shown, shown % 1 ? 1 : 0),
-      ),
-    ]),
-    s("text", { x: LEFT_PX - 6, y: 11, "text-anchor": "end" }, unit.symbol),
+    valueAxis(ticks(range, 5, unit), across, y, (shown) => number(shown, shown % 1 ? 1 : 0)),
+    textBefore(LEFT_PX - 6, 11, unit.symbol),
     hours.filter((_, n) => n % 2 === 0).map(hourLabel),
     lines.map((each) => [band(each, OUTER), band(each, INNER)]),
     lines.map(line).reverse(),
     guide?.value != null && [
-      s("path", { class: `level ${guide.style}`, d: `M${LEFT_PX} ${y(guide.value)}H${right}` }),
+      levelLine(`level ${guide.style}`, across, y(guide.value)),
       s(
         "text",
         { class: `tag ${guide.style}`, x: LEFT_PX + 4, y: y(guide.value) - 5 },

@@ -40,20 +40,17 @@ export function showHourly(model, launch, chartUrl, onChoice) {
     // The last chart stays, dimmed and deaf, so that the page does not jump.
     if (holder.querySelector("svg")) holder.setAttribute("aria-busy", "true");
     else showLoading(holder, "the windgram");
-    const settle = (present) => (outcome) => {
-      holder.removeAttribute("aria-busy");
-      present(outcome);
-    };
     const glance = (hour, level) => (hour ? show(hour, level) : show(...chosen));
-    run(
-      fetchWindgram(chartUrl),
-      settle((windgram) => {
-        cursor = addCursor(windgram, model.hours, { choose, glance });
-        refill(holder, cursor.element);
-        show(...chosen);
-      }),
-      settle((error) => showFailureAndRetry(holder, "the windgram", error, load)),
-    );
+    const use = (windgram) => {
+      holder.removeAttribute("aria-busy");
+      cursor = addCursor(windgram, model.hours, { choose, glance });
+      refill(holder, cursor.element);
+      show(...chosen);
+    };
+    run(fetchWindgram(chartUrl), use, (error) => {
+      holder.removeAttribute("aria-busy");
+      showFailureAndRetry(holder, "the windgram", error, load);
+    });
   }
 
   show(...chosen);
@@ -144,13 +141,8 @@ function addCursor({ picture, geometry }, hours, { choose, glance }) {
   );
 
   function mark(hour, chosenLevel) {
-    [index, level] = [
-      Math.max(
-        0,
-        columns.findIndex((column) => column.hour === hour),
-      ),
-      chosenLevel,
-    ];
+    index = Math.max(0, columns.findIndex((column) => column.hour === hour));
+    level = chosenLevel;
     const { left, right } = columns[index];
     frame.setAttribute("x", left);
     frame.setAttribute("width", right - left);

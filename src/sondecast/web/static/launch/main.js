@@ -34,7 +34,7 @@ import {
   dayPicker,
   isPast,
   problemList,
-  revealChoice,
+  showChoices,
   showNoDay,
   showNotices,
   unreadDayNotice,
@@ -147,12 +147,8 @@ function drawFrame() {
   byId("about").textContent = [launchFacts(launch), clock].filter(Boolean).join(" · ");
   byId("back").href = boardPage(index.days.includes(day) ? viewValue("day") : null, lastTools());
   refill(byId("star"), favouriteButton(launch));
-  refill(
-    byId("days"),
-    index.days.length > 0 &&
-      dayPicker(index, day, (chosen) => go({ day: chosen, run: null }, { push: true })),
-  );
-  revealChoice(byId("days"));
+  const chooseDay = (chosen) => go({ day: chosen, run: null }, { push: true });
+  showChoices(byId("days"), index.days.length > 0 && dayPicker(index, day, chooseDay));
   byId("forecast").hidden = !forecast;
   drawNotices();
 }
@@ -183,11 +179,8 @@ function draw() {
     });
   const options = forecast.models.map((each) => [each.run.model, each.run.label]);
   fill(byId("state"));
-  refill(
-    byId("models"),
-    segmented("model", "Model", options, model.run.model, (name) => go({ model: name, run: null })),
-  );
-  revealChoice(byId("models"));
+  const chooseModel = (name) => go({ model: name, run: null });
+  showChoices(byId("models"), segmented("model", "Model", options, model.run.model, chooseModel));
   refill(
     byId("craft"),
     craftPicker(index, () => go({})),

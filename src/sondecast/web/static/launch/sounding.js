@@ -2,7 +2,7 @@
 
 import { h, s } from "../shared/dom.js";
 import { number, siteTime, units } from "../shared/format.js";
-import { polyline, scale, ticks } from "../shared/scales.js";
+import { levelLine, polyline, scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
 import { windArrow } from "../soaring/wording.js";
 
 const [HEIGHT_PX, TOP_PX, BOTTOM_PX, LEFT_PX, WIND_PX] = [400, 22, 24, 46, 56];
@@ -32,17 +32,14 @@ export function sounding(hours, hour, launchM, widthPx) {
   const [ground] = hour.levels;
 
   const grid = [
-    ticks(heightsM, 8, height).map(([heightM, shown]) => [
-      s("path", { class: "grid", d: `M${LEFT_PX} ${y(heightM)}H${right}` }),
-      s("text", { x: LEFT_PX - 6, y: y(heightM) + 4, "text-anchor": "end" }, number(shown)),
-    ]),
+    valueAxis(ticks(heightsM, 8, height), [LEFT_PX, right], y, number),
     ticks(temperaturesC, 7, temperature).map(([celsius, shown]) => [
       s("path", { class: "grid", d: `M${x(celsius)} ${TOP_PX}V${bottom}` }),
-      s("text", { x: x(celsius), y: bottom + 16, "text-anchor": "middle" }, number(shown)),
+      textAround(x(celsius), bottom + 16, number(shown)),
     ]),
-    s("text", { x: LEFT_PX - 6, y: 11, "text-anchor": "end" }, height.symbol),
+    textBefore(LEFT_PX - 6, 11, height.symbol),
     s("text", { x: right + 12, y: bottom + 16 }, temperature.symbol),
-    s("text", { x: widthPx, y: 11, "text-anchor": "end" }, wind.symbol),
+    textBefore(widthPx, 11, wind.symbol),
   ];
   const curve = (name, key) => {
     const points = hour.levels.map((level) =>
@@ -56,7 +53,7 @@ export function sounding(hours, hour, launchM, widthPx) {
   const rule = (name, heightM, words, isBelow) =>
     heightM !== null &&
     heightM <= heightsM[1] && [
-      s("path", { class: `level ${name}`, d: `M${LEFT_PX} ${y(heightM)}H${right}` }),
+      levelLine(`level ${name}`, [LEFT_PX, right], y(heightM)),
       s(
         "text",
         {

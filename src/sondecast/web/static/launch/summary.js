@@ -1,7 +1,7 @@
 // The chosen model's day in words, and the folded sections that fetch nothing until opened.
 
-import { byId, fill, h } from "../shared/dom.js";
-import { latestOnly, showFailureAndRetry, showLoading } from "../shared/loading.js";
+import { bulletList, byId, fill, h } from "../shared/dom.js";
+import { loadInto } from "../shared/loading.js";
 import { age, freshness, notice, runName } from "../soaring/days.js";
 import { fetchWindgram, keyMarks, showLessons } from "../soaring/windgram.js";
 import { figures, noteChips } from "../soaring/wording.js";
@@ -72,20 +72,11 @@ export function reasonLists({ reasons }) {
     ...TOPICS.map(([title, kinds]) => [title, reasons.filter(({ kind }) => kinds.includes(kind))]),
     ["Also", reasons.filter(({ kind }) => !placed.includes(kind))],
   ];
-  return groups.map(
-    ([title, its]) =>
-      its.length > 0 &&
-      h(
-        "div",
-        { class: "topic" },
-        h("h3", {}, title),
-        h(
-          "ul",
-          { class: "reasons" },
-          its.map(({ text }) => h("li", {}, text)),
-        ),
-      ),
-  );
+  const topic = ([title, its]) => {
+    const list = bulletList({ class: "reasons" }, its.map(({ text }) => text));
+    return its.length > 0 && h("div", { class: "topic" }, h("h3", {}, title), list);
+  };
+  return groups.map(topic);
 }
 
 // The sections that fetch nothing until they are opened.
@@ -94,15 +85,8 @@ const GALLERY_WIDTH_PX = 380;
 
 function galleryItem(model, chartUrl) {
   const holder = h("div");
-  const load = () => {
-    showLoading(holder, "the windgram");
-    latestOnly()(
-      fetchWindgram(chartUrl(model, GALLERY_WIDTH_PX)),
-      ({ picture }) => fill(holder, picture),
-      (error) => showFailureAndRetry(holder, "the windgram", error, load),
-    );
-  };
-  load();
+  const ask = () => fetchWindgram(chartUrl(model, GALLERY_WIDTH_PX));
+  loadInto(holder, "the windgram", ask, ({ picture }) => picture);
   const caption = [h("h3", {}, model.run.label), h("p", { class: "muted small" }, runLine(model))];
   return h("figure", {}, h("figcaption", {}, caption), holder);
 }

@@ -1,9 +1,9 @@
 // The panel that a click on the map opens: one band's score, terms and ducts, and every band by hour.
 
-import { byId, h, refill } from "../shared/dom.js";
+import { bulletList, byId, h, namedRow, refill, table } from "../shared/dom.js";
 import { ABSENT, number, units, utcTime } from "../shared/format.js";
 import { hasServer } from "../shared/links.js";
-import { latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
+import { showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { preference, theme } from "../shared/preferences.js";
 import {
   currentHour,
@@ -21,11 +21,11 @@ import {
   chooseHour,
   choosePoint,
   fetchConditions,
+  loader,
   onChange,
   shown,
   shownBand,
   state,
-  update,
   whenNew,
 } from "./state.js";
 import { pause } from "./timeline.js";
@@ -84,23 +84,7 @@ function drawConditions() {
 
 /** `scores` is the picture on the map. Returns a function that tries again after a failure. */
 export function startDetails(scores) {
-  const latest = latestOnly();
-  let [attempt, failure] = [0, null];
-  const retry = () => {
-    if (failure) attempt += 1;
-    update();
-  };
-
-  const load = whenNew((point, manifest, radar) => {
-    failure = null;
-    const fail = (error) => {
-      failure = error;
-      update({ conditions: null });
-    };
-    if (point && manifest)
-      latest(fetchConditions(point, radar), (conditions) => update({ conditions }), fail);
-    else latest(null, () => {});
-  });
+  const loading = loader("conditions", (point, manifest, radar) => point && manifest && fetchConditions(point, radar));
 
   const draw = whenNew((point, isOutside) => {
     byId("details").hidden = !point;
@@ -108,7 +92,7 @@ export function startDetails(scores) {
     byId("details-title").textContent = titleText(point);
     byId("details-position").textContent = positionText(state);
     if (isOutside) showEmpty(body, "No forecast here", "This place is outside the coloured area.");
-    else if (failure) showFailure(body, "this place", failure, retry);
+    else if (loading.failure) showFailure(body, "this place", loading.failure, loading.retry);
     else if (state.conditions) drawConditions();
     else showLoading(body, "every band");
   });
@@ -119,9 +103,9 @@ export function startDetails(scores) {
     // The picture knows the area's true edge, which spares the server a question it must refuse.
     const covers = point && scores.covers(point);
     const isKnown = covers || (covers === null && !scores.isLoading);
-    load(isKnown ? point : null, manifest, currentRadar(), attempt);
+    loading.load(isKnown ? point : null, manifest, currentRadar());
     const looks = [units(), theme(), preference("clock")];
-    draw(point, covers === false, conditions, failure, home, atMs, band, ...looks);
+    draw(point, covers === false, conditions, loading.failure, home, atMs, band, ...looks);
   });
 
   const close = () => {
@@ -132,7 +116,7 @@ export function startDetails(scores) {
   byId("stage").addEventListener("keydown", ({ key, target }) => {
     if (key === "Escape" && state.point && !target.closest("form")) close();
   });
-  return retry;
+  return loading.retry;
 }
 
 // One band and hour at a place: its score, the five terms behind it, and the ducts.
@@ -166,11 +150,7 @@ function verdict(hour) {
       h("strong", {}, `${tier ?? "no score"} on ${shownBand().label}`),
       h("span", { class: "muted small" }, dayAndTimeText(hour.validAt)),
     ),
-    h(
-      "ul",
-      { class: "reasons" },
-      shownReasons.map((reason) => h("li", {}, reason)),
-    ),
+    bulletList({ class: "reasons" }, shownReasons),
   );
 }
 
@@ -181,20 +161,14 @@ function termRow(name, gainDb) {
   const style = { left: share(loss + Math.min(0, barDb)), width: share(Math.abs(barDb)) };
   const bar = h("i", { class: barDb < 0 ? "is-loss" : "is-gain", style });
   const text = gainDb === null ? "unknown" : `${gainDb >= 0.05 ? "+" : ""}${number(gainDb, 1)} dB`;
-  return h(
-    "tr",
-    {},
-    h("th", { scope: "row" }, name),
-    h("td", { class: "term-bar", style: { "--zero": share(loss) } }, bar),
-    h("td", {}, text),
-  );
+  return namedRow({}, name, h("td", { class: "term-bar", style: { "--zero": share(loss) } }, bar), text);
 }
 
 function termsTable(hour) {
   const { terms } = hour.bands[state.band];
   const rows = Object.entries(TERMS).map(([key, name]) => termRow(name, terms[key]));
-  const table = h("table", { class: "terms" }, h("tbody", {}, rows));
-  return h("section", {}, h("h3", {}, "Gain over standard air"), table);
+  const gains = h("table", { class: "terms" }, h("tbody", {}, rows));
+  return h("section", {}, h("h3", {}, "Gain over standard air"), gains);
 }
 
 function ductItem({ kind, baseM, topM, strengthMUnits, lowestTrappedMhz }) {
@@ -239,10 +213,12 @@ function provenance(hour) {
 
 function bandTable(hours) {
   const { bands, scoreLegend } = state.manifest;
+  // Only the manifest says how long a step is.
+  const listed = (hour) => state.manifest.hours.find((it) => it.validAt === hour.validAt) ?? hour;
   const marks = (hour, at) =>
     [
       validMs(hour) === state.atMs && "is-shown",
-      at > 0 && missingBetween(hours[at - 1], hour) && "after-gap",
+      at > 0 && missingBetween(listed(hours[at - 1]), hour) && "after-gap",
     ]
       .filter(Boolean)
       .join(" ") || null;
@@ -259,22 +235,17 @@ function bandTable(hours) {
       return h("td", { class: marks(hour, at), style, onclick }, `${score ?? ABSENT}`);
     };
     const attributes = { class: name === state.band ? "is-shown" : null };
-    return h("tr", attributes, h("th", { scope: "row" }, label), hours.map(cell));
+    return namedRow(attributes, label, ...hours.map(cell));
   };
 
   const title = "Every band, by hour";
-  const table = h(
-    "table",
-    {},
-    h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "Band"), hours.map(head))),
-    h("tbody", {}, bands.map(row)),
-  );
+  const scores = table({}, ["Band", ...hours.map(head)], bands.map(row));
   const scroller = { class: "band-table", tabindex: 0, role: "group", "aria-label": title };
   return h(
     "section",
     {},
     h("h3", {}, title),
-    h("div", { ...scroller, "data-key": "bands" }, table),
+    h("div", { ...scroller, "data-key": "bands" }, scores),
   );
 }
 

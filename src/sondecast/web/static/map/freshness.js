@@ -5,7 +5,7 @@ import { ago, capitalised, duration, utcTime } from "../shared/format.js";
 import { address, hasServer, makesMap } from "../shared/links.js";
 import { latestOnly } from "../shared/loading.js";
 import { ageLabel, currentHour, endMs, dayAndTimeText, hoursFromNow, validMs } from "./hours.js";
-import { fetchStatus, hours, notify, onChange, shown, state, update, whenNew } from "./state.js";
+import { fetchStatus, hours, notify, shown, state, update, whenNew } from "./state.js";
 
 const UNDER_WAY = ["running", "queued", "retrying", "late", "ahead"];
 const TOPICS_THAT_HOLD_UP = ["service", "map"];
@@ -83,7 +83,7 @@ export function staleness(all, nowMs) {
   return `Out of date: the last hour is from ${ageLabel(hoursFromNow(all.at(-1), all, nowMs))}.`;
 }
 
-function draw() {
+export function drawFreshness() {
   const { hour, offset } = shown();
   const line = hour ? `Data from ${utcTime(hour.validAt)} UTC · ${ageLabel(offset)}` : "";
   Object.assign(byId("data-from"), { textContent: line, hidden: !hour });
@@ -92,8 +92,4 @@ function draw() {
   const lost =
     state.lostMs && `No data for ${dayAndTimeText(state.lostMs)}. This is the nearest hour.`;
   notify("lost", lost, { action: ["OK", () => update({ lostMs: null })] });
-}
-
-export function startFreshness() {
-  onChange(draw);
 }

@@ -7,7 +7,7 @@ import { latestOnly, showEmpty, showFailure, showLoading } from "../shared/loadi
 import { onPreferenceChange } from "../shared/preferences.js";
 import { addBasemap, createMap } from "./basemap.js";
 import { startDetails } from "./details.js";
-import { refreshStatus, startFreshness } from "./freshness.js";
+import { drawFreshness, refreshStatus } from "./freshness.js";
 import { paintGrid } from "./grid.js";
 import { addMarks } from "./marks.js";
 import { startLegend } from "./palette.js";
@@ -25,7 +25,7 @@ import {
   whenNew,
 } from "./state.js";
 import { startStorms } from "./storms.js";
-import { startPlayer, startTimeline } from "./timeline.js";
+import { startTimeline } from "./timeline.js";
 import { startKeyboard, startViewpoint } from "./viewpoint.js";
 
 const map = createMap(byId("map"));
@@ -38,12 +38,11 @@ const { scores, rain } = addPictures(map);
 const retries = [startStorms(map, scores), startDetails(scores)];
 addMarks(map);
 startTimeline();
-startPlayer();
 startLegend();
 startSidebar();
 startHome(map);
 startSearch(map, basemap);
-startFreshness();
+onChange(drawFreshness);
 startKeyboard(map);
 if (tiles?.credit) byId("credits").append(` · ${tiles.credit}`);
 

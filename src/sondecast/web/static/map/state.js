@@ -3,7 +3,7 @@
 
 import { byId, fill, h } from "../shared/dom.js";
 import { address, hasServer, setView, viewValue } from "../shared/links.js";
-import { fetchJson } from "../shared/loading.js";
+import { fetchJson, latestOnly } from "../shared/loading.js";
 import { recall, remember } from "../shared/preferences.js";
 import { freshRadar, hoursFromNow, nearestHour, openingHour, validMs } from "./hours.js";
 import { course, parsePlace } from "./places.js";
@@ -100,6 +100,30 @@ export function whenNew(draw) {
     last = inputs;
     draw(...inputs);
   };
+}
+
+/**
+ * Keeps `state[name]` loaded. `load(...inputs)` calls `ask` when an input is new, and drops any
+ * answer that is still on its way. `ask` returns a promise, or nothing if there is nothing to load.
+ */
+export function loader(name, ask) {
+  const latest = latestOnly();
+  let attempt = 0;
+  const load = whenNew((_attempt, ...inputs) => {
+    loading.failure = null;
+    const asked = ask(...inputs);
+    const fail = (error) => {
+      loading.failure = error;
+      update({ [name]: null });
+    };
+    latest(asked, (answer) => asked && update({ [name]: answer }), fail);
+  });
+  const retry = () => {
+    if (loading.failure) attempt += 1;
+    update();
+  };
+  const loading = { failure: null, load: (...inputs) => load(attempt, ...inputs), retry };
+  return loading;
 }
 
 // Where the map's data comes from: the API, or the files that stand for it in a static export.

@@ -1,19 +1,18 @@
 // Rain scatter: fetching an hour's storms, and listing those that the reader can reach.
 
-import { byId, h, refill } from "../shared/dom.js";
+import { byId, h, refill, table } from "../shared/dom.js";
 import { number, units, utcTime } from "../shared/format.js";
-import { latestOnly } from "../shared/loading.js";
 import { bearingText, course, placeAt, ringAround } from "./places.js";
 import { setDrawer } from "./sidebar.js";
 import {
   choosePoint,
   fetchStorms,
+  loader,
   notify,
   onChange,
   shown,
   shownBand,
   state,
-  update,
   whenNew,
 } from "./state.js";
 import { reveal } from "./viewpoint.js";
@@ -70,7 +69,7 @@ function sourceNote(usable) {
   return `From the radar of ${utcTime(radarObservedAt)} UTC. Bearings are from true north.${mixed}`;
 }
 
-function table(map, usable) {
+function stormTable(map, usable) {
   const open = ({ place }) => {
     setDrawer(false);
     choosePoint(place);
@@ -79,59 +78,43 @@ function table(map, usable) {
   const row = (storm) => {
     const button = { type: "button", "data-key": storm.place.text, onclick: () => open(storm) };
     const mark = state.storms.radarObservedAt && storm.source === "model" ? "*" : "";
-    const cells = [
+    return [
       h("button", button, storm.locator, mark),
       bearingText(storm.bearingDeg),
       units().distance.text(storm.rangeKm),
       number(storm.reflectivityDbz),
     ];
-    return h("tr", {}, cells.map((cell) => h("td", {}, cell)));
   };
-  const heads = ["Storm", "Bearing", "Range", "dBZ"].map((name) => h("th", { scope: "col" }, name));
-  const parts = [h("thead", {}, h("tr", {}, heads)), h("tbody", {}, usable.map(row))];
-  return h("table", { class: "table" }, parts);
+  return table({ class: "table" }, ["Storm", "Bearing", "Range", "dBZ"], usable.map(row));
 }
 
 /** `scores` is the picture on the map. Returns a function that tries again after a failure. */
 export function startStorms(map, scores) {
-  const latest = latestOnly();
-  let [attempt, failure] = [0, null];
-
-  const load = whenNew((folder) => {
-    const { hour, radar } = shown();
-    [state.storms, failure] = [null, null];
-    const fail = (error) => {
-      failure = `Could not load the storms. ${error.message}`;
-      update();
-    };
-    // With nothing to load, this only drops the answer that may be on its way.
-    if (folder) latest(fetchStorms(hour, radar), (storms) => update({ storms }), fail);
-    else latest(null, () => {});
+  const loading = loader("storms", (folder) => {
+    state.storms = null;
+    return folder && fetchStorms(shown().hour, shown().radar);
   });
-  const retry = () => {
-    if (failure) attempt += 1;
-    update();
-  };
 
   const draw = whenNew((isOn) => {
     const usable = stormsFromHome().filter(({ isUsable }) => isUsable);
+    const failure = loading.failure && `Could not load the storms. ${loading.failure.message}`;
     const text = failure ?? (isOn ? summary(usable, scores) : "");
     byId("storms").hidden = !isOn;
     refill(
       byId("storms"),
       h("p", {}, text),
-      usable.length > 0 && [table(map, usable), h("p", { class: "muted" }, sourceNote(usable))],
+      usable.length > 0 && [stormTable(map, usable), h("p", { class: "muted" }, sourceNote(usable))],
     );
     const isWorthSaying = isOn && (failure || (state.storms && !usable.length));
-    const action = failure ? ["Try again", retry] : null;
+    const action = failure ? ["Try again", loading.retry] : null;
     notify("storms", isWorthSaying && text, { tone: failure ? "bad" : "quiet", action });
   });
 
   onChange(() => {
     const { hour, radar } = shown();
     const isOn = Boolean(hour) && state.layers.includes("scatter");
-    load(isOn && (radar ?? hour).folder, attempt);
-    draw(isOn, state.storms, state.home, state.band, scores.isLoading, failure, units());
+    loading.load(isOn && (radar ?? hour).folder);
+    draw(isOn, state.storms, state.home, state.band, scores.isLoading, loading.failure, units());
   });
-  return retry;
+  return loading.retry;
 }

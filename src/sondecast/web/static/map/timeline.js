@@ -100,6 +100,8 @@ function draw() {
 
 export function startTimeline() {
   onChange(draw);
+  byId("play").addEventListener("click", togglePlaying);
+  drawButton();
   // A mouse scrubs by dragging. A finger scrolls.
   timeline.addEventListener("pointermove", ({ pointerType, buttons, target }) => {
     const validAt = target.closest(".hour")?.dataset.validAt;
@@ -139,14 +141,9 @@ export function togglePlaying() {
 }
 
 /** Stops at either end. */
-export function stepHours(count) {
+export function moveBySteps(count) {
   pause();
   const all = hours();
   const hour = all[Math.max(0, Math.min(all.length - 1, all.indexOf(shown().hour) + count))];
   if (hour) chooseHour(hour);
-}
-
-export function startPlayer() {
-  byId("play").addEventListener("click", togglePlaying);
-  drawButton();
 }

@@ -4,7 +4,7 @@ import { byId } from "../shared/dom.js";
 import { setView, viewValue } from "../shared/links.js";
 import { placeAt } from "./places.js";
 import { choosePoint, state } from "./state.js";
-import { stepHours, togglePlaying } from "./timeline.js";
+import { moveBySteps, togglePlaying } from "./timeline.js";
 
 const UNITED_STATES = { centre: [38.5, -97], zoom: 4 };
 const REGIONAL_ZOOM = 6;
@@ -88,7 +88,7 @@ function actionOnMap(map, { key, shiftKey }) {
 function actionOnHours({ key, target }) {
   const toEnds = target.closest("#timeline") ? { Home: -Infinity, End: Infinity } : {};
   const count = { ArrowLeft: -1, ArrowRight: 1, ...toEnds }[key];
-  return count && !target.closest(USES_ARROWS) ? () => stepHours(count) : null;
+  return count && !target.closest(USES_ARROWS) ? () => moveBySteps(count) : null;
 }
 
 export function startKeyboard(map) {

@@ -1,6 +1,7 @@
 // A path's forecast: the figures at a glance, the margin in standard air, and each hour's margin.
 
-import { h } from "../shared/dom.js";
+import { endMs, missingBetween, validMs } from "../map/hours.js";
+import { h, namedRow, table } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, capitalised, deviceTime, number, units } from "../shared/format.js";
 import { preference } from "../shared/preferences.js";
 
@@ -12,8 +13,8 @@ const when = (instant) => `${deviceTime(instant, { weekday: "short" })} ${device
 const dated = (instant) => `${deviceTime(instant, { day: "numeric", month: "short" })} ${deviceTime(instant)}`;
 
 // By this device's clock, so that a tab left open never calls an old hour "now".
-export const isPast = (hour) => Date.parse(hour.validAt) + HOUR_MS <= Date.now();
-const isNow = (hour) => !isPast(hour) && (hour.isNow || Date.parse(hour.validAt) <= Date.now());
+export const isPast = (hour) => endMs(hour) <= Date.now();
+const isNow = (hour) => !isPast(hour) && (hour.isNow || validMs(hour) <= Date.now());
 
 /** Returns the server's best hours, best first, without any that has passed since. */
 function bestHours({ hours, bestHours: times }) {
@@ -53,8 +54,7 @@ export function glance(path) {
 }
 
 export function standardAir(path) {
-  const row = (label, db, kind) =>
-    h("tr", { class: kind }, h("th", { scope: "row" }, label), h("td", {}, db));
+  const row = (label, db, kind) => namedRow({ class: kind }, label, db);
   const direct = path.freeSpaceDb + path.diffractionDb - path.thinAirDb;
   return h(
     "section",
@@ -120,7 +120,7 @@ export function hourly(path, widthPx) {
     h("p", { class: "muted small lede" }, `Margin in dB, from the run of ${dated(run)}. Times are ${clock}.`),
     bars(hours, widthPx),
     h("p", { class: "row keys small" }, [...new Set(hours.map((hour) => hour.mechanism))].map(mechanismKey)),
-    table(hours, bestHours(path)),
+    lossTable(hours, bestHours(path)),
   );
 }
 
@@ -153,17 +153,18 @@ function bars(hours, widthPx) {
   return h("div", { class: "bars", "aria-hidden": "true" }, zero, columns.map(column));
 }
 
-/** `[instant, hour]` for every hour of the span, so that a missing one shows as missing. */
-function withGaps(hours) {
-  const byTime = new Map(hours.map((hour) => [Date.parse(hour.validAt), hour]));
-  const first = Date.parse(hours[0].validAt);
-  const length = (Date.parse(hours.at(-1).validAt) - first) / HOUR_MS + 1;
-  if (length > MOST_COLUMNS) return [...byTime];
-  return Array.from({ length }, (_, n) => [first + n * HOUR_MS, byTime.get(first + n * HOUR_MS)]);
+/** `[instant, hour]` for each step, and an instant alone for each that is missing between them. */
+export function withGaps(hours) {
+  const columns = hours.flatMap((hour, n) => {
+    const stepMs = endMs(hour) - validMs(hour);
+    const missingMs = hours[n + 1] ? missingBetween(hour, hours[n + 1]) * HOUR_MS : 0;
+    const gaps = Array.from({ length: Math.ceil(missingMs / stepMs) }, (_, gap) => [endMs(hour) + gap * stepMs]);
+    return [[validMs(hour), hour], ...gaps];
+  });
+  return columns.length > MOST_COLUMNS ? columns.filter(([, hour]) => hour) : columns;
 }
 
-function table(hours, best) {
-  const heading = (text, more) => h("th", { scope: "col", ...more }, text);
+function lossTable(hours, best) {
   const row = (hour) => {
     const least = Math.min(...Object.values(hour.lossesDb).filter((db) => db != null));
     const cell = (name) =>
@@ -172,21 +173,16 @@ function table(hours, best) {
         { class: hour.lossesDb[name] === least ? "least" : "muted" },
         name === "rainScatter" && hour.rainDb == null ? "?" : loss(hour.lossesDb[name]),
       );
-    return h(
-      "tr",
+    return namedRow(
       { class: best.includes(hour) ? "best" : null },
-      h("th", { scope: "row" }, isNow(hour) ? "Now" : (isPast(hour) ? dated : when)(hour.validAt)),
+      isNow(hour) ? "Now" : (isPast(hour) ? dated : when)(hour.validAt),
       h("td", { class: "by" }, mechanismKey(hour.mechanism)),
-      Object.keys(COLUMNS).map(cell),
+      ...Object.keys(COLUMNS).map(cell),
       h("td", { class: "least" }, signed(hour.marginDb)),
     );
   };
-  const headings = [heading("Hour"), heading("Best by", { class: "by" }), Object.values(COLUMNS).map((text) => heading(text))];
-  return h(
-    "table",
-    { class: "table" },
-    h("caption", { class: "muted small" }, "Loss in dB by the direct ray, troposcatter, a duct and rain scatter. A dash means there is no such way. The best hours are shaded."),
-    h("thead", {}, h("tr", {}, headings, heading("Margin"))),
-    h("tbody", {}, hours.map(row)),
-  );
+  const headings = ["Hour", h("th", { scope: "col", class: "by" }, "Best by"), ...Object.values(COLUMNS), "Margin"];
+  const losses = table({ class: "table" }, headings, hours.map(row));
+  losses.caption = h("caption", { class: "muted small" }, "Loss in dB by the direct ray, troposcatter, a duct and rain scatter. A dash means there is no such way. The best hours are shaded.");
+  return losses;
 }

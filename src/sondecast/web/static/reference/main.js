@@ -1,10 +1,8 @@
 // The API's routes, from its OpenAPI document.
 
-import { byId, fill, h } from "../shared/dom.js";
+import { byId, h } from "../shared/dom.js";
 import { address } from "../shared/links.js";
-import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
-
-const holder = byId("routes");
+import { fetchJson, loadInto } from "../shared/loading.js";
 
 const prose = (text = "") => text.split("`").map((part, n) => (n % 2 ? h("code", {}, part) : part));
 
@@ -23,7 +21,7 @@ function route([path, { get }]) {
   );
 }
 
-function show({ paths }) {
+function groups({ paths }) {
   const routes = Object.entries(paths);
   const tagOf = ([, { get }]) => get.tags[0];
   const group = (tag) =>
@@ -33,14 +31,7 @@ function show({ paths }) {
       h("h2", {}, tag),
       routes.filter((each) => tagOf(each) === tag).map(route),
     );
-  fill(holder, [...new Set(routes.map(tagOf))].map(group));
+  return [...new Set(routes.map(tagOf))].map(group);
 }
 
-function load() {
-  showLoading(holder, "the routes");
-  latestOnly()(fetchJson(address("api/openapi.json")), show, (error) =>
-    showFailure(holder, "the routes", error, load),
-  );
-}
-
-load();
+loadInto(byId("routes"), "the routes", () => fetchJson(address("api/openapi.json")), groups);

@@ -49,6 +49,23 @@ export function icon(path) {
   return s("svg", attributes, s("path", { d: path }));
 }
 
+export const bulletList = (attributes, items) =>
+  h("ul", attributes, items.map((item) => h("li", {}, item)));
+
+/** A row of a table, whose first cell names it. */
+export const namedRow = (attributes, name, ...cells) =>
+  h("tr", attributes, h("th", { scope: "row" }, name), cells.map((cell) => inCell("td", {}, cell)));
+
+/** A heading is a `th` or its content. A row is a `tr`, or the content of each of its cells. */
+export function table(attributes, headings, rows) {
+  const head = headings.map((heading) => inCell("th", { scope: "col" }, heading));
+  const line = (row) => (Array.isArray(row) ? h("tr", {}, row.map((cell) => h("td", {}, cell))) : row);
+  return h("table", attributes, h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows.map(line)));
+}
+
+const inCell = (tag, attributes, content) =>
+  content?.localName === tag ? content : h(tag, attributes, content);
+
 /** Radio buttons that look like a switch. `options` are `[value, label]` pairs. */
 export function segmented(name, legend, options, chosen, choose, { showLegend = false } = {}) {
   const option = ([value, label]) => {

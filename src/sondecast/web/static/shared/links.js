@@ -16,7 +16,8 @@ export const tiles = facts.tiles ? { address: facts.tiles, credit: facts.tilesCr
 export function address(path, parameters = {}) {
   const url = new URL(path, root);
   for (const [name, value] of Object.entries(parameters)) {
-    if ((value ?? "") !== "") url.searchParams.set(name, value);
+    if ((value ?? "") === "") url.searchParams.delete(name);
+    else url.searchParams.set(name, value);
   }
   return url.href;
 }
@@ -35,6 +36,8 @@ export function viewValue(name) {
   return new URLSearchParams(location.search).get(name);
 }
 
+export const viewValues = (names) => Object.fromEntries(names.map((name) => [name, viewValue(name)]));
+
 /** The link as it came, before any script added to it. */
 export const openedWith = new URLSearchParams(location.search);
 
@@ -43,14 +46,10 @@ let refused = {};
 
 /** Null or "" removes a parameter. `push` makes a step that the back button undoes. */
 export function setView(changes, { push = false } = {}) {
-  const url = new URL(location.href);
   const all = { ...refused, ...changes };
+  const url = address(location.href, all);
   refused = {};
-  for (const [name, value] of Object.entries(all)) {
-    if ((value ?? "") === "") url.searchParams.delete(name);
-    else url.searchParams.set(name, value);
-  }
-  if (url.href === location.href) return;
+  if (url === location.href) return;
   try {
     history[push ? "pushState" : "replaceState"](null, "", url);
   } catch {

@@ -71,30 +71,20 @@ export function latestOnly() {
   };
 }
 
+const showState = (element, role, ...parts) => fill(element, h("div", { class: "state", role }, parts));
+
 export function showLoading(element, what) {
-  const spinner = h("span", { class: "spinner" });
-  fill(
-    element,
-    h("div", { class: "state", role: "status" }, spinner, h("p", {}, `Loading ${what}…`)),
-  );
+  showState(element, "status", h("span", { class: "spinner" }), h("p", {}, `Loading ${what}…`));
 }
 
 export function showEmpty(element, title, ...advice) {
-  const heading = h("p", { class: "state-title" }, title);
-  fill(element, h("div", { class: "state", role: "status" }, heading, h("p", {}, advice)));
+  showState(element, "status", h("p", { class: "state-title" }, title), h("p", {}, advice));
 }
 
 export function showFailure(element, what, error, retry) {
-  fill(
-    element,
-    h(
-      "div",
-      { class: "state", role: "alert" },
-      h("p", { class: "state-title" }, `Could not load ${what}`),
-      h("p", {}, error.message),
-      h("button", { class: "button", type: "button", onclick: retry }, "Try again"),
-    ),
-  );
+  const title = h("p", { class: "state-title" }, `Could not load ${what}`);
+  const button = h("button", { class: "button", type: "button", onclick: retry }, "Try again");
+  showState(element, "alert", title, h("p", {}, error.message), button);
 }
 
 /** Calls `retry` in a while, unless what the element now shows has been replaced by then. */
@@ -109,4 +99,12 @@ export function retryWhileShown(element, retry) {
 export function showFailureAndRetry(element, what, error, retry) {
   showFailure(element, what, error, retry);
   if (error.mayPass) retryWhileShown(element, retry);
+}
+
+/** Fills a part of a page that is loaded once, with what `draw` makes of the answer to `ask()`. */
+export function loadInto(element, what, ask, draw) {
+  const retry = () => loadInto(element, what, ask, draw);
+  const fail = (error) => showFailureAndRetry(element, what, error, retry);
+  showLoading(element, what);
+  latestOnly()(ask(), (answer) => fill(element, draw(answer)), fail);
 }

@@ -1,13 +1,15 @@
 // Units, clock and theme: from the link if it says, else as last chosen on this device.
 
-import { setView, viewValue } from "./links.js";
+import { setView, viewValue, viewValues } from "./links.js";
 
-const CHOICES = {
-  units: ["metric", "imperial"],
-  clock: ["local", "utc"],
-  theme: ["auto", "light", "dark"],
+/** Each preference's values, with their labels. The first is the usual one. */
+export const CHOICES = {
+  units: { metric: "m, km/h", imperial: "ft, mph" },
+  clock: { local: "Local time", utc: "UTC" },
+  theme: { auto: "Automatic", light: "Light", dark: "Dark" },
 };
 
+const usual = (name) => Object.keys(CHOICES[name])[0];
 const listeners = [];
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -30,26 +32,24 @@ export function remember(key, value, storage = "localStorage") {
 }
 
 export function preference(name) {
-  const choices = CHOICES[name];
+  const choices = Object.keys(CHOICES[name]);
   return [viewValue(name), recall(name)].find((each) => choices.includes(each)) ?? choices[0];
 }
 
 export function setPreference(name, value) {
   remember(name, value);
-  setView({ [name]: value === CHOICES[name][0] ? null : value });
+  setView({ [name]: value === usual(name) ? null : value });
   announce(name);
 }
 
 /** Puts the remembered units and clock in the link, so that it shows another reader the same. */
 export function linkPreferences() {
-  const unusual = ["units", "clock"].filter((name) => preference(name) !== CHOICES[name][0]);
+  const unusual = ["units", "clock"].filter((name) => preference(name) !== usual(name));
   setView(Object.fromEntries(unusual.map((name) => [name, preference(name)])));
 }
 
 /** Those that the link holds, to pass on in links to other pages. */
-export function linkedPreferences() {
-  return Object.fromEntries(Object.keys(CHOICES).map((name) => [name, viewValue(name)]));
-}
+export const linkedPreferences = () => viewValues(Object.keys(CHOICES));
 
 /** "light" or "dark", with "auto" resolved. */
 export function theme() {

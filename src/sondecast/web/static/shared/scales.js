@@ -1,5 +1,7 @@
 // Axes for the pages' own small charts.
 
+import { s } from "./dom.js";
+
 export function scale([low, high], [from, to]) {
   return (value) => from + ((value - low) / (high - low || 1)) * (to - from);
 }
@@ -15,6 +17,22 @@ export function ticks([low, high], count, unit = { convert: (v) => v, toSi: (v) 
     found.push([unit.toSi(n * step), Number((n * step).toPrecision(12))]);
   }
   return found;
+}
+
+/** Text that ends at `x`, and text whose middle is there. */
+export const textBefore = (x, y, text) => s("text", { x, y, "text-anchor": "end" }, text);
+export const textAround = (x, y, text) => s("text", { x, y, "text-anchor": "middle" }, text);
+
+/** A line across a chart. */
+export const levelLine = (className, [left, right], y) =>
+  s("path", { class: className, d: `M${left} ${y}H${right}` });
+
+/** A vertical axis: a grid line for each of the `ticks`, with its `label` on the left. */
+export function valueAxis(ticks, [left, right], y, label) {
+  return ticks.map(([value, shown]) => [
+    levelLine("grid", [left, right], y(value)),
+    textBefore(left - 6, y(value) + 4, label(shown)),
+  ]);
 }
 
 /** Path data through `[x, y]` points. A null lifts the pen, and a lone point is a dot. */

@@ -1,8 +1,10 @@
 // The header's settings, and the links between pages.
 
 import { byId, fill, segmented } from "./dom.js";
+import { capitalised } from "./format.js";
 import { address } from "./links.js";
 import {
+  CHOICES,
   linkPreferences,
   linkedPreferences,
   onPreferenceChange,
@@ -10,46 +12,19 @@ import {
   setPreference,
 } from "./preferences.js";
 
-const SETTINGS = [
-  [
-    "units",
-    "Units",
-    [
-      ["metric", "m, km/h"],
-      ["imperial", "ft, mph"],
-    ],
-  ],
-  [
-    "clock",
-    "Clock",
-    [
-      ["local", "Local time"],
-      ["utc", "UTC"],
-    ],
-  ],
-  [
-    "theme",
-    "Theme",
-    [
-      ["auto", "Automatic"],
-      ["light", "Light"],
-      ["dark", "Dark"],
-    ],
-  ],
-];
-
 function openSettings() {
-  const choice = ([name, legend, options]) =>
-    segmented(name, legend, options, preference(name), (value) => setPreference(name, value), {
-      showLegend: true,
-    });
-  fill(byId("settings-choices"), SETTINGS.map(choice));
+  const choice = ([name, labels]) => {
+    const choose = (value) => setPreference(name, value);
+    const options = Object.entries(labels);
+    return segmented(name, capitalised(name), options, preference(name), choose, { showLegend: true });
+  };
+  fill(byId("settings-choices"), Object.entries(CHOICES).map(choice));
   byId("settings").showModal();
 }
 
 function carryPreferences() {
   for (const link of document.querySelectorAll(".masthead a")) {
-    link.href = address(link.href.split("?")[0], linkedPreferences());
+    link.href = address(link.href, linkedPreferences());
   }
 }
 

@@ -1,7 +1,7 @@
 // The days of a forecast, the age of its runs, and the notices that go above it.
 // Days are on the launches' clock. Ages are by the device's, so that an old page tells the truth.
 
-import { fill, h, segmented } from "../shared/dom.js";
+import { bulletList, fill, h, refill, segmented } from "../shared/dom.js";
 import { HOUR_MS, dayName, duration, number, utcTime } from "../shared/format.js";
 import { viewValue } from "../shared/links.js";
 import { showEmpty } from "../shared/loading.js";
@@ -54,19 +54,15 @@ export function dayPicker(calendar, chosen, choose) {
     relativeName(calendar, day),
     h("small", {}, dayName(day, { day: "numeric", month: "short" })),
   ];
-  const picker = segmented(
-    "day",
-    "Day",
-    days.map((day) => [day, label(day)]),
-    chosen,
-    choose,
-  );
+  const options = days.map((day) => [day, label(day)]);
+  const picker = segmented("day", "Day", options, chosen, choose);
   picker.classList.add("days");
   return picker;
 }
 
-/** Scrolls a row of choices, and not the page, until the chosen one shows. */
-export function revealChoice(holder) {
+/** Shows a row of choices, and scrolls it, and not the page, until the chosen one is in sight. */
+export function showChoices(holder, choices) {
+  refill(holder, choices);
   const label = holder.querySelector(":checked")?.parentElement;
   if (!label) return;
   const [own, row] = [label, label.parentElement].map((each) => each.getBoundingClientRect());
@@ -109,11 +105,7 @@ export function problemList(problems, { open }) {
     "details",
     { class: "notice tone-warn problems", open },
     h("summary", {}, `Some of the data could not be used: ${count}`),
-    h(
-      "ul",
-      { tabindex: 0 },
-      problems.map((problem) => h("li", {}, problem)),
-    ),
+    bulletList({ tabindex: 0 }, problems),
   );
 }
 

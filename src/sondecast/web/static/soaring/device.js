@@ -1,7 +1,7 @@
 // What this device remembers: its favourite launches, and where it left the board.
 
 import { h, icon } from "../shared/dom.js";
-import { address, viewValue } from "../shared/links.js";
+import { address, viewValues } from "../shared/links.js";
 import { THIS_TAB, recall, remember } from "../shared/preferences.js";
 
 export const STAR = "m12 3.5 2.6 5.4 5.9.8-4.3 4.1 1 5.9-5.2-2.8-5.2 2.8 1-5.9-4.3-4.1 5.9-.8z";
@@ -33,9 +33,7 @@ export function favouriteButton({ slug, name }, changed) {
 
 // Where this tab left the board, so that coming back from a launch loses nothing.
 
-const TOOLS = ["q", "sort", "only", "good", "map"];
-
-const tools = () => Object.fromEntries(TOOLS.map((name) => [name, viewValue(name)]));
+const tools = () => viewValues(["q", "sort", "only", "good", "map"]);
 
 /** The search, order and filters, as parameters. */
 export const lastTools = () => recall("board", THIS_TAB)?.tools;

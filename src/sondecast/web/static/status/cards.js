@@ -1,10 +1,10 @@
 // What `sondecast status` prints, as cards.
 
-import { h, s, segmented } from "../shared/dom.js";
+import { h, namedRow, s, segmented, table } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, ago, deviceTime, duration, number } from "../shared/format.js";
 import { viewValue } from "../shared/links.js";
 import { preference } from "../shared/preferences.js";
-import { scale, ticks } from "../shared/scales.js";
+import { scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
 
 const SERVICE = {
   running: ["good", "Running", "Forecasts are being kept up to date."],
@@ -34,21 +34,8 @@ const zoneName = () => (preference("clock") === "utc" ? "UTC" : "your time");
 const runName = (instant) =>
   `${deviceTime(instant, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", timeZone: "UTC" })} UTC`;
 
-function table(headings, rows) {
-  const line = ([first, ...others]) =>
-    h(
-      "tr",
-      {},
-      h("th", { scope: "row" }, first),
-      others.map((cell) => h("td", {}, cell)),
-    );
-  const head = h(
-    "tr",
-    {},
-    headings.map((words) => h("th", { scope: "col" }, words)),
-  );
-  return h("table", { class: "table" }, h("thead", {}, head), h("tbody", {}, rows.map(line)));
-}
+const namedRows = (headings, rows) =>
+  table({ class: "table" }, headings, rows.map((cells) => namedRow({}, ...cells)));
 
 export function overview({ service, alerts, generatedAt }) {
   const [tone, title, meaning] = SERVICE[service];
@@ -84,7 +71,7 @@ export function feeds({ feeds }) {
   return card(
     "Feeds",
     feeds.length
-      ? table(["Feed", "Age", "State"], feeds.map(row))
+      ? namedRows(["Feed", "Age", "State"], feeds.map(row))
       : none("Nothing is published yet."),
   );
 }
@@ -145,10 +132,10 @@ export function work({ queues, workers }) {
   return card(
     "Queues and workers",
     busy.length
-      ? table(["Queue", "Running", "Waiting", "Later"], busy.map(queue))
+      ? namedRows(["Queue", "Running", "Waiting", "Later"], busy.map(queue))
       : none("There are no jobs."),
     busy.length > 0 && idle.length > 0 && none(`Idle: ${idle.join(", ")}.`),
-    workers.length > 0 && table(["Worker", "Seen", "State"], workers.map(worker)),
+    workers.length > 0 && namedRows(["Worker", "Seen", "State"], workers.map(worker)),
   );
 }
 
@@ -204,23 +191,11 @@ function bars(transport, endsAt, measure, widthPx) {
     const x = LEFT_PX + n * stepPx;
     const height = value ? Math.max(1.5, bottom - y(value)) : 0;
     const words = `${deviceTime(ms)}: ${figure(value)} ${measure.unit}`;
+    const box = { x: x + 1.5, y: bottom - height, width: stepPx - 3, height, rx: 2 };
+    const labelX = n === HOURS - 1 ? widthPx - 18 : x + stepPx / 2;
     return [
-      value > 0 &&
-        s(
-          "rect",
-          { x: x + 1.5, y: bottom - height, width: stepPx - 3, height, rx: 2 },
-          s("title", {}, words),
-        ),
-      n % stride === 0 &&
-        s(
-          "text",
-          {
-            x: n === HOURS - 1 ? widthPx - 18 : x + stepPx / 2,
-            y: bottom + 16,
-            "text-anchor": "middle",
-          },
-          deviceTime(ms),
-        ),
+      value > 0 && s("rect", box, s("title", {}, words)),
+      n % stride === 0 && textAround(labelX, bottom + 16, deviceTime(ms)),
     ];
   };
   return s(
@@ -231,19 +206,15 @@ function bars(transport, endsAt, measure, widthPx) {
       role: "img",
       "aria-label": `${measure.title} by hour`,
     },
-    ticks(range, 4).map(([value]) => [
-      s("path", { d: `M${LEFT_PX} ${y(value)}H${widthPx}` }),
-      s("text", { x: LEFT_PX - 6, y: y(value) + 4, "text-anchor": "end" }, figure(value)),
-    ]),
-    s("text", { x: LEFT_PX - 6, y: 10, "text-anchor": "end" }, measure.unit),
+    valueAxis(ticks(range, 4), [LEFT_PX, widthPx], y, figure),
+    textBefore(LEFT_PX - 6, 10, measure.unit),
     hours.map(bar),
   );
 }
 
 export function wire({ transport, generatedAt }, widthPx, choose) {
   const title = "Transport in the last 24 hours";
-  if (!transport.length)
-    return card(title, h("p", { class: "muted" }, "The service has fetched nothing."));
+  if (!transport.length) return card(title, none("The service has fetched nothing."));
   const measure = MEASURES.find(({ name }) => name === viewValue("measure")) ?? MEASURES[0];
   const hostRow = (host) => {
     const rows = transport.filter((row) => row.host === host);
@@ -253,22 +224,17 @@ export function wire({ transport, generatedAt }, widthPx, choose) {
       ...MEASURES.slice(0, 4).map((each) => figure(each.of(rows))),
     ];
   };
+  const options = MEASURES.map((each) => [each.name, each.title]);
   const hosts = [...new Set(transport.map((row) => row.host))].sort();
   return card(
     title,
-    segmented(
-      "measure",
-      "Figure",
-      MEASURES.map((each) => [each.name, each.title]),
-      measure.name,
-      choose,
-    ),
+    segmented("measure", "Figure", options, measure.name, choose),
     bars(transport, generatedAt, measure, widthPx),
     h(
       "p",
       { class: "muted small" },
       `Hours are in ${zoneName()}. A request’s wait is the part of its time before the first byte.`,
     ),
-    table(["Host", "MiB", "Requests", "Failed", "Mean ms"], hosts.map(hostRow)),
+    namedRows(["Host", "MiB", "Requests", "Failed", "Mean ms"], hosts.map(hostRow)),
   );
 }
