@@ -12,9 +12,10 @@ from sondecast.maps.kind import map_kinds
 from sondecast.web import contacts, data, events, maps, path, propagation, soaring, status
 from sondecast.web.access import require_key
 from sondecast.web.backend import Backend, Page, Section
-from sondecast.web.middleware import CommonHeaders, RefuseLargeRequests
+from sondecast.web.middleware import CommonHandling
 from sondecast.web.pages import content_policy, page_routes
 from sondecast.web.responses import DescribedApp, explain_failures
+from sondecast.web.soaring.board import warm_board
 
 _WARM_EVERY_S = 20
 
@@ -39,10 +40,9 @@ def pages_of(sections: Sequence[Section]) -> list[Page]:
 
 async def _keep_warm(backend: Backend) -> None:
     while True:
-        for warm in filter(None, (section.warm for section in SECTIONS)):
-            # The visitor who meets the same failure is told of it.
-            with suppress(Exception):
-                await asyncio.to_thread(warm, backend)
+        # The visitor who meets the same failure is told of it.
+        with suppress(Exception):
+            await asyncio.to_thread(warm_board, backend)
         await asyncio.sleep(_WARM_EVERY_S)
 
 
@@ -86,6 +86,5 @@ def create_app(backend: Backend) -> FastAPI:
         exclude_content_types=(*DEFAULT_EXCLUDED_CONTENT_TYPES, "application/octet-stream"),
     )
     app.add_middleware(status.CountRequests, meters=backend.part(status.Meters))
-    app.add_middleware(RefuseLargeRequests)
-    app.add_middleware(CommonHeaders, content_policy=content_policy(backend.config.web))
+    app.add_middleware(CommonHandling, content_policy=content_policy(backend.config.web))
     return app

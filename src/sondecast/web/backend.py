@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar, cast
 from fastapi import APIRouter, Depends, Request
 
 from sondecast.config import FILE_NAME, Config
+from sondecast.contacts.database import ContactsDatabase
 from sondecast.jobs.database import JobsDatabase
 from sondecast.jobs.job import Settings
 from sondecast.sql import SqlDatabase
@@ -22,10 +23,6 @@ ExportedFiles = Iterable[tuple[str, bytes]]
 """Each with its path from the site's root."""
 
 
-def _system_time() -> datetime:
-    return datetime.now(UTC)
-
-
 class Backend:
     """The tree, settings, clock and key that one server or export works with."""
 
@@ -34,7 +31,7 @@ class Backend:
         config: Config,
         output: str,
         *,
-        now: Callable[[], datetime] = _system_time,
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
         mirror: str | None = None,
         key: str | None = None,
     ) -> None:
@@ -44,20 +41,22 @@ class Backend:
         self.settings = Settings.of(config, output, mirror=mirror)
         self.files = PublicFiles(output, private=[Path(output, FILE_NAME)])
         self.is_stopping = False
+        self.uses_radio = config.propagation.enabled
+        """Also set once a map that was made by hand, or a logbook, has been found."""
         self.changes_seen = 0
         """Rises before each change is announced, so that a cache can drop what it holds."""
-        self._parts: dict[Callable[[Backend], Any], Any] = {}
+        self._parts: dict[object, Any] = {}
         self._lock = RLock()
 
     def part(self, make: Callable[["Backend"], Part]) -> Part:
         """Return ``make(self)``, made on first use. Sections keep their caches and readers here."""
-        with self._lock:
-            if make not in self._parts:
-                self._parts[make] = make(self)
-            return cast(Part, self._parts[make])
+        return self._kept(make, self)
 
     def database(self) -> JobsDatabase:
-        return self.part(_database)
+        return self._kept(JobsDatabase, self.settings)
+
+    def logbook(self) -> ContactsDatabase:
+        return self._kept(ContactsDatabase, self.config)
 
     def close(self) -> None:
         """Close every database that a part has opened."""
@@ -65,9 +64,11 @@ class Backend:
             if isinstance(part, SqlDatabase):
                 part.close()
 
-
-def _database(backend: Backend) -> JobsDatabase:
-    return JobsDatabase(backend.settings)
+    def _kept(self, make: Callable[[Any], Part], argument: object) -> Part:
+        with self._lock:
+            if make not in self._parts:
+                self._parts[make] = make(argument)
+            return cast(Part, self._parts[make])
 
 
 async def _backend(request: Request) -> Backend:
@@ -106,5 +107,3 @@ class Section:
     """What its pages fetch, as files. The pages and ``static/`` are exported without it."""
     export_basis: Callable[[Backend], object] | None = None
     """Stamps of all that the export reads. While they stand, its files are not made again."""
-    warm: Callable[[Backend], None] | None = None
-    """Called now and then in a thread, to prepare what the next visitor would wait for."""

@@ -9,17 +9,19 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Header, HTTPException, Request, Response
+from fastapi import Header, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
 from sondecast.jobs.notices import update_names
 from sondecast.web.backend import Backend, Section, Served
 from sondecast.web.changes import Change, ChangeWatch
 from sondecast.web.middleware import MOST_EVENT_STREAMS
+from sondecast.web.responses import Router
 
 log = logging.getLogger(__name__)
-router = APIRouter(tags=["Service"])
+router = Router(tags=["Service"])
 
+_EVENT_STREAM = "text/event-stream"
 _POLL_S = 0.5
 # Under the minute after which proxies drop a silent connection.
 _PING_S = 20
@@ -100,12 +102,7 @@ def _message(event_id: int, change: Change) -> str:
     return f"id: {event_id}\nevent: {change.name}\ndata: {json.dumps(change.detail)}\n\n"
 
 
-@router.get(
-    "/api/events",
-    summary="News of each publication, as server-sent events",
-    response_class=Response,
-    responses={200: {"content": {"text/event-stream": {}}}},
-)
+@router.answers("/api/events", "News of each publication, as server-sent events", _EVENT_STREAM)
 async def events(
     request: Request,
     backend: Served,
@@ -118,7 +115,7 @@ async def events(
     wants_body = request.scope.get("wants_body", True)
     return StreamingResponse(
         backend.part(Announcer).stream(last_event_id) if wants_body else iter(()),
-        media_type="text/event-stream",
+        media_type=_EVENT_STREAM,
         headers={"X-Accel-Buffering": "no"},
     )
 

@@ -4,38 +4,30 @@ The layers' own files are under ``/data/``.
 """
 
 from collections.abc import Hashable, Iterator
+from itertools import chain
 
 import msgspec
-from fastapi import APIRouter, Request, Response
+from fastapi import Response
 
 from sondecast.contract.maps import MAP_KINDS, MapHour
 from sondecast.maps.kind import MapKind, map_kinds
 from sondecast.maps.store import MANIFEST, MapStore
 from sondecast.web.backend import Backend, Section, Served
-from sondecast.web.responses import answers, as_json
+from sondecast.web.responses import Router, as_json
 
 
-class MapStores:
-    """The store of each kind of map, opened once for a backend."""
-
-    def __init__(self, backend: Backend) -> None:
-        self.by_kind = {kind: MapStore(kind, backend.output, backend.now) for kind in map_kinds()}
+def map_stores(backend: Backend) -> dict[MapKind, MapStore]:
+    return {kind: MapStore(kind, backend.output, backend.now) for kind in map_kinds()}
 
 
-def map_routes(kind: MapKind) -> APIRouter:
+def map_routes(kind: MapKind) -> Router:
     """Return the routes under ``/api/FOLDER/`` that every kind of map has."""
-    router = APIRouter(prefix=f"/api/{kind.folder}", tags=[kind.folder.capitalize()])
+    router = Router(prefix=f"/api/{kind.folder}", tags=[kind.folder.capitalize()])
+    about = f"The same as `/data/{kind.folder}/{MANIFEST}`, but `null` until an hour is published."
 
-    @router.get(
-        f"/{MANIFEST}",
-        summary="The hours of the map",
-        description=(
-            f"The same as `/data/{kind.folder}/{MANIFEST}`, but `null` until an hour is published."
-        ),
-        responses=answers(kind.manifest_type),
-    )
-    def manifest(request: Request, backend: Served) -> Response:
-        return as_json(request, backend.part(MapStores).by_kind[kind].manifest())
+    @router.answers(f"/{MANIFEST}", "The hours of the map", kind.manifest_type, description=about)
+    def manifest(backend: Served) -> Response:
+        return as_json(backend.part(map_stores)[kind].manifest())
 
     return router
 
@@ -47,11 +39,9 @@ def map_basis(backend: Backend) -> Hashable:
 
 def export_maps(backend: Backend) -> Iterator[tuple[str, bytes]]:
     """Yield each map's images, and then its manifest in the place of that route."""
-    for kind, store in backend.part(MapStores).by_kind.items():
+    for kind, store in backend.part(map_stores).items():
         manifest = store.manifest()
-        for name in (
-            name for hour in (manifest.hours if manifest else ()) for name in _images(hour)
-        ):
+        for name in chain.from_iterable(map(_images, manifest.hours if manifest else ())):
             if found := backend.files.read(f"{kind.folder}/{name}"):
                 yield f"data/{kind.folder}/{name}", found[0]
         yield f"api/{kind.folder}/{MANIFEST}", msgspec.json.encode(manifest)

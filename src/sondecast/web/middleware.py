@@ -31,18 +31,8 @@ _PREFLIGHT = {
 }
 
 
-class RefuseLargeRequests:
-    """Refuses a request that is over a limit. Every route only reads, so none needs a body."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = _refusal(scope) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send)
-
-
 def _refusal(scope: Scope) -> JSONResponse | None:
+    """Refuse a request that is over a limit. Every route only reads, so none needs a body."""
     headers = Headers(scope=scope)
     if "Transfer-Encoding" in headers:
         return _closing(411, "a body must state its length")
@@ -63,8 +53,8 @@ def _closing(status: int, reason: str) -> JSONResponse:
     return JSONResponse({"error": reason}, status, {"Connection": "close"})
 
 
-class CommonHeaders:
-    """Adds the security, cache and CORS headers, and answers HEAD and OPTIONS for every route."""
+class CommonHandling:
+    """Refuses large requests, answers HEAD and OPTIONS, and adds every answer's headers."""
 
     def __init__(self, app: ASGIApp, content_policy: str) -> None:
         self._app, self._policy = app, content_policy
@@ -88,11 +78,10 @@ class CommonHeaders:
                     headers["Cache-Control"] = f"private, {REVALIDATE}"
             await send(message)
 
+        app = _refusal(scope) or self._app
         if scope["method"] == "OPTIONS":
-            await Response(status_code=204, headers=_PREFLIGHT)(scope, receive, send_with_headers)
+            app = Response(status_code=204, headers=_PREFLIGHT)
         elif scope["method"] == "HEAD":
             # The server still sees HEAD in its own scope, and so drops the body.
-            as_get = {**scope, "method": "GET", "wants_body": False}
-            await self._app(as_get, receive, send_with_headers)
-        else:
-            await self._app(scope, receive, send_with_headers)
+            scope = {**scope, "method": "GET", "wants_body": False}
+        await app(scope, receive, send_with_headers)

@@ -17,12 +17,11 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from sondecast.config import Config, Web
-from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError
 from sondecast.web import access
 from sondecast.web.backend import Backend, Page, Served
 from sondecast.web.files import is_public
-from sondecast.web.responses import FOR_EVER, REVALIDATE, cached
+from sondecast.web.responses import FOR_EVER, JSON, REVALIDATE, SVG, Cached
 
 _RADIO_PAGES = ("map", "path", "contacts")
 _FOLDER = Path(__file__).parent / "static"
@@ -31,9 +30,9 @@ _IMPORT = re.compile(rb"""^(?:import|export)\s(?:[^;"']*?\sfrom\s)?["'](\.[^"']+
 _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".css": "text/css",
-    ".json": "application/json",
+    ".json": JSON,
     ".gz": "application/gzip",
-    ".svg": "image/svg+xml",
+    ".svg": SVG,
     ".png": "image/png",
 }
 
@@ -148,11 +147,13 @@ def _showing(page: Page, pages: Sequence[Page], is_private: bool, config: Config
         offered = request.query_params.get(access.PARAMETER)
         if offered is not None and access.is_key(offered, backend.key):
             return _signed_in(request, page, pages, backend.key)
-        radio = backend.part(_RadioUse)
-        html, form = rendered[radio.is_seen or await asyncio.to_thread(radio.is_there)]
+        # Once the radio pages are in use they stay so, and the storage is not asked again.
+        if not backend.uses_radio and await asyncio.to_thread(_has_map_or_logbook, backend):
+            backend.uses_radio = True
+        html, form = rendered[backend.uses_radio]
         if offered is not None or (is_private and not has_key):
             return HTMLResponse(form, 401, {"WWW-Authenticate": "Bearer"})
-        return cached(request, html, "text/html")
+        return Cached(html, "text/html")
 
     return show
 
@@ -177,12 +178,12 @@ async def _add_slash(request: Request) -> Response:
     return RedirectResponse(f"{folder}/{'?' * bool(query)}{query}", 308)
 
 
-async def _asset(request: Request, version: str, name: str) -> Response:
+async def _asset(version: str, name: str) -> Response:
     if name not in static_files():
         raise HTTPException(404, "there is no such file")
     # A page that was opened before an upgrade still asks for the old version.
     cache = FOR_EVER if version == _static_version() else REVALIDATE
-    return cached(request, static_files()[name], media_type(name), cache)
+    return Cached(static_files()[name], media_type(name), cache)
 
 
 def _without_radio(pages: Sequence[Page], shown: Page) -> list[Page]:
@@ -190,25 +191,10 @@ def _without_radio(pages: Sequence[Page], shown: Page) -> list[Page]:
     return [page for page in pages if page.name not in _RADIO_PAGES or page == shown]
 
 
-class _RadioUse:
-    """Finds out whether the operator uses the radio pages. Once that is so, it stays so."""
-
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self.is_seen = backend, backend.config.propagation.enabled
-
-    def is_there(self) -> bool:
-        """Tell whether the map is turned on, or has been made by hand, or there is a logbook."""
-        self.is_seen = self.is_seen or self._is_found()
-        return self.is_seen
-
-    def _is_found(self) -> bool:
-        try:
-            if self._backend.files.stamp("propagation/manifest.json"):
-                return True
-            return self._backend.part(_logbook).stored_version() is not None
-        except (SondecastError, OSError):
-            return False  # The pages that need the storage will say what is wrong with it.
-
-
-def _logbook(backend: Backend) -> ContactsDatabase:
-    return ContactsDatabase(backend.config)
+def _has_map_or_logbook(backend: Backend) -> bool:
+    try:
+        if backend.files.stamp("propagation/manifest.json"):
+            return True
+        return backend.logbook().stored_version() is not None
+    except (SondecastError, OSError):
+        return False  # The pages that need the storage will say what is wrong with it.

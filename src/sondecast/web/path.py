@@ -1,7 +1,7 @@
 """``/path/``, and the two routes that it reads."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,12 +10,12 @@ from threading import Semaphore
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import Depends, HTTPException, Query, Response
 
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
 from sondecast.chart.theme import ThemeName
-from sondecast.errors import InputError, SondecastError, describe
-from sondecast.physics.path import Polarisation
+from sondecast.errors import SondecastError, describe
+from sondecast.physics.path import Link, Polarisation
 from sondecast.radio.paths.document import PathForecast
 from sondecast.radio.paths.forecast import (
     STANDARD,
@@ -32,7 +32,7 @@ from sondecast.units import UnitSystem
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.propagation import MapForecast
-from sondecast.web.responses import SVG, answers, as_json, cached, refusal
+from sondecast.web.responses import SVG, Cached, Router, as_json, blaming, refusal
 from sondecast.wire import Client, Patience
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ _PARAMETERS = {"noise-figure": "noiseFigure"}
 # A page gives up after 45 s. The tiles that came by then are kept, so a second try gets further.
 _PATIENCE = Patience(session_s=30, read_s=10, attempts=3, longest_retry_after_s=5)
 
-router = APIRouter(prefix="/api", tags=["Paths"])
+router = Router(prefix="/api", tags=["Paths"])
 
 
 class PathWork:
@@ -79,10 +79,8 @@ class PathWork:
         # A server that is never asked for a path need not hold GDAL in memory.
         from sondecast.terrain.profiles import ElevationData, check_length, tile_corners
 
-        try:
+        with blaming("to"):
             check_length(circle, LONGEST_KM)
-        except InputError as error:
-            raise refusal("to", error) from error
         if len(np.unique(tile_corners(*circle.spaced(0.5)), axis=0)) > MOST_TILES:
             raise refusal("to", f"so near a pole, the path needs over {MOST_TILES} elevation tiles")
         relief = ElevationData.of(self._config, self._client)
@@ -135,7 +133,10 @@ def _asked(
     mode: Annotated[str | None, _text("FM, SSB, CW, FT8 or Q65")] = None,
     polarisation: Polarisation = "horizontal",
 ) -> _Asked:
-    places = _place("from", start), _place("to", end)
+    with blaming("from"):
+        start_place = parse_place(start)
+    with blaming("to"):
+        end_place = parse_place(end)
     try:
         stations = Stations.parse(
             band=band,
@@ -149,52 +150,50 @@ def _asked(
         )
     except OptionError as error:
         raise refusal(_PARAMETERS.get(error.option, error.option), error) from error
-    return _Asked(places, stations)
+    return _Asked((start_place, end_place), stations)
 
 
-def _place(parameter: str, text: str) -> Place:
-    try:
-        return parse_place(text)
-    except InputError as error:
-        raise refusal(parameter, error) from error
+@dataclass(frozen=True)
+class _ProfileStyle:
+    theme: ThemeName = "light"
+    units: UnitSystem = "metric"
+    width: Annotated[int, Query(ge=WIDTHS_PX[0], le=WIDTHS_PX[1], description="In pixels")] = 900
+
+    def draw(self, link: Link, names: tuple[str, str], footnotes: Sequence[str]) -> Response:
+        """Answer with a link's profile in a standard atmosphere."""
+        drawing = render_path_profile(
+            link,
+            STANDARD.lapse_n_per_km,
+            names,
+            footnotes=footnotes,
+            theme_name=self.theme,
+            units=self.units,
+            width_px=self.width,
+        )
+        return Cached(drawing.encode(), SVG)
 
 
+ProfileStyle = Annotated[_ProfileStyle, Depends()]
 Asked = Annotated[_Asked, Depends(_asked)]
 
 
-@router.get("/path.json", summary="A radio path, hour by hour", responses=answers(PathForecast))
-def forecast(request: Request, backend: Served, asked: Asked) -> Response:
+@router.answers("/path.json", "A radio path, hour by hour", PathForecast)
+def forecast(backend: Served, asked: Asked) -> Response:
     """What `sondecast path --json` prints. A busy server answers 429."""
     work, circle, now = backend.part(PathWork), asked.circle, backend.now()
     with work.admitted():
         ground, weather = work.ground(circle), work.weather(circle, now)
         ends = [*map(work.end, asked.places)]
-        return as_json(request, forecast_path(ground, asked.stations, now, ends, weather))
+        return as_json(forecast_path(ground, asked.stations, now, ends, weather))
 
 
-@router.get("/path.svg", summary="A radio path's profile", responses=SVG, response_class=Response)
-def profile(
-    request: Request,
-    backend: Served,
-    asked: Asked,
-    theme: ThemeName = "light",
-    units: UnitSystem = "metric",
-    width: Annotated[int, Query(ge=WIDTHS_PX[0], le=WIDTHS_PX[1], description="In pixels")] = 900,
-) -> Response:
+@router.answers("/path.svg", "A radio path's profile", SVG)
+def profile(backend: Served, style: ProfileStyle, asked: Asked) -> Response:
     """The ground on the Earth's bulge in a standard atmosphere, with the Fresnel zone."""
-    work = backend.part(PathWork)
+    work, names = backend.part(PathWork), (asked.places[0].locator, asked.places[1].locator)
     with work.admitted():
         ground = work.ground(asked.circle)
-        drawing = render_path_profile(
-            asked.stations.over(ground.profile),
-            STANDARD.lapse_n_per_km,
-            (asked.places[0].locator, asked.places[1].locator),
-            footnotes=ground.footnotes,
-            theme_name=theme,
-            units=units,
-            width_px=width,
-        )
-    return cached(request, drawing.encode(), "image/svg+xml")
+        return style.draw(asked.stations.over(ground.profile), names, ground.footnotes)
 
 
 PAGE = Page(

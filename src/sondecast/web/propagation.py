@@ -9,7 +9,7 @@ from threading import Lock
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Response
 from msgspec.structs import replace
 
 from sondecast.clock import utc_text
@@ -22,15 +22,15 @@ from sondecast.radio.storms import Storms, storms_of
 from sondecast.sites.locators import Place, locator_of, parse_place
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache, concurrency_limit
-from sondecast.web.maps import MapStores, map_basis
-from sondecast.web.responses import answers, as_json, refusal
+from sondecast.web.maps import map_basis, map_stores
+from sondecast.web.responses import Router, as_json, blaming, refusal
 
 _LAYERS_KEPT = 64
 _API = "api/propagation"
 _SUBSQUARES_PER_DEGREE_NORTH, _SUBSQUARES_PER_DEGREE_EAST = 24, 12
 _MOST_PLACES = 600
 
-router = APIRouter(prefix="/api/propagation", tags=["Propagation"])
+router = Router(prefix="/api/propagation", tags=["Propagation"])
 
 UsesRadar = Annotated[bool, Query(description="Use the radar's rain while it is fresh")]
 RadarAt = Annotated[
@@ -43,7 +43,7 @@ class MapForecast:
     """The propagation map's store, with each layer's storms found only once."""
 
     def __init__(self, backend: Backend) -> None:
-        self.store = backend.part(MapStores).by_kind[PROPAGATION]
+        self.store = backend.part(map_stores)[PROPAGATION]
         self._storms: ResultCache[Storms] = ResultCache(_LAYERS_KEPT)
         self._finding = Lock()
 
@@ -57,14 +57,10 @@ class MapForecast:
         return self._storms.get((radar or hour).folder, find)
 
 
-@router.get(
-    "/conditions.json",
-    summary="Every band at one place, by hour",
-    responses=answers(Conditions),
-    dependencies=[concurrency_limit(3)],
+@router.answers(
+    "/conditions.json", "Every band at one place, by hour", Conditions, concurrency_limit(3)
 )
 def conditions(
-    request: Request,
     backend: Served,
     place: Annotated[
         str, Query(description="A locator, or LAT,LON", examples=["EM13qc"], max_length=80)
@@ -73,23 +69,20 @@ def conditions(
     radar_at: RadarAt = None,
 ) -> Response:
     """What `sondecast conditions --json` prints. A score is an index, not a probability."""
-    try:
+    with blaming("place"):
         where = parse_place(place)
-    except InputError as error:
-        raise refusal("place", error) from error
     store = backend.part(MapForecast).store
     if not ((listed := store.manifest()) and listed.hours):
         raise refusal("place", "no propagation forecast is published yet", 404)
     try:
         radar_of = partial(_radar_of, is_used=radar, observed_at=radar_at)
-        return as_json(request, conditions_at(store, where, radar_of=radar_of))
+        return as_json(conditions_at(store, where, radar_of=radar_of))
     except InputError as error:
         raise refusal("place", f"{where.locator} is outside the forecast's area", 404) from error
 
 
-@router.get("/storms.json", summary="Storms for rain scatter", responses=answers(Storms))
+@router.answers("/storms.json", "Storms for rain scatter", Storms)
 def storms(
-    request: Request,
     backend: Served,
     valid_at: Annotated[
         datetime | None,
@@ -105,7 +98,7 @@ def storms(
     listed = forecast.store.manifest()
     for hour in listed.hours if listed else []:
         if hour.valid_at == valid_at if valid_at else hour.is_current(now):
-            return as_json(request, forecast.storms(hour, _radar_of(hour, now, radar, radar_at)))
+            return as_json(forecast.storms(hour, _radar_of(hour, now, radar, radar_at)))
     asked = valid_at.isoformat() if valid_at else utc_text(now)
     raise refusal("validAt", f"the forecast has no hour for {asked}", 404)
 

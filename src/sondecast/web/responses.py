@@ -2,22 +2,25 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException as AnyHTTPException
+from starlette.types import Receive, Scope, Send
 
 from sondecast.chart.windgram import render_placard
 from sondecast.errors import InputError, SondecastError
 from sondecast.reader import AbsentError, InvalidError
 from sondecast.web.backend import Backend
 
+JSON, SVG = "application/json", "image/svg+xml"
 REVALIDATE = "no-cache"
 FOR_EVER = "public, max-age=31536000, immutable"
 
@@ -25,11 +28,10 @@ log = logging.getLogger(__name__)
 
 _STATUSES = ((InputError, 400), (AbsentError, 404), (InvalidError, 502))
 
-Responses = dict[int | str, dict[str, Any]]
+Decorator = Callable[[Callable[..., Any]], Any]
 
 _REFERENCE = "#/components/schemas/{name}"
 _ANSWERS: list[type] = []
-SVG: Responses = {200: {"content": {"image/svg+xml": {}}}}
 
 
 def is_held(request: Request, tag: str) -> bool:
@@ -41,23 +43,38 @@ def is_held(request: Request, tag: str) -> bool:
     return bool(held & {tag.removeprefix("W/"), "*"})
 
 
-def cached(request: Request, content: bytes, media_type: str, cache: str = REVALIDATE) -> Response:
-    """Answer with ``content`` and its ETag, or with 304 if the client has it."""
-    tag = f'W/"{blake2b(content, digest_size=12).hexdigest()}"'
-    headers = {"ETag": tag, "Cache-Control": cache}
-    if is_held(request, tag):
-        return Response(status_code=304, headers=headers)
-    return Response(content, media_type=media_type, headers=headers)
+class Cached(Response):
+    """An answer with an ETag. A client that has the content already gets 304 in its place."""
+
+    def __init__(self, content: bytes, media_type: str, cache: str = REVALIDATE) -> None:
+        tag = f'W/"{blake2b(content, digest_size=12).hexdigest()}"'
+        self._caching = {"ETag": tag, "Cache-Control": cache}
+        super().__init__(content, headers=self._caching, media_type=media_type)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if is_held(Request(scope), self._caching["ETag"]):
+            await Response(status_code=304, headers=self._caching)(scope, receive, send)
+        else:
+            await super().__call__(scope, receive, send)
 
 
-def as_json(request: Request, document: object, cache: str = REVALIDATE) -> Response:
-    """Answer as ``cached`` does, with anything that msgspec can encode."""
-    return cached(request, msgspec.json.encode(document), "application/json", cache)
+def as_json(document: object) -> Cached:
+    """Answer with anything that msgspec can encode."""
+    return Cached(msgspec.json.encode(document), JSON)
 
 
 def refusal(parameter: str, reason: object, status: int = 400) -> HTTPException:
     """Return the error to raise for a bad parameter. The client gets a ``Refusal``."""
     return HTTPException(status, _refused(parameter, reason))
+
+
+@contextmanager
+def blaming(parameter: str) -> Iterator[None]:
+    """Turn an ``InputError`` into the refusal of a parameter."""
+    try:
+        yield
+    except InputError as error:
+        raise refusal(parameter, error) from error
 
 
 def _refused(parameter: str, reason: object) -> dict[str, str]:
@@ -91,9 +108,9 @@ def explain_failures(app: FastAPI, backend: Backend) -> None:
 
     @app.exception_handler(SondecastError)
     async def failed(request: Request, error: SondecastError) -> Response:
-        if isinstance(error, InputError | AbsentError | InvalidError):
-            status = next(code for kind, code in _STATUSES if isinstance(error, kind))
-            return _answer(request, {"error": without_location(str(error), backend)}, status)
+        for kind, status in _STATUSES:
+            if isinstance(error, kind):
+                return _answer(request, {"error": without_location(str(error), backend)}, status)
         log.warning("%s", error)
         return _answer(request, {"error": "the forecast's storage is not answering"}, 503)
 
@@ -107,7 +124,7 @@ def _answer(
     """Answer with an error as JSON, or as a picture where a browser expects to show a chart."""
     is_shown = request.headers.get("accept", "").startswith(("image/", "text/html"))
     if is_shown and request.scope["path"].startswith("/charts/"):
-        return Response(render_placard(str(body["error"])), status, headers, "image/svg+xml")
+        return Response(render_placard(str(body["error"])), status, headers, SVG)
     return JSONResponse(body, status, headers)
 
 
@@ -119,11 +136,26 @@ class Refusal(msgspec.Struct):
     reason: str | None = None
 
 
-def answers(kind: type) -> Responses:
-    """Return the ``responses`` of a route that answers with the msgspec type ``kind``."""
-    _ANSWERS.append(kind)
-    schema = {"x-answer": len(_ANSWERS) - 1}
-    return {200: {"content": {"application/json": {"schema": schema}}}}
+class Router(APIRouter):
+    """A router whose routes each say what they answer with, for the OpenAPI document."""
+
+    def answers(
+        self, path: str, summary: str, kind: type | str, *dependencies: Any, **options: Any
+    ) -> Decorator:
+        """Declare a GET route. ``kind`` is a media type, or the msgspec type of its JSON."""
+        if isinstance(kind, str):
+            content: dict[str, Any] = {kind: {}}
+        else:
+            _ANSWERS.append(kind)
+            content = {JSON: {"schema": {"x-answer": len(_ANSWERS) - 1}}}
+        return self.get(
+            path,
+            summary=summary,
+            response_class=Response,
+            responses={200: {"content": content}} | options.pop("responses", {}),
+            dependencies=dependencies,
+            **options,
+        )
 
 
 class DescribedApp(FastAPI):
@@ -141,9 +173,9 @@ class DescribedApp(FastAPI):
         for path in document["paths"].values():
             responses = path["get"]["responses"]
             if responses.pop("422", None):
-                content = {"application/json": {"schema": refusal}}
+                content = {JSON: {"schema": refusal}}
                 responses["4XX"] = {"description": "A bad parameter, by name", "content": content}
-            body = responses["200"].get("content", {}).get("application/json", {})
+            body = responses["200"].get("content", {}).get(JSON, {})
             if "x-answer" in body.get("schema", {}):
                 body["schema"] = references[body["schema"]["x-answer"]]
         return document

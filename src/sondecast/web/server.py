@@ -40,14 +40,7 @@ class _Server(uvicorn.Server):
                 timeout_graceful_shutdown=_WAIT_FOR_REQUESTS_S,
             )
         )
-        self.settled = threading.Event()
         self._backend = backend
-
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        try:
-            await super().startup(sockets)
-        finally:
-            self.settled.set()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._backend.part(Announcer).close()
@@ -80,8 +73,8 @@ def serving_backend(backend: Backend, host: str = "127.0.0.1", port: int = 0) ->
         thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
         thread.start()
         try:
-            while thread.is_alive() and not server.settled.wait(0.1):
-                pass
+            while thread.is_alive() and not server.started:
+                thread.join(0.005)
             if not server.started:
                 raise SondecastError("the web server did not start; the lines above say why")
             yield address

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import get_args
 
 import msgspec
-from fastapi import APIRouter, Request, Response
+from fastapi import Response
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -24,14 +24,13 @@ from sondecast.web.access import HasKey
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.events import Announcer
-from sondecast.web.responses import answers, as_json
+from sondecast.web.responses import JSON, Router, as_json
 
-router = APIRouter(tags=["Service"])
-_metrics_router = APIRouter(tags=["Service"])
+router = Router(tags=["Service"])
+_metrics_router = Router(tags=["Service"])
 
 _FRESH_FOR_S = 2
-
-
+_NOT_ANSWERING = {503: {"description": "The tree's storage is not answering"}}
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10)
 _TRANSPORT = {
     "requests": "requests",
@@ -61,22 +60,18 @@ def whole_status(backend: Backend) -> Status:
     )
 
 
-@router.get("/api/status.json", summary="What `sondecast status` knows", responses=answers(Status))
-def status(request: Request, backend: Served, has_key: HasKey) -> Response:
+@router.answers("/api/status.json", "What `sondecast status` knows", Status)
+def status(backend: Served, has_key: HasKey) -> Response:
     """Without the key it has no workers, queues, failures or transport, and no error's details."""
     whole = whole_status(backend)
-    return as_json(request, whole if has_key else whole.for_the_public())
+    return as_json(whole if has_key else whole.for_the_public())
 
 
-@router.get(
-    "/healthz",
-    summary="Whether this server can answer",
-    responses=answers(Health) | {503: {"description": "The tree's storage is not answering"}},
-)
+@router.answers("/healthz", "Whether this server can answer", Health, responses=_NOT_ANSWERING)
 def health(backend: Served) -> Response:
     """A late provider is no reason to restart a server, so alerts are left to `/metrics`."""
     backend.files.stamp("runs.json")
-    return Response(msgspec.json.encode(Health("ok", __version__)), media_type="application/json")
+    return Response(msgspec.json.encode(Health("ok", __version__)), media_type=JSON)
 
 
 class Meters:
@@ -157,12 +152,7 @@ class CountRequests:
         await self._app(scope, receive, counting)
 
 
-@_metrics_router.get(
-    "/metrics",
-    summary="Figures for Prometheus",
-    response_class=Response,
-    responses={200: {"content": {"text/plain": {}}}},
-)
+@_metrics_router.answers("/metrics", "Figures for Prometheus", "text/plain")
 def metrics(backend: Served) -> Response:
     text = generate_latest(backend.part(Meters).registry)
     return Response(text, media_type="text/plain; version=0.0.4")

@@ -1,7 +1,6 @@
 """The launch board, the launches' pages and the guide."""
 
 from sondecast.web.backend import Page, Section
-from sondecast.web.soaring.board import warm_board
 from sondecast.web.soaring.export import export_soaring, soaring_basis
 from sondecast.web.soaring.routes import router
 
@@ -15,6 +14,5 @@ SECTION = Section(
     router=router,
     export=export_soaring,
     export_basis=soaring_basis,
-    warm=warm_board,
 )
 GUIDE_SECTION = Section(pages=(_GUIDE,))

@@ -46,10 +46,12 @@ _DAYS_KEPT_WARM = 3
 
 
 def board_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
-    """Return the board's days and runs.
+    """Return the board's days and runs, which are found once an hour for each snapshot."""
+    return snapshot.indexes.get(clock_hour(now), lambda: _index(snapshot, now))
 
-    Launches that share a time zone and models share their days, so only one of each kind is read.
-    """
+
+def _index(snapshot: Snapshot, now: datetime) -> BoardIndex:
+    # Launches that share a time zone and models share their days, so one of each kind is read.
     manifests = snapshot.published.manifests if snapshot.published else {}
     zones = {slug: site.time_zone for slug, site in snapshot.listed.items()}
     with suppress(ReadError):
@@ -73,17 +75,6 @@ def board_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
     )
 
 
-def index_json(snapshot: Snapshot, now: datetime) -> bytes:
-    """Return ``board_index`` as JSON, made once an hour for each snapshot."""
-    key = "board", clock_hour(now)
-    return snapshot.answers.get(key, lambda: msgspec.json.encode(board_index(snapshot, now)))
-
-
-def cached_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
-    """Return ``board_index``, made once an hour for each snapshot."""
-    return msgspec.json.decode(index_json(snapshot, now), type=BoardIndex)
-
-
 def local_time(index: DayIndex, now: datetime) -> datetime:
     """Return ``now`` with its fields moved to the launches' clock."""
     return now.astimezone(UTC) + timedelta(minutes=index.utc_offset_minutes)
@@ -99,18 +90,13 @@ def board_json(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -
 
 def warm_board(backend: Backend) -> None:
     """Judge the next days' boards ahead of time, as hundreds of launches take seconds."""
-    now = backend.now()
-    snapshot = backend.part(SnapshotCache).current()
-    index = cached_index(snapshot, now)
+    now, cache = backend.now(), backend.part(SnapshotCache)
+    snapshot = cache.current()
+    index = board_index(snapshot, now)
     first = (local_time(index, now) + timedelta(hours=24 - _EVENING_HOUR)).date()
     for day in [day for day in index.days if day >= first][:_DAYS_KEPT_WARM]:
-        for choices in [*backend.part(choices_in_use)]:
+        for choices in [*cache.choices_in_use]:
             board_json(snapshot, day, choices, now)
-
-
-def choices_in_use(backend: Backend) -> set[Choices]:
-    """Make the set of the units, clocks and crafts that visitors have asked for."""
-    return {Choices(craft=backend.config.soaring.craft)}
 
 
 def clock_hour(now: datetime) -> datetime:

@@ -1,33 +1,27 @@
 """The soaring pages' part of the static export: a file for each answer that they may ask for."""
 
-from collections.abc import Hashable, Iterator
 from datetime import date, datetime, timedelta
-from pathlib import Path
 
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from sondecast.chart.windgram import render_placard
 from sondecast.clock import DAYS_AHEAD
-from sondecast.contract import catalogue, site_context
-from sondecast.web.backend import Backend
-from sondecast.web.changes import DocumentWatch, manifest_tags
+from sondecast.web.backend import Backend, ExportedFiles
 from sondecast.web.soaring import board
 from sondecast.web.soaring.documents import EXPORTED_CHOICES, LEAD_MODEL, Choices
-from sondecast.web.soaring.launch import DayAtLaunch, earlier_runs, launch_index
+from sondecast.web.soaring.launch import DayAtLaunch, launch_index
 from sondecast.web.soaring.routes import guide, lesson_svg
-from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache
-
-Files = Iterator[tuple[str, bytes]]
+from sondecast.web.soaring.snapshot import Snapshot, current_snapshot, source_stamps
 
 # One layout serves every screen, so it is a phone's.
 _WIDTH_PX = 400
 
 
-def export_soaring(backend: Backend) -> Files:
+def export_soaring(backend: Backend) -> ExportedFiles:
     """Yield the path and content of every answer that the soaring pages may ask for."""
     now, count = backend.now(), backend.config.web.export_days
-    snapshot = backend.part(SnapshotCache).current()
+    snapshot = current_snapshot(backend)
     index = board.board_index(snapshot, now)
     today = board.local_time(index, now).date()
     days = [day for day in index.days if day >= today][:count] or index.days[-count:]
@@ -45,7 +39,7 @@ def export_soaring(backend: Backend) -> Files:
     yield "api/guide.json", encode(guide())
 
 
-def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> Files:
+def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> ExportedFiles:
     index = launch_index(snapshot, slug, now)
     days = [day for day in days if day in index.days]
     today = board.local_time(index, now).date()
@@ -53,9 +47,8 @@ def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> F
     if forecasts := snapshot.forecasts(slug):
         for day in days:
             for choices in EXPORTED_CHOICES:
-                yield from _day(
-                    DayAtLaunch(snapshot, forecasts, day, choices, now), moving.get(day)
-                )
+                at = DayAtLaunch(snapshot, forecasts, day, choices, now)
+                yield from _day(at, moving.get(day))
     for day in sorted(moving.keys() - days):
         placard = render_placard(f"No forecast is published for {index.launch.name} on {day}.")
         for choices in EXPORTED_CHOICES:
@@ -64,7 +57,7 @@ def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> F
     yield f"api/launches/{slug}.json", encode(replace(index, days=days))
 
 
-def _day(at: DayAtLaunch, other_name: str | None) -> Files:
+def _day(at: DayAtLaunch, other_name: str | None) -> ExportedFiles:
     slug, document = at.forecasts.site.slug, at.document()
     suffix = at.choices.file_suffix(at.snapshot.craft)
     for model in (each.run.model for each in document.models):
@@ -73,18 +66,14 @@ def _day(at: DayAtLaunch, other_name: str | None) -> Files:
         if other_name and model == document.models[0].run.model:
             yield f"charts/{slug}/{LEAD_MODEL}/{other_name}{suffix}.svg", picture
         if at.choices == Choices(craft=at.choices.craft):
-            runs = earlier_runs(at.snapshot, at.forecasts, at.published(model), at.day, at.choices)
+            runs = at.earlier_runs(model)
             yield f"api/runs/{slug}/{model}/{at.day}{suffix}.json", encode(runs)
     yield f"api/launches/{slug}/{at.day}{suffix}.json", encode(document)
 
 
-def soaring_basis(backend: Backend) -> Hashable:
+def soaring_basis(backend: Backend) -> object:
     """Return the stamps of all that the export reads.
 
     The hour is among them, as verdicts say what day it is and how old a run is.
     """
-    tags = backend.part(DocumentWatch).tags(manifest_tags(backend))
-    stamps = map(backend.files.stamp, (catalogue.FILE_NAME, site_context.FILE_NAME))
-    launches = Path(backend.config.sites).expanduser()
-    listed = launches.stat().st_mtime_ns if launches.is_file() else None
-    return (*tags.items(), *stamps, listed, f"{backend.now():%F %H}")
+    return source_stamps(backend), f"{backend.now():%F %H}"

@@ -1,6 +1,7 @@
 """One launch: its days, one day in every model hour by hour, its windgrams, and earlier runs."""
 
 import dataclasses
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -30,7 +31,7 @@ from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, day_findings
 from sondecast.soaring.findings.situation import Situation
 from sondecast.web.responses import refusal
-from sondecast.web.soaring.board import bare_launch
+from sondecast.web.soaring.board import bare_launch, clock_hour
 from sondecast.web.soaring.documents import (
     LEAD_MODEL,
     Choices,
@@ -85,6 +86,11 @@ class DayAtLaunch:
     choices: Choices
     now: datetime
 
+    def kept(self, key: Hashable, make: Callable[[], bytes]) -> bytes:
+        """Return what ``make`` gives, made once an hour for each ``key``."""
+        asked = self.forecasts.site.slug, self.day, self.choices, clock_hour(self.now)
+        return self.snapshot.answers.get((asked, key), make)
+
     def published(self, model: str) -> Profile:
         """Return a model's profile as it is published now."""
         by_model = {each.model: each for each in self.forecasts.profiles}
@@ -103,13 +109,14 @@ class DayAtLaunch:
             profiles = self._profiles()
             lead = self._judged(profiles).lead
             return next(each for each in profiles if each.model == lead.model)
-        profile: Profile | None = self.published(model)
-        if profile and run:
-            profile = _archived_run(self.snapshot, profile, run)
-            if not (profile and self._is_in(profile)):
+        published = self.published(model)
+        if run:
+            is_published = run == published.run.reference_time
+            runs = [published] if is_published else self._history(published, run, run)
+            if not (runs and self._is_in(runs[0])):
                 raise refusal("run", f"no such run of {model} is kept for {self.day}", 404)
-        elif profile and not self._is_in(profile):
-            profile = _fullest_run(self.snapshot, self.forecasts, profile, self.day)
+            return runs[0]
+        profile = published if self._is_in(published) else self._fullest_run(published)
         if profile is None:
             raise refusal("day", f"{model} has no forecast for {self.day}", 404)
         return profile
@@ -140,6 +147,17 @@ class DayAtLaunch:
             self._as_listed(profile), options, chart.read_companions(beside)
         ).encode()
 
+    def earlier_runs(self, model: str) -> EarlierRuns:
+        """Return an outline of the day from each of a model's last runs."""
+        outlines = []
+        for run in self._runs_covering(self.published(model))[:_MOST_RUNS]:
+            try:
+                report = day_findings(run, self.day, self.forecasts.site, self.choices.for_findings)
+            except InputError:
+                continue  # A damaged run costs only its own line.
+            outlines.append(outline_of(report, self.forecasts.zone, self.choices.words))
+        return EarlierRuns(runs=outlines)
+
     def _chart_options(self, profile: Profile, width_px: int) -> chart.ChartOptions:
         return dataclasses.replace(
             self.choices.for_chart(width_px),
@@ -162,15 +180,38 @@ class DayAtLaunch:
         listed = replace(profile.site, name=site.name, time_zone=str(zone) if zone else None)
         return replace(profile, site=listed)
 
+    def _covered_share(self, profile: Profile) -> float | None:
+        """Return the share of the day that a profile covers, or ``None`` with no step in it."""
+        try:
+            calendar = LocalDays(profile, self.forecasts.site)
+        except InputError:
+            return None
+        return calendar.covered_share(self.day) if self.day in calendar.steps else None
+
     def _is_in(self, profile: Profile) -> bool:
-        return _covered_share(profile, self.forecasts, self.day) is not None
+        return self._covered_share(profile) is not None
+
+    def _history(self, published: Profile, since: datetime, until: datetime) -> list[Profile]:
+        reader = self.snapshot.reader
+        return reader.history(published.model, published.site.id, since=since, until=until).profiles
+
+    def _runs_covering(self, published: Profile) -> list[Profile]:
+        """Return the recent runs of a profile's model that cover the day, newest first."""
+        ends = LocalDays(published, self.forecasts.site).thermal_hours(self.day)[1]
+        until = min(ends, published.run.reference_time)
+        runs = self._history(published, until - _LOOK_BACK, until)
+        by_time = {each.run.reference_time: each for each in (*runs, published)}
+        return [*filter(self._is_in, (by_time[time] for time in sorted(by_time, reverse=True)))]
+
+    def _fullest_run(self, published: Profile) -> Profile | None:
+        """Return the newest of the runs that cover most of the day."""
+        runs = self._runs_covering(published)
+        return max(runs, key=lambda each: self._covered_share(each) or 0, default=None)
 
     def _profiles(self) -> list[Profile]:
         published = self.forecasts.profiles
-        if covering := [*filter(self._is_in, published)]:
-            return covering
-        archived = (_fullest_run(self.snapshot, self.forecasts, it, self.day) for it in published)
-        return [*filter(None, archived)]
+        covering = [*filter(self._is_in, published)]
+        return covering or [*filter(None, map(self._fullest_run, published))]
 
     def _judged(self, profiles: list[Profile]) -> found.LaunchDay:
         site, options = self.forecasts.site, self.choices.for_findings
@@ -211,62 +252,6 @@ class DayAtLaunch:
             ],
             hours=[_hour_of(day, n) for n, step in enumerate(day.steps) if step.at in shown],
         )
-
-
-def _archived_run(snapshot: Snapshot, published: Profile, run: datetime) -> Profile | None:
-    if run == published.run.reference_time:
-        return published
-    return next(iter(_history(snapshot, published, run, run)), None)
-
-
-def _runs_covering(
-    snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date
-) -> list[Profile]:
-    """Return the recent runs of the published profile's model that cover a day, newest first."""
-    ends = LocalDays(published, forecasts.site).thermal_hours(day)[1]
-    until = min(ends, published.run.reference_time)
-    runs = _history(snapshot, published, until - _LOOK_BACK, until)
-    by_time = {each.run.reference_time: each for each in (*runs, published)}
-    newest_first = (by_time[time] for time in sorted(by_time, reverse=True))
-    return [each for each in newest_first if _covered_share(each, forecasts, day) is not None]
-
-
-def _fullest_run(
-    snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date
-) -> Profile | None:
-    """Return the newest of the runs that cover most of a day."""
-    runs = _runs_covering(snapshot, forecasts, published, day)
-    return max(runs, key=lambda each: _covered_share(each, forecasts, day) or 0, default=None)
-
-
-def earlier_runs(
-    snapshot: Snapshot, forecasts: LaunchForecasts, published: Profile, day: date, choices: Choices
-) -> EarlierRuns:
-    """Return an outline of the day from each of a model's last runs."""
-    outlines = []
-    for run in _runs_covering(snapshot, forecasts, published, day)[:_MOST_RUNS]:
-        try:
-            report = day_findings(run, day, forecasts.site, choices.for_findings)
-        except InputError:
-            continue  # A damaged run costs only its own line.
-        outlines.append(outline_of(report, forecasts.zone, choices.words))
-    return EarlierRuns(runs=outlines)
-
-
-def _covered_share(profile: Profile, forecasts: LaunchForecasts, day: date) -> float | None:
-    """Return the share of a day that a profile covers, or ``None`` if it has no step in it."""
-    try:
-        calendar = LocalDays(profile, forecasts.site)
-    except InputError:
-        return None
-    return calendar.covered_share(day) if day in calendar.steps else None
-
-
-def _history(
-    snapshot: Snapshot, published: Profile, since: datetime, until: datetime
-) -> list[Profile]:
-    history = snapshot.reader.history(published.model, published.site.id, since=since, until=until)
-    return history.profiles
 
 
 def _hour_of(day: Situation, step: int) -> HourDetails:

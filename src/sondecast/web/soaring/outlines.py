@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, tzinfo
 
+import msgspec
+
 from sondecast.chart.captions import model_name
 from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS
 from sondecast.day.values import known, overdue_times
@@ -115,17 +117,5 @@ def outline_of(
         model_ground_m=report.model_ground_m,
         daytime=found.Span(start=start, end=end),
         step_hours=report.step_hours,
-        steps=[
-            OutlineStep(
-                at=step.at,
-                in_window=step.in_window,
-                outside_limits=step.outside_limits,
-                hazards=step.hazards,
-                thermal_mps=step.thermal_mps,
-                top_m=step.top_m,
-                wind_mps=step.wind_mps,
-                wind_from_deg=step.wind_from_deg,
-            )
-            for step in report.steps
-        ],
+        steps=msgspec.convert(report.steps, list[OutlineStep], from_attributes=True),
     )

@@ -1,33 +1,30 @@
 """The routes of the soaring API, the charts and the guide."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Annotated
 
-import msgspec
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import Depends, Path, Query, Response
+from msgspec.json import encode
 
 from sondecast.chart import render
 from sondecast.chart.theme import ThemeName
 from sondecast.clock import parse_day
 from sondecast.config import CraftName
 from sondecast.contract.profile import read_profile
-from sondecast.errors import InputError
 from sondecast.soaring.scenarios import profile_bytes, registry
 from sondecast.units import UnitSystem
 from sondecast.web.backend import Backend, Served
 from sondecast.web.concurrency import concurrency_limit
-from sondecast.web.responses import SVG, answers, as_json, cached, refusal
+from sondecast.web.responses import JSON, SVG, Cached, Router, as_json, blaming, refusal
 from sondecast.web.soaring import board, documents
 from sondecast.web.soaring.documents import LEAD_MODEL, Choices, Clock, Guide, Lesson
-from sondecast.web.soaring.launch import USUAL_WIDTH_PX, DayAtLaunch, earlier_runs, launch_index
-from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache
+from sondecast.web.soaring.launch import USUAL_WIDTH_PX, DayAtLaunch, launch_index
+from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache, current_snapshot
 
-router = APIRouter(tags=["Soaring"])
+router = Router(tags=["Soaring"])
 
-_JSON, _SVG = "application/json", "image/svg+xml"
 Day = Annotated[str, Path(description="`today`, `tomorrow`, a weekday, or YYYY-MM-DD.")]
 Slug = Annotated[str, Path(description="Its slug.")]
 Model = Annotated[str, Path(description="Its slug, or `auto` for the one that leads that day.")]
@@ -63,47 +60,38 @@ Chosen = Annotated[Choices, Depends(_choices)]
 RunTime = Annotated[datetime | None, Depends(_run)]
 
 
-@router.get("/api/board.json", summary="The days and runs", responses=answers(documents.BoardIndex))
-def board_index(request: Request, backend: Served) -> Response:
-    snapshot = backend.part(SnapshotCache).current()
-    return cached(request, board.index_json(snapshot, backend.now()), _JSON)
+@router.answers("/api/board.json", "The days and runs", documents.BoardIndex)
+def board_index(backend: Served) -> Response:
+    return as_json(board.board_index(current_snapshot(backend), backend.now()))
 
 
-@router.get(
-    "/api/board/{day}.json",
-    summary="Every launch on one day",
-    responses=answers(documents.Board),
-    dependencies=[concurrency_limit(8)],
+@router.answers(
+    "/api/board/{day}.json", "Every launch on one day", documents.Board, concurrency_limit(8)
 )
-def board_day(request: Request, backend: Served, day: Day, choices: Chosen) -> Response:
-    now = backend.now()
-    snapshot = backend.part(SnapshotCache).current()
-    index = board.cached_index(snapshot, now)
-    wanted = _day(day, board.local_time(index, now).date())
+def board_day(backend: Served, day: Day, choices: Chosen) -> Response:
+    now, snapshot = backend.now(), current_snapshot(backend)
+    index = board.board_index(snapshot, now)
+    with blaming("day"):
+        wanted = parse_day(day, board.local_time(index, now).date())
     if wanted not in index.days:
         raise refusal("day", f"there is no forecast for {wanted}", 404)
-    backend.part(board.choices_in_use).add(replace(choices, sink_mps=None))
-    return cached(request, board.board_json(snapshot, wanted, choices, now), _JSON)
+    backend.part(SnapshotCache).choices_in_use.add(replace(choices, sink_mps=None))
+    return Cached(board.board_json(snapshot, wanted, choices, now), JSON)
 
 
-@router.get(
-    "/api/launches/{launch}.json",
-    summary="A launch, and its days",
-    responses=answers(documents.LaunchIndex),
-)
-def launch_days(request: Request, backend: Served, launch: Slug) -> Response:
-    snapshot = backend.part(SnapshotCache).current()
-    return as_json(request, launch_index(snapshot, _known(snapshot, launch), backend.now()))
+@router.answers("/api/launches/{launch}.json", "A launch, and its days", documents.LaunchIndex)
+def launch_days(backend: Served, launch: Slug) -> Response:
+    snapshot = current_snapshot(backend)
+    return as_json(launch_index(snapshot, _known(snapshot, launch), backend.now()))
 
 
-@router.get(
+@router.answers(
     "/api/launches/{launch}/{day}.json",
-    summary="A launch's day in every model, with reasons and soundings",
-    responses=answers(documents.LaunchDay),
-    dependencies=[concurrency_limit(3)],
+    "A launch's day in every model, with reasons and soundings",
+    documents.LaunchDay,
+    concurrency_limit(3),
 )
 def launch_day(
-    request: Request,
     backend: Served,
     launch: Slug,
     day: Day,
@@ -111,37 +99,25 @@ def launch_day(
     run: RunTime,
     model: Annotated[str, Query(description="The model of `run`.")] = LEAD_MODEL,
 ) -> Response:
-    def make(at: DayAtLaunch) -> bytes:
-        return msgspec.json.encode(at.document(model, run))
-
-    return cached(request, _answer(backend, launch, day, choices, ("day", model, run), make), _JSON)
+    at = _day_at_launch(backend, launch, day, choices)
+    return Cached(at.kept(("day", model, run), lambda: encode(at.document(model, run))), JSON)
 
 
-@router.get(
+@router.answers(
     "/api/runs/{launch}/{model}/{day}.json",
-    summary="What a model's last six runs made of one day",
-    responses=answers(documents.EarlierRuns),
-    dependencies=[concurrency_limit(2)],
+    "What a model's last six runs made of one day",
+    documents.EarlierRuns,
+    concurrency_limit(2),
 )
-def runs(
-    request: Request, backend: Served, launch: Slug, model: Slug, day: Day, choices: Chosen
-) -> Response:
-    def make(at: DayAtLaunch) -> bytes:
-        found = earlier_runs(at.snapshot, at.forecasts, at.published(model), at.day, choices)
-        return msgspec.json.encode(found)
-
-    return cached(request, _answer(backend, launch, day, choices, ("runs", model), make), _JSON)
+def runs(backend: Served, launch: Slug, model: Slug, day: Day, choices: Chosen) -> Response:
+    at = _day_at_launch(backend, launch, day, choices)
+    return Cached(at.kept(("runs", model), lambda: encode(at.earlier_runs(model))), JSON)
 
 
-@router.get(
-    "/charts/{launch}/{model}/{day}.svg",
-    summary="A windgram, to embed",
-    response_class=Response,
-    responses=SVG,
-    dependencies=[concurrency_limit(3)],
+@router.answers(
+    "/charts/{launch}/{model}/{day}.svg", "A windgram, to embed", SVG, concurrency_limit(3)
 )
 def windgram(
-    request: Request,
     backend: Served,
     launch: Slug,
     model: Model,
@@ -152,64 +128,35 @@ def windgram(
     theme: ThemeName = "light",
 ) -> Response:
     """A date that has passed is drawn from the history, so that its address keeps working."""
-
-    def make(at: DayAtLaunch) -> bytes:
-        return at.windgram(at.profile(model, run), width, theme)
-
-    picture = _answer(backend, launch, day, choices, ("chart", model, run, width, theme), make)
-    return cached(request, picture, _SVG)
+    at, key = _day_at_launch(backend, launch, day, choices), ("chart", model, run, width, theme)
+    return Cached(at.kept(key, lambda: at.windgram(at.profile(model, run), width, theme)), SVG)
 
 
-@router.get("/api/guide.json", summary="The teaching days", responses=answers(documents.Guide))
-def lessons(request: Request) -> Response:
-    return as_json(request, guide())
+@router.answers("/api/guide.json", "The teaching days", Guide)
+def lessons() -> Response:
+    return as_json(guide())
 
 
-@router.get(
-    "/api/guide/{lesson}.svg",
-    summary="A teaching day's windgram",
-    response_class=Response,
-    responses=SVG,
-)
-def lesson_chart(
-    request: Request, lesson: Slug, choices: Chosen, width: Width = USUAL_WIDTH_PX
-) -> Response:
+@router.answers("/api/guide/{lesson}.svg", "A teaching day's windgram", SVG)
+def lesson_chart(lesson: Slug, choices: Chosen, width: Width = USUAL_WIDTH_PX) -> Response:
     if lesson not in registry():
         raise refusal("lesson", f"choose from {', '.join(registry())}", 404)
-    return cached(request, lesson_svg(lesson, choices, width), _SVG)
+    return Cached(lesson_svg(lesson, choices, width), SVG)
 
 
-def _answer(
-    backend: Backend,
-    launch: str,
-    day: str,
-    choices: Choices,
-    key: Hashable,
-    make: Callable[[DayAtLaunch], bytes],
-) -> bytes:
-    """Return what ``make`` gives for a launch's day, made once an hour for each ``key``."""
-    now = backend.now()
-    snapshot = backend.part(SnapshotCache).current()
+def _day_at_launch(backend: Backend, launch: str, day: str, choices: Choices) -> DayAtLaunch:
+    now, snapshot = backend.now(), current_snapshot(backend)
     if (forecasts := snapshot.forecasts(_known(snapshot, launch))) is None:
         raise refusal("launch", f"{launch} has no usable forecast", 404)
-    wanted = _day(day, now.astimezone(forecasts.zone).date())
-    at = DayAtLaunch(snapshot, forecasts, wanted, choices, now)
-    return snapshot.answers.get(
-        (launch, wanted, choices, board.clock_hour(now), key), lambda: make(at)
-    )
+    with blaming("day"):
+        wanted = parse_day(day, now.astimezone(forecasts.zone).date())
+    return DayAtLaunch(snapshot, forecasts, wanted, choices, now)
 
 
 def _known(snapshot: Snapshot, slug: str) -> str:
     if slug not in snapshot.names:
         raise refusal("launch", "there is no such launch", 404)
     return slug
-
-
-def _day(text: str, today: date) -> date:
-    try:
-        return parse_day(text, today)
-    except InputError as error:
-        raise refusal("day", error) from error
 
 
 def guide() -> Guide:

@@ -34,6 +34,7 @@ from sondecast.web.changes import BUCKET_LOOK_S, DocumentWatch, manifest_tags
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.files import PublicFiles
 from sondecast.web.responses import without_location
+from sondecast.web.soaring.documents import BoardIndex, Choices
 
 _KeptDocuments = dict[str, tuple[str, bytes]]
 """A document by its path, compressed, with the tag that its model had."""
@@ -103,10 +104,11 @@ class LaunchForecasts:
 class Snapshot:
     """The launches and forecasts of one state of the tree, with caches that last as long."""
 
-    def __init__(self, backend: Backend, tags: dict[str, str], kept: _KeptDocuments | None) -> None:
+    def __init__(self, backend: Backend, tags: dict[str, str], cache: "SnapshotCache") -> None:
         self._backend, self.craft, self._can_judge = backend, backend.config.soaring.craft, True
-        self.source = _TreeSource(backend.files, tags, kept)
+        self.source = _TreeSource(backend.files, tags, cache.documents)
         self.reader = Reader("data", retry_pause_s=0, source=self.source)
+        self.indexes: ResultCache[BoardIndex] = ResultCache(1)
         self.boards: ResultCache[bytes] = ResultCache(24)
         self.answers: ResultCache[bytes] = ResultCache(192)
         self.published: TreeForecasts | None = None
@@ -120,7 +122,7 @@ class Snapshot:
             tags.keys() - (self.published.manifests if self.published else ())
         )
         """Those of smoke and of measurements."""
-        self.listed = {site.slug: site for site in self._launch_list(backend)}
+        self.listed = {site.slug: site for site in self._launch_list(backend, cache.launches)}
         built = self.published.names() if self.published else {}
         self.names = built | {slug: site.name for slug, site in self.listed.items()}
         # A launch's profiles take a megabyte or so, so the board does not keep them.
@@ -171,8 +173,7 @@ class Snapshot:
         usable = [each for each in found.profiles if is_sound(self.published, each, found.site)]
         return LaunchForecasts(found.site, usable) if usable else None
 
-    def _launch_list(self, backend: Backend) -> list[Site]:
-        held = backend.part(_last_good_launches)
+    def _launch_list(self, backend: Backend, held: list[Site]) -> list[Site]:
         try:
             in_tree = partial(published_launches, self.reader)
             held[:], why_unread = current_sites(backend.config, held, in_tree)
@@ -186,17 +187,17 @@ class Snapshot:
         return held
 
 
-def _last_good_launches(backend: Backend) -> list[Site]:
-    return []
-
-
 class SnapshotCache:
-    """Holds the current snapshot."""
+    """Holds the current snapshot, and what each one hands on to the next."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend, self._lock = backend, Lock()
         self._is_remote = is_bucket(backend.output)
-        self._kept: _KeptDocuments | None = {} if self._is_remote else None
+        self.documents: _KeptDocuments | None = {} if self._is_remote else None
+        self.launches: list[Site] = []
+        """The launch list as it last could be read."""
+        self.choices_in_use = {Choices(craft=backend.config.soaring.craft)}
+        """The units, clocks and crafts that visitors have asked for."""
         self._snapshot: Snapshot | None = None
         self._stamps: object = None
         self._looked: object = None
@@ -207,21 +208,25 @@ class SnapshotCache:
             moment = self._backend.changes_seen, time.monotonic() // BUCKET_LOOK_S
             if self._snapshot and self._is_remote and moment == self._looked:
                 return self._snapshot
-            tags = self._backend.part(DocumentWatch).tags(manifest_tags(self._backend))
-            stamps = tags, self._tag(catalogue.FILE_NAME), self._tag(site_context.FILE_NAME)
+            tags, others = source_stamps(self._backend)
             folders = [name for name in self._backend.files.names() if "." not in name]
-            everything = stamps, self._launch_list_stamp(), folders
-            if self._snapshot is None or everything != self._stamps:
-                self._snapshot, self._stamps = Snapshot(self._backend, tags, self._kept), everything
+            stamps = tags, others, folders
+            if self._snapshot is None or stamps != self._stamps:
+                self._snapshot, self._stamps = Snapshot(self._backend, tags, self), stamps
             self._looked = moment
             return self._snapshot
 
-    def _tag(self, path: str) -> str | None:
-        stamp = self._backend.files.stamp(path)
-        return stamp.tag if stamp else None
 
-    def _launch_list_stamp(self) -> int | None:
-        try:
-            return Path(self._backend.config.sites).expanduser().stat().st_mtime_ns
-        except OSError:
-            return None
+def current_snapshot(backend: Backend) -> Snapshot:
+    return backend.part(SnapshotCache).current()
+
+
+def source_stamps(backend: Backend) -> tuple[dict[str, str], object]:
+    """Return each model's tag, and the stamps of the other files that a snapshot reads."""
+    tags = backend.part(DocumentWatch).tags(manifest_tags(backend))
+    stamps = map(backend.files.stamp, (catalogue.FILE_NAME, site_context.FILE_NAME))
+    try:
+        listed_ns = Path(backend.config.sites).expanduser().stat().st_mtime_ns
+    except OSError:
+        listed_ns = None
+    return tags, ([stamp and stamp.tag for stamp in stamps], listed_ns)
