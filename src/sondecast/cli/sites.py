@@ -135,7 +135,9 @@ def measure_ground(
     from sondecast.wire import Client
 
     is_real = not all(Tree(path.parent).synthetic_by_model().values())
-    ContextUpdate(launches, path, version, Console(), is_real).run(Client(mirror), force)
+    console = Console()
+    update = ContextUpdate(launches, path, version, console.say, console.progress, is_real)
+    update.run(Client(mirror), force)
 
 
 def _row(site: "Site") -> dict[str, str]:

@@ -3,7 +3,8 @@
 import logging
 import math
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,7 +24,6 @@ from sondecast.contract.site_context import (
     SiteEntry,
 )
 from sondecast.errors import InputError, SondecastError
-from sondecast.reporting import Reporter
 from sondecast.sites import Site
 from sondecast.sphere import is_same_place
 from sondecast.storage.files import write_atomically
@@ -64,7 +64,8 @@ class ContextUpdate:
     sites: Sequence[Site]
     path: Path
     version: Version
-    reporter: Reporter
+    say: Callable[[str], None]
+    progress: Callable[[str, int], AbstractContextManager[Callable[[], None]]]
     has_real_forecasts: bool = False
     _failures: dict[str, SondecastError] = field(default_factory=dict, init=False)
 
@@ -95,13 +96,13 @@ class ContextUpdate:
         from sondecast.terrain.survey import measure
 
         _check_writable(self.path)
-        self.reporter.say(f"Measuring the ground at {len(sites)} of {len(self.sites)} site(s)…")
+        self.say(f"Measuring the ground at {len(sites)} of {len(self.sites)} site(s)…")
         # Neighbours one after another, so that the blocks they share are still in memory.
         in_order = sorted(sites, key=lambda s: (s.latitude // 1, s.longitude // 1, s.latitude))
         found = {}
         with (
             client.session() as session,
-            self.reporter.progress("Sites", len(sites)) as on_site,
+            self.progress("Sites", len(sites)) as on_site,
             RemoteRasters(session) as rasters,
         ):
             for site in in_order:
@@ -111,7 +112,7 @@ class ContextUpdate:
                     self._failures[site.slug] = error
                 on_site()
         for line in session.meter.read().report():
-            self.reporter.say(line)
+            self.say(line)
         real = (entry for entry in found.values() if not entry.synthetic)
         if count := sum(entry.elevation.source == entry.terrain.source for entry in real):
             log.warning(
@@ -146,10 +147,10 @@ class ContextUpdate:
                 for doubt in doubts(site, entry):
                     log.warning("%s (%s): %s", site.name, site.slug, doubt)
         if before and replace(context, generated_at=before.generated_at) == before:
-            self.reporter.say(f"{self.path} is unchanged.")
+            self.say(f"{self.path} is unchanged.")
         else:
             write_atomically(self.path, context.encode())
-            self.reporter.say(f"Wrote {self.path} for {len(context.sites)} site(s).")
+            self.say(f"Wrote {self.path} for {len(context.sites)} site(s).")
 
     def _report_failures(self, is_total: bool) -> None:
         """Raise for the launches that failed. One at sea gets only a warning, unless all failed."""
