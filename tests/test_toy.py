@@ -15,14 +15,14 @@ from PIL import Image
 from sondecast import feeds
 from sondecast.cli import sondecast
 from sondecast.columns import Quantity
-from sondecast.config import Config, Propagation
+from sondecast.config import Config, MapSettings
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.feeds.declaration import Domain, Feed, Layout, Row
 from sondecast.feeds.parameters import Parameter
 from sondecast.jobs.job import Job, Settings
 from sondecast.jobs.map_work import run_hour
 from sondecast.jobs.seeder import successors
-from sondecast.maps.kind import MapKind, MapSettings
+from sondecast.maps.kind import MapKind
 from sondecast.maps.variables import Picture, Variable
 from sondecast.reader import Reader
 from sondecast.standin import Server
@@ -157,7 +157,7 @@ def test_a_feed_on_model_levels_gives_a_windgram(mirror, tmp_path):
 
 
 def test_a_kind_of_map_is_made_by_the_chain_and_then_served_and_exported(mirror, tmp_path):
-    config = Config(propagation=Propagation(enabled=False))
+    config = Config(propagation=MapSettings(enabled=False))
     settings, notices = Settings.of(config, mirror=mirror), []
     job = Job.hour(RUN, 3, of_map="breeze")
     while job.kind == "hour":

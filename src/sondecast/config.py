@@ -112,7 +112,7 @@ class Publish(Table, frozen=True):
                 raise ValueError(f'{header!r} is not a Cache-Control like "public, max-age=300"')
 
 
-class Propagation(Table, frozen=True):
+class MapSettings(Table, frozen=True):
     """The radio map."""
 
     enabled: bool = True
@@ -208,7 +208,7 @@ class Config(Table, frozen=True):
     launches: dict[str, LaunchSettings] = {}
     feeds: dict[str, FeedOverride] = {}
     publish: Publish = Publish()
-    propagation: Propagation = Propagation()
+    propagation: MapSettings = MapSettings()
     paths: Paths = Paths()
     jobs: Jobs = Jobs()
     web: Web = Web()

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from sondecast.physics.path import Link, TerrainProfile
+from sondecast.physics.path.link import Link, TerrainProfile
 from sondecast.physics.radio import Air, summarise
 from tests.reference import CORPUS, ROOT
 from tests.terrain.support import height_tile

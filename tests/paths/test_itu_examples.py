@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from sondecast.physics.path import Link, TerrainProfile, sight, standard_losses
+from sondecast.physics.path.link import Link, TerrainProfile, sight
+from sondecast.physics.path.losses import standard_losses
 from tests.paths.support import ITU_PATHS, itu_cases, itu_profile_path
 from tests.reference import needs_reference_data
 

@@ -7,16 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio.warp import transform
 
-from sondecast.physics.path import (
-    Echoes,
-    Link,
-    TerrainProfile,
-    rain_scatter,
-    sight,
-    standard_losses,
-    weather_losses,
-)
-from sondecast.physics.path.losses import LinkBudget
+from sondecast.physics.path.link import Link, TerrainProfile, sight
+from sondecast.physics.path.losses import LinkBudget, standard_losses
+from sondecast.physics.path.scatter import Echoes, rain_scatter
+from sondecast.physics.path.weather import weather_losses
 from sondecast.sphere import GreatCircle
 from tests.paths.support import DUCTING, PLAIN, columns, flat_link
 

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from sondecast.cli import sondecast
 from sondecast.observed.soundings import read_soundings
-from sondecast.physics.path import Link, TerrainProfile, sight, standard_losses, weather_losses
+from sondecast.physics.path.link import Link, TerrainProfile, sight
+from sondecast.physics.path.losses import standard_losses
 from sondecast.physics.path.rays import MIDDLES, air_at, rays
 from sondecast.physics.path.scatter import scatter_reach_km
+from sondecast.physics.path.weather import weather_losses
 from sondecast.physics.radio import BANDS, summarise
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.rain import rain_section_per_m

@@ -5,7 +5,7 @@ import pytest
 import zarr
 from zarr.codecs import BloscCodec
 
-from sondecast.maps.reading import read_cells
+from sondecast.maps.reading import Shard
 from sondecast.storage import open_storage
 
 VALUES = np.arange(3 * 25 * 41, dtype=np.int16).reshape(3, 25, 41) - 2000
@@ -27,7 +27,9 @@ def metadata(tmp_path):
 
 
 def test_every_cell_of_every_chunk_is_what_zarr_wrote(tmp_path, metadata):
-    found = read_cells(open_storage(tmp_path, "maps"), "a", metadata, np.arange(-1, 25 * 41))
+    shard = Shard(open_storage(tmp_path, "maps"), "a", metadata)
+    assert np.array_equal(shard.whole(), VALUES.reshape(3, -1))
+    found = shard.at(np.arange(-1, 25 * 41))
     assert (found[:, 0] == 7).all()
     assert (found[:, 1:] == VALUES.reshape(3, -1)).all()
 
@@ -36,4 +38,4 @@ def test_a_shard_that_was_cut_short_is_refused(tmp_path, metadata):
     shard = tmp_path / "maps/a/c.0.0.0"
     shard.write_bytes(shard.read_bytes()[:-16])
     with pytest.raises(ValueError, match="damaged"):
-        read_cells(open_storage(tmp_path, "maps"), "a", metadata, np.array([0]))
+        Shard(open_storage(tmp_path, "maps"), "a", metadata).at(np.array([0]))

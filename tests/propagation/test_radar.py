@@ -166,6 +166,6 @@ def test_real_pictures_lie_over_a_run_of_their_day_unless_it_is_made_up(rig, tmp
         shades_at(rig.root / hour["radar"]["rainImage"], hour["imageBounds"], *place, legend) >= 25
     )
     assert rig.conditions(place, run + 5 * MINUTE)["hours"][0]["rainMmH"] > 40
-    _, stored = read_grid(rig.store, rig.store.manifest().hours[0].radar, [RADAR_VARIABLE])
-    rain_mm_h = RADAR_VARIABLE.physical(stored["radar_mm_h"]).reshape(measured.shape)
+    _, [stored] = read_grid(rig.store, rig.store.manifest().hours[0].radar, [RADAR_VARIABLE])
+    rain_mm_h = RADAR_VARIABLE.physical(stored).reshape(measured.shape)
     np.testing.assert_allclose(rain_mm_h, measured, atol=1e-4)

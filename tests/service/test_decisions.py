@@ -19,7 +19,7 @@ from click.testing import CliRunner
 from dbos import run_dbos_database_migrations
 
 from sondecast.cli import sondecast
-from sondecast.config import Jobs, load_config
+from sondecast.config import Jobs, MapSettings, load_config
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.feeds.hosts import QUOTAS
@@ -34,7 +34,6 @@ from sondecast.jobs.soaring_work import run_soaring
 from sondecast.jobs.store import JobStore
 from sondecast.jobs.timetable import Timetable
 from sondecast.jobs.worker import Worker
-from sondecast.maps.kind import MapSettings
 from sondecast.radio.map_kind import PROPAGATION
 from sondecast.sites.configured import current_sites
 from sondecast.standin import Server, faults

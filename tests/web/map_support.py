@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from sondecast.config import Config, Propagation, Web
+from sondecast.config import Config, MapSettings, Web
 from sondecast.radio.radar import update_radar
 from sondecast.standin import Server
 from tests.propagation.support import HOUR, MINUTE, RUN, Rig, coast
@@ -41,7 +41,7 @@ def map_rig(map_tree, tmp_path, monkeypatch):
 @pytest.fixture
 def open_map(map_tree, serve, visit, tmp_path):
     def start(query="", *, tree=map_tree, now=NOW, web=None, is_on=True, **options):
-        tables = {"web": web or Web(), "propagation": Propagation(enabled=is_on)}
+        tables = {"web": web or Web(), "propagation": MapSettings(enabled=is_on)}
         config = Config(state=str(tmp_path / "state"), **tables)
         return visit(f"{serve(tree, config, now)}map/{query}", now=now, **options)
 

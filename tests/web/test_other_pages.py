@@ -8,7 +8,7 @@ import urllib3
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from sondecast.config import Propagation, Web
+from sondecast.config import MapSettings, Web
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.jobs.status import report as service
 from sondecast.web import status as status_routes
@@ -61,7 +61,7 @@ def test_a_club_can_hide_the_tabs_that_it_has_no_use_for(club, serve, visit):
 
 @pytest.mark.parametrize("sign", ["a map", "a logbook"])
 def test_a_club_with_no_radio_has_no_radio_tabs_until_it_has_some(club, serve, map_tree, sign):
-    config = replace(club.config, propagation=Propagation(enabled=False))
+    config = replace(club.config, propagation=MapSettings(enabled=False))
     url = serve(club.tree, config, NOW)
 
     def tabs(page="guide/"):

@@ -12,8 +12,7 @@ from sondecast.chart.marks import Pen
 from sondecast.chart.sheet import HeightScale, Scalable
 from sondecast.chart.theme import THEMES, Theme, ThemeName
 from sondecast.columns import Floats
-from sondecast.physics.path import Link, Sight, sight
-from sondecast.physics.path.link import radius_km
+from sondecast.physics.path.link import Link, Sight, radius_km, sight
 from sondecast.text import printable
 from sondecast.units import UNITS, Unit, UnitSystem
 

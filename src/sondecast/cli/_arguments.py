@@ -102,11 +102,11 @@ def area(
     """Parse W,S,E,N in decimal degrees."""
     if text is None:
         return None
-    from sondecast.config import Propagation
+    from sondecast.config import MapSettings
 
     try:
         west, south, east, north = map(float, text.strip("[] ").replace("−", "-").split(","))
-        return Propagation(bounds=(west, south, east, north)).bounds
+        return MapSettings(bounds=(west, south, east, north)).bounds
     except ValueError:
         raise click.BadParameter(
             f"{text!r} is not west, south, east, north, like -106,25,-88,40"

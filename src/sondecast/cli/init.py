@@ -16,7 +16,7 @@ from sondecast.text import printable
 from sondecast.units import size_text
 
 if TYPE_CHECKING:
-    from sondecast.config import Config, Propagation
+    from sondecast.config import Config, MapSettings
     from sondecast.sites import Site
     from sondecast.soaring.build.offers import FeedOffer
 
@@ -58,7 +58,7 @@ def command(
       sondecast init launches.csv
       sondecast init club.cup --style takeoff --model hrrr-conus --output public/weather
     """
-    from sondecast.config import FILE_NAME, Config, Propagation, Soaring
+    from sondecast.config import FILE_NAME, Config, MapSettings, Soaring
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.sites.files import read_sites
     from sondecast.sites.waypoints import Selection
@@ -95,7 +95,7 @@ def command(
         soaring=Soaring(
             tuple(offer.feed.slug for offer in chosen), top_hpa, pick=names, styles=styles
         ),
-        propagation=_map_around(launches) if propagation else Propagation(enabled=False),
+        propagation=_map_around(launches) if propagation else MapSettings(enabled=False),
     )
     write_atomically(Path(FILE_NAME), _configuration_text(config, costs, launches[0]).encode())
 
@@ -153,9 +153,9 @@ def _named(models: tuple[str, ...], offers: dict[str, "FeedOffer"]) -> list["Fee
     return chosen
 
 
-def _map_around(launches: list["Site"]) -> "Propagation":
+def _map_around(launches: list["Site"]) -> "MapSettings":
     """Return the settings of a propagation map that surrounds the launches."""
-    from sondecast.config import Propagation
+    from sondecast.config import MapSettings
     from sondecast.soaring.build.offers import map_bounds
 
     bounds, outside = map_bounds(launches)
@@ -165,7 +165,7 @@ def _map_around(launches: list["Site"]) -> "Propagation":
             _names_text(outside),
             "" if bounds else "; with no bounds set, the map is all of the contiguous US",
         )
-    return Propagation(enabled=True, bounds=bounds)
+    return MapSettings(enabled=True, bounds=bounds)
 
 
 def _warn_of_gaps_and_budgets(chosen: list["FeedOffer"]) -> None:

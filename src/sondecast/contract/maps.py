@@ -27,6 +27,11 @@ class JsonObject(msgspec.Struct, rename="camel", frozen=True, kw_only=True):
     """A JSON object whose keys are written even when they have their default value."""
 
 
+def json_number(value: float | None, places: int = 1) -> float | None:
+    """Round a number for a document. NaN becomes ``None``, and −0 becomes 0."""
+    return None if value is None or math.isnan(value) else round(float(value), places) + 0.0
+
+
 class Layer(JsonObject, frozen=True, kw_only=True):
     """A folder with a Zarr group of values and their images. Nothing in it ever changes."""
 

@@ -114,7 +114,7 @@ def _next_link(job: Job, settings: Settings) -> list[Job]:
 def _seed_map(
     job_store: JobStore, plan: MapPlan, settings: Settings, is_impatient: bool, notify: Notify
 ) -> Result:
-    chains, now, outage = job_store.chains(plan.name), datetime.now(UTC), None
+    chains, now, outage = job_store.chains(plan.kind.folder), datetime.now(UTC), None
     feed = plan.scheduled_feed
     try:
         if run := _newer_run(feed, settings, max(chains, default=None), now, notify):
@@ -215,7 +215,7 @@ def _missing_links(chains: Chains, plan: MapPlan) -> Iterator[Job]:
         following = plan.hour_after(run, max(chain, default=-1))
         is_moving = any(it.is_link and it.is_active for its in chain.values() for it in its)
         if following is not None and not is_moving:
-            yield Job.hour(run, following, of_map=plan.name)
+            yield Job.hour(run, following, of_map=plan.kind.folder)
 
 
 def _gap_jobs(
@@ -230,7 +230,7 @@ def _gap_jobs(
         # A time in the future is that of a clock that ran fast.
         is_rested = abs(now - last.changed_at).total_seconds() >= pause_after_s(settings, attempt)
         if not last.is_active and (is_rested or is_impatient):
-            yield Job.hour(run, hour, of_map=plan.name, is_link=False, attempt=attempt + 1)
+            yield Job.hour(run, hour, of_map=plan.kind.folder, is_link=False, attempt=attempt + 1)
 
 
 def _is_supplied(held: MapHour | None, run: datetime, is_done: bool) -> bool:

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from sondecast.config import Config
-from sondecast.contract.maps import MAP_KINDS, Bounds, MapManifest, PlainManifest
+from sondecast.config import Config, MapSettings
+from sondecast.contract.maps import MAP_KINDS, MapManifest, PlainManifest
 from sondecast.feeds import DEFAULT_MAP_FEED
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.overrides import configured_map_feed
@@ -23,17 +23,6 @@ from sondecast.maps.variables import Picture, Variable
 
 if TYPE_CHECKING:
     from sondecast.harvest.step import HarvestedStep
-
-
-@dataclass(frozen=True, kw_only=True)
-class MapSettings:
-    """What an operator can choose for any map, as under ``[propagation]``."""
-
-    enabled: bool = True
-    last_hour: int = 18
-    every_hours: int = 1
-    bounds: Bounds | None = None
-    keep_hours: int = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -71,11 +60,6 @@ class MapPlan:
     kind: MapKind
     settings: MapSettings
     config: Config
-
-    @property
-    def name(self) -> str:
-        """What tells this plan's jobs from another's."""
-        return self.kind.folder
 
     @cached_property
     def feed(self) -> Feed:
@@ -116,8 +100,8 @@ def map_kinds() -> list[MapKind]:
 
 
 def map_plans(config: Config) -> dict[str, MapPlan]:
-    """Return the plan of every map by its name, with those that are turned off."""
-    return {plan.name: plan for plan in (kind.plan(config) for kind in map_kinds())}
+    """Return the plan of every map by its folder, with those that are turned off."""
+    return {kind.folder: kind.plan(config) for kind in map_kinds()}
 
 
 def enabled_plans(config: Config) -> list[MapPlan]:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -13,12 +12,12 @@ from numpy.typing import NDArray
 from zarr.codecs import BloscCodec
 from zarr.storage import MemoryStore
 
-from sondecast.contract.maps import FORMAT_VERSION, Bounds
+from sondecast.contract.maps import FORMAT_VERSION, Layer, MapHour
 from sondecast.grib.grid import Lattice, cell_centres
-from sondecast.maps.kind import MapKind
 from sondecast.maps.pictures import SYNTHETIC_LABEL, canvas_for
 from sondecast.maps.reading import grid_attribute
 from sondecast.maps.resources import thread_pool
+from sondecast.maps.store import HOURS, RADAR, MapStore
 from sondecast.maps.variables import Dimension, Picture, Variable
 
 # A place is read from one small chunk of each array, and yet an array is only one file.
@@ -28,51 +27,55 @@ _DEGREES_STEP = 1e-4
 _COORDINATES = "latitude longitude valid_time reference_time"
 
 
-@dataclass(frozen=True)
-class LayerFiles:
-    """A layer in memory, ready to be added to the store. Names are relative to the manifest."""
-
-    files: dict[str, bytes]
-    store: str
-    images: dict[str, str]
-
-    @property
-    def size_bytes(self) -> int:
-        return sum(map(len, self.files.values()))
-
-
-def layer_files(
-    kind: MapKind,
-    folder: str,
+def make_layer(
+    store: MapStore,
+    hour: MapHour,
     lattice: Lattice,
-    extent: Bounds,
     values: Mapping[Variable, NDArray[Any]],
     pictures: Iterable[Picture],
-    times: Mapping[str, datetime],
-    about: Mapping[str, str],
-    *,
-    synthetic: bool,
-) -> LayerFiles:
+    observed_at: datetime | None = None,
+) -> tuple[Layer, dict[str, bytes]]:
     """Compress the stored integers in ``values``, and draw the ``pictures`` of them.
 
-    ``times`` become coordinates, and must have ``valid_time`` and ``reference_time``. ``about``
-    becomes attributes of the group.
+    Return the layer's record, and its files by their names, which are relative to the manifest.
+    With ``observed_at``, it is a radar layer over the hour.
     """
-    store = f"{folder}/{kind.group_name}"
-    title = SYNTHETIC_LABEL if synthetic else f"Sondecast {kind.folder} forecast"
-    attributes = {"title": title, "synthetic": int(synthetic), **about}
+    kind, synthetic = store.kind, hour.synthetic
+    times = {"valid_time": hour.valid_at, "reference_time": hour.reference_time}
+    if observed_at:
+        times["observed_time"] = observed_at
+        folder = store.new_folder(RADAR, f"{observed_at:%Y%m%dT%H%M}Z")
+    else:
+        folder = store.new_folder(HOURS, f"{hour.valid_at:%Y%m%dT%H}Z_f{hour.forecast_hour:02}")
+    attributes = {
+        "format_version": FORMAT_VERSION,
+        "grid": grid_attribute(lattice),
+        "title": SYNTHETIC_LABEL if synthetic else f"Sondecast {kind.folder} forecast",
+        "synthetic": int(synthetic),
+        "model": hour.model,
+        "levels": hour.levels,
+        "rain_source": "radar" if observed_at else hour.rain_source,
+    }
     dimensions = tuple(dict.fromkeys(it.dimension for it in kind.variables if it.dimension))
     with thread_pool() as pool:
         group = pool.submit(_group_files, lattice, dimensions, values, times, attributes)
-        canvas = canvas_for(lattice, extent)
+        canvas = canvas_for(lattice, hour.image_bounds)
         drawn = {
             it.name: pool.submit(canvas.png, it, values[it.variable], synthetic=synthetic)
             for it in pictures
         }
-        images = {name: f"{folder}/{name}.png" for name in drawn}
-        files = {f"{store}/{name}": content for name, content in group.result().items()}
-        files |= {images[name]: png.result() for name, png in drawn.items()}
-    return LayerFiles(files, store, images)
+    images = {name: f"{folder}/{name}.png" for name in drawn}
+    files = {f"{folder}/{kind.group_name}/{name}": it for name, it in group.result().items()}
+    files |= {images[name]: png.result() for name, png in drawn.items()}
+    layer = Layer(
+        generated_at=store.now(),
+        folder=folder,
+        store=f"{folder}/{kind.group_name}",
+        images=images,
+        size_bytes=sum(map(len, files.values())),
+        synthetic=synthetic,
+    )
+    return layer, files
 
 
 def _group_files(
@@ -80,14 +83,13 @@ def _group_files(
     dimensions: tuple[Dimension, ...],
     values: Mapping[Variable, NDArray[Any]],
     times: Mapping[str, datetime],
-    attributes: Mapping[str, Any],
+    attributes: dict[str, Any],
 ) -> dict[str, bytes]:
     """Return the files of a Zarr group, by their names within it."""
     files = dict(_coordinate_files(lattice, dimensions))
     store = MemoryStore(files)
-    header = {"format_version": FORMAT_VERSION, "grid": grid_attribute(lattice), **attributes}
     group = zarr.open_group(store, mode="r+")
-    group.update_attributes(header)
+    group.update_attributes(attributes)
     for name, instant in times.items():
         clock = {"units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
         _add(group, name, np.array(int(instant.timestamp())), (), clock)
@@ -125,7 +127,7 @@ def _add(
     name: str,
     values: NDArray[Any],
     dimensions: tuple[str, ...],
-    attributes: Mapping[str, Any],
+    attributes: dict[str, Any],
     absent: int | None = None,
 ) -> None:
     layout: dict[str, Any] = {}
@@ -144,7 +146,7 @@ def _add(
         shape=values.shape,
         dtype=values.dtype,
         dimension_names=dimensions,
-        attributes=dict(attributes),
+        attributes=attributes,
         chunk_key_encoding={"name": "default", "separator": "."},
         config={"write_empty_chunks": True},
         **layout,

@@ -43,10 +43,8 @@ class Canvas:
 
     def png(self, picture: Picture, integers: NDArray[Any], *, synthetic: bool) -> bytes:
         """Draw a picture from the stored integers of its variable."""
-        values, shades = (
-            integers if picture.row is None else integers[picture.row],
-            _shades(picture),
-        )
+        values = integers if picture.row is None else integers[picture.row]
+        shades = _shades(picture)
         if not picture.variable.is_byte:
             values, shades = shades[values], np.arange(256, dtype=np.uint8)
         pixels = np.empty(len(self.cells), np.uint8)

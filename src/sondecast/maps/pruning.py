@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sondecast.contract.maps import MapHour
 from sondecast.maps.store import LONGEST_WRITE, MANIFEST, RECORDS, Inventory, MapStore
 
 READER_GRACE = timedelta(minutes=5)
@@ -75,12 +74,8 @@ def _expired(found: Inventory, kept_for: timedelta, now: datetime) -> list[str]:
     """
     newest_run = max((hour.reference_time for hour in found.winners().values()), default=now)
     current = now.replace(minute=0, second=0, microsecond=0)
-    oldest_kept = min(current - kept_for, newest_run)
-    return [name for name, hour in found.hours.items() if _last_hour_of(hour) < oldest_kept]
-
-
-def _last_hour_of(hour: MapHour) -> datetime:
-    return hour.ends_at - timedelta(hours=1)
+    earliest_end = min(current - kept_for, newest_run) + timedelta(hours=1)
+    return [name for name, hour in found.hours.items() if hour.ends_at < earliest_end]
 
 
 def _superseded(found: Inventory, clock: datetime) -> list[str]:

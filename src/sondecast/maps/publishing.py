@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
-from numpy.typing import NDArray
 
 from sondecast.clock import utc_text
 from sondecast.contract.maps import LOCAL_MODEL, Bounds, MapHour
@@ -24,8 +23,7 @@ from sondecast.harvest.readings import Area
 from sondecast.harvest.step import HarvestedStep, harvest_step
 from sondecast.maps.kind import step_hours
 from sondecast.maps.resources import give_back_large_blocks
-from sondecast.maps.store import HOURS, WHOLE_EARTH, FormatError, MapStore, is_smaller
-from sondecast.maps.variables import Variable
+from sondecast.maps.store import WHOLE_EARTH, FormatError, MapStore, is_smaller
 from sondecast.storage.bucket import BucketError
 from sondecast.wire import Client, Meter, UnreachableError
 
@@ -113,14 +111,13 @@ def sweep_run(
     no network, no output.
     """
     for hour in hours:
-        swept = _tried(
-            run, hour, partial(publish_hour, store, client, feed, run, hour, bounds, meter, wanted)
-        )
-        is_offline = isinstance(swept.result, UnreachableError) and not meter.read().accepted_bytes
-        if isinstance(swept.result, Exception) and (
-            is_offline or isinstance(swept.result, InputError)
-        ):
-            raise swept.result
+        publish = partial(publish_hour, store, client, feed, run, hour, bounds, meter, wanted)
+        swept = _tried(run, hour, publish)
+        match swept.result:
+            case InputError():
+                raise swept.result
+            case UnreachableError() if not meter.read().accepted_bytes:
+                raise swept.result
         yield swept
 
 
@@ -132,10 +129,8 @@ def sweep_files(
     The newest run goes first, so that older ones are computed only for its gaps.
     """
     for step in sorted(steps, key=lambda it: (-it.reference_time.timestamp(), it.valid_at)):
-        hour = forecast_hour(step.valid_at, step.reference_time)
-        yield _tried(
-            step.reference_time, hour, partial(_publish_local, store, step, bounds, wanted)
-        )
+        run, publish = step.reference_time, partial(_publish_local, store, step, bounds, wanted)
+        yield _tried(run, forecast_hour(step.valid_at, run), publish)
 
 
 def _publish_local(
@@ -184,7 +179,8 @@ def _publish(
 ) -> HourOutcome:
     give_back_large_blocks()
     step = harvest()
-    # This loads a kernel, which an hour that is late or already there does not need.
+    # These load a kernel, which an hour that is late or already there does not need.
+    from sondecast.maps.layers import make_layer
     from sondecast.maps.pictures import image_bounds
 
     lattice, valid_at = Area(bounds).cells_on(step.grid).lattice, step.valid_at
@@ -210,9 +206,11 @@ def _publish(
     if held is None:
         computed = store.kind.compute(step)
         del step  # The levels are most of the memory.
-        values = {variable: variable.stored(array) for variable, array in computed}
-        hour, files = _with_files(store, hour, lattice, values)
+        stored = {variable: variable.stored(array) for variable, array in computed}
+        values = {variable: stored.pop(variable) for variable in store.kind.variables}
+        layer, files = make_layer(store, hour, lattice, values, store.kind.pictures)
         del computed, values
+        hour = msgspec.structs.replace(hour, **msgspec.structs.asdict(layer))
         is_added = store.add_hour(hour, files, wanted)
         held = store.inventory().winners().get(valid_at, hour)
     if (held.reference_time, held.recipe) == (hour.reference_time, recipe):
@@ -225,28 +223,3 @@ def _cell_km(lattice: Lattice) -> float:
     """Return a grid's step. A cone gives it in metres, and the other projections in degrees."""
     is_cone = isinstance(lattice.projection, ConformalCone)
     return round(abs(float(lattice.step_y)) * (0.001 if is_cone else _KM_PER_DEGREE), 1)
-
-
-def _with_files(
-    store: MapStore, hour: MapHour, lattice: Lattice, values: dict[Variable, NDArray[Any]]
-) -> tuple[MapHour, dict[str, bytes]]:
-    """Make an hour's files, and return its record with their names filled in."""
-    from sondecast.maps.layers import layer_files
-
-    kind = store.kind
-    folder = store.new_folder(HOURS, f"{hour.valid_at:%Y%m%dT%H}Z_f{hour.forecast_hour:02}")
-    made = layer_files(
-        kind,
-        folder,
-        lattice,
-        hour.image_bounds,
-        {variable: values[variable] for variable in kind.variables},
-        kind.pictures,
-        {"valid_time": hour.valid_at, "reference_time": hour.reference_time},
-        {"model": hour.model, "levels": hour.levels, "rain_source": hour.rain_source},
-        synthetic=hour.synthetic,
-    )
-    whole = msgspec.structs.replace(
-        hour, folder=folder, store=made.store, images=made.images, size_bytes=made.size_bytes
-    )
-    return whole, made.files

@@ -1,7 +1,7 @@
 """Reads a published layer's stored integers, at some places or whole. It loads no kernel."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,8 +10,6 @@ import msgspec
 import numpy as np
 from numcodecs import blosc
 from numpy.typing import NDArray
-from zarr.api.asynchronous import open_group
-from zarr.core.sync import sync
 
 from sondecast.columns import Floats
 from sondecast.contract.maps import Layer
@@ -20,7 +18,6 @@ from sondecast.grib.projections import ConformalCone, LatLon, Projection, Rotate
 from sondecast.maps.store import MapStore, StoreError
 from sondecast.maps.variables import Arrays, Variable
 from sondecast.storage import Storage
-from sondecast.storage.bucket import explained
 
 _ENTRY_BYTES, _CHECKSUM_BYTES = 16, 4
 _PROJECTIONS: dict[str, type[Projection]] = {
@@ -31,6 +28,54 @@ _PROJECTIONS: dict[str, type[Projection]] = {
 _GRID_KEYS = ("columns", "rows", "first_x", "first_y", "step_x", "step_y")
 
 
+class Shard:
+    """The one file of an array, as the Zarr 3 specification lays it out and ``layers`` writes it.
+
+    We read it ourselves: a click on the map reads two hundred arrays, and Zarr's own machinery
+    costs several times what their bytes do.
+    """
+
+    def __init__(self, storage: Storage, folder: str, metadata: dict[str, Any]) -> None:
+        *self._leading, self._height, self._width = metadata["shape"]
+        self._chunk_shape = metadata["codecs"][0]["configuration"]["chunk_shape"]
+        self._fill_value, self._dtype = metadata["fill_value"], np.dtype(metadata["data_type"])
+        self._storage, self._name = storage, f"{folder}/c{'.0' * len(self._chunk_shape)}"
+
+    def at(self, cells: Indexes) -> NDArray[Any]:
+        """Return some cells, ``[..., cell]``. A negative cell gets the fill value."""
+        index, (chunk_height, chunk_width) = self._index(), self._chunk_shape[-2:]
+        found = np.full((*self._leading, len(cells)), self._fill_value, self._dtype)
+        rows, columns = np.divmod(cells, self._width)
+        chunks = rows // chunk_height * index.shape[1] + columns // chunk_width
+        for chunk in np.unique(chunks[cells >= 0]):
+            packed = _required(self._storage, self._name, *index.reshape(-1, 2)[chunk].tolist())
+            its = chunks == chunk
+            ys, xs = rows[its] % chunk_height, columns[its] % chunk_width
+            found[..., its] = self._unpacked(packed)[..., ys, xs]
+        return found
+
+    def whole(self) -> NDArray[Any]:
+        """Return every cell, ``[..., cell]``, row by row."""
+        index, content = self._index().tolist(), _required(self._storage, self._name)
+        chunks = [[self._unpacked(content[at : at + size]) for at, size in row] for row in index]
+        return np.block(chunks)[..., : self._height, : self._width].reshape(*self._leading, -1)
+
+    def _index(self) -> NDArray[np.uint64]:
+        """Read each chunk's offset and length, ``[down, across, 2]``, from the end of the file."""
+        chunk_height, chunk_width = self._chunk_shape[-2:]
+        down, across = -(-self._height // chunk_height), -(-self._width // chunk_width)
+        size = down * across * _ENTRY_BYTES + _CHECKSUM_BYTES
+        tail = _required(self._storage, self._name, -size, size)
+        entries, checksum = tail[:-_CHECKSUM_BYTES], tail[-_CHECKSUM_BYTES:]
+        if google_crc32c.value(entries) != int.from_bytes(checksum, "little"):
+            raise ValueError(f"the index of {self._name} is damaged")
+        return np.frombuffer(entries, "<u8").reshape(down, across, 2)
+
+    def _unpacked(self, packed: bytes) -> NDArray[Any]:
+        values = np.frombuffer(blosc.decompress(packed), self._dtype.newbyteorder("<"))
+        return values.reshape(self._chunk_shape)
+
+
 def read_places(
     store: MapStore, layer: Layer, variables: Sequence[Variable], lats: Floats, lons: Floats
 ) -> tuple[NDArray[np.bool_], Arrays]:
@@ -38,57 +83,27 @@ def read_places(
 
     Raises ``StoreError`` if the layer is damaged or gone.
     """
-    with _as_store_error(store, layer):
-        group = msgspec.json.decode(_required(store.storage, f"{layer.store}/zarr.json"))
-        cells = _lattice_of(group["attributes"]["grid"]).place(lats, lons).indexes
-        arrays = group["consolidated_metadata"]["metadata"]
+    with _opened(store, layer) as (lattice, shards):
+        cells = lattice.place(lats, lons).indexes
 
         def read(variable: Variable) -> NDArray[Any]:
-            name, dimension = variable.name, variable.dimension
-            if name not in arrays and variable.may_be_missing:
-                rows = [len(dimension.labels)] if dimension else []
+            if variable.name not in shards and variable.may_be_missing:
+                rows = [len(variable.dimension.labels)] if variable.dimension else []
                 return np.full((*rows, len(cells)), variable.absent)
-            return read_cells(store.storage, f"{layer.store}/{name}", arrays[name], cells)
+            return shards[variable.name].at(cells)
 
         return cells >= 0, {variable.name: read(variable) for variable in variables}
 
 
 def read_grid(
     store: MapStore, layer: Layer, variables: Sequence[Variable]
-) -> tuple[Lattice, Arrays]:
-    """Return the layer's grid, and the variables in every cell of it, row by row.
+) -> tuple[Lattice, list[NDArray[Any]]]:
+    """Return the layer's grid, and each variable in every cell of it, row by row.
 
     Raises ``StoreError`` if the layer is damaged or gone.
     """
-    return sync(_read_grid(store, layer, [variable.name for variable in variables]))
-
-
-def read_cells(
-    storage: Storage, folder: str, metadata: dict[str, Any], cells: Indexes
-) -> NDArray[Any]:
-    """Return some cells of one array, ``[..., cell]``. A negative cell gets the fill value.
-
-    This reads the shard itself, as the Zarr 3 specification lays it out and ``layers`` writes it.
-    A click on the map reads two hundred arrays, and Zarr's own machinery costs several times what
-    their bytes do.
-    """
-    *leading, height, width = metadata["shape"]
-    chunk_shape = metadata["codecs"][0]["configuration"]["chunk_shape"]
-    *_, chunk_height, chunk_width = chunk_shape
-    down, across = -(-height // chunk_height), -(-width // chunk_width)
-    shard = f"{folder}/c{'.0' * len(chunk_shape)}"
-    index = _shard_index(storage, shard, down * across)
-
-    found = np.full((*leading, len(cells)), metadata["fill_value"], metadata["data_type"])
-    rows, columns = np.divmod(cells, width)
-    chunks = np.where(cells < 0, -1, rows // chunk_height * across + columns // chunk_width)
-    for chunk in np.unique(chunks[chunks >= 0]):
-        packed = _required(storage, shard, *map(int, index[chunk]))
-        values = np.frombuffer(blosc.decompress(packed), found.dtype.newbyteorder("<"))
-        its = chunks == chunk
-        ys, xs = rows[its] % chunk_height, columns[its] % chunk_width
-        found[..., its] = values.reshape(chunk_shape)[..., ys, xs]
-    return found
+    with _opened(store, layer) as (lattice, shards), ThreadPoolExecutor() as pool:
+        return lattice, [*pool.map(Shard.whole, (shards[it.name] for it in variables))]
 
 
 def grid_attribute(lattice: Lattice) -> dict[str, Any]:
@@ -99,37 +114,6 @@ def grid_attribute(lattice: Lattice) -> dict[str, Any]:
     return dict(msgspec.to_builtins(description, enc_hook=float))
 
 
-def _lattice_of(attribute: dict[str, Any]) -> Lattice:
-    projection = msgspec.convert(attribute["parameters"], _PROJECTIONS[attribute["projection"]])
-    return Lattice(projection, *(attribute[key] for key in _GRID_KEYS))
-
-
-async def _read_grid(store: MapStore, layer: Layer, names: list[str]) -> tuple[Lattice, Arrays]:
-    with _as_store_error(store, layer):
-        files = store.storage.zarr_store()
-        group = await open_group(files, path=layer.store, mode="r", zarr_format=3)
-        lattice = _lattice_of(group.attrs["grid"])
-
-        async def values(name: str) -> NDArray[Any]:
-            array: Any = await group.getitem(name)
-            # Zarr takes a lost file for an array with no values in it.
-            if not await files.exists(f"{layer.store}/{name}/c{'.0' * array.ndim}"):
-                raise FileNotFoundError(f"{name} is missing")
-            return np.asarray(await array.getitem(...)).reshape(*array.shape[:-2], -1)
-
-        return lattice, dict(zip(names, await asyncio.gather(*map(values, names)), strict=True))
-
-
-def _shard_index(storage: Storage, shard: str, chunk_count: int) -> NDArray[np.uint64]:
-    """Read each chunk's offset and length from the end of a shard."""
-    size = chunk_count * _ENTRY_BYTES + _CHECKSUM_BYTES
-    tail = _required(storage, shard, -size, size)
-    entries, checksum = tail[:-_CHECKSUM_BYTES], tail[-_CHECKSUM_BYTES:]
-    if google_crc32c.value(entries) != int.from_bytes(checksum, "little"):
-        raise ValueError(f"the index of {shard} is damaged")
-    return np.frombuffer(entries, "<u8").reshape(chunk_count, 2)
-
-
 def _required(storage: Storage, name: str, start: int = 0, length: int | None = None) -> bytes:
     if (content := storage.read(name, start, length)) is None:
         raise FileNotFoundError(f"{name} is missing")
@@ -137,12 +121,20 @@ def _required(storage: Storage, name: str, start: int = 0, length: int | None = 
 
 
 @contextmanager
-def _as_store_error(store: MapStore, layer: Layer) -> Iterator[None]:
-    with explained(store.storage.location):
-        try:
-            yield
-        except (OSError, ValueError, LookupError, RuntimeError, msgspec.DecodeError) as error:
-            raise StoreError(
-                f"{store.storage.location}/{layer.folder} cannot be read ({error}); if it has not "
-                f"just been pruned, delete that folder and run `{store.kind.fill_command}` again"
-            ) from error
+def _opened(store: MapStore, layer: Layer) -> Iterator[tuple[Lattice, dict[str, Shard]]]:
+    """Give a layer's grid and its arrays by name. Damage that the block meets is a StoreError."""
+    try:
+        group = msgspec.json.decode(_required(store.storage, f"{layer.store}/zarr.json"))
+        grid = group["attributes"]["grid"]
+        projection = msgspec.convert(grid["parameters"], _PROJECTIONS[grid["projection"]])
+        shards = {
+            name: Shard(store.storage, f"{layer.store}/{name}", metadata)
+            for name, metadata in group["consolidated_metadata"]["metadata"].items()
+            if len(metadata["shape"]) >= 2
+        }
+        yield Lattice(projection, *(grid[key] for key in _GRID_KEYS)), shards
+    except (OSError, ValueError, LookupError, RuntimeError, msgspec.DecodeError) as error:
+        raise StoreError(
+            f"{store.storage.location}/{layer.folder} cannot be read ({error}); if it has not "
+            f"just been pruned, delete that folder and run `{store.kind.fill_command}` again"
+        ) from error

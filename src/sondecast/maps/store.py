@@ -114,7 +114,7 @@ class Inventory:
         if _is_coarser(hour, held) or is_smaller(hour.image_bounds, held, wanted):
             return held
         is_same = (held.reference_time, held.recipe) == (hour.reference_time, hour.recipe)
-        is_newer = held.reference_time > hour.reference_time and not _is_finer(hour, held)
+        is_newer = held.reference_time > hour.reference_time and not _is_coarser(held, hour)
         return held if is_same or is_newer else None
 
     def free_name(self, stem: str) -> str:
@@ -287,10 +287,6 @@ def _is_coarser(hour: MapHour, held: MapHour) -> bool:
     """Tell whether an hour is coarser than another, in its levels or in its cells."""
     has_larger_cells = bool(hour.cell_km and held.cell_km and hour.cell_km > held.cell_km)
     return has_larger_cells or (hour.levels, held.levels) == ("pressure", "native")
-
-
-def _is_finer(hour: MapHour, held: MapHour) -> bool:
-    return _is_coarser(held, hour) and not _is_coarser(hour, held)
 
 
 def _shared_deg2(*boxes: Bounds) -> float:

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from itertools import count
 from typing import Literal
 
 import numpy as np
 
-from sondecast.contract.maps import JsonObject, MapHour, RainSource
+from sondecast.contract.maps import JsonObject, MapHour, RainSource, json_number
 from sondecast.contract.profile import Instant
 from sondecast.errors import InputError
 from sondecast.maps.store import MapStore, StoreError
-from sondecast.physics.radio import BANDS, Band, Ducts, Summary, reasons, terms, tier
+from sondecast.physics.radio import BANDS, Band, Ducts, Summary, Terms, reasons, terms, tier
 from sondecast.physics.radio.summary import at_points, side_by_side
 from sondecast.radio.reading import RadarChoice, Sampled, sample_hours
 from sondecast.sites.locators import Place
@@ -107,13 +108,7 @@ def conditions_at(
             f"forecast's area, which lies within latitudes {south:.1f} to {north:.1f} and "
             f"longitudes {west:.1f} to {east:.1f}"
         )
-    summary = side_by_side([sample.summary for sample in samples])
-    by_band = {band.name: _band_hours(band, samples, summary) for band in BANDS}
-    hours = [
-        _hour(sample, {name: its_hours[at] for name, its_hours in by_band.items()}, now)
-        for at, sample in enumerate(samples)
-    ]
-    return _conditions(place, hours, now)
+    return next(_conditions(samples, [place], now))
 
 
 def conditions_at_each(
@@ -124,44 +119,42 @@ def conditions_at_each(
     for first in range(0, len(places), _PLACES_AT_ONCE):
         batch = places[first : first + _PLACES_AT_ONCE]
         lats, lons = [it.latitude for it in batch], [it.longitude for it in batch]
-        found: list[list[HourConditions]] = [[] for _ in batch]
-        for sampled in sample_hours(store, hours, lats, lons, now):
-            singles = [_only(sampled, at) for at in range(len(batch))]
-            by_band = {band.name: _band_hours(band, singles, sampled.summary) for band in BANDS}
-            for at in np.flatnonzero(sampled.is_covered):
-                bands = {name: its_places[at] for name, its_places in by_band.items()}
-                found[at].append(_hour(singles[at], bands, now))
-        for place, its_hours in zip(batch, found, strict=True):
-            if its_hours:
-                yield _conditions(place, its_hours, now)
+        if samples := sample_hours(store, hours, lats, lons, now):
+            yield from _conditions(samples, batch, now)
 
 
-def _conditions(place: Place, hours: list[HourConditions], now: datetime) -> Conditions:
-    return Conditions(
-        latitude=round(place.latitude, 5),
-        longitude=round(place.longitude, 5),
-        locator=place.locator,
-        generated_at=now,
-        synthetic=any(hour.synthetic for hour in hours),
-        hours=hours,
-    )
+def _conditions(
+    samples: list[Sampled], places: Sequence[Place], now: datetime
+) -> Iterator[Conditions]:
+    """Yield the conditions at each of the samples' places that some hour covers."""
+    summary = side_by_side([sample.summary for sample in samples])
+    gains = {band: terms(summary, band) for band in BANDS}
+    for at, place in enumerate(places):
+        hours = []
+        for sample, point in zip(samples, count(at, len(places))):
+            if sample.is_covered[at]:
+                bands = {
+                    band.name: _band(sample.scores[band.name][at], summary, band, point, its_gains)
+                    for band, its_gains in gains.items()
+                }
+                hours.append(_hour(sample, at, bands, now))
+        if hours:
+            yield Conditions(
+                latitude=round(place.latitude, 5),
+                longitude=round(place.longitude, 5),
+                locator=place.locator,
+                generated_at=now,
+                synthetic=any(hour.synthetic for hour in hours),
+                hours=hours,
+            )
 
 
-def _only(sampled: Sampled, at: int) -> Sampled:
-    one = slice(at, at + 1)
-    return replace(
-        sampled,
-        is_covered=sampled.is_covered[one],
-        summary=at_points(sampled.summary, one),
-        scores={name: scores[one] for name, scores in sampled.scores.items()},
-        has_radar_rain=sampled.has_radar_rain[one],
-    )
-
-
-def _hour(sample: Sampled, bands: dict[str, BandConditions], now: datetime) -> HourConditions:
+def _hour(
+    sample: Sampled, at: int, bands: dict[str, BandConditions], now: datetime
+) -> HourConditions:
     hour, summary = sample.hour, sample.summary
-    radar = sample.radar if sample.has_radar_rain[0] else None
-    rain_mm_h = _rounded(summary.rain_mm_h[0], 2)
+    radar = sample.radar if sample.has_radar_rain[at] else None
+    rain_mm_h = json_number(summary.rain_mm_h[at], 2)
     return HourConditions(
         valid_at=hour.valid_at,
         reference_time=hour.reference_time,
@@ -171,30 +164,25 @@ def _hour(sample: Sampled, bands: dict[str, BandConditions], now: datetime) -> H
         model=hour.model,
         levels=hour.levels,
         synthetic=(radar or hour).synthetic,
-        ground_m=_rounded(summary.ground_m[0], 0),
+        ground_m=json_number(summary.ground_m[at], 0),
         rain_mm_h=rain_mm_h,
         rain_source="radar" if radar else "unknown" if rain_mm_h is None else hour.rain_source,
         radar_observed_at=radar.observed_at if radar else None,
-        ducts=_ducts(summary.ducts),
+        ducts=_ducts(at_points(summary.ducts, at)),
         bands=bands,
     )
 
 
-def _band_hours(band: Band, samples: list[Sampled], summary: Summary) -> list[BandConditions]:
-    gains = terms(summary, band)
-    scores = [_rounded(sample.scores[band.name][0], 0) for sample in samples]
-    return [
-        BandConditions(
-            score=None if points is None else int(points),
-            tier=None if points is None else tier(points),
-            terms={name: _rounded(gain_db[at], 2) for name, gain_db in gains._asdict().items()},
-            reasons=reasons(summary, band, at, gains),
-            imperial_reasons=reasons(summary, band, at, gains, UNITS["imperial"])
-            if gains.duct[at] > 0 or gains.rain[at] < 0
-            else None,
-        )
-        for at, points in enumerate(scores)
-    ]
+def _band(score: float, summary: Summary, band: Band, point: int, gains: Terms) -> BandConditions:
+    said = partial(reasons, summary, band, point, gains)
+    has_figures = gains.duct[point] > 0 or gains.rain[point] < 0
+    return BandConditions(
+        score=None if math.isnan(score) else int(score),
+        tier=None if math.isnan(score) else tier(score),
+        terms={name: json_number(gain_db[point], 2) for name, gain_db in gains._asdict().items()},
+        reasons=said(),
+        imperial_reasons=said(UNITS["imperial"]) if has_figures else None,
+    )
 
 
 def _ducts(ducts: Ducts) -> list[ListedDuct]:
@@ -209,10 +197,6 @@ def _ducts(ducts: Ducts) -> list[ListedDuct]:
             lowest_trapped_mhz=round(1000 * ghz, 1),
         )
         for base_m, top_m, strength, ghz in sorted(
-            {tuple(row) for row in table[..., 0].T.tolist() if math.isfinite(row[1])}
+            {tuple(row) for row in table.T.tolist() if math.isfinite(row[1])}
         )
     ]
-
-
-def _rounded(value: float, places: int) -> float | None:
-    return None if math.isnan(value) else round(float(value), places) + 0.0

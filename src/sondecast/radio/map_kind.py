@@ -6,13 +6,12 @@ The kernels are loaded only when a grid is computed, so readers of the map never
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.contract.maps import ListedBand, PropagationManifest
 from sondecast.errors import SondecastError
-from sondecast.maps.kind import MapKind, MapSettings
+from sondecast.maps.kind import MapKind
 from sondecast.maps.variables import ABSENT, Picture, Variable
 from sondecast.physics.radio import BANDS, TIERS
 from sondecast.radio.summary_table import (
@@ -107,7 +106,7 @@ PROPAGATION = MapKind(
     variables=(SCORE_VARIABLE, *ROWS),
     pictures=tuple(BAND_PICTURES.values()),
     compute=_compute,
-    settings=lambda config: MapSettings(**msgspec.structs.asdict(config.propagation)),
+    settings=lambda config: config.propagation,
     group_name="scores.zarr",
     manifest_type=PropagationManifest,
     manifest_fields={

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from msgspec.structs import asdict, replace
 from numpy.typing import NDArray
 
 from sondecast.contract.maps import MapHour, RadarLayer
@@ -13,11 +14,12 @@ from sondecast.feeds.observations import MRMS, RadarFeed
 from sondecast.grib.grid import Lattice, cell_centres
 from sondecast.maps.pruning import prune
 from sondecast.maps.resources import give_back_large_blocks
-from sondecast.maps.store import RADAR, MadeUpWeatherError, MapStore
-from sondecast.maps.variables import ABSENT
+from sondecast.maps.store import MadeUpWeatherError, MapStore
+from sondecast.maps.variables import ABSENT, Variable
 from sondecast.observed.radar import RadarPicture, newest_picture
 from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ
 from sondecast.radio.map_kind import BAND_PICTURES, RAIN_PICTURE, score_grid
+from sondecast.radio.reading import read_summary_table
 from sondecast.radio.summary_table import RADAR_VARIABLE, RAIN, SCORE_VARIABLE
 from sondecast.wire import Client, Meter
 
@@ -60,10 +62,10 @@ def update_radar(
         picture = newest_picture(feed, session, now, now - FRESH_FOR, held_at)
     if picture is None:
         return RadarOutcome("unchanged" if held else "noPicture", held)
-    return lay_over(store, hour, picture)
+    return _lay_over(store, hour, picture)
 
 
-def lay_over(store: MapStore, hour: MapHour, picture: RadarPicture) -> RadarOutcome:
+def _lay_over(store: MapStore, hour: MapHour, picture: RadarPicture) -> RadarOutcome:
     """Add a layer to an hour with the picture's rain, and the scores that follow from it.
 
     The hour's own files are left alone, so its scores count again when the picture expires.
@@ -72,9 +74,8 @@ def lay_over(store: MapStore, hour: MapHour, picture: RadarPicture) -> RadarOutc
         raise MadeUpWeatherError(store.kind.folder)
     if hour.synthetic and not picture.synthetic:
         return RadarOutcome("madeUpHour")
-    # These load the kernels, which an update that finds nothing new does not need.
-    from sondecast.maps.layers import layer_files
-    from sondecast.radio.reading import read_summary_table
+    # This loads a kernel, which an update that finds nothing new does not need.
+    from sondecast.maps.layers import make_layer
 
     lattice, table = read_summary_table(store, hour)
     measured = _on_cells(picture, lattice)
@@ -82,35 +83,20 @@ def lay_over(store: MapStore, hour: MapHour, picture: RadarPicture) -> RadarOutc
         return RadarOutcome("noCoverage")
     np.copyto(table[RAIN], measured, where=measured != ABSENT)
 
-    observed_at, synthetic = picture.observed_at, picture.synthetic
-    folder = store.new_folder(RADAR, f"{observed_at:%Y%m%dT%H%M}Z")
-    times = {"valid_time": hour.valid_at, "reference_time": hour.reference_time}
+    values: dict[Variable, NDArray[Any]]
+    values = {SCORE_VARIABLE: score_grid(table), RADAR_VARIABLE: measured}
     absorbed = [it for band, it in BAND_PICTURES.items() if band.frequency_ghz >= ABSORBS_FROM_GHZ]
-    made = layer_files(
-        store.kind,
-        folder,
-        lattice,
-        hour.image_bounds,
-        {SCORE_VARIABLE: score_grid(table), RADAR_VARIABLE: measured},
-        [*absorbed, RAIN_PICTURE],
-        times | {"observed_time": observed_at},
-        {"model": hour.model, "levels": hour.levels, "rain_source": "radar"},
-        synthetic=synthetic,
-    )
-    rain_image = made.images.pop(RAIN_PICTURE.name)
+    observed_at = picture.observed_at
+    layer, files = make_layer(store, hour, lattice, values, [*absorbed, RAIN_PICTURE], observed_at)
+    rain_image = layer.images.pop(RAIN_PICTURE.name)
     radar = RadarLayer(
-        generated_at=store.now(),
-        folder=folder,
-        store=made.store,
-        images=hour.images | made.images,
-        size_bytes=made.size_bytes,
-        synthetic=synthetic,
+        **asdict(replace(layer, images=hour.images | layer.images)),
         observed_at=observed_at,
         expires_at=min(observed_at + FRESH_FOR, hour.ends_at),
         over=hour.folder,
         rain_image=rain_image,
     )
-    if store.add_radar(radar, made.files):
+    if store.add_radar(radar, files):
         return RadarOutcome("updated", radar)
     return RadarOutcome("unchanged", store.inventory().winners().get(hour.valid_at, hour).radar)
 

@@ -79,8 +79,8 @@ def read_summary_table(store: MapStore, hour: MapHour) -> tuple[Lattice, Summary
     """Read the rows that the scores are made from, for every cell."""
     lattice, stored = read_grid(store, hour, [*SCORED_ROWS])
     table = np.empty((VAPOUR_ALOFT, lattice.rows * lattice.columns), np.int16)
-    for variable, rows in SCORED_ROWS.items():
-        table[rows] = stored.pop(variable.name)
+    for rows in SCORED_ROWS.values():
+        table[rows] = stored.pop(0)
     return lattice, table
 
 

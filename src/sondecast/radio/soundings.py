@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sondecast.columns import Floats
+from sondecast.contract.maps import json_number
 from sondecast.observed.soundings.sounding import Sounding
 from sondecast.physics.radio import (
     BANDS,
@@ -65,7 +66,7 @@ class Assessment:
 def assess(soundings: Sequence[Sounding], rain_mm_h: float | None = None) -> list[Assessment]:
     """Assess each sounding. A radiosonde does not measure rain, so that is unknown unless given."""
     rain = None if rain_mm_h is None else np.array([rain_mm_h])
-    summary: Summary = side_by_side(
+    summary = side_by_side(
         [summarise(it.air, np.array([it.ground_m]), rain, _EVERY_BAND_GHZ) for it in soundings]
     )
     scores = {band: _scores(summary, band) for band in BANDS}
@@ -92,18 +93,18 @@ def document(assessment: Assessment) -> dict[str, Any]:
     return {
         "station": sounding.station or None,
         "validAt": sounding.valid_at and f"{sounding.valid_at:%Y-%m-%dT%H:%M:%SZ}",
-        "groundM": _tenths(sounding.ground_m),
+        "groundM": json_number(sounding.ground_m),
         "levels": len(sounding.height_m),
-        "surfaceN": _tenths(assessment.surface_n),
-        "lapseNPerKm": _tenths(assessment.lapse_n_per_km),
+        "surfaceN": json_number(assessment.surface_n),
+        "lapseNPerKm": json_number(assessment.lapse_n_per_km),
         "ducts": [
             {
                 "kind": duct.kind,
-                "baseM": _tenths(duct.base_m),
-                "trappingFromM": _tenths(duct.trapping_from_m),
-                "topM": _tenths(duct.top_m),
+                "baseM": json_number(duct.base_m),
+                "trappingFromM": json_number(duct.trapping_from_m),
+                "topM": json_number(duct.top_m),
                 "strengthMUnits": round(duct.strength_m_units, 2),
-                "lowestTrappedMhz": _tenths(duct.lowest_trapped_mhz),
+                "lowestTrappedMhz": json_number(duct.lowest_trapped_mhz),
             }
             for duct in assessment.ducts
         ],
@@ -111,7 +112,7 @@ def document(assessment: Assessment) -> dict[str, Any]:
             each.name: {
                 "score": scored.score,
                 "tier": scored.tier,
-                "terms": {name: _tenths(db) for name, db in scored.terms_db.items()},
+                "terms": {name: json_number(db) for name, db in scored.terms_db.items()},
                 "reasons": scored.reasons,
             }
             for each, scored in assessment.bands.items()
@@ -150,7 +151,3 @@ def _ducts(height_agl_m: Floats, m_units: Floats) -> list[SoundingDuct]:
 
 def _known(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
-
-
-def _tenths(value: float | None) -> float | None:
-    return None if value is None else round(value, 1) + 0.0

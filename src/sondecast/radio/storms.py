@@ -57,19 +57,17 @@ class Storms(JsonObject, frozen=True, kw_only=True):
 
 def storms_of(store: MapStore, hour: MapHour, radar: RadarLayer | None) -> Storms:
     """Find an hour's storms in the radar's rain where it has any, and elsewhere in the model's."""
-    lattice, stored = read_grid(store, hour, [RAIN_VARIABLE])
-    rain_mm_h = RAIN_VARIABLE.physical(*stored.values())
+    lattice, [stored] = read_grid(store, hour, [RAIN_VARIABLE])
+    rain_mm_h = RAIN_VARIABLE.physical(stored)
     is_measured = np.zeros(len(rain_mm_h), bool)
     if radar:
         try:
-            measured_mm_h = RADAR_VARIABLE.physical(
-                *read_grid(store, radar, [RADAR_VARIABLE])[1].values()
-            )
+            _, [stored] = read_grid(store, radar, [RADAR_VARIABLE])
         except StoreError:
             radar = None  # It has been pruned since the manifest was read.
         else:
-            is_measured = ~np.isnan(measured_mm_h)
-            rain_mm_h = np.where(is_measured, measured_mm_h, rain_mm_h)
+            is_measured = stored != RADAR_VARIABLE.absent
+            rain_mm_h = np.where(is_measured, RADAR_VARIABLE.physical(stored), rain_mm_h)
     return Storms(
         valid_at=hour.valid_at,
         radar_observed_at=radar.observed_at if radar else None,

@@ -8,12 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from sondecast.errors import InputError, plain_address
-
-if TYPE_CHECKING:
-    from zarr.abc.store import Store
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -88,10 +85,6 @@ class Storage(ABC):
     @abstractmethod
     def delete_folder(self, folder: str) -> None:
         """Delete a folder with all that it holds, if it is there."""
-
-    @abstractmethod
-    def zarr_store(self) -> "Store":
-        """Return all of the files as a read-only Zarr store."""
 
 
 def is_bucket(location: str) -> bool:

@@ -13,7 +13,6 @@ from sondecast.storage import CheckSize, FileInfo, Revise, Storage, in_parallel
 if TYPE_CHECKING:
     from obstore import ObjectMeta
     from obstore.store import S3Store
-    from zarr.abc.store import Store
 
 _CONTENT_TYPES = {"png": "image/png", "json": "application/json", "gz": "application/gzip"}
 _NEVER_CHANGES, _MAY_CHANGE = "public, max-age=31536000, immutable", "no-cache"
@@ -113,11 +112,6 @@ class Bucket(Storage):
         with explained(self.location), suppress(FileNotFoundError):
             if paths := [each["path"] for each in self._store.list(folder).collect()]:
                 self._store.delete(paths)
-
-    def zarr_store(self) -> "Store":
-        from zarr.storage import ObjectStore
-
-        return ObjectStore(self._store, read_only=True)
 
     def _put(self, name: str, content: bytes, cache_control: str, mode: Any) -> None:
         kind = _CONTENT_TYPES.get(name.rpartition(".")[2], "application/octet-stream")

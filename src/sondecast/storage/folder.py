@@ -7,13 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sondecast.storage import CheckSize, FileInfo, Revise, Storage
 from sondecast.storage.files import locked, write_atomically, write_durably
-
-if TYPE_CHECKING:
-    from zarr.abc.store import Store
 
 
 class Folder(Storage):
@@ -93,11 +89,6 @@ class Folder(Storage):
     def delete_folder(self, folder: str) -> None:
         with suppress(FileNotFoundError, NotADirectoryError):  # Another pruner may be at it too.
             shutil.rmtree(self.root / folder)
-
-    def zarr_store(self) -> "Store":
-        from zarr.storage import LocalStore
-
-        return LocalStore(self.root, read_only=True)
 
     def _replace(self, name: str, content: bytes) -> None:
         path = self.root / name

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.physics.path import TerrainProfile
+from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, Square, locator_of
 
 SHORTEST_KM, LONGEST_KM = 0.05, 3000.0

@@ -14,7 +14,7 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.errors import InputError, naming
-from sondecast.physics.path import TerrainProfile
+from sondecast.physics.path.link import TerrainProfile
 from sondecast.storage.files import read_input
 from sondecast.tables import (
     DISTANCE_METRES_IN,

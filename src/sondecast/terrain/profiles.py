@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.config import Config
 from sondecast.errors import InputError
-from sondecast.physics.path import TerrainProfile
+from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, square_of
 from sondecast.sphere import GreatCircle
 from sondecast.storage.cache import DiskCache

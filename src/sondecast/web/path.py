@@ -15,7 +15,7 @@ from fastapi import Depends, HTTPException, Query, Response
 from sondecast.chart.path_profile import WIDTHS_PX, render_path_profile
 from sondecast.chart.theme import ThemeName
 from sondecast.errors import SondecastError, describe
-from sondecast.physics.path import Link, Polarisation
+from sondecast.physics.path.link import Link, Polarisation
 from sondecast.radio.paths.document import PathForecast
 from sondecast.radio.paths.forecast import (
     STANDARD,

@@ -22,8 +22,8 @@ from sondecast.harvest.step import HarvestedStep, harvest_step
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.radio import Air, Band, Ducts, Summary, score, summarise
 from sondecast.physics.radio.refractivity import modified_refractivity_m
-from sondecast.physics.radio.scoring import STEEP_LAYER_SHARE
-from sondecast.physics.radio.summary import VAPOUR_RISES_M, duct_weight
+from sondecast.physics.radio.scoring import layer_weights
+from sondecast.physics.radio.summary import VAPOUR_RISES_M
 from sondecast.wire import Client, ContentError, FetchError
 
 APART_KM = 25
@@ -81,9 +81,7 @@ class ScoredAir:
 
     def _judge(self, band: Band) -> tuple[Floats, Floats]:
         """Return each point's score, and the weights of its ducts and then of its steep layers."""
-        summary, ghz = self._summary, band.frequency_ghz
-        steep = STEEP_LAYER_SHARE * duct_weight(summary.steep_layers, ghz)
-        return score(summary, band), np.vstack([duct_weight(summary.ducts, ghz), steep])
+        return score(self._summary, band), layer_weights(self._summary, band.frequency_ghz)
 
 
 def air_along(

@@ -30,9 +30,9 @@ from sondecast.contacts.contact import Confidence, Contact, FindingRow, FindingS
 from sondecast.contacts.database import findings_of
 from sondecast.contacts.positions import fewest_letters, route_of
 from sondecast.feeds.archives import HRRR_SINCE
-from sondecast.physics.path import Echoes, Link, WeatherLosses, weather_losses
-from sondecast.physics.path.scatter import CELL_KM, SCATTERS_FROM_GHZ, WEAKEST_DBZ
-from sondecast.physics.path.weather import LEAST_COVERAGE
+from sondecast.physics.path.link import Link
+from sondecast.physics.path.scatter import CELL_KM, SCATTERS_FROM_GHZ, WEAKEST_DBZ, Echoes
+from sondecast.physics.path.weather import LEAST_COVERAGE, WeatherLosses, weather_losses
 from sondecast.physics.radio.rain import rain_from_echo_mm_h
 
 Kind = TypeVar("Kind", bound=FindingData)

@@ -14,34 +14,3 @@ a link, and ``losses.LinkBudget`` turns a loss into a margin.
 
 A mechanism that cannot carry the signal has a loss of ``None``, never a large number.
 """
-
-from sondecast.physics.path.link import (
-    Horizon,
-    Link,
-    Polarisation,
-    Sight,
-    SightVerdict,
-    TerrainProfile,
-    sight,
-)
-from sondecast.physics.path.losses import StandardLosses, standard_losses
-from sondecast.physics.path.scatter import Echoes, RainScatter, rain_scatter
-from sondecast.physics.path.weather import Mechanism, WeatherLosses, weather_losses
-
-__all__ = [
-    "Echoes",
-    "Horizon",
-    "Link",
-    "Mechanism",
-    "Polarisation",
-    "RainScatter",
-    "Sight",
-    "SightVerdict",
-    "StandardLosses",
-    "TerrainProfile",
-    "WeatherLosses",
-    "rain_scatter",
-    "sight",
-    "standard_losses",
-    "weather_losses",
-]

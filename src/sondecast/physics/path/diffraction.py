@@ -64,16 +64,13 @@ def _heights_over_smooth_earth_m(link: Link) -> Pair:
 
     That is the least-squares line through the ground, lowered by the highest obstruction.
     """
-    km, ground_m, length_km = (
-        link.profile.distance_km,
-        link.profile.ground_m,
-        link.profile.length_km,
-    )
+    profile = link.profile
+    km, ground_m, length_km = profile.distance_km, profile.ground_m, profile.length_km
     near_km, far_km, near_m, far_m = km[:-1], km[1:], ground_m[:-1], ground_m[1:]
     area = float(np.diff(km) @ (near_m + far_m))
     moment = float(np.diff(km) @ (far_m * (2 * far_km + near_km) + near_m * (far_km + 2 * near_km)))
     smooth_m = np.array([2 * area * length_km - moment, moment - area * length_km]) / length_km**2
-    above_m = (ground_m - link.profile.chord_m(*link.altitudes_m))[1:-1]
+    above_m = (ground_m - profile.chord_m(*link.altitudes_m))[1:-1]
     if above_m.max() > 0:
         slopes = np.array(_steepest_m_per_km(above_m, km[1:-1], length_km))
         smooth_m -= above_m.max() * slopes / slopes.sum()

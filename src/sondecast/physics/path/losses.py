@@ -9,15 +9,9 @@ import numpy as np
 from sondecast.physics.path.diffraction import diffraction
 from sondecast.physics.path.link import Link, radius_km, sight
 from sondecast.physics.path.rays import absorption_db_per_km, rays, standard_air_at
+from sondecast.physics.radio import scoring
 from sondecast.physics.radio.gases import gas_db_per_km
 from sondecast.physics.radio.refractivity import vapour_from_density_hpa
-from sondecast.physics.radio.scoring import (
-    MOISTURE_DB_PER_N,
-    STANDARD_LAPSE_N_PER_KM,
-    STANDARD_N,
-    STANDARD_TEMPERATURE_K,
-    STANDARD_VAPOUR_GM3,
-)
 
 VALID_GHZ = (0.1, 50.0)
 """Beyond these, the Recommendation's diffraction and troposcatter are extrapolated."""
@@ -58,8 +52,8 @@ class StandardLosses:
 
 def standard_losses(
     link: Link,
-    lapse_n_per_km: float = STANDARD_LAPSE_N_PER_KM,
-    sea_level_n: float = STANDARD_N,
+    lapse_n_per_km: float = scoring.STANDARD_LAPSE_N_PER_KM,
+    sea_level_n: float = scoring.STANDARD_N,
     time_percent: float = 50,
 ) -> StandardLosses:
     """Return a link's losses at 1013 hPa and 15 °C.
@@ -67,7 +61,7 @@ def standard_losses(
     Troposcatter's loss is not exceeded for ``time_percent``, which may be up to 50.
     """
     ghz, profile = link.frequency_ghz, link.profile
-    vapour_gm3 = STANDARD_VAPOUR_GM3 + _SEA_ADDS_GM3 * profile.sea_fraction
+    vapour_gm3 = scoring.STANDARD_VAPOUR_GM3 + _SEA_ADDS_GM3 * profile.sea_fraction
     bent = diffraction(link, radius_km(lapse_n_per_km))
     seen = sight(link, lapse_n_per_km)
     air = standard_air_at(np.append(0, rays(link, seen, lapse_n_per_km).direct_m), vapour_gm3)
@@ -97,14 +91,10 @@ def troposcatter_db(
     link: Link, scatter_angle_mrad: float, sea_level_n: float, time_percent: float = 50
 ) -> float:
     """Return the troposcatter loss (§4.3), without the gases."""
-    ghz = link.frequency_ghz
     return (
-        190
-        + 25 * log10(ghz)
-        - 2.5 * log10(ghz / 2) ** 2
-        + 20 * log10(link.profile.length_km)
+        scoring.troposcatter_base_db(link.frequency_ghz, link.profile.length_km)
         + 0.573 * scatter_angle_mrad
-        - MOISTURE_DB_PER_N * sea_level_n
+        - scoring.MOISTURE_DB_PER_N * sea_level_n
         + 0.051 * math.exp(0.055 * sum(link.gains_dbi))
         - 10.1 * math.pow(log10(50 / time_percent), 0.7)
     )
@@ -140,6 +130,6 @@ def usual_budget(frequency_ghz: float) -> LinkBudget:
 
 
 def _gas_db_per_km(frequency_ghz: float, vapour_gm3: float) -> float:
-    temperature_k = np.array(STANDARD_TEMPERATURE_K)
+    temperature_k = np.array(scoring.STANDARD_TEMPERATURE_K)
     vapour_hpa = vapour_from_density_hpa(np.array(vapour_gm3), temperature_k)
     return float(gas_db_per_km(frequency_ghz, np.array(_DRY_HPA), temperature_k, vapour_hpa))

@@ -110,11 +110,8 @@ def scatter_reach_km(frequency_ghz: float) -> int:
     They stand on a plain in standard air, and the storm has the strength that serves best.
     """
     plain = TerrainProfile.bare(np.linspace(0, 100, 101), np.zeros(101))
-    link, air = (
-        Link(plain, (10, 10), frequency_ghz),
-        standard_air_at(_HEIGHTS_M, STANDARD_VAPOUR_GM3),
-    )
-    gases = absorption_db_per_km(frequency_ghz, air)
+    link = Link(plain, (10, 10), frequency_ghz)
+    gases = absorption_db_per_km(frequency_ghz, standard_air_at(_HEIGHTS_M, STANDARD_VAPOUR_GM3))
     rain_db = CELL_KM * link.rain_db_per_km(rain_from_echo_mm_h(_STRENGTHS_DBZ))
 
     def gas_at(height_m: Floats) -> Floats:

@@ -19,7 +19,7 @@ from sondecast.physics.path.scatter import Echoes, RainScatter, rain_scatter
 from sondecast.physics.radio import Summary, scoring
 from sondecast.physics.radio.rain import reflectivity_from_rain_dbz
 from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, at_level
-from sondecast.physics.radio.summary import at_points, duct_weight
+from sondecast.physics.radio.summary import at_points
 
 Mechanism = Literal["line-of-sight", "diffraction", "troposcatter", "duct", "rain-scatter"]
 
@@ -107,7 +107,7 @@ def weather_losses(
     rain_db = slant_km(link) * (rain_per_km or 0)
     free_db, bent_db = spreading_db(link), diffraction(link, radius_km(lapse)).total_db
     scatter_db = troposcatter_db(link, seen.scatter_angle_mrad, sea_level_n)
-    weight = float(np.quantile(scoring.ducting_weight(summary, ghz)[is_known], 0.25))
+    weight = float(np.quantile(scoring.layer_weights(summary, ghz).max(axis=0)[is_known], 0.25))
     duct_db = max(free_db, scatter_db - weight * _duct_headroom_db(link, lapse, sea_level_n))
     if echoes is None and rain_per_km:
         echoes = _echoes_on_path(link, rain_mm_h, rain_per_km)
@@ -134,8 +134,7 @@ def weather_losses(
 def _ducted_m(summary: Summary, ways: Rays, frequency_ghz: float) -> Floats:
     """Return a ducted ray's heights: mid-way up each column's best layer, once it can be there."""
     layers = summary.ducts, summary.steep_layers
-    trapping, steep = (duct_weight(each, frequency_ghz) for each in layers)
-    best = np.vstack([trapping, scoring.STEEP_LAYER_SHARE * steep]).argmax(axis=0)
+    best = scoring.layer_weights(summary, frequency_ghz).argmax(axis=0)
     middle_m = at_level(np.vstack([each.base_m + each.depth_m / 2 for each in layers]), best)
     return np.fmax(ways.direct_m, np.minimum(summary.ground_m + middle_m, ways.scattered_m))
 

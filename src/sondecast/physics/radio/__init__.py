@@ -12,7 +12,7 @@ Scoring has two stages, so that a store need keep only the first::
 A column that is missing, or that reaches less than 1 km up, has NaN for every term and no score.
 Where only the rain is unknown, the rain term is NaN and the score leaves it out.
 
-``refractivity``, ``ducts``, ``gases``, ``rain`` and ``scoring`` hold the formulas one by one.
+``refractivity``, ``summary``, ``gases``, ``rain`` and ``scoring`` hold the formulas one by one.
 They use the ITU's units (GHz, hPa, K, km), so that each can be read against its source.
 """
 

@@ -19,7 +19,7 @@ from sondecast.physics.radio.refractivity import (
     vapour_density_gm3,
     vapour_from_density_hpa,
 )
-from sondecast.physics.radio.summary import Summary, duct_weight
+from sondecast.physics.radio.summary import Summary, at_points, duct_weight
 from sondecast.units import UNITS, Unit, Units
 
 STANDARD_PRESSURE_HPA, STANDARD_TEMPERATURE_K, STANDARD_VAPOUR_GM3 = 1013.25, 288.15, 7.5
@@ -67,7 +67,7 @@ def terms(summary: Summary, band: Band) -> Terms:
         bends * GRADIENT_DB_PER_KM_PER_LAPSE * path_km * (lapse_n_per_km - STANDARD_LAPSE_N_PER_KM)
     )
     headroom_db = np.maximum(0, full_duct_gain_db(ghz, path_km) - moisture - gradient)
-    duct = bends * ducting_weight(summary, ghz) * headroom_db
+    duct = bends * layer_weights(summary, ghz).max(axis=0) * headroom_db
     dry_hpa = summary.pressure_hpa - summary.vapour_hpa
     absorbed_db_per_km = gas_db_per_km(ghz, dry_hpa, summary.temperature_k, summary.vapour_hpa)
     gas = path_km * (standard_gas_db_per_km(ghz) - absorbed_db_per_km)
@@ -91,27 +91,28 @@ def tier(points: float) -> str:
     return [name for name, lowest in TIERS.items() if round(points) >= lowest][-1]
 
 
-def ducting_weight(summary: Summary, frequency_ghz: float) -> Floats:
-    """Return the share, 0 to 1, of a full duct's gain that the column's best layer gives."""
-    trapping = duct_weight(summary.ducts, frequency_ghz).max(axis=0)
-    steep = duct_weight(summary.steep_layers, frequency_ghz).max(axis=0)
-    weight: Floats = np.maximum(trapping, STEEP_LAYER_SHARE * steep)
-    return weight
+def layer_weights(summary: Summary, frequency_ghz: float) -> Floats:
+    """Return the share, 0 to 1, of a full duct's gain that each layer gives, ``[layer, point]``.
+
+    The summary's ducts come first, and then its steep layers. Only the best layer counts.
+    """
+    steep = STEEP_LAYER_SHARE * duct_weight(summary.steep_layers, frequency_ghz)
+    return np.concatenate([duct_weight(summary.ducts, frequency_ghz), steep])
+
+
+def troposcatter_base_db(frequency_ghz: float, path_km: float) -> float:
+    """Return the terms of P.452's troposcatter loss that the air and the horizons do not change."""
+    lg = math.log10
+    return 190 + 25 * lg(frequency_ghz) - 2.5 * lg(frequency_ghz / 2) ** 2 + 20 * lg(path_km)
 
 
 def full_duct_gain_db(frequency_ghz: float, path_km: float) -> float:
     """Return P.452's troposcatter loss less its duct loss, between 30 m masts in standard air."""
-    lg = math.log10
     horizons_km = 45
-    scatter_db = (
-        190
-        + 25 * lg(frequency_ghz)
-        - 2.5 * lg(frequency_ghz / 2) ** 2
-        + 20 * lg(path_km)
-        + 0.067 * (path_km - horizons_km)
-        - MOISTURE_DB_PER_N * STANDARD_N
-    )
-    coupling_db = 102.45 + 20 * lg(horizons_km * frequency_ghz)
+    angle_db = 0.067 * (path_km - horizons_km)
+    moisture_db = MOISTURE_DB_PER_N * STANDARD_N
+    scatter_db = troposcatter_base_db(frequency_ghz, path_km) + angle_db - moisture_db
+    coupling_db = 102.45 + 20 * math.log10(horizons_km * frequency_ghz)
     return scatter_db - coupling_db - 0.05 * math.cbrt(frequency_ghz) * path_km
 
 
@@ -132,9 +133,7 @@ def reasons(
 ) -> list[str]:
     """Explain a score in phrases like ``elevated duct at 430–700 m (+14 dB)``, largest first.
 
-    There is always at least one.
-
-    ``gains`` saves working out the band's terms again for each of many points.
+    There is always at least one. ``gains`` saves working out the band's terms for each point.
     """
     gains = gains or terms(summary, band)
     gain_db = {name: float(term[point]) for name, term in gains._asdict().items()}
@@ -159,13 +158,13 @@ def reasons(
 
 def _layer(summary: Summary, band: Band, point: int, height: Unit) -> str:
     """Describe the layer that the score was given for."""
-    trapping = duct_weight(summary.ducts, band.frequency_ghz)[:, point]
-    steep = STEEP_LAYER_SHARE * duct_weight(summary.steep_layers, band.frequency_ghz)[:, point]
-    if steep.max() > trapping.max():
-        top_m = summary.steep_layers.top_m[steep.argmax(), point]
+    column = at_points(summary, point)
+    best = int(layer_weights(column, band.frequency_ghz).argmax())
+    is_steep, rank = divmod(best, len(column.ducts.top_m))
+    if is_steep:
+        top_m = column.steep_layers.top_m[rank]
         return f"sharply bending layer below {height.convert(top_m):,.0f} {height.symbol}"
-    at = trapping.argmax(), point
-    base_m, top_m = summary.ducts.base_m[at], summary.ducts.top_m[at]
+    base_m, top_m = column.ducts.base_m[rank], column.ducts.top_m[rank]
     if base_m > 0:
         span = f"{height.convert(base_m):,.0f}–{height.convert(top_m):,.0f}"
         return f"elevated duct at {span} {height.symbol}"
@@ -173,7 +172,7 @@ def _layer(summary: Summary, band: Band, point: int, height: Unit) -> str:
 
 
 def _absorber(summary: Summary, point: int, *, is_gain: bool) -> str:
-    density_gm3 = vapour_density_gm3(summary.vapour_hpa, summary.temperature_k)[point]
+    density_gm3 = vapour_density_gm3(summary.vapour_hpa[point], summary.temperature_k[point])
     # Where the vapour points the other way, oxygen is what made the difference.
     if is_gain:
         return f"{'dry' if density_gm3 < STANDARD_VAPOUR_GM3 else 'thin'} air absorbs less"

@@ -16,13 +16,7 @@ from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, vapour_f
 from sondecast.physics.radio.scoring import standard_gas_db_per_km
 from sondecast.radio import summary_table
 from sondecast.radio.kernels.summaries import RULES, Rules, Singles, weight_and_cut_off
-from sondecast.radio.summary_table import (
-    BASE,
-    STRENGTH,
-    TOP,
-    Scores,
-    SummaryTable,
-)
+from sondecast.radio.summary_table import BASE, LAPSE, RAIN, STRENGTH, TOP, Scores, SummaryTable
 
 _PRESSURES_HPA, _TEMPERATURES_K, _VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
 """Wider than the air just above any ground on earth."""
@@ -82,29 +76,25 @@ def score_into(out: Scores, summaries: SummaryTable, cells: slice) -> None:
 def tables() -> tuple[Any, ...]:
     """Return the constants and look-up tables that the kernel takes as arguments."""
     steps = summary_table.row_steps()
-    linear = [
-        (
-            (not band.is_line_of_sight) * scoring.MOISTURE_DB_PER_N,
-            (not band.is_line_of_sight) * scoring.GRADIENT_DB_PER_KM_PER_LAPSE * band.reference_km,
-            (not band.is_line_of_sight)
-            * scoring.full_duct_gain_db(band.frequency_ghz, band.reference_km),
-            band.frequency_ghz**2,
-        )
-        for band in BANDS
-    ]
-    rain_mm_h = steps[summary_table.RAIN] * np.arange(HIGHEST + 1)
+    linear = []
+    for band in BANDS:
+        bends, ghz, km = not band.is_line_of_sight, band.frequency_ghz, band.reference_km
+        per_n, per_lapse = scoring.MOISTURE_DB_PER_N, scoring.GRADIENT_DB_PER_KM_PER_LAPSE * km
+        full_duct_db = scoring.full_duct_gain_db(ghz, km)
+        linear.append((bends * per_n, bends * per_lapse, bends * full_duct_db, ghz**2))
+    rain_mm_h = steps[RAIN] * np.arange(HIGHEST + 1)
     rain_loss_db = [
         min(band.reference_km, scoring.RAIN_CELL_KM) * rain_db_per_km(band.frequency_ghz, rain_mm_h)
         for band in BANDS
     ]
     # For each input: what is taken off it, what it is then multiplied by, and its limits.
-    inputs = np.zeros((summary_table.RAIN, 4))
+    inputs = np.zeros((RAIN, 4))
     spans = _PRESSURES_HPA, _TEMPERATURES_K, _VAPOURS_HPA
     for row, (low, high) in enumerate(spans, summary_table.PRESSURE):
         inputs[row] = (low + high) / 2, 2 / (high - low), -1, 1
     inputs[summary_table.SEA_LEVEL_N] = scoring.STANDARD_N, 1, -np.inf, np.inf
     usual = scoring.STANDARD_LAPSE_N_PER_KM
-    inputs[summary_table.LAPSE] = usual, 1, *(limit - usual for limit in LAPSE_LIMITS_N_PER_KM)
+    inputs[LAPSE] = usual, 1, *(limit - usual for limit in LAPSE_LIMITS_N_PER_KM)
     widths_db = np.diff(scoring.SCALE_DB)
     scale = np.transpose(
         [scoring.SCALE_DB[:-1], widths_db, np.diff(scoring.SCALE_POINTS) / widths_db]
@@ -156,6 +146,9 @@ def _score(
     steep_share: float,
 ) -> None:
     scaled = np.zeros((len(inputs), _TILE), np.float32)
+    x, y = scaled[summary_table.PRESSURE], scaled[summary_table.TEMPERATURE]
+    w = scaled[summary_table.VAPOUR]
+    excess_n, excess_lapse = scaled[summary_table.SEA_LEVEL_N], scaled[LAPSE]
     weights = np.zeros((_LAYERS, _TILE), np.float32)
     cut_offs = np.zeros((_LAYERS, _TILE), np.float32)
     gain_db, ducting = np.empty(_TILE, np.float32), np.empty(_TILE, np.float32)
@@ -163,12 +156,8 @@ def _score(
     for start in range(first, last, _TILE):
         stop = min(start + _TILE, last)
         size = stop - start
-        for row in range(summary_table.PRESSURE, summary_table.RAIN):
-            stored, into, step = (
-                summaries[row, start:stop],
-                scaled[row],
-                np.float32(steps[row]),
-            )
+        for row in range(summary_table.PRESSURE, RAIN):
+            stored, into, step = summaries[row, start:stop], scaled[row], np.float32(steps[row])
             offset, factor, low, high = inputs[row]
             for i in range(size):
                 into[i] = min(max((np.float32(stored[i]) * step - offset) * factor, low), high)
@@ -186,10 +175,7 @@ def _score(
                 )
                 weights[layer, i] = weight * (steep_share if layer >= _LAYERS // 2 else 1)
                 has_layer[layer] = True
-        rain, present = (
-            summaries[summary_table.RAIN, start:stop],
-            summaries[summary_table.LAPSE, start:stop],
-        )
+        rain, present = summaries[RAIN, start:stop], summaries[LAPSE, start:stop]
         is_raining = rain.max() > 0
 
         for band in range(len(out)):
@@ -200,15 +186,9 @@ def _score(
                 for i in range(size if has_layer[layer] and full_duct_db else 0):
                     passed = weight_of[i] * squared_ghz / (squared_ghz + cut_off_of[i])
                     ducting[i] = max(ducting[i], passed)
-            excess_n, excess_lapse = scaled[summary_table.SEA_LEVEL_N], scaled[summary_table.LAPSE]
             for i in range(size):
                 bent_db = per_n * excess_n[i] + per_lapse * excess_lapse[i]
                 gain_db[i] = bent_db + ducting[i] * max(_ZERO, full_duct_db - bent_db)
-            x, y, w = (
-                scaled[summary_table.PRESSURE],
-                scaled[summary_table.TEMPERATURE],
-                scaled[summary_table.VAPOUR],
-            )
             _add_gas(gain_db, gas[band], x, y, w, size)
             loss_db = rain_loss_db[band]
             for i in range(size if is_raining and loss_db[-1] else 0):

@@ -47,15 +47,8 @@ def summarise_into(
     out: SummaryTable, first: int, air: Air, ground_m: Floats, rain_mm_h: Floats
 ) -> None:
     """Fill the table from cell ``first`` on."""
-    arrays = (
-        air.height_m,
-        air.pressure_hpa,
-        air.temperature_k,
-        air.vapour_hpa,
-        ground_m,
-        rain_mm_h,
-    )
-    singles = [np.ascontiguousarray(array, np.float32) for array in arrays]
+    levels = air.height_m, air.pressure_hpa, air.temperature_k, air.vapour_hpa
+    singles = [np.ascontiguousarray(it, np.float32) for it in (*levels, ground_m, rain_mm_h)]
     shapes = [air.height_m.shape] * 4 + [air.height_m.shape[1:]] * 2
     is_room = len(out) == summary_table.ROW_COUNT and 0 <= first <= out.shape[1] - len(ground_m)
     if [array.shape for array in singles] != shapes or not is_room:
@@ -154,11 +147,11 @@ def _sort_usable(
     return count
 
 
-_LEVELS, _CELLS = types.float32[:, ::1], types.float32[::1]
+_MATRIX, _VECTOR = types.float32[:, ::1], types.float32[::1]
 
 
 @kernel(
-    (*[_LEVELS] * 4, _CELLS, _CELLS, RULES, types.float64[::1], types.int16[:, ::1], types.int64)
+    (*[_MATRIX] * 4, _VECTOR, _VECTOR, RULES, types.float64[::1], types.int16[:, ::1], types.int64)
 )
 def _summarise(
     height_m: Singles,
@@ -177,10 +170,8 @@ def _summarise(
     is_irregular, is_steep, is_trapping = np.empty((3, _TILE), np.bool_)
     z, n, order = np.empty(levels), np.empty(levels), np.empty(levels, np.int64)
     # A little wide, as they only decide where to look.
-    steep, trapping = (
-        np.float32(0.99 * rules.steep_n_per_m),
-        np.float32(0.99 * rules.trapping_n_per_m),
-    )
+    steep = np.float32(0.99 * rules.steep_n_per_m)
+    trapping = np.float32(0.99 * rules.trapping_n_per_m)
     for start in range(0, cells, _TILE):
         stop = min(start + _TILE, cells)
         size = stop - start
@@ -246,16 +237,7 @@ def _summarise(
                 _keep_ducts(z, n, count, rules.steep_n_per_m, rules, per_step, out, 2, at)
 
 
-@kernel(
-    (
-        types.float32[:, ::1],
-        types.int32[::1],
-        types.int64,
-        types.int64,
-        types.float64,
-        types.int16[::1],
-    )
-)
+@kernel((_MATRIX, types.int32[::1], types.int64, types.int64, types.float64, types.int16[::1]))
 def average_rain(
     rain_mm_h: Singles,
     pixels: NDArray[np.int32],

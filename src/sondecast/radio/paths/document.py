@@ -6,7 +6,8 @@ import msgspec
 
 from sondecast.contract.maps import JsonObject, RainSource
 from sondecast.contract.profile import Instant
-from sondecast.physics.path import Mechanism, Polarisation, SightVerdict
+from sondecast.physics.path.link import Polarisation, SightVerdict
+from sondecast.physics.path.weather import Mechanism
 
 
 class PathHilltop(JsonObject, frozen=True, kw_only=True):

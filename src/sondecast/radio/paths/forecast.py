@@ -8,19 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sondecast.contract.maps import MapHour, MapManifest
+from sondecast.contract.maps import MapHour, MapManifest, json_number
 from sondecast.maps.store import MapStore
-from sondecast.physics.path import (
-    Link,
-    Sight,
-    WeatherLosses,
-    sight,
-    standard_losses,
-    weather_losses,
-)
-from sondecast.physics.path.link import radius_km
-from sondecast.physics.path.losses import VALID_GHZ
-from sondecast.physics.path.weather import direct_mechanism
+from sondecast.physics.path.link import Link, Sight, radius_km, sight
+from sondecast.physics.path.losses import VALID_GHZ, standard_losses
+from sondecast.physics.path.weather import WeatherLosses, direct_mechanism, weather_losses
 from sondecast.physics.radio import band_at
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM, STANDARD_N
 from sondecast.radio.paths.document import (
@@ -97,7 +89,11 @@ def forecast_path(
     seen, losses = sight(link, air.lapse_n_per_km), standard_losses(link, *air)
     is_scattered = losses.troposcatter_db < losses.direct_db
     loss_db = min(losses.troposcatter_db, losses.direct_db)
-    hours = _path_hours(link, budget.greatest_loss_db, weather, now) if weather else []
+    hours = [
+        _hour(sample, its_losses, budget.greatest_loss_db, now)
+        for sample in (weather.samples if weather else ())
+        if (its_losses := weather_losses(link, sample.summary))
+    ]
     ahead = sorted((it for it in hours if it.hours_from_now >= 0), key=lambda it: -it.margin_db)
     band = band_at(stations.frequency_mhz)
     return PathForecast(
@@ -137,17 +133,6 @@ def forecast_path(
         hours=hours,
         terrain=_terrain(ground, link, air),
     )
-
-
-def _path_hours(
-    link: Link, greatest_loss_db: float, weather: PathWeather, now: datetime
-) -> list[PathHour]:
-    """Return the losses in each hour, leaving out those that cover too little of the path."""
-    return [
-        _hour(sample, losses, greatest_loss_db, now)
-        for sample in weather.samples
-        if (losses := weather_losses(link, sample.summary))
-    ]
 
 
 def _weather_notes(weather: PathWeather | None, hours: Sequence[PathHour]) -> Iterator[str]:
@@ -212,24 +197,20 @@ def _hour(
         duct_weight=round(losses.duct_weight, 2),
         verdict=losses.sight.verdict,
         gas_db=round(losses.gas_db, 1),
-        rain_db=_tenths(losses.rain_db),
+        rain_db=json_number(losses.rain_db),
         rain_source="unknown" if losses.rain_db is None else "radar" if radar else hour.rain_source,
         diffraction_db=round(losses.diffraction_db, 1),
         losses_db=PathLosses(
             direct=round(losses.direct_db, 1),
             troposcatter=round(losses.troposcatter_db, 1),
-            duct=_tenths(losses.duct_db),
-            rain_scatter=_tenths(losses.rain_scatter.loss_db if losses.rain_scatter else None),
+            duct=json_number(losses.duct_db),
+            rain_scatter=json_number(losses.rain_scatter.loss_db if losses.rain_scatter else None),
         ),
         mechanism=mechanism,
         loss_db=round(loss_db, 1),
         margin_db=round(greatest_loss_db - loss_db, 1) + 0.0,
         step_hours=hour.step_hours,
     )
-
-
-def _tenths(loss_db: float | None) -> float | None:
-    return None if loss_db is None else round(loss_db, 1)
 
 
 def _end(side: int, link: Link, seen: Sight, ends: Sequence[End]) -> PathEnd:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sondecast.errors import InputError, describe
 from sondecast.physics import radio
-from sondecast.physics.path import Link, Polarisation, TerrainProfile
+from sondecast.physics.path.link import Link, Polarisation, TerrainProfile
 from sondecast.physics.path.losses import MODES, LinkBudget, usual_budget
 from sondecast.sites.locators import Place
 from sondecast.sphere import GreatCircle
@@ -134,11 +134,6 @@ def surveyed(place: Place, hilltop_of: Callable[[Place], Hilltop | None]) -> End
     return End(place, hilltop if hilltop and hilltop.is_hilly else None)
 
 
-def on_hilltop(place: Place, hilltop: Hilltop | None) -> End:
-    """Return a station moved to its square's hilltop, if that is higher than its centre."""
-    return End(place, hilltop, True) if hilltop and hilltop.above_centre_m >= 1 else End(place)
-
-
 def circle_between(ends: Sequence[End]) -> GreatCircle:
     return GreatCircle(*(end.place[:2] for end in ends))
 
@@ -160,7 +155,8 @@ def ground_and_ends(
         if tops and not any(tops.values()):
             raise OptionError("hilltop", "only a locator of four or six characters can be moved")
         for side, top in tops.items():
-            ends[side] = on_hilltop(places[side], top)
+            if top and top.above_centre_m >= 1:
+                ends[side] = End(places[side], top, is_moved=True)
         ground = relief.between(circle_between(ends))
         return ground, [
             end if side in tops else surveyed(end.given, relief.hilltop)
