@@ -187,3 +187,9 @@ def test_real_rain_around_poland_shuts_the_millimetre_bands_and_scatters_10_ghz(
     across_a_storm = paths.json("51.5,22", "53.5,19", "--now", "2020080412")["hours"][0]
     assert across_a_storm["mechanism"] == "rain-scatter"
     assert across_a_storm["marginDb"] > 0
+
+
+def test_a_plain_absorbs_the_same_whether_it_is_given_by_three_points_or_many():
+    plains = (TerrainProfile.bare(np.linspace(0, 600, n), np.zeros(n)) for n in (3, 601))
+    coarse, fine = (standard_losses(Link(plain, (10, 10), 24.192)) for plain in plains)
+    assert coarse.thin_air_db == pytest.approx(fine.thin_air_db, abs=0.1)

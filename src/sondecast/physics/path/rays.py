@@ -66,14 +66,15 @@ def rays(link: Link, seen: Sight, lapse_n_per_km: float) -> Rays:
             link.altitudes_m, seen.horizons, (km, length_km - km), strict=True
         )
     )
-    scattered_m = np.minimum(first_m, last_m)
+    # Between the far-apart points of a coarse profile, a ray would pass under the ground.
+    ground_m = np.interp(km, profile.distance_km, profile.ground_m)
+    scattered_m = np.maximum(np.minimum(first_m, last_m), ground_m)
     near_km, far_km = seen.horizons[0].distance_km, length_km - seen.horizons[1].distance_km
     if far_km <= near_km:
         return Rays(scattered_m, scattered_m)
     crests_m = np.interp([near_km, far_km], profile.distance_km, profile.ground_m)
     sag_m = 500 * (km - near_km) * (far_km - km) / radius
-    across_m = np.interp(km, [near_km, far_km], crests_m) - sag_m
-    across_m = np.maximum(across_m, np.interp(km, profile.distance_km, profile.ground_m))
+    across_m = np.maximum(np.interp(km, [near_km, far_km], crests_m) - sag_m, ground_m)
     return Rays(np.where((km > near_km) & (km < far_km), across_m, scattered_m), scattered_m)
 
 
