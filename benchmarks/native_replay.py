@@ -12,9 +12,8 @@ from functools import cache
 import eccodes
 import numpy as np
 
-from sondecast.standin import Server
+from sondecast.standin import Providers, Server
 from sondecast.standin.items import HYBRID_HEIGHTS_M
-from sondecast.standin.providers import Providers
 from tests.grib.peer_decoder import decode, opened
 from tests.reference import CORPUS
 

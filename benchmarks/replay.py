@@ -11,10 +11,9 @@ from functools import cache
 import eccodes
 import numpy as np
 
-from sondecast.standin import Server
+from sondecast.standin import Providers, Server
 from sondecast.standin.atmosphere import Climate, GroundPoints, SyntheticAir
 from sondecast.standin.items import instant_values
-from sondecast.standin.providers import Providers
 from tests.grib.peer_decoder import decode, opened
 from tests.reference import CORPUS
 

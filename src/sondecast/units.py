@@ -48,8 +48,6 @@ class Unit:
 
 @dataclass(frozen=True)
 class Units:
-    """The unit for each quantity in one system."""
-
     height: Unit
     other_height: Unit
     distance: Unit

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sondecast.soaring.build import choosing
+from sondecast.harvest import runs
 from sondecast.standin import faults
 from tests.builds.rig import HRDPS, HRRR, RUN
 
@@ -19,7 +19,7 @@ def set_clock(monkeypatch):
             def now(cls, zone=UTC):
                 return RUN + timedelta(hours=hours_after_run)
 
-        monkeypatch.setattr(choosing, "datetime", Clock)
+        monkeypatch.setattr(runs, "datetime", Clock)
 
     return to
 

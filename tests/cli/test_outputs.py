@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from sondecast.cli import sondecast
 from sondecast.demo import lay_out_club
 from sondecast.errors import InputError
-from sondecast.storage.outputs import Ledger
+from sondecast.storage.outputs import WrittenFiles
 from tests.contacts.logbook import QSO, adif, cabrillo
 from tests.web.club import Club, forecast
 
@@ -97,10 +97,10 @@ def test_the_demo_clears_away_only_its_own(tmp_path):
 
 
 def test_the_files_of_a_run_that_was_killed_are_still_known_for_ours(tmp_path):
-    killed = Ledger(tmp_path / ".list")
+    killed = WrittenFiles(tmp_path / ".list")
     killed.put("a/one", b"1", "basis")
     killed.put("b/two", b"2", "basis")
-    ledger = Ledger(tmp_path / ".list")
+    ledger = WrittenFiles(tmp_path / ".list")
     assert not ledger.keep("basis")
     ledger.put("a/one", b"new")
     ledger.finish()

@@ -10,7 +10,7 @@ from sondecast.feeds import MODEL_FEEDS
 from sondecast.feeds.declaration import Window
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.index import join_ranges, parse_index
-from sondecast.standin.providers import MODELS
+from sondecast.standin import MODELS
 from sondecast.wire import ByteRange
 from tests.reference import CORPUS, needs_reference_data
 

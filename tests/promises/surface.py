@@ -27,6 +27,7 @@ PYTHON = {
     "sondecast.reader": " ".join(import_module("sondecast.reader").__all__),
     "sondecast.chart": "ChartOptions days read_companions render",
     "sondecast.contract.profile": "Profile read_profile",
+    "sondecast.contract.site_context": "launch_elevation_m",
     "sondecast.errors": "InputError SondecastError",
 }
 

@@ -12,7 +12,7 @@ from sondecast.feeds.noaa import HRRR_NATIVE as FEED
 from sondecast.feeds.parameters import FieldKey, ModelLevel, Parameter
 from sondecast.harvest.index import join_ranges, parse_index
 from sondecast.harvest.verify import is_field
-from sondecast.standin.providers import MODELS
+from sondecast.standin import MODELS
 from sondecast.wire import ByteRange
 from tests.reference import CORPUS, needs_reference_data
 

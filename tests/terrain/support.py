@@ -10,8 +10,6 @@ from rasterio.io import MemoryFile
 from rasterio.transform import Affine
 
 from sondecast.cli import sondecast
-from sondecast.contract.encoding import read_document
-from sondecast.contract.site_context import Point, SiteContext
 
 NORTH_M, EAST_M = 111_132, 111_320
 MRDEM = "canelevation-dem.s3.ca-central-1.amazonaws.com/mrdem-30/mrdem-30-dtm.tif"
@@ -145,10 +143,3 @@ class World:
         self.launches(hill=(latitude, longitude))
         self.said = self.run().output
         return self.document()["sites"]["hill"]
-
-
-def launch_elevation_m(tree, slug, latitude, longitude):
-    """The ground that a build would take for a launch, if any."""
-    context = read_document(tree / "site-context.json", SiteContext)
-    entry = context and context.ground_at(slug, Point(latitude, longitude))
-    return entry and entry.elevation.elevation_m

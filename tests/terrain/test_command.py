@@ -8,9 +8,9 @@ import rasterio
 from rasterio.transform import Affine
 
 from sondecast.contract.encoding import read_document
-from sondecast.contract.site_context import SiteContext
+from sondecast.contract.site_context import SiteContext, launch_elevation_m
 from tests.reference import ORACLE, needs_reference_data, oracle
-from tests.terrain.support import geotiff, height_path, height_tile, launch_elevation_m, plane
+from tests.terrain.support import geotiff, height_path, height_tile, plane
 
 HILL, PEAK, SEA = (46.5, 7.5), (46.5, 8.5), (30.5, -40.5)
 

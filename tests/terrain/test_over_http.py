@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from sondecast.contract.site_context import launch_elevation_m
 from sondecast.standin import faults, land
 from sondecast.standin.server import Server
-from tests.terrain.support import cover_path, height_path, height_tile, launch_elevation_m
+from tests.terrain.support import cover_path, height_path, height_tile
 
 CORNER = 46.001, 8.999
 

@@ -66,7 +66,6 @@ def draw_heights(sheet: Sheet, scale: HeightScale) -> None:
 
 
 def draw_ground(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> None:
-    """Draw the model's ground with its height, and the plot's frame."""
     theme, width = sheet.theme, sheet.right - sheet.left
     ground_y, bottom = scale.y(verdict.ground_m), scale.bottom + GROUND_BAND_PX
     label_y = ground_y + GROUND_BAND_PX / 2
@@ -88,7 +87,6 @@ def draw_ground(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> None:
 
 
 def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
-    """Draw a line at the launch's height."""
     y, colour = scale.y(launch_m), sheet.theme.launch
     pointers = f"M{sheet.left} {px(y - 4)}l7 4-7 4zM{sheet.right} {px(y - 4)}l-7 4 7 4z"
     line = marks.path(marks.level_line(sheet.left, sheet.right, y), Pen(colour, 1.3))

@@ -39,7 +39,7 @@ _HAZARDS: dict[FactKind, tuple[HazardKind, ...]] = {
 
 
 @dataclass(frozen=True)
-class DayFact:
+class HeadingFact:
     """The day's worst of one thing that the top of lift ignores, in words."""
 
     kind: FactKind
@@ -59,7 +59,6 @@ class DayFact:
 
 
 def site_name(profile: Profile) -> str:
-    """Return the site's name, made printable and cut to length."""
     return (printable(profile.site.name) or printable(profile.site.id))[:_LONGEST_NAME]
 
 
@@ -184,7 +183,7 @@ def notes(verdict: Verdict, options: ChartOptions, other_models: list[str]) -> l
     return [" ".join(found), f"{credit}Drawn by Sondecast."]
 
 
-def day_facts(verdict: Verdict, words: Words) -> list[DayFact]:
+def day_facts(verdict: Verdict, words: Words) -> list[HeadingFact]:
     """Return the four key facts: wind at launch, wind aloft, rain and storm fuel."""
     kinds = {hazard.kind for hazard in verdict.hazards}
     found = _wind(verdict, words), _aloft(verdict, words), _rain(verdict, words)
@@ -212,8 +211,8 @@ def _offset(instant: datetime) -> str:
     return f"UTC{sign}{int(digits[1:3])}{'' if minutes == '00' else ':' + minutes}"
 
 
-def _wind(verdict: Verdict, words: Words) -> DayFact:
-    fact = DayFact("wind", "Surface wind" if verdict.launch_m is None else "Wind at launch")
+def _wind(verdict: Verdict, words: Words) -> HeadingFact:
+    fact = HeadingFact("wind", "Surface wind" if verdict.launch_m is None else "Wind at launch")
     if (step := verdict.peak_step(verdict.wind_mps, verdict.daytime)) is None:
         return fact
     from_deg = known(verdict.wind_from_deg[step])
@@ -225,8 +224,8 @@ def _wind(verdict: Verdict, words: Words) -> DayFact:
     return replace(fact, value=words.wind(verdict.wind_mps[step]), detail=detail)
 
 
-def _aloft(verdict: Verdict, words: Words) -> DayFact:
-    fact = DayFact("aloft", "Wind aloft")
+def _aloft(verdict: Verdict, words: Words) -> HeadingFact:
+    fact = HeadingFact("aloft", "Wind aloft")
     seen = verdict.daytime & verdict.band_is_seen
     if (step := verdict.peak_step(verdict.band_wind_mps, seen)) is None:
         return fact
@@ -234,9 +233,9 @@ def _aloft(verdict: Verdict, words: Words) -> DayFact:
     return replace(fact, value=words.wind(verdict.band_wind_mps[step]), detail=detail)
 
 
-def _rain(verdict: Verdict, words: Words) -> DayFact:
+def _rain(verdict: Verdict, words: Words) -> HeadingFact:
     rates_mm_hr = verdict.rain_mm_hr
-    fact = DayFact("rain", "Rain")
+    fact = HeadingFact("rain", "Rain")
     if np.isnan(rates_mm_hr).all():
         return fact
     peak_mm_hr = float(np.nanmax(rates_mm_hr))
@@ -253,9 +252,9 @@ def _rain(verdict: Verdict, words: Words) -> DayFact:
     return replace(fact, value=words.rain(peak_mm_hr)) if wet else fact
 
 
-def _storm_fuel(verdict: Verdict) -> DayFact:
+def _storm_fuel(verdict: Verdict) -> HeadingFact:
     cape_jkg = verdict.series(lambda hour: hour.surface.cape_jkg)
-    fact = DayFact("storm", "Storm fuel")
+    fact = HeadingFact("storm", "Storm fuel")
     if np.isnan(cape_jkg).all():
         return fact
     step = int(np.nanargmax(cape_jkg))

@@ -3,7 +3,7 @@
 import svg
 
 from sondecast.chart import captions, marks, wind
-from sondecast.chart.captions import DayFact
+from sondecast.chart.captions import HeadingFact
 from sondecast.chart.marks import BODY_PX, SMALL_PX
 from sondecast.chart.sheet import MARGIN_PX, Sheet
 from sondecast.day.forecast import is_synthetic
@@ -134,7 +134,7 @@ def _draw_notice(
     sheet.draw(name, [card, *lines])
 
 
-def _draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
+def _draw_tiles(sheet: Sheet, facts: list[HeadingFact]) -> None:
     """Draw the four key facts, always in the same order, in two rows if one is too tight."""
     room = sheet.room_px + _TILE_GAP_PX
     widest = max(
@@ -150,7 +150,7 @@ def _draw_tiles(sheet: Sheet, facts: list[DayFact]) -> None:
         _draw_tile(sheet, fact, MARGIN_PX + index % across * room / across, y, room / across)
 
 
-def _draw_tile(sheet: Sheet, fact: DayFact, left: float, y: float, pitch_px: float) -> None:
+def _draw_tile(sheet: Sheet, fact: HeadingFact, left: float, y: float, pitch_px: float) -> None:
     theme = sheet.theme
     fill, opacity, ink, small = theme.cell, None, theme.ink, theme.muted
     if fact.is_hazard:

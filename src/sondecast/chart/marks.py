@@ -39,8 +39,6 @@ Anchor = Literal["start", "middle", "end"]
 
 @dataclass(frozen=True)
 class Pen:
-    """How a line is stroked."""
-
     colour: str
     width_px: float = 1
     dashes: str | None = None
@@ -89,12 +87,10 @@ def polyline(points: Iterable[Sequence[float]]) -> str:
 
 
 def level_line(left: float, right: float, y: float) -> str:
-    """Return path data for a horizontal line."""
     return f"M{px(left)} {px(y)}H{px(right)}"
 
 
 def circle(x: float, y: float, radius: float) -> str:
-    """Return path data for a circle."""
     arc = f"a{radius} {radius} 0 1 0"
     return f"M{px(x - radius)} {px(y)}{arc} {px(2 * radius)} 0{arc} {px(-2 * radius)} 0z"
 
@@ -173,7 +169,6 @@ def group(
 
 
 def moved(x: float, y: float, elements: Iterable[svg.Element]) -> svg.Element:
-    """Return a group with its origin moved to ``x``, ``y``."""
     return svg.G(elements=list(elements), transform=[svg.Translate(px(x), px(y))])
 
 

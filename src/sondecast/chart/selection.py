@@ -86,7 +86,6 @@ def days(profile: Profile, time_zone: str | None = None) -> list[date]:
 
 
 def local_day(profile: Profile, time_zone: str | None, instant: datetime) -> date:
-    """Return the chart's day on which an instant falls."""
     return instant.astimezone(_local_zone(profile, time_zone) or sun_zone(profile)).date()
 
 

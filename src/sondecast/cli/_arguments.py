@@ -52,7 +52,6 @@ def parsing(flag: str) -> Iterator[None]:
 
 
 def user_path(text: str) -> Path:
-    """Return the path that a user typed, with ``~`` expanded."""
     return Path(text).expanduser()
 
 

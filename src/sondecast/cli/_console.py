@@ -68,7 +68,6 @@ def filled_table_lines(rows: Sequence[Mapping[str, str]], right: Collection[str]
 
 
 def echo_json(document: object) -> None:
-    """Print a document as indented JSON, in UTF-8."""
     import msgspec
 
     click.echo(msgspec.json.format(msgspec.json.encode(document)))
@@ -146,8 +145,6 @@ def _started_bars() -> "Progress":
 
 
 class _ProgressLines:
-    """Counts items, and prints the count now and then."""
-
     def __init__(self, what: str, total: int) -> None:
         self._what, self._total, self._done = what, total, 0
         self._said_at = time.monotonic()

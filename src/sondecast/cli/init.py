@@ -198,7 +198,6 @@ def _names_text(sites: "Sequence[Site]") -> str:
 
 
 def _cost_lines(chosen: "Sequence[FeedOffer]", others: "Sequence[FeedOffer]") -> list[str]:
-    """Return a table of what each feed would download in a day."""
     total = size_text(sum(offer.mib_a_day for offer in chosen))
     rows = table_lines(map(_row, [*chosen, *others]), right=(1, 2), indent="  ")
     lines = [f"Chosen, with an expected download of about {total} a day:", *rows[: len(chosen)]]

@@ -208,7 +208,6 @@ def upload_and_report(
     models: Sequence[str],
     is_dry_run: bool = False,
 ) -> None:
-    """Upload the models with a progress bar, and print what was sent for each."""
     from sondecast.contract import runs
     from sondecast.publish.upload import Upload
 

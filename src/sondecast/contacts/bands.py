@@ -54,7 +54,6 @@ _NUMBER = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)(mhz|khz|)")
 
 
 def band_holding(frequency_mhz: float) -> LoggedBand | None:
-    """Return the band that a frequency is in, if there is one."""
     # Light is left out: so large a number is a frequency in kHz or Hz.
     return next(
         (it for it in BANDS.values() if it.holds(frequency_mhz) and it.name != "LIGHT"), None

@@ -40,8 +40,6 @@ _Group = dict[Label, tuple[int, float | None]]
 
 
 class ContactList(msgspec.Struct, rename="camel"):
-    """One page of contacts."""
-
     total: int = 0
     page: int = 1
     pages: int = 1
@@ -49,8 +47,6 @@ class ContactList(msgspec.Struct, rename="camel"):
 
 
 class BandCount(msgspec.Struct, rename="camel"):
-    """The number of contacts on a band by each mechanism, and the longest."""
-
     band: str
     label: str
     mechanisms: dict[Label, int]
@@ -58,8 +54,6 @@ class BandCount(msgspec.Struct, rename="camel"):
 
 
 class DayCount(msgspec.Struct, rename="camel"):
-    """The number of contacts on a UTC day by each mechanism, and the longest."""
-
     day: date
     mechanisms: dict[Label, int]
     longest_km: float | None
@@ -88,8 +82,6 @@ class ContactPath(msgspec.Struct, rename="camel"):
 
 
 class ContactPaths(msgspec.Struct, rename="camel"):
-    """The paths to draw on the map."""
-
     paths: list[ContactPath] = []
     is_complete: bool = True
     """If not, these are the paths of the first contacts in the list."""

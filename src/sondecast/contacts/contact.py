@@ -68,8 +68,6 @@ class Contact(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class FindingRow(msgspec.Struct, kw_only=True):
-    """One source's answer about one contact: a row of ``FINDINGS``."""
-
     contact_id: int
     source: FindingSource
     state: FindingState

@@ -158,7 +158,6 @@ def contacts_where(connection: sa.Connection, *conditions: Condition) -> Iterato
 def findings_of(
     connection: sa.Connection, ids: Collection[int], has_data: bool = True
 ) -> dict[int, list[FindingRow]]:
-    """Return the findings of these contacts, by contact."""
     columns = (column for column in FINDINGS.c if has_data or column.name != "data")
     found = defaultdict(list)
     for row in connection.execute(sa.select(*columns).where(FINDINGS.c.contact_id.in_(ids))):

@@ -55,7 +55,6 @@ class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
     """The start of either call sign or of either locator."""
 
     def where(self) -> Condition:
-        """Return the filter as an SQL condition."""
         column = CONTACTS.c
         conditions = []
         if self.band:
@@ -78,8 +77,6 @@ class ContactFilter(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ContactEnd(msgspec.Struct, rename="camel"):
-    """One of a contact's two stations."""
-
     call: str | None
     locator: str | None
     latitude: float | None
@@ -92,8 +89,6 @@ class ContactEnd(msgspec.Struct, rename="camel"):
 
 
 class ContactFinding(msgspec.Struct, rename="camel"):
-    """One source's answer about a contact."""
-
     state: FindingState
     detail: str
     learnt_at: datetime
@@ -101,8 +96,6 @@ class ContactFinding(msgspec.Struct, rename="camel"):
 
 
 class ContactDocument(msgspec.Struct, rename="camel", kw_only=True):
-    """A contact, as the API and the JSON export give it."""
-
     id: int
     at: datetime
     band: str
@@ -143,7 +136,6 @@ def span_number(span_s: int, early_s: int = 0) -> sa.ColumnElement[int]:
 
 
 def document_of(contact: Contact) -> ContactDocument:
-    """Make a contact's document, without its findings."""
     here, there = ends_of(contact)
     label: Label = "no-locator" if contact.distance_km is None else contact.mechanism or "pending"
     return ContactDocument(

@@ -49,8 +49,6 @@ class LogEntry(NamedTuple):
 
 
 class ImportedLog(NamedTuple):
-    """A log that has been imported, with the number and span of its contacts."""
-
     number: int
     name: str
     path: str | None
@@ -172,7 +170,6 @@ def release_path(connection: sa.Connection, number: int) -> None:
 
 
 def records_of(connection: sa.Connection, number: int) -> list[Contact]:
-    """Return a log's record of each of its contacts."""
     return [entry.records[0] for entry in _entries_where(connection, ENTRIES.c.log_id == number)]
 
 

@@ -39,8 +39,6 @@ _SURE_RULES = 3
 
 
 class Comparison(NamedTuple):
-    """How a log differs from what was imported from it before."""
-
     pairs: list[tuple[Contact, Contact]]
     """Each as it was and as it is: the same contact, or a correction of it."""
     gone: list[Contact]

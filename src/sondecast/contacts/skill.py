@@ -69,8 +69,6 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class SkillPlan:
-    """The hours and routes that a test will score."""
-
     contact_hours: Hours
     other_hours: dict[datetime, list[datetime]]
     """For each of those, the same time of day on other days."""
@@ -101,8 +99,6 @@ class SkillSample(msgspec.Struct, kw_only=True, rename="camel"):
 
 
 class SkillReport(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
-    """A test's result over all bands, and for each."""
-
     synthetic: bool
     overall: SkillSample
     bands: dict[str, SkillSample]

@@ -1,5 +1,6 @@
 """``site-context.json``: the real ground at each launch, which the models only approximate."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -127,3 +128,15 @@ class SiteContext(IndentedDocument, frozen=True):
         if entry is None or entry.synthetic or not is_same_place(entry.place or place, place):
             return None
         return entry if LOWEST_LAND_M <= entry.elevation.elevation_m <= HIGHEST_LAND_M else None
+
+
+def launch_elevation_m(
+    tree_root: Path, slug: str, latitude: float, longitude: float
+) -> float | None:
+    """Return the real ground at a launch, or ``None`` if it was never measured or has moved."""
+    try:
+        context = msgspec.json.decode((tree_root / FILE_NAME).read_bytes(), type=SiteContext)
+    except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.DecodeError):
+        return None
+    entry = context.ground_at(slug, Point(latitude, longitude))
+    return entry.elevation.elevation_m if entry else None

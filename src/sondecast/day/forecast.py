@@ -280,7 +280,6 @@ def number(value: Value | None, percentile: Percentile = "p50") -> float:
 
 
 def member_count(value: Value | None, plain: int = 0) -> int:
-    """Return how many members an ensemble's value stands for, or ``plain`` for any other value."""
     return value.members if isinstance(value, Spread) else plain
 
 

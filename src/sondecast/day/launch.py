@@ -22,8 +22,6 @@ Whose = Literal["craft", "launch", "pilot"]
 
 @dataclass(frozen=True)
 class Craft:
-    """The sink rate and the usual wind limits of a kind of aircraft."""
-
     sink_mps: float
     """While circling."""
     max_wind_mps: float
@@ -74,8 +72,6 @@ class Pilot:
 
 
 class SpeedLimit(JsonStruct, frozen=True, kw_only=True):
-    """A limit on the wind's speed, and who set it."""
-
     mps: float
     whose: Whose
 
@@ -90,7 +86,6 @@ class FlyingLimits(JsonStruct, frozen=True, kw_only=True):
 
 
 def limits_for(pilot: Pilot, site: Site, *, has_instant_gusts: bool) -> FlyingLimits:
-    """Return the limits that apply to this pilot at this launch."""
     craft = CRAFTS[pilot.craft]
     usual = SpeedLimit(mps=craft.max_wind_mps, whose="craft")
     wind = _lowest(*_own(site.max_wind_mps, pilot.max_wind_mps) or [usual])

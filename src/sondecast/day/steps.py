@@ -108,7 +108,6 @@ def sun_zone(profile: Profile) -> tzinfo:
 
 
 def steps_by_day(steps: list[Step], zone: tzinfo) -> dict[date, list[Step]]:
-    """Group steps by their date in ``zone``."""
     by_day = defaultdict(list)
     for step in steps:
         by_day[step.at.astimezone(zone).date()].append(step)

@@ -36,8 +36,6 @@ class Span(JsonStruct, frozen=True, kw_only=True):
 
 
 class Peak(JsonStruct, frozen=True, kw_only=True):
-    """The greatest value of a quantity, and the step that has it."""
-
     value: float
     at: datetime
 
@@ -67,8 +65,6 @@ class ModelFacts(JsonStruct, frozen=True, kw_only=True):
 
 
 class RunAge(JsonStruct, frozen=True, kw_only=True):
-    """How old a run is, and whether that is current, delayed or stale for its model."""
-
     model: str
     reference_time: datetime
     age_hours: float

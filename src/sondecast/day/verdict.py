@@ -150,7 +150,6 @@ class Verdict(DayForecast):
         )
 
     def kinds_at(self, step: int) -> list[HazardKind]:
-        """Return the kinds of hazard at one step."""
         return [kind for kind, at_steps in self.flags.items() if at_steps[step]]
 
     def _wind_flags(self) -> dict[HazardKind, Flags]:

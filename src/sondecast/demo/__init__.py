@@ -17,7 +17,7 @@ from sondecast.observed.satellite.hdf5 import has_library
 from sondecast.standin import Area, Server, StandIn
 from sondecast.standin.server import Body
 from sondecast.storage.files import locked
-from sondecast.storage.outputs import Ledger
+from sondecast.storage.outputs import WrittenFiles
 
 _MARK = b"# The demo. Its launches and its weather are made up.\n"
 _LEDGER = ".sondecast-demo"
@@ -55,7 +55,7 @@ def lay_out_club(folder: Path) -> Path:
     settings = _CONFIG if has_library() else _CONFIG.replace(b', "goes18-dsr"', b"")
     files = {FILE_NAME: _MARK + settings, "launches.csv": _LAUNCHES}
     with locked(folder):
-        ledger = Ledger(listing)
+        ledger = WrittenFiles(listing)
         ledger.adopt(name for name in files if ledger.digest(name) in _FIRST_DIGESTS)
         # Settings that have been edited may have made a real club of it, with a real history.
         for name, content in files.items():

@@ -47,7 +47,6 @@ def hours_of_fields(feed: Feed) -> dict[DeclaredField, int]:
 def check_fields(
     feed: Feed, run: datetime, session: Session, points: Points, on_field: Callable[[], None]
 ) -> tuple[FieldReports, Grid | None]:
-    """Return a report on each field, and the grid that they are on."""
     hours, readings = hours_of_fields(feed), Readings()
     # The pool is outermost, so that after a fault the session is cancelled before it is joined.
     with (
@@ -78,7 +77,6 @@ def check_fields(
 def _check_field(
     field: DeclaredField, reader: StepReader, points: Points, readings: Readings
 ) -> FieldReport:
-    """Read one field into ``readings``, and report on it."""
     name, row = field.name, field.row
     try:
         readings |= reader.read([field._replace(row=replace(row, optional=True))], points)

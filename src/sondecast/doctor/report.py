@@ -14,8 +14,6 @@ class _Report(msgspec.Struct, rename="camel"):
 
 
 class FieldReport(_Report):
-    """Whether one field was found as it is declared."""
-
     name: str
     status: Literal["found", "missing", "unlike"]
     detail: str = ""
@@ -23,8 +21,6 @@ class FieldReport(_Report):
 
 
 class HostReport(_Report):
-    """How one host served a sample of a feed."""
-
     host: str
     requests: int
     failures: int
@@ -49,8 +45,6 @@ class HostReport(_Report):
 
 
 class FeedReport(_Report):
-    """All that was found out about one feed."""
-
     model: str
     label: str
     ok: bool = False

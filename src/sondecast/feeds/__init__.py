@@ -45,5 +45,4 @@ def feed_named(slug: str, feeds: Mapping[str, AnyFeed] = FEEDS) -> AnyFeed:
 
 
 def feeds_named(slugs: Iterable[str], feeds: Mapping[str, AnyFeed] = FEEDS) -> list[AnyFeed]:
-    """Return the feeds with these slugs, in order and each once."""
     return list(dict.fromkeys(feed_named(slug, feeds) for slug in slugs))

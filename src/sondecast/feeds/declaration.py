@@ -117,7 +117,7 @@ class ShortRuns:
 
 
 @dataclass(frozen=True)
-class Sunset:
+class FeedEnd:
     """The end of a feed that its provider has stopped."""
 
     last_run: datetime
@@ -172,7 +172,7 @@ class Feed:
     members: int | None = None
     smoke: Literal["radiativelyCoupled", "passive"] | None = None
     experimental: bool = False
-    sunset: Sunset | None = None
+    sunset: FeedEnd | None = None
 
     @property
     def url(self) -> str:
@@ -238,7 +238,6 @@ class Feed:
         return True
 
     def with_levels(self, levels_hpa: Iterable[int]) -> "Feed":
-        """Return the feed with these pressure levels as well."""
         added = {*levels_hpa} - {*self.levels_hpa}
         return replace(
             self,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from sondecast.feeds import hosts
-from sondecast.feeds.declaration import Domain, Feed, Row, ShortRuns, Sunset, Window
+from sondecast.feeds.declaration import Domain, Feed, FeedEnd, Row, ShortRuns, Window
 from sondecast.feeds.parameters import Parameter
 
 _WHOLE_COLUMN = "entire atmosphere (considered as a single layer)"
@@ -222,7 +222,7 @@ NAM_CONUS_NEST = _feed(
     field_mib=1.6,
     surface=(*_NAM_SURFACE, *_CLOUD_LAYERS),
     aloft=_NAM_ALOFT,
-    sunset=Sunset(datetime(2026, 11, 3, 6, tzinfo=UTC), successor="rrfs"),
+    sunset=FeedEnd(datetime(2026, 11, 3, 6, tzinfo=UTC), successor="rrfs"),
 )
 
 NAM = replace(

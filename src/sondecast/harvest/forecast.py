@@ -68,8 +68,6 @@ class Omission:
 
 @dataclass(frozen=True)
 class HarvestedRun(Generic[Digest]):
-    """A run at the launches."""
-
     reference_time: datetime
     steps: dict[datetime, Digest]
     """By valid time, in order: what the caller made of each step's ``Columns``."""

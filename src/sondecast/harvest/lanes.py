@@ -37,8 +37,6 @@ _MOST_CHOICES = 50_000
 
 
 class BuildFigures(Block, frozen=True):
-    """What one build cost, in all and on each host."""
-
     model: str
     reference_time: Instant
     ended_at: Instant

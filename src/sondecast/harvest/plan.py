@@ -108,8 +108,6 @@ def _is_height(field: DeclaredField) -> bool:
 
 @dataclass(frozen=True)
 class DownloadSize:
-    """About how much a run downloads."""
-
     fields: int
     """Each is a request, but for neighbours in an indexed file."""
     mib: float

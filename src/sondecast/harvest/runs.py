@@ -1,20 +1,74 @@
 """Finding the run to fetch, by what has arrived and not by the clock."""
 
+import logging
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from itertools import takewhile
+from typing import NamedTuple
 
+from sondecast.clock import utc_text
+from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
-from sondecast.wire import BudgetError, FetchError, RefusedError, Session
+from sondecast.harvest.download import NotPublishedError
+from sondecast.wire import BudgetError, Client, FetchError, RefusedError, Session
+
+log = logging.getLogger(__name__)
 
 OVERDUE_MODEL_RUNS, OVERDUE_MAP_RUNS = 2, 3
 """How many runs may be overdue before an operator is warned."""
 _PATIENCE_HOURS = 2
 _HOUR = timedelta(hours=1)
+# More would cost a feed that has moved many requests on every look.
+_LATE_RUNS_TRIED = 2
+
+
+class RunChoice(NamedTuple):
+    run: datetime
+    hours: tuple[int, ...]
+
+    @property
+    def end(self) -> datetime:
+        return self.run + timedelta(hours=self.hours[-1])
+
+    def gives_way_to(self, other_end: datetime, wanted_hours: tuple[int, ...]) -> bool:
+        """Return whether this run is too short to replace a forecast that ends at ``other_end``.
+
+        It is if it has under half of the wanted hours, and ends sooner.
+        """
+        return 2 * self.hours[-1] < wanted_hours[-1] and self.end < other_end
+
+
+def choose_run(
+    feed: Feed, pinned: datetime | None, hours: tuple[int, ...], client: Client
+) -> RunChoice | None:
+    """Return the pinned run, else the newest that is worth building, else ``None``.
+
+    Finding no run is no failure, but a pinned run that is absent raises ``NotPublishedError``.
+    """
+    if reason := feed.why_not(pinned):
+        raise InputError(reason)
+    with client.session(feed.bases) as session:
+        if pinned is None:
+            return _newest(feed, hours, session)
+        if absent := first_absent(feed, pinned, hours[-1], session):
+            raise NotPublishedError(
+                f"the run {utc_text(pinned)} is not complete, or is no longer kept: "
+                f"{session.address(absent)} was not found"
+            )
+    return RunChoice(pinned, hours)
+
+
+def run_before(
+    feed: Feed, run: datetime, hours: tuple[int, ...], client: Client
+) -> RunChoice | None:
+    """Return the newest complete run before ``run``, if there is one."""
+    with client.session(feed.bases) as session:
+        earlier = newest_complete_run(feed, hours[-1], session, run - timedelta(hours=1))
+    return RunChoice(earlier, hours) if earlier else None
 
 
 def recent_runs(feed: Feed, now: datetime) -> Iterator[datetime]:
-    """Yield today's runs that have begun, then yesterday's, newest first."""
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     for days_ago in (0, 1):
         for hour in sorted(feed.run_hours, reverse=True):
@@ -76,3 +130,24 @@ def _may_be_absence(error: FetchError) -> bool:
     """
     is_refusal = isinstance(error, RefusedError) or error.is_absent_elsewhere
     return is_refusal and not isinstance(error, BudgetError)
+
+
+def _newest(feed: Feed, hours: tuple[int, ...], session: Session) -> RunChoice | None:
+    now = datetime.now(UTC)
+    run = newest_complete_run(feed, hours[-1], session, now)
+    complete = RunChoice(run, hours) if run else None
+    missed = [*takewhile(lambda each: not run or each > run, recent_runs(feed, now))]
+    for late in [each for each in missed if is_late(feed, each, now)][:_LATE_RUNS_TRIED]:
+        part = RunChoice(late, hours[: arrived_steps(feed, late, hours, session)])
+        if part.hours and not (complete and part.gives_way_to(complete.end, hours)):
+            return part
+    if run is None or overdue_runs(feed, run, now) >= OVERDUE_MODEL_RUNS:
+        log.warning(
+            "%s: nothing complete was found for %d runs in a row, such as at %s. If the provider "
+            "has moved its files, set base or path under [feeds.%s] in sondecast.toml",
+            feed.slug,
+            len(missed),
+            session.address(feed.probe_urls(missed[-1], hours[-1])[0]),
+            feed.slug,
+        )
+    return complete

@@ -52,8 +52,6 @@ class ImplausibleError(ValueError):
 
 
 class Expected(NamedTuple):
-    """What a message must be."""
-
     field: DeclaredField
     run: datetime
     hour: int

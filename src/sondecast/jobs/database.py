@@ -51,8 +51,6 @@ TROUBLES = sa.Table(
 
 
 class JobsDatabase(SqlDatabase):
-    """The database that holds the service's jobs, events and workers."""
-
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.config.database, settings.state / _SQLITE_NAME, _SCHEMA_LOCK)
 

@@ -15,8 +15,6 @@ KEPT_FOR = timedelta(hours=24)
 
 
 class StoredEvent(msgspec.Struct, frozen=True):
-    """A notice as it was recorded."""
-
     id: int
     at: datetime
     name: str
@@ -83,7 +81,6 @@ class Troubles:
         self._database = database
 
     def note(self, activity: str, cause: str, detail: str) -> None:
-        """Count one more failure of an activity."""
         row = {"cause": cause, "detail": detail}
         again = sa.update(TROUBLES).filter_by(activity=activity)
         with self._database.transaction() as connection:

@@ -102,7 +102,6 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def again(self, delay_s: float = 0) -> Self:
-        """Return the next attempt."""
         return replace(self, attempt=self.attempt + 1, waits=0, delay_s=delay_s)
 
     def once_more(self) -> Self:
@@ -125,8 +124,6 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class HourId(NamedTuple):
-    """The parts of the id of a map hour's job."""
-
     run: datetime
     hour: int
     attempt: int

@@ -32,15 +32,11 @@ class Notice(msgspec.Struct, frozen=True, tag=True):
 
 
 class LogLine(msgspec.Struct, frozen=True, tag=True):
-    """A line for the worker's log."""
-
     level: int
     text: str
 
 
 class JobEnded(msgspec.Struct, frozen=True, tag=True):
-    """A job's last message."""
-
     result: Result
 
 
@@ -49,7 +45,6 @@ Notify = Callable[[Notice], None]
 
 
 def map_updated(folder: str) -> str:
-    """Return the name of the event which says that a map has changed."""
     return f"{folder}:updated"
 
 
@@ -59,7 +54,6 @@ def update_names() -> list[str]:
 
 
 def failure(subject: str, cause: str, detail: str) -> Notice:
-    """Report one failure, for the list of the last 24 hours."""
     return Notice(FAILED, {"subject": subject, "cause": cause, "detail": detail})
 
 
@@ -69,7 +63,6 @@ def trouble(activity: str, cause: str, detail: str) -> Notice:
 
 
 def all_well(activities: Iterable[str]) -> Notice:
-    """Report that these activities have succeeded."""
     return Notice(ALL_WELL, {"activities": sorted(activities)})
 
 

@@ -69,7 +69,6 @@ def work_until_stopped(
 
 
 def log_in_lines() -> None:
-    """Send our log and the libraries' to standard error, one dated line for each event."""
     handler = _LineHandler()
     for name in ("sondecast", "dbos", "uvicorn", "asyncio"):
         logger = logging.getLogger(name)

@@ -66,7 +66,6 @@ Chain = dict[int, list[JobAttempt]]
 
 
 def enqueue_options(job: Job) -> EnqueueOptions:
-    """Return the options with which DBOS stores a job."""
     if job.queue not in QUEUES:
         raise InputError(f"there is no queue {job.queue!r}; they are {', '.join(QUEUES)}")
     options: EnqueueOptions = {
@@ -144,7 +143,6 @@ class JobStore:
         return max((e for e in found if _ATTEMPT.sub("", e.id) == name), key=order, default=None)
 
     def job(self, job_id: str) -> Job | None:
-        """Return the job as it was enqueued."""
         rows = self._rows(workflow_ids=[job_id], name=WORKFLOW, load_input=True)
         return msgspec.convert(rows[0].input["args"][0], Job) if rows and rows[0].input else None
 
@@ -169,7 +167,6 @@ class JobStore:
         return depths
 
     def busy_workers(self) -> set[str]:
-        """Return the workers that have a job marked as running."""
         return {row.executor_id for row in self._rows(status="PENDING") if row.executor_id}
 
     def cancel(self, job_ids: list[str]) -> None:

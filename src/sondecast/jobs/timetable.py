@@ -16,19 +16,15 @@ from sondecast.jobs.database import CHORES, JobsDatabase
 
 
 def periods_s(limits: Jobs) -> dict[str, int]:
-    """Return how often each kind of chore is done."""
     often = dict.fromkeys(("seed", "backfill", "tidy"), limits.seed_seconds)
     return often | {"radar": 120, "prune": 900, "soaring": 900}
 
 
 def next_tick_at(period_s: int, now: datetime) -> datetime:
-    """Return when a chore with this period is next due."""
     return datetime.fromtimestamp((now.timestamp() // period_s + 1) * period_s, UTC)
 
 
 class Timetable:
-    """Tells the workers of one database when a chore is due."""
-
     def __init__(
         self,
         database: JobsDatabase,

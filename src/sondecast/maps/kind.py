@@ -95,7 +95,6 @@ class MapPlan:
 
 
 def map_kinds() -> list[MapKind]:
-    """Load the declaration of every kind of map."""
     return [pkgutil.resolve_name(declaration) for declaration in MAP_KINDS.values()]
 
 
@@ -105,7 +104,6 @@ def map_plans(config: Config) -> dict[str, MapPlan]:
 
 
 def enabled_plans(config: Config) -> list[MapPlan]:
-    """Return the plans of the maps that are turned on."""
     return [plan for plan in map_plans(config).values() if plan.settings.enabled]
 
 

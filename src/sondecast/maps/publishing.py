@@ -34,8 +34,6 @@ _KM_PER_DEGREE = 111.2
 
 @dataclass(frozen=True)
 class HourOutcome:
-    """What came of offering an hour to the store."""
-
     status: Literal["published", "present", "superseded", "outranked"]
     """Only "published" changed anything. Else it was there, or a newer run or a better layer is."""
     hour: MapHour
@@ -44,8 +42,6 @@ class HourOutcome:
 
 @dataclass(frozen=True)
 class SweptHour:
-    """One hour of a sweep, with its outcome or the error that stopped it."""
-
     run: datetime
     hour: int
     result: HourOutcome | Exception

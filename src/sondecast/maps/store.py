@@ -149,7 +149,6 @@ class MapStore:
         return manifest
 
     def inventory(self) -> Inventory:
-        """Read every record."""
         # Records first: a layer's folder is older than its record, and outlives it.
         names = sorted(filter(_RECORD.fullmatch, self.storage.names(RECORDS)))
         folders = self.folders()

@@ -96,15 +96,12 @@ class IemArchive:
     mirror: str | Path | None
 
     def airport_reports(self, start: datetime, end: datetime) -> IemReply[list[AirportReport]]:
-        """Return every airport's reports between two instants."""
         return self._get(ASOS_URL.format(start=start, end=end), read_asos, empty=[])
 
     def ascents(self, at: datetime) -> IemReply[list[Ascent]]:
-        """Return every radiosonde ascent of an hour."""
         return self._get(RAOB_URL.format(at=at), read_raob, empty=[])
 
     def radiosonde_stations(self) -> dict[str, Position]:
-        """Return the position of each radiosonde station, by its name."""
         return self._get(RAOB_STATIONS_URL, _read_stations, empty=dict[str, Position]()).content
 
     def reanalysis(self, day: datetime, cell: Position) -> IemReply[dict[datetime, AnalysedHour]]:
@@ -162,7 +159,6 @@ class _Network(msgspec.Struct):
 
 
 def reanalysis_cell(place: Position) -> Position:
-    """Return the centre of the reanalysis's cell that holds a place."""
     latitude, longitude = (round(degrees / IEMRE_CELL_DEG) * IEMRE_CELL_DEG for degrees in place)
     return latitude, longitude
 

@@ -36,8 +36,6 @@ _CELL_DEG = 0.02
 
 @dataclass(frozen=True)
 class RadarPicture:
-    """The rain rates that a live feed observed at one time."""
-
     observed_at: datetime
     lattice: Lattice
     rain_mm_h: NDArray[np.float32]

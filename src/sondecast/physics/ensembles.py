@@ -12,7 +12,6 @@ _AT_THE_TOP_M = 0.5
 
 
 def member_count(values: Floats) -> Floats:
-    """Count the members that have a value."""
     counts: Floats = np.isfinite(values).sum(axis=0, dtype=float)
     return counts
 

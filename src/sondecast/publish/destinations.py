@@ -112,8 +112,6 @@ class _FallibleDataset(Published):
 
 
 class _WebDataset(Published):
-    """A dataset at its public address, which can only be read."""
-
     def __init__(self, base: str) -> None:
         from sondecast.reader.sources import open_source
 

@@ -74,7 +74,6 @@ def catalogue_order(models: Iterable[str]) -> list[str]:
 
 
 def run_index(stamps: dict[str, RunStamp]) -> bytes:
-    """Encode ``runs.json`` for these models' runs."""
     return RunIndex(1, {slug: stamps[slug] for slug in catalogue_order(stamps)}).encode()
 
 

@@ -50,8 +50,6 @@ class _Stamped(Block, frozen=True):
 
 @dataclass
 class Uploaded:
-    """What an upload wrote, and what it left out."""
-
     files: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By model. Those of the tree's root are under ``""``."""
     runs: dict[str, RunStamp] = field(default_factory=dict)

@@ -34,8 +34,6 @@ class ListedDuct(JsonObject, frozen=True, kw_only=True):
 
 
 class BandConditions(JsonObject, frozen=True, kw_only=True):
-    """One band's score in one hour, with its terms and reasons."""
-
     score: int | None
     tier: str | None
     terms: dict[str, float | None]
@@ -46,8 +44,6 @@ class BandConditions(JsonObject, frozen=True, kw_only=True):
 
 
 class HourConditions(JsonObject, frozen=True, kw_only=True):
-    """The air at the place in one hour, and every band's score."""
-
     valid_at: Instant
     reference_time: Instant
     forecast_hour: int

@@ -51,8 +51,6 @@ class BandScore:
 
 @dataclass(frozen=True)
 class Assessment:
-    """What one sounding says about propagation."""
-
     sounding: Sounding
     m_units: Floats
     """At each of the sounding's levels."""

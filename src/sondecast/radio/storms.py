@@ -40,8 +40,6 @@ class Storm(JsonObject, frozen=True, kw_only=True):
 
 
 class Storms(JsonObject, frozen=True, kw_only=True):
-    """One hour's storms, and how near a station must be to use them."""
-
     valid_at: Instant
     radar_observed_at: Instant | None
     synthetic: bool

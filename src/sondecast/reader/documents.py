@@ -65,7 +65,6 @@ class Fetched:
         return manifest
 
     def site_document(self, kind: type[SiteDocument], site: str) -> SiteDocument:
-        """Decode this site's document."""
         document = self.document(kind)
         if document.site.id != site:
             raise InvalidError(self.address, f"it holds {document.model} for {document.site.id}")

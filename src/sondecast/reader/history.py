@@ -40,8 +40,6 @@ _MOST_FALSE_STARTS = 200
 
 @dataclass(frozen=True)
 class HistoryEntry:
-    """One past run or observation."""
-
     time: datetime
     """A run's ``referenceTime``, or an observation's ``observedAt``."""
     document: Archived = field(repr=False)

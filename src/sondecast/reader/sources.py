@@ -70,8 +70,6 @@ def check_span(address: str, offset: int, size: int) -> None:
 
 
 class _StorageSource(ByteSource):
-    """A tree in a folder or a bucket."""
-
     def __init__(self, storage: Storage) -> None:
         self._storage, self.location = storage, storage.location
         self._root = storage.root if isinstance(storage, Folder) else None

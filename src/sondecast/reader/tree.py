@@ -114,7 +114,6 @@ class Reader:
         self._source.close()
 
     def catalogue(self) -> Catalogue:
-        """Return ``models.json``: the models that the publisher knows."""
         return self._fetch(catalogue.FILE_NAME).document(Catalogue)
 
     def runs(self) -> RunIndex:
@@ -122,7 +121,6 @@ class Reader:
         return self._fetch(runs.FILE_NAME).document(RunIndex)
 
     def sites(self) -> site_list.SiteList:
-        """Return ``sites.json``: the launches that the tree is built for."""
         return self._fetch(site_list.FILE_NAME).document(site_list.SiteList)
 
     def site_context(self) -> SiteContext:

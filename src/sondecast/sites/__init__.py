@@ -78,7 +78,6 @@ SlugOwners = Callable[[Sequence[NamedPlace]], Sequence[NamedPlace]]
 
 
 def checked_slug(slug: str) -> str:
-    """Return the slug, or raise ``InputError`` if it is not a valid one."""
     if not _SLUG.fullmatch(slug) or len(slug) > _LONGEST_SLUG:
         raise InputError(
             f"a slug is at most {_LONGEST_SLUG} lower-case letters, digits and single hyphens; "
@@ -88,7 +87,6 @@ def checked_slug(slug: str) -> str:
 
 
 def slug_of(name: str) -> str:
-    """Make a slug from a name in any script."""
     folded = re.sub("['’]", "", fold(name))
     stem = "-".join(re.findall("[a-z0-9]+", folded))[:_LONGEST_STEM].rstrip("-")
     if stem and not any(letter.isalnum() and not letter.isascii() for letter in folded):

@@ -23,8 +23,6 @@ class Place(NamedTuple):
 
 
 class Square(NamedTuple):
-    """The edges of a locator's square, in degrees."""
-
     south: float
     west: float
     north: float
@@ -58,7 +56,6 @@ def square_of(place: Place) -> Square | None:
 
 
 def locator_of(latitude: float, longitude: float) -> str:
-    """Return the six-character locator that holds a position."""
     # The north pole and 180° E are the far edges of the last squares, not further ones.
     row, column = min(latitude, 89.99) * 24 // 1, ((longitude + 180) % 360 - 180) * 12 // 1
     # The library rounds, which puts a place near an edge in the next square. A centre is safe.

@@ -60,8 +60,6 @@ _STYLE_WORDS = {
 
 @dataclass(frozen=True)
 class WaypointValue:
-    """A value, with the heading that it stood under."""
-
     text: str
     heading: Heading
 

@@ -225,8 +225,6 @@ class OutlookRequest:
 
 
 class LaunchOutlook(JsonStruct, frozen=True, kw_only=True):
-    """One launch's findings for the days asked for, and the days that the tree covers."""
-
     slug: str
     name: str
     time_zone: str | None = None
@@ -242,8 +240,6 @@ class LaunchOutlook(JsonStruct, frozen=True, kw_only=True):
 
 
 class Outlook(JsonStruct, frozen=True, kw_only=True):
-    """The findings for every launch asked for, with each run's age and the tree's problems."""
-
     now: datetime
     runs: list[RunAge]
     launches: list[LaunchOutlook]

@@ -168,7 +168,6 @@ DerivedStep = ProfileStep | EnsembleStep
 
 
 def encode_profile(head: ProfileHead, steps: Iterable[DerivedStep], point: int) -> bytes:
-    """Return the profile document of one point, as compact JSON."""
     return compact(as_object(head) | {"hours": [step.hour(point) for step in steps]})
 
 

@@ -19,7 +19,6 @@ def status(code: int, headers: dict[str, str] | None = None) -> Fault:
 
 
 def absent(reply: PendingReply) -> None:
-    """Answer 404."""
     reply.file = None
 
 

@@ -51,8 +51,6 @@ class ProviderModel:
 
 @dataclass(frozen=True)
 class ForecastHour:
-    """One hour of one run, or of one of its ensemble members."""
-
     model: ProviderModel
     run: datetime
     hour: int
@@ -109,7 +107,6 @@ def write_file(
 
 
 def time_octets(at: datetime) -> bytes:
-    """Return a time as GRIB2 writes it."""
     return struct.pack(">H5B", *at.timetuple()[:6])
 
 

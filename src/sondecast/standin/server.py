@@ -36,8 +36,6 @@ class RefusalError(Exception):
 
 @dataclass
 class ReceivedRequest:
-    """What a client asked for, and when."""
-
     method: str
     host: str
     path: str
@@ -115,7 +113,6 @@ class Server:
         self._rules.append(_Injection(fault, re.compile(where), times, method))
 
     def heal(self) -> None:
-        """Remove every injected fault."""
         self._rules.clear()
 
     def prepare(self, request: ReceivedRequest) -> PendingReply:

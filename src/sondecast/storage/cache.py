@@ -80,5 +80,4 @@ class DiskCache:
 
 
 def hashed_name(key: str) -> str:
-    """Return a file name that stands for any text, such as an address."""
     return hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -1,7 +1,7 @@
 """Writing where a user says, without ever replacing a file that we did not make.
 
 A single file is recognised as ours by its content, so it may have been moved or checked out. The
-many files of a folder are listed in a ``Ledger``.
+many files of a folder are listed in a ``WrittenFiles``.
 """
 
 import json
@@ -94,7 +94,6 @@ def write_outputs(files: Iterable[tuple[Path, Content, FileKind]]) -> None:
 
 
 def digest_of(content: bytes) -> str:
-    """Return a short hash that tells whether content has changed."""
     return blake2b(content, digest_size=12).hexdigest()
 
 
@@ -104,7 +103,7 @@ class _LedgerLine(msgspec.Struct, omit_defaults=True):
     basis: str = ""
 
 
-class Ledger:
+class WrittenFiles:
     """The list of the files that we have made in a folder. Hold the folder's lock to use it.
 
     Each file is listed before it is written, so that a killed run leaves none that seems to be

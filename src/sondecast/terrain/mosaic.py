@@ -26,8 +26,6 @@ _HAIR_DEG = 1e-7
 
 
 class _PixelAxis(NamedTuple):
-    """Evenly spaced centres of pixels."""
-
     first_deg: float
     step_deg: float
 

@@ -186,7 +186,6 @@ class ElevationData:
 
 
 def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
-    """Raise ``InputError`` if a path is too short or too long."""
     if circle.length_km < SHORTEST_KM:
         raise InputError(
             "the two ends are at the same place; give longer locators, or LAT,LON, "

@@ -97,7 +97,6 @@ def measure(rasters: RemoteRasters, site: Site) -> SiteEntry:
 
 
 def _terrain_at(rasters: RemoteRasters, latitude: float, longitude: float) -> Terrain:
-    """Measure the height, slope, aspect and surrounding relief of a place."""
     heights = _heights_around(rasters, latitude, longitude)
     source = heights.tiles.source
     _flood_missing_tiles(heights)

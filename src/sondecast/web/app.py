@@ -47,7 +47,6 @@ async def _keep_warm(backend: Backend) -> None:
 
 
 def create_app(backend: Backend) -> FastAPI:
-    """Build the application with every section's pages and routes, and its background tasks."""
 
     @asynccontextmanager
     async def watching(app: FastAPI) -> AsyncIterator[None]:

@@ -80,8 +80,6 @@ Served = Annotated[Backend, Depends(_backend)]
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """One HTML page of the site."""
-
     name: str
     """Its folder under ``static/``, which holds ``body.html``, ``main.js`` and ``page.css``."""
     path: str

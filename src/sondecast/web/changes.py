@@ -24,7 +24,7 @@ _REST_PER_LISTING = 100
 
 
 @dataclass(frozen=True)
-class Change:
+class TreeEvent:
     """Something that was published, as the name and data of a server-sent event."""
 
     name: str
@@ -68,7 +68,7 @@ class ChangeWatch:
         self._next_look_s = 0.0
         self._unannounced: dict[str, float] = {}
 
-    def poll(self) -> list[Change]:
+    def poll(self) -> list[TreeEvent]:
         """Return what has changed since the last call. The first call returns nothing."""
         logged, now_s = self._logged(), time.monotonic()
         if logged or now_s >= self._next_look_s:
@@ -91,7 +91,7 @@ class ChangeWatch:
                 found += [change] * (change.name not in announced)
         return logged + found
 
-    def _logged(self) -> list[Change]:
+    def _logged(self) -> list[TreeEvent]:
         try:
             database = self._backend.database()
             if self._last_event_id is None:
@@ -107,7 +107,7 @@ class ChangeWatch:
             return []
         self._database_is_failing = False
         self._last_event_id = events[-1].id if events else self._last_event_id
-        return [Change(event.name, event.data) for event in events]
+        return [TreeEvent(event.name, event.data) for event in events]
 
     def _rewritten(self) -> list[str]:
         """Return the folders with a new manifest, which a publication writes last."""
@@ -131,7 +131,7 @@ def manifest_tags(backend: Backend) -> dict[str, str]:
     return {name: stamp.tag for name, stamp in stamps.items() if stamp}
 
 
-def _change_in(folder: str) -> Change:
+def _change_in(folder: str) -> TreeEvent:
     if folder in MAP_KINDS:
-        return Change(map_updated(folder), {})
-    return Change(SOARING_UPDATED, {"model": folder})
+        return TreeEvent(map_updated(folder), {})
+    return TreeEvent(SOARING_UPDATED, {"model": folder})

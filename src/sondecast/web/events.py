@@ -14,7 +14,7 @@ from fastapi.responses import StreamingResponse
 
 from sondecast.jobs.notices import update_names
 from sondecast.web.backend import Backend, Section, Served
-from sondecast.web.changes import Change, ChangeWatch
+from sondecast.web.changes import ChangeWatch, TreeEvent
 from sondecast.web.middleware import MOST_EVENT_STREAMS
 from sondecast.web.responses import Router
 
@@ -39,7 +39,7 @@ class Announcer:
         self.open_streams = 0
         self._backend, self._watch = backend, ChangeWatch(backend)
         self._newest_id = self._remembered_after_id = time.time_ns() // 1000
-        self._recent: deque[tuple[int, Change]] = deque()
+        self._recent: deque[tuple[int, TreeEvent]] = deque()
         self._changed = asyncio.Event()
         self._is_failing = False
 
@@ -80,7 +80,7 @@ class Announcer:
             if not self._remembered_after_id <= sent_id <= self._newest_id:
                 # It was away for longer than we remember, so anything may have changed.
                 sent_id = self._newest_id
-                yield "".join(_message(sent_id, Change(name, {})) for name in update_names())
+                yield "".join(_message(sent_id, TreeEvent(name, {})) for name in update_names())
             while not self._backend.is_stopping:
                 changed = self._changed
                 if unsent := [each for each in self._recent if each[0] > sent_id]:
@@ -98,7 +98,7 @@ class Announcer:
         changed.set()
 
 
-def _message(event_id: int, change: Change) -> str:
+def _message(event_id: int, change: TreeEvent) -> str:
     return f"id: {event_id}\nevent: {change.name}\ndata: {json.dumps(change.detail)}\n\n"
 
 

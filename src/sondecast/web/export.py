@@ -14,7 +14,7 @@ from sondecast.config import refuse_state_inside
 from sondecast.errors import InputError
 from sondecast.storage import is_bucket
 from sondecast.storage.files import locked
-from sondecast.storage.outputs import Ledger, digest_of
+from sondecast.storage.outputs import WrittenFiles, digest_of
 from sondecast.web.app import SECTIONS, pages_of
 from sondecast.web.backend import Backend, Section
 from sondecast.web.changes import manifest_tags
@@ -63,15 +63,15 @@ def export_site(backend: Backend, folder: Path) -> Exported:
     return Exported(len(ledger.sizes), sum(ledger.sizes.values()), ledger.written)
 
 
-def _ledger_of(folder: Path) -> Ledger:
-    ledger = Ledger(file := folder / _LEDGER)
+def _ledger_of(folder: Path) -> WrittenFiles:
+    ledger = WrittenFiles(file := folder / _LEDGER)
     if file.is_file() and file.read_bytes() == _FIRST_MARK:
         names = (it.relative_to(folder).as_posix() for it in folder.rglob("*") if it.is_file())
         ledger.adopt(filter(_FIRST_NAMES.fullmatch, names))
     return ledger
 
 
-def _export_section(backend: Backend, section: Section, ledger: Ledger) -> None:
+def _export_section(backend: Backend, section: Section, ledger: WrittenFiles) -> None:
     if not section.export:
         return
     read = section.export_basis(backend) if section.export_basis else token_hex()

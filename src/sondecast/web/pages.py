@@ -43,7 +43,6 @@ Route = Callable[..., Awaitable[Response]]
 
 
 def media_type(path: str) -> str:
-    """Return the content type for a file's name."""
     known = _MEDIA_TYPES.get(posixpath.splitext(path)[1]) or mimetypes.guess_type(path)[0]
     return known or "application/octet-stream"
 

@@ -48,8 +48,6 @@ class _Server(uvicorn.Server):
 
 
 class Links(NamedTuple):
-    """The addresses of a running server."""
-
     public: str
     private: str
     """With the key."""

@@ -42,8 +42,6 @@ _TRANSPORT = {
 
 
 class Health(msgspec.Struct):
-    """The answer of a server that can read its tree."""
-
     status: str
     version: str
 

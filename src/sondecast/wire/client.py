@@ -21,7 +21,7 @@ from sondecast.wire.errors import (
 from sondecast.wire.http import HttpTransport, is_stand_in
 from sondecast.wire.ledger import Ledger, Quota
 from sondecast.wire.meter import Attempt, Meter
-from sondecast.wire.routing import Failover, Gate, Target
+from sondecast.wire.routing import Failover, Gate, HostAddress
 from sondecast.wire.transport import ByteRange, DirectoryTransport, Exchange, Patience, host_of
 
 Result = TypeVar("Result")
@@ -64,7 +64,6 @@ class Client:
 
     @cached_property
     def asks_stand_in(self) -> bool:
-        """Whether the mirror is the stand-in."""
         return isinstance(self.mirror, str) and is_stand_in(self.mirror)
 
     @property
@@ -79,7 +78,6 @@ class Client:
         return client
 
     def gate(self, host: str) -> Gate:
-        """Return the gate that limits how many requests this host gets at once."""
         if host not in self._gates:
             shared = self.gates_folder and self.gates_folder / quote(host, safe="")
             self._gates.setdefault(host, Gate(self._gate_sizes.get(host, DEFAULT_GATE), shared))
@@ -177,12 +175,12 @@ class Session:
         self._cancelled.set()
         self._transport.interrupt()
 
-    def _targets(self, url: str) -> list[Target]:
+    def _targets(self, url: str) -> list[HostAddress]:
         client = self._client
         if not (self._origin and url.startswith(self._origin)):
-            return [Target(url, client.gate(host_of(url)))]
+            return [HostAddress(url, client.gate(host_of(url)))]
         return [
-            Target(
+            HostAddress(
                 base + url.removeprefix(self._origin),
                 client.gate(host_of(base)),
                 is_origin=base == self._origin,

@@ -62,7 +62,6 @@ class Account:
         )
 
     def wait_s(self) -> float:
-        """Return the seconds until the next request may go."""
         row = self._run("SELECT next_at FROM {}turns WHERE account = :name").fetchone()
         wait_s: float = row[0] - self.now_s if row else 0
         return wait_s if 0 < wait_s <= _LONGEST_TRUE_WAIT_S else 0

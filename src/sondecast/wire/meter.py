@@ -36,8 +36,6 @@ class Attempt:
 
 
 class HostFigures(msgspec.Struct, rename="camel", frozen=True):
-    """The totals of the requests to one host."""
-
     requests: int
     failures: int
     bytes: int
@@ -166,5 +164,4 @@ class Traffic:
 
 
 def usable_cores() -> int:
-    """Return how many cores this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -87,7 +87,7 @@ class Gate:
 
 
 @dataclass(eq=False)
-class Target:
+class HostAddress:
     """One host's address for a file, and how this request has fared there."""
 
     url: str
@@ -113,7 +113,7 @@ class Failover:
     that ``patience`` allows. The others get at most two.
     """
 
-    def __init__(self, targets: list[Target], patience: Patience) -> None:
+    def __init__(self, targets: list[HostAddress], patience: Patience) -> None:
         self._targets = sorted(
             targets, key=lambda target: (target.gate.is_down, target.is_last_resort)
         )
@@ -121,7 +121,7 @@ class Failover:
         self._patience = patience
         self.attempts = 0
 
-    def next_target(self) -> Target:
+    def next_target(self) -> HostAddress:
         """Return the host to ask next. When none is left, raise the error that explains why."""
         left = [target for target in self._targets if not target.is_spent]
         if self._origin.says_absent:
@@ -134,14 +134,14 @@ class Failover:
         error.is_absent_elsewhere = any(target.says_absent for target in self._targets)
         raise error
 
-    def note_success(self, target: Target) -> None:
+    def note_success(self, target: HostAddress) -> None:
         """Record a success, which counts against any host that called the file absent."""
         target.gate.note_success()
         for other in self._targets:
             if other.says_absent:
                 other.gate.note_failure()
 
-    def note_failure(self, target: Target, error: FetchError) -> None:
+    def note_failure(self, target: HostAddress, error: FetchError) -> None:
         """Record a failure, and decide whether and when to ask that host again.
 
         Raise if a working copy says that the file is absent while the origin is down.
@@ -160,7 +160,7 @@ class Failover:
             pause_s = self._patience.first_pause_s * 2 ** (target.tries - 1)
             target.not_before = time.monotonic() + pause_s * random.uniform(0.75, 1.25)
 
-    def _is_worth_retrying(self, target: Target, error: TransientError) -> bool:
+    def _is_worth_retrying(self, target: HostAddress, error: TransientError) -> bool:
         patience, gate = self._patience, target.gate
         if error.retry_after_s > patience.longest_retry_after_s:
             error.reason += f"; the host asks to be left alone for {error.retry_after_s:.0f} s"

@@ -34,7 +34,6 @@ def staleness(conditions: Conditions) -> str | None:
 
 
 def report_lines(conditions: Conditions, band: Band | None) -> Iterator[str]:
-    """Yield the report, for every band or for one."""
     newest_run = max(hour.reference_time for hour in conditions.hours)
     hours = [hour for hour in conditions.hours if hour.hours_from_now >= 0]
     hours = hours or [hour for hour in conditions.hours if hour.valid_at >= newest_run]

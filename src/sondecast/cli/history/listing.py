@@ -25,8 +25,6 @@ _MOST_NAMED = 12
 
 
 class PastRun(msgspec.Struct, rename="camel", kw_only=True):
-    """A summary of one archived document."""
-
     reference_time: datetime
     generated_at: datetime
     kind: Literal["profile", "smoke"]
@@ -119,7 +117,6 @@ def archived_document(reader: Reader, model: str, site: str, run: datetime | Non
 
 
 def _subjects(reader: Reader, model: str | None, site: str | None) -> list[tuple[str, str]]:
-    """Return each model and site to list."""
     if model and site:
         return [(model, site)]
     subjects = []

@@ -17,7 +17,6 @@ _HEADINGS = ("UTC", "ΔN", "Direct", "Scatter", "Duct", "Rain", "Margin", "By")
 
 
 def report_lines(path: PathForecast) -> Iterator[str]:
-    """Yield the whole report, line by line."""
     yield (
         f"{path.start.name} to {path.end.name} · {path.distance_km:,.1f} km · "
         f"{path.frequency_mhz:,.9g} MHz, {path.polarisation}"

@@ -43,7 +43,6 @@ _LABELS: dict[type[found.Finding], str] = {
 
 
 def launch_lines(outlook: Outlook, page: TextPage) -> Iterator[str]:
-    """Yield each launch's days in full, and then the key."""
     for launch in outlook.launches:
         height_m = launch.launch_height_m
         height = "" if height_m is None else f", launch at {page.words.known_height(height_m)}"
@@ -85,7 +84,6 @@ def _day(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: TextPage
 
 
 def _hours(report: DayFindings, page: TextPage) -> Iterator[str]:
-    """Yield a table of one model's time steps."""
     words = page.words
     height, wind = words.height_unit, words.wind_unit
 

@@ -71,7 +71,6 @@ def what_is_missing(launch: LaunchOutlook) -> str:
 
 
 def summary_headings(words: Words) -> list[str]:
-    """Return the headings of ``summary_cells``."""
     return [
         "Thermals",
         "Best",

@@ -162,7 +162,6 @@ class Backlog:
         return tally
 
     def labels(self) -> Counter[str]:
-        """Count the contacts by mechanism, or by why they have none."""
         query = sa.select(LABEL, sa.func.count()).group_by(LABEL)
         with self._database.transaction() as connection:
             return Counter({row[0]: row[1] for row in connection.execute(query)})

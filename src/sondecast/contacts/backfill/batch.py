@@ -83,8 +83,6 @@ class Batch:
 
 @dataclass
 class BatchResult:
-    """How many of a batch's contacts ended in each state."""
-
     counts: Counter[FindingState] = field(default_factory=Counter)
     error: Exception | None = None
     """The first, if any contact failed."""

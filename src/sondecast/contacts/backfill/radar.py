@@ -42,7 +42,6 @@ class Frame:
 
 
 def prepare(batch: Batch) -> Lookup:
-    """Return a lookup of the radar's view of each contact's path."""
 
     # Contacts come in order of time, so a few frames are enough to read each only once.
     @lru_cache(5)

@@ -69,8 +69,6 @@ class PathAir(FindingData, frozen=True, kw_only=True):
 
 
 class SurfaceReport(StoredPart, frozen=True, kw_only=True):
-    """The airport report that is nearest to one spot of the path."""
-
     spot: Spot
     station: str
     away_km: float
@@ -88,8 +86,6 @@ class SurfaceReport(StoredPart, frozen=True, kw_only=True):
 
 
 class Radiosonde(StoredPart, frozen=True, kw_only=True):
-    """The sounding that is nearest to the path and the hour."""
-
     station: str
     away_km: float
     """From the middle of the path."""
@@ -106,8 +102,6 @@ class MeasuredWeather(FindingData, frozen=True, kw_only=True):
 
 
 class Analysis(StoredPart, frozen=True, kw_only=True):
-    """The reanalysis's hour at one spot of the path."""
-
     spot: Spot
     temperature_c: float | None
     dew_point_c: float | None

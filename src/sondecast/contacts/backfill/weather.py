@@ -46,8 +46,6 @@ class _Nearness:
 
 
 class Airports:
-    """Airport reports, to be searched by place and time."""
-
     def __init__(self, reports: Iterable[AirportReport]) -> None:
         self._reports: dict[str, list[AirportReport]] = defaultdict(list)
         for report in reports:
@@ -84,8 +82,6 @@ class Airports:
 
 
 class Balloons:
-    """The ascents of one hour, to be searched by place."""
-
     def __init__(
         self, ascents: Iterable[Ascent], sites: Mapping[str, Position], launched_at: datetime
     ) -> None:

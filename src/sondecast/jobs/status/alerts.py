@@ -185,7 +185,6 @@ def _next_try(kind: str, config: Config, jobs: JobState, now: datetime) -> datet
 
 
 def disk_alerts(settings: Settings) -> Iterator[Alert]:
-    """Yield an alert for each full disk under the state folder or the output."""
     places = [settings.state, *[Path(settings.output)] * ("://" not in settings.output)]
     disks: dict[int, tuple[Path, int]] = {}
     for place in places:
@@ -247,7 +246,6 @@ def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator
 
 
 def database_alert(settings: Settings, error: DatabaseError) -> Alert:
-    """Return the alert for a job database that cannot be read."""
     if settings.config.database:
         advice = "check that PostgreSQL is running, and takes this password"
     else:
@@ -257,7 +255,6 @@ def database_alert(settings: Settings, error: DatabaseError) -> Alert:
 
 
 def logbook_alerts(settings: Settings) -> Iterator[Alert]:
-    """Yield an alert if the logbook cannot be read or is damaged."""
     with closing(ContactsDatabase(settings.config)) as logbook:
         try:
             if logbook.stored_version() and logbook.file:

@@ -26,8 +26,6 @@ _SUBJECTS_SHOWN = 8
 
 
 class JobState(msgspec.Struct):
-    """What the job database says of workers, queues, chains and the last day's events."""
-
     has_started: bool | None = False
     workers: list[WorkerStatus] = []
     chains: dict[datetime, Chain] = {}
@@ -93,7 +91,6 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
 
 
 def failure_groups(events: list[StoredEvent]) -> list[FailureGroup]:
-    """Group failures by their cause, the latest first."""
     by_cause: dict[str, list[StoredEvent]] = defaultdict(list)
     for event in reversed(events):
         by_cause[event.data["cause"]].append(event)

@@ -18,8 +18,6 @@ class _CamelCase(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class WorkerStatus(_CamelCase, frozen=True):
-    """A worker, its queues and its last heartbeat."""
-
     id: str
     queues: list[str]
     seen_at: datetime
@@ -27,8 +25,6 @@ class WorkerStatus(_CamelCase, frozen=True):
 
 
 class FeedStatus(_CamelCase, frozen=True):
-    """A feed's published run, and whether a newer one is overdue."""
-
     slug: str
     label: str
     reference_time: datetime | None
@@ -67,8 +63,6 @@ class Gap(_CamelCase, frozen=True):
 
 
 class QueueStatus(_CamelCase, frozen=True):
-    """How many jobs a queue holds, by state."""
-
     name: str
     running: int
     waiting: int
@@ -76,8 +70,6 @@ class QueueStatus(_CamelCase, frozen=True):
 
 
 class FailureGroup(_CamelCase, frozen=True):
-    """The failures that have one cause."""
-
     cause: str
     count: int
     last_at: datetime

@@ -55,8 +55,6 @@ class Hdf5Variable:
 
 
 class Chunk(NamedTuple):
-    """Where one chunk of an image is stored in the file."""
-
     corner: tuple[int, int]
     skipped_filters: int
     """A bit for each filter."""
@@ -65,12 +63,10 @@ class Chunk(NamedTuple):
 
 
 def has_library() -> bool:
-    """Return whether h5py is installed, without importing it."""
     return find_spec("h5py") is not None
 
 
 def require_library() -> None:
-    """Raise an ``InputError`` that says how to install h5py, if it is missing."""
     if not has_library():
         raise InputError(
             "the satellite feeds need h5py, which is not installed with Python 3.15; "

@@ -74,7 +74,6 @@ def launched_in(text: str, time: str) -> str:
 
 
 def read_igra(lines: list[str]) -> list[Ascent]:
-    """Return the ascents of an IGRA data file or derived file."""
     ascents: list[Ascent] = []
     for line in map(str.strip, lines):
         if header := IGRA_HEADER.match(f"{line} "):

@@ -30,7 +30,6 @@ class Diffraction(NamedTuple):
 
 
 def diffraction(link: Link, radius_km: float) -> Diffraction:
-    """Return a link's diffraction losses over an Earth of this effective radius."""
     profile, heights_m = link.profile, _heights_over_smooth_earth_m(link)
     bulge_m = profile.bulge_m(radius_km)
     actual_db = _bullington_db(link, profile.surface_m + bulge_m, link.altitudes_m)

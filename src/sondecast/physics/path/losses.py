@@ -123,7 +123,6 @@ def usual_gain_dbi(frequency_ghz: float) -> float:
 
 
 def usual_budget(frequency_ghz: float) -> LinkBudget:
-    """Return the equipment of a usual pair of stations on the band."""
     fitting = (watts for ghz, watts in _USUAL_WATTS_BELOW_GHZ if frequency_ghz < ghz)
     gain_dbi = usual_gain_dbi(frequency_ghz)
     return LinkBudget(next(fitting, _USUAL_MILLIMETRE_WATTS), (gain_dbi, gain_dbi), 2.0, "CW")

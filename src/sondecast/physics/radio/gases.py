@@ -121,7 +121,6 @@ def oxygen_db_per_km(
 def water_db_per_km(
     frequency_ghz: Floats | float, dry_hpa: Floats, temperature_k: Floats, vapour_hpa: Floats
 ) -> Floats:
-    """Return the absorption by the lines of water vapour."""
     theta = 300 / temperature_k
     total = np.zeros_like(theta)
     for centre_ghz, b1, b2, b3, b4, b5, b6 in _WATER_LINES:

@@ -65,7 +65,6 @@ def _gas_polynomials() -> Floats:
 
 
 def score_into(out: Scores, summaries: SummaryTable, cells: slice) -> None:
-    """Write the scores of some cells into ``out``."""
     if len(summaries) < summary_table.VAPOUR_ALOFT or out.shape != (len(BANDS), summaries.shape[1]):
         raise ValueError("the scores and the table are not of the same cells")
     first, last, _ = cells.indices(out.shape[1])

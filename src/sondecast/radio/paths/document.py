@@ -48,8 +48,6 @@ class Tightest(JsonObject, frozen=True, kw_only=True):
 
 
 class PathBudget(JsonObject, frozen=True, kw_only=True):
-    """The stations' equipment, and the greatest loss that it can overcome."""
-
     power_w: float
     noise_figure_db: float
     mode: str
@@ -83,8 +81,6 @@ class PathLosses(JsonObject, frozen=True, kw_only=True):
 
 
 class PathHour(JsonObject, frozen=True, kw_only=True):
-    """The path in one hour's weather."""
-
     valid_at: Instant
     reference_time: Instant
     is_now: bool

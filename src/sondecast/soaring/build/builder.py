@@ -26,11 +26,11 @@ from sondecast.harvest.files import harvest_files
 from sondecast.harvest.forecast import HarvestedRun, Omission, harvest_run
 from sondecast.harvest.ground import Launches
 from sondecast.harvest.lanes import Speeds
+from sondecast.harvest.runs import RunChoice, choose_run, run_before
 from sondecast.physics.thermals import Physics
 from sondecast.publish.published import Published
 from sondecast.publish.tree import Tree, admit
 from sondecast.sites import Site
-from sondecast.soaring.build.choosing import RunChoice, choose_run, run_before
 from sondecast.soaring.build.documents import (
     DocumentKind,
     PlannedOutput,
@@ -102,7 +102,6 @@ class Build:
         return Speeds(self.memory and self.memory / lanes.FILE_NAME)
 
     def hours(self, feed: Feed) -> tuple[int, ...]:
-        """Return the forecast hours to build."""
         return feed.forecast_hours[: self.max_steps]
 
     def due_run(self, feed: Feed, client: Client) -> RunChoice | None:

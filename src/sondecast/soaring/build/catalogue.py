@@ -44,7 +44,6 @@ def describe_tree(
 
 
 def encode_catalogue(feeds: Iterable[AnyFeed], version: Version) -> bytes:
-    """Return the ``models.json`` that describes these feeds."""
     listed = catalogue.Catalogue(schema_version=1, models=[])
     for feed in feeds:
         if isinstance(feed, SatelliteFeed):

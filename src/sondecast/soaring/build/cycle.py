@@ -20,9 +20,8 @@ from sondecast.feeds.declaration import Feed
 from sondecast.harvest.download import NotPublishedError
 from sondecast.harvest.lanes import assign_lanes
 from sondecast.harvest.plan import run_download
-from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, overdue_runs
+from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, RunChoice, overdue_runs
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
-from sondecast.soaring.build.choosing import RunChoice
 from sondecast.soaring.build.events import LaneAssigned
 from sondecast.storage.files import write_atomically
 from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of

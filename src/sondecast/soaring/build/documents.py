@@ -165,7 +165,6 @@ class PlannedOutput:
 
 
 def plain_site(site: Site) -> PlainSite:
-    """Return the site as smoke and observation documents name it."""
     return PlainSite(site.slug, site.name, site.latitude, site.longitude, site.time_zone)
 
 

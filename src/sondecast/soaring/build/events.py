@@ -77,7 +77,6 @@ class BuildReporter(Protocol):
 
 
 def event_text(event: BuildEvent) -> str:
-    """Return the event in words, on one line or several. Empty if there is nothing to say."""
     match event:
         case NothingNew(why, label, at, detail):
             detail = utc_text(detail) if isinstance(detail, datetime) else detail

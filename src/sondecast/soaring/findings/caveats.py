@@ -55,8 +55,6 @@ class SmokeImpact(Finding, frozen=True, kw_only=True):
 
 
 class DataCaveats(Finding, frozen=True, kw_only=True):
-    """What the data lacks, or is not."""
-
     caveats: list[Caveat]
     absent: list[str]
     """Quantities that the model has at no step of the daytime."""
@@ -73,8 +71,6 @@ class PercentileCrossing(Finding, frozen=True, kw_only=True):
 
 
 class EnsembleMembership(Finding, frozen=True, kw_only=True):
-    """How many members reported and had lift, and how far apart they are."""
-
     members: int
     fewest_members: int
     """At any step of the daytime."""

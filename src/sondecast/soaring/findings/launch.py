@@ -42,8 +42,6 @@ _COVERS_THE_DAY = 0.8
 
 
 class ModelAgreement(Finding, frozen=True, kw_only=True):
-    """The topics on which the models agree, and those on which they differ."""
-
     verdict: Literal["alone", "agree", "differ"]
     models: list[str]
     agree_on: list[Topic]

@@ -59,8 +59,6 @@ class StepValues(JsonStruct, frozen=True, kw_only=True):
 
 
 class DayFindings(JsonStruct, frozen=True, kw_only=True):
-    """Everything that one model says about one day at one launch."""
-
     model: str
     reference_time: datetime
     synthetic: bool
@@ -78,11 +76,9 @@ class DayFindings(JsonStruct, frozen=True, kw_only=True):
     steps: list[StepValues]
 
     def every(self, kind: type[Kind]) -> list[Kind]:
-        """Return all the findings of this class."""
         return [finding for finding in self.findings if isinstance(finding, kind)]
 
     def first(self, kind: type[Kind]) -> Kind | None:
-        """Return the first finding of this class, if there is one."""
         return next(iter(self.every(kind)), None)
 
     @property
@@ -131,7 +127,6 @@ def day_findings(
 
 
 def findings_of(situation: Situation) -> DayFindings:
-    """Return the findings of a day that has been judged."""
     profile = situation.profile
     return DayFindings(
         model=profile.model,

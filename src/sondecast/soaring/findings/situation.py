@@ -22,8 +22,6 @@ _HOUR_S = 3600
 
 @dataclass(frozen=True, kw_only=True)
 class FindingOptions(Pilot):
-    """The pilot's craft and limits, and the units and clock for the findings."""
-
     units: UnitSystem = "metric"
     """For the reasons only."""
     in_utc: bool = False

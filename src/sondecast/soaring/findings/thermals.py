@@ -58,7 +58,6 @@ class BestHours(Finding, frozen=True, kw_only=True):
 
 
 def thermal_window(day: Situation, run: slice) -> ThermalWindow:
-    """Describe one of the day's ``windows``."""
     words, span = day.words, day.span(run)
     top, thermal = _peak(day, day.top_m[run], run), _peak(day, day.thermal_mps[run], run)
     open_start = run.start == 0 or not day.joined[run.start - 1]

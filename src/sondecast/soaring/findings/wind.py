@@ -90,7 +90,6 @@ class WindLimits(Finding, frozen=True, kw_only=True):
 
 
 def wind_summary(day: Situation) -> WindSummary:
-    """Find the peaks of the wind at launch, in gusts and aloft."""
     words = day.words
     wind, gust = day.peak(day.wind_mps, day.judged), day.peak(day.gust_mps, day.judged)
     band = day.peak(day.band_wind_mps, day.judged & day.band_is_seen)

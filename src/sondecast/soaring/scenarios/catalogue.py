@@ -84,7 +84,6 @@ def planned_files(
 
 
 def differences(files: dict[Path, bytes]) -> list[str]:
-    """Describe each planned file that is missing from the disk, or differs there."""
     return [
         f"{path} {'differs from what would be generated' if path.exists() else 'is missing'}"
         for path, content in files.items()

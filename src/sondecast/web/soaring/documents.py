@@ -66,8 +66,6 @@ EXPORTED_CHOICES = [
 
 
 class LaunchDetails(JsonStruct, frozen=True, kw_only=True):
-    """A launch's name, position and own wind limits."""
-
     slug: str
     name: str
     latitude: float | None = None
@@ -91,8 +89,6 @@ class RunDetails(JsonStruct, frozen=True, kw_only=True):
 
 
 class DayIndex(JsonStruct, frozen=True, kw_only=True):
-    """The days that a page can show."""
-
     days: list[date]
     """Those with a forecast, on the launches' own clocks."""
     utc_offset_minutes: int
@@ -104,20 +100,14 @@ class DayIndex(JsonStruct, frozen=True, kw_only=True):
 
 
 class BoardIndex(DayIndex, frozen=True, kw_only=True):
-    """The board's days, and the run of each model."""
-
     runs: list[RunDetails]
 
 
 class LaunchIndex(DayIndex, frozen=True, kw_only=True):
-    """A launch, and its days."""
-
     launch: LaunchDetails
 
 
 class OutlineStep(JsonStruct, frozen=True, kw_only=True):
-    """One forecast step of an outline."""
-
     at: datetime
     in_window: bool
     outside_limits: bool
@@ -195,8 +185,6 @@ class Board(JsonStruct, frozen=True, kw_only=True):
 
 
 class SoundingLevel(JsonStruct, frozen=True, kw_only=True):
-    """The air at one height."""
-
     height_m: float
     temperature_c: float | None
     dew_point_c: float | None
@@ -231,8 +219,6 @@ class HourDetails(JsonStruct, frozen=True, kw_only=True):
 
 
 class FindingText(JsonStruct, frozen=True, kw_only=True):
-    """One finding's kind, and its reason in words."""
-
     kind: str
     text: str
 
@@ -247,8 +233,6 @@ class DayFact(JsonStruct, frozen=True, kw_only=True):
 
 
 class ModelDay(JsonStruct, frozen=True, kw_only=True):
-    """One model's forecast for a launch's day."""
-
     run: RunDetails
     is_torn: bool
     """The profile is of another run than the model's manifest."""
@@ -263,7 +247,7 @@ class ModelDay(JsonStruct, frozen=True, kw_only=True):
     hours: list[HourDetails]
 
 
-class LaunchDay(JsonStruct, frozen=True, kw_only=True):
+class LaunchDayDocument(JsonStruct, frozen=True, kw_only=True):
     """A launch's day in every model, and how far they agree."""
 
     day: date
@@ -276,21 +260,15 @@ class LaunchDay(JsonStruct, frozen=True, kw_only=True):
 
 
 class EarlierRuns(JsonStruct, frozen=True, kw_only=True):
-    """What a model's last runs forecast for one day."""
-
     runs: list[Outline]
     """Newest first, the published one included."""
 
 
 class Lesson(JsonStruct, frozen=True, kw_only=True):
-    """One teaching day."""
-
     id: str
     title: str
     text: str
 
 
 class Guide(JsonStruct, frozen=True, kw_only=True):
-    """The teaching days, from the simplest on."""
-
     lessons: list[Lesson]

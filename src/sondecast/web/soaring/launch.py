@@ -39,7 +39,7 @@ from sondecast.web.soaring.documents import (
     EarlierRuns,
     FindingText,
     HourDetails,
-    LaunchDay,
+    LaunchDayDocument,
     LaunchIndex,
     ModelDay,
     Percentiles,
@@ -61,7 +61,6 @@ _MOST_RUNS = 6
 
 
 def launch_index(snapshot: Snapshot, slug: str, now: datetime) -> LaunchIndex:
-    """Return a launch's details and the days that it has a forecast for."""
     forecasts = snapshot.forecasts(slug)
     return LaunchIndex(
         launch=launch_of(forecasts.site) if forecasts else bare_launch(snapshot, slug),
@@ -121,13 +120,13 @@ class DayAtLaunch:
             raise refusal("day", f"{model} has no forecast for {self.day}", 404)
         return profile
 
-    def document(self, model: str = LEAD_MODEL, run: datetime | None = None) -> LaunchDay:
+    def document(self, model: str = LEAD_MODEL, run: datetime | None = None) -> LaunchDayDocument:
         """Return the day in every model. A ``run`` replaces the published one of ``model``."""
         profiles = {each.model: each for each in self._profiles()}
         if run:
             profiles[model] = self.profile(model, run)
         judged = self._judged([*profiles.values()])
-        return LaunchDay(
+        return LaunchDayDocument(
             day=self.day,
             sink_mps=judged.lead.sink_mps,
             synthetic=any(report.synthetic for report in judged.models),
@@ -148,7 +147,6 @@ class DayAtLaunch:
         ).encode()
 
     def earlier_runs(self, model: str) -> EarlierRuns:
-        """Return an outline of the day from each of a model's last runs."""
         outlines = []
         for run in self._runs_covering(self.published(model))[:_MOST_RUNS]:
             try:

@@ -88,7 +88,7 @@ def launch_days(backend: Served, launch: Slug) -> Response:
 @router.answers(
     "/api/launches/{launch}/{day}.json",
     "A launch's day in every model, with reasons and soundings",
-    documents.LaunchDay,
+    documents.LaunchDayDocument,
     concurrency_limit(3),
 )
 def launch_day(
@@ -160,7 +160,6 @@ def _known(snapshot: Snapshot, slug: str) -> str:
 
 
 def guide() -> Guide:
-    """Return the teaching days as lessons."""
     scenarios = [registry()[id] for id in dict.fromkeys((*_ORDER, *registry()))]
     return Guide(
         lessons=[
@@ -171,7 +170,6 @@ def guide() -> Guide:
 
 @lru_cache(maxsize=32)
 def lesson_svg(id: str, choices: Choices, width_px: int) -> bytes:
-    """Draw a teaching day's windgram."""
     scenario = registry()[id]
     options = replace(choices.for_chart(width_px), launch_height_m=scenario.launch_m)
     return render(read_profile(profile_bytes(scenario)), options).encode()
