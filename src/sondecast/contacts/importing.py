@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from sondecast.contacts import logbook
+from sondecast.contacts import logbook, matching
 from sondecast.contacts.contact import Contact, base_call
 from sondecast.contacts.database import (
     CONTACTS,
@@ -21,16 +21,6 @@ from sondecast.contacts.database import (
     ContactsDatabase,
     Row,
     update_rows,
-)
-from sondecast.contacts.matching import (
-    Comparison,
-    Minute,
-    compare,
-    complete,
-    merged,
-    minute_of,
-    revised,
-    same_among,
 )
 from sondecast.contacts.positions import ends_of, may_be_same, more_exact, set_ends
 
@@ -130,11 +120,11 @@ def pair_contacts(database: ContactsDatabase) -> int:
 
 
 def _without_repeats(records: Sequence[Contact]) -> list[Contact]:
-    by_minute, distinct = defaultdict[Minute, list[Contact]](list), []
+    by_minute, distinct = defaultdict[matching.Minute, list[Contact]](list), []
     for record in records:
-        alike = by_minute[minute_of(record)]
-        if same := same_among(alike, record):
-            complete(same, record)
+        alike = by_minute[matching.minute_of(record)]
+        if same := matching.same_among(alike, record):
+            matching.complete(same, record)
         else:
             alike.append(replace(record))
             distinct.append(alike[-1])
@@ -143,12 +133,12 @@ def _without_repeats(records: Sequence[Contact]) -> list[Contact]:
 
 def _compared(
     connection: sa.Connection, path: Path, records: list[Contact], lacking: Lacking, tally: Tally
-) -> tuple[int, Comparison]:
+) -> tuple[int, matching.Comparison]:
     """Return the log's number, and how the file differs from what was imported from it."""
     logbook.adopt(connection, path, records)
     number = logbook.open_log(connection, path)
     before = logbook.records_of(connection, number)
-    comparison = compare(before, records)
+    comparison = matching.compare(before, records)
     # A station worked again an hour later looks like a correction, so that alone proves nothing.
     is_itself = not comparison.gone and not comparison.new
     if before and lacking != "remove" and not (is_itself or comparison.is_sure):
@@ -191,16 +181,18 @@ def _revise(
         own = next((it for it in said[old.id] if it.log_id == number), None)
         if own is None:  # Another command has just removed it.
             continue
-        contact, alike = contacts[old.id], near[minute_of(new)]
-        if not same_among([it for it in alike if it.id == old.id], new) and same_among(alike, new):
+        contact, alike = contacts[old.id], near[matching.minute_of(new)]
+        if not matching.same_among(
+            [it for it in alike if it.id == old.id], new
+        ) and matching.same_among(alike, new):
             strays.append((old, new))
             continue
         others = [record for it in said[old.id] if it is not own for record in it.records]
-        after = revised(contact, old, new, *others, *filter(None, [own.inherited]))
+        after = matching.revised(contact, old, new, *others, *filter(None, [own.inherited]))
         rows[old.id] = {"line": new.log_line, "logged": logbook.encoded(new)}
         if logbook.encoded(after) == logbook.encoded(contact):
             tally.known += 1
-        elif logbook.encoded(after) == logbook.encoded(merged(contact, new)):
+        elif logbook.encoded(after) == logbook.encoded(matching.merged(contact, new)):
             tally.completed += 1
         else:
             tally.corrected.append((contact, after))
@@ -218,11 +210,11 @@ def _add(connection: sa.Connection, number: int, records: Sequence[Contact], tal
     near, new = logbook.contacts_near(connection, records), []
     changes, homes = dict[int, Pair](), dict[int, Pair]()
     for record in records:
-        if (contact := same_among(near[minute_of(record)], record)) is None:
+        if (contact := matching.same_among(near[matching.minute_of(record)], record)) is None:
             new.append(record)
             continue
         before = replace(contact)
-        complete(contact, record)
+        matching.complete(contact, record)
         tally.known += contact == before
         tally.completed += contact != before
         changes.setdefault(contact.id, (before, contact))

@@ -5,15 +5,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from sondecast.contract import profile
 from sondecast.contract.observation import Measured
-from sondecast.contract.profile import (
-    Block,
-    GustSemantics,
-    IndentedDocument,
-    PrecipitationSemantics,
-    Slug,
-    SmokeSemantics,
-)
 
 FILE_NAME = "models.json"
 
@@ -22,14 +15,14 @@ _Positive = Annotated[float, msgspec.Meta(gt=0)]
 _Lacking = Annotated[bool, msgspec.Meta(extra_json_schema={"const": False})]
 
 
-class Sunset(Block, frozen=True):
+class Sunset(profile.Block, frozen=True):
     """The day of a model's last run, and the model that takes over."""
 
     date: datetime.date
-    successor: Slug | None
+    successor: profile.Slug | None
 
 
-class Capabilities(Block, frozen=True, kw_only=True):
+class Capabilities(profile.Block, frozen=True, kw_only=True):
     """Which of a profile's optional keys a model fills."""
 
     levels: bool
@@ -37,18 +30,18 @@ class Capabilities(Block, frozen=True, kw_only=True):
     vertical_velocity: VerticalVelocity | _Lacking
     vertical_velocity_levels: list[float] | None = None
     heat_fluxes: bool
-    gust: GustSemantics | _Lacking
-    precipitation: PrecipitationSemantics
+    gust: profile.GustSemantics | _Lacking
+    precipitation: profile.PrecipitationSemantics
     cape: bool
     cin: bool
     pbl_height: bool
     cloud_layers: bool
     cloud_profile: bool
-    smoke: SmokeSemantics | _Lacking
+    smoke: profile.SmokeSemantics | _Lacking
 
 
-class _ListedModel(Block, frozen=True, kw_only=True):
-    slug: Slug
+class _ListedModel(profile.Block, frozen=True, kw_only=True):
+    slug: profile.Slug
     label: str
     provider: str
     grid_km: _Positive
@@ -94,7 +87,7 @@ class ObservationModel(_ListedModel, frozen=True, kw_only=True):
         return 0
 
 
-class Catalogue(IndentedDocument, frozen=True, omit_defaults=False):
+class Catalogue(profile.IndentedDocument, frozen=True, omit_defaults=False):
     """Every model that the publisher knows, whether or not it has been built."""
 
     schema_version: Literal[1]

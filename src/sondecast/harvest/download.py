@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from sondecast import grib
+from sondecast import grib, wire
 from sondecast.errors import SondecastError
 from sondecast.feeds import AnyFeed, gate_sizes
 from sondecast.feeds.declaration import DeclaredField, Feed, Layout
@@ -18,19 +18,6 @@ from sondecast.harvest import index
 from sondecast.harvest.index import Index, IndexEntry
 from sondecast.harvest.readings import Readings, Warnings, Where
 from sondecast.harvest.verify import Expected, ImplausibleError, Verifier, is_field
-from sondecast.wire import (
-    AbsentError,
-    BudgetError,
-    ByteRange,
-    Client,
-    ContentError,
-    CutShortError,
-    FetchError,
-    Ledger,
-    Patience,
-    RefusedError,
-    Session,
-)
 
 REHEARSAL_FOLDER = "rehearsal"
 """Within the state folder: what is learnt of the stand-in, or of a folder of saved files."""
@@ -55,14 +42,14 @@ def polite_client(
     feeds: Iterable[AnyFeed],
     mirror: str | None,
     state: Path,
-    patience: Patience | None = None,
+    patience: wire.Patience | None = None,
     database: str | None = None,
-) -> Iterator[Client]:
+) -> Iterator[wire.Client]:
     """Open a client that shares its gates and budgets with every process that uses ``state``.
 
     With a PostgreSQL ``database``, every machine shares the budgets. A rehearsal has its own.
     """
-    client = Client(mirror, gate_sizes(feeds), patience, QUOTAS, gates_folder=state / "gates")
+    client = wire.Client(mirror, gate_sizes(feeds), patience, QUOTAS, gates_folder=state / "gates")
     client.meters = {}
     if client.is_rehearsal:
         state /= REHEARSAL_FOLDER
@@ -72,7 +59,7 @@ def polite_client(
 
         client.ledger = SharedLedger(database, state / "requests.sqlite", client.is_rehearsal)
     else:
-        client.ledger = Ledger(state / "requests.sqlite")
+        client.ledger = wire.Ledger(state / "requests.sqlite")
     with closing(client.ledger):
         yield client
 
@@ -83,7 +70,7 @@ class Download:
 
     feed: Feed
     run: datetime
-    session: Session
+    session: wire.Session
     requests: Executor
     verifier: Verifier
     warnings: Warnings | None
@@ -95,7 +82,7 @@ class Download:
 
 @contextmanager
 def downloading(
-    feed: Feed, run: datetime, session: Session, warnings: Warnings | None, decoders: int = 0
+    feed: Feed, run: datetime, session: wire.Session, warnings: Warnings | None, decoders: int = 0
 ) -> Iterator[Download]:
     """Start the threads for a run: one for each place at the host's gate, and ``decoders`` more.
 
@@ -141,9 +128,11 @@ class RemoteStep:
         message = f"{field.name} is missing at hour {self._hour}; going on without it"
         self._left_out[field.key, "absent"] = message
 
-    def _go_without(self, field: DeclaredField, error: FetchError) -> None:
+    def _go_without(self, field: DeclaredField, error: wire.FetchError) -> None:
         """Note an optional field that asking again will not bring. Raise for any other."""
-        if not (self._download.warnings and field.row.optional) or isinstance(error, BudgetError):
+        if not (self._download.warnings and field.row.optional) or isinstance(
+            error, wire.BudgetError
+        ):
             raise error
         message = f"going on without {field.name} at hour {self._hour}: {error}"
         self._left_out[field.key, "wrong"] = message
@@ -160,16 +149,16 @@ class _FilePerField(RemoteStep):
         accept = partial(download.verifier.read_bytes, expected=self._expected(field), where=where)
         try:
             return {field.key: self._session.get(url, accept)}
-        except AbsentError:
+        except wire.AbsentError:
             if not field.row.optional:
                 raise
             self._note_absent(field)
-        except (RefusedError, ContentError) as error:
+        except (wire.RefusedError, wire.ContentError) as error:
             self._go_without(field, error)
         return {}
 
 
-class _WrongOptionalFieldError(ContentError):
+class _WrongOptionalFieldError(wire.ContentError):
     """The message of an optional field is wrong, which says nothing against its neighbours."""
 
     def __init__(self, field: DeclaredField, reason: str) -> None:
@@ -177,7 +166,7 @@ class _WrongOptionalFieldError(ContentError):
         self.field = field
 
 
-_Listed = tuple[Expected, ByteRange]
+_Listed = tuple[Expected, wire.ByteRange]
 
 
 class _IndexedFiles(RemoteStep):
@@ -209,7 +198,7 @@ class _IndexedFiles(RemoteStep):
                 unread = [field for field in fields if field.key not in into]
                 self._read_listed(into, part, listing, unread, where)
                 return
-            except ContentError:
+            except wire.ContentError:
                 stale, listing = listing, self._read_index(part, fields)
                 if listing == stale or reads == _INDEX_READS:
                     raise
@@ -227,7 +216,7 @@ class _IndexedFiles(RemoteStep):
             listing = index.parse_index(body, run, is_wgrib=feed.layout is Layout.INVENTORIED)
             if names := self._unlisted(listing, fields):
                 more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-                raise CutShortError(
+                raise wire.CutShortError(
                     f"the index does not list {', '.join(names[:3])}{more} for hour {self._hour}"
                 )
             return listing
@@ -254,16 +243,16 @@ class _IndexedFiles(RemoteStep):
             fetches.append(self._download.requests.submit(self._session.get, url, accept, joined))
         _gather(fetches, into)
 
-    def _span(self, url: str, entry: IndexEntry) -> ByteRange:
+    def _span(self, url: str, entry: IndexEntry) -> wire.ByteRange:
         """Return a message's bytes. If the index stops early, an open range could be huge."""
         if entry.next_offset and entry.next_offset - entry.offset <= _LONGEST_LISTED_BYTES:
-            return ByteRange(entry.offset, entry.next_offset - 1)
-        head = ByteRange(entry.offset, entry.offset + grib.HEAD_BYTES - 1)
+            return wire.ByteRange(entry.offset, entry.next_offset - 1)
+        head = wire.ByteRange(entry.offset, entry.offset + grib.HEAD_BYTES - 1)
         length = self._session.get(url, partial(_length_at, entry.offset), head)
-        return ByteRange(entry.offset, entry.offset + length - 1)
+        return wire.ByteRange(entry.offset, entry.offset + length - 1)
 
     def _read_range(
-        self, joined: ByteRange, inside: list[_Listed], where: Where, body: bytes
+        self, joined: wire.ByteRange, inside: list[_Listed], where: Where, body: bytes
     ) -> Readings:
         readings = {}
         for expected, span in inside:
@@ -272,7 +261,7 @@ class _IndexedFiles(RemoteStep):
                 # A skipped index line leaves two messages in one span; ours is the first.
                 message = listed[: _length_at(span.first, listed)]
                 readings[field.key] = self._download.verifier.read_bytes(message, expected, where)
-            except ContentError as error:
+            except wire.ContentError as error:
                 if field.row.optional:
                     raise _WrongOptionalFieldError(field, error.reason) from error
                 raise
@@ -283,7 +272,7 @@ class _InventoriedFile(_IndexedFiles):
     def _read_into(self, into: Readings, fields: Sequence[DeclaredField], where: Where) -> None:
         try:
             super()._read_into(into, fields, where)
-        except (AbsentError, ContentError, RefusedError):
+        except (wire.AbsentError, wire.ContentError, wire.RefusedError):
             url = self._feed.file_url(self._download.run, self._hour)
             accept = partial(self._read_whole, fields, where)
             into |= self._session.get(url, accept, limit_bytes=_WHOLE_FILE_BYTES)
@@ -297,9 +286,9 @@ class _InventoriedFile(_IndexedFiles):
                     read = self._download.verifier.read_field
                     readings[field.key] = read(found, self._expected(field), where)
                 elif not field.row.optional:
-                    raise ContentError(f"the file lacks {field.name}")
+                    raise wire.ContentError(f"the file lacks {field.name}")
         except (grib.GribError, ImplausibleError) as error:
-            raise ContentError(str(error)) from error
+            raise wire.ContentError(str(error)) from error
         return readings
 
 
@@ -314,7 +303,7 @@ def _length_at(offset: int, head: bytes | memoryview) -> int:
     try:
         return max(grib.message_length(head), grib.HEAD_BYTES)
     except grib.GribError as error:
-        raise ContentError(f"the index points at byte {offset}, but {error}") from error
+        raise wire.ContentError(f"the index points at byte {offset}, but {error}") from error
 
 
 def _gather(fetches: list[Future[Readings]], into: Readings) -> None:

@@ -30,6 +30,7 @@ from sondecast.feeds.parameters import (
     level_on,
 )
 from sondecast.grib import Field, Grid, Product, Statistic
+from sondecast.harvest import verify
 from sondecast.harvest.convert import MOISTURE_FORMS
 from sondecast.harvest.forecast import (
     LEAST_LEVELS,
@@ -46,14 +47,6 @@ from sondecast.harvest.ground import Launches
 from sondecast.harvest.plan import top_hpa_over
 from sondecast.harvest.readings import Area, Reading, Readings, Warnings, Where, any_synthetic
 from sondecast.harvest.step import RAIN_FORMS, HarvestedStep, read_step
-from sondecast.harvest.verify import (
-    WINDOWS,
-    Expected,
-    ImplausibleError,
-    OtherGridError,
-    Verifier,
-    is_field,
-)
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +87,7 @@ class _StoredField(NamedTuple):
 
     path: Path
     number: int
-    expected: Expected
+    expected: verify.Expected
     rank: tuple[bool, timedelta, int]
     """Lowest is best: an instant, else the shortest window, then the more usual code."""
     grid: Grid
@@ -112,7 +105,7 @@ class _FileReader:
     """A ``StepReader`` for fields on disk."""
 
     choices: _Choices
-    verifier: Verifier = field(default_factory=lambda: Verifier(None))
+    verifier: verify.Verifier = field(default_factory=lambda: verify.Verifier(None))
     warnings: Warnings = field(default_factory=lambda: Warnings("local"))
 
     @property
@@ -227,7 +220,7 @@ def harvest_files(
     }
     steps: dict[datetime, Readings] = {valid_at: {} for valid_at in sorted(held)}
     # Points can be read from any grid, so one model's files may be cut in different ways.
-    read = _read_best(wanted, launches.points_on(ground), lambda: Verifier(None), warnings)
+    read = _read_best(wanted, launches.points_on(ground), lambda: verify.Verifier(None), warnings)
     for (valid_at, key), reading in read.items():
         steps[valid_at][key] = reading
 
@@ -285,7 +278,7 @@ def _stored(path: Path, number: int, held: Field, key: FieldKey, window: Window)
     rank = is_windowed, product.valid_at - product.start, parameter.codes.index(product.code)
     if parameter is Parameter.HEIGHT and isinstance(key.level, ModelLevel):
         middle = float(np.nan_to_num(held.sample(*held.grid.located_lattice().middle())[0]))
-    expected = Expected(DeclaredField(row, key.level), run, hour)
+    expected = verify.Expected(DeclaredField(row, key.level), run, hour)
     return _StoredField(path, number, expected, rank, held.grid, held.checksum(), middle)
 
 
@@ -322,7 +315,7 @@ def _serves_as(
     if product.constituent not in (None, _ORGANIC_MATTER) and product.code[1:] != (20, 102):
         return
     for key in keys:
-        if is_field(product, key) and (window := _window(product, key.parameter)):
+        if verify.is_field(product, key) and (window := _window(product, key.parameter)):
             if (product.valid_at - product.reference_time) % _HOUR:
                 warnings.once("minutes", "steps between whole hours are left out")
             else:
@@ -332,7 +325,7 @@ def _serves_as(
 def _window(product: Product, parameter: Parameter) -> Window | None:
     if parameter is Parameter.GUST and product.statistic is Statistic.MAXIMUM:
         return Window.HOUR_MAXIMUM if product.valid_at - product.start <= _HOUR else None
-    window = WINDOWS.get(product.statistic)
+    window = verify.WINDOWS.get(product.statistic)
     if window is Window.INSTANT:
         return None if parameter is Parameter.RAIN_TOTAL else window
     if product.start >= product.valid_at or (window is Window.TOTAL and parameter not in _TOTALLED):
@@ -343,7 +336,7 @@ def _window(product: Product, parameter: Parameter) -> Window | None:
 def _read_best(
     choices: Mapping[Name, list[_StoredField]],
     where: Where,
-    verifier: Callable[[], Verifier],
+    verifier: Callable[[], verify.Verifier],
     warnings: Warnings,
 ) -> dict[Name, Reading]:
     """Read the first plausible field of each list, with one file open at a time."""
@@ -357,9 +350,9 @@ def _read_best(
                     raise InputError(f"{path} changed while it was being read; try again")
                 readings[name] = checker.read_field(held[0], stored.expected, where)
                 break
-            except ImplausibleError as error:
+            except verify.ImplausibleError as error:
                 log.warning("%s: %s; it is not used", path, error)
-            except OtherGridError as error:
+            except verify.OtherGridError as error:
                 if key != LAND:
                     raise InputError(
                         f"{path} has {key} on another grid ({stored.grid}) than the rest "

@@ -16,14 +16,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from sondecast.contract.maps import (
-    FORMAT_VERSION,
-    Bounds,
-    Layer,
-    MapHour,
-    MapManifest,
-    RadarLayer,
-)
+from sondecast.contract import maps
 from sondecast.errors import InputError, SondecastError
 from sondecast.maps.kind import MapKind
 from sondecast.storage import open_storage
@@ -33,7 +26,7 @@ Document = TypeVar("Document", bound=msgspec.Struct)
 MANIFEST, RECORDS, HOURS, RADAR = "manifest.json", "complete", "hours", "radar"
 LONGEST_WRITE = timedelta(minutes=30)
 """A slower write gives up, so that the pruner can tell a dead one by its age."""
-WHOLE_EARTH: Bounds = (-180, -90, 180, 90)
+WHOLE_EARTH: maps.Bounds = (-180, -90, 180, 90)
 
 # Two models' grids over one region never have quite the same box.
 _ENOUGH_SHARE = 0.95
@@ -68,8 +61,8 @@ class Inventory:
     """The records of one map's folder at one moment, by their file names."""
 
     folder: str
-    hours: dict[str, MapHour]
-    radar: dict[str, RadarLayer]
+    hours: dict[str, maps.MapHour]
+    radar: dict[str, maps.RadarLayer]
     broken: list[str]
     """Records that cannot be read, or whose folder is gone."""
 
@@ -85,7 +78,7 @@ class Inventory:
     def has_real_weather(self) -> bool:
         return not all(hour.synthetic for hour in self.hours.values())
 
-    def winners(self) -> dict[datetime, MapHour]:
+    def winners(self) -> dict[datetime, maps.MapHour]:
         """Return the best hour for each valid time, in order, with its newest radar layer.
 
         One real hour puts every made-up layer out of sight.
@@ -101,7 +94,7 @@ class Inventory:
         }
         return dict(sorted(best.items()))
 
-    def settled(self, hour: MapHour, wanted: Bounds | None) -> MapHour | None:
+    def settled(self, hour: maps.MapHour, wanted: maps.Bounds | None) -> maps.MapHour | None:
         """Return the hour that makes this one needless: itself, a better layer, or a newer run's.
 
         Raises ``MadeUpWeatherError`` for made-up weather, if the store has real weather.
@@ -137,7 +130,7 @@ class MapStore:
     ) -> None:
         self.kind, self.storage, self.clock = kind, open_storage(output, kind.folder), clock
 
-    def manifest(self) -> MapManifest | None:
+    def manifest(self) -> maps.MapManifest | None:
         """Read the manifest, or return ``None`` if nothing has been published."""
         content = self.storage.read(MANIFEST)
         manifest = self._decoded(content, self.kind.manifest_type)
@@ -157,10 +150,12 @@ class MapStore:
             content = self.storage.read(f"{RECORDS}/{name}")
             if content is None:
                 return self.inventory()  # It was pruned, perhaps for one that we have not listed.
-            layer = self._decoded(content, MapHour if name.startswith(HOURS) else RadarLayer)
-            if isinstance(layer, MapHour) and layer.folder in folders:
+            layer = self._decoded(
+                content, maps.MapHour if name.startswith(HOURS) else maps.RadarLayer
+            )
+            if isinstance(layer, maps.MapHour) and layer.folder in folders:
                 found.hours[name] = layer
-            elif isinstance(layer, RadarLayer) and layer.folder in folders:
+            elif isinstance(layer, maps.RadarLayer) and layer.folder in folders:
                 found.radar[name] = layer
             else:
                 found.broken.append(name)
@@ -180,7 +175,7 @@ class MapStore:
         return f"{parent}/{title}_{self.clock():%Y%m%dT%H%M%S}Z-{secrets.token_hex(4)}"
 
     def add_hour(
-        self, hour: MapHour, files: Mapping[str, bytes], wanted: Bounds | None = None
+        self, hour: maps.MapHour, files: Mapping[str, bytes], wanted: maps.Bounds | None = None
     ) -> bool:
         """Write an hour's files and record, and return whether it was added.
 
@@ -190,7 +185,7 @@ class MapStore:
         stem = f"{HOURS}_{hour.valid_at:%Y%m%dT%H}Z_run{hour.reference_time:%Y%m%dT%H}Z"
         return self._add(hour, files, stem, lambda found: bool(found.settled(hour, wanted)))
 
-    def add_radar(self, radar: RadarLayer, files: Mapping[str, bytes]) -> bool:
+    def add_radar(self, radar: maps.RadarLayer, files: Mapping[str, bytes]) -> bool:
         """Write a radar layer, and return ``False`` if its hour has as new a one already."""
         stem = f"{RADAR}_{radar.observed_at:%Y%m%dT%H%M}Z_{radar.over[-8:]}"
 
@@ -223,7 +218,7 @@ class MapStore:
 
     def _add(
         self,
-        layer: Layer,
+        layer: maps.Layer,
         files: Mapping[str, bytes],
         stem: str,
         is_needless: Callable[[Inventory], bool],
@@ -245,27 +240,27 @@ class MapStore:
         self.rebuild_manifest()
         return is_added
 
-    def _manifest_of(self, hours: list[MapHour]) -> MapManifest:
+    def _manifest_of(self, hours: list[maps.MapHour]) -> maps.MapManifest:
         kind = self.kind
         fields = kind.manifest_fields or {"legends": {it.name: it.legend for it in kind.pictures}}
         synthetic = any(layer.synthetic for hour in hours for layer in (hour, hour.radar) if layer)
-        return kind.manifest_type(FORMAT_VERSION, self.now(), synthetic, hours=hours, **fields)
+        return kind.manifest_type(maps.FORMAT_VERSION, self.now(), synthetic, hours=hours, **fields)
 
     def _decoded(self, content: bytes | None, shape: type[Document]) -> Document | None:
         """Decode a record or a manifest, or return ``None`` if it is missing or damaged."""
         try:
             version = msgspec.json.decode(content or b"", type=_Versioned).format_version
-            if version != FORMAT_VERSION:
+            if version != maps.FORMAT_VERSION:
                 raise FormatError(
                     f"{self.storage.location} has format {version}, and this Sondecast knows only "
-                    f"{FORMAT_VERSION}; upgrade it, or choose another --output"
+                    f"{maps.FORMAT_VERSION}; upgrade it, or choose another --output"
                 )
             return msgspec.json.decode(content or b"", type=shape)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return None
 
 
-def is_smaller(extent: Bounds, held: MapHour, wanted: Bounds | None) -> bool:
+def is_smaller(extent: maps.Bounds, held: maps.MapHour, wanted: maps.Bounds | None) -> bool:
     """Tell whether ``extent`` leaves out some of what ``held`` covers of the ``wanted`` area."""
     if wanted is None:
         return False
@@ -277,18 +272,18 @@ def _edition(record_name: str) -> int:
     return int(record_name.removesuffix(".json").rpartition("_")[2])
 
 
-def _fineness(hour: MapHour) -> tuple[bool, float]:
+def _fineness(hour: maps.MapHour) -> tuple[bool, float]:
     """Return a sort key that favours a model's own levels, then small cells, then known ones."""
     return hour.levels == "native", -(hour.cell_km or math.inf)
 
 
-def _is_coarser(hour: MapHour, held: MapHour) -> bool:
+def _is_coarser(hour: maps.MapHour, held: maps.MapHour) -> bool:
     """Tell whether an hour is coarser than another, in its levels or in its cells."""
     has_larger_cells = bool(hour.cell_km and held.cell_km and hour.cell_km > held.cell_km)
     return has_larger_cells or (hour.levels, held.levels) == ("pressure", "native")
 
 
-def _shared_deg2(*boxes: Bounds) -> float:
+def _shared_deg2(*boxes: maps.Bounds) -> float:
     """Return the area that is in every box. An east edge may pass 180."""
     wests, souths, easts, norths = zip(*boxes, strict=True)
     spans = [(wests[0], easts[0])]

@@ -12,18 +12,8 @@ from io import BytesIO
 from typing import BinaryIO
 
 from sondecast.clock import utc_text
+from sondecast.contract import history
 from sondecast.contract.encoding import decoded
-from sondecast.contract.history import (
-    GZIP_MAGIC,
-    DamagedArchiveError,
-    HistoryIndex,
-    Member,
-    Unzipped,
-    member_of,
-    observed_at,
-    unzip_members,
-    zipped,
-)
 from sondecast.publish.published import ManifestHead
 
 log = logging.getLogger(__name__)
@@ -43,7 +33,7 @@ class MonthArchive:
     def __init__(self, name: str, file: BinaryIO, index: bytes | None) -> None:
         self._name, self._file = name, file
         self.size = file.seek(0, os.SEEK_END)
-        self.members = self._survey(decoded(index, HistoryIndex))
+        self.members = self._survey(decoded(index, history.HistoryIndex))
         self.kept_bytes = self.length
         """Less than ``size`` when a write was cut short."""
         self.added = bytearray()
@@ -59,7 +49,9 @@ class MonthArchive:
 
     def index(self) -> bytes:
         """Return the encoded index, with the added members."""
-        return HistoryIndex(1, self._name.rpartition("/")[2], self.length, self.members).encode()
+        return history.HistoryIndex(
+            1, self._name.rpartition("/")[2], self.length, self.members
+        ).encode()
 
     def content(self) -> bytes:
         """Return the whole archive, with the added members."""
@@ -67,16 +59,18 @@ class MonthArchive:
 
     def add(self, lines: list[bytes]) -> None:
         """Add one run's document, or some observations, as a member. Repeats are left out."""
-        entry = member_of(Unzipped(0, 0, lines))
+        entry = history.member_of(history.Unzipped(0, 0, lines))
         if entry.reference_time:
             if self._holds_run(entry, lines[0]) or self._holds_longer(entry, lines[0]):
                 return
         elif entry.first_observed_at and entry.last_observed_at:
             held = self._observed_between(entry.first_observed_at, entry.last_observed_at)
-            lines = [line for line in lines if observed_at(line) not in held]
+            lines = [line for line in lines if history.observed_at(line) not in held]
         if lines:
-            member = zipped(lines)
-            self.members.append(member_of(Unzipped(self.length, len(member), lines)))
+            member = history.zipped(lines)
+            self.members.append(
+                history.member_of(history.Unzipped(self.length, len(member), lines))
+            )
             self.added += member
 
     def merge(self, other: "MonthArchive") -> None:
@@ -94,7 +88,7 @@ class MonthArchive:
                 if self._most_hours(member.reference_time) <= _hours(lines):
                     self.add(lines)
 
-    def without(self, is_unwanted: Callable[[Member, list[bytes]], bool]) -> "MonthArchive":
+    def without(self, is_unwanted: Callable[[history.Member, list[bytes]], bool]) -> "MonthArchive":
         """Return a copy without the unwanted members. The others keep their bytes."""
         bodies = ((each, self._read(each.byte_offset, each.end)) for each in self.members)
         kept = (body for member, body in bodies if not is_unwanted(member, _lines(body)))
@@ -117,7 +111,7 @@ class MonthArchive:
         editions = (each for each in self.members if run and each.reference_time == run)
         return max((_hours(_lines(self._read(m.byte_offset, m.end))) for m in editions), default=0)
 
-    def _holds_longer(self, entry: Member, line: bytes) -> bool:
+    def _holds_longer(self, entry: history.Member, line: bytes) -> bool:
         """Tell whether a longer build of this run is here.
 
         The trailers' lengths are compared first, so that a run that only grows needs no unzipping.
@@ -127,7 +121,7 @@ class MonthArchive:
         may_be = any(length > len(line) + 1 for length in lengths)
         return may_be and self._most_hours(entry.reference_time) > _hours([line])
 
-    def _holds_run(self, entry: Member, line: bytes) -> bool:
+    def _holds_run(self, entry: history.Member, line: bytes) -> bool:
         """Tell whether a reader already gets this document, apart from its time of writing."""
         assert entry.generated_at
         editions = [
@@ -145,7 +139,7 @@ class MonthArchive:
 
     def _observed_between(self, first: datetime, last: datetime) -> set[datetime | None]:
         return {
-            observed_at(line)
+            history.observed_at(line)
             for member in self.members
             if member.first_observed_at and member.last_observed_at
             if member.first_observed_at <= last and first <= member.last_observed_at
@@ -158,44 +152,44 @@ class MonthArchive:
         self._file.seek(start)
         return self._file.read(end - start)
 
-    def _survey(self, index: HistoryIndex | None) -> list[Member]:
+    def _survey(self, index: history.HistoryIndex | None) -> list[history.Member]:
         """List the members, from the index as far as it fits the file, and then by unzipping."""
         is_sound = index and index.is_sound_for(self._name.rpartition("/")[2])
         if index and is_sound and index.archive_length <= self.size:
             self._file.seek(index.archive_length)
             tail = self._file.read()
             # Anything else there means that the index is of another edition.
-            if GZIP_MAGIC.startswith(tail[: len(GZIP_MAGIC)]):
+            if history.GZIP_MAGIC.startswith(tail[: len(history.GZIP_MAGIC)]):
                 return [*index.members, *self._scan(tail, index.archive_length)]
         self._file.seek(0)
         return self._scan(self._file.read(), 0)
 
-    def _scan(self, content: bytes, offset: int) -> list[Member]:
+    def _scan(self, content: bytes, offset: int) -> list[history.Member]:
         """List members by unzipping them.
 
         Damage is kept as a member of no lines, unless it is only a last write that was cut short.
         """
-        members: list[Member] = []
+        members: list[history.Member] = []
         start, sound_until, is_cut_short = 0, offset, False
         while start >= 0:
             try:
-                for unzipped in unzip_members(content[start:], offset + start):
+                for unzipped in history.unzip_members(content[start:], offset + start):
                     members += self._damage(sound_until, unzipped.byte_offset)
-                    members.append(member_of(unzipped))
+                    members.append(history.member_of(unzipped))
                     sound_until = members[-1].end
                 break
-            except DamagedArchiveError as error:
+            except history.DamagedArchiveError as error:
                 if error.offset == sound_until:
-                    head = content[error.offset - offset :][: len(GZIP_MAGIC)]
-                    is_cut_short = error.is_cut_short and GZIP_MAGIC.startswith(head)
-                start = content.find(GZIP_MAGIC, error.offset - offset + 1)
+                    head = content[error.offset - offset :][: len(history.GZIP_MAGIC)]
+                    is_cut_short = error.is_cut_short and history.GZIP_MAGIC.startswith(head)
+                start = content.find(history.GZIP_MAGIC, error.offset - offset + 1)
         return members + ([] if is_cut_short else self._damage(sound_until, offset + len(content)))
 
-    def _damage(self, start: int, end: int) -> list[Member]:
+    def _damage(self, start: int, end: int) -> list[history.Member]:
         if start == end:
             return []
         log.warning("%s is damaged from byte %d to %d; that part stays", self._name, start, end)
-        return [Member(start, end - start, 0)]
+        return [history.Member(start, end - start, 0)]
 
 
 def _hours(lines: list[bytes]) -> int:
@@ -203,6 +197,6 @@ def _hours(lines: list[bytes]) -> int:
 
 
 def _lines(member: bytes) -> list[bytes]:
-    with suppress(DamagedArchiveError):
-        return [line for unzipped in unzip_members(member) for line in unzipped.lines]
+    with suppress(history.DamagedArchiveError):
+        return [line for unzipped in history.unzip_members(member) for line in unzipped.lines]
     return []

@@ -21,18 +21,8 @@ from sondecast.contract.observation import ObservationDocument
 from sondecast.contract.profile import ProfileHead
 from sondecast.contract.runs import RunIndex
 from sondecast.errors import InputError
+from sondecast.publish import published
 from sondecast.publish.archive import MonthArchive
-from sondecast.publish.published import (
-    DatasetError,
-    ManifestHead,
-    MixingError,
-    Published,
-    catalogue_order,
-    is_marked,
-    latest_stamps,
-    mixing,
-    run_index,
-)
 from sondecast.storage import in_parallel
 from sondecast.storage.files import locked, write_atomically, write_durably
 from sondecast.storage.folder import Folder
@@ -105,7 +95,7 @@ class Change:
             staged.replace(path)
 
 
-class Tree(Published):
+class Tree(published.Published):
     """The output folder that builds write to."""
 
     def __init__(self, root: Path) -> None:
@@ -125,7 +115,7 @@ class Tree(Published):
 
     def models(self) -> list[str]:
         """List the models that have a manifest, in the catalogue's order."""
-        return catalogue_order(name for name in self.folders() if name not in MAP_KINDS)
+        return published.catalogue_order(name for name in self.folders() if name not in MAP_KINDS)
 
     def sizes(self, folder: str) -> dict[str, int]:
         """Return the size of every file below a folder, by name."""
@@ -173,37 +163,37 @@ class Tree(Published):
         with self.changing() as change:
             change.refresh(name, content)
 
-    def index_runs(self, dataset: Published | None = None) -> None:
+    def index_runs(self, dataset: published.Published | None = None) -> None:
         """Rebuild ``runs.json``, keeping the dataset's entries for other models and later runs."""
         elsewhere = dataset and dataset.document(runs.FILE_NAME, RunIndex)
         with self.changing() as change:
-            stamps = latest_stamps(self.run_stamps(), elsewhere.runs if elsewhere else {})
-            change.refresh(runs.FILE_NAME, run_index(stamps))
+            stamps = published.latest_stamps(self.run_stamps(), elsewhere.runs if elsewhere else {})
+            change.refresh(runs.FILE_NAME, published.run_index(stamps))
 
-    def adopt_documents(self, dataset: Published, model: str) -> None:
+    def adopt_documents(self, dataset: published.Published, model: str) -> None:
         """Copy a model's documents if the dataset's are later, for a build that extends them."""
         name = manifest_name(model)
         manifest = dataset.read(name)
-        if not manifest or not (theirs := decoded(manifest, ManifestHead)):
+        if not manifest or not (theirs := decoded(manifest, published.ManifestHead)):
             return
         with self.changing() as change:
-            if theirs.replaces(self.document(name, ManifestHead)):
+            if theirs.replaces(self.document(name, published.ManifestHead)):
                 names = [site_name(model, site.slug) for site in theirs.sites]
                 for site, document in zip(names, in_parallel(dataset.read, names), strict=True):
                     if document:
                         change.put(site, document)
                 change.put(name, manifest)
 
-    def adopt_archives(self, dataset: Published, names: Iterable[str]) -> None:
+    def adopt_archives(self, dataset: published.Published, names: Iterable[str]) -> None:
         """Merge the published archives of these months into ours, which may then replace them."""
         in_parallel(lambda name: self._adopt_archive(dataset, name), names)
 
-    def _adopt_archive(self, dataset: Published, name: str) -> None:
+    def _adopt_archive(self, dataset: published.Published, name: str) -> None:
         index = dataset.read(index_path(name))
         if self._has_members(name, index) or not (content := dataset.read(name)):
             return
         if not content.startswith(b"\x1f\x8b"):
-            raise DatasetError(
+            raise published.DatasetError(
                 f"{dataset}/{name} is not a gzip archive; it must be served as "
                 "application/gzip with no Content-Encoding"
             )
@@ -229,8 +219,8 @@ def admit(tree: Tree, model: str, is_synthetic: bool) -> None:
     """
     held = tree.synthetic_by_model()
     if is_synthetic:
-        if reason := mixing(tree, held, model, is_synthetic):
-            raise MixingError(reason)
+        if reason := published.mixing(tree, held, model, is_synthetic):
+            raise published.MixingError(reason)
     elif any(held.values()):
         with tree.changing():
             # Another build may have done it meanwhile.
@@ -251,7 +241,7 @@ def _discard(tree: Tree, model: str) -> None:
         _keep_only_real(tree, model, archive)
     (tree.root / manifest_name(model)).unlink()
     for document in (tree.root / model).glob("sites/*.json"):
-        if is_marked(document.read_bytes()):
+        if published.is_marked(document.read_bytes()):
             document.unlink()
 
 
@@ -265,7 +255,7 @@ def _keep_only_real(tree: Tree, model: str, path: Path) -> None:
     since = measured.observed.first_observed_at if measured and measured.synthetic else None
     real = tree.month(name).without(
         lambda member, lines: (
-            any(map(is_marked, lines))
+            any(map(published.is_marked, lines))
             or bool(since and member.first_observed_at and member.first_observed_at >= since)
         )
     )

@@ -14,15 +14,7 @@ from sondecast.errors import SondecastError
 from sondecast.maps.kind import MapKind
 from sondecast.maps.variables import ABSENT, Picture, Variable
 from sondecast.physics.radio import BANDS, TIERS
-from sondecast.radio.summary_table import (
-    LAPSE,
-    RADAR_VARIABLE,
-    ROW_COUNT,
-    ROWS,
-    SCORE_VARIABLE,
-    Scores,
-    SummaryTable,
-)
+from sondecast.radio import summary_table
 
 if TYPE_CHECKING:
     from sondecast.harvest.step import HarvestedStep
@@ -57,12 +49,13 @@ _RAIN_COLOURS = {
     100: "#b125c9",
 }
 BAND_PICTURES = {
-    band: Picture(band.name, SCORE_VARIABLE, _SCORE_COLOURS, row) for row, band in enumerate(BANDS)
+    band: Picture(band.name, summary_table.SCORE_VARIABLE, _SCORE_COLOURS, row)
+    for row, band in enumerate(BANDS)
 }
-RAIN_PICTURE = Picture("rain", RADAR_VARIABLE, _RAIN_COLOURS)
+RAIN_PICTURE = Picture("rain", summary_table.RADAR_VARIABLE, _RAIN_COLOURS)
 
 
-def score_grid(table: SummaryTable) -> Scores:
+def score_grid(table: summary_table.SummaryTable) -> summary_table.Scores:
     """Score every band in every cell.
 
     It starts from the summaries as they are stored, so that a reader's terms add up to the scores.
@@ -76,14 +69,14 @@ def score_grid(table: SummaryTable) -> Scores:
     return scores
 
 
-def _summarise_grid(step: "HarvestedStep") -> SummaryTable:
+def _summarise_grid(step: "HarvestedStep") -> summary_table.SummaryTable:
     from sondecast.maps.resources import in_blocks
     from sondecast.radio.kernels.summaries import summarise_into
 
     ground_m, rain_mm_h = step.ground_m, step.rain_mm_h
     if rain_mm_h is None:
         rain_mm_h = np.full_like(ground_m, np.nan)
-    table = np.empty((ROW_COUNT, len(ground_m)), np.int16)
+    table = np.empty((summary_table.ROW_COUNT, len(ground_m)), np.int16)
 
     def summarise(cells: slice) -> None:
         summarise_into(table, cells.start, step.air(cells), ground_m[cells], rain_mm_h[cells])
@@ -95,15 +88,15 @@ def _summarise_grid(step: "HarvestedStep") -> SummaryTable:
 def _compute(step: "HarvestedStep") -> Iterator[tuple[Variable, NDArray[Any]]]:
     table = _summarise_grid(step)
     del step
-    if (table[LAPSE] == ABSENT).all():
+    if (table[summary_table.LAPSE] == ABSENT).all():
         raise SondecastError("no cell has a column that reaches 1 km above its lowest level")
-    yield SCORE_VARIABLE, score_grid(table)
-    yield from ((variable, table[rows]) for variable, rows in ROWS.items())
+    yield summary_table.SCORE_VARIABLE, score_grid(table)
+    yield from ((variable, table[rows]) for variable, rows in summary_table.ROWS.items())
 
 
 PROPAGATION = MapKind(
     folder="propagation",
-    variables=(SCORE_VARIABLE, *ROWS),
+    variables=(summary_table.SCORE_VARIABLE, *summary_table.ROWS),
     pictures=tuple(BAND_PICTURES.values()),
     compute=_compute,
     settings=lambda config: config.propagation,

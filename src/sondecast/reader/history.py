@@ -7,18 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 
 from sondecast.clock import in_utc
-from sondecast.contract.history import (
-    GZIP_MAGIC,
-    DamagedArchiveError,
-    HistoryIndex,
-    HugeMemberError,
-    Member,
-    Unzipped,
-    archive_path,
-    index_path,
-    member_of,
-    unzip_members,
-)
+from sondecast.contract import history
 from sondecast.contract.observation import Observation
 from sondecast.contract.profile import Profile
 from sondecast.contract.smoke import SmokeDocument
@@ -105,7 +94,9 @@ class HistoryQuery:
                 raise error
 
     def _archives(self) -> Iterator[History]:
-        names = self.source.names(archive_path(self.model, self.site, "").rpartition("/")[0])
+        names = self.source.names(
+            history.archive_path(self.model, self.site, "").rpartition("/")[0]
+        )
         if names is None:
             return self._search()
         matches = filter(None, map(_ARCHIVE_NAME.fullmatch, names))
@@ -133,7 +124,9 @@ class HistoryQuery:
         return not is_early and (self.until is None or month <= _month(self.until))
 
     def _read(self, month: int) -> History | None:
-        archive = archive_path(self.model, self.site, f"{month // 12:04}-{month % 12 + 1:02}")
+        archive = history.archive_path(
+            self.model, self.site, f"{month // 12:04}-{month % 12 + 1:02}"
+        )
         address, problems = self.source.address(archive), []
 
         def report(offset: int, reason: str) -> None:
@@ -183,20 +176,20 @@ def bounds(since: Bound, until: Bound) -> tuple[datetime | None, datetime | None
 
 def _read_members(
     source: ByteSource, archive: str, since: datetime | None, report: Callable[[int, str], None]
-) -> Iterator[Unzipped]:
+) -> Iterator[history.Unzipped]:
     """Return an archive's members, of which those before ``since`` may be left out.
 
     ``report`` is told where any damage is, and what it is.
     """
     if since:
         # The index is only advice: whatever goes wrong on this path, the whole file settles it.
-        with suppress(ReadError, DamagedArchiveError):
+        with suppress(ReadError, history.DamagedArchiveError):
             if (tail := _indexed_tail(source, archive, since)) is not None:
                 return iter(tail)
     content = source.read(archive)
     if content.startswith(b"{"):
         # The server labelled it Content-Encoding: gzip, so it was unzipped on the way.
-        return iter([Unzipped(0, len(content), [*filter(None, content.splitlines())])])
+        return iter([history.Unzipped(0, len(content), [*filter(None, content.splitlines())])])
     return _surviving(content, report)
 
 
@@ -221,39 +214,41 @@ def _bound(name: str, given: Bound, of_day: time) -> datetime | None:
     raise InputError(f"{name} is {given!r}; give a date or a time, like 2026-08-12T18:00Z")
 
 
-def _indexed_tail(source: ByteSource, archive: str, since: datetime) -> list[Unzipped] | None:
+def _indexed_tail(
+    source: ByteSource, archive: str, since: datetime
+) -> list[history.Unzipped] | None:
     """Read the members from ``since`` on, or return ``None`` if the index cannot help.
 
     It reads to the end of the file, since the index may be a member behind.
     """
-    path = index_path(archive)
-    index = Fetched(path, source.read(path)).document(HistoryIndex)
+    path = history.index_path(archive)
+    index = Fetched(path, source.read(path)).document(history.HistoryIndex)
     if not index.is_sound_for(archive.rpartition("/")[2]) or not index.members:
         return None
     # If all are older, the last one is still read, to show that the index is of this archive.
     first = next((each for each in index.members if _may_reach(each, since)), index.members[-1])
     if not first.byte_offset:
         return None
-    tail = [*unzip_members(source.read(archive, first.byte_offset), first.byte_offset)]
-    return tail if tail and member_of(tail[0]) == first else None
+    tail = [*history.unzip_members(source.read(archive, first.byte_offset), first.byte_offset)]
+    return tail if tail and history.member_of(tail[0]) == first else None
 
 
-def _may_reach(member: Member, since: datetime) -> bool:
+def _may_reach(member: history.Member, since: datetime) -> bool:
     newest = member.reference_time or member.last_observed_at
     return newest is None or newest >= since
 
 
-def _surviving(content: bytes, report: Callable[[int, str], None]) -> Iterator[Unzipped]:
+def _surviving(content: bytes, report: Callable[[int, str], None]) -> Iterator[history.Unzipped]:
     """Yield the members that can be read, finding those after damage by their first bytes."""
     start = 0
     for tries in range(_MOST_FALSE_STARTS):
         try:
-            yield from unzip_members(content[start:], start)
+            yield from history.unzip_members(content[start:], start)
             return
-        except DamagedArchiveError as error:
+        except history.DamagedArchiveError as error:
             is_new_damage = not tries or error.offset > start
-            start = content.find(GZIP_MAGIC, error.offset + 1)
-            if isinstance(error, HugeMemberError):
+            start = content.find(history.GZIP_MAGIC, error.offset + 1)
+            if isinstance(error, history.HugeMemberError):
                 report(error.offset, error.REASON)
             elif is_new_damage and error.is_cut_short and start < 0:
                 report(error.offset, "the last member is cut short; a build may be writing it")

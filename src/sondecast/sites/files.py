@@ -13,15 +13,9 @@ from typing import Any
 
 from sondecast.clock import time_zone
 from sondecast.errors import InputError, naming
-from sondecast.sites import Site, SlugOwners, checked_slug
+from sondecast.sites import Site, SlugOwners, checked_slug, map_formats
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, CoordinateAxis, checked_degrees
 from sondecast.sites.launches import make_sites
-from sondecast.sites.map_formats import (
-    SPREADSHEET_ADVICE,
-    main_kml,
-    read_geojson,
-    read_markup,
-)
 from sondecast.sites.table import read_launch_table
 from sondecast.sites.waypoints import (
     LIMIT_BYTES,
@@ -108,9 +102,9 @@ def read_sites_json(document: Any) -> list[Site]:
 
 def _decoded(content: bytes) -> Decoded:
     if content.startswith(_OLD_EXCEL):
-        raise InputError(SPREADSHEET_ADVICE)
+        raise InputError(map_formats.SPREADSHEET_ADVICE)
     if content.startswith(ZIP_START):
-        content = unzipped(content, main_kml, LIMIT_BYTES)
+        content = unzipped(content, map_formats.main_kml, LIMIT_BYTES)
     if not (found := decoded(content)):
         raise InputError(f"it holds NUL bytes, so it is not text; save it in UTF-8, as {_FORMATS}")
     return found
@@ -126,9 +120,9 @@ def _sites(text: str, selection: Selection, path: Path, published: SlugOwners) -
         document = _json(text)
         if not (isinstance(document, dict) and document.keys() & {"features", "geometry"}):
             return _picked_sites(read_sites_json(document), selection)
-        waypoints = read_geojson(document)
+        waypoints = map_formats.read_geojson(document)
     elif _XML.match(text):
-        waypoints = read_markup(text, warnings)
+        waypoints = map_formats.read_markup(text, warnings)
     else:
         refuse_long_list(count_lines(text), MOST_LINES, "lines")
         waypoints = read_wpt(text) if is_wpt(text) else _table(text, path, warnings)

@@ -5,15 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from sondecast.tables import (
-    HEIGHT_SPELLINGS,
-    METRES_IN,
-    MPS_IN,
-    Heading,
-    Vocabulary,
-    best_columns,
-    heading_words,
-)
+from sondecast import tables
 from sondecast.text import fold
 
 # Folded, without spaces or filler. Where a file has two for one role, those before a | win.
@@ -40,7 +32,7 @@ _SPELLINGS = {
     "position": "latlon latlong latlng latitudelongitude lonlat longlat lnglat longitudelatitude"
     " | coordinates coordinate coords koordinaten coordonnees coordenadas gps wkt geometry"
     " | position | location",
-    "height": HEIGHT_SPELLINGS,
+    "height": tables.HEIGHT_SPELLINGS,
     "wind_sectors": "winddirection winddirections winddir winddirs windsector windsectors"
     " windrichtung windrichtungen startrichtung startrichtungen directionvent direccionviento"
     " | direction directions dir sectors orientation orientations orientacion esposizione"
@@ -54,32 +46,33 @@ _SPELLINGS = {
     "max_gust": "maxgust maxgusts gustmax gustlimit maxwindgust maxgustspeed maxboen boenmax"
     " rafalemax rafalesmax rachamax | gust gusts boen rafales rachas raffiche",
 }
-_VOCABULARY = Vocabulary(
+_VOCABULARY = tables.Vocabulary(
     _SPELLINGS,
-    units={"height": METRES_IN} | dict.fromkeys(("max_wind", "max_wind_aloft", "max_gust"), MPS_IN),
+    units={"height": tables.METRES_IN}
+    | dict.fromkeys(("max_wind", "max_wind_aloft", "max_gust"), tables.MPS_IN),
     excluded=("agl", "lz", "landing"),
 )
 _O_MEANS = {"richtung": "e", "vent": "w", "viento": "w", "orientacion": "w", "esposizione": "w"}
 
 
 @lru_cache(maxsize=1024)
-def read_heading(text: str) -> Heading | None:
+def read_heading(text: str) -> tables.Heading | None:
     """Return what a heading says that its column holds, or ``None`` if it is not known.
 
     The hint is a unit, a hemisphere, the meaning of the letter O, or ``lon`` if that comes first.
     """
-    words, hemispheres = heading_words(text), []
+    words, hemispheres = tables.heading_words(text), []
     if len(words) == 2 or (len(words) > 2 and words[-2] in ("deg", "degrees")):
         hemispheres = re.findall(r"\b(?:n|s|e|w|north|south|east|west)$", words[-1])
     heading = _VOCABULARY.read(text, hemispheres)
-    if not heading or ("min" in words and heading.hint in MPS_IN):
+    if not heading or ("min" in words and heading.hint in tables.MPS_IN):
         return None
     role, rank, hint = heading.role, heading.rank, heading.hint
-    if role == "name" and METRES_IN.get(hint, 0) > 1:
+    if role == "name" and tables.METRES_IN.get(hint, 0) > 1:
         rank = 8  # "Takeoff (km)" is more likely how far away it is.
-    elif role == "name" and hint in METRES_IN:
+    elif role == "name" and hint in tables.METRES_IN:
         role, rank = "height", 3  # "Takeoff (m)"
-    elif role == "wind_sectors" and hint in MPS_IN:
+    elif role == "wind_sectors" and hint in tables.MPS_IN:
         role, rank = "max_wind", 2
     elif role == "wind_sectors":
         hint = next((letter for word, letter in _O_MEANS.items() if word in heading.spelling), "")
@@ -93,7 +86,7 @@ def read_heading(text: str) -> Heading | None:
     return replace(heading, role=role, rank=rank, hint=hint)
 
 
-def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
+def read_headings(texts: Iterable[str]) -> dict[int, tables.Heading]:
     """Return the best column for each role, by its index. Equally good ones all stay."""
     found = {at: heading for at, text in enumerate(texts) if (heading := read_heading(text))}
     if {"latitude", "longitude"} <= {heading.role for heading in found.values()}:
@@ -101,4 +94,4 @@ def read_headings(texts: Iterable[str]) -> dict[int, Heading]:
         for at, heading in found.items():
             if fold(heading.text) == "location":
                 found[at] = replace(heading, role="name", rank=9)
-    return best_columns(found)
+    return tables.best_columns(found)

@@ -14,6 +14,7 @@ from sondecast.sites import (
     inherited_slugs,
     placed_slug,
     slug_of,
+    values,
 )
 from sondecast.sites.coordinates import (
     LATITUDE,
@@ -21,13 +22,6 @@ from sondecast.sites.coordinates import (
     CoordinateAxis,
     parse_degrees,
     split_position,
-)
-from sondecast.sites.values import (
-    Sector,
-    checked_height_m,
-    parse_height_m,
-    parse_speed_mps,
-    parse_wind_sectors,
 )
 from sondecast.sites.waypoints import MOST_VALUE_CHARACTERS, Waypoint, WaypointValue
 from sondecast.tables import read_quantity
@@ -167,17 +161,17 @@ def _height_m(waypoint: Waypoint) -> float | None:
         has_comma = re.search(
             r"^[^.]*\d,\d[^.]*$", waypoint.text("latitude") or waypoint.text("position")
         )
-        height_m = parse_height_m(cell.text, cell.heading.hint, "," if has_comma else ".")
+        height_m = values.parse_height_m(cell.text, cell.heading.hint, "," if has_comma else ".")
     elif text := waypoint.text("altitude_m"):
         try:
-            height_m = checked_height_m(float(text), text)
+            height_m = values.checked_height_m(float(text), text)
         except ValueError:
-            height_m = parse_height_m(text, "m")
+            height_m = values.parse_height_m(text, "m")
     # Waypoint editors write 0 when they do not know.
     return height_m or None
 
 
-def _sectors(waypoint: Waypoint) -> tuple[Sector, ...]:
+def _sectors(waypoint: Waypoint) -> tuple[values.Sector, ...]:
     if not (cell := waypoint.cells.get("wind_sectors")):
         return ()
     is_vague = fold(cell.heading.text) in ("wind", "winds", "vent", "viento", "vento")
@@ -187,11 +181,11 @@ def _sectors(waypoint: Waypoint) -> tuple[Sector, ...]:
             "speed; call it 'wind directions' or 'max wind (km/h)'"
         )
     text = "-".join(filter(None, (cell.text, waypoint.text("wind_to"))))
-    return parse_wind_sectors(text, cell.heading.hint)
+    return values.parse_wind_sectors(text, cell.heading.hint)
 
 
 def _limit_mps(cell: WaypointValue | None) -> float | None:
-    return parse_speed_mps(cell.text, cell.heading.hint) if cell else None
+    return values.parse_speed_mps(cell.text, cell.heading.hint) if cell else None
 
 
 def _is_bare_number(text: str) -> bool:

@@ -12,45 +12,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sondecast import tables
 from sondecast.columns import Floats
 from sondecast.errors import InputError, naming
 from sondecast.physics.path.link import TerrainProfile
 from sondecast.storage.files import read_input
-from sondecast.tables import (
-    DISTANCE_METRES_IN,
-    HEIGHT_SPELLINGS,
-    LINES_SEARCHED,
-    LONGEST_LINE,
-    METRES_IN,
-    SPACES,
-    TableRow,
-    Vocabulary,
-    count_lines,
-    decimal_marks,
-    early_rows,
-    heading_words,
-    lines_of,
-    read_quantity,
-    read_rows,
-    separator_of_numbers,
-    with_units,
-)
 from sondecast.terrain.ground import LONGEST_KM, SHORTEST_KM, GroundProfile
 from sondecast.text import decoded, fold, is_blank, printable, quoted
 from sondecast.units import LAND_M
 
 LIMIT_BYTES, MOST_LINES = 8 * 2**20, 200_000
 
-_VOCABULARY = Vocabulary(
+_VOCABULARY = tables.Vocabulary(
     {
         "distance": "distance dist d",
-        "height": f"h {HEIGHT_SPELLINGS}",
+        "height": f"h {tables.HEIGHT_SPELLINGS}",
         "clutter": "clutter cover groundcover landcover clutterheight",
         "zone": "zone",
         "position": "lat latitude lon longitude",
         "index": "index",
     },
-    units={"distance": DISTANCE_METRES_IN, "height": METRES_IN, "clutter": METRES_IN},
+    units={
+        "distance": tables.DISTANCE_METRES_IN,
+        "height": tables.METRES_IN,
+        "clutter": tables.METRES_IN,
+    },
 )
 # What a heading must not name, for the distance and then for the height.
 _WRONG_ROLES = (
@@ -112,10 +98,10 @@ def _parsed(text: str) -> tuple[TerrainProfile, list[str]]:
     return TerrainProfile(km - km[0], ground_m, clutter_m, np.array(is_sea)), notes
 
 
-def _table(text: str) -> tuple[list[str], list[TableRow], list[str]]:
+def _table(text: str) -> tuple[list[str], list[tables.TableRow], list[str]]:
     """Return the header, if there is one, the points, and a note on any footer."""
-    lines = lines_of(text) if count_lines(text) <= MOST_LINES else None
-    if lines is None or any(len(line) > LONGEST_LINE for line in lines):
+    lines = tables.lines_of(text) if tables.count_lines(text) <= MOST_LINES else None
+    if lines is None or any(len(line) > tables.LONGEST_LINE for line in lines):
         raise InputError(f"it has over {MOST_LINES:,} lines, or a very long one; is it a profile?")
     rows = _rows(lines)
     points = [index for index, row in enumerate(rows) if _numbers_in(row) == 2]
@@ -131,40 +117,42 @@ def _table(text: str) -> tuple[list[str], list[TableRow], list[str]]:
     body = [row for row in rows[first:last] if row.cells not in headers]
     notes = [f"The profile's line {row.line} is not a point." for row in rows[last : last + 3]]
     header = (
-        with_units(*headers) if len(headers) == 2 and len(headers[0]) >= len(headers[1]) else None
+        tables.with_units(*headers)
+        if len(headers) == 2 and len(headers[0]) >= len(headers[1])
+        else None
     )
     return header or (headers[-1] if headers else []), body, notes
 
 
-def _rows(lines: list[str]) -> list[TableRow]:
+def _rows(lines: list[str]) -> list[tables.TableRow]:
     """Return the rows with their cells folded, and with the distance and the height first."""
-    separator, first = separator_of_numbers(lines), list[int]()
+    separator, first = tables.separator_of_numbers(lines), list[int]()
     # A header may be written as a comment, as NumPy and gnuplot do.
-    bare = [line.lstrip("# ") for line in lines[:LINES_SEARCHED]]
-    for _, row in early_rows(bare, separator):
+    bare = [line.lstrip("# ") for line in lines[: tables.LINES_SEARCHED]]
+    for _, row in tables.early_rows(bare, separator):
         roles = [heading and heading.role for heading in map(_VOCABULARY.read, row.cells)]
         # Words between spaces may be a title's, or parts of longer headings.
-        if {"distance", "height"} <= {*(roles[:2] if separator == SPACES else roles)}:
+        if {"distance", "height"} <= {*(roles[:2] if separator == tables.SPACES else roles)}:
             lines = [*lines[: row.line - 1], row.text, *lines[row.line :]]
             first = [roles.index("distance"), roles.index("height")]
             break
-    rows = [*read_rows(lines, separator)]
+    rows = [*tables.read_rows(lines, separator)]
     # A table may stand in from the edge of its sheet, or begin each line with a bar.
     starts = (next(at for at, it in enumerate(row.cells) if it.strip()) for row in rows)
     margin = median_low([*starts] or [0])
 
-    def arranged(row: TableRow) -> TableRow:
+    def arranged(row: tables.TableRow) -> tables.TableRow:
         order = [*first, *(at for at in range(margin, len(row.cells)) if at not in first)]
         cells = [fold(printable(row.cell(at))).strip('" ') for at in order]
-        return TableRow(row.line, row.text, cells)
+        return tables.TableRow(row.line, row.text, cells)
 
     return [row for row in map(arranged, rows) if any(row.cells)]
 
 
-def _numbers_in(row: TableRow) -> int:
+def _numbers_in(row: tables.TableRow) -> int:
     """Count the lengths among a row's first two cells."""
-    quantities = filter(None, map(read_quantity, row.cells[:2]))
-    return sum(not it.unit or it.unit in DISTANCE_METRES_IN for it in quantities)
+    quantities = filter(None, map(tables.read_quantity, row.cells[:2]))
+    return sum(not it.unit or it.unit in tables.DISTANCE_METRES_IN for it in quantities)
 
 
 def _columns(header: list[str]) -> tuple[int | None, int | None, list[str]]:
@@ -178,7 +166,9 @@ def _columns(header: list[str]) -> tuple[int | None, int | None, list[str]]:
         if wrong & _VOCABULARY.roles_named_in(heading):
             raise InputError(f"a column is headed {quoted(heading)}, but {_SHAPE}")
     # With no names to go by, "m,km" is height before distance.
-    if DISTANCE_METRES_IN.get(_unit_of(header[1]), 1) > 1 and not _VOCABULARY.read(header[1]):
+    if tables.DISTANCE_METRES_IN.get(_unit_of(header[1]), 1) > 1 and not _VOCABULARY.read(
+        header[1]
+    ):
         raise InputError(f"a column is headed {quoted(header[1])}, but {_SHAPE}")
     further = {at: _VOCABULARY.roles_named_in(text) for at, text in enumerate(header) if at > 1}
     # The ITU's letters mean these only after the first two columns.
@@ -194,16 +184,20 @@ def _unit_of(heading: str) -> str:
     heading = re.sub(r" foot\b", "", heading)  # Out of brackets, it is that of a hill or a mast.
     if (known := _VOCABULARY.read(heading)) and known.hint:
         return known.hint
-    units = [word for word in heading_words(heading) if word in DISTANCE_METRES_IN]
+    units = [word for word in tables.heading_words(heading) if word in tables.DISTANCE_METRES_IN]
     return units[-1] if units else ""
 
 
-def _decimal_mark(rows: list[TableRow], columns: tuple[int, ...]) -> str:
+def _decimal_mark(rows: list[tables.TableRow], columns: tuple[int, ...]) -> str:
     """Return the mark that the numbers show. Refuse one like ``1,200`` if they do not settle it."""
     cells = [row.cell(column) for row in rows for column in columns]
-    marks = decimal_marks(cells)
+    marks = tables.decimal_marks(cells)
     for cell in cells if len(marks) != 1 else ():
-        if (quantity := read_quantity(cell)) and quantity.may_be_grouped and (marks or "," in cell):
+        if (
+            (quantity := tables.read_quantity(cell))
+            and quantity.may_be_grouped
+            and (marks or "," in cell)
+        ):
             mark = "comma" if "," in cell else "point"
             raise InputError(
                 f"the {mark} in {quoted(cell)} is ambiguous; write numbers like 1234.5"
@@ -211,15 +205,15 @@ def _decimal_mark(rows: list[TableRow], columns: tuple[int, ...]) -> str:
     return marks[0] if marks else "."
 
 
-def _value(row: TableRow, column: int, measure: _Measure, unit: str, mark: str) -> float:
+def _value(row: tables.TableRow, column: int, measure: _Measure, unit: str, mark: str) -> float:
     cell, (least, most) = row.cell(column), measure.limits
     if measure.blank is not None and is_blank(cell):
         return measure.blank
     value = None
-    if quantity := read_quantity(cell):
+    if quantity := tables.read_quantity(cell):
         with suppress(ValueError, KeyError):
-            size_m = DISTANCE_METRES_IN[quantity.unit or unit or measure.unit]
-            value = quantity.value(mark) * (size_m / DISTANCE_METRES_IN[measure.unit])
+            size_m = tables.DISTANCE_METRES_IN[quantity.unit or unit or measure.unit]
+            value = quantity.value(mark) * (size_m / tables.DISTANCE_METRES_IN[measure.unit])
     if value is None:
         problem = f"{quoted(cell)} is not a number" if cell else "is missing"
         raise InputError(f"line {row.line}: the {measure.name} {problem}")
@@ -231,7 +225,7 @@ def _value(row: TableRow, column: int, measure: _Measure, unit: str, mark: str) 
     return value
 
 
-def _is_sea(row: TableRow, column: int) -> bool:
+def _is_sea(row: tables.TableRow, column: int) -> bool:
     zone = row.cell(column)
     if (is_sea := _IS_SEA.get(re.sub(r"[.,]0+$", "", zone))) is None:
         raise InputError(

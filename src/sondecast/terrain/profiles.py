@@ -20,15 +20,7 @@ from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, square_of
 from sondecast.sphere import GreatCircle
 from sondecast.storage.cache import DiskCache
-from sondecast.terrain import NoTileError, TerrainError
-from sondecast.terrain.ground import (
-    LONGEST_KM,
-    LONGEST_LOCATOR,
-    SHORTEST_KM,
-    GroundProfile,
-    Hilltop,
-    highest_in,
-)
+from sondecast.terrain import NoTileError, TerrainError, ground
 from sondecast.terrain.raster import DRIVERS, downloaded_raster, own_raster
 from sondecast.terrain.sources import GLO90, WITHHELD
 from sondecast.wire import AbsentError, Client, ContentError, Session
@@ -68,7 +60,7 @@ class ElevationData:
         cache = DiskCache(folder, limit_bytes, warning="an elevation tile was not kept")
         return cls(client, cache, [*own, *map(Path, config.paths.terrain)])
 
-    def between(self, circle: GreatCircle) -> GroundProfile:
+    def between(self, circle: GreatCircle) -> ground.GroundProfile:
         """Return the ground along a path.
 
         Raise ``InputError`` for a path out of bounds or a bad file, and ``wire.FetchError`` for a
@@ -85,7 +77,7 @@ class ElevationData:
             void_m = 1000 * step_km * is_void.sum()
             notes.append(f"Voids in the terrain files, {void_m:,.0f} m in all, are bridged.")
         if not (is_lacking := np.isnan(ground_m)).any():
-            return GroundProfile(
+            return ground.GroundProfile(
                 TerrainProfile.bare(km, ground_m), tuple(sources), notes=tuple(notes)
             )
         tiles = self._tile_heights(lats[is_lacking], lons[is_lacking])
@@ -97,7 +89,7 @@ class ElevationData:
             )
         elif untiled_km := np.trapezoid(np.isnan(ground_m).astype(float), km):
             notes.append(f"{untiled_km:,.1f} km have no elevation tile, and are taken as sea.")
-        return GroundProfile(
+        return ground.GroundProfile(
             profile=TerrainProfile.bare(km, np.nan_to_num(ground_m)),
             sources=(*sources, "synthetic hills" if tiles.is_synthetic else GLO90.source.product),
             credits=() if tiles.is_synthetic else (GLO90.source.attribution,),
@@ -105,18 +97,20 @@ class ElevationData:
             synthetic=tiles.is_synthetic,
         )
 
-    def hilltop(self, place: Place) -> Hilltop | None:
+    def hilltop(self, place: Place) -> ground.Hilltop | None:
         """Return the hilltop of a locator of up to six characters, else ``None``.
 
         Own files that have the centre are searched alone, so that they still need no network. It
         raises what ``between`` does.
         """
-        if len(place.locator) > LONGEST_LOCATOR or not (square := square_of(place)):
+        if len(place.locator) > ground.LONGEST_LOCATOR or not (square := square_of(place)):
             return None
         centre_m, _ = self._own_heights_m(np.array([place.latitude]), np.array([place.longitude]))
         if not np.isnan(centre_m[0]):
-            return highest_in(square, lambda *at: self._own_heights_m(*at)[0])
-        return highest_in(square, lambda *at: np.nan_to_num(self._tile_heights(*at).heights_m))
+            return ground.highest_in(square, lambda *at: self._own_heights_m(*at)[0])
+        return ground.highest_in(
+            square, lambda *at: np.nan_to_num(self._tile_heights(*at).heights_m)
+        )
 
     def _own_heights_m(self, lats: Floats, lons: Floats) -> tuple[Floats, list[str]]:
         ground_m, used = np.full(len(lats), np.nan), []
@@ -185,11 +179,11 @@ class ElevationData:
             return no_tile
 
 
-def check_length(circle: GreatCircle, longest_km: float = LONGEST_KM) -> None:
-    if circle.length_km < SHORTEST_KM:
+def check_length(circle: GreatCircle, longest_km: float = ground.LONGEST_KM) -> None:
+    if circle.length_km < ground.SHORTEST_KM:
         raise InputError(
             "the two ends are at the same place; give longer locators, or LAT,LON, "
-            f"at least {1000 * SHORTEST_KM:.0f} m apart"
+            f"at least {1000 * ground.SHORTEST_KM:.0f} m apart"
         )
     if circle.length_km > longest_km:
         raise InputError(

@@ -10,20 +10,12 @@ import sqlalchemy as sa
 from fastapi import Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
-from sondecast.contacts import browsing
+from sondecast.contacts import browsing, documents
 from sondecast.contacts.backfill.records import StoredTerrain, record_of
 from sondecast.contacts.backfill.terrain import link_of
 from sondecast.contacts.bands import band_named
 from sondecast.contacts.browsing import ContactCounts, ContactList, ContactPaths, Order
 from sondecast.contacts.contact import Confidence
-from sondecast.contacts.documents import (
-    ContactDocument,
-    ContactFilter,
-    Label,
-    documents_of,
-    selected_ids,
-    whole_documents,
-)
 from sondecast.contacts.exports import WRITERS
 from sondecast.physics import radio
 from sondecast.text import printable
@@ -48,17 +40,17 @@ def _selection(
     band: Annotated[str | None, Query(description="Like 10G or 3cm", max_length=20)] = None,
     first_day: Annotated[date | None, Query(alias="since", description="A day in UTC")] = None,
     last_day: Annotated[date | None, Query(alias="until", description="The last day")] = None,
-    mechanism: Label | None = None,
+    mechanism: documents.Label | None = None,
     confidence: Confidence | None = None,
     search: Annotated[
         str, Query(description="The start of a call sign or a locator", max_length=40)
     ] = "",
-) -> ContactFilter:
+) -> documents.ContactFilter:
     if first_day and last_day and first_day > last_day:
         raise refusal("until", f"{last_day} is before the first day, {first_day}")
     with blaming("band"):
         band_name = band_named(band).name if band else None
-    return ContactFilter(
+    return documents.ContactFilter(
         band=band_name,
         first_day=first_day,
         last_day=last_day,
@@ -68,7 +60,7 @@ def _selection(
     )
 
 
-Selected = Annotated[ContactFilter, Depends(_selection)]
+Selected = Annotated[documents.ContactFilter, Depends(_selection)]
 ContactId = Annotated[int, Path(alias="id", ge=1, lt=2**31)]
 
 
@@ -136,15 +128,15 @@ def export(
 ) -> Response:
     """As `sondecast contacts export` writes it, but without names, addresses and the like."""
     database, (kind, media_type) = backend.logbook(), _DOWNLOADS[suffix]
-    ids = selected_ids(database, which) if database.exists() else []
-    pieces = WRITERS[kind](documents_of(database, ids, has_other_fields=False))
+    ids = documents.selected_ids(database, which) if database.exists() else []
+    pieces = WRITERS[kind](documents.documents_of(database, ids, has_other_fields=False))
     # Each piece costs a change of thread, so they go out many at a time.
     chunks = iter(lambda: b"".join(islice(pieces, 500)), b"")
     headers = {"Content-Disposition": f'attachment; filename="contacts.{suffix}"'}
     return StreamingResponse(chunks, media_type=media_type, headers=headers)
 
 
-@router.answers("/{id}/contact.json", "All that is known of one", ContactDocument)
+@router.answers("/{id}/contact.json", "All that is known of one", documents.ContactDocument)
 def contact(backend: Served, number: ContactId) -> Response:
     return as_json(_document(backend, number))
 
@@ -162,8 +154,8 @@ def profile(backend: Served, number: ContactId, style: ProfileStyle) -> Response
     return style.draw(link, names, [*terrain.notes, *terrain.credits])
 
 
-def _document(backend: Backend, number: int) -> ContactDocument:
-    if found := _read(backend, lambda it: whole_documents(it, [number])):
+def _document(backend: Backend, number: int) -> documents.ContactDocument:
+    if found := _read(backend, lambda it: documents.whole_documents(it, [number])):
         return found[0]
     raise refusal("id", f"there is no contact {number}", 404)
 

@@ -11,13 +11,7 @@ from typing import Self, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 from sondecast.errors import InputError, plain_address
-from sondecast.wire.errors import (
-    AbsentError,
-    FetchError,
-    RefusedError,
-    StoppedError,
-    UnreachableError,
-)
+from sondecast.wire import errors
 from sondecast.wire.http import HttpTransport, is_stand_in
 from sondecast.wire.ledger import Ledger, Quota
 from sondecast.wire.meter import Attempt, Meter
@@ -143,7 +137,7 @@ class Session:
         """Return whether a file exists, without downloading it. Raise if the host will not say."""
         try:
             return self._retrying("HEAD", url, lambda _: True)
-        except AbsentError:
+        except errors.AbsentError:
             return False
 
     def size(self, url: str) -> int:
@@ -151,7 +145,7 @@ class Session:
 
         def declared(exchange: Exchange) -> int:
             if exchange.declared_bytes is None:
-                raise RefusedError("the host does not say how long the file is")
+                raise errors.RefusedError("the host does not say how long the file is")
             return exchange.declared_bytes
 
         return self._retrying("HEAD", url, declared)
@@ -205,9 +199,9 @@ class Session:
             exchange = Exchange(method, target.url, byte_range, limit_bytes, limit_s)
             try:
                 result = self._attempt(target.gate, exchange, failover.attempts > 1, accept)
-            except StoppedError:
+            except errors.StoppedError:
                 raise
-            except FetchError as error:
+            except errors.FetchError as error:
                 self._wait(0)  # A request that we cut ourselves says nothing of its host.
                 error.url = self.address(target.url)
                 # The traceback would keep each refused body in memory until the request ends.
@@ -232,11 +226,11 @@ class Session:
                     gate.has_answered |= exchange.answered_at is not None
             attempt.size = len(exchange.body)
             return accept(exchange)
-        except FetchError as error:
+        except errors.FetchError as error:
             if attempt:
-                attempt.is_absent = isinstance(error, AbsentError)
+                attempt.is_absent = isinstance(error, errors.AbsentError)
                 attempt.failed = not attempt.is_absent
-            if quota and isinstance(error, UnreachableError):
+            if quota and isinstance(error, errors.UnreachableError):
                 self._client.ledger.give_back(quota)
             if quota and exchange.status in quota.throttle_statuses:
                 self._client.ledger.back_off(quota, _THROTTLED_FOR_S)
@@ -259,11 +253,11 @@ class Session:
 
     def _wait(self, seconds: float) -> None:
         if time.monotonic() + max(0, seconds) > self._deadline:
-            raise StoppedError(
+            raise errors.StoppedError(
                 f"gave up, at the deadline of {self._patience.session_s:g} s for a run"
             )
         if self._cancelled.is_set() or (seconds > 0 and self._cancelled.wait(seconds)):
-            raise StoppedError("cancelled")
+            raise errors.StoppedError("cancelled")
 
 
 def _checked_mirror(mirror: str) -> str | Path:

@@ -7,17 +7,7 @@ from datetime import date
 from rich.cells import cell_len
 
 from sondecast.cli._console import table_lines
-from sondecast.cli.today.layout import (
-    GAP,
-    SYNTHETIC,
-    TORN,
-    TextPage,
-    day_title,
-    key_text,
-    summary_cells,
-    summary_headings,
-    what_is_missing,
-)
+from sondecast.cli.today import layout
 from sondecast.day.wording import sentences
 from sondecast.soaring.findings import LaunchDay
 from sondecast.soaring.findings import notes as briefly
@@ -26,12 +16,12 @@ from sondecast.soaring.outlook import LaunchOutlook, Outlook, describe_run
 _NARROWEST_NAME = 6
 
 
-def overview_lines(outlook: Outlook, page: TextPage) -> Iterator[str]:
+def overview_lines(outlook: Outlook, page: layout.TextPage) -> Iterator[str]:
     """Yield a table of the launches for each day and leading run, and then the key."""
     entries = [(launch, day) for launch in outlook.launches for day in launch.days]
-    rows = [["Launch", *summary_headings(page.words), "Models"]]
+    rows = [["Launch", *layout.summary_headings(page.words), "Models"]]
     rows += [_cells(launch, day, page) for launch, day in entries]
-    room = page.width - len(GAP) - max(map(cell_len, table_lines(row[1:] for row in rows)))
+    room = page.width - len(layout.GAP) - max(map(cell_len, table_lines(row[1:] for row in rows)))
     # A name that does not fit gets a line of its own. Cut short, two launches could look alike.
     for row in rows:
         row[0] = row[0] if cell_len(row[0]) <= max(_NARROWEST_NAME, room) else ""
@@ -39,24 +29,24 @@ def overview_lines(outlook: Outlook, page: TextPage) -> Iterator[str]:
 
     groups: dict[tuple[date, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (launch, day), (name, *_), line in zip(entries, rows[1:], lines, strict=True):
-        group = groups[day.day, day_title(day.day, launch)][_source(launch, day)]
+        group = groups[day.day, layout.day_title(day.day, launch)][_source(launch, day)]
         group += [line] if name else [*page.wrapped(launch.name), line]
-        group += page.wrapped(_notes(launch, day, outlook, page), GAP * 2)
+        group += page.wrapped(_notes(launch, day, outlook, page), layout.GAP * 2)
     for (_, title), by_source in sorted(groups.items()):
         yield from page.wrapped(title)
         for source, group in by_source.items():
-            yield from (*page.wrapped(source, rest=GAP), heading, *group, "")
+            yield from (*page.wrapped(source, rest=layout.GAP), heading, *group, "")
 
     missing = defaultdict(list)
     for launch in outlook.launches:
         if launch.missing_days or not launch.days:
-            missing[what_is_missing(launch)].append(launch.name)
+            missing[layout.what_is_missing(launch)].append(launch.name)
     for said, names in missing.items():
         who = "All launches" if len(names) == len(outlook.launches) > 1 else ", ".join(names)
-        yield from page.wrapped(f"{who}: {said}", rest=GAP)
+        yield from page.wrapped(f"{who}: {said}", rest=layout.GAP)
     leading = {day.lead.model for _, day in entries}
     if others := [describe_run(run) for run in outlook.runs if run.model not in leading]:
-        yield from page.wrapped(f"Other runs: {'; '.join(others)}.", rest=GAP)
+        yield from page.wrapped(f"Other runs: {'; '.join(others)}.", rest=layout.GAP)
     if missing or others:
         yield ""
     yield from page.wrapped(_key(entries, page))
@@ -66,23 +56,23 @@ def overview_lines(outlook: Outlook, page: TextPage) -> Iterator[str]:
 def _source(launch: LaunchOutlook, day: LaunchDay) -> str:
     """Describe the run that leads at a launch, with what it lacks."""
     lead = day.lead
-    marks = [SYNTHETIC] * lead.synthetic + [TORN] * (lead.model in launch.torn_models)
+    marks = [layout.SYNTHETIC] * lead.synthetic + [layout.TORN] * (lead.model in launch.torn_models)
     marks += [f"{lead.step_hours:g}-hour steps"] * (lead.step_hours > 1)
     marks += ["no storm data"] * (lead.has_storms is None)
     return ", ".join([describe_run(day.runs[0]), *marks])
 
 
-def _cells(launch: LaunchOutlook, day: LaunchDay, page: TextPage) -> list[str]:
+def _cells(launch: LaunchOutlook, day: LaunchDay, page: layout.TextPage) -> list[str]:
     agreement = day.agreement
     verdict = f"{len(agreement.models)} {agreement.verdict}"
     return [
         launch.name,
-        *summary_cells(day.lead, page.words),
+        *layout.summary_cells(day.lead, page.words),
         "1 only" if agreement.verdict == "alone" else verdict,
     ]
 
 
-def _notes(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: TextPage) -> str:
+def _notes(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: layout.TextPage) -> str:
     notes = briefly.notes(day.lead, page.words, outlook.now if day.day == launch.today else None)
     notes += briefly.second_opinions(day.lead, day)
     notes += [
@@ -93,7 +83,7 @@ def _notes(launch: LaunchOutlook, day: LaunchDay, outlook: Outlook, page: TextPa
     return "; ".join(notes)
 
 
-def _key(entries: list[tuple[LaunchOutlook, LaunchDay]], page: TextPage) -> str:
+def _key(entries: list[tuple[LaunchOutlook, LaunchDay]], page: layout.TextPage) -> str:
     """Explain the table, and the limits that each row was judged by.
 
     Without them, a row with no warning could be taken to promise more than it does.
@@ -111,4 +101,4 @@ def _key(entries: list[tuple[LaunchOutlook, LaunchDay]], page: TextPage) -> str:
     if unknown := {it.slug: it.name for it, _ in entries if it.launch_height_m is None}:
         who = "any launch" if unknown.keys() == everyone else ", ".join(unknown.values())
         said.append(f"No launch height is known for {who}, so wind is at the model’s ground")
-    return key_text((day.lead for _, day in entries), page.words) + sentences(*said)
+    return layout.key_text((day.lead for _, day in entries), page.words) + sentences(*said)

@@ -10,21 +10,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from sondecast.contacts.backfill import records
 from sondecast.contacts.backfill.answers import Answer, basis_of
 from sondecast.contacts.backfill.backlog import NOT_ASKED, NOT_TROPOSPHERIC
 from sondecast.contacts.backfill.batch import Batch, Lookup
 from sondecast.contacts.backfill.columns import summary_of
-from sondecast.contacts.backfill.records import (
-    Explanation,
-    FindingData,
-    MeasuredWeather,
-    PathAir,
-    RadarView,
-    StoredColumn,
-    StoredHilltop,
-    StoredTerrain,
-    record_of,
-)
 from sondecast.contacts.backfill.terrain import link_of
 from sondecast.contacts.contact import Confidence, Contact, FindingRow, FindingSource, Mechanism
 from sondecast.contacts.database import findings_of
@@ -35,7 +25,7 @@ from sondecast.physics.path.scatter import CELL_KM, SCATTERS_FROM_GHZ, WEAKEST_D
 from sondecast.physics.path.weather import LEAST_COVERAGE, WeatherLosses, weather_losses
 from sondecast.physics.radio.rain import rain_from_echo_mm_h
 
-Kind = TypeVar("Kind", bound=FindingData)
+Kind = TypeVar("Kind", bound=records.FindingData)
 
 HARD_LOSS_DB, GREATEST_LOSS_DB = 250, 280
 """Usual stations bear a little under the first, and the best a little under the second."""
@@ -59,7 +49,7 @@ class _Decision(NamedTuple):
 
 
 class _PathProfile(NamedTuple):
-    columns: list[StoredColumn]
+    columns: list[records.StoredColumn]
     missing: int
     name: str
     doubts: list[str]
@@ -68,8 +58,8 @@ class _PathProfile(NamedTuple):
 class _Inputs:
     def __init__(self, findings: Sequence[FindingRow]) -> None:
         self._findings = {it.source: it for it in findings}
-        self.records: dict[FindingSource, FindingData] = {
-            source: record_of(source, finding.data)
+        self.records: dict[FindingSource, records.FindingData] = {
+            source: records.record_of(source, finding.data)
             for source, finding in sorted(self._findings.items())
             if finding.state == "found" and source != "mechanism"
         }
@@ -86,20 +76,24 @@ class _Inputs:
         return finding.detail.removeprefix(NOT_ASKED)
 
     def air(self) -> _PathProfile | None:
-        for air in filter(None, (self.get("hrrr", PathAir), self.get("narr", PathAir))):
+        for air in filter(
+            None, (self.get("hrrr", records.PathAir), self.get("narr", records.PathAir))
+        ):
             columns, missing = air.columns, air.columns_missing
             if len(columns) >= LEAST_COVERAGE * (len(columns) + missing):
                 name = f"{air.model} at {air.valid_at:%H:%M} UTC"
                 doubt = f"{air.model}'s pressure levels are too far apart to show most ducts."
                 return _PathProfile(columns, missing, name, [doubt] * (air.levels == "pressure"))
-        if (weather := self.get("weather", MeasuredWeather)) and (sonde := weather.radiosonde):
+        if (weather := self.get("weather", records.MeasuredWeather)) and (
+            sonde := weather.radiosonde
+        ):
             name = f"the {sonde.station} radiosonde of {sonde.valid_at:%H:%M} UTC"
             doubt = f"One radiosonde, {sonde.away_km:.0f} km away, stands for the whole path."
             return _PathProfile([sonde.column], 0, name, [doubt])
         return None
 
 
-def explain(contact: Contact, findings: Sequence[FindingRow]) -> Explanation:
+def explain(contact: Contact, findings: Sequence[FindingRow]) -> records.Explanation:
     """Return a contact's likely mechanism, with the evidence in sentences."""
     inputs = _Inputs(findings)
     verdict = _decide(contact, inputs)
@@ -108,7 +102,7 @@ def explain(contact: Contact, findings: Sequence[FindingRow]) -> Explanation:
     if (declared := _DECLARED.get(contact.declared_propagation or "")) and verdict.losses_db:
         agreement = "agrees" if verdict.mechanism == declared[1] else "does not agree"
         evidence = [*evidence, f"The log says {declared[0]}, which {agreement}."]
-    return Explanation(
+    return records.Explanation(
         synthetic=any(record.synthetic for record in inputs.records.values()),
         mechanism=verdict.mechanism,
         confidence=verdict.confidence,
@@ -139,7 +133,7 @@ def prepare(batch: Batch) -> Lookup:
 def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
     if way := NOT_TROPOSPHERIC.get(contact.declared_propagation or ""):
         return _Decision("unknown", "low", [f"The log says that it was made by {way}."])
-    if not (terrain := inputs.get("terrain", StoredTerrain)):
+    if not (terrain := inputs.get("terrain", records.StoredTerrain)):
         why = inputs.why_not("terrain")
         return _Decision("unknown", "low", [f"The path cannot be judged: {why}."])
     moved = [_hilltop_fact(contact, hilltop) for hilltop in terrain.hilltops]
@@ -158,7 +152,7 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
         f"In standard air the terrain takes {terrain.diffraction_db:.0f} dB from the direct "
         f"ray, with {antennas}."
     )
-    radar, ghz = inputs.get("radar", RadarView), route_of(contact).band.frequency_ghz
+    radar, ghz = inputs.get("radar", records.RadarView), route_of(contact).band.frequency_ghz
     air, link = inputs.air(), link_of(terrain, ghz)
     measured_mm_h = np.array(radar.on_path_mm_h) if radar and radar.on_path_mm_h else None
     losses = air and weather_losses(
@@ -193,7 +187,7 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
         doubts.append("A duct can make false echoes on the radar.")
     if is_coarse and best in ("diffraction", "troposcatter"):
         doubts.append(_COARSE)
-    facts += _measured_facts(inputs.get("weather", MeasuredWeather))
+    facts += _measured_facts(inputs.get("weather", records.MeasuredWeather))
     if least_db > GREATEST_LOSS_DB:
         too_much = (
             f"Even the best way, {_words(best)}, loses {least_db:.0f} dB, too much even for the "
@@ -215,7 +209,7 @@ def _decide(contact: Contact, inputs: _Inputs) -> _Decision:
     return _Decision(best, confidence, [wins, *facts, *doubts], losses_db)
 
 
-def _hilltop_fact(contact: Contact, hilltop: StoredHilltop) -> str:
+def _hilltop_fact(contact: Contact, hilltop: records.StoredHilltop) -> str:
     locator = contact.station_locator if hilltop.spot == "station" else contact.locator
     return (
         f"The station in {locator} is taken to have stood on the square's highest point, at "
@@ -228,7 +222,7 @@ def _words(mechanism: Mechanism) -> str:
     return "ducting" if mechanism == "duct" else mechanism.replace("-", " ")
 
 
-def _echoes(radar: RadarView | None, link: Link) -> Echoes:
+def _echoes(radar: records.RadarView | None, link: Link) -> Echoes:
     """Return the radar's echoes. A model's are not used, as it seldom has a storm in place."""
     echoes = [radar.echo, *radar.nearest_echoes] if radar and radar.echo else []
     rows = [
@@ -257,7 +251,7 @@ def _air_facts(air: _PathProfile, losses: WeatherLosses) -> Iterator[str]:
     yield f"Refractivity falls by {lapse:.0f} N over the lowest kilometre; standard air has 40."
 
 
-def _radar_fact(radar: RadarView, losses: WeatherLosses) -> str:
+def _radar_fact(radar: records.RadarView, losses: WeatherLosses) -> str:
     shows = f"At {radar.observed_at:%H:%M} UTC radar shows"
     if scatter := losses.rain_scatter:
         first_km, last_km = scatter.ranges_km
@@ -272,7 +266,7 @@ def _radar_fact(radar: RadarView, losses: WeatherLosses) -> str:
     return f"{shows} no echo of {WEAKEST_DBZ:.0f} dBZ that both stations can see."
 
 
-def _measured_facts(weather: MeasuredWeather | None) -> Iterator[str]:
+def _measured_facts(weather: records.MeasuredWeather | None) -> Iterator[str]:
     if weather and (sonde := weather.radiosonde):
         duct = sonde.column.duct
         found = f"a duct up to {duct.top_m:,.0f} m" if duct and duct.is_trapping else "no duct"

@@ -7,16 +7,10 @@ from functools import cache, partial
 
 import numpy as np
 
+from sondecast.contacts.backfill import records
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError
 from sondecast.contacts.backfill.columns import ScoredAir, known
-from sondecast.contacts.backfill.records import (
-    Analysis,
-    MeasuredWeather,
-    Radiosonde,
-    Reanalysis,
-    SurfaceReport,
-)
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.errors import InputError
@@ -54,7 +48,7 @@ class Airports:
         places = {name: (it[0].latitude, it[0].longitude) for name, it in self._reports.items()}
         self._nearness = _Nearness(places)
 
-    def near(self, spot: Spot, place: Position, at: datetime) -> SurfaceReport | None:
+    def near(self, spot: Spot, place: Position, at: datetime) -> records.SurfaceReport | None:
         """Return the nearest report. One with no dew point gives way to a farther one with it."""
         choices = [
             (report, away_km)
@@ -65,7 +59,7 @@ class Airports:
             return None
         report, away_km = min(choices, key=lambda pair: bool(np.isnan(pair[0].dew_point_c)))
         measured = report.elevation_m, report.pressure_hpa, report.temperature_c, report.dew_point_c
-        return SurfaceReport(
+        return records.SurfaceReport(
             spot=spot,
             station=report.station,
             away_km=away_km,
@@ -89,7 +83,7 @@ class Balloons:
         self._nearness = _Nearness({name: sites[name] for name in self._ascents})
         self._launched_at, self._columns = launched_at, cache(self._read)
 
-    def near(self, contact: Contact) -> Radiosonde | None:
+    def near(self, contact: Contact) -> records.Radiosonde | None:
         """Return the nearest ascent that reached a kilometre up with its sensors working."""
         circle, band = route_of(contact)
         middle = spots_of(contact)["middle"]
@@ -97,7 +91,7 @@ class Balloons:
             columns = self._columns(name)
             if column := columns and columns.at(0, band, circle.length_km / 2):
                 at = self._launched_at
-                return Radiosonde(station=name, away_km=away_km, valid_at=at, column=column)
+                return records.Radiosonde(station=name, away_km=away_km, valid_at=at, column=column)
         return None
 
     def _read(self, name: str) -> ScoredAir | None:
@@ -135,7 +129,7 @@ def prepare(batch: Batch) -> Lookup:
         if not (reports or sonde):
             raise NothingError(detail)
         synthetic = table.synthetic or any(reply.synthetic for reply in launches.values())
-        record = MeasuredWeather(synthetic=synthetic, reports=reports, radiosonde=sonde)
+        record = records.MeasuredWeather(synthetic=synthetic, reports=reports, radiosonde=sonde)
         return Answer(contact, "found", detail, record)
 
     return look_up
@@ -149,7 +143,7 @@ def prepare_reanalysis(batch: Batch) -> Lookup:
     def look_up(contact: Contact) -> Answer:
         days = {spot: day_in(reanalysis_cell(place)) for spot, place in spots_of(contact).items()}
         spots = [
-            Analysis(spot=spot, **{name: known(it) for name, it in hour._asdict().items()})
+            records.Analysis(spot=spot, **{name: known(it) for name, it in hour._asdict().items()})
             for spot, day in days.items()
             if (hour := day.content.get(at))
         ]
@@ -157,7 +151,7 @@ def prepare_reanalysis(batch: Batch) -> Lookup:
             raise NothingError("the reanalysis does not cover this place and hour")
         synthetic = any(day.synthetic for day in days.values())
         detail = f"{len(spots)} of the path's 3 places at {at:%H:%M} UTC"
-        record = Reanalysis(synthetic=synthetic, valid_at=at, spots=spots)
+        record = records.Reanalysis(synthetic=synthetic, valid_at=at, spots=spots)
         return Answer(contact, "found", detail, record)
 
     return look_up

@@ -5,17 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from sondecast.contacts import positions
 from sondecast.contacts.adif_spec import adif_mode
 from sondecast.contacts.bands import LoggedBand, band_holding, band_named
 from sondecast.contacts.contact import Contact, other_fields_text
 from sondecast.contacts.logs import values
-from sondecast.contacts.positions import (
-    centre_of,
-    is_in_square,
-    meeting_place,
-    more_exact,
-    set_ends,
-)
 from sondecast.errors import InputError
 from sondecast.sites.locators import Place, locator_of
 from sondecast.text import is_blank, printable, quoted
@@ -121,7 +115,7 @@ def contact_of(record: QsoRecord, log_name: str, own: OwnStation) -> Contact:
     )
     here, contact.station_grids = _end(record, "MY_")
     there, contact.grids = _end(record, "")
-    set_ends(contact, more_exact(here, own.place), there)
+    positions.set_ends(contact, positions.more_exact(here, own.place), there)
     return contact
 
 
@@ -169,7 +163,7 @@ def _end(record: QsoRecord, prefix: str) -> tuple[Place | None, str | None]:
     locators = grids.split(",") if grids else []
     if locators and (square is None or square.locator in locators):
         locators.sort(key=lambda it: not square or it != square.locator)
-        square = meeting_place(locators) or centre_of(locators[0])
+        square = positions.meeting_place(locators) or positions.centre_of(locators[0])
     return _place(record, prefix, square), grids if len(locators) > 1 else None
 
 
@@ -182,4 +176,4 @@ def _place(record: QsoRecord, prefix: str, square: Place | None) -> Place | None
         latitude, longitude, square.locator if square else locator_of(latitude, longitude)
     )
     # Loggers look up a home address, which is not where a portable station was.
-    return exact if is_in_square(exact, exact.locator) else square
+    return exact if positions.is_in_square(exact, exact.locator) else square

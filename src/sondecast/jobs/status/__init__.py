@@ -8,6 +8,7 @@ from sondecast.jobs import notices
 from sondecast.jobs.database import JobsDatabase
 from sondecast.jobs.job import Settings
 from sondecast.jobs.seeder import gaps
+from sondecast.jobs.status import job_state
 from sondecast.jobs.status.alerts import (
     database_alert,
     disk_alerts,
@@ -15,12 +16,6 @@ from sondecast.jobs.status.alerts import (
     forecast_alerts,
     logbook_alerts,
     worker_alerts,
-)
-from sondecast.jobs.status.job_state import (
-    JobState,
-    failure_groups,
-    read_job_state,
-    transport_by_hour,
 )
 from sondecast.jobs.status.report import Alert, Status
 from sondecast.jobs.status.sweep import gap_of, newest_sweep
@@ -34,9 +29,9 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
     now, alerts = datetime.now(UTC), [*disk_alerts(settings)]
     try:
         with nullcontext(database) if database else closing(JobsDatabase(settings)) as opened:
-            jobs = read_job_state(opened, settings.state, now)
+            jobs = job_state.read_job_state(opened, settings.state, now)
     except DatabaseError as error:
-        jobs = JobState(has_started=None)
+        jobs = job_state.JobState(has_started=None)
         alerts.append(database_alert(settings, error))
     alerts += worker_alerts(settings, jobs, now)
     try:
@@ -69,6 +64,6 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         sweep=newest_sweep(jobs.chains, held, found_gaps, plan),
         gaps=found_gaps,
         queues=jobs.queues,
-        failures=failure_groups(jobs.named(notices.FAILED)),
-        transport=transport_by_hour(jobs.named(notices.TRANSPORT)),
+        failures=job_state.failure_groups(jobs.named(notices.FAILED)),
+        transport=job_state.transport_by_hour(jobs.named(notices.TRANSPORT)),
     )

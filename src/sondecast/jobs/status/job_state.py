@@ -12,13 +12,7 @@ from sondecast.jobs import notices
 from sondecast.jobs.database import WORKERS, JobsDatabase
 from sondecast.jobs.events import EventLog, StoredEvent, Trouble, Troubles
 from sondecast.jobs.heartbeat import has_worked_here, is_working_here
-from sondecast.jobs.status.report import (
-    FailureGroup,
-    QueueStatus,
-    ServiceState,
-    Transport,
-    WorkerStatus,
-)
+from sondecast.jobs.status import report
 from sondecast.jobs.store import Chain, JobStore
 from sondecast.wire.meter import HostFigures
 
@@ -27,9 +21,9 @@ _SUBJECTS_SHOWN = 8
 
 class JobState(msgspec.Struct):
     has_started: bool | None = False
-    workers: list[WorkerStatus] = []
+    workers: list[report.WorkerStatus] = []
     chains: dict[datetime, Chain] = {}
-    queues: list[QueueStatus] = []
+    queues: list[report.QueueStatus] = []
     events: list[StoredEvent] = []
     troubles: list[Trouble] = []
     retries: dict[str, datetime] = {}
@@ -40,7 +34,7 @@ class JobState(msgspec.Struct):
     """A worker's process is here, and its heartbeats are not."""
 
     @property
-    def service(self) -> ServiceState:
+    def service(self) -> report.ServiceState:
         if any(worker.is_alive for worker in self.workers):
             return "running"
         if self.has_started is None or self.is_lost or self.is_unheard:
@@ -58,7 +52,7 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
     with database.transaction() as connection:
         rows = connection.execute(sa.select(WORKERS).order_by(WORKERS.c.id)).all()
     workers = [
-        WorkerStatus(
+        report.WorkerStatus(
             row.id,
             row.queues,
             datetime.fromtimestamp(row.seen_at_s, UTC),
@@ -77,7 +71,7 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
         if attempts[-1].id in stranded:
             attempts[-1] = replace(attempts[-1], state="waiting")
     queues = [
-        QueueStatus(name, depth["running"], depth["waiting"], depth["scheduled"])
+        report.QueueStatus(name, depth["running"], depth["waiting"], depth["scheduled"])
         for name, depth in depths.items()
     ]
     events = EventLog(database).after(0, (notices.FAILED, notices.TRANSPORT, notices.CYCLE))
@@ -90,12 +84,12 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
     return JobState(True, workers, chains, queues, events, troubles, retries, is_unheard=is_unheard)
 
 
-def failure_groups(events: list[StoredEvent]) -> list[FailureGroup]:
+def failure_groups(events: list[StoredEvent]) -> list[report.FailureGroup]:
     by_cause: dict[str, list[StoredEvent]] = defaultdict(list)
     for event in reversed(events):
         by_cause[event.data["cause"]].append(event)
     return [
-        FailureGroup(
+        report.FailureGroup(
             cause,
             len(its),
             its[0].at,
@@ -106,7 +100,7 @@ def failure_groups(events: list[StoredEvent]) -> list[FailureGroup]:
     ]
 
 
-def transport_by_hour(events: list[StoredEvent]) -> list[Transport]:
+def transport_by_hour(events: list[StoredEvent]) -> list[report.Transport]:
     """Sum the transport figures for each clock hour, feed and host."""
     groups: dict[tuple[datetime, str, str], list[HostFigures]] = defaultdict(list)
     for event in events:
@@ -114,7 +108,7 @@ def transport_by_hour(events: list[StoredEvent]) -> list[Transport]:
         for host, figures in event.data["hosts"].items():
             groups[at, event.data["feed"], host].append(msgspec.convert(figures, HostFigures))
     return [
-        Transport(
+        report.Transport(
             *key,
             requests=sum(each.requests for each in its),
             failures=sum(each.failures for each in its),

@@ -15,16 +15,7 @@ from sondecast.physics.path.losses import VALID_GHZ, standard_losses
 from sondecast.physics.path.weather import WeatherLosses, direct_mechanism, weather_losses
 from sondecast.physics.radio import band_at
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM, STANDARD_N
-from sondecast.radio.paths.document import (
-    PathBudget,
-    PathEnd,
-    PathForecast,
-    PathHilltop,
-    PathHour,
-    PathLosses,
-    PathTerrain,
-    Tightest,
-)
+from sondecast.radio.paths import document
 from sondecast.radio.paths.stations import End, Stations, circle_between
 from sondecast.radio.reading import Sampled, sample_hours
 from sondecast.sphere import GreatCircle
@@ -83,7 +74,7 @@ def forecast_path(
     ends: Sequence[End] = (),
     weather: PathWeather | None = None,
     air: Refraction = STANDARD,
-) -> PathForecast:
+) -> document.PathForecast:
     """Build a path's document. A profile from a file has no ``ends``, and so no ``weather``."""
     link, budget = stations.over(ground.profile), stations.budget
     seen, losses = sight(link, air.lapse_n_per_km), standard_losses(link, *air)
@@ -96,7 +87,7 @@ def forecast_path(
     ]
     ahead = sorted((it for it in hours if it.hours_from_now >= 0), key=lambda it: -it.margin_db)
     band = band_at(stations.frequency_mhz)
-    return PathForecast(
+    return document.PathForecast(
         generated_at=now.replace(microsecond=0),
         synthetic=ground.synthetic or any(hour.synthetic for hour in hours),
         start=_end(0, link, seen, ends),
@@ -105,14 +96,14 @@ def forecast_path(
         band=band.name if band else None,
         frequency_mhz=stations.frequency_mhz,
         polarisation=stations.polarisation,
-        budget=PathBudget(
+        budget=document.PathBudget(
             power_w=budget.power_w,
             noise_figure_db=budget.noise_figure_db,
             mode=budget.mode,
             greatest_loss_db=round(budget.greatest_loss_db, 1),
         ),
         verdict=seen.verdict,
-        tightest=Tightest(
+        tightest=document.Tightest(
             distance_km=round(seen.tightest_km, 3),
             clearance_m=round(seen.clearance_m, 1),
             fresnel_share=round(seen.fresnel_share, 3),
@@ -135,7 +126,9 @@ def forecast_path(
     )
 
 
-def _weather_notes(weather: PathWeather | None, hours: Sequence[PathHour]) -> Iterator[str]:
+def _weather_notes(
+    weather: PathWeather | None, hours: Sequence[document.PathHour]
+) -> Iterator[str]:
     """Yield warnings about the forecast. ``weather`` is ``None`` for a profile with no place."""
     if weather is None:
         yield f"A profile from a file has no place in the forecast, {_STANDARD}"
@@ -182,10 +175,10 @@ def _link_notes(link: Link, ends: Sequence[End]) -> Iterator[str]:
 
 def _hour(
     sample: Sampled, losses: WeatherLosses, greatest_loss_db: float, now: datetime
-) -> PathHour:
+) -> document.PathHour:
     hour, radar = sample.hour, sample.radar if sample.has_radar_rain.any() else None
     mechanism, loss_db = next(iter(losses.by_mechanism_db.items()))
-    return PathHour(
+    return document.PathHour(
         valid_at=hour.valid_at,
         reference_time=hour.reference_time,
         is_now=hour.is_current(now),
@@ -200,7 +193,7 @@ def _hour(
         rain_db=json_number(losses.rain_db),
         rain_source="unknown" if losses.rain_db is None else "radar" if radar else hour.rain_source,
         diffraction_db=round(losses.diffraction_db, 1),
-        losses_db=PathLosses(
+        losses_db=document.PathLosses(
             direct=round(losses.direct_db, 1),
             troposcatter=round(losses.troposcatter_db, 1),
             duct=json_number(losses.duct_db),
@@ -213,10 +206,10 @@ def _hour(
     )
 
 
-def _end(side: int, link: Link, seen: Sight, ends: Sequence[End]) -> PathEnd:
+def _end(side: int, link: Link, seen: Sight, ends: Sequence[End]) -> document.PathEnd:
     place, horizon = ends[side].place if ends else None, seen.horizons[side]
     is_hidden = horizon.distance_km < link.profile.length_km
-    return PathEnd(
+    return document.PathEnd(
         name=place.locator if place else "AB"[side],
         latitude=round(place.latitude, 5) if place else None,
         longitude=round(place.longitude, 5) if place else None,
@@ -230,10 +223,10 @@ def _end(side: int, link: Link, seen: Sight, ends: Sequence[End]) -> PathEnd:
     )
 
 
-def _hilltop(end: End) -> PathHilltop | None:
+def _hilltop(end: End) -> document.PathHilltop | None:
     if not (top := end.hilltop):
         return None
-    return PathHilltop(
+    return document.PathHilltop(
         latitude=top.place.latitude,
         longitude=top.place.longitude,
         ground_m=round(top.ground_m, 1),
@@ -242,13 +235,13 @@ def _hilltop(end: End) -> PathHilltop | None:
     )
 
 
-def _terrain(ground: GroundProfile, link: Link, air: Refraction) -> PathTerrain:
+def _terrain(ground: GroundProfile, link: Link, air: Refraction) -> document.PathTerrain:
     profile = ground.profile
     points = np.arange(len(profile.distance_km))
     stretches = np.array_split(points, min(len(points), _LISTED_POINTS))
     peaks = [stretch[profile.surface_m[stretch].argmax()] for stretch in stretches]
     kept = np.unique([0, *peaks, points[-1]])
-    return PathTerrain(
+    return document.PathTerrain(
         sources=list(ground.sources),
         credits=list(ground.credits),
         synthetic=ground.synthetic,

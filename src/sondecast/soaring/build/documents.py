@@ -19,12 +19,7 @@ from sondecast.harvest.forecast import HarvestedRun, forecast_hour
 from sondecast.physics.thermals import Physics
 from sondecast.publish.published import Published
 from sondecast.sites import Site
-from sondecast.soaring.profiles import (
-    DerivedStep,
-    derive_ensemble_step,
-    derive_step,
-    encode_profile,
-)
+from sondecast.soaring import profiles
 from sondecast.wire import Traffic
 
 # Every zone changes its clocks on a quarter of a UTC hour.
@@ -51,11 +46,11 @@ class Profiles:
         grounds = sorted((s.slug, s.launch_height_m, s.is_on_water_in(self.model)) for s in sites)
         return f"{self.physics} {self.version} {grounds}"
 
-    def digest(self, columns: Columns) -> DerivedStep:
+    def digest(self, columns: Columns) -> profiles.DerivedStep:
         """Reduce a step to what must be kept until the documents are written."""
         if self.members:
-            return derive_ensemble_step(columns, self.members, self.physics, self.version)
-        return derive_step(columns, self.physics, self.version)
+            return profiles.derive_ensemble_step(columns, self.members, self.physics, self.version)
+        return profiles.derive_step(columns, self.physics, self.version)
 
     def encode(self, forecast: HarvestedRun[Any], run: Run, site: Site, point: int) -> bytes:
         """Return the document of one site, which is ``point`` in the forecast."""
@@ -67,7 +62,7 @@ class Profiles:
             site=_profile_site(site, ground.heights_m[point].item(), ground.cells[point]),
             semantics=replace(forecast.semantics, physics=self.physics),
         )
-        return encode_profile(head, forecast.steps.values(), point)
+        return profiles.encode_profile(head, forecast.steps.values(), point)
 
     def is_current(self, tree: Published, site: Site, manifest: Manifest) -> bool:
         """Return whether the site's published document is what we would write for that run."""

@@ -31,20 +31,8 @@ from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, day_findings
 from sondecast.soaring.findings.situation import Situation
 from sondecast.web.responses import refusal
+from sondecast.web.soaring import documents
 from sondecast.web.soaring.board import bare_launch, clock_hour
-from sondecast.web.soaring.documents import (
-    LEAD_MODEL,
-    Choices,
-    DayFact,
-    EarlierRuns,
-    FindingText,
-    HourDetails,
-    LaunchDayDocument,
-    LaunchIndex,
-    ModelDay,
-    Percentiles,
-    SoundingLevel,
-)
 from sondecast.web.soaring.outlines import (
     launch_of,
     model_label,
@@ -60,9 +48,9 @@ _LOOK_BACK = timedelta(hours=72)
 _MOST_RUNS = 6
 
 
-def launch_index(snapshot: Snapshot, slug: str, now: datetime) -> LaunchIndex:
+def launch_index(snapshot: Snapshot, slug: str, now: datetime) -> documents.LaunchIndex:
     forecasts = snapshot.forecasts(slug)
-    return LaunchIndex(
+    return documents.LaunchIndex(
         launch=launch_of(forecasts.site) if forecasts else bare_launch(snapshot, slug),
         days=forecasts.days if forecasts else [],
         utc_offset_minutes=forecasts.utc_offset_minutes(now) if forecasts else 0,
@@ -82,7 +70,7 @@ class DayAtLaunch:
     snapshot: Snapshot
     forecasts: LaunchForecasts
     day: date
-    choices: Choices
+    choices: documents.Choices
     now: datetime
 
     def kept(self, key: Hashable, make: Callable[[], bytes]) -> bytes:
@@ -102,9 +90,9 @@ class DayAtLaunch:
 
         For a day that the published run no longer covers, it is the archived run that covered most.
         """
-        if model == LEAD_MODEL:
+        if model == documents.LEAD_MODEL:
             if run:
-                raise refusal("run", f"name its model in place of {LEAD_MODEL}")
+                raise refusal("run", f"name its model in place of {documents.LEAD_MODEL}")
             profiles = self._profiles()
             lead = self._judged(profiles).lead
             return next(each for each in profiles if each.model == lead.model)
@@ -120,13 +108,15 @@ class DayAtLaunch:
             raise refusal("day", f"{model} has no forecast for {self.day}", 404)
         return profile
 
-    def document(self, model: str = LEAD_MODEL, run: datetime | None = None) -> LaunchDayDocument:
+    def document(
+        self, model: str = documents.LEAD_MODEL, run: datetime | None = None
+    ) -> documents.LaunchDayDocument:
         """Return the day in every model. A ``run`` replaces the published one of ``model``."""
         profiles = {each.model: each for each in self._profiles()}
         if run:
             profiles[model] = self.profile(model, run)
         judged = self._judged([*profiles.values()])
-        return LaunchDayDocument(
+        return documents.LaunchDayDocument(
             day=self.day,
             sink_mps=judged.lead.sink_mps,
             synthetic=any(report.synthetic for report in judged.models),
@@ -146,7 +136,7 @@ class DayAtLaunch:
             self._as_listed(profile), options, chart.read_companions(beside)
         ).encode()
 
-    def earlier_runs(self, model: str) -> EarlierRuns:
+    def earlier_runs(self, model: str) -> documents.EarlierRuns:
         outlines = []
         for run in self._runs_covering(self.published(model))[:_MOST_RUNS]:
             try:
@@ -154,7 +144,7 @@ class DayAtLaunch:
             except InputError:
                 continue  # A damaged run costs only its own line.
             outlines.append(outline_of(report, self.forecasts.zone, self.choices.words))
-        return EarlierRuns(runs=outlines)
+        return documents.EarlierRuns(runs=outlines)
 
     def _chart_options(self, profile: Profile, width_px: int) -> chart.ChartOptions:
         return dataclasses.replace(
@@ -222,7 +212,7 @@ class DayAtLaunch:
 
     def _model_day(
         self, profile: Profile, report: DayFindings, judged: found.LaunchDay
-    ) -> ModelDay:
+    ) -> documents.ModelDay:
         site, model = self.forecasts.site, profile.model
         drawn = judge(self._as_listed(profile), self._chart_options(profile, USUAL_WIDTH_PX))
         words = self.choices.words
@@ -231,7 +221,7 @@ class DayAtLaunch:
         )
         shown = {step.at for step in drawn.steps}
         is_earlier = profile.run.reference_time < self.published(model).run.reference_time
-        return ModelDay(
+        return documents.ModelDay(
             run=run_of(model, profile.run.reference_time, self.snapshot.facts(model)),
             is_torn=not is_earlier and self.snapshot.is_torn(model, site.slug),
             is_earlier_run=is_earlier,
@@ -240,21 +230,23 @@ class DayAtLaunch:
             alert=captions.alert(drawn, words),
             warnings=captions.warnings(drawn, words),
             facts=[
-                DayFact(title=it.title, value=it.shown, detail=it.detail, stands_out=it.is_hazard)
+                documents.DayFact(
+                    title=it.title, value=it.shown, detail=it.detail, stands_out=it.is_hazard
+                )
                 for it in captions.day_facts(drawn, words)
             ],
             outline=outline_of(report, self.forecasts.zone, words, judged),
             reasons=[
-                FindingText(kind=str(it.__struct_config__.tag), text=it.reason)
+                documents.FindingText(kind=str(it.__struct_config__.tag), text=it.reason)
                 for it in report.findings
             ],
             hours=[_hour_of(day, n) for n, step in enumerate(day.steps) if step.at in shown],
         )
 
 
-def _hour_of(day: Situation, step: int) -> HourDetails:
+def _hour_of(day: Situation, step: int) -> documents.HourDetails:
     surface = day.hours[step].surface
-    return HourDetails(
+    return documents.HourDetails(
         at=day.at[step],
         thermal_mps=known(day.thermal_mps[step]),
         top_m=known(day.top_m[step]),
@@ -295,7 +287,7 @@ def _parcel(day: Situation, step: int) -> list[tuple[float, float]]:
     return [(height_m, celsius) for height_m, celsius in points if np.isfinite(celsius)]
 
 
-def _spreads(day: Situation, step: int) -> dict[str, Percentiles]:
+def _spreads(day: Situation, step: int) -> dict[str, documents.Percentiles]:
     """Return an ensemble's percentiles at a step, by quantity.
 
     Only values that the members had themselves have any: not the lift for a pilot's own sink rate,
@@ -321,7 +313,7 @@ def _spreads(day: Situation, step: int) -> dict[str, Percentiles]:
     }
 
 
-def _levels(day: Situation, step: int) -> list[SoundingLevel]:
+def _levels(day: Situation, step: int) -> list[documents.SoundingLevel]:
     """Return the sounding at a step, with the model's ground first."""
     surface, aloft = day.hours[step].surface, day.soundings[step]
     ground = (
@@ -333,7 +325,7 @@ def _levels(day: Situation, step: int) -> list[SoundingLevel]:
     )
     columns = (aloft.temperature_c, aloft.dew_point_c, aloft.wind_mps, aloft.wind_from_deg)
     return [
-        SoundingLevel(
+        documents.SoundingLevel(
             height_m=round(float(height_m), 2),
             temperature_c=known(temperature_c),
             dew_point_c=known(dew_point_c),
