@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from sondecast.errors import InputError
 
+HOUR, HOUR_S = timedelta(hours=1), 3600
 DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _YEARS = range(1900, 3000)

@@ -87,15 +87,15 @@ class Columns:
     levels: Mapping[Quantity, Floats]
 
     def at_surface(self, quantity: Quantity) -> Floats:
-        """The quantity at each point, all NaN where the source has none."""
+        """Return the quantity at each point, all NaN where the source has none."""
         return _held_or_absent(self.surface, quantity)
 
     def aloft(self, quantity: Quantity) -> Floats:
-        """The quantity at each level and point, all NaN where the source has none."""
+        """Return the quantity at each level and point, all NaN where the source has none."""
         return _held_or_absent(self.levels, quantity)
 
     def above_ground(self) -> "Columns":
-        """Each point's complete levels that clear the ground, lowest first, padded with NaN."""
+        """Keep the complete levels that clear the ground, lowest first, padded with NaN."""
         height_m = self.levels[Quantity.HEIGHT_M]
         kept = height_m > self.surface[Quantity.HEIGHT_M] + GROUND_CLEARANCE_M
         for quantity in REQUIRED_ALOFT:

@@ -7,7 +7,6 @@ import json
 import re
 import shlex
 import tomllib
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -16,7 +15,7 @@ from msgspec.structs import replace
 
 from sondecast.errors import InputError
 from sondecast.storage.files import read_input
-from sondecast.text import printable
+from sondecast.text import printable, suggestion
 
 FILE_NAME = "sondecast.toml"
 USUAL_TOP_HPA = 600
@@ -320,5 +319,4 @@ def _hint(key: str, keys: list[str]) -> str:
     for field in msgspec.structs.fields(Config):
         if key in getattr(field.type, "__struct_fields__", ()):
             return f"it belongs under [{field.name}]"
-    close = get_close_matches(key.lower(), keys, n=1)
-    return f"did you mean {close[0]}?" if close else f"the keys are {', '.join(keys)}"
+    return suggestion(key.lower(), keys, f"the keys are {', '.join(keys)}")

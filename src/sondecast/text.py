@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 # Latin letters that Unicode does not split into a plain letter and an accent.
@@ -74,7 +75,18 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
+def first_few(texts: Sequence[str], most: int) -> str:
+    """Join the first few texts for a message, and count the rest."""
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
 def some_of(texts: list[str], most: int = 12) -> str:
     """Quote the first few texts for a message, and count the rest."""
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(map(quoted, texts[:most])) + rest
+    return first_few([quoted(text) for text in texts], most)
+
+
+def suggestion(wrong: str, names: Iterable[str], otherwise: str) -> str:
+    """Suggest the name that is nearest to a wrong one, or return ``otherwise`` if none is near."""
+    close = get_close_matches(wrong, list(names), n=1)
+    return f"did you mean {close[0]}?" if close else otherwise

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sondecast.contract.catalogue import Catalogue
-from sondecast.contract.encoding import read_document
 from sondecast.reader import AbsentError, Reader
+from sondecast.storage.files import read_document
 from tests.reference import ORACLE, needs_reference_data, oracle
 
 pytestmark = needs_reference_data

@@ -7,8 +7,8 @@ import pytest
 import rasterio
 from rasterio.transform import Affine
 
-from sondecast.contract.encoding import read_document
 from sondecast.contract.site_context import SiteContext, launch_elevation_m
+from sondecast.storage.files import read_document
 from tests.reference import ORACLE, needs_reference_data, oracle
 from tests.terrain.support import geotiff, height_path, height_tile, plane
 

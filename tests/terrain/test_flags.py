@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from sondecast.contract.encoding import read_document
 from sondecast.contract.site_context import SiteContext
 from sondecast.sites import Site
+from sondecast.storage.files import read_document
 from sondecast.terrain.context import PublishedGround, doubts, model_flags
 from tests.reader.support import catalogue
 from tests.terrain.support import plane

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from sondecast.clock import HOUR_S
 from sondecast.columns import Floats
-
-_HOUR_S = 3600
 
 
 def smoothed(values: Floats, elapsed_s: Floats) -> Floats:
     """Smooth with weights of 1-2-1, only where both neighbours exist and are an hour away."""
-    hourly = np.diff(elapsed_s) == _HOUR_S
+    hourly = np.diff(elapsed_s) == HOUR_S
     mean = (values[:-2] + 2 * values[1:-1] + values[2:]) / 4
     result = values.copy()
     result[1:-1] = np.where(hourly[:-1] & hourly[1:] & np.isfinite(mean), mean, values[1:-1])

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, tzinfo
 from typing import get_args
 
 from sondecast import clock
 from sondecast.chart.theme import ThemeName
+from sondecast.clock import HOUR
 from sondecast.config import CraftName
 from sondecast.contract.profile import Profile
 from sondecast.day.launch import Pilot, as_built
@@ -20,7 +21,6 @@ from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M, UnitSystem
 _NARROWEST_PX, _WIDEST_PX = 360, 2000
 
 
-_HOUR = timedelta(hours=1)
 _FEWEST_STEPS = 5
 # Steps more than three hours apart never put five into one daytime.
 _FEWEST_COARSE_STEPS = 2
@@ -129,7 +129,7 @@ def _local_zone(profile: Profile, asked: str | None) -> tzinfo | None:
 
 def _is_drawn_whole(steps: list[Step], zone: tzinfo | None) -> bool:
     """Return whether the forecast stays in one piece: under a day long, with no known daytime."""
-    if steps[-1].at - steps[0].at >= 24 * _HOUR:
+    if steps[-1].at - steps[0].at >= 24 * HOUR:
         return False
     return zone is None or not any(
         _daytime(its, zone) for its in steps_by_day(steps, zone).values()
@@ -139,5 +139,5 @@ def _is_drawn_whole(steps: list[Step], zone: tzinfo | None) -> bool:
 def _daytime(steps: list[Step], zone: tzinfo) -> list[Step]:
     """Return one day's daytime steps, or none if they are too few to show the day."""
     kept = [s for s in steps if DAYTIME_STARTS <= s.at.astimezone(zone).time() <= DAYTIME_ENDS]
-    coarse = any(step.before > 3 * _HOUR for step in kept)
+    coarse = any(step.before > 3 * HOUR for step in kept)
     return kept if len(kept) >= (_FEWEST_COARSE_STEPS if coarse else _FEWEST_STEPS) else []

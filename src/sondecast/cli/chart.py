@@ -168,11 +168,11 @@ def _with_known_launch(
 ) -> tuple["ChartOptions", list[str]]:
     """Add what the launch list and the tree know to the options. Also return lines that say so."""
     from sondecast.contract import catalogue, site_context
-    from sondecast.contract.encoding import read_document
     from sondecast.day.launch import as_built, surveyed
     from sondecast.day.values import ModelFacts
     from sondecast.sites.configured import configured_sites, current_sites
     from sondecast.sphere import is_same_place
+    from sondecast.storage.files import read_document
     from sondecast.units import UNITS
 
     listed, why_unread = (

@@ -13,7 +13,7 @@ from sondecast.cli._arguments import chosen_config, user_path
 from sondecast.cli._console import Console, echo_json
 from sondecast.clock import utc_text
 from sondecast.errors import InputError, SondecastError
-from sondecast.text import printable
+from sondecast.text import first_few, printable
 
 if TYPE_CHECKING:
     from sondecast.doctor import FeedReport, FieldReport, HostReport
@@ -137,9 +137,8 @@ def _fault_lines(faulty: "list[FieldReport]") -> list[str]:
         names[field.status, field.stops_build, reason].append(field.name)
     lines = []
     for (status, stops_build, reason), its in names.items():
-        more = f" and {len(its) - _NAMES_SHOWN} more" if len(its) > _NAMES_SHOWN else ""
         effect = "stops a build" if stops_build else "a build goes on"
-        line = f"{status} ({effect}): {', '.join(its[:_NAMES_SHOWN])}{more}"
+        line = f"{status} ({effect}): {first_few(its, _NAMES_SHOWN)}"
         lines.append(f"{line} – {reason}" if reason else line)
     return lines
 

@@ -12,7 +12,7 @@ from sondecast.cli import option
 from sondecast.cli._arguments import user_path
 from sondecast.cli._console import counted, table_lines
 from sondecast.errors import InputError
-from sondecast.text import printable
+from sondecast.text import first_few, printable
 from sondecast.units import size_text
 
 if TYPE_CHECKING:
@@ -193,8 +193,7 @@ def _top_text(top_hpa: int) -> str:
 
 
 def _names_text(sites: "Sequence[Site]") -> str:
-    more = f" and {len(sites) - _NAMES_SHOWN:,} more" if len(sites) > _NAMES_SHOWN else ""
-    return ", ".join(printable(site.name) for site in sites[:_NAMES_SHOWN]) + more
+    return first_few([printable(site.name) for site in sites], _NAMES_SHOWN)
 
 
 def _cost_lines(chosen: "Sequence[FeedOffer]", others: "Sequence[FeedOffer]") -> list[str]:

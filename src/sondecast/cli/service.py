@@ -8,7 +8,6 @@ import threading
 import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,7 @@ import click
 from sondecast.cli import option
 from sondecast.cli._arguments import service_settings, user_path
 from sondecast.errors import InputError
+from sondecast.text import suggestion
 
 if TYPE_CHECKING:
     from sondecast.jobs.job import Settings
@@ -145,8 +145,7 @@ def worker_command(names: tuple[str, ...], mirror: str | None) -> None:
     chosen: set[str] = set()
     for name in filter(None, ",".join(names).lower().replace(" ", ",").split(",")):
         if name not in groups:
-            close = get_close_matches(name, groups, n=1)
-            hint = f"did you mean {close[0]}?" if close else f"they are {', '.join(groups)}"
+            hint = suggestion(name, groups, f"they are {', '.join(groups)}")
             raise click.UsageError(f"there is no queue {name!r}; {hint}")
         chosen.update(groups[name])
     queues = [queue for queue in QUEUES if queue in chosen or not chosen]

@@ -90,10 +90,11 @@ def terrain_command(
     from msgspec.structs import replace
 
     from sondecast.cli.publish import launch_list, upload_and_report
-    from sondecast.contract.encoding import LATEST_VERSION, decoded
+    from sondecast.contract.encoding import LATEST_VERSION
     from sondecast.contract.site_context import FILE_NAME, SiteContext
     from sondecast.publish.destinations import Destinations
     from sondecast.sites.configured import configured_sites
+    from sondecast.storage.files import decoded
     from sondecast.terrain.context import is_fresh
 
     if check and force:

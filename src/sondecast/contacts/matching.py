@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from sondecast.clock import HOUR_S
 from sondecast.contacts.adif_spec import KINDS_OF_MODE, kind_of_mode
 from sondecast.contacts.contact import Contact, base_call, other_fields_of, other_fields_text
 from sondecast.contacts.positions import ends_of, may_be_same, measure, more_exact, set_ends
@@ -31,8 +32,7 @@ _FACTS = (
     tuple(f"station_{name}" for name in _END),
 )
 
-_HOUR_S = 3600
-_SLIP_S, _FARTHEST_ZONE_S = 75 * 60, 14 * _HOUR_S
+_SLIP_S, _FARTHEST_ZONE_S = 75 * 60, 14 * HOUR_S
 # Keeps the work in proportion for a log that has thousands of contacts in one minute.
 _MOST_TRIED = 200
 _SURE_RULES = 3

@@ -29,6 +29,7 @@ from sondecast.errors import SondecastError, describe
 from sondecast.feeds.archives import HRRR_SINCE
 from sondecast.sphere import GreatCircle
 from sondecast.storage.cache import DiskCache, hashed_name
+from sondecast.storage.files import decoded
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -231,9 +232,8 @@ def _spread_over_days(hours: Sequence[datetime]) -> Iterator[datetime]:
 
 
 def _scores_at(archives: Archives, kept: DiskCache, at: datetime, routes: set[Route]) -> _Scores:
-    key, scores = hashed_name(f"{archives.client.mirror} {at}"), _Scores()
-    with suppress(msgspec.DecodeError):
-        scores = msgspec.json.decode(kept.get(key) or b"", type=_Scores)
+    key = hashed_name(f"{archives.client.mirror} {at}")
+    scores = decoded(kept.get(key), _Scores) or _Scores()
     if not (lacking := [route for route in routes if _name(route) not in scores.by_route]):
         return scores
     with suppress(NothingError):

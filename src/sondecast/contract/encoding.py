@@ -6,14 +6,12 @@ a profile differ only in four names and one unit.
 
 import json
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
 from sondecast.clock import utc_text
 
-Document = TypeVar("Document")
 Version = Literal[1, 2]
 LATEST_VERSION: Version = 2
 
@@ -87,22 +85,6 @@ def indented_manifest(manifest: msgspec.Struct, generated_at: datetime) -> bytes
     """Encode a manifest, whose ``generatedAt`` alone is written to the millisecond."""
     stamp = generated_at.astimezone(UTC).replace(tzinfo=None).isoformat("T", "milliseconds")
     return indented(as_object(manifest) | {"generatedAt": f"{stamp}Z"})
-
-
-def decoded(content: bytes | None, kind: type[Document]) -> Document | None:
-    """Decode a document. Return ``None`` if it is absent, damaged or of another kind."""
-    try:
-        return None if content is None else msgspec.json.decode(content, type=kind)
-    except (UnicodeError, msgspec.DecodeError, RecursionError):
-        return None
-
-
-def read_document(path: Path, kind: type[Document]) -> Document | None:
-    """Return the document in a file, or ``None`` if it is missing or damaged."""
-    try:
-        return decoded(path.read_bytes(), kind)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
 
 
 def _hectopascals(pascals: Any) -> Any:

@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from sondecast.contract.encoding import decoded
 from sondecast.contract.profile import Block, IndentedDocument, Instant, Run
 from sondecast.errors import SondecastError
+from sondecast.storage.files import decoded
 
 # Far beyond any real document, and small enough that a damaged archive cannot fill memory.
 MEMBER_LIMIT_BYTES = 64 * 2**20

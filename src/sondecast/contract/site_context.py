@@ -8,6 +8,7 @@ import msgspec
 from sondecast.contract.encoding import Version
 from sondecast.contract.profile import Block, IndentedDocument, Instant, Slug
 from sondecast.sphere import Located, is_same_place
+from sondecast.storage.files import read_document
 from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M
 
 FILE_NAME = "site-context.json"
@@ -134,9 +135,6 @@ def launch_elevation_m(
     tree_root: Path, slug: str, latitude: float, longitude: float
 ) -> float | None:
     """Return the real ground at a launch, or ``None`` if it was never measured or has moved."""
-    try:
-        context = msgspec.json.decode((tree_root / FILE_NAME).read_bytes(), type=SiteContext)
-    except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.DecodeError):
-        return None
-    entry = context.ground_at(slug, Point(latitude, longitude))
+    context = read_document(tree_root / FILE_NAME, SiteContext)
+    entry = context and context.ground_at(slug, Point(latitude, longitude))
     return entry.elevation.elevation_m if entry else None

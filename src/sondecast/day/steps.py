@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from itertools import accumulate, pairwise
 
-from sondecast.clock import time_zone
+from sondecast.clock import HOUR, time_zone
 from sondecast.contract.profile import Hour, Profile
 from sondecast.errors import InputError
 from sondecast.sites import Site
 
 DAYTIME_STARTS, DAYTIME_ENDS = time(7), time(21)
-_HOUR = timedelta(hours=1)
-_COARSEST_STEP = 6 * _HOUR
+_COARSEST_STEP = 6 * HOUR
 
 
 _THERMAL_HOURS = (time(9), time(18))
@@ -86,7 +85,7 @@ def steps_of(profile: Profile) -> list[Step]:
             raise InputError(f"the profile is dated {instant.date()}; build it again")
     hours = {hour.valid_at.astimezone(UTC): hour for hour in profile.hours}
     instants = sorted(hours)
-    intervals = [min(b - a, _COARSEST_STEP) for a, b in pairwise(instants)] or [_HOUR]
+    intervals = [min(b - a, _COARSEST_STEP) for a, b in pairwise(instants)] or [HOUR]
     # Models only lengthen their step, so an interval longer than a later one has hours missing.
     # The last interval has no later one, and is judged by the one before.
     intervals[-1] = min(intervals[-2:])
@@ -104,7 +103,7 @@ def sun_zone(profile: Profile) -> tzinfo:
     With UTC instead, midnight could cut a day in two.
     """
     east_deg = (profile.site.longitude + 180) % 360 - 180
-    return timezone(round(east_deg / 15) * _HOUR)
+    return timezone(round(east_deg / 15) * HOUR)
 
 
 def steps_by_day(steps: list[Step], zone: tzinfo) -> dict[date, list[Step]]:

@@ -4,14 +4,14 @@ import os
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
-from difflib import get_close_matches
 
 from sondecast.config import FILE_NAME, Config, FeedOverride, Soaring
-from sondecast.errors import InputError, plain_address
+from sondecast.errors import InputError, naming, plain_address
 from sondecast.feeds import FEEDS, AnyFeed, bases_of, feed_named
 from sondecast.feeds.declaration import Feed, Row
 from sondecast.feeds.hosts import DATAMART
 from sondecast.feeds.noaa import HRRR_NATIVE, RRFS
+from sondecast.text import suggestion
 
 _BASE = re.compile(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[^\s{}?#]*)?")
 # Each environment variable replaces the hosts of the feeds that have this first base.
@@ -43,11 +43,9 @@ def _all_overridden(config: Config) -> dict[str, AnyFeed]:
             overrides.append((variable, slug, FeedOverride(base)))
     feeds = FEEDS | {HRRR_NATIVE.slug: HRRR_NATIVE}
     for origin, slug, override in overrides:
-        try:
+        with naming(origin):
             feed = feed_named(slug, feeds)
             feeds[feed.slug] = _overridden(feed, override)
-        except InputError as error:
-            raise InputError(f"{origin}: {error}") from error
     return feeds
 
 
@@ -126,7 +124,6 @@ def _with_names(feed: Feed, names: dict[str, str]) -> Feed:
 
 def _checked_names(names: dict[str, str], declared: list[str]) -> dict[str, str]:
     for name in names.keys() - declared:
-        close = get_close_matches(name, declared, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"its fields are {', '.join(declared)}"
+        hint = suggestion(name, declared, f"its fields are {', '.join(declared)}")
         raise InputError(f"it has no field {name!r}; {hint}")
     return names

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from sondecast.clock import HOUR
 from sondecast.columns import REQUIRED_ALOFT, Columns, Floats, Quantity
 from sondecast.feeds.declaration import Window
 from sondecast.feeds.parameters import FieldKey, Parameter, PressureLevel, VerticalLevel
@@ -46,7 +47,6 @@ _SCALED = {
 _NIGHT_WM2 = {Parameter.SENSIBLE_HEAT: thermals.NIGHT_SENSIBLE_WM2, Parameter.LATENT_HEAT: 0.0}
 _RAIN = (Parameter.RAIN_TOTAL, Parameter.RAIN_RATE)
 _GUST_TOLERANCE_MPS = 0.1
-_HOUR = timedelta(hours=1)
 
 MOISTURE_FORMS = (
     Parameter.SPECIFIC_HUMIDITY,
@@ -105,7 +105,7 @@ class Converter:
 
         A mean over several hours would make the thermals come late, and stay too long.
         """
-        if span <= _HOUR:
+        if span <= HOUR:
             return mean_wm2
         lats, lons = self.points.latitudes, self.points.longitudes
         ratio = thermals.sunshine_ratio(valid_at, span, lats, lons)
@@ -245,11 +245,11 @@ def _over_last_step(reading: Reading, valid_at: datetime, earlier: _Earlier | No
     """
     if reading.window not in (Window.AVERAGE, Window.TOTAL):
         return reading.values
-    whole_h = (valid_at - reading.start) / _HOUR
+    whole_h = (valid_at - reading.start) / HOUR
     if not earlier:
         return reading.values / whole_h if reading.window is Window.TOTAL else reading.values
     earlier_end, earlier_values = earlier
-    step_h = (valid_at - earlier_end) / _HOUR
+    step_h = (valid_at - earlier_end) / HOUR
     if reading.window is Window.TOTAL:
         return (reading.values - earlier_values) / step_h
     return reading.values * (whole_h / step_h) - earlier_values * ((whole_h - step_h) / step_h)

@@ -18,6 +18,7 @@ from sondecast.harvest import index
 from sondecast.harvest.index import Index, IndexEntry
 from sondecast.harvest.readings import Readings, Warnings, Where
 from sondecast.harvest.verify import Expected, ImplausibleError, Verifier, is_field
+from sondecast.text import first_few
 
 REHEARSAL_FOLDER = "rehearsal"
 """Within the state folder: what is learnt of the stand-in, or of a folder of saved files."""
@@ -215,9 +216,8 @@ class _IndexedFiles(RemoteStep):
         def accept(body: bytes) -> Index:
             listing = index.parse_index(body, run, is_wgrib=feed.layout is Layout.INVENTORIED)
             if names := self._unlisted(listing, fields):
-                more = f" and {len(names) - 3} more" if len(names) > 3 else ""
                 raise wire.CutShortError(
-                    f"the index does not list {', '.join(names[:3])}{more} for hour {self._hour}"
+                    f"the index does not list {first_few(names, 3)} for hour {self._hour}"
                 )
             return listing
 

@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sondecast import grib
-from sondecast.clock import utc_text
+from sondecast.clock import HOUR, utc_text
 from sondecast.columns import Columns
 from sondecast.config import USUAL_TOP_HPA
 from sondecast.errors import InputError
@@ -52,7 +52,6 @@ log = logging.getLogger(__name__)
 
 Name = TypeVar("Name", bound=Hashable)
 
-_HOUR = timedelta(hours=1)
 _TOTALLED = (Parameter.RAIN_TOTAL, Parameter.SENSIBLE_HEAT, Parameter.LATENT_HEAT)
 # With no declaration to go by, every provider's "no value" is taken as one.
 _MARKERS = {Parameter.DEW_POINT: (0,), Parameter.CAPE: (-1, 9999), Parameter.CIN: (9999,)}
@@ -173,7 +172,7 @@ def survey_files(paths: Sequence[Path], on_file: Callable[[], None]) -> list[Loc
             # Some providers give the terrain only once.
             fitting = [it for it in terrains if it[0].grid.lattice == aloft.grid.lattice]
             shared = {TERRAIN: fitting[0]} if fitting else {}
-            earlier = held.get((run - _HOUR, valid_at), {}) if run == valid_at else {}
+            earlier = held.get((run - HOUR, valid_at), {}) if run == valid_at else {}
             rate = {key: found for key, found in earlier.items() if key == _RAIN_RATE}
             steps.append(LocalStep(run, valid_at, shared | choices, rate))
         elif choices.keys() - {TERRAIN} and (valid_at, valid_at) not in held:
@@ -316,7 +315,7 @@ def _serves_as(
         return
     for key in keys:
         if verify.is_field(product, key) and (window := _window(product, key.parameter)):
-            if (product.valid_at - product.reference_time) % _HOUR:
+            if (product.valid_at - product.reference_time) % HOUR:
                 warnings.once("minutes", "steps between whole hours are left out")
             else:
                 yield key, window
@@ -324,7 +323,7 @@ def _serves_as(
 
 def _window(product: Product, parameter: Parameter) -> Window | None:
     if parameter is Parameter.GUST and product.statistic is Statistic.MAXIMUM:
-        return Window.HOUR_MAXIMUM if product.valid_at - product.start <= _HOUR else None
+        return Window.HOUR_MAXIMUM if product.valid_at - product.start <= HOUR else None
     window = verify.WINDOWS.get(product.statistic)
     if window is Window.INSTANT:
         return None if parameter is Parameter.RAIN_TOTAL else window

@@ -8,7 +8,6 @@ import statistics
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import product
 from math import prod
@@ -19,7 +18,7 @@ import msgspec
 
 from sondecast.contract.profile import Block, Instant
 from sondecast.harvest.plan import DownloadSize
-from sondecast.storage.files import write_atomically
+from sondecast.storage.files import read_remembered, write_atomically
 from sondecast.wire import HostFigures, Patience
 
 log = logging.getLogger(__name__)
@@ -106,10 +105,8 @@ class Speeds:
 
     def _load(self, otherwise: list[BuildFigures]) -> list[BuildFigures]:
         # The figures are only a guide, and the next builds renew them.
-        with suppress(OSError, ValueError, msgspec.DecodeError):
-            if self._path:
-                return msgspec.json.decode(self._path.read_bytes(), type=_Document).builds
-        return otherwise
+        saved = read_remembered(self._path, _Document)
+        return saved.builds if saved else otherwise
 
 
 def assign_lanes(seconds: Mapping[str, Mapping[str, float]]) -> dict[str, list[str]]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
-from sondecast.clock import utc_text
+from sondecast.clock import HOUR, utc_text
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.download import NotPublishedError
@@ -18,7 +18,6 @@ log = logging.getLogger(__name__)
 OVERDUE_MODEL_RUNS, OVERDUE_MAP_RUNS = 2, 3
 """How many runs may be overdue before an operator is warned."""
 _PATIENCE_HOURS = 2
-_HOUR = timedelta(hours=1)
 # More would cost a feed that has moved many requests on every look.
 _LATE_RUNS_TRIED = 2
 
@@ -101,12 +100,12 @@ def newest_complete_run(
 
 def overdue_runs(feed: Feed, newest: datetime, now: datetime) -> int:
     """Return how many runs after ``newest`` should have been complete by now."""
-    return int(((now - newest) / _HOUR - feed.lag_hours) * len(feed.run_hours) // 24)
+    return int(((now - newest) / HOUR - feed.lag_hours) * len(feed.run_hours) // 24)
 
 
 def is_late(feed: Feed, run: datetime, now: datetime) -> bool:
     """Return whether the run is so late that what it lacks is not worth waiting for."""
-    return (now - run) / _HOUR >= feed.lag_hours + _PATIENCE_HOURS
+    return (now - run) / HOUR >= feed.lag_hours + _PATIENCE_HOURS
 
 
 def arrived_steps(feed: Feed, run: datetime, hours: Sequence[int], session: Session) -> int:

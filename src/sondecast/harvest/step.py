@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from sondecast.clock import utc_text
+from sondecast.clock import HOUR, utc_text
 from sondecast.columns import Columns, Floats, Quantity
 from sondecast.contract.maps import RainSource
 from sondecast.errors import InputError
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 RAIN_FORMS = (Parameter.RAIN_RATE, Parameter.RAIN_TOTAL, Parameter.REFLECTIVITY)
 
-_HOUR = timedelta(hours=1)
 # Beyond a feed's usual lag, this is how long an hour may still be expected.
 _PATIENCE = timedelta(hours=1.5)
 
@@ -96,12 +95,12 @@ def harvest_step(
             terrain = ground.read(feed.ground_fields[:1], where)
             for row in feed.surface:
                 if row.parameter is Parameter.RAIN_RATE and hour < row.from_hour:
-                    earlier = replace(download, run=run - row.from_hour * _HOUR)
+                    earlier = replace(download, run=run - row.from_hour * HOUR)
                     earlier_rain = earlier.step(hour + row.from_hour), DeclaredField(row)
             return read_step(reader, run, hour, feed.fields_at(hour), where, terrain, earlier_rain)
     except FetchError as error:
         if _is_absence(error):
-            deadline = run + feed.lag_hours * _HOUR + _PATIENCE
+            deadline = run + feed.lag_hours * HOUR + _PATIENCE
             raise NotPublishedError(f"it is not published: {error}", deadline) from error
         raise
 
@@ -121,7 +120,7 @@ def read_step(
     """
     rain = {it.row.parameter: (reader, it) for it in fields if it.row.parameter in RAIN_FORMS}
     readings = terrain | reader.read([it for it in fields if it.row.parameter not in rain], where)
-    valid_at = run + hour * _HOUR
+    valid_at = run + hour * HOUR
     forms: list[tuple[RainSource, tuple[StepReader, DeclaredField] | None]] = [
         ("model", rain.get(Parameter.RAIN_RATE)),
         ("model", rain.get(Parameter.RAIN_TOTAL)),

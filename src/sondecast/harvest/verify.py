@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast import grib
-from sondecast.clock import utc_text
+from sondecast.clock import HOUR, utc_text
 from sondecast.columns import Floats
 from sondecast.feeds.declaration import DeclaredField, Feed, Window
 from sondecast.feeds.parameters import FieldKey, Parameter, level_on
@@ -38,7 +38,6 @@ _NEVER_ALL_ZERO = (
 )
 _MARKER_TOLERANCE = 0.5
 _HEIGHT_TOLERANCE_M = 1500
-_HOUR = timedelta(hours=1)
 
 _Doubts = dict[Hashable, str]
 
@@ -119,7 +118,7 @@ class Verifier:
         (row, _), run, hour, listed_start = expected
         name = expected.field.name
         if row.window is Window.HOUR_MAXIMUM:
-            return run + (hour - 1) * _HOUR
+            return run + (hour - 1) * HOUR
         as_declared = WINDOWS.get(product.statistic) is row.window
         if listed_start is not None and not (as_declared and product.start == run + listed_start):
             raise ContentError(f"{name} covers another time window than its index line says")
@@ -132,7 +131,7 @@ class Verifier:
         doubts[row, row.window] = f"{message}; using it"
         if row.window is Window.INSTANT or has_window:
             return product.start
-        return run + (0 if row.since_run else self._feed.hour_before(hour)) * _HOUR
+        return run + (0 if row.since_run else self._feed.hour_before(hour)) * HOUR
 
 
 def is_field(product: Product, key: FieldKey) -> bool:
@@ -154,7 +153,7 @@ def _check_time(product: Product, expected: Expected) -> None:
         raise ContentError(
             f"{declared.name} is from another run, {utc_text(product.reference_time)}"
         )
-    came = (product.valid_at - run) / _HOUR
+    came = (product.valid_at - run) / HOUR
     if abs(came - hour) > (declared.row.window is Window.HOUR_MAXIMUM):
         raise ContentError(f"{declared.name} is for another step: hour {came:g}, not {hour}")
 

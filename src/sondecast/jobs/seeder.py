@@ -6,11 +6,11 @@ the chains, mends broken ones, and tries their gaps again.
 
 import logging
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from sondecast.clock import utc_text
+from sondecast.clock import HOUR, utc_text
 from sondecast.contract.maps import LOCAL_MODEL, MapHour
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds.declaration import Feed
@@ -29,7 +29,6 @@ log = logging.getLogger(__name__)
 Chains = Mapping[datetime, Chain]
 """The jobs of one map, by run."""
 
-_HOUR = timedelta(hours=1)
 _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 1, 60
 _LONGEST_PAUSE_S = 1800
 # More than one run's files. Asking after every run of two days would only add to the trouble.
@@ -86,14 +85,14 @@ def gaps(
     """
     if not plan.settings.enabled:
         return []
-    oldest = now - plan.settings.keep_hours * _HOUR
+    oldest = now - plan.settings.keep_hours * HOUR
     newest_for: dict[datetime, tuple[datetime, int]] = {}
     for run in sorted(chains):
-        newest_for |= {run + hour * _HOUR: (run, hour) for hour in plan.hours(run)}
+        newest_for |= {run + hour * HOUR: (run, hour) for hour in plan.hours(run)}
     return [
         (run, hour)
         for valid_at, (run, hour) in sorted(newest_for.items())
-        if valid_at + step_hours(plan.kind.feed, hour) * _HOUR > oldest
+        if valid_at + step_hours(plan.kind.feed, hour) * HOUR > oldest
         and (attempts := chains[run].get(hour))
         and not _is_supplied(held.get(valid_at), run, attempts[-1].state == "done")
         and not (attempts[-1].is_active and attempts[-1].is_link)
@@ -156,7 +155,7 @@ def _newer_run(
             if (known and run <= known) or outages >= _FAILURES_OF_AN_OUTAGE:
                 break
             # A run can have lost its first hour.
-            is_due = now - run > feed.lag_hours * _HOUR
+            is_due = now - run > feed.lag_hours * HOUR
             for hour in feed.forecast_hours[: 2 if is_due else 1]:
                 answer = _is_there(feed, run, hour, session)
                 if answer is True:
@@ -184,8 +183,8 @@ def _live_runs(chains: Chains, plan: MapPlan) -> list[datetime]:
     The run before the newest may finish, and so may the last long one, which reaches further.
     """
     newest, short_runs = max(chains), plan.kind.feed.short_runs
-    between_long_runs = 24 * _HOUR / len(short_runs.long_run_hours) if short_runs else 0 * _HOUR
-    ends = {run: run + plan.hours(run)[-1] * _HOUR for run in chains}
+    between_long_runs = 24 * HOUR / len(short_runs.long_run_hours) if short_runs else 0 * HOUR
+    ends = {run: run + plan.hours(run)[-1] * HOUR for run in chains}
     return [
         run
         for run in chains

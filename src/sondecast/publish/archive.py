@@ -13,8 +13,8 @@ from typing import BinaryIO
 
 from sondecast.clock import utc_text
 from sondecast.contract import history
-from sondecast.contract.encoding import decoded
 from sondecast.publish.published import ManifestHead
+from sondecast.storage.files import decoded
 
 log = logging.getLogger(__name__)
 

@@ -4,20 +4,18 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TypeVar
 
 from sondecast.contract import runs, site_list
-from sondecast.contract.encoding import Version, decoded
+from sondecast.contract.encoding import Version
 from sondecast.contract.manifest import ListedSite, Manifest, manifest_name, site_name
 from sondecast.contract.profile import Block, Instant, ProfileHead, Slug
 from sondecast.contract.runs import RunIndex, RunStamp
 from sondecast.contract.site_list import CataloguedSite, SiteList
 from sondecast.errors import SondecastError
 from sondecast.feeds import FEEDS
+from sondecast.storage.files import Document, decoded
 
 log = logging.getLogger(__name__)
-
-Document = TypeVar("Document")
 
 
 class DatasetError(SondecastError):

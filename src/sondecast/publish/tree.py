@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sondecast.contract import catalogue, runs
-from sondecast.contract.encoding import Version, decoded
+from sondecast.contract.encoding import Version
 from sondecast.contract.history import HistoryIndex, index_path
 from sondecast.contract.manifest import manifest_name, site_name
 from sondecast.contract.maps import MAP_KINDS
@@ -24,7 +24,7 @@ from sondecast.errors import InputError
 from sondecast.publish import published
 from sondecast.publish.archive import MonthArchive
 from sondecast.storage import in_parallel
-from sondecast.storage.files import locked, write_atomically, write_durably
+from sondecast.storage.files import decoded, locked, write_atomically, write_durably
 from sondecast.storage.folder import Folder
 from sondecast.storage.outputs import CATALOGUE, RUN_INDEX, check_output
 

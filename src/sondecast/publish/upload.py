@@ -13,7 +13,6 @@ from datetime import UTC, datetime, timedelta
 from sondecast.clock import utc_text
 from sondecast.config import Publish
 from sondecast.contract import runs, site_context
-from sondecast.contract.encoding import decoded
 from sondecast.contract.history import index_path
 from sondecast.contract.manifest import manifest_name, site_name
 from sondecast.contract.observation import Observed
@@ -31,6 +30,7 @@ from sondecast.publish.published import (
 from sondecast.publish.target import RaceLostError, Target
 from sondecast.publish.tree import UNCHECKED, Change, Tree
 from sondecast.storage import in_parallel
+from sondecast.storage.files import decoded
 
 log = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ from typing import Any, TypeVar, cast, get_args
 
 import msgspec
 
-from sondecast.contract.encoding import decoded
 from sondecast.contract.manifest import Manifest
 from sondecast.contract.observation import Observation, ObservationDocument, ObservationManifest
 from sondecast.contract.profile import Block, Profile, read_profile
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.errors import InputError
 from sondecast.reader.errors import InvalidError, UnsupportedVersionError, WrongKindError
+from sondecast.storage.files import decoded
 
 Document = TypeVar("Document", bound=Block)
 SiteDocument = TypeVar("SiteDocument", bound=Profile | SmokeDocument | ObservationDocument)

@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from difflib import get_close_matches
 from typing import Generic, Literal, Protocol, Self, TypeVar
 
 from sondecast.clock import in_utc
@@ -30,7 +29,7 @@ from sondecast.reader.documents import Fetched, SiteDocument
 from sondecast.reader.errors import AbsentError, InvalidError, ReadError, WrongKindError
 from sondecast.reader.history import Bound, History, HistoryQuery, bounds, one_for_each_time
 from sondecast.reader.sources import ByteSource, open_source
-from sondecast.text import some_of
+from sondecast.text import some_of, suggestion
 
 FreshnessState = Literal["current", "delayed", "stale"]
 
@@ -261,8 +260,7 @@ class Reader:
                 slugs += [each.slug for each in self.sites().sites]
         if site in slugs:
             return None
-        close = get_close_matches(site, slugs, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"it has {some_of(sorted({*slugs}))}"
+        hint = suggestion(site, slugs, f"it has {some_of(sorted({*slugs}))}")
         return AbsentError(self.address(model, site), f"the tree has no launch {site!r}; {hint}")
 
     def _is_model(self, name: str) -> bool:

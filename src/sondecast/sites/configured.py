@@ -8,12 +8,11 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
 import msgspec
-from msgspec import DecodeError, Struct, structs
+from msgspec import Struct, structs
 
 from sondecast.config import FILE_NAME, Config, LaunchSettings
 from sondecast.errors import InputError, describe, naming
@@ -21,7 +20,8 @@ from sondecast.sites import NamedPlace, Published, Site, inherited_slugs
 from sondecast.sites.files import read_sites, read_sites_json
 from sondecast.sites.values import parse_height_m, parse_speed_mps, parse_wind_sectors
 from sondecast.sites.waypoints import Selection
-from sondecast.storage.files import write_atomically
+from sondecast.storage.files import read_remembered, write_atomically
+from sondecast.text import suggestion
 
 
 class _Place(Struct, rename={"slug": "id"}):
@@ -58,8 +58,7 @@ def configured_sites(
             if slug in sites:
                 sites[slug] = _with(sites[slug], launch)
             elif is_own and not chosen:
-                close = get_close_matches(slug.lower(), sites, n=1)
-                hint = f"did you mean {close[0]}?" if close else "`sondecast sites` lists the slugs"
+                hint = suggestion(slug.lower(), sites, "`sondecast sites` lists the slugs")
                 among = "" if own_selection == Selection() else " among those picked"
                 raise InputError(f"{own_path} has no such launch{among}; {hint}")
     return list(sites.values())
@@ -97,10 +96,7 @@ def keep_last_good(config: Config, sites: list[Site]) -> None:
 
 def last_good_sites(config: Config) -> list[Site] | None:
     """Return the copy of the configured list, or ``None`` if there is no readable one."""
-    try:
-        return msgspec.json.decode(_copy_path(config).read_bytes(), type=list[Site])
-    except (OSError, DecodeError, UnicodeError):
-        return None
+    return read_remembered(_copy_path(config), list[Site])
 
 
 def published_sites(
@@ -161,8 +157,7 @@ def _left_behind(config: Config, known: list[NamedPlace]) -> list[NamedPlace]:
     """Return the launches that have left the list but still have documents in the output."""
     slugs, found = {site.slug for site in known}, list[NamedPlace]()
     for path in Path(config.output).expanduser().glob("*/sites/*.json"):
-        if path.stem not in slugs:
-            with suppress(OSError, ValueError, DecodeError, RecursionError):
-                found.append(msgspec.json.decode(path.read_bytes(), type=_Document).site)
-                slugs.add(path.stem)
+        if path.stem not in slugs and (document := read_remembered(path, _Document)):
+            found.append(document.site)
+            slugs.add(path.stem)
     return found

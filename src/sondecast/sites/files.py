@@ -7,7 +7,6 @@ import json
 import logging
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,7 @@ from sondecast.sites.waypoints import (
 from sondecast.sites.wpt import is_wpt, read_wpt
 from sondecast.storage.files import ZIP_START, read_input, unzipped
 from sondecast.tables import count_lines
-from sondecast.text import Decoded, decoded, printable, quoted
+from sondecast.text import Decoded, decoded, printable, quoted, suggestion
 
 _log = logging.getLogger(__name__)
 
@@ -169,8 +168,7 @@ def _json_site(entry: Any) -> Site:
                 "remove elevationM: forecasts stand on the model's terrain. "
                 "`sondecast terrain` measures the launch, and `chart --launch-height` draws it"
             )
-        close = get_close_matches(key.lower(), _KEYS, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(_KEYS)}"
+        hint = suggestion(key.lower(), _KEYS, f"the keys are {', '.join(_KEYS)}")
         raise InputError(f"unknown key {key!r}; {hint}")
     if missing := [key for key in _KEYS if key not in entry]:
         raise InputError(f"it has no {' or '.join(missing)}")

@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from difflib import get_close_matches
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sondecast.clock import parse_day, utc_text
 from sondecast.contract.manifest import Manifest
@@ -31,9 +30,8 @@ from sondecast.soaring.findings import (
     launch_day,
     run_age,
 )
-from sondecast.text import printable
-
-Document = TypeVar("Document")
+from sondecast.storage.files import Document
+from sondecast.text import printable, suggestion
 
 # A host that has gone away would otherwise be waited for at every launch.
 _MOST_LAUNCHES_UNREACHED = 3
@@ -373,10 +371,9 @@ def _judged(
 
 
 def _suggestion(wrong: str, slugs: list[str]) -> str:
-    if close := get_close_matches(wrong.lower(), slugs, n=1):
-        return f"did you mean {close[0]}?"
     more = " and more; --json lists them all" * (len(slugs) > _MOST_SLUGS_NAMED)
-    return f"choose from {', '.join(slugs[:_MOST_SLUGS_NAMED]) or 'none'}{more}"
+    choices = f"choose from {', '.join(slugs[:_MOST_SLUGS_NAMED]) or 'none'}{more}"
+    return suggestion(wrong.lower(), slugs, choices)
 
 
 def _nothing_to_show(launches: list[LaunchOutlook], runs: list[RunAge]) -> str:

@@ -19,7 +19,7 @@ from sondecast.contract.profile import (
     Semantics,
     Slug,
 )
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming
 from sondecast.physics.thermals import Physics
 from sondecast.soaring.profiles import (
     LEVEL_KEYS,
@@ -82,12 +82,10 @@ def derive_profile(
         ) from error
     steps: dict[datetime, Columns] = {}
     for number, hour in enumerate(document.hours, 1):
-        try:
+        with naming(f"hour {number}"):
             columns = columns_of(hour, document.model_elevation_m)
             if steps.setdefault(columns.valid_at, columns) is not columns:
                 raise InputError("an earlier hour has the same validAt")
-        except InputError as error:
-            raise InputError(f"hour {number}: {error}") from error
     site = ProfileSite(
         document.site_id,
         document.site_name,
@@ -123,10 +121,8 @@ def columns_of(hour: dict[str, Any], ground_m: float) -> Columns:
         surface |= _numbers(parts.smoke, SMOKE_KEYS, tuple(q for q, _ in SMOKE_KEYS.values()))
     levels = []
     for number, level in enumerate(parts.levels, 1):
-        try:
+        with naming(f"level {number}"):
             levels.append(_numbers(level, LEVEL_KEYS, (*REQUIRED_ALOFT, Quantity.PRESSURE_PA)))
-        except InputError as error:
-            raise InputError(f"level {number}: {error}") from error
 
     def stacked(quantity: Quantity) -> Floats:
         return np.array([level.get(quantity, np.nan) for level in levels], float).reshape(-1, 1)

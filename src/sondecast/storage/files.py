@@ -7,9 +7,13 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from sondecast.errors import InputError
 
+Document = TypeVar("Document")
 Content = bytes | Iterator[bytes]
 
 ZIP_START, _ZIP_DIRECTORY_RECORD = b"PK\x03\x04", b"PK\x01\x02"
@@ -25,6 +29,30 @@ def read_input(path: Path, limit_bytes: int) -> bytes:
             f"{path} is over the limit of {limit_bytes // 2**20} MiB; is it the right file?"
         )
     return content
+
+
+def decoded(content: bytes | None, kind: type[Document]) -> Document | None:
+    """Decode a document. Return ``None`` if it is absent, damaged or of another kind."""
+    try:
+        return None if content is None else msgspec.json.decode(content, type=kind)
+    except (UnicodeError, msgspec.DecodeError, RecursionError):
+        return None
+
+
+def read_document(path: Path, kind: type[Document]) -> Document | None:
+    """Return the document in a file, or ``None`` if it is missing or damaged."""
+    try:
+        return decoded(path.read_bytes(), kind)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_remembered(path: Path | None, kind: type[Document]) -> Document | None:
+    """Return what an earlier run saved, or ``None`` if it cannot be read for any reason."""
+    try:
+        return decoded(path.read_bytes(), kind) if path else None
+    except OSError:
+        return None
 
 
 def unzipped(content: bytes, choose: Callable[[list[str]], str], limit_bytes: int) -> bytes:

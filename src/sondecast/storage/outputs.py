@@ -16,7 +16,7 @@ from typing import NamedTuple
 import msgspec
 
 from sondecast.errors import InputError
-from sondecast.storage.files import Content, write_atomically, write_together
+from sondecast.storage.files import Content, decoded, write_atomically, write_together
 
 _HEAD_BYTES = 4096
 _MOST_JSON_BYTES = 64 * 2**20
@@ -118,10 +118,9 @@ class WrittenFiles:
         self.sizes: dict[str, int] = {}
         self.written = 0
         for line in file.read_bytes().splitlines() if file.is_file() else ():
-            with suppress(msgspec.DecodeError):
-                record = msgspec.json.decode(line, type=_LedgerLine)
-                if not {"", ".."} & {*record.name.split("/")}:
-                    self._before.setdefault(record.name, []).append(record)
+            record = decoded(line, _LedgerLine)
+            if record and not {"", ".."} & {*record.name.split("/")}:
+                self._before.setdefault(record.name, []).append(record)
 
     def digest(self, name: str) -> str:
         """Return the digest of a file as it is now. An absent file counts as empty."""

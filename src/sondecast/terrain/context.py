@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from sondecast.contract.catalogue import FILE_NAME, Catalogue
-from sondecast.contract.encoding import Version, read_document
+from sondecast.contract.encoding import Version
 from sondecast.contract.manifest import site_name
 from sondecast.contract.profile import ProfileHead
 from sondecast.contract.site_context import (
@@ -26,7 +26,7 @@ from sondecast.contract.site_context import (
 from sondecast.errors import InputError, SondecastError
 from sondecast.sites import Site
 from sondecast.sphere import is_same_place
-from sondecast.storage.files import write_atomically
+from sondecast.storage.files import read_document, write_atomically
 from sondecast.storage.outputs import SITE_CONTEXT, check_output
 from sondecast.terrain import NoGroundError, TerrainError
 from sondecast.terrain.sources import SOURCES

@@ -2,16 +2,15 @@
 
 import shutil
 from collections.abc import Iterator
-from datetime import timedelta
 from itertools import pairwise
 
 from rich.text import Text
 
 from sondecast.cli._console import table_lines
+from sondecast.clock import HOUR
 from sondecast.physics.radio import BANDS, TIERS, Band
 from sondecast.radio.conditions import Conditions, HourConditions, ListedDuct
 
-_HOUR = timedelta(hours=1)
 _LABEL_WIDTH, _CELL_WIDTH = 8, 4
 _COLOURS = {"poor": "bright_black", "enhanced": "yellow", "strong": "red", "exceptional": "magenta"}
 _RAIN_NOTES = {
@@ -79,8 +78,8 @@ def _table(hours: list[HourConditions]) -> Iterator[str]:
     """Yield the table of scores. A gap is a column of dots, and a wide table continues below."""
     by_time, times = {hour.valid_at: hour for hour in hours}, [hours[0].valid_at]
     for before, at in pairwise(by_time):
-        lacking = int((at - before) / _HOUR) - 1
-        times += [*(before + n * _HOUR for n in range(1, lacking + 1) if lacking <= 2), at]
+        lacking = int((at - before) / HOUR) - 1
+        times += [*(before + n * HOUR for n in range(1, lacking + 1) if lacking <= 2), at]
     fitting = max(6, (shutil.get_terminal_size((100, 24)).columns - _LABEL_WIDTH) // _CELL_WIDTH)
     for start in range(0, len(times), fitting):
         part = times[start : start + fitting]

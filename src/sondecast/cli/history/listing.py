@@ -4,7 +4,6 @@ import logging
 import shlex
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from difflib import get_close_matches
 from typing import Any, Literal
 
 import click
@@ -18,6 +17,7 @@ from sondecast.contract.profile import Profile
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.errors import InputError
 from sondecast.reader import AbsentError, History, InvalidError, Reader
+from sondecast.text import suggestion
 
 log = logging.getLogger(__name__)
 
@@ -155,9 +155,8 @@ def _check_names(reader: Reader, model: str, site: str | None = None) -> None:
 
 def _unknown(what: str, wrong: str, known: list[str]) -> InputError:
     others = [name for name in known if name != wrong]
-    close = get_close_matches(wrong, others, n=1)
     choices = ", ".join(others[:_MOST_NAMED]) + " and more" * (len(others) > _MOST_NAMED)
-    hint = f"did you mean {close[0]}?" if close else f"the tree has {choices or 'no other'}"
+    hint = suggestion(wrong, others, f"the tree has {choices or 'no other'}")
     return InputError(f"there is no history of the {what} {wrong!r}; {hint}")
 
 

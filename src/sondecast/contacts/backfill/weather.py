@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache, partial
 
 import numpy as np
 
+from sondecast.clock import HOUR
 from sondecast.contacts.backfill import records
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError
@@ -20,7 +21,6 @@ from sondecast.physics.radio import Air
 from sondecast.sphere import Position, distance_km
 
 FARTHEST_AIRPORT_KM, FARTHEST_RADIOSONDE_KM = 100, 400
-_HOUR = timedelta(hours=1)
 # Most stations launch at 00 and 12 UTC, but some have moved a launch to 18, and any may add one.
 _BETWEEN_LAUNCHES_H = 6
 # An hour's difference counts as this much distance: about what the air travels in it.
@@ -105,8 +105,8 @@ class Balloons:
 def prepare(batch: Batch) -> Lookup:
     """Fetch an hour's airport reports and the launches around it, and return their lookup."""
     at, iem = batch.moment, batch.iem
-    table = iem.airport_reports(at - _HOUR, at + _HOUR)
-    hours = (at + n * _HOUR for n in range(-_BETWEEN_LAUNCHES_H, _BETWEEN_LAUNCHES_H + 1))
+    table = iem.airport_reports(at - HOUR, at + HOUR)
+    hours = (at + n * HOUR for n in range(-_BETWEEN_LAUNCHES_H, _BETWEEN_LAUNCHES_H + 1))
     launches = {hour: iem.ascents(hour) for hour in hours if hour.hour % _BETWEEN_LAUNCHES_H == 0}
     sites = iem.radiosonde_stations() if any(it.content for it in launches.values()) else {}
     airports = Airports(table.content)
@@ -117,7 +117,7 @@ def prepare(batch: Batch) -> Lookup:
         reports = [it for spot, place in spots if (it := airports.near(spot, place, contact.at))]
         sonde = min(
             filter(None, (each.near(contact) for each in balloons)),
-            key=lambda it: it.away_km + _KM_FOR_AN_HOUR * abs(it.valid_at - contact.at) / _HOUR,
+            key=lambda it: it.away_km + _KM_FOR_AN_HOUR * abs(it.valid_at - contact.at) / HOUR,
             default=None,
         )
         names = ", ".join(dict.fromkeys(report.station for report in reports))

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from sondecast.clock import utc_text
+from sondecast.clock import HOUR, utc_text
 from sondecast.config import Config
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.contract.maps import MapHour
@@ -26,7 +26,6 @@ from sondecast.radio.map_kind import PROPAGATION
 from sondecast.reader import AbsentError, Reader
 from sondecast.sql import DatabaseError
 
-_HOUR = timedelta(hours=1)
 _CYCLES_TO_WARN = 3
 # A spell of downtime alone cuts two sweeps short.
 _OVERTAKEN_SWEEPS_TO_WARN = 3
@@ -93,7 +92,7 @@ def _feed(
 ) -> FeedStatus:
     if run is None:
         return FeedStatus(feed.slug, feed.label, None, None, "unpublished", last_cycle)
-    age_hours = round((now - run) / _HOUR, 2)
+    age_hours = round((now - run) / HOUR, 2)
     if isinstance(feed, Feed):
         is_overdue = overdue_runs(feed, run, now) >= overdue_limit
     else:

@@ -1,15 +1,14 @@
 """Describes a map's newest run hour by hour, and its gaps, for the status."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 
+from sondecast.clock import HOUR
 from sondecast.contract.maps import MapHour
 from sondecast.jobs.job import HourId
 from sondecast.jobs.status.report import Gap, HourState, Sweep, SweepHour
 from sondecast.jobs.store import Chain, JobAttempt
 from sondecast.maps.kind import MapPlan
-
-_HOUR = timedelta(hours=1)
 
 
 def newest_sweep(
@@ -25,7 +24,7 @@ def newest_sweep(
         return None
     hours, missing = [], {gap.forecast_hour for gap in gaps if gap.reference_time == run}
     for hour in plan.hours(run):
-        valid_at, attempts = run + hour * _HOUR, chains.get(run, {}).get(hour, [])
+        valid_at, attempts = run + hour * HOUR, chains.get(run, {}).get(hour, [])
         is_held = valid_at in held and held[valid_at].reference_time == run
         state = "published" if is_held else _hour_state(attempts, hour in missing)
         used = HourId.of(attempts[-1].id).attempt if attempts else 0
@@ -63,7 +62,7 @@ def gap_of(
     run: datetime, hour: int, attempts: list[JobAttempt], held: Mapping[datetime, MapHour]
 ) -> Gap:
     """Describe a missing hour: why it is missing, and which older run stands in for it."""
-    valid_at, last = run + hour * _HOUR, attempts[-1]
+    valid_at, last = run + hour * HOUR, attempts[-1]
     reasons = [entry.error for entry in attempts if entry.error]
     if HourId.of(last.id).waits and last.is_active:
         reason = "not published yet, though later hours are"

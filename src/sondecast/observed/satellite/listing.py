@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
@@ -15,14 +15,14 @@ from xml.etree import ElementTree
 
 import msgspec
 
+from sondecast.clock import HOUR
 from sondecast.feeds.observations import SatelliteFeed
-from sondecast.storage.files import write_atomically
+from sondecast.storage.files import read_remembered, write_atomically
 from sondecast.wire import AbsentError, ContentError, FetchError, Session
 from sondecast.wire.errors import StoppedError
 
 log = logging.getLogger(__name__)
 
-_HOUR = timedelta(hours=1)
 _NAME = re.compile(r"[\w-]+_s(\d{13})\d_[\w-]+\.nc", re.ASCII)
 _LONGEST_LISTING_BYTES = 2**20
 _MOST_PAGES = 20
@@ -57,10 +57,7 @@ class BlankGranules:
     def __init__(self, path: Path | None, worst_quality: int, since: datetime) -> None:
         self._path, self._worst_quality = path, worst_quality
         self._places: dict[tuple[str, float], set[LatLonPair]] = defaultdict(set)
-        try:
-            stored = msgspec.json.decode(path.read_bytes(), type=_Stored) if path else None
-        except (OSError, ValueError, msgspec.DecodeError):
-            return
+        stored = read_remembered(path, _Stored)
         # What gave nothing under a stricter rule may give something now.
         if stored and stored.worst_quality >= worst_quality:
             places = dict(enumerate(stored.places))
@@ -102,7 +99,7 @@ def list_granules(
 ) -> list[Granule]:
     """Return the scans that began after ``since``, oldest first. Raise if no hour can be listed."""
     first = since.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
-    prefixes = [feed.prefix(first + n * _HOUR) for n in range((until - first) // _HOUR + 1)]
+    prefixes = [feed.prefix(first + n * HOUR) for n in range((until - first) // HOUR + 1)]
     with ThreadPoolExecutor(session.gate_size(feed.url), "listing") as pool:
         listings = [pool.submit(_list, feed.url.rstrip("/"), each, session) for each in prefixes]
         granules, failures = [], []

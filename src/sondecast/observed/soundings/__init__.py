@@ -19,7 +19,7 @@ from sondecast.observed.soundings.sounding import Ascent, Sounding, checked_soun
 from sondecast.observed.soundings.table import read_sounding_table
 from sondecast.storage.files import ZIP_START, read_input, unzipped
 from sondecast.tables import count_lines, lines_of
-from sondecast.text import decoded
+from sondecast.text import decoded, first_few
 
 _log = logging.getLogger(__name__)
 
@@ -131,8 +131,7 @@ def _picked(numbered: dict[int, Sounding], which: str) -> dict[int, Sounding]:
 
 def listed_choices(numbered: dict[int, Sounding], most: int = 5) -> str:
     """Name the first few soundings with their numbers, for a message."""
-    first = ", ".join(f"{at} ({each.name})" for at, each in list(numbered.items())[:most])
-    return first + (f" and {len(numbered) - most:,} more" if len(numbered) > most else "")
+    return first_few([f"{at} ({each.name})" for at, each in numbered.items()], most)
 
 
 def _as_time(which: str) -> str:

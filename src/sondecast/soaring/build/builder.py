@@ -47,6 +47,7 @@ from sondecast.soaring.build.events import (
     NothingNew,
     Publication,
 )
+from sondecast.text import first_few
 from sondecast.wire import Client, Meter, Traffic, host_of
 
 log = logging.getLogger(__name__)
@@ -303,10 +304,9 @@ class Build:
         for site, why in reasons:
             if not why.is_off_grid:
                 raise SondecastError(f"no site has a complete forecast; for {site.slug}, {why}")
-        names = ", ".join(site.slug for site in self.sites[:5])
-        more = f" and {len(self.sites) - 5} more" if len(self.sites) > 5 else ""
+        names = first_few([site.slug for site in self.sites], 5)
         raise NoSiteCoveredError(
-            f"it does not cover any of the sites ({names}{more}); "
+            f"it does not cover any of the sites ({names}); "
             "check their coordinates, or choose another model"
         )
 

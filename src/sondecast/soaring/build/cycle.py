@@ -23,7 +23,7 @@ from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, RunChoice, overdue_runs
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.events import LaneAssigned
-from sondecast.storage.files import write_atomically
+from sondecast.storage.files import read_remembered, write_atomically
 from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of
 from sondecast.wire.errors import NoPassageError, StoppedError
 
@@ -91,7 +91,8 @@ def _fail_the_moved(
     Such a feed has no run at all, where one that only has nothing new still has its last run. It
     fails at the third look, or at once if its published forecast is overdue.
     """
-    meters, before = client.meters or {}, _load_absences(build)
+    meters = client.meters or {}
+    before = read_remembered(build.memory and build.memory / _ABSENCES_FILE, dict[str, int]) or {}
     looks = dict(before)
     for feed in feeds:
         if not isinstance(feed, Feed) or feed.slug in outcome.failed:
@@ -201,15 +202,6 @@ class _Cycle:
                 log.debug("%s failed", feed.slug, exc_info=True)
                 self.outcome.failed[feed.slug] = error
         return None
-
-
-def _load_absences(build: Build) -> dict[str, int]:
-    with suppress(OSError, ValueError, msgspec.DecodeError):
-        if build.memory:
-            return msgspec.json.decode(
-                (build.memory / _ABSENCES_FILE).read_bytes(), type=dict[str, int]
-            )
-    return {}
 
 
 def _is_overdue(build: Build, feed: Feed) -> bool:

@@ -5,6 +5,7 @@ from datetime import UTC, date
 
 import numpy as np
 
+from sondecast.clock import HOUR_S
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import ANEMOMETER_M
 from sondecast.day.launch import Pilot, as_built
@@ -17,7 +18,6 @@ from sondecast.sites import Site
 from sondecast.units import UNITS, UnitSystem
 
 NEAR_PEAK = 0.8
-_HOUR_S = 3600
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +59,9 @@ class Situation(Verdict):
         launch = as_built(profile, site)
         super().__init__(profile, calendar.steps[day], zone, calendar.day_zone, launch, options)
         self.calendar, self.day, self.words = calendar, day, Words(options.units)
-        self.lengths_h = (self.ends_s - self.starts_s) / _HOUR_S
+        self.lengths_h = (self.ends_s - self.starts_s) / HOUR_S
         longest_s = [max(step.before, step.after).total_seconds() for step in self.steps]
-        self.step_hours = np.array(longest_s) / _HOUR_S
+        self.step_hours = np.array(longest_s) / HOUR_S
         """The longer of the model's steps before and after each one."""
         self.is_whole = calendar.covered_share(day) >= 1
 

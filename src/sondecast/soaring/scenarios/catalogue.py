@@ -4,20 +4,18 @@ The folder has a profile and a figure for each scenario, and an index.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from difflib import get_close_matches
 from functools import cache
 from importlib import resources
 from pathlib import Path
 from types import MappingProxyType
 
-import msgspec
-
 from sondecast.contract.encoding import LATEST_VERSION, Version, as_object, indented
 from sondecast.contract.profile import Block
-from sondecast.errors import InputError
+from sondecast.errors import InputError, naming
 from sondecast.soaring.scenarios.recipe import Scenario, read_recipe
 from sondecast.soaring.scenarios.weather import profile_bytes
-from sondecast.storage.files import read_input
+from sondecast.storage.files import read_document, read_input
+from sondecast.text import suggestion
 
 _RECIPE_LIMIT_BYTES = 2**20
 
@@ -96,18 +94,12 @@ def _named(name: str) -> Scenario:
         return registry()[name]
     path = Path(name).expanduser()
     if not path.suffix:
-        close = get_close_matches(name.lower(), registry(), n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the ids are {', '.join(registry())}."
+        hint = suggestion(name.lower(), registry(), f"the ids are {', '.join(registry())}.")
         raise InputError(f"unknown scenario {name!r}; {hint} For your own, give a .toml file")
     content = read_input(path, _RECIPE_LIMIT_BYTES)
-    try:
+    with naming(name):
         return read_recipe(path.stem, content)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
 
 
 def _read_index(folder: Path) -> _Index:
-    try:
-        return msgspec.json.decode((folder / INDEX).read_bytes(), type=_Index)
-    except (FileNotFoundError, UnicodeError, msgspec.DecodeError):
-        return _Index(LATEST_VERSION, True, [])
+    return read_document(folder / INDEX, _Index) or _Index(LATEST_VERSION, True, [])

@@ -8,13 +8,13 @@ import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Annotated, Any
 
 import msgspec
 
 from sondecast.contract.profile import SLUG_PATTERN, Block, Derived
 from sondecast.errors import InputError
+from sondecast.text import suggestion
 
 _COMPARISONS = {
     "<": operator.lt,
@@ -273,8 +273,7 @@ def _refuse_unknown(prefix: str, table: Mapping[str, Any], known: Collection[str
         if key in _Recipe.__struct_encode_fields__ and prefix:
             raise InputError(f"{key} is inside [{prefix[:-1]}]; move it above the first table")
         if key not in known:
-            close = get_close_matches(key, known, n=1)
-            hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+            hint = suggestion(key, known, f"the keys are {', '.join(known)}")
             raise InputError(f"unknown key {prefix}{key}; {hint}")
 
 
