@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 import subprocess
@@ -13,6 +14,9 @@ from sondecast.wire import routing
 from tests.service.postgresql import Cluster, find_programs
 
 _SETTINGS = ("AWS_", "METEO_", "R2_", "SONDECAST_KEY", "WINDGRAM_")
+
+# Whichever test first needs a kernel would otherwise find the notice of compiling in its output.
+logging.getLogger("sondecast.grib.jit").setLevel(logging.WARNING)
 
 
 @pytest.hookimpl(wrapper=True)
