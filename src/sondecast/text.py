@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from typing import NamedTuple
 
 # Latin letters that Unicode does not split into a plain letter and an accent.
@@ -81,12 +80,14 @@ def first_few(texts: Sequence[str], most: int) -> str:
     return ", ".join(texts[:most]) + rest
 
 
-def some_of(texts: list[str], most: int = 12) -> str:
+def some_of(texts: list[str]) -> str:
     """Quote the first few texts for a message, and count the rest."""
-    return first_few([quoted(text) for text in texts], most)
+    return first_few([quoted(text) for text in texts], 12)
 
 
 def suggestion(wrong: str, names: Iterable[str], otherwise: str) -> str:
     """Suggest the name that is nearest to a wrong one, or return ``otherwise`` if none is near."""
+    from difflib import get_close_matches
+
     close = get_close_matches(wrong, list(names), n=1)
     return f"did you mean {close[0]}?" if close else otherwise

@@ -7,10 +7,7 @@ from datetime import datetime
 
 from sondecast.day.launch import FlyingLimits, Whose
 from sondecast.day.values import Hazard, HazardKind, Span
-from sondecast.units import UNITS, UnitSystem
-
-_POINTS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE")
-_POINTS_CLOCKWISE = (*_POINTS, "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
+from sondecast.units import COMPASS_POINTS, UNITS, UnitSystem
 
 HAZARD_NAMES: dict[HazardKind, str] = {
     "wind": "wind over limit",
@@ -80,7 +77,7 @@ def whose_limits(limits: FlyingLimits) -> str:
 
 def compass(from_deg: float) -> str:
     """Return the nearest of the 16 compass points."""
-    return _POINTS_CLOCKWISE[round(from_deg / 22.5) % 16]
+    return COMPASS_POINTS[round(from_deg / 22.5) % 16]
 
 
 def hhmm(instant: datetime) -> str:

@@ -145,7 +145,7 @@ class GitTarget(Target):
     undoes_a_lost_race = True
 
     def __init__(self, remote: str, state: Path, branch: str | None, folder: str) -> None:
-        """With no ``branch``, it is the repository's default one."""
+        """Publish to ``branch``, or else to the repository's default branch."""
         self._remote, self._branch, self._prefix = remote, branch, folder and f"{folder}/"
         self._git, self._lock = Git(remote, state), threading.Lock()
         self.location = self._git.name

@@ -6,14 +6,13 @@ from itertools import pairwise
 from sondecast.errors import InputError
 from sondecast.tables import METRES_IN, MPS_IN, WrittenQuantity, read_quantity
 from sondecast.text import fold, is_blank, printable, quoted
-from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M
+from sondecast.units import COMPASS_POINTS, HIGHEST_LAND_M, LOWEST_LAND_M
 
 _FASTEST_MPS = 50
 
 Sector = tuple[float, float]
 
-_ROSE = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
-_POINTS_DEG = {point: index * 22.5 for index, point in enumerate(_ROSE.split())}
+_POINTS_DEG = {point.lower(): index * 22.5 for index, point in enumerate(COMPASS_POINTS)}
 # So that "N, NE" leaves no gap between the two.
 _HALF_POINT_DEG = 22.5
 # Two halves, since a sector from 0 to 0 could as well be empty.

@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
 from sondecast.errors import InputError
 
 Document = TypeVar("Document")
@@ -33,6 +31,8 @@ def read_input(path: Path, limit_bytes: int) -> bytes:
 
 def decoded(content: bytes | None, kind: type[Document]) -> Document | None:
     """Decode a document. Return ``None`` if it is absent, damaged or of another kind."""
+    import msgspec
+
     try:
         return None if content is None else msgspec.json.decode(content, type=kind)
     except (UnicodeError, msgspec.DecodeError, RecursionError):

@@ -17,6 +17,7 @@ import msgspec
 
 from sondecast.clock import HOUR
 from sondecast.feeds.observations import SatelliteFeed
+from sondecast.sphere import Position
 from sondecast.storage.files import read_remembered, write_atomically
 from sondecast.wire import AbsentError, ContentError, FetchError, Session
 from sondecast.wire.errors import StoppedError
@@ -28,8 +29,6 @@ _LONGEST_LISTING_BYTES = 2**20
 _MOST_PAGES = 20
 
 _KeyAndSize = tuple[str, int | None]
-
-LatLonPair = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class BlankGranules:
 
     def __init__(self, path: Path | None, worst_quality: int, since: datetime) -> None:
         self._path, self._worst_quality = path, worst_quality
-        self._places: dict[tuple[str, float], set[LatLonPair]] = defaultdict(set)
+        self._places: dict[tuple[str, float], set[Position]] = defaultdict(set)
         stored = read_remembered(path, _Stored)
         # What gave nothing under a stricter rule may give something now.
         if stored and stored.worst_quality >= worst_quality:
@@ -66,11 +65,11 @@ class BlankGranules:
                     its = {places[number] for number in blank.places if number in places}
                     self._places[blank.name, blank.observed_at_s] = its
 
-    def of(self, granule: Granule) -> set[LatLonPair]:
+    def of(self, granule: Granule) -> set[Position]:
         """Return the places for which this granule gave nothing."""
         return self._places[granule.name, granule.observed_at.timestamp()]
 
-    def add(self, granule: Granule, places: Iterable[LatLonPair]) -> None:
+    def add(self, granule: Granule, places: Iterable[Position]) -> None:
         self.of(granule).update(places)
 
     def save(self) -> None:
@@ -179,6 +178,6 @@ class _Blank(msgspec.Struct):
 
 class _Stored(msgspec.Struct):
     worst_quality: int
-    places: list[LatLonPair]
+    places: list[Position]
     granules: list[_Blank]
     format_version: Literal[1] = 1

@@ -129,9 +129,9 @@ def _picked(numbered: dict[int, Sounding], which: str) -> dict[int, Sounding]:
     return {at: numbered[at] for at in found}
 
 
-def listed_choices(numbered: dict[int, Sounding], most: int = 5) -> str:
+def listed_choices(numbered: dict[int, Sounding]) -> str:
     """Name the first few soundings with their numbers, for a message."""
-    return first_few([f"{at} ({each.name})" for at, each in numbered.items()], most)
+    return first_few([f"{at} ({each.name})" for at, each in numbered.items()], 5)
 
 
 def _as_time(which: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sondecast.clock import in_utc
 from sondecast.columns import Floats
 from sondecast.errors import InputError
 from sondecast.physics.air import (
@@ -85,8 +86,7 @@ def parse_instant(text: str) -> datetime | None:
     """
     spelled = text.strip().upper().removesuffix("UTC").strip().replace("/", "-")
     with suppress(ValueError, OverflowError):
-        found = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", spelled, count=1))
-        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+        return in_utc(datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", spelled, count=1)))
     readings = set()
     for form in _YEAR_LAST_TIMES:
         with suppress(ValueError):

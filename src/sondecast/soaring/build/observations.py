@@ -24,13 +24,14 @@ from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest.readings import Points
 from sondecast.observed.satellite.granule import Measurements, measure_each
 from sondecast.observed.satellite.hdf5 import require_library
-from sondecast.observed.satellite.listing import BlankGranules, Granule, LatLonPair, list_granules
+from sondecast.observed.satellite.listing import BlankGranules, Granule, list_granules
 from sondecast.observed.satellite.navigation import covers
 from sondecast.publish.tree import Change, admit
 from sondecast.sites import Site
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.documents import plain_site, stats_of
 from sondecast.soaring.build.events import BuildEnded, BuildStarted, Idle, NothingNew, Publication
+from sondecast.sphere import Position
 from sondecast.wire import Client, Session, Traffic
 
 log = logging.getLogger(__name__)
@@ -255,5 +256,5 @@ def _sites_in_view(sites: Sequence[Site], feed: SatelliteFeed) -> list[Site]:
     return list(compress(sites, seen))
 
 
-def _places(sites: Iterable[Site | PlainSite]) -> list[LatLonPair]:
+def _places(sites: Iterable[Site | PlainSite]) -> list[Position]:
     return [(site.latitude, site.longitude) for site in sites]

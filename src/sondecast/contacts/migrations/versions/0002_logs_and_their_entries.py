@@ -47,7 +47,10 @@ def upgrade() -> None:
 def _give_contacts_to_logs(
     connection: sa.Connection, contacts: sa.Table, logs: sa.Table, entries: sa.Table
 ) -> None:
-    """A log for each file name. Paths were not kept, so each file claims its own when next seen."""
+    """Make a log for each file name.
+
+    Paths were not kept, so each file claims its own when it is next seen.
+    """
     names = sa.select(contacts.c.log_name).group_by(contacts.c.log_name)
     for name in connection.scalars(names.order_by(sa.func.min(contacts.c.id))).all():
         connection.execute(logs.insert().values(name=name))
@@ -74,7 +77,7 @@ def _give_contacts_to_logs(
 
 
 def _unmix(connection: sa.Connection, contacts: sa.Table, findings: sa.Table) -> bool:
-    """Returns whether all findings are made up. If only some are, they go, to be asked anew."""
+    """Return whether all findings are made up. If only some are, they go, to be asked anew."""
     is_made_up = sa.func.coalesce(findings.c.data["synthetic"].as_boolean(), False)
     ids = connection.scalars(sa.select(findings.c.contact_id).where(is_made_up).distinct()).all()
     # The stand-in's open sea has no tile to carry a mark, and neither has its "nothing".
