@@ -24,7 +24,7 @@ from sondecast.contacts.database import ContactsDatabase
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.feeds.hosts import QUOTAS
 from sondecast.jobs.database import WORKERS, JobsDatabase
-from sondecast.jobs.events import EventLog
+from sondecast.jobs.events import EventLog, FailingActivities
 from sondecast.jobs.heartbeat import Heartbeat
 from sondecast.jobs.job import QUEUES, Job, Result, Settings
 from sondecast.jobs.map_work import run_hour
@@ -32,8 +32,7 @@ from sondecast.jobs.processes import ProcessPool
 from sondecast.jobs.seeder import seed, successors
 from sondecast.jobs.soaring_work import run_soaring
 from sondecast.jobs.store import JobStore
-from sondecast.jobs.timetable import Timetable
-from sondecast.jobs.worker import Worker
+from sondecast.jobs.worker import Timetable, Worker
 from sondecast.radio.map_kind import PROPAGATION
 from sondecast.sites.configured import current_sites
 from sondecast.standin import Server, faults
@@ -209,6 +208,18 @@ def test_each_map_has_its_own_chain_and_gaps_in_its_own_steps(rows, monkeypatch)
         f"{sparse}-f03-a4": "gaps",
         f"{sparse}-f06-a1": "propagation",
     }
+
+
+def test_every_kind_of_map_has_its_own_age_and_its_own_alert(rows, monkeypatch):
+    monkeypatch.setitem(MAP_KINDS, "sparse", f"{__name__}:SPARSE")
+    rows.heartbeat("ours")(10)
+    failing = FailingActivities(rows.database)
+    for _ in range(2):
+        failing.note(Job.hour(rows.run, 3, of_map="sparse").activity, "timed out", "after 9 s")
+    failing.clear([Job.hour(rows.run, 3).activity])
+    status = rows.status()
+    assert [feed["slug"] for feed in status["feeds"]] == ["hrrr-native", "sparse"]
+    assert status["headlines"][-1] == "sparse: timed out"
 
 
 def test_a_run_that_was_begun_is_still_fetched_after_every_hours_is_raised(rows):

@@ -60,7 +60,7 @@ def command(
     from sondecast.feeds.overrides import configured_feeds
     from sondecast.harvest.download import polite_client
     from sondecast.harvest.readings import Points
-    from sondecast.radio.map_kind import PROPAGATION
+    from sondecast.maps.kind import enabled_plans, map_plans
     from sondecast.sites.configured import configured_sites
     from sondecast.soaring.build.cycle import runnable
 
@@ -68,18 +68,22 @@ def command(
         raise click.UsageError("give --model or --all, not both")
     config = chosen_config()
     catalogue = configured_feeds(config)
-    # Hour 0 has no rain to check.
-    hours = tuple(range(1, max(1, config.propagation.last_hour) + 1))
-    map_feed = replace(PROPAGATION.plan(config).scheduled_feed, forecast_hours=hours)
-    for_map: dict[str, AnyFeed | RadarFeed] = {map_feed.slug: map_feed, MRMS.slug: MRMS}
+    for_map: dict[str, AnyFeed | RadarFeed] = {}
+    for plan in (it for it in map_plans(config).values() if it.feed.slug not in catalogue):
+        # Hour 0 has no rain to check.
+        hours = tuple(hour for hour in plan.hours() if hour) or plan.feed.forecast_hours[1:2]
+        for_map[plan.feed.slug] = replace(plan.scheduled_feed, forecast_hours=hours)
+    for_map[MRMS.slug] = MRMS
     slugs = [slug.lower() for slug in models or catalogue]
     if not (models or every_model or config.soaring.models is None):
         slugs = [*config.soaring.models]
     chosen = feeds_named((slug for slug in slugs if slug not in for_map), catalogue)
     if not models:
         chosen = runnable(chosen, reference_time, partial(click.echo, err=as_json))
-    takes_map = every_model or (not models and config.propagation.enabled)
-    feeds = [*chosen, *(feed for slug, feed in for_map.items() if takes_map or slug in slugs)]
+    if not models:
+        slugs += [plan.feed.slug for plan in enabled_plans(config).values()]
+        slugs += [MRMS.slug] * config.propagation.enabled
+    feeds = [*chosen, *(feed for slug, feed in for_map.items() if every_model or slug in slugs)]
     if not feeds:
         raise InputError("sondecast.toml lists no model; name one with --model, or use --all")
     launches, sites_path = None, user_path(sites or config.sites)

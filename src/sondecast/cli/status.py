@@ -52,12 +52,12 @@ def command(as_json: bool, check: bool) -> None:
         echo_json(status)
     else:
         click.echo("\n".join(_status_lines(status)))
-    troubles = status.alerts
+    alerts = status.alerts
     if status.service == "neverStarted" and not status.feeds:
         # A monitor that looks in the wrong place must not pass for ever.
-        troubles = [*troubles, "there is no service and no forecast here; check --config"]
-    if check and troubles:
-        click.echo(f"error: {troubles[0]}", err=True)
+        alerts = [*alerts, "there is no service and no forecast here; check --config"]
+    if check and alerts:
+        click.echo(f"error: {alerts[0]}", err=True)
         raise click.exceptions.Exit(1)
 
 

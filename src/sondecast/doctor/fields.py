@@ -1,4 +1,4 @@
-"""Checking every declared field of a first step. Each is read alone, so no fault hides another."""
+"""Check every declared field of a first step. Each is read alone, so no fault hides another."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

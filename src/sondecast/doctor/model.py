@@ -1,4 +1,4 @@
-"""Checking a model: which run there is, what its first step holds, and how fast each host is."""
+"""Check a model: which run there is, what its first step holds, and how fast each host is."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Checking the feeds of measurements. Their "run" is the newest granule or picture."""
+"""Check the feeds of measurements. Their "run" is the newest granule or picture."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""From a feed's run, or local files, to ``Columns``: probe, plan, fetch, verify, convert."""
+"""Turn a feed's run, or local files, into ``Columns``: probe, plan, fetch, verify, convert."""

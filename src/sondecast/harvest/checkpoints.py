@@ -1,4 +1,4 @@
-"""The hours that a build has already read, kept so that a killed or failed one can resume."""
+"""Keep the steps that a build has already read, so that a killed or failed build can resume."""
 
 import hashlib
 import logging

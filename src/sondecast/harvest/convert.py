@@ -1,4 +1,4 @@
-"""Converting readings in the provider's terms to ``Columns`` or ``Air``."""
+"""Convert readings in the provider's terms to ``Columns`` or ``Air``."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Downloading the fields of a run, in whichever way its provider lays them out."""
+"""Download the fields of a run, in whichever way its provider lays them out."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
@@ -28,6 +28,9 @@ _LONGEST_LISTED_BYTES = 16 * 2**20
 _WHOLE_FILE_BYTES = 96 * 2**20
 _INDEX_READS = 3
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+_Listed = tuple[Expected, wire.ByteRange]
 
 
 class NotPublishedError(SondecastError):
@@ -167,9 +170,6 @@ class _WrongOptionalFieldError(wire.ContentError):
         self.field = field
 
 
-_Listed = tuple[Expected, wire.ByteRange]
-
-
 class _IndexedFiles(RemoteStep):
     def __init__(self, download: Download, hour: int) -> None:
         super().__init__(download, hour)
@@ -280,9 +280,9 @@ class _InventoriedFile(_IndexedFiles):
     def _read_whole(self, fields: Sequence[DeclaredField], where: Where, body: bytes) -> Readings:
         readings, valid_at = {}, self._download.run + self._hour * timedelta(hours=1)
         try:
-            held = [it for it in grib.read(body) if it.product.valid_at == valid_at]
+            decoded = [it for it in grib.read(body) if it.product.valid_at == valid_at]
             for field in fields:
-                if found := next((it for it in held if is_field(it.product, field.key)), None):
+                if found := next((it for it in decoded if is_field(it.product, field.key)), None):
                     read = self._download.verifier.read_field
                     readings[field.key] = read(found, self._expected(field), where)
                 elif not field.row.optional:

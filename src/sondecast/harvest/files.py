@@ -1,4 +1,4 @@
-"""Harvesting GRIB files on disk. They have no declaration, so their headers stand for one."""
+"""Harvest GRIB files on disk. They have no declaration, so their headers stand for one."""
 
 import logging
 import zlib
@@ -161,21 +161,21 @@ class LocalStep:
 def survey_files(paths: Sequence[Path], on_file: Callable[[], None]) -> list[LocalStep]:
     """Return every step that the files hold for a map, by run and then by hour."""
     warnings, steps = Warnings("local"), []
-    held = {
+    surveyed = {
         (run, valid_at): choices
         for run, by_time in _survey(paths, _map_keys, warnings, on_file).items()
         for valid_at, choices in by_time.items()
     }
-    terrains = [choices[TERRAIN] for choices in held.values() if TERRAIN in choices]
-    for (run, valid_at), choices in sorted(held.items()):
+    terrains = [choices[TERRAIN] for choices in surveyed.values() if TERRAIN in choices]
+    for (run, valid_at), choices in sorted(surveyed.items()):
         if aloft := next((found[0] for key, found in choices.items() if key.level), None):
             # Some providers give the terrain only once.
             fitting = [it for it in terrains if it[0].grid.lattice == aloft.grid.lattice]
             shared = {TERRAIN: fitting[0]} if fitting else {}
-            earlier = held.get((run - HOUR, valid_at), {}) if run == valid_at else {}
+            earlier = surveyed.get((run - HOUR, valid_at), {}) if run == valid_at else {}
             rate = {key: found for key, found in earlier.items() if key == _RAIN_RATE}
             steps.append(LocalStep(run, valid_at, shared | choices, rate))
-        elif choices.keys() - {TERRAIN} and (valid_at, valid_at) not in held:
+        elif choices.keys() - {TERRAIN} and (valid_at, valid_at) not in surveyed:
             warnings.once(valid_at, f"{utc_text(valid_at)} is left out: it has no levels")
     return steps
 
@@ -189,14 +189,14 @@ def harvest_files(
     on_file: Callable[[], None] = lambda: None,
     top_hpa: int = USUAL_TOP_HPA,
 ) -> HarvestedRun[Digest]:
-    """Do what ``harvest_run`` does, from files. An incomplete step is left out, with a warning.
+    """Read a run at the launches from files. An incomplete step is left out, with a warning.
 
     ``run`` picks one when the files hold several.
     """
     warnings = Warnings("local")
-    run, held = _one_run(_survey(paths, _windgram_keys, warnings, on_file, run), run)
+    run, surveyed = _one_run(_survey(paths, _windgram_keys, warnings, on_file, run), run)
     everywhere = {
-        key: [it for step in held.values() for it in step.get(key, ())] for key in (TERRAIN, LAND)
+        key: [it for at in surveyed for it in surveyed[at].get(key, ())] for key in (TERRAIN, LAND)
     }
     if not everywhere[TERRAIN]:
         raise InputError("the files have no terrain height (HGT at the surface)")
@@ -213,11 +213,11 @@ def harvest_files(
         (valid_at, key): sorted(found, key=lambda it: not it.rank[0])
         if key == _RAIN_RATE
         else found
-        for valid_at, choices in held.items()
+        for valid_at, choices in surveyed.items()
         for key, found in choices.items()
         if key not in everywhere
     }
-    steps: dict[datetime, Readings] = {valid_at: {} for valid_at in sorted(held)}
+    steps: dict[datetime, Readings] = {valid_at: {} for valid_at in sorted(surveyed)}
     # Points can be read from any grid, so one model's files may be cut in different ways.
     read = _read_best(wanted, launches.points_on(ground), lambda: verify.Verifier(None), warnings)
     for (valid_at, key), reading in read.items():
@@ -255,13 +255,13 @@ def _survey(
     runs: dict[datetime, dict[datetime, _Choices]] = defaultdict(dict)
     for path in paths:
         try:
-            for number, held in enumerate(grib.read_file(path)):
-                steps = runs[held.product.reference_time]
-                if only_run not in (None, held.product.reference_time):
+            for number, message in enumerate(grib.read_file(path)):
+                steps = runs[message.product.reference_time]
+                if only_run not in (None, message.product.reference_time):
                     continue
-                for key, window in _serves_as(held.product, keys_of(held), warnings):
-                    found = steps.setdefault(held.product.valid_at, {}).setdefault(key, [])
-                    found.append(_stored(path, number, held, key, window))
+                for key, window in _serves_as(message.product, keys_of(message), warnings):
+                    found = steps.setdefault(message.product.valid_at, {}).setdefault(key, [])
+                    found.append(_stored(path, number, message, key, window))
                     found.sort(key=lambda it: it.rank)
         except grib.GribError as error:
             raise InputError(f"{path}: {error}") from error
@@ -269,20 +269,20 @@ def _survey(
     return runs
 
 
-def _stored(path: Path, number: int, held: Field, key: FieldKey, window: Window) -> _StoredField:
-    product, parameter, middle = held.product, key.parameter, 0.0
+def _stored(path: Path, number: int, message: Field, key: FieldKey, window: Window) -> _StoredField:
+    product, parameter, middle = message.product, key.parameter, 0.0
     row = Row(parameter, str(key), window, markers=_MARKERS.get(parameter, ()))
     run, hour = product.reference_time, forecast_hour(product.valid_at, product.reference_time)
     is_windowed = product.statistic is not Statistic.INSTANT
     rank = is_windowed, product.valid_at - product.start, parameter.codes.index(product.code)
     if parameter is Parameter.HEIGHT and isinstance(key.level, ModelLevel):
-        middle = float(np.nan_to_num(held.sample(*held.grid.located_lattice().middle())[0]))
+        middle = float(np.nan_to_num(message.sample(*message.grid.located_lattice().middle())[0]))
     expected = verify.Expected(DeclaredField(row, key.level), run, hour)
-    return _StoredField(path, number, expected, rank, held.grid, held.checksum(), middle)
+    return _StoredField(path, number, expected, rank, message.grid, message.checksum(), middle)
 
 
-def _windgram_keys(held: Field) -> list[FieldKey]:
-    match level := level_on(held.product.level):
+def _windgram_keys(message: Field) -> list[FieldKey]:
+    match level := level_on(message.product.level):
         case None:
             return [FieldKey(it) for it in Parameter if it not in _WINDGRAM_UNUSED]
         case PressureLevel(hpa) if hpa >= _WINDGRAM_HIGHEST_HPA:
@@ -290,12 +290,12 @@ def _windgram_keys(held: Field) -> list[FieldKey]:
     return []
 
 
-def _map_keys(held: Field) -> list[FieldKey]:
-    product = held.product
+def _map_keys(message: Field) -> list[FieldKey]:
+    product = message.product
     match level := level_on(product.level):
         case None:
             # A model that has not yet taken a step has made no rain, whatever the weather.
-            is_placeholder = product.valid_at == product.reference_time and held.constant == 0
+            is_placeholder = product.valid_at == product.reference_time and message.constant == 0
             return [TERRAIN, *map(FieldKey, RAIN_FORMS[is_placeholder:])]
         case ModelLevel():
             return [FieldKey(parameter, level) for parameter in (Parameter.PRESSURE, *_MAP_ALOFT)]
@@ -344,10 +344,10 @@ def _read_best(
         for stored in found:
             path, key, checker = stored.path, stored.expected.field.key, verifier()
             try:
-                held = fields_in(path)[stored.number : stored.number + 1]
-                if not held or held[0].checksum() != stored.checksum:
+                fields = fields_in(path)[stored.number : stored.number + 1]
+                if not fields or fields[0].checksum() != stored.checksum:
                     raise InputError(f"{path} changed while it was being read; try again")
-                readings[name] = checker.read_field(held[0], stored.expected, where)
+                readings[name] = checker.read_field(fields[0], stored.expected, where)
                 break
             except verify.ImplausibleError as error:
                 log.warning("%s: %s; it is not used", path, error)
@@ -371,9 +371,9 @@ def _one_run(
         run = wanted or next(iter(runs))
         return run, runs[run]
     names = [utc_text(run) for run in sorted(runs)]
-    held = ", ".join(names) if len(names) <= 4 else f"{len(names)} runs, {names[0]} to {names[-1]}"
+    span = ", ".join(names) if len(names) <= 4 else f"{len(names)} runs, {names[0]} to {names[-1]}"
     problem = f"no field of the run {utc_text(wanted)}" if wanted else "more than one run"
-    raise InputError(f"the files hold {problem}; choose with --reference-time from {held}")
+    raise InputError(f"the files hold {problem}; choose with --reference-time from {span}")
 
 
 def _trimmed(readings: Readings, top_hpa: float) -> Readings:

@@ -1,4 +1,4 @@
-"""The steps of a run at the launches, as ``Columns``: what windgrams start from."""
+"""Harvest every step of a run at the launches, as ``Columns`` for the windgrams."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed

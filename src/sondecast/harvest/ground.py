@@ -1,4 +1,4 @@
-"""Choosing the cell of a model that stands for each launch."""
+"""Choose the cell of a model that stands for each launch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -54,7 +54,7 @@ class BuildFigures(Block, frozen=True):
 
     @property
     def step_s(self) -> float:
-        """What a step would have taken if no other host had helped out."""
+        """The time that a step would have taken if no other host had helped out."""
         served = {host: its.bytes for host, its in self.hosts.items()}
         share = served.get(self.lane, 0) / max(1, sum(served.values()))
         return self.wall_s / max(1, self.steps) / max(share, _LEAST_SHARE)

@@ -1,4 +1,4 @@
-"""What a feed would download for some places, worked out without asking its host."""
+"""Work out what a feed would download for some places, without asking its host."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

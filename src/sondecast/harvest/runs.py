@@ -1,4 +1,4 @@
-"""Finding the run to fetch, by what has arrived and not by the clock."""
+"""Find the run to fetch, by what has arrived and not by the clock."""
 
 import logging
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""One step of a run, at points or over an area: what a map or a contact's weather starts from."""
+"""Harvest one step of a run, at points or over an area, for a map or a contact's weather."""
 
 import logging
 from collections.abc import Iterator, Sequence

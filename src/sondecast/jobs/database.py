@@ -40,7 +40,7 @@ CHORES = sa.Table(
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("tick", sa.BigInteger, nullable=False),
 )
-TROUBLES = sa.Table(
+FAILING = sa.Table(
     "sondecast_troubles",
     _METADATA,
     sa.Column("activity", sa.Text, primary_key=True),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from sondecast.jobs.database import EVENTS, TROUBLES, JobsDatabase
+from sondecast.jobs.database import EVENTS, FAILING, JobsDatabase
 from sondecast.jobs.notices import Notice, update_names
 
 KEPT_FOR = timedelta(hours=24)
@@ -61,7 +61,7 @@ class EventLog:
             connection.execute(sa.delete(EVENTS).where(EVENTS.c.at_s < oldest_s))
 
 
-class Trouble(NamedTuple):
+class FailingActivity(NamedTuple):
     """An activity that is failing now. An activity is a kind of job, or a model."""
 
     activity: str
@@ -71,7 +71,7 @@ class Trouble(NamedTuple):
     detail: str
 
 
-class Troubles:
+class FailingActivities:
     """The activities that are failing now. One success clears an activity.
 
     It holds no times, so a wrong clock cannot mislead it. Its methods raise ``DatabaseError``.
@@ -82,20 +82,20 @@ class Troubles:
 
     def note(self, activity: str, cause: str, detail: str) -> None:
         row = {"cause": cause, "detail": detail}
-        again = sa.update(TROUBLES).filter_by(activity=activity)
+        again = sa.update(FAILING).filter_by(activity=activity)
         with self._database.transaction() as connection:
             self._database.take_write_lock(connection)
-            if not connection.execute(again.values(failures=TROUBLES.c.failures + 1), row).rowcount:
-                connection.execute(sa.insert(TROUBLES), row | {"activity": activity, "failures": 1})
+            if not connection.execute(again.values(failures=FAILING.c.failures + 1), row).rowcount:
+                connection.execute(sa.insert(FAILING), row | {"activity": activity, "failures": 1})
 
     def clear(self, activities: Iterable[str]) -> None:
         with self._database.transaction() as connection:
-            connection.execute(sa.delete(TROUBLES).where(TROUBLES.c.activity.in_([*activities])))
+            connection.execute(sa.delete(FAILING).where(FAILING.c.activity.in_([*activities])))
 
-    def current(self) -> list[Trouble]:
+    def current(self) -> list[FailingActivity]:
         # The status may be asked for before a worker of this version has started.
-        if not self._database.has_table(TROUBLES):
+        if not self._database.has_table(FAILING):
             return []
         with self._database.transaction() as connection:
-            rows = connection.execute(sa.select(TROUBLES).order_by(TROUBLES.c.activity))
-            return [Trouble(*row) for row in rows]
+            rows = connection.execute(sa.select(FAILING).order_by(FAILING.c.activity))
+            return [FailingActivity(*row) for row in rows]

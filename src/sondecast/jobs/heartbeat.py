@@ -111,7 +111,7 @@ class Heartbeat:
                 connection.execute(sa.delete(WORKERS).where(forgotten))
 
     def beat_and_watch(self) -> None:
-        """Beat, and queue lost jobs again. An outage of the database is logged once."""
+        """Record a heartbeat, and queue lost jobs again. A database outage is logged once."""
         try:
             self.beat()
             self._rescue_silent()

@@ -1,4 +1,4 @@
-"""A job as it is stored, its queue, the settings that it runs with, and its result.
+"""A job as it is stored, its queue and period, the settings that it runs with, and its result.
 
 A map's run is a chain of jobs, one for each forecast hour. Each link enqueues the next. An hour
 that the chain left behind is a gap, which is tried again in a queue of its own.
@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, Self
 import msgspec
 from msgspec.structs import replace
 
-from sondecast.config import Config, refuse_state_inside
+from sondecast.config import Config, Jobs, refuse_state_inside
 
 
 class Queue(NamedTuple):
@@ -120,7 +120,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def activity(self) -> str:
         """The name under which the status counts this job's failures."""
-        return f"{self.kind}-{self.queue}" if self.kind == "backfill" else self.kind
+        part = self.queue if self.kind == "backfill" else self.arguments.get("map")
+        return f"{self.kind}-{part}" if part else self.kind
 
 
 class HourId(NamedTuple):
@@ -174,3 +175,21 @@ class Settings(msgspec.Struct, frozen=True):
     @property
     def state(self) -> Path:
         return Path(self.config.state).expanduser()
+
+
+def periods_s(limits: Jobs) -> dict[str, int]:
+    often = dict.fromkeys(("seed", "backfill", "tidy"), limits.seed_seconds)
+    return often | {"radar": 120, "prune": 900, "soaring": 900}
+
+
+def next_tick_at(period_s: int, now: datetime) -> datetime:
+    return datetime.fromtimestamp((now.timestamp() // period_s + 1) * period_s, UTC)
+
+
+def stored_error(result: Result) -> str | None:
+    """Return a failure as the one string that DBOS stores. ``stored_cause`` reads it back."""
+    return f"{result.cause}: {result.detail}" if result.outcome == "failed" else None
+
+
+def stored_cause(error: str) -> str:
+    return error.partition(":")[0]

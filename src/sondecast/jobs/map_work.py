@@ -22,8 +22,7 @@ from sondecast.wire import Client, FetchError
 def run_hour(job: Job, settings: Settings, notify: Notify) -> Result:
     """Publish one hour of a map, or say that it is late."""
     run, hour, _, _, of_map = HourId.of(job.id)
-    plan = map_plans(settings.config).get(of_map)
-    if not (plan and plan.settings.enabled):
+    if not (plan := enabled_plans(settings.config).get(of_map)):
         return Result("done", "skipped, as the map is turned off")
     # With all of its runs, as one that was begun before every_hours changed must be finished.
     feed, store = plan.feed, MapStore(plan.kind, settings.output)
@@ -54,16 +53,14 @@ def run_radar(job: Job, settings: Settings, notify: Notify) -> Result:
     manifest, radar = store.manifest(), outcome.radar
     if radar and manifest and (hour := manifest.current(store.clock())):
         notify(_updated(store, hour, radar.folder, "radar"))
-    is_new = radar and outcome.status == "updated"
-    return Result(
-        "done", f"laid the rain of {radar.observed_at:%H:%M}Z" if radar and is_new else ""
-    )
+    is_new = outcome.status == "updated"
+    return Result("done", f"laid the rain of {radar.observed_at:%H:%M}Z" * is_new if radar else "")
 
 
 def run_prune(job: Job, settings: Settings, notify: Notify) -> Result:
     """Prune the maps that are turned on. With none, only an operator can have asked: prune all."""
     results = []
-    for plan in enabled_plans(settings.config) or map_plans(settings.config).values():
+    for plan in (enabled_plans(settings.config) or map_plans(settings.config)).values():
         results.append(prune(MapStore(plan.kind, settings.output), plan.settings.keep_hours))
         if results[-1].expired_hours:
             notify(Notice(map_updated(plan.kind.folder), {"change": "pruned"}))

@@ -17,7 +17,7 @@ SOARING_UPDATED = "soaring:updated"
 # These are for the status, and are not broadcast.
 FAILED, TRANSPORT, CYCLE = "failed", "transport", "soaring:cycle"
 # These change what is known to be failing, and are not kept as events.
-TROUBLE, ALL_WELL = "trouble", "all well"
+FAILING, WORKING = "failing", "working"
 LAUNCH_LIST = "launches"
 """The activity of reading the launch list. Others are named for a model or a kind of job."""
 
@@ -57,13 +57,13 @@ def failure(subject: str, cause: str, detail: str) -> Notice:
     return Notice(FAILED, {"subject": subject, "cause": cause, "detail": detail})
 
 
-def trouble(activity: str, cause: str, detail: str) -> Notice:
-    """Report that an activity is failing. It stays so until ``all_well`` names it."""
-    return Notice(TROUBLE, {"activity": activity, "cause": cause, "detail": detail})
+def failing(activity: str, cause: str, detail: str) -> Notice:
+    """Report that an activity is failing. It stays so until ``working`` names it."""
+    return Notice(FAILING, {"activity": activity, "cause": cause, "detail": detail})
 
 
-def all_well(activities: Iterable[str]) -> Notice:
-    return Notice(ALL_WELL, {"activities": sorted(activities)})
+def working(activities: Iterable[str]) -> Notice:
+    return Notice(WORKING, {"activities": sorted(activities)})
 
 
 @contextmanager

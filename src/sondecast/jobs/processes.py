@@ -197,7 +197,7 @@ def _read_requests(requests: "queue.SimpleQueue[bytes]") -> None:
 
 
 def main() -> None:
-    """Be a job process: run the jobs that the worker sends, until it goes away."""
+    """Run the jobs that the worker sends to this job process, until the worker goes away."""
     # A service manager signals every process. Only the worker may decide what that means.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)

@@ -19,7 +19,7 @@ from sondecast.jobs.causes import NEVER_PUBLISHED, cause_of
 from sondecast.jobs.job import HourId, Job, Result, Settings
 from sondecast.jobs.notices import Notify, job_client
 from sondecast.jobs.store import Chain, JobStore
-from sondecast.maps.kind import MapPlan, enabled_plans, map_plans, step_hours
+from sondecast.maps.kind import MapPlan, enabled_plans, step_hours
 from sondecast.maps.store import MapStore
 from sondecast.wire import FetchError, Patience, RefusedError, Session
 from sondecast.wire.errors import TransientError
@@ -67,7 +67,7 @@ def seed(job_store: JobStore, settings: Settings, is_impatient: bool, notify: No
     start-up, or when an operator asks, it is impatient: gaps are tried without their pause.
     """
     results = []
-    for plan in enabled_plans(settings.config):
+    for plan in enabled_plans(settings.config).values():
         try:
             results.append(_seed_map(job_store, plan, settings, is_impatient, notify))
         except (SondecastError, OSError) as error:
@@ -77,7 +77,7 @@ def seed(job_store: JobStore, settings: Settings, is_impatient: bool, notify: No
 
 
 def gaps(
-    chains: Chains, held: Mapping[datetime, MapHour], plan: MapPlan, now: datetime
+    chains: Chains, published: Mapping[datetime, MapHour], plan: MapPlan, now: datetime
 ) -> list[tuple[datetime, int]]:
     """Return the run and hour of each gap that is worth filling.
 
@@ -94,7 +94,7 @@ def gaps(
         for valid_at, (run, hour) in sorted(newest_for.items())
         if valid_at + step_hours(plan.kind.feed, hour) * HOUR > oldest
         and (attempts := chains[run].get(hour))
-        and not _is_supplied(held.get(valid_at), run, attempts[-1].state == "done")
+        and not _is_supplied(published.get(valid_at), run, attempts[-1].state == "done")
         and not (attempts[-1].is_active and attempts[-1].is_link)
     ]
 
@@ -103,8 +103,7 @@ def _next_link(job: Job, settings: Settings) -> list[Job]:
     if not job.is_link:
         return []
     run, hour, _, _, of_map = HourId.of(job.id)
-    plan = map_plans(settings.config).get(of_map)
-    if not (plan and plan.settings.enabled):
+    if not (plan := enabled_plans(settings.config).get(of_map)):
         return []
     following = plan.hour_after(run, hour)
     return [Job.periodic("prune") if following is None else Job.hour(run, following, of_map=of_map)]
@@ -123,10 +122,8 @@ def _seed_map(
     notes = []
     if chains:
         notes += _drop_outrun(job_store, chains, plan)
-        jobs = [
-            *_missing_links(chains, plan),
-            *_gap_jobs(chains, plan, settings, now, is_impatient),
-        ]
+        jobs = [*_missing_links(chains, plan)]
+        jobs += _gap_jobs(chains, plan, settings, now, is_impatient)
         notes += [f"enqueued {job_store.enqueue(job)}" for job in jobs]
     if outage:
         return Result("failed", describe(outage), cause_of(outage))
@@ -222,8 +219,8 @@ def _gap_jobs(
 ) -> Iterator[Job]:
     """Yield another attempt at each gap whose pause is over."""
     # After the chains were read, so that an hour which has just ended is not taken for a gap.
-    held = MapStore(plan.kind, settings.output).inventory().winners()
-    for run, hour in gaps(chains, held, plan, now):
+    published = MapStore(plan.kind, settings.output).inventory().winners()
+    for run, hour in gaps(chains, published, plan, now):
         last = chains[run][hour][-1]
         attempt = HourId.of(last.id).attempt
         # A time in the future is that of a clock that ran fast.
@@ -232,11 +229,11 @@ def _gap_jobs(
             yield Job.hour(run, hour, of_map=plan.kind.folder, is_link=False, attempt=attempt + 1)
 
 
-def _is_supplied(held: MapHour | None, run: datetime, is_done: bool) -> bool:
+def _is_supplied(published: MapHour | None, run: datetime, is_done: bool) -> bool:
     """Tell whether the store's layer makes a run's hour needless.
 
     A layer from local files may be finer or coarser, which only the job itself finds out.
     """
-    return held is not None and (
-        is_done if held.model == LOCAL_MODEL else held.reference_time >= run
-    )
+    if published is None:
+        return False
+    return is_done if published.model == LOCAL_MODEL else published.reference_time >= run

@@ -93,9 +93,7 @@ def _checked(settings: Settings, queues: Sequence[str]) -> Settings:
         costs_mib = _soaring_mib(config)
         config = replace(config, soaring=replace(config.soaring, models=tuple(costs_mib)))
     if "propagation" in queues:
-        costs_mib |= {
-            f"the {plan.kind.folder} map": _map_mib(plan) for plan in enabled_plans(config)
-        }
+        costs_mib |= {f"the {name} map": _map_mib(it) for name, it in enabled_plans(config).items()}
     if costs_mib:
         parts = ", ".join(f"{what} {size_text(mib)}" for what, mib in costs_mib.items())
         total = size_text(sum(costs_mib.values()))

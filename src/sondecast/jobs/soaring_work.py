@@ -56,9 +56,9 @@ def run_soaring(job: Job, settings: Settings, notify: Notify) -> Result:
     if why_unread:
         detail = f"{why_unread}. Its last good copy is used meanwhile"
         log.warning("%s", detail)
-        notify(notices.trouble(LAUNCH_LIST, cause_of(InputError()), detail))
+        notify(notices.failing(LAUNCH_LIST, cause_of(InputError()), detail))
     else:
-        notify(notices.all_well([LAUNCH_LIST]))
+        notify(notices.working([LAUNCH_LIST]))
 
     def on_published(model: str) -> None:
         describe_tree(tree, catalogue.values(), sites, Path(config.sites), build.version)
@@ -122,8 +122,8 @@ def _account_for(outcome: CycleOutcome, notify: Notify) -> None:
     for model, error in outcome.failed.items():
         log.warning("%s failed: %s", model, describe(error))
         notify(notices.failure(model, cause_of(error), describe(error)))
-        notify(notices.trouble(model, cause_of(error), describe(error)))
-    notify(notices.all_well(states.keys() - outcome.failed.keys()))
+        notify(notices.failing(model, cause_of(error), describe(error)))
+    notify(notices.working(states.keys() - outcome.failed.keys()))
     notify(Notice(CYCLE, states))
 
 

@@ -8,11 +8,12 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import msgspec
+import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from sondecast.contacts.backfill.backlog import Backlog
@@ -21,15 +22,22 @@ from sondecast.errors import SondecastError, describe
 from sondecast.jobs import notices
 from sondecast.jobs.backfill import seed_backfill
 from sondecast.jobs.causes import TIMED_OUT, cause_of
-from sondecast.jobs.database import JobsDatabase
-from sondecast.jobs.events import EventLog, Troubles
+from sondecast.jobs.database import CHORES, JobsDatabase
+from sondecast.jobs.events import EventLog, FailingActivities
 from sondecast.jobs.heartbeat import Heartbeat, claim_identity
-from sondecast.jobs.job import BACKFILL_QUEUES, QUEUES, Job, Result, Settings
+from sondecast.jobs.job import (
+    BACKFILL_QUEUES,
+    QUEUES,
+    Job,
+    Result,
+    Settings,
+    periods_s,
+    stored_error,
+)
 from sondecast.jobs.notices import Notice
 from sondecast.jobs.processes import ProcessPool
 from sondecast.jobs.seeder import seed, successors
 from sondecast.jobs.store import APPLICATION, VERSION, WORKFLOW, JobStore, enqueue_options
-from sondecast.jobs.timetable import Timetable, periods_s
 from sondecast.maps.kind import enabled_plans
 from sondecast.sql import DatabaseError
 
@@ -41,6 +49,41 @@ _LOOK_AT_CLOCK_S = 0.5
 
 class JobFailedError(SondecastError):
     """Marks a job as failed in DBOS. It is raised once the job's successors are enqueued."""
+
+
+class Timetable:
+    """Decides when the periodic chores are due, even on a clock that is wrong or jumps.
+
+    A chore's tick is the number of whole periods since 1970, and it is due when that number
+    changes. A jump of the clock, either way and however far, is then one tick. DBOS's own schedules
+    replay every tick of a jump forward, and after a jump back they wait for the clock to catch up.
+    """
+
+    def __init__(
+        self,
+        database: JobsDatabase,
+        periods: Mapping[str, int],
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._database, self._periods_s, self._clock = database, periods, clock
+        self._ticks = {kind: self._tick(kind) for kind in periods}
+
+    def is_due(self, kind: str) -> bool:
+        """Return ``True`` to just one worker in each period. May raise ``DatabaseError``."""
+        if (tick := self._tick(kind)) == self._ticks[kind]:
+            return False
+        with self._database.transaction() as connection:
+            self._database.take_write_lock(connection)
+            last = connection.scalar(sa.select(CHORES.c.tick).filter_by(kind=kind))
+            if last is None:
+                connection.execute(sa.insert(CHORES), {"kind": kind, "tick": tick})
+            elif last != tick:
+                connection.execute(sa.update(CHORES).filter_by(kind=kind), {"tick": tick})
+        self._ticks[kind] = tick
+        return bool(last != tick)
+
+    def _tick(self, kind: str) -> int:
+        return int(self._clock() // self._periods_s[kind])
 
 
 class Worker:
@@ -55,7 +98,7 @@ class Worker:
         self._database.create()
         self._database_identity = self._database.file_identity()
         self.id = claim_identity(settings.state)
-        self._troubles = Troubles(self._database)
+        self._failing = FailingActivities(self._database)
         self._job_store, self._events = JobStore(self._database), EventLog(self._database)
         self._processes, self._stopping = ProcessPool(settings), threading.Event()
         self._contacts, self._seeding = ContactsDatabase(settings.config), threading.Lock()
@@ -124,8 +167,7 @@ class Worker:
             job = msgspec.convert(stored, Job)
             result = await self._run(job)
             following = successors(job, result, self._settings)
-            error = f"{result.cause}: {result.detail}" if result.outcome == "failed" else None
-            return {"error": error, "following": msgspec.to_builtins(following)}
+            return {"error": stored_error(result), "following": msgspec.to_builtins(following)}
 
         @DBOS.workflow(name=WORKFLOW)
         async def job(stored: dict[str, Any]) -> None:
@@ -190,10 +232,10 @@ class Worker:
             jobs = seed_backfill(self._job_store, self._contacts, self._settings)
             for queue in {job.queue for job in jobs}.intersection(self._queues):
                 DBOS.wake_queue(queue)
-            failing = [it.activity for it in self._troubles.current() if "backfill" in it.activity]
+            failing = [it.activity for it in self._failing.current() if "backfill" in it.activity]
             # As when the contacts were removed: no job will come to succeed.
             if failing and (not self._contacts.exists() or Backlog(self._contacts).is_settled()):
-                self._troubles.clear(failing)
+                self._failing.clear(failing)
         except DatabaseError as error:
             log.warning("backfill must wait: %s", error)
         finally:
@@ -215,9 +257,9 @@ class Worker:
             subject = job.kind if job.is_single else job.name
             await self._record(notices.failure(subject, result.cause, result.detail))
             if job.kind != "hour" or job.is_link:  # A gap is shown as one, and holds up nothing.
-                await self._record(notices.trouble(job.activity, result.cause, result.detail))
+                await self._record(notices.failing(job.activity, result.cause, result.detail))
         elif result.outcome == "done":
-            await self._record(notices.all_well([job.activity]))
+            await self._record(notices.working([job.activity]))
             if result.detail:
                 log.info("%s: %s (%.1f s)", job.id, result.detail, time.monotonic() - started_at)
         elif not job.waits:
@@ -247,10 +289,10 @@ class Worker:
             await asyncio.sleep(1)
 
     def _store_notice(self, notice: Notice) -> None:
-        if notice.name == notices.TROUBLE:
-            self._troubles.note(**notice.data)
-        elif notice.name == notices.ALL_WELL:
-            self._troubles.clear(**notice.data)
+        if notice.name == notices.FAILING:
+            self._failing.note(**notice.data)
+        elif notice.name == notices.WORKING:
+            self._failing.clear(**notice.data)
         else:
             self._events.add(notice)
 

@@ -103,8 +103,8 @@ def map_plans(config: Config) -> dict[str, MapPlan]:
     return {kind.folder: kind.plan(config) for kind in map_kinds()}
 
 
-def enabled_plans(config: Config) -> list[MapPlan]:
-    return [plan for plan in map_plans(config).values() if plan.settings.enabled]
+def enabled_plans(config: Config) -> dict[str, MapPlan]:
+    return {folder: plan for folder, plan in map_plans(config).items() if plan.settings.enabled}
 
 
 def step_hours(feed: Feed, hour: int) -> int:

@@ -70,13 +70,13 @@ def publish_hour(
             session.meter = meter or session.meter
             return harvest_step(feed, run, hour, Area(bounds), session)
 
-    recipe, held = _recipe(feed.slug, bounds), _held(store, run + timedelta(hours=hour))
+    recipe, found = _recipe(feed.slug, bounds), _winner_at(store, run + timedelta(hours=hour))
     # What is plain before the download spares it. Only the providers' own weather is surely real.
-    if held and held.model == feed.slug and not (held.synthetic and client.mirror is None):
-        if (held.reference_time, held.recipe) == (run, recipe) or held.reference_time > run:
-            return HourOutcome("present" if held.reference_time == run else "superseded", held)
-        if is_smaller(bounds or WHOLE_EARTH, held, wanted):
-            return HourOutcome("outranked", held)
+    if found and found.model == feed.slug and not (found.synthetic and client.mirror is None):
+        if (found.reference_time, found.recipe) == (run, recipe) or found.reference_time > run:
+            return HourOutcome("present" if found.reference_time == run else "superseded", found)
+        if is_smaller(bounds or WHOLE_EARTH, found, wanted):
+            return HourOutcome("outranked", found)
     return _publish(store, harvest, feed.slug, recipe, bounds, wanted, step_hours(feed, hour))
 
 
@@ -134,9 +134,9 @@ def _publish_local(
 ) -> HourOutcome:
     """Publish a step from local files. It is made again only if its fields have changed."""
     recipe = _recipe(f"{LOCAL_MODEL} {step.checksum:08x}", bounds)
-    held = _held(store, step.valid_at)
-    if held and (held.reference_time, held.recipe) == (step.reference_time, recipe):
-        return HourOutcome("present", held)
+    found = _winner_at(store, step.valid_at)
+    if found and (found.reference_time, found.recipe) == (step.reference_time, recipe):
+        return HourOutcome("present", found)
     return _publish(store, lambda: step.read(Area(bounds)), LOCAL_MODEL, recipe, bounds, wanted)
 
 
@@ -155,10 +155,11 @@ def _tried(run: datetime, hour: int, publish: Callable[[], HourOutcome]) -> Swep
 
 
 def _recipe(source: str, bounds: Bounds | None) -> str:
+    """Return ``MapHour.recipe``, which names a layer's source and area."""
     return f"{source} {','.join(str(float(edge)) for edge in bounds) if bounds else 'all'}"
 
 
-def _held(store: MapStore, valid_at: datetime) -> MapHour | None:
+def _winner_at(store: MapStore, valid_at: datetime) -> MapHour | None:
     # This mends what a killed worker left, and finds an unusable output before the download does.
     store.rebuild_manifest()
     return store.inventory().winners().get(valid_at)
@@ -198,8 +199,8 @@ def _publish(
         recipe=recipe,
         step_hours=lasts_hours if lasts_hours > 1 else msgspec.UNSET,
     )
-    is_added, held = False, store.inventory().settled(hour, wanted)
-    if held is None:
+    is_added, found = False, store.inventory().preferred_to(hour, wanted)
+    if found is None:
         computed = store.kind.compute(step)
         del step  # The levels are most of the memory.
         stored = {variable: variable.stored(array) for variable, array in computed}
@@ -208,11 +209,11 @@ def _publish(
         del computed, values
         hour = msgspec.structs.replace(hour, **msgspec.structs.asdict(layer))
         is_added = store.add_hour(hour, files, wanted)
-        held = store.inventory().winners().get(valid_at, hour)
-    if (held.reference_time, held.recipe) == (hour.reference_time, recipe):
-        return HourOutcome("published" if is_added else "present", held)
-    is_older = held.reference_time > hour.reference_time
-    return HourOutcome("superseded" if is_older else "outranked", held)
+        found = store.inventory().winners().get(valid_at, hour)
+    if (found.reference_time, found.recipe) == (hour.reference_time, recipe):
+        return HourOutcome("published" if is_added else "present", found)
+    is_older = found.reference_time > hour.reference_time
+    return HourOutcome("superseded" if is_older else "outranked", found)
 
 
 def _cell_km(lattice: Lattice) -> float:

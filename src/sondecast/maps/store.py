@@ -94,21 +94,21 @@ class Inventory:
         }
         return dict(sorted(best.items()))
 
-    def settled(self, hour: maps.MapHour, wanted: maps.Bounds | None) -> maps.MapHour | None:
+    def preferred_to(self, hour: maps.MapHour, wanted: maps.Bounds | None) -> maps.MapHour | None:
         """Return the hour that makes this one needless: itself, a better layer, or a newer run's.
 
         Raises ``MadeUpWeatherError`` for made-up weather, if the store has real weather.
         """
         if hour.synthetic and self.has_real_weather:
             raise MadeUpWeatherError(self.folder)
-        held = self.winners().get(hour.valid_at)
-        if not held or held.synthetic != hour.synthetic:
+        existing = self.winners().get(hour.valid_at)
+        if not existing or existing.synthetic != hour.synthetic:
             return None
-        if _is_coarser(hour, held) or is_smaller(hour.image_bounds, held, wanted):
-            return held
-        is_same = (held.reference_time, held.recipe) == (hour.reference_time, hour.recipe)
-        is_newer = held.reference_time > hour.reference_time and not _is_coarser(held, hour)
-        return held if is_same or is_newer else None
+        if _is_coarser(hour, existing) or is_smaller(hour.image_bounds, existing, wanted):
+            return existing
+        is_same = (existing.reference_time, existing.recipe) == (hour.reference_time, hour.recipe)
+        is_newer = existing.reference_time > hour.reference_time and not _is_coarser(existing, hour)
+        return existing if is_same or is_newer else None
 
     def free_name(self, stem: str) -> str:
         """Return the file name for the next edition of a record."""
@@ -183,7 +183,7 @@ class MapStore:
         ``wanted``, it must cover what the store has for that hour.
         """
         stem = f"{HOURS}_{hour.valid_at:%Y%m%dT%H}Z_run{hour.reference_time:%Y%m%dT%H}Z"
-        return self._add(hour, files, stem, lambda found: bool(found.settled(hour, wanted)))
+        return self._add(hour, files, stem, lambda found: bool(found.preferred_to(hour, wanted)))
 
     def add_radar(self, radar: maps.RadarLayer, files: Mapping[str, bytes]) -> bool:
         """Write a radar layer, and return ``False`` if its hour has as new a one already."""
@@ -260,12 +260,12 @@ class MapStore:
             return None
 
 
-def is_smaller(extent: maps.Bounds, held: maps.MapHour, wanted: maps.Bounds | None) -> bool:
-    """Tell whether ``extent`` leaves out some of what ``held`` covers of the ``wanted`` area."""
+def is_smaller(extent: maps.Bounds, existing: maps.MapHour, wanted: maps.Bounds | None) -> bool:
+    """Tell whether ``extent`` lacks some of what ``existing`` covers of the ``wanted`` area."""
     if wanted is None:
         return False
-    kept = _shared_deg2(held.image_bounds, wanted, extent)
-    return kept < _ENOUGH_SHARE * _shared_deg2(held.image_bounds, wanted)
+    kept = _shared_deg2(existing.image_bounds, wanted, extent)
+    return kept < _ENOUGH_SHARE * _shared_deg2(existing.image_bounds, wanted)
 
 
 def _edition(record_name: str) -> int:
@@ -277,10 +277,10 @@ def _fineness(hour: maps.MapHour) -> tuple[bool, float]:
     return hour.levels == "native", -(hour.cell_km or math.inf)
 
 
-def _is_coarser(hour: maps.MapHour, held: maps.MapHour) -> bool:
+def _is_coarser(hour: maps.MapHour, existing: maps.MapHour) -> bool:
     """Tell whether an hour is coarser than another, in its levels or in its cells."""
-    has_larger_cells = bool(hour.cell_km and held.cell_km and hour.cell_km > held.cell_km)
-    return has_larger_cells or (hour.levels, held.levels) == ("pressure", "native")
+    has_larger_cells = bool(hour.cell_km and existing.cell_km and hour.cell_km > existing.cell_km)
+    return has_larger_cells or (hour.levels, existing.levels) == ("pressure", "native")
 
 
 def _shared_deg2(*boxes: maps.Bounds) -> float:

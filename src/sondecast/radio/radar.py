@@ -55,13 +55,13 @@ def update_radar(
     hour = next((it for it in hours if it.is_current(now)), None)
     if hour is None:
         return RadarOutcome("noHour")
-    held, held_at = hour.radar, hour.radar.observed_at if hour.radar else None
+    last_at = hour.radar.observed_at if hour.radar else None
     give_back_large_blocks()
     with client.session() as session:
         session.meter = meter or session.meter
-        picture = newest_picture(feed, session, now, now - FRESH_FOR, held_at)
+        picture = newest_picture(feed, session, now, now - FRESH_FOR, last_at)
     if picture is None:
-        return RadarOutcome("unchanged" if held else "noPicture", held)
+        return RadarOutcome("unchanged" if hour.radar else "noPicture", hour.radar)
     return _lay_over(store, hour, picture)
 
 

@@ -93,6 +93,8 @@ class Page:
     """The body takes all that the header leaves, and must credit the providers itself."""
     needs_server: bool = False
     """Left out of the static export."""
+    map_folder: str | None = None
+    """The map that it shows. An export without that map has no tab for it."""
 
 
 @dataclass(frozen=True, kw_only=True)

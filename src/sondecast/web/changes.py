@@ -1,4 +1,4 @@
-"""Where the server learns that something new was published."""
+"""Find out, for the server, that something new was published."""
 
 import logging
 import time

@@ -24,22 +24,22 @@ class ResultCache(Generic[Value]):
 
     def __init__(self, size: int) -> None:
         self._size, self._lock = size, Lock()
-        self._held: OrderedDict[Hashable, Future[Value]] = OrderedDict()
+        self._results: OrderedDict[Hashable, Future[Value]] = OrderedDict()
 
     def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """Return the value for ``key``, calling ``make`` if there is none. No failure is kept."""
         mine: Future[Value] = Future()
         with self._lock:
-            future = self._held.setdefault(key, mine)
-            self._held.move_to_end(key)
-            if len(self._held) > self._size:
-                self._held.popitem(last=False)
+            future = self._results.setdefault(key, mine)
+            self._results.move_to_end(key)
+            if len(self._results) > self._size:
+                self._results.popitem(last=False)
         if future is mine:
             try:
                 mine.set_result(make())
             except BaseException as error:
                 with self._lock:
-                    self._held.pop(key, None)
+                    self._results.pop(key, None)
                 mine.set_exception(error)
         return future.result()
 

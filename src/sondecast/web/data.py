@@ -10,7 +10,7 @@ from sondecast.contract.maps import MAP_KINDS
 from sondecast.storage import FileInfo
 from sondecast.web.backend import Backend, Section, Served
 from sondecast.web.pages import media_type
-from sondecast.web.responses import FOR_EVER, REVALIDATE, is_held, refusal
+from sondecast.web.responses import FOR_EVER, REVALIDATE, client_has, refusal
 
 router = APIRouter(tags=["Files"])
 
@@ -34,7 +34,7 @@ def tree_file(request: Request, backend: Served, path: str) -> Response:
         if (stamp := backend.files.stamp(path)) is None:
             raise refusal("path", "no such file is published", 404)
         headers = _headers(path, stamp, backend)
-        if is_held(request, headers["ETag"]):
+        if client_has(request, headers["ETag"]):
             return Response(status_code=304, headers=headers)
         span = _wanted(request, stamp, headers)
         if span:

@@ -83,8 +83,7 @@ def _export_section(backend: Backend, section: Section, ledger: WrittenFiles) ->
 
 def _pages(backend: Backend) -> Iterator[tuple[str, bytes]]:
     pages = pages_of(SECTIONS)
-    # A copy with no map will never gain one, so nothing leads there.
-    tabs = [it for it in pages if it.name != "map" or "propagation" in manifest_tags(backend)]
+    tabs = [it for it in pages if it.map_folder in (None, *manifest_tags(backend))]
     for page in pages:
         if not page.needs_server:
             html = render_page(page, tabs, backend.config, has_server=False)

@@ -1,4 +1,4 @@
-"""What is done for every request: limits on its size, common headers, and HEAD and OPTIONS."""
+"""Limit the size of every request, add the common headers, and answer HEAD and OPTIONS."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response

@@ -162,5 +162,6 @@ PAGE = Page(
     tab="Propagation",
     styles=("vendor/leaflet.css", "map/basemap.css"),
     fills_window=True,
+    map_folder=PROPAGATION.folder,
 )
 SECTION = Section(pages=(PAGE,), router=router, export=export_propagation, export_basis=map_basis)

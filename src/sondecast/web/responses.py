@@ -1,4 +1,4 @@
-"""How routes answer, with an ETag or as ``{"error": ...}``, and their OpenAPI schemas."""
+"""Build the routes' answers, with an ETag or as ``{"error": ...}``, and their OpenAPI schemas."""
 
 import logging
 import re
@@ -34,13 +34,13 @@ _REFERENCE = "#/components/schemas/{name}"
 _ANSWERS: list[type] = []
 
 
-def is_held(request: Request, tag: str) -> bool:
+def client_has(request: Request, tag: str) -> bool:
     """Tell whether the client has this version already. A compressing proxy weakens the tag."""
-    held = {
+    cached = {
         each.strip().removeprefix("W/")
         for each in request.headers.get("if-none-match", "").split(",")
     }
-    return bool(held & {tag.removeprefix("W/"), "*"})
+    return bool(cached & {tag.removeprefix("W/"), "*"})
 
 
 class Cached(Response):
@@ -52,7 +52,7 @@ class Cached(Response):
         super().__init__(content, headers=self._caching, media_type=media_type)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if is_held(Request(scope), self._caching["ETag"]):
+        if client_has(Request(scope), self._caching["ETag"]):
             await Response(status_code=304, headers=self._caching)(scope, receive, send)
         else:
             await super().__call__(scope, receive, send)

@@ -1,7 +1,7 @@
 """Writes a place's conditions as text: a table of bands by hours, and the reasons."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from rich.text import Text
@@ -45,7 +45,10 @@ def report_lines(conditions: Conditions, band: Band | None) -> Iterator[str]:
         yield "SYNTHETIC WEATHER: this is made up, and is not a forecast."
     if warning := staleness(conditions):
         yield f"Warning: {warning}."
-    yield from _band_by_hour(hours, band) if band else _every_band(hours)
+    if band:
+        yield from ("", f"{band.label}:", *_listed((_when(it), _verdict(it, band)) for it in hours))
+    else:
+        yield from _every_band(hours)
     yield ""
     yield from _rain_notes(hours)
     tiers = ", ".join(f"{name} from {lowest}" for name, lowest in TIERS.items() if lowest)
@@ -58,20 +61,17 @@ def _every_band(hours: list[HourConditions]) -> Iterator[str]:
     first = hours[0]
     yield from ("", f"{_when(first)}:")
     yield from (f"  {_duct(duct)}" for duct in first.ducts)
-    yield from (f"  {band.label:<{_LABEL_WIDTH}}{_verdict(first, band)}" for band in BANDS)
+    yield from _listed((band.label, _verdict(first, band)) for band in BANDS)
     peaks = [(band, max(hours, key=lambda hour: _points(hour, band))) for band in BANDS]
     better = [(b, at) for b, at in peaks if _points(at, b) >= _points(first, b) + _NOTABLY_BETTER]
     if better:
         yield from ("", "Better later:")
-    for band, hour in better:
-        yield f"  {band.label:<{_LABEL_WIDTH}}{hour.valid_at:%a %H} UTC {_verdict(hour, band)}"
+    yield from _listed((b.label, f"{at.valid_at:%a %H} UTC {_verdict(at, b)}") for b, at in better)
 
 
-def _band_by_hour(hours: list[HourConditions], band: Band) -> Iterator[str]:
-    yield from ("", f"{band.label}:")
-    width = max(len(_when(hour)) for hour in hours)
-    for hour in hours:
-        yield f"  {_when(hour):<{width}} {_verdict(hour, band)}"
+def _listed(rows: Iterable[tuple[str, str]]) -> list[str]:
+    cells = ([*map(Text, row)] for row in rows)  # A ``Text`` keeps the spaces before a score.
+    return table_lines(cells, indent="  ", gap=1, least_width=_LABEL_WIDTH - 1)
 
 
 def _table(hours: list[HourConditions]) -> Iterator[str]:

@@ -246,9 +246,9 @@ def _log_from(database: "ContactsDatabase", path: Path) -> "ImportedLog":
         listing = "\n".join(_log_lines(meant))
         raise InputError(f"{quoted(str(path))} could be any of these; give a --number:\n{listing}")
     if not meant:
-        held = f"the logs are {some_of([it.name for it in logs])}; {advice}"
+        known = f"the logs are {some_of([it.name for it in logs])}; {advice}"
         raise InputError(
-            f"no contact came from {quoted(str(path))}; {held if logs else 'there are none'}"
+            f"no contact came from {quoted(str(path))}; {known if logs else 'there are none'}"
         )
     return meant[0]
 

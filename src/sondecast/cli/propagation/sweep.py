@@ -92,20 +92,20 @@ def from_files(
         if not path.is_file():
             raise InputError(f"{path} is not a file; name the GRIB files, as in folder/*.grib2")
     with Console().progress("GRIB files", len(paths)) as on_file:
-        held = survey_files(paths, on_file)
-    if not held:
+        surveyed = survey_files(paths, on_file)
+    if not surveyed:
         raise InputError(
             "the files have no height (HGT), temperature (TMP) or humidity on pressure or "
             "native levels; a surface file is not enough"
         )
-    numbered = [(step, forecast_hour(step.valid_at, step.reference_time)) for step in held]
+    numbered = [(step, forecast_hour(step.valid_at, step.reference_time)) for step in surveyed]
     steps = [
         step
         for step, hour in numbered
         if run in (None, step.reference_time) and (hours is None or hour in hours)
     ]
     if not steps:
-        newest = held[-1].reference_time
+        newest = surveyed[-1].reference_time
         its_hours = [hour for step, hour in numbered if step.reference_time == newest]
         raise InputError(
             "the files hold no such run and hours; their newest run is "

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
@@ -11,18 +12,13 @@ from typing import Literal
 from sondecast.clock import HOUR, utc_text
 from sondecast.config import Config
 from sondecast.contacts.database import ContactsDatabase
-from sondecast.contract.maps import MapHour
 from sondecast.feeds import FEEDS, AnyFeed
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.jobs import causes, heartbeat, notices
-from sondecast.jobs.events import Trouble
-from sondecast.jobs.job import Settings
-from sondecast.jobs.status.job_state import JobState
+from sondecast.jobs.job import FIRST_MAP, Settings, next_tick_at, periods_s
+from sondecast.jobs.status.job_state import JobState, MapState
 from sondecast.jobs.status.report import AFTER_A_START, Alert, AlertTopic, FeedStatus
-from sondecast.jobs.status.sweep import overtaken_at
-from sondecast.jobs.timetable import next_tick_at, periods_s
-from sondecast.radio.map_kind import PROPAGATION
 from sondecast.reader import AbsentError, Reader
 from sondecast.sql import DatabaseError
 
@@ -33,11 +29,6 @@ _OVERTAKEN_SWEEPS_TO_WARN = 3
 _SATELLITE_QUIET_HOURS = 24
 # For the jobs that come round within minutes. A cycle of windgrams is warned of at its first.
 _QUICK_FAILURES_TO_WARN = 2
-_MAP_SUBJECTS = {
-    **dict.fromkeys(("seed", "hour"), PROPAGATION.feed.slug),
-    "radar": "radar",
-    "prune": "pruning",
-}
 # By the kind of job. The other kinds make the map.
 _TOPICS: dict[str, AlertTopic] = {"soaring": "soaring", "backfill": "logbook"}
 _NOT_COVERING = "it covers no launch, so remove it from models under [soaring]"
@@ -56,17 +47,17 @@ _checked_logbooks: dict[Path, tuple[object, float]] = {}
 
 
 def feed_statuses(
-    settings: Settings, jobs: JobState, held: Mapping[datetime, MapHour], now: datetime
+    settings: Settings, jobs: JobState, maps: Mapping[str, MapState], now: datetime
 ) -> list[FeedStatus]:
-    """Return the published run and the state of each feed in use. ``held`` is the map's hours."""
-    config, cycles = settings.config, jobs.named(notices.CYCLE)
+    """Return the published run and the state of each feed and map in use."""
+    cycles = jobs.named(notices.CYCLE)
     last_cycle = cycles[-1].data if cycles else {}
     try:
         with Reader(settings.output) as reader:
             stamps = reader.runs().runs
     except AbsentError:
         stamps = {}
-    models = config.soaring.models
+    models = settings.config.soaring.models
     slugs = [slug.lower() for slug in models] if models is not None else [*stamps, *last_cycle]
     feeds = [
         _feed(
@@ -79,55 +70,45 @@ def feed_statuses(
         for slug, feed in FEEDS.items()
         if slug in slugs
     ]
-    if held or (config.propagation.enabled and jobs.has_started):
-        newest = max((hour.reference_time for hour in held.values()), default=None)
-        feeds.append(
-            _feed(PROPAGATION.plan(config).scheduled_feed, newest, None, OVERDUE_MAP_RUNS, now)
-        )
+    for each in maps.values():
+        if each.published or (each.plan.settings.enabled and jobs.has_started):
+            newest = max((hour.reference_time for hour in each.published.values()), default=None)
+            feed = replace(each.plan.scheduled_feed, slug=each.name)
+            feeds.append(_feed(feed, newest, None, OVERDUE_MAP_RUNS, now))
     return feeds
 
 
-def _feed(
-    feed: AnyFeed, run: datetime | None, last_cycle: str | None, overdue_limit: int, now: datetime
-) -> FeedStatus:
-    if run is None:
-        return FeedStatus(feed.slug, feed.label, None, None, "unpublished", last_cycle)
-    age_hours = round((now - run) / HOUR, 2)
-    if isinstance(feed, Feed):
-        is_overdue = overdue_runs(feed, run, now) >= overdue_limit
-    else:
-        is_overdue = age_hours > _SATELLITE_QUIET_HOURS
-    state: Literal["overdue", "current"] = "overdue" if is_overdue else "current"
-    return FeedStatus(feed.slug, feed.label, run, age_hours, state, last_cycle)
-
-
 def forecast_alerts(
-    settings: Settings, jobs: JobState, feeds: list[FeedStatus], now: datetime
+    settings: Settings,
+    jobs: JobState,
+    maps: Mapping[str, MapState],
+    feeds: list[FeedStatus],
+    now: datetime,
 ) -> Iterator[Alert]:
     """Yield at most one alert for each feed or chore: its failure, or else its age."""
-    config, told = settings.config, set()
-    is_cut_off = False
-    for trouble in jobs.troubles:
-        subject, kind, least = _about(trouble, config, jobs)
-        if not subject or subject in told or trouble.failures < least:
+    config, told, is_cut_off = settings.config, set(), False
+    for failing in jobs.failing:
+        subject, kind, least = _about(failing.activity, config, jobs, maps)
+        if not subject or subject in told or failing.failures < least:
             continue
         told.add(subject)
-        is_network = trouble.cause == causes.NO_NETWORK
+        is_network = failing.cause == causes.NO_NETWORK
         if is_network and is_cut_off:
             continue
         is_cut_off |= is_network
-        times = f" ({trouble.failures} failures in a row)" * (trouble.failures > 1)
+        times = f" ({failing.failures} failures in a row)" * (failing.failures > 1)
         yield Alert(
-            trouble.cause if is_network else f"{subject}: {trouble.cause}",
-            trouble.detail + times,
-            causes.advice_for(trouble.cause),
+            failing.cause if is_network else f"{subject}: {failing.cause}",
+            failing.detail + times,
+            causes.advice_for(failing.cause),
             _next_try(kind, config, jobs, now),
             topic="service" if is_network else _TOPICS.get(kind, "map"),
         )
     cycles = jobs.named(notices.CYCLE)
+    enabled = {it.name: it for it in maps.values() if it.plan.settings.enabled}
     for feed in feeds:
-        is_map = feed.slug == PROPAGATION.feed.slug
-        if feed.slug in told or (is_map and not config.propagation.enabled):
+        is_map = feed.slug not in FEEDS
+        if feed.slug in told or (is_map and feed.slug not in enabled):
             continue
         fruitless = sum(feed.slug in cycle.data for cycle in cycles)
         if feed.state == "overdue" and feed.reference_time:
@@ -139,48 +120,15 @@ def forecast_alerts(
         advice = _NOT_COVERING if feed.last_cycle == "notCovering" else _ADVICE
         next_try = _next_try("seed" if is_map else "soaring", config, jobs, now)
         yield Alert(f"{feed.slug}: {found}", "", advice, next_try, "map" if is_map else "soaring")
-    overtaken = overtaken_at(jobs.chains, PROPAGATION.plan(config))
-    if config.propagation.enabled and len(overtaken) >= _OVERTAKEN_SWEEPS_TO_WARN:
-        yield Alert(
-            f"{PROPAGATION.feed.slug}: newer runs overtook the last {len(overtaken)} sweeps by "
-            f"hour {max(overtaken)}, so the later hours are never made",
-            advice="raise every_hours or lower last_hour under [propagation]",
-            next_try="with the next run",
-            topic="map",
-        )
-
-
-def _about(trouble: Trouble, config: Config, jobs: JobState) -> tuple[str | None, str, int]:
-    """Return an alert's subject, the kind of job that tries again, and the failures that raise it.
-
-    There is no subject for what has been turned off since.
-    """
-    activity, has_map = trouble.activity, config.propagation.enabled
-    if activity in _MAP_SUBJECTS:
-        return _MAP_SUBJECTS[activity] if has_map else None, activity, _QUICK_FAILURES_TO_WARN
-    if activity.startswith("backfill"):
-        subject = activity.replace("-", " of ") if config.jobs.backfill else None
-        return subject, "backfill", _QUICK_FAILURES_TO_WARN
-    if config.soaring.models == ():
-        return None, "soaring", 1
-    if activity in ("soaring", notices.LAUNCH_LIST):
-        return "windgrams" if activity == "soaring" else activity, "soaring", 1
-    cycles = jobs.named(notices.CYCLE)
-    return activity if cycles and activity in cycles[-1].data else None, "soaring", 1
-
-
-def _next_try(kind: str, config: Config, jobs: JobState, now: datetime) -> datetime | str:
-    if jobs.service == "neverStarted":
-        return "at the next build"
-    if jobs.service == "stopped":
-        return AFTER_A_START
-    if kind == "backfill":
-        return "after a pause that doubles up to a day, or with `sondecast contacts enrich`"
-    periods = periods_s(config.jobs)
-    if kind == "hour":
-        return jobs.retries.get(kind) or next_tick_at(periods["seed"], now)
-    tick_at = next_tick_at(periods[kind], now)
-    return min(tick_at, jobs.retries.get(kind, tick_at))
+    for name, each in enabled.items():
+        if len(overtaken := each.overtaken_at()) >= _OVERTAKEN_SWEEPS_TO_WARN:
+            yield Alert(
+                f"{name}: newer runs overtook the last {len(overtaken)} sweeps by "
+                f"hour {max(overtaken)}, so the later hours are never made",
+                advice=f"raise every_hours or lower last_hour under [{each.plan.kind.folder}]",
+                next_try="with the next run",
+                topic="map",
+            )
 
 
 def disk_alerts(settings: Settings) -> Iterator[Alert]:
@@ -266,6 +214,60 @@ def logbook_alerts(settings: Settings) -> Iterator[Alert]:
                 "as soon as it is mended",
                 topic="logbook",
             )
+
+
+def _feed(
+    feed: AnyFeed, run: datetime | None, last_cycle: str | None, overdue_limit: int, now: datetime
+) -> FeedStatus:
+    if run is None:
+        return FeedStatus(feed.slug, feed.label, None, None, "unpublished", last_cycle)
+    age_hours = round((now - run) / HOUR, 2)
+    if isinstance(feed, Feed):
+        is_overdue = overdue_runs(feed, run, now) >= overdue_limit
+    else:
+        is_overdue = age_hours > _SATELLITE_QUIET_HOURS
+    state: Literal["overdue", "current"] = "overdue" if is_overdue else "current"
+    return FeedStatus(feed.slug, feed.label, run, age_hours, state, last_cycle)
+
+
+def _about(
+    activity: str, config: Config, jobs: JobState, maps: Mapping[str, MapState]
+) -> tuple[str | None, str, int]:
+    """Return an alert's subject, the kind of job that tries again, and the failures that raise it.
+
+    There is no subject for what has been turned off since.
+    """
+    kind, _, of_map = activity.partition("-")
+    names = {folder: it.name for folder, it in maps.items() if it.plan.settings.enabled}
+    subjects = {
+        "seed": " or ".join(names.values()),
+        "hour": names.get(of_map or FIRST_MAP),
+        "radar": "radar" * config.propagation.enabled,
+        "prune": "pruning" * bool(names),
+        "backfill": activity.replace("-", " of ") * config.jobs.backfill,
+    }
+    if kind in subjects:
+        return subjects[kind], kind, _QUICK_FAILURES_TO_WARN
+    if config.soaring.models == ():
+        return None, "soaring", 1
+    if activity in ("soaring", notices.LAUNCH_LIST):
+        return "windgrams" if activity == "soaring" else activity, "soaring", 1
+    cycles = jobs.named(notices.CYCLE)
+    return activity if cycles and activity in cycles[-1].data else None, "soaring", 1
+
+
+def _next_try(kind: str, config: Config, jobs: JobState, now: datetime) -> datetime | str:
+    if jobs.service == "neverStarted":
+        return "at the next build"
+    if jobs.service == "stopped":
+        return AFTER_A_START
+    if kind == "backfill":
+        return "after a pause that doubles up to a day, or with `sondecast contacts enrich`"
+    periods = periods_s(config.jobs)
+    if kind == "hour":
+        return jobs.retries.get(kind) or next_tick_at(periods["seed"], now)
+    tick_at = next_tick_at(periods[kind], now)
+    return min(tick_at, jobs.retries.get(kind, tick_at))
 
 
 def _check_now_and_then(logbook: ContactsDatabase, file: Path) -> None:

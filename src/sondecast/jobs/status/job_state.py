@@ -1,19 +1,24 @@
-"""Read the job database for the status, and group its failures and transport figures."""
+"""Read the job database for the status: workers, each map's sweep, failures and transport."""
 
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from sondecast.jobs import notices
+from sondecast.clock import HOUR
+from sondecast.contract.maps import MAP_KINDS, MapHour
+from sondecast.jobs import notices, seeder
 from sondecast.jobs.database import WORKERS, JobsDatabase
-from sondecast.jobs.events import EventLog, StoredEvent, Trouble, Troubles
+from sondecast.jobs.events import EventLog, FailingActivities, FailingActivity, StoredEvent
 from sondecast.jobs.heartbeat import has_worked_here, is_working_here
+from sondecast.jobs.job import FIRST_MAP, HourId
 from sondecast.jobs.status import report
-from sondecast.jobs.store import Chain, JobStore
+from sondecast.jobs.store import Chain, JobAttempt, JobStore
+from sondecast.maps.kind import MapPlan
 from sondecast.wire.meter import HostFigures
 
 _SUBJECTS_SHOWN = 8
@@ -22,10 +27,11 @@ _SUBJECTS_SHOWN = 8
 class JobState(msgspec.Struct):
     has_started: bool | None = False
     workers: list[report.WorkerStatus] = []
-    chains: dict[datetime, Chain] = {}
+    chains: dict[str, dict[datetime, Chain]] = {}
+    """By the map's folder, and then by run."""
     queues: list[report.QueueStatus] = []
     events: list[StoredEvent] = []
-    troubles: list[Trouble] = []
+    failing: list[FailingActivity] = []
     retries: dict[str, datetime] = {}
     """When the next scheduled job of each kind is due."""
     is_lost: bool = False
@@ -45,6 +51,63 @@ class JobState(msgspec.Struct):
         return [event for event in self.events if event.name == name]
 
 
+class MapState(NamedTuple):
+    """One map's plan, its jobs by run, and its published hours by valid time."""
+
+    plan: MapPlan
+    chains: seeder.Chains
+    published: dict[datetime, MapHour]
+
+    @property
+    def name(self) -> str:
+        """Its name in the status. Later maps go by their folders, as they may share a feed."""
+        kind = self.plan.kind
+        return kind.feed.slug if kind.folder == FIRST_MAP else kind.folder
+
+    def newest_sweep(self, now: datetime) -> report.Sweep | None:
+        """Return the state of each hour of the newest run, or ``None`` if no run is known."""
+        chains = self.chains if self.plan.settings.enabled else {}
+        run = max([*chains, *(it.reference_time for it in self.published.values())], default=None)
+        if run is None:
+            return None
+        hours, missing = [], {it.forecast_hour for it in self.gaps(now) if it.reference_time == run}
+        for hour in self.plan.hours(run):
+            valid_at, attempts = run + hour * HOUR, chains.get(run, {}).get(hour, [])
+            is_published = self._run_at(valid_at) == run
+            state = "published" if is_published else _hour_state(attempts, hour in missing)
+            used = HourId.of(attempts[-1].id).attempt if attempts else 0
+            hours.append(report.SweepHour(hour, valid_at, state, used))
+        return report.Sweep(run, hours)
+
+    def overtaken_at(self) -> list[int]:
+        """Return the hour at which each recent sweep was cancelled, back to a finished one."""
+        hours = []
+        for run, chain in sorted(self.chains.items(), reverse=True):
+            if chain[furthest := max(chain)][-1].state == "cancelled":
+                hours.append(furthest)
+            elif furthest >= self.plan.hours(run)[-1]:
+                break
+        return hours
+
+    def gaps(self, now: datetime) -> list[report.Gap]:
+        """Describe each missing hour: why it is missing, and which older run stands in for it."""
+        return [self._gap(*it) for it in seeder.gaps(self.chains, self.published, self.plan, now)]
+
+    def _gap(self, run: datetime, hour: int) -> report.Gap:
+        valid_at, attempts = run + hour * HOUR, self.chains[run][hour]
+        last, reasons = attempts[-1], [entry.error for entry in attempts if entry.error]
+        if (job := HourId.of(last.id)).waits and last.is_active:
+            reason = "not published yet, though later hours are"
+        elif last.state == "cancelled":
+            reason = "cancelled"
+        else:
+            reason = reasons[-1] if reasons else "it is no longer in the output"
+        return report.Gap(run, hour, valid_at, job.attempt, reason, self._run_at(valid_at))
+
+    def _run_at(self, valid_at: datetime) -> datetime | None:
+        return self.published[valid_at].reference_time if valid_at in self.published else None
+
+
 def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobState:
     """Read the job database. Jobs of a worker that has stopped count as waiting."""
     if not database.exists():
@@ -61,13 +124,13 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
         for row in rows
     ]
     job_store, alive = JobStore(database), {worker.id for worker in workers if worker.is_alive}
-    chains, depths = job_store.chains(), job_store.depths()
+    chains, depths = {it: job_store.chains(it) for it in MAP_KINDS}, job_store.depths()
     # What a stopped worker was running now waits for another.
     stranded = {it.id: it for it in job_store.attempts(["running"]) if it.worker not in alive}
     for entry in stranded.values():
         if (depth := depths.get(entry.queue)) and depth["running"]:
             depth["running"], depth["waiting"] = depth["running"] - 1, depth["waiting"] + 1
-    for attempts in (attempts for chain in chains.values() for attempts in chain.values()):
+    for attempts in (it for runs in chains.values() for run in runs for it in runs[run].values()):
         if attempts[-1].id in stranded:
             attempts[-1] = replace(attempts[-1], state="waiting")
     queues = [
@@ -80,8 +143,8 @@ def read_job_state(database: JobsDatabase, state: Path, now: datetime) -> JobSta
     )
     retries = {job_id.partition("-")[0]: max(due_at, now) for due_at, job_id in scheduled}
     is_unheard = not alive and any(not row.has_stopped for row in rows) and is_working_here(state)
-    troubles = Troubles(database).current()
-    return JobState(True, workers, chains, queues, events, troubles, retries, is_unheard=is_unheard)
+    failing = FailingActivities(database).current()
+    return JobState(True, workers, chains, queues, events, failing, retries, is_unheard=is_unheard)
 
 
 def failure_groups(events: list[StoredEvent]) -> list[report.FailureGroup]:
@@ -118,3 +181,17 @@ def transport_by_hour(events: list[StoredEvent]) -> list[report.Transport]:
         )
         for key, its in sorted(groups.items())
     ]
+
+
+def _hour_state(attempts: list[JobAttempt], is_gap: bool) -> report.HourState:
+    if not attempts:
+        return "ahead"
+    last, job = attempts[-1], HourId.of(attempts[-1].id)
+    if not last.is_active:
+        is_pruned = last.state == "done" and not is_gap
+        return "published" if is_pruned else "failed"
+    if job.waits:
+        return "late"
+    if last.state == "running":
+        return "running"
+    return "retrying" if job.attempt > 1 else "queued"

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from sondecast.jobs.job import stored_cause
+
 ServiceState = Literal["running", "stopped", "neverStarted", "unknown"]
 AlertTopic = Literal["service", "map", "soaring", "logbook"]
 HourState = Literal["published", "running", "queued", "late", "retrying", "failed", "ahead"]
@@ -44,7 +46,7 @@ class SweepHour(_CamelCase, frozen=True):
 
 
 class Sweep(_CamelCase, frozen=True):
-    """The map's newest run, hour by hour."""
+    """The propagation map's newest run, hour by hour."""
 
     reference_time: datetime
     hours: list[SweepHour]
@@ -121,8 +123,7 @@ class Status(_CamelCase, frozen=True):
             workers=[],
             feeds=self.feeds,
             sweep=self.sweep,
-            # A job's error is its cause, a colon, and the details.
-            gaps=[replace(gap, reason=gap.reason.partition(":")[0]) for gap in self.gaps],
+            gaps=[replace(gap, reason=stored_cause(gap.reason)) for gap in self.gaps],
             queues=[],
             failures=[],
             transport=[],

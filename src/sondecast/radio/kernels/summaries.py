@@ -21,6 +21,9 @@ Indexes = NDArray[np.int64]
 _TILE = 256
 
 
+_MATRIX, _VECTOR = types.float32[:, ::1], types.float32[::1]
+
+
 class Rules(NamedTuple):
     """The constants of the physics, as one argument for a kernel."""
 
@@ -145,9 +148,6 @@ def _sort_usable(
         z[at], n[at], order[at] = above_m, n_units[level], level
         count += 1
     return count
-
-
-_MATRIX, _VECTOR = types.float32[:, ::1], types.float32[::1]
 
 
 @kernel(

@@ -40,6 +40,16 @@ class PathWeather:
     """How many more hours there should be."""
 
 
+class Refraction(NamedTuple):
+    """The refractivity that is assumed when there is no forecast."""
+
+    lapse_n_per_km: float = STANDARD_LAPSE_N_PER_KM
+    sea_level_n: float = STANDARD_N
+
+
+STANDARD = Refraction()
+
+
 def wanted_hours(manifest: MapManifest | None, now: datetime) -> list[MapHour]:
     """Return the hours from now on, or those of the last run if all are past."""
     if not (manifest and manifest.hours):
@@ -55,16 +65,6 @@ def weather_along(
     """Read the map's columns at even steps along a path."""
     samples = sample_hours(store, hours, *circle.spaced(_COLUMNS_APART_KM), now)
     return PathWeather(samples, len(hours) - len(samples))
-
-
-class Refraction(NamedTuple):
-    """The refractivity that is assumed when there is no forecast."""
-
-    lapse_n_per_km: float = STANDARD_LAPSE_N_PER_KM
-    sea_level_n: float = STANDARD_N
-
-
-STANDARD = Refraction()
 
 
 def forecast_path(

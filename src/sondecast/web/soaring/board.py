@@ -110,7 +110,7 @@ def _board(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -> Bo
         try:
             rows.append(_row(snapshot, slug, forecasts, day, choices, now))
         except InputError:
-            rows.append(_row(snapshot, slug, snapshot.sound(forecasts), day, choices, now))
+            rows.append(_row(snapshot, slug, snapshot.usable(forecasts), day, choices, now))
         is_synthetic |= bool(forecasts and forecasts.is_synthetic)
     return Board(day=day, rows=rows, synthetic=is_synthetic, problems=snapshot.shown_problems())
 

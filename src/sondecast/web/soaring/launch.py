@@ -157,7 +157,7 @@ class DayAtLaunch:
 
     @property
     def _judged_at(self) -> datetime:
-        """Now, or the end of a day that has passed, when its runs were not yet stale."""
+        """The time to judge by: now, or the end of a past day, when its runs were not yet stale."""
         ends = datetime.combine(self.day, time.max, self.forecasts.zone).astimezone(UTC)
         return min(self.now, ends)
 

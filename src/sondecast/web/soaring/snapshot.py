@@ -147,7 +147,7 @@ class Snapshot:
 
     def forecasts(self, slug: str) -> LaunchForecasts | None:
         """Return a launch's profiles that can be judged, or ``None`` if it has none."""
-        return self._recent.get(slug, lambda: self.sound(self.read(slug)))
+        return self._recent.get(slug, lambda: self.usable(self.read(slug)))
 
     def read(self, slug: str) -> LaunchForecasts | None:
         """Read a launch's profiles unchecked. If judging them raises, pass them to ``sound``."""
@@ -160,7 +160,7 @@ class Snapshot:
         )
         return LaunchForecasts(site, profiles)
 
-    def sound(self, found: LaunchForecasts | None) -> LaunchForecasts | None:
+    def usable(self, found: LaunchForecasts | None) -> LaunchForecasts | None:
         """Drop the profiles that cannot be judged, and note each as a problem."""
         if not (found and self.published):
             return None
@@ -169,10 +169,10 @@ class Snapshot:
         ]
         return LaunchForecasts(found.site, usable) if usable else None
 
-    def _launch_list(self, backend: Backend, held: list[Site]) -> list[Site]:
+    def _launch_list(self, backend: Backend, last_read: list[Site]) -> list[Site]:
         try:
             in_tree = partial(outlook.published_launches, self.reader)
-            held[:], why_unread = current_sites(backend.config, held, in_tree)
+            last_read[:], why_unread = current_sites(backend.config, last_read, in_tree)
         except InputError as error:
             cause = without_location(describe(error), backend)
             self._problems.append(outlook.FileProblem("the launch list", "cannot be read", cause))
@@ -180,7 +180,7 @@ class Snapshot:
             return []
         if why_unread:
             self._problems.append(outlook.unread_launch_list(without_location(why_unread, backend)))
-        return held
+        return last_read
 
 
 class SnapshotCache:

@@ -18,7 +18,7 @@ const FORMATS = { csv: "CSV", adi: "ADIF", json: "JSON" };
 const form = byId("filters");
 const pathMap = createPathMap(byId("map"), { pick: describePath });
 const latest = { counts: latestOnly(), list: latestOnly(), paths: latestOnly(), pick: latestOnly() };
-const held = {};
+const loaded = {};
 let refreshing;
 
 const filters = () => viewValues(FILTERS);
@@ -36,7 +36,7 @@ function load({ isRefresh = false } = {}) {
   const fail = isRefresh ? () => {} : showProblem;
   // Redrawing what has not changed would close an open menu, and drop selected text.
   const ifNew = (name, use) => (answer) => {
-    if (!isRefresh || JSON.stringify(answer) !== JSON.stringify(held[name])) use(answer);
+    if (!isRefresh || JSON.stringify(answer) !== JSON.stringify(loaded[name])) use(answer);
   };
   return Promise.all([
     loadList(fail, ifNew("list", showList)),
@@ -48,7 +48,7 @@ function load({ isRefresh = false } = {}) {
 /** Imports and backfill change the logbook at any time, and send no event. */
 function refresh() {
   if (document.hidden || refreshing) return;
-  refreshing = load({ isRefresh: Boolean(held.counts && held.list) }).finally(() => (refreshing = null));
+  refreshing = load({ isRefresh: Boolean(loaded.counts && loaded.list) }).finally(() => (refreshing = null));
 }
 
 function loadList(fail = showProblem, use = showList) {
@@ -66,7 +66,7 @@ function turnTo(page, push = true) {
 }
 
 function showProblem(error) {
-  held.list = null;
+  loaded.list = null;
   fill(byId("state"));
   fill(byId("totals"));
   showFailure(byId("problem"), "the contacts", error, () => load());
@@ -76,7 +76,7 @@ function showProblem(error) {
 }
 
 function showFilters() {
-  const [bands, chosen] = [held.counts?.bands.map(({ band }) => band) ?? [], viewValue("band")];
+  const [bands, chosen] = [loaded.counts?.bands.map(({ band }) => band) ?? [], viewValue("band")];
   const options = bands.map((band) => [band, bandName(band)]);
   if (chosen && !bands.includes(chosen)) options.push([chosen, chosen]);
   const all = [["", "All bands"], ...options];
@@ -89,7 +89,7 @@ function showFilters() {
 }
 
 function show(answer) {
-  const { counts, list } = Object.assign(held, answer);
+  const { counts, list } = Object.assign(loaded, answer);
   if (!counts || !list) return;
   byId("content").hidden = !counts.inAll;
   if (!counts.inAll) {
@@ -110,7 +110,7 @@ function show(answer) {
   else showEmpty(byId("table"), "No contact fits", "Widen the dates, or clear the filters.");
   refill(byId("pager"), pager(list, turnTo));
   showExport(list.total);
-  if (held.unshownPaths) showPaths(held.unshownPaths, true);
+  if (loaded.unshownPaths) showPaths(loaded.unshownPaths, true);
 }
 
 function showExport(total) {
@@ -128,14 +128,14 @@ function showGroups() {
   const regroup = (by) => (setView({ by: by === "day" ? by : null }), showGroups());
   const options = [["band", "By band"], ["day", "Busiest days"]];
   refill(byId("grouping"), segmented("by", "Count", options, grouping, regroup));
-  refill(byId("groups"), groupButtons(held.counts, grouping, filters(), choose));
+  refill(byId("groups"), groupButtons(loaded.counts, grouping, filters(), choose));
 }
 
 function showPaths(answer, fit) {
-  held.paths = answer;
+  loaded.paths = answer;
   // A hidden map has no size to fit them to.
-  held.unshownPaths = byId("map").offsetWidth ? null : answer;
-  if (held.unshownPaths) return;
+  loaded.unshownPaths = byId("map").offsetWidth ? null : answer;
+  if (loaded.unshownPaths) return;
   const { paths, isComplete } = answer;
   pathMap.show(paths, { fit });
   const capped = `Only the ${number(paths.length)} ${order()} paths are drawn. Filter to see others.`;
