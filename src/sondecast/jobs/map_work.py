@@ -33,10 +33,8 @@ def run_hour(job: Job, settings: Settings, notify: Notify) -> Result:
             if store.clock() >= error.deadline:
                 return Result("failed", str(error), causes.NEVER_PUBLISHED)
             return Result("overtaken" if _has_later_hour(plan, client, run, hour) else "late")
-    if outcome.status == "superseded":
-        return Result("done", "a newer run has this hour")
-    if outcome.status == "outranked":
-        return Result("done", "a finer layer has this hour")
+    if rival := {"superseded": "a newer run", "outranked": "a finer layer"}.get(outcome.status):
+        return Result("done", f"{rival} has this hour")
     # Also when it was already there: a worker may have died between publishing and telling.
     notify(_updated(store, outcome.hour, outcome.hour.folder, "hour"))
     if outcome.status == "present":
