@@ -25,6 +25,7 @@ _CAUSES: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str, str], .
     (errors.BudgetError, "request budget used up", "it frees up by itself; fewer models need less"),
     (errors.StalledError, "the download stalled", "check this machine's connection"),
     (errors.StoppedError, TIMED_OUT, "raise timeout_seconds under [jobs], or fetch less"),
+    (errors.MovedError, "the provider's files have changed", ""),
     ((errors.AbsentError, errors.CutShortError), NEVER_PUBLISHED, _DOCTOR),
     (errors.ContentError, "wrong bytes from the provider", _DOCTOR),
     ((BucketError, DatasetError), "the storage failed", "check its address and its credentials"),

@@ -7,13 +7,15 @@ from functools import partial
 from itertools import count
 from typing import Literal
 
+import msgspec
 import numpy as np
 
 from sondecast.contract.maps import JsonObject, MapHour, RainSource, json_number
 from sondecast.contract.profile import Instant
 from sondecast.errors import InputError
 from sondecast.maps.store import MapStore, StoreError
-from sondecast.physics.radio import BANDS, Band, Ducts, Summary, Terms, reasons, terms, tier
+from sondecast.physics.radio import BANDS, Band, Ducts, Summary, Terms, terms, tier
+from sondecast.physics.radio.scoring import explain
 from sondecast.physics.radio.summary import at_points, side_by_side
 from sondecast.radio.reading import RadarChoice, Sampled, sample_hours
 from sondecast.sites.locators import Place
@@ -59,6 +61,7 @@ class HourConditions(JsonObject, frozen=True, kw_only=True):
     radar_observed_at: Instant | None
     ducts: list[ListedDuct]
     bands: dict[str, BandConditions]
+    step_hours: int | msgspec.UnsetType = msgspec.UNSET
 
 
 class Conditions(JsonObject, frozen=True, kw_only=True):
@@ -157,6 +160,7 @@ def _hour(
         forecast_hour=hour.forecast_hour,
         is_now=hour.is_current(now),
         hours_from_now=hour.hours_from(now),
+        step_hours=hour.step_hours,
         model=hour.model,
         levels=hour.levels,
         synthetic=(radar or hour).synthetic,
@@ -170,14 +174,14 @@ def _hour(
 
 
 def _band(score: float, summary: Summary, band: Band, point: int, gains: Terms) -> BandConditions:
-    said = partial(reasons, summary, band, point, gains)
+    said = partial(explain, summary, band, point, gains)
     has_figures = gains.duct[point] > 0 or gains.rain[point] < 0
     return BandConditions(
         score=None if math.isnan(score) else int(score),
         tier=None if math.isnan(score) else tier(score),
         terms={name: json_number(gain_db[point], 2) for name, gain_db in gains._asdict().items()},
-        reasons=said(),
-        imperial_reasons=said(UNITS["imperial"]) if has_figures else None,
+        reasons=[*map(str, said())],
+        imperial_reasons=[*map(str, said(UNITS["imperial"]))] if has_figures else None,
     )
 
 

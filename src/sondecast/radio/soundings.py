@@ -15,12 +15,11 @@ from sondecast.physics.radio import (
     Band,
     Summary,
     find_ducts,
-    reasons,
     summarise,
     terms,
 )
 from sondecast.physics.radio.refractivity import modified_refractivity_m
-from sondecast.physics.radio.scoring import score_from_gain, tier
+from sondecast.physics.radio.scoring import Reason, explain, score_from_gain, tier
 from sondecast.physics.radio.summary import HIGHEST_TOP_M, side_by_side
 
 # A sounding need not fit a store, so each band has its own best duct.
@@ -46,7 +45,7 @@ class BandScore:
     score: int | None
     tier: str | None
     terms_db: dict[str, float | None]
-    reasons: list[str]
+    reasons: list[Reason]
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ def document(assessment: Assessment) -> dict[str, Any]:
                 "score": scored.score,
                 "tier": scored.tier,
                 "terms": {name: json_number(db) for name, db in scored.terms_db.items()},
-                "reasons": scored.reasons,
+                "reasons": [*map(str, scored.reasons)],
             }
             for each, scored in assessment.bands.items()
         },
@@ -125,7 +124,7 @@ def _scores(summary: Summary, band: Band) -> list[BandScore]:
             score=None if math.isnan(points) else round(points),
             tier=None if math.isnan(points) else tier(points),
             terms_db={name: _known(term[point]) for name, term in gains._asdict().items()},
-            reasons=reasons(summary, band, point, gains),
+            reasons=explain(summary, band, point, gains),
         )
         for point, points in enumerate(score_from_gain(gains.total_db))
     ]

@@ -33,6 +33,10 @@ class AbsentError(FetchError):
     """The host says that there is no such file."""
 
 
+class MovedError(AbsentError):
+    """A provider has moved or changed its files. The message says what to do."""
+
+
 class RefusedError(FetchError):
     """The host gave an answer that asking again will not change."""
 

@@ -78,8 +78,9 @@ def _table(hours: list[HourConditions]) -> Iterator[str]:
     """Yield the table of scores. A gap is a column of dots, and a wide table continues below."""
     by_time, times = {hour.valid_at: hour for hour in hours}, [hours[0].valid_at]
     for before, at in pairwise(by_time):
-        lacking = int((at - before) / HOUR) - 1
-        times += [*(before + n * HOUR for n in range(1, lacking + 1) if lacking <= 2), at]
+        step = (by_time[before].step_hours or 1) * HOUR
+        lacking = (at - before) // step - 1
+        times += [*(before + n * step for n in range(1, lacking + 1) if lacking <= 2), at]
     fitting = max(6, (shutil.get_terminal_size((100, 24)).columns - _LABEL_WIDTH) // _CELL_WIDTH)
     for start in range(0, len(times), fitting):
         part = times[start : start + fitting]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sondecast.cli._console import table_lines
 from sondecast.physics.radio import Terms, band
-from sondecast.physics.radio.scoring import RAIN_UNKNOWN
+from sondecast.physics.radio.scoring import RAIN_UNKNOWN, Reason
 from sondecast.physics.radio.summary import HIGHEST_TOP_M
 from sondecast.radio.soundings import Assessment, SoundingDuct
 
@@ -27,7 +27,7 @@ def details(assessment: Assessment) -> str:
     rows = [("Band", "Score", "", *map(str.capitalize, Terms._fields), "Main reason")]
     for each, scored in assessment.bands.items():
         gains = map(_gain, scored.terms_db.values())
-        main_reason = scored.reasons[0].partition(" (")[0]
+        main_reason = scored.reasons[0].cause
         rows.append((each.label, str(scored.score), scored.tier or "", *gains, main_reason))
     key = "Moisture to Rain are decibels gained over standard air."
     return "\n".join(
@@ -121,7 +121,7 @@ def _ducts_summary(assessment: Assessment) -> str:
 
 
 def _lacks_rain(assessment: Assessment) -> bool:
-    return any(RAIN_UNKNOWN in scored.reasons for scored in assessment.bands.values())
+    return any(Reason(RAIN_UNKNOWN) in scored.reasons for scored in assessment.bands.values())
 
 
 def _notes(assessment: Assessment) -> list[str]:

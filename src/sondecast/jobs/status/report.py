@@ -145,8 +145,6 @@ class Alert(NamedTuple):
     def __str__(self) -> str:
         when = self.next_try
         when = f"at {when:%H:%M:%S} UTC" if isinstance(when, datetime) else when
-        # The error may have given the same advice itself.
-        advice = "" if "`sondecast doctor`" in self.detail else self.advice
-        sentences = (advice, when and f"the next try is {when}")
+        sentences = (self.advice, when and f"the next try is {when}")
         cause = ": ".join(filter(None, (self.headline, self.detail.rstrip("."))))
         return ". ".join([cause, *(it[0].upper() + it[1:] for it in sentences if it)]) + "."

@@ -124,21 +124,27 @@ def standard_gas_db_per_km(frequency_ghz: float) -> float:
     return float(gas_db_per_km(frequency_ghz, dry_hpa, temperature_k, vapour_hpa))
 
 
-def reasons(
-    summary: Summary,
-    band: Band,
-    point: int = 0,
-    gains: Terms | None = None,
-    units: Units = UNITS["metric"],
-) -> list[str]:
-    """Explain a score in phrases like ``elevated duct at 430–700 m (+14 dB)``, largest first.
+class Reason(NamedTuple):
+    cause: str
+    gain_db: float | None = None
 
-    There is always at least one. ``gains`` saves working out the band's terms for each point.
-    """
-    gains = gains or terms(summary, band)
+    def __str__(self) -> str:
+        gain = "" if self.gain_db is None else f" ({self.gain_db:+.0f} dB)".replace("-", "−")
+        return self.cause + gain
+
+
+def reasons(summary: Summary, band: Band, point: int = 0, gains: Terms | None = None) -> list[str]:
+    """Explain a score in phrases like ``elevated duct at 430–700 m (+14 dB)``, largest first."""
+    return [*map(str, explain(summary, band, point, gains or terms(summary, band)))]
+
+
+def explain(
+    summary: Summary, band: Band, point: int, gains: Terms, units: Units = UNITS["metric"]
+) -> list[Reason]:
+    """Return the reasons for one point's score, largest first. There is always at least one."""
     gain_db = {name: float(term[point]) for name, term in gains._asdict().items()}
     if math.isnan(gain_db["gas"]):
-        return [NO_COLUMN]
+        return [Reason(NO_COLUMN)]
     rain = f"{units.rain.convert(summary.rain_mm_h[point]):.{units.rain.decimals}f}"
     causes = {
         "moisture": "moist or dense air scatters more"
@@ -151,9 +157,9 @@ def reasons(
     }
     notable = [name for name, db in gain_db.items() if abs(db) >= _WORTH_SAYING_DB]
     notable.sort(key=lambda name: -abs(gain_db[name]))
-    said = [f"{causes[name]} ({gain_db[name]:+.0f} dB)".replace("(-", "(−") for name in notable]
+    said = [Reason(causes[name], gain_db[name]) for name in notable]
     lacks_rain = math.isnan(gain_db["rain"]) and band.frequency_ghz >= _RAIN_MATTERS_FROM_GHZ
-    return (said or [ORDINARY]) + ([RAIN_UNKNOWN] if lacks_rain else [])
+    return (said or [Reason(ORDINARY)]) + ([Reason(RAIN_UNKNOWN)] if lacks_rain else [])
 
 
 def _layer(summary: Summary, band: Band, point: int, height: Unit) -> str:

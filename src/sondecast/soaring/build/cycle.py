@@ -24,8 +24,8 @@ from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, RunChoice, overdue_runs
 from sondecast.soaring.build.builder import Build, NoSiteCoveredError
 from sondecast.soaring.build.events import LaneAssigned
 from sondecast.storage.files import read_remembered, write_atomically
-from sondecast.wire import AbsentError, BudgetError, Client, FetchError, UnreachableError, host_of
-from sondecast.wire.errors import NoPassageError, StoppedError
+from sondecast.wire import BudgetError, Client, FetchError, UnreachableError, host_of
+from sondecast.wire.errors import MovedError, NoPassageError, StoppedError
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +104,7 @@ def _fail_the_moved(
         looks[feed.slug] = min(looks.get(feed.slug, 0) + 1, _LOOKS_TO_FAIL)
         if looks[feed.slug] == _LOOKS_TO_FAIL or _is_overdue(build, feed):
             outcome.unchanged.remove(feed.slug)
-            outcome.failed[feed.slug] = AbsentError(
+            outcome.failed[feed.slug] = MovedError(
                 f"{feed.bases[0]} has no run of today or yesterday, so its files have probably "
                 f"moved; `sondecast doctor` prints the lines to change in {FILE_NAME}"
             )

@@ -19,7 +19,6 @@ from sondecast.contract.observation import (
     Observed,
 )
 from sondecast.contract.smoke import PlainSite
-from sondecast.errors import SondecastError
 from sondecast.feeds.observations import SatelliteFeed
 from sondecast.harvest.readings import Points
 from sondecast.observed.satellite.granule import Measurements, measure_each
@@ -33,6 +32,7 @@ from sondecast.soaring.build.documents import plain_site, stats_of
 from sondecast.soaring.build.events import BuildEnded, BuildStarted, Idle, NothingNew, Publication
 from sondecast.sphere import Position
 from sondecast.wire import Client, Session, Traffic
+from sondecast.wire.errors import MovedError
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ class _Update:
                     failures[granule.name] = result
                 on_granule()
         if len(failures) == len(granules):
-            raise SondecastError(
+            raise MovedError(
                 f"none of the {len(granules)} granules could be read; {chosen[-1].name}: "
                 f"{failures[chosen[-1].name]}. If this lasts, run `sondecast doctor`"
             )
