@@ -1,35 +1,53 @@
 """The manual's size limits are those in the code."""
 
+import re
+from http import HTTPStatus
 from pathlib import Path
 
+from sondecast import config
 from sondecast.contacts import logs
-from sondecast.grib.field import LIMIT_BYTES, MOST_FIELDS
+from sondecast.contract import history
+from sondecast.grib import field
 from sondecast.grib.grid import MOST_POINTS
 from sondecast.grib.grid_section import MAX_POINTS
 from sondecast.observed import soundings
+from sondecast.reader import sources
 from sondecast.sites import waypoints
-from sondecast.terrain import profile_file
-from sondecast.terrain.ground import LONGEST_KM
-from sondecast.web import path
-from sondecast.web.middleware import MOST_EVENT_STREAMS
+from sondecast.soaring import source
+from sondecast.terrain import ground, profile_file
+from sondecast.web import middleware, path
+from sondecast.wire import client
 
 PAGE = Path(__file__).parents[2] / "docs/reference/input-files.md"
 
 
-def mib(module):
-    return f"{module.LIMIT_BYTES / 2**20:g} MiB"
+KIB, MIB, GIB = 2**10, 2**20, 2**30
+# In the page's order and units.
+LIMITS = [
+    (waypoints.LIMIT_BYTES / MIB, waypoints.MOST_WAYPOINTS),
+    (logs.LIMIT_BYTES / MIB, logs.MOST_RECORDS),
+    (
+        soundings.LIMIT_BYTES / MIB,
+        soundings.UNPACKED_LIMIT_BYTES / MIB,
+        soundings.MOST_SOUNDINGS,
+        soundings.MOST_LINES,
+        soundings.MOST_LEVELS,
+    ),
+    (profile_file.LIMIT_BYTES / MIB, profile_file.MOST_LINES),
+    (source.LIMIT_BYTES / MIB, config._LIMIT_BYTES / MIB),
+    (field.LIMIT_BYTES / GIB, field.PIPE_LIMIT_BYTES / GIB, field.MOST_FIELDS),
+    (MAX_POINTS, MOST_POINTS),
+    (1000 * ground.SHORTEST_KM, ground.LONGEST_KM, path.LONGEST_KM),
+    (client.DEFAULT_LIMIT_BYTES / MIB,),
+    (sources.LIMIT_BYTES / MIB, history.MEMBER_LIMIT_BYTES / MIB),
+    (middleware.LONGEST_URL_BYTES / KIB, middleware.LONGEST_BODY_BYTES / KIB),
+    (middleware.MOST_EVENT_STREAMS, HTTPStatus.SERVICE_UNAVAILABLE),
+]
 
 
 def test_every_documented_limit_is_the_one_in_the_code():
     section = PAGE.read_text().partition("## Size limits")[2]
-    assert [line[2:] for line in section.splitlines() if line.startswith("- ")] == [
-        f"Launch list: {mib(waypoints)}, and {waypoints.MOST_WAYPOINTS:,} waypoints.",
-        f"Contact log: {mib(logs)}, and {logs.MOST_RECORDS:,} contacts.",
-        f"Sounding file: {mib(soundings)}, {soundings.MOST_SOUNDINGS:,} soundings, "
-        f"and {soundings.MOST_LINES:,} lines.",
-        f"Path profile: {mib(profile_file)}, and {profile_file.MOST_LINES:,} lines.",
-        f"GRIB file: {LIMIT_BYTES / 2**30:g} GiB, and {MOST_FIELDS:,} fields.",
-        f"GRIB grid: {MAX_POINTS:,} points, or {MOST_POINTS:,} for a map.",
-        f"Path: {LONGEST_KM:,g} km, or {path.LONGEST_KM:,g} km on the web.",
-        f"Open pages that follow one server: {MOST_EVENT_STREAMS}.",
+    figures = [
+        re.findall(r"\d[\d,]*\d|\d", line) for line in section.splitlines() if line.startswith("- ")
     ]
+    assert figures == [[f"{round(limit):,}" for limit in line] for line in LIMITS]
