@@ -7,20 +7,26 @@ WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 # The tests start hundreds of processes, and each would otherwise compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-all test-bounds test-install lint docs demo run bench
+.PHONY: test test-all test-bounds test-install compiled lint docs demo run bench
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not exhaustive"
 
-test-all: $(INSTALLED)
+test-all: test-install
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
 # Numba does not key its cache on this switch, so the checked kernels get a cache of their own.
 test-bounds: $(INSTALLED)
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.cache/numba-bounds $(BIN)/pytest -n auto tests/grib tests/propagation/test_kernels.py
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.cache/numba-bounds $(BIN)/pytest tests/grib tests/propagation/test_kernels.py
 
 test-install: $(INSTALLED)
 	$(BIN)/python -m tests.install wheel
+
+# Compiles our kernels and the tests' modules once, so that each worker need not.
+compiled: $(INSTALLED)
+	$(BIN)/python -c "from sondecast.grib import group_sampler, jpeg2000, simple_kernel; \
+		from sondecast.maps import pictures; from sondecast.radio.kernels import scores, summaries"
+	$(BIN)/pytest --collect-only -qq | tail -1
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

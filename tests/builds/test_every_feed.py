@@ -166,7 +166,7 @@ def test_a_run_is_built_once_and_its_last_hour_exists(rig, model):
 
 
 @needs_reference_data
-@pytest.mark.parametrize("contract", [1, 2])
+@pytest.mark.parametrize("contract", [pytest.param(1, marks=pytest.mark.exhaustive), 2])
 def test_everything_that_all_feeds_publish_fits_the_schemas(rig, contract):
     rig.build("all", "--contract", contract, steps=3, run=RUN - timedelta(hours=12))
     validate(rig.read("models.json"), contract, "models")

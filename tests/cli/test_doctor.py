@@ -55,6 +55,7 @@ def rename_files(server, old, new):
     server.inject(faults.mixed_up(STAND_IN.resolve, (new, old)), new, method=None)
 
 
+@pytest.mark.exhaustive
 def test_with_no_configuration_every_live_feed_is_checked_and_nothing_is_published(server):
     result = doctor(server, "--json")
     reports = {report["model"]: report for report in json.loads(result.stdout)["feeds"]}

@@ -4,6 +4,8 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from sondecast.publish.git import Git, GitTarget
 from sondecast.standin import faults
 from tests.builds.rig import GFS, HRDPS, HRRR
@@ -97,6 +99,7 @@ def test_a_repository_that_is_gone_fails_the_build_but_not_its_forecast(rig, rep
     assert repository.files() == files_under(rig.tree)
 
 
+@pytest.mark.exhaustive
 def test_neither_the_repository_nor_the_cache_keeps_every_version_whole(repository, tmp_path):
     def size(folder):
         return sum(map(len, files_under(folder / "objects").values()))

@@ -52,6 +52,7 @@ def test_a_tree_of_contract_2_stays_so(rig):
     assert rig.profile(GFS)["schemaVersion"] == 2
 
 
+@pytest.mark.exhaustive
 def test_r2_is_read_for_the_published_state_and_never_written(rig, bucket, s3_endpoint):
     storage = Bucket(f"{bucket}/unused", s3_endpoint)
     rig.build(GFS, "--output", bucket, "--contract", 1)

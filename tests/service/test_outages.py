@@ -88,6 +88,7 @@ def test_two_workers_share_the_work_and_one_finishes_what_the_other_died_in(serv
 
 
 @on_postgresql
+@pytest.mark.exhaustive
 def test_the_database_going_away_for_ten_seconds_loses_nothing(service, cluster):
     service.configure(propagation={"last_hour": 8}, max_attempts=1, **BEATS)
     service.server.inject(faults.slow(latency_s=2), r"wrfnatf04\.grib2\.idx")

@@ -52,6 +52,7 @@ def test_a_chain_step_takes_the_next_free_slot_whatever_is_waiting(service):
     assert service.status()["queues"][3]["waiting"] > 5000
 
 
+@pytest.mark.exhaustive
 def test_gaps_that_hang_leave_the_chain_its_slots_and_a_deleted_database_is_made_anew(service):
     service.configure(propagation={"last_hour": 1})
     service.provider.runs, older = set(), service.run - 3 * HOUR
