@@ -97,7 +97,7 @@ def test_a_kill_at_any_moment_harms_no_reader_and_a_rerun_ends_as_if_undisturbed
                     assert rig.run(*command).exit_code == 0
             for files in left:
                 assert_readable(files)
-            states.add(tuple(b"T12:00" in files["runs.json"] for files in left))
+            states.add(tuple(b"2026-08-12T12:00" in files["runs.json"] for files in left))
             fresh_pairs |= fresh
             assert timeless(files_under(tree)) == timeless(remote.files()) == expected
     assert fresh_pairs == {(RUNS[0], RUNS[0]), (RUN, RUN)}
