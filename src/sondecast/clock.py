@@ -1,5 +1,6 @@
 """Instants, and the named time zones that they are shown in."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from difflib import get_close_matches
@@ -24,6 +25,20 @@ def utc_text(instant: datetime) -> str:
 def in_utc(instant: datetime) -> datetime:
     """Convert a time to UTC. One with no zone is taken as UTC, as on the command line."""
     return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+
+
+def parse_time(text: str) -> datetime:
+    """Parse ISO 8601, or a time like NOAA's 2026081218, into UTC. Raise ``ValueError``."""
+    spelled = re.sub(r"^(\d{8})(\d{2}|\d{4})Z?$", r"\1T\2", text.strip().upper())
+    try:
+        return in_utc(datetime.fromisoformat(spelled))
+    except OverflowError as error:
+        raise ValueError(error) from None
+
+
+def parse_hour(text: str) -> datetime | int:
+    """Parse a time, or a bare hour of the day in UTC. Raise ``ValueError``."""
+    return int(text) if re.fullmatch(r"[01]?[0-9]|2[0-3]", text.strip()) else parse_time(text)
 
 
 def forecast_hour(valid_at: datetime, run: datetime) -> int:

@@ -96,14 +96,11 @@ def tree_and_file(output: str, usual_name: str) -> tuple[str, str]:
 
 
 def utc_instant(ctx: object, param: object, text: str | None) -> datetime | None:
-    """Parse a time in ISO 8601, or like NOAA's 2026081218. A time with no zone is UTC."""
-    if text is None:
-        return None
-    spelled = re.sub(r"^(\d{8})(\d{2}|\d{4})Z?$", r"\1T\2", text.strip().upper())
+    from sondecast.clock import parse_time
+
     try:
-        instant = datetime.fromisoformat(spelled)
-        return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+        return None if text is None else parse_time(text)
+    except ValueError:
         raise click.BadParameter(f"{text!r} is not a time like 2026-08-12T18:00Z") from None
 
 
@@ -159,7 +156,7 @@ def circle(
 
 def svg_name(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
     if text is not None and not text.lower().endswith(".svg"):
-        raise click.BadParameter(f"name a file like {ctx.info_name}.svg")
+        raise click.BadParameter(f"charts are SVG; name a file like {ctx.info_name}.svg")
     return text
 
 

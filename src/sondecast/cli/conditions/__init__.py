@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from sondecast.cli import option
-from sondecast.cli._arguments import chosen_config, given
+from sondecast.cli._arguments import chosen_config, given, refuse_options_among
 from sondecast.cli._console import echo_json
 
 log = logging.getLogger(__name__)
@@ -43,8 +43,7 @@ def command(
     from sondecast.radio.station import own_place
     from sondecast.sites.locators import parse_place
 
-    if place and place.startswith("--"):
-        raise click.NoSuchOption(place)
+    refuse_options_among([place or ""])
     where = own_place(chosen_config()) if place is None else parse_place(place)
     chosen = band(band_text) if band_text else None
     store = MapStore(PROPAGATION, given("output") or chosen_config().output)

@@ -1,19 +1,12 @@
 """``sondecast coverage``: where a station can be heard, by bearing and range, hour by hour."""
 
-import re
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from sondecast.cli import option
-from sondecast.cli._arguments import (
-    chosen_config,
-    refuse_options_among,
-    svg_name,
-    user_path,
-    utc_instant,
-)
+from sondecast.cli._arguments import chosen_config, refuse_options_among, svg_name, user_path
 from sondecast.cli._console import Console
 from sondecast.cli._equipment import blaming_options, equipment_options
 from sondecast.errors import InputError
@@ -26,10 +19,12 @@ _USUAL_HOURS = 24
 
 
 def _hour(ctx: object, param: object, text: str | None) -> datetime | int | None:
-    """Parse a time, or an hour of the day."""
-    if text and re.fullmatch(r"[01]?[0-9]|2[0-3]", text.strip()):
-        return int(text)
-    return utc_instant(ctx, param, text)
+    from sondecast.clock import parse_hour
+
+    try:
+        return None if text is None else parse_hour(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a time like 2026-08-12T14:00Z or 14") from None
 
 
 # A southern latitude begins with a minus sign, and is not an option.

@@ -7,7 +7,7 @@ from typing import Literal
 import click
 
 from sondecast.cli import option
-from sondecast.cli._arguments import user_path
+from sondecast.cli._arguments import svg_name, user_path
 from sondecast.errors import InputError
 
 
@@ -30,7 +30,13 @@ from sondecast.errors import InputError
 )
 @click.option("--hill", is_flag=True, help="Score for a hill in the duct, and give its height.")
 @option.json(help="Print every duct, score and term as JSON.")
-@click.option("--output", "-o", metavar="FILE.svg", help="Also draw the M profile in this file.")
+@click.option(
+    "--output",
+    "-o",
+    metavar="FILE.svg",
+    callback=svg_name,
+    help="Also draw the M profile in this file.",
+)
 @option.theme
 def command(
     file: str,
@@ -50,10 +56,6 @@ def command(
       sondecast sounding norman.csv --output norman.svg
       sondecast sounding all-stations.json --pick KBRO --json
     """
-    if output is not None and not output.lower().endswith(".svg"):
-        raise click.BadParameter(
-            "charts are SVG; name a file like ducts.svg", param_hint="--output"
-        )
     if rain_mm_h is not None and math.isnan(rain_mm_h):
         raise click.BadParameter("give mm/h, from 0 to 500", param_hint="--rain")
     from sondecast.cli.sounding import report

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from sondecast.clock import HOUR, in_utc
+from sondecast.clock import HOUR, parse_hour
 from sondecast.physics.path.layers import Profiles
 from sondecast.physics.radio import Summary
 from sondecast.radio.paths.document import PathForecast, PathHour
@@ -47,16 +47,17 @@ def chosen_hour(path: PathForecast, text: str | None) -> PathHour | None:
         return None
     steps = {it.valid_at + n * HOUR: it for it in path.hours for n in range(it.step_hours or 1)}
     try:
-        if text.isdecimal() and len(text) <= 2:
-            at = next((it for it in steps if it.hour == int(text)), None)
-        else:
-            at = in_utc(datetime.fromisoformat(text)).replace(minute=0, second=0, microsecond=0)
-    except (ValueError, OverflowError):
+        asked = parse_hour(text)
+    except ValueError:
         raise OptionError(
             "hour", f"{quoted(text)} is not a time like 2026-08-12T14:00Z or 14, or standard"
         ) from None
     if not steps:
         raise OptionError("hour", "no forecast covers this path, so there is no hour to choose")
+    if isinstance(asked, int):
+        at = next((it for it in steps if it.hour == asked), None)
+    else:
+        at = asked.replace(minute=0, second=0, microsecond=0)
     if at not in steps:
         first, last = (f"{it:%Y-%m-%dT%H:%MZ}" for it in (min(steps), max(steps)))
         raise OptionError("hour", f"{quoted(text)} is not among the hours from {first} to {last}")
