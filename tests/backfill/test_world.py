@@ -46,10 +46,13 @@ def test_an_hour_that_is_on_the_map_costs_no_download_and_carries_its_credit(abr
     assert not abroad.asked("gfs")
 
 
-def test_a_dry_run_counts_only_the_archive_that_has_the_path(abroad):
+def test_a_dry_run_lists_only_the_archives_that_have_the_path(abroad):
     abroad.log(BERLIN)
-    sizes = re.findall(r"^(\w+) .* MiB", abroad.enrich(flags=["--dry-run"]), re.MULTILINE)
-    assert sizes == ["world"]
+    said = abroad.enrich(flags=["--dry-run"])
+    assert re.findall(r"(?m)^(\w+) .* MiB", said) == ["world"]
+    assert re.findall(r"(?m)^([a-z]+) ", said) == ["world", "weather", "terrain"]
+    abroad.enrich("hrrr", "iemre", "radar")
+    assert not abroad.server.requests
 
 
 def test_a_contact_from_before_gfs_s_archive_says_so_and_cannot_test_the_score(abroad):

@@ -67,6 +67,7 @@ RAOB_STATIONS_URL = hosts.IEM + "/geojson/network.py?network=RAOB"
 # Without tz=UTC, IEM takes the date to be in Chicago's time zone.
 IEMRE_URL = hosts.IEM + "/iemre/hourly.py?date={day:%Y-%m-%d}&lat={lat:.3f}&lon={lon:.3f}&tz=UTC"
 IEMRE_CELL_DEG = 0.125
+IEMRE_BOUNDS = (-126, 23, -65, 50)
 
 N0Q_SINCE = datetime(2010, 11, 13, 16, 25, tzinfo=UTC)
 N0Q_URL = hosts.IEM + "/archive/data/{at:%Y/%m/%d}/GIS/uscomp/n0q_{at:%Y%m%d%H%M}.{suffix}"

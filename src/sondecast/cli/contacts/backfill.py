@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from textwrap import fill
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,7 @@ from sondecast.units import size_text
 if TYPE_CHECKING:
     from sondecast.contacts.backfill.backlog import Backlog
     from sondecast.contacts.backfill.batch import Archives
-    from sondecast.contacts.contact import FindingSource, FindingState
+    from sondecast.contacts.contact import Contact, FindingSource, FindingState
     from sondecast.contacts.skill import PathSkill, SkillReport, SkillSample
 
 _SOURCES: "tuple[FindingSource, ...]" = (
@@ -174,24 +173,41 @@ def _archives_from(mirror: str | None) -> "Iterator[Archives]":
         yield archives
 
 
-def _download_text(backlog: "Backlog", source: "FindingSource", moments: Iterable[datetime]) -> str:
+def _is_in_reach(source: "FindingSource", contact: "Contact") -> bool:
+    from sondecast.contacts.backfill import columns, radar, weather
+    from sondecast.contacts.positions import route_of
+
+    match source:
+        case "hrrr" | "narr" | "world":
+            return columns.is_asked_of(source, route_of(contact))
+        case "iemre":
+            return bool(weather.reanalysis_cells(contact))
+        case "radar":
+            return radar.is_in_mosaic(contact)
+    return True
+
+
+def _download_text(source: "FindingSource", batches: "Iterable[Sequence[Contact]]") -> str:
     from sondecast.contacts.backfill.columns import download_mib
     from sondecast.contacts.positions import route_of
 
     # The second downloads nothing for an hour that is on the map.
     if not (word := {"hrrr": "about", "world": "at most"}.get(source)):
         return ""
-    mib = sum(download_mib(source, map(route_of, backlog.contacts(source, at))) for at in moments)
-    return f"{word} {size_text(mib)}" if mib else ""
+    return f"{word} {size_text(sum(download_mib(source, map(route_of, it)) for it in batches))}"
 
 
 def _print_missing(backlog: "Backlog", sources: "Sequence[FindingSource]") -> None:
-    rows = [("Source", "Contacts", "Batches", "")]
+    """List the sources that would be asked, which are those that have the contacts' places."""
+    rows = []
     for source in (source for source in sources if source != "mechanism"):
-        batches = backlog.batches(source)
-        size = _download_text(backlog, source, batches)
-        rows.append((source, f"{sum(batches.values()):,}", f"{len(batches):,}", size))
-    click.echo("\n".join(table_lines(rows, right=(1, 2))))
+        owed = (backlog.contacts(source, moment) for moment in backlog.batches(source))
+        asked = ([it for it in batch if _is_in_reach(source, it)] for batch in owed)
+        if batches := [*filter(None, asked)]:
+            counts = f"{sum(map(len, batches)):,}", f"{len(batches):,}"
+            rows.append((source, *counts, _download_text(source, batches)))
+    lines = table_lines([("Source", "Contacts", "Batches", ""), *rows], right=(1, 2))
+    click.echo("\n".join(lines) if rows else "There is nothing to fetch now.")
 
 
 def _print_tally(backlog: "Backlog") -> None:

@@ -110,12 +110,17 @@ def source_of(route: Route) -> FindingSource:
     return "hrrr" if _coverage("hrrr", route.circle) >= LEAST_COVERAGE else "world"
 
 
+def is_asked_of(source: FindingSource, route: Route) -> bool:
+    """Return whether a model's archive is asked for the air along a route."""
+    if source == "world" and source_of(route) != source:
+        return False
+    return _coverage(source, route.circle) > _LEAST_SHARE
+
+
 def download_mib(source: FindingSource, routes: Iterable[Route]) -> float:
     """Return the size of one hour from a source: nothing, if none of the routes needs it."""
-    if source == "world":
-        routes = (route for route in routes if source_of(route) == source)
     feed = _ARCHIVES[source][0][0]
-    is_needed = any(_coverage(source, route.circle) > _LEAST_SHARE for route in routes)
+    is_needed = any(is_asked_of(source, route) for route in routes)
     return is_needed * len(feed.fields_at(1)) * feed.field_mib
 
 

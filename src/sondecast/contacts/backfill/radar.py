@@ -38,6 +38,11 @@ class Frame:
     synthetic: bool
 
 
+def is_in_mosaic(contact: Contact) -> bool:
+    (latitude, longitude), (west, south, east, north) = spots_of(contact)["middle"], N0Q_BOUNDS
+    return south <= latitude <= north and west <= longitude <= east
+
+
 def prepare(batch: Batch) -> Lookup:
 
     # Contacts come in order of time, so a few frames are enough to read each only once.
@@ -55,8 +60,7 @@ def prepare(batch: Batch) -> Lookup:
         )
 
     def look_up(contact: Contact) -> Answer:
-        (latitude, longitude), (west, south, east, north) = spots_of(contact)["middle"], N0Q_BOUNDS
-        if not (south <= latitude <= north and west <= longitude <= east):
+        if not is_in_mosaic(contact):
             raise NothingError("the path is outside the radar mosaic")
         broken = None
         for frame in map(frame_at, _frame_times_s(contact.at_s)):

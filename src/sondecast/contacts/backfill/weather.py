@@ -15,6 +15,7 @@ from sondecast.contacts.backfill.columns import ScoredAir, known
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.errors import InputError
+from sondecast.feeds.archives import IEMRE_BOUNDS
 from sondecast.observed.iem import AirportReport, reanalysis_cell
 from sondecast.observed.soundings.sounding import Ascent, checked_sounding
 from sondecast.physics.radio import Air
@@ -135,13 +136,23 @@ def prepare(batch: Batch) -> Lookup:
     return look_up
 
 
+def reanalysis_cells(contact: Contact) -> dict[Spot, Position]:
+    """Return the cells of those of a path's ends and middle that the reanalysis has."""
+    west, south, east, north = IEMRE_BOUNDS
+    return {
+        spot: reanalysis_cell(place)
+        for spot, place in spots_of(contact).items()
+        if south <= place[0] <= north and west <= place[1] <= east
+    }
+
+
 def prepare_reanalysis(batch: Batch) -> Lookup:
     """Return a lookup of IEM's hourly reanalysis at the ends and the middle of a path."""
     at = batch.moment
     day_in = cache(partial(batch.iem.reanalysis, at))
 
     def look_up(contact: Contact) -> Answer:
-        days = {spot: day_in(reanalysis_cell(place)) for spot, place in spots_of(contact).items()}
+        days = {spot: day_in(cell) for spot, cell in reanalysis_cells(contact).items()}
         spots = [
             records.Analysis(spot=spot, **{name: known(it) for name, it in hour._asdict().items()})
             for spot, day in days.items()
