@@ -7,7 +7,7 @@ WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 # The tests start hundreds of processes, and each would otherwise compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-all test-bounds test-install compiled lint docs demo run bench
+.PHONY: test test-all test-bounds test-install compiled lint docs messages demo run bench
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not exhaustive"
@@ -37,6 +37,9 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python scripts/write_reference.py
+
+messages: $(INSTALLED)
+	$(BIN)/python scripts/write_catalogues.py
 
 demo: $(INSTALLED)
 	$(BIN)/sondecast demo

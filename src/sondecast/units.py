@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from sondecast.language import with_own_marks
+
 UnitSystem = Literal["metric", "imperial"]
 
 LOWEST_LAND_M, HIGHEST_LAND_M = LAND_M = (-500, 9000)
@@ -38,8 +40,8 @@ class Unit:
         return math.floor(self.convert(value) * scale + 0.5) / scale
 
     def digits(self, value: float, *, grouped: bool = False) -> str:
-        """Write a value without its symbol, and with a true minus sign."""
-        return _written(self.rounded(value), self.decimals, grouped)
+        """Write a value without its symbol, with a true minus sign and the language's marks."""
+        return with_own_marks(_written(self.rounded(value), self.decimals, grouped))
 
     def text(self, value: float) -> str:
         """Write a value with its symbol, such as ``1,250 m``."""

@@ -24,7 +24,9 @@ def chromium_program():
 class Visit:
     """With ``now``, the page's clock starts there, and ``page.clock`` moves it."""
 
-    def __init__(self, browser, url, *, width=DESKTOP, now=None, dark=False, tolerate=None):
+    def __init__(
+        self, browser, url, *, width=DESKTOP, now=None, dark=False, tolerate=None, locale="en-US"
+    ):
         self.problems, self.requests = [], []
         self._host, self._tolerated = urlsplit(url).netloc, [tolerate] if tolerate else []
         context = browser.new_context(
@@ -32,6 +34,7 @@ class Visit:
             has_touch=width == PHONE,
             color_scheme="dark" if dark else "light",
             timezone_id="America/Chicago",
+            locale=locale,
             reduced_motion="reduce",
             service_workers="block",
         )

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from sondecast.alerts.prospects import News, Prospect
 from sondecast.alerts.rules import Recipient
 from sondecast.config import Web
-from sondecast.day.wording import listed
 from sondecast.errors import InputError
+from sondecast.language import listed
 from sondecast.soaring.outlook import describe_run
 from sondecast.text import first_few, printable
 

@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from sondecast.language import LANGUAGES, Language
+
 FILE_NAME = "sondecast.toml"
 USUAL_TOP_HPA = 600
 CraftName = Literal["paraglider", "hang-glider", "sailplane"]
@@ -274,6 +276,9 @@ class Web(Table, frozen=True):
     """Tabs to leave out of the header. Their pages still open."""
     export_days: Annotated[int, msgspec.Meta(ge=1, le=17)] = 5
     """How many days ``sondecast export-site`` draws, from today."""
+    export_languages: tuple[Language, ...] = LANGUAGES
+    """The languages of an exported site. It always has English, and each other adds a quarter to
+    its size."""
     public_contacts: bool = False
     """Let anyone read the logbook without the key, comments and positions included."""
 

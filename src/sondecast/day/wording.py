@@ -1,14 +1,15 @@
 """Write numbers, times, limits and hazards as a pilot says them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
 from sondecast.day.launch import FlyingLimits, Whose
 from sondecast.day.values import Hazard, HazardKind, Span
-from sondecast.units import COMPASS_POINTS, UNITS, UnitSystem
+from sondecast.language import listed, trc
+from sondecast.units import UNITS, UnitSystem
 
 HAZARD_NAMES: dict[HazardKind, str] = {
     "wind": "wind over limit",
@@ -83,7 +84,8 @@ def whose_limits(limits: FlyingLimits) -> str:
 
 def compass(from_deg: float) -> str:
     """Return the nearest of the 16 compass points."""
-    return COMPASS_POINTS[round(from_deg / 22.5) % 16]
+    points = trc("compass points", "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW")
+    return points.split()[round(from_deg / 22.5) % 16]
 
 
 def hhmm(instant: datetime) -> str:
@@ -105,12 +107,6 @@ def during(spans: Iterable[Span]) -> str:
             for span in spans
         ]
     )
-
-
-def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    """Join one or more items, such as "a, b and c"."""
-    *others, last = items
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def capitalised(words: str) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sondecast.chart.captions import model_name
 from sondecast.day.values import JsonStruct
-from sondecast.day.wording import Words, listed
+from sondecast.day.wording import Words
 from sondecast.flights.scores import FEWEST_DAYS, Errors, Estimate, Score, Skill
 from sondecast.flights.skill import NEAR_KM
+from sondecast.language import listed
 from sondecast.units import Unit
 
 _UNSCORED = {

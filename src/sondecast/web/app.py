@@ -24,6 +24,7 @@ from sondecast.web import (
 )
 from sondecast.web.access import require_key
 from sondecast.web.backend import Backend, Page, Section
+from sondecast.web.languages import ReadersLanguage
 from sondecast.web.middleware import CommonHandling
 from sondecast.web.pages import content_policy, page_routes
 from sondecast.web.responses import DescribedApp, explain_failures
@@ -96,6 +97,7 @@ def create_app(backend: Backend) -> FastAPI:
         )
     for kind in map_kinds():
         app.include_router(maps.map_routes(kind))
+    app.add_middleware(ReadersLanguage)
     app.add_middleware(
         GZipMiddleware,
         compresslevel=6,

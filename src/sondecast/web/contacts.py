@@ -17,6 +17,7 @@ from sondecast.contacts.bands import band_named
 from sondecast.contacts.browsing import ContactCounts, ContactList, ContactPaths, Order
 from sondecast.contacts.contact import Confidence
 from sondecast.contacts.exports import WRITERS
+from sondecast.language import marked
 from sondecast.physics import radio
 from sondecast.text import printable
 from sondecast.web.backend import Backend, Page, Section, Served
@@ -179,12 +180,18 @@ SECTION = Section(
         Page(
             name="contacts",
             path="contacts/",
-            title="Contacts",
-            tab="Contacts",
+            title=marked("Contacts"),
+            tab=marked("Contacts"),
             styles=_STYLES,
             needs_server=True,
         ),
-        Page(name="contact", path="contact/", title="Contact", styles=_STYLES, needs_server=True),
+        Page(
+            name="contact",
+            path="contact/",
+            title=marked("Contact"),
+            styles=_STYLES,
+            needs_server=True,
+        ),
     ),
     router=router,
 )

@@ -19,8 +19,9 @@ from sondecast.storage.outputs import WrittenFiles, digest_of
 from sondecast.web.app import SECTIONS, pages_of
 from sondecast.web.backend import Backend, Section
 from sondecast.web.changes import manifest_tags
+from sondecast.web.languages import messages_script, script_name
 from sondecast.web.maps import map_stores
-from sondecast.web.pages import render_page, static_address, static_files
+from sondecast.web.pages import exported_languages, render_page, static_address, static_files
 from sondecast.web.soaring.board import board_index
 from sondecast.web.soaring.snapshot import current_snapshot
 
@@ -58,6 +59,8 @@ def export_site(backend: Backend, folder: Path) -> Exported:
         for name, content in static_files().items():
             if not name.endswith(".html"):
                 ledger.put(static_address(name), content)
+        for language in exported_languages(backend.config.web)[1:]:
+            ledger.put(static_address(script_name(language)), messages_script(language))
         for section in SECTIONS:
             _export_section(backend, section, ledger)
         for name, html in pages.items():
@@ -125,5 +128,5 @@ def _digest_with_settings(backend: Backend, *basis: object) -> str:
 @cache
 def _program() -> str:
     """Return a digest of our source, as a checkout keeps its version through changes."""
-    sources = sorted(Path(sondecast.__file__).parent.rglob("*.py"))
+    sources = sorted(Path(sondecast.__file__).parent.rglob("*.p[yo]"))
     return digest_of(b"".join(path.read_bytes() for path in sources))

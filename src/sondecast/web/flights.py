@@ -14,6 +14,7 @@ from sondecast.flights.flight import BAROGRAM_STEP
 from sondecast.flights.scores import Skill
 from sondecast.flights.store import FlightStore
 from sondecast.flights.wording import SkillReport, clear_biases, report_of
+from sondecast.language import marked
 from sondecast.sites import Site
 from sondecast.sql import DatabaseError
 from sondecast.text import printable
@@ -146,7 +147,7 @@ def _sites(snapshot: Snapshot, own: Site) -> list[Site]:
 
 
 SECTION = Section(
-    pages=(Page(name="flights", path="flights/", title="Forecast and flights"),),
+    pages=(Page(name="flights", path="flights/", title=marked("Forecast and flights")),),
     router=router,
     export=export_flights,
 )

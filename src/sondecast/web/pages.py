@@ -19,12 +19,14 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from sondecast.clock import HOUR
 from sondecast.config import Config, Web
 from sondecast.errors import SondecastError
+from sondecast.language import ENGLISH, LANGUAGES, TRANSLATED, Language, catalogue_path, marked
 from sondecast.maps.kind import map_kinds
 from sondecast.maps.plan import MapPlan
 from sondecast.storage import NEVER_CHANGES, media_type
 from sondecast.web import access
 from sondecast.web.backend import Backend, Page, Served
 from sondecast.web.files import is_public
+from sondecast.web.languages import messages_script, script_name
 from sondecast.web.responses import REVALIDATE, Cached
 
 _RADIO_PAGES = ("propagation", "path", "contacts")
@@ -36,6 +38,7 @@ _HOURS_OF_GRACE = 2
 
 _SHARED_STYLES = ("shared/tokens.css", "shared/shell.css", "shared/parts.css")
 _SHARED_SCRIPT = "shared/shell.js"
+_MESSAGES = {script_name(language): language for language in TRANSLATED}
 
 Route = Callable[..., Awaitable[Response]]
 
@@ -52,6 +55,8 @@ def _static_version() -> str:
     digest = blake2b(digest_size=5)
     for name, content in static_files().items():
         digest.update(name.encode() + content)
+    for language in TRANSLATED:
+        digest.update(catalogue_path(language).read_bytes())
     return digest.hexdigest()
 
 
@@ -70,6 +75,10 @@ def _imported_modules(entry: str) -> list[str]:
             if imported not in found and imported in static_files():
                 found.append(imported)
     return found
+
+
+def exported_languages(web: Web) -> list[Language]:
+    return [it for it in LANGUAGES if it == ENGLISH or it in web.export_languages]
 
 
 def content_policy(web: Web) -> str:
@@ -108,6 +117,7 @@ def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server
         title=escape(page.title),
         site_name=escape(web.title),
         has_server=str(has_server).lower(),
+        languages=" ".join(LANGUAGES if has_server else exported_languages(web)),
         map_folder=page.map_folder or "",
         makes_map=str(bool(makes_map)).lower(),
         overdue_hours=escape(json.dumps(_overdue_hours(page, config))),
@@ -146,7 +156,7 @@ def page_routes(pages: Sequence[Page], private: Container[Page], config: Config)
 
 
 def _showing(page: Page, pages: Sequence[Page], is_private: bool, config: Config) -> Route:
-    asking = replace(page, name="locked", title="Private", styles=(), fills_window=False)
+    asking = replace(page, name="locked", title=marked("Private"), styles=(), fills_window=False)
 
     @cache
     def rendered(uses_radio: bool, has_thermals: bool) -> list[bytes]:
@@ -192,11 +202,15 @@ async def _add_slash(request: Request) -> Response:
 
 
 async def _asset(version: str, name: str) -> Response:
-    if name not in static_files():
+    if name in _MESSAGES:
+        content = await asyncio.to_thread(messages_script, _MESSAGES[name])
+    elif name in static_files():
+        content = static_files()[name]
+    else:
         raise HTTPException(404, "there is no such file")
     # A page that was opened before an upgrade still asks for the old version.
     cache = NEVER_CHANGES if version == _static_version() else REVALIDATE
-    return Cached(static_files()[name], media_type(name), cache)
+    return Cached(content, media_type(name), cache)
 
 
 def _has_thermals(backend: Backend) -> bool:

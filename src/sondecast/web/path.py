@@ -14,6 +14,7 @@ from sondecast.chart.theme import ThemeName
 from sondecast.clock import time_zone
 from sondecast.config import Station
 from sondecast.contract.maps import JsonObject
+from sondecast.language import marked
 from sondecast.path_drawings import PathDrawings
 from sondecast.physics.path.link import Link
 from sondecast.radio.equipment import usual_band
@@ -179,8 +180,8 @@ async def station(backend: Served, has_key: HasKey) -> Response:
 PAGE = Page(
     name="path",
     path="path/",
-    title="Radio path",
-    tab="Path",
+    title=marked("Radio path"),
+    tab=marked("Path"),
     styles=("shared/mechanisms.css",),
     needs_server=True,
 )

@@ -14,6 +14,7 @@ from fastapi import Query, Response
 from sondecast.clock import utc_text
 from sondecast.contract.maps import Bounds, ListedHour, MapHour, RadarLayer
 from sondecast.errors import InputError
+from sondecast.language import marked
 from sondecast.maps.store import StoreError, area_of
 from sondecast.radio.conditions import Conditions, conditions_at, conditions_at_each
 from sondecast.radio.map_kind import PROPAGATION
@@ -162,8 +163,8 @@ def _places(bounds: Bounds) -> list[Place]:
 PAGE = Page(
     name="propagation",
     path="map/",
-    title="Propagation map",
-    tab="Propagation",
+    title=marked("Propagation map"),
+    tab=marked("Propagation"),
     styles=("vendor/leaflet.css", "map/basemap.css", "map/frame.css"),
     fills_window=True,
     map_folder=PROPAGATION.folder,

@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sondecast import __version__
 from sondecast.jobs.status import read_status
 from sondecast.jobs.status.report import HourState, Status
+from sondecast.language import marked
 from sondecast.web.access import HasKey
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache
@@ -160,8 +161,14 @@ def metrics(backend: Served) -> Response:
 
 SECTION = Section(
     pages=(
-        Page(name="status", path="status/", title="Status", tab="Status", needs_server=True),
-        Page(name="reference", path="api/", title="API", needs_server=True),
+        Page(
+            name="status",
+            path="status/",
+            title=marked("Status"),
+            tab=marked("Status"),
+            needs_server=True,
+        ),
+        Page(name="reference", path="api/", title=marked("API"), needs_server=True),
     ),
     router=router,
 )

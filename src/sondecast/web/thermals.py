@@ -11,6 +11,7 @@ from msgspec.json import encode
 from sondecast.config import CraftName
 from sondecast.contract.maps import JsonObject, MapRun
 from sondecast.contract.profile import Cell
+from sondecast.language import marked
 from sondecast.maps.store import MapStore, StoreError
 from sondecast.soaring.map.kind import THERMALS
 from sondecast.soaring.map.point import Point, PointDay, PointHour, point_days, point_values
@@ -97,8 +98,8 @@ def _distances(
 PAGE = Page(
     name="thermals",
     path="thermals/",
-    title="Soaring map",
-    tab="Thermals",
+    title=marked("Soaring map"),
+    tab=marked("Thermals"),
     styles=("vendor/leaflet.css", "map/basemap.css", *DAY_STYLES, "map/frame.css"),
     fills_window=True,
     map_folder=THERMALS.folder,

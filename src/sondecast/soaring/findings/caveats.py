@@ -8,7 +8,8 @@ from sondecast.contract.profile import Cell, Hour, SmokeSemantics, Value
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.numbers import Percentile, member_count
 from sondecast.day.values import Peak
-from sondecast.day.wording import during, hhmm, listed, sentences
+from sondecast.day.wording import during, hhmm, sentences
+from sondecast.language import listed
 from sondecast.soaring.findings.situation import Finding, Situation
 from sondecast.sphere import is_same_place
 

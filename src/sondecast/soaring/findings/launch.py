@@ -12,7 +12,8 @@ from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.steps import LocalDays, local_days
 from sondecast.day.values import JsonStruct, ModelFacts, RunAge, run_age
-from sondecast.day.wording import Words, hhmm, listed, sentences, words_in
+from sondecast.day.wording import Words, hhmm, sentences, words_in
+from sondecast.language import listed
 from sondecast.sites import Site
 from sondecast.soaring.findings.hazards import Rain
 from sondecast.soaring.findings.report import DayFindings, findings_of, opinion_of

@@ -9,7 +9,8 @@ from msgspec import structs
 from sondecast.columns import Floats
 from sondecast.day.values import HazardKind, Peak, Span, known
 from sondecast.day.verdict import GAIN_FLOOR_M, THERMAL_FLOOR_MPS
-from sondecast.day.wording import during, hhmm, listed, sentences
+from sondecast.day.wording import during, hhmm, sentences
+from sondecast.language import listed
 from sondecast.soaring.findings.situation import NEAR_PEAK, Finding, Situation
 from sondecast.soaring.findings.wind import hazard_noun
 

@@ -10,7 +10,8 @@ from sondecast.contract.profile import GustSemantics
 from sondecast.day.forecast import CALM_BELOW_MPS, Flags, components
 from sondecast.day.levels import LevelsAloft
 from sondecast.day.values import Hazard, HazardKind, JsonStruct, LimitKind, Peak, Span, known
-from sondecast.day.wording import HAZARD_NAMES, compass, during, hhmm, listed, sentences
+from sondecast.day.wording import HAZARD_NAMES, compass, during, hhmm, sentences
+from sondecast.language import listed
 from sondecast.soaring.findings.situation import NEAR_PEAK, Finding, Situation
 
 _THINNEST_LAYER_M = 30

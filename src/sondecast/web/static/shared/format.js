@@ -1,5 +1,6 @@
 // Numbers and times as the reader has chosen to see them. An absent value is a dash, never zero.
 
+import { locale as ownLocale, tr, trc, trn, withOwnMarks } from "./language.js";
 import { preference } from "./preferences.js";
 
 export const ABSENT = "–";
@@ -30,7 +31,7 @@ const UNITS = {
     rain: ["in/h", 1 / 25.4, 2],
   },
 };
-const POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split(" ");
+const POINTS = trc("compass points", "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW").split(" ");
 const formats = new Map();
 
 function kept(key, make) {
@@ -58,7 +59,7 @@ export function number(value, decimals = 0) {
   const options = { minimumFractionDigits: places, maximumFractionDigits: places };
   const rounded = Math.round(value * 10 ** decimals) / 10 ** decimals + 0;
   const format = kept(places, () => new Intl.NumberFormat("en", options));
-  return format.format(rounded || 0).replace("-", "−");
+  return withOwnMarks(format.format(rounded || 0)).replace("-", "−");
 }
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -90,13 +91,13 @@ export function setLocalZone(timeZone) {
 
 /** How far local time is ahead of UTC at an instant. */
 export function localOffsetMinutes(atMs) {
-  const name = deviceTime(atMs, { timeZone: localZone, timeZoneName: "longOffset" });
+  const name = deviceTime(atMs, { timeZone: localZone, timeZoneName: "longOffset" }, "en");
   const [, sign, hours = 0, minutes = 0] = /GMT([+−-])(\d\d):(\d\d)/.exec(name) ?? [];
   return (sign === "+" ? 1 : -1) * (60 * hours + +minutes) || 0;
 }
 
 /** Of an instant with no site, in UTC or local time, which is the device's unless set. Takes Intl's options. */
-export function deviceTime(instant, options = { hour: "2-digit", minute: "2-digit" }, locale = "en-GB") {
+export function deviceTime(instant, options = { hour: "2-digit", minute: "2-digit" }, locale = ownLocale) {
   const timeZone = preference("clock") === "utc" ? "UTC" : localZone;
   const all = { hourCycle: "h23", timeZone, ...options };
   const format = kept(locale + JSON.stringify(all), () => new Intl.DateTimeFormat(locale, all));
@@ -113,10 +114,17 @@ export function duration(ms) {
   const minutes = Math.floor(Math.max(0, ms) / 60_000);
   if (minutes < 60) return `${minutes}\u00a0min`;
   const hours = Math.floor(minutes / 60);
-  return hours < 48 ? `${hours}\u00a0h` : `${Math.floor(hours / 24)}\u00a0days`;
+  return hours < 48 ? `${hours}\u00a0h` : trn("{count}\u00a0day", "{count}\u00a0days", Math.floor(hours / 24));
+}
+
+// "3 days" changes its form after some languages' word for "ago".
+function relative(ms) {
+  const days = Math.floor(ms / (24 * HOUR_MS));
+  if (days < 2) return tr("{duration} ago", { duration: duration(ms) });
+  return trn("{count}\u00a0day ago", "{count}\u00a0days ago", days);
 }
 
 export function ago(instant) {
   const ms = Date.now() - new Date(instant);
-  return ms < 60_000 ? "just now" : `${duration(ms)} ago`;
+  return ms < 60_000 ? tr("just now") : relative(ms);
 }

@@ -6,6 +6,9 @@ const root = new URL(facts.root, location.href);
 /** False in a static export, where only files exist and a query string changes nothing. */
 export const hasServer = facts.server === "true";
 
+/** Those that this site can be read in. */
+export const languages = (facts.languages ?? "en").split(" ");
+
 /** On a map's page: the map's folder, which also names its routes and events. */
 export const { mapFolder } = facts;
 

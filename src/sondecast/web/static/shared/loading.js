@@ -1,6 +1,7 @@
 // Fetching, and what a page says while it waits, has nothing, or has failed.
 
 import { fill, h } from "./dom.js";
+import { language, tr } from "./language.js";
 
 const PATIENCE_MS = 45_000;
 const RETRY_MS = 5000;
@@ -23,12 +24,13 @@ export class FetchError extends Error {
 
 /** Throws a `FetchError` unless the whole body comes. */
 export async function fetchBytes(url, options) {
+  const headers = { "Accept-Language": language, ...options?.headers };
   let response, bytes;
   try {
-    response = await fetch(url, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+    response = await fetch(url, { ...options, headers, signal: AbortSignal.timeout(PATIENCE_MS) });
     bytes = new Uint8Array(await response.arrayBuffer());
   } catch {
-    throw new FetchError("The server could not be reached. Check your signal.", 0);
+    throw new FetchError(tr("The server could not be reached. Check your signal."), 0);
   }
   if (!response.ok) throw errorOf(response, textOf(bytes));
   return bytes;
@@ -43,20 +45,17 @@ export async function fetchJson(url, cache) {
   try {
     return JSON.parse(text);
   } catch {
-    throw new FetchError(
-      "The answer was not forecast data. Is this network asking you to sign in?",
-      0,
-    );
+    throw new FetchError(tr("The answer was not forecast data. Is this network asking you to sign in?"), 0);
   }
 }
 
 function errorOf({ status }, text) {
   try {
     const body = JSON.parse(text);
-    return new FetchError(`The server says: ${body.error.toString()}.`, status, body);
+    return new FetchError(tr("The server says: {reason}.", { reason: body.error.toString() }), status, body);
   } catch {
-    if (status === 404) return new FetchError("That has not been published.", status);
-    return new FetchError(`The server answered with error ${status}.`, status);
+    if (status === 404) return new FetchError(tr("That has not been published."), status);
+    return new FetchError(tr("The server answered with error {status}.", { status }), status);
   }
 }
 
@@ -78,8 +77,9 @@ export function latestOnly() {
 
 const showState = (element, role, ...parts) => fill(element, h("div", { class: "state", role }, parts));
 
+/** `what` is a translated noun with its article, such as "the forecast". */
 export function showLoading(element, what) {
-  showState(element, "status", h("span", { class: "spinner" }), h("p", {}, `Loading ${what}…`));
+  showState(element, "status", h("span", { class: "spinner" }), h("p", {}, tr("Loading {what}…", { what })));
 }
 
 export function showEmpty(element, title, ...advice) {
@@ -87,8 +87,8 @@ export function showEmpty(element, title, ...advice) {
 }
 
 export function showFailure(element, what, error, retry) {
-  const title = h("p", { class: "state-title" }, `Could not load ${what}`);
-  const button = h("button", { class: "button", type: "button", onclick: retry }, "Try again");
+  const title = h("p", { class: "state-title" }, tr("Could not load {what}", { what }));
+  const button = h("button", { class: "button", type: "button", onclick: retry }, tr("Try again"));
   showState(element, "alert", title, h("p", {}, error.message), button);
 }
 

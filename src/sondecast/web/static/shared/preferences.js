@@ -1,12 +1,13 @@
 // Units, clock and theme: from the link if it says, else as last chosen on this device.
 
+import { tr } from "./language.js";
 import { setView, viewValue, viewValues } from "./links.js";
 
 /** Each preference's values, with their labels. The first is the usual one. */
 export const CHOICES = {
   units: { metric: "m, km/h", imperial: "ft, mph" },
-  clock: { local: "Local time", utc: "UTC" },
-  theme: { auto: "Automatic", light: "Light", dark: "Dark" },
+  clock: { local: tr("Local time"), utc: "UTC" },
+  theme: { auto: tr("Automatic"), light: tr("Light"), dark: tr("Dark") },
 };
 
 const usual = (name) => Object.keys(CHOICES[name])[0];
@@ -49,7 +50,14 @@ export function linkPreferences() {
 }
 
 /** Those that the link holds, to pass on in links to other pages. */
-export const linkedPreferences = () => viewValues(Object.keys(CHOICES));
+export const linkedPreferences = () => viewValues([...Object.keys(CHOICES), "lang"]);
+
+/** Loads the page again, in another language. */
+export function setLanguage(language) {
+  remember("lang", language);
+  setView({ lang: language });
+  location.reload();
+}
 
 /** "light" or "dark", with "auto" resolved. */
 export function theme() {

@@ -1,0 +1,135 @@
+"""Messages, numbers and dates in the reader's language.
+
+A message is its English text, with ``{names}`` for its values. ``locale`` has the translations.
+Everything is English outside ``speaking``, so the terminal and all that is stored stay English.
+"""
+
+import gettext
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import date
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+if TYPE_CHECKING:
+    from babel.messages import Catalog
+
+Language = Literal["en", "de", "fr", "it", "es"]
+LANGUAGES: tuple[Language, ...] = get_args(Language)
+ENGLISH: Language = "en"
+TRANSLATED = LANGUAGES[1:]
+
+_spoken: ContextVar[Language] = ContextVar("spoken", default=ENGLISH)
+
+
+def spoken() -> Language:
+    """Return the language that words are now written in. Whatever keeps words is keyed by it."""
+    return _spoken.get()
+
+
+@contextmanager
+def speaking(language: Language) -> Iterator[None]:
+    """Write in a language until the block ends, in this thread or task."""
+    token = _spoken.set(language)
+    try:
+        yield
+    finally:
+        _spoken.reset(token)
+
+
+def first_known(tags: Iterable[str]) -> Language:
+    """Return the first language that we have among tags like ``de-CH``, or else English."""
+    wanted = (tag.strip().lower().replace("_", "-").partition("-")[0] for tag in tags)
+    return next((known for it in wanted for known in LANGUAGES if known == it), ENGLISH)
+
+
+def tr(message: str, /, **values: object) -> str:
+    """Translate a message, and put its values in."""
+    translated = _translations(_spoken.get()).gettext(message) if message else ""
+    return translated.format_map(values) if values else translated
+
+
+def trn(one: str, many: str, count: float, /, **values: object) -> str:
+    """Translate a message that depends on a count, which it may show as ``{count}``."""
+    # Our languages all write a fraction as they write two.
+    whole = int(count) if count % 1 == 0 else 2
+    translated = _translations(_spoken.get()).ngettext(one, many, whole)
+    return translated.format_map({"count": with_own_marks(f"{count:,.10g}")} | values)
+
+
+def trc(context: str, message: str, /, **values: object) -> str:
+    """Translate a message that is too short to be understood without a context."""
+    return _translations(_spoken.get()).pgettext(context, message).format_map(values)
+
+
+def marked(message: str) -> str:
+    """Return a message unchanged, for a table or a document. ``tr`` translates it when shown.
+
+    The pages' catalogue has these messages too.
+    """
+    return message
+
+
+def with_own_marks(number: str) -> str:
+    """Give a number that is written in English, like ``1,250.5``, the language's own marks."""
+    return number if (language := _spoken.get()) == ENGLISH else number.translate(_marks(language))
+
+
+def listed(items: Sequence[str], conjunction: Literal["and", "or"] = "and") -> str:
+    """Join one or more items, such as "a, b and c"."""
+    *others, last = items
+    if not others:
+        return last
+    if conjunction == "or":
+        return tr("{others} or {last}", others=", ".join(others), last=last)
+    return tr("{others} and {last}", others=", ".join(others), last=last)
+
+
+def date_text(day: date, pattern: str) -> str:
+    """Write the parts of a date that a CLDR pattern names, such as ``EEE d MMM``.
+
+    English follows the pattern, and other languages their own order and punctuation.
+    """
+    return _date_text(date(day.year, day.month, day.day), pattern, _spoken.get())
+
+
+def catalogue_path(language: Language) -> Path:
+    return Path(__file__).with_name("locale") / f"{language}.po"
+
+
+@cache
+def catalogue(language: Language) -> "Catalog":
+    from babel.messages.pofile import read_po
+
+    with catalogue_path(language).open("rb") as file:
+        return read_po(file, language)
+
+
+@cache
+def _translations(language: Language) -> gettext.NullTranslations:
+    if language == ENGLISH:
+        return gettext.NullTranslations()
+    from babel.messages.mofile import write_mo
+
+    write_mo(compiled := io.BytesIO(), catalogue(language))
+    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+
+
+@cache
+def _marks(language: Language) -> dict[int, str]:
+    from babel.numbers import get_decimal_symbol
+
+    # A space parts thousands, as in Switzerland and Mexico 1.250 m is a metre and a quarter.
+    return str.maketrans({".": get_decimal_symbol(language), ",": "\u00a0"})
+
+
+@lru_cache(maxsize=1024)
+def _date_text(day: date, pattern: str, language: Language) -> str:
+    from babel.dates import format_date, format_skeleton
+
+    if language == ENGLISH or " " not in pattern:
+        return format_date(day, pattern, locale=language)
+    return format_skeleton(pattern.replace(" ", "").replace("EEEE", "E"), day, locale=language)
