@@ -1,4 +1,4 @@
-"""Write numbers, times, limits and hazards as a pilot says them."""
+"""Write numbers, times, limits and hazards as a pilot says them, in the language spoken."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,21 +8,22 @@ from functools import cache
 
 from sondecast.day.launch import FlyingLimits, Whose
 from sondecast.day.values import Hazard, HazardKind, Span
-from sondecast.language import listed, trc
+from sondecast.language import Language, listed, marked, spoken, tr, trc, trn
 from sondecast.units import UNITS, UnitSystem
 
 HAZARD_NAMES: dict[HazardKind, str] = {
-    "wind": "wind over limit",
-    "gust": "gusts over limit",
-    "aloft": "wind aloft over limit",
-    "direction": "wind off launch",
-    "crest": "strong wind at the crests",
-    "lee": "lee and foehn risk",
-    "cloud": "launch in cloud",
-    "storms": "storms possible",
-    "overdevelopment": "overdevelopment",
-    "rain": "rain",
+    "wind": marked("wind over limit"),
+    "gust": marked("gusts over limit"),
+    "aloft": marked("wind aloft over limit"),
+    "direction": marked("wind off launch"),
+    "crest": marked("strong wind at the crests"),
+    "lee": marked("lee and foehn risk"),
+    "cloud": marked("launch in cloud"),
+    "storms": marked("storms possible"),
+    "overdevelopment": marked("overdevelopment"),
+    "rain": marked("rain"),
 }
+"""In English. ``hazard_name`` translates them."""
 
 
 class Words:
@@ -49,37 +50,61 @@ class Words:
     def hazard(self, hazard: Hazard) -> str:
         """Write a hazard, such as "wind aloft over limit 13-15 (52 km/h at 1,540 m)"."""
         is_all_day = hazard.throughout and hazard.spans[0].start != hazard.spans[-1].end
-        when = "throughout" if is_all_day else self.hours(*hazard.spans)
-        said = f"{HAZARD_NAMES[hazard.kind]} {when}"
+        name = hazard_name(hazard.kind)
+        if is_all_day:
+            said = tr("{hazard} throughout", hazard=name)
+        else:
+            said = f"{name} {self.hours(*hazard.spans)}"
         if hazard.peak_mps is None:
             return said
-        where = "" if hazard.height_m is None else f" at {self.height(hazard.height_m)}"
-        return f"{said} ({self.wind(hazard.peak_mps.value)}{where})"
+        peak = self.wind(hazard.peak_mps.value)
+        if hazard.height_m is not None:
+            peak = tr("{speed} at {height}", speed=peak, height=self.height(hazard.height_m))
+        return f"{said} ({peak})"
 
     def limits(self, limits: FlyingLimits) -> str:
         """Write the limits, such as "a paraglider’s limits: 25 km/h at launch, …"."""
         by_owner = defaultdict(list)
-        for limit, where in (
-            (limits.wind, "at launch"),
-            (limits.gust, "in gusts"),
-            (limits.aloft, "aloft"),
+        for limit, speed in (
+            (limits.wind, tr("{speed} at launch", speed=self.wind(limits.wind.mps))),
+            (limits.gust, tr("{speed} in gusts", speed=self.wind(limits.gust.mps))),
+            (limits.aloft, tr("{speed} aloft", speed=self.wind(limits.aloft.mps))),
         ):
-            by_owner[limit.whose].append(f"{self.wind(limit.mps)} {where}")
+            by_owner[_owner(limits, limit.whose)].append(speed)
         return "; ".join(
-            f"{_owner(limits, whose)} limit{'s' * (len(its) > 1)}: {listed(its)}"
-            for whose, its in by_owner.items()
+            trn(
+                "{whose} limit: {speeds}",
+                "{whose} limits: {speeds}",
+                len(speeds),
+                whose=whose,
+                speeds=listed(speeds),
+            )
+            for whose, speeds in by_owner.items()
         )
+
+    def judged_by(self, limits: FlyingLimits) -> str:
+        """Write the limits as a sentence, without its full stop."""
+        return tr("Judged by {whose_limits}", whose_limits=self.limits(limits))
+
+
+def words_in(system: UnitSystem, *, with_minutes: bool = False) -> Words:
+    """Return one object for each choice and language, so that it can key what it has written."""
+    return _words(system, with_minutes, spoken())
 
 
 @cache
-def words_in(system: UnitSystem, *, with_minutes: bool = False) -> Words:
+def _words(system: UnitSystem, with_minutes: bool, _: Language) -> Words:
     return Words(system, with_minutes=with_minutes)
 
 
+def hazard_name(kind: HazardKind) -> str:
+    return tr(HAZARD_NAMES[kind])
+
+
 def whose_limits(limits: FlyingLimits) -> str:
-    """Say who set the limits, such as "the launch’s and a paraglider’s limits"."""
+    """Say who set the limits, such as "the launch’s and a paraglider’s"."""
     owners = dict.fromkeys(limit.whose for limit in (limits.wind, limits.gust, limits.aloft))
-    return f"{listed([_owner(limits, whose) for whose in owners])} limits"
+    return listed([_owner(limits, whose) for whose in owners])
 
 
 def compass(from_deg: float) -> str:
@@ -101,9 +126,9 @@ def during(spans: Iterable[Span]) -> str:
     """Write spans in full, such as "at 11:00 and from 14:00 to 17:00"."""
     return listed(
         [
-            f"at {hhmm(span.start)}"
+            tr("at {time}", time=hhmm(span.start))
             if span.start == span.end
-            else f"from {hhmm(span.start)} to {hhmm(span.end)}"
+            else tr("from {start} to {end}", start=hhmm(span.start), end=hhmm(span.end))
             for span in spans
         ]
     )
@@ -119,5 +144,10 @@ def sentences(*parts: str) -> str:
 
 
 def _owner(limits: FlyingLimits, whose: Whose) -> str:
-    craft = limits.craft.replace("-", " ")
-    return {"craft": f"a {craft}’s", "launch": "the launch’s", "pilot": "your"}[whose]
+    return {
+        "paraglider": trc("the {whose} of limits", "a paraglider’s"),
+        "hang-glider": trc("the {whose} of limits", "a hang glider’s"),
+        "sailplane": trc("the {whose} of limits", "a sailplane’s"),
+        "launch": trc("the {whose} of limits", "the launch’s"),
+        "pilot": trc("the {whose} of limits", "your"),
+    }[limits.craft if whose == "craft" else whose]

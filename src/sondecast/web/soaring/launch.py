@@ -17,7 +17,7 @@ from sondecast.day.forecast import CALM_BELOW_MPS
 from sondecast.day.numbers import Percentile, among_all_members, dew_point_c, number
 from sondecast.day.steps import local_days, named_zone
 from sondecast.day.values import known
-from sondecast.day.wording import HAZARD_NAMES
+from sondecast.day.wording import hazard_name
 from sondecast.errors import InputError
 from sondecast.physics.air import pressure_below_pa
 from sondecast.physics.thermals import rising_parcel
@@ -262,7 +262,7 @@ def _details(day: Situation, step: int) -> documents.HourDetails:
         at=day.at[step],
         **day.lift_and_wind_at(step),
         is_blue=bool(day.is_blue[step]),
-        hazards=[HAZARD_NAMES[kind] for kind in day.kinds_at(step)],
+        hazards=[hazard_name(kind) for kind in day.kinds_at(step)],
         cloud_percent=known(number(surface.cloud_cover_percent)),
         rain_mm_hr=known(number(surface.precipitation_mm_hr)),
         cape_jkg=known(number(surface.cape_jkg)),

@@ -59,7 +59,7 @@ def second_opinions(report: DayFindings, day: found.LaunchDay) -> list[str]:
 
 
 def _notes(report: DayFindings, words: Words, day: found.LaunchDay | None) -> list[OutlineNote]:
-    limits = whose_limits(report.limits)
+    limits = f"{whose_limits(report.limits)} limits"
     is_within = notes.is_within_limits(report, day.models if day else [])
     return [
         *(OutlineNote(tone="bad", text=words.hazard(hazard)) for hazard in report.hazards),
