@@ -2,6 +2,7 @@
 
 import "../vendor/leaflet.js";
 
+import { tr } from "../shared/language.js";
 import { tiles } from "../shared/links.js";
 import { FetchError } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
@@ -30,7 +31,7 @@ export function createMap(element) {
     keyboard: false,
     trackResize: false,
   });
-  L.control.zoom({ position: "bottomleft" }).addTo(map);
+  L.control.zoom({ position: "bottomleft", zoomInTitle: tr("Zoom in"), zoomOutTitle: tr("Zoom out") }).addTo(map);
   if (tiles) L.tileLayer(tiles.address).addTo(map);
   element.classList.toggle("has-tiles", Boolean(tiles));
   new ResizeObserver(() => map.invalidateSize()).observe(element);

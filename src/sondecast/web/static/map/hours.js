@@ -1,6 +1,7 @@
 // How the manifest's hours stand to the clock, and their names. Times are milliseconds since 1970.
 
-import { HOUR_MS, deviceTime } from "../shared/format.js";
+import { HOUR_MS, dayText, deviceTime } from "../shared/format.js";
+import { language, tr, trc } from "../shared/language.js";
 import { preference } from "../shared/preferences.js";
 
 export const validMs = (hour) => Date.parse(hour.validAt);
@@ -26,13 +27,13 @@ export function hoursFromNow(hour, hours, nowMs) {
   return Math.ceil((validMs(hour) - nowMs) / HOUR_MS) || (validMs(hour) > nowMs ? 1 : -1);
 }
 
-const span = (hours) => (hours < 100 ? `${hours}h` : `${Math.floor(hours / 24)}d`);
+const span = (hours) => (hours < 100 ? `${hours}h` : trc("days, in the least room", "{days}d", { days: Math.floor(hours / 24) }));
 
 export const timelineLabel = (offset) =>
-  offset === 0 ? "Now" : offset > 0 ? `+${offset}h` : `−${span(-offset)}`;
+  offset === 0 ? trc("timeline, six letters at most", "Now") : offset > 0 ? `+${offset}h` : `−${span(-offset)}`;
 
 export const ageLabel = (offset) =>
-  offset === 0 ? "now" : offset > 0 ? `+${offset}h` : `${span(-offset)} ago`;
+  offset === 0 ? tr("now") : offset > 0 ? `+${offset}h` : tr("{duration} ago", { duration: span(-offset) });
 
 export function nearestHour(hours, atMs) {
   const away = (hour) => Math.abs(validMs(hour) - atMs);
@@ -70,8 +71,7 @@ export function stretches(items, keyOf) {
 
 // An hour's name, on the reader's clock.
 
-export const dayText = (instant) =>
-  deviceTime(instant, { weekday: "short", day: "numeric", month: "short" }).replace(",", "");
+export { dayText };
 
 export const weekdayText = (instant) => deviceTime(instant, { weekday: "short" });
 
@@ -79,11 +79,11 @@ export const weekdayText = (instant) => deviceTime(instant, { weekday: "short" }
 export const hourText = (instant) => deviceTime(instant).replace(/:00$/, "");
 
 // Each locale has names for its own region's zones, and knows the others only by their offsets.
-const LOCALES = ["en-US", "en-GB", "en-AU"];
+const LOCALES = [...new Set([language, "en", "en-GB", "en-AU"])];
 
 function zoneName(instant) {
   if (preference("clock") === "utc") return "UTC";
-  const names = LOCALES.map((locale) => deviceTime(instant, { timeZoneName: "short" }, locale).split(" ").at(-1));
+  const names = LOCALES.map((locale) => deviceTime(instant, { timeZoneName: "short" }, locale).split(/\s/).at(-1));
   return names.find((name) => !/\d/.test(name)) ?? names[0];
 }
 

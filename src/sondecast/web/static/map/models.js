@@ -2,6 +2,7 @@
 
 import { byId, fill, h } from "../shared/dom.js";
 import { HOUR_MS, duration, utcTime } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { endMs, layersOf } from "./hours.js";
 import { boxesMeet } from "./places.js";
 import { hours, notify, onChange, shown, state, whenNew } from "./state.js";
@@ -24,12 +25,14 @@ export const hasPlace = (manifest, { lat, lon }) =>
 /** An hour's finest layer that reaches into a box. */
 export const finestIn = (hour, box) => layersOf(hour).find(({ imageBounds }) => boxesMeet(imageBounds, box));
 
-export const runName = (referenceTime) => `${utcTime(referenceTime).slice(0, 2)}Z run`;
+export const runName = (referenceTime) => tr("{hour}Z run", { hour: utcTime(referenceTime).slice(0, 2) });
 
 export function caveatOf({ caveat, label, levels }) {
+  // A manifest has the English, with the label already in its place.
+  if (caveat) return tr(caveat.replace(label, "{label}"), { label });
   // Only the first release's manifests, which are all of the radio map, leave it unsaid.
-  if (caveat !== undefined) return caveat;
-  return levels === "pressure" ? `${label} is read on pressure levels, and misses thin ducts.` : null;
+  const isUnsaid = caveat === undefined && levels === "pressure";
+  return isUnsaid ? tr("{label} is read on pressure levels, and misses thin ducts.", { label }) : null;
 }
 
 /** Whether a run is older than its own model's timetable explains. The operator's files have none. */
@@ -45,14 +48,16 @@ export function described(manifest, layer, nowMs) {
   const cellKm = layer.cellKm ?? model.cellKm;
   const facts = [
     cellKm && `${Math.round(cellKm)}\u00a0km`,
-    `${runName(layer.referenceTime)}, ${age(layer.referenceTime)} old`,
-    layer.stepAt && `step of ${utcTime(layer.stepAt)} UTC`,
+    `${runName(layer.referenceTime)}, ${tr("{duration} old", { duration: age(layer.referenceTime) })}`,
+    layer.stepAt && tr("step of {time} UTC", { time: utcTime(layer.stepAt) }),
   ];
   return {
     name: model.label,
     facts: facts.filter(Boolean).join(" · "),
     caveat: caveatOf(model),
-    overdue: isOverdue(model, newest, nowMs) ? `${model.label} is overdue: its newest run here is ${age(newest)} old.` : null,
+    overdue: isOverdue(model, newest, nowMs)
+      ? tr("{model} is overdue: its newest run here is {duration} old.", { model: model.label, duration: age(newest) })
+      : null,
   };
 }
 

@@ -2,6 +2,7 @@
 
 import { byId, fill } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
+import { tr } from "../shared/language.js";
 import { mapFolder, markSynthetic } from "../shared/links.js";
 import { latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
@@ -17,7 +18,7 @@ import { startKeyboard, startViewpoint } from "./viewpoint.js";
 export function startMapPage(map, { paintMore } = {}) {
   const lookAt = startViewpoint(map);
   const onLoad = (failure) =>
-    notify("basemap", failure && "Could not load the outlines.", { action: ["Try again", basemap.load] });
+    notify("basemap", failure && tr("Could not load the outlines."), { action: [tr("Try again"), basemap.load] });
   const basemap = addBasemap(map, { paintMore, onLoad });
   startDrawer();
   startPanel();
@@ -60,7 +61,7 @@ function keepUpToDate(use) {
   function fail(error) {
     // What is on the map stays, under labels that go on ageing.
     isBehind = true;
-    if (!hours().length) showFailure(byId("map-state"), "the forecast", error, refresh);
+    if (!hours().length) showFailure(byId("map-state"), tr("the forecast"), error, refresh);
   }
 
   function refresh() {
@@ -68,7 +69,7 @@ function keepUpToDate(use) {
     refreshStatus();
   }
 
-  showLoading(byId("map-state"), "the forecast");
+  showLoading(byId("map-state"), tr("the forecast"));
   update();
   refresh();
   onUpdate(`${mapFolder}:updated`, refresh);

@@ -1,13 +1,9 @@
 // The panel that opens on a chosen place.
 
 import { byId } from "../shared/dom.js";
-import { number } from "../shared/format.js";
 import { choosePoint, state } from "./state.js";
 
-export function positionText({ lat, lon }) {
-  const degrees = (value, sides) => `${number(Math.abs(value), 2)}° ${sides[+(value < 0)]}`;
-  return `${degrees(lat, "NS")}, ${degrees(lon, "EW")}`;
-}
+export { positionText } from "../shared/format.js";
 
 /** Its button and Escape close it. */
 export function startPanel() {

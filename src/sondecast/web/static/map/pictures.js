@@ -1,5 +1,6 @@
 // The published images on a map.
 
+import { tr } from "../shared/language.js";
 import { theme } from "../shared/preferences.js";
 import { addCanvasLayer } from "./basemap.js";
 import { colourText, recolouredPng } from "./colours.js";
@@ -55,6 +56,15 @@ export class Sheet {
     }
   }
 }
+
+/** By the picture's name. */
+const FAILURES = {
+  scores: tr("Could not load this hour’s scores."),
+  radar: tr("Could not load this hour’s radar."),
+  layer: tr("Could not load this hour’s layer."),
+  rain: tr("Could not load this hour’s rain."),
+  hazards: tr("Could not load this hour’s hazards."),
+};
 
 /** Several models' images as one. A finer one hides a coarser, and its edge is lined. */
 export class Picture {
@@ -132,9 +142,9 @@ export class Picture {
     this.#draw(sheets);
     if (!sheets.length) {
       const retry = () => (this.forgetFailure(), update());
-      notify(this.name, `Could not load this hour’s ${this.name}.`, {
+      notify(this.name, FAILURES[this.name], {
         tone: "bad",
-        action: ["Try again", retry],
+        action: [tr("Try again"), retry],
       });
     }
     this.#canvas.classList.remove("is-loading");

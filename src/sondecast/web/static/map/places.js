@@ -1,5 +1,7 @@
 // Places on the Earth: Maidenhead locators, written positions, and great circles between them.
 
+import { compass } from "../shared/format.js";
+
 /** Web Mercator, from 0 to 1 across the world and down it. */
 export const worldX = (lon) => (lon + 180) / 360;
 export const worldY = (lat) => 0.5 - Math.asinh(Math.tan((lat * Math.PI) / 180)) / (2 * Math.PI);
@@ -75,12 +77,15 @@ const NUMBER = String.raw`\d{1,3}(?:\.\d+)?`;
 const ANGLE = new RegExp(String.raw`^([-+]?)(${NUMBER})(?:[° ]+(${NUMBER})(?:[' ]+(${NUMBER}))?)?[°'" ]*$`);
 const SIDE_LAST = /^(?<one>[^NSEW]+)(?<oneSide>[NSEW])[,;/ ]*(?<other>[^NSEW]+)(?<otherSide>[NSEW])$/;
 const SIDE_FIRST = /^(?<oneSide>[NSEW])(?<one>[^NSEW]+?)[,;/ ]*(?<otherSide>[NSEW])(?<other>[^NSEW]+)$/;
+// An O is the east in German, and the west in French.
+const OWN_SIDES = Object.fromEntries([..."NESW"].map((side, at) => [compass(90 * at), side]));
 const SIGNED = [/^(?<one>[^,;/]+)[,;/](?<other>[^,;/]+)$/, /^(?<one>\S+) (?<other>\S+)$/];
 
 /** `[lat, lon]` from "47.6, −122.3", "47.6N 122.3W", "N 47°36′ W 122°18′" and the like, else null. */
 function parsePosition(text) {
   const plain = text
     .toUpperCase()
+    .replace(/[A-Z]/g, (letter) => OWN_SIDES[letter] ?? letter)
     .replace(/[−–]/g, "-")
     .replace(/[º˚]/g, "°")
     .replace(/[′’]/g, "'")

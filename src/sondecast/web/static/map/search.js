@@ -1,6 +1,7 @@
 // The search box, which finds a locator, a position or a town.
 
 import { byId, fill, h } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 import { latestOnly } from "../shared/loading.js";
 import { findTowns } from "./atlas.js";
 import { parsePlace, placeAt } from "./places.js";
@@ -19,7 +20,7 @@ export function startSearch(map, { advice, noteOn }) {
 
   function withTowns(use) {
     const named = ([name, lat, lon, region]) => ({ name: `${name}, ${regionLabel(region)}`, place: placeAt(lat, lon) });
-    const fail = (error) => fill(results, h("p", {}, `Could not load the towns. ${error.message}`));
+    const fail = (error) => fill(results, h("p", {}, tr("Could not load the towns."), " ", error.message));
     latest(findTowns(field.value, state.view), (towns) => use(towns.slice(0, MOST_SUGGESTIONS).map(named)), fail);
   }
 
@@ -43,7 +44,7 @@ export function startSearch(map, { advice, noteOn }) {
     const text = field.value.trim();
     const place = parsePlace(text);
     if (place) return open(place);
-    const nothing = h("p", {}, text && `Nothing found for “${text}”. `, advice);
+    const nothing = h("p", {}, text && [tr("Nothing found for “{text}”.", { text }), " "], advice);
     withTowns(([town]) => (town ? open(town.place) : fill(results, nothing)));
   });
   form.addEventListener("keydown", ({ key }) => key === "Escape" && close());

@@ -1,6 +1,7 @@
 // The hours along the bottom, with their gaps, and stepping and playing through them.
 
 import { byId, fill, h, icon, refill } from "../shared/dom.js";
+import { trc, trn } from "../shared/language.js";
 import { preference, theme } from "../shared/preferences.js";
 import {
   ageLabel,
@@ -36,7 +37,7 @@ function gapBetween(earlier, later) {
   const missing = missingBetween(earlier, later);
   if (!missing) return null;
   const from = timeText(endMs(earlier));
-  const title = `No data for ${missing} ${missing > 1 ? "hours" : "hour"} from ${from}`;
+  const title = trn("No data for {count} hour from {time}", "No data for {count} hours from {time}", missing, { time: from });
   const style = { "--hours": Math.min(missing, WIDEST_GAP_HOURS) };
   return h("span", { class: "gap", role: "img", title, "aria-label": title, style });
 }
@@ -156,13 +157,14 @@ export function startTimeline(looks) {
 // Stepping and playing through the hours.
 
 const FRAME_MS = 700;
-const ICONS = { Play: "M8 5.5v13l11-6.5z", Pause: "M7 6h3v12H7zM14 6h3v12h-3z" };
+const PLAY = [trc("animation", "Play"), "M8 5.5v13l11-6.5z"];
+const PAUSE = [trc("animation", "Pause"), "M7 6h3v12H7zM14 6h3v12h-3z"];
 
 let timer = null;
 
 function drawButton() {
-  const label = timer ? "Pause" : "Play";
-  fill(byId("play"), icon(ICONS[label])).setAttribute("aria-label", label);
+  const [label, path] = timer ? PAUSE : PLAY;
+  fill(byId("play"), icon(path)).setAttribute("aria-label", label);
 }
 
 function nextFrame() {

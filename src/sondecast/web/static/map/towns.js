@@ -1,5 +1,7 @@
 // Finding towns by name. A town is `[name, lat, lon, region]`.
 
+import { language } from "../shared/language.js";
+
 // Letters that Unicode does not split into a plain one and an accent.
 const PLAIN_LETTERS = { ł: "l", ø: "o", đ: "d", ð: "d", þ: "th", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe" };
 const SHORT_WORDS = { saint: "st", sainte: "ste", fort: "ft", mount: "mt" };
@@ -52,7 +54,7 @@ const STATES = table(`AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA Califor
   MB Manitoba, NB New Brunswick, NL Newfoundland and Labrador, NS Nova Scotia, NT Northwest Territories
   NU Nunavut, ON Ontario, PE Prince Edward Island, QC Quebec, SK Saskatchewan, YT Yukon`);
 const OTHER_NAMES = { US: ["USA"], GB: ["UK"] };
-const COUNTRIES = new Intl.DisplayNames("en", { type: "region" });
+const [COUNTRIES, IN_ENGLISH] = [language, "en"].map((it) => new Intl.DisplayNames(it, { type: "region" }));
 
 /** Of a code like "US-OR" or "PL": "OR" or "Poland". */
 export function regionLabel(code) {
@@ -63,7 +65,7 @@ export function regionLabel(code) {
 /** Every way to write it: the state, the country, or the one after the other. */
 function regionNames(code) {
   const [country, state] = code.split("-");
-  const countries = ["", country, COUNTRIES.of(country), ...(OTHER_NAMES[country] ?? [])];
+  const countries = ["", country, COUNTRIES.of(country), IN_ENGLISH.of(country), ...(OTHER_NAMES[country] ?? [])];
   const states = state ? ["", state, STATES[state]] : [""];
   return states.flatMap((first) => countries.map((second) => `${first} ${second}`));
 }

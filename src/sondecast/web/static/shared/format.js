@@ -1,6 +1,6 @@
 // Numbers and times as the reader has chosen to see them. An absent value is a dash, never zero.
 
-import { locale as ownLocale, tr, trc, trn, withOwnMarks } from "./language.js";
+import { language, locale as ownLocale, tr, trc, trn, withOwnMarks } from "./language.js";
 import { preference } from "./preferences.js";
 
 export const ABSENT = "–";
@@ -68,6 +68,12 @@ export function compass(fromDeg) {
   return POINTS[Math.round(fromDeg / 22.5) % 16];
 }
 
+/** "46.50° N, 8.10° E". Coordinates keep their point in every language. */
+export function positionText({ lat, lon }, decimals = 2) {
+  const degrees = (value, towardDeg) => `${Math.abs(value).toFixed(decimals)}° ${compass(towardDeg + 180 * (value < 0))}`;
+  return `${degrees(lat, 0)}, ${degrees(lon, 90)}`;
+}
+
 /** "14:00" in UTC. */
 export function utcTime(instant) {
   return new Date(instant).toISOString().slice(11, 16);
@@ -104,10 +110,16 @@ export function deviceTime(instant, options = { hour: "2-digit", minute: "2-digi
   return format.format(new Date(instant));
 }
 
-/** Of a date like 2026-08-12: "Wed 12 Aug", or what Intl's options ask for. */
-export function dayName(day, options = { weekday: "short", day: "numeric", month: "short" }) {
-  return deviceTime(`${day}T12:00Z`, { ...options, timeZone: "UTC" }).replace(",", "");
+const SHORT_DATE = { weekday: "short", day: "numeric", month: "short" };
+
+/** Of an instant: "Wed 12 Aug", or what Intl's options ask for. Browsers differ on the English comma. */
+export function dayText(instant, options = SHORT_DATE) {
+  const text = deviceTime(instant, options);
+  return language === "en" ? text.replace(",", "") : text;
 }
+
+/** The same, of a date like 2026-08-12. */
+export const dayName = (day, options = SHORT_DATE) => dayText(`${day}T12:00Z`, { ...options, timeZone: "UTC" });
 
 /** "40 min", "5 h" or "3 days". */
 export function duration(ms) {

@@ -4,7 +4,8 @@
 /** Each language under its own name. */
 export const LANGUAGE_NAMES = { en: "English", de: "Deutsch", fr: "Français", it: "Italiano", es: "Español" };
 
-export const language = document.documentElement.lang || "en";
+// The script that packs the towns has no document.
+export const language = globalThis.document?.documentElement.lang || "en";
 
 /** For `Intl`. Our English writes the day before the month. */
 export const locale = language === "en" ? "en-GB" : language;
