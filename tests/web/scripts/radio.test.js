@@ -141,7 +141,7 @@ test("each model of this map has a chip of its own", () => {
   const sweep = (map, label, state) => ({ map, label, referenceTime: at("06:00"), hours: [{ state }] });
   const sweeps = [sweep("propagation", "ICON-EU", "published"), sweep("thermals", "X", "failed"), sweep("propagation", "GFS", "running")];
   const chips = serviceChips({ service: "running", sweeps, gaps: [], alerts: [] }, null, "propagation");
-  deepEqual(chips.map(({ text }) => text), ["ICON-EU 06Z run complete", "Updating GFS 06Z run: 0 of 1 hours"]);
+  deepEqual(chips.map(({ text }) => text), ["ICON-EU 06Z run complete", "Updating GFS 06Z run: 0 of 1 hour"]);
 });
 
 const COARSE = { model: "gfs", validAt: at("13:00"), stepAt: at("12:00"), referenceTime: at("00:00"), imageBounds: [160, -50, 190, -10] };
