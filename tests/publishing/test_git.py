@@ -1,12 +1,15 @@
+import base64
 import random
 import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from sondecast.publish.git import Git, GitTarget
+from sondecast.publish.published import DatasetError
 from sondecast.standin import faults
 from tests.builds.rig import GFS, HRDPS, HRRR
 from tests.publishing.support import (
@@ -131,6 +134,34 @@ def test_a_token_in_the_address_is_never_shown_or_stored(rig):
         result = rig.run("publish", "--to", address)
     assert (result.exit_code, "club.git" in result.stderr) == (1, True)
     assert b"hunter2" not in b"".join(files_under(rig.folder).values()) + result.output.encode()
+
+
+@pytest.mark.parametrize(
+    ("typed", "sent"), [("bot:hunter2%24", "bot:hunter2$"), ("hunter2", "hunter2:")]
+)
+def test_a_token_reaches_its_host_and_no_command_line(tmp_path, monkeypatch, typed, sent):
+    logins = []
+
+    class Host(BaseHTTPRequestHandler):
+        def do_GET(self):
+            logins.append(self.headers["Authorization"])
+            self.send_response(404 if logins[-1] else 401)
+            self.send_header("WWW-Authenticate", 'Basic realm="club"')
+            self.end_headers()
+
+    # Git's trace has the command line of each process that it starts.
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+    with HTTPServer(("127.0.0.1", 0), Host) as host:
+        threading.Thread(target=host.serve_forever, args=(0.01,)).start()
+        address = f"http://{typed}@127.0.0.1:{host.server_port}/club.git"
+        try:
+            with pytest.raises(DatasetError, match="not found"):
+                GitTarget(address, tmp_path / "state", None, "").read("runs.json")
+        finally:
+            host.shutdown()
+    assert logins[-1] == f"Basic {base64.b64encode(sent.encode()).decode()}"
+    assert "remote-http" in trace.read_text()
+    assert "hunter2" not in trace.read_text()
 
 
 def test_a_reader_that_waits_for_an_upload_does_not_hold_it_up(repository, tmp_path, monkeypatch):

@@ -45,6 +45,8 @@ _FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"
 log = logging.getLogger(__name__)
 
 _FETCHED, _OUTGOING = "refs/sondecast/fetched", "refs/sondecast/outgoing"
+_LOGIN = re.compile(r"(?i)(https?://)([^/?#:]*):?([^/?#]*)@([^/?#@]+)(.*)")
+_ANSWER = 'printf "username=%s\\npassword=%s\\n" "$SONDECAST_GIT_USER" "$SONDECAST_GIT_PASSWORD"'
 _REPLACEABLE = "The next upload replaces this commit."
 
 
@@ -55,12 +57,27 @@ class _GitError(DatasetError):
 class Git:
     """Runs ``git`` on a bare repository that only caches a remote's newest commit.
 
-    The remote's address is never stored, as it may hold a token.
+    The remote's address is never stored, as it may hold a token. That goes to git in the
+    environment, as any user of the machine can read a command line.
     """
 
     def __init__(self, remote: str, state: Path) -> None:
         self.name = plain_address(remote) if is_remote(remote) else remote
         self._secrets = _secrets_in(remote, self.name)
+        self.address = remote
+        """For git's command line."""
+        self._settings: tuple[str, ...] = _SETTINGS
+        self._environment = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        if login := _LOGIN.fullmatch(remote):
+            scheme, user, password, host, path = login.groups()
+            self.address = scheme + host + path
+            # The empty helper drops the user's own, which would store the token.
+            helper = f"credential.{scheme}{host}.helper=!{_ANSWER} #"
+            self._settings += ("credential.helper=", helper)
+            self._environment |= {
+                "SONDECAST_GIT_USER": unquote(user),
+                "SONDECAST_GIT_PASSWORD": unquote(password),
+            }
         self.cache = state / "git" / hashed_name(self.name)[:16]
         self._locks: dict[int, tuple[int]] = {}
         """By thread: only the holder may pass the descriptor on, as it may close at any time."""
@@ -102,14 +119,14 @@ class Git:
 
     def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> bytes:
         """Run a git command and return its output. Its errors are raised without secrets."""
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        settings = [word for setting in self._settings for word in ("-c", setting)]
         environment = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
         try:
             done = subprocess.run(
                 ["git", f"--git-dir={self.cache}", *settings, *arguments],
                 stdin=stdin or subprocess.DEVNULL,
                 capture_output=True,
-                env=environment | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
+                env=environment | self._environment,
                 pass_fds=self._locks.get(threading.get_ident(), ()),
                 timeout=_LISTING_TIMEOUT_S if arguments[0] == "ls-remote" else _TIMEOUT_S,
             )
@@ -154,8 +171,9 @@ class GitTarget(RemoteTarget):
         repository does not grow. Nobody else's commit is ever replaced.
         """
         self._keeps_history = keeps_history
-        self._remote, self._branch, self._prefix = remote, branch, folder and f"{folder}/"
         self._git, self._lock = Git(remote, state), threading.Lock()
+        self._remote, self._branch = self._git.address, branch
+        self._prefix = folder and f"{folder}/"
         self.location = self._git.name
         self._tip: _Tip | None = None
         self._is_uploading = False
