@@ -57,6 +57,12 @@ def test_403_means_absent_as_public_buckets_answer(rig, web):
     assert "Published 2" in rig.build("raqdps").stdout
 
 
+def test_a_dataset_that_forbids_everything_is_never_taken_for_an_empty_one(rig, web):
+    web.inject(faults.status(403), "")
+    assert "answers 403 for every file" in rig.build(GFS, run=RUNS[2], exits=1).stderr
+    assert files_under(rig.tree) == {}
+
+
 @pytest.mark.parametrize("part", ["manifest", "jsonl"])
 @pytest.mark.parametrize(
     ("fault", "words"),

@@ -11,10 +11,12 @@ from typing import TypeVar
 
 from sondecast.config import Publish
 from sondecast.config.file import is_remote, refuse_state_inside
+from sondecast.contract.manifest import manifest_name
 from sondecast.errors import InputError, plain_address
+from sondecast.feeds import FEEDS
 from sondecast.publish.published import DatasetError, MixingError, Published
 from sondecast.publish.target import BucketTarget, FolderTarget, RemoteTarget, Target
-from sondecast.publish.tree import UNCHECKED, Tree
+from sondecast.publish.tree import ROOT_FILES, UNCHECKED, Tree
 from sondecast.storage import is_bucket
 from sondecast.storage.bucket import BucketError, endpoint
 from sondecast.storage.cache import hashed_name
@@ -118,8 +120,29 @@ class _WebDataset(Published):
         from sondecast.reader.sources import open_source
 
         self.location, self._source = base.rstrip("/"), open_source(base)
+        self._is_readable = False
 
     def read(self, name: str) -> bytes | None:
+        """Return a file, or ``None`` if the host lacks it.
+
+        A public bucket that may not be listed answers 403 for such a file. So does a private one
+        for every file, and to take that for an empty dataset would lose its history.
+        """
+        with suppress(PermissionError):
+            return self._answer(name)
+        for other in (*ROOT_FILES, *map(manifest_name, FEEDS)):
+            if self._is_readable:
+                break
+            with suppress(PermissionError):
+                self._answer(other)
+        if not self._is_readable:
+            raise DatasetError(
+                f"{self} answers 403 for every file; make it readable or, if nothing is "
+                "published there yet, build once without its address"
+            )
+        return None
+
+    def _answer(self, name: str) -> bytes | None:
         from sondecast.reader import AbsentError, ReadError
         from sondecast.wire import FetchError
 
@@ -131,8 +154,9 @@ class _WebDataset(Published):
                 raise DatasetError(
                     f"{self} answers with Cloudflare's challenge; let this machine past it"
                 ) from error
-            # A public bucket that may not be listed answers 403 for a file that it lacks.
-            if isinstance(error, AbsentError) or (answer and answer.status == 403):
+            if answer and answer.status == 403:
+                raise PermissionError(name) from error
+            if isinstance(error, AbsentError):
                 return None
             raise DatasetError(f"cannot read the published dataset: {error}") from error
         if content.lstrip().startswith(b"<"):
@@ -140,6 +164,7 @@ class _WebDataset(Published):
                 f"{self}/{name} is a web page; check the address, "
                 "and have the host answer 404 for a file that it lacks"
             )
+        self._is_readable = True
         return content
 
 
