@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -119,6 +120,16 @@ def test_real_weather_clears_a_later_rehearsal_away_and_keeps_the_real_history_u
     assert archived(archive.read_bytes()) == [(text(RUNS[0]), 1), (text(RUN), 1)]
     assert not [path for path in rig.files() if {"raqdps", "goes18-dsr"} & {*path.parts}]
     assert list(rig.read("runs.json")["runs"]) == [GFS]
+
+
+def test_made_up_measurements_leave_the_archive_even_when_no_document_has_them(rig, go_live):
+    evening = RUN + timedelta(hours=11)  # In UTC, and so by day at the launches.
+    for now in (evening - timedelta(days=5), evening - timedelta(days=1)):
+        rig.build("goes18-dsr", run=now, steps=1)
+    assert [*rig.tree.glob("goes18-dsr/history/*/*.gz")]
+    go_live()
+    build_real(rig, GFS)
+    assert not [path for path in rig.files() if "goes18-dsr" in path.parts]
 
 
 def test_a_real_hour_of_the_map_replaces_its_rehearsal(rig, go_live):

@@ -249,7 +249,7 @@ def _discard(tree: Tree, model: str) -> None:
 def _keep_only_real(tree: Tree, model: str, path: Path) -> None:
     """Rewrite an archive with only the real runs from before the rehearsal.
 
-    An archived measurement has no mark, so only those of a marked document's period are dropped.
+    The first release marked no archived measurement, so a marked document's period is dropped too.
     """
     name = path.relative_to(tree.root).as_posix()
     measured = tree.site_document(model, path.parent.name, ObservationDocument)

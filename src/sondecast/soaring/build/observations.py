@@ -183,9 +183,10 @@ class _Update:
         """Return the site's new history lines, by the archive of their month."""
         lines: dict[str, list[bytes]] = defaultdict(list)
         fresh = self._fresh.get(site, []) if self._build.keeps_history else []
+        mark = {"synthetic": True} if self._is_synthetic else {}
         for each in sorted(self._as_versioned(fresh), key=lambda each: each.observed_at):
             name = archive_path(self._feed.slug, site.slug, f"{each.observed_at:%Y-%m}")
-            lines[name].append(compact(each.as_object()).rstrip())
+            lines[name].append(compact(each.as_object() | mark).rstrip())
         return lines
 
     def _published(self, site: Site) -> ObservationDocument | None:
