@@ -130,6 +130,17 @@ def test_a_small_void_is_bridged_and_is_never_a_height(paths, options):
     assert "are bridged" in ground.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("own_m", "tile_m", "ground_m"),
+    [(-80, 0, 0), (-80, -80, -80), (-6, 0, -6)],
+    ids=["sea floor", "depression", "polder"],
+)
+def test_a_path_runs_over_the_sea_and_not_along_its_floor(paths, own_m, tile_m, ground_m):
+    put_tile(paths.mirror, 46, 7, lambda *_: tile_m)
+    own = own_file(paths, np.full((100, 150), own_m, np.int16))
+    assert between(paths, (46.5, 7.1), (46.5, 7.2), own).profile.ground_m == pytest.approx(ground_m)
+
+
 def test_a_projected_file_is_read_in_its_own_coordinates(paths):
     eastings_m = 350_000 + 20 * (np.arange(700) + 0.5)
     values = np.tile((eastings_m - 350_000) / 10, (100, 1)).astype(np.float32)

@@ -29,6 +29,8 @@ from sondecast.wire import Client
 
 _FEWEST_POINTS = 101
 _LONGEST_BRIDGE_KM = 1.0
+# Polders, and the noise along a coast, stay above this.
+_SEA_FLOOR_M = -15
 
 
 class ElevationData:
@@ -100,7 +102,10 @@ class ElevationData:
         )
 
     def own_heights_m(self, lats: Floats, lons: Floats) -> tuple[Floats, list[str]]:
-        """Return the heights in the user's files, NaN where they have none, and the files used."""
+        """Return the heights in the user's files, NaN where they have none, and the files used.
+
+        A depth may be the sea's floor, where radio meets its surface, so it is left to the tiles.
+        """
         ground_m, used = np.full(len(lats), np.nan), []
         for path in _files(self._own):
             if not (is_lacking := np.isnan(ground_m)).any():
@@ -109,6 +114,8 @@ class ElevationData:
                 ground_m[is_lacking] = raster.heights_m(lats[is_lacking], lons[is_lacking])
             if not np.isnan(ground_m[is_lacking]).all():
                 used.append(path.name)
+        if (ground_m < _SEA_FLOOR_M).any():
+            ground_m[ground_m < 0] = np.nan
         return ground_m, used
 
     def basis(self) -> tuple[object, ...]:
