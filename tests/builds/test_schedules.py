@@ -243,6 +243,19 @@ def test_the_estimate_counts_the_schedule():
     assert fields(fields="essential") == fields() - 4 * 48 * (3 + 9)
 
 
+@pytest.mark.parametrize(
+    ("schedule", "runs"),
+    [
+        (Schedule(), [0, 6, 12, 18]),
+        (Schedule(last_hour=48), [0, 3, 6, 9, 12, 15, 18, 21]),
+        (Schedule(runs=(0, 3)), [0, 3]),
+    ],
+)
+def test_a_short_run_takes_no_days_off_the_forecast_unless_it_is_asked_for(schedule, runs):
+    feeds = configured_feeds(Config(soaring=Soaring(schedule={"icon-eu": schedule})))
+    assert ([*feeds["icon-eu"].run_hours], feeds["icon"].run_hours) == (runs, (0, 12))
+
+
 def test_the_earlier_of_the_two_last_hours_holds():
     schedules = {GFS: Schedule(last_hour=168), HRRR: Schedule(last_hour=24)}
     feeds = configured_feeds(Config(soaring=Soaring(last_hour=36, schedule=schedules)))

@@ -54,8 +54,8 @@ class Schedule(Table, frozen=True):
     """How much of one model is fetched. Without this table, all of it is."""
 
     runs: tuple[int, ...] | None = None
-    """The runs to build, by their hours in UTC, like ``[6, 18]``. ``--reference-time`` can still
-    name any other."""
+    """The runs to build, by their hours in UTC, like ``[6, 18]``. Without this key, all but those
+    that end before ``last_hour`` while others reach it. ``--reference-time`` can name any run."""
     last_hour: Annotated[int, msgspec.Meta(ge=1)] | None = None
     """The last forecast hour. If ``[soaring]`` has one too, the earlier holds."""
     hours: Literal["all", "daylight"] = "all"

@@ -43,6 +43,9 @@ def configured_feeds(config: Config, *, is_classic: bool = False) -> dict[str, A
                     f"{feed.label} is a satellite, which has no runs; remove the table"
                 )
             feeds[feed.slug] = on_schedule(feed, schedule)
+    for slug, feed in feeds.items():
+        if isinstance(feed, Feed) and not config.soaring.schedule.get(slug, Schedule()).runs:
+            feeds[slug] = _without_short_runs(feed)
     return {
         slug: _with_extra_hours(feed) if isinstance(feed, Feed) and not is_classic else feed
         for slug, feed in feeds.items()
@@ -74,9 +77,7 @@ def on_schedule(feed: Feed, schedule: Schedule) -> Feed:
 
     surface, aloft = kept(feed.surface), kept(feed.aloft)
     return replace(
-        _ending_at(feed, schedule.last_hour),
-        run_hours=runs,
-        skipped_run_hours=tuple(hour for hour in feed.provider_run_hours if hour not in runs),
+        _with_runs(_ending_at(feed, schedule.last_hour), runs),
         is_daylight_only=schedule.hours == "daylight",
         is_essential_only=(surface, aloft) != (feed.surface, feed.aloft),
         surface=surface,
@@ -110,6 +111,19 @@ def _for_windgrams(feed: Feed, soaring: Soaring, is_classic: bool) -> Feed:
     feed = _ending_at(feed, soaring.last_hour)
     feed = feed.with_levels(hpa for hpa in feed.higher_hpa if hpa >= soaring.column_top_hpa)
     return feed if is_classic else feed.with_levels(feed.lower_hpa)
+
+
+def _without_short_runs(feed: Feed) -> Feed:
+    """Leave out runs that end early, as each would take the last days off the run before it."""
+    short = feed.short_runs
+    if not short or short.last_hour >= feed.forecast_hours[-1]:
+        return feed
+    return _with_runs(feed, short.long_run_hours)
+
+
+def _with_runs(feed: Feed, runs: tuple[int, ...]) -> Feed:
+    skipped = tuple(hour for hour in feed.provider_run_hours if hour not in runs)
+    return replace(feed, run_hours=runs, skipped_run_hours=skipped)
 
 
 def _with_extra_hours(feed: Feed) -> Feed:
