@@ -13,6 +13,7 @@ import numpy as np
 from sondecast.contract.maps import Legend, Mark
 from sondecast.day.forecast import RAIN_MM_HR
 from sondecast.day.values import WIND_KINDS
+from sondecast.language import marked
 from sondecast.maps.variables import Picture
 from sondecast.soaring.map import variables
 from sondecast.soaring.map.variables import hazard_bits
@@ -48,14 +49,14 @@ def _scale(lowest: Sequence[float], anchors: str) -> dict[float, str]:
     }
 
 
-_BLUE = Mark(name="blue", label="Blue", colour="#8cc4f5")
-_OVERDEVELOPED = Mark(name="overdeveloped", label="Overdeveloped", colour="#35206e")
+_BLUE = Mark(name="blue", label=marked("Blue"), colour="#8cc4f5")
+_OVERDEVELOPED = Mark(name="overdeveloped", label=marked("Overdeveloped"), colour="#35206e")
 OVERDEVELOPED_BITS = hazard_bits("storms", "overdevelopment")
 HAZARD_MARKS = {
-    Mark(name="wind", label="Too windy", colour="#f0a830"): hazard_bits(*WIND_KINDS),
-    Mark(name="cloud", label="In cloud", colour="#d5d9de"): hazard_bits("cloud"),
-    Mark(name="rain", label="Rain", colour="#3f8fd8"): hazard_bits("rain"),
-    Mark(name="storms", label="Showers or storms", colour="#35206e"): OVERDEVELOPED_BITS,
+    Mark(name="wind", label=marked("Too windy"), colour="#f0a830"): hazard_bits(*WIND_KINDS),
+    Mark(name="cloud", label=marked("In cloud"), colour="#d5d9de"): hazard_bits("cloud"),
+    Mark(name="rain", label=marked("Rain"), colour="#3f8fd8"): hazard_bits("rain"),
+    Mark(name="storms", label=marked("Showers or storms"), colour="#35206e"): OVERDEVELOPED_BITS,
 }
 """With the bits that each stands for. A later one hides an earlier."""
 
@@ -124,16 +125,16 @@ def _round_text(value: float, slack: float | None) -> str:
 
 LEGENDS = dict(
     [
-        _legend(THERMALS, "Thermal strength", "climb"),
-        _legend(TOP, "Top of lift above sea", "height"),
-        _legend(HEIGHT, "Top of lift above ground", "height"),
-        _legend(CUMULUS, "Cumulus base above sea", "height"),
-        _legend(CLOUD, "Cloud cover", "percent"),
-        _legend(RAIN, "Rain", "rain"),
-        _legend(SHEAR, "Buoyancy/shear ratio", "ratio"),
-        _legend(CONVERGENCE, "Convergence", "climb"),
-        _legend(HAZARDS, "Hazards", None),
-        _legend(DISTANCE, "Estimated distance, out and back", "distance"),
-        _legend(_WIND, "Wind", "wind"),
+        _legend(THERMALS, marked("Thermal strength"), "climb"),
+        _legend(TOP, marked("Top of lift above sea"), "height"),
+        _legend(HEIGHT, marked("Top of lift above ground"), "height"),
+        _legend(CUMULUS, marked("Cumulus base above sea"), "height"),
+        _legend(CLOUD, marked("Cloud cover"), "percent"),
+        _legend(RAIN, marked("Rain"), "rain"),
+        _legend(SHEAR, marked("Buoyancy/shear ratio"), "ratio"),
+        _legend(CONVERGENCE, marked("Convergence"), "climb"),
+        _legend(HAZARDS, marked("Hazards"), None),
+        _legend(DISTANCE, marked("Estimated distance, out and back"), "distance"),
+        _legend(_WIND, marked("Wind"), "wind"),
     ]
 )

@@ -18,6 +18,7 @@ from sondecast.grib.grid import Indexes, Lattice
 from sondecast.grib.mesh import MOST_MOVED_CELLS
 from sondecast.harvest.ground import Launches
 from sondecast.harvest.readings import Points
+from sondecast.language import listed, tr
 from sondecast.maps.reading import Shard, opened
 from sondecast.maps.store import MapStore
 from sondecast.soaring.map import tiles, variables
@@ -37,7 +38,10 @@ class NoMapError(InputError):
 
 
 class OffMapError(InputError):
-    """The map does not have the place."""
+    """The map does not have the place. It is worded when shown, as readers may share one."""
+
+    def __str__(self) -> str:
+        return _off_map_text(*self.args)
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ def read_point(
                 hours=[*filter(None, hours)],
             )
         return Point(profile, run, cells.item())
-    raise OffMapError(_off_map_text(runs, latitude, longitude))
+    raise OffMapError(runs, latitude, longitude)
 
 
 def point_values(store: MapStore, point: Point) -> PointValues:
@@ -220,8 +224,12 @@ def _days(shards: dict[str, Shard], cells: Indexes) -> list[PointDay]:
 def _off_map_text(runs: list[MapRun], latitude: float, longitude: float) -> str:
     west, south, east, north = runs[-1].image_bounds
     is_within = south <= latitude <= north and (longitude - west) % 360 <= east - west
-    place, models = place_name(latitude, longitude), " or ".join(run.model for run in runs)
+    place, models = place_name(latitude, longitude), listed([run.model for run in runs], "or")
     if is_within:
-        return f"{place} is outside the area of {models}"
-    corners = place_name(south, west), place_name(north, east - 360 * (east > 180))
-    return f"{place} is off the soaring map, which reaches from {corners[0]} to {corners[1]}"
+        return tr("{place} is outside the area of {models}", place=place, models=models)
+    return tr(
+        "{place} is off the soaring map, which reaches from {south_west} to {north_east}",
+        place=place,
+        south_west=place_name(south, west),
+        north_east=place_name(north, east - 360 * (east > 180)),
+    )

@@ -2,6 +2,7 @@
 
 import { bulletList, h, refill, s } from "../shared/dom.js";
 import { HOUR_MS, units } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import { viewValue } from "../shared/links.js";
 import { launchPage } from "../soaring/api.js";
 import { age, freshness, runName } from "../soaring/days.js";
@@ -151,12 +152,12 @@ function cardHead({ launch }, board) {
 function cardBody(row, board) {
   const { outline, run } = row;
   if (!outline) {
-    const why = row.reasons.length ? "Its forecast cannot be read." : "No forecast for this day.";
+    const why = row.reasons.length ? tr("Its forecast cannot be read.") : tr("No forecast for this day.");
     return h("p", { class: "muted no-forecast" }, why);
   }
   const chips = [
-    freshness(run) === "stale" && chip("bad", `stale: ${age(run)}`),
-    row.isTorn && chip("warn", "torn: not the published run"),
+    freshness(run) === "stale" && chip("bad", tr("stale: {duration} old", { duration: age(run) })),
+    row.isTorn && chip("warn", tr("torn: not the published run")),
     noteChips(outline),
   ];
   return [
@@ -172,9 +173,9 @@ function reasons({ launch: { slug }, run, reasons }, opened) {
   return h(
     "details",
     { class: "why", open: opened.has(slug), ontoggle },
-    h("summary", { "data-key": `why:${slug}` }, "Why"),
+    h("summary", { "data-key": `why:${slug}` }, tr("Why")),
     bulletList({ class: "reasons" }, reasons),
-    h("p", { class: "muted small" }, `From ${run.label}, run of ${runName(run)}.`),
+    h("p", { class: "muted small" }, tr("From {model}, run of {time}.", { model: run.label, time: runName(run) })),
   );
 }
 
@@ -233,12 +234,12 @@ export function stripKey() {
   return h(
     "p",
     { class: "strip-key" },
-    h("span", {}, "Bars: how far the lift goes above launch."),
-    swatch("strength-0", "weak"),
-    swatch("strength-1", `from ${climb.digits(middling)}`),
-    swatch("strength-2", `from ${climb.text(strong)}`),
-    h("span", {}, `Arrows: wind at launch, in ${wind.symbol}.`),
-    swatch("plate", "an hour with a hazard"),
-    h("span", {}, "XC: a rough estimate of a flight out and back. Under each day is the farthest."),
+    h("span", {}, tr("Bars: how far the lift goes above launch.")),
+    swatch("strength-0", trc("thermals", "weak")),
+    swatch("strength-1", trc("this much or more", "from {climb}", { climb: climb.digits(middling) })),
+    swatch("strength-2", trc("this much or more", "from {climb}", { climb: climb.text(strong) })),
+    h("span", {}, tr("Arrows: wind at launch, in {unit}.", { unit: wind.symbol })),
+    swatch("plate", tr("an hour with a hazard")),
+    h("span", {}, tr("XC: a rough estimate of a flight out and back. Under each day is the farthest.")),
   );
 }

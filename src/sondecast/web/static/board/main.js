@@ -2,7 +2,8 @@
 
 import { byId, fill, h, icon, refill } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
-import { dayName, units } from "../shared/format.js";
+import { capitalised, dayName, units } from "../shared/format.js";
+import { tr, trParts, trc, trn } from "../shared/language.js";
 import { address, markSynthetic, onViewChange, setView, viewValue } from "../shared/links.js";
 import {
   fetchJson,
@@ -12,7 +13,7 @@ import {
   showFailure,
   showLoading,
 } from "../shared/loading.js";
-import { onPreferenceChange, preference } from "../shared/preferences.js";
+import { linkedPreferences, onPreferenceChange, preference } from "../shared/preferences.js";
 import {
   boardAddress,
   boardIndexAddress,
@@ -64,7 +65,7 @@ async function fetchBoard(knownIndex) {
 }
 
 function load(knownIndex) {
-  if (!index) showLoading(holder, "the launches");
+  if (!index) showLoading(holder, tr("the launches"));
   return run(fetchBoard(knownIndex), show, fail);
 }
 
@@ -101,7 +102,7 @@ function fail(error) {
   if (board && loadedAddress === boardAddress(chosenDay(index), ownCraft(index))) return;
   board = null;
   if (index) showFrame();
-  showFailure(holder, "the launches", error, () => load());
+  showFailure(holder, tr("the launches"), error, () => load());
 }
 
 function showFrame() {
@@ -110,12 +111,12 @@ function showFrame() {
   if (!board) byId("map-holder").hidden = true;
   fill(byId("tally"));
   byId("title").textContent = day
-    ? dayName(day, { weekday: "long", day: "numeric", month: "long" })
-    : "Launches";
+    ? capitalised(dayName(day, { weekday: "long", day: "numeric", month: "long" }))
+    : tr("Launches");
   showDays();
   refill(byId("craft"), craftPicker(index, loadAnother));
   const past =
-    board && isPast(index, day) && h("p", { class: "notice tone-bad" }, "This day has passed.");
+    board && isPast(index, day) && h("p", { class: "notice tone-bad" }, tr("This day has passed."));
   const problems = problemList((board ?? index).problems, { open: !index.days.length });
   showNotices(byId("notices"), unreadDayNotice(index), past, problems);
   showRuns();
@@ -130,12 +131,16 @@ function showDays() {
   showChoices(byId("days"), day && dayPicker(index, day, choose, distances.days()));
 }
 
+const pageLink = (path, words) => h("a", { href: address(path, linkedPreferences()) }, words);
+
 function showRuns() {
-  const clock = preference("clock") === "utc" ? "UTC" : "each launch’s own";
+  const clock = preference("clock") === "utc" ? tr("Times are UTC.") : tr("Times are each launch’s own.");
   const sinkMps = board?.rows.find((row) => row.outline)?.outline.sinkMps;
-  const sink = sinkMps ? `, for a sink rate of ${units().sink.text(sinkMps)}` : "";
-  const notes = h("p", {}, `Heights are above sea level${sink}. Times are ${clock}.`);
-  const scores = h("a", { href: address("flights/") }, "How the forecast does against our flights");
+  const heights = sinkMps
+    ? tr("Heights are above sea level, for a sink rate of {sink}.", { sink: units().sink.text(sinkMps) })
+    : tr("Heights are above sea level.");
+  const notes = h("p", {}, `${heights} ${clock}`);
+  const scores = pageLink("flights/", tr("How the forecast does against our flights"));
   const oldestFirst = (a, b) => Date.parse(a.staleAt) - Date.parse(b.staleAt);
   fill(byId("runs"), [...index.runs].sort(oldestFirst).map(runChip));
   fill(byId("foot"), board && [stripKey(), notes, subscriptions(null, index), h("p", {}, scores)]);
@@ -150,26 +155,25 @@ function showRows() {
   showMap(rows);
   if (rows.length) list.show(rows);
   else if (viewValue("q"))
-    showEmpty(holder, "No launch matches", `None is called “${viewValue("q")}”.`);
+    showEmpty(holder, tr("No launch matches"), tr("None is called “{name}”.", { name: viewValue("q") }));
   else if (showsOnlyGood())
-    showEmpty(holder, "No good hours", "No launch has thermals without a hazard on this day.");
+    showEmpty(holder, tr("No good hours"), tr("No launch has thermals without a hazard on this day."));
   else
-    showEmpty(holder, "No favourites yet", "Tap a launch’s star to keep it here, on this device.");
+    showEmpty(holder, tr("No favourites yet"), tr("Tap a launch’s star to keep it here, on this device."));
 }
 
 function showNothing() {
   if (index.days.length) showNoDay(holder, index);
   else if (index.problems.length)
-    showEmpty(holder, "No forecast can be read", "Launches appear here as soon as one can.");
+    showEmpty(holder, tr("No forecast can be read"), tr("Launches appear here as soon as one can."));
   else
     showEmpty(
       holder,
-      "No launch forecast yet",
-      "Launches appear here as soon as a model’s run is published. See also ",
-      h("a", { href: address("thermals/") }, "the soaring map"),
-      " and ",
-      h("a", { href: address("map/") }, "the propagation map"),
-      ".",
+      tr("No launch forecast yet"),
+      trParts("Launches appear here as soon as a model’s run is published. See also {soaring} and {propagation}.", {
+        soaring: pageLink("thermals/", trc("see also", "the soaring map")),
+        propagation: pageLink("map/", trc("see also", "the propagation map")),
+      }),
     );
 }
 
@@ -177,8 +181,13 @@ function tally(rows) {
   const total = board.rows.length;
   const soarable = rows.filter((row) => row.outline?.hasThermals);
   const good = soarable.filter((row) => row.outline.goodHours).length;
-  const shown = `${rows.length < total ? `${rows.length} of ` : ""}${total} launch${total > 1 ? "es" : ""}`;
-  return `${shown} · ${soarable.length || "none"} with thermals${soarable.length ? `, ${good || "none"} with good hours` : ""}`;
+  const shown =
+    rows.length < total
+      ? trn("{shown} of {count} launch", "{shown} of {count} launches", total, { shown: rows.length })
+      : trn("{count} launch", "{count} launches", total);
+  if (!soarable.length) return `${shown} · ${trc("launches", "none with thermals")}`;
+  const withGood = good ? trc("launches", "{count} with good hours", { count: good }) : trc("launches", "none with good hours");
+  return `${shown} · ${trc("launches", "{count} with thermals", { count: soarable.length })}, ${withGood}`;
 }
 
 async function showMap(rows) {
@@ -186,13 +195,13 @@ async function showMap(rows) {
   byId("show-map").setAttribute("aria-pressed", isShown);
   map.hidden = !isShown;
   if (!isShown) return;
-  if (!showPins) showLoading(map, "the map");
+  if (!showPins) showLoading(map, tr("the map"));
   // A browser never asks again for a module that it once failed to get.
   const module = `./pins.js${mapFailures ? `?try=${mapFailures}` : ""}`;
   showPins ??= import(module).then(({ launchMap }) => launchMap(map));
   const draw = await showPins.catch(() => null);
   if (draw) return draw(rows, day);
-  showFailure(map, "the map", { message: "Check your signal." }, () => location.reload());
+  showFailure(map, tr("the map"), { message: tr("Check your signal.") }, () => location.reload());
   retryWhileShown(map, () => {
     [showPins, mapFailures] = [null, mapFailures + 1];
     if (board) showRows();

@@ -3,6 +3,7 @@
 import { BASEMAP_CREDIT, addBasemap, createMap } from "../map/basemap.js";
 import { longitudeNear } from "../map/places.js";
 import { fill, h } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 import { launchPage } from "../soaring/api.js";
 import { KINDS, kindOf, pinKey } from "../soaring/pins.js";
 import { figures, noteChips } from "../soaring/wording.js";
@@ -21,7 +22,7 @@ function popup({ launch, outline }, day) {
     "div",
     { class: "stack" },
     h("h2", {}, h("a", { href: launchPage(launch.slug, day) }, launch.name)),
-    outline ? figures(outline) : "No forecast for this day.",
+    outline ? figures(outline) : tr("No forecast for this day."),
     outline && h("ul", { class: "chips" }, noteChips(outline)),
   );
 }
@@ -29,7 +30,7 @@ function popup({ launch, outline }, day) {
 /** Gives `show(rows, day)`. */
 export async function launchMap(holder) {
   await Promise.all(["../vendor/leaflet.css", "../map/basemap.css"].map(addStyles));
-  const element = h("div", { class: "pins", role: "region", "aria-label": "Map of the launches" });
+  const element = h("div", { class: "pins", role: "region", "aria-label": tr("Map of the launches") });
   const credit = h("span", { class: "map-credit" }, BASEMAP_CREDIT);
   fill(holder, element, h("p", { class: "strip-key muted small" }, pinKey(), credit));
   const map = createMap(element).setView([30, 0], 2);

@@ -2,6 +2,7 @@
 
 import { byId, fill, h } from "../shared/dom.js";
 import { dayName } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { markSynthetic } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
@@ -25,8 +26,8 @@ function table({ title, headings, rows }, groupStarts) {
 
 function show({ skill, report }) {
   if (!skill) {
-    const how = "The club adds IGC files with “sondecast flights import”. Only totals appear here.";
-    return showEmpty(holder, "No flights yet", how);
+    const how = tr("The club adds IGC files with “sondecast flights import”. Only totals appear here.");
+    return showEmpty(holder, tr("No flights yet"), how);
   }
   markSynthetic(skill.synthetic);
   const groupStarts = [skill.byModel.length, skill.byModel.length + skill.byLead.length];
@@ -36,15 +37,15 @@ function show({ skill, report }) {
     h("section", { class: "card stack" }, report.summary.map((words) => h("p", {}, words))),
     report.key.map((words) => h("p", { class: "muted" }, words)),
     report.tables.map((each) => table(each, groupStarts)),
-    h("p", { class: "muted small" }, `Scored on ${day}. No forecast is changed by these figures.`),
+    h("p", { class: "muted small" }, tr("Scored on {day}. No forecast is changed by these figures.", { day })),
   );
 }
 
 function load() {
-  const fail = (error) => showFailure(holder, "the scores", error, load);
+  const fail = (error) => showFailure(holder, tr("the scores"), error, load);
   run(fetchJson(flightsAddress(["skill"])), show, fail);
 }
 
-showLoading(holder, "the scores");
+showLoading(holder, tr("the scores"));
 onPreferenceChange(load);
 load();

@@ -2,17 +2,18 @@
 
 import { h, namedRow, s, segmented, table } from "../shared/dom.js";
 import { number, units } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import { viewValue } from "../shared/links.js";
 import { levelLine, polyline, scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
-import { age, freshness, runTime } from "../soaring/days.js";
+import { FRESHNESS_NAMES, ageText, freshness, runTime } from "../soaring/days.js";
 import { hoursOf, timeLike, windText, windowText } from "../soaring/wording.js";
 import { ENSEMBLE_KINDS } from "./summary.js";
 
 const QUANTITIES = [
-  { name: "top", key: "topM", title: "Top of lift", unit: "height" },
-  { name: "climb", key: "thermalMps", title: "Climb", unit: "climb" },
-  { name: "base", key: "cloudBaseM", title: "Cloud base", unit: "height" },
-  { name: "wind", key: "windMps", title: "Wind", unit: "wind" },
+  { name: "top", key: "topM", title: tr("Top of lift"), unit: "height" },
+  { name: "climb", key: "thermalMps", title: trc("rate of climb", "Climb"), unit: "climb" },
+  { name: "base", key: "cloudBaseM", title: tr("Cloud base"), unit: "height" },
+  { name: "wind", key: "windMps", title: tr("Wind"), unit: "wind" },
 ];
 const COLOURS = 6;
 
@@ -30,32 +31,32 @@ function outlineTable(rows, firstHeading) {
         "td",
         { class: outline.limitsExceeded.length ? "is-over" : null },
         windText(outline.windMps, outline.windFromDeg, { withUnit: false }),
-        outline.limitsExceeded.length > 0 && h("small", {}, "outside limits"),
+        outline.limitsExceeded.length > 0 && h("small", {}, tr("outside limits")),
       ),
     );
-  const peaks = [inUnit("Top", altitude), inUnit("Climb", climb), inUnit("Wind", wind)];
-  return table({ class: "table opinions" }, [firstHeading, "Thermals", ...peaks], rows.map(line));
+  const peaks = [inUnit(trc("top of lift, very short", "Top"), altitude), inUnit(trc("rate of climb", "Climb"), climb), inUnit(tr("Wind"), wind)];
+  return table({ class: "table opinions" }, [firstHeading, tr("Thermals"), ...peaks], rows.map(line));
 }
 
 export function compareModels({ models, agreement }, launch, widthPx, chooseQuantity) {
   const quantity = QUANTITIES.find(({ name }) => name === viewValue("compare")) ?? QUANTITIES[0];
   const rows = models.map(({ run, outline, hours, isTorn }, n) => {
-    const marks = [age(run), freshness(run) === "stale" && "stale", isTorn && "torn"];
+    const marks = [ageText(run), freshness(run) === "stale" && FRESHNESS_NAMES.stale, isTorn && trc("files from different runs", "torn")];
     const heading = [run.label, h("small", {}, marks.filter(Boolean).join(", "))];
     return { outline, hours, heading, style: `model-${n % COLOURS}` };
   });
   const spread = ({ run, members, reasons, hours }) => {
     const hasBands = hours.some((hour) => hour.spreads[quantity.key]);
     const bands = hasBands
-      ? `The dark band holds half of its ${members} members, and the pale one 80\u00a0%.`
-      : "Only the median is known for this quantity.";
+      ? tr("The dark band holds half of its {members} members, and the pale one 80\u00a0%.", { members })
+      : tr("Only the median is known for this quantity.");
     const said = reasons
       .filter(({ kind }) => ENSEMBLE_KINDS.includes(kind))
       .map(({ text }) => text);
     return h(
       "div",
       { class: "topic" },
-      h("h3", {}, `Spread in ${run.label}`),
+      h("h3", {}, tr("Spread in {model}", { model: run.label })),
       h("p", {}, [bands, ...said].join(" ")),
     );
   };
@@ -66,9 +67,9 @@ export function compareModels({ models, agreement }, launch, widthPx, chooseQuan
       { class: `notice${agreement.verdict === "differ" ? " tone-warn" : ""}` },
       agreement.reason,
     ),
-    segmented("compare", "Quantity", options, quantity.name, chooseQuantity),
+    segmented("compare", trc("what a chart shows", "Quantity"), options, quantity.name, chooseQuantity),
     chart(rows, quantity, launch, widthPx),
-    outlineTable(rows, "Model"),
+    outlineTable(rows, tr("Model")),
     models.filter((model) => model.members).map(spread),
   ];
 }
@@ -79,7 +80,7 @@ export function compareRuns(runs, model, launch, widthPx, chooseRun) {
     return h(
       "p",
       { class: "muted" },
-      `No earlier run of ${model.run.label} that covers this day is kept.`,
+      tr("No earlier run of {model} that covers this day is kept.", { model: model.run.label }),
     );
   }
   const rows = runs.map((outline, n) => {
@@ -87,17 +88,17 @@ export function compareRuns(runs, model, launch, widthPx, chooseRun) {
     const name = runTime(outline);
     const open = () => chooseRun(n ? outline.referenceTime : null);
     const link = h("button", { class: "link", type: "button", onclick: open }, name);
-    const heading = isShown ? [name, h("small", {}, "shown above")] : chooseRun ? link : name;
+    const heading = isShown ? [name, h("small", {}, tr("shown above"))] : chooseRun ? link : name;
     return { outline, hours: outline.steps, heading, style: `run-${n}` };
   });
   return [
     h(
       "p",
       { class: "muted" },
-      `The top of lift in ${model.run.label}’s last runs. Trust a forecast more when it holds from run to run.`,
+      tr("The top of lift in {model}’s last runs. Trust a forecast more when it holds from run to run.", { model: model.run.label }),
     ),
     chart(rows, QUANTITIES[0], launch, widthPx),
-    outlineTable(rows, "Run, UTC"),
+    outlineTable(rows, tr("Run, UTC")),
   ];
 }
 
@@ -112,8 +113,8 @@ function chart(rows, { key, title: label, unit: unitName }, launch, widthPx) {
   const { daytime, limits, modelGroundM } = rows[0].outline;
   const [unit, floor] = [units()[unitName], unitName === "height" ? modelGroundM : 0];
   const guide = {
-    height: { value: launch.heightM, label: "Launch", style: "launch" },
-    wind: { value: limits.wind.mps, label: "Limit", style: "limit" },
+    height: { value: launch.heightM, label: trc("the place to take off", "Launch"), style: "launch" },
+    wind: { value: limits.wind.mps, label: trc("wind limit", "Limit"), style: "limit" },
   }[unitName];
   const hours = hoursOf(daytime);
   const isShown = ({ at }) => hours[0] <= Date.parse(at) && Date.parse(at) <= hours.at(-1);
@@ -123,7 +124,7 @@ function chart(rows, { key, title: label, unit: unitName }, launch, widthPx) {
     points.flatMap((p) => [p.value, ...(p.spread ?? [])]),
   );
   const known = values.filter((value) => value !== null);
-  if (!known.length) return h("p", { class: "muted" }, `${label}: none in the daytime.`);
+  if (!known.length) return h("p", { class: "muted" }, tr("{quantity}: none in the daytime.", { quantity: label }));
   const all = [...known, floor, guide?.value ?? floor];
   const [low, high] = [Math.min(...all), Math.max(...all)];
   const range = [low, high + (high - low || 1) * 0.08];

@@ -2,6 +2,7 @@
 
 import { byId, fill, h, refill } from "../shared/dom.js";
 import { dayName } from "../shared/format.js";
+import { tr, trn } from "../shared/language.js";
 import { address } from "../shared/links.js";
 import { fetchJson } from "../shared/loading.js";
 import { linkedPreferences } from "../shared/preferences.js";
@@ -17,9 +18,9 @@ export const wasFlown = (flights, day) => (flights ?? NONE).days.some((each) => 
 
 export function showBiases(flights, model) {
   const said = (flights ?? NONE).biases[model];
-  const link = h("a", { href: address("flights/", linkedPreferences()) }, "See the scores");
+  const link = h("a", { href: address("flights/", linkedPreferences()) }, tr("See the scores"));
   byId("biases").hidden = !said;
-  fill(byId("biases"), said && [said.join(" "), " The forecast is not corrected for it. ", link, "."]);
+  fill(byId("biases"), said && [said.join(" "), " ", tr("The forecast is not corrected for it."), " ", link, "."]);
 }
 
 export function showFlownDays(flights, chosen, choose) {
@@ -28,13 +29,13 @@ export function showFlownDays(flights, chosen, choose) {
     h(
       "option",
       { value: day, selected: day === chosen },
-      `${dayName(day, { dateStyle: "medium" })} · ${count} flight${count > 1 ? "s" : ""}`,
+      `${dayName(day, { dateStyle: "medium" })} · ${trn("{count} flight", "{count} flights", count)}`,
     );
   const onchange = ({ target }) => choose(target.value);
   const picker = h(
     "select",
-    { class: "field", "aria-label": "Flown days", "data-key": "flown", onchange },
-    h("option", { disabled: true, selected: !wasFlown(flights, chosen) }, "Flown days"),
+    { class: "field", "aria-label": tr("Flown days"), "data-key": "flown", onchange },
+    h("option", { disabled: true, selected: !wasFlown(flights, chosen) }, tr("Flown days")),
     days.map(option),
   );
   refill(byId("flown"), days.length > 0 && picker);

@@ -2,6 +2,7 @@
 
 import { byId, fill, h, icon, innerWidthPx, refill, s } from "../shared/dom.js";
 import { ABSENT, capitalised, siteTime, units } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import { latestOnly, showFailureAndRetry, showLoading } from "../shared/loading.js";
 import { preference } from "../shared/preferences.js";
 import { fetchWindgram } from "../soaring/windgram.js";
@@ -22,7 +23,7 @@ export function showHourly(model, launch, chartUrl, firstHour, onChoice) {
     shown = [hour, level];
     refill(byId("readout"), readout(model, hour, level, choose));
     const zone = preference("clock") === "utc" ? " UTC" : "";
-    byId("sounding-title").textContent = `Sounding at ${siteTime(hour.at)}${zone}`;
+    byId("sounding-title").textContent = tr("Sounding at {time}", { time: siteTime(hour.at) + zone });
     fill(
       byId("sounding"),
       sounding(model.hours, hour, launch.heightM, innerWidthPx(byId("sounding").parentElement)),
@@ -38,7 +39,7 @@ export function showHourly(model, launch, chartUrl, firstHour, onChoice) {
   function load() {
     // The last chart stays, dimmed and deaf, so that the page does not jump.
     if (holder.querySelector("svg")) holder.setAttribute("aria-busy", "true");
-    else showLoading(holder, "the windgram");
+    else showLoading(holder, tr("the windgram"));
     const glance = (hour, level) => (hour ? show(hour, level) : show(...chosen));
     const use = (windgram) => {
       holder.removeAttribute("aria-busy");
@@ -48,7 +49,7 @@ export function showHourly(model, launch, chartUrl, firstHour, onChoice) {
     };
     run(fetchWindgram(chartUrl), use, (error) => {
       holder.removeAttribute("aria-busy");
-      showFailureAndRetry(holder, "the windgram", error, load);
+      showFailureAndRetry(holder, tr("the windgram"), error, load);
     });
   }
 
@@ -131,7 +132,7 @@ function addCursor({ picture, geometry }, hours, { choose, glance }) {
       role: "slider",
       tabindex: 0,
       "data-key": "windgram",
-      "aria-label": `${picture.getAttribute("aria-label")}. Arrow keys choose the hour and the height.`,
+      "aria-label": `${picture.getAttribute("aria-label")}. ${tr("Arrow keys choose the hour and the height.")}`,
       "aria-valuemin": 0,
       "aria-valuemax": columns.length - 1,
       onclick: (event) => under(event) && choose(...under(event)),
@@ -163,19 +164,23 @@ const TRACE_MM_HR = 0.05;
 
 function levelText({ heightM, windMps, windFromDeg, temperatureC, dewPointC }) {
   const { altitude, temperature } = units();
-  const air = `${temperature.text(temperatureC)}, dew point ${temperature.digits(dewPointC)}`;
-  return `At ${altitude.text(heightM)}: ${windText(windMps, windFromDeg)} · ${air}`;
+  return tr("At {height}: {wind} · {temperature}, dew point {dewPoint}", {
+    height: altitude.text(heightM),
+    wind: windText(windMps, windFromDeg),
+    temperature: temperature.text(temperatureC),
+    dewPoint: temperature.digits(dewPointC),
+  });
 }
 
 function surfaceText(hour, members) {
   const { wind, rain } = units();
   const said = [
     ...hour.hazards.map(capitalised),
-    hour.gustMps !== null && `Gusts ${wind.text(hour.gustMps)}`,
-    hour.cloudPercent !== null && `Cloud ${Math.round(hour.cloudPercent)}\u00a0%`,
-    hour.rainMmHr >= TRACE_MM_HR && `Rain ${rain.text(hour.rainMmHr)}`,
+    hour.gustMps !== null && tr("Gusts {speed}", { speed: wind.text(hour.gustMps) }),
+    hour.cloudPercent !== null && tr("Cloud {cover}", { cover: `${Math.round(hour.cloudPercent)}\u00a0%` }),
+    hour.rainMmHr >= TRACE_MM_HR && tr("Rain {rate}", { rate: rain.text(hour.rainMmHr) }),
     hour.capeJkg > 0 && `CAPE ${Math.round(hour.capeJkg)}\u00a0J/kg`,
-    members && `Lift in ${hour.membersWithLift} of ${members}`,
+    members && trc("an ensemble’s members", "Lift in {some} of {all}", { some: hour.membersWithLift, all: members }),
   ];
   return said.filter(Boolean).join(" · ") || ABSENT;
 }
@@ -201,17 +206,17 @@ function readout({ hours, members }, hour, level, choose) {
     h(
       "div",
       { class: "readout-hour" },
-      step(-1, "Earlier hour", "m14.5 6-6 6 6 6"),
+      step(-1, tr("Earlier hour"), "m14.5 6-6 6 6 6"),
       h("strong", {}, siteTime(hour.at), preference("clock") === "utc" && h("small", {}, "UTC")),
-      step(1, "Later hour", "m9.5 6 6 6-6 6"),
+      step(1, tr("Later hour"), "m9.5 6 6 6-6 6"),
     ),
     h(
       "dl",
       {},
-      value("Climb", climb.text(hour.thermalMps)),
-      value("Top of lift", hour.topM === null ? "none" : altitude.text(hour.topM)),
-      value("Cloud base", hour.isBlue ? "blue" : altitude.text(hour.cloudBaseM)),
-      value("Wind", windText(hour.windMps, hour.windFromDeg)),
+      value(trc("rate of climb", "Climb"), climb.text(hour.thermalMps)),
+      value(tr("Top of lift"), hour.topM === null ? trc("a layer’s value", "none") : altitude.text(hour.topM)),
+      value(tr("Cloud base"), hour.isBlue ? trc("thermals without cumulus", "blue") : altitude.text(hour.cloudBaseM)),
+      value(tr("Wind"), windText(hour.windMps, hour.windFromDeg)),
     ),
     h("p", {}, level ? levelText(level) : surfaceText(hour, members)),
   ];

@@ -2,6 +2,7 @@
 
 import { h, segmented } from "../shared/dom.js";
 import { siteTime, units } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import { hasServer, openedWith, setView, viewValue } from "../shared/links.js";
 import { preference, recall, remember } from "../shared/preferences.js";
 import { chartAddress } from "../soaring/api.js";
@@ -42,19 +43,28 @@ export function settleClock() {
 
 /** `hasAskedRun` is whether the server gave the link's run. */
 export function linkNotices({ run, hours }, hasAskedRun) {
-  const instead = (what, words) => notice("warn", `Not the link’s ${what}`, words);
+  const instead = (title, words) => notice("warn", title, words);
   const isOtherModel = (viewValue("model") ?? run.model) !== run.model;
   const isSameRun = hasAskedRun || Date.parse(viewValue("run")) === Date.parse(run.referenceTime);
   const hour = chosenHour(hours);
   return [
     isOtherModel &&
-      instead("model", `That one has no forecast for this launch and day. This is ${run.label}.`),
+      instead(
+        tr("Not the link’s model"),
+        tr("That one has no forecast for this launch and day. This is {model}.", { model: run.label }),
+      ),
     viewValue("run") &&
       !isSameRun &&
-      instead("run", `That one is not kept for this day. This is the run of ${runName(run)}.`),
+      instead(
+        tr("Not the link’s run"),
+        tr("That one is not kept for this day. This is the run of {time}.", { time: runName(run) }),
+      ),
     viewValue("hour") &&
       !(minutesFromAsked(hour) <= NEAR_MINUTES) &&
-      instead("hour", `The chart does not have it, so ${siteTime(hour.at)} is chosen.`),
+      instead(
+        tr("Not the link’s hour"),
+        tr("The chart does not have it, so {time} is chosen.", { time: siteTime(hour.at) }),
+      ),
   ];
 }
 
@@ -87,21 +97,21 @@ export function sinkControl(sinkMps, changed) {
   return h(
     "div",
     { class: "sink" },
-    h("label", { for: "sink-rate" }, "Your sink rate"),
+    h("label", { for: "sink-rate" }, tr("Your sink rate")),
     slider,
     shown,
   );
 }
 
 /** A button that copies a field's text. */
-export function copyButton(field, label = "Copy") {
+export function copyButton(field, label = trc("button", "Copy")) {
   async function onclick() {
     field.select();
     try {
       await navigator.clipboard.writeText(field.value);
-      button.textContent = "Copied";
+      button.textContent = tr("Copied");
     } catch {
-      button.textContent = "Selected: copy it now"; // Plain HTTP has no clipboard.
+      button.textContent = tr("Selected: copy it now"); // Plain HTTP has no clipboard.
     }
   }
   const button = h("button", { class: "button", type: "button", "aria-live": "polite", onclick }, label);
@@ -110,18 +120,18 @@ export function copyButton(field, label = "Copy") {
 
 /** Builds the box with the line that makes a place of the map into a launch. */
 export function launchLine({ latitude, longitude }) {
-  const attributes = { class: "field code", readonly: true, rows: 2, "aria-label": "Lines for a launch list" };
-  const code = h("textarea", attributes, `name,latitude,longitude\nNew launch,${latitude},${longitude}`);
-  const advice = "Whoever runs this site can add this to its launch list, with a name, the true height and the winds that it takes. The next build then judges it by those.";
+  const attributes = { class: "field code", readonly: true, rows: 2, "aria-label": tr("Lines for a launch list") };
+  const code = h("textarea", attributes, `name,latitude,longitude\n${tr("New launch")},${latitude},${longitude}`);
+  const advice = tr("Whoever runs this site can add this to its launch list, with a name, the true height and the winds that it takes. The next build then judges it by those.");
   return [h("p", { class: "muted small" }, advice), code, h("div", { class: "row" }, copyButton(code))];
 }
 
 // The markup that puts a windgram on someone else's page.
 
 const DAYS = [
-  ["today", "Always today"],
-  ["tomorrow", "Tomorrow"],
-  ["date", "This date"],
+  ["today", tr("Always today")],
+  ["tomorrow", tr("Tomorrow")],
+  ["date", tr("This date")],
 ];
 let which = "today";
 
@@ -131,9 +141,9 @@ export function embedding({ launch, day, model, isModelChosen, pilot }) {
     class: "field code",
     readonly: true,
     rows: 3,
-    "aria-label": "HTML to paste",
+    "aria-label": tr("HTML to paste"),
   });
-  const open = h("a", { class: "button" }, "Open the chart");
+  const open = h("a", { class: "button" }, tr("Open the chart"));
   const copy = copyButton(code);
 
   function show() {
@@ -143,10 +153,10 @@ export function embedding({ launch, day, model, isModelChosen, pilot }) {
     // In a template the picture is not fetched, and the browser does the escaping.
     const picture = h("template").content.ownerDocument.createElement("img");
     picture.setAttribute("src", open.href);
-    picture.setAttribute("alt", `Windgram for ${launch.name}`);
+    picture.setAttribute("alt", tr("Windgram for {launch}", { launch: launch.name }));
     picture.setAttribute("width", 480);
     code.value = picture.outerHTML;
-    copy.textContent = "Copy";
+    copy.textContent = trc("button", "Copy");
   }
 
   show();
@@ -155,7 +165,7 @@ export function embedding({ launch, day, model, isModelChosen, pilot }) {
     show();
   };
   return [
-    segmented("embed", "Which day", DAYS, which, choose),
+    segmented("embed", tr("Which day"), DAYS, which, choose),
     code,
     h("div", { class: "row" }, copy, open),
   ];

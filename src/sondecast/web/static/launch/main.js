@@ -2,6 +2,8 @@
 
 import { byId, fill, innerWidthPx, refill, segmented } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
+import { positionText } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import {
   hasServer,
   markSynthetic,
@@ -94,7 +96,7 @@ async function fetchDay(knownIndex) {
 }
 
 function load(knownIndex) {
-  if (!index) showLoading(byId("state"), "the forecast");
+  if (!index) showLoading(byId("state"), tr("the forecast"));
   return run(fetchDay(knownIndex), show, fail);
 }
 
@@ -123,7 +125,7 @@ function fail(error) {
   if (hasFailed && forecast && loadedAddress === dayAddress(index)) return;
   forecast = drawnFrom = null;
   if (index) drawFrame();
-  if (hasFailed) showFailure(byId("state"), "the forecast", error, () => load());
+  if (hasFailed) showFailure(byId("state"), tr("the forecast"), error, () => load());
   else showNoLaunch();
 }
 
@@ -132,18 +134,18 @@ function showNoForecast() {
   const hasProblems = index.problems.length > 0;
   showEmpty(
     byId("state"),
-    hasProblems ? "No forecast for this launch can be read" : "No forecast for this launch yet",
-    hasProblems && "The cause may be in the list above. ",
-    "A new launch waits for the next run that covers it. Its windgram will appear here by itself.",
+    hasProblems ? tr("No forecast for this launch can be read") : tr("No forecast for this launch yet"),
+    hasProblems && [tr("The cause may be in the list above."), " "],
+    tr("A new launch waits for the next run that covers it. Its windgram will appear here by itself."),
   );
 }
 
 function showNoLaunch() {
-  if (isPlace) return showEmpty(byId("state"), "No forecast for this place", "It is not on the soaring map, or this copy of the site has no server.");
+  if (isPlace) return showEmpty(byId("state"), tr("No forecast for this place"), tr("It is not on the soaring map, or this copy of the site has no server."));
   showEmpty(
     byId("state"),
-    "There is no such launch",
-    "It may have been renamed. The Launches page lists them all.",
+    tr("There is no such launch"),
+    tr("It may have been renamed. The Launches page lists them all."),
   );
 }
 
@@ -151,10 +153,11 @@ function drawFrame() {
   const { launch } = index;
   const day = chosenDay(index);
   const town = preference("clock") === "local" && launch.timeZone?.split("/").at(-1);
-  const clock = town ? `${town.replaceAll("_", " ")}\u00a0time` : "times\u00a0in\u00a0UTC";
+  const clock = town ? trc("time zone", "{town}\u00a0time", { town: town.replaceAll("_", " ") }) : tr("times\u00a0in\u00a0UTC");
   markSynthetic(index.synthetic || forecast?.synthetic);
-  setTitle(launch.name);
-  byId("title").textContent = launch.name;
+  const name = isPlace ? positionText({ lat: launch.latitude, lon: launch.longitude }, 3) : launch.name;
+  setTitle(name);
+  byId("title").textContent = name;
   byId("about").textContent = [launchFacts(launch), clock].filter(Boolean).join(" · ");
   const linkedDay = index.days.includes(day) ? viewValue("day") : null;
   byId("back").href = isPlace ? mapPage(launch, linkedDay) : boardPage(linkedDay, lastTools());
@@ -199,7 +202,7 @@ function draw() {
   const options = forecast.models.map((each) => [each.run.model, each.run.label]);
   fill(byId("state"));
   const chooseModel = (name) => go({ model: name, run: null });
-  showChoices(byId("models"), segmented("model", "Model", options, model.run.model, chooseModel));
+  showChoices(byId("models"), segmented("model", tr("Model"), options, model.run.model, chooseModel));
   refill(
     byId("craft"),
     craftPicker(index, () => go({})),
@@ -241,7 +244,7 @@ function loadRuns(model) {
     go({ day: forecast.day, model: model.run.model, run: referenceTime }, { push: true });
     scrollTo({ top: 0 });
   };
-  showLoading(holder, "earlier runs");
+  showLoading(holder, tr("earlier runs"));
   runForRuns(
     fetchJson(runsAddress(slug, model.run.model, forecast.day, pilot(index))),
     ({ runs }) =>
@@ -249,7 +252,7 @@ function loadRuns(model) {
         holder,
         compareRuns(runs, model, index.launch, innerWidthPx(holder), hasServer && choose),
       ),
-    (error) => showFailureAndRetry(holder, "earlier runs", error, () => loadRuns(model)),
+    (error) => showFailureAndRetry(holder, tr("earlier runs"), error, () => loadRuns(model)),
   );
 }
 
@@ -282,8 +285,8 @@ if (slug) {
     () => forecast && widthFor(byId("windgram")) !== drawnWidthPx && draw(),
   ).observe(byId("windgram"));
   if (isPlace) {
-    byId("back").setAttribute("aria-label", "The map");
-    byId("runs-title").textContent = "Add it as a launch";
+    byId("back").setAttribute("aria-label", tr("The map"));
+    byId("runs-title").textContent = tr("Add it as a launch");
   }
   load().then(() => onUpdate(isPlace ? "thermals:updated" : "soaring:updated", () => load()));
 } else {

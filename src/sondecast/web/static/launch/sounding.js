@@ -2,6 +2,7 @@
 
 import { h, s } from "../shared/dom.js";
 import { number, siteTime, units } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import { levelLine, polyline, scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
 import { windArrow } from "../soaring/wording.js";
 
@@ -17,7 +18,7 @@ function extent(values, margin) {
 export function sounding(hours, hour, launchM, widthPx) {
   const { height, temperature, wind } = units();
   if (hour.levels.length < 2)
-    return h("p", { class: "muted" }, "The model has no levels aloft at this hour.");
+    return h("p", { class: "muted" }, tr("The model has no levels aloft at this hour."));
   const all = hours.flatMap((each) => each.levels);
   const heightsM = extent([...all.map((level) => level.heightM), launchM], 60);
   const temperaturesC = extent(
@@ -75,7 +76,7 @@ export function sounding(hours, hour, launchM, widthPx) {
     );
     return [windArrow(right + 22, lastY, { windMps, windFromDeg }), speed];
   });
-  const label = `Temperature, dew point and wind against height at ${siteTime(hour.at)}`;
+  const label = tr("Temperature, dew point and wind against height at {time}", { time: siteTime(hour.at) });
   const key = (name, words) => h("li", {}, h("i", { class: `line-key ${name}` }), words);
   return [
     s(
@@ -92,17 +93,17 @@ export function sounding(hours, hour, launchM, widthPx) {
       s("path", { class: "curve thermal", d: polyline(thermal) }),
       curve("dew-point", "dewPointC"),
       curve("temperature", "temperatureC"),
-      rule("launch", launchM, "Launch", false),
-      rule("lift", hour.topM, "Top of lift", y(hour.topM) < bottom - 2 * ROW_PX),
-      rule("cloud", hour.cloudBaseM, hour.isBlue ? "Blue: cloud would need" : "Cloud base", false),
+      rule("launch", launchM, trc("the place to take off", "Launch"), false),
+      rule("lift", hour.topM, tr("Top of lift"), y(hour.topM) < bottom - 2 * ROW_PX),
+      rule("cloud", hour.cloudBaseM, hour.isBlue ? trc("a height follows", "Blue: cloud would need") : tr("Cloud base"), false),
       winds,
     ),
     h(
       "ul",
       { class: "keys" },
-      key("temperature", "Temperature"),
-      key("dew-point", "Dew point"),
-      key("thermal", "A rising thermal"),
+      key("temperature", tr("Temperature")),
+      key("dew-point", tr("Dew point")),
+      key("thermal", tr("A rising thermal")),
     ),
   ];
 }

@@ -1,42 +1,44 @@
 // The chosen model's day in words, and the folded sections that fetch nothing until opened.
 
 import { bulletList, byId, fill, h } from "../shared/dom.js";
+import { tr, trc, trn } from "../shared/language.js";
 import { loadInto } from "../shared/loading.js";
-import { age, freshness, notice, runName } from "../soaring/days.js";
+import { age, ageText, freshness, notice, runName } from "../soaring/days.js";
 import { fetchWindgram, keyMarks, showLessons } from "../soaring/windgram.js";
 import { figures, noteChips } from "../soaring/wording.js";
 
 const TOPICS = [
-  ["Thermals", ["thermalWindow", "quietDay", "bestHours", "liftCeiling", "crossCountry"]],
-  ["Wind", ["windSummary", "windDirection", "bandShear", "windLimits", "windExceedance"]],
-  ["Hazards", ["hiddenHazard"]],
-  ["Rain and storms", ["capTiming", "convectiveDay", "rain"]],
+  [tr("Thermals"), ["thermalWindow", "quietDay", "bestHours", "liftCeiling", "crossCountry"]],
+  [tr("Wind"), ["windSummary", "windDirection", "bandShear", "windLimits", "windExceedance"]],
+  [tr("Hazards"), ["hiddenHazard"]],
+  [tr("Rain and storms"), ["capTiming", "convectiveDay", "rain"]],
 ];
 // These stand beside the ensemble's bands.
 export const ENSEMBLE_KINDS = ["percentileCrossing", "ensembleMembership"];
 
 export function runLine({ run, members }) {
-  const median = members ? ` · ${members}\u00a0members` : "";
-  return `Run of ${runName(run)} · ${age(run)}${median}`;
+  const size = members && trn("{count}\u00a0member", "{count}\u00a0members", members);
+  return [tr("Run of {time}", { time: runName(run) }), ageText(run), size].filter(Boolean).join(" · ");
 }
 
 export function runNotices(model, isPastDay, showNewest) {
   const { run, isTorn, isEarlierRun } = model;
   const state = isEarlierRun ? "current" : freshness(run);
+  const facts = { model: run.label, time: runName(run), duration: age(run) };
   const back =
     showNewest &&
-    h("button", { class: "link", type: "button", onclick: showNewest }, "Show the newest");
+    h("button", { class: "link", type: "button", onclick: showNewest }, tr("Show the newest"));
   return [
-    isPastDay && notice("bad", "This day has passed", "This is what was forecast for it."),
-    isEarlierRun && notice("warn", "An earlier run", `It is from ${runName(run)}. `, back),
+    isPastDay && notice("bad", tr("This day has passed"), tr("This is what was forecast for it.")),
+    isEarlierRun && notice("warn", tr("An earlier run"), tr("It is from {time}.", facts), " ", back),
     state === "stale" &&
-      notice("bad", "Stale", `This run of ${run.label} is ${age(run)}. Do not plan on it.`),
-    state === "late" && notice("warn", "A newer run is overdue", `This one is ${age(run)}.`),
+      notice("bad", trc("a model’s run", "Stale"), tr("This run of {model} is {duration} old. Do not plan on it.", facts)),
+    state === "late" && notice("warn", tr("A newer run is overdue"), tr("This one is {duration} old.", facts)),
     isTorn &&
       notice(
         "warn",
-        "Torn",
-        `This launch’s file is from the run of ${runName(run)}, and ${run.label}’s manifest names another. An update may be under way.`,
+        trc("files from different runs", "Torn"),
+        tr("This launch’s file is from the run of {time}, and {model}’s manifest names another. An update may be under way.", facts),
       ),
   ];
 }
@@ -70,7 +72,7 @@ export function reasonLists({ reasons }) {
   const placed = [...TOPICS.flatMap(([, kinds]) => kinds), ...ENSEMBLE_KINDS];
   const groups = [
     ...TOPICS.map(([title, kinds]) => [title, reasons.filter(({ kind }) => kinds.includes(kind))]),
-    ["Also", reasons.filter(({ kind }) => !placed.includes(kind))],
+    [trc("heading of other reasons", "Also"), reasons.filter(({ kind }) => !placed.includes(kind))],
   ];
   const topic = ([title, its]) => {
     const list = bulletList({ class: "reasons" }, its.map(({ text }) => text));
@@ -86,7 +88,7 @@ const GALLERY_WIDTH_PX = 380;
 function galleryItem(model, chartUrl) {
   const holder = h("div");
   const ask = () => fetchWindgram(chartUrl(model, GALLERY_WIDTH_PX));
-  loadInto(holder, "the windgram", ask, ({ picture }) => picture);
+  loadInto(holder, tr("the windgram"), ask, ({ picture }) => picture);
   const caption = [h("h3", {}, model.run.label), h("p", { class: "muted small" }, runLine(model))];
   return h("figure", {}, h("figcaption", {}, caption), holder);
 }

@@ -2,7 +2,8 @@
 // Days are on the launches' clock. Ages are by the device's, so that an old page tells the truth.
 
 import { bulletList, fill, h, refill, segmented } from "../shared/dom.js";
-import { HOUR_MS, dayName, duration, number, units, utcTime } from "../shared/format.js";
+import { HOUR_MS, dayName, duration, units, utcTime } from "../shared/format.js";
+import { tr, trc, trn } from "../shared/language.js";
 import { viewValue } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty } from "../shared/loading.js";
 
@@ -25,13 +26,13 @@ function askedDay(calendar) {
 
 export function unreadDayNotice(calendar) {
   const isUnread = viewValue("day") && !askedDay(calendar) && calendar.days.length > 0;
-  return isUnread && notice("warn", "Not the link’s day", "A link gives a day like 2026-08-12.");
+  return isUnread && notice("warn", tr("Not the link’s day"), tr("A link gives a day like 2026-08-12."));
 }
 
 export function showNoDay(holder, calendar) {
   const hasPassed = isPast(calendar, chosenDay(calendar));
-  const title = hasPassed ? "This day has passed" : "No forecast for this day";
-  showEmpty(holder, title, hasPassed && "It is no longer shown. ", "Choose one of the days above.");
+  const title = hasPassed ? tr("This day has passed") : tr("No forecast for this day");
+  showEmpty(holder, title, hasPassed && [tr("It is no longer shown."), " "], tr("Choose one of the days above."));
 }
 
 /** The link's day, else today, or tomorrow once it is evening. */
@@ -42,8 +43,8 @@ export function chosenDay(calendar) {
 }
 
 function relativeName(calendar, day) {
-  if (day === localDate(calendar)) return "Today";
-  if (day === localDate(calendar, 24)) return "Tomorrow";
+  if (day === localDate(calendar)) return tr("Today");
+  if (day === localDate(calendar, 24)) return tr("Tomorrow");
   return dayName(day, { weekday: "short" });
 }
 
@@ -60,7 +61,7 @@ function distanceMark(distances, day) {
   const text = `${distanceText(found.returnKm, found.wholeDay)}\u00a0${units().distance.symbol}`;
   return h(
     "small",
-    { class: "day-distance", title: "A rough estimate of a flight out and back" },
+    { class: "day-distance", title: tr("A rough estimate of a flight out and back") },
     h("progress", { max, value: found.returnKm, "aria-hidden": "true" }),
     `≈\u00a0${text}`,
   );
@@ -96,7 +97,7 @@ export function dayPicker(calendar, chosen, choose, distances) {
     distances && distanceMark(distances, day),
   ];
   const options = days.map((day) => [day, label(day)]);
-  const picker = segmented("day", "Day", options, chosen, choose);
+  const picker = segmented("day", tr("Day"), options, chosen, choose);
   picker.classList.add("days");
   picker.classList.toggle("with-distances", Boolean(distances));
   return picker;
@@ -118,7 +119,13 @@ export function freshness(run) {
   return Date.now() > Date.parse(run.delayedAt) ? "late" : "current";
 }
 
-export const age = (run) => `${duration(Date.now() - Date.parse(run.referenceTime))} old`;
+export const FRESHNESS_NAMES = { late: trc("a model’s run", "late"), stale: trc("a model’s run", "stale") };
+
+/** Returns "5 h". */
+export const age = (run) => duration(Date.now() - Date.parse(run.referenceTime));
+
+/** Returns "5 h old". */
+export const ageText = (run) => tr("{duration} old", { duration: age(run) });
 
 /** Returns "15 Jul 06:00", which is in UTC. */
 export function runTime({ referenceTime }) {
@@ -131,8 +138,8 @@ export const runName = (run) => `${runTime(run)}\u00a0UTC`;
 export function runChip(run) {
   const state = freshness(run);
   const tone = { current: "", late: "tone-warn", stale: "tone-bad" }[state];
-  const words = [run.label, age(run), state !== "current" && state].filter(Boolean).join(" · ");
-  return h("span", { class: `chip ${tone}`, title: `Run of ${runName(run)}` }, words);
+  const words = [run.label, ageText(run), FRESHNESS_NAMES[state]].filter(Boolean).join(" · ");
+  return h("span", { class: `chip ${tone}`, title: tr("Run of {time}", { time: runName(run) }) }, words);
 }
 
 // What a page must say before its forecast is read.
@@ -142,11 +149,15 @@ export const notice = (tone, title, ...words) =>
 
 export function problemList(problems, { open }) {
   if (!problems.length) return null;
-  const count = `${number(problems.length)}\u00a0file${problems.length > 1 ? "s" : ""}`;
+  const title = trn(
+    "Some of the data could not be used: {count}\u00a0file",
+    "Some of the data could not be used: {count}\u00a0files",
+    problems.length,
+  );
   return h(
     "details",
     { class: "notice tone-warn problems", open },
-    h("summary", {}, `Some of the data could not be used: ${count}`),
+    h("summary", {}, title),
     bulletList({ tabindex: 0 }, problems),
   );
 }

@@ -1,6 +1,7 @@
 // What this device remembers: its favourite launches, and where it left the board.
 
 import { h, icon } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 import { address, viewValues } from "../shared/links.js";
 import { THIS_TAB, recall, remember } from "../shared/preferences.js";
 
@@ -22,7 +23,7 @@ export function favouriteButton({ slug, name }, changed) {
   const attributes = {
     class: "icon-button star",
     type: "button",
-    "aria-label": `Favourite: ${name}`,
+    "aria-label": tr("Favourite: {launch}", { launch: name }),
     "aria-pressed": String(favourites.has(slug)),
     "data-key": `star:${slug}`,
     onclick: toggle,

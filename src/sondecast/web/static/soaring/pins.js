@@ -1,11 +1,12 @@
 // How a launch's verdict looks on a map. Each kind differs by its shape too.
 
 import { h } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 
 export const KINDS = {
-  thermals: "Good hours",
-  over: "Hazards, and no good hours",
-  quiet: "No thermals, or not known",
+  thermals: tr("Good hours"),
+  over: tr("Hazards, and no good hours"),
+  quiet: tr("No thermals, or not known"),
 };
 
 export function kindOf({ outline }) {

@@ -1,6 +1,7 @@
 // The server's windgram as a part of the page, and the guide to reading one.
 
 import { fill, h, s, segmented } from "../shared/dom.js";
+import { tr, trc } from "../shared/language.js";
 import { address, setView, viewValue } from "../shared/links.js";
 import {
   FetchError,
@@ -25,7 +26,7 @@ export function widthFor(element) {
 export async function fetchWindgram(url) {
   const parsed = new DOMParser().parseFromString(await fetchText(url), "image/svg+xml");
   const picture = parsed.documentElement;
-  if (!picture.dataset?.geometry) throw new FetchError("The answer was not a windgram.", 0);
+  if (!picture.dataset?.geometry) throw new FetchError(tr("The answer was not a windgram."), 0);
   const geometry = JSON.parse(picture.dataset.geometry);
   const { width, height } = picture.viewBox.baseVal;
   const { top } = geometry.rows;
@@ -53,27 +54,27 @@ const MARKS = [
   [
     "lift",
     "M2 19c9 0 8-13 14-13s5 13 14 13",
-    "Top of lift",
-    "How high a thermal still beats your sink rate. It stops at cloud base, and takes no account of wind.",
+    tr("Top of lift"),
+    tr("How high a thermal still beats your sink rate. It stops at cloud base, and takes no account of wind."),
   ],
   [
     "cloud",
     "M2 16Q16 4 30 14",
-    "Cloud base",
-    "Where cloud would form. Cumulus appear where the lift reaches it.",
+    tr("Cloud base"),
+    tr("Where cloud would form. Cumulus appear where the lift reaches it."),
   ],
   [
     "wind",
     "M6 16 27 9m-5-2 5 2-3 4M6 16 3 9m7 6L7 8",
-    "Wind",
-    "Arrows fly with the wind, and north is up. Strong wind is crimson. Read it through the whole climb.",
+    tr("Wind"),
+    tr("Arrows fly with the wind, and north is up. Strong wind is crimson. Read it through the whole climb."),
   ],
-  ["air", "M4 12h24", "Colours", "Orange air helps thermals. Blue air stops them."],
+  ["air", "M4 12h24", tr("Colours"), tr("Orange air helps thermals. Blue air stops them.")],
   [
     "launch",
     "M2 12h28",
-    "Launch",
-    "The model smooths mountains, so its ground, the band at the bottom, can be far from yours.",
+    trc("the place to take off", "Launch"),
+    tr("The model smooths mountains, so its ground, the band at the bottom, can be far from yours."),
   ],
 ];
 
@@ -93,12 +94,12 @@ export function keyMarks() {
 }
 
 export async function showLessons(holder) {
-  showLoading(holder, "the teaching days");
+  showLoading(holder, tr("the teaching days"));
   await latestOnly()(
     fetchJson(address("api/guide.json")),
     ({ lessons }) => present(holder, lessons),
     (error) =>
-      showFailureAndRetry(holder, "the teaching days", error, () => showLessons(holder)),
+      showFailureAndRetry(holder, tr("the teaching days"), error, () => showLessons(holder)),
   );
 }
 
@@ -112,22 +113,22 @@ function present(holder, lessons) {
 
   function show() {
     const lesson = chosen();
-    const label = h("span", { class: "chip tone-warn" }, "Synthetic weather");
+    const label = h("span", { class: "chip tone-warn" }, tr("Synthetic weather"));
     fill(
       words,
       h("div", { class: "row" }, h("h3", {}, lesson.title), label),
       h("p", {}, lesson.text),
     );
-    if (!drawing.querySelector("svg")) showLoading(drawing, "the windgram");
+    if (!drawing.querySelector("svg")) showLoading(drawing, tr("the windgram"));
     run(
       fetchWindgram(lessonAddress(lesson.id, widthFor(drawing))),
       ({ picture }) => fill(drawing, picture),
-      (error) => showFailureAndRetry(drawing, "the windgram", error, show),
+      (error) => showFailureAndRetry(drawing, tr("the windgram"), error, show),
     );
   }
 
   const options = lessons.map(({ id, title }) => [id, title]);
-  const picker = segmented("lesson", "Teaching day", options, chosen().id, (lesson) => {
+  const picker = segmented("lesson", tr("Teaching day"), options, chosen().id, (lesson) => {
     setView({ lesson });
     show();
   });

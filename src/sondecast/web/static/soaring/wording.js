@@ -2,6 +2,7 @@
 
 import { h, s } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, capitalised, compass, siteTime, units } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import { distanceText } from "./days.js";
 
 /** The clock's reading at an instant, with the same offset as `isoText`. */
@@ -23,21 +24,23 @@ function spanText({ start, end }, { short = false } = {}) {
 }
 
 export function windowText(outline, options) {
-  if (!outline.windows.length) return outline.hasThermals === null ? "Not known" : "None";
+  if (!outline.windows.length) return outline.hasThermals === null ? tr("Not known") : trc("thermals", "None");
   const short = options?.short || outline.windows.length > 1;
   return outline.windows.map((span) => spanText(span, { short })).join(", ");
 }
 
 function windowNote(outline) {
   if (!outline.windows.length) return null;
-  const best = outline.best ? `best ${spanText(outline.best, { short: true })}` : "no good hours";
-  const open = [outline.mayStartEarlier && "start earlier", outline.mayEndLater && "end later"];
-  return open.some(Boolean) ? `${best}, may ${open.filter(Boolean).join(" and ")}` : best;
+  const { best, mayStartEarlier, mayEndLater } = outline;
+  const hours = best ? tr("best {hours}", { hours: spanText(best, { short: true }) }) : tr("no good hours");
+  if (mayStartEarlier && mayEndLater) return `${hours}, ${trc("thermals", "may start earlier and end later")}`;
+  if (mayStartEarlier) return `${hours}, ${trc("thermals", "may start earlier")}`;
+  return mayEndLater ? `${hours}, ${trc("thermals", "may end later")}` : hours;
 }
 
 function topNote({ topLimit, isBlue }) {
-  if (isBlue) return "blue";
-  return { cloud: "at cloud base", sink: "below cloud", columnTop: "or more" }[topLimit];
+  if (isBlue) return trc("thermals without cumulus", "blue");
+  return { cloud: tr("at cloud base"), sink: tr("below cloud"), columnTop: tr("or more") }[topLimit];
 }
 
 export function windText(speedMps, fromDeg, { withUnit = true } = {}) {
@@ -49,13 +52,13 @@ export function windText(speedMps, fromDeg, { withUnit = true } = {}) {
 function limitsText({ maxWindMps, maxGustMps, maxWindAloftMps, windSectors }) {
   const { wind } = units();
   const sectors = windSectors.map(([from, to]) =>
-    to - from >= 360 ? "any direction" : `${compass(from)}–${compass(to)}`,
+    to - from >= 360 ? tr("any direction") : `${compass(from)}–${compass(to)}`,
   );
   const limits = [
     ...sectors,
-    maxWindMps && `to\u00a0${wind.text(maxWindMps)}`,
-    maxGustMps && `gusts\u00a0${maxWindMps ? wind.digits(maxGustMps) : wind.text(maxGustMps)}`,
-    maxWindAloftMps && `aloft\u00a0${wind.text(maxWindAloftMps)}`,
+    maxWindMps && trc("wind limit", "to\u00a0{speed}", { speed: wind.text(maxWindMps) }),
+    maxGustMps && tr("gusts\u00a0{speed}", { speed: maxWindMps ? wind.digits(maxGustMps) : wind.text(maxGustMps) }),
+    maxWindAloftMps && trc("wind limit", "aloft\u00a0{speed}", { speed: wind.text(maxWindAloftMps) }),
   ];
   return limits.filter(Boolean).join(", ");
 }
@@ -80,26 +83,26 @@ function figure(title, value, unit, note, isOver = false) {
 export function figures(outline) {
   const { climb, altitude, wind, distance } = units();
   const { windMps, gustMps } = outline;
-  const gust = gustMps === null ? null : `gusts\u00a0${wind.digits(gustMps)}`;
+  const gust = gustMps === null ? null : tr("gusts\u00a0{speed}", { speed: wind.digits(gustMps) });
   return h(
     "dl",
     { class: "figures" },
-    figure("Thermals", windowText(outline), null, windowNote(outline)),
+    figure(tr("Thermals"), windowText(outline), null, windowNote(outline)),
     figure(
-      "Climb",
+      trc("rate of climb", "Climb"),
       climb.digits(outline.thermalMps),
       climb,
-      outline.windows.length ? "before sink" : null,
+      outline.windows.length ? tr("before sink") : null,
     ),
-    figure("Top of lift", altitude.digits(outline.topM), altitude, topNote(outline)),
+    figure(tr("Top of lift"), altitude.digits(outline.topM), altitude, topNote(outline)),
     figure(
-      "Wind",
+      tr("Wind"),
       windText(windMps, outline.windFromDeg, { withUnit: false }),
       wind,
       gust,
       outline.limitsExceeded.some((kind) => kind !== "aloft"),
     ),
-    figure("XC", distanceText(outline.distanceKm, outline.wholeDay), distance, "estimate"),
+    figure(trc("cross-country distance, very short", "XC"), distanceText(outline.distanceKm, outline.wholeDay), distance, tr("estimate")),
   );
 }
 

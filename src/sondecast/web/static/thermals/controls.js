@@ -2,18 +2,19 @@
 
 import { legend } from "../map/colours.js";
 import { setDrawer } from "../map/drawer.js";
-import { ageLabel, endMs, hoursFromNow } from "../map/hours.js";
+import { staleness } from "../map/freshness.js";
+import { endMs } from "../map/hours.js";
 import { chooseHour, hours, notify, onChange, shown, state, whenNew } from "../map/state.js";
 import { pause } from "../map/timeline.js";
 import { byId, fill, h, refill } from "../shared/dom.js";
 import { HOUR_MS, units } from "../shared/format.js";
-import { CRAFTS } from "../soaring/api.js";
+import { tr, trc } from "../shared/language.js";
 import { age, dayPicker, showChoices } from "../soaring/days.js";
 import { pinKey } from "../soaring/pins.js";
 import { LAYERS, labelsOf, symbolOf } from "./layers.js";
 import { calendarOf, clockHourOf, hourOfDay } from "./runs.js";
 import { BEST_MODEL, NO_WIND, choose, isShown, readersCraft, shownRun } from "./state.js";
-import { levelName } from "./wind.js";
+import { windName } from "./wind.js";
 
 // Where the board has no timetable for a model: even a schedule of one run a day has then missed one.
 const STALE_MS = 48 * HOUR_MS;
@@ -28,13 +29,13 @@ function layerChoice([value, { label, help }]) {
 }
 
 const drawMenus = whenNew(({ runs, windLevels, legends: { wind } }) => {
-  const levels = windLevels.map((level) => [level.name, `Wind ${levelName(level)}`]);
+  const levels = windLevels.map((level) => [level.name, windName(level)]);
   const models = runs.map(({ model, label, cellKm }) => [model, `${label}, ${Math.round(cellKm)}\u00a0km`]);
-  for (const menu of document.querySelectorAll("[name=wind]")) fill(menu, options([...levels, [NO_WIND, "No wind arrows"]]));
-  fill(byId("model-menu"), options([[BEST_MODEL, "Each day’s finest"], ...models]));
+  for (const menu of document.querySelectorAll("[name=wind]")) fill(menu, options([...levels, [NO_WIND, tr("No wind arrows")]]));
+  fill(byId("model-menu"), options([[BEST_MODEL, tr("Each day’s finest")], ...models]));
   byId("model-choice").hidden = runs.length < 2;
   const shades = wind.shades.map(({ colour }, at) => [h("b", {}, labelsOf(wind)[at]), [colour]]);
-  fill(byId("wind-legend"), legend("wind", `Arrows fly with the wind. Speeds are in ${symbolOf(wind)}.`, shades));
+  fill(byId("wind-legend"), legend("wind", tr("Arrows fly with the wind. Speeds are in {unit}.", { unit: symbolOf(wind) }), shades));
 });
 
 /** Each day's distance: at the chosen place, or else in the best part of the area. */
@@ -52,15 +53,25 @@ function goToDay(day) {
 
 const drawDays = whenNew((_manifest, day, conditions) => {
   const picker = dayPicker(calendarOf(hours()), day, goToDay, distances());
-  const caption = h("p", { class: "days-caption" }, conditions?.distances ? "XC here" : "Best XC", h("br"), "estimate");
+  const caption = h("p", { class: "days-caption" }, conditions?.distances ? tr("XC here") : tr("Best XC"), h("br"), tr("estimate"));
   byId("days").hidden = false;
   showChoices(byId("days"), [caption, picker]);
 });
 
+const LAYERS_FOR = {
+  paraglider: tr("The layers are for a paraglider"),
+  "hang-glider": tr("The layers are for a hang glider"),
+  sailplane: tr("The layers are for a sailplane"),
+};
+const LAUNCHES_FOR = {
+  paraglider: trc("after “The layers are for…;”", "the launches for your paraglider"),
+  "hang-glider": trc("after “The layers are for…;”", "the launches for your hang glider"),
+  sailplane: trc("after “The layers are for…;”", "the launches for your sailplane"),
+};
+
 const tellCraft = whenNew((maps, readers) => {
-  const name = (craft) => CRAFTS[craft].toLowerCase();
-  const text = maps !== readers && `The layers are for a ${name(maps)}; the launches for your ${name(readers)}.`;
-  notify("craft", text, { action: ["OK", () => notify("craft", null)] });
+  const text = maps !== readers && `${LAYERS_FOR[maps]}; ${LAUNCHES_FOR[readers]}.`;
+  notify("craft", text, { action: [tr("OK"), () => notify("craft", null)] });
 });
 
 function draw() {
@@ -95,10 +106,10 @@ export function startControls() {
 /** Warns of a forecast that has run out, or of a run that the board calls stale. Nights have no hours. */
 export function warning(all, nowMs) {
   if (!all.length) return null;
-  if (endMs(all.at(-1)) <= nowMs) return `Out of date: the last hour is from ${ageLabel(hoursFromNow(all.at(-1), all, nowMs))}.`;
+  if (endMs(all.at(-1)) <= nowMs) return staleness(all, nowMs);
   const run = shownRun();
   const listed = state.board?.index.runs.find(({ model }) => model === run?.model);
   const staleMs = listed ? Date.parse(listed.staleAt) - Date.parse(listed.referenceTime) : STALE_MS;
   const isStale = run && nowMs - Date.parse(run.referenceTime) > staleMs;
-  return isStale ? `Stale: this run of ${run.label} is ${age(run)}. Do not plan on it.` : null;
+  return isStale ? tr("Stale: this run of {model} is {duration} old. Do not plan on it.", { model: run.label, duration: age(run) }) : null;
 }

@@ -7,6 +7,7 @@ import { reveal } from "../map/viewpoint.js";
 import { h } from "../shared/dom.js";
 import { onUpdate } from "../shared/events.js";
 import { HOUR_MS } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { fetchJson } from "../shared/loading.js";
 import { preference } from "../shared/preferences.js";
 import { boardAddress, boardIndexAddress } from "../soaring/api.js";
@@ -89,7 +90,7 @@ export function addLaunches(map) {
     const { board, point, view } = state;
     const day = shown().hour?.day;
     loading.load(day, state.launchNews, day && readersCraft(), preference("units"), preference("clock"));
-    notify("launches", loading.failure && "Could not load the launches.", { action: ["Try again", loading.retry] });
+    notify("launches", loading.failure && tr("Could not load the launches."), { action: [tr("Try again"), loading.retry] });
     takeTimetables(board?.index);
     drawPins(board, Boolean(day) && isShown("launches"), Boolean(board) && board.day !== day);
     drawChosen(day && point, view);

@@ -6,6 +6,7 @@ import { startSearch } from "../map/search.js";
 import { shown, state } from "../map/state.js";
 import { startTimeline } from "../map/timeline.js";
 import { byId, h } from "../shared/dom.js";
+import { tr, trParts } from "../shared/language.js";
 import { hasServer, makesMap } from "../shared/links.js";
 import { startControls, warning } from "./controls.js";
 import { addLaunches } from "./launches.js";
@@ -16,13 +17,13 @@ import { takeRuns } from "./state.js";
 import { stepStyle } from "./values.js";
 import { addWind } from "./wind.js";
 
-const SEARCH_ADVICE = "Try a larger town, or a position like 46.5N 8.1E.";
+const SEARCH_ADVICE = tr("Try a larger town, or a position like 46.5N 8.1E.");
 
 function whyEmpty() {
-  if (!hasServer) return ["No soaring map", "This copy of the site was made without one."];
-  if (makesMap) return ["No soaring map yet", "It will appear here with the next run that is built."];
+  if (!hasServer) return [tr("No soaring map"), tr("This copy of the site was made without one.")];
+  if (makesMap) return [tr("No soaring map yet"), tr("It will appear here with the next run that is built.")];
   const [setting, table] = ["map = [west, south, east, north]", "[soaring]"].map((text) => h("code", {}, text));
-  return ["This site makes no soaring map", "Whoever runs it can set ", setting, " under ", table, " in sondecast.toml."];
+  return [tr("This site makes no soaring map"), trParts("Whoever runs it can set {setting} under {table} in sondecast.toml.", { setting, table })];
 }
 
 const map = createMap(byId("map"));

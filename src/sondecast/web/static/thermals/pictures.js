@@ -7,9 +7,9 @@ import { choosePoint, onChange, shown, state, whenNew } from "../map/state.js";
 import { reveal } from "../map/viewpoint.js";
 import { byId, fill } from "../shared/dom.js";
 import { units } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { tiles } from "../shared/links.js";
 import { theme } from "../shared/preferences.js";
-import { CRAFTS } from "../soaring/api.js";
 import { legendOf, picturesOf, themed } from "./layers.js";
 import { isShown, shownRun } from "./state.js";
 
@@ -27,10 +27,16 @@ export function clearOfEdges(sheet, place) {
   return sheet.placeAt(CORNERS.map(([right, down]) => [left + right, top + down]).find(isClear) ?? [left + 0.5, top + 0.5]);
 }
 
+const DISTANCE_TITLES = {
+  paraglider: tr("Estimated distance, out and back by paraglider"),
+  "hang-glider": tr("Estimated distance, out and back by hang glider"),
+  sailplane: tr("Estimated distance, out and back by sailplane"),
+};
+
 const drawLegends = whenNew((manifest, layer, hasHazards, craft) => {
   const names = [...picturesOf(layer), ...(hasHazards ? ["hazards"] : [])];
-  const estimate = `Estimated distance, out and back by ${CRAFTS[craft].toLowerCase()}`;
-  fill(byId("legends"), names.map((name) => legendOf(name, manifest.legends[name], name === "distance" ? estimate : undefined)));
+  const titles = { distance: DISTANCE_TITLES[craft] };
+  fill(byId("legends"), names.map((name) => legendOf(name, manifest.legends[name], titles[name])));
 });
 
 export function addPictures(map) {

@@ -6,12 +6,12 @@ import { copyButton, launchLine } from "../launch/link.js";
 import { numbers, reasonLists, summary } from "../launch/summary.js";
 import { dayAndTimeText, nearestHour, stepHolding, validMs } from "../map/hours.js";
 import { hasPlace } from "../map/models.js";
-import { positionText } from "../map/panel.js";
 import { chooseHour, hours, loader, onChange, shown, state, whenNew } from "../map/state.js";
 import { pause } from "../map/timeline.js";
 import { reveal } from "../map/viewpoint.js";
 import { byId, fill, h, innerWidthPx, refill } from "../shared/dom.js";
-import { capitalised, compass, deviceTime, siteTime, units } from "../shared/format.js";
+import { capitalised, compass, deviceTime, positionText, siteTime, units } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { address, hasServer, setView } from "../shared/links.js";
 import { fetchJson, loadInto, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { preference, theme } from "../shared/preferences.js";
@@ -24,9 +24,9 @@ import { choose, chooseLaunch, placeOf, readersCraft, shownRun } from "./state.j
 import { readPictures, valueButtons } from "./values.js";
 
 const NEAREST_LAUNCHES = 3;
-const COPY_LINK = "Copy the link";
-const SMOOTHED = "Real hills stand higher, and valleys lie lower.";
-const NEAREST_LAND = "The model has water at this very place, so all this is for the land beside it.";
+const COPY_LINK = tr("Copy the link");
+const SMOOTHED = tr("Real hills stand higher, and valleys lie lower.");
+const NEAREST_LAND = tr("The model has water at this very place, so all this is for the land beside it.");
 
 // Each way to learn of a place gives `{hours, distances}`, with its `launch` and `forecast` if it has them.
 
@@ -88,7 +88,7 @@ function offerComparison({ launch, forecast, pilot }) {
   // A point's other models are read only for those who ask.
   const ask = () => (state.point.slug ? forecast : fetchJson(launchDayAddress(launch.slug, forecast.day, pilot)));
   fold.hidden = (state.point.slug ? forecast.models : state.manifest.runs).length < 2;
-  fold.ontoggle = () => fold.open && !fold.hidden && loadInto(holder, "the models", ask, compared);
+  fold.ontoggle = () => fold.open && !fold.hidden && loadInto(holder, tr("the models"), ask, compared);
   fold.ontoggle();
 }
 
@@ -96,9 +96,9 @@ function drawDay(place) {
   const { launch, cell, forecast, pilot } = place;
   const model = shownModel(forecast);
   const chart = chartAddress(launch.slug, model.run.model, forecast.day, { width: widthFor(byId("windgram")), ...pilot });
-  const ground = `In ${model.run.label}, the ground here is at ${units().height.text(model.outline.modelGroundM)}.`;
+  const ground = tr("In {model}, the ground here is at {height}.", { model: model.run.label, height: units().height.text(model.outline.modelGroundM) });
   const [{ at }] = model.hours;
-  const clock = siteTime(at) === deviceTime(at) ? "" : `This forecast is on its own clock (${launch.timeZone}), not the map’s.`;
+  const clock = siteTime(at) === deviceTime(at) ? "" : tr("This forecast is on its own clock ({zone}), not the map’s.", { zone: launch.timeZone });
   fill(byId("summary"), summary(model));
   byId("ground").textContent = [ground, cell?.choice === "land" ? NEAREST_LAND : SMOOTHED, clock].join(" ");
   fill(byId("numbers"), numbers(model));
@@ -122,7 +122,7 @@ function nearbyLaunches(map, point) {
     return h("button", { type: "button", onclick }, h("i", { class: `pin pin-${kindOf(row)}` }), words);
   };
   const rows = launchesNear(point).filter(({ launch }) => launch.slug !== point.slug);
-  const title = hasServer || point.slug ? "Nearest launches" : "Nearest launches, which have windgrams";
+  const title = hasServer || point.slug ? tr("Nearest launches") : tr("Nearest launches, which have windgrams");
   return rows.length > 0 && [h("h3", {}, title), rows.slice(0, NEAREST_LAUNCHES).map(item)];
 }
 
@@ -131,19 +131,19 @@ function otherModelButton() {
   const { runs } = state.manifest;
   const at = runs.indexOf(shownRun());
   const run = [...runs.slice(at + 1), ...runs.slice(0, at)].find((it) => hasPlace({ hours: [it] }, state.point));
-  return run && h("button", { class: "button", type: "button", onclick: () => choose("model", run.model) }, `Try ${run.label}`);
+  return run && h("button", { class: "button", type: "button", onclick: () => choose("model", run.model) }, tr("Try {model}", { model: run.label }));
 }
 
 /** Says why there is nothing to show, if that is so. */
 function explainLack({ failure, retry }, isOutside) {
   const holder = fill(byId("place-state"));
   if (isOutside || failure?.status === 404) {
-    const why = isOutside ? `This place is outside the map of ${shownRun().label}.` : failure.reason ? `${capitalised(failure.reason)}.` : failure.message;
-    showEmpty(holder, "No forecast here", why);
+    const why = isOutside ? tr("This place is outside the map of {model}.", { model: shownRun().label }) : failure.reason ? `${capitalised(failure.reason)}.` : failure.message;
+    showEmpty(holder, tr("No forecast here"), why);
     holder.firstElementChild.append((!state.point.slug && otherModelButton()) || "");
-  } else if (failure) showFailure(holder, "this place", failure, retry);
-  else if (!state.conditions) showLoading(holder, "this place");
-  else if (!state.conditions.forecast && (hasServer || state.point.slug)) showEmpty(holder, "No windgram for this day");
+  } else if (failure) showFailure(holder, tr("this place"), failure, retry);
+  else if (!state.conditions) showLoading(holder, tr("this place"));
+  else if (!state.conditions.forecast && (hasServer || state.point.slug)) showEmpty(holder, tr("No windgram for this day"));
 }
 
 /** On a phone the panel opens low, and rises over the map for those who read on. */
@@ -164,7 +164,7 @@ function startSheet() {
 /** Returns a function that tries again after a failure. */
 export function startPlace(map) {
   const raise = startSheet();
-  const link = h("input", { class: "field", readonly: true, "aria-label": "Link to this place" });
+  const link = h("input", { class: "field", readonly: true, "aria-label": tr("Link to this place") });
   const copy = copyButton(link, COPY_LINK);
   byId("share").append(link, copy);
   let asked = "";

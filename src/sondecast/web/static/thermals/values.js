@@ -6,24 +6,27 @@ import { fetchSheet } from "../map/pictures.js";
 import { state } from "../map/state.js";
 import { h } from "../shared/dom.js";
 import { number, units } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import { FetchError } from "../shared/loading.js";
 import { distanceText } from "../soaring/days.js";
 import { windText } from "../soaring/wording.js";
 import { LAYERS, labelsOf, symbolOf, themed } from "./layers.js";
 import { NO_WIND, choose } from "./state.js";
-import { fetchArrows, levelName, windOf } from "./wind.js";
+import { fetchArrows, windName, windOf } from "./wind.js";
+
+const [NONE, NOT_KNOWN] = [trc("a layer’s value", "none"), tr("not known")];
 
 /** For each picture: its variable, how a value is written, and what a clear pixel means. */
 const MEASURES = {
-  thermals: { variable: "thermal_mps", text: (it) => units().climb.text(it), clear: "none" },
-  top: { variable: "top_m", text: (it) => units().altitude.text(it), clear: "none" },
-  height: { variable: "height_m", text: (it) => units().altitude.text(it), clear: "none" },
-  cumulus: { variable: "cumulus_base_m", text: (it) => units().altitude.text(it), clear: "none" },
-  cloud: { variable: "cloud_percent", text: (it) => `${number(it)}\u00a0%`, clear: "clear" },
-  rain: { variable: "rain_mm_h", text: (it) => units().rain.text(it), clear: "dry" },
-  shear: { variable: "buoyancy_shear_ratio", text: (it) => number(it, 1), clear: "no thermals" },
-  convergence: { variable: "convergence_mps", text: (it) => units().sink.text(it), clear: "not known" },
-  distance: { variable: "distance_km", text: (it) => units().distance.text(it), clear: "none" },
+  thermals: { variable: "thermal_mps", text: (it) => units().climb.text(it), clear: NONE },
+  top: { variable: "top_m", text: (it) => units().altitude.text(it), clear: NONE },
+  height: { variable: "height_m", text: (it) => units().altitude.text(it), clear: NONE },
+  cumulus: { variable: "cumulus_base_m", text: (it) => units().altitude.text(it), clear: NONE },
+  cloud: { variable: "cloud_percent", text: (it) => `${number(it)}\u00a0%`, clear: trc("the sky", "clear") },
+  rain: { variable: "rain_mm_h", text: (it) => units().rain.text(it), clear: tr("dry") },
+  shear: { variable: "buoyancy_shear_ratio", text: (it) => number(it, 1), clear: tr("no thermals") },
+  convergence: { variable: "convergence_mps", text: (it) => units().sink.text(it), clear: NOT_KNOWN },
+  distance: { variable: "distance_km", text: (it) => units().distance.text(it), clear: NONE },
 };
 const OVERDEVELOPED = ["storms", "overdevelopment"];
 // A value lies on a shade's edge when the two differ only by the arithmetic.
@@ -40,9 +43,15 @@ function markOf(name, { values, hazards }) {
 function exactReading(name, step) {
   const { variable, text, clear } = MEASURES[name];
   const [value, mark] = [step.values[variable] ?? null, markOf(name, step)];
-  if (mark) return { text: mark.label, colour: mark.colour };
-  if (value === null) return { text: ["cloud", "rain", "thermals"].includes(name) ? "not known" : clear };
+  if (mark) return { text: tr(mark.label), colour: mark.colour };
+  if (value === null) return { text: ["cloud", "rain", "thermals"].includes(name) ? NOT_KNOWN : clear };
   return { text: text(value), colour: shadeOf(state.manifest.legends[name].shades, value + EDGE)?.colour };
+}
+
+function rangeText(low, high) {
+  if (!high) return trc("more than", "over {low}", { low });
+  if (!low) return trc("less than", "under {high}", { high });
+  return low.startsWith("−") ? tr("{low} to {high}", { low, high }) : `${low}–${high}`;
 }
 
 /** The range that a colour of a picture stands for. Some browsers blur a canvas's colours a little. */
@@ -50,10 +59,9 @@ export function readingOfColour(scale, colour, clear) {
   if (!colour) return { text: clear };
   const away = (it) => Math.hypot(...channels(it.colour).map((channel, at) => channel - channels(colour)[at]));
   const nearest = [...scale.shades, ...scale.marks].reduce((best, it) => (away(it) < away(best) ? it : best));
-  if (nearest.label) return { text: nearest.label, colour: nearest.colour };
+  if (nearest.label) return { text: tr(nearest.label), colour: nearest.colour };
   const [low, high] = labelsOf(scale).slice(scale.shades.indexOf(nearest));
-  const range = !high ? `over ${low}` : !low ? `under ${high}` : `${low}${/^−/.test(low) ? " to " : "–"}${high}`;
-  return { text: `${range}\u00a0${symbolOf(scale)}`.trim(), colour: nearest.colour };
+  return { text: `${rangeText(low, high)}\u00a0${symbolOf(scale)}`.trim(), colour: nearest.colour };
 }
 
 /** What an export can say of a place at one hour, in the form of the server's answer. */
@@ -64,7 +72,7 @@ export async function readPictures(point, hour) {
   };
   const level = state.wind === NO_WIND ? "climb" : state.wind;
   const read = Promise.all([...Object.keys(MEASURES), "hazards"].filter((name) => hour.images[name]).map(colourIn)).catch(() => {
-    throw new FetchError("Its pictures could not be fetched. Check your signal.", 0);
+    throw new FetchError(tr("Its pictures could not be fetched. Check your signal."), 0);
   });
   const [colours, arrows] = await Promise.all([read, fetchArrows(hour, level)]);
   const [[, , sheet]] = colours;
@@ -95,7 +103,7 @@ function windAt(step) {
   if (!name) return null;
   const level = state.manifest.windLevels.find((it) => it.name === name);
   const text = windText(winds[name].windMps, winds[name].windFromDeg);
-  return h("div", {}, h("small", {}, `Wind ${levelName(level)}`), h("b", {}, text));
+  return h("div", {}, h("small", {}, windName(level)), h("b", {}, text));
 }
 
 /** An hour's hazards in words: all of them from the server, or the one that the picture shows. */
@@ -103,7 +111,7 @@ function hazardsAt(step) {
   const { conditions: { forecast }, manifest: { legends } } = state;
   const judged = forecast?.models[0].hours.find(({ at }) => Date.parse(at) === validMs(step));
   const names = step.colours?.hazards ? [readingOfColour(legends.hazards, step.colours.hazards).text] : judged?.hazards;
-  return names?.length > 0 && h("p", {}, `This hour: ${names.join(", ").toLowerCase()}`);
+  return names?.length > 0 && h("p", {}, tr("This hour: {hazards}", { hazards: names.join(", ") }));
 }
 
 /** Each layer's value at the shown hour, on a button that shows that layer. */

@@ -5,6 +5,7 @@ import { shadeOf } from "../map/colours.js";
 import { longitudeNear } from "../map/places.js";
 import { imageAddress, loader, notify, onChange, shown, state, whenNew } from "../map/state.js";
 import { units } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { fetchBytes } from "../shared/loading.js";
 import { theme } from "../shared/preferences.js";
 import { CALM_BELOW_MPS } from "../soaring/wording.js";
@@ -14,9 +15,9 @@ const [SPEED_STEP_MPS, DIRECTION_STEP_DEG, ABSENT_BYTE] = [0.2, 2, 255];
 const APART_PX = 58;
 const ARROW = "M0 11L-5 1.5H-1.4V-10H1.4V1.5H5Z";
 
-export function levelName({ name, heightM }) {
-  if (heightM === null) return { ground: "at the ground", climb: "in the climb" }[name];
-  return `at ${units().altitude.text(heightM)}`;
+export function windName({ name, heightM }) {
+  if (heightM === null) return { ground: tr("Wind at the ground"), climb: tr("Wind in the climb") }[name];
+  return tr("Wind at {height}", { height: units().altitude.text(heightM) });
 }
 
 /** `{windMps, windFromDeg}` of one tile of the `arrows`, or null where it has none. */
@@ -101,7 +102,7 @@ export function addWind(map) {
     canvas.classList.toggle("is-loading", isLoading);
     canvas.dataset.wind = state.arrows?.name ?? "";
     state.isDrawing ||= isLoading;
-    notify("wind", loading.failure && "Could not load this hour’s wind.", { tone: "bad", action: ["Try again", loading.retry] });
+    notify("wind", loading.failure && tr("Could not load this hour’s wind."), { tone: "bad", action: [tr("Try again"), loading.retry] });
     repaint(state.arrows, theme(), units());
   });
   const avoid = (view) => {
