@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from datetime import date
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 if TYPE_CHECKING:
     from babel.messages import Catalog
@@ -71,6 +71,19 @@ def marked(message: str) -> str:
     The pages' catalogue has these messages too.
     """
     return message
+
+
+class Phrase(NamedTuple):
+    """A marked message with its figures, for what is kept for readers of any language.
+
+    ``str`` puts it into words. The figures are written in English, like ``1,250.5``.
+    """
+
+    message: str
+    figures: dict[str, str] = {}  # noqa: RUF012
+
+    def __str__(self) -> str:
+        return tr(self.message, **{name: with_own_marks(it) for name, it in self.figures.items()})
 
 
 def with_own_marks(number: str) -> str:

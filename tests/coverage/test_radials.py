@@ -77,7 +77,7 @@ def test_a_tile_that_fails_is_a_gap_and_is_asked_for_again(around, server):
     server.inject(faults.status(403), "N48_00_E007", method=None)
     ground = around(server.url)
     assert np.isnan(ground.ground_m).any(axis=1).tolist() == [True, False, False, False]
-    assert "1 of 15 elevation tiles could not be had" in ground.notes[0]
+    assert "1 of 15 elevation tiles could not be had" in str(ground.notes[0])
     server.heal()
     assert not around(server.url).has_gaps
 

@@ -127,7 +127,7 @@ def test_a_small_void_is_bridged_and_is_never_a_height(paths, options):
     values[:, 70] = options.get("nodata", -32768)
     ground = between(paths, (46.5, 7.1), (46.5, 7.2), own_file(paths, values, **options))
     assert ground.profile.ground_m == pytest.approx(900)
-    assert "are bridged" in ground.notes[0]
+    assert "are bridged" in str(ground.notes[0])
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_the_pages_pure_functions(tmp_path):
         "courses": [*map(course, PLACES[:10], PLACES[10:]), course((51, 179.5), (52, -179))],
         "scoreLegend": msgspec.to_builtins(BAND_PICTURES[BANDS[0]].legend),
         "pictures": [picture("6e1287"), picture("dba4ff")],
-        "refusal": refusal("to", "too far: 1,200 km").detail,
+        "refusal": refusal("to", "too far: 1,200 km").detail.worded(),
     }
     (file := tmp_path / "values.json").write_text(json.dumps(values))
     done = subprocess.run(

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sondecast.contract.profile import Instant, Semantics
+from sondecast.language import tr
 
 MAP_KINDS = {
     "propagation": "sondecast.radio.map_kind:PROPAGATION",
@@ -240,7 +241,8 @@ class ListedModel(JsonObject, frozen=True, kw_only=True):
 
 def credit_notes(models: Iterable[ListedModel]) -> list[str]:
     """Return the credits that licences require, as sentences for plain text."""
-    return [*dict.fromkeys(f"{it.credit} ({it.licence_url})." for it in models if it.licence_url)]
+    licences = dict.fromkeys((it.credit, it.licence_url) for it in models)
+    return [f"{tr(credit)} ({url})." for credit, url in licences if credit and url]
 
 
 class _ManifestHead(JsonObject, frozen=True):

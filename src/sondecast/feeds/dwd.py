@@ -6,10 +6,11 @@ from functools import partial
 from sondecast.feeds import hosts
 from sondecast.feeds.declaration import Credit, Feed, Layout, MeshDomain, Row, ShortRuns, Window
 from sondecast.feeds.parameters import Parameter
+from sondecast.language import marked
 
 DWD_CENTRE = 78
 CREDIT = Credit(
-    "Source: Deutscher Wetterdienst, with values changed by Sondecast, under CC BY 4.0",
+    marked("Source: Deutscher Wetterdienst, with values changed by Sondecast, under CC BY 4.0"),
     "https://creativecommons.org/licenses/by/4.0/",
 )
 _ON_LEVEL = "/lvt1/150/lv1/{hybrid}"

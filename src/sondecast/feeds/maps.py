@@ -7,6 +7,7 @@ from sondecast.feeds.declaration import Row
 from sondecast.feeds.dwd import CREDIT, ICON_D2_NATIVE, ICON_EU_NATIVE
 from sondecast.feeds.noaa import ALOFT, GFS, HRRR_NATIVE
 from sondecast.feeds.parameters import Parameter
+from sondecast.language import marked
 
 # Its relative humidity is over ice in cold air, which would give too little vapour.
 GFS_AIR = replace(
@@ -30,10 +31,10 @@ MAP_FEEDS = {feed.slug: feed for feed in MAP_MODELS}
 """By slug. One that also makes windgrams is the same files, read for other fields."""
 
 CREDITS: dict[str, tuple[str, str | None]] = {
-    "NOAA": ("Derived from NOAA's models; NOAA does not endorse it", None),
+    "NOAA": (marked("Derived from NOAA's models; NOAA does not endorse it"), None),
     "DWD": CREDIT,
     "ECCC": (
-        "Data Source: Environment and Climate Change Canada",
+        marked("Data Source: Environment and Climate Change Canada"),
         "https://eccc-msc.github.io/open-data/licence/readme_en/",
     ),
 }

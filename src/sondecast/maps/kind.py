@@ -25,6 +25,7 @@ from sondecast.contract.maps import (
 from sondecast.feeds import FEEDS
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.maps import CREDITS
+from sondecast.language import marked
 from sondecast.maps.variables import Picture, Variable
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ class MapKind:
 
     def _listed(self, layer: MapHour) -> ListedModel:
         feed = self.feeds.get(layer.model)
-        label = feed.label if feed else "The local model"
+        label = feed.label if feed else marked("The local model")
         credit, licence_url = CREDITS.get(feed.provider if feed else "", (None, None))
         if layer.credit:
             credit, licence_url = layer.credit

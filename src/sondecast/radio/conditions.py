@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import partial
 from itertools import groupby
 from typing import Any, Literal
 
@@ -22,7 +21,7 @@ from sondecast.contract.profile import Instant
 from sondecast.errors import InputError
 from sondecast.maps.store import MapStore, StoreError, area_of
 from sondecast.physics.radio import BANDS, Ducts, tier
-from sondecast.physics.radio.explaining import Scored
+from sondecast.physics.radio.explaining import Reason, Scored
 from sondecast.physics.radio.scoring import duct_gains
 from sondecast.physics.radio.summary import at_points, side_by_side
 from sondecast.radio import first_release
@@ -52,6 +51,8 @@ class Rating(JsonObject, frozen=True, kw_only=True):
     reasons: list[str]
     imperial_reasons: list[str] | None
     """The reasons in feet and inches, or null if there is no duct or rain to give figures for."""
+    unworded: list[Reason] | msgspec.UnsetType = msgspec.UNSET
+    """Only in a static export: the reasons, for its page to word in another language."""
 
 
 class HillRating(Rating, frozen=True, kw_only=True):
@@ -143,6 +144,8 @@ def conditions_at_each(
     hours: Sequence[ListedHour],
     places: Sequence[Place],
     radar_of: RadarChoice = MapHour.radar_at,
+    *,
+    with_unworded: bool = False,
 ) -> Iterator[Conditions]:
     """Yield the conditions at each place that is in the area, reading each hour only once."""
     now = store.now()
@@ -150,11 +153,15 @@ def conditions_at_each(
         batch = places[first : first + _PLACES_AT_ONCE]
         lats, lons = [it.latitude for it in batch], [it.longitude for it in batch]
         if samples := sample_hours(store, hours, lats, lons, now, radar_of):
-            yield from _conditions(store, samples, batch, now)
+            yield from _conditions(store, samples, batch, now, with_unworded)
 
 
 def _conditions(
-    store: MapStore, samples: list[Sampled], places: Sequence[Place], now: datetime
+    store: MapStore,
+    samples: list[Sampled],
+    places: Sequence[Place],
+    now: datetime,
+    with_unworded: bool = False,
 ) -> Iterator[Conditions]:
     """Yield the conditions at each of the samples' places that some hour covers."""
     summary = side_by_side([sample.summary for sample in samples])
@@ -169,7 +176,7 @@ def _conditions(
         hours, layers = [], []
         for number, layer in _steps_at(samples, at):
             sample, point = samples[number], number * len(places) + at
-            bands = {it.band.name: _band(sample, at, it, point) for it in every}
+            bands = {it.band.name: _band(sample, at, it, point, with_unworded) for it in every}
             hours.append(_hour(sample, layer, at, bands, now))
             layers.append(layer)
         if hours:
@@ -226,28 +233,40 @@ def _hour(
     )
 
 
-def _band(sample: Sampled, at: int, scored: Scored, point: int) -> BandConditions:
+def _band(
+    sample: Sampled, at: int, scored: Scored, point: int, with_unworded: bool
+) -> BandConditions:
     """Rate one band at a sample's place, which is ``point`` among all that were scored."""
     name, on_hill = scored.band.name, None
     has_hill = name in sample.hill_scores and not math.isnan(sample.hill_scores[name][at])
     if has_hill and (height_m := scored.hill_m(point)):
-        rating = _rating(sample.hill_scores[name][at], scored, point, on_hill=True)
+        rating = _rating(sample.hill_scores[name][at], scored, point, with_unworded, on_hill=True)
         on_hill = HillRating(**rating, height_m=height_m)
-    rating = _rating(sample.scores[name][at], scored, point, on_hill=False)
+    rating = _rating(sample.scores[name][at], scored, point, with_unworded, on_hill=False)
     return BandConditions(**rating, on_hill=on_hill)
 
 
-def _rating(score: float, scored: Scored, point: int, *, on_hill: bool) -> dict[str, Any]:
+def _rating(
+    score: float, scored: Scored, point: int, with_unworded: bool, *, on_hill: bool
+) -> dict[str, Any]:
     gains_db = scored.gains_db(point, on_hill=on_hill)
-    said = partial(scored.explain, point, on_hill=on_hill)
+    said = scored.explain(point, on_hill=on_hill)
     has_figures = gains_db["duct"] > 0 or gains_db["rain"] < 0 or scored.has_hill_duct(point)
     return {
         "score": None if math.isnan(score) else int(score),
         "tier": None if math.isnan(score) else tier(score),
         "terms": {name: json_number(gain_db, 2) for name, gain_db in gains_db.items()},
-        "reasons": [*map(str, said())],
-        "imperial_reasons": [*map(str, said(UNITS["imperial"]))] if has_figures else None,
+        "reasons": [it.text() for it in said],
+        "imperial_reasons": [it.text(UNITS["imperial"]) for it in said] if has_figures else None,
+        "unworded": [*map(_rounded, said)] if with_unworded else msgspec.UNSET,
     }
+
+
+def _rounded(reason: Reason) -> Reason:
+    return reason._replace(
+        gain_db=reason.gain_db and round(reason.gain_db),
+        rain_mm_h=reason.rain_mm_h and round(reason.rain_mm_h, 2),
+    )
 
 
 def _ducts(ducts: Ducts) -> list[ListedDuct]:

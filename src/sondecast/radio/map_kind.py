@@ -3,15 +3,16 @@
 The kernels are loaded only when a grid is computed, so readers of the map never wait for them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sondecast.contract.maps import Layer, ListedBand, PropagationManifest
+from sondecast.contract.maps import Layer, ListedBand, ListedModel, PropagationManifest
 from sondecast.errors import SondecastError
 from sondecast.feeds.maps import MAP_MODELS
+from sondecast.language import marked, tr
 from sondecast.maps.kind import MapKind
 from sondecast.maps.variables import ABSENT, Picture, Variable
 from sondecast.physics.radio import BANDS, TIERS
@@ -60,6 +61,14 @@ HILL_PICTURES = {
 }
 """Clear wherever a hill adds nothing, so that each lies over its band's own picture."""
 RAIN_PICTURE = Picture("rain", summary_table.RADAR_VARIABLE, _RAIN_COLOURS)
+PRESSURE_CAVEAT = marked(
+    "{label} is read on pressure levels, which are too far apart to show thin ducts."
+)
+
+
+def caveats(models: Iterable[ListedModel]) -> list[str]:
+    """Say what some models cannot show. Their own ``caveat`` is stored, and so is English."""
+    return [tr(PRESSURE_CAVEAT, label=tr(it.label)) for it in models if it.caveat]
 
 
 def is_first_release(layer: Layer) -> bool:
@@ -115,9 +124,7 @@ PROPAGATION = MapKind(
     compute=_compute,
     models=MAP_MODELS,
     ground=summary_table.GROUND_VARIABLE,
-    pressure_caveat=(
-        "{label} is read on pressure levels, which are too far apart to show thin ducts."
-    ),
+    pressure_caveat=PRESSURE_CAVEAT,
     settings=map_settings,
     group_name="scores.zarr",
     manifest_type=PropagationManifest,

@@ -13,6 +13,7 @@ from sondecast.columns import Floats
 from sondecast.contract.maps import Layer, ListedHour, RadarLayer
 from sondecast.errors import SondecastError, describe
 from sondecast.grib.grid import Indexes, Lattice
+from sondecast.language import marked
 from sondecast.maps.reading import read_cells
 from sondecast.maps.store import MapStore, StoreError
 from sondecast.maps.variables import Variable
@@ -46,7 +47,7 @@ class Surroundings:
         self.length_km = length_km = circle.length_km
         self.ends = (0.0, 0.0), (length_km, 0.0)
         self.notes: list[str] = []
-        """Sentences on what had to be assumed so far."""
+        """Marked sentences on what had to be assumed so far."""
         half_km = length_km / 2
         reaches_km = (
             max(half_km, SEARCHED_KM - half_km),
@@ -130,8 +131,10 @@ class Surroundings:
             near_m = np.full((_RADIALS, np.count_nonzero(km <= NEAR_KM)), np.nan)
         if (is_gap := np.isnan(near_m)).any():
             self.notes = [
-                "Some elevation tiles around the stations could not be had, so a hill may hide a "
-                "storm that is listed."
+                marked(
+                    "Some elevation tiles around the stations could not be had, so a hill may hide "
+                    "a storm that is listed."
+                )
             ]
         # The model's ground can lie above a station in a valley, so a gap hides nothing.
         ground_m[:, : near_m.shape[1]] = np.where(is_gap, 0, near_m)

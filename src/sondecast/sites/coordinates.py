@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sondecast.errors import InputError
+from sondecast.language import listed, marked, tr
 from sondecast.text import fold, quoted
 
 _MARKS = str.maketrans(
@@ -37,11 +38,35 @@ class CoordinateAxis:
     """The positive one, then the negative one."""
     lowest_deg: int
     highest_deg: int
-    example: str
+    examples: tuple[str, str]
+    denial: str
+    """A marked message that some ``{text}`` is no such angle."""
+    naming: str
+    """A marked message that makes some ``{text}`` the subject of a sentence."""
+
+    @property
+    def example(self) -> str:
+        return listed(self.examples, "or")
 
 
-LATITUDE = CoordinateAxis("latitude", "ns", -90, 90, "48.7647 or 48°45.88'N")
-LONGITUDE = CoordinateAxis("longitude", "ew", -180, 360, "-117.3956 or 117°23.74'W")
+LATITUDE = CoordinateAxis(
+    "latitude",
+    "ns",
+    -90,
+    90,
+    ("48.7647", "48°45.88'N"),
+    marked("{text} is not a latitude"),
+    marked("latitude {text}"),
+)
+LONGITUDE = CoordinateAxis(
+    "longitude",
+    "ew",
+    -180,
+    360,
+    ("-117.3956", "117°23.74'W"),
+    marked("{text} is not a longitude"),
+    marked("longitude {text}"),
+)
 
 
 def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> float:
@@ -54,17 +79,29 @@ def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> floa
         plain = f"{float(plain.replace(',', '.')):.9f}"
     match = _ANGLE.fullmatch(plain)
     if not match or (match["before"] and match["after"]):
-        raise InputError(f"{quoted(text)} is not a {axis.name}; write it like {axis.example}")
+        advice = tr("write it like {example}", example=axis.example)
+        raise InputError(f"{tr(axis.denial, text=quoted(text))}; {advice}")
     written = match["before"] or match["after"]
     letter = written or (hemisphere if hemisphere == axis.hemispheres[1] else "")
     if letter == "o":
-        raise InputError(f"the O in {quoted(text)} could be Ost or Ouest; write E or W")
+        raise InputError(
+            tr("the O in {text} could be Ost or Ouest; write E or W", text=quoted(text))
+        )
     if letter and letter not in axis.hemispheres:
-        raise InputError(f"{quoted(text)} is not a {axis.name}; are the two swapped?")
+        advice = tr("are the two swapped?")
+        raise InputError(f"{tr(axis.denial, text=quoted(text))}; {advice}")
+    if written and match["sign"]:
+        raise InputError(
+            tr(
+                "the {latitude_or_longitude} has both a sign and the hemisphere {letter}; keep one",
+                latitude_or_longitude=tr(axis.naming, text=quoted(text)),
+                letter=letter.upper(),
+            )
+        )
     if letter and match["sign"]:
         raise InputError(
-            f"the {axis.name} {quoted(text)} has both a sign and the hemisphere {letter.upper()}"
-            f"{'' if written else ' from its heading'}; keep one"
+            f"the {axis.name} {quoted(text)} has both a sign and the hemisphere {letter.upper()} "
+            "from its heading; keep one"
         )
 
     parts = [part for part in match.group("degrees", "minutes", "seconds") if part]
@@ -74,8 +111,12 @@ def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> floa
     values = [float(part.replace(",", ".")) for part in parts]
     if not all(map(str.isdigit, parts[:-1])) or any(value > 60 for value in values[1:]):
         raise InputError(
-            f"the {axis.name} {quoted(text)} needs whole degrees, then minutes and seconds "
-            f"up to 60; write it like {axis.example}"
+            tr(
+                "the {latitude_or_longitude} needs whole degrees, then minutes and seconds "
+                "up to 60; write it like {example}",
+                latitude_or_longitude=tr(axis.naming, text=quoted(text)),
+                example=axis.example,
+            )
         )
     degrees = sum(value / 60**place for place, value in enumerate(values))
     if match["sign"] == "-" or letter == axis.hemispheres[1]:
@@ -88,13 +129,17 @@ def checked_degrees(degrees: float, axis: CoordinateAxis, shown: str) -> float:
     """Check the range, and bring longitudes of 180 to 360 west of Greenwich."""
     if not axis.lowest_deg <= degrees <= axis.highest_deg:
         hint = (
-            "are the two swapped?"
+            tr("are the two swapped?")
             if abs(degrees) <= 180
-            else f"write WGS 84 degrees, like {axis.example}"
+            else tr("write WGS 84 degrees, like {example}", example=axis.example)
         )
-        raise InputError(
-            f"{axis.name} {shown} is not within {axis.lowest_deg} to {axis.highest_deg}; {hint}"
+        fault = tr(
+            "{text} is not within {least} to {most}",
+            text=tr(axis.naming, text=shown),
+            least=axis.lowest_deg,
+            most=axis.highest_deg,
         )
+        raise InputError(f"{fault}; {hint}")
     return round(degrees - 360, 9) if degrees > 180 else float(degrees)
 
 
@@ -114,7 +159,10 @@ def split_position(text: str, longitude_first: bool) -> tuple[str, str]:
                 longitude_first = bool(re.search("[ew]", first))
             return (second, first) if longitude_first else (first, second)
     raise InputError(
-        f"{quoted(text)} is not clearly a latitude and a longitude; write them like 48.7647, 8.2793"
+        tr(
+            "{text} is not clearly a latitude and a longitude; write them like 48.7647, 8.2793",
+            text=quoted(text),
+        )
     )
 
 

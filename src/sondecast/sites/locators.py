@@ -6,6 +6,7 @@ from typing import NamedTuple
 import maidenhead
 
 from sondecast.errors import InputError
+from sondecast.language import tr
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, parse_degrees, split_position
 from sondecast.text import quoted
 
@@ -37,8 +38,11 @@ def parse_place(text: str) -> Place:
         return Place(latitude, longitude, written[:4].upper() + written[4:].lower())
     if re.fullmatch(r"[A-Za-z]{2}[A-Za-z0-9]*", written):
         raise InputError(
-            f"{quoted(text)} is not a locator; write two letters from A to R, two digits, and "
-            "perhaps two letters from A to X, like EM13qc, or give LAT,LON"
+            tr(
+                "{text} is not a locator; write two letters from A to R, two digits, and "
+                "perhaps two letters from A to X, like EM13qc, or give LAT,LON",
+                text=quoted(text),
+            )
         )
     # In a launch list "48,76" may be one number, but here it can only be two.
     whole = _WHOLE_DEGREES.fullmatch(written)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sondecast.columns import Floats
+from sondecast.language import Phrase
 from sondecast.sphere import Position, along
 from sondecast.terrain.ground import STEP_KM
 
@@ -52,7 +53,7 @@ class FanGround:
     """``[radial, point]``, at ``km``. It is 0 at sea, and NaN where it is unknown."""
     sources: tuple[str, ...] = ()
     credits: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Phrase, ...] = ()
     synthetic: bool = False
 
     @property

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
+from sondecast.language import Phrase, tr
 from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, Square, locator_of
 
@@ -33,14 +34,15 @@ class GroundProfile:
     """Names of data sets and files, without their folders."""
     credits: tuple[str, ...] = ()
     """What a licence asks to be shown with the profile."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Phrase | str, ...] = ()
     """Sentences on what had to be assumed."""
     synthetic: bool = False
 
     @property
     def footnotes(self) -> list[str]:
         """The sources, credits and notes for a drawing, which may be shared by itself."""
-        return ["; ".join([f"Ground: {', '.join(self.sources)}", *self.credits]) + ".", *self.notes]
+        ground = tr("Ground: {sources}", sources=", ".join(map(tr, self.sources)))
+        return ["; ".join([ground, *self.credits]) + ".", *map(str, self.notes)]
 
 
 class Hilltop(NamedTuple):

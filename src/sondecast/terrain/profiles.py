@@ -10,6 +10,7 @@ import numpy as np
 from sondecast.columns import Floats
 from sondecast.config import Config
 from sondecast.errors import InputError
+from sondecast.language import Phrase, marked, tr, with_own_marks
 from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, square_of
 from sondecast.sphere import GreatCircle
@@ -26,6 +27,13 @@ from sondecast.terrain.tiles import (
     by_tile,
 )
 from sondecast.wire import Client
+
+_BRIDGED = marked("Voids in the terrain files, {length} m in all, are bridged.")
+_PARTLY_SEA = marked("{length} km have no elevation tile, and are taken as sea.")
+_ALL_SEA = marked(
+    "No elevation tile exists anywhere on this path, so all of it is taken as sea. "
+    "If it is land, check the places and any mirror."
+)
 
 _FEWEST_POINTS = 101
 _LONGEST_BRIDGE_KM = 1.0
@@ -62,7 +70,7 @@ class ElevationData:
         ground_m, sources = self.own_heights_m(lats, lons)
         notes = []
         if void_m := 1000 * step_km * bridge_voids(km, ground_m):
-            notes.append(f"Voids in the terrain files, {void_m:,.0f} m in all, are bridged.")
+            notes.append(Phrase(_BRIDGED, {"length": f"{void_m:,.0f}"}))
         if not (is_lacking := np.isnan(ground_m)).any():
             return ground.GroundProfile(
                 TerrainProfile.bare(km, ground_m), tuple(sources), notes=tuple(notes)
@@ -71,12 +79,9 @@ class ElevationData:
         ground_m[is_lacking] = tiles.heights_m
         _check_shores(ground_m, lats, lons)
         if np.isnan(ground_m).all():
-            notes.append(
-                "No elevation tile exists anywhere on this path, so all of it is taken as sea. "
-                "If it is land, check the places and any mirror."
-            )
+            notes.append(Phrase(_ALL_SEA))
         elif untiled_km := np.trapezoid(np.isnan(ground_m).astype(float), km):
-            notes.append(f"{untiled_km:,.1f} km have no elevation tile, and are taken as sea.")
+            notes.append(Phrase(_PARTLY_SEA, {"length": f"{untiled_km:,.1f}"}))
         names, credits = tile_credits(tiles.is_synthetic)
         return ground.GroundProfile(
             profile=TerrainProfile.bare(km, np.nan_to_num(ground_m)),
@@ -144,12 +149,20 @@ class ElevationData:
 def check_length(circle: GreatCircle, longest_km: float = ground.LONGEST_KM) -> None:
     if circle.length_km < ground.SHORTEST_KM:
         raise InputError(
-            "the two ends are at the same place; give longer locators, or LAT,LON, "
-            f"at least {1000 * ground.SHORTEST_KM:.0f} m apart"
+            tr(
+                "the two ends are at the same place; give longer locators, or LAT,LON, "
+                "at least {distance} m apart",
+                distance=f"{1000 * ground.SHORTEST_KM:.0f}",
+            )
         )
     if circle.length_km > longest_km:
+        length, limit = (with_own_marks(f"{km:,.0f}") for km in (circle.length_km, longest_km))
         raise InputError(
-            f"the path is {circle.length_km:,.0f} km long, and the limit is {longest_km:,.0f} km"
+            tr(
+                "the path is {length} km long, and the limit is {limit} km",
+                length=length,
+                limit=limit,
+            )
         )
 
 
@@ -167,7 +180,7 @@ def _check_shores(ground_m: Floats, lats: Floats, lons: Floats) -> None:
 def tile_credits(is_synthetic: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the tiles' name as a source, and what their licence asks to be shown."""
     if is_synthetic:
-        return ("synthetic hills",), ()
+        return (marked("synthetic hills"),), ()
     return (GLO90.source.product,), (GLO90.source.attribution,)
 
 

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
+from sondecast.language import tr
 from sondecast.web.backend import Backend, Served
 
 Value = TypeVar("Value")
@@ -107,7 +108,7 @@ class Turns:
     @contextmanager
     def _place(self) -> Iterator[None]:
         if self._places <= 0:
-            reason = "the server is busy with others' work; try again in a moment"
+            reason = tr("the server is busy with others' work; try again in a moment")
             raise HTTPException(429, reason, {"Retry-After": "5"})
         self._places -= 1
         try:

@@ -14,6 +14,7 @@ import msgspec
 from fastapi import Depends, HTTPException, Query, Response
 
 from sondecast.errors import SondecastError, describe
+from sondecast.language import Phrase, marked, tr
 from sondecast.radio.coverage.document import Coverage, CoverageHour
 from sondecast.radio.coverage.forecast import (
     COVERAGE_MODE,
@@ -21,6 +22,7 @@ from sondecast.radio.coverage.forecast import (
     Coverer,
     Site,
     air_key,
+    station_notes,
     usual_range_km,
 )
 from sondecast.radio.coverage.sightlines import Sightlines
@@ -34,6 +36,7 @@ from sondecast.web.backend import Backend, Section, Served
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.equipment import AskedEquipment, text_parameter
 from sondecast.web.lanes import Job, Lane
+from sondecast.web.path_work import NO_GROUND
 from sondecast.web.propagation import MapForecast
 from sondecast.web.responses import JSON, Cached, Router, blaming, refusal
 from sondecast.wire import Client, Patience
@@ -48,7 +51,16 @@ _GROUNDS_KEPT, _STATIONS_KEPT, _ANSWERS_KEPT = 4, 2, 160
 _DAY_S, _GAPS_KEPT_S = 24 * 3600, 300
 # A request waits this long for its answer, and is then told how far the work has come.
 _WAIT_S = 1.5
+_STANDARD_AIR = object()
 _PATIENCE = Patience(session_s=300, read_s=10, attempts=3, longest_retry_after_s=5)
+
+_TOO_MANY_TILES = marked(
+    "this needs {tiles} new elevation tiles, and a visitor may have {most}; ask for a shorter range"
+)
+_DAY_IS_SPENT = marked(
+    "this site has fetched all the new ground that it allows visitors in a day; ask for a shorter "
+    "range, or again in {hours} h"
+)
 
 Value = TypeVar("Value")
 
@@ -108,7 +120,7 @@ class _Desk:
         except (SondecastError, OSError) as error:
             # It may name the operator's mirror or files, which are no visitor's business.
             log.warning("no ground for coverage: %s", describe(error))
-            raise HTTPException(503, "the elevation data could not be had just now") from error
+            raise HTTPException(503, NO_GROUND) from error
         if ground.has_gaps:
             job.kept_s = _GAPS_KEPT_S
         return _Ground(end, ground)
@@ -140,23 +152,19 @@ class VisitorsDesk(_Desk):
         while self._fetched and self._fetched[0][0] < now_s - _DAY_S:
             self._fetched.popleft()
         if tiles > (most := min(VISITOR_TILES, a_day)):
-            reason = f"this needs {tiles:,} new elevation tiles, and a visitor may have {most:,}"
-            raise refusal("range", f"{reason}; ask for a shorter range")
+            reason = Phrase(_TOO_MANY_TILES, {"tiles": f"{tiles:,}", "most": f"{most:,}"})
+            raise refusal("range", reason)
         if tiles + sum(count for _, count in self._fetched) > a_day:
             hours = math.ceil((self._fetched[0][0] + _DAY_S - now_s) / 3600)
-            raise HTTPException(
-                429,
-                "this site has fetched all the new ground that it allows visitors in a day; ask "
-                f"for a shorter range, or again in {hours} h",
-                {"Retry-After": f"{3600 * hours}"},
-            )
+            reason = Phrase(_DAY_IS_SPENT, {"hours": f"{hours}"})
+            raise HTTPException(429, reason, {"Retry-After": f"{3600 * hours}"})
         if tiles:
             self._fetched.append((now_s, tiles))
 
 
 class _NotReadyError(Exception):
     def __init__(self, job: Job[Any]) -> None:
-        self.waiting = Waiting(job.doing, job.done, job.total)
+        self.waiting = Waiting(tr(job.doing), job.done, job.total)
 
 
 async def _asked(
@@ -184,7 +192,7 @@ async def _asked(
     with blaming("range"):
         range_km = number("range", range_text, usual_range_km(stations.frequency_mhz))
     if range_km > VISITOR_KM and not has_key:
-        raise refusal("range", f"a visitor may look up to {VISITOR_KM:.0f} km")
+        raise refusal("range", tr("a visitor may look up to {range} km", range=f"{VISITOR_KM:.0f}"))
     return _Asked(where, range_km, stations, has_key, where == home)
 
 
@@ -218,7 +226,13 @@ async def _answer(
         headers = {"Retry-After": "1", "Cache-Control": "no-store"}
         return Response(msgspec.json.encode(pending.waiting), 202, headers, JSON)
     if content is None:
-        raise refusal("validAt", f"this hour's forecast does not cover {asked.place.locator}", 404)
+        reason = tr("this hour's forecast does not cover {locator}", locator=asked.place.locator)
+        raise refusal("validAt", reason, 404)
+    if key is _STANDARD_AIR:
+        # The kept answer serves every language, as only its notes are words.
+        fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+        notes = station_notes(found.end, found.ground, asked.stations)
+        content = msgspec.json.encode({**fields, "notes": notes})
     return Cached(content, JSON, "private, no-cache")
 
 
@@ -230,7 +244,9 @@ _NOT_READY = {202: {"description": "Not ready: `doing`, `done` and `total` say h
 )
 async def coverage(backend: Served, asked: Asked) -> Response:
     """What `sondecast coverage --hours 0 --json` prints. A busy server answers 429."""
-    return await _answer(backend, asked, None, lambda coverer: coverer.coverage(backend.now()))
+    return await _answer(
+        backend, asked, _STANDARD_AIR, lambda coverer: coverer.coverage(backend.now())
+    )
 
 
 @router.answers("/coverage/hour.json", "The same, in one hour", CoverageHour, responses=_NOT_READY)
@@ -248,7 +264,7 @@ async def hour(
     store, now = backend.part(MapForecast).store, backend.now()
     listed = await asyncio.to_thread(store.manifest)
     if not (listed and (step := listed.current(valid_at or now))):
-        raise refusal("validAt", "the forecast has no hour for that time", 404)
+        raise refusal("validAt", tr("the forecast has no hour for that time"), 404)
     key = step.valid_at, step.hours_from(now), air_key(step, now)
     return await _answer(backend, asked, key, lambda coverer: coverer.hour(store, step, now))
 

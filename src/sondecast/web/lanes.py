@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 
 from fastapi import HTTPException
 
+from sondecast.language import Phrase, marked, tr
 from sondecast.web.backend import Backend
 
 Value = TypeVar("Value")
@@ -20,6 +21,7 @@ Value = TypeVar("Value")
 _POLL_S = 0.02
 # A page asks again every two seconds or so.
 _ABANDONED_S = 10.0
+_WAITING = marked("Waiting for other work")
 
 
 @dataclass(eq=False)
@@ -30,7 +32,8 @@ class Job(Generic[Value]):
     number: int
     backend: Backend
     future: Future[Value] = field(init=False)
-    doing: str = "Waiting for other work"
+    doing: str = _WAITING
+    """A marked message."""
     done: int = 0
     total: int = 0
     kept_s: float = math.inf
@@ -44,7 +47,7 @@ class Job(Generic[Value]):
 
         def advance() -> None:
             if self.backend.is_stopping:
-                raise HTTPException(503, "the server is stopping")
+                raise HTTPException(503, Phrase(marked("the server is stopping")))
             self.done += 1
 
         self.doing, self.done, self.total = what, 0, total
@@ -55,6 +58,7 @@ class Lane(Generic[Value]):
     """Runs one job at a time. Requests wait without a thread, and only the event loop may call it.
 
     Equal requests share a job. When ``most_waiting`` are unfinished, another is refused at once.
+    A job serves readers of any language, so its result and its failure must not be worded yet.
     """
 
     def __init__(self, backend: Backend, most_waiting: int, most_kept: int) -> None:
@@ -67,7 +71,7 @@ class Lane(Generic[Value]):
         job = self._jobs.get(key)
         if not job or (job.future.done() and time.monotonic() - job.made_s > job.kept_s):
             if sum(not it.future.done() for it in self._jobs.values()) >= self._most_waiting:
-                reason = "the server is busy with other places; try again in a moment"
+                reason = tr("the server is busy with other places; try again in a moment")
                 raise HTTPException(429, reason, {"Retry-After": "5"})
             job = self._jobs[key] = Job(key, next(self._numbers), self._backend)
             job.future = self._thread.submit(self._run, job, make)
@@ -89,11 +93,11 @@ class Lane(Generic[Value]):
         return True
 
     def _run(self, job: Job[Value], make: Callable[[Job[Value]], Value]) -> Value:
-        job.doing = "Working"
+        job.doing = marked("Working")
         try:
             if self._backend.is_stopping or time.monotonic() - job.asked_s > _ABANDONED_S:
                 job.kept_s = 0
-                raise HTTPException(503, "the work was dropped; ask again")
+                raise HTTPException(503, Phrase(marked("the work was dropped; ask again")))
             return make(job)
         except Exception:
             # If its visitor has left, a later one must not be given an old failure.

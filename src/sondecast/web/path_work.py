@@ -10,6 +10,7 @@ import numpy as np
 from fastapi import HTTPException
 
 from sondecast.errors import SondecastError, describe
+from sondecast.language import Phrase, marked, tr
 from sondecast.physics.path.ducting import WaveField, wave_field
 from sondecast.physics.path.link import Link
 from sondecast.physics.path.weather import WeatherLosses, weather_losses
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_KM, MOST_TILES = 1000.0, 40
 MOST_WAITING, TURN_S = 16, 0.4
+NO_GROUND = Phrase(marked("the elevation data could not be had just now"))
 
 _PATHS_KEPT, _HOURS_KEPT = 24, 4000
 # A page gives up after 45 s. The tiles that came by then are kept, so a second try gets further.
@@ -67,14 +69,17 @@ class PathWork:
         with blaming("to"):
             check_length(circle, LONGEST_KM)
         if len(np.unique(tile_corners(*circle.spaced(0.5)), axis=0)) > MOST_TILES:
-            raise refusal("to", f"so near a pole, the path needs over {MOST_TILES} elevation tiles")
+            raise refusal(
+                "to",
+                tr("so near a pole, the path needs over {most} elevation tiles", most=MOST_TILES),
+            )
         relief = ElevationData.of(self._config, self._client)
         try:
             return self._grounds.get(circle, lambda: relief.between(circle))
         except (SondecastError, OSError) as error:
             # It may name the operator's mirror or files, which are no visitor's business.
             log.warning("no ground for a path: %s", describe(error))
-            raise HTTPException(503, "the elevation data could not be had just now") from error
+            raise HTTPException(503, NO_GROUND) from error
 
     def end(self, place: Place) -> End:
         from sondecast.terrain.profiles import ElevationData

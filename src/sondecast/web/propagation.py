@@ -14,7 +14,7 @@ from fastapi import Query, Response
 from sondecast.clock import utc_text
 from sondecast.contract.maps import Bounds, ListedHour, MapHour, RadarLayer
 from sondecast.errors import InputError
-from sondecast.language import marked
+from sondecast.language import marked, tr
 from sondecast.maps.store import StoreError, area_of
 from sondecast.radio.conditions import Conditions, conditions_at, conditions_at_each
 from sondecast.radio.map_kind import PROPAGATION
@@ -23,6 +23,7 @@ from sondecast.sites.locators import Place, locator_of, parse_place
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache, concurrency_limit
 from sondecast.web.maps import map_basis, map_stores
+from sondecast.web.pages import exported_languages
 from sondecast.web.responses import Router, as_json, blaming, refusal
 
 _LAYERS_KEPT = 64
@@ -77,12 +78,13 @@ def conditions(
         where = parse_place(place)
     store = backend.part(MapForecast).store
     if not ((listed := store.manifest()) and listed.hours):
-        raise refusal("place", "no propagation forecast is published yet", 404)
+        raise refusal("place", tr("no propagation forecast is published yet"), 404)
     try:
         radar_of = partial(_radar_of, is_used=radar, observed_at=radar_at)
         return as_json(conditions_at(store, where, radar_of=radar_of))
     except InputError as error:
-        raise refusal("place", f"{where.locator} is outside the forecast's area", 404) from error
+        reason = tr("{locator} is outside the forecast's area", locator=where.locator)
+        raise refusal("place", reason, 404) from error
 
 
 @router.answers("/storms.json", "Storms for rain scatter", Storms)
@@ -104,7 +106,7 @@ def storms(
         radars = [_radar_of(layer, now, radar, radar_at) for layer in hour.layers]
         return as_json(forecast.storms(hour, radars))
     asked = valid_at.isoformat() if valid_at else utc_text(now)
-    raise refusal("validAt", f"the forecast has no hour for {asked}", 404)
+    raise refusal("validAt", tr("the forecast has no hour for {time}", time=asked), 404)
 
 
 def export_propagation(backend: Backend) -> Iterator[tuple[str, bytes]]:
@@ -116,7 +118,8 @@ def export_propagation(backend: Backend) -> Iterator[tuple[str, bytes]]:
             # An hour that cannot be read costs only itself, and the conditions warn of it.
             with suppress(StoreError):
                 yield from _storms(forecast, hour)
-        yield from _conditions(forecast, manifest.hours)
+        is_translated = len(exported_languages(backend.config.web)) > 1
+        yield from _conditions(forecast, manifest.hours, is_translated)
 
 
 def _radar_of(
@@ -135,11 +138,15 @@ def _storms(forecast: MapForecast, hour: ListedHour) -> Iterator[tuple[str, byte
         yield f"{stem}-radar.json", msgspec.json.encode(forecast.storms(hour, radars))
 
 
-def _conditions(forecast: MapForecast, hours: list[ListedHour]) -> Iterator[tuple[str, bytes]]:
+def _conditions(
+    forecast: MapForecast, hours: list[ListedHour], is_translated: bool
+) -> Iterator[tuple[str, bytes]]:
     places = _places(area_of([layer for hour in hours for layer in hour.layers]))
     listing = []
     # Radar is stale within minutes, and these files may be read for hours.
-    for found in conditions_at_each(forecast.store, hours, places, lambda *_: None):
+    for found in conditions_at_each(
+        forecast.store, hours, places, lambda *_: None, with_unworded=is_translated
+    ):
         listing.append((found.locator, found.latitude, found.longitude))
         yield f"{_API}/conditions/{found.locator}.json", msgspec.json.encode(found)
     yield f"{_API}/places.json", msgspec.json.encode(listing)

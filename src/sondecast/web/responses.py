@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
@@ -17,6 +17,7 @@ from starlette.types import Receive, Scope, Send
 
 from sondecast.chart.windgram import render_placard
 from sondecast.errors import InputError, SondecastError
+from sondecast.language import tr
 from sondecast.reader import AbsentError, InvalidError
 from sondecast.web.backend import Backend
 
@@ -62,9 +63,21 @@ def as_json(document: object) -> Cached:
     return Cached(msgspec.json.encode(document), JSON)
 
 
+class _Blame(NamedTuple):
+    parameter: str
+    reason: object
+
+    def worded(self) -> dict[str, str]:
+        parameter, reason = self.parameter, str(self.reason)
+        return {"error": f"{parameter}: {reason}", "parameter": parameter, "reason": reason}
+
+
 def refusal(parameter: str, reason: object, status: int = 400) -> HTTPException:
-    """Return the error to raise for a bad parameter. The client gets a ``Refusal``."""
-    return HTTPException(status, _refused(parameter, reason))
+    """Return the error to raise for a bad parameter. The client gets a ``Refusal``.
+
+    Work that visitors share gives a ``Phrase`` as the reason, which is worded for each of them.
+    """
+    return HTTPException(status, _Blame(parameter, reason))
 
 
 @contextmanager
@@ -74,10 +87,6 @@ def blaming(parameter: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise refusal(parameter, error) from error
-
-
-def _refused(parameter: str, reason: object) -> dict[str, str]:
-    return {"error": f"{parameter}: {reason}", "parameter": parameter, "reason": str(reason)}
 
 
 def without_location(text: str, backend: Backend) -> str:
@@ -97,12 +106,12 @@ def explain_failures(app: FastAPI, backend: Backend) -> None:
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         name = str(first["loc"][:2][-1])
-        return _answer(request, _refused(name, first["msg"]), 400)
+        return _answer(request, _Blame(name, first["msg"]).worded(), 400)
 
     @app.exception_handler(AnyHTTPException)
     async def refused(request: Request, error: AnyHTTPException) -> Response:
         detail: object = error.detail
-        body = detail if isinstance(detail, dict) else {"error": detail}
+        body = detail.worded() if isinstance(detail, _Blame) else {"error": str(detail)}
         return _answer(request, body, error.status_code, error.headers)
 
     @app.exception_handler(SondecastError)
@@ -111,7 +120,7 @@ def explain_failures(app: FastAPI, backend: Backend) -> None:
             if isinstance(error, kind):
                 return _answer(request, {"error": without_location(str(error), backend)}, status)
         log.warning("%s", error)
-        return _answer(request, {"error": "the forecast's storage is not answering"}, 503)
+        return _answer(request, {"error": tr("the forecast's storage is not answering")}, 503)
 
 
 def _answer(

@@ -37,7 +37,7 @@ def details(assessment: Assessment, *, on_hill: bool) -> str:
         gains, hill = map(_gain, scored.terms_db.values()), hills.get(each)
         needs = f"{'' if on_hill else f'{hill.score} at '}{hill.height_m:,.0f} m" if hill else ""
         rating = each.label, str(scored.score), scored.tier or ""
-        rows.append((*rating, *gains, *[needs] * bool(hills), scored.reasons[0].cause))
+        rows.append((*rating, *gains, *[needs] * bool(hills), scored.reasons[0].cause()))
     table = table_lines(rows, right=(0, 1, *range(3, 8 + bool(hills))))
     key = f"Moisture to Rain are decibels gained over standard air.\n{TROPOSPHERE_ONLY}"
     return "\n".join([*lines, "", *table, "", _WHOSE[on_hill], key, *_notes(assessment)])

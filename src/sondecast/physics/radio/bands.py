@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 
 from sondecast.errors import InputError
+from sondecast.language import marked, tr
 
 _LINE_OF_SIGHT_FROM_GHZ = 70
 SKY_WAVES_BELOW_GHZ = 0.1
 """On lower bands, most distant contacts go by way of the ionosphere or of meteors."""
-TROPOSPHERE_ONLY = (
+TROPOSPHERE_ONLY = marked(
     "On 50 and 70 MHz only the troposphere is forecast: not sporadic E, meteor scatter or F2."
 )
 
@@ -92,4 +93,10 @@ def band(text: str) -> Band:
             if found := band_at(_ROUNDED_MHZ.get(mhz, mhz)):
                 return found
     names = ", ".join(each.name for each in BANDS)
-    raise InputError(f"{text[:40]!r} is not a band that is scored; use one of {names}")
+    raise InputError(
+        tr(
+            "{text} is not a band that is scored; use one of {bands}",
+            text=repr(text[:40]),
+            bands=names,
+        )
+    )

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sondecast.language import marked, tr, with_own_marks
 from sondecast.physics.radio.bands import Band
 from sondecast.physics.radio.refractivity import vapour_density_gm3
 from sondecast.physics.radio.scoring import STANDARD_VAPOUR_GM3, DuctGains, Terms, duct_gains, terms
 from sondecast.physics.radio.summary import Summary
-from sondecast.units import UNITS, Unit, Units
+from sondecast.units import UNITS, Units
 
-NO_COLUMN = "no score: the air here is not known"
-RAIN_UNKNOWN = "rain is unknown, so it is left out"
-ORDINARY = "close to standard air"
+NO_COLUMN = marked("no score: the air here is not known")
+RAIN_UNKNOWN = marked("rain is unknown, so it is left out")
+ORDINARY = marked("close to standard air")
 
 _WORTH_SAYING_DB = 1.0
 _WORTH_A_CLIMB_DB, _AS_GOOD_DB = 10.0, 0.5
@@ -22,12 +23,58 @@ _RAIN_MATTERS_FROM_GHZ = 5.0
 
 
 class Reason(NamedTuple):
-    cause: str
+    """A marked message, with the figures that it may show."""
+
+    message: str
     gain_db: float | None = None
+    span_m: tuple[float, float] | None = None
+    rain_mm_h: float | None = None
+
+    def cause(self, units: Units = UNITS["metric"]) -> str:
+        if self.span_m:
+            base, top = (with_own_marks(f"{units.height.convert(m):,.0f}") for m in self.span_m)
+            return tr(self.message, base=base, top=f"{top} {units.height.symbol}")
+        if self.rain_mm_h is not None:
+            rate = with_own_marks(f"{units.rain.convert(self.rain_mm_h):.{units.rain.decimals}f}")
+            return tr(self.message, rate=f"{rate} {units.rain.symbol}")
+        return tr(self.message)
+
+    def text(self, units: Units = UNITS["metric"]) -> str:
+        gain = "" if self.gain_db is None else f" ({self.gain_db:+.0f} dB)".replace("-", "−")
+        return self.cause(units) + gain
 
     def __str__(self) -> str:
-        gain = "" if self.gain_db is None else f" ({self.gain_db:+.0f} dB)".replace("-", "−")
-        return self.cause + gain
+        return self.text()
+
+
+class _LayerWords(NamedTuple):
+    from_ground: str
+    from_inside: str
+    out_of_reach: str = ""
+
+
+_STEEP = _LayerWords(
+    marked("sharply bending layer below {top}"),
+    marked("in the sharply bending layer below {top}, which may be a duct"),
+)
+_ELEVATED = _LayerWords(
+    marked("elevated duct at {base}–{top}"),
+    marked("in the elevated duct at {base}–{top}"),
+    marked("the elevated duct at {base}–{top} needs a hill"),
+)
+_GROUND_BASED = _LayerWords(
+    marked("duct from the ground to {top}"),
+    marked("in the duct from the ground to {top}"),
+    marked("the duct from the ground to {top} needs a hill"),
+)
+# For a loss, and for a gain.
+_AIR_WORDS = {
+    "moisture": (marked("dry air scatters less"), marked("moist or dense air scatters more")),
+    "gradient": (
+        marked("the lowest km bends signals less"),
+        marked("the lowest km bends signals more"),
+    ),
+}
 
 
 class Scored(NamedTuple):
@@ -64,41 +111,40 @@ class Scored(NamedTuple):
             return False
         return bool(self.by_layer.hill_db[layer, point] >= _WORTH_A_CLIMB_DB)
 
-    def explain(
-        self, point: int, units: Units = UNITS["metric"], *, on_hill: bool = False
-    ) -> list[Reason]:
+    def explain(self, point: int, *, on_hill: bool = False) -> list[Reason]:
         """Return the reasons for one point's score, largest first. There is always at least one."""
-        summary, gain_db = self.summary, self.gains_db(point, on_hill=on_hill)
+        gain_db = self.gains_db(point, on_hill=on_hill)
         if math.isnan(gain_db["gas"]):
             return [Reason(NO_COLUMN)]
-        rain = f"{units.rain.convert(summary.rain_mm_h[point]):.{units.rain.decimals}f}"
-        bends = "more" if gain_db["gradient"] > 0 else "less"
-        causes = {
-            "moisture": "moist or dense air scatters more"
-            if gain_db["moisture"] > 0
-            else "dry air scatters less",
-            "gradient": f"the lowest km bends signals {bends}",
-            "duct": self._duct(point, units.height, on_hill) if gain_db["duct"] > 0 else "",
-            "gas": _absorber(summary, point, is_gain=gain_db["gas"] > 0),
-            "rain": f"rain of {rain} {units.rain.symbol} absorbs",
-        }
         notable = [name for name, db in gain_db.items() if abs(db) >= _WORTH_SAYING_DB]
         notable.sort(key=lambda name: -abs(gain_db[name]))
-        said = [Reason(causes[name], gain_db[name]) for name in notable] or [Reason(ORDINARY)]
+        said = [self._reason(it, gain_db[it], point, on_hill) for it in notable]
+        said = said or [Reason(ORDINARY)]
         # Such a duct is listed beside the score, and would seem to have been overlooked.
         if not on_hill and "duct" not in notable and self.has_hill_duct(point):
-            layer = self._named(self._hill_layer(point) or 0, point, units.height)
-            said.append(Reason(f"the {layer} needs a hill"))
+            words, span_m = self._described(self._hill_layer(point) or 0, point)
+            said.append(Reason(words.out_of_reach, span_m=span_m))
         if math.isnan(gain_db["rain"]) and self.band.frequency_ghz >= _RAIN_MATTERS_FROM_GHZ:
             said.append(Reason(RAIN_UNKNOWN))
         return said
 
-    def _duct(self, point: int, height: Unit, on_hill: bool) -> str:
+    def _reason(self, term: str, gain_db: float, point: int, on_hill: bool) -> Reason:
+        if term == "duct":
+            return self._duct(gain_db, point, on_hill)
+        if term == "gas":
+            return Reason(_absorber(self.summary, point, is_gain=gain_db > 0), gain_db)
+        if term == "rain":
+            rain_mm_h = float(self.summary.rain_mm_h[point])
+            return Reason(marked("rain of {rate} absorbs"), gain_db, rain_mm_h=rain_mm_h)
+        return Reason(_AIR_WORDS[term][gain_db > 0], gain_db)
+
+    def _duct(self, gain_db: float, point: int, on_hill: bool) -> Reason:
         """Describe the layer that the score was given for."""
-        if not on_hill or (layer := self._hill_layer(point)) is None:
-            return self._named(int(self.by_layer.ground_db[:, point].argmax()), point, height)
-        doubt = ", which may be a duct" * self._is_steep(layer)
-        return f"in the {self._named(layer, point, height)}{doubt}"
+        if on_hill and (layer := self._hill_layer(point)) is not None:
+            words, span_m = self._described(layer, point)
+            return Reason(words.from_inside, gain_db, span_m)
+        words, span_m = self._described(int(self.by_layer.ground_db[:, point].argmax()), point)
+        return Reason(words.from_ground, gain_db, span_m)
 
     def _hill_layer(self, point: int) -> int | None:
         """Return the lowest of the layers that serve a hill best, if they beat the ground."""
@@ -108,14 +154,10 @@ class Scored(NamedTuple):
         best = np.flatnonzero((hill_db > 0) & (hill_db >= hill_db.max() - _AS_GOOD_DB)).tolist()
         return int(min(best, key=lambda layer: sum(self._span_m(layer, point))))
 
-    def _named(self, layer: int, point: int, height: Unit) -> str:
-        base_m, top_m = self._span_m(layer, point)
-        top = f"{height.convert(top_m):,.0f} {height.symbol}"
-        if self._is_steep(layer):
-            return f"sharply bending layer below {top}"
-        if base_m > 0:
-            return f"elevated duct at {height.convert(base_m):,.0f}–{top}"
-        return f"duct from the ground to {top}"
+    def _described(self, layer: int, point: int) -> tuple[_LayerWords, tuple[float, float]]:
+        span_m = self._span_m(layer, point)
+        duct = _ELEVATED if span_m[0] > 0 else _GROUND_BASED
+        return _STEEP if self._is_steep(layer) else duct, span_m
 
     def _is_steep(self, layer: int) -> bool:
         return layer >= len(self.summary.ducts.top_m)
@@ -144,5 +186,7 @@ def _absorber(summary: Summary, point: int, *, is_gain: bool) -> str:
     density_gm3 = vapour_density_gm3(summary.vapour_hpa[point], summary.temperature_k[point])
     # Where the vapour points the other way, oxygen is what made the difference.
     if is_gain:
-        return f"{'dry' if density_gm3 < STANDARD_VAPOUR_GM3 else 'thin'} air absorbs less"
-    return f"{'humid' if density_gm3 > STANDARD_VAPOUR_GM3 else 'cold, dense'} air absorbs more"
+        is_dry = density_gm3 < STANDARD_VAPOUR_GM3
+        return marked("dry air absorbs less") if is_dry else marked("thin air absorbs less")
+    is_humid = density_gm3 > STANDARD_VAPOUR_GM3
+    return marked("humid air absorbs more") if is_humid else marked("cold, dense air absorbs more")

@@ -15,9 +15,11 @@ from sondecast.maps.store import MapStore
 from sondecast.physics.radio import band_at
 from sondecast.radio.coverage import document, losses, reach
 from sondecast.radio.coverage.sightlines import Sightlines
+from sondecast.radio.map_kind import caveats
 from sondecast.radio.paths.forecast import frequency_notes, place_notes
 from sondecast.radio.paths.stations import End, Stations
 from sondecast.radio.reading import sample_hours
+from sondecast.terrain.fan import FanGround
 
 USUAL_RADIALS = 72
 COVERAGE_MODE = "SSB"
@@ -102,7 +104,7 @@ class Coverer:
             document.CoverageEnd(antenna_m=height_m, gain_dbi=it.gain_dbi, power_w=it.power_w)
             for height_m, it in zip(stations.heights_m, stations.budget.ends, strict=True)
         )
-        band, ghz = band_at(stations.frequency_mhz), stations.frequency_mhz / 1000
+        band = band_at(stations.frequency_mhz)
         return document.Coverage(
             generated_at=now.replace(microsecond=0),
             synthetic=ground.synthetic or any(hour.synthetic for hour in hours),
@@ -122,13 +124,7 @@ class Coverer:
             bearings_deg=self._fan.bearings_deg.round(2).tolist(),
             ranges_km=self._fan.ranges_km.round(3).tolist(),
             mechanism_letters=document.MECHANISM_LETTERS,
-            notes=[
-                *notes,
-                *_hour_notes(hours, used),
-                *ground.notes,
-                *place_notes([site.end]),
-                *frequency_notes(ghz),
-            ],
+            notes=[*notes, *_hour_notes(hours, used), *station_notes(site.end, ground, stations)],
             sources=list(ground.sources),
             credits=list(ground.credits),
             models=used,
@@ -157,6 +153,12 @@ class Coverer:
         }
 
 
+def station_notes(end: End, ground: FanGround, stations: Stations) -> list[str]:
+    """Return the notes that hold in any air."""
+    ghz = stations.frequency_mhz / 1000
+    return [*map(str, ground.notes), *place_notes([end]), *frequency_notes(ghz)]
+
+
 def forecast_notes(asked: int, hours: Sequence[document.CoverageHour]) -> list[str]:
     """Return what a reader must know when some of the steps that were asked for gave no hour."""
     standard = "so the figures are for a standard atmosphere."
@@ -181,7 +183,7 @@ def _hour_notes(
         )
     if unknown := [f"{hour.valid_at:%H}" for hour in hours if not hour.rain_known]:
         yield f"Rain is unknown in places, and left out there, at {', '.join(unknown)} UTC."
-    yield from (model.caveat for model in used if model.caveat)
+    yield from caveats(used)
     if not all(hour.ducts_known for hour in hours):
         yield "So no duct is counted there, and an opening may be better than these figures."
     yield from credit_notes(used)

@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
+from sondecast.language import listed, marked, tr
 from sondecast.physics.path.budget import LinkBudget
 from sondecast.radio.paths.document import PathBudget
 from sondecast.radio.paths.stations import Stations
+
+_NOISE_IN = {
+    "city": marked("{level} dB in city surroundings"),
+    "residential": marked("{level} dB in residential surroundings"),
+    "rural": marked("{level} dB in rural surroundings"),
+    "quiet": marked("{level} dB in quiet surroundings"),
+}
 
 
 class ListedEquipment(TypedDict):
@@ -48,5 +56,7 @@ def noise_notes(stations: Stations) -> Iterator[str]:
     ends = zip(stations.budget.ends, stations.surroundings, strict=True)
     assumed = {kind: end.sky_noise_db for end, kind in ends if kind and end.sky_noise_db >= 1}
     if assumed:
-        levels = " and ".join(f"{db:.0f} dB in {kind} surroundings" for kind, db in assumed.items())
-        yield f"The margin counts noise from the galaxy and from machines: {levels}."
+        levels = listed([tr(_NOISE_IN[kind], level=f"{db:.0f}") for kind, db in assumed.items()])
+        yield tr(
+            "The margin counts noise from the galaxy and from machines: {levels}.", levels=levels
+        )

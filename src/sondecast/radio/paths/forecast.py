@@ -18,6 +18,7 @@ from sondecast.contract.maps import (
     credit_notes,
     json_number,
 )
+from sondecast.language import tr, trn, with_own_marks
 from sondecast.maps.store import MapStore
 from sondecast.physics.path.budget import LinkBudget
 from sondecast.physics.path.layers import nearest_known
@@ -33,6 +34,7 @@ from sondecast.physics.radio import band_at
 from sondecast.physics.radio.bands import SKY_WAVES_BELOW_GHZ, TROPOSPHERE_ONLY
 from sondecast.physics.radio.scoring import STANDARD_LAPSE_N_PER_KM, STANDARD_N
 from sondecast.physics.radio.summary import Summary, at_points, without_ducts
+from sondecast.radio.map_kind import caveats
 from sondecast.radio.pair_storms import listed_storms, storm_echoes
 from sondecast.radio.paths import document
 from sondecast.radio.paths.budgets import listed_budget, listed_equipment, noise_notes
@@ -52,7 +54,6 @@ NATIVE_SHARE = 0.75
 """Of the path, that must be on a model's own levels for its ducts to be known."""
 _BEST_HOURS, _LISTED_POINTS = 3, 200
 
-_STANDARD = "so the figures are for a standard atmosphere."
 _SQUARE_LETTERS = 4
 
 
@@ -196,8 +197,8 @@ def forecast_path(
         notes=[
             *_weather_notes(weather, hours),
             *_model_notes(models, hours),
-            *ground.notes,
-            *(weather.around.notes if weather and weather.around else ()),
+            *map(str, ground.notes),
+            *map(tr, weather.around.notes if weather and weather.around else ()),
             *place_notes(ends),
             *frequency_notes(link.frequency_ghz),
             *noise_notes(stations),
@@ -214,35 +215,54 @@ def _weather_notes(
 ) -> Iterator[str]:
     """Yield warnings about the forecast. ``weather`` is ``None`` for a profile with no place."""
     if weather is None:
-        yield f"A profile from a file has no place in the forecast, {_STANDARD}"
+        yield (
+            "A profile from a file has no place in the forecast, so the figures are for a standard "
+            "atmosphere."
+        )
         return
     if weather.pending or not weather.is_wanted:
         return
     if weather.samples and not hours:
-        yield f"The forecast does not cover this path, {_STANDARD}"
-    elif not hours:
-        yield f"There is no forecast, {_STANDARD}"
-    elif hours[-1].hours_from_now < 0:
-        yield (
-            f"The forecast is out of date: its last hour was {hours[-1].valid_at:%Y-%m-%d %H} UTC. "
-            "For the present, there is only a standard atmosphere."
+        yield tr(
+            "The forecast does not cover this path, so the figures are for a standard atmosphere."
         )
-    if weather.unreadable:
-        yield f"{weather.unreadable} of the forecast's hours could not be read."
+    elif not hours:
+        yield tr("There is no forecast, so the figures are for a standard atmosphere.")
+    elif hours[-1].hours_from_now < 0:
+        yield tr(
+            "The forecast is out of date: its last hour was {time} UTC. "
+            "For the present, there is only a standard atmosphere.",
+            time=f"{hours[-1].valid_at:%Y-%m-%d %H}",
+        )
+    if count := weather.unreadable:
+        yield trn(
+            "{count} of the forecast's hours could not be read.",
+            "{count} of the forecast's hours could not be read.",
+            count,
+        )
     if hours and (coverage := min(hour.coverage for hour in hours)) < 1:
-        yield f"The forecast covers {int(100 * coverage)}% of the path, which stands for all of it."
+        yield tr(
+            "The forecast covers {percent}% of the path, which stands for all of it.",
+            percent=int(100 * coverage),
+        )
     if unknown := [f"{hour.valid_at:%H}" for hour in hours if hour.rain_db is None]:
-        yield f"Rain is unknown, and left out, at {', '.join(unknown)} UTC."
+        yield tr("Rain is unknown, and left out, at {hours} UTC.", hours=", ".join(unknown))
 
 
 def _model_notes(
     models: Sequence[ListedModel], hours: Sequence[document.PathHour]
 ) -> Iterator[str]:
     """Yield what the models cannot show, and the credits that their licences ask for."""
-    yield from (model.caveat for model in models if model.caveat)
-    if unknown := sum(not hour.ducts_known for hour in hours):
-        when = "" if unknown == len(hours) else f" in {unknown} of the {len(hours)} steps"
-        yield f"So no duct is counted{when}, and an opening may be better than these figures."
+    yield from caveats(models)
+    if hours and not any(hour.ducts_known for hour in hours):
+        yield tr("So no duct is counted, and an opening may be better than these figures.")
+    elif unknown := sum(not hour.ducts_known for hour in hours):
+        yield tr(
+            "So no duct is counted in {some} of the {all} steps, and an opening may be better "
+            "than these figures.",
+            some=unknown,
+            all=len(hours),
+        )
     yield from credit_notes(models)
 
 
@@ -255,23 +275,26 @@ def place_notes(ends: Sequence[End]) -> Iterator[str]:
                 f"{hilltop.above_centre_m:,.0f} m above the centre."
             )
         elif hilltop:
-            yield (
-                f"The centre of {place.locator} is {hilltop.above_centre_m:,.0f} m under the "
-                f"square's highest point, which is at {hilltop.place.latitude},"
-                f"{hilltop.place.longitude}."
+            yield tr(
+                "The centre of {locator} is {height} m under the square's highest point, which is "
+                "at {position}.",
+                locator=place.locator,
+                height=with_own_marks(f"{hilltop.above_centre_m:,.0f}"),
+                position=f"{hilltop.place.latitude},{hilltop.place.longitude}",
             )
         if len(place.locator) == _SQUARE_LETTERS and not is_moved:
-            yield (
-                f"{place.locator} is a square over 100 km across, and its centre is used. "
-                "The ground there says little of your own: give a longer locator."
+            yield tr(
+                "{locator} is a square over 100 km across, and its centre is used. "
+                "The ground there says little of your own: give a longer locator.",
+                locator=place.locator,
             )
 
 
 def frequency_notes(frequency_ghz: float) -> Iterator[str]:
     if not VALID_GHZ[0] <= frequency_ghz <= VALID_GHZ[1]:
-        yield "ITU-R P.452 is for 100 MHz to 50 GHz, so these losses are extrapolated."
+        yield tr("ITU-R P.452 is for 100 MHz to 50 GHz, so these losses are extrapolated.")
     if frequency_ghz < SKY_WAVES_BELOW_GHZ:
-        yield TROPOSPHERE_ONLY
+        yield tr(TROPOSPHERE_ONLY)
 
 
 def _hour(

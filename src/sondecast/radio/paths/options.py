@@ -6,6 +6,7 @@ from math import log10
 from typing import NamedTuple
 
 from sondecast.errors import InputError
+from sondecast.language import listed, marked, tr, with_own_marks
 from sondecast.physics.path.budget import MODES, REFERENCE_K, SURROUNDINGS
 from sondecast.quantities import METRES_IN, read_quantity
 from sondecast.text import fold, quoted
@@ -34,7 +35,7 @@ class _Measure(NamedTuple):
     unit: str
     others: Mapping[str, Conversion] = {}
     """By their folded spellings."""
-    also: str = ""
+    also: tuple[str, ...] = ()
     """The same, as an error names them."""
 
 
@@ -50,14 +51,16 @@ _WATTS: dict[str, Conversion] = {
     "dbw": lambda dbw: 10 ** (dbw / 10),
 }
 _MEASURES = {
-    "mhz": _Measure(30, 300_000, "MHz", {"ghz": _times(1e3)}, "GHz"),
-    "heights": _Measure(0.1, 10_000, "m", {it: _times(m) for it, m in METRES_IN.items()}, "ft"),
-    "gains": _Measure(-20, 70, "dBi", {"dbd": lambda dbd: dbd + _DIPOLE_DBI}, "dBd"),
-    "power": _Measure(0.0001, 100_000, "W", _WATTS, "mW, kW or dBm"),
+    "mhz": _Measure(30, 300_000, "MHz", {"ghz": _times(1e3)}, ("GHz",)),
+    "heights": _Measure(0.1, 10_000, "m", {it: _times(m) for it, m in METRES_IN.items()}, ("ft",)),
+    "gains": _Measure(-20, 70, "dBi", {"dbd": lambda dbd: dbd + _DIPOLE_DBI}, ("dBd",)),
+    "power": _Measure(0.0001, 100_000, "W", _WATTS, ("mW", "kW", "dBm")),
     "feed-loss": _Measure(0, 40, "dB"),
-    "noise-figure": _Measure(0, 40, "dB", {"k": lambda k: 10 * log10(1 + k / REFERENCE_K)}, "K"),
-    "noise": _Measure(-20, 60, "dB", {"k": lambda k: 10 * log10(k / REFERENCE_K)}, "K"),
-    "range": _Measure(10, 1500, "km", dict.fromkeys(("mi", "miles"), _times(1.609344)), "miles"),
+    "noise-figure": _Measure(0, 40, "dB", {"k": lambda k: 10 * log10(1 + k / REFERENCE_K)}, ("K",)),
+    "noise": _Measure(-20, 60, "dB", {"k": lambda k: 10 * log10(k / REFERENCE_K)}, ("K",)),
+    "range": _Measure(
+        10, 1500, "km", dict.fromkeys(("mi", "miles"), _times(1.609344)), (marked("miles"),)
+    ),
     "delta-n": _Measure(-160, 150, "N-units a km"),
     "sea-level-n": _Measure(200, 500, "N-units"),
 }
@@ -69,25 +72,52 @@ def number(option: str, text: str | None, usual: float) -> float:
 
 
 def measured(option: str, text: str) -> float:
-    low, high, unit, others, also = _MEASURES[option]
+    low, high, unit, others, _ = _MEASURES[option]
     written = read_quantity(fold(text).strip().removesuffix(unit.lower() * (not others)).strip())
     units: dict[str, Conversion] = {"": float, unit.lower(): float, **others}
-    not_a_number = f"{quoted(text)} is not a number of {unit}" + f", or of {also}" * bool(also)
     if not written or written.unit not in units:
-        raise OptionError(option, not_a_number)
+        raise _not_a_number(option, text)
     if _THOUSANDS_OR_DECIMALS.fullmatch(written.digits):
         whole, decimal = written.digits.replace(",", ""), written.digits.replace(",", ".")
         raise OptionError(
-            option, f"{quoted(text)} can be read two ways; write {whole} or {decimal}"
+            option,
+            tr(
+                "{text} can be read two ways; write {whole} or {decimal}",
+                text=quoted(text),
+                whole=whole,
+                decimal=decimal,
+            ),
         )
     try:
         value = units[written.unit](written.value())
     except (ValueError, OverflowError):
-        raise OptionError(option, not_a_number) from None
+        raise _not_a_number(option, text) from None
     if not low <= value <= high:
-        raise OptionError(option, f"{quoted(text)} is not within {low:g} to {high:,} {unit}")
+        least, most = with_own_marks(f"{low:g}"), f"{with_own_marks(f'{high:,}')} {unit}"
+        raise OptionError(
+            option,
+            tr("{text} is not within {least} to {most}", text=quoted(text), least=least, most=most),
+        )
     # A converted number is shown again, and 30 ft should not be 9.144000000000002 m.
     return float(f"{value:.4g}") if written.unit in others and option != "mhz" else round(value, 9)
+
+
+def _not_a_number(option: str, text: str) -> OptionError:
+    unit, also = _MEASURES[option].unit, _MEASURES[option].also
+    if not also:
+        return OptionError(
+            option, tr("{text} is not a number of {unit}", text=quoted(text), unit=unit)
+        )
+    others = listed([*map(tr, also)], "or")
+    return OptionError(
+        option,
+        tr(
+            "{text} is not a number of {unit}, or of {others}",
+            text=quoted(text),
+            unit=unit,
+            others=others,
+        ),
+    )
 
 
 def noise(text: str) -> str | float:
@@ -98,14 +128,22 @@ def noise(text: str) -> str | float:
     if re.search(r"\d", text):
         return measured("noise", text)
     raise OptionError(
-        "noise", f"{quoted(text)} is not one of {', '.join(SURROUNDINGS)}, or a level like 1200 K"
+        "noise",
+        tr(
+            "{text} is not one of {choices}, or a level like 1200 K",
+            text=quoted(text),
+            choices=", ".join(SURROUNDINGS),
+        ),
     )
 
 
 def mode(text: str) -> str:
     written = text.strip().upper()
     if (name := "SSB" if written in ("USB", "LSB") else written) not in MODES:
-        raise OptionError("mode", f"{quoted(text)} is not one of {', '.join(MODES)}")
+        raise OptionError(
+            "mode",
+            tr("{text} is not one of {choices}", text=quoted(text), choices=", ".join(MODES)),
+        )
     return name
 
 
@@ -121,11 +159,16 @@ def each_end(option: str, text: str | None) -> tuple[str, str]:
         pair, fraction = text.replace(",", "/"), text.replace(",", ".")
         raise OptionError(
             option,
-            f"{quoted(text)} can be read two ways; write {quoted(pair)} for the two ends, or "
-            f"{quoted(fraction)} for both",
+            tr(
+                "{text} can be read two ways; write {pair} for the two ends, "
+                "or {fraction} for both",
+                text=quoted(text),
+                pair=quoted(pair),
+                fraction=quoted(fraction),
+            ),
         )
     marks = (mark for mark in ";/," if mark in text and not (mark == "," and has_fraction))
     parts = text.split(next(marks, ";"))
     if len(parts) > 2:
-        raise OptionError(option, "give one value for both ends, or two, like 10/25")
+        raise OptionError(option, tr("give one value for both ends, or two, like 10/25"))
     return parts[0].strip(), parts[-1].strip()

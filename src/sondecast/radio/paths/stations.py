@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sondecast.config import Config, Station
 from sondecast.errors import InputError, describe
+from sondecast.language import tr
 from sondecast.physics import radio
 from sondecast.physics.path.budget import USUAL_MODE, LinkBudget
 from sondecast.physics.path.link import Link, Polarisation, TerrainProfile
@@ -201,7 +202,7 @@ def ground_and_ends(
 
 def _frequency_mhz(band: str | None, mhz: str | None) -> float:
     if band is not None and mhz is not None:
-        raise OptionError("mhz", "give a band or a frequency, not both")
+        raise OptionError("mhz", tr("give a band or a frequency, not both"))
     try:
         named = radio.band(_USUAL_BAND if band is None else band)
     except InputError as error:

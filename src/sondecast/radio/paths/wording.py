@@ -2,13 +2,14 @@
 
 import math
 
-from sondecast.radio.paths.document import PathForecast, PathRover, RoverHour
+from sondecast.language import tr, with_own_marks
+from sondecast.radio.paths.document import PathEnd, PathForecast, PathRover, RoverHour
 from sondecast.units import Unit
 
 
 def signed_db(db: float) -> str:
     """Write a margin in whole decibels, or in tenths where rounding would hide its sign."""
-    return f"{db:+.1f}" if abs(db) < 1 else f"{math.floor(db + 0.5):+}"
+    return with_own_marks(f"{db:+.1f}") if abs(db) < 1 else f"{math.floor(db + 0.5):+}"
 
 
 def margin_text(db: float) -> str:
@@ -29,35 +30,54 @@ def spans_text(rover: PathRover, hour: RoverHour, unit: Unit) -> str:
 
 def rover_advice(path: PathForecast, rover: PathRover, hour: RoverHour, unit: Unit) -> str:
     """Say how high the end that is moved must be."""
-    end, best = (
-        path.end_at(rover.moved),
-        f"{margin_text(hour.best_margin_db)} at {unit.text(hour.best_m)}",
-    )
-    present_m = round(end.ground_m + end.antenna_m)
-    if any(low_m <= present_m <= high_m for low_m, high_m in hour.workable_m):
-        need = f"{end.name} is high enough already"
-    elif hour.workable_m:
-        needed_m = min(
-            (m for span in hour.workable_m for m in span), key=lambda m: abs(m - present_m)
-        )
-        way = "higher" if needed_m > present_m else "lower"
-        need = (
-            f"{end.name} needs to be {unit.text(needed_m)} above sea level, "
-            f"{unit.text(abs(needed_m - present_m))} {way} than now"
-        )
-    else:
-        need = f"No height up to {unit.text(rover.altitudes_m[-1])} is enough for {end.name}"
-    words = f"{need}. The best is {best}."
+    said = [
+        _height_needed(path.end_at(rover.moved), rover, hour, unit),
+        tr(
+            "The best is {margin} at {height}.",
+            margin=margin_text(hour.best_margin_db),
+            height=unit.text(hour.best_m),
+        ),
+    ]
     if hour.duct_m and (both_db := hour.both_in_duct_db) is not None:
         middle = unit.text(round(sum(hour.duct_m) / 2, -1))
-        words += f" With both stations in the duct, near {middle}, it is {margin_text(both_db)}."
-    return words
+        said.append(
+            tr(
+                "With both stations in the duct, near {height}, it is {margin}.",
+                height=middle,
+                margin=margin_text(both_db),
+            )
+        )
+    return " ".join(said)
+
+
+def _height_needed(end: PathEnd, rover: PathRover, hour: RoverHour, unit: Unit) -> str:
+    present_m = round(end.ground_m + end.antenna_m)
+    if not hour.workable_m:
+        highest = unit.text(rover.altitudes_m[-1])
+        return tr(
+            "No height up to {height} is enough for {station}.", height=highest, station=end.name
+        )
+    if any(low_m <= present_m <= high_m for low_m, high_m in hour.workable_m):
+        return tr("{station} is high enough already.", station=end.name)
+    needed_m = min((m for span in hour.workable_m for m in span), key=lambda m: abs(m - present_m))
+    values = {
+        "station": end.name,
+        "height": unit.text(needed_m),
+        "change": unit.text(abs(needed_m - present_m)),
+    }
+    if needed_m > present_m:
+        return tr(
+            "{station} needs to be {height} above sea level, {change} higher than now.", **values
+        )
+    return tr("{station} needs to be {height} above sea level, {change} lower than now.", **values)
 
 
 def rover_caution(path: PathForecast, rover: PathRover, unit: Unit) -> str:
     kept = path.end_at("to" if rover.moved == "from" else "from")
-    return (
-        f"{kept.name} stays at {unit.text(kept.ground_m + kept.antenna_m)}. "
-        f"{path.end_at(rover.moved).name} is raised over its own spot, so check the hill that you "
-        "choose as a path of its own."
+    return tr(
+        "{kept} stays at {height}. {moved} is raised over its own spot, so check the hill that you "
+        "choose as a path of its own.",
+        kept=kept.name,
+        height=unit.text(kept.ground_m + kept.antenna_m),
+        moved=path.end_at(rover.moved).name,
     )

@@ -3,12 +3,20 @@
 import { dayText, endMs, missingBetween, stretches, validMs, weekdayText } from "../map/hours.js";
 import { h, namedRow, table } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, capitalised, deviceTime, number, units } from "../shared/format.js";
+import { listed, tr, trc, withOwnMarks } from "../shared/language.js";
 import { preference } from "../shared/preferences.js";
+
+const MECHANISMS = {
+  "line-of-sight": { name: tr("Line of sight"), by: tr("by line of sight") },
+  diffraction: { name: tr("Diffraction"), by: tr("by diffraction") },
+  troposcatter: { name: tr("Troposcatter"), by: tr("by troposcatter") },
+  duct: { name: tr("Duct"), by: tr("by duct") },
+  "rain-scatter": { name: tr("Rain scatter"), by: tr("by rain scatter") },
+};
 
 /** Whole decibels, but tenths where rounding would hide which side of 0 it is on. */
 export const signed = (db) => `${db < 0 ? "" : "+"}${number(db, Math.abs(db) < 1 ? 1 : 0)}`;
 const loss = (db) => (db == null ? ABSENT : number(db));
-const spoken = (mechanism) => mechanism.replaceAll("-", " ");
 export const decibels = (db) => `${signed(db)}\u00a0dB`;
 export const when = (instant) => `${deviceTime(instant, { weekday: "short" })} ${deviceTime(instant)}`;
 const dated = (instant) => `${deviceTime(instant, { day: "numeric", month: "short" })} ${deviceTime(instant)}`;
@@ -24,77 +32,79 @@ export function bestHours({ hours, bestHours: times }) {
 
 const NOTED_RANGE_DB = 2;
 const hasRange = ({ marginRangeDb: [least, most] = [0, 0] }) => most - least >= NOTED_RANGE_DB;
-const range = ({ marginRangeDb: [least, most] }) => `${signed(least)} to ${signed(most)}`;
+const range = ({ marginRangeDb: [least, most] }) => tr("{least} to {most}", { least: signed(least), most: signed(most) });
 
-export const outcome = (hour) => `${decibels(hour.marginDb)} by ${spoken(hour.mechanism)}`;
+export const outcome = (hour) => `${decibels(hour.marginDb)} ${MECHANISMS[hour.mechanism].by}`;
 
 function mechanismKey(mechanism) {
-  return h("span", { class: "key", "data-mechanism": mechanism }, capitalised(spoken(mechanism)));
+  return h("span", { class: "key", "data-mechanism": mechanism }, MECHANISMS[mechanism].name);
 }
 
 // The answer at a glance, and the sum that gives the standard atmosphere's margin.
 
-const GROUND = {
-  clear: "The Fresnel zone is free",
-  "partly blocked": "In sight, but grazing",
-  blocked: "No line of sight",
+export const GROUND = {
+  clear: { word: trc("line of sight", "clear"), meaning: tr("The Fresnel zone is free") },
+  "partly blocked": { word: trc("line of sight", "partly blocked"), meaning: tr("In sight, but grazing") },
+  blocked: { word: trc("line of sight", "blocked"), meaning: tr("No line of sight") },
 };
 
 export function glance(path) {
   const now = path.hours.find(isNow);
   const [best, ...next] = path.pendingHours ? [] : bestHours(path);
-  const named = (hour) => (isNow(hour) ? "now" : when(hour.validAt));
+  const named = (hour) => (isNow(hour) ? tr("now") : when(hour.validAt));
   const others = next.map((hour) => `${named(hour)} (${signed(hour.marginDb)}\u00a0dB)`).join(", ");
   const distance = units().distance;
   const length = `${number(distance.convert(path.distanceKm), 1)}\u00a0${distance.symbol}`;
-  const bearings = `Aim ${number(path.from.bearingDeg, 1)}°, back ${number(path.to.bearingDeg, 1)}°`;
+  const bearings = tr("Aim {bearing}°, back {reverse}°", { bearing: number(path.from.bearingDeg, 1), reverse: number(path.to.bearingDeg, 1) });
   return h(
     "dl",
     { class: "glance" },
-    now ? margin("now", "Margin now", now, eachWay(path, now)) : margin("standard", "Margin in standard air", path, eachWay(path, path)),
+    now ? margin("now", tr("Margin now"), now, eachWay(path, now)) : margin("standard", tr("Margin in standard air"), path, eachWay(path, path)),
     best
-      ? margin("best", `Best hour: ${named(best)}`, best, others && `Then ${others}`)
-      : tile("best", "Best hour", ...(path.pendingHours ? ["…", "The hours are being solved"] : ["Unknown", "It needs a forecast"])),
-    tile("distance", "Distance", length, bearings),
-    tile("verdict", "Ground", capitalised(path.verdict), GROUND[path.verdict]),
+      ? margin("best", tr("Best hour: {when}", { when: named(best) }), best, others && tr("Then {hours}", { hours: others }))
+      : tile("best", tr("Best hour"), ...(path.pendingHours ? ["…", tr("The hours are being solved")] : [tr("Unknown"), tr("It needs a forecast")])),
+    tile("distance", tr("Distance"), length, bearings),
+    tile("verdict", trc("terrain", "Ground"), capitalised(GROUND[path.verdict].word), GROUND[path.verdict].meaning),
   );
 }
 
 /** Where the two directions differ, the margin is the weaker one's. */
 function eachWay({ from, to }, { marginsDb: [there, back] }) {
-  return Math.abs(there - back) >= 1 && `${from.name} is heard at ${decibels(there)}, and ${to.name} at ${decibels(back)}`;
+  const values = { station: from.name, margin: decibels(there), otherStation: to.name, otherMargin: decibels(back) };
+  return Math.abs(there - back) >= 1 && tr("{station} is heard at {margin}, and {otherStation} at {otherMargin}", values);
 }
 
 export function standardAir(path) {
   const row = (label, db, kind) => namedRow({ class: kind }, label, db);
+  const bearable = ({ name }, db) => row(tr("Loss {station}’s signal can bear", { station: name }), number(db, 1));
   const [there, back] = path.budget.greatestLossesDb;
   const direct = path.freeSpaceDb + path.diffractionDb - path.thinAirDb;
   return h(
     "section",
     { class: "card", id: "standard-air" },
-    h("h2", {}, "In a standard atmosphere"),
-    h("p", { class: "muted small lede" }, `By ITU-R P.452 with ΔN ${path.deltaN}, in dB.`),
+    h("h2", {}, tr("In a standard atmosphere")),
+    h("p", { class: "muted small lede" }, tr("By ITU-R P.452 with ΔN {lapse}, in dB.", { lapse: withOwnMarks(`${path.deltaN}`) })),
     h(
       "table",
       { class: "table" },
       h(
         "tbody",
         {},
-        row("Free space and gases", number(path.freeSpaceDb, 1), "part"),
-        row("Diffraction", number(path.diffractionDb, 1), "part"),
-        path.thinAirDb !== 0 && row("Air at the ray’s height", number(-path.thinAirDb, 1), "part"),
-        row("Direct loss", number(direct, 1)),
-        row("Troposcatter loss", number(path.troposcatterDb, 1)),
+        row(tr("Free space and gases"), number(path.freeSpaceDb, 1), "part"),
+        row(tr("Diffraction"), number(path.diffractionDb, 1), "part"),
+        path.thinAirDb !== 0 && row(tr("Air at the ray’s height"), number(-path.thinAirDb, 1), "part"),
+        row(tr("Direct loss"), number(direct, 1)),
+        row(tr("Troposcatter loss"), number(path.troposcatterDb, 1)),
         there === back
-          ? row("Loss your stations can bear", number(there, 1))
-          : [row(`Loss ${path.from.name}’s signal can bear`, number(there, 1)), row(`Loss ${path.to.name}’s signal can bear`, number(back, 1))],
-        row(`Margin, by ${spoken(path.mechanism)}`, signed(path.marginDb), "total"),
+          ? row(tr("Loss your stations can bear"), number(there, 1))
+          : [bearable(path.from, there), bearable(path.to, back)],
+        row(tr("Margin, {byMechanism}", { byMechanism: MECHANISMS[path.mechanism].by }), signed(path.marginDb), "total"),
       ),
     ),
     h(
       "p",
       { class: "muted small" },
-      "Above 0 dB, a contact should be possible. These are estimates, not tested against real signals.",
+      tr("Above 0 dB, a contact should be possible. These are estimates, not tested against real signals."),
     ),
   );
 }
@@ -102,8 +112,9 @@ export function standardAir(path) {
 function margin(name, label, air, more) {
   const { marginDb, mechanism } = air;
   const isOpen = marginDb >= 0;
-  const detail = `${isOpen ? "Workable" : "Too weak"}, by ${spoken(mechanism)}`;
-  return tile(name, label, decibels(marginDb), [detail, hasRange(air) && `Range ${range(air)}\u00a0dB`, more], isOpen ? "open" : "shut");
+  const values = { byMechanism: MECHANISMS[mechanism].by };
+  const detail = isOpen ? tr("Workable, {byMechanism}", values) : tr("Too weak, {byMechanism}", values);
+  return tile(name, label, decibels(marginDb), [detail, hasRange(air) && tr("Range {margins}", { margins: `${range(air)}\u00a0dB` }), more], isOpen ? "open" : "shut");
 }
 
 function tile(name, label, value, detail, tone = "") {
@@ -122,25 +133,30 @@ const LABEL_PX = 30;
 const LEAST_SPAN_DB = 10;
 const MOST_COLUMNS = 150;
 const FEWEST_DAYS_NAMED = 4;
-const COLUMNS = { direct: "Direct", troposcatter: "Tropo", duct: "Duct", rainScatter: "Rain" };
+const COLUMNS = {
+  direct: trc("narrow column of losses", "Direct"),
+  troposcatter: trc("narrow column of losses", "Tropo"),
+  duct: trc("narrow column of losses", "Duct"),
+  rainScatter: trc("narrow column of losses", "Rain"),
+};
 
 export function hourly(path, widthPx, drawn, choose) {
   const ahead = path.hours.filter((hour) => !isPast(hour));
   const hours = ahead.length ? ahead : path.hours;
   if (!hours.length) return null;
-  const labelOf = (hour) => path.models?.find(({ slug }) => slug === hour.model)?.label ?? "the model";
+  const labelOf = (hour) => tr(path.models.find(({ slug }) => slug === hour.model)?.label ?? hour.model);
   const runs = [...new Set(hours.map(labelOf))].map((label) => {
     const times = hours.filter((hour) => labelOf(hour) === label).map((hour) => hour.referenceTime);
-    return `${label}’s run of ${dated(times.sort().at(-1))}`;
+    return trc("after “from”", "{model}’s run of {time}", { model: label, time: dated(times.sort().at(-1)) });
   });
-  const clock = preference("clock") === "utc" ? "UTC" : "on your clock";
+  const clock = preference("clock") === "utc" ? tr("Times are UTC.") : tr("Times are on your clock.");
   return h(
     "section",
     { class: "card", id: "hourly" },
-    h("h2", {}, ahead.length ? "Hour by hour" : "Past hours"),
-    h("p", { class: "muted small lede" }, `Margin in dB, from ${runs.join(" and ")}. Times are ${clock}.`),
+    h("h2", {}, ahead.length ? tr("Hour by hour") : tr("Past hours")),
+    h("p", { class: "muted small lede" }, tr("Margin in dB, from {runs}.", { runs: listed(runs) }), ` ${clock}`),
     bars(hours, widthPx, drawn, choose),
-    h("p", { class: "row keys small" }, [...new Set(hours.map((hour) => hour.mechanism))].map(mechanismKey), hours.some(hasRange) && h("span", { class: "key range-key" }, "Range, if the layers lie higher, lower or weaker")),
+    h("p", { class: "row keys small" }, [...new Set(hours.map((hour) => hour.mechanism))].map(mechanismKey), hours.some(hasRange) && h("span", { class: "key range-key" }, tr("Range, if the layers lie higher, lower or weaker"))),
     lossTable(hours, path.pendingHours ? [] : bestHours(path), labelOf),
   );
 }
@@ -183,7 +199,7 @@ export function tickLabels(columns, every) {
     const roomy = days.filter((its) => 1.5 * its.length >= every);
     return new Map(roomy.map((its) => its[its.length >> 1][0]).map((instant) => [instant, weekdayText(instant)]));
   }
-  const label = (instant, hour) => (hour && isNow(hour) ? "Now" : deviceTime(instant, { hour: "2-digit" }));
+  const label = (instant, hour) => (hour && isNow(hour) ? tr("Now") : deviceTime(instant, { hour: "2-digit" }));
   return new Map(columns.filter((_, n) => n % every === 0).map(([instant, hour]) => [instant, label(instant, hour)]));
 }
 
@@ -210,17 +226,17 @@ function lossTable(hours, best, labelOf) {
       );
     return namedRow(
       { class: best.includes(hour) ? "best" : null },
-      isNow(hour) ? "Now" : (isPast(hour) ? dated : when)(hour.validAt),
+      isNow(hour) ? tr("Now") : (isPast(hour) ? dated : when)(hour.validAt),
       h("td", { class: "by" }, mechanismKey(hour.mechanism)),
       ...Object.keys(COLUMNS).map(cell),
-      h("td", { class: "least" }, signed(hour.marginDb), hasRange(hour) && h("small", { class: "muted" }, h("span", { class: "unseen" }, ", range "), range(hour))),
+      h("td", { class: "least" }, signed(hour.marginDb), hasRange(hour) && h("small", { class: "muted" }, h("span", { class: "unseen" }, `, ${trc("of margins", "range")} `), range(hour))),
     );
   };
-  const headings = ["Hour", h("th", { scope: "col", class: "by" }, "Best by"), ...Object.values(COLUMNS), "Margin"];
+  const headings = [tr("Hour"), h("th", { scope: "col", class: "by" }, trc("heading over mechanisms", "Best by")), ...Object.values(COLUMNS), tr("Margin")];
   const byModel = stretches(hours, labelOf);
   const modelRow = (label) => h("tr", { class: "model" }, h("th", { scope: "rowgroup", colspan: headings.length }, label));
   const rows = byModel.flatMap(([label, its]) => [...(byModel.length > 1 ? [modelRow(label)] : []), ...its.map(row)]);
   const losses = table({ class: "table" }, headings, rows);
-  losses.caption = h("caption", { class: "muted small" }, "Loss in dB by the direct ray, troposcatter, a duct and rain scatter. A dash means there is no such way, and ? that the model cannot tell. The best hours are shaded.");
+  losses.caption = h("caption", { class: "muted small" }, tr("Loss in dB by the direct ray, troposcatter, a duct and rain scatter. A dash means there is no such way, and ? that the model cannot tell. The best hours are shaded."));
   return losses;
 }

@@ -1,28 +1,65 @@
 // The form, and the query that it stands for. The page's link has the API's own parameters.
 
-import { byId } from "../shared/dom.js";
+import { byId, fill, h } from "../shared/dom.js";
 import { capitalised, units } from "../shared/format.js";
+import { language, listed, tr, trc, withOwnMarks } from "../shared/language.js";
 import { viewValue } from "../shared/links.js";
 
 export const form = byId("ask");
 
 const fields = form.elements;
 const SINGLES = ["from", "to", "band", "mhz", "mode", "polarisation"];
-// By parameter: the start of its two fields' names, and the key of an end in the answer.
-const EACH_END = {
-  heights: ["height", "antennaM"],
-  gains: ["gain", "gainDbi"],
-  power: ["power", "powerW"],
-  feedLoss: ["feedLoss", "feedLossDb"],
-  noiseFigure: ["noiseFigure", "noiseFigureDb"],
-  noise: ["noise", "surroundings"],
+const USUAL = tr("Usual");
+const ENDS = {
+  from: { suffix: "From", label: trc("end of a path", "From"), legend: tr("The From end"), where: tr("at From") },
+  to: { suffix: "To", label: trc("end of a path", "To"), legend: tr("The To end"), where: tr("at To") },
 };
-const PAIRS = Object.fromEntries(Object.entries(EACH_END).map(([name, [stem]]) => [name, [`${stem}From`, `${stem}To`]]));
+const SURROUNDINGS = {
+  city: trc("surroundings", "City"),
+  residential: trc("surroundings", "Residential"),
+  rural: trc("surroundings", "Rural"),
+  quiet: trc("surroundings", "Quiet"),
+};
+// By parameter. `stem` starts its two fields' names, and `key` is that of an end in the answer.
+const EACH_END = {
+  heights: { stem: "height", key: "antennaM", label: tr("Mast"), unit: "m" },
+  gains: { stem: "gain", key: "gainDbi", label: trc("antenna", "Gain"), unit: "dBi", isSigned: true },
+  power: { stem: "power", key: "powerW", label: trc("transmitter", "Power"), unit: "W" },
+  feedLoss: { stem: "feedLoss", key: "feedLossDb", label: tr("Feed loss"), unit: "dB" },
+  noiseFigure: { stem: "noiseFigure", key: "noiseFigureDb", label: tr("Noise figure"), unit: "dB" },
+  noise: { stem: "noise", key: "surroundings", label: tr("Surroundings"), choices: SURROUNDINGS },
+};
+const PAIRS = Object.fromEntries(Object.entries(EACH_END).map(([name, { stem }]) => [name, [`${stem}From`, `${stem}To`]]));
 // In the others, a lone comma may be a decimal one.
 const PARTED_BY_COMMA = ["heights", "gains", "noise"];
 const NAMES = [...SINGLES, ...Object.keys(PAIRS)];
 // "1,500" is left as it is, for the server to ask which is meant.
 const THOUSANDS_OR_DECIMALS = /^[-+]?[1-9]\d{0,2},\d{3}(?!\d)/;
+
+function equipmentFields([side, { suffix, legend, where }]) {
+  const field = ({ stem, label, unit, isSigned, choices }) => {
+    const attributes = { class: "field", name: stem + suffix };
+    const options = Object.entries({ "": USUAL, ...choices }).map(([value, name]) => h("option", { value }, name));
+    return h(
+      "label",
+      {},
+      h("span", {}, label, h("span", { class: "unseen" }, ` ${where}`), unit && [", ", h("span", { "data-unit": stem }, unit)]),
+      // A phone's decimal keys have no minus sign.
+      choices ? h("select", attributes, options) : h("input", { ...attributes, placeholder: USUAL, inputmode: !isSigned && "decimal", maxlength: 20 }),
+    );
+  };
+  const own = tr("Your station, from the settings. Others who open this link get usual equipment.");
+  return h(
+    "fieldset",
+    {},
+    h("legend", {}, `${legend} `, h("span", { class: "muted", id: `own-${side}`, hidden: true }, own)),
+    h("div", { class: "equipment" }, Object.values(EACH_END).map(field)),
+  );
+}
+
+fill(byId("each-end"), Object.entries(ENDS).map(equipmentFields));
+for (const label of form.querySelectorAll("[data-end]")) fill(label, ENDS[label.dataset.end].label);
+fill(fields.band.lastElementChild, trc("radio band", "Other"));
 
 export function linkedQuery() {
   const query = Object.fromEntries(NAMES.map((name) => [name, viewValue(name) || null]));
@@ -54,6 +91,7 @@ export function typedQuery() {
   };
 }
 
+const figure = (value) => withOwnMarks(`${value}`);
 const shownHeight = (text) => converted(text, units().height.convert, 2);
 
 export function showQuery(query) {
@@ -66,38 +104,42 @@ export function showQuery(query) {
       choose(fields[ends[side]], name === "heights" ? `${shownHeight(value)}` : value);
     });
   }
-  for (const label of form.querySelectorAll("[data-unit]")) label.textContent = units().height.symbol;
+  for (const label of form.querySelectorAll("[data-unit=height]")) label.textContent = units().height.symbol;
 }
 
 /** What the server assumed where a field was empty. */
 export function showAssumed(path) {
   const { from, to, band, frequencyMhz, budget } = path;
-  for (const [name, [, key]] of Object.entries(EACH_END)) {
+  for (const [name, { key }] of Object.entries(EACH_END)) {
     [from, to].forEach((end, side) => {
       const field = fields[PAIRS[name][side]];
+      const value = name === "heights" ? shownHeight(`${end[key]}`) : end[key];
       // Only the server knows whether a link's "100,10" was one number or two.
-      if (field.value.includes(",") && field !== document.activeElement) field.value = end[key];
-      assume(field, name === "heights" ? units().height.digits(end[key]) : (end[key] ?? `${end.skyNoiseDb} dB`));
+      if (field.value.includes(",") && field !== document.activeElement) field.value = value;
+      if (name === "noise") assume(field, value ?? `${figure(end.skyNoiseDb)} dB`);
+      else assume(field, name === "heights" ? units().height.digits(end[key]) : figure(value));
     });
   }
-  assume(fields.mhz, frequencyMhz);
+  assume(fields.mhz, figure(frequencyMhz));
   assume(fields.mode, budget.mode);
   assume(fields.polarisation, path.polarisation);
   choose(fields.band, band ?? "");
   for (const side of ["from", "to"]) byId(`own-${side}`).hidden = !path[side].isOwn;
-  const both = (read) => [...new Set([from, to].map(read))].join(" and ");
+  const both = (read) => listed([...new Set([from, to].map(read))]);
   const parts = [
-    fields.mhz.value && `${frequencyMhz}\u00a0MHz`,
-    `${both((end) => end.powerW)}\u00a0W ${budget.mode}`,
-    `${both((end) => end.gainDbi)}\u00a0dBi`.replaceAll("-", "−"),
-    `${both((end) => units().height.digits(end.antennaM))}\u00a0${units().height.symbol} up`,
+    fields.mhz.value && `${figure(frequencyMhz)}\u00a0MHz`,
+    `${both((end) => figure(end.powerW))}\u00a0W ${budget.mode}`,
+    `${both((end) => figure(end.gainDbi))}\u00a0dBi`.replaceAll("-", "−"),
+    tr("{height} up", { height: `${both((end) => units().height.digits(end.antennaM))}\u00a0${units().height.symbol}` }),
   ];
   byId("stations-now").textContent = parts.filter(Boolean).join(" · ");
 }
 
 function assume(field, value) {
-  if (field.options) field.options[0].textContent = field.value ? "Usual" : `(${value})`;
-  else field.placeholder = field.value ? "Usual" : value;
+  if (!field.options) return (field.placeholder = field.value ? USUAL : value);
+  // In English, a choice's value is its word.
+  const choice = [...field.options].find((option) => language !== "en" && option.value === value);
+  field.options[0].textContent = field.value ? USUAL : `(${choice?.text ?? value})`;
 }
 
 export function swapEnds() {

@@ -3,6 +3,7 @@
 import { byId, fill, h } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
 import { units } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { address, markSynthetic, onViewChange, setView } from "../shared/links.js";
 import { fetchJson, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange, recall, remember } from "../shared/preferences.js";
@@ -35,7 +36,7 @@ function load({ quietly = false } = {}) {
   if (!hasPath()) return ask(null), invite();
   if (!quietly) {
     clear();
-    showLoading(state, "the path. New ground takes a moment to fetch");
+    showLoading(state, tr("the path. New ground takes a moment to fetch"));
   }
   const use = (path) => {
     if (quietly && path.pendingHours && !shown?.path.pendingHours) return;
@@ -45,10 +46,10 @@ function load({ quietly = false } = {}) {
   };
   const fail = (error) => {
     if (error.status === 400) return clear(), complain(error);
-    if (!shown) return showFailure(state, "this path", error, () => load());
+    if (!shown) return showFailure(state, tr("this path"), error, () => load());
     if (isWhole(shown.path) && shown.path.rover?.moved === linkedRover()) return;
     byId("progress").hidden = byId("rover-progress").hidden = true;
-    showFailure(state, "the rest of this path", error, () => (fill(state), draw(), load({ quietly: true })));
+    showFailure(state, tr("the rest of this path"), error, () => (fill(state), draw(), load({ quietly: true })));
   };
   return ask({ ...query, rover: linkedRover(), hours: quietly ? "some" : "none" }, use, fail);
 }
@@ -70,7 +71,7 @@ function hasPath() {
 
 function invite() {
   clear();
-  showEmpty(state, "Give both ends", "A locator like EM13qc, or a position like 33.10,-96.62. Paths may be up to 1,000 km long.");
+  showEmpty(state, tr("Give both ends"), tr("A locator like EM13qc, or a position like 33.10,-96.62. Paths may be up to 1,000 km long."));
 }
 
 /** What a drawing depends on, besides the answer and the preferences. */
@@ -84,8 +85,8 @@ function draw() {
   answer.hidden = false;
   const width = Math.max(320, Math.min(2000, answer.clientWidth - CARD_PADDING_PX));
   const hasExpired = path.hasForecast && path.hours.every(isPast);
-  const credits = path.notes.filter((note) => path.models.some(({ credit }) => credit && note.startsWith(credit)));
-  const notes = [...path.notes.filter((note) => !credits.includes(note)), ...(hasExpired ? ["The forecast is out of date."] : [])];
+  const credits = path.notes.filter((note) => path.models.some(({ licenceUrl }) => licenceUrl && note.includes(licenceUrl)));
+  const notes = [...path.notes.filter((note) => !credits.includes(note)), ...(hasExpired ? [tr("The forecast is out of date.")] : [])];
   drawnFor = circumstances();
   markSynthetic(path.synthetic);
   showAssumed(path);
@@ -94,8 +95,8 @@ function draw() {
     notes.length > 0 && h("div", { class: "notice tone-warn", id: "notes" }, notes.map((note) => h("p", {}, note)), hilltopButtons(path)),
     glance(path),
   );
-  showProgress(byId("progress"), path.pendingHours && progress(path), "Solving the hours");
-  announce(path.pendingHours ? "Standard air is shown. The hours follow." : "The path is ready.");
+  showProgress(byId("progress"), path.pendingHours && progress(path), tr("Solving the hours"));
+  announce(path.pendingHours ? tr("Standard air is shown. The hours follow.") : tr("The path is ready."));
   drawSide(path, { ...query, width });
   drawRover(path, { ...query, width });
   fill(
@@ -124,7 +125,7 @@ function hilltopButtons(path) {
       form.requestSubmit();
     };
     const rise = units().height.text(hilltop.aboveCentreM);
-    return h("button", { class: "button", type: "button", onclick }, `Move ${name} ${rise} up, to its highest point`);
+    return h("button", { class: "button", type: "button", onclick }, tr("Move {station} {height} up, to its highest point", { station: name, height: rise }));
   };
   const hilly = ["from", "to"].filter((side) => path[side].hilltop);
   return hilly.length > 0 && h("p", { class: "row" }, hilly.map(button));

@@ -1,12 +1,16 @@
 // The storms that both stations see in one hour: a plan with north up, and where each end aims.
 
 import { fill, h, namedRow, s, table } from "../shared/dom.js";
-import { deviceTime, number, units } from "../shared/format.js";
-import { isPast, signed } from "./answer.js";
+import { compass, number, units } from "../shared/format.js";
+import { tr } from "../shared/language.js";
+import { isPast, signed, when } from "./answer.js";
 
 const PLAN_PX = 300;
 const EDGE_PX = 36;
-const SOURCES = { radar: "Measured by radar", model: "Forecast by the model, which seldom has a storm in just the right place" };
+const SOURCES = {
+  radar: tr("Measured by radar."),
+  model: tr("Forecast by the model, which seldom has a storm in just the right place."),
+};
 
 /** The hour that the reader chose. It outlasts a redrawing. */
 let chosenAt = null;
@@ -19,15 +23,14 @@ export function rainScatter(path) {
   const shownHour = () => hours.find((hour) => hour.validAt === chosenAt) ?? hours[0];
   const draw = () => fill(body, plan(path, shownHour().storms), aims(path, shownHour().storms));
   const option = (hour) => {
-    const when = `${deviceTime(hour.validAt, { weekday: "short" })} ${deviceTime(hour.validAt)}`;
-    return h("option", { value: hour.validAt, selected: hour === shownHour() }, `${when}: ${signed(hour.storms[0].marginDb)} dB`);
+    return h("option", { value: hour.validAt, selected: hour === shownHour() }, `${when(hour.validAt)}: ${signed(hour.storms[0].marginDb)} dB`);
   };
   const onchange = ({ target }) => ((chosenAt = target.value), draw());
   draw();
   return h(
     "section",
     { class: "card", id: "rain-scatter" },
-    h("div", { class: "storm-head" }, h("h2", {}, "Rain scatter"), h("select", { class: "field", "aria-label": "Hour of the storms", onchange }, hours.map(option))),
+    h("div", { class: "storm-head" }, h("h2", {}, tr("Rain scatter")), h("select", { class: "field", "aria-label": tr("Hour of the storms"), onchange }, hours.map(option))),
     body,
   );
 }
@@ -37,7 +40,7 @@ function aims(path, storms) {
   const aim = ({ bearingDeg, elevationDeg, rangeKm }) => [
     h("b", {}, `${number(Math.round(bearingDeg) % 360)}°`),
     " ",
-    h("span", { class: "unbroken" }, `at ${elevationDeg < 0 ? "" : "+"}${number(elevationDeg, 1)}°`),
+    h("span", { class: "unbroken" }, tr("at {elevation}°", { elevation: `${elevationDeg < 0 ? "" : "+"}${number(elevationDeg, 1)}` })),
     h("small", { class: "muted" }, distance.text(rangeKm)),
   ];
   const row = (storm, n) =>
@@ -48,9 +51,11 @@ function aims(path, storms) {
       aim(storm.to),
       h("td", { class: "least unbroken" }, `${signed(storm.marginDb)} dB`),
     );
-  const listed = table({ class: "table" }, ["Storm", `${path.from.name} aims`, `${path.to.name} aims`, "Margin"], storms.map(row));
-  const sources = [...new Set(storms.map(({ source }) => SOURCES[source]))].join(". ");
-  listed.caption = h("caption", { class: "muted small" }, `Bearing from true north, and elevation. ${sources}. Each storm is taken to be 5 km tall.`);
+  const headings = [path.from, path.to].map(({ name }) => tr("{station} aims", { station: name }));
+  const listed = table({ class: "table" }, [tr("Storm"), ...headings, tr("Margin")], storms.map(row));
+  const sources = [...new Set(storms.map(({ source }) => SOURCES[source]))];
+  const notes = [tr("Bearing from true north, and elevation."), ...sources, tr("Each storm is taken to be 5 km tall.")];
+  listed.caption = h("caption", { class: "muted small" }, notes.join(" "));
   return listed;
 }
 
@@ -67,12 +72,12 @@ function plan(path, storms) {
     s("g", { class: "station" }, s("circle", { cx: x, cy: y, r: 4.5 }), s("text", { x, y: y + (y >= otherY ? 25 : -16) }, name));
   return s(
     "svg",
-    { class: "storm-plan", viewBox: `0 0 ${PLAN_PX} ${PLAN_PX}`, role: "img", "aria-label": "The stations and the storms from above, with north up" },
+    { class: "storm-plan", viewBox: `0 0 ${PLAN_PX} ${PLAN_PX}`, role: "img", "aria-label": tr("The stations and the storms from above, with north up") },
     s("polyline", { class: "direct", points: [first, last].join(" ") }),
     spots.map(legs),
     station(first, last, path.from.name),
     station(last, first, path.to.name),
     spots.map(storm),
-    s("text", { class: "north", x: 20, y: 18 }, "↑ N"),
+    s("text", { class: "north", x: 20, y: 18 }, `↑ ${compass(0)}`),
   );
 }

@@ -6,7 +6,8 @@ import { setDrawer } from "../map/drawer.js";
 import { choosePoint, hours, notify, onChange, shown, state, update, whenNew } from "../map/state.js";
 import { reveal } from "../map/viewpoint.js";
 import { byId, h, refill, table } from "../shared/dom.js";
-import { number, units } from "../shared/format.js";
+import { capitalised, number, units } from "../shared/format.js";
+import { tr, trc, trParts, withOwnMarks } from "../shared/language.js";
 import { address, hasServer, setView, viewValue, viewValues } from "../shared/links.js";
 import { FetchError, fetchJson } from "../shared/loading.js";
 import { shownBand } from "./state.js";
@@ -14,7 +15,12 @@ import { shownBand } from "./state.js";
 const HOURS_AHEAD = 24;
 const [POLL_MS, BUSY_MS, MOST_BUSY_TRIES] = [300, 4000, 5];
 const SQUARES_LISTED = 12;
-const MECHANISMS = { "line-of-sight": "line of sight", duct: "a duct" };
+const BY = {
+  "line-of-sight": tr("by line of sight"),
+  diffraction: tr("by diffraction"),
+  troposcatter: tr("by troposcatter"),
+  duct: tr("by a duct"),
+};
 /** The path page's own parameters, which a link may carry too. */
 const EQUIPMENT = ["heights", "gains", "power", "feedLoss", "noiseFigure", "noise", "mode", "polarisation"];
 
@@ -90,7 +96,7 @@ class Loading {
         await pause(POLL_MS);
       } catch (error) {
         if (error.status !== 429 || error.parameter || ++refusals > MOST_BUSY_TRIES) throw error;
-        this.waiting = { doing: "The server is busy" };
+        this.waiting = { doing: tr("The server is busy") };
         update();
         await pause(BUSY_MS);
       }
@@ -116,23 +122,23 @@ function hindrance() {
   const { failure, standard, waiting } = loading;
   if (failure && !state.home && [401, 404].includes(failure.status)) {
     const ask = () => (setDrawer(true), byId("home").focus());
-    return ["Coverage needs your locator.", { action: ["Set it", ask] }];
+    return [tr("Coverage needs your locator."), { action: [trc("the locator", "Set it"), ask] }];
   }
-  if (failure) return [`Could not work out the coverage. ${failure.message}`, { tone: "bad", action: ["Try again", retry] }];
-  if (!standard && waiting?.total) return [`Fetching the ground: ${waiting.done} of ${waiting.total} tiles…`];
-  if (!standard) return [`${waiting?.doing ?? "Working out the coverage"}…`];
-  if (!shown().hour) return ["There is no forecast, so this is standard air."];
-  if (state.coverageHour === undefined) return ["Standard air, while this hour is worked out…"];
-  if (state.coverageHour === null) return [`This hour’s forecast does not cover ${standard.locator}, so this is standard air.`];
+  if (failure) return [`${tr("Could not work out the coverage.")} ${failure.message}`, { tone: "bad", action: [tr("Try again"), retry] }];
+  if (!standard && waiting?.total) return [tr("Fetching the ground: {done} of {total} tiles…", waiting)];
+  if (!standard) return [`${waiting?.doing ?? tr("Working out the coverage")}…`];
+  if (!shown().hour) return [tr("There is no forecast, so this is standard air.")];
+  if (state.coverageHour === undefined) return [tr("Standard air, while this hour is worked out…")];
+  if (state.coverageHour === null) return [tr("This hour’s forecast does not cover {locator}, so this is standard air.", standard)];
   return [null];
 }
 
 function openingItem({ fromDeg, toDeg, reachKm, gainDb, mechanism }) {
   const { bearingsDeg } = state.coverage;
   const isRound = fromDeg === 0 && toDeg === bearingsDeg.at(-1);
-  const sector = isRound ? "All round" : [...new Set([fromDeg, toDeg])].map(bearingText).join("–");
-  const how = `${signed(gainDb)} by ${MECHANISMS[mechanism] ?? mechanism}`;
-  return h("li", {}, h("strong", {}, sector), ` to ${units().distance.text(reachKm)}, ${how}`);
+  const sector = isRound ? tr("All round") : [...new Set([fromDeg, toDeg])].map(bearingText).join("–");
+  const values = { bearings: h("strong", {}, sector), distance: units().distance.text(reachKm), gain: signed(gainDb), byMechanism: BY[mechanism] };
+  return h("li", {}, trParts("{bearings} to {distance}, {gain} {byMechanism}", values));
 }
 
 function squareTable(map, squares) {
@@ -149,20 +155,20 @@ function squareTable(map, squares) {
   const ranked = squares.toSorted((a, b) => b.marginDb - a.marginDb);
   const weaker = ranked.splice(SQUARES_LISTED).map(({ name }) => name);
   return [
-    table({ class: "table" }, ["New", "Bearing", "Range", "Margin"], ranked.map(row)),
-    weaker.length > 0 && h("p", { class: "muted" }, `And more weakly: ${weaker.sort().join(" ")}`),
+    table({ class: "table" }, [trc("grid square", "New"), tr("Bearing"), trc("distance", "Range"), tr("Margin")], ranked.map(row)),
+    weaker.length > 0 && h("p", { class: "muted" }, tr("And more weakly: {squares}", { squares: weaker.sort().join(" ") })),
   ];
 }
 
 function hourSummary(map, { openings, newSquares, squares, knownShare, ductsKnown, rainKnown }) {
   const cautions = [
-    knownShare < 1 && `${Math.floor(100 * knownShare)}% of the places have figures; the rest are hatched.`,
-    !ductsKnown && "Some of this air is from pressure levels, so no duct is counted there.",
-    !rainKnown && "Rain is unknown in places, and left out there.",
+    knownShare < 1 && tr("{percent}% of the places have figures; the rest are hatched.", { percent: Math.floor(100 * knownShare) }),
+    !ductsKnown && tr("Some of this air is from pressure levels, so no duct is counted there."),
+    !rainKnown && tr("Rain is unknown in places, and left out there."),
   ].filter(Boolean);
   return [
-    h("p", {}, `Squares in reach: ${squares.length}, and ${state.coverage.standard.squares.length} in standard air.`),
-    openings.length ? h("ul", { class: "openings" }, openings.slice(0, 5).map(openingItem)) : h("p", {}, "No opening this hour."),
+    h("p", {}, tr("Squares in reach: {now}, and {usually} in standard air.", { now: squares.length, usually: state.coverage.standard.squares.length })),
+    openings.length ? h("ul", { class: "openings" }, openings.slice(0, 5).map(openingItem)) : h("p", {}, tr("No opening this hour.")),
     newSquares.length > 0 && squareTable(map, newSquares),
     cautions.length > 0 && h("p", { class: "muted" }, cautions.join(" ")),
   ];
@@ -170,12 +176,15 @@ function hourSummary(map, { openings, newSquares, squares, knownShare, ductsKnow
 
 function assumptions({ locator, here, there, mode, groundM, notes, sources, credits, syntheticGround }) {
   const { height } = units();
-  const end = ({ powerW, gainDbi, antennaM }) => `${powerW} W, ${gainDbi} dBi, ${height.text(antennaM)} up`;
-  const ground = sources.length > 0 && `${[`Ground: ${sources.join(", ")}`, ...credits].join("; ")}.`;
+  const end = ({ powerW, gainDbi, antennaM }) =>
+    `${withOwnMarks(`${powerW}`)} W, ${withOwnMarks(`${gainDbi}`)} dBi, ${tr("{height} up", { height: height.text(antennaM) })}`;
+  const named = tr("Ground: {sources}", { sources: sources.map((source) => tr(source)).join(", ") });
+  const ground = sources.length > 0 && `${[named, ...credits].join("; ")}.`;
+  const values = { locator, height: height.text(groundM), equipment: end(here), otherEquipment: end(there) };
   return [
-    h("p", { class: "muted" }, `From ${locator}, at ${height.text(groundM)}: ${end(here)}. The other station: ${end(there)}. ${mode}.`),
-    syntheticGround && h("p", { class: "muted" }, "The hills are made up."),
-    h("p", { class: "muted small-print" }, [...notes, "Not tested against real signals. Rain scatter is left out.", ground].filter(Boolean).join(" ")),
+    h("p", { class: "muted" }, tr("From {locator}, at {height}: {equipment}. The other station: {otherEquipment}.", values), ` ${mode}.`),
+    syntheticGround && h("p", { class: "muted" }, tr("The hills are made up.")),
+    h("p", { class: "muted small-print" }, [...notes, tr("Not tested against real signals. Rain scatter is left out."), ground].filter(Boolean).join(" ")),
   ];
 }
 
@@ -193,17 +202,20 @@ function pointSummary() {
   const { coverage, point, coverageHour } = state;
   const { radial, range, bearingDeg, rangeKm } = cellAt(point);
   const [marginDb, usualDb] = [shownMargins(), coverage.standard].map((it) => it.marginDb[radial][range] ?? null);
-  const mechanism = coverage.mechanismLetters[shownMargins().mechanisms[radial][range]];
-  const lack = range === null ? "Beyond the coverage’s range" : "No figure: the ground or the air is unknown";
-  const usual = coverageHour ? `; ${signed(usualDb)} in standard air` : ", in standard air";
+  const byMechanism = BY[coverage.mechanismLetters[shownMargins().mechanisms[radial][range]]];
+  const lack = range === null ? tr("Beyond the coverage’s range") : tr("No figure: the ground or the air is unknown");
+  const how = coverageHour
+    ? tr("{byMechanism}; {margin} in standard air.", { byMechanism, margin: signed(usualDb) })
+    : tr("{byMechanism}, in standard air.", { byMechanism });
+  const way = { place: point.locator, bearing: bearingText(bearingDeg), distance: units().distance.text(rangeKm), station: coverage.locator };
   const from = coverage.isOwn || !state.home ? `${coverage.latitude},${coverage.longitude}` : state.home.text;
   const { range: _, ...equipment } = state.coverageChoices;
   const href = address("path/", { from, to: point.text, band: state.band, ...equipment, mode: coverage.mode });
   return [
-    h("strong", {}, marginDb === null ? lack : `Margin ${signed(marginDb)} on ${shownBand().label}, in ${coverage.mode}`),
-    marginDb !== null && h("p", {}, `By ${MECHANISMS[mechanism] ?? mechanism}${usual}.`),
-    h("p", {}, `${point.locator} is at ${bearingText(bearingDeg)}, ${units().distance.text(rangeKm)} from ${coverage.locator}.`),
-    h("a", { href }, "The path to this very spot"),
+    h("strong", {}, marginDb === null ? lack : tr("Margin {margin} on {band}, in {mode}", { margin: signed(marginDb), band: shownBand().label, mode: coverage.mode })),
+    marginDb !== null && h("p", {}, capitalised(how)),
+    h("p", {}, tr("{place} is at {bearing}, {distance} from {station}.", way)),
+    h("a", { href }, tr("The path to this very spot")),
   ];
 }
 
@@ -214,8 +226,12 @@ function startChoices() {
     if (field.options && ![...field.options].some((it) => it.value === value)) field.add(new Option(value, value));
     field.value = value;
   }
+  // In a link, a lone comma parts the two heights. In this field, a slash does.
+  const { heights } = form.elements;
+  if (!/[;/]/.test(heights.value)) heights.value = heights.value.replace(",", "/");
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("change", () => {
+    heights.value = heights.value.replace(/^(\s*\d+),(\d\d?\D*)$/, "$1.$2");
     const chosen = Object.fromEntries(new FormData(form));
     setView(chosen);
     update({ coverageChoices: { ...state.coverageChoices, ...chosen } });
@@ -246,7 +262,7 @@ export function startCoverage(map) {
     notify("coverage", ...(loading ? hindrance() : [null]));
     const [total, left] = state.coverage && !loading.failure ? [loading.wanted.length, loading.lacking.length] : [0, 0];
     byId("coverage-progress").hidden = !left;
-    byId("coverage-progress").firstElementChild.textContent = `Working out the hours: ${total - left} of ${total}`;
+    byId("coverage-progress").firstElementChild.textContent = tr("Working out the hours: {done} of {total}", { done: total - left, total });
     Object.assign(byId("coverage-progress").lastElementChild, { max: total || 1, value: total - left });
     drawSummary(state.coverage, state.coverageHour, units());
     drawPoint(state.coverage, state.point, state.coverageHour, units());

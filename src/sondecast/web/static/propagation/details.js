@@ -8,11 +8,12 @@ import { chooseHour, choosePoint, loader, onChange, shown, state, whenNew } from
 import { pause } from "../map/timeline.js";
 import { bulletList, byId, h, namedRow, refill, table } from "../shared/dom.js";
 import { ABSENT, number, units, utcTime } from "../shared/format.js";
+import { language, tr } from "../shared/language.js";
 import { hasServer } from "../shared/links.js";
 import { showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { preference, theme } from "../shared/preferences.js";
 import { heightNote, rating } from "./height.js";
-import { scoreStyle } from "./palette.js";
+import { TIER_NAMES, scoreStyle } from "./palette.js";
 import { chooseBand, chooseHome, fetchConditions, shownBand } from "./state.js";
 
 const body = byId("details-body");
@@ -24,28 +25,28 @@ function currentRadar() {
 
 function courseText(from, to) {
   const { bearingDeg, rangeKm } = course(from, to);
-  return `${bearingText(bearingDeg)}, ${units().distance.text(rangeKm)}`;
+  return `${bearingText(bearingDeg)}, ${tr("{distance} from {locator}", { distance: units().distance.text(rangeKm), locator: from.locator })}`;
 }
 
 /** A bare locator means its square's centre, whose figures may differ from a point's beside it. */
-const titleText = ({ locator, text }) => (text === locator ? locator : `A point in ${locator}`);
+const titleText = ({ locator, text }) => (text === locator ? locator : tr("A point in {locator}", { locator }));
 
 function whereText({ point, home }) {
   const position = positionText(point);
   const isAway = home && home.locator !== point.locator;
-  return isAway ? `${position} · ${courseText(home, point)} from ${home.locator}` : position;
+  return isAway ? `${position} · ${courseText(home, point)}` : position;
 }
 
 function exportNote({ point, conditions: { locator, latitude, longitude } }) {
   if (hasServer || locator === point.locator) return null;
-  const away = units().distance.text(course(point, { lat: latitude, lon: longitude }).rangeKm);
-  const text = `This copy holds only some places. These figures are for ${locator}, ${away} away.`;
+  const distance = units().distance.text(course(point, { lat: latitude, lon: longitude }).rangeKm);
+  const text = tr("This copy holds only some places. These figures are for {locator}, {distance} away.", { locator, distance });
   return h("p", { class: "notice small" }, text);
 }
 
 function homeButton({ point, home }) {
   const onclick = () => chooseHome(parsePlace(point.locator));
-  const button = h("button", { class: "button", type: "button", onclick }, "Make this my locator");
+  const button = h("button", { class: "button", type: "button", onclick }, tr("Make this my locator"));
   return home?.locator !== point.locator && button;
 }
 
@@ -58,7 +59,7 @@ function drawConditions() {
     exportNote(state),
     hour
       ? [verdict(hour), termsTable(hour), ductList(hour)]
-      : h("p", {}, "No figures for this hour."),
+      : h("p", {}, tr("No figures for this hour.")),
     bandTable(hours, hour),
     hour && provenance(hour),
     homeButton(state),
@@ -75,10 +76,10 @@ export function startDetails(scores) {
     if (!point) return;
     byId("details-title").textContent = titleText(point);
     byId("details-position").textContent = whereText(state);
-    if (isOutside) showEmpty(body, "No forecast here", "This place is outside the coloured area.");
-    else if (loading.failure) showFailure(body, "this place", loading.failure, loading.retry);
+    if (isOutside) showEmpty(body, tr("No forecast here"), tr("This place is outside the coloured area."));
+    else if (loading.failure) showFailure(body, tr("this place"), loading.failure, loading.retry);
     else if (state.conditions) drawConditions();
-    else showLoading(body, "every band");
+    else showLoading(body, tr("every band"));
   });
 
   onChange(() => {
@@ -98,25 +99,37 @@ export function startDetails(scores) {
 // One band and hour at a place: its score, the five terms behind it, and the ducts.
 
 const TERMS = {
-  moisture: "Moisture",
-  gradient: "Gradient",
-  duct: "Duct",
-  gas: "Gases",
-  rain: "Rain",
+  moisture: tr("Moisture"),
+  gradient: tr("Gradient"),
+  duct: tr("Duct"),
+  gas: tr("Gases"),
+  rain: tr("Rain"),
 };
 // Fixed, so that a bar grows and shrinks as the hours play.
 const BAR_RANGE_DB = { loss: 20, gain: 40 };
 const SKY_WAVES_BELOW_MHZ = 100;
-const TROPOSPHERE_ONLY = "Sporadic E, meteor scatter and F2 are not forecast.";
-const RAIN_SOURCES = {
-  model: "from the model",
-  previousRun: "from the run before",
-  reflectivity: "from the model’s reflectivity",
+const TROPOSPHERE_ONLY = tr("Sporadic E, meteor scatter and F2 are not forecast.");
+const RAIN_BY_SOURCE = {
+  radar: (values) => tr("Rain {rate}, by radar at {time} UTC.", values),
+  model: (values) => tr("Rain {rate}, from the model.", values),
+  previousRun: (values) => tr("Rain {rate}, from the run before.", values),
+  reflectivity: (values) => tr("Rain {rate}, from the model’s reflectivity.", values),
 };
 
+/** A static export's reasons are English, so it has their messages and figures too. */
+function reasonsOf({ reasons, imperialReasons, unworded }) {
+  if (language === "en" || !unworded) return (preference("units") === "imperial" && imperialReasons) || reasons;
+  const { height, rain } = units();
+  return unworded.map(([message, gainDb, spanM, rainMmH]) => {
+    const cause = tr(message, { base: height.digits(spanM?.[0]), top: height.text(spanM?.[1]), rate: rain.text(rainMmH) });
+    return gainDb === null ? cause : `${cause} (${gainDb > 0 ? "+" : ""}${number(gainDb)} dB)`;
+  });
+}
+
 function verdict(hour) {
-  const { score, tier, reasons, imperialReasons } = rating(hour, state.band);
-  const shownReasons = (preference("units") === "imperial" && imperialReasons) || reasons;
+  const rated = rating(hour, state.band);
+  const { score, tier } = rated;
+  const band = shownBand().label;
   const style = scoreStyle(state.manifest.scoreLegend, score);
   const model = modelOf(state.manifest, hour);
   const cautions = [caveatOf(model), shownBand().frequencyMhz < SKY_WAVES_BELOW_MHZ && TROPOSPHERE_ONLY].filter(Boolean);
@@ -127,10 +140,10 @@ function verdict(hour) {
       "div",
       { class: "verdict" },
       h("span", { class: "verdict-score", style }, `${score ?? ABSENT}`),
-      h("strong", {}, `${tier ?? "no score"} on ${shownBand().label}`),
+      h("strong", {}, tier ? tr("{rating} on {band}", { rating: TIER_NAMES[tier], band }) : tr("no score on {band}", { band })),
       h("span", { class: "muted small" }, `${dayAndTimeText(hour.stepAt ?? hour.validAt)} · ${model.label}`),
     ),
-    bulletList({ class: "reasons" }, shownReasons),
+    bulletList({ class: "reasons" }, reasonsOf(rated)),
     heightNote(hour),
     cautions.length > 0 && h("p", { class: "notice small caution" }, cautions.join(" ")),
   );
@@ -142,7 +155,7 @@ function termRow(name, gainDb) {
   const barDb = Math.max(-loss, Math.min(gain, gainDb ?? 0));
   const style = { left: share(loss + Math.min(0, barDb)), width: share(Math.abs(barDb)) };
   const bar = h("i", { class: barDb < 0 ? "is-loss" : "is-gain", style });
-  const text = gainDb === null ? "unknown" : `${gainDb >= 0.05 ? "+" : ""}${number(gainDb, 1)} dB`;
+  const text = gainDb === null ? tr("unknown") : `${gainDb >= 0.05 ? "+" : ""}${number(gainDb, 1)} dB`;
   return namedRow({}, name, h("td", { class: "term-bar", style: { "--zero": share(loss) } }, bar), text);
 }
 
@@ -150,45 +163,49 @@ function termsTable(hour) {
   const { terms } = rating(hour, state.band);
   const rows = Object.entries(TERMS).map(([key, name]) => termRow(name, terms[key]));
   const gains = h("table", { class: "terms" }, h("tbody", {}, rows));
-  return h("section", {}, h("h3", {}, "Gain over standard air"), gains);
+  return h("section", {}, h("h3", {}, tr("Gain over standard air")), gains);
 }
 
 function ductItem({ kind, baseM, topM, strengthMUnits, lowestTrappedMhz }) {
   const { height } = units();
   const span =
     kind === "ground-based"
-      ? `Ground-based duct, up to ${height.text(topM)}`
-      : `Elevated duct, ${height.digits(baseM)}–${height.text(topM)}`;
-  const lowest =
+      ? tr("Ground-based duct, up to {top}", { top: height.text(topM) })
+      : tr("Elevated duct, {base}–{top}", { base: height.digits(baseM), top: height.text(topM) });
+  const frequency =
     lowestTrappedMhz < 1000
       ? `${number(lowestTrappedMhz)} MHz`
       : `${number(lowestTrappedMhz / 1000, 1)} GHz`;
-  const strength = `${number(strengthMUnits, 1)} M-units strong; traps from about ${lowest} up`;
+  const strength = tr("{strength} M-units strong; traps from about {frequency} up", { strength: number(strengthMUnits, 1), frequency });
   return h("li", {}, h("strong", {}, span), h("span", { class: "muted" }, strength));
 }
 
 function ductList({ ducts, bands }) {
   const isKnown = bands[state.band].score !== null;
-  const none = isKnown ? "None in the model, which misses thin ones." : "Not known here.";
+  const none = isKnown ? tr("None in the model, which misses thin ones.") : tr("Not known here.");
   const list = h("ul", { class: "ducts" }, ducts.map(ductItem));
-  const heading = h("h3", {}, "Ducts, above the model’s ground");
+  const heading = h("h3", {}, tr("Ducts, above the model’s ground"));
   return h("section", {}, heading, ducts.length ? list : h("p", { class: "muted" }, none));
 }
 
 function provenance(hour) {
   const { height, rain } = units();
   const run = `${hour.referenceTime.slice(0, 10)} ${utcTime(hour.referenceTime)} UTC`;
-  const source = hour.radarObservedAt
-    ? `by radar at ${utcTime(hour.radarObservedAt)} UTC`
-    : RAIN_SOURCES[hour.rainSource];
   const model = modelOf(state.manifest, hour);
+  const step = { hour: hour.forecastHour, model: model.label, time: run };
+  const fall = { rate: rain.text(hour.rainMmH), time: hour.radarObservedAt && utcTime(hour.radarObservedAt) };
+  const sentences = [
+    hour.synthetic && tr("Synthetic weather."),
+    hour.levels === "native"
+      ? tr("Hour {hour} of {model}’s run of {time}, on native levels.", step)
+      : tr("Hour {hour} of {model}’s run of {time}, on pressure levels.", step),
+    tr("The model’s ground is at {height}.", { height: height.text(hour.groundM) }),
+    RAIN_BY_SOURCE[hour.rainSource]?.(fall) ?? tr("Rain is unknown."),
+  ];
   return h(
     "p",
     { class: "muted small" },
-    hour.synthetic && "Synthetic weather. ",
-    `Hour ${hour.forecastHour} of ${model.label}’s run of ${run}, on ${hour.levels} levels. `,
-    `The model’s ground is at ${height.text(hour.groundM)}. `,
-    source ? `Rain ${rain.text(hour.rainMmH)}, ${source}.` : "Rain is unknown.",
+    sentences.filter(Boolean).join(" "),
     credits([model]).map((credit) => [" ", credit]),
   );
 }
@@ -220,11 +237,11 @@ function bandTable(hours, shownHour) {
     return namedRow(attributes, label, ...hours.map(cell));
   };
 
-  const title = "Every band, by hour";
-  const scores = table({}, ["Band", ...hours.map(head)], bands.map(row));
+  const title = tr("Every band, by hour");
+  const scores = table({}, [tr("Band"), ...hours.map(head)], bands.map(row));
   const days = stretches(hours, (hour) => dayText(hour.validAt)).map(([, its]) => [weekdayText(its[0].validAt), its]);
   const models = stretches(hours, (hour) => modelOf(state.manifest, hour).label);
-  scores.tHead.prepend(...[["Model", models], ["Day", days]].filter(([, spans]) => spans.length > 1).map(spanNames));
+  scores.tHead.prepend(...[[tr("Model"), models], [tr("Day"), days]].filter(([, spans]) => spans.length > 1).map(spanNames));
   const scroller = { class: "band-table", tabindex: 0, role: "group", "aria-label": title };
   return h(
     "section",

@@ -3,12 +3,13 @@
 import { onChange, state, update, whenNew } from "../map/state.js";
 import { byId, h, refill, segmented } from "../shared/dom.js";
 import { units } from "../shared/format.js";
+import { tr, trParts } from "../shared/language.js";
 import { setView, viewValue } from "../shared/links.js";
 
-const CHOICES = [["ground", "On the ground"], ["hill", "On a hill"]];
+const CHOICES = [["ground", tr("On the ground")], ["hill", tr("On a hill")]];
 const HINTS = {
-  ground: "A duct overhead adds little.",
-  hill: "Both stations in the duct. Click a place for the height needed.",
+  ground: tr("A duct overhead adds little."),
+  hill: tr("Both stations in the duct. Click a place for the height needed."),
 };
 const WORTH_A_CLIMB = 5;
 // From here up the path is in sight, so no duct counts and there is no picture for hills.
@@ -17,8 +18,6 @@ const IN_SIGHT_FROM_MHZ = 70_000;
 Object.assign(state, { height: viewValue("height") === "hill" ? "hill" : "ground" });
 
 export const isOnHill = () => state.height === "hill";
-
-export const whoseScore = () => (isOnHill() ? "on a hill, in the duct" : "on the ground");
 
 function chooseHeight(height) {
   setView({ height: height === "hill" ? height : null });
@@ -37,20 +36,24 @@ export function rating(hour, name) {
 /** Says what height the hill's score needs, with a button for the other score. */
 export function heightNote(hour) {
   const { score, onHill } = hour.bands[state.band];
-  if (!onHill) return isOnHill() && score !== null && h("p", { class: "muted small", id: "height-note" }, "No duct here is worth a climb, so this is the score on the ground.");
+  if (!onHill) return isOnHill() && score !== null && h("p", { class: "muted small", id: "height-note" }, tr("No duct here is worth a climb, so this is the score on the ground."));
   if (!isOnHill() && onHill.score < score + WORTH_A_CLIMB) return null;
   const { height } = units();
-  const needed = [h("strong", {}, height.text(onHill.heightM)), ` above the model’s ground, or ${height.text(10 * Math.round((hour.groundM + onHill.heightM) / 10))} above the sea`];
+  const values = {
+    height: h("strong", {}, height.text(onHill.heightM)),
+    altitude: height.text(10 * Math.round((hour.groundM + onHill.heightM) / 10)),
+    score: isOnHill() ? score : onHill.score,
+  };
   const [other, label, text] = isOnHill()
-    ? ["ground", "Show the ground", ["Height needed: ", needed, `. On the ground it scores ${score}.`]]
-    : ["hill", "Show that score", [`On a hill it scores ${onHill.score}. That needs `, needed, "."]];
+    ? ["ground", tr("Show the ground"), trParts("Height needed: {height} above the model’s ground, or {altitude} above the sea. On the ground it scores {score}.", values)]
+    : ["hill", tr("Show that score"), trParts("On a hill it scores {score}. That needs {height} above the model’s ground, or {altitude} above the sea.", values)];
   const button = h("button", { class: "button", type: "button", "data-key": "height", onclick: () => chooseHeight(other) }, label);
   return h("p", { class: "notice small height-note", id: "height-note" }, h("span", {}, text), button);
 }
 
 export function startHeight() {
   const draw = whenNew((height) =>
-    refill(byId("height"), segmented("height", "Your station", CHOICES, height, chooseHeight, { showLegend: true }), h("p", { class: "muted small" }, HINTS[height])),
+    refill(byId("height"), segmented("height", tr("Your station"), CHOICES, height, chooseHeight, { showLegend: true }), h("p", { class: "muted small" }, HINTS[height])),
   );
   onChange(() => draw(state.height));
 }

@@ -7,6 +7,7 @@ import { startSearch } from "../map/search.js";
 import { onChange, state, takeManifest, whenNew } from "../map/state.js";
 import { startTimeline } from "../map/timeline.js";
 import { byId } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 import { hasServer, makesMap } from "../shared/links.js";
 import { addCoverage } from "./coverage-layer.js";
 import { startCoverage } from "./coverage.js";
@@ -19,15 +20,15 @@ import { startHome, startSidebar } from "./sidebar.js";
 import { offerStation, settleBand, shownBand } from "./state.js";
 import { startStorms } from "./storms.js";
 
-const SEARCH_ADVICE = "Try a locator like JO62qm, a larger town, or a position like 33.1N 96.6W.";
+const SEARCH_ADVICE = tr("Try a locator like JO62qm, a larger town, or a position like 33.1N 96.6W.");
 
 function whyEmpty() {
-  if (!hasServer) return ["No propagation forecast", "This copy of the site was made without one."];
+  if (!hasServer) return [tr("No propagation forecast"), tr("This copy of the site was made without one.")];
   if (makesMap) {
-    return ["No propagation forecast yet", "Each hour will appear here as soon as it is published."];
+    return [tr("No propagation forecast yet"), tr("Each hour will appear here as soon as it is published.")];
   }
-  const remedy = "Whoever runs it can set enabled = true under [propagation] in sondecast.toml.";
-  return ["This site makes no propagation forecast", remedy];
+  const remedy = tr("Whoever runs it can set enabled = true under [propagation] in sondecast.toml.");
+  return [tr("This site makes no propagation forecast"), remedy];
 }
 
 const map = createMap(byId("map"));
@@ -40,7 +41,7 @@ const retries = [startStorms(map, scores), startDetails(scores), startCoverage(m
 addCoverage(map);
 addMarks(map);
 startTimeline({
-  title: () => `${shownBand().label}${isOnHill() ? " on a hill" : ""}`,
+  title: () => (isOnHill() ? tr("{band} on a hill", { band: shownBand().label }) : shownBand().label),
   styleOf: (step) => scoreStyle(state.manifest.scoreLegend, rating(step, state.band)?.score),
 });
 startLegend();

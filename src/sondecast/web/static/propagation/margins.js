@@ -2,6 +2,7 @@
 
 import { legend } from "../map/colours.js";
 import { h } from "../shared/dom.js";
+import { tr, trc } from "../shared/language.js";
 import { theme } from "../shared/preferences.js";
 
 // Greys where no contact can be made. Then lightness runs one way, for colour-blind readers.
@@ -16,6 +17,6 @@ export const shadeOf = (db) => (db === null ? null : EDGES_DB.filter((edge) => d
 export function marginScale() {
   const colours = SHADES[theme()];
   const label = (db) => h("b", {}, db > 0 ? `+${db}` : `${db}`.replace("-", "−"));
-  const parts = [[h("span", {}, "none"), [colours[0]]], ...EDGES_DB.map((db, at) => [label(db), [colours[at + 1]]])];
-  return legend("margin", "Margin in dB. The line is standard air’s reach", parts);
+  const parts = [[h("span", {}, trc("no contact", "none")), [colours[0]]], ...EDGES_DB.map((db, at) => [label(db), [colours[at + 1]]])];
+  return legend("margin", tr("Margin in dB. The line is standard air’s reach"), parts);
 }

@@ -4,8 +4,9 @@ import { filledWith, legend, shadeOf } from "../map/colours.js";
 import { onChange, state, whenNew } from "../map/state.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { units } from "../shared/format.js";
+import { tr, trc, withOwnMarks } from "../shared/language.js";
 import { theme } from "../shared/preferences.js";
-import { whoseScore } from "./height.js";
+import { isOnHill } from "./height.js";
 import { marginScale } from "./margins.js";
 
 // Each tier keeps its hue. By night, ordinary air is the darkest and the best air the brightest.
@@ -16,6 +17,14 @@ const BY_NIGHT = {
   "#f6e36b": "#78722b", "#f9c74a": "#a0862b", "#f7a438": "#c8862a",
   "#ee6f2e": "#e0672a", "#d63c2f": "#e8453c",
   "#b01d6f": "#ee58ab", "#6e1287": "#dba4ff",
+};
+
+export const TIER_NAMES = {
+  poor: trc("propagation", "poor"),
+  normal: trc("propagation", "normal"),
+  enhanced: trc("propagation", "enhanced"),
+  strong: trc("propagation", "strong"),
+  exceptional: trc("propagation", "exceptional"),
 };
 
 export const themed = (colour) => (theme() === "dark" && BY_NIGHT[colour]) || colour;
@@ -33,18 +42,21 @@ const colourOf = ({ colour }) => themed(colour);
 function scoreScale({ tiers, scoreLegend }) {
   const parts = Object.entries(tiers).map(([name, from], at, all) => {
     const to = all[at + 1]?.[1] ?? Infinity;
-    const label = h("span", {}, h("b", {}, `${from}`), ` ${name}`);
+    const label = h("span", {}, h("b", {}, `${from}`), ` ${TIER_NAMES[name]}`);
     return [label, scoreLegend.filter(({ lowest }) => lowest >= from && lowest < to).map(colourOf)];
   });
-  return legend("score", `Score ${whoseScore()}: an index, not a probability`, parts);
+  const title = isOnHill()
+    ? tr("Score on a hill, in the duct: an index, not a probability")
+    : tr("Score on the ground: an index, not a probability");
+  return legend("score", title, parts);
 }
 
 function rainScale({ rainLegend }) {
   const { symbol, convert } = units().rain;
-  const label = ({ lowest }) => h("b", {}, `${+convert(lowest).toPrecision(lowest < 1 ? 1 : 2)}`);
+  const label = ({ lowest }) => h("b", {}, withOwnMarks(`${+convert(lowest).toPrecision(lowest < 1 ? 1 : 2)}`));
   return legend(
     "rain",
-    `Radar rain, ${symbol}`,
+    `${tr("Radar rain")}, ${symbol}`,
     rainLegend.map((shade) => [label(shade), [colourOf(shade)]]),
   );
 }

@@ -5,9 +5,15 @@ import { Picture } from "../map/pictures.js";
 import { addRelief } from "../map/relief.js";
 import { notify, onChange, shown, state } from "../map/state.js";
 import { byId } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 import { hillPicture } from "./height.js";
 import { themed } from "./palette.js";
 import { shownBand } from "./state.js";
+
+const lackText = (isForHill, values) =>
+  isForHill
+    ? tr("This hour was made without a picture for {band} on a hill. Click a place for its score.", values)
+    : tr("This hour was made without a picture for {band}. Click a place for its score.", values);
 
 export function addPictures(map) {
   const [scores, rain] = [new Picture(map, "scores", 310, themed), new Picture(map, "radar", 320, themed)];
@@ -24,7 +30,7 @@ export function addPictures(map) {
     });
     const isWhole = images.every(({ path, overPath }) => path && (overPath || !hill));
     scores.show(isWhole ? images : []);
-    notify("band-lack", !isWhole && `This hour was made without a picture for ${shownBand().label}${hill ? " on a hill" : ""}. Click a place for its score.`);
+    notify("band-lack", !isWhole && lackText(hill, { band: shownBand().label }));
     const hasRain = Boolean(measured) && state.layers.includes("radar");
     rain.show(hasRain ? [image(measured, radar.rainImage)] : []);
     byId("stage").classList.toggle("has-radar", hasRain);

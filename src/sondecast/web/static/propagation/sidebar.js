@@ -5,6 +5,7 @@ import { notify, onChange, shown, state, whenNew } from "../map/state.js";
 import { goTo } from "../map/viewpoint.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { utcTime } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { chooseBand, chooseHome, chooseLayers } from "./state.js";
 
 const switches = [...byId("layers").querySelectorAll("input")];
@@ -31,9 +32,9 @@ function draw() {
   for (const input of switches) input.checked = state.layers.includes(input.value);
 
   const { hour, offset, radar } = shown();
-  const lack = offset === 0 ? "No recent radar picture" : "Radar covers only the current hour";
-  const note = offset === 0 ? "No recent picture; North America only" : lack;
-  byId("radar-note").textContent = radar ? `Measured at ${utcTime(radar.observedAt)} UTC` : note;
+  const lack = offset === 0 ? tr("No recent radar picture") : tr("Radar covers only the current hour");
+  const note = offset === 0 ? tr("No recent picture; North America only") : lack;
+  byId("radar-note").textContent = radar ? tr("Measured at {time} UTC", { time: utcTime(radar.observedAt) }) : note;
   notify("radar-lack", hour && !radar && state.layers.includes("radar") && `${lack}.`);
 }
 
@@ -73,7 +74,7 @@ export function startHome(map) {
     const home = parsePlace(field.value);
     complain("");
     if (home || !field.value.trim()) settle(home);
-    else complain("Write a locator like JO62qm, or a position like 33.1, −96.6.");
+    else complain(tr("Write a locator like JO62qm, or a position like 33.1, −96.6."));
   });
 
   // Browsers tell a position only to https and localhost.
@@ -81,7 +82,7 @@ export function startHome(map) {
   byId("locate").addEventListener("click", () =>
     navigator.geolocation.getCurrentPosition(
       ({ coords }) => settle(parsePlace(placeAt(coords.latitude, coords.longitude).locator)),
-      () => complain("This device did not give its position. Type your locator instead."),
+      () => complain(tr("This device did not give its position. Type your locator instead.")),
       { timeout: LOCATING_MS },
     ),
   );

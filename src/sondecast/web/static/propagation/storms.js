@@ -7,6 +7,7 @@ import { choosePoint, loader, notify, onChange, shown, state, whenNew } from "..
 import { reveal } from "../map/viewpoint.js";
 import { byId, h, refill, table } from "../shared/dom.js";
 import { number, units, utcTime } from "../shared/format.js";
+import { tr, trc, trn } from "../shared/language.js";
 import { fetchStorms, shownBand } from "./state.js";
 
 const RINGS = 8;
@@ -35,30 +36,49 @@ function coveredShare(scores) {
 
 function summary(usable, scores) {
   const { storms, home } = state;
-  if (!storms) return "Looking for storms…";
-  if (!storms.isRainKnown) return "This hour has no rain data.";
+  if (!storms) return tr("Looking for storms…");
+  if (!storms.isRainKnown) return tr("This hour has no rain data.");
   const isRadarAlone = shown().hour.rainSource === "unknown";
-  const area = isRadarAlone ? "the radar’s area" : "the forecast’s area";
-  if (!home && !storms.storms.length) return `No rain in ${area} is heavy enough this hour.`;
-  if (!home) return "Set your locator for the bearing and range of each storm.";
-  const band = reachKm() < storms.reachKm ? `, the reach on ${shownBand().label}` : "";
-  const within = `within ${units().distance.text(reachKm())} of ${home.locator}${band}`;
-  const share = coveredShare(scores);
-  if (share === 0 && !usable.length) return `There is no rain data ${within}. It is outside ${area}.`;
-  const found = usable.length === 1 ? "1 storm" : `${usable.length || "No"} storms`;
-  if (share === 1 && !isRadarAlone) return `${found} ${within}.`;
-  const isMeasured = share !== null && !isRadarAlone;
-  const part = isMeasured ? `${Math.max(1, Math.floor(100 * share))}%` : "perhaps only a part";
-  const there = usable.length ? found : "no rain that is heavy enough";
-  return `The rain data covers ${part} of the area ${within}. That part has ${there}.`;
+  if (!home && storms.storms.length) return tr("Set your locator for the bearing and range of each storm.");
+  if (!home) {
+    return isRadarAlone
+      ? tr("No rain in the radar’s area is heavy enough this hour.")
+      : tr("No rain in the forecast’s area is heavy enough this hour.");
+  }
+  const reach = { distance: units().distance.text(reachKm()), locator: home.locator, band: shownBand().label };
+  const withinReach =
+    reachKm() < storms.reachKm
+      ? tr("within {distance} of {locator}, the reach on {band}", reach)
+      : tr("within {distance} of {locator}", reach);
+  return countText(usable.length, coveredShare(scores), isRadarAlone, withinReach);
+}
+
+function countText(count, share, isRadarAlone, withinReach) {
+  const values = { withinReach, percent: Math.max(1, Math.floor(100 * share)) };
+  if (share === 0 && !count) {
+    return isRadarAlone
+      ? tr("There is no rain data {withinReach}. It is outside the radar’s area.", values)
+      : tr("There is no rain data {withinReach}. It is outside the forecast’s area.", values);
+  }
+  if (share === 1 && !isRadarAlone) {
+    return count ? trn("{count} storm {withinReach}.", "{count} storms {withinReach}.", count, values) : tr("No storms {withinReach}.", values);
+  }
+  const covered =
+    share === null || isRadarAlone
+      ? tr("The rain data covers perhaps only a part of the area {withinReach}.", values)
+      : tr("The rain data covers {percent}% of the area {withinReach}.", values);
+  const found = count
+    ? trn("That part has {count} storm.", "That part has {count} storms.", count)
+    : tr("That part has no rain that is heavy enough.");
+  return `${covered} ${found}`;
 }
 
 function sourceNote(usable) {
   const { radarObservedAt } = state.storms;
-  const forecast = "The model’s rain: real storms will stand elsewhere.";
+  const forecast = tr("The model’s rain: real storms will stand elsewhere.");
   if (!radarObservedAt) return forecast;
   const mixed = usable.some(({ source }) => source === "model") ? ` * ${forecast}` : "";
-  return `From the radar of ${utcTime(radarObservedAt)} UTC. Bearings are from true north.${mixed}`;
+  return tr("From the radar of {time} UTC. Bearings are from true north.", { time: utcTime(radarObservedAt) }) + mixed;
 }
 
 function stormTable(map, usable) {
@@ -77,7 +97,7 @@ function stormTable(map, usable) {
       number(storm.reflectivityDbz),
     ];
   };
-  return table({ class: "table" }, ["Storm", "Bearing", "Range", "dBZ"], usable.map(row));
+  return table({ class: "table" }, [tr("Storm"), tr("Bearing"), trc("distance", "Range"), "dBZ"], usable.map(row));
 }
 
 /** `scores` is the picture on the map. Returns a function that tries again after a failure. */
@@ -89,7 +109,7 @@ export function startStorms(map, scores) {
 
   const draw = whenNew((isOn) => {
     const usable = stormsFromHome().filter(({ isUsable }) => isUsable);
-    const failure = loading.failure && `Could not load the storms. ${loading.failure.message}`;
+    const failure = loading.failure && `${tr("Could not load the storms.")} ${loading.failure.message}`;
     const text = failure ?? (isOn ? summary(usable, scores) : "");
     byId("storms").hidden = !isOn;
     refill(
@@ -98,7 +118,7 @@ export function startStorms(map, scores) {
       usable.length > 0 && [stormTable(map, usable), h("p", { class: "muted" }, sourceNote(usable))],
     );
     const isWorthSaying = isOn && (failure || (state.storms && !usable.length));
-    const action = failure ? ["Try again", loading.retry] : null;
+    const action = failure ? [tr("Try again"), loading.retry] : null;
     notify("storms", isWorthSaying && text, { tone: failure ? "bad" : "quiet", action });
   });
 
