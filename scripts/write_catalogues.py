@@ -102,7 +102,7 @@ def _in_python(source: str) -> Iterator[Found]:
             raise ValueError(f"line {call.lineno}: give {function} a plain string, and its values")
         if all(isinstance(it, ast.Constant) for it in given):
             texts, values = [it.value for it in given], {it.arg for it in call.keywords}
-            differing = (names_in(" ".join(texts)) ^ values) - (
+            differing = (names_in(" ".join(texts[function == "trc" :])) ^ values) - (
                 {"count"} if function == "trn" else set()
             )
             if differing and function != "marked" and None not in values:
