@@ -10,12 +10,15 @@ from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.day.forecast import DayForecast
 from sondecast.day.verdict import Verdict
+from sondecast.language import tr, trc
 from sondecast.units import Unit
 
 GROUND_BAND_PX = 18
 _LEAST_DEPTH_M = 800
 _HEADROOM = 1.04
 _TICK_ROOM_PX = 32
+# The ground's label and the launch's may have to share one row.
+_GROUND_LABEL_SHARE, _LABEL_GAPS_PX = 0.56, 23
 
 
 def height_scale(
@@ -43,8 +46,8 @@ def draw_hours(forecast: DayForecast, sheet: Sheet) -> None:
     shown = zip(sheet.step_x[::stride], labels[::stride], strict=True)
     sheet.draw("hours", [marks.text(x, y, label, bold=True) for x, label in shown], anchor="middle")
     in_utc = forecast.zone is None or forecast.clock[0].tzname() == "UTC"
-    title = "UTC" if in_utc else "Time"
-    sheet.draw("clock", [marks.text(sheet.left - 6, y, title, bold=True, anchor="end")])
+    title = "UTC" if in_utc else trc("short row label", "Time")
+    sheet.draw("clock", [sheet.row_label(y, title, bold=True)])
 
 
 def draw_heights(sheet: Sheet, scale: HeightScale) -> None:
@@ -73,15 +76,16 @@ def draw_ground(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> None:
     label_y = ground_y + GROUND_BAND_PX / 2
     if scale.bottom - ground_y < GROUND_BAND_PX:
         label_y = scale.bottom + GROUND_BAND_PX / 2  # Clear of a launch line just below ground.
-    words = f"Model ground {sheet.units.height.text(verdict.ground_m)}"
-    half_width = marks.width_px(words) / 2
+    words = tr("Model ground {height}", height=sheet.units.height.text(verdict.ground_m))
+    room_px = _GROUND_LABEL_SHARE * (width - _LABEL_GAPS_PX)
+    half_width = min(marks.width_px(words), room_px) / 2
     sheet.cover(sheet.left + 6 + half_width, label_y, half_width + 4, GROUND_BAND_PX / 2)
     sheet.draw(
         "ground",
         [
             marks.box(sheet.left, ground_y, width, bottom - ground_y, theme.ground),
             marks.path(marks.level_line(sheet.left, sheet.right, ground_y), Pen(theme.muted)),
-            marks.text(sheet.left + 6, label_y, words),
+            marks.text(sheet.left + 6, label_y, words, room_px=room_px),
         ],
     )
     outline = f"M{sheet.left} {px(scale.top)}H{sheet.right}V{px(bottom)}H{sheet.left}z"
@@ -99,7 +103,7 @@ def draw_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
 def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
     """Label the launch's line where there is room, or else on the ground."""
     y, colour = scale.y(launch_m), sheet.theme.launch
-    words = f"Launch {sheet.units.height.text(launch_m)}"
+    words = tr("Launch {height}", height=sheet.units.height.text(launch_m))
     inset = marks.width_px(words, bold=True) / 2 + 12
     places = [
         (x, y + shift)
@@ -107,13 +111,15 @@ def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
         if y + shift > scale.top + 7
         for x in np.arange(sheet.left + inset, sheet.right - inset, 4)
     ]
-    tag = sheet.label(words, colour, np.array(places), optional=True, bold=True)
+    tag = sheet.label(words, colour, np.array(places), optional=True, bold=True) if places else []
     if not tag:
         # The wind at launch height matters too much to print over, and the ground has room.
-        y, start = scale.bottom + GROUND_BAND_PX / 2, sheet.right - 2 * inset + 17
+        room_px = (1 - _GROUND_LABEL_SHARE) * (sheet.right - sheet.left - _LABEL_GAPS_PX)
+        y = scale.bottom + GROUND_BAND_PX / 2
+        start = sheet.right - 2 * min(inset, room_px / 2 + 12) + 17
         tag = [
             marks.path(f"M{px(start - 10)} {px(y - 4)}l7 4-7 4z", fill=colour),
-            marks.text(start, y, words, colour, bold=True),
+            marks.text(start, y, words, colour, bold=True, room_px=room_px),
         ]
     sheet.draw("launch-label", tag)
 

@@ -1,8 +1,10 @@
 """Write what a windgram says in words: its titles, headline, key facts, warnings and notes."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import reduce, wraps
 from typing import Literal
 
 import numpy as np
@@ -14,7 +16,8 @@ from sondecast.day.values import HazardKind, known, overdue_times
 from sondecast.day.verdict import RIDGE_BAND_M, Verdict
 from sondecast.day.wording import Words, capitalised, compass, hhmm, sentences
 from sondecast.feeds import FEEDS
-from sondecast.sharing import shared
+from sondecast.language import date_text, marked, spoken, tr, trc, with_own_marks
+from sondecast.sharing import Made, once
 from sondecast.text import printable
 from sondecast.units import UNITS, Unit
 
@@ -22,14 +25,13 @@ _LONGEST_NAME = 200
 # Its licence asks for the name in full.
 _FULL_NAMES = {"ECCC": "Environment and Climate Change Canada"}
 _SATELLITE = re.compile(r"(goes)(\d+)")
-_OWN_MODELS = {"local": "Local GRIB files", "synthetic": "Synthetic model"}
+_OWN_MODELS = {"local": marked("Local GRIB files"), "synthetic": marked("Synthetic model")}
 
 
 CAPE_CLASSES_JKG = (300, STORM_CAPE_JKG, 1500)
 CAPPING_CIN_JKG = -50
 TRACE_MM_HR = 0.05
 _CAPE = Unit("J/kg", 1, decimals=-1)
-_NO_DATA = "no data"
 FactKind = Literal["wind", "aloft", "rain", "storm"]
 _HAZARDS: dict[FactKind, tuple[HazardKind, ...]] = {
     "wind": ("wind", "gust", "direction"),
@@ -52,11 +54,21 @@ class HeadingFact:
 
     @property
     def shown(self) -> str:
-        return self.value or _NO_DATA
+        return self.value or tr("no data")
 
     @property
     def sentence(self) -> str:
         return f"{self.title}: {self.shown}{', ' if self.detail else ''}{self.detail}."
+
+
+def _shared_in_language(
+    write: Callable[[Verdict, Words], Made],
+) -> Callable[[Verdict, Words], Made]:
+    @wraps(write)
+    def run(verdict: Verdict, words: Words) -> Made:
+        return once(verdict, (write, words, spoken()), lambda: write(verdict, words))
+
+    return run
 
 
 def site_name(profile: Profile) -> str:
@@ -67,18 +79,22 @@ def dates(verdict: Verdict) -> str:
     """Write the chart's date, or its first and last."""
     first, last = verdict.clock[0], verdict.clock[-1]
     if first.date() == last.date():
-        return f"{first:%A} {first.day} {first:%B %Y}"
-    return f"{first:%a} {first.day} {first:%b} to {last:%a} {last.day} {last:%b %Y}"
+        return date_text(first, "EEEE d MMMM y")
+    start, end = date_text(first, "EEE d MMM"), date_text(last, "EEE d MMM y")
+    return tr("{first_day} to {last_day}", first_day=start, last_day=end)
 
 
 def clock_name(verdict: Verdict) -> str:
     """Name the chart's clock, with its UTC offset: a zone's abbreviation is often ambiguous."""
     if verdict.zone is None:
-        return "Times in UTC (the profile names no time zone)"
+        return tr("Times in UTC (the profile names no time zone)")
     if verdict.clock[0].tzname() == "UTC":
-        return "Times in UTC"
-    offsets = ", then ".join(dict.fromkeys(map(_offset, verdict.clock)))
-    return f"{str(verdict.zone).replace('_', ' ')} time ({offsets})"
+        return tr("Times in UTC")
+    offsets = reduce(
+        lambda before, after: tr("{before}, then {after}", before=before, after=after),
+        dict.fromkeys(map(_offset, verdict.clock)),
+    )
+    return tr("{zone} time ({offset})", zone=str(verdict.zone).replace("_", " "), offset=offsets)
 
 
 def model_name(slug: str) -> str:
@@ -91,69 +107,85 @@ def model_name(slug: str) -> str:
         return model.upper()
     if model in FEEDS:
         return f"{family.upper()} {variant.replace('-', ' ').replace('conus', 'CONUS')}".strip()
-    return _OWN_MODELS.get(model, model)
+    return tr(_OWN_MODELS[model]) if model in _OWN_MODELS else model
 
 
 def run_time(run: Run) -> str:
     at = run.reference_time.astimezone(UTC)
-    return f"run {at.day} {at:%b %H:%M} UTC"
+    return tr("run {date} {time} UTC", date=date_text(at, "d MMM"), time=hhmm(at))
 
 
 def model_run(verdict: Verdict) -> str:
     """Name the model and its run, and an ensemble's number of members."""
-    members = f", median of {verdict.members} members" if verdict.members > 1 else ""
-    return f"{model_name(verdict.profile.model)}, {run_time(verdict.profile.run)}{members}"
+    said = [model_name(verdict.profile.model), run_time(verdict.profile.run)]
+    if verdict.members > 1:
+        said.append(tr("median of {members} members", members=verdict.members))
+    return ", ".join(said)
 
 
-@shared
+@_shared_in_language
 def headline(verdict: Verdict, words: Words, /) -> str:
     """Say how high the lift goes and when, from the published peak before any smoothing."""
     step = verdict.best_step
     if verdict.is_water:
-        return "No thermals: the model’s cell is water"
+        return tr("No thermals: the model’s cell is water")
     if step is None:
         if most := verdict.lift_members.max() * verdict.lift_is_published:
-            return f"No usable lift in most members: at best in {most} of {verdict.members}"
-        return "No usable lift in the hours shown"
+            return tr(
+                "No usable lift in most members: at best in {some} of {members}",
+                some=most,
+                members=verdict.members,
+            )
+        return tr("No usable lift in the hours shown")
     if verdict.cloud_is_on_the_ground[step]:
-        return "No usable lift: cloud is down to the model’s ground"
-    bound = "at least " if verdict.lift_is_lower_bound[step] else ""
+        return tr("No usable lift: cloud is down to the model’s ground")
     top_m = float(verdict.lift.p50_m[step])
-    said = f"Lift to {bound}{words.height(top_m)} at {verdict.clock[step]:%H:%M}"
+    height, time = words.height(top_m), hhmm(verdict.clock[step])
+    if verdict.lift_is_lower_bound[step]:
+        said = [tr("Lift to at least {height} at {time}", height=height, time=time)]
+    else:
+        said = [tr("Lift to {height} at {time}", height=height, time=time)]
     if verdict.lift_reaches_cloud[step]:
-        said += ", capped by cloud"
+        said.append(trc("of the lift", "capped by cloud"))
     elif verdict.is_blue[step]:
-        said += ", blue"
+        said.append(trc("of the lift: with no cumulus", "blue"))
     if verdict.launch_m is not None:
-        gain_m = top_m - verdict.launch_m
-        said += f", {words.height(abs(gain_m))} {'above' if gain_m >= 0 else 'below'} launch"
-    return said
+        gain = words.height(abs(top_m - verdict.launch_m))
+        if top_m >= verdict.launch_m:
+            said.append(tr("{height} above launch", height=gain))
+        else:
+            said.append(tr("{height} below launch", height=gain))
+    return ", ".join(said)
 
 
 def warnings(verdict: Verdict, words: Words) -> list[str]:
     """Return sentences on what would mislead a reader who did not know it."""
     if not verdict.has_terrain_mismatch:
         return []
-    is_above = verdict.gap_m > 0
-    advice = (
-        "Wind is judged at launch height."
-        if is_above and (verdict.column_top_m >= verdict.base_m).any()
-        else "The model knows nothing of the air at launch height."
+    is_above, gap = verdict.gap_m > 0, words.known_height(abs(verdict.gap_m))
+    where = (
+        tr("Launch is {height} above the model’s ground.", height=gap)
+        if is_above
+        else tr("Launch is {height} below the model’s ground.", height=gap)
     )
-    gap, side = words.known_height(abs(verdict.gap_m)), "above" if is_above else "below"
-    return [f"Launch is {gap} {side} the model’s ground. {advice}"]
+    advice = (
+        tr("Wind is judged at launch height.")
+        if is_above and (verdict.column_top_m >= verdict.base_m).any()
+        else tr("The model knows nothing of the air at launch height.")
+    )
+    return [f"{where} {advice}"]
 
 
 def judged_by(verdict: Verdict, words: Words) -> str:
     """Write the sentence that names the wind limits."""
-    return sentences(f"Judged by {words.limits(verdict.limits)}")
+    return sentences(words.judged_by(verdict.limits))
 
 
 def stale_mark(verdict: Verdict, options: ChartOptions) -> str | None:
     """Return a warning if the run is too old to plan on."""
     stale_at = _stale_at(verdict, options)
     if stale_at and (options.now or datetime.now(UTC)) > stale_at:
-        return "STALE: this run is too old to plan on."
+        return tr("STALE: this run is too old to plan on.")
     return None
 
 
@@ -163,32 +195,48 @@ def notes(verdict: Verdict, options: ChartOptions, other_models: list[str]) -> l
     ``other_models`` are those whose real data are also on the chart.
     """
     profile, units = verdict.profile, UNITS[options.units]
-    sink = f"{float(units.sink.digits(verdict.sink_mps)):g}\u00a0{units.sink.symbol}"
-    found = [f"Heights above sea level. Top of lift for a sink rate of {sink}."]
-    ridge = units.height.text(RIDGE_BAND_M)
-    found.append(f"Wind aloft: the strongest from launch to the top of lift, or {ridge} up.")
+    sink = (
+        with_own_marks(f"{units.sink.rounded(verdict.sink_mps):g}") + f"\u00a0{units.sink.symbol}"
+    )
+    found = [
+        tr("Heights above sea level. Top of lift for a sink rate of {speed}.", speed=sink),
+        tr(
+            "Wind aloft: the strongest from launch to the top of lift, or {height} up.",
+            height=units.height.text(RIDGE_BAND_M),
+        ),
+    ]
     if (cell := profile.site.cell) and cell.choice != "nearest":
-        why = "on land" if cell.choice == "land" else "nearest to the launch’s height"
-        found.append(f"From the model’s cell {units.distance.text(cell.distance_km)} away, {why}.")
+        away = units.distance.text(cell.distance_km)
+        found.append(
+            tr("From the model’s cell {distance} away, on land.", distance=away)
+            if cell.choice == "land"
+            else tr(
+                "From the model’s cell {distance} away, nearest to the launch’s height.",
+                distance=away,
+            )
+        )
     if verdict.members and not verdict.lift_is_published:
-        found.append("The lift comes from the members’ medians, so it has no spread.")
+        found.append(tr("The lift comes from the members’ medians, so it has no spread."))
     if verdict.layer_is_cut_off.any():
-        found.append("The boundary layer reaches the highest level and is at least that high.")
+        found.append(tr("The boundary layer reaches the highest level and is at least that high."))
     if np.isnan(verdict.column_top_m).any() or not verdict.joined.all():
-        found.append("Blank columns have no data aloft.")
+        found.append(tr("Blank columns have no data aloft."))
     if profile.semantics.smoke == "passive" and any(hour.smoke for hour in verdict.hours):
-        found.append("Thermals do not allow for the smoke’s shade.")
+        found.append(tr("Thermals do not allow for the smoke’s shade."))
     if at := _stale_at(verdict, options):  # A saved picture cannot tell when that has passed.
-        found.append(f"The run is stale from {at.day} {at:%b %H:%M} UTC.")
+        day = date_text(at, "d MMM")
+        found.append(tr("The run is stale from {date} {time} UTC.", date=day, time=hhmm(at)))
     own = credit_of(profile)
     models = other_models if own or is_synthetic(profile) else [profile.model, *other_models]
     declared = (FEEDS[model].provider for model in models if model in FEEDS)
     providers = dict.fromkeys(_FULL_NAMES.get(provider, provider) for provider in declared)
-    credit = f"Data: {'; '.join(providers)}. " if providers else ""
-    return [" ".join(found), f"{f'{own}. ' if own else ''}{credit}Drawn by Sondecast."]
+    sources = [f"{own}."] if own else []
+    if providers:
+        sources.append(tr("Data: {providers}.", providers="; ".join(providers)))
+    return [" ".join(found), " ".join([*sources, tr("Drawn by Sondecast.")])]
 
 
-@shared
+@_shared_in_language
 def day_facts(verdict: Verdict, words: Words, /) -> list[HeadingFact]:
     """Return the four key facts: wind at launch, wind aloft, rain and storm fuel."""
     kinds = {hazard.kind for hazard in verdict.hazards}
@@ -199,7 +247,7 @@ def day_facts(verdict: Verdict, words: Words, /) -> list[HeadingFact]:
     ]
 
 
-@shared
+@_shared_in_language
 def alert(verdict: Verdict, words: Words, /) -> str:
     """Name every hazard with its hours. Empty when there is none."""
     return capitalised("; ".join(map(words.hazard, verdict.hazards)))
@@ -219,20 +267,24 @@ def _offset(instant: datetime) -> str:
 
 
 def _wind(verdict: Verdict, words: Words) -> HeadingFact:
-    fact = HeadingFact("wind", "Surface wind" if verdict.launch_m is None else "Wind at launch")
+    fact = HeadingFact(
+        "wind", tr("Surface wind") if verdict.launch_m is None else tr("Wind at launch")
+    )
     if (step := verdict.peak_step(verdict.wind_mps, verdict.daytime)) is None:
         return fact
     from_deg = known(verdict.wind_from_deg[step])
     gust = verdict.peak(verdict.gust_mps, verdict.daytime)
     more = (
-        f"gusts to {words.wind_unit.digits(gust.value)}" if gust else f"at {hhmm(verdict.at[step])}"
+        tr("gusts to {speed}", speed=words.wind_unit.digits(gust.value))
+        if gust
+        else tr("at {time}", time=hhmm(verdict.at[step]))
     )
     detail = more if from_deg is None else f"{compass(from_deg)}, {more}"
     return replace(fact, value=words.wind(verdict.wind_mps[step]), detail=detail)
 
 
 def _aloft(verdict: Verdict, words: Words) -> HeadingFact:
-    fact = HeadingFact("aloft", "Wind aloft")
+    fact = HeadingFact("aloft", tr("Wind aloft"))
     seen = verdict.daytime & verdict.band_is_seen
     if (step := verdict.peak_step(verdict.band_wind_mps, seen)) is None:
         return fact
@@ -242,26 +294,29 @@ def _aloft(verdict: Verdict, words: Words) -> HeadingFact:
 
 def _rain(verdict: Verdict, words: Words) -> HeadingFact:
     rates_mm_hr = verdict.rain_mm_hr
-    fact = HeadingFact("rain", "Rain")
+    fact = HeadingFact("rain", tr("Rain"))
     if np.isnan(rates_mm_hr).all():
         return fact
     peak_mm_hr = float(np.nanmax(rates_mm_hr))
     if peak_mm_hr < TRACE_MM_HR:
-        return replace(fact, value="none", detail="in the median" if verdict.members else "")
+        detail = tr("in the median") if verdict.members else ""
+        return replace(fact, value=trc("of rain", "none"), detail=detail)
     wet = peak_mm_hr >= RAIN_MM_HR
     first = verdict.steps[int(np.argmax(rates_mm_hr >= (RAIN_MM_HR if wet else TRACE_MM_HR)))]
-    word, start = (
-        ("from", first.at - first.before) if verdict.rain_is_mean else ("starts by", first.at)
+    start = first.at - first.before if verdict.rain_is_mean else first.at
+    time = hhmm(start.astimezone(verdict.zone or UTC))
+    detail = (
+        trc("of rain", "from {time}", time=time)
+        if verdict.rain_is_mean
+        else trc("of rain", "starts by {time}", time=time)
     )
-    fact = replace(
-        fact, value="a trace", detail=f"{word} {start.astimezone(verdict.zone or UTC):%H:%M}"
-    )
-    return replace(fact, value=words.rain(peak_mm_hr)) if wet else fact
+    value = words.rain(peak_mm_hr) if wet else trc("of rain", "a trace")
+    return replace(fact, value=value, detail=detail)
 
 
 def _storm_fuel(verdict: Verdict) -> HeadingFact:
     cape_jkg = verdict.series(lambda hour: hour.surface.cape_jkg)
-    fact = HeadingFact("storm", "Storm fuel")
+    fact = HeadingFact("storm", tr("Storm fuel"))
     if np.isnan(cape_jkg).all():
         return fact
     step = int(np.nanargmax(cape_jkg))
@@ -269,5 +324,7 @@ def _storm_fuel(verdict: Verdict) -> HeadingFact:
     if _CAPE.rounded(cape_jkg[step]) <= 0:
         return fact
     capped = verdict.series(lambda hour: hour.surface.cin_jkg)[step] <= CAPPING_CIN_JKG
-    at = f"{verdict.clock[step]:%H:%M}"
-    return replace(fact, detail=f"{at}, capped" if capped else f"at {at}")
+    time = hhmm(verdict.clock[step])
+    if capped:
+        return replace(fact, detail=trc("CAPE under an inversion", "{time}, capped", time=time))
+    return replace(fact, detail=tr("at {time}", time=time))

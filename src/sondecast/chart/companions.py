@@ -19,6 +19,7 @@ from sondecast.contract.observation import Measured, ObservationDocument
 from sondecast.contract.profile import Spread, Value
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.day.forecast import DayForecast, Flags
+from sondecast.language import marked, tr, trc, with_own_marks
 from sondecast.sphere import is_same_place
 from sondecast.units import Unit
 
@@ -28,9 +29,6 @@ _BEYOND_ANY_AMOUNT = 1e5
 _DECODERS = (msgspec.json.Decoder(SmokeDocument), msgspec.json.Decoder(ObservationDocument))
 
 
-_SMOKE_ROWS = (("Smoke", "µg/m³", 300), ("PM2.5", "µg/m³", 300), ("Column", "mg/m²", 800))
-"""The label, the unit, and the amount that is shaded darkest."""
-_DIVIDER = "Other sources, not part of this forecast"
 _LONGEST_GAP_S = 45 * 60
 _PANEL_PX, _PANEL_GAP_PX, _INSET_PX = 50, 5, 3
 _DOUBTFUL_OPACITY, _WASH_OPACITY = 0.4, 0.3
@@ -49,15 +47,15 @@ class _Trace:
 
 @dataclass(frozen=True)
 class _TracePanel:
-    label: str
+    name: str
     unit: Unit
     tops: tuple[float, ...]
     """The scale ends at the first of these that holds the values, so that days compare."""
 
 
 _PANELS: dict[Measured, _TracePanel] = {
-    "downwardShortwave": _TracePanel("Sun", Unit("W/m²", 1), (1000, 1200, 1500)),
-    "aot": _TracePanel("Haze", Unit("AOT", 1, decimals=2), (0.5, 1, 2, 5)),
+    "downwardShortwave": _TracePanel("sun", Unit("W/m²", 1), (1000, 1200, 1500)),
+    "aot": _TracePanel("haze", Unit("AOT", 1, decimals=2), (0.5, 1, 2, 5)),
 }
 
 
@@ -85,7 +83,7 @@ def draw_other_sources(
         drawn.insert(0, smoke[0])
         _draw_smoke(sheet, *smoke)
     for source, its in groupby(measured, lambda trace: _source(trace.document)):
-        _draw_caption(sheet, f"Measured by {source}")
+        _draw_caption(sheet, tr("Measured by {source}", source=source))
         for trace in its:
             _draw_panel(forecast, sheet, trace)
     if measured:
@@ -151,15 +149,16 @@ def _amount(value: Value | None) -> float:
 
 def _source(document: Companion) -> str:
     name = captions.model_name(document.model)
-    return f"{name} (SYNTHETIC: made up)" if document.synthetic else name
+    return tr("{source} (SYNTHETIC: made up)", source=name) if document.synthetic else name
 
 
 def _draw_divider(sheet: Sheet) -> None:
     sheet.advance(9)
     y = sheet.advance(18)
-    start = MARGIN_PX + marks.width_px(_DIVIDER, bold=True)
-    rule = marks.path(marks.level_line(start, sheet.width - MARGIN_PX, y), Pen(sheet.theme.muted))
-    sheet.draw("divider", [marks.text(MARGIN_PX, y, _DIVIDER, bold=True), rule])
+    words, end = tr("Other sources, not part of this forecast"), sheet.width - MARGIN_PX
+    start = min(MARGIN_PX + marks.width_px(words, bold=True), end)
+    rule = marks.path(marks.level_line(start, end, y), Pen(sheet.theme.muted))
+    sheet.draw("divider", [marks.text(MARGIN_PX, y, words, bold=True, room_px=sheet.room_px), rule])
 
 
 def _draw_caption(sheet: Sheet, words: str) -> None:
@@ -169,17 +168,26 @@ def _draw_caption(sheet: Sheet, words: str) -> None:
 
 
 def _draw_smoke(sheet: Sheet, document: SmokeDocument, amounts: Floats) -> None:
-    _draw_caption(sheet, f"Forecast by {_source(document)}, {captions.run_time(document.run)}")
-    for (label, unit, darkest), values in zip(_SMOKE_ROWS, amounts, strict=True):
+    source, run = _source(document), captions.run_time(document.run)
+    _draw_caption(sheet, tr("Forecast by {source}, {run}", source=source, run=run))
+    rows = (
+        ("smoke", trc("short row label", "Smoke"), "µg/m³", 300),
+        ("pm2.5", "PM2.5", "µg/m³", 300),
+        ("column", trc("short row label: smoke at all heights", "Column"), "mg/m²", 800),
+    )
+    for (name, label, unit, darkest), values in zip(rows, amounts, strict=True):
         shade = values / darkest
-        row = strips.Strip(label, unit, values, strips.short, sheet.theme.smoke, shade, True)
+        row = strips.Strip(name, label, unit, values, strips.short, sheet.theme.smoke, shade, True)
         strips.draw_strip(sheet, row, "joined")
     sheet.advance(2)
 
 
 def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: _Trace) -> None:
     theme, panel = sheet.theme, _PANELS[trace.quantity]
-    ink, wash = (theme.haze, theme.smoke) if trace.quantity == "aot" else (theme.sun, theme.heat)
+    if trace.quantity == "aot":
+        label, ink, wash = trc("short row label", "Haze"), theme.haze, theme.smoke
+    else:
+        label, ink, wash = trc("short row label", "Sun"), theme.sun, theme.heat
     top = sheet.cursor
     bottom, middle = top + _PANEL_PX, sheet.advance(_PANEL_PX)
     sheet.advance(_PANEL_GAP_PX)
@@ -194,8 +202,8 @@ def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: _Trace) -> None:
     frame = [
         marks.box(sheet.left, top, sheet.right - sheet.left, _PANEL_PX, theme.cell),
         marks.path(rules, Pen(theme.ink, 0.6, opacity=0.1)),
-        marks.text(sheet.left - 6, middle, panel.label, anchor="end"),
-        marks.text(beside, top + 6, f"{highest:g}", theme.muted),
+        sheet.row_label(middle, label),
+        marks.text(beside, top + 6, with_own_marks(f"{highest:g}"), theme.muted),
         marks.text(beside, middle, panel.unit.symbol, theme.muted),
         marks.text(beside, bottom - 6, "0", theme.muted),
     ]
@@ -206,7 +214,7 @@ def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: _Trace) -> None:
         for run in runs
         if len(run) > 1
     )
-    name = f"measured-{panel.label.lower()}"
+    name = f"measured-{panel.name}"
     if areas:
         frame.append(marks.path(areas, fill=wash, opacity=_WASH_OPACITY))
     sheet.draw(name, frame)
@@ -217,12 +225,13 @@ def _draw_panel(forecast: DayForecast, sheet: Sheet, trace: _Trace) -> None:
     if trace.doubtful.any():
         slope = marks.path("M-10 2L11-4", Pen(ink, 1.6, opacity=_DOUBTFUL_OPACITY))
         under = marks.path("M-10 2L11-4V6H-10z", fill=wash, opacity=_WASH_OPACITY)
-        sheet.explain("Rough reading", under, slope, rank=9)
+        sheet.explain(marked("Rough reading"), under, slope, rank=9)
 
     for at_x, at_y in points.tolist():
         sheet.reserve(at_x, at_y, 2, 2)
     at = forecast.hours[0].valid_at + timedelta(seconds=trace.elapsed_s[-1])
-    words = f"{panel.unit.digits(trace.values[-1])} at {at.astimezone(forecast.zone or UTC):%H:%M}"
+    time = f"{at.astimezone(forecast.zone or UTC):%H:%M}"
+    words = tr("{value} at {time}", value=panel.unit.digits(trace.values[-1]), time=time)
     sheet.draw(f"{name}-latest", _latest(sheet, words, ink, points[-1], (top, bottom)))
 
 

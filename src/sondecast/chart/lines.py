@@ -11,6 +11,7 @@ from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
 from sondecast.day.forecast import DayForecast, Heights
+from sondecast.language import marked
 
 _BAND_OPACITY = 0.2
 # Each is drawn from the point that it marks.
@@ -45,20 +46,20 @@ class Lines:
         layer, own_m = forecast.boundary_layer, forecast.model_layer_top_m
         # One filled band only: two that overlap make a third colour, which means nothing.
         if forecast.lift_is_published and _has_spread(_from_ground(forecast)):
-            self._band("lift", "Lift", self._lift, theme.lift, filled=True)
+            self._band("lift", marked("Lift 25–75 %"), self._lift, theme.lift, filled=True)
         else:
-            self._band("boundary-layer", "Layer", layer, theme.boundary_layer, filled=True)
-        self._band("cloud-base", "Cloud base", self._base, theme.ink, filled=False)
+            label = marked("Layer 25–75 %")
+            self._band("boundary-layer", label, layer, theme.boundary_layer, filled=True)
+        self._band("cloud-base", marked("Cloud base 25–75 %"), self._base, theme.ink, filled=False)
         own_pen = Pen(theme.model_layer, 1.1, "7 3 1 3")
-        self._line("model-layer", "Model’s mixing top", own_m, own_pen, rank=5)
+        self._line("model-layer", marked("Model’s mixing top"), own_m, own_pen, rank=5)
         layer_pen = Pen(theme.boundary_layer, 1.6, "5 4")
-        self._line("boundary-layer", "Boundary layer", layer.p50_m, layer_pen, rank=3)
+        self._line("boundary-layer", marked("Boundary layer"), layer.p50_m, layer_pen, rank=3)
         base_pen = Pen(theme.ink, 2.6, "0.1 5")
-        self._line("cloud-base", "Cloud base", self._base.p50_m, base_pen, rank=1)
+        self._line("cloud-base", marked("Cloud base"), self._base.p50_m, base_pen, rank=1)
         lift_pen = Pen(theme.lift, 3.4)
-        self._line(
-            "lift", "Top of lift", self._lift.p50_m, lift_pen, rank=0, under=(self._base, layer)
-        )
+        label, ceilings = marked("Top of lift"), (self._base, layer)
+        self._line("lift", label, self._lift.p50_m, lift_pen, rank=0, under=ceilings)
 
     def draw_symbols(self) -> None:
         """Mark cumulus, tops that are only lower bounds, and the unsmoothed peak."""
@@ -67,13 +68,11 @@ class Lines:
         if self._pinned:
             cumulus[forecast.best_step] = False  # The pin stands there.
         cumulus_m = np.where(cumulus, self._lift.p50_m, np.nan)
-        pen = Pen(theme.ink)
-        self._symbols("cumulus", "Cumulus", _CUMULUS, pen, theme.cumulus, cumulus_m, rank=2)
+        pen, label = Pen(theme.ink), marked("Cumulus")
+        self._symbols("cumulus", label, _CUMULUS, pen, theme.cumulus, cumulus_m, rank=2)
         cut_off_m = np.where(forecast.layer_is_cut_off, forecast.boundary_layer.p50_m, np.nan)
-        pen = Pen(theme.boundary_layer, 1.4)
-        self._symbols(
-            "at-least", "At least this high", _UP_ARROW, pen, theme.paper, cut_off_m, rank=3
-        )
+        pen, label = Pen(theme.boundary_layer, 1.4), marked("At least this high")
+        self._symbols("at-least", label, _UP_ARROW, pen, theme.paper, cut_off_m, rank=3)
         self._peak()
 
     def label_peak(self, sheet: Sheet) -> None:
@@ -110,7 +109,7 @@ class Lines:
 
         sheet.draw("peak", [pin(x, y, drawn_y)])
         sheet.cover(x, (y + drawn_y) / 2, 4, (drawn_y - y) / 2 + 4)
-        sheet.explain("Peak, unsmoothed", pin(0, -4, 6), rank=2)
+        sheet.explain(marked("Peak, unsmoothed"), pin(0, -4, 6), rank=2)
 
     def _line(
         self,
@@ -158,7 +157,7 @@ class Lines:
             pen = Pen(colour, 1.2, "0.1 3")
             band, sample = marks.path(data, pen), marks.path("M-10-4H11M-10 4H11", pen)
         self._sheet.draw(f"{name}-band", [band])
-        self._sheet.explain(f"{label} 25–75 %", sample, rank=4)
+        self._sheet.explain(label, sample, rank=4)
 
     def _controls(self, y: Floats, run: slice) -> tuple[Floats, Floats]:
         """Return a run's abscissae and Bézier ordinates. A lone step becomes a short stroke."""

@@ -1,5 +1,7 @@
 """Draw what stands above and below a windgram: its heading, key facts, legend and notes."""
 
+from functools import partial
+
 import svg
 
 from sondecast.chart import captions, marks, wind
@@ -8,11 +10,11 @@ from sondecast.chart.marks import BODY_PX, SMALL_PX
 from sondecast.chart.sheet import MARGIN_PX, LegendKeys, Sheet
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.verdict import Verdict
+from sondecast.language import tr, trc
 
 _TITLE_PX, _LONG_TITLE_PX = 22, 16
 _TITLE_LINES = 2
 _PADDING_PX = 7
-_SYNTHETIC = "SYNTHETIC WEATHER: made up, not a forecast."
 
 
 _TILE_HEIGHT_PX, _TILE_GAP_PX = 54, 5
@@ -21,14 +23,6 @@ _TILE_VALUE_PX = 17
 
 _SAMPLE_PX, _LEGEND_ROW_PX = 29, 18
 _WIDEST_SCALE_PX = 460
-# Each name, and how many classes it spans.
-_STABILITY_NAMES = (
-    ("Unstable", 2),
-    ("Conditional", 2),
-    ("Neutral", 1),
-    ("Stable", 1),
-    ("Inversion", 2),
-)
 
 
 def draw_heading(verdict: Verdict, sheet: Sheet) -> str:
@@ -59,8 +53,9 @@ def draw_heading(verdict: Verdict, sheet: Sheet) -> str:
     _draw_tiles(sheet, facts)
     sheet.advance(3)
     sheet.draw("limits", paragraph(sheet, limits, theme.muted))
-    synthetic = _SYNTHETIC if is_synthetic(verdict.profile) else ""
-    if synthetic:
+    synthetic = ""
+    if is_synthetic(verdict.profile):
+        synthetic = tr("SYNTHETIC WEATHER: made up, not a forecast.")
         _draw_notice(sheet, "synthetic", synthetic, bold=True)
     for warning in (warnings := captions.warnings(verdict, sheet.words)):
         _draw_notice(sheet, "warning", warning)
@@ -138,8 +133,8 @@ def _draw_tiles(sheet: Sheet, facts: list[HeadingFact]) -> None:
     """Draw the four key facts, always in the same order, in two rows if one is too tight."""
     room = sheet.room_px + _TILE_GAP_PX
     widest = max(
-        max(marks.width_px(fact.shown, _TILE_VALUE_PX, bold=True), marks.width_px(fact.detail))
-        for fact in facts
+        *(marks.width_px(fact.shown, _TILE_VALUE_PX, bold=True) for fact in facts),
+        *(marks.width_px(words) for fact in facts for words in (fact.title, fact.detail)),
     )
     fits = len(facts) * (widest + _PADDING_PX + _TILE_GAP_PX) <= room
     across = len(facts) if fits else len(facts) // 2
@@ -157,31 +152,36 @@ def _draw_tile(sheet: Sheet, fact: HeadingFact, left: float, y: float, pitch_px:
         fill = {"rain": theme.rain, "storm": theme.storm}.get(fact.kind, theme.strong_wash)
         opacity, small = 0.5, theme.ink
     top, x = y - _TILE_HEIGHT_PX / 2, left + _PADDING_PX
+    line = partial(marks.text, x, room_px=pitch_px - _TILE_GAP_PX - _PADDING_PX)
     elements = [
         marks.box(
             left, top, pitch_px - _TILE_GAP_PX, _TILE_HEIGHT_PX, fill, opacity=opacity, radius=4
         ),
-        marks.text(x, y - 16, fact.title, small),
-        marks.text(x, y, fact.shown, ink, size_px=_TILE_VALUE_PX, bold=True)
+        line(y - 16, fact.title, small),
+        line(y, fact.shown, ink, size_px=_TILE_VALUE_PX, bold=True)
         if fact.value
-        else marks.text(x, y, fact.shown, small),
+        else line(y, fact.shown, small),
     ]
     if fact.detail:
-        elements.append(marks.text(x, y + 16, fact.detail, small))
+        elements.append(line(y + 16, fact.detail, small))
     sheet.draw(f"fact-{fact.kind}", elements)
 
 
 def _keys(sheet: Sheet, keys: LegendKeys) -> list[svg.Element]:
     if not keys:
         return []
-    columns = int(sheet.room_px // (max(map(marks.width_px, keys)) + _SAMPLE_PX + 6))
+    widest_px = max(marks.width_px(tr(label)) for label in keys)
+    # Two columns of slightly smaller words are easier to take in than one long one.
+    columns = max(2, int(sheet.room_px // (widest_px + _SAMPLE_PX + 6)))
+    room_px = sheet.room_px / columns - _SAMPLE_PX - 4
     by_rank = sorted(keys.items(), key=lambda key: key[1][0])
     elements = []
     for index, (label, (_, sample)) in enumerate(by_rank):
         if index % columns == 0:
             y = sheet.advance(_LEGEND_ROW_PX)
         x = MARGIN_PX + index % columns * sheet.room_px / columns
-        elements += [marks.moved(x + 12, y, sample), marks.text(x + _SAMPLE_PX, y, label)]
+        words = marks.text(x + _SAMPLE_PX, y, tr(label), room_px=room_px)
+        elements += [marks.moved(x + 12, y, sample), words]
     return elements
 
 
@@ -191,8 +191,8 @@ def _barbs(sheet: Sheet, southern: bool) -> list[svg.Element]:
     barbs, labels = [], []
     unit = sheet.units.wind
     fastest = f"50 {unit.symbol}"
-    west = f"{fastest}, from the west"
-    for speed, label in ((0, "Calm"), (5, "5"), (10, "10"), (25, "25"), (50, west)):
+    calm, west = trc("no wind", "Calm"), tr("{speed}, from the west", speed=fastest)
+    for speed, label in ((0, calm), (5, "5"), (10, "10"), (25, "25"), (50, west)):
         if speed == 50 and x + _SAMPLE_PX + marks.width_px(label) > sheet.width - MARGIN_PX:
             label = fastest
         barbs.append((0, wind.barb(x + 12, y, speed / unit.factor, 270, unit, southern=southern)))
@@ -207,9 +207,11 @@ def _strengths(sheet: Sheet) -> list[svg.Element]:
     samples, labels = [], []
     strong, very_strong = wind.STRENGTH_BOUNDS[unit]
     for grade, least, label in (
-        (wind.STRONG, strong, f"{unit} or more: strong"),
-        (wind.VERY_STRONG, very_strong, "or more: very strong"),
+        (wind.STRONG, strong, trc("after a wind speed", "{unit} or more: strong", unit=unit)),
+        (wind.VERY_STRONG, very_strong, trc("after a wind speed", "or more: very strong")),
     ):
+        if samples and x + _SAMPLE_PX - 4 + marks.width_px(label) > sheet.width - MARGIN_PX:
+            x, y = MARGIN_PX, sheet.advance(_LEGEND_ROW_PX)
         samples += wind.speed_label(sheet, x + 12, y, str(least), grade)
         labels.append(marks.text(x + _SAMPLE_PX - 4, y, label))
         x += _SAMPLE_PX + marks.width_px(label) + 8
@@ -225,7 +227,14 @@ def _stability_scale(sheet: Sheet) -> list[svg.Element]:
         for index, colour in enumerate(colours)
     ]
     x: float = MARGIN_PX
-    for name, classes in _STABILITY_NAMES:
-        elements.append(marks.text(x + classes * each / 2, y, name, anchor="middle"))
-        x += classes * each
+    for name, classes in (
+        (trc("stability of air, short", "Unstable"), 2),
+        (trc("stability of air, short", "Conditional"), 2),
+        (trc("stability of air, short", "Neutral"), 1),
+        (trc("stability of air, short", "Stable"), 1),
+        (trc("stability of air, short", "Inversion"), 2),
+    ):
+        wide_px = classes * each
+        elements.append(marks.text(x + wide_px / 2, y, name, anchor="middle", room_px=wide_px - 2))
+        x += wide_px
     return elements

@@ -14,25 +14,28 @@ from typing import Literal
 
 import svg
 
+from sondecast.language import ENGLISH, spoken
+
 FONT_FAMILY = "Helvetica,Arial,Roboto,'Liberation Sans',sans-serif"
 SMALL_PX, BODY_PX = 12, 14
 
 _EM_WIDTHS = {
     letter: width
     for width, letters in {
-        0.28: " \u00a0.,:;'!|/ijlftI·",
-        0.35: '()[]-r"',
-        0.40: "°³*",
+        0.28: " \u00a0\u202f.,:;'!|/ijlftI·",
+        0.35: '()[]-r"„“”¡',
+        0.40: "°³*ºª",
         0.50: "cksvxyzJ",
-        0.56: "0123456789abdeghnopquLµ–?#$_",
+        0.56: "0123456789abdeghnopquLµ–?#$_«»",
         0.59: "−+<>=~",
-        0.68: "ABEFKPSTVXYZ&",
+        0.68: "ABEFKPSTVXYZ&ß¿",
         0.78: "CDGHNOQRUw",
         0.89: "Mm%",
     }.items()
     for letter in letters
 }
 _UNKNOWN_EM, _SYMBOL_EM, _BOLD_WIDENS = 1.02, 1.3, 1.1
+_LEAST_SHRUNK = 0.8
 
 
 Anchor = Literal["start", "middle", "end"]
@@ -147,9 +150,18 @@ def text(
     anchor: Anchor | None = None,
     size_px: float = SMALL_PX,
     bold: bool = False,
+    room_px: float | None = None,
 ) -> svg.Element:
-    """Return text centred on ``middle_y``. Colour and anchor are the group's unless given."""
-    style = _text_style(colour, anchor, size_px, bold)
+    """Return text centred on ``middle_y``. Colour and anchor are the group's unless given.
+
+    Text that is wider than ``room_px`` is set a little smaller, and then narrower.
+    """
+    narrowed = ""
+    if room_px and (share := room_px / width_px(words or " ", size_px, bold=bold)) < 1:
+        size_px = px(size_px * max(share, _LEAST_SHRUNK) - 0.05)
+        if share < _LEAST_SHRUNK:
+            narrowed = f' textLength="{px(room_px)}" lengthAdjust="spacingAndGlyphs"'
+    style = _text_style(colour, anchor, size_px, bold) + narrowed
     start = f'<text{style} x="{px(x)}" y="{px(middle_y + 0.35 * size_px)}"'
     return Markup(f"{start}>{svg.escape(words)}</text>" if words else f"{start}/>")
 
@@ -171,8 +183,14 @@ def grouped(attributes: str, elements: Iterable[svg.Element]) -> svg.Element:
     return Markup(f"<g {attributes}>{inside}</g>" if inside else f"<g {attributes}/>")
 
 
+def language_attributes() -> dict[str, str]:
+    """Return what tells a screen reader the document's language, unless that is English."""
+    return {} if spoken() == ENGLISH else {"lang": spoken(), "xml:lang": spoken()}
+
+
 def document_text(document: svg.SVG) -> str:
     """Return the document as ASCII, which reads the same whatever encoding a page declares."""
+    document.extra = {**(document.extra or {}), **language_attributes()}
     return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
 
 

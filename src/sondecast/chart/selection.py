@@ -16,6 +16,7 @@ from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, Step, steps_by_day
 from sondecast.day.values import ModelFacts
 from sondecast.day.verdict import Verdict
 from sondecast.errors import InputError
+from sondecast.language import LANGUAGES, Language, spoken, tr
 from sondecast.sharing import once, shared
 from sondecast.sites import Site
 from sondecast.units import HIGHEST_LAND_M, LOWEST_LAND_M, UnitSystem
@@ -64,6 +65,8 @@ class ChartOptions:
     """Adds ``data-geometry``, by which a page finds the hour and height under a finger."""
     flights: tuple[Barogram, ...] = ()
     """They are drawn over the forecast."""
+    language: Language | None = None
+    """Of the chart's words. ``None`` takes the language spoken, which is English unless set."""
 
     def __post_init__(self) -> None:
         launch_m = self.launch_height_m
@@ -81,6 +84,7 @@ class ChartOptions:
         for what, choice, choices in (
             ("units", self.units, get_args(UnitSystem)),
             ("theme", self.theme, get_args(ThemeName)),
+            ("language", self.language or spoken(), LANGUAGES),
         ):
             if choice not in choices:
                 raise InputError(f"unknown {what} {choice!r}; use {' or '.join(choices)}")
@@ -129,7 +133,9 @@ def _judged(profile: Profile, options: ChartOptions) -> Verdict:
     day = options.day or days(profile, options.time_zone)[0]
     if day not in by_day:
         choices = ", ".join(map(str, days(profile, options.time_zone)))
-        raise InputError(f"the profile has no hours on {day}; choose from {choices}")
+        raise InputError(
+            tr("the profile has no hours on {day}; choose from {days}", day=day, days=choices)
+        )
     if day != min(by_day) or not _is_drawn_whole(steps, zone):
         steps = by_day[day]
         if not options.all_hours:

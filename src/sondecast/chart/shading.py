@@ -19,6 +19,7 @@ from sondecast.contract.profile import Surface
 from sondecast.day.forecast import DayForecast
 from sondecast.day.levels import LevelsAloft
 from sondecast.day.numbers import number
+from sondecast.language import marked
 
 # Upper bounds, in °C per 1000 ft, of every stability class but the last.
 _LAPSE_BOUNDS = (-3, -2.5, -2, -1.5, -1.2, 0, 0.5)
@@ -126,7 +127,7 @@ def draw_cloud(sheet: Sheet, grids: list[AirGrid]) -> None:
     if veils:
         sheet.draw("cloud", [*veils, marks.path("".join(map(_hatching, grids)), hatch_pen)])
         strokes = "".join(f"M{x} 6l12-12" for x in (-12, -6, 0))
-        sheet.explain("Damp air to cloud", *samples, marks.path(strokes, hatch_pen), rank=7)
+        sheet.explain(marked("Damp air to cloud"), *samples, marks.path(strokes, hatch_pen), rank=7)
 
 
 def draw_isotherms(sheet: Sheet, grids: list[AirGrid]) -> list[Isotherm]:
@@ -147,7 +148,7 @@ def draw_isotherms(sheet: Sheet, grids: list[AirGrid]) -> list[Isotherm]:
         data = "".join(marks.polyline(simplified(line)) for line in lines)
         sheet.draw(f"isotherm-{value_c}", [marks.path(data, pen)])
         sample = marks.path(marks.level_line(-11, 11, 0), pen)
-        sheet.explain("Freezing level" if freezing else "Isotherm", sample, rank=6)
+        sheet.explain(marked("Freezing level") if freezing else marked("Isotherm"), sample, rank=6)
         colour = pen.colour if freezing else sheet.theme.muted
         pieces += [Isotherm(value_c, colour, line) for line in lines]
     return pieces

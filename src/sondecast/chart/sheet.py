@@ -15,6 +15,7 @@ from sondecast.chart.theme import RECOLOURABLE, THEMES
 from sondecast.columns import Floats
 from sondecast.day.forecast import DayForecast
 from sondecast.day.wording import words_in
+from sondecast.language import spoken
 from sondecast.sharing import Made, once
 from sondecast.units import UNITS
 
@@ -22,7 +23,7 @@ Scalable = TypeVar("Scalable", float, Floats)
 Bounds = tuple[float, float, float, float]
 """Left, top, right, bottom."""
 LegendKeys = dict[str, tuple[int, Sequence[svg.Element]]]
-"""The legend's ranks and samples, by label."""
+"""The legend's ranks and samples, by English label."""
 
 MARGIN_PX = 10
 _LEFT_GUTTER_PX, _RIGHT_GUTTER_PX = 62, 46
@@ -64,7 +65,7 @@ class Sheet:
         self.column_px = float((self.cell_right - self.cell_left).min())
         layout = options.width_px, options.theme, options.with_geometry, options.flights
         self._variants = once(forecast.profile, (Sheet, options.scene, layout), object)
-        """Stands for all the charts that differ from this in units, clock or craft alone."""
+        """Stands for all the charts that differ from this in units, clock, craft or language."""
         self._clear(MARGIN_PX)
 
     def _clear(self, cursor: float) -> None:
@@ -78,7 +79,8 @@ class Sheet:
     def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
         """Return what ``make`` gives, which the chart's variants share if their keys are equal.
 
-        A key must hold all that the result owes to the units, the clock and the craft.
+        A key must hold all that the result owes to the units, the clock and the craft. All
+        languages share the result, so it may hold no words, and no numbers with marks.
         """
         return once(self._variants, key, make)
 
@@ -92,8 +94,11 @@ class Sheet:
         return result
 
     def add_rows(self, key: Hashable, draw: Callable[["Sheet"], Made]) -> Made:
-        """Draw ``once`` from the top of a blank sheet, and move its rows to the cursor."""
-        rows, result = self.once(key, lambda: self._apart(draw))
+        """Draw ``once`` from the top of a blank sheet, and move its rows to the cursor.
+
+        Rows may hold words, as each language has its own.
+        """
+        rows, result = self.once((key, spoken()), lambda: self._apart(draw))
         if rows.elements:
             self.elements.append(marks.moved(0, self.cursor, rows.elements))
         self.keys |= rows.keys
@@ -124,8 +129,18 @@ class Sheet:
             self.elements.insert(place, marks.group(name, elements, anchor=anchor))
 
     def explain(self, label: str, *sample: svg.Element, rank: int) -> None:
-        """Add to the legend, lowest ranks first. Draw the sample about the origin, 24 px wide."""
+        """Add to the legend, lowest ranks first. Draw the sample about the origin, 24 px wide.
+
+        The label is a ``marked`` message, which the legend translates.
+        """
         self.keys[label] = rank, sample
+
+    def row_label(
+        self, y: float, words: str, colour: str | None = None, *, bold: bool = False
+    ) -> svg.Element:
+        """Return a row's label, fitted to the gutter, which is as wide in every language."""
+        x = self.left - 6
+        return marks.text(x, y, words, colour, anchor="end", bold=bold, room_px=x - 2)
 
     def reserve(self, x: float, y: float, half_width: float, half_height: float) -> None:
         """Keep labels away from here."""

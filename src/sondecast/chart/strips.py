@@ -12,29 +12,20 @@ from sondecast.chart.sheet import Sheet
 from sondecast.columns import Floats
 from sondecast.day.values import HazardKind
 from sondecast.day.verdict import Verdict
+from sondecast.language import marked, trc, with_own_marks
 from sondecast.units import Unit
 
 _LEAST_ALOFT_M = 50
 _ABSENT = "–"
 _WHOLE = Unit("", 1)
-_HAZARD_LABELS: dict[HazardKind, str] = {
-    "wind": "wind",
-    "gust": "gusts",
-    "aloft": "aloft",
-    "direction": "cross",
-    "crest": "crests",
-    "lee": "lee",
-    "cloud": "in cloud",
-    "storms": "storms",
-    "overdevelopment": "overdev.",
-    "rain": "rain",
-}
 
 
 @dataclass(frozen=True)
 class Strip:
     """One row: a quantity at each step, and how to write and shade it."""
 
+    name: str
+    """Of its ``data-part``, in every language."""
     label: str
     unit: str
     values: Floats
@@ -56,32 +47,37 @@ def draw_sky_strips(verdict: Verdict, sheet: Sheet) -> None:
     """Draw the rows of pressure, cloud, rain, CAPE, smoke and thermals."""
     units, theme, series = sheet.units, sheet.theme, verdict.series
     pressure_hpa = series(lambda hour: hour.surface.sea_level_pressure_hpa)
-    strips = [
-        Strip("Pressure", units.pressure.symbol, pressure_hpa, units.pressure.digits, gap_px=12)
-    ]
+    label, unit = trc("short row label", "Pressure"), units.pressure
+    strips = [Strip("pressure", label, unit.symbol, pressure_hpa, unit.digits, gap_px=12)]
     total = series(lambda hour: hour.surface.cloud_cover_percent)
-    strips.append(Strip("Cloud", "%", total, colour=theme.cloud, strength=total / 200))
-    for label, percent in (
-        ("high", series(lambda hour: hour.surface.high_cloud_percent)),
-        ("mid", series(lambda hour: hour.surface.mid_cloud_percent)),
-        ("low", series(lambda hour: hour.surface.low_cloud_percent)),
+    label = trc("short row label", "Cloud")
+    strips.append(Strip("cloud", label, "%", total, colour=theme.cloud, strength=total / 200))
+    for name, label, read in (
+        ("high", trc("short row label: cloud", "high"), lambda it: it.surface.high_cloud_percent),
+        ("mid", trc("short row label: cloud", "mid"), lambda it: it.surface.mid_cloud_percent),
+        ("low", trc("short row label: cloud", "low"), lambda it: it.surface.low_cloud_percent),
     ):
-        strips.append(Strip(label, "", percent, None, theme.cloud, percent / 200))
+        percent = series(read)
+        strips.append(Strip(name, label, "", percent, None, theme.cloud, percent / 200))
     strips += [_rain(verdict, sheet), _cape(verdict, sheet)]
 
     smoke_ugm3 = series(lambda hour: hour.smoke.surface_ugm3 if hour.smoke else None)
     depth = series(lambda hour: hour.smoke.aot if hour.smoke else None)
     tenths = Unit("", 1, decimals=1).digits
+    smoke, haze = trc("short row label", "Smoke"), trc("short row label", "Haze")
     strips += [
-        Strip("Smoke", "µg/m³", smoke_ugm3, short, theme.smoke, smoke_ugm3 / 300, True),
-        Strip("Haze", "AOT", depth, tenths, theme.smoke, depth / 4),
+        Strip("smoke", smoke, "µg/m³", smoke_ugm3, short, theme.smoke, smoke_ugm3 / 300, True),
+        Strip("haze", haze, "AOT", depth, tenths, theme.smoke, depth / 4),
     ]
-    climb, mps = units.climb, verdict.thermal_mps
-    strips.append(Strip("Thermal", climb.symbol, mps, climb.digits, theme.heat, mps / 3, bold=True))
+    label, unit, mps = trc("short row label", "Thermal"), units.climb, verdict.thermal_mps
+    strips.append(
+        Strip("thermal", label, unit.symbol, mps, unit.digits, theme.heat, mps / 3, bold=True)
+    )
     if (members := verdict.members) and verdict.lift_is_published:
         count = verdict.lift_members.astype(float)
-        shade = count / members / 2
-        strips.append(Strip("With lift", f"of {members}", count, colour=theme.rain, strength=shade))
+        label = trc("short row label: members of an ensemble", "With lift")
+        of_all, shade = trc("after a count", "of {total}", total=members), count / members / 2
+        strips.append(Strip("with-lift", label, of_all, count, colour=theme.rain, strength=shade))
     for strip in strips:
         draw_strip(sheet, strip)
 
@@ -90,10 +86,11 @@ def draw_hazard_strips(verdict: Verdict, sheet: Sheet) -> None:
     """Draw a row for each hazard of the day, filled at the hours that have it."""
     for hazard in verdict.hazards:
         at_steps = verdict.flags[hazard.kind].astype(float)
-        strip = Strip(_HAZARD_LABELS[hazard.kind], "", at_steps, None, sheet.theme.strong, at_steps)
+        strip = Strip(*_hazard_row(hazard.kind), "", at_steps, None, sheet.theme.strong, at_steps)
         draw_strip(sheet, strip, "hazard")
     if verdict.hazards:
-        sheet.explain("Hours with a hazard", marks.box(-11, -5, 22, 10, sheet.theme.strong), rank=0)
+        sample = marks.box(-11, -5, 22, 10, sheet.theme.strong)
+        sheet.explain(marked("Hours with a hazard"), sample, rank=0)
         sheet.advance(3)
 
 
@@ -109,26 +106,35 @@ def draw_surface_strips(verdict: Verdict, sheet: Sheet) -> None:
         for x, mps, deg, is_over in list(winds)[::stride]
         if math.isfinite(mps)
     ]
-    where = "At launch" if verdict.base_m == verdict.launch_m else "Surface"
-    title = marks.text(sheet.left - 6, y, where, anchor="end")
-    sheet.draw("surface-wind", [title, *wind.inked(sheet, barbs)])
+    is_at_launch = verdict.base_m == verdict.launch_m
+    where = (
+        trc("short row label", "At launch") if is_at_launch else trc("short row label", "Surface")
+    )
+    sheet.draw("surface-wind", [sheet.row_label(y, where), *wind.inked(sheet, barbs)])
 
+    mean, gust, limits = (
+        trc("short row label", "Wind"),
+        trc("short row label", "Gust"),
+        verdict.limits,
+    )
     strips = [
-        _speeds(sheet, "Wind", verdict.wind_mps, verdict.limits.wind.mps, bold=True),
-        _speeds(sheet, "Gust", verdict.gust_mps, verdict.limits.gust.mps),
+        _speeds(sheet, "wind", mean, verdict.wind_mps, limits.wind.mps, bold=True),
+        _speeds(sheet, "gust", gust, verdict.gust_mps, limits.gust.mps),
     ]
     if verdict.gap_m >= _LEAST_ALOFT_M:
         ground_mps = verdict.series(lambda hour: hour.surface.wind_speed_mps)
-        strips.append(_speeds(sheet, "Ground", ground_mps, math.inf))
+        label = trc("short row label: wind at the ground", "Ground")
+        strips.append(_speeds(sheet, "ground", label, ground_mps, math.inf))
     temperature_c = verdict.series(lambda hour: hour.surface.temperature_c)
-    strips.append(Strip("Temp", temperature.symbol, temperature_c, temperature.digits))
+    label = trc("short row label", "Temp")
+    strips.append(Strip("temp", label, temperature.symbol, temperature_c, temperature.digits))
     for strip in strips:
         draw_strip(sheet, strip)
 
 
 def short(value: float) -> str:
     """Write a whole number, or thousands as in "1.2k"."""
-    return _WHOLE.digits(value) if value < 999.5 else f"{value / 1000:.1f}k"
+    return _WHOLE.digits(value) if value < 999.5 else with_own_marks(f"{value / 1000:.1f}k")
 
 
 def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
@@ -159,27 +165,42 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
     x = _middles(sheet, words)
     numbers = []
     for step in _steps_with_room(sheet, strip, words, x):
-        quiet = step in strip.dimmed or not words[step].strip("0." + _ABSENT)
+        quiet = step in strip.dimmed or not words[step].strip("0.," + _ABSENT)
         colour, bold = theme.muted if quiet else None, strip.bold and not quiet
         if step in strip.reversed_out:
             colour, bold = theme.paper, True
         numbers.append(marks.text(x[step], y, words[step], colour, bold=bold))
     label_colour = theme.muted if strip.write is None else None
-    titles = [
-        marks.text(sheet.left - 6, y, strip.label, label_colour, anchor="end", bold=strip.bold)
-    ]
+    titles = [sheet.row_label(y, strip.label, label_colour, bold=strip.bold)]
     if strip.unit:
-        titles.append(marks.text(sheet.right + 6, y, strip.unit, theme.muted))
-    name = f"{kind}-" + strip.label.lower().replace(" ", "-")
-    sheet.draw(name, [*cells, *titles, marks.group("values", numbers, anchor="middle")])
+        room_px = sheet.width - sheet.right - 6
+        titles.append(marks.text(sheet.right + 6, y, strip.unit, theme.muted, room_px=room_px))
+    values = marks.group("values", numbers, anchor="middle")
+    sheet.draw(f"{kind}-{strip.name}", [*cells, *titles, values])
+
+
+def _hazard_row(kind: HazardKind) -> tuple[str, str]:
+    """Return the name and the label of a hazard's row."""
+    return {
+        "wind": ("wind", trc("short row label: hazard", "wind")),
+        "gust": ("gusts", trc("short row label: hazard", "gusts")),
+        "aloft": ("aloft", trc("short row label: wind aloft", "aloft")),
+        "direction": ("cross", trc("short row label: crosswind", "cross")),
+        "crest": ("crests", trc("short row label: wind at the crests", "crests")),
+        "lee": ("lee", trc("short row label: hazard", "lee")),
+        "cloud": ("in-cloud", trc("short row label: hazard", "in cloud")),
+        "storms": ("storms", trc("short row label: hazard", "storms")),
+        "overdevelopment": ("overdev.", trc("short row label: hazard", "overdev.")),
+        "rain": ("rain", trc("short row label: hazard", "rain")),
+    }[kind]
 
 
 def _speeds(
-    sheet: Sheet, label: str, speeds_mps: Floats, limit_mps: float, *, bold: bool = False
+    sheet: Sheet, name: str, label: str, mps: Floats, limit_mps: float, *, bold: bool = False
 ) -> Strip:
-    unit, over = sheet.units.wind, tuple(np.flatnonzero(speeds_mps >= limit_mps).tolist())
+    unit, over = sheet.units.wind, tuple(np.flatnonzero(mps >= limit_mps).tolist())
     return Strip(
-        label, unit.symbol, speeds_mps, unit.digits, peaks_first=True, bold=bold, reversed_out=over
+        name, label, unit.symbol, mps, unit.digits, peaks_first=True, bold=bold, reversed_out=over
     )
 
 
@@ -189,16 +210,17 @@ def _rain(verdict: Verdict, sheet: Sheet) -> Strip:
     def write(rate_mm_hr: float) -> str:
         if rate_mm_hr < TRACE_MM_HR:
             return "0"
-        digits = unit.digits(rate_mm_hr)
-        if float(digits) == 0:
-            return "tr"
-        if float(digits) >= 10:
-            return f"{float(digits):.0f}"
+        shown, digits = unit.rounded(rate_mm_hr), unit.digits(rate_mm_hr)
+        if shown == 0:
+            return trc("a trace of rain, in 2 or 3 letters", "tr")
+        if shown >= 10:
+            return f"{shown:.0f}"
         return digits.removeprefix("0") if unit.decimals > 1 else digits
 
     rate_mm_hr = verdict.rain_mm_hr
     shade = np.where(rate_mm_hr >= TRACE_MM_HR, 0.25 + rate_mm_hr / 4, 0)
-    return Strip("Rain", unit.symbol, rate_mm_hr, write, sheet.theme.rain, shade, True)
+    label = trc("short row label", "Rain")
+    return Strip("rain", label, unit.symbol, rate_mm_hr, write, sheet.theme.rain, shade, True)
 
 
 def _cape(verdict: Verdict, sheet: Sheet) -> Strip:
@@ -206,8 +228,9 @@ def _cape(verdict: Verdict, sheet: Sheet) -> Strip:
     capped = verdict.series(lambda hour: hour.surface.cin_jkg) <= CAPPING_CIN_JKG
     shade = np.digitize(cape_jkg, CAPE_CLASSES_JKG) / 3 * np.where(capped, 0.3, 1)
     dimmed = tuple(map(int, np.flatnonzero(capped)))
+    colour = sheet.theme.storm
     return Strip(
-        "CAPE", "J/kg", cape_jkg, short, sheet.theme.storm, shade, True, gap_px=9, dimmed=dimmed
+        "cape", "CAPE", "J/kg", cape_jkg, short, colour, shade, True, gap_px=9, dimmed=dimmed
     )
 
 

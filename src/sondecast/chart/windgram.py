@@ -22,6 +22,7 @@ from sondecast.clock import utc_text
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import DayForecast
 from sondecast.day.verdict import Verdict
+from sondecast.language import marked, speaking, spoken, tr
 from sondecast.text import printable
 
 _DEFAULTS = ChartOptions()
@@ -36,6 +37,11 @@ def render(
     ``InputError`` if the profile has nothing to draw on that day.
     """
     verdict = judge(profile, options)
+    with speaking(options.language or spoken()):
+        return _draw(verdict, options, companions)
+
+
+def _draw(verdict: Verdict, options: ChartOptions, companions: Sequence[Companion]) -> str:
     sheet = Sheet(verdict, options)
     description = margins.draw_heading(verdict, sheet)
     heading_px = sheet.cursor
@@ -63,7 +69,7 @@ def render(
         margins.draw_legend,
         keys=sheet.keys,
         with_stability=has_stability,
-        southern=profile.site.latitude < 0,
+        southern=verdict.profile.site.latitude < 0,
     )
     sheet.add_rows(("legend", units, *sheet.keys), legend)
     sheet.advance(4)
@@ -74,16 +80,17 @@ def render(
 def render_placard(reason: str) -> bytes:
     """Draw words in place of a windgram, so that a page that embeds one has no broken picture."""
     full_px, margin_px, line_px = 400, 16, 20
-    lines = ["No windgram", *wrapped(printable(reason), full_px - 2 * margin_px, BODY_PX)]
+    lines = [tr("No windgram"), *wrapped(printable(reason), full_px - 2 * margin_px, BODY_PX)]
     height_px = 2 * margin_px + len(lines) * line_px
     texts = "".join(
         f'<text x="{full_px // 2}" y="{margin_px + BODY_PX + n * line_px}" '
         f'font-weight="{400 if n else 700}">{escape(line)}</text>'
         for n, line in enumerate(lines)
     )
+    language = "".join(f' {key}="{it}"' for key, it in marks.language_attributes().items())
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {full_px} {height_px}" role="img" '
-        f'font-family="{FONT_FAMILY}" font-size="{BODY_PX}" text-anchor="middle">'
+        f'font-family="{FONT_FAMILY}" font-size="{BODY_PX}" text-anchor="middle"{language}>'
         f'<rect width="100%" height="100%" fill="#e9edf2"/>{texts}</svg>\n'
     ).encode("ascii", "xmlcharrefreplace")
 
@@ -141,12 +148,13 @@ def _draw_flights(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> None:
             paths.append(marks.path(outline, pen))
     sheet.draw("flights", paths)
     if paths:
-        sheet.explain("Flights", marks.path("M-10 3l6-7 4 6 6-7 5 7", pen), rank=0)
+        sheet.explain(marked("Flights"), marks.path("M-10 3l6-7 4 6 6-7 5 7", pen), rank=0)
 
 
 def _document(verdict: Verdict, sheet: Sheet, description: str, attributes: dict[str, str]) -> str:
     height = math.ceil(sheet.cursor + MARGIN_PX)
-    title = f"Windgram for {captions.site_name(verdict.profile)}, {captions.dates(verdict)}"
+    name, dates = captions.site_name(verdict.profile), captions.dates(verdict)
+    title = tr("Windgram for {launch}, {date}", launch=name, date=dates)
     document = svg.SVG(
         viewBox=svg.ViewBoxSpec(0, 0, sheet.width, height),
         elements=[
