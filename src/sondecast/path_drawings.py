@@ -9,8 +9,9 @@ import numpy as np
 from sondecast.chart.path_field import is_blank, is_worth_drawing, render_path_field
 from sondecast.chart.path_heights import HeightColumn, render_path_heights
 from sondecast.chart.path_profile import render_path_profile
-from sondecast.chart.path_sheet import PathStyle, link_facts, shown_names
+from sondecast.chart.path_sheet import PathStyle, by_mechanism, link_facts, shown_names
 from sondecast.contract.maps import credit_notes
+from sondecast.language import date_text, tr
 from sondecast.physics.path.ducting import WaveField
 from sondecast.physics.path.link import Link
 from sondecast.radio.paths.document import PathForecast, PathHour, RoverHour
@@ -37,21 +38,27 @@ class PathDrawings:
         if not known:
             return self.standard_air()
         if not field:
-            air = f"The air of {self._air(hour)} shows no duct for this band."
+            air = tr("The air of {when} shows no duct for this band.", when=self._air(hour))
             return self._profile(known.delta_n, [air, *footnotes])
         if not is_worth_drawing(self.link, field):
-            air = f"The path is too short to draw the wave. The air is that of {self._air(hour)}."
-            return self._profile(known.delta_n, [air, *footnotes])
-        if is_blank(field):
-            air = (
-                f"The air of {self._air(hour)} has a duct, but the ground near "
-                f"{shown_names(names)[0]} hides its antenna from it."
+            air = tr(
+                "The path is too short to draw the wave. The air is that of {when}.",
+                when=self._air(hour),
             )
             return self._profile(known.delta_n, [air, *footnotes])
-        outcome = f"{margin_text(known.margin_db)} by {known.mechanism.replace('-', ' ')}"
+        if is_blank(field):
+            air = tr(
+                "The air of {when} has a duct, but the ground near {station} hides its antenna "
+                "from it.",
+                when=self._air(hour),
+                station=shown_names(names)[0],
+            )
+            return self._profile(known.delta_n, [air, *footnotes])
+        outcome = f"{margin_text(known.margin_db)} {by_mechanism(known.mechanism)}"
         least_db, most_db = known.margin_range_db
         if most_db - least_db >= 1:
-            outcome += f" ({margin_text(least_db)} to {margin_text(most_db)})"
+            spread = tr("{low} to {high}", low=margin_text(least_db), high=margin_text(most_db))
+            outcome += f" ({spread})"
         return render_path_field(
             self.link, field, names, self._air(hour), outcome, footnotes=footnotes, style=self.style
         )
@@ -71,7 +78,9 @@ class PathDrawings:
             moved.ground_m + moved.antenna_m,
             columns,
             number,
-            f"Margin by {shown_names([moved.name])[0]}'s height above sea level",
+            tr(
+                "Margin by {station}'s height above sea level", station=shown_names([moved.name])[0]
+            ),
             f"{facts}. {rover_advice(path, rover, shown, units.height)}" if with_advice else facts,
             footnotes=[rover_caution(path, rover, units.height), *self._footnotes(hours[number])],
             style=self.style,
@@ -85,19 +94,22 @@ class PathDrawings:
 
     def _column(self, row: RoverHour, hour: PathHour | None) -> HeightColumn:
         likely, least, most = np.array([row.margin_db, row.least_margin_db, row.most_margin_db])
-        label = f"{hour.valid_at.astimezone(self.zone):%a %H}" if hour else ""
+        at = hour.valid_at.astimezone(self.zone) if hour else None
+        label = f"{date_text(at, 'EEE')} {at:%H}" if at else ""
         return HeightColumn(label, (hour and hour.step_hours) or 1, likely, least, most, row.duct_m)
 
     def _air(self, hour: PathHour | None) -> str:
         if hour:
-            return f"{hour.valid_at.astimezone(self.zone):%a %d %b %H:%M %Z}".replace(" ", "\u00a0")
-        return self.path.sounding.name if self.path.sounding else "standard air"
+            at = hour.valid_at.astimezone(self.zone)
+            return f"{date_text(at, 'EEE dd MMM')} {at:%H:%M %Z}".replace(" ", "\u00a0")
+        return self.path.sounding.name if self.path.sounding else tr("standard air")
 
     def _footnotes(self, hour: PathHour | None) -> list[str]:
         """Return the ground's notes, and the forecast's if an hour of it is shown."""
         if not hour:
             return [*self.ground.footnotes]
         models = [it for it in self.path.models if it.slug in hour.models]
-        made_up = ["Synthetic weather: this is made up, and is not a forecast."] * hour.synthetic
-        blind = ["The model's levels are too far apart to show a duct."] * (not hour.ducts_known)
-        return [*made_up, *blind, *credit_notes(models), *self.ground.footnotes]
+        made_up = tr("Synthetic weather: this is made up, and is not a forecast.")
+        blind = tr("The model's levels are too far apart to show a duct.")
+        doubts = [made_up] * hour.synthetic + [blind] * (not hour.ducts_known)
+        return [*doubts, *credit_notes(models), *self.ground.footnotes]

@@ -8,12 +8,13 @@ from itertools import groupby
 from xml.etree import ElementTree
 
 from sondecast.alerts.good_hours import GoodHours
-from sondecast.alerts.message import day_text
+from sondecast.alerts.message import day_text, link_to
 from sondecast.alerts.prospects import Period, joined
 from sondecast.chart.captions import model_name
 from sondecast.clock import HOUR, utc_text
 from sondecast.config import CraftName
-from sondecast.day.wording import Words
+from sondecast.day.wording import Words, hhmm
+from sondecast.language import ENGLISH, date_text, spoken, tr, trn
 from sondecast.text import first_few, printable
 
 _ATOM = "http://www.w3.org/2005/Atom"
@@ -27,7 +28,7 @@ class GoodDays:
 
     title: str
     identity: str
-    """What tells it from all others, and stays the same from run to run."""
+    """What tells it from all others, and stays the same from run to run and in any language."""
     site: str
     """The site's address, which may be relative to the file."""
     launches: Sequence[GoodHours]
@@ -37,9 +38,11 @@ class GoodDays:
     def atom(self) -> bytes:
         """Return a feed with an entry for each good day. A newer run revises that entry."""
         feed = ElementTree.Element("feed", xmlns=_ATOM)
+        if spoken() != ENGLISH:
+            feed.set("xml:lang", spoken())
         _add(feed, id=self._id(), title=self.title, updated=utc_text(_newest_run(self.launches)))
         _add(ElementTree.SubElement(feed, "author"), name=self.title)
-        ElementTree.SubElement(feed, "link", href=self.site)
+        ElementTree.SubElement(feed, "link", href=link_to(self.site))
         for day, its in self._days():
             entry = ElementTree.SubElement(feed, "entry")
             title, updated = f"{day_text(day)}: {_summary(its)}", utc_text(_newest_run(its))
@@ -55,6 +58,7 @@ class GoodDays:
         calendar.add("name", self.title)
         calendar.add("x-wr-calname", self.title)
         calendar.add("refresh-interval", vDuration(HOUR), {"VALUE": "DURATION"})
+        language = {} if spoken() == ENGLISH else {"LANGUAGE": spoken()}
         for day, launches in self._days():
             periods = joined(period for it in launches for period in _shown_periods(it))
             for number, (start, end) in enumerate(periods):
@@ -69,8 +73,8 @@ class GoodDays:
                     ("dtend", end),
                 ):
                     event.add(name, instant.astimezone(UTC))
-                event.add("summary", _summary(its))
-                event.add("description", self._text(its))
+                event.add("summary", _summary(its), language)
+                event.add("description", self._text(its), language)
                 if "://" in self.site:
                     event.add("url", self._link(day, its))
                 calendar.add_component(event)
@@ -85,24 +89,37 @@ class GoodDays:
         return uuid.uuid5(uuid.NAMESPACE_URL, " ".join(map(str, (self.identity, *parts)))).urn
 
     def _link(self, day: date, launches: Sequence[GoodHours]) -> str:
-        return self.site + (launches[0].link(self.craft) if len(launches) == 1 else f"?day={day}")
+        page = launches[0].link(self.craft) if len(launches) == 1 else f"?day={day}"
+        return link_to(self.site, page)
 
     def _text(self, launches: Sequence[GoodHours]) -> str:
         shown, leads = launches[:_MOST_IN_FULL], [it.judged.lead for it in launches]
         lines = [f"{printable(it.name)}: {it.text(self.words)}" for it in shown]
-        lines += [f"And {len(launches) - len(shown)} more launches."] * (shown != launches)
+        if more := len(launches) - len(shown):
+            lines.append(trn("And {count} more launch.", "And {count} more launches.", more))
         lines += dict.fromkeys(
-            f"From {model_name(it.model)}, run of {it.reference_time:%d %b %H:%M} UTC."
+            tr(
+                "From {model}, run of {date} {time} UTC.",
+                model=model_name(it.model),
+                date=date_text(it.reference_time, "dd MMM"),
+                time=hhmm(it.reference_time),
+            )
             for it in leads
         )
         lines += dict.fromkeys(it.credit for it in leads if it.credit)
-        craft = self.craft.replace("-", " ")
-        return "\n".join([*lines, f"It is a forecast for a {craft}. Look again before you go."])
+        caution = {
+            "paraglider": tr("It is a forecast for a paraglider. Look again before you go."),
+            "hang-glider": tr("It is a forecast for a hang glider. Look again before you go."),
+            "sailplane": tr("It is a forecast for a sailplane. Look again before you go."),
+        }
+        return "\n".join([*lines, caution[self.craft]])
 
 
 def _summary(launches: Sequence[GoodHours]) -> str:
-    mark = "SYNTHETIC, not a forecast: " * any(it.judged.lead.synthetic for it in launches)
-    return f"{mark}Good hours at {first_few([printable(it.name) for it in launches], 3)}"
+    names = first_few([printable(it.name) for it in launches], 3)
+    if any(it.judged.lead.synthetic for it in launches):
+        return tr("SYNTHETIC, not a forecast: Good hours at {launches}", launches=names)
+    return tr("Good hours at {launches}", launches=names)
 
 
 def _shown_periods(hours: GoodHours) -> list[Period]:

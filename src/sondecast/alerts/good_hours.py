@@ -13,6 +13,7 @@ from sondecast.clock import HOUR, time_zone
 from sondecast.config import CraftName
 from sondecast.day.values import Span
 from sondecast.day.wording import Words, compass, sentences
+from sondecast.language import tr
 from sondecast.soaring.findings import LaunchDay, notes
 from sondecast.soaring.findings.report import StepValues
 from sondecast.soaring.outlook import LaunchOutlook
@@ -66,20 +67,22 @@ class GoodHours:
         doubts = notes.second_opinions(lead, self.judged)
         noted = "; ".join(notes.notes(lead, words, None, doubts))
         if not (steps := [step for stretch in self.stretches for step in stretch]):
-            return sentences("no good hours", noted)
+            return sentences(tr("no good hours"), noted)
         climb_mps, top_m = (
             max(it.thermal_mps or 0 for it in steps),
             max(it.top_m or 0 for it in steps),
         )
-        figures = [f"thermals of {words.climb(climb_mps)} to {words.height(top_m)}"]
+        climb, top = words.climb(climb_mps), words.height(top_m)
+        figures = [tr("thermals of {climb} to {height}", climb=climb, height=top)]
         windiest = max(steps, key=lambda it: it.wind_mps or 0)
         if windiest.wind_mps is not None:
             side = "" if windiest.wind_from_deg is None else f"{compass(windiest.wind_from_deg)} "
-            figures.append(f"wind up to {side}{words.wind(windiest.wind_mps)}")
+            figures.append(tr("wind up to {speed}", speed=side + words.wind(windiest.wind_mps)))
         if gust_mps := max(it.gust_mps or 0 for it in steps):
-            figures.append(f"gusts to {words.wind(gust_mps)}")
+            figures.append(tr("gusts to {speed}", speed=words.wind(gust_mps)))
         if words.flight_unit.rounded(km := lead.distance_km or 0):
-            figures.append(f"XC of about {words.flight_unit.text(km)} out and back")
+            distance = words.flight_unit.text(km)
+            figures.append(tr("XC of about {distance} out and back", distance=distance))
         return sentences(f"{words.hours(*self.spans)}, {', '.join(figures)}", noted)
 
 

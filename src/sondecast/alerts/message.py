@@ -11,7 +11,7 @@ from sondecast.alerts.prospects import News, Prospect
 from sondecast.alerts.rules import Recipient
 from sondecast.config import Web
 from sondecast.errors import InputError
-from sondecast.language import listed
+from sondecast.language import ENGLISH, date_text, listed, spoken, tr, trc
 from sondecast.soaring.outlook import describe_run
 from sondecast.text import first_few, printable
 
@@ -43,26 +43,37 @@ def message_of(news: News, web: Web) -> Message:
     """Write the days that are called off, and then the good ones, each day's best first."""
     site, lines, named = web.site_address or LOCAL_SITE, list[str](), list[Prospect]()
     headlines = []
-    for word, prospects in (("Called off", news.off), ("On", news.on)):
+    off, on = trc("heading of good days", "Called off"), trc("heading of good days", "On")
+    for word, prospects in ((off, news.off), (on, news.on)):
         days = [*_by_day(prospects)]
         for day, its in days:
             lines += [f"{word}: {day_text(day)}", *_day_lines(its, site, prospects is news.off), ""]
             named += its[:_MOST_NAMED] if prospects is news.on else []
         if days:
             names = [*dict.fromkeys(_inert(it.name) for _, its in days for it in its)]
-            when = listed([f"{day:%A}" for day, _ in days])
+            when = listed([date_text(day, "EEEE") for day, _ in days])
             headlines.append(f"{word}: {when}, {first_few(names, 2)}")
     everything = [*news.off, *news.on]
-    lines += dict.fromkeys(f"From {describe_run(it.run)}." for it in everything)
+    lines += dict.fromkeys(
+        tr("From {model_run}.", model_run=describe_run(it.run)) for it in everything
+    )
     lines += dict.fromkeys(it.credit for it in everything if it.credit)
-    lines.append("It is only a forecast, and will change. Look again before you go.")
+    lines.append(tr("It is only a forecast, and will change. Look again before you go."))
     title = f"{_inert(web.title)}. {'. '.join(headlines)}"
-    brief = f"Hours and hazards: {site}{everything[0].link * (len(everything) == 1)}"
+    link = link_to(site, everything[0].link * (len(everything) == 1))
+    brief = tr("Hours and hazards: {link}", link=link)
     return Message(title, "\n".join(lines).replace("\u00a0", " "), brief, named)
 
 
 def day_text(day: date) -> str:
-    return f"{day:%A} {day.day} {day:%B}"
+    return date_text(day, "EEEE d MMMM")
+
+
+def link_to(site: str, page: str = "") -> str:
+    """Return the address that opens a page in the language spoken."""
+    if spoken() == ENGLISH:
+        return site + page
+    return f"{site}{page}{'&' if '?' in page else '?'}lang={spoken()}"
 
 
 def service_of(recipient: Recipient) -> "Apprise":
@@ -105,12 +116,14 @@ def _by_day(prospects: Sequence[Prospect]) -> Iterator[tuple[date, list[Prospect
 
 def _day_lines(prospects: Sequence[Prospect], site: str, is_off: bool) -> Iterator[str]:
     for prospect in prospects[:_MOST_IN_FULL]:
-        now_only = "Now only " * (is_off and prospect.has_hours)
-        yield f"{_inert(prospect.name)}: {now_only}{prospect.text}"
-        yield site + prospect.link
+        text = prospect.text
+        if is_off and prospect.has_hours:
+            text = tr("Now only {hours_and_figures}", hours_and_figures=text)
+        yield f"{_inert(prospect.name)}: {text}"
+        yield link_to(site, prospect.link)
     if others := [_inert(it.name) for it in prospects[_MOST_IN_FULL:]]:
-        yield f"Also {first_few(others, _MOST_NAMED - _MOST_IN_FULL)}."
-        yield f"{site}?day={prospects[0].day}"
+        yield tr("Also {names}.", names=first_few(others, _MOST_NAMED - _MOST_IN_FULL))
+        yield link_to(site, f"?day={prospects[0].day}")
 
 
 def _inert(name: str) -> str:

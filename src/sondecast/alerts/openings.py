@@ -8,12 +8,14 @@ from urllib.parse import urlencode
 
 from sondecast.alerts.prospects import Period, Prospect, joined
 from sondecast.alerts.rules import Rule
+from sondecast.chart.path_sheet import by_mechanism
 from sondecast.clock import HOUR, time_zone
 from sondecast.config import Config
 from sondecast.contract.maps import MapManifest, credit_notes
 from sondecast.day.values import ModelFacts, RunAge, Span, run_age
-from sondecast.day.wording import Words, sentences
+from sondecast.day.wording import Words, hhmm, sentences
 from sondecast.errors import InputError
+from sondecast.language import date_text, tr
 from sondecast.maps.plan import plans_of
 from sondecast.maps.store import MapStore
 from sondecast.physics.radio import TIERS, band
@@ -44,6 +46,8 @@ class _Hour(NamedTuple):
 
 
 class _Watched(NamedTuple):
+    key: str
+    """What the ledger knows it by, so it must never change."""
     name: str
     link: dict[str, str]
     page: str
@@ -83,12 +87,14 @@ def _band(rule: Rule, store: MapStore, place: Place) -> _Watched:
     chosen, hours = band(rule.settings.band or ""), []
     for hour in conditions_at(store, place).hours:
         if (found := hour.bands[chosen.name]).score is not None:
-            figures = "; ".join([f"score {found.score}, {found.tier}", *found.reasons[:1]])
+            score = tr("score {score}, {tier}", score=found.score, tier=tr(found.tier))
+            figures = "; ".join([score, *found.reasons[:1]])
             period = hour.valid_at, hour.valid_at + (hour.step_hours or 1) * HOUR
             hours.append(_Hour(period, hour.model, hour.synthetic, found.score, figures))
     least = rule.settings.least_score
     return _Watched(
-        name=f"{chosen.label} at {place.locator}",
+        key=f"{chosen.label} at {place.locator}",
+        name=tr("{band} at {locator}", band=chosen.label, locator=place.locator),
         link={"band": chosen.name, "at": place.locator},
         page="map/",
         hours=hours,
@@ -116,8 +122,11 @@ def _path(
     found, hours = forecast_path(ground, stations, now, ends, weather), []
     for hour in found.hours:
         low_db, high_db = hour.margin_range_db
-        spread = f" ({low_db:+.0f} to {high_db:+.0f})" * (round(low_db) < round(high_db))
-        figures = f"margin {hour.margin_db:+.0f} dB{spread}, by {hour.mechanism.replace('-', ' ')}"
+        margin = f"{hour.margin_db:+.0f} dB"
+        if round(low_db) < round(high_db):
+            spread = tr("{low} to {high}", low=f"{low_db:+.0f}", high=f"{high_db:+.0f}")
+            margin += f" ({spread})"
+        figures = f"{tr('margin {margin}', margin=margin)}, {by_mechanism(hour.mechanism)}"
         period = hour.valid_at, hour.valid_at + (hour.step_hours or 1) * HOUR
         is_synthetic = hour.synthetic or ground.synthetic
         hours.append(_Hour(period, hour.model, is_synthetic, hour.margin_db, figures))
@@ -126,7 +135,8 @@ def _path(
         least_db = found.margin_db + _OPENING_DB if found.margin_db >= 0 else 0
     first, last, chosen = *(it.locator for it in places), band(found.band or "")
     return _Watched(
-        name=f"{chosen.label} from {first} to {last}",
+        key=f"{chosen.label} from {first} to {last}",
+        name=tr("{band} from {locator} to {other}", band=chosen.label, locator=first, other=last),
         link={"from": first, "to": last, "band": chosen.name},
         page="path/",
         hours=hours,
@@ -166,11 +176,11 @@ def _days(
         hours = [*its]
         best = max(hours, key=lambda it: (it.period[1] > now, it.value))
         good = joined(it.period for it in hours if it.value >= watched.least and it.period[1] > now)
-        when = _hours_text(good, zone, words) if good else "no opening"
+        when = _hours_text(good, zone, words) if good else tr("no opening")
         is_long = sum((end - start) / HOUR for start, end in good) >= rule.settings.least_hours
         query = watched.link | {"time": f"{best.period[0]:%Y-%m-%dT%H:%MZ}"}
         yield Prospect(
-            key=f"radio {watched.name} {day}",
+            key=f"radio {watched.key} {day}",
             name=watched.name,
             day=day,
             covered=(hours[0].period[0], hours[-1].period[1]),
@@ -179,7 +189,9 @@ def _days(
                 it.period for it in hours if it.value >= watched.least - watched.slack
             ),
             merit=best.value,
-            text=sentences(f"{when}, at best {best.figures.rstrip('.')}"),
+            text=sentences(
+                tr("{when}, at best {figures}", when=when, figures=best.figures.rstrip("."))
+            ),
             has_hours=bool(good),
             link=f"{watched.page}?{urlencode(query)}",
             run=ages[best.model],
@@ -193,7 +205,12 @@ def _hours_text(periods: Sequence[Period], zone: tzinfo, words: Words) -> str:
     texts = (
         words.hours(it)
         if it.start.date() == it.end.date()
-        else f"{it.start:%H:%M} until {it.end:%A %H:%M}"
+        else tr(
+            "{start} until {weekday} {end}",
+            start=hhmm(it.start),
+            weekday=date_text(it.end, "EEEE"),
+            end=hhmm(it.end),
+        )
         for it in spans
     )
     return f"{', '.join(texts)} {spans[-1].end:%Z}"

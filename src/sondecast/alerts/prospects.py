@@ -1,11 +1,12 @@
 """What one day promises at one launch, place or path, and whether that is news."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from sondecast.day.values import JsonStruct, RunAge
+from sondecast.language import Language, spoken
 
 Period = tuple[datetime, datetime]
 
@@ -20,7 +21,7 @@ class Prospect:
     """One day at one launch, place or path, by a real and recent forecast."""
 
     key: str
-    """The same for every forecast of that day and subject."""
+    """The same for every forecast of that day and subject, in any language."""
     name: str
     day: date
     covered: Period
@@ -37,6 +38,8 @@ class Prospect:
     """From the site's root."""
     run: RunAge
     credit: str | None = None
+    language: Language = field(default_factory=spoken)
+    """Of the name and the text."""
 
 
 class Promise(JsonStruct, frozen=True, kw_only=True):
@@ -54,6 +57,11 @@ class Promise(JsonStruct, frozen=True, kw_only=True):
 class News(NamedTuple):
     on: list[Prospect]
     off: list[Prospect]
+
+    def by_language(self) -> Iterator[tuple[Language, "News"]]:
+        """Yield the part that is in each language, as rules for one address may differ in it."""
+        for language in dict.fromkeys(it.language for it in (*self.off, *self.on)):
+            yield language, News(*([it for it in its if it.language == language] for its in self))
 
 
 def news_among(prospects: Iterable[Prospect], told: dict[str, Promise], now: datetime) -> News:

@@ -14,6 +14,7 @@ from sondecast.chart.marks import Pen
 from sondecast.chart.path_sheet import PathSheet, PathStyle, ticks
 from sondecast.chart.theme import ThemeName
 from sondecast.columns import Floats
+from sondecast.language import tr
 from sondecast.sites.locators import locator_of
 from sondecast.sphere import Position, along
 
@@ -89,13 +90,12 @@ def render_coverage(
         at + 1: f"{db:+}".replace("-", "−").replace("+0", "0")
         for at, db in enumerate(SHADE_EDGES_DB)
     }
-    key = "Margin in dB: a contact needs 0 or more. Rings are in km."
-    key += " Hatching is a gap." * bool(np.isnan(sweep.margin_db).any())
-    sheet.colour_key(
-        key + " Boxed squares are new." * bool(sweep.new_squares), SHADES[theme], edges
-    )
+    key = [tr("Margin in dB: a contact needs 0 or more. Rings are in km.")]
+    key += [tr("Hatching is a gap.")] * bool(np.isnan(sweep.margin_db).any())
+    key += [tr("Boxed squares are new.")] * bool(sweep.new_squares)
+    sheet.colour_key(" ".join(key), SHADES[theme], edges)
     if sweep.standard_reach_km is not None:
-        sheet.legend({"The reach in a standard atmosphere": pen})
+        sheet.legend({tr("The reach in a standard atmosphere"): pen})
     return sheet.finished(footnotes)
 
 

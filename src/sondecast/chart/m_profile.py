@@ -12,6 +12,7 @@ from sondecast.chart.marks import Pen
 from sondecast.chart.sheet import HeightScale
 from sondecast.chart.theme import THEMES, Theme, ThemeName
 from sondecast.columns import Floats
+from sondecast.language import tr, trc, with_own_marks
 from sondecast.physics.radio import TIERS, Band, tier
 
 _WIDTH_PX, _MARGIN_PX = 760, 20
@@ -21,7 +22,7 @@ _SCALE = HeightScale(lowest_m=0, highest_m=3200, top=108, bottom=508)
 _HEIGHT_TICKS_M = range(0, round(_SCALE.highest_m), 500)
 _BARS_TOP_PX, _BARS_BOTTOM_PX = 600, 680
 _STANDARD_M_PER_M, _STANDARD_SCORE = 0.117, 40
-_MOST_CAPTIONS, _CAPTION_PX = 6, 34
+_MOST_CAPTIONS, _CAPTION_PX, _AXIS_TITLE_PX = 6, 34, 140
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,15 @@ def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
     """Return the chart as an SVG document, which scales to whatever holds it."""
     theme = THEMES[theme_name]
     foot_px = (_BARS_BOTTOM_PX if profile.scores else _SCALE.bottom) + 58
+    heights = tr("Metres above the ground")
     parts: list[svg.Element] = [
-        svg.Title(text=svg.escape(f"M profile of {profile.title}")),
+        svg.Title(text=svg.escape(tr("M profile of {sounding}", sounding=profile.title))),
         svg.Desc(text=svg.escape(" ".join(profile.subtitles))),
         marks.box(0, 0, _WIDTH_PX, foot_px + _MARGIN_PX, theme.paper),
         marks.text(_MARGIN_PX, 26, profile.title, size_px=20, bold=True),
         marks.text(_MARGIN_PX, 51, profile.subtitles[0], size_px=marks.BODY_PX),
         marks.text(_MARGIN_PX, 70, profile.subtitles[1], theme.muted),
-        marks.text(_MARGIN_PX, _SCALE.top - 14, "Metres above the ground", theme.muted),
+        marks.text(_MARGIN_PX, _SCALE.top - 14, heights, theme.muted, room_px=_AXIS_TITLE_PX),
         marks.group("refractivity", _refractivity(profile, theme)),
         marks.group("temperatures", _temperatures(profile, theme)),
         marks.group(
@@ -120,7 +122,7 @@ def _frame(panel: _Panel, title: str, profile: MProfile, theme: Theme) -> list[s
         marks.text(panel.x(tick), _SCALE.bottom + 15, str(tick).replace("-", "−"), theme.muted)
         for tick in panel.ticks[1:-1] or panel.ticks
     ]
-    labels.append(marks.text(left + width / 2, _SCALE.bottom + 33, title))
+    labels.append(marks.text(left + width / 2, _SCALE.bottom + 33, title, room_px=width))
     return [
         layer(0, _SCALE.highest_m, theme.cell),
         *(layer(duct.base_m, duct.top_m, theme.stability[2]) for duct in profile.ducts),
@@ -136,17 +138,18 @@ def _refractivity(profile: MProfile, theme: Theme) -> list[svg.Element]:
     ends_m = np.array([height_m[0], _SCALE.highest_m])
     standard = m_units[0] + _STANDARD_M_PER_M * (ends_m - height_m[0])
     panel = _Panel.holding(np.append(m_units, standard), _LEFT_PX, _M_RIGHT_PX, (50, 100))
-    pens = {"This sounding": Pen(theme.lift, 2.4), "Standard slope": Pen(theme.muted, 1.2, "5 4")}
+    pen, standard_pen = Pen(theme.lift, 2.4), Pen(theme.muted, 1.2, "5 4")
+    title = tr("Modified refractivity M: signals are trapped where it falls")
     drawn = [
-        *_frame(
-            panel, "Modified refractivity M: signals are trapped where it falls", profile, theme
-        ),
+        *_frame(panel, title, profile, theme),
         *(
-            marks.text(_LEFT_PX - 8, _SCALE.y(m), f"{m:,}", theme.muted, anchor="end")
+            marks.text(
+                _LEFT_PX - 8, _SCALE.y(m), with_own_marks(f"{m:,}"), theme.muted, anchor="end"
+            )
             for m in _HEIGHT_TICKS_M
         ),
-        panel.curve(standard, ends_m, pens["Standard slope"]),
-        panel.curve(m_units, height_m, pens["This sounding"]),
+        panel.curve(standard, ends_m, standard_pen),
+        panel.curve(m_units, height_m, pen),
     ]
     for duct in profile.ducts:
         inside = (height_m >= duct.trapping_from_m) & (height_m <= duct.top_m)
@@ -154,8 +157,11 @@ def _refractivity(profile: MProfile, theme: Theme) -> list[svg.Element]:
         drop = np.array([duct.base_m, duct.top_m]), Pen(theme.boundary_layer, 1, "2 2")
         trapping = panel.curve(m_units[inside], height_m[inside], Pen(theme.boundary_layer, 3.2))
         drawn.append(marks.group("duct", [panel.curve(at_top, *drop), trapping]))
-    keys = pens | ({"Trapping layer": Pen(theme.boundary_layer, 3.2)} if profile.ducts else {})
-    return [*drawn, *_captions(profile, panel, theme), *_legend(keys, panel.right, theme)]
+    keys = {tr("This sounding"): pen, tr("Standard slope"): standard_pen}
+    if profile.ducts:
+        keys[tr("Trapping layer")] = Pen(theme.boundary_layer, 3.2)
+    legend = _legend(keys, _MARGIN_PX + _AXIS_TITLE_PX, panel.right, theme)
+    return [*drawn, *_captions(profile, panel, theme), *legend]
 
 
 def _captions(profile: MProfile, panel: _Panel, theme: Theme) -> list[svg.Element]:
@@ -188,21 +194,23 @@ def _temperatures(profile: MProfile, theme: Theme) -> list[svg.Element]:
     dew_point_c, _ = _shown(profile, profile.dew_point_c)
     both_c = np.append(temperature_c, dew_point_c)
     panel = _Panel.holding(both_c, _TEMPERATURE_LEFT_PX, _RIGHT_PX, (5, 10, 20, 50))
-    pens = {"Dew point": Pen(theme.launch, 1.8, "5 2"), "Air": Pen(theme.strong, 1.8)}
+    dew_point, air = Pen(theme.launch, 1.8, "5 2"), Pen(theme.strong, 1.8)
+    keys = {tr("Dew point"): dew_point, trc("its temperature", "Air"): air}
     return [
-        *_frame(panel, "Temperature, °C", profile, theme),
-        panel.curve(dew_point_c, height_m, pens["Dew point"]),
-        panel.curve(temperature_c, height_m, pens["Air"]),
-        *_legend(pens, panel.right, theme),
+        *_frame(panel, tr("Temperature, °C"), profile, theme),
+        panel.curve(dew_point_c, height_m, dew_point),
+        panel.curve(temperature_c, height_m, air),
+        *_legend(keys, panel.left, panel.right, theme),
     ]
 
 
-def _legend(pens: dict[str, Pen], right: float, theme: Theme) -> list[svg.Element]:
+def _legend(pens: dict[str, Pen], left: float, right: float, theme: Theme) -> list[svg.Element]:
     drawn, y = [], _SCALE.top - 14
+    share = min(1, (right - left - 34 * len(pens) + 6) / sum(map(marks.width_px, pens)))
     for label, pen in reversed(pens.items()):
-        right -= marks.width_px(label)
+        right -= (room_px := share * marks.width_px(label))
         sample = marks.path(marks.level_line(right - 22, right - 5, y), pen)
-        drawn += [sample, marks.text(right, y, label, theme.muted)]
+        drawn += [sample, marks.text(right, y, label, theme.muted, room_px=room_px)]
         right -= 34
     return drawn
 
@@ -220,7 +228,8 @@ def _scores(scores: dict[Band, int], title: str, theme: Theme) -> list[svg.Eleme
         marks.path(marks.level_line(_LEFT_PX, _RIGHT_PX, standard_y), Pen(theme.muted, 1, "5 4")),
     ]
     right: float = _RIGHT_PX
-    for name, fill in reversed(fills.items()):
+    for its_tier, fill in reversed(fills.items()):
+        name = tr(its_tier)
         drawn.append(marks.text(right, _BARS_TOP_PX - 30, name, theme.muted, anchor="end"))
         right -= marks.width_px(name) + 28
         drawn.append(marks.box(right + 14, _BARS_TOP_PX - 35, 10, 10, fill, radius=2))

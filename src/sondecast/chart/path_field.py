@@ -20,10 +20,12 @@ from sondecast.chart.path_sheet import (
     PathStyle,
     SideView,
     link_facts,
+    path_title,
     shown_names,
 )
 from sondecast.chart.theme import ThemeName
 from sondecast.columns import Floats
+from sondecast.language import tr, with_own_marks
 from sondecast.physics.path.ducting import WaveField
 from sondecast.physics.path.link import Link
 from sondecast.units import UNITS, Unit
@@ -74,7 +76,7 @@ def render_path_field(
     """
     (first, last), units = shown_names(names), UNITS[style.units]
     facts = [link_facts(link, units.distance), air, _duct_words(field, units.height)]
-    sheet = PathSheet(style, f"{first} to {last}: {outcome}", " · ".join(filter(None, facts)))
+    sheet = PathSheet(style, path_title((first, last), outcome), " · ".join(filter(None, facts)))
     view = SideView(sheet, link, sheet.height_scale(*_span_m(link, field)))
     sheet.draw("axes", view.axes())
     sheet.draw("field", [_picture(view, field)])
@@ -86,7 +88,8 @@ def render_path_field(
         1 + (db - _EDGES_DB[0]) / _STEP_DB: f"{db:+}".replace("-", "−") if db else "0"
         for db in range(-50, 11, 10)
     }
-    sheet.colour_key(f"{first}'s signal, in dB over free space", _colours(style.theme), labels)
+    key = tr("{station}'s signal, in dB over free space", station=first)
+    sheet.colour_key(key, _colours(style.theme), labels)
     sheet.legend(_pens(view, field))
     return sheet.finished([*_cautions(link, field), *footnotes])
 
@@ -112,8 +115,10 @@ def _duct_words(field: WaveField, unit: Unit) -> str:
         float(np.median(it[deepest])) for it in (field.duct_bases_m, field.duct_tops_m)
     )
     share = len(nodes) / len(field.nodes_km)
-    part = "" if share == 1 else f" on {share:.0%} of the path"
-    return f"duct at {unit.digits(base_m, grouped=True)}–{unit.text(top_m)}{part}"
+    heights = f"{unit.digits(base_m, grouped=True)}–{unit.text(top_m)}"
+    if share == 1:
+        return tr("duct at {heights}", heights=heights)
+    return tr("duct at {heights} on {share} of the path", heights=heights, share=f"{share:.0%}")
 
 
 def _span_m(link: Link, field: WaveField) -> tuple[float, float]:
@@ -177,12 +182,12 @@ def _is_smoothed(link: Link, field: WaveField) -> bool:
 def _pens(view: SideView, field: WaveField) -> dict[str, Pen]:
     theme, pens = view.sheet.theme, {}
     if np.isfinite(field.duct_tops_m).any():
-        pens["Duct's base and top"] = _duct_pen(view)
+        pens[tr("Duct's base and top")] = _duct_pen(view)
     if _is_smoothed(view.link, field):
-        pens["The ground as it is solved"] = Pen(theme.ink, 1.2, "2 3")
-    pens["Too steep to solve"] = Pen(theme.rule, 9)
+        pens[tr("The ground as it is solved")] = Pen(theme.ink, 1.2, "2 3")
+    pens[tr("Too steep to solve")] = Pen(theme.rule, 9)
     if view.link.profile.is_sea.any():
-        pens["Sea"] = Pen(theme.freezing, 9, opacity=0.55)
+        pens[tr("Sea")] = Pen(theme.freezing, 9, opacity=0.55)
     return pens
 
 
@@ -235,11 +240,12 @@ def _duct(view: SideView, field: WaveField) -> Iterator[svg.Element]:
 
 
 def _cautions(link: Link, field: WaveField) -> Iterator[str]:
-    yield "The colours are the wave alone. The margin also counts troposcatter, gases and rain."
+    yield tr("The colours are the wave alone. The margin also counts troposcatter, gases and rain.")
     if field.solved_ghz < 0.99 * link.frequency_ghz:
-        yield f"It is solved at {field.solved_ghz:.3g} GHz, so the real stripes are finer."
+        solved = with_own_marks(f"{field.solved_ghz:.3g} GHz")
+        yield tr("It is solved at {frequency}, so the real stripes are finer.", frequency=solved)
     if _is_smoothed(link, field):
-        yield (
+        yield tr(
             "The wave runs over the dotted floor, with an upright screen for each ridge, so its "
             "shadows fall only near the real ones. Ground close to a station is charged as its "
             "horizon, and casts no shadow here."

@@ -14,6 +14,7 @@ from sondecast.chart.path_sheet import GUTTER_PX, USUAL_STYLE, PathSheet, PathSt
 from sondecast.chart.sheet import HeightScale
 from sondecast.chart.theme import ThemeName
 from sondecast.columns import Floats
+from sondecast.language import tr, trc
 from sondecast.units import Unit
 
 _EDGES_DB = (-20, -10, 0, 10, 20, 30, 45, 60)
@@ -70,20 +71,19 @@ def render_path_heights(
         sheet.draw("hours", _cells(sheet, scale, altitudes_m, columns, edges))
         sheet.draw("clock", _clock(sheet, scale, columns, edges, chosen))
     sheet.draw("curve", _curve(sheet, scale, altitudes_m, columns[chosen], left))
-    pens = {
-        "Likely": Pen(theme.lift, 2),
-        "Range": Pen(theme.lift, 9, opacity=0.25),
-        "Antenna now": Pen(theme.boundary_layer, 1.5, "5 3"),
-    }
+    present = Pen(theme.boundary_layer, 1.5, "5 3")
     now = marks.level_line(GUTTER_PX, sheet.right, scale.y(present_m))
-    sheet.draw("present", [marks.path(now, pens["Antenna now"])])
+    sheet.draw("present", [marks.path(now, present)])
+    pens = {trc("of a margin in dB", "Likely"): Pen(theme.lift, 2)}
+    if np.any(columns[chosen].most_db > columns[chosen].least_db):
+        pens[trc("of a margin in dB", "Range")] = Pen(theme.lift, 9, opacity=0.25)
+    pens[tr("Antenna now")] = present
     if columns[chosen].duct_m:
-        pens["Duct"] = Pen(theme.heat, 9, opacity=0.25)
-    if not np.any(columns[chosen].most_db > columns[chosen].least_db):
-        del pens["Range"]
+        pens[tr("Duct")] = Pen(theme.heat, 9, opacity=0.25)
     if has_hours:
         labels = {at + 1.0: _DECIBELS.digits(db) for at, db in enumerate(_EDGES_DB)}
-        sheet.colour_key("Likely margin, in dB. Blue is workable.", _COLOURS[style.theme], labels)
+        key = tr("Likely margin, in dB. Blue is workable.")
+        sheet.colour_key(key, _COLOURS[style.theme], labels)
     sheet.legend(pens)
     return sheet.finished(footnotes)
 
@@ -125,7 +125,7 @@ def _clock(
     for column, x in zip(columns, (edges[:-1] + edges[1:]) / 2, strict=True):
         if free_x <= x <= edges[-1] - _HOUR_LABEL_PX / 3:
             yield from sheet.tick(x, scale, column.label)
-            free_x = x + _HOUR_LABEL_PX
+            free_x = x + max(_HOUR_LABEL_PX, marks.width_px(column.label) + 4)
     yield marks.path(_frame(edges[chosen], edges[chosen + 1], scale), Pen(sheet.theme.ink, 1.5))
 
 
@@ -152,8 +152,9 @@ def _curve(
     )
     yield marks.path(marks.polyline(outline), fill=theme.lift, opacity=0.25)
     yield marks.path(marks.polyline(zip(x(column.likely_db), ys, strict=True)), Pen(theme.lift, 2))
-    words = f"{column.label}, dB" if left > GUTTER_PX else "Margin, dB. Workable from 0."
-    yield marks.text(sheet.right, scale.top - 12, words, anchor="end", bold=True)
+    words = f"{column.label}, dB" if left > GUTTER_PX else tr("Margin, dB. Workable from 0.")
+    room_px = sheet.right - GUTTER_PX
+    yield marks.text(sheet.right, scale.top - 12, words, anchor="end", bold=True, room_px=room_px)
 
 
 def _frame(left: float, right: float, scale: HeightScale) -> str:

@@ -16,10 +16,12 @@ from sondecast.chart.path_sheet import (
     PathStyle,
     SideView,
     link_facts,
+    path_title,
     shown_names,
 )
 from sondecast.chart.theme import Theme
 from sondecast.columns import Floats
+from sondecast.language import tr, trc
 from sondecast.physics.path.link import Link, Sight, radius_km, sight
 from sondecast.units import UNITS
 
@@ -63,11 +65,18 @@ def render_path_profile(
     """
     seen, bulge_m = sight(link, lapse_n_per_km), link.profile.bulge_m(radius_km(lapse_n_per_km))
     (first, last), units = shown_names(names), UNITS[style.units]
-    facts = (
-        f"{link_facts(link, units.distance)} · "
-        f"Earth's bulge {units.height.text(bulge_m.max())} at ΔN\u00a0{lapse_n_per_km:.0f}"
+    bulge = tr(
+        "Earth's bulge {height} at {lapse}",
+        height=units.height.text(bulge_m.max()),
+        lapse=f"ΔN\u00a0{lapse_n_per_km:.0f}",
     )
-    sheet = PathSheet(style, f"{first} to {last}: {seen.verdict}", facts)
+    outcome = {
+        "clear": trc("line of sight", "clear"),
+        "partly blocked": trc("line of sight", "partly blocked"),
+        "blocked": trc("line of sight", "blocked"),
+    }[seen.verdict]
+    facts = f"{link_facts(link, units.distance)} · {bulge}"
+    sheet = PathSheet(style, path_title((first, last), outcome), facts)
     plot = _Plot(sheet, link, sheet.height_scale(*_span_m(link, bulge_m)), seen, bulge_m)
     sheet.draw("axes", plot.axes())
     sheet.draw("ground", _ground(plot))
@@ -118,13 +127,13 @@ def _ground(plot: _Plot) -> Iterator[svg.Element]:
 
 def _pens(plot: _Plot) -> dict[str, Pen]:
     theme = plot.theme
-    pens = {"Straight line": plot.line_pen, "Fresnel zone": Pen(theme.lift, 9, opacity=0.2)}
+    pens = {tr("Straight line"): plot.line_pen, tr("Fresnel zone"): Pen(theme.lift, 9, opacity=0.2)}
     if plot.horizon_pen:
-        pens["To the horizon"] = plot.horizon_pen
+        pens[tr("To the horizon")] = plot.horizon_pen
     if plot.link.profile.clutter_m.any():
-        pens["Clutter"] = Pen(theme.launch, 9, opacity=0.5)
+        pens[tr("Clutter")] = Pen(theme.launch, 9, opacity=0.5)
     if plot.link.profile.is_sea.any():
-        pens["Sea"] = Pen(theme.freezing, 9, opacity=0.55)
+        pens[tr("Sea")] = Pen(theme.freezing, 9, opacity=0.55)
     return pens
 
 
@@ -149,13 +158,16 @@ def _tightest(plot: _Plot) -> Iterator[svg.Element]:
     seen, theme = plot.seen, plot.theme
     colour = theme.launch if seen.verdict == "clear" else theme.strong
     x, y = plot.on_ground(seen.tightest_km, plot.link.profile.surface_m)
-    side = "above" if seen.clearance_m < 0 else "below"
+    height = plot.sheet.units.height.text(abs(seen.clearance_m))
+    distance = plot.sheet.units.distance.text(seen.tightest_km)
     words = (
-        f"{plot.sheet.units.height.text(abs(seen.clearance_m))} {side} the line "
-        f"at {plot.sheet.units.distance.text(seen.tightest_km)}"
+        tr("{height} above the line at {distance}", height=height, distance=distance)
+        if seen.clearance_m < 0
+        else tr("{height} below the line at {distance}", height=height, distance=distance)
     )
-    half_px, label_y = marks.width_px(words, bold=True) / 2 + 4, plot.scale.top + 14
+    room_px, label_y = plot.sheet.right - GUTTER_PX - 8, plot.scale.top + 14
+    half_px = min(marks.width_px(words, bold=True), room_px) / 2 + 4
     middle = min(max(x, GUTTER_PX + half_px), plot.sheet.right - half_px)
     yield marks.path(marks.polyline([(x, y), (x, label_y + 9)]), Pen(colour, 1, "2 2"))
     yield marks.path(marks.circle(x, y, 3.5), Pen(theme.paper), fill=colour)
-    yield marks.text(middle, label_y, words, colour, anchor="middle", bold=True)
+    yield marks.text(middle, label_y, words, colour, anchor="middle", bold=True, room_px=room_px)

@@ -12,7 +12,9 @@ from sondecast.chart.marks import Pen
 from sondecast.chart.sheet import HeightScale, Scalable
 from sondecast.chart.theme import THEMES, ThemeName
 from sondecast.columns import Floats
+from sondecast.language import tr, trc, with_own_marks
 from sondecast.physics.path.link import Link
+from sondecast.physics.path.weather import Mechanism
 from sondecast.text import printable
 from sondecast.units import UNITS, Unit, UnitSystem
 
@@ -82,7 +84,11 @@ class PathSheet:
     def colour_key(self, title: str, colours: Sequence[str], labels: Mapping[float, str]) -> None:
         """Draw a row of swatches. Each label is keyed by how many swatches lie to its left."""
         muted, each_px = self.theme.muted, min(34, (self.right - MARGIN_PX) // len(colours))
-        drawn = [marks.text(MARGIN_PX, self.y, title, muted)]
+        first, *more = marks.wrapped(title, self.style.width_px - MARGIN_PX - 2)
+        drawn = [marks.text(MARGIN_PX, self.y, first, muted)]
+        for line in more:
+            self.y += _LINE_PX
+            drawn.append(marks.text(MARGIN_PX, self.y, line, muted))
         top = self.y + 10
         for at, colour in enumerate(colours):
             drawn.append(marks.box(MARGIN_PX + at * each_px, top, each_px, _SWATCH_PX, colour))
@@ -179,11 +185,28 @@ def shown_names(names: Sequence[str]) -> list[str]:
 
 
 def link_facts(link: Link, distance: Unit) -> str:
-    return f"{distance.text(link.profile.length_km)} · {1000 * link.frequency_ghz:,.6g}\u00a0MHz"
+    mhz = with_own_marks(f"{1000 * link.frequency_ghz:,.6g}")
+    return f"{distance.text(link.profile.length_km)} · {mhz}\u00a0MHz"
+
+
+def path_title(names: Sequence[str], outcome: str) -> str:
+    first, last = names
+    return tr("{station} to {other}: {outcome}", station=first, other=last, outcome=outcome)
+
+
+def by_mechanism(mechanism: Mechanism) -> str:
+    """Say what carries the signal, in words that follow its margin."""
+    return {
+        "line-of-sight": trc("after a margin in dB", "by line of sight"),
+        "diffraction": trc("after a margin in dB", "by diffraction"),
+        "troposcatter": trc("after a margin in dB", "by troposcatter"),
+        "duct": trc("after a margin in dB", "by duct"),
+        "rain-scatter": trc("after a margin in dB", "by rain scatter"),
+    }[mechanism]
 
 
 def ticks(low: float, high: float, most: float, unit: Unit) -> Iterator[tuple[float, str]]:
     """Yield ticks at round numbers of the unit: each one's place in metres or km, and its label."""
     step = marks.round_step((high - low) * unit.factor / most) / unit.factor
     for count in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1):
-        yield count * step, f"{count * step * unit.factor:,.6g}".replace("-", "−")
+        yield count * step, with_own_marks(f"{count * step * unit.factor:,.6g}".replace("-", "−"))

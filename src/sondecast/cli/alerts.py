@@ -40,14 +40,14 @@ def command(is_dry_run: bool, now: datetime | None, test: bool, mirror: str | No
         raise click.UsageError("--test takes no --dry-run or --now")
     if test:
         checked = try_addresses(config)
-        lines = [f"Sent a test to {it.label}." for it in checked.sent]
+        lines = [f"Sent a test to {it.label}." for it, _ in checked.sent]
     else:
         checked = check_alerts(config, now or datetime.now(UTC), mirror, is_dry_run)
         lines = [
             f"Would send to {to.label}:\n{it.title}\n\n{it.body}\n"
             if is_dry_run
             else f"Sent to {to.label}: {it.title}"
-            for to, it in checked.sent.items()
+            for to, it in checked.sent
         ]
         if lines and not config.web.address:
             lines.append(f"Links lead to {LOCAL_SITE}, until you set address under [web].")

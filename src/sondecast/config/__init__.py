@@ -315,6 +315,8 @@ class AlertSettings(Table, frozen=True):
     """The clock of the quiet hours, if not that of the first launch or of the place."""
     units: Literal["metric", "imperial"] = "metric"
     """Of the message."""
+    language: Language = "en"
+    """Of the message, and of the pages that it links to. To change it sends nothing again."""
     launches: tuple[str, ...] = ()
     """Only these launches, by slug or name."""
     craft: CraftName | None = None

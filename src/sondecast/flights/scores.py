@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple, Self
 from msgspec.structs import replace
 
 from sondecast.day.values import JsonStruct
+from sondecast.language import marked
 
 FEWEST_DAYS = 10
 """With fewer, nothing is claimed, and nothing but the count is public."""
-CAUTION = (
+CAUTION = marked(
     "Pilots choose their days, and fly the good ones. So this says nothing of days that were "
     "called good and were not. They also leave thermals below the top, and keep under airspace."
 )

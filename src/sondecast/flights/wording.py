@@ -7,14 +7,8 @@ from sondecast.day.values import JsonStruct
 from sondecast.day.wording import Words
 from sondecast.flights.scores import FEWEST_DAYS, Errors, Estimate, Score, Skill
 from sondecast.flights.skill import NEAR_KM
-from sondecast.language import listed
+from sondecast.language import listed, tr, trc, with_own_marks
 from sondecast.units import Unit
-
-_UNSCORED = {
-    "noLaunch": "from no listed launch",
-    "noClimb": f"with no climb of 100 m within {NEAR_KM} km",
-    "noForecast": "on days that the history lacks",
-}
 
 
 class ScoreTable(JsonStruct, frozen=True, kw_only=True):
@@ -33,14 +27,15 @@ class SkillReport(JsonStruct, frozen=True, kw_only=True):
 
 def report_of(skill: Skill, names: Mapping[str, str], words: Words) -> SkillReport:
     """Write the scores. ``names`` has the launches' names by slug."""
-    left_out = [f"{count:,} {_UNSCORED[why]}" for why, count in skill.unscored.items()]
-    summary = ["The forecasts are SYNTHETIC, so these figures mean nothing."] * skill.synthetic
-    summary.append(
-        f"Flights scored: {skill.flights - sum(skill.unscored.values()):,} of {skill.flights:,}."
-        + (f" Left out are {listed(left_out)}." if left_out else "")
-    )
+    summary = [tr("The forecasts are SYNTHETIC, so these figures mean nothing.")] * skill.synthetic
+    summary.append(_scored(skill))
     if not any(it.is_enough for it in skill.by_model):
-        summary.append(f"There are too few flights to judge by: it takes {FEWEST_DAYS} flown days.")
+        summary.append(
+            tr(
+                "There are too few flights to judge by: it takes {days} flown days.",
+                days=FEWEST_DAYS,
+            )
+        )
     for score in skill.by_launch:
         name = names.get(score.launch or "", score.launch)
         summary += [f"{name}: {said}" for said in clear_biases(score, words)]
@@ -48,59 +43,134 @@ def report_of(skill: Skill, names: Mapping[str, str], words: Words) -> SkillRepo
 
     def table(title: str, headings: list[str], cells: Callable[[Score], list[str]]) -> ScoreTable:
         rows = [[model_name(it.model), _scope(it, names), *cells(it)] for it in scores]
-        return ScoreTable(title=title, headings=["Model", "For", "Days", *headings], rows=rows)
+        first = [tr("Model"), trc("heading: which launch or lead time", "For"), tr("Days")]
+        return ScoreTable(title=title, headings=[*first, *headings], rows=rows)
 
-    height, climb, errors = words.height_unit, words.climb_unit, ["Bias", "Error", "Usual day"]
+    height, climb = words.height_unit, words.climb_unit
+    errors = [trc("statistics", "Bias"), trc("statistics", "Error"), tr("Usual day")]
+    misses = [tr("Flights"), tr("Share, %"), tr("Hazard"), tr("No thermals")]
+    tops = tr("Top of lift, {unit}", unit=height.symbol)
+    climbs = tr("Climb, {unit}", unit=climb.symbol)
     tables = [
-        table(f"Top of lift, {height.symbol}", errors, lambda it: _cells(it, it.top_m, height)),
-        table(f"Climb, {climb.symbol}", errors, lambda it: _cells(it, it.climb_mps, climb)),
-        table(
-            "Flown, but called bad", ["Flights", "Share, %", "Hazard", "No thermals"], _called_bad
-        ),
+        table(tops, errors, lambda it: _cells(it, it.top_m, height)),
+        table(climbs, errors, lambda it: _cells(it, it.climb_mps, climb)),
+        table(tr("Flown, but called bad"), misses, _called_bad),
     ]
     key = [
-        "Bias is the forecast less what was flown, and error is its mean size. Usual day is the "
-        "error of always expecting that launch's mean, which a forecast should beat. Brackets hold "
-        "the 95 % interval. Hours are from the run to the first take-off, and the other rows take "
-        "the last run before it.",
-        skill.caution,
+        tr(
+            "Bias is the forecast less what was flown, and error is its mean size. Usual day is "
+            "the error of always expecting that launch's mean, which a forecast should beat. "
+            "Brackets hold the 95 % interval. Hours are from the run to the first take-off, and "
+            "the other rows take the last run before it."
+        ),
+        tr(skill.caution),
     ]
     if not any(it.climb_mps or it.called_bad for it in scores):
-        tables, key = [], [skill.caution] * bool(scores)
+        tables, key = [], [tr(skill.caution)] * bool(scores)
     return SkillReport(summary=summary, tables=tables, key=key)
 
 
 def clear_biases(score: Score, words: Words) -> Iterator[str]:
     """Yield a sentence for each of a launch's biases that is beyond doubt."""
-    for errors, what, (more, less), text in (
-        (score.top_m, "top of lift", ("above", "below"), words.height),
-        (score.climb_mps, "climb", ("more than", "less than"), words.climb),
+    for errors, text, say in (
+        (score.top_m, words.height, _top_bias),
+        (score.climb_mps, words.climb, _climb_bias),
     ):
         if errors and errors.is_clear:
             low, high = sorted(abs(it or 0) for it in (errors.bias.low, errors.bias.high))
-            yield (
-                f"On {errors.days} flown days, {model_name(score.model)}’s {what} was about "
-                f"{text(abs(errors.bias.value))} {more if errors.bias.value > 0 else less} what "
-                f"pilots reached ({text(low)} to {text(high)})."
+            yield say(
+                errors.bias.value > 0,
+                days=str(errors.days),
+                model=model_name(score.model),
+                bias=text(abs(errors.bias.value)),
+                interval=_interval(text(low), text(high)),
             )
+
+
+def _top_bias(is_over: bool, **values: str) -> str:
+    if is_over:
+        return tr(
+            "On {days} flown days, {model}’s top of lift was about {bias} above what pilots "
+            "reached ({interval}).",
+            **values,
+        )
+    return tr(
+        "On {days} flown days, {model}’s top of lift was about {bias} below what pilots "
+        "reached ({interval}).",
+        **values,
+    )
+
+
+def _climb_bias(is_over: bool, **values: str) -> str:
+    if is_over:
+        return tr(
+            "On {days} flown days, {model}’s climb was about {bias} more than what pilots "
+            "reached ({interval}).",
+            **values,
+        )
+    return tr(
+        "On {days} flown days, {model}’s climb was about {bias} less than what pilots "
+        "reached ({interval}).",
+        **values,
+    )
+
+
+def _scored(skill: Skill) -> str:
+    """Say how many flights were scored, and why the others were not."""
+    scored = _count(skill.flights - sum(skill.unscored.values()))
+    said = tr("Flights scored: {some} of {total}.", some=scored, total=_count(skill.flights))
+    if not skill.unscored:
+        return said
+    left_out = [_unscored(why, _count(flights)) for why, flights in skill.unscored.items()]
+    return f"{said} {tr('Left out are {flights}.', flights=listed(left_out))}"
+
+
+def _unscored(why: str, flights: str) -> str:
+    return {
+        "noLaunch": trc("flights left out", "{number} from no listed launch", number=flights),
+        "noClimb": trc(
+            "flights left out",
+            "{number} with no climb of 100 m within {km} km",
+            number=flights,
+            km=NEAR_KM,
+        ),
+        "noForecast": trc(
+            "flights left out", "{number} on days that the history lacks", number=flights
+        ),
+    }[why]
+
+
+def _count(number: int) -> str:
+    return with_own_marks(f"{number:,}")
+
+
+def _interval(low: str, high: str) -> str:
+    return tr("{low} to {high}", low=low, high=high)
 
 
 def _scope(score: Score, names: Mapping[str, str]) -> str:
     if score.launch:
         return names.get(score.launch, score.launch)
     if score.lead_hours is None:
-        return "all"
+        return trc("launches and lead times", "all")
     start_h, end_h = score.lead_hours
-    return f"{start_h}–{end_h} h ahead" if end_h else f"over {start_h} h ahead"
+    if end_h:
+        return tr("{hours} h ahead", hours=f"{start_h}–{end_h}")
+    return tr("over {hours} h ahead", hours=start_h)
 
 
 def _days(days: int) -> str:
-    return f"{days}, too few" if days < FEWEST_DAYS else f"{days:,}"
+    return trc("flown days", "{days}, too few", days=days) if days < FEWEST_DAYS else _count(days)
 
 
 def _cells(score: Score, errors: Errors | None, unit: Unit) -> list[str]:
     if errors is None:
-        return [_days(score.days) if not score.is_enough else "too few", "", "", ""]
+        return [
+            _days(score.days) if not score.is_enough else trc("flown days", "too few"),
+            "",
+            "",
+            "",
+        ]
     sign = "+" * (unit.rounded(errors.bias.value) > 0)
     values: Sequence[Estimate | None] = errors.bias, errors.error, errors.baseline_error
     bias, *sizes = (_estimate(it, unit) for it in values)
@@ -108,10 +178,13 @@ def _cells(score: Score, errors: Errors | None, unit: Unit) -> list[str]:
 
 
 def _called_bad(score: Score) -> list[str]:
-    counts = [_days(score.days), f"{score.flights:,}"]
+    counts = [_days(score.days), _count(score.flights)]
     if not (bad := score.called_bad):
         return [*counts, "", "", ""]
-    causes = (f"{count} of {bad.of}" for count in (bad.for_hazards, bad.for_no_thermals))
+    causes = (
+        tr("{some} of {total}", some=it, total=bad.of)
+        for it in (bad.for_hazards, bad.for_no_thermals)
+    )
     return [*counts, _estimate(bad.share, Unit("%", 100)), *causes]
 
 
@@ -120,4 +193,6 @@ def _estimate(found: Estimate | None, unit: Unit) -> str:
         return ""
     if found.low is None or found.high is None:
         return unit.digits(found.value)
-    return f"{unit.digits(found.value)} ({unit.digits(found.low)} to {unit.digits(found.high)})"
+    return (
+        f"{unit.digits(found.value)} ({_interval(unit.digits(found.low), unit.digits(found.high))})"
+    )

@@ -15,4 +15,4 @@ def run_alerts(job: Job, settings: Settings, notify: Notify) -> Result:
         return Result("failed", "; ".join(checked.faults), cause_of(InputError()))
     if checked.undelivered:
         return Result("failed", ", ".join(it.label for it in checked.undelivered), NOT_DELIVERED)
-    return Result("done", "; ".join(f"told {it.label}" for it in checked.sent))
+    return Result("done", "; ".join(f"told {it.label}" for it, _ in checked.sent))

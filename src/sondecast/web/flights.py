@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import date, datetime, time, timedelta
-from typing import Annotated, get_args
+from typing import Annotated
 
 from fastapi import Depends, Query, Response
 from msgspec.json import encode
@@ -14,7 +14,7 @@ from sondecast.flights.flight import BAROGRAM_STEP
 from sondecast.flights.scores import Skill
 from sondecast.flights.store import FlightStore
 from sondecast.flights.wording import SkillReport, clear_biases, report_of
-from sondecast.language import marked
+from sondecast.language import ENGLISH, Language, marked, speaking, tr
 from sondecast.sites import Site
 from sondecast.sql import DatabaseError
 from sondecast.text import printable
@@ -22,6 +22,7 @@ from sondecast.units import UnitSystem
 from sondecast.web.access import HasKey, require_key
 from sondecast.web.backend import Backend, ExportedFiles, Page, Section, Served
 from sondecast.web.concurrency import concurrency_limit
+from sondecast.web.pages import exported_languages
 from sondecast.web.responses import JSON, SVG, Cached, Router, as_json, refusal
 from sondecast.web.soaring.launch import USUAL_WIDTH_PX
 from sondecast.web.soaring.routes import Chosen, Day, Model, RunTime, Slug, Width, day_at
@@ -92,7 +93,7 @@ def windgram(
     width: Width = USUAL_WIDTH_PX,
 ) -> Response:
     if launch not in (snapshot := current_snapshot(backend)).names:
-        raise refusal("launch", "there is no such launch", 404)
+        raise refusal("launch", tr("there is no such launch"), 404)
     at = day_at(snapshot, launch, day, choices, backend.now())
     site, zone = at.forecasts.site, at.forecasts.zone
     start, end = (datetime.combine(at.day + timedelta(days=n), time(), zone) for n in (0, 1))
@@ -105,12 +106,16 @@ def windgram(
 def export_flights(backend: Backend) -> ExportedFiles:
     """Yield the totals, and nothing of any flight."""
     skill, snapshot = _skill(backend), current_snapshot(backend)
-    for units in get_args(UnitSystem):
-        suffix = ".imperial" * (units == "imperial")
-        yield f"api/flights/skill{suffix}.json", encode(_totals(skill, snapshot, units))
-        for slug in snapshot.names:
-            found = LaunchFlights(biases=_biases(skill, slug, units))
-            yield f"api/flights/launches/{slug}{suffix}.json", encode(found)
+    variants: list[tuple[str, UnitSystem, Language]] = [(".imperial", "imperial", ENGLISH)]
+    for language in exported_languages(backend.config.web):
+        variants.append((f".{language}" * (language != ENGLISH), "metric", language))
+    for suffix, units, language in variants:
+        with speaking(language):
+            files = {f"skill{suffix}": encode(_totals(skill, snapshot, units))}
+            for slug in snapshot.names:
+                found = LaunchFlights(biases=_biases(skill, slug, units))
+                files[f"launches/{slug}{suffix}"] = encode(found)
+        yield from ((f"api/flights/{name}.json", content) for name, content in files.items())
 
 
 def _store(backend: Backend) -> FlightStore:
