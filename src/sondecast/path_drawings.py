@@ -9,7 +9,8 @@ import numpy as np
 from sondecast.chart.path_field import is_blank, is_worth_drawing, render_path_field
 from sondecast.chart.path_heights import HeightColumn, render_path_heights
 from sondecast.chart.path_profile import render_path_profile
-from sondecast.chart.path_sheet import PathStyle, by_mechanism, link_facts, shown_names
+from sondecast.chart.path_sheet import PathStyle, link_facts, shown_names
+from sondecast.chart.radio_words import by_mechanism
 from sondecast.contract.maps import credit_notes
 from sondecast.language import date_text, tr
 from sondecast.physics.path.ducting import WaveField

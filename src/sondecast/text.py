@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from sondecast.language import trn
+
 # Latin letters that Unicode does not split into a plain letter and an accent.
 _PLAIN_LETTERS = str.maketrans(
     {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ħ": "h"}
@@ -79,8 +81,10 @@ def quoted(text: str) -> str:
 
 def first_few(texts: Sequence[str], most: int) -> str:
     """Join the first few texts for a message, and count the rest."""
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    shown = ", ".join(texts[:most])
+    if (rest := len(texts) - most) <= 0:
+        return shown
+    return trn("{names} and {count} more", "{names} and {count} more", rest, names=shown)
 
 
 def some_of(texts: list[str]) -> str:

@@ -58,7 +58,7 @@ class GoodDays:
         calendar.add("name", self.title)
         calendar.add("x-wr-calname", self.title)
         calendar.add("refresh-interval", vDuration(HOUR), {"VALUE": "DURATION"})
-        language = {} if spoken() == ENGLISH else {"LANGUAGE": spoken()}
+        language: dict[str, str] = {} if spoken() == ENGLISH else {"LANGUAGE": spoken()}
         for day, launches in self._days():
             periods = joined(period for it in launches for period in _shown_periods(it))
             for number, (start, end) in enumerate(periods):

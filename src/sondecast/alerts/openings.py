@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from sondecast.alerts.prospects import Period, Prospect, joined
 from sondecast.alerts.rules import Rule
-from sondecast.chart.path_sheet import by_mechanism
+from sondecast.chart.radio_words import by_mechanism, tier_name
 from sondecast.clock import HOUR, time_zone
 from sondecast.config import Config
 from sondecast.contract.maps import MapManifest, credit_notes
@@ -18,7 +18,7 @@ from sondecast.errors import InputError
 from sondecast.language import date_text, tr
 from sondecast.maps.plan import plans_of
 from sondecast.maps.store import MapStore
-from sondecast.physics.radio import TIERS, band
+from sondecast.physics.radio import TIERS, band, tier
 from sondecast.radio.conditions import conditions_at
 from sondecast.radio.map_kind import PROPAGATION
 from sondecast.radio.paths.forecast import forecast_path, wanted_hours, weather_along
@@ -87,7 +87,9 @@ def _band(rule: Rule, store: MapStore, place: Place) -> _Watched:
     chosen, hours = band(rule.settings.band or ""), []
     for hour in conditions_at(store, place).hours:
         if (found := hour.bands[chosen.name]).score is not None:
-            score = tr("score {score}, {tier}", score=found.score, tier=tr(found.tier))
+            score = tr(
+                "score {score}, {tier}", score=found.score, tier=tier_name(tier(found.score))
+            )
             figures = "; ".join([score, *found.reasons[:1]])
             period = hour.valid_at, hour.valid_at + (hour.step_hours or 1) * HOUR
             hours.append(_Hour(period, hour.model, hour.synthetic, found.score, figures))

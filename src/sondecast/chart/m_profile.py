@@ -9,6 +9,7 @@ import svg
 
 from sondecast.chart import marks
 from sondecast.chart.marks import Pen
+from sondecast.chart.radio_words import tier_name
 from sondecast.chart.sheet import HeightScale
 from sondecast.chart.theme import THEMES, Theme, ThemeName
 from sondecast.columns import Floats
@@ -229,7 +230,7 @@ def _scores(scores: dict[Band, int], title: str, theme: Theme) -> list[svg.Eleme
     ]
     right: float = _RIGHT_PX
     for its_tier, fill in reversed(fills.items()):
-        name = tr(its_tier)
+        name = tier_name(its_tier)
         drawn.append(marks.text(right, _BARS_TOP_PX - 30, name, theme.muted, anchor="end"))
         right -= marks.width_px(name) + 28
         drawn.append(marks.box(right + 14, _BARS_TOP_PX - 35, 10, 10, fill, radius=2))

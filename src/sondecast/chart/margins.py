@@ -204,7 +204,7 @@ def _barbs(sheet: Sheet, southern: bool) -> list[svg.Element]:
 def _strengths(sheet: Sheet) -> list[svg.Element]:
     y, unit = sheet.advance(_LEGEND_ROW_PX), sheet.units.wind.symbol
     x: float = MARGIN_PX
-    samples, labels = [], []
+    samples, labels = list[svg.Element](), []
     strong, very_strong = wind.STRENGTH_BOUNDS[unit]
     for grade, least, label in (
         (wind.STRONG, strong, trc("after a wind speed", "{unit} or more: strong", unit=unit)),

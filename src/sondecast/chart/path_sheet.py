@@ -12,9 +12,8 @@ from sondecast.chart.marks import Pen
 from sondecast.chart.sheet import HeightScale, Scalable
 from sondecast.chart.theme import THEMES, ThemeName
 from sondecast.columns import Floats
-from sondecast.language import tr, trc, with_own_marks
+from sondecast.language import tr, with_own_marks
 from sondecast.physics.path.link import Link
-from sondecast.physics.path.weather import Mechanism
 from sondecast.text import printable
 from sondecast.units import UNITS, Unit, UnitSystem
 
@@ -192,17 +191,6 @@ def link_facts(link: Link, distance: Unit) -> str:
 def path_title(names: Sequence[str], outcome: str) -> str:
     first, last = names
     return tr("{station} to {other}: {outcome}", station=first, other=last, outcome=outcome)
-
-
-def by_mechanism(mechanism: Mechanism) -> str:
-    """Say what carries the signal, in words that follow its margin."""
-    return {
-        "line-of-sight": trc("after a margin in dB", "by line of sight"),
-        "diffraction": trc("after a margin in dB", "by diffraction"),
-        "troposcatter": trc("after a margin in dB", "by troposcatter"),
-        "duct": trc("after a margin in dB", "by duct"),
-        "rain-scatter": trc("after a margin in dB", "by rain scatter"),
-    }[mechanism]
 
 
 def ticks(low: float, high: float, most: float, unit: Unit) -> Iterator[tuple[float, str]]:

@@ -8,6 +8,7 @@ from sondecast.contract.profile import Profile
 from sondecast.day.steps import local_days
 from sondecast.day.values import JsonStruct
 from sondecast.errors import InputError
+from sondecast.language import date_text, tr, trc
 from sondecast.sharing import sharing
 from sondecast.sites import Site
 from sondecast.soaring.findings import (
@@ -114,9 +115,15 @@ def how_to_see(days: list[date]) -> str:
 def describe_run(run: RunAge) -> str:
     """Write a run's model, time and age, and say if it is overdue or stale."""
     at, hours = run.reference_time, int(run.age_hours)
-    age = f"{hours} h" if hours < 48 else f"{hours // 24} days"
-    state = {"current": "", "delayed": ", a newer run is overdue", "stale": ", STALE"}
-    return f"{run.model}, run {at.day} {at:%b %H:%M} UTC, {age} old{state[run.freshness]}"
+    said = [
+        run.model,
+        tr("run {date} {time} UTC", date=date_text(at, "d MMM"), time=f"{at:%H:%M}"),
+        trc("of a model's run", "{hours} h old", hours=hours)
+        if hours < 48
+        else trc("of a model's run", "{days} days old", days=hours // 24),
+    ]
+    state = {"delayed": [tr("a newer run is overdue")], "stale": [trc("of a model's run", "STALE")]}
+    return ", ".join(said + state.get(run.freshness, []))
 
 
 @sharing()
