@@ -15,6 +15,7 @@ HOUR, HOUR_S = timedelta(hours=1), 3600
 DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _YEARS = range(1900, 3000)
+_ZONE_PROBES_DEG = ((0, 0), (0.01, 0), (-0.01, 0), (0, 0.01), (0, -0.01))
 
 
 def utc_text(instant: datetime) -> str:
@@ -50,6 +51,14 @@ def runs_after(instant: datetime, run_hours: Sequence[int]) -> Iterator[datetime
     midnight = in_utc(instant).replace(hour=0, minute=0, second=0, microsecond=0)
     runs = (midnight + (24 * day + hour) * HOUR for day in count() for hour in sorted(run_hours))
     return (run for run in runs if run > in_utc(instant))
+
+
+def zone_at(latitude: float, longitude: float) -> str:
+    """Name a place's zone. A sliver between two borders takes one beside it, or else the sea's."""
+    from tzfpy import get_tz
+
+    near = (get_tz(longitude + east, latitude + north) for east, north in _ZONE_PROBES_DEG)
+    return next(filter(None, near), f"Etc/GMT{-round(longitude / 15):+}")
 
 
 @cache

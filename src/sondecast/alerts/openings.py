@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from sondecast.alerts.prospects import Period, Prospect, joined
 from sondecast.alerts.rules import Rule
 from sondecast.chart.radio_words import by_mechanism, tier_name
-from sondecast.clock import HOUR, time_zone
+from sondecast.clock import HOUR, time_zone, zone_at
 from sondecast.config import Config
 from sondecast.contract.maps import MapManifest, credit_notes
 from sondecast.day.values import ModelFacts, RunAge, Span, run_age
@@ -24,7 +24,6 @@ from sondecast.radio.map_kind import PROPAGATION
 from sondecast.radio.paths.forecast import forecast_path, wanted_hours, weather_along
 from sondecast.radio.paths.stations import Stations, circle_between, ground_and_ends, own_end
 from sondecast.radio.station import own_place
-from sondecast.sites.launches import zone_at
 from sondecast.sites.locators import Place, parse_place
 from sondecast.terrain.profiles import ElevationData
 from sondecast.terrain.radials import near_ground

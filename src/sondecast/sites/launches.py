@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import chain, count
 
-from sondecast.clock import time_zone
+from sondecast.clock import time_zone, zone_at
 from sondecast.errors import InputError, naming
 from sondecast.quantities import read_quantity
 from sondecast.sites import (
@@ -140,14 +140,6 @@ def _degrees(waypoint: Waypoint, axis: CoordinateAxis) -> float:
         raise InputError(f"it has no {axis.name}; give one like {axis.example}, or remove it")
     parts = (waypoint.text(axis.name + it) for it in ("", "_minutes", "_seconds", "_hemisphere"))
     return parse_degrees(" ".join(filter(None, parts)), axis, cell.heading.hint)
-
-
-def zone_at(latitude: float, longitude: float) -> str:
-    from tzfpy import get_tz
-
-    if not (zone := get_tz(longitude, latitude)):
-        raise InputError(f"no time zone is known at {latitude}, {longitude}; give it a 'time zone'")
-    return zone
 
 
 def _height_lacks_unit(waypoint: Waypoint) -> bool:

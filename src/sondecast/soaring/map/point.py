@@ -9,6 +9,7 @@ from datetime import date
 import msgspec
 import numpy as np
 
+from sondecast.clock import zone_at
 from sondecast.contract.encoding import LATEST_VERSION, as_object, compact
 from sondecast.contract.maps import JsonObject, MapManifest, MapRun, json_number
 from sondecast.contract.profile import Cell, Instant, Profile, ProfileSite, Run
@@ -23,7 +24,6 @@ from sondecast.maps.reading import Shard, opened
 from sondecast.maps.store import MapStore
 from sondecast.soaring.map import tiles, variables
 from sondecast.soaring.map.table import hour_of
-from sondecast.soaring.map.zones import zone_at
 from sondecast.sphere import great_circle_km
 from sondecast.text import quoted
 

@@ -1,10 +1,11 @@
-"""The time zones of a place, and of a grid's cells."""
+"""The time zones of a grid's cells."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sondecast.clock import zone_at
 from sondecast.columns import Floats
 
 
@@ -14,13 +15,6 @@ class Zones(NamedTuple):
     """Of a cell in each."""
     of_cells: NDArray[np.intp]
     """Each cell's position among them."""
-
-
-def zone_at(latitude: float, longitude: float) -> str:
-    """Return a place's zone, as a launch gets it. In a gap between zones, it is the sea's."""
-    from tzfpy import get_tz
-
-    return get_tz(longitude, latitude) or f"Etc/GMT{-round(longitude / 15):+}"
 
 
 def zones_of(latitudes: Floats, longitudes: Floats) -> Zones:
