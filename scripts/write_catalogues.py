@@ -25,7 +25,7 @@ HEADER = """\
 # Sondecast's messages. A language model made these translations, and no native speaker has
 # checked them. To correct one, change its msgstr and keep its {names}. docs/languages.md says more.
 #"""
-TEXTS_TAKEN = {"tr": 1, "trParts": 1, "marked": 1, "trn": 2, "trc": 2}
+TEXTS_TAKEN = {"tr": 1, "trParts": 1, "marked": 1, "tr_later": 1, "trn": 2, "trc": 2}
 WORDED_ATTRIBUTES = ("aria-label", "alt", "placeholder", "title")
 EMPTY_TAGS = {"br", "hr", "img", "input", "link", "meta"}
 STRING = r'"(?:[^"\\\n]|\\.)*"'

@@ -74,16 +74,32 @@ def marked(message: str) -> str:
 
 
 class Phrase(NamedTuple):
-    """A marked message with its figures, for what is kept for readers of any language.
+    """A marked message with its values, for what is kept for readers of any language.
 
-    ``str`` puts it into words. The figures are written in English, like ``1,250.5``.
+    ``str`` puts it into words. A message that no catalogue has, such as an error, stays as it is.
     """
 
     message: str
     figures: dict[str, str] = {}  # noqa: RUF012
+    """Written in English, like ``1,250.5``."""
+    words: dict[str, "Phrase | str"] = {}  # noqa: RUF012
 
     def __str__(self) -> str:
-        return tr(self.message, **{name: with_own_marks(it) for name, it in self.figures.items()})
+        figures = {name: with_own_marks(it) for name, it in self.figures.items()}
+        return tr(self.message, **figures, **self.words)
+
+
+def tr_later(message: str, /, **values: Phrase | str | float) -> Phrase:
+    """Mark a message, and keep it with its values. Numbers are rounded to whole ones."""
+    words = {name: it for name, it in values.items() if isinstance(it, Phrase | str)}
+    figures = {name: f"{it:z,.0f}" for name, it in values.items() if name not in words}
+    return Phrase(message, figures, words)
+
+
+def joined(*phrases: Phrase | None, between: str = " ") -> Phrase:
+    """Return those of the sentences or clauses that are given, as one."""
+    parts: dict[str, Phrase | str] = {f"n{n}": it for n, it in enumerate(phrases) if it}
+    return Phrase(between.join(f"{{{name}}}" for name in parts), words=parts)
 
 
 def with_own_marks(number: str) -> str:

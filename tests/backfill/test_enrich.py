@@ -1,3 +1,4 @@
+import gettext
 import re
 import time
 from datetime import UTC, datetime, timedelta
@@ -5,9 +6,12 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from sondecast import language
 from sondecast.contacts.backfill.answers import Answer, basis_of, store_answers
 from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.contact import SOURCES
+from sondecast.contacts.documents import whole_documents
+from sondecast.language import Phrase
 from sondecast.standin import faults, land, radar
 from sondecast.standin.atmosphere import DUCT_TOP_M
 from tests.backfill.support import DUCT, FAIR, PLANTED, RAIN, SIGHT
@@ -97,17 +101,42 @@ def test_the_radiosonde_of_18_utc_serves_an_afternoon_contact(club):
     assert hours == [18, 12]
 
 
+class Shouting(gettext.NullTranslations):
+    def gettext(self, message):
+        return re.sub(r"\{\w+\}|.", lambda it: it[0] if it[0][1:] else it[0].upper(), message)
+
+
+def test_stored_findings_are_worded_anew_in_the_readers_language(club, monkeypatch):
+    club.log(DUCT, RAIN, OLD)
+    club.enrich()
+    ids = [contact.id for contact in club.contacts().values()]
+
+    def words():
+        with club.database() as database, database.transaction() as connection:
+            findings = [it.findings for it in whole_documents(connection, ids)]
+        details = [each.detail for it in findings for each in it.values()]
+        return details + [line for it in findings for line in it["mechanism"].data["evidence"]]
+
+    english = words()
+    monkeypatch.setattr(language, "_translations", lambda _: Shouting())
+    with language.speaking("de"):
+        assert words() == [line.upper() for line in english]
+    assert words() == english
+
+
 def test_an_answer_from_inputs_that_have_since_changed_is_not_kept(club):
     club.log(RAIN)
     club.enrich("terrain")
     contact, why = club.contacts()["Q1RAI"], club.record("Q1RAI", "mechanism")
-    stale = Answer(contact, "found", "stale", why, basis_of([*club.findings().values()]))
+    stale = Answer(contact, "found", Phrase("stale"), why, basis_of([*club.findings().values()]))
     club.enrich("hrrr")
     before = club.findings()
     with club.database() as database:
         store_answers(database, "mechanism", [stale], 1)
         contact.latitude += 0.01
-        store_answers(database, "radar", [Answer(contact, "nothing", "of another place")], 1)
+        store_answers(
+            database, "radar", [Answer(contact, "nothing", Phrase("of another place"))], 1
+        )
     assert club.findings() == before
 
 

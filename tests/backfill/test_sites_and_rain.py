@@ -94,7 +94,7 @@ def judged(band, dbz, is_stored_with_legs=True):
         FindingRow(contact_id=1, source=source, state="found", detail="", at_s=0, data=each)
         for source, each in data.items()
     ]
-    return radar, explain(contact, findings)
+    return radar, explain(contact, findings).record
 
 
 def storm(core_dbz, edge_dbz):

@@ -359,7 +359,7 @@ def test_a_provider_that_answers_503_is_counted_and_alerted_until_it_recovers(
     assert sum(row["failures"] for row in status["transport"]) == len(rows.server.requests)
     assert len({re.search(r"t\d\dz", it.path)[0] for it in rows.server.requests}) <= 3
     assert status["headlines"] == ["hrrr-native: HTTP 503 from the provider"]
-    assert status["alertTopics"] == ["map"]
+    assert status["problemTopics"] == ["map"]
     minute = datetime.fromisoformat(status["generatedAt"]) + timedelta(minutes=1)
     assert status["alerts"][0].endswith(
         "(2 failures in a row). The fault is the provider's; if it lasts, run `sondecast doctor`. "
@@ -398,7 +398,7 @@ def test_a_target_that_refuses_everything_costs_only_the_upload_and_raises_an_al
     assert [event["model"] for event in rows.events("soaring:updated")] == ["raqdps"]
     status = rows.status()
     assert status["headlines"] == ["windgrams: the upload failed"]
-    assert status["alertTopics"] == ["soaring"]
+    assert status["problemTopics"] == ["soaring"]
     assert re.search("403.*its credentials.*The next try is at", status["alerts"][0])
     assert "hunter2" not in str(status)
 

@@ -81,7 +81,7 @@ def test_the_pages_say_what_is_missing(visit, serve, contacts_site, tmp_path):
     expect(page.locator("#state")).to_contain_text("There is no such contact")
     page.goto(f"{contacts_site}contacts/?band=11G")
     expect(page.locator("#problem")).to_contain_text("'11G' is not an amateur band")
-    page.get_by_role("button", name="Clear").click()
+    page.get_by_role("button", name="Reset").click()
     expect(page.locator("#map")).to_have_attribute("data-paths", "2")
 
     empty = serve(tmp_path / "data", Config(state=str(tmp_path / "unused")))

@@ -24,7 +24,7 @@ SWEEP = service.Sweep(*HRRR, "HRRR", RUN, HOURS)
 TROUBLED = service.Status(
     generated_at=NOW,
     service="running",
-    alerts=[f"gfs: {HOSTILE}"],
+    problems=[f"gfs: {HOSTILE}"],
     headlines=["gfs: timed out"],
     workers=[service.WorkerStatus("shed", ["soaring"], NOW, True)],
     feeds=[service.FeedStatus("gfs", "GFS", RUN - 30 * HOUR, 31.5, "overdue", "failed")],
@@ -84,7 +84,12 @@ def test_the_status_page_shows_what_the_service_knows(site, visit, width, monkey
     monkeypatch.setattr(status_routes, "read_status", lambda *_: TROUBLED)
     tab = visit(f"{site}status/?key={KEY}", width=width, now=NOW, dark=width == PHONE)
     page = tab.page
-    for words in ("Running, with 1 alert", f"gfs: {HOSTILE}", "overdue", "the body was cut short"):
+    for words in (
+        "Running, with 1 problem",
+        f"gfs: {HOSTILE}",
+        "overdue",
+        "the body was cut short",
+    ):
         expect(page.get_by_text(words)).to_be_visible()
     expect(page.locator(".sweep li").nth(1)).to_contain_text("failed")
     expect(page.get_by_role("row", name="provider.example").locator("td")).to_have_text(

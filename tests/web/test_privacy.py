@@ -102,11 +102,11 @@ def test_a_private_page_asks_for_the_key_and_then_opens_where_it_was(site, visit
     tab = visit(f"{site}contact/?id=1", width=PHONE, tolerate="401")
     page = tab.page
     page.get_by_label("Key").fill("a guess")
-    page.get_by_role("button", name="Open").click()
+    page.get_by_role("button", name="Unlock").click()
     expect(page.get_by_role("alert")).to_have_text("That is not this server’s key.")
     tab.check_accessibility()
     page.get_by_label("Key").fill(KEY)
-    page.get_by_role("button", name="Open").click()
+    page.get_by_role("button", name="Unlock").click()
     expect(page.get_by_text(COMMENT)).to_be_visible()
     expect(page).to_have_url(f"{site}contact/?id=1")
 

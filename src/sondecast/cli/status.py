@@ -35,7 +35,7 @@ _HOURS_IN_A_ROW = 25
 
 @click.command()
 @option.json(help="Print the whole status as JSON.")
-@click.option("--check", is_flag=True, help="Exit 1 if there is an alert, for a monitor.")
+@click.option("--check", is_flag=True, help="Exit 1 if there is a problem, for a monitor.")
 @option.service
 def command(as_json: bool, check: bool) -> None:
     """Show each feed's age, the map's hours and gaps, the queues, failures and downloads.
@@ -52,19 +52,19 @@ def command(as_json: bool, check: bool) -> None:
         echo_json(status)
     else:
         click.echo("\n".join(_status_lines(status)))
-    alerts = status.alerts
+    problems = status.problems
     if status.service == "neverStarted" and not status.feeds:
         # A monitor that looks in the wrong place must not pass for ever.
-        alerts = [*alerts, "there is no service and no forecast here; check --config"]
-    if check and alerts:
-        click.echo(f"error: {alerts[0]}", err=True)
+        problems = [*problems, "there is no service and no forecast here; check --config"]
+    if check and problems:
+        click.echo(f"error: {problems[0]}", err=True)
         raise click.exceptions.Exit(1)
 
 
 def _status_lines(status: "Status") -> Iterator[str]:
     now = status.generated_at
-    for alert in status.alerts:
-        yield click.style(f"ALERT: {printable(alert)}", fg="red", bold=True)
+    for problem in status.problems:
+        yield click.style(f"PROBLEM: {printable(problem)}", fg="red", bold=True)
     alive = ", ".join(printable(worker.id) for worker in status.workers if worker.is_alive)
     yield _SERVICE.get(status.service, f"The service is running, on {alive}.")
     yield from _section(

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sondecast.errors import InputError
+from sondecast.language import tr
 from sondecast.physics import radio
 from sondecast.text import quoted
 
@@ -74,5 +75,5 @@ def band_named(text: str) -> LoggedBand:
         return BANDS[radio.band(text).name]
     except InputError:
         raise InputError(
-            f"{quoted(text)} is not an amateur band; write it like 144, 10G or 3cm"
+            tr("{text} is not an amateur band; write it like 144, 10G or 3cm", text=quoted(text))
         ) from None

@@ -1,11 +1,14 @@
 """Define a radio contact, and what backfill has learnt about it."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
 import msgspec
+
+from sondecast.language import Phrase
 
 FindingSource = Literal[
     "hrrr", "narr", "weather", "iemre", "radar", "terrain", "mechanism", "world"
@@ -76,6 +79,8 @@ class FindingRow(msgspec.Struct, kw_only=True):
     data: Any = None
     detail: str = ""
     """One line for people: what was found, or why nothing was."""
+    phrases: str | None = None
+    """To be translated: the detail, and then the terrain's notes or the rest of the evidence."""
     at_s: float
     attempts: int = 1
     due_at_s: float | None = None
@@ -90,6 +95,16 @@ def other_fields_of(contact: Contact) -> dict[str, str]:
 def other_fields_text(fields: dict[str, str]) -> str | None:
     """Encode such fields for storing, or return ``None`` if there are none."""
     return msgspec.json.encode(fields, order="sorted").decode() if fields else None
+
+
+def phrases_of(finding: FindingRow) -> list[Phrase]:
+    """Decode a finding's phrases. A failure has none, and nor has the first release's."""
+    return msgspec.json.decode(finding.phrases or "[]", type=list[Phrase])
+
+
+def phrases_text(phrases: Sequence[Phrase]) -> str:
+    """Encode such phrases for storing."""
+    return msgspec.json.encode(phrases).decode()
 
 
 @lru_cache(maxsize=2**14)

@@ -50,6 +50,7 @@ FINDINGS = sa.Table(
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("data", sa.JSON(none_as_null=True)),
     sa.Column("detail", sa.Text, nullable=False),
+    sa.Column("phrases", sa.Text),
     sa.Column("at_s", sa.Double, nullable=False),
     sa.Column("attempts", sa.Integer, nullable=False, server_default="1"),
     sa.Column("due_at_s", sa.Double, index=True),

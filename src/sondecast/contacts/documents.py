@@ -11,10 +11,12 @@ from sondecast.contacts.contact import (
     SOURCES,
     Confidence,
     Contact,
+    FindingRow,
     FindingSource,
     FindingState,
     Mechanism,
     other_fields_of,
+    phrases_of,
 )
 from sondecast.contacts.database import (
     CONTACTS,
@@ -24,6 +26,7 @@ from sondecast.contacts.database import (
     findings_of,
 )
 from sondecast.contacts.positions import ends_of, is_only_a_square
+from sondecast.language import ENGLISH, spoken
 from sondecast.sites.locators import Place
 
 Label = Literal[Mechanism, "pending", "no-locator"]
@@ -155,10 +158,8 @@ def whole_documents(
     findings, documents = findings_of(connection, ids), []
     for contact in contacts_where(connection, CONTACTS.c.id.in_(ids)):
         documents.append(document := document_of(contact))
-        document.findings = {}
-        for it in sorted(findings[contact.id], key=lambda it: SOURCES.index(it.source)):
-            learnt_at = datetime.fromtimestamp(int(it.at_s), UTC)
-            document.findings[it.source] = ContactFinding(it.state, it.detail, learnt_at, it.data)
+        in_order = sorted(findings[contact.id], key=lambda it: SOURCES.index(it.source))
+        document.findings = {it.source: _finding(it) for it in in_order}
         if has_other_fields:
             document.other_fields = other_fields_of(contact)
     return documents
@@ -179,6 +180,18 @@ def documents_of(
         with database.transaction() as connection:
             batch = whole_documents(connection, ids[start : start + _BATCH], has_other_fields)
         yield from batch
+
+
+def _finding(row: FindingRow) -> ContactFinding:
+    """Return a finding in the reader's language. One with no phrases has only its English."""
+    detail, data = row.detail, row.data
+    if row.phrases and spoken() != ENGLISH:
+        detail, *_ = said = [*map(str, phrases_of(row))]
+        if row.source == "mechanism":
+            data = data | {"evidence": said}
+        elif row.source == "terrain" and data:
+            data = data | {"notes": said[1:]}
+    return ContactFinding(row.state, detail, datetime.fromtimestamp(int(row.at_s), UTC), data)
 
 
 def _midnight_s(day: date) -> int:

@@ -15,6 +15,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from sondecast.errors import InputError, describe
+from sondecast.language import tr
 from sondecast.storage.files import locked, write_durably
 from sondecast.web.backend import Served
 
@@ -79,8 +80,10 @@ async def require_key(has_key: HasKey) -> None:
     if not has_key:
         raise HTTPException(
             401,
-            "this is private; open the link that the server printed when it started, "
-            "or send its key as `Authorization: Bearer KEY`",
+            tr(
+                "this is private; open the link that the server printed when it started, "
+                "or send its key as `Authorization: Bearer KEY`"
+            ),
             {"WWW-Authenticate": "Bearer"},
         )
 

@@ -17,7 +17,7 @@ from sondecast.contacts.bands import band_named
 from sondecast.contacts.browsing import ContactCounts, ContactList, ContactPaths, Order
 from sondecast.contacts.contact import Confidence
 from sondecast.contacts.exports import WRITERS
-from sondecast.language import marked
+from sondecast.language import marked, tr
 from sondecast.physics import radio
 from sondecast.text import printable
 from sondecast.web.backend import Backend, Page, Section, Served
@@ -48,7 +48,9 @@ def _selection(
     ] = "",
 ) -> documents.ContactFilter:
     if first_day and last_day and first_day > last_day:
-        raise refusal("until", f"{last_day} is before the first day, {first_day}")
+        raise refusal(
+            "until", tr("{last} is before the first day, {first}", last=last_day, first=first_day)
+        )
     with blaming("band"):
         band_name = band_named(band).name if band else None
     return documents.ContactFilter(
@@ -158,7 +160,7 @@ def profile(backend: Served, number: ContactId, style: ProfileStyle) -> Response
 def _document(backend: Backend, number: int) -> documents.ContactDocument:
     if found := _read(backend, lambda it: documents.whole_documents(it, [number])):
         return found[0]
-    raise refusal("id", f"there is no contact {number}", 404)
+    raise refusal("id", tr("there is no contact {number}", number=number), 404)
 
 
 def _read(backend: Backend, ask: Callable[[sa.Connection], Answer]) -> Answer | None:

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sondecast import __version__
 from sondecast.jobs.status import read_status
 from sondecast.jobs.status.report import HourState, Status
-from sondecast.language import marked
+from sondecast.language import LANGUAGES, marked, spoken
 from sondecast.web.access import HasKey
 from sondecast.web.backend import Backend, Page, Section, Served
 from sondecast.web.concurrency import ResultCache
@@ -47,12 +47,12 @@ class Health(msgspec.Struct):
 
 
 def _statuses(backend: Backend) -> ResultCache[Status]:
-    return ResultCache(1)
+    return ResultCache(len(LANGUAGES))
 
 
 def whole_status(backend: Backend) -> Status:
-    """Return the status with its private parts. It is read once for all the open pages."""
-    key = (backend.changes_seen, time.monotonic() // _FRESH_FOR_S)
+    """Return the status with its private parts. It is read once for a language's open pages."""
+    key = (backend.changes_seen, time.monotonic() // _FRESH_FOR_S, spoken())
     return backend.part(_statuses).get(
         key, lambda: read_status(backend.settings, backend.database())
     )
@@ -67,7 +67,7 @@ def status(backend: Served, has_key: HasKey) -> Response:
 
 @router.answers("/healthz", "Whether this server can answer", Health, responses=_NOT_ANSWERING)
 def health(backend: Served) -> Response:
-    """A late provider is no reason to restart a server, so alerts are left to `/metrics`."""
+    """A late provider is no reason to restart a server, so problems are left to `/metrics`."""
     backend.files.stamp("runs.json")
     return Response(msgspec.json.encode(Health("ok", __version__)), media_type=JSON)
 
@@ -108,7 +108,7 @@ def _gauge(
 
 
 def _service_gauges(status: Status) -> Iterator[GaugeMetricFamily]:
-    yield _gauge("alerts", "Alerts that `sondecast status` shows.", [(len(status.alerts),)])
+    yield _gauge("alerts", "Problems that `sondecast status` shows.", [(len(status.problems),)])
     yield _gauge("workers", "Workers alive.", [(sum(each.is_alive for each in status.workers),)])
     yield _gauge("gaps", "Hours that a sweep has left out.", [(len(status.gaps),)])
     ages = [(feed.slug, feed.age_hours and feed.age_hours * 3600) for feed in status.feeds]

@@ -115,26 +115,26 @@ test("an hour is named with its zone", () => {
   equal(clock.dayAndTimeText(at("03:00")), "Wed 12 Aug, 03:00 UTC");
 });
 
-test("the chip shows the sweep, or an alert that concerns the map", () => {
+test("the chip shows the sweep, or a problem that concerns the map", () => {
   const chip = (states, more) => {
     const hours = states.map((name) => ({ state: name }));
     const sweeps = hours.length ? [{ map: "propagation", referenceTime: at("12:00"), hours }] : [];
-    const status = { service: "running", sweeps, gaps: [], alerts: [], alertTopics: [], ...more };
+    const status = { service: "running", sweeps, gaps: [], alerts: [], problemTopics: [], ...more };
     return serviceChips(status, null, "propagation")[0];
   };
-  const alerted = (...alertTopics) => chip(["published"], { alertTopics, alerts: alertTopics.map((it) => `on ${it}`) });
+  const troubled = (...problemTopics) => chip(["published"], { problemTopics, alerts: problemTopics.map((it) => `on ${it}`) });
   for (const [{ text }, wanted] of [
     [chip([]), "Waiting for the first run"],
     [chip(["published", "running", "ahead"]), "Updating 12Z run: 1 of 3 hours"],
     [chip(["published", "late", "ahead"]), "12Z run: 1 of 3 hours, waiting for the rest"],
     [chip(["published", "failed"]), "12Z run: 1 of 2 hours, 1 failed"],
     [chip(["published"], { service: "stopped" }), "Updates have stopped"],
-    [alerted("soaring", "logbook"), "12Z run complete"],
-    [alerted("service"), "Updates are held up"],
+    [troubled("soaring", "logbook"), "12Z run complete"],
+    [troubled("service"), "Updates are held up"],
   ]) {
     equal(text, wanted);
   }
-  equal(alerted("soaring", "map").detail, "on map");
+  equal(troubled("soaring", "map").detail, "on map");
 });
 
 test("each model of this map has a chip of its own", () => {

@@ -13,7 +13,13 @@ import sqlalchemy as sa
 
 from sondecast.contacts.backfill.backlog import NOT_ASKED, SOURCE_TERMS
 from sondecast.contacts.backfill.records import Explanation, FindingData
-from sondecast.contacts.contact import Contact, FindingRow, FindingSource, FindingState
+from sondecast.contacts.contact import (
+    Contact,
+    FindingRow,
+    FindingSource,
+    FindingState,
+    phrases_text,
+)
 from sondecast.contacts.database import (
     CONTACTS,
     FINDINGS,
@@ -26,6 +32,7 @@ from sondecast.contacts.database import (
 )
 from sondecast.contacts.matching import inputs_of_backfill
 from sondecast.errors import InputError
+from sondecast.language import Phrase
 
 Basis = frozenset[tuple[FindingSource, float]]
 """The findings that an answer rests on, by when each was written."""
@@ -43,9 +50,11 @@ class Answer(NamedTuple):
 
     contact: Contact
     state: FindingState
-    detail: str
+    detail: Phrase
     record: FindingData | None = None
     basis: Basis | None = None
+    more: Sequence[Phrase] = ()
+    """The terrain's notes, or the rest of the evidence that a mechanism's detail begins."""
 
 
 def basis_of(findings: Sequence[FindingRow]) -> Basis:
@@ -143,7 +152,10 @@ def _row(source: FindingSource, answer: Answer, old: FindingRow | None, pause_s:
         "state": answer.state,
         "data": msgspec.to_builtins(answer.record),
         # A server's words may be in it, and PostgreSQL cannot hold a NUL.
-        "detail": answer.detail.replace("\0", ""),
+        "detail": str(answer.detail).replace("\0", ""),
+        "phrases": None
+        if answer.state == "failed"
+        else phrases_text([answer.detail, *answer.more]),
         "at_s": now_s,
         "attempts": attempts,
         "due_at_s": due_at_s,

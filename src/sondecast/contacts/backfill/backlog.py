@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from sondecast.contacts.contact import SOURCES, Contact, FindingSource, FindingState
+from sondecast.contacts.contact import SOURCES, Contact, FindingSource, FindingState, phrases_text
 from sondecast.contacts.database import (
     CONTACTS,
     FINDINGS,
@@ -20,6 +20,7 @@ from sondecast.contacts.database import (
 )
 from sondecast.contacts.documents import LABEL, span_number
 from sondecast.feeds import archives
+from sondecast.language import Phrase, tr_later
 from sondecast.physics.radio import BANDS
 
 _LONGEST_PATH_KM = 3000
@@ -27,22 +28,22 @@ _LONGEST_PATH_KM = 3000
 # the first, troposcatter is too weak for most stations' speech, and back scatter is as likely.
 SKY_WAVE_POSSIBLE_KM, _SKY_WAVE_LIKELY_KM = 300, 500
 NOT_TROPOSPHERIC = {
-    "AS": "aircraft scatter",
-    "AUE": "auroral E",
-    "AUR": "aurora",
-    "BS": "back scatter",
-    "ECH": "EchoLink",
-    "EME": "moonbounce",
-    "ES": "sporadic E",
-    "F2": "the F2 layer",
-    "FAI": "field-aligned irregularities",
-    "INTERNET": "the internet",
-    "ION": "ionoscatter",
-    "IRL": "IRLP",
-    "MS": "meteor scatter",
-    "RPT": "a repeater",
-    "SAT": "a satellite",
-    "TEP": "trans-equatorial propagation",
+    "AS": tr_later("aircraft scatter"),
+    "AUE": tr_later("auroral E"),
+    "AUR": tr_later("aurora"),
+    "BS": tr_later("back scatter"),
+    "ECH": Phrase("EchoLink"),
+    "EME": tr_later("moonbounce"),
+    "ES": tr_later("sporadic E"),
+    "F2": tr_later("F2 layer"),
+    "FAI": tr_later("field-aligned irregularities"),
+    "INTERNET": tr_later("internet"),
+    "ION": tr_later("ionoscatter"),
+    "IRL": Phrase("IRLP"),
+    "MS": tr_later("meteor scatter"),
+    "RPT": tr_later("repeater"),
+    "SAT": tr_later("satellite"),
+    "TEP": tr_later("trans-equatorial propagation"),
 }
 """By ADIF's ``PROP_MODE``."""
 
@@ -51,20 +52,35 @@ _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 HAS_SKY_WAVES = CONTACTS.c.band.in_([band.name for band in BANDS if band.has_sky_waves])
 
 NOT_ASKED = "not asked: "
-OUT_OF_SCOPE: tuple[tuple[Condition, str], ...] = (
-    (CONTACTS.c.distance_km.is_(None), "one end has no locator"),
-    (CONTACTS.c.band.not_in([band.name for band in BANDS]), "the band is not one that is scored"),
+"""How the stored English of ``not_asked`` begins."""
+OUT_OF_SCOPE: tuple[tuple[Condition, Phrase], ...] = (
+    (CONTACTS.c.distance_km.is_(None), tr_later("one end has no locator")),
+    (
+        CONTACTS.c.band.not_in([band.name for band in BANDS]),
+        tr_later("the band is not one that is scored"),
+    ),
     (
         HAS_SKY_WAVES & (CONTACTS.c.distance_km > _SKY_WAVE_LIKELY_KM),
-        f"over {_SKY_WAVE_LIKELY_KM} km on this band, it was more likely sporadic E, meteor "
-        "scatter or F2 than the troposphere",
+        tr_later(
+            "over {distance} km on this band, it was more likely sporadic E, meteor scatter or F2 "
+            "than the troposphere",
+            distance=_SKY_WAVE_LIKELY_KM,
+        ),
     ),
-    (CONTACTS.c.distance_km > _LONGEST_PATH_KM, f"the path is over {_LONGEST_PATH_KM:,} km"),
+    (
+        CONTACTS.c.distance_km > _LONGEST_PATH_KM,
+        tr_later("the path is over {distance} km", distance=_LONGEST_PATH_KM),
+    ),
     (
         sa.func.coalesce(CONTACTS.c.declared_propagation, "").in_(NOT_TROPOSPHERIC),
-        "the log says that it was not by way of the troposphere",
+        tr_later("the log says that it was not by way of the troposphere"),
     ),
 )
+
+
+def not_asked(reason: Phrase) -> Phrase:
+    """Return the detail of an answer for which no archive was needed."""
+    return tr_later("not asked: {reason}", reason=reason)
 
 
 class SourceTerms(NamedTuple):
@@ -126,18 +142,19 @@ class Backlog:
     def dismiss_needless(self) -> None:
         """Answer for the contacts that an archive cannot help, so that no download is begun."""
         for source in (source for source in SOURCES if source != "mechanism"):
-            reasons = [*OUT_OF_SCOPE, *_out_of_time(source)]
+            reasons = [(when, not_asked(why)) for when, why in _needless(source)]
             needless = sa.select(
                 CONTACTS.c.id,
                 sa.literal(source),
                 sa.literal("nothing"),
-                sa.case(*((condition, NOT_ASKED + why) for condition, why in reasons)),
+                sa.case(*((when, str(why)) for when, why in reasons)),
+                sa.case(*((when, phrases_text([why])) for when, why in reasons)),
                 sa.literal(time.time()),
-            ).where(sa.or_(*(condition for condition, _ in reasons)), ~_has_finding(source))
+            ).where(sa.or_(*(when for when, _ in reasons)), ~_has_finding(source))
             with self._database.transaction() as connection:
                 if not connection.execute(needless.limit(1)).first():
                     continue
-            names = ["contact_id", "source", "state", "detail", "at_s"]
+            names = ["contact_id", "source", "state", "detail", "phrases", "at_s"]
             with self._database.writing() as connection:
                 connection.execute(FINDINGS.insert().from_select(names, needless))
 
@@ -194,7 +211,7 @@ class Backlog:
         if source == "mechanism":
             is_new &= _has_finding("terrain")
         else:
-            is_new &= ~sa.or_(*(when for when, _ in (*OUT_OF_SCOPE, *_out_of_time(source))))
+            is_new &= ~sa.or_(*(when for when, _ in _needless(source)))
         if lag is not None:
             is_new &= CONTACTS.c.at_s <= int(now_s - lag.total_seconds())
         return is_new | _has_finding(source, is_due)
@@ -205,10 +222,13 @@ def _has_finding(source: FindingSource, *conditions: Condition) -> Condition:
     return sa.exists().where(*is_its, *conditions)
 
 
-def _out_of_time(source: FindingSource) -> list[tuple[Condition, str]]:
-    terms, reasons = SOURCE_TERMS[source], []
+def _needless(source: FindingSource) -> list[tuple[Condition, Phrase]]:
+    """Return the contacts that a source cannot help, each with the reason."""
+    terms, reasons = SOURCE_TERMS[source], [*OUT_OF_SCOPE]
     if since := terms.since:
-        reasons += [(CONTACTS.c.at_s < since.timestamp(), f"the archive begins on {since:%F}")]
+        why = tr_later("the archive begins on {date}", date=f"{since:%F}")
+        reasons.append((CONTACTS.c.at_s < since.timestamp(), why))
     if until := terms.until:
-        reasons += [(CONTACTS.c.at_s >= until.timestamp(), f"the archive ends before {until:%F}")]
+        why = tr_later("the archive ends before {date}", date=f"{until:%F}")
+        reasons.append((CONTACTS.c.at_s >= until.timestamp(), why))
     return reasons

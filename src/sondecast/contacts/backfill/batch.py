@@ -21,6 +21,7 @@ from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError, describe
 from sondecast.feeds.archives import GFS_ARCHIVE, HRRR_ARCHIVE, NARR
 from sondecast.harvest.client import polite_client
+from sondecast.language import Phrase
 from sondecast.observed.iem import IemArchive
 from sondecast.progress import Progress
 from sondecast.sql import DatabaseError
@@ -44,6 +45,10 @@ _LABELLED_EVERY_S = 60
 
 class NothingError(SondecastError):
     """The archive has answered, and has nothing."""
+
+    def __init__(self, why: Phrase) -> None:
+        super().__init__(why)
+        self.why = why
 
 
 @dataclass(frozen=True)
@@ -208,9 +213,9 @@ def _answers(batch: Batch, outcome: BatchResult, limit_s: float) -> Iterator[Ans
         if isinstance(error, StoppedError | DatabaseError):
             raise error
         if isinstance(error, NothingError):
-            return Answer(contact, "nothing", str(error))
+            return Answer(contact, "nothing", error.why)
         outcome.error = outcome.error or error
-        return Answer(contact, "failed", describe(error))
+        return Answer(contact, "failed", Phrase(describe(error)))
 
     try:
         look_up = _prepare_of(batch.source)(batch)

@@ -27,6 +27,7 @@ from sondecast.harvest.download import NotPublishedError
 from sondecast.harvest.plan import covers
 from sondecast.harvest.readings import Points
 from sondecast.harvest.step import HarvestedStep, harvest_step
+from sondecast.language import Phrase, joined, tr_later
 from sondecast.physics.air import ZERO_CELSIUS_K
 from sondecast.physics.path.layers import Profiles
 from sondecast.physics.path.weather import LEAST_COVERAGE
@@ -132,9 +133,14 @@ def air_along(
     A route that is mostly off the grid raises ``NothingError``.
     """
     feed = _ARCHIVES[source][0][0]
-    off_grid = f"the path is outside {feed.label}'s area"
+    off_grid = tr_later("the path is outside {model}'s area", model=feed.label)
     if source == "hrrr" and at < GFS_SINCE:
-        off_grid += f", and {GFS_ARCHIVE.label}'s archive begins only on {GFS_SINCE:%F}"
+        off_grid = tr_later(
+            "the path is outside {model}'s area, and {other}'s archive begins only on {date}",
+            model=feed.label,
+            other=GFS_ARCHIVE.label,
+            date=f"{GFS_SINCE:%F}",
+        )
     first_point, places, count = {}, [], 0
     for circle in dict.fromkeys(route.circle for route in routes):
         if _coverage(source, circle) > _LEAST_SHARE:
@@ -174,12 +180,17 @@ def prepare(batch: Batch) -> Lookup:
     return lambda contact: answer_of(contact, along(route_of(contact)))
 
 
-def answer_of(contact: Contact, air: PathAir, whose: str = "") -> Answer:
-    ducts = sum(bool(column.duct and column.duct.is_trapping) for column in air.columns)
-    detail = (
-        f"{len(air.columns)} columns{whose} on {air.levels} levels at {air.valid_at:%H:%M} UTC, "
-        f"{ducts or 'none'} with a duct"
+def answer_of(contact: Contact, air: PathAir, whose: Phrase | None = None) -> Answer:
+    """Return the answer that gives a path's air. ``whose`` names one of a source's models."""
+    count, time = len(air.columns), f"{air.valid_at:%H:%M}"
+    columns = (
+        tr_later("{count} columns on native levels at {time} UTC", count=count, time=time)
+        if air.levels == "native"
+        else tr_later("{count} columns on pressure levels at {time} UTC", count=count, time=time)
     )
+    ducts = sum(bool(column.duct and column.duct.is_trapping) for column in air.columns)
+    ducted = tr_later("{count} with a duct", count=ducts) if ducts else tr_later("none with a duct")
+    detail = joined(whose, joined(columns, ducted, between=", "), between=": ")
     return Answer(contact, "found", detail, air)
 
 
@@ -249,4 +260,8 @@ def _harvest(client: Client, source: FindingSource, at: datetime, points: Points
             cause = error.__cause__ if isinstance(error, NotPublishedError) else error
             if isinstance(cause, FetchError) and not cause.is_absence:
                 broken = broken or cause
-    raise broken or NothingError(f"the archive has no {feed.label} for {at:%F %H:%M} UTC")
+    raise broken or NothingError(
+        tr_later(
+            "the archive has no {model} for {time} UTC", model=feed.label, time=f"{at:%F %H:%M}"
+        )
+    )

@@ -13,6 +13,7 @@ from sondecast.contacts.backfill.records import Echo, RadarView
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of, spots_of
 from sondecast.feeds.archives import N0Q_BOUNDS
+from sondecast.language import Phrase, tr_later
 from sondecast.observed.radar import RadarMosaic, dbz_of
 from sondecast.physics.path import scatter
 from sondecast.physics.path.scatter import SCATTERS_FROM_GHZ, SEARCHED_KM, WEAKEST_DBZ
@@ -44,6 +45,7 @@ def is_in_mosaic(contact: Contact) -> bool:
 
 
 def prepare(batch: Batch) -> Lookup:
+    """Return a lookup of what the radar showed at each contact's minute."""
 
     # Contacts come in order of time, so a few frames are enough to read each only once.
     @lru_cache(5)
@@ -61,14 +63,14 @@ def prepare(batch: Batch) -> Lookup:
 
     def look_up(contact: Contact) -> Answer:
         if not is_in_mosaic(contact):
-            raise NothingError("the path is outside the radar mosaic")
+            raise NothingError(tr_later("the path is outside the radar mosaic"))
         broken = None
         for frame in map(frame_at, _frame_times_s(contact.at_s)):
             if isinstance(frame, Frame):
                 view = view_of(route_of(contact), frame)
                 return Answer(contact, "found", _detail(view), view)
             broken = broken or frame
-        raise broken or NothingError("the archive has no radar image within 10 minutes")
+        raise broken or NothingError(tr_later("the archive has no radar image within 10 minutes"))
 
     return look_up
 
@@ -135,9 +137,15 @@ def _frame_times_s(at_s: int) -> list[int]:
     return sorted(times_s, key=lambda time_s: (time_s % (2 * _EVERY_S), abs(time_s - at_s)))
 
 
-def _detail(view: RadarView) -> str:
+def _detail(view: RadarView) -> Phrase:
+    time = f"{view.observed_at:%H:%M}"
     if not view.has_common_volume:
-        return "the stations are too far apart to see the same rain"
-    strength = f"an echo of {view.echo.reflectivity_dbz:.0f} dBZ" if view.echo else None
-    what = strength or f"no echo of {WEAKEST_DBZ:.0f} dBZ"
-    return f"{what} in reach of both stations at {view.observed_at:%H:%M} UTC"
+        return tr_later("the stations are too far apart to see the same rain")
+    if view.echo:
+        dbz = view.echo.reflectivity_dbz
+        return tr_later(
+            "an echo of {dbz} dBZ in reach of both stations at {time} UTC", dbz=dbz, time=time
+        )
+    return tr_later(
+        "no echo of {dbz} dBZ in reach of both stations at {time} UTC", dbz=WEAKEST_DBZ, time=time
+    )

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.backlog import NOT_ASKED
+from sondecast.contacts.backfill.backlog import not_asked
 from sondecast.contacts.backfill.batch import Archives, Batch, Lookup, NothingError
 from sondecast.contacts.backfill.records import StoredHilltop, StoredTerrain
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, ends_of, fewest_letters, route_of
+from sondecast.language import Phrase, joined, tr_later
 from sondecast.physics.path.budget import usual_budget, usual_gain_dbi
 from sondecast.physics.path.link import Link, TerrainProfile, sight
 from sondecast.physics.path.losses import StandardLosses, spreading_db, standard_losses
@@ -30,6 +31,10 @@ WORTH_MOVING_DB = 6.0
 _SAME_HILL_KM = 1.0
 _KEPT_POINTS = 251
 _LAPSES_N_PER_KM = range(0, 121, 20)
+_MOVED = {
+    1: tr_later("from one square's highest point"),
+    2: tr_later("between the squares' highest points"),
+}
 
 
 class _Siting(NamedTuple):
@@ -83,9 +88,10 @@ def lookup_in(archives: Archives) -> Lookup:
     def look_up(contact: Contact) -> Answer:
         circle, band = route_of(contact)
         if fewest_letters(contact) < 6:
-            raise NothingError(f"{NOT_ASKED}a locator of four characters is too coarse for terrain")
+            why = tr_later("a locator of four characters is too coarse for terrain")
+            raise NothingError(not_asked(why))
         if circle.length_km < SHORTEST_KM:
-            raise NothingError(f"{NOT_ASKED}both ends have the same locator")
+            raise NothingError(not_asked(tr_later("both ends have the same locator")))
         logged_m, ghz = (contact.station_altitude_m, contact.altitude_m), band.frequency_ghz
         best = _siting([], between(circle), logged_m, ghz)
         if best.is_line_of_sight:
@@ -146,12 +152,18 @@ def _answer(contact: Contact, siting: _Siting) -> Answer:
         diffraction_db=round(losses.diffraction_db, 1),
         free_space_db=round(losses.free_space_db - losses.thin_air_db, 1),
         credits=[*ground.credits],
-        notes=[*ground.notes],
+        notes=[*map(str, ground.notes)],
         hilltops=hilltops,
     )
-    moved = ("", ", from one square's highest point", ", between the squares' highest points")
-    detail = f"{seen.verdict}, with {losses.diffraction_db:.0f} dB of diffraction loss"
-    return Answer(contact, "found", detail + moved[len(hilltops)], record)
+    loss = losses.diffraction_db
+    sights = {
+        "clear": tr_later("clear, with {loss} dB of diffraction loss", loss=loss),
+        "partly blocked": tr_later("partly blocked, with {loss} dB of diffraction loss", loss=loss),
+        "blocked": tr_later("blocked, with {loss} dB of diffraction loss", loss=loss),
+    }
+    detail = joined(sights[seen.verdict], _MOVED.get(len(hilltops)), between=", ")
+    notes = [it if isinstance(it, Phrase) else Phrase(it) for it in ground.notes]
+    return Answer(contact, "found", detail, record, more=notes)
 
 
 def _crests(link: Link) -> list[tuple[float, float]]:

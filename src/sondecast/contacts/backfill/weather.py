@@ -16,6 +16,7 @@ from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.errors import InputError
 from sondecast.feeds.archives import IEMRE_BOUNDS
+from sondecast.language import Phrase, joined, tr_later
 from sondecast.observed.iem import AirportReport, reanalysis_cell
 from sondecast.observed.soundings.sounding import Ascent, checked_sounding
 from sondecast.physics.radio import Air
@@ -121,12 +122,7 @@ def prepare(batch: Batch) -> Lookup:
             key=lambda it: it.away_km + _KM_FOR_AN_HOUR * abs(it.valid_at - contact.at) / HOUR,
             default=None,
         )
-        names = ", ".join(dict.fromkeys(report.station for report in reports))
-        detail = f"reports from {names}" if names else f"no report within {FARTHEST_AIRPORT_KM} km"
-        if sonde:
-            detail += f"; the {sonde.station} radiosonde of {sonde.valid_at:%H} UTC"
-        else:
-            detail += f"; no radiosonde within {FARTHEST_RADIOSONDE_KM} km"
+        detail = _detail(reports, sonde)
         if not (reports or sonde):
             raise NothingError(detail)
         synthetic = table.synthetic or any(reply.synthetic for reply in launches.values())
@@ -134,6 +130,17 @@ def prepare(batch: Batch) -> Lookup:
         return Answer(contact, "found", detail, record)
 
     return look_up
+
+
+def _detail(reports: list[records.SurfaceReport], sonde: records.Radiosonde | None) -> Phrase:
+    airports = tr_later("no report within {distance} km", distance=FARTHEST_AIRPORT_KM)
+    if names := ", ".join(dict.fromkeys(report.station for report in reports)):
+        airports = tr_later("reports from {stations}", stations=names)
+    balloon = tr_later("no radiosonde within {distance} km", distance=FARTHEST_RADIOSONDE_KM)
+    if sonde:
+        name, hour = sonde.station, f"{sonde.valid_at:%H}"
+        balloon = tr_later("the {station} radiosonde of {hour} UTC", station=name, hour=hour)
+    return joined(airports, balloon, between="; ")
 
 
 def reanalysis_cells(contact: Contact) -> dict[Spot, Position]:
@@ -159,9 +166,11 @@ def prepare_reanalysis(batch: Batch) -> Lookup:
             if (hour := day.content.get(at))
         ]
         if not spots:
-            raise NothingError("the reanalysis does not cover this place and hour")
+            raise NothingError(tr_later("the reanalysis does not cover this place and hour"))
         synthetic = any(day.synthetic for day in days.values())
-        detail = f"{len(spots)} of the path's 3 places at {at:%H:%M} UTC"
+        detail = tr_later(
+            "{count} of the path's 3 places at {time} UTC", count=len(spots), time=f"{at:%H:%M}"
+        )
         record = records.Reanalysis(synthetic=synthetic, valid_at=at, spots=spots)
         return Answer(contact, "found", detail, record)
 

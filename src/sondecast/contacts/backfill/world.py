@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sondecast.contacts.backfill.answers import Answer
-from sondecast.contacts.backfill.backlog import NOT_ASKED
+from sondecast.contacts.backfill.backlog import not_asked
 from sondecast.contacts.backfill.batch import Batch, Lookup
 from sondecast.contacts.backfill.columns import APART_KM, ScoredAir, air_along, answer_of, source_of
 from sondecast.contacts.backfill.records import PathAir
@@ -17,6 +17,7 @@ from sondecast.contacts.positions import Route, route_of
 from sondecast.contract.maps import credit_notes
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE
+from sondecast.language import Phrase, tr_later
 from sondecast.maps.store import MapStore
 from sondecast.physics.path.weather import LEAST_COVERAGE
 from sondecast.radio.map_kind import PROPAGATION
@@ -37,13 +38,14 @@ def prepare(batch: Batch) -> Lookup:
 
     def look_up(contact: Contact) -> Answer:
         if contact.id not in mapped:
-            return Answer(contact, "nothing", f"{NOT_ASKED}{HRRR_ARCHIVE.label} has the path")
+            why = tr_later("{model} has the path", model=HRRR_ARCHIVE.label)
+            return Answer(contact, "nothing", not_asked(why))
         if air := mapped[contact.id]:
-            return answer_of(contact, air, f" of the map's {air.model}")
+            return answer_of(contact, air, tr_later("{model}, from the map", model=air.model))
         if isinstance(archived, SondecastError):
             raise archived
         air = archived(route_of(contact))
-        return answer_of(contact, air, f" of {air.model}")
+        return answer_of(contact, air, Phrase(air.model))
 
     return look_up
 
@@ -68,7 +70,7 @@ def _map_reader(batch: Batch) -> Callable[[Contact], PathAir | None]:
                 models = store.kind.listed_models(used)
                 return PathAir(
                     synthetic=hour.synthetic,
-                    model=" and ".join(model.label for model in models),
+                    model=" + ".join(model.label for model in models),
                     levels="native",
                     valid_at=used[0].step_at or used[0].valid_at,
                     reference_time=used[0].reference_time,

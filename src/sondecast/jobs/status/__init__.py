@@ -3,29 +3,29 @@
 from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 
-from sondecast.errors import SondecastError, describe
+from sondecast.errors import SondecastError
 from sondecast.jobs import notices
 from sondecast.jobs.database import JobsDatabase
 from sondecast.jobs.job import Settings
-from sondecast.jobs.status import alerts as checks
 from sondecast.jobs.status import job_state
+from sondecast.jobs.status import problems as checks
 from sondecast.jobs.status.downloads import read_downloads
-from sondecast.jobs.status.report import Alert, Status
+from sondecast.jobs.status.report import Status
 from sondecast.maps.plan import map_plans
 from sondecast.maps.store import MapStore
 from sondecast.sql import DatabaseError
 
 
 def read_status(settings: Settings, database: JobsDatabase | None = None) -> Status:
-    """Read the service's status, changing nothing. What cannot be read becomes an alert."""
-    now, alerts = datetime.now(UTC), [*checks.disk_alerts(settings)]
+    """Read the service's status, changing nothing. What cannot be read becomes a problem."""
+    now, problems = datetime.now(UTC), [*checks.disk_problems(settings)]
     try:
         with nullcontext(database) if database else closing(JobsDatabase(settings)) as opened:
             jobs = job_state.read_job_state(opened, settings.state, now)
     except DatabaseError as error:
         jobs = job_state.JobState(has_started=None)
-        alerts.append(checks.database_alert(settings, error))
-    alerts += checks.worker_alerts(settings, jobs, now)
+        problems.append(checks.database_problem(settings, error))
+    problems += checks.worker_problems(settings, jobs, now)
     plans = map_plans(settings.config)
     maps = {it: job_state.MapState(plans[it], jobs.chains.get(it, {}), {}) for it in plans}
     try:
@@ -35,20 +35,19 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         feeds = checks.feed_statuses(settings, jobs, maps, now)
     except (SondecastError, OSError) as error:
         maps, feeds = {name: it._replace(published={}) for name, it in maps.items()}, []
-        advice = "check that it is there; a damaged file is written anew"
-        alerts += [Alert("the output cannot be read", describe(error), advice, "with the next job")]
-    alerts += checks.forecast_alerts(settings, jobs, maps, feeds, now)
+        problems.append(checks.output_problem(error))
+    problems += checks.forecast_problems(settings, jobs, maps, feeds, now)
     if jobs.has_started is not None or not settings.config.database:  # Or it is the same outage.
-        alerts += checks.logbook_alerts(settings)
-        alerts += checks.delivery_alerts(settings, jobs, now)
+        problems += checks.logbook_problems(settings)
+        problems += checks.delivery_problems(settings, jobs, now)
     sweeps = [sweep for each in maps.values() if (sweep := each.newest_sweep(now))]
 
     return Status(
         generated_at=now,
         service=jobs.service,
-        alerts=[*map(str, alerts)],
-        headlines=[alert.headline for alert in alerts],
-        alert_topics=[alert.topic for alert in alerts],
+        problems=[*map(str, problems)],
+        headlines=[it.headline for it in problems],
+        problem_topics=[it.topic for it in problems],
         workers=jobs.workers,
         feeds=feeds,
         sweep=next(iter(sweeps), None),

@@ -12,12 +12,14 @@ from msgspec.structs import replace
 from sondecast.clock import HOUR
 from sondecast.contract.maps import MapHour, MapManifest
 from sondecast.jobs import notices, seeder
+from sondecast.jobs.causes import cause_text
 from sondecast.jobs.database import WORKERS, JobsDatabase
 from sondecast.jobs.events import EventLog, FailingActivities, FailingActivity, StoredEvent
 from sondecast.jobs.heartbeat import has_worked_here, is_working_here
-from sondecast.jobs.job import FIRST_PLAN, HourId
+from sondecast.jobs.job import FIRST_PLAN, HourId, stored_cause
 from sondecast.jobs.status import report
 from sondecast.jobs.store import Chain, JobAttempt, JobStore
+from sondecast.language import tr, trc
 from sondecast.maps.plan import MapPlan
 from sondecast.wire.meter import HostFigures
 
@@ -101,13 +103,16 @@ class MapState(NamedTuple):
 
     def _gap(self, run: datetime, hour: int) -> report.Gap:
         valid_at, attempts = run + hour * HOUR, self.chains[run][hour]
-        last, reasons = attempts[-1], [entry.error for entry in attempts if entry.error]
+        last, errors = attempts[-1], [entry.error for entry in attempts if entry.error]
         if (job := HourId.of(last.id)).waits and last.is_active:
-            reason = "not published yet, though later hours are"
+            reason = tr("not published yet, though later hours are")
         elif last.state == "cancelled":
-            reason = "cancelled"
+            reason = trc("a job", "cancelled")
+        elif errors:
+            cause = stored_cause(errors[-1])
+            reason = cause_text(cause) + errors[-1].removeprefix(cause)
         else:
-            reason = reasons[-1] if reasons else "it is no longer in the output"
+            reason = tr("it is no longer in the output")
         whose = self.plan.kind.folder, self.plan.model
         return report.Gap(*whose, run, hour, valid_at, job.attempt, reason, self._run_at(valid_at))
 
@@ -160,7 +165,7 @@ def failure_groups(events: list[StoredEvent]) -> list[report.FailureGroup]:
         by_cause[event.data["cause"]].append(event)
     return [
         report.FailureGroup(
-            cause,
+            cause_text(cause),
             len(its),
             its[0].at,
             [*dict.fromkeys(event.data["subject"] for event in its)][:_SUBJECTS_SHOWN],

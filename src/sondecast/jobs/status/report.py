@@ -7,12 +7,11 @@ import msgspec
 from msgspec.structs import replace
 
 from sondecast.jobs.job import stored_cause
+from sondecast.language import tr
 
 ServiceState = Literal["running", "stopped", "neverStarted", "unknown"]
-AlertTopic = Literal["service", "map", "soaring", "logbook"]
+Topic = Literal["service", "map", "soaring", "logbook"]
 HourState = Literal["published", "running", "queued", "late", "retrying", "failed", "ahead"]
-
-AFTER_A_START = "when the service is started"
 
 
 class _CamelCase(msgspec.Struct, frozen=True, rename="camel"):
@@ -114,7 +113,7 @@ class Status(_CamelCase, frozen=True):
 
     generated_at: datetime
     service: ServiceState
-    alerts: list[str]
+    problems: list[str] = msgspec.field(name="alerts")
     workers: list[WorkerStatus]
     feeds: list[FeedStatus]
     sweep: Sweep | None
@@ -125,10 +124,10 @@ class Status(_CamelCase, frozen=True):
     failures: list[FailureGroup]
     transport: list[Transport]
     headlines: list[str] = []
-    """Each alert's subject and cause alone."""
+    """Each problem's subject and cause alone."""
     is_whole: bool = True
-    alert_topics: list[AlertTopic] = []
-    """What each alert is about. Trouble with the ``service`` may hold up all the rest."""
+    problem_topics: list[Topic] = []
+    """What each problem is about. Trouble with the ``service`` may hold up all the rest."""
     downloads: list[FeedDownloads] = []
 
     def for_the_public(self) -> "Status":
@@ -136,9 +135,9 @@ class Status(_CamelCase, frozen=True):
         return Status(
             generated_at=self.generated_at,
             service=self.service,
-            alerts=self.headlines,
+            problems=self.headlines,
             headlines=self.headlines,
-            alert_topics=self.alert_topics,
+            problem_topics=self.problem_topics,
             workers=[],
             feeds=self.feeds,
             sweep=self.sweep,
@@ -151,7 +150,7 @@ class Status(_CamelCase, frozen=True):
         )
 
 
-class Alert(NamedTuple):
+class Problem(NamedTuple):
     """Something that an operator should be told of. ``str`` gives it as sentences."""
 
     headline: str
@@ -159,12 +158,13 @@ class Alert(NamedTuple):
     detail: str = ""
     advice: str = ""
     next_try: datetime | str = ""
-    """A time, or words that follow "the next try is"."""
-    topic: AlertTopic = "service"
+    """A time, or a clause that says when it is."""
+    topic: Topic = "service"
 
     def __str__(self) -> str:
         when = self.next_try
-        when = f"at {when:%H:%M:%S} UTC" if isinstance(when, datetime) else when
-        sentences = (self.advice, when and f"the next try is {when}")
+        if isinstance(when, datetime):
+            when = tr("the next try is at {time} UTC", time=f"{when:%H:%M:%S}")
+        sentences = (self.advice, when)
         cause = ": ".join(filter(None, (self.headline, self.detail.rstrip("."))))
         return ". ".join([cause, *(it[0].upper() + it[1:] for it in sentences if it)]) + "."

@@ -1,4 +1,4 @@
-"""Logs, what each says of each contact, and the logbook's own state."""
+"""Logs, what each says of each contact, the logbook's own state, and findings' phrases."""
 
 import json
 
@@ -18,6 +18,7 @@ _BY_RULE_OF_THUMB = (
 def upgrade() -> None:
     for name in ("submode", "grids", "station_grids", "other_fields"):
         op.add_column("sondecast_contacts", sa.Column(name, sa.Text))
+    op.add_column("sondecast_findings", sa.Column("phrases", sa.Text))
     logs = op.create_table(
         "sondecast_logs",
         sa.Column("id", sa.Integer, primary_key=True),

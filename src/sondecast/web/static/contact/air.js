@@ -2,7 +2,8 @@
 
 import { timeText } from "../contacts/wording.js";
 import { h, s } from "../shared/dom.js";
-import { units } from "../shared/format.js";
+import { number, units } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { polyline, scale, textAround, ticks, valueAxis } from "../shared/scales.js";
 
 const HEIGHT_PX = 260;
@@ -18,19 +19,22 @@ export function airSection(air, widthPx) {
   const columns = Array.from({ length: count }, (_, lane) => air.columns[Math.round(lane * step)]);
   const ducts = air.columns.filter(({ duct }) => duct?.isTrapping).length;
   const key = (name, text) => h("span", { class: "key" }, h("span", { class: name }), text);
-  const share = ducts ? `A duct in ${ducts} of` : "No duct in its";
-  const source = `${air.model}, ${timeText(air.validAt)} UTC. ${share} ${air.columns.length} columns.`;
+  const total = air.columns.length;
+  const share = ducts
+    ? tr("A duct in {count} of {total} columns.", { count: ducts, total })
+    : tr("No duct in its {total} columns.", { total });
+  const source = `${air.model}, ${timeText(air.validAt)} UTC. ${share}`;
   // The map keeps a column's ducts, but not its levels.
   const hasPicture = air.columns.some(({ heightM, duct }) => heightM.length || duct);
   return [
-    h("div", {}, h("h2", {}, "The air along the path"), h("p", { class: "muted" }, source)),
+    h("div", {}, h("h2", {}, tr("The air along the path")), h("p", { class: "muted" }, source)),
     hasPicture && drawing(columns, widthPx),
     hasPicture && h(
       "p",
       { class: "row small muted" },
-      columns.some(({ heightM }) => heightM.length) && key("key-curve", "Modified refractivity M, rising to the right"),
-      key("key-duct", "Duct: M falls with height, and traps signals"),
-      columns.some(({ duct }) => duct && !duct.isTrapping) && key("key-layer", "Steep layer"),
+      columns.some(({ heightM }) => heightM.length) && key("key-curve", tr("Modified refractivity M, rising to the right")),
+      key("key-duct", tr("Duct: M falls with height, and traps signals")),
+      columns.some(({ duct }) => duct && !duct.isTrapping) && key("key-layer", tr("Steep layer")),
     ),
     air.credit && h("p", { class: "small muted" }, air.credit),
   ];
@@ -60,12 +64,12 @@ function drawing(columns, widthPx) {
       textAround(left + width / 2, foot + 17, distance.text(column.distanceKm)),
     ];
   };
-  const label = "Modified refractivity against height, at places along the path";
+  const label = tr("Modified refractivity against height, at places along the path");
   return s(
     "svg",
     { class: "air", width: widthPx, height: HEIGHT_PX, role: "img", "aria-label": label },
-    s("text", { x: 0, y: 10 }, `${height.symbol} above sea level`),
-    valueAxis(ticks(range, 5, height), [MARGINS_PX.left, widthPx], y, (shown) => shown.toLocaleString("en")),
+    s("text", { x: 0, y: 10 }, tr("{unit} above sea level", { unit: height.symbol })),
+    valueAxis(ticks(range, 5, height), [MARGINS_PX.left, widthPx], y, (shown) => number(shown)),
     columns.map(lane),
   );
 }

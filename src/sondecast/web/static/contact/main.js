@@ -1,15 +1,16 @@
 // One contact: how it most likely happened, and all that this rests on.
 
 import { createPathMap } from "../contacts/path-map.js";
-import { bandName, timeText } from "../contacts/wording.js";
+import { bandName, pathName, timeText } from "../contacts/wording.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { onTick } from "../shared/events.js";
 import { number, units } from "../shared/format.js";
+import { language, tr } from "../shared/language.js";
 import { address, markSynthetic, setTitle, viewValue } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { linkedPreferences, onPreferenceChange, preference, theme } from "../shared/preferences.js";
 import { airSection } from "./air.js";
-import { loggedSection, measuredSection, sourcesSection, verdict } from "./sections.js";
+import { asGiven, loggedSection, measuredSection, sourcesSection, verdict } from "./sections.js";
 
 const CARD_PADDING_PX = 34;
 const PROFILE_MARGIN_PX = 12;
@@ -22,10 +23,10 @@ let contact, found, drawnWidthPx, pathMap, labels;
 
 function load({ isRefresh = false } = {}) {
   if (!/^[1-9]\d{0,8}$/.test(id)) return showAbsent();
-  if (!isRefresh) showLoading(byId("state"), "the contact");
+  if (!isRefresh) showLoading(byId("state"), tr("the contact"));
   const fail = (error) => {
     if (error.status === 404) showAbsent();
-    else if (!contact) showFailure(byId("state"), "the contact", error, () => load());
+    else if (!contact) showFailure(byId("state"), tr("the contact"), error, () => load());
   };
   const use = (answer) => JSON.stringify(answer) === JSON.stringify(contact) || arrive(answer);
   latest(fetchJson(address(`api/contacts/${id}/contact.json`)), use, fail);
@@ -34,7 +35,7 @@ function load({ isRefresh = false } = {}) {
 function showAbsent() {
   contact = null;
   byId("content").hidden = true;
-  showEmpty(byId("state"), "There is no such contact", "Its log may have been removed.");
+  showEmpty(byId("state"), tr("There is no such contact"), tr("Its log may have been removed."));
 }
 
 function arrive(answer) {
@@ -42,7 +43,7 @@ function arrive(answer) {
   const findings = Object.entries(contact.findings).filter(([, { state }]) => state === "found");
   found = Object.fromEntries(findings.map(([source, { data }]) => [source, data]));
   const { station, worked } = contact;
-  const title = station.call ? `${station.call} to ${worked.call}` : worked.call;
+  const title = station.call ? pathName(station.call, worked.call) : worked.call;
   fill(byId("title"), title);
   setTitle(title);
   markSynthetic(Object.values(found).some((data) => data.synthetic));
@@ -81,9 +82,11 @@ function showProfile(width) {
   });
   byId("forecast").href = address("path/", { from, to, band: contact.band, ...linkedPreferences() });
   const drawn = { width, theme: theme(), units: preference("units"), of: contact.findings.terrain.learntAt };
-  const src = address(`api/contacts/${id}/profile.svg`, drawn);
-  const alt = `The ground between the stations, which takes ${number(found.terrain.diffractionDb)} dB from the signal`;
-  const onerror = () => fill(byId("profile"), h("p", { class: "muted" }, `${alt}. Its drawing could not be loaded.`));
+  const src = address(`api/contacts/${id}/profile.svg`, { ...drawn, lang: language });
+  const loss = number(found.terrain.diffractionDb);
+  const alt = tr("The ground between the stations, which takes {loss} dB from the signal", { loss });
+  const lack = `${alt}. ${tr("Its drawing could not be loaded.")}`;
+  const onerror = () => fill(byId("profile"), h("p", { class: "muted" }, lack));
   fill(byId("profile"), h("img", { src, alt, onerror }));
 }
 
@@ -103,7 +106,7 @@ function showMap() {
   const isNorthward = there[0] >= here[0];
   label(here, station.call ?? station.locator, isNorthward ? "bottom" : "top");
   label(there, worked.call, isNorthward ? "top" : "bottom");
-  if (storm) label(storm, `Rain, ${echo.reflectivityDbz} dBZ`, "auto");
+  if (storm) label(storm, tr("Rain, {dbz} dBZ", { dbz: asGiven(echo.reflectivityDbz) }), "auto");
 }
 
 onPreferenceChange(show);

@@ -2,6 +2,7 @@
 
 import { h, icon, table } from "../shared/dom.js";
 import { ABSENT, number, units, utcTime } from "../shared/format.js";
+import { tr, trc } from "../shared/language.js";
 import {
   MECHANISMS,
   bandName,
@@ -23,16 +24,16 @@ export function contactTable(contacts, order, choose) {
     const button = h("button", { type: "button", "data-key": first, onclick }, title);
     return h("th", { class: className, scope: "col", "aria-sort": direction }, button);
   };
-  const time = sortable("Time, UTC", "newest", "oldest");
-  const distance = sortable("Distance", "longest", "shortest", "distance");
-  const headings = [time, "Band", "Station", "Worked", distance, "Mechanism"];
+  const time = sortable(tr("Time, UTC"), "newest", "oldest");
+  const distance = sortable(tr("Distance"), "longest", "shortest", "distance");
+  const headings = [time, trc("radio", "Band"), tr("Station"), trc("the other station", "Worked"), distance, tr("Mechanism")];
   return table({ class: "table contacts" }, headings, contacts.map(row));
 }
 
 function row(contact) {
   const { at, station, worked, confidence } = contact;
   const aside = (text, name = "") => text && h("span", { class: `muted ${name}` }, ` ${text}`);
-  const title = "In both stations’ logs";
+  const title = tr("In both stations’ logs");
   const tick = h("span", { class: "confirmed", role: "img", title, "aria-label": title }, icon(TICK));
   const link = h("a", { href: contactAddress(contact.id), "data-key": contact.id }, worked.call);
   const isUnsure = confidence === "low" && contact.mechanism !== "unknown";
@@ -41,10 +42,10 @@ function row(contact) {
     {},
     h("td", { class: "time" }, dayText(at), aside(utcTime(at))),
     h("td", { class: "band" }, bandName(contact.band), aside(contact.mode, "mode")),
-    h("td", { class: "station" }, station.call ?? ABSENT, aside(station.locator)),
+    h("td", { class: "station", "data-by": trc("before the call sign that logged it", "by") }, station.call ?? ABSENT, aside(station.locator)),
     h("td", { class: "worked" }, link, aside(worked.locator), contact.twinId && tick),
     h("td", { class: "distance" }, units().distance.text(contact.distanceKm)),
-    h("td", { class: "how" }, mechanismName(contact.mechanism), isUnsure && aside("unsure", "small")),
+    h("td", { class: "how" }, mechanismName(contact.mechanism), isUnsure && aside(trc("a mechanism", "unsure"), "small")),
   );
 }
 
@@ -57,11 +58,11 @@ export function pager({ page, pages, total }, turnTo) {
   const [first, last] = [(page - 1) * PER_PAGE + 1, Math.min(total, page * PER_PAGE)];
   return (
     pages > 1 && [
-      button("First", 1, true),
-      button("Previous", page - 1),
-      h("span", { class: "muted" }, `${number(first)}–${number(last)} of ${number(total)}`),
-      button("Next", page + 1),
-      button("Last", pages, true),
+      button(trc("a page", "First"), 1, true),
+      button(trc("a page", "Previous"), page - 1),
+      h("span", { class: "muted" }, tr("{first}–{last} of {total}", { first: number(first), last: number(last), total: number(total) })),
+      button(trc("a page", "Next"), page + 1),
+      button(trc("a page", "Last"), pages, true),
     ]
   );
 }
@@ -102,7 +103,7 @@ export function groupButtons(counts, grouping, filters, choose) {
       h("span", { class: "muted" }, units().distance.text(group.longestKm)),
     );
   });
-  const titles = [grouping === "day" ? "Day, UTC" : "Band", "Contacts", "Longest"];
+  const titles = [grouping === "day" ? tr("Day, UTC") : trc("radio", "Band"), tr("Contacts"), trc("distance", "Longest")];
   const head = h("div", { class: "group group-head" }, titles.map((title) => h("span", {}, title)));
   return [head, buttons];
 }

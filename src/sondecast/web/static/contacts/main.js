@@ -3,17 +3,24 @@
 import { byId, fill, h, refill, segmented } from "../shared/dom.js";
 import { onTick } from "../shared/events.js";
 import { number, units } from "../shared/format.js";
+import { tr, trc, trParts, trn } from "../shared/language.js";
 import { address, markSynthetic, onViewChange, setView, viewValue, viewValues } from "../shared/links.js";
 import { fetchJson, latestOnly, showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
 import { PER_PAGE, contactTable, groupButtons, mechanismButtons, pager } from "./list.js";
 import { createPathMap } from "./path-map.js";
-import { bandName, contactAddress, mechanismName, timeText } from "./wording.js";
+import { bandName, contactAddress, mechanismName, pathName, timeText } from "./wording.js";
 
 const FIELDS = ["search", "band", "confidence", "since", "until"];
 const FILTERS = [...FIELDS, "mechanism"];
 const TYPING_MS = 300;
 const FORMATS = { csv: "CSV", adi: "ADIF", json: "JSON" };
+const CONFIDENCES = {
+  "": trc("confidence", "Any"),
+  high: trc("confidence", "High"),
+  medium: trc("confidence", "Medium"),
+  low: trc("confidence", "Low"),
+};
 
 const form = byId("filters");
 const pathMap = createPathMap(byId("map"), { pick: describePath });
@@ -69,18 +76,20 @@ function showProblem(error) {
   loaded.list = null;
   fill(byId("state"));
   fill(byId("totals"));
-  showFailure(byId("problem"), "the contacts", error, () => load());
+  showFailure(byId("problem"), tr("the contacts"), error, () => load());
   byId("content").hidden = false;
   byId("clear").disabled = false;
   byId("overview").hidden = byId("list").hidden = byId("export").hidden = true;
 }
 
+const option = ([value, name]) => h("option", { value }, name);
+
 function showFilters() {
   const [bands, chosen] = [loaded.counts?.bands.map(({ band }) => band) ?? [], viewValue("band")];
   const options = bands.map((band) => [band, bandName(band)]);
   if (chosen && !bands.includes(chosen)) options.push([chosen, chosen]);
-  const all = [["", "All bands"], ...options];
-  fill(form.elements.band, all.map(([value, name]) => h("option", { value }, name)));
+  const all = [["", tr("All bands")], ...options];
+  fill(form.elements.band, all.map(option));
   for (const name of FIELDS) {
     const field = form.elements[name];
     if (name === "band" || field !== document.activeElement) field.value = viewValue(name) ?? "";
@@ -94,7 +103,7 @@ function show(answer) {
   byId("content").hidden = !counts.inAll;
   if (!counts.inAll) {
     const command = h("code", {}, "sondecast contacts import LOG");
-    return showEmpty(byId("state"), "No contacts yet", "Add a Cabrillo, ADIF or EDI log with ", command);
+    return showEmpty(byId("state"), tr("No contacts yet"), trParts("Add a Cabrillo, ADIF or EDI log with {command}", { command }));
   }
   fill(byId("state"));
   fill(byId("problem"));
@@ -102,12 +111,13 @@ function show(answer) {
   byId("list").hidden = false;
   markSynthetic(counts.synthetic);
   showFilters();
-  const all = `${number(counts.inAll)} contact${counts.inAll === 1 ? "" : "s"}`;
-  fill(byId("totals"), isFiltered() ? `${number(list.total)} of ${all}` : all);
+  const all = trn("{count} contact", "{count} contacts", counts.inAll);
+  const some = trn("{shown} of {count} contact", "{shown} of {count} contacts", counts.inAll, { shown: number(list.total) });
+  fill(byId("totals"), isFiltered() ? some : all);
   refill(byId("mechanisms"), mechanismButtons(counts.mechanisms, viewValue("mechanism"), choose));
   showGroups();
   if (list.total) refill(byId("table"), contactTable(list.contacts, order(), choose));
-  else showEmpty(byId("table"), "No contact fits", "Widen the dates, or clear the filters.");
+  else showEmpty(byId("table"), tr("No contact fits"), tr("Widen the dates, or clear the filters."));
   refill(byId("pager"), pager(list, turnTo));
   showExport(list.total);
   if (loaded.unshownPaths) showPaths(loaded.unshownPaths, true);
@@ -118,16 +128,16 @@ function showExport(total) {
     const href = address(`api/contacts/export.${suffix}`, filters());
     return h("a", { class: "button", href, download: "", "data-key": suffix }, name);
   };
-  const what = total === 1 ? "this contact" : `these ${number(total)} contacts`;
+  const what = trn("Export this contact as", "Export these {count} contacts as", total);
   byId("export").hidden = !total;
-  refill(byId("export"), [h("span", { class: "muted" }, `Export ${what} as`), Object.entries(FORMATS).map(link)]);
+  refill(byId("export"), [h("span", { class: "muted" }, what), Object.entries(FORMATS).map(link)]);
 }
 
 function showGroups() {
   const grouping = viewValue("by") === "day" ? "day" : "band";
   const regroup = (by) => (setView({ by: by === "day" ? by : null }), showGroups());
-  const options = [["band", "By band"], ["day", "Busiest days"]];
-  refill(byId("grouping"), segmented("by", "Count", options, grouping, regroup));
+  const options = [["band", tr("By band")], ["day", tr("Busiest days")]];
+  refill(byId("grouping"), segmented("by", trc("how to group", "Count"), options, grouping, regroup));
   refill(byId("groups"), groupButtons(loaded.counts, grouping, filters(), choose));
 }
 
@@ -138,14 +148,21 @@ function showPaths(answer, fit) {
   if (loaded.unshownPaths) return;
   const { paths, isComplete } = answer;
   pathMap.show(paths, { fit });
-  const capped = `Only the ${number(paths.length)} ${order()} paths are drawn. Filter to see others.`;
-  fill(byId("map-note"), paths.length ? capped : "None of these has both locators.");
+  const count = number(paths.length);
+  const capped = {
+    newest: tr("Only the {count} newest paths are drawn. Filter to see others.", { count }),
+    oldest: tr("Only the {count} oldest paths are drawn. Filter to see others.", { count }),
+    longest: tr("Only the {count} longest paths are drawn. Filter to see others.", { count }),
+    shortest: tr("Only the {count} shortest paths are drawn. Filter to see others.", { count }),
+  }[order()];
+  fill(byId("map-note"), paths.length ? capped : tr("None of these has both locators."));
   byId("map-note").hidden = isComplete && paths.length > 0;
 }
 
 function describePath({ contactId, count }, place) {
   const open = ({ station, worked, ...contact }) => {
-    const name = `${station.call ?? station.locator} to ${worked.call}`;
+    const name = pathName(station.call ?? station.locator, worked.call);
+    const more = trn("and {count} more on this path", "and {count} more on this path", count - 1);
     const content = h(
       "div",
       { class: "picked" },
@@ -153,7 +170,7 @@ function describePath({ contactId, count }, place) {
       h("span", {}, `${bandName(contact.band)} · ${units().distance.text(contact.distanceKm)}`),
       h("span", {}, `${timeText(contact.at)} UTC`),
       mechanismName(contact.mechanism),
-      count > 1 && h("span", { class: "muted" }, `and ${number(count - 1)} more on this path`),
+      count > 1 && h("span", { class: "muted" }, more),
     );
     pathMap.map.openPopup(content, place);
   };
@@ -176,5 +193,6 @@ byId("clear").addEventListener("click", () => {
 onViewChange(() => (document.activeElement.blur(), load()));
 onPreferenceChange(() => show({}));
 onTick(refresh);
-showLoading(byId("state"), "the contacts");
+fill(form.elements.confidence, Object.entries(CONFIDENCES).map(option));
+showLoading(byId("state"), tr("the contacts"));
 load();

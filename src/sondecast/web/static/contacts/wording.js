@@ -2,18 +2,19 @@
 
 import { h } from "../shared/dom.js";
 import { dayName, utcTime } from "../shared/format.js";
+import { tr, trc, withOwnMarks } from "../shared/language.js";
 import { address } from "../shared/links.js";
 import { linkedPreferences } from "../shared/preferences.js";
 
 export const MECHANISMS = {
-  "line-of-sight": "Line of sight",
-  diffraction: "Diffraction",
-  troposcatter: "Troposcatter",
-  duct: "Duct",
-  "rain-scatter": "Rain scatter",
-  unknown: "Unknown",
-  pending: "Not yet explained",
-  "no-locator": "No locator",
+  "line-of-sight": tr("Line of sight"),
+  diffraction: tr("Diffraction"),
+  troposcatter: tr("Troposcatter"),
+  duct: tr("Duct"),
+  "rain-scatter": tr("Rain scatter"),
+  unknown: trc("a mechanism", "Unknown"),
+  pending: tr("Not yet explained"),
+  "no-locator": tr("No locator"),
 };
 
 export const colourOf = (mechanism) => ({ "--mechanism": `var(--map-${mechanism})` });
@@ -24,15 +25,17 @@ export function mechanismName(mechanism) {
 }
 
 export function bandName(band) {
-  if (band === "LIGHT") return "Light";
+  if (band === "LIGHT") return trc("a band", "Light");
   const [, size, unit] = band.match(/^([\d.]+)(.*)$/);
-  return `${size}\u00a0${{ G: "GHz", "": "MHz" }[unit] ?? unit}`;
+  return `${withOwnMarks(size)}\u00a0${{ G: "GHz", "": "MHz" }[unit] ?? unit}`;
 }
 
 export const dayText = (iso) =>
   dayName(iso.slice(0, 10), { day: "numeric", month: "short", year: "numeric" });
 
 export const timeText = (iso) => `${dayText(iso)}, ${utcTime(iso)}`;
+
+export const pathName = (station, worked) => tr("{station} to {worked}", { station, worked });
 
 export const contactAddress = (id) => address("contact/", { id, ...linkedPreferences() });
 

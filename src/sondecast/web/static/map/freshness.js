@@ -52,11 +52,11 @@ export function serviceChips(status, manifest, mapName) {
   return chips.length ? chips : [{ tone: "accent", text: tr("Waiting for the first run") }];
 }
 
-function serviceChip(status, manifest, alertTopic) {
+function serviceChip(status, manifest, topic) {
   const age = manifest && ago(manifest.generatedAt);
   if (!hasServer) return { tone: "quiet", text: age ? tr("Static copy, made {ago}", { ago: age }) : tr("Static copy") };
   if (!status) return { tone: "quiet", text: tr("Checking for updates…") };
-  const { service, alerts, alertTopics } = status;
+  const { service, alerts: problems, problemTopics } = status;
   if (service === "unreachable") return { tone: "warn", text: tr("Cannot reach the server") };
   if (service === "neverStarted" || !makesMap) {
     // Someone may be publishing by hand, or from a timer.
@@ -65,8 +65,8 @@ function serviceChip(status, manifest, alertTopic) {
   if (service === "stopped") return { tone: "bad", text: tr("Updates have stopped") };
   if (service !== "running") return { tone: "warn", text: tr("The service’s state is unknown") };
 
-  const alert = alerts.find((_, n) => ["service", alertTopic].includes(alertTopics[n]));
-  return alert && { tone: "bad", text: tr("Updates are held up"), detail: alert };
+  const problem = problems.find((_, n) => ["service", topic].includes(problemTopics[n]));
+  return problem && { tone: "bad", text: tr("Updates are held up"), detail: problem };
 }
 
 const drawChips = whenNew((json) => {

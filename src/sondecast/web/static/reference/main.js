@@ -1,6 +1,7 @@
 // The API's routes, from its OpenAPI document.
 
 import { byId, h } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 import { address } from "../shared/links.js";
 import { fetchJson, loadInto } from "../shared/loading.js";
 
@@ -27,11 +28,11 @@ function groups({ paths }) {
   const group = (tag) =>
     h(
       "section",
-      { class: "card" },
+      { class: "card", lang: "en" },
       h("h2", {}, tag),
       routes.filter((each) => tagOf(each) === tag).map(route),
     );
   return [...new Set(routes.map(tagOf))].map(group);
 }
 
-loadInto(byId("routes"), "the routes", () => fetchJson(address("api/openapi.json")), groups);
+loadInto(byId("routes"), tr("the routes"), () => fetchJson(address("api/openapi.json")), groups);

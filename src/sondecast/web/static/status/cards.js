@@ -2,34 +2,38 @@
 
 import { h, namedRow, s, segmented, table } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, ago, deviceTime, duration, number } from "../shared/format.js";
+import { tr, trc, trn } from "../shared/language.js";
 import { viewValue } from "../shared/links.js";
 import { preference } from "../shared/preferences.js";
 import { scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
 
 const SERVICE = {
-  running: ["good", "Running", "Forecasts are being kept up to date."],
-  stopped: ["bad", "Stopped", "Nothing is being updated."],
-  neverStarted: ["plain", "No service", "This server shows a tree that something else builds."],
-  unknown: ["warn", "Not known", "The job database cannot be read."],
+  running: ["good", trc("the service", "Running"), tr("Forecasts are being kept up to date.")],
+  stopped: ["bad", trc("the service", "Stopped"), tr("Nothing is being updated.")],
+  neverStarted: ["plain", tr("No service"), tr("This server shows a tree that something else builds.")],
+  unknown: ["warn", tr("Not known"), tr("The job database cannot be read.")],
 };
-const FEED_TONES = { current: "good", overdue: "bad", unpublished: "plain" };
+const FEED_STATES = {
+  current: ["good", trc("a feed", "current")],
+  overdue: ["bad", trc("a feed", "overdue")],
+  unpublished: ["plain", trc("a feed", "unpublished")],
+};
 const HOUR_STATES = {
-  published: ["✓", "published"],
-  running: ["▸", "running"],
-  queued: ["…", "queued"],
-  late: ["?", "late at the provider"],
-  retrying: ["↻", "to be tried again"],
-  failed: ["✕", "failed"],
-  ahead: ["", "not reached"],
+  published: ["✓", trc("an hour of the map", "published")],
+  running: ["▸", trc("an hour of the map", "running")],
+  queued: ["…", trc("an hour of the map", "queued")],
+  late: ["?", trc("an hour of the map", "late at the provider")],
+  retrying: ["↻", trc("an hour of the map", "to be tried again")],
+  failed: ["✕", trc("an hour of the map", "failed")],
+  ahead: ["", trc("an hour of the map", "not reached")],
 };
 
 const card = (title, ...parts) =>
   h("section", { class: "card stack" }, h("h2", {}, title), parts);
 const chip = (tone, words) => h("span", { class: `chip tone-${tone}` }, words);
 const none = (words) => h("p", { class: "muted" }, words);
-const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-const zoneName = () => (preference("clock") === "utc" ? "UTC" : "your time");
+const zoneNote = () => (preference("clock") === "utc" ? tr("Hours are in UTC.") : tr("Hours are in your time."));
 // Providers name their runs in UTC, so runs stay in it.
 const runName = (instant) =>
   `${deviceTime(instant, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", timeZone: "UTC" })} UTC`;
@@ -37,9 +41,10 @@ const runName = (instant) =>
 const namedRows = (headings, rows) =>
   table({ class: "table" }, headings, rows.map((cells) => namedRow({}, ...cells)));
 
-export function overview({ service, alerts, generatedAt }) {
+export function overview({ service, alerts: problems, generatedAt }) {
   const [tone, title, meaning] = SERVICE[service];
-  const isTroubled = service === "running" && alerts.length > 0;
+  const isTroubled = service === "running" && problems.length > 0;
+  const troubled = trn("Running, with {count} problem", "Running, with {count} problems", problems.length);
   return h(
     "section",
     { class: "card stack" },
@@ -47,10 +52,10 @@ export function overview({ service, alerts, generatedAt }) {
       "div",
       { class: "overview" },
       h("i", { class: `lamp tone-${isTroubled ? "warn" : tone}` }),
-      h("h2", {}, isTroubled ? `Running, with ${plural(alerts.length, "alert")}` : title),
-      h("p", { class: "muted" }, !isTroubled && `${meaning} `, `Checked ${ago(generatedAt)}.`),
+      h("h2", {}, isTroubled ? troubled : title),
+      h("p", { class: "muted" }, !isTroubled && `${meaning} `, tr("Checked {ago}.", { ago: ago(generatedAt) })),
     ),
-    alerts.map((words) => h("p", { class: "notice tone-bad" }, words)),
+    problems.map((words) => h("p", { class: "notice tone-bad" }, words)),
   );
 }
 
@@ -61,32 +66,32 @@ export function feeds({ feeds }) {
       h(
         "small",
         {},
-        referenceTime ? runName(referenceTime) : "No run yet",
-        lastCycle === "failed" && " · the last try failed",
-        lastCycle === "unfinished" && " · a run is being fetched",
+        referenceTime ? runName(referenceTime) : tr("No run yet"),
+        lastCycle === "failed" && ` · ${tr("the last try failed")}`,
+        lastCycle === "unfinished" && ` · ${tr("a run is being fetched")}`,
       ),
     ],
     referenceTime ? duration(Date.now() - Date.parse(referenceTime)) : ABSENT,
-    chip(FEED_TONES[state], state),
+    chip(...FEED_STATES[state]),
   ];
   return card(
-    "Feeds",
+    trc("source of data", "Feeds"),
     feeds.length
-      ? namedRows(["Feed", "Age", "State"], feeds.map(row))
-      : none("Nothing is published yet."),
+      ? namedRows([trc("source of data", "Feed"), trc("of a forecast", "Age"), trc("condition", "State")], feeds.map(row))
+      : none(tr("Nothing is published yet.")),
   );
 }
 
 export function sweeps({ sweeps: all, gaps }) {
-  if (!all.length) return card("Map sweeps", none("No sweep has begun."));
+  if (!all.length) return card(tr("Map sweeps"), none(tr("No sweep has begun.")));
   const gapsOf = ({ map, model }) => gaps.filter((gap) => gap.map === map && gap.model === model);
-  return card("Map sweeps", ...all.flatMap((each) => sweepParts(each, gapsOf(each))));
+  return card(tr("Map sweeps"), ...all.flatMap((each) => sweepParts(each, gapsOf(each))));
 }
 
 function sweepParts(sweep, gaps) {
   const cell = ({ forecastHour, validAt, state, attempts }) => {
     const [sign, meaning] = HOUR_STATES[state];
-    const tries = attempts > 1 ? `, attempt ${attempts}` : "";
+    const tries = attempts > 1 ? `, ${tr("attempt {number}", { number: attempts })}` : "";
     return h(
       "li",
       { class: `sweep-${state}`, title: `${meaning}${tries}` },
@@ -99,17 +104,23 @@ function sweepParts(sweep, gaps) {
   const tally = Object.entries(HOUR_STATES)
     .filter(([state]) => count(state))
     .map(([state, [sign, meaning]]) =>
-      h("span", { class: `chip sweep-${state}` }, `${sign} ${count(state)} ${meaning}`),
+      h("span", { class: `chip sweep-${state}` }, `${sign} ${meaning}: ${count(state)}`),
     );
   const gap = ({ forecastHour, referenceTime, attempts, reason, filledBy }) =>
     entry(
-      `Gap at +${forecastHour} of ${runName(referenceTime)}`,
+      tr("Gap at +{hour} of {run}", { hour: forecastHour, run: runName(referenceTime) }),
       reason,
-      `${plural(attempts, "attempt")}. ${filledBy ? `The map shows the run of ${runName(filledBy)}.` : "No run of this model has that hour."}`,
+      [
+        trn("{count} attempt.", "{count} attempts.", attempts),
+        filledBy
+          ? tr("The map shows the run of {time}.", { time: runName(filledBy) })
+          : tr("No run of this model has that hour."),
+      ].join(" "),
     );
+  const titles = { propagation: tr("{model}, for the propagation map", { model: sweep.label }) };
   return [
-    h("h3", {}, `${sweep.label}, for the ${sweep.map} map`),
-    none(`Run of ${runName(sweep.referenceTime)}. Hours are in ${zoneName()}.`),
+    h("h3", {}, titles[sweep.map] ?? sweep.label),
+    none(`${tr("Run of {time}.", { time: runName(sweep.referenceTime) })} ${zoneNote()}`),
     h("ol", { class: "sweep" }, sweep.hours.map(cell)),
     h("p", { class: "row" }, tally),
     gaps.map(gap),
@@ -131,34 +142,34 @@ export function work({ queues, workers }) {
   const worker = ({ id, queues: its, seenAt, isAlive }) => [
     [id, h("small", {}, its.join(", "))],
     ago(seenAt),
-    isAlive ? chip("good", "alive") : chip("plain", "gone"),
+    isAlive ? chip("good", trc("a worker", "alive")) : chip("plain", trc("a worker", "gone")),
   ];
   const busy = queues.filter(({ running, waiting, scheduled }) => running + waiting + scheduled);
   const idle = queues.filter((each) => !busy.includes(each)).map(({ name }) => name);
   return card(
-    "Queues and workers",
+    tr("Queues and workers"),
     busy.length
-      ? namedRows(["Queue", "Running", "Waiting", "Later"], busy.map(queue))
-      : none("There are no jobs."),
-    busy.length > 0 && idle.length > 0 && none(`Idle: ${idle.join(", ")}.`),
-    workers.length > 0 && namedRows(["Worker", "Seen", "State"], workers.map(worker)),
+      ? namedRows([tr("Queue"), trc("jobs", "Running"), trc("jobs", "Waiting"), trc("jobs", "Later")], busy.map(queue))
+      : none(tr("There are no jobs.")),
+    busy.length > 0 && idle.length > 0 && none(tr("Idle: {queues}.", { queues: idle.join(", ") })),
+    workers.length > 0 && namedRows([tr("Worker"), trc("a worker", "Seen"), trc("condition", "State")], workers.map(worker)),
   );
 }
 
 export function failures({ failures }) {
   const group = ({ cause, count, lastAt, subjects, lastDetail }) =>
-    entry(`${cause} × ${count}`, lastDetail, `Last ${ago(lastAt)}: ${subjects.join(", ")}`);
+    entry(`${cause} × ${count}`, lastDetail, tr("Last {ago}: {jobs}", { ago: ago(lastAt), jobs: subjects.join(", ") }));
   return card(
-    "Failures in the last 24 hours",
-    failures.length ? failures.map(group) : none("None."),
+    tr("Failures in the last 24 hours"),
+    failures.length ? failures.map(group) : none(trc("failures", "None.")),
   );
 }
 
 export function withheld() {
   return card(
-    "For the operator",
-    none("Workers, failures, downloads and what to do about an alert are private."),
-    h("p", {}, h("a", { class: "button", href: "?key=" }, "Enter the key")),
+    tr("For the operator"),
+    none(tr("Workers, failures, downloads and what to do about a problem are private.")),
+    h("p", {}, h("a", { class: "button", href: "?key=" }, tr("Enter the key"))),
   );
 }
 
@@ -173,35 +184,35 @@ const meanMs = (rows, key) =>
   sum(rows, "requests") ? (1000 * sum(rows, key)) / sum(rows, "requests") : null;
 
 const MEASURES = [
-  { name: "bytes", title: "Download", unit: "MiB", of: (rows) => sum(rows, "bytes") / MIB },
-  { name: "requests", title: "Requests", unit: "", of: (rows) => sum(rows, "requests") },
-  { name: "failures", title: "Failures", unit: "", of: (rows) => sum(rows, "failures") },
-  { name: "time", title: "Mean time", unit: "ms", of: (rows) => meanMs(rows, "requestS") },
-  { name: "wait", title: "Mean wait", unit: "ms", of: (rows) => meanMs(rows, "waitingS") },
+  { name: "bytes", title: trc("amount of data", "Download"), unit: "MiB", of: (rows) => sum(rows, "bytes") / MIB },
+  { name: "requests", title: tr("Requests"), unit: "", of: (rows) => sum(rows, "requests") },
+  { name: "failures", title: tr("Failures"), unit: "", of: (rows) => sum(rows, "failures") },
+  { name: "time", title: tr("Mean time"), unit: "ms", of: (rows) => meanMs(rows, "requestS") },
+  { name: "wait", title: tr("Mean wait"), unit: "ms", of: (rows) => meanMs(rows, "waitingS") },
 ];
 
 const figure = (value) =>
   value === null ? ABSENT : number(value, value % 1 && value < 10 ? 1 : 0);
 
 export function downloads({ downloads: each }) {
-  const title = "Downloads in the last 24 hours";
-  if (!each.length) return card(title, none("Nothing has been fetched."));
+  const title = tr("Downloads in the last 24 hours");
+  if (!each.length) return card(title, none(tr("Nothing has been fetched.")));
   const row = (name, rows) => [
     name,
     figure(sum(rows, "bytes") / MIB),
     figure(sum(rows, "requests")),
     sum(rows, "savedBytes") ? figure(sum(rows, "savedBytes") / MIB) : ABSENT,
   ];
-  const rows = each.map((it) => row([it.feed, it.isRehearsal && h("small", {}, "rehearsal")], [it]));
+  const rows = each.map((it) => row([it.feed, it.isRehearsal && h("small", {}, tr("rehearsal"))], [it]));
   const real = each.filter(({ isRehearsal }) => !isRehearsal);
-  if (real.length > 1) rows.push(row("In all", real));
+  if (real.length > 1) rows.push(row(tr("In all"), real));
   return card(
     title,
-    namedRows(["Feed", "MiB", "Requests", "MiB saved"], rows),
+    namedRows([trc("source of data", "Feed"), "MiB", tr("Requests"), tr("MiB saved")], rows),
     h(
       "p",
       { class: "muted small" },
-      "By every command and machine. Saved is what whole fields would have added.",
+      tr("By every command and machine. Saved is what whole fields would have added."),
     ),
   );
 }
@@ -233,7 +244,7 @@ function bars(transport, endsAt, measure, widthPx) {
       class: `bars bars-${measure.name}`,
       viewBox: `0 0 ${widthPx} ${HEIGHT_PX}`,
       role: "img",
-      "aria-label": `${measure.title} by hour`,
+      "aria-label": tr("{measure} by hour", { measure: measure.title }),
     },
     valueAxis(ticks(range, 4), [LEFT_PX, widthPx], y, figure),
     textBefore(LEFT_PX - 6, 10, measure.unit),
@@ -242,8 +253,8 @@ function bars(transport, endsAt, measure, widthPx) {
 }
 
 export function wire({ transport, generatedAt }, widthPx, choose) {
-  const title = "Transport in the last 24 hours";
-  if (!transport.length) return card(title, none("The service has fetched nothing."));
+  const title = tr("Transport in the last 24 hours");
+  if (!transport.length) return card(title, none(tr("The service has fetched nothing.")));
   const measure = MEASURES.find(({ name }) => name === viewValue("measure")) ?? MEASURES[0];
   const hostRow = (host) => {
     const rows = transport.filter((row) => row.host === host);
@@ -257,13 +268,13 @@ export function wire({ transport, generatedAt }, widthPx, choose) {
   const hosts = [...new Set(transport.map((row) => row.host))].sort();
   return card(
     title,
-    segmented("measure", "Figure", options, measure.name, choose),
+    segmented("measure", trc("what is measured", "Figure"), options, measure.name, choose),
     bars(transport, generatedAt, measure, widthPx),
     h(
       "p",
       { class: "muted small" },
-      `By the service alone. Hours are in ${zoneName()}. A request’s wait is the part of its time before the first byte.`,
+      [tr("By the service alone."), zoneNote(), tr("A request’s wait is the part of its time before the first byte.")].join(" "),
     ),
-    namedRows(["Host", "MiB", "Requests", "Failed", "Mean ms"], hosts.map(hostRow)),
+    namedRows([trc("a server", "Host"), "MiB", tr("Requests"), trc("requests", "Failed"), tr("Mean ms")], hosts.map(hostRow)),
   );
 }

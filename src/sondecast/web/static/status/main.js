@@ -1,6 +1,7 @@
 // The status page, which reads the status again every few seconds.
 
 import { byId, h, innerWidthPx, refill } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
 import { address, markSynthetic, setView } from "../shared/links.js";
 import { fetchJson, latestOnly, showFailure, showLoading } from "../shared/loading.js";
 import { onPreferenceChange } from "../shared/preferences.js";
@@ -46,7 +47,7 @@ async function load() {
     },
     (error) => {
       status = drawn = null;
-      showFailure(holder, "the status", error, load);
+      showFailure(holder, tr("the status"), error, load);
     },
   );
   loadLater();
@@ -64,7 +65,7 @@ async function labelWeather() {
   markSynthetic(answers.some(({ value }) => value?.synthetic));
 }
 
-showLoading(holder, "the status");
+showLoading(holder, tr("the status"));
 onPreferenceChange(draw);
 addEventListener("resize", draw);
 load().then(labelWeather);

@@ -1,4 +1,4 @@
-"""Works out each feed's age, and the alerts about forecasts, workers, disks and databases."""
+"""Works out each feed's age, and the problems with forecasts, workers, disks and databases."""
 
 import shutil
 import time
@@ -22,7 +22,8 @@ from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue
 from sondecast.jobs import causes, heartbeat, notices
 from sondecast.jobs.job import FIRST_PLAN, Settings, next_tick_at, periods_s
 from sondecast.jobs.status.job_state import JobState, MapState
-from sondecast.jobs.status.report import AFTER_A_START, Alert, AlertTopic, FeedStatus
+from sondecast.jobs.status.report import FeedStatus, Problem, Topic
+from sondecast.language import listed, marked, tr, trc, trn, with_own_marks
 from sondecast.maps.store import MapStore
 from sondecast.radio.station import wants_radar
 from sondecast.reader import AbsentError, Reader, ReadError
@@ -39,17 +40,20 @@ _SATELLITE_QUIET_HOURS = 24
 # For the jobs that come round within minutes. A cycle of windgrams is warned of at its first.
 _QUICK_FAILURES_TO_WARN = 2
 # By the kind of job. The other kinds make the map.
-_TOPICS: dict[str, AlertTopic] = {
+_TOPICS: dict[str, Topic] = {
     "soaring": "soaring",
     "backfill": "logbook",
     "site": "service",
     "alerts": "service",
 }
 _ADVICE_AFTER: dict[str | None, str] = {
-    "notCovering": "it covers no launch, so remove it from models under [soaring]",
-    "unfinished": "a run is being fetched; if none gets finished, give it a shorter schedule",
+    "notCovering": marked("it covers no launch, so remove it from models under [soaring]"),
+    "unfinished": marked(
+        "a run is being fetched; if none gets finished, give it a shorter schedule"
+    ),
 }
-_ADVICE = "`sondecast doctor` shows whether the provider has moved its files"
+_ADVICE = marked("`sondecast doctor` shows whether the provider has moved its files")
+_AFTER_A_START = marked("the next try is when the service is started")
 
 # An hour of the map takes 30 MB.
 _LEAST_FREE_BYTES = 64 * 2**20
@@ -57,7 +61,6 @@ _LOSS_SHOWN_FOR_S = 900
 _CLOCKS_MAY_DIFFER = timedelta(minutes=2)
 # A large logbook takes seconds to read through, so a server rests this many times as long.
 _REST_FOR_A_CHECK = 100
-_START = "start it with `sondecast run`"
 
 _checked_logbooks: dict[Path, tuple[object, float]] = {}
 """Of each that was sound: its size and time, and when it may be checked again."""
@@ -108,7 +111,7 @@ def _map_statuses(
     runs = {run.model: run.reference_time for run in (manifest and manifest.runs) or ()}
     return {
         slug: _feed(
-            replace(feed, slug=name, label=f"{feed.label} soaring map"),
+            replace(feed, slug=name, label=tr("{model} soaring map", model=feed.label)),
             *(runs.get(slug), last_cycle.get(name), OVERDUE_MODEL_RUNS, now),
         )
         for slug, feed in feeds.items()
@@ -116,14 +119,14 @@ def _map_statuses(
     }
 
 
-def forecast_alerts(
+def forecast_problems(
     settings: Settings,
     jobs: JobState,
     maps: Mapping[str, MapState],
     feeds: list[FeedStatus],
     now: datetime,
-) -> Iterator[Alert]:
-    """Yield at most one alert for each feed or chore: its failure, or else its age."""
+) -> Iterator[Problem]:
+    """Yield at most one problem for each feed or chore: its failure, or else its age."""
     config, told, is_cut_off = settings.config, set(), False
     for failing in jobs.failing:
         subject, kind, least = _about(failing.activity, config, jobs, maps)
@@ -135,10 +138,14 @@ def forecast_alerts(
         if is_network and is_cut_off:
             continue
         is_cut_off |= is_network
-        times = f" ({failing.failures} failures in a row)" if failing.failures > 1 else ""
-        yield Alert(
-            failing.cause if is_network else f"{subject}: {failing.cause}",
-            failing.detail + times,
+        cause, times = causes.cause_text(failing.cause), ""
+        if failing.failures > 1:
+            times = trn(
+                "({count} failure in a row)", "({count} failures in a row)", failing.failures
+            )
+        yield Problem(
+            cause if is_network else f"{subject}: {cause}",
+            f"{failing.detail} {times}".strip(),
             causes.advice_for(failing.cause),
             _next_try(kind, config, jobs, now),
             topic="service" if is_network else _TOPICS.get(kind, "map"),
@@ -155,51 +162,60 @@ def forecast_alerts(
         is_unfinished = feed.last_cycle == "unfinished"
         enough = _UNFINISHED_CYCLES_TO_WARN if is_unfinished else _CYCLES_TO_WARN
         if feed.state == "overdue" and feed.reference_time:
-            found = f"nothing newer than {utc_text(feed.reference_time)} has been published"
+            found = tr(
+                "nothing newer than {time} has been published", time=utc_text(feed.reference_time)
+            )
         elif feed.state == "unpublished" and fruitless >= enough:
-            found = f"nothing has been published in {fruitless} cycles"
+            found = tr("nothing has been published in {count} cycles", count=fruitless)
         else:
             continue
         told.add(feed.slug)
-        advice = _ADVICE_AFTER.get(feed.last_cycle, _ADVICE)
+        advice = tr(_ADVICE_AFTER.get(feed.last_cycle, _ADVICE))
         next_try = _next_try("seed" if is_map else "soaring", config, jobs, now)
-        yield Alert(f"{feed.slug}: {found}", "", advice, next_try, "map" if is_map else "soaring")
+        yield Problem(f"{feed.slug}: {found}", "", advice, next_try, "map" if is_map else "soaring")
     for name, each in enabled.items():
         if len(overtaken := each.overtaken_at()) >= _OVERTAKEN_SWEEPS_TO_WARN:
-            yield Alert(
-                f"{name}: newer runs overtook the last {len(overtaken)} sweeps by "
-                f"hour {max(overtaken)}, so the later hours are never made",
-                advice=f"raise every_hours or lower last_hour under [{each.plan.kind.folder}]",
-                next_try="with the next run",
+            found = tr(
+                "newer runs overtook the last {count} sweeps by hour {hour}, so the later hours "
+                "are never made",
+                count=len(overtaken),
+                hour=max(overtaken),
+            )
+            table = each.plan.kind.folder
+            yield Problem(
+                f"{name}: {found}",
+                advice=tr("raise every_hours or lower last_hour under [{table}]", table=table),
+                next_try=tr("the next try is with the next run"),
                 topic="map",
             )
 
 
-def delivery_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator[Alert]:
-    """Yield an alert for each address that has a message waiting, which it would not take."""
+def delivery_problems(settings: Settings, jobs: JobState, now: datetime) -> Iterator[Problem]:
+    """Yield a problem for each address that has a message waiting, which it would not take."""
     rules, mistakes = rules_of(settings.config)
-    yield from (Alert("an alert cannot be checked", it) for it in mistakes)
+    yield from (Problem(tr("an alert cannot be checked"), it) for it in mistakes)
     try:
         with closing(AlertLedger(settings.config)) as ledger:
             accounts = ledger.accounts() if rules else {}
     except SondecastError as error:
-        yield Alert("alerts cannot be checked", describe(error))
+        yield Problem(tr("alerts cannot be checked"), describe(error))
         return
     for recipient in dict.fromkeys(it for rule in rules for it in rule.recipients):
         if (account := accounts.get(recipient.key)) and account.failing_since:
-            is_by_hand = jobs.service == "neverStarted"
-            yield Alert(
-                f"{recipient.label}: {causes.NOT_DELIVERED}",
-                f"it has failed since {utc_text(account.failing_since)}, at {account.failures} "
-                + ("attempts" if account.failures > 1 else "attempt"),
+            yield Problem(
+                f"{recipient.label}: {tr(causes.NOT_DELIVERED)}",
+                trn(
+                    "it has failed since {time}, at {count} attempt",
+                    "it has failed since {time}, at {count} attempts",
+                    account.failures,
+                    time=utc_text(account.failing_since),
+                ),
                 causes.advice_for(causes.NOT_DELIVERED),
-                "at the next `sondecast alerts`"
-                if is_by_hand
-                else _next_try("alerts", settings.config, jobs, now),
+                _next_try("alerts", settings.config, jobs, now),
             )
 
 
-def disk_alerts(settings: Settings) -> Iterator[Alert]:
+def disk_problems(settings: Settings) -> Iterator[Problem]:
     places = (
         [settings.state] if "://" in settings.output else [settings.state, Path(settings.output)]
     )
@@ -210,80 +226,107 @@ def disk_alerts(settings: Settings) -> Iterator[Alert]:
                 disks.setdefault(place.stat().st_dev, (place, usage.free))
     for place, free_bytes in disks.values():
         if free_bytes < _LEAST_FREE_BYTES:
-            yield Alert(
-                "the disk is full",
-                f"{place} has {free_bytes // 2**20} MiB left",
-                "free some space, or lower keep_hours under [propagation]",
-                "as soon as there is room",
+            yield Problem(
+                tr("the disk is full"),
+                tr("{folder} has {size} MiB left", folder=place, size=free_bytes // 2**20),
+                tr("free some space, or lower keep_hours under [propagation]"),
+                tr("the next try is as soon as there is room"),
             )
 
 
-def worker_alerts(settings: Settings, jobs: JobState, now: datetime) -> Iterator[Alert]:
-    """Yield alerts for absent or silent workers, wrong clocks and a lost job database."""
+def worker_problems(settings: Settings, jobs: JobState, now: datetime) -> Iterator[Problem]:
+    """Yield problems for absent or silent workers, wrong clocks and a lost job database."""
     served = {queue for worker in jobs.workers if worker.is_alive for queue in worker.queues}
     if jobs.is_lost:
-        yield Alert(
-            "the job database is gone",
-            "a service has run here, but nothing is left of its jobs",
-            f"no forecast is lost, and a service makes a new one: {_START} if it is not running, "
-            f"or delete {settings.state / heartbeat.WORKERS_FOLDER} if none is wanted",
-            "within seconds if the service is running",
+        yield Problem(
+            tr("the job database is gone"),
+            tr("a service has run here, but nothing is left of its jobs"),
+            tr(
+                "no forecast is lost, and a service makes a new one: start it with `sondecast run` "
+                "if it is not running, or delete {folder} if none is wanted",
+                folder=settings.state / heartbeat.WORKERS_FOLDER,
+            ),
+            tr("the next try is within seconds if the service is running"),
         )
     elif jobs.is_unheard:
-        yield Alert(
-            "a worker is running, but records nothing",
-            "it cannot write to the database, as on a full disk, or it is frozen",
-            "look at the disk and at the worker's log",
-            f"within {settings.config.jobs.heartbeat_seconds:g} s",
+        yield Problem(
+            tr("a worker is running, but records nothing"),
+            tr("it cannot write to the database, as on a full disk, or it is frozen"),
+            tr("look at the disk and at the worker's log"),
+            tr("the next try is within {seconds} s", seconds=_heartbeat_text(settings)),
         )
     elif jobs.has_started and not served:
-        yield Alert("no worker is running, so nothing is being updated", "", _START, AFTER_A_START)
+        yield Problem(
+            tr("no worker is running, so nothing is being updated"),
+            advice=tr("start it with `sondecast run`"),
+            next_try=tr(_AFTER_A_START),
+        )
     elif unserved := [q.name for q in jobs.queues if q.waiting and q.name not in served]:
-        yield Alert(
-            f"no worker takes the jobs that wait in {', '.join(unserved)}",
-            advice=f"run `sondecast worker --queue {','.join(unserved)}`",
-            next_try="when that worker is started",
+        yield Problem(
+            tr("no worker takes the jobs that wait in {queues}", queues=", ".join(unserved)),
+            advice=tr("run `sondecast worker --queue {queues}`", queues=",".join(unserved)),
+            next_try=tr("the next try is when that worker is started"),
         )
     for worker in jobs.workers:
         if (lead := worker.seen_at - now) > _CLOCKS_MAY_DIFFER:
-            yield Alert(
-                "a clock is wrong",
-                f"{worker.id} last wrote a time {lead.total_seconds() / 60:.0f} min ahead of ours",
-                "set both machines' clocks by NTP",
+            yield Problem(
+                tr("a clock is wrong"),
+                tr(
+                    "{worker} last wrote a time {minutes} min ahead of ours",
+                    worker=worker.id,
+                    minutes=round(lead.total_seconds() / 60),
+                ),
+                tr("set both machines' clocks by NTP"),
             )
     with suppress(OSError):
         lost_s = (settings.state / heartbeat.WORKERS_FOLDER / heartbeat.LOSS_MARK).stat().st_mtime
         if abs(now.timestamp() - lost_s) < _LOSS_SHOWN_FOR_S and not jobs.is_lost:
-            yield Alert(
-                "the job database was deleted, and has been made anew",
-                "the day's failures and transport figures are lost, but no forecast",
-                "find what deleted it; this alert ends after 15 minutes",
-                "under way",
+            yield Problem(
+                tr("the job database was deleted, and has been made anew"),
+                tr("the day's failures and transport figures are lost, but no forecast"),
+                tr("find what deleted it; this notice ends after 15 minutes"),
+                tr("the next try is under way"),
             )
 
 
-def database_alert(settings: Settings, error: DatabaseError) -> Alert:
+def database_problem(settings: Settings, error: DatabaseError) -> Problem:
     if settings.config.database:
-        advice = "check that PostgreSQL is running, and takes this password"
+        advice = tr("check that PostgreSQL is running, and takes this password")
     else:
-        advice = "if the file is damaged, delete it: it holds only jobs, and a new one is made"
-    next_try = f"within {settings.config.jobs.heartbeat_seconds:g} s if the service is running"
-    return Alert("the jobs are out of reach", str(error), advice, next_try)
+        advice = tr("if the file is damaged, delete it: it holds only jobs, and a new one is made")
+    seconds = _heartbeat_text(settings)
+    next_try = tr("the next try is within {seconds} s if the service is running", seconds=seconds)
+    return Problem(tr("the jobs are out of reach"), str(error), advice, next_try)
 
 
-def logbook_alerts(settings: Settings) -> Iterator[Alert]:
+def output_problem(error: Exception) -> Problem:
+    return Problem(
+        tr("the output cannot be read"),
+        describe(error),
+        tr("check that it is there; a damaged file is written anew"),
+        tr("the next try is with the next job"),
+    )
+
+
+def logbook_problems(settings: Settings) -> Iterator[Problem]:
     with closing(ContactsDatabase(settings.config)) as logbook:
         try:
             if logbook.stored_version() and logbook.file:
                 _check_now_and_then(logbook, logbook.file)
         except DatabaseError as error:
-            yield Alert(
-                "logbook: it cannot be read",
+            yield Problem(
+                tr("logbook: it cannot be read"),
                 str(error),
-                "if it is damaged, restore a backup, or move it away and import your logs again",
-                "as soon as it is mended",
+                tr(
+                    "if it is damaged, restore a backup, or move it away and import your logs again"
+                ),
+                tr("the next try is as soon as it is mended"),
                 topic="logbook",
             )
+
+
+def _heartbeat_text(settings: Settings) -> str:
+    return with_own_marks(f"{settings.config.jobs.heartbeat_seconds:g}")
 
 
 def _scheduled_feeds(settings: Settings) -> dict[str, AnyFeed]:
@@ -294,8 +337,8 @@ def _scheduled_feeds(settings: Settings) -> dict[str, AnyFeed]:
     feeds, soaring = configured_feeds(settings.config), settings.config.soaring
     if soaring.models is None and not soaring.schedule:
         with suppress(ReadError), Reader(settings.output) as reader:
-            for slug, listed in reader.catalogue().by_slug().items():
-                runs = getattr(listed, "run_hours", None)
+            for slug, entry in reader.catalogue().by_slug().items():
+                runs = getattr(entry, "run_hours", None)
                 if runs and isinstance(feed := feeds.get(slug), Feed):
                     feeds[slug] = replace(feed, run_hours=tuple(runs))
     return feeds
@@ -318,41 +361,51 @@ def _feed(
 def _about(
     activity: str, config: Config, jobs: JobState, maps: Mapping[str, MapState]
 ) -> tuple[str | None, str, int]:
-    """Return an alert's subject, the kind of job that tries again, and the failures that raise it.
+    """Return a problem's subject, the kind of job that tries again, and the failures that raise it.
 
     There is no subject for what has been turned off since.
     """
-    kind, _, plan_name = activity.partition("-")
+    kind, _, whose = activity.partition("-")
     names = {name: it.name for name, it in maps.items() if it.plan.settings.enabled}
     # The seeder's own failure is told only if it has put it down to no model.
     is_explained = any(it.activity == f"seed-{name}" for it in jobs.failing for name in names)
-    unexplained = None if is_explained else " or ".join(names.values())
+    unexplained = listed([*names.values()], "or") if names and not is_explained else None
+    backfill = (
+        tr("backfill of {source}", source=whose) if whose else trc("what has failed", "backfill")
+    )
     subjects = {
-        "seed": names.get(plan_name) if plan_name else unexplained,
-        "hour": names.get(plan_name or FIRST_PLAN),
-        "radar": "radar" if wants_radar(config) else None,
-        "prune": "pruning" if names else None,
-        "alerts": "alerts" if config.alerts else None,
-        "site": "the site" if config.publish.site else None,
-        "backfill": activity.replace("-", " of ") if config.jobs.backfill else None,
+        "seed": names.get(whose) if whose else unexplained,
+        "hour": names.get(whose or FIRST_PLAN),
+        "radar": trc("what has failed", "radar") if wants_radar(config) else None,
+        "prune": trc("what has failed", "pruning") if names else None,
+        "alerts": trc("what has failed", "alerts") if config.alerts else None,
+        "site": trc("what has failed", "the site") if config.publish.site else None,
+        "backfill": backfill if config.jobs.backfill else None,
     }
     if kind in subjects:
         return subjects[kind], kind, _QUICK_FAILURES_TO_WARN
     if config.soaring.models == ():
         return None, "soaring", 1
-    if activity in ("soaring", notices.LAUNCH_LIST):
-        return "windgrams" if activity == "soaring" else activity, "soaring", 1
+    if activity == "soaring":
+        return trc("what has failed", "windgrams"), "soaring", 1
+    if activity == notices.LAUNCH_LIST:
+        return trc("what has failed", "launches"), "soaring", 1
     cycles = jobs.named(notices.CYCLE)
     return activity if cycles and activity in cycles[-1].data else None, "soaring", 1
 
 
 def _next_try(kind: str, config: Config, jobs: JobState, now: datetime) -> datetime | str:
     if jobs.service == "neverStarted":
-        return "at the next build"
+        if kind == "alerts":
+            return tr("the next try is at the next `sondecast alerts`")
+        return tr("the next try is at the next build")
     if jobs.service == "stopped":
-        return AFTER_A_START
+        return tr(_AFTER_A_START)
     if kind == "backfill":
-        return "after a pause that doubles up to a day, or with `sondecast contacts enrich`"
+        return tr(
+            "the next try is after a pause that doubles up to a day, or with "
+            "`sondecast contacts enrich`"
+        )
     periods = periods_s(config.jobs)
     if kind == "hour":
         return jobs.retries.get(kind) or next_tick_at(periods["seed"], now)
