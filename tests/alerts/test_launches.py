@@ -10,6 +10,7 @@ from sondecast.alerts.check import check_alerts
 from sondecast.config.file import load_config
 from tests.alerts.conftest import SECRET, THURSDAY
 from tests.findings.support import day, flown
+from tests.shouting import shout
 
 RAINED_OFF = flown(precipitationMmHr=1)
 
@@ -242,3 +243,30 @@ def test_a_mistake_in_a_rule_says_what_to_write(club, rule, advice):
 def test_without_the_extra_it_says_how_to_get_it(club, monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
     assert "sondecast[alerts]" in club.run("alerts", exits=1)
+
+
+def test_a_rule_has_its_language_and_to_change_it_sends_nothing_again(club, monkeypatch):
+    shout(monkeypatch)
+    club.watch({"language": "de"})
+    club.forecast(flown())
+    assert club.check("--dry-run") == []
+    printed, (message,) = club.said, club.check()
+    assert message["title"] == "Sondecast. ON: Samstag, Hill"
+    assert message["message"].startswith(
+        "ON: Sa., 18. Juli\nHill: 11:00–16:00, THERMALS OF 2,0 m/s"
+    )
+    assert "&craft=paraglider&lang=de\n" in message["message"]
+    assert message["message"] in printed
+    club.watch({"language": "fr"})
+    assert club.check() == []
+    club.forecast(RAINED_OFF)
+    assert [it["title"] for it in club.check()] == ["Sondecast. CALLED OFF: samedi, Hill"]
+
+
+def test_an_address_with_rules_in_two_languages_hears_of_each_day_once(club, monkeypatch):
+    shout(monkeypatch)
+    club.watch({"language": "it", "launches": ["dale"]}, {})
+    club.forecast(flown(), at("dale", flown()))
+    titles = [it["title"] for it in club.check()]
+    assert titles == ["Sondecast. ON: sabato, Dale", "Sondecast. On: Saturday, Hill"]
+    assert club.check() == []

@@ -11,6 +11,7 @@ from sondecast.day.wording import Words
 from sondecast.maps.store import MapStore
 from sondecast.radio.map_kind import PROPAGATION
 from tests.propagation.support import relabel_as_real
+from tests.shouting import shout
 from tests.web.map_support import NOW, map_tree  # noqa: F401
 
 SEA, FAR_SEA = "29.05,-95.5", "29.1,-94.5"
@@ -63,3 +64,22 @@ def test_an_opening_that_runs_past_midnight_says_so():
         [(start, start + timedelta(days=1))], UTC, Words("metric", with_minutes=True)
     )
     assert said == "02:00 until Saturday 02:00 UTC"
+
+
+def test_an_opening_is_not_told_again_in_another_language(station, monkeypatch):
+    shout(monkeypatch)
+    as_real(station)
+    rule = {"band": "10G", "place": SEA, "least_score": 1, "days": 1}
+    station.watch(rule | {"language": "es"})
+    assert [it["title"] for it in station.check()] == ["Sondecast. ON: miércoles, 10 GHz AT EL29gb"]
+    station.watch(rule)
+    assert station.check() == []
+
+
+def test_a_mistake_in_a_rule_is_reported_in_english(station, monkeypatch):
+    shout(monkeypatch)
+    said = set()
+    for language in ("en", "de"):
+        station.watch({"band": "10G", "place": "nowhere", "language": language})
+        said.add(station.run("alerts", exits=1))
+    assert len(said) == 1

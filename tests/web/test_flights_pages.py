@@ -3,12 +3,14 @@ from datetime import timedelta
 
 import pytest
 import urllib3
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from sondecast.web.backend import Backend
 from sondecast.web.flights import export_flights
 from tests.flights.conftest import Season
 from tests.flights.support import NOON
+from tests.shouting import shout
 from tests.web.club import KEY, WITH_KEY
 
 NOW = NOON + timedelta(days=19, hours=-2)
@@ -73,3 +75,16 @@ def test_totals_of_a_few_days_are_neither_served_nor_exported(tmp_path, serve):
     assert served.json()["report"]["tables"] == []
     exported = dict(export_flights(Backend(few.config, str(tmp_path / "data"))))
     assert exported["api/flights/skill.json"] == served.data
+
+
+def test_each_exported_language_has_its_own_metric_files(season, monkeypatch):
+    shout(monkeypatch)
+    config = replace(season.config, web=replace(season.config.web, export_languages=("de",)))
+    exported = dict(export_flights(Backend(config, str(season.folder / "data"))))
+    assert {*exported} == {
+        f"api/flights/{name}{variant}.json"
+        for name in ("skill", "launches/hill")
+        for variant in ("", ".imperial", ".de")
+    }
+    assert b"ON 12 FLOWN DAYS" in exported["api/flights/launches/hill.de.json"]
+    assert b"On 12 flown days" in exported["api/flights/launches/hill.json"]
