@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from rasterio.warp import transform
 
 from sondecast.config import Config, Web
+from sondecast.language import speaking
 from sondecast.maps.store import MapStore
 from sondecast.radio.conditions import conditions_at
 from sondecast.radio.map_kind import PROPAGATION
@@ -273,12 +274,17 @@ def exported(map_tree, tmp_path):
 
 
 def test_the_export_works_from_a_sub_folder_with_no_server(exported, map_tree, visit):
-    on_hill = visit(
-        f"{exported}map/?at={GALVESTON}&band=144&height=hill&time=2026-08-12T17:00:00Z", now=NOW
-    ).page
+    link = f"{exported}map/?at={GALVESTON}&band=144&height=hill&time=2026-08-12T17:00:00Z"
+    on_hill = visit(link, now=NOW).page
     images = listed_hours(map_tree)[-1]["images"]
     expect_picture(on_hill, f"{images['144']} {images['144-hill']}")
     expect(on_hill.locator("#height-note")).to_contain_text("Height needed")
+    # In another language, the page words the reasons as the server would.
+    with on_hill.expect_response("**/conditions/*.json") as fetched:
+        on_hill.goto(f"{link}&lang=de&units=imperial")
+    with speaking("de"):
+        rating = conditions(map_tree, fetched.value.json()["locator"]).hours[-1].bands["144"]
+    expect(on_hill.locator(".reasons li")).to_have_text(rating.on_hill.imperial_reasons)
     for width in (1280, PHONE):
         query = "layers=relief,radar,scatter,coverage&from=EM10"
         tab = visit(f"{exported}map/?{query}", now=NOW, width=width)

@@ -144,6 +144,16 @@ def test_standard_air_needs_no_solving_and_no_hour_is_solved_twice(site, solver)
     assert solver.hours == 3
 
 
+def test_a_second_language_has_its_own_words_for_the_first_ones_work(site, solver, tagged_words):
+    german, english = (site.get(lang=it, band="50").json() for it in ("de", "en"))
+    assert english["notes"][0].startswith("No elevation tile exists")
+    assert german["notes"][:3] == [f"de:{note}" for note in english["notes"][:3]]
+    assert (german["hours"], solver.hours) == (english["hours"], 3)
+    refused = site.get(lang="fr", to="FN31pr").json()["reason"]
+    assert refused.startswith("fr:the path is")
+    assert refused.endswith("limit is 1\u00a0000 km")
+
+
 def test_the_work_stops_for_a_visitor_who_has_left(site, solver):
     solver.may_go.clear()
     with closing(HTTPConnection(urlsplit(site.url).netloc)) as visitor:
@@ -322,6 +332,10 @@ def test_a_phone_left_open_in_feet_never_calls_an_old_hour_now(site, visit):
     tab = visit(link, now=NOW, width=PHONE, dark=True)
     expect(tab.page.locator("#stations-now")).to_contain_text("100\u00a0ft up")
     expect(tab.page.locator("#glance-now")).to_be_visible()
+    tab.page.locator("#stations summary").click()
+    (mast := tab.page.get_by_label("Mast at From, ft")).fill("32,5")
+    mast.blur()
+    expect(mast).to_have_value("32.5")
     tab.check()
     tab.page.clock.fast_forward("09:00:00")
     expect(tab.page.locator("#notes")).to_contain_text("out of date")

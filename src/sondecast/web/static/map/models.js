@@ -63,7 +63,7 @@ export function described(manifest, layer, nowMs) {
 
 /** Each credit once, as a link if its licence has an address. */
 export function credits(models = []) {
-  const licences = new Map(models.filter(({ credit }) => credit).map((it) => [it.credit, it.licenceUrl]));
+  const licences = new Map(models.filter(({ credit }) => credit).map((it) => [tr(it.credit), it.licenceUrl]));
   return [...licences].map(([credit, href]) => (href ? h("a", { href, rel: "license" }, credit) : credit));
 }
 

@@ -199,7 +199,7 @@ export function tickLabels(columns, every) {
     const roomy = days.filter((its) => 1.5 * its.length >= every);
     return new Map(roomy.map((its) => its[its.length >> 1][0]).map((instant) => [instant, weekdayText(instant)]));
   }
-  const label = (instant, hour) => (hour && isNow(hour) ? tr("Now") : deviceTime(instant, { hour: "2-digit" }));
+  const label = (instant, hour) => (hour && isNow(hour) ? tr("Now") : deviceTime(instant).slice(0, 2));
   return new Map(columns.filter((_, n) => n % every === 0).map(([instant, hour]) => [instant, label(instant, hour)]));
 }
 
