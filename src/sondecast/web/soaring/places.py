@@ -10,7 +10,7 @@ from sondecast.errors import InputError
 from sondecast.maps.store import MANIFEST, StoreError
 from sondecast.sites import Site
 from sondecast.soaring.map.kind import THERMALS
-from sondecast.soaring.map.point import Point, read_point
+from sondecast.soaring.map.point import OffMapError, Point, read_point
 from sondecast.web.backend import Backend
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.maps import map_stores
@@ -75,14 +75,14 @@ class MapPlaces:
             raise refusal("model", f"the map has {', '.join(run.model for run in runs)}", 404)
 
         def read() -> PlaceSnapshot:
-            try:
-                points = self._points(manifest, wanted, *position)
-            except InputError as error:
-                raise refusal(parameter, error, 404) from error
+            points = self._points(manifest, wanted, *position)
             return PlaceSnapshot(current_snapshot(self._backend), place, points)
 
-        # Nothing in a run's folder ever changes, so the names are key enough.
-        return self._snapshots.get((place, *(run.folder for run in wanted)), read)
+        try:
+            # Nothing in a run's folder ever changes, so the names are key enough.
+            return self._snapshots.get((place, *(run.folder for run in wanted)), read)
+        except OffMapError as error:
+            raise refusal(parameter, error, 404) from error
 
     def _points(
         self, manifest: MapManifest, runs: list[MapRun], latitude: float, longitude: float

@@ -71,8 +71,6 @@ export function stretches(items, keyOf) {
 
 // An hour's name, on the reader's clock.
 
-export { dayText };
-
 export const weekdayText = (instant) => deviceTime(instant, { weekday: "short" });
 
 /** "14", or "14:30" where the reader's clock is not a whole number of hours from UTC. */

@@ -3,8 +3,6 @@
 import { byId } from "../shared/dom.js";
 import { choosePoint, state } from "./state.js";
 
-export { positionText } from "../shared/format.js";
-
 /** Its button and Escape close it. */
 export function startPanel() {
   const close = () => {

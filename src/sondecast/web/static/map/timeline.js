@@ -2,11 +2,11 @@
 
 import { byId, fill, h, icon, refill } from "../shared/dom.js";
 import { trc, trn } from "../shared/language.js";
+import { dayText } from "../shared/format.js";
 import { preference, theme } from "../shared/preferences.js";
 import {
   ageLabel,
   dayAndTimeText,
-  dayText,
   endMs,
   hourText,
   hoursFromNow,

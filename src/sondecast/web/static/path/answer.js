@@ -1,8 +1,8 @@
 // A path's forecast: the figures at a glance, the margin in standard air, and each hour's margin.
 
-import { dayText, endMs, missingBetween, stretches, validMs, weekdayText } from "../map/hours.js";
+import { endMs, missingBetween, stretches, validMs, weekdayText } from "../map/hours.js";
 import { h, namedRow, table } from "../shared/dom.js";
-import { ABSENT, HOUR_MS, capitalised, deviceTime, number, units } from "../shared/format.js";
+import { ABSENT, HOUR_MS, capitalised, dayText, deviceTime, number, units } from "../shared/format.js";
 import { listed, tr, trc, withOwnMarks } from "../shared/language.js";
 import { preference } from "../shared/preferences.js";
 

@@ -10,6 +10,7 @@ import { capitalised, number, units } from "../shared/format.js";
 import { tr, trc, trParts, withOwnMarks } from "../shared/language.js";
 import { address, hasServer, setView, viewValue, viewValues } from "../shared/links.js";
 import { FetchError, fetchJson } from "../shared/loading.js";
+import { linkedPreferences } from "../shared/preferences.js";
 import { shownBand } from "./state.js";
 
 const HOURS_AHEAD = 24;
@@ -210,7 +211,7 @@ function pointSummary() {
   const way = { place: point.locator, bearing: bearingText(bearingDeg), distance: units().distance.text(rangeKm), station: coverage.locator };
   const from = coverage.isOwn || !state.home ? `${coverage.latitude},${coverage.longitude}` : state.home.text;
   const { range: _, ...equipment } = state.coverageChoices;
-  const href = address("path/", { from, to: point.text, band: state.band, ...equipment, mode: coverage.mode });
+  const href = address("path/", { from, to: point.text, band: state.band, ...equipment, mode: coverage.mode, ...linkedPreferences() });
   return [
     h("strong", {}, marginDb === null ? lack : tr("Margin {margin} on {band}, in {mode}", { margin: signed(marginDb), band: shownBand().label, mode: coverage.mode })),
     marginDb !== null && h("p", {}, capitalised(how)),

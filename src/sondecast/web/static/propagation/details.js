@@ -1,13 +1,12 @@
 // The panel that a click on the map opens: one band's score, terms and ducts, and every band by hour.
 
-import { currentHour, dayAndTimeText, freshRadar, hourText, dayText, missingBetween, stepHolding, stretches, weekdayText } from "../map/hours.js";
+import { currentHour, dayAndTimeText, freshRadar, hourText, missingBetween, stepHolding, stretches, weekdayText } from "../map/hours.js";
 import { caveatOf, credits, modelOf } from "../map/models.js";
-import { positionText } from "../map/panel.js";
 import { bearingText, course, parsePlace } from "../map/places.js";
 import { chooseHour, choosePoint, loader, onChange, shown, state, whenNew } from "../map/state.js";
 import { pause } from "../map/timeline.js";
 import { bulletList, byId, h, namedRow, refill, table } from "../shared/dom.js";
-import { ABSENT, number, units, utcTime } from "../shared/format.js";
+import { ABSENT, dayText, number, positionText, units, utcTime } from "../shared/format.js";
 import { language, tr } from "../shared/language.js";
 import { hasServer } from "../shared/links.js";
 import { showEmpty, showFailure, showLoading } from "../shared/loading.js";
