@@ -36,7 +36,10 @@ def backend(tmp_path):
         weekend(name=NAME),
         weekend(sunday=flown(wind_mps=9), id="dale", name="Dale"),
     )
-    config = Config(state=str(tmp_path / "state"), web=Web(address="https://club.example/wx"))
+    config = Config(
+        state=str(tmp_path / "state"),
+        web=Web(address="https://club.example/wx", export_languages=("en",)),
+    )
     return Backend(config, str(tmp_path / "data"), now=lambda: NOW)
 
 

@@ -25,6 +25,7 @@ def _small_site(rig, monkeypatch):
     monkeypatch.setattr(export, "static_files", lambda: few)
     soaring = "sondecast.web.soaring.export"
     monkeypatch.setattr(f"{soaring}.EXPORTED_CHOICES", [Choices()])
+    monkeypatch.setattr(f"{soaring}.exported_languages", lambda _: ["en"])
     monkeypatch.setattr(f"{soaring}.lesson_svg", lambda *_: b"<svg/>")
     rig.use_sites(site("ridge", 49.29, -117.18))
 

@@ -4,7 +4,7 @@ import gzip
 import json
 from datetime import UTC, datetime, timedelta
 
-from sondecast.config import Config
+from sondecast.config import Config, Web
 from tests.findings.support import day, ensemble, publish, spread, thermals
 
 NOW = datetime(2026, 7, 15, 7, 30, tzinfo=UTC)
@@ -35,7 +35,11 @@ class Club:
     def __init__(self, folder):
         self.folder, self.tree = folder, folder / "data"
         (folder / "launches.csv").write_text(_LAUNCHES, encoding="utf-8")
-        self.config = Config(sites=str(folder / "launches.csv"), state=str(folder / "state"))
+        self.config = Config(
+            sites=str(folder / "launches.csv"),
+            state=str(folder / "state"),
+            web=Web(export_languages=("en",)),
+        )
         self.publish()
         members = forecast(top_m=spread(1500, 1700, 1900, 2100, 2300), model="reps")
         publish(self.tree, ensemble(members))

@@ -70,7 +70,8 @@ def tagged_words(monkeypatch):
 @contextmanager
 def hosted_export(tree, folder, config=None, now=NOW):
     """Give the address of the static export, on a host that only has files."""
-    export_site(Backend(config or Config(), str(tree), now=lambda: now), folder / "club/forecast")
+    config = config or Config(web=Web(export_languages=("en",)))
+    export_site(Backend(config, str(tree), now=lambda: now), folder / "club/forecast")
     handler = partial(SimpleHTTPRequestHandler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
         Thread(target=host.serve_forever, args=[0.01], daemon=True).start()

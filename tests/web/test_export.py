@@ -111,6 +111,7 @@ def test_exporting_again_drops_what_is_gone_and_keeps_the_clubs_files(
     add_own_files(site)
     shutil.rmtree(club.tree / "gfs")
     monkeypatch.chdir(club.folder)
+    Path("sondecast.toml").write_text('web.export_languages = ["en"]')
     assert export().output.startswith("Wrote ")
     assert {(site / name).read_text() for name in OWN_FILES} == {"the club's"}
     assert [path.name for path in (site / "charts").iterdir()] == ["hill"]

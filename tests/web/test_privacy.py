@@ -114,7 +114,10 @@ def test_a_private_page_asks_for_the_key_and_then_opens_where_it_was(site, visit
 def test_a_static_export_holds_nothing_private(club):
     club.replace_profile("{damaged")
     backend = Backend(
-        replace(club.config, web=Web(export_days=1)), str(club.tree), now=lambda: NOW, key=KEY
+        replace(club.config, web=Web(export_days=1, export_languages=("en",))),
+        str(club.tree),
+        now=lambda: NOW,
+        key=KEY,
     )
     export_site(backend, site := club.folder / "site")
     everything = b"".join(path.read_bytes() for path in site.rglob("*") if path.is_file())

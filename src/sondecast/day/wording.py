@@ -42,6 +42,13 @@ class Words:
         self.rain, self.known_height = units.rain.text, units.height.text
         self.distance, self.flight_unit = units.distance.text, replace(units.distance, decimals=0)
 
+    def wind_from(self, speed_mps: float, from_deg: float | None) -> str:
+        """Write a wind, such as "20 km/h from NW", or its speed alone if it has no direction."""
+        speed = self.wind(speed_mps)
+        if from_deg is None:
+            return speed
+        return tr("{speed} from {compass_point}", speed=speed, compass_point=compass(from_deg))
+
     def hours(self, *spans: Span) -> str:
         """Write spans briefly, such as "11,14-17"."""
         dash, comma, clock = ("–", ", ", hhmm) if self._with_minutes else ("-", ",", short_hour)

@@ -14,6 +14,7 @@ from sondecast.contract.profile import Profile
 from sondecast.contract.site_list import CataloguedSite
 from sondecast.day.launch import as_built, surveyed
 from sondecast.errors import InputError
+from sondecast.language import marked, tr
 from sondecast.reader import AbsentError, Pair, Reader, ReadError, UnreachableError, WrongKindError
 from sondecast.sites import Site
 from sondecast.soaring.findings import (
@@ -27,20 +28,24 @@ from sondecast.text import printable
 # A host that has gone away would otherwise be waited for at every launch.
 _MOST_LAUNCHES_UNREACHED = 3
 _READS_AT_ONCE = 24
+_NOT_USED = marked("{file} is not used: {why}")
 
 
 class FileProblem(NamedTuple):
     """What is wrong with one file. ``slug`` is the launch that it concerns, if only one."""
 
     address: str
-    cost: str
+    message: str
+    """Marked, and translated when shown. It may name the ``file``, ``why`` and the ``model``."""
     why: str
+    """In English, as it is for the operator."""
     slug: str | None = None
     is_torn: bool = False
     """Whether the file is a profile of another run than its manifest. It is still shown."""
+    model: str = ""
 
     def __str__(self) -> str:
-        return printable(f"{self.address} {self.cost}: {self.why}")
+        return printable(tr(self.message, file=self.address, why=self.why, model=self.model))
 
 
 class NoForecastError(InputError):
@@ -70,16 +75,24 @@ class TreeForecasts:
             published = reader.published_models()
         except AbsentError:
             published = []
-        for model, address in (self._optional(reader.lost_manifests, "models") or {}).items():
+        unread = marked("{file} cannot be read, so its models are not used: {why}")
+        for model, address in (self._optional(reader.lost_manifests, unread) or {}).items():
             advice = f"build {model} again, or delete its folder"
-            self._note(FileProblem(address, f"is missing, so {model} is left out", advice))
-        catalogue = self._optional(reader.catalogue, "grids and schedules")
+            lost = marked("{file} is missing, so {model} is left out: {why}")
+            self._note(FileProblem(address, lost, advice, model=model))
+        catalogue = self._optional(
+            reader.catalogue,
+            marked("{file} cannot be read, so its grids and schedules are not used: {why}"),
+        )
         described = catalogue.models if catalogue else []
         self.catalogue = {model.slug: ModelFacts.of(model) for model in described}
         others = catalogue.by_slug().keys() - self.catalogue.keys() if catalogue else set()
         found = {model: self._manifest(model) for model in published if model not in others}
         self.manifests = self._chosen({m: each for m, each in found.items() if each}, only_models)
-        self.context = self._optional(reader.site_context, "launch heights and crests")
+        self.context = self._optional(
+            reader.site_context,
+            marked("{file} cannot be read, so its launch heights and crests are not used: {why}"),
+        )
 
     def names(self) -> dict[str, str]:
         """Return the name of every launch that a manifest lists, by slug."""
@@ -102,7 +115,7 @@ class TreeForecasts:
 
     def refuse(self, model: str, slug: str, why: object) -> None:
         """Note that a profile is not used, and why."""
-        self._note(FileProblem(self._reader.address(model, slug), "is not used", str(why), slug))
+        self._note(FileProblem(self._reader.address(model, slug), _NOT_USED, str(why), slug))
 
     def _slugs(self, model: str) -> set[str]:
         """Return the launches that a model lists. A torn pair may bring a newer manifest."""
@@ -123,7 +136,7 @@ class TreeForecasts:
         A torn pair's profile is whole in itself, so it is shown, marked, under its own run.
         """
         if isinstance(read, ReadError):
-            self._note(FileProblem(read.address, "is not used", read.reason, slug))
+            self._note(FileProblem(read.address, _NOT_USED, read.reason, slug))
             return None
         self.manifests[model], profile = read.manifest, read.document
         if read.stale:
@@ -139,7 +152,7 @@ class TreeForecasts:
                 f"if no build is running, build {model} again"
             )
             address = self._reader.address(model, slug)
-            self._note(FileProblem(address, "is torn", why, slug, is_torn=True))
+            self._note(FileProblem(address, "{file} is torn: {why}", why, slug, is_torn=True))
         return profile
 
     def _chosen(self, found: dict[str, Manifest], only: Sequence[str]) -> dict[str, Manifest]:
@@ -165,7 +178,8 @@ class TreeForecasts:
         try:
             manifest = self._reader.manifest(model)
         except ReadError as error:
-            self._note_unread(error, f"{model} is left out")
+            unread = marked("{file} cannot be read, so {model} is left out: {why}")
+            self._note(FileProblem(error.address, unread, error.reason, model=model))
             return None
         if not isinstance(manifest, Manifest):
             return None
@@ -186,17 +200,14 @@ class TreeForecasts:
             return False
         return True
 
-    def _optional(self, read: Callable[[], Document], what: str) -> Document | None:
+    def _optional(self, read: Callable[[], Document], unread: str) -> Document | None:
         try:
             return read()
         except AbsentError:
             return None
         except ReadError as error:
-            self._note_unread(error, f"its {what} are not used")
+            self._note(FileProblem(error.address, unread, error.reason))
             return None
-
-    def _note_unread(self, error: ReadError, cost: str) -> None:
-        self._note(FileProblem(error.address, f"cannot be read, so {cost}", error.reason))
 
     def _note(self, problem: FileProblem) -> None:
         if problem not in self.problems:
@@ -205,7 +216,14 @@ class TreeForecasts:
 
 def unread_launch_list(why: str) -> FileProblem:
     """Return the problem of a launch list whose last good copy is in use."""
-    return FileProblem("the launch list", "cannot be read, so its last good copy is used", why)
+    return FileProblem(
+        "", marked("the launch list cannot be read, so its last good copy is used: {why}"), why
+    )
+
+
+def unusable_launch_list(why: str) -> FileProblem:
+    """Return the problem of a launch list that has no good copy."""
+    return FileProblem("", marked("the launch list cannot be read: {why}"), why)
 
 
 def published_launches(reader: Reader) -> list[CataloguedSite]:

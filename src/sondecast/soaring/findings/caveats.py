@@ -9,7 +9,7 @@ from sondecast.day.forecast import is_synthetic
 from sondecast.day.numbers import Percentile, member_count
 from sondecast.day.values import Peak
 from sondecast.day.wording import during, hhmm, sentences
-from sondecast.language import listed
+from sondecast.language import listed, marked, tr, trn, with_own_marks
 from sondecast.soaring.findings.situation import Finding, Situation
 from sondecast.sphere import is_same_place
 
@@ -25,9 +25,6 @@ Caveat = Literal[
     "movedLaunch",
     "utcFallback",
 ]
-
-
-_SHARES = {"p10": "tenth", "p25": "quarter", "p75": "quarter", "p90": "tenth"}
 
 
 class TerrainMismatch(Finding, frozen=True, kw_only=True):
@@ -59,7 +56,7 @@ class SmokeImpact(Finding, frozen=True, kw_only=True):
 class DataCaveats(Finding, frozen=True, kw_only=True):
     caveats: list[Caveat]
     absent: list[str]
-    """Quantities that the model has at no step of the daytime."""
+    """Quantities that the model has at no step of the daytime, in English."""
 
 
 class PercentileCrossing(Finding, frozen=True, kw_only=True):
@@ -87,24 +84,28 @@ def terrain_mismatch(day: Situation) -> TerrainMismatch | None:
     """Explain a large gap between the launch and the model's ground, if there is one."""
     if day.launch_m is None or not day.has_terrain_mismatch:
         return None
-    height = day.words.height
     reaches = bool((day.top_m >= day.launch_m).any())
+    heights = {
+        "height": day.words.known_height(day.launch_m),
+        "gap": day.words.height(abs(day.gap_m)),
+    }
     if day.launch_is_aloft:
-        side = "above"
-        advice = ["Wind is judged at launch height", "Lift never reaches launch" * (not reaches)]
+        said = [
+            tr("Launch, at {height}, is {gap} above the model’s ground", **heights),
+            tr("Wind is judged at launch height"),
+            tr("Lift never reaches launch") * (not reaches),
+        ]
     else:
-        side = "below"
-        advice = ["The model has no air at launch height, so climbs and wind are from its ground"]
+        said = [
+            tr("Launch, at {height}, is {gap} below the model’s ground", **heights),
+            tr("The model has no air at launch height, so climbs and wind are from its ground"),
+        ]
     return TerrainMismatch(
         launch_m=day.launch_m,
         model_ground_m=day.ground_m,
         launch_above_ground_m=round(day.gap_m, 1),
         lift_reaches_launch=reaches,
-        reason=sentences(
-            f"Launch, at {day.words.known_height(day.launch_m)}, is {height(abs(day.gap_m))} "
-            f"{side} the model’s ground",
-            *advice,
-        ),
+        reason=sentences(*said),
     )
 
 
@@ -114,23 +115,26 @@ def model_cell(day: Situation) -> ModelCell | None:
         return None
     height = day.words.height
     nearest = height(cell.nearest_elevation_m)
-    why = {
-        "nearest": "It is the nearest one" + ", and is water" * day.is_water,
-        "height": "The nearest is at much the same height"
-        if nearest == height(day.ground_m)
-        else f"The nearest, at {nearest}, is further from the launch’s height",
-        "land": "The nearest is water",
-    }[cell.choice]
-    return ModelCell(
-        cell=cell,
-        model_ground_m=day.ground_m,
-        reason=sentences(
-            f"The forecast is for the model’s cell at {cell.latitude:.3f}, {cell.longitude:.3f}, "
-            f"{day.words.distance(cell.distance_km)} away, whose ground is at "
-            f"{height(day.ground_m)}",
-            why,
-        ),
+    if cell.choice == "land":
+        why = tr("The nearest is water")
+    elif cell.choice == "nearest":
+        why = (
+            tr("It is the nearest one, and is water")
+            if day.is_water
+            else tr("It is the nearest one")
+        )
+    elif nearest == height(day.ground_m):
+        why = tr("The nearest is at much the same height")
+    else:
+        why = tr("The nearest, at {height}, is further from the launch’s height", height=nearest)
+    which = tr(
+        "The forecast is for the model’s cell at {position}, {distance} away, "
+        "whose ground is at {height}",
+        position=f"{cell.latitude:.3f}, {cell.longitude:.3f}",
+        distance=day.words.distance(cell.distance_km),
+        height=height(day.ground_m),
     )
+    return ModelCell(cell=cell, model_ground_m=day.ground_m, reason=sentences(which, why))
 
 
 def smoke_impact(day: Situation) -> SmokeImpact | None:
@@ -143,35 +147,36 @@ def smoke_impact(day: Situation) -> SmokeImpact | None:
     if peak is None:
         return None
     haze, semantics = day.peak(aot, day.daytime), day.profile.semantics.smoke
-    said = f"Smoke at the ground peaks at {peak.value:,.0f}\u00a0µg/m³ at {hhmm(peak.at)}"
+    values = {"amount": _smoke_text(peak), "time": hhmm(peak.at)}
     if in_window and in_window.at != peak.at:
-        said += f", and at {in_window.value:,.0f}\u00a0µg/m³ in the thermal window"
-    allows = "already allow" if semantics == "radiativelyCoupled" else "do not allow"
+        said = tr(
+            "Smoke at the ground peaks at {amount} at {time}, "
+            "and at {other_amount} in the thermal window",
+            other_amount=_smoke_text(in_window),
+            **values,
+        )
+    else:
+        said = tr("Smoke at the ground peaks at {amount} at {time}", **values)
     return SmokeImpact(
         day_ugm3=peak,
         window_ugm3=in_window,
         day_aot=haze,
         window_aot=day.peak(aot, day.in_window),
         semantics=semantics,
-        reason=sentences(
-            said,
-            f"Its optical thickness reaches {haze.value:.2f}, and the thermals {allows} for "
-            "the shade"
-            if haze and haze.value
-            else "",
-        ),
+        reason=sentences(said, _shade(haze.value, semantics) if haze and haze.value else ""),
     )
 
 
 def data_caveats(day: Situation) -> DataCaveats | None:
     """List what is missing from the day's data or doubtful in it. Return ``None`` if nothing is."""
+    wind_name = marked("wind at launch height") if day.launch_is_aloft else marked("surface wind")
     series = {
-        "gusts": day.gust_mps,
+        marked("gusts"): day.gust_mps,
         "CAPE": day.series(lambda hour: hour.surface.cape_jkg),
         "CIN": day.cin_jkg,
-        "thermal strength": day.thermal_mps,
-        day.wind_name: day.wind_mps,
-        "rain": day.rain_mm_hr,
+        marked("thermal strength"): day.thermal_mps,
+        wind_name: day.wind_mps,
+        marked("rain"): day.rain_mm_hr,
     }
     holes = dict(zip(series, np.isnan([*series.values()])[:, day.daytime].tolist(), strict=True))
     absent = [name for name, hole in holes.items() if all(hole)]
@@ -181,32 +186,40 @@ def data_caveats(day: Situation) -> DataCaveats | None:
 
     said: dict[Caveat, str] = {}
     if is_synthetic(day.profile):
-        said["synthetic"] = "This weather is synthetic, not a forecast"
+        said["synthetic"] = tr("This weather is synthetic, not a forecast")
     if not day.is_whole:
-        said["partDay"] = f"The run covers only part of the day, {during(covered)}"
+        said["partDay"] = tr("The run covers only part of the day, {when}", when=during(covered))
     if len(covered) > 1:
-        said["missingSteps"] = "Steps are missing, and no window bridges the gap"
+        said["missingSteps"] = tr("Steps are missing, and no window bridges the gap")
     if patchy:
-        said["nullHours"] = f"Some steps have no {listed(patchy, 'or')}"
+        said["nullHours"] = tr(
+            "Some steps have no {quantities}", quantities=listed([*map(tr, patchy)], "or")
+        )
     if no_levels.any():
-        said["noLevels"] = f"There is no data aloft {during(day.spans(no_levels))}"
+        said["noLevels"] = tr("There is no data aloft {when}", when=during(day.spans(no_levels)))
     if step_hours > 1:
-        said["coarseSteps"] = f"Steps are {step_hours:g} hours apart, and may miss a peak"
+        said["coarseSteps"] = tr(
+            "Steps are {count} hours apart, and may miss a peak",
+            count=with_own_marks(f"{step_hours:g}"),
+        )
     if absent:
-        said["absentQuantities"] = f"The model gives no {listed(absent, 'or')}"
+        said["absentQuantities"] = tr(
+            "The model gives no {quantities}", quantities=listed([*map(tr, absent)], "or")
+        )
     if day.launch_m is None:
-        said["noLaunchHeight"] = (
+        said["noLaunchHeight"] = tr(
             "The launch’s height is not known, so climbs and wind are from the model’s ground, "
-            f"at {day.words.height(day.ground_m)}"
+            "at {height}",
+            height=day.words.height(day.ground_m),
         )
     built = day.profile.site
     if not is_same_place(built, day.site):
-        said["movedLaunch"] = (
-            f"The forecast is for {built.latitude:g}, {built.longitude:g}, "
-            "which is not where the launch list puts this launch"
+        said["movedLaunch"] = tr(
+            "The forecast is for {position}, which is not where the launch list puts this launch",
+            position=f"{built.latitude:g}, {built.longitude:g}",
         )
     if day.zone is None:
-        said["utcFallback"] = "The site’s time zone is not known, so times are UTC"
+        said["utcFallback"] = tr("The site’s time zone is not known, so times are UTC")
     if not said:
         return None
     return DataCaveats(caveats=list(said), absent=absent, reason=sentences(*said.values()))
@@ -221,12 +234,9 @@ def percentile_crossing(day: Situation) -> PercentileCrossing | None:
     differing = [q for q in has_window if has_window[q] != median]
     if not differing:
         return None
-    if median:
-        said = f"The median has a thermal window, but the weakest {_SHARES[differing[-1]]}"
-    else:
-        said = f"The median has no thermal window, but the strongest {_SHARES[differing[0]]}"
-    said += f" of the members have {'none' if median else 'one'}"
-    said += ", at the standard sink rate" * (not day.lift_is_published)
+    said = _dissent(median, differing[-1 if median else 0] in ("p10", "p90"))
+    if not day.lift_is_published:
+        said = tr("{statement}, at the standard sink rate", statement=said)
     return PercentileCrossing(median_has_window=median, differing=differing, reason=sentences(said))
 
 
@@ -241,19 +251,29 @@ def ensemble_membership(day: Situation) -> EnsembleMembership | None:
         day.peak(day.series(pick, "p90") - day.series(pick, "p10"), day.judged)
         for pick in (_top, _thermal)
     )
-    said = [f"Numbers are the median of {day.members} members"]
+    said = [tr("Numbers are the median of {count} members", count=day.members)]
     if fewest < day.members:
-        said.append(f"At times only {fewest} of them reported")
-    if with_lift is not None and with_lift < fewest:
-        said.append(f"At times only {with_lift} have lift, and the rest count as having none")
-    for what, width, text in (
-        ("top", top, day.words.height),
-        ("strength", thermal, day.words.climb),
-    ):
-        if width and width.value:
-            said.append(
-                f"The middle 80\u00a0% differ in {what} by {text(width.value)} at {hhmm(width.at)}"
+        said.append(
+            trn(
+                "At times only {count} of them reported",
+                "At times only {count} of them reported",
+                fewest,
             )
+        )
+    if with_lift is not None and with_lift < fewest:
+        said.append(
+            trn(
+                "At times only {count} has lift, and the rest count as having none",
+                "At times only {count} have lift, and the rest count as having none",
+                with_lift,
+            )
+        )
+    if top and top.value:
+        spread = {"height": day.words.height(top.value), "time": hhmm(top.at)}
+        said.append(tr("The middle 80\u00a0% differ in top by {height} at {time}", **spread))
+    if thermal and thermal.value:
+        spread = {"climb": day.words.climb(thermal.value), "time": hhmm(thermal.at)}
+        said.append(tr("The middle 80\u00a0% differ in strength by {climb} at {time}", **spread))
     return EnsembleMembership(
         members=day.members,
         fewest_members=fewest,
@@ -262,6 +282,37 @@ def ensemble_membership(day: Situation) -> EnsembleMembership | None:
         thermal_width_mps=thermal,
         reason=sentences(*said),
     )
+
+
+def _smoke_text(peak: Peak) -> str:
+    return with_own_marks(f"{peak.value:,.0f}\u00a0µg/m³")
+
+
+def _shade(thickness: float, semantics: SmokeSemantics | None) -> str:
+    value = with_own_marks(f"{thickness:.2f}")
+    if semantics == "radiativelyCoupled":
+        return tr(
+            "Its optical thickness reaches {value}, and the thermals already allow for the shade",
+            value=value,
+        )
+    return tr(
+        "Its optical thickness reaches {value}, and the thermals do not allow for the shade",
+        value=value,
+    )
+
+
+def _dissent(median_has_window: bool, is_a_tenth: bool) -> str:
+    if median_has_window and is_a_tenth:
+        return tr("The median has a thermal window, but the weakest tenth of the members have none")
+    if median_has_window:
+        return tr(
+            "The median has a thermal window, but the weakest quarter of the members have none"
+        )
+    if is_a_tenth:
+        return tr(
+            "The median has no thermal window, but the strongest tenth of the members have one"
+        )
+    return tr("The median has no thermal window, but the strongest quarter of the members have one")
 
 
 def _windows_by_percentile(day: Situation) -> dict[Percentile, bool]:

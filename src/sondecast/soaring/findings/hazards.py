@@ -10,7 +10,8 @@ from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG, Flags
 from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS
 from sondecast.day.values import Hazard, HazardKind, Peak, Span, known
 from sondecast.day.verdict import SHOWER_CAPE_JKG, UNSURVEYED_CREST_M
-from sondecast.day.wording import compass, during, hhmm, sentences
+from sondecast.day.wording import during, hhmm, sentences
+from sondecast.language import tr, with_own_marks
 from sondecast.soaring.findings.situation import Finding, Situation
 
 _UNSTABLE_CAPE_JKG = 100
@@ -76,9 +77,10 @@ def rain(day: Situation) -> Rain | None:
         peak_mm_hr=peak,
         daytime_start=day.local(max(by_day[0].start, dawn)) if by_day else None,
         reason=sentences(
-            f"Rain {during(spans)}, up to {day.words.rain(peak.value)}",
-            "The model gives each step’s mean, so bursts may be shorter and heavier" * is_mean,
-            "It may last longer, in hours that this forecast leaves out" * _borders_a_gap(day, wet),
+            tr("Rain {when}, up to {rate}", when=during(spans), rate=day.words.rain(peak.value)),
+            tr("The model gives each step’s mean, so bursts may be shorter and heavier") * is_mean,
+            tr("It may last longer, in hours that this forecast leaves out")
+            * _borders_a_gap(day, wet),
         ),
     )
 
@@ -90,17 +92,28 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
     if peak is None:
         return None
     rain_at = wet.daytime_start if wet else None
-    fuel = f"CAPE, the fuel for storms, peaks at {peak.value:,.0f}\u00a0J/kg at {hhmm(peak.at)}"
     if peak.value == 0:
-        fuel = "There is no CAPE, the fuel for storms"
+        fuel = tr("There is no CAPE, the fuel for storms")
+    else:
+        energy = with_own_marks(f"{peak.value:,.0f}\u00a0J/kg")
+        fuel = tr(
+            "CAPE, the fuel for storms, peaks at {energy} at {time}",
+            energy=energy,
+            time=hhmm(peak.at),
+        )
     risk, risk_at = _risk(day)
 
     if day.members or np.isnan(cin_jkg[day.daytime]).all():
         said = [fuel]
         if risk_at:
-            source = "An ensemble’s medians do" if day.members else "This model does"
-            said.append(f"That is enough for {risk} from {hhmm(risk_at)}")
-            said.append(f"{source} not say whether a cap holds them down")
+            said += [
+                tr("That is enough for storms from {time}", time=hhmm(risk_at))
+                if risk == "storms"
+                else tr("That is enough for showers from {time}", time=hhmm(risk_at)),
+                tr("An ensemble’s medians do not say whether a cap holds them down")
+                if day.members
+                else tr("This model does not say whether a cap holds them down"),
+            ]
         return ConvectiveDay(
             cape_jkg=peak, rain_at=rain_at, risk=risk, risk_at=risk_at, reason=sentences(*said)
         )
@@ -108,16 +121,17 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
     unstable_at = _first(day, cape_jkg >= _UNSTABLE_CAPE_JKG)
     breaks_at = _first(day, day.cap_is_broken)
     verdict: Cap
-    if breaks_at and risk_at:
-        verdict, cap = "breaks", f"The cap is open at {hhmm(breaks_at)}, so {risk} could build"
-        cap += f" from {hhmm(risk_at)}" * (risk_at != breaks_at)
-    elif risk_at:
-        verdict, cap = "unknown", f"The model gives no cap at {hhmm(risk_at)}; {risk} could build"
+    if risk and risk_at:
+        verdict, cap = "breaks" if breaks_at else "unknown", _open_cap(risk, risk_at, breaks_at)
+    elif peak.value >= STORM_CAPE_JKG:
+        verdict = "holds"
+        cap = tr(
+            "A cap of warm air holds it down at every step, but storms could follow if it gives way"
+        )
     elif peak.value >= SHOWER_CAPE_JKG:
-        verdict, cap = "holds", "A cap of warm air holds it down at every step"
-        cap += ", but storms could follow if it gives way" * (peak.value >= STORM_CAPE_JKG)
+        verdict, cap = "holds", tr("A cap of warm air holds it down at every step")
     elif unstable_at:
-        verdict, cap = "weak", "That is little for showers"
+        verdict, cap = "weak", tr("That is little for showers")
     else:
         verdict, cap = "stable", ""
     return CapTiming(
@@ -129,7 +143,9 @@ def convection(day: Situation, wet: Rain | None) -> CapTiming | ConvectiveDay | 
         risk=risk,
         risk_at=risk_at,
         reason=sentences(
-            f"The air is unstable from {hhmm(unstable_at)}" if unstable_at else "", fuel, cap
+            tr("The air is unstable from {time}", time=hhmm(unstable_at)) if unstable_at else "",
+            fuel,
+            cap,
         ),
     )
 
@@ -159,6 +175,22 @@ def _risk(day: Situation) -> tuple[Risk | None, datetime | None]:
     return "showers" if at else None, at
 
 
+def _open_cap(risk: Risk, risk_at: datetime, breaks_at: datetime | None) -> str:
+    time, is_stormy = hhmm(breaks_at or risk_at), risk == "storms"
+    if breaks_at is None:
+        if is_stormy:
+            return tr("The model gives no cap at {time}; storms could build", time=time)
+        return tr("The model gives no cap at {time}; showers could build", time=time)
+    if breaks_at == risk_at:
+        if is_stormy:
+            return tr("The cap is open at {time}, so storms could build", time=time)
+        return tr("The cap is open at {time}, so showers could build", time=time)
+    times = {"time": time, "start": hhmm(risk_at)}
+    if is_stormy:
+        return tr("The cap is open at {time}, so storms could build from {start}", **times)
+    return tr("The cap is open at {time}, so showers could build from {start}", **times)
+
+
 def _first(day: Situation, among: Flags) -> datetime | None:
     return day.at[int(among.argmax())] if among.any() else None
 
@@ -166,24 +198,38 @@ def _first(day: Situation, among: Flags) -> datetime | None:
 def _hidden_reason(day: Situation, hazard: Hazard) -> str | None:
     when = during(hazard.spans)
     if hazard.kind == "cloud":
-        what = "the model’s ground" if day.launch_m is None else "the launch"
-        return sentences(f"{when} {what} is in cloud, or just under it")
+        return sentences(
+            tr("{when} the model’s ground is in cloud, or just under it", when=when)
+            if day.launch_m is None
+            else tr("{when} the launch is in cloud, or just under it", when=when)
+        )
     if hazard.kind == "overdevelopment":
         return sentences(
-            f"{when} the air is unstable and moist above cloud base, so cumulus can overdevelop: "
-            "it towers, spreads and showers, with gusts and strong lift under it"
+            tr(
+                "{when} the air is unstable and moist above cloud base, so cumulus can "
+                "overdevelop: it towers, spreads and showers, with gusts and strong lift under it",
+                when=when,
+            )
         )
     if hazard.kind not in ("crest", "lee") or not (hazard.peak_mps and hazard.height_m is not None):
         return None
     words, peak = day.words, hazard.peak_mps
     from_deg = known(day.crest_from_deg[day.at.index(peak.at)])
-    origin = "" if from_deg is None else f" from {compass(from_deg)}"
-    return sentences(
-        f"{when} the wind at the crests is at or over the limit of "
-        f"{words.wind(day.limits.aloft.mps)}, with {words.wind(peak.value)}{origin} at "
-        f"{words.height(hazard.height_m)} at {hhmm(peak.at)}",
-        "The launch may be sheltered from it, and feel calm in a lee with rotor, and foehn can "
-        "break through" * (hazard.kind == "lee"),
-        f"With no terrain survey, the crests are taken as {words.height(UNSURVEYED_CREST_M)} over "
-        "the launch" * (day.site.survey is None),
+    at_crests = tr(
+        "{when} the wind at the crests is at or over the limit of {limit}, "
+        "with {wind} at {height} at {time}",
+        when=when,
+        limit=words.wind(day.limits.aloft.mps),
+        wind=words.wind_from(peak.value, from_deg),
+        height=words.height(hazard.height_m),
+        time=hhmm(peak.at),
     )
+    in_lee = tr(
+        "The launch may be sheltered from it, and feel calm in a lee with rotor, and foehn can "
+        "break through"
+    )
+    guessed = tr(
+        "With no terrain survey, the crests are taken as {height} over the launch",
+        height=words.height(UNSURVEYED_CREST_M),
+    )
+    return sentences(at_crests, in_lee * (hazard.kind == "lee"), guessed * (not day.site.survey))

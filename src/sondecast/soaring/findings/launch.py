@@ -13,7 +13,7 @@ from sondecast.day.forecast import is_synthetic
 from sondecast.day.steps import LocalDays, local_days
 from sondecast.day.values import JsonStruct, ModelFacts, RunAge, run_age
 from sondecast.day.wording import Words, hhmm, sentences, words_in
-from sondecast.language import listed
+from sondecast.language import listed, marked, tr, trc
 from sondecast.sites import Site
 from sondecast.soaring.findings.hazards import Rain
 from sondecast.soaring.findings.report import DayFindings, findings_of, opinion_of
@@ -26,17 +26,22 @@ _SAME_WIND_WITHIN_MPS = 3
 _SAME_START_WITHIN_H = 2
 
 Topic = Literal["thermals", "top", "timing", "wind", "limits", "rain", "storms"]
-_QUESTIONS: dict[Topic, str] = {
-    "thermals": "whether there are thermals",
-    "top": "the top of lift",
-    "timing": "when thermals start",
-    "wind": "the wind speed",
-    "limits": "whether the wind keeps to the limits",
-    "rain": "whether it rains",
-    "storms": "the risk of storms",
+_DIFFERENCES: dict[Topic, str] = {
+    "thermals": marked("The models differ on thermals: a window in {models}, but not in {others}"),
+    "top": marked("The models differ on top: {low} in {low_model}, {high} in {high_model}"),
+    "timing": marked(
+        "The models differ on timing: thermals from {early} in {early_model}, "
+        "{late} in {late_model}"
+    ),
+    "wind": marked("The models differ on wind: {low} in {low_model}, {high} in {high_model}"),
+    "limits": marked(
+        "The models differ on limits: wind outside them in {models}, but not in {others}"
+    ),
+    "rain": marked("The models differ on rain: daytime rain in {models}, but not in {others}"),
+    "storms": marked("The models differ on storms: a risk in {models}, but not in {others}"),
 }
 _Comparison = tuple[Topic, str | None]
-"""How the models differ, or ``None`` where they agree."""
+"""A sentence on how the models differ, or ``None`` where they agree."""
 
 
 # A run may miss an hour at one end of the day and still lead.
@@ -180,17 +185,16 @@ def _model_agreement(
     compared = dict(_comparisons(named, words))
     agree_on = [topic for topic, difference in compared.items() if difference is None]
     differences = {topic: said for topic, said in compared.items() if said}
-    agreed = listed([_QUESTIONS[topic] for topic in agree_on]) if agree_on else ""
+    agreed = _questions(agree_on) if agree_on else ""
     verdict: Literal["alone", "agree", "differ"]
     if differences:
         verdict = "differ"
-        said = [f"The models differ on {topic}: {how}" for topic, how in differences.items()]
-        said.append(f"They agree on {agreed}" if agree_on else "")
+        said = [*differences.values(), tr("They agree on {topics}", topics=agreed) * bool(agreed)]
     elif "thermals" in agree_on:
-        names = ", ".join(report.model for report in named)
-        verdict, said = "agree", [f"The models ({names}) agree on {agreed}"]
+        verdict, names = "agree", ", ".join(report.model for report in named)
+        said = [tr("The models ({models}) agree on {topics}", models=names, topics=agreed)]
     else:
-        verdict, said = "alone", ["No second run is recent and complete enough to compare"]
+        verdict, said = "alone", [tr("No second run is recent and complete enough to compare")]
     return ModelAgreement(
         verdict=verdict,
         models=models,
@@ -200,11 +204,24 @@ def _model_agreement(
     )
 
 
+def _questions(topics: Sequence[Topic]) -> str:
+    names: dict[Topic, str] = {
+        "thermals": trc("{topics} that models agree on", "whether there are thermals"),
+        "top": trc("{topics} that models agree on", "the top of lift"),
+        "timing": trc("{topics} that models agree on", "when thermals start"),
+        "wind": trc("{topics} that models agree on", "the wind speed"),
+        "limits": trc("{topics} that models agree on", "whether the wind keeps to the limits"),
+        "rain": trc("{topics} that models agree on", "whether it rains"),
+        "storms": trc("{topics} that models agree on", "the risk of storms"),
+    }
+    return listed([names[topic] for topic in topics])
+
+
 def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[_Comparison]:
     windows = {report.model: report.every(ThermalWindow) for report in reports}
     whole = [report for report in reports if report.whole_day]
 
-    yield from _vote("thermals", "a window", reports, lambda report: report.has_thermals)
+    yield from _vote("thermals", reports, lambda report: report.has_thermals)
     tops_m = {r.model: max(w.top_m.value for w in its) for r in whole if (its := windows[r.model])}
     yield from _range("top", tops_m, _SAME_TOP_WITHIN_M, words.height)
 
@@ -214,9 +231,12 @@ def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[_Comp
         early, late = firsts[by_start[0]], firsts[by_start[-1]]
         # A coarse model's thermals may have begun at any time since its step before.
         slack = timedelta(hours=_SAME_START_WITHIN_H + late.step_hours - 1)
-        said = (
-            f"thermals from {hhmm(early.span.start)} in {by_start[0]}, "
-            f"{hhmm(late.span.start)} in {by_start[-1]}"
+        said = tr(
+            _DIFFERENCES["timing"],
+            early=hhmm(early.span.start),
+            early_model=by_start[0],
+            late=hhmm(late.span.start),
+            late_model=by_start[-1],
         )
         yield "timing", said if late.span.start - early.span.start > slack else None
 
@@ -226,21 +246,20 @@ def _comparisons(reports: Sequence[DayFindings], words: Words) -> Iterator[_Comp
         if (summary := report.first(WindSummary)) and summary.wind_mps
     }
     yield from _range("wind", winds_mps, _SAME_WIND_WITHIN_MPS, words.wind)
-    yield from _vote("limits", "wind outside them", reports, _exceeds_limits)
-    yield from _vote("rain", "daytime rain", reports, _rains)
-    yield from _vote("storms", "a risk", reports, lambda report: report.has_storms)
+    yield from _vote("limits", reports, _exceeds_limits)
+    yield from _vote("rain", reports, _rains)
+    yield from _vote("storms", reports, lambda report: report.has_storms)
 
 
 def _vote(
     topic: Topic,
-    what: str,
     reports: Sequence[DayFindings],
     ask: Callable[[DayFindings], bool | None],
 ) -> Iterator[_Comparison]:
     ayes = [report.model for report in reports if ask(report)]
     noes = [report.model for report in reports if ask(report) is False and report.whole_day]
     if ayes and noes:
-        yield topic, f"{what} in {listed(ayes)}, but not in {listed(noes, 'or')}"
+        yield topic, tr(_DIFFERENCES[topic], models=listed(ayes), others=listed(noes, "or"))
     elif len(ayes + noes) > 1:
         yield topic, None
 
@@ -250,7 +269,13 @@ def _range(
 ) -> Iterator[_Comparison]:
     if len(values) > 1:
         low, *_, high = sorted(values, key=values.__getitem__)
-        said = f"{text(values[low])} in {low}, {text(values[high])} in {high}"
+        said = tr(
+            _DIFFERENCES[topic],
+            low=text(values[low]),
+            low_model=low,
+            high=text(values[high]),
+            high_model=high,
+        )
         yield topic, said if values[high] - values[low] > tolerance else None
 
 

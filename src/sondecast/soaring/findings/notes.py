@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from sondecast.day.forecast import STORM_CAPE_JKG
 from sondecast.day.values import WIND_KINDS, HazardKind, Span
-from sondecast.day.wording import HAZARD_NAMES, Words, hhmm
+from sondecast.day.wording import Words, hazard_name, hhmm
+from sondecast.language import tr, trc
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, LaunchDay
 
@@ -30,40 +31,57 @@ def notes(
 def cautions(report: DayFindings) -> Iterator[str]:
     """Yield the risks that spoil no hour, but that a pilot should know of."""
     if (limits := report.first(found.WindLimits)) and limits.unchecked:
-        yield f"not checked: {', '.join(limits.unchecked)}"
+        names = {
+            "wind": trc("a limit", "wind"),
+            "gust": trc("a limit", "gust"),
+            "aloft": trc("a limit", "aloft"),
+            "direction": trc("a limit", "direction"),
+        }
+        yield tr("not checked: {limits}", limits=", ".join(names[it] for it in limits.unchecked))
     convection, kinds = report.convection, {hazard.kind for hazard in report.hazards}
     if convection is None or kinds & {"storms", "overdevelopment"}:
         return
-    if convection.risk_at:
-        yield f"{convection.risk} possible from {hhmm(convection.risk_at)}"
+    if convection.risk_at and convection.risk == "storms":
+        yield tr("storms possible from {time}", time=hhmm(convection.risk_at))
+    elif convection.risk_at:
+        yield tr("showers possible from {time}", time=hhmm(convection.risk_at))
     elif convection.cape_jkg.value >= STORM_CAPE_JKG:
-        yield "storm fuel under a cap"
+        yield tr("storm fuel under a cap")
 
 
 def remarks(report: DayFindings, words: Words, now: datetime | None) -> Iterator[str]:
     """Yield notes on the thermals and on the data. Give ``now`` on the day itself."""
     if quiet := report.first(found.QuietDay):
         is_sure = report.whole_day or "water" in quiet.missed
-        yield _why_quiet(quiet) if is_sure else "no thermals in the hours covered"
+        yield _why_quiet(quiet) if is_sure else tr("no thermals in the hours covered")
     far = report.first(found.CrossCountry)
     if far and far.downwind_km > max(_LEAST_FLIGHT_KM, _ONE_WAY_RATIO * far.return_km):
-        yield f"XC is downwind: about {words.flight_unit.text(far.downwind_km)}"
+        yield tr(
+            "XC is downwind: about {distance}", distance=words.flight_unit.text(far.downwind_km)
+        )
     if (crossing := report.first(found.PercentileCrossing)) is not None:
-        yield f"some members have {'no ' * crossing.median_has_window}thermals"
+        if crossing.median_has_window:
+            yield tr("some members have no thermals")
+        else:
+            yield tr("some members have thermals")
     if (smoke := report.first(found.SmokeImpact)) and smoke.day_ugm3.value >= _SMOKY_UGM3:
-        yield "smoke"
+        yield tr("smoke")
     if (terrain := report.first(found.TerrainMismatch)) and terrain.launch_above_ground_m < 0:
-        yield "launch is far below the model’s ground"
+        yield tr("launch is far below the model’s ground")
     if (caveats := report.first(found.DataCaveats)) and "movedLaunch" in caveats.caveats:
-        yield "forecast is for another position"
+        yield tr("forecast is for another position")
     if not report.whole_day:
         covered = Span(start=report.steps[0].at, end=report.steps[-1].at)
         gaps = caveats is not None and "missingSteps" in caveats.caveats
-        yield "run has gaps" if gaps else f"run covers only {words.hours(covered)}"
+        yield (
+            tr("run has gaps")
+            if gaps
+            else tr("run covers only {hours}", hours=words.hours(covered))
+        )
     if (windows := report.every(found.ThermalWindow)) and now and not windows[-1].open_end:
         last = windows[-1]
         if last.span.end + timedelta(hours=last.step_hours) <= now:
-            yield "thermals are over"
+            yield tr("thermals are over")
 
 
 def seen_by_others(report: DayFindings, day: LaunchDay) -> dict[HazardKind, list[str]]:
@@ -81,7 +99,7 @@ def second_opinions(
 ) -> list[str]:
     """Name each hazard that only other models see. ``name`` makes a slug into a label."""
     return [
-        f"{HAZARD_NAMES[kind]} in {', '.join(map(name, models))}"
+        tr("{hazard} in {models}", hazard=hazard_name(kind), models=", ".join(map(name, models)))
         for kind, models in seen_by_others(report, day).items()
     ]
 
@@ -95,11 +113,11 @@ def is_within_limits(report: DayFindings, others: Sequence[DayFindings]) -> bool
 
 def _why_quiet(quiet: found.QuietDay) -> str:
     if "water" in quiet.missed:
-        return "the model’s cell is water"
+        return tr("the model’s cell is water")
     if quiet.thermal_mps is None:
-        return "no thermal data"
+        return tr("no thermal data")
     if "fog" in quiet.missed:
-        return "cloud on the ground"
+        return tr("cloud on the ground")
     if "strength" in quiet.missed:
-        return "thermals too weak"
-    return "lift too low" if "height" in quiet.missed else "never both strong and high"
+        return tr("thermals too weak")
+    return tr("lift too low") if "height" in quiet.missed else tr("never both strong and high")

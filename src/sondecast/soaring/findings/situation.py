@@ -1,8 +1,9 @@
 """What every finding starts from: the pilot's options, the day's verdict and the base class."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from datetime import UTC, date
+from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
@@ -14,8 +15,9 @@ from sondecast.day.launch import Pilot, as_built
 from sondecast.day.steps import LocalDays, local_days
 from sondecast.day.values import JsonStruct, known
 from sondecast.day.verdict import Verdict
-from sondecast.day.wording import words_in
+from sondecast.day.wording import Words, words_in
 from sondecast.errors import InputError
+from sondecast.language import tr, trc
 from sondecast.sharing import Made, once, shared
 from sondecast.sites import Site
 from sondecast.units import UNITS, UnitSystem
@@ -35,6 +37,11 @@ class FindingOptions(Pilot):
         if self.units not in UNITS:
             raise InputError(f"unknown units {self.units!r}; use {' or '.join(UNITS)}")
 
+    @cached_property
+    def pilot(self) -> Pilot:
+        """The options that the verdict depends on."""
+        return Pilot(**{it.name: getattr(self, it.name) for it in fields(Pilot)})
+
 
 def _kind(class_name: str) -> str:
     return class_name[0].lower() + class_name[1:]
@@ -44,7 +51,7 @@ class Finding(JsonStruct, frozen=True, kw_only=True, tag_field="kind", tag=_kind
     """One thing to know about a day. In JSON, its ``kind`` is its class's name in camel case."""
 
     reason: str
-    """Whole sentences, in the reader's units and on the site's clock."""
+    """Whole sentences, in the reader's units and language, and on the site's clock."""
 
 
 class LiftAndWind(TypedDict):
@@ -67,12 +74,12 @@ class Situation(Verdict):
         calendar: LocalDays,
         day: date,
         site: Site | None,
-        options: FindingOptions,
+        pilot: Pilot,
     ) -> None:
-        zone = UTC if options.in_utc else calendar.zone
         launch = as_built(profile, site)
-        super().__init__(profile, calendar.steps[day], zone, calendar.day_zone, launch, options)
-        self.calendar, self.day, self.words = calendar, day, words_in(options.units)
+        steps = calendar.steps[day]
+        super().__init__(profile, steps, calendar.zone, calendar.day_zone, launch, pilot)
+        self.calendar, self.day, self.words = calendar, day, words_in("metric")
         self._original = object()
         self.lengths_h = (self.ends_s - self.starts_s) / HOUR_S
         longest_s = [max(step.before, step.after).total_seconds() for step in self.steps]
@@ -81,17 +88,34 @@ class Situation(Verdict):
         self.is_whole = calendar.covered_share(day) >= 1
 
         self.launch_is_aloft = self.gap_m > ANEMOMETER_M
-        is_from_launch = self.launch_m is not None and self.gap_m >= 0
-        self.base_name = "launch" if is_from_launch else "the model’s ground"
-        self.wind_name = "wind at launch height" if self.launch_is_aloft else "surface wind"
         self.windows = self.runs(self.in_window)
         # Without thermals there may still be ridge lift, so the wind matters all day.
         self.judged = self.in_window if self.windows else self.daytime
-        self.judged_name = "in the thermal window" if self.windows else "in the daytime"
-        self.band_name = "wind in the climb" if self.windows else "wind over the ridge"
+
+    @property
+    def the_wind(self) -> str:
+        """The wind that is judged at launch, for the subject of a sentence."""
+        if self.launch_is_aloft:
+            return trc("{the_wind}, always a subject", "the wind at launch height")
+        return trc("{the_wind}, always a subject", "the surface wind")
+
+    @property
+    def when_judged(self) -> str:
+        return tr("in the thermal window") if self.windows else tr("in the daytime")
+
+    def over_base(self, gain_m: float) -> str:
+        """Write how far a height is above or below the start of the flight."""
+        height = self.words.height(abs(gain_m))
+        if self.launch_m is None or self.gap_m < 0:
+            if gain_m < 0:
+                return tr("{height} below the model’s ground", height=height)
+            return tr("{height} above the model’s ground", height=height)
+        if gain_m < 0:
+            return tr("{height} below launch", height=height)
+        return tr("{height} above launch", height=height)
 
     def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
-        """Return what ``make`` gives, once for this verdict in all units and clocks."""
+        """Return what ``make`` gives, once for this verdict in all units, clocks and languages."""
         return once(self._original, key, make)
 
     def lift_and_wind_at(self, step: int) -> LiftAndWind:
@@ -105,14 +129,26 @@ class Situation(Verdict):
         )
 
 
-@shared
 def situation_of(
     profile: Profile, day: date, site: Site | None, options: FindingOptions, /
 ) -> Situation:
-    """Judge a day that the profile covers. Other units or another clock only change its words."""
-    if options.units == "metric" and not options.in_utc:
-        return Situation(profile, local_days(profile, site), day, site, options)
-    judged = situation_of(profile, day, site, replace(options, units="metric", in_utc=False))
-    worded = judged.on_clock(UTC if options.in_utc else judged.zone)
-    worded.words = words_in(options.units)
+    """Judge a day that the profile covers. Units, clock and language only change its words."""
+    judged = _judged(profile, day, site, options.pilot)
+    words = words_in(options.units)
+    return (
+        judged
+        if words is judged.words and not options.in_utc
+        else _worded(judged, words, options.in_utc)
+    )
+
+
+@shared
+def _judged(profile: Profile, day: date, site: Site | None, pilot: Pilot, /) -> Situation:
+    return Situation(profile, local_days(profile, site), day, site, pilot)
+
+
+@shared
+def _worded(judged: Situation, words: Words, in_utc: bool, /) -> Situation:
+    worded = judged.on_clock(UTC if in_utc else judged.zone)
+    worded.words = words
     return worded

@@ -7,10 +7,11 @@ from typing import Literal
 from msgspec import structs
 
 from sondecast.columns import Floats
+from sondecast.config import CraftName
 from sondecast.day.values import HazardKind, Peak, Span, known
 from sondecast.day.verdict import GAIN_FLOOR_M, THERMAL_FLOOR_MPS
 from sondecast.day.wording import during, hhmm, sentences
-from sondecast.language import listed
+from sondecast.language import listed, tr, trc, trn, with_own_marks
 from sondecast.soaring.findings.situation import NEAR_PEAK, Finding, Situation
 from sondecast.soaring.findings.wind import hazard_noun
 
@@ -75,10 +76,32 @@ def thermal_window(day: Situation, run: slice) -> ThermalWindow:
     open_start = run.start == 0 or not day.joined[run.start - 1]
     open_end = run.stop == len(day.at) or not day.joined[run.stop - 1]
     step_hours, gain_m = float(day.step_hours[run].max()), round(top.value - day.base_m, 1)
-
-    def when(peak: Peak) -> str:
-        return "" if span.start == span.end else f" at {hhmm(peak.at)}"
-
+    climb, when = words.climb(thermal.value), during([span])
+    lift = {"height": words.height(top.value), "gain": day.over_base(gain_m)}
+    if span.start == span.end:
+        said = [
+            tr("Thermals {when}, up to {climb}", when=when, climb=climb),
+            tr("Lift reaches {height}, {gain}", **lift),
+        ]
+    else:
+        said = [
+            tr(
+                "Thermals {when}, up to {climb} at {time}",
+                when=when,
+                climb=climb,
+                time=hhmm(thermal.at),
+            ),
+            tr("Lift reaches {height} at {time}, {gain}", **lift, time=hhmm(top.at)),
+        ]
+    if open_start:
+        said.append(tr("They may start earlier: there is no forecast just before"))
+    if open_end:
+        said.append(tr("They may last longer: there is no forecast just after"))
+    if step_hours > 1:
+        hours = with_own_marks(f"{step_hours:g}")
+        said.append(
+            tr("Steps are {count} hours apart, so the real window may be wider", count=hours)
+        )
     return ThermalWindow(
         span=span,
         step_hours=step_hours,
@@ -87,15 +110,7 @@ def thermal_window(day: Situation, run: slice) -> ThermalWindow:
         top_m=top,
         gain_m=gain_m,
         thermal_mps=thermal,
-        reason=sentences(
-            f"Thermals {during([span])}, up to {words.climb(thermal.value)}{when(thermal)}",
-            f"Lift reaches {words.height(top.value)}{when(top)}, "
-            f"{words.height(gain_m)} above {day.base_name}",
-            "They may start earlier: there is no forecast just before" * open_start,
-            "They may last longer: there is no forecast just after" * open_end,
-            f"Steps are {step_hours:g} hours apart, so the real window may be wider"
-            * (step_hours > 1),
-        ),
+        reason=sentences(*said),
     )
 
 
@@ -121,30 +136,38 @@ def quiet_day(day: Situation) -> QuietDay | None:
     thermal, top = day.peak(day.thermal_mps, day.daytime), day.peak(day.top_m, day.daytime)
     why: dict[Missed, str] = {}
     if day.is_water:
-        why["water"] = "The model’s cell is water, so it says nothing of thermals over land"
+        why["water"] = tr("The model’s cell is water, so it says nothing of thermals over land")
     if day.cloud_is_on_the_ground[day.daytime].all():
-        why["fog"] = "Cloud is down to the model’s ground"
+        why["fog"] = tr("Cloud is down to the model’s ground")
     if thermal is None:
-        why["strength"] = "The forecast gives no thermal strength"
+        why["strength"] = tr("The forecast gives no thermal strength")
     elif thermal.value == 0:
-        why["strength"] = "" if day.is_water else "No thermals form"
+        why["strength"] = "" if day.is_water else tr("No thermals form")
     elif thermal.value < THERMAL_FLOOR_MPS:
-        why["strength"] = (
-            f"Thermals peak at {words.climb(thermal.value)} at {hhmm(thermal.at)}, "
-            f"short of the {words.climb(THERMAL_FLOOR_MPS)} that counts"
+        why["strength"] = tr(
+            "Thermals peak at {climb} at {time}, short of the {least} that counts",
+            climb=words.climb(thermal.value),
+            time=hhmm(thermal.at),
+            least=words.climb(THERMAL_FLOOR_MPS),
         )
     if top is None:
-        why["height"] = "" if why else "No thermal beats your sink rate below cloud"
+        why["height"] = "" if why else tr("No thermal beats your sink rate below cloud")
     elif (gain_m := round(top.value - day.base_m, 3)) < GAIN_FLOOR_M:
         why["height"] = _too_low(day, top.at, top.value, gain_m)
     if not why:
-        why["overlap"] = "Thermals are strong enough and high enough, but never at the same time"
-    scope = "" if day.is_whole else f" in the hours covered, {during(day.spans(day.daytime))}"
+        why["overlap"] = tr(
+            "Thermals are strong enough and high enough, but never at the same time"
+        )
+    said = tr("No thermal window")
+    if not day.is_whole:
+        said = tr(
+            "No thermal window in the hours covered, {when}", when=during(day.spans(day.daytime))
+        )
     return QuietDay(
         missed=list(why),
         thermal_mps=thermal,
         top_m=top,
-        reason=sentences(f"No thermal window{scope}", *why.values()),
+        reason=sentences(said, *why.values()),
     )
 
 
@@ -160,7 +183,12 @@ def best_hours(day: Situation) -> BestHours | None:
     # Under a level cloud base every hour is as high as the next, and strength decides.
     best = day.peak_step(gain_m * day.thermal_mps, left)
     if best is None:
-        reason = sentences(f"No best hours: the whole window is lost to {causes}")
+        reason = sentences(
+            tr(
+                "No best hours: the whole window is lost to {list_of_hazards}",
+                list_of_hazards=causes,
+            )
+        )
         return BestHours(span=None, cut_by=cut_by, reason=reason)
     near = left & (gain_m >= NEAR_PEAK * gain_m[best])
     near &= day.thermal_mps >= NEAR_PEAK * day.thermal_mps[best]
@@ -170,10 +198,14 @@ def best_hours(day: Situation) -> BestHours | None:
         span=span,
         cut_by=cut_by,
         reason=sentences(
-            f"Best {during([span])}, with thermals of up to "
-            f"{day.words.climb(float(day.thermal_mps[run].max()))} and lift to "
-            f"{day.words.height(float(day.top_m[run].max()))}",
-            f"Part of the window is lost to {causes}" if causes else "",
+            tr(
+                "Best {when}, with thermals of up to {climb} and lift to {height}",
+                when=during([span]),
+                climb=day.words.climb(float(day.thermal_mps[run].max())),
+                height=day.words.height(float(day.top_m[run].max())),
+            ),
+            causes
+            and tr("Part of the window is lost to {list_of_hazards}", list_of_hazards=causes),
         ),
     )
 
@@ -182,24 +214,46 @@ def cross_country(day: Situation) -> CrossCountry | None:
     if not day.windows:
         return None
     far = day.once(CrossCountry, lambda: day.distance)
-    unit, craft = day.words.flight_unit, day.limits.craft.replace("-", " ")
+    unit, craft = day.words.flight_unit, _a_craft(day.limits.craft)
+    flight = {"a_craft": craft, "downwind": unit.text(far.downwind_km)}
     if not (day.in_window & ~day.is_spoiled).any():
-        said = "No distance: hours with a hazard count nothing"
+        said = tr("No distance: hours with a hazard count nothing")
     elif not unit.rounded(far.downwind_km):
-        said = f"No distance: the climbs are too weak or too low to take a {craft} across country"
-    else:
-        downwind = f"{unit.text(far.downwind_km)} one way downwind"
-        flights = (
-            f"{unit.text(far.return_km)} out and back, or {downwind}"
-            if unit.rounded(far.return_km)
-            else f"{downwind}, but not back against the wind"
+        said = tr(
+            "No distance: the climbs are too weak or too low to take {a_craft} across country",
+            a_craft=craft,
         )
-        hours = f"{far.hours:g} hour{'s' * (far.hours != 1)}"
-        said = f"As a rough estimate, in {hours} of climbs a {craft} could fly {flights}"
+    elif unit.rounded(far.return_km):
+        said = trn(
+            "As a rough estimate, in {count} hour of climbs {a_craft} could fly {distance} "
+            "out and back, or {downwind} one way downwind",
+            "As a rough estimate, in {count} hours of climbs {a_craft} could fly {distance} "
+            "out and back, or {downwind} one way downwind",
+            round(far.hours, 2),
+            distance=unit.text(far.return_km),
+            **flight,
+        )
+    else:
+        said = trn(
+            "As a rough estimate, in {count} hour of climbs {a_craft} could fly {downwind} "
+            "one way downwind, but not back against the wind",
+            "As a rough estimate, in {count} hours of climbs {a_craft} could fly {downwind} "
+            "one way downwind, but not back against the wind",
+            round(far.hours, 2),
+            **flight,
+        )
     return CrossCountry(
         **structs.asdict(far),
-        reason=sentences(said, "The run covers only part of the day" * (not day.is_whole)),
+        reason=sentences(said, tr("The run covers only part of the day") * (not day.is_whole)),
     )
+
+
+def _a_craft(craft: CraftName) -> str:
+    return {
+        "paraglider": trc("{a_craft}, always a subject", "a paraglider"),
+        "hang-glider": trc("{a_craft}, always a subject", "a hang glider"),
+        "sailplane": trc("{a_craft}, always a subject", "a sailplane"),
+    }[craft]
 
 
 def _peak(day: Situation, values: Floats, run: slice) -> Peak:
@@ -212,36 +266,46 @@ def _ceiling(day: Situation, limit: CeilingCause, steps: list[int]) -> LiftCeili
     top = _peak(day, day.top_m[run], run)
     step = day.at.index(top.at)
     base_m, is_blue = known(day.cloud_base.p50_m[step]), bool(day.is_blue[step])
-    short = "" if base_m is None else f", {height(base_m - top.value)} short of cloud base"
-    if is_blue:
-        short = ". It is blue: no cumulus forms"
-    is_at_lid = top.value >= day.boundary_layer.p50_m[step]
-    fading = "end with the boundary layer" if is_at_lid else "fade to your sink rate"
-    best = height(top.value) + " at best" * (len(steps) > 1)
-    what = {
-        "cloud": f"cloud base stops the climb, at {best}",
-        "sink": f"thermals {fading} at {best}{short}",
-        "columnTop": f"thermals pass the highest level in the data, so the top is at least "
-        f"{height(top.value)}",
-    }[limit]
-    span = day.span(run)
+    span, best = day.span(run), height(top.value)
+    if len(steps) > 1 and limit != "columnTop":
+        best = tr("{height} at best", height=best)
+    values = {"when": during([span]), "height": best}
+    is_blue, is_at_lid = is_blue and limit == "sink", top.value >= day.boundary_layer.p50_m[step]
+    if limit == "cloud":
+        said = tr("{when} cloud base stops the climb, at {height}", **values)
+    elif limit == "columnTop":
+        said = tr(
+            "{when} thermals pass the highest level in the data, so the top is at least {height}",
+            **values,
+        )
+    else:
+        if base_m is not None and not is_blue:
+            short = height(base_m - top.value)
+            values["height"] = tr("{height}, {gap} short of cloud base", height=best, gap=short)
+        if is_at_lid:
+            said = tr("{when} thermals end with the boundary layer at {height}", **values)
+        else:
+            said = tr("{when} thermals fade to your sink rate at {height}", **values)
     return LiftCeiling(
         span=span,
         limit=limit,
         top_m=top,
         cloud_base_m=base_m,
-        is_blue=is_blue and limit == "sink",
-        reason=sentences(f"{during([span])} {what}"),
+        is_blue=is_blue,
+        reason=sentences(said, tr("It is blue: no cumulus forms") * is_blue),
     )
 
 
 def _too_low(day: Situation, at: datetime, top_m: float, gain_m: float) -> str:
-    height = day.words.height
-    stops = (
-        "Cloud base holds lift to" if day.lift_reaches_cloud[day.at.index(at)] else "Lift reaches"
-    )
-    return (
-        f"{stops} {height(top_m)} at {hhmm(at)}, {height(abs(gain_m))} "
-        f"{'below' if gain_m < 0 else 'above'} {day.base_name}; "
-        f"a window needs {height(GAIN_FLOOR_M)} above"
-    )
+    values = {
+        "height": day.words.height(top_m),
+        "time": hhmm(at),
+        "gain": day.over_base(gain_m),
+        "least": day.words.height(GAIN_FLOOR_M),
+    }
+    if day.lift_reaches_cloud[day.at.index(at)]:
+        return tr(
+            "Cloud base holds lift to {height} at {time}, {gain}; a window needs {least} above",
+            **values,
+        )
+    return tr("Lift reaches {height} at {time}, {gain}; a window needs {least} above", **values)

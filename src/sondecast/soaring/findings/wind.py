@@ -10,19 +10,14 @@ from sondecast.contract.profile import GustSemantics
 from sondecast.day.forecast import CALM_BELOW_MPS, Flags, components
 from sondecast.day.levels import LevelsAloft
 from sondecast.day.values import Hazard, HazardKind, JsonStruct, LimitKind, Peak, Span, known
-from sondecast.day.wording import HAZARD_NAMES, compass, during, hhmm, sentences
-from sondecast.language import listed
+from sondecast.day.wording import compass, during, hazard_name, hhmm, sentences
+from sondecast.language import listed, tr, trc, with_own_marks
 from sondecast.soaring.findings.situation import NEAR_PEAK, Finding, Situation
 
 _THINNEST_LAYER_M = 30
 # A layer that reaches this far beyond the climb is still felt in it.
 _SHEAR_PADDING_M = 200
 _STEADY_WITHIN_DEG = 20
-_GUST_MEANS = {
-    "hourMax": "each the strongest of its hour",
-    "instant": "each of one instant, so the hour’s strongest may be more",
-    None: "and the model does not say whether that is an instant’s or an hour’s strongest",
-}
 
 
 class WindSummary(Finding, frozen=True, kw_only=True):
@@ -97,30 +92,43 @@ def wind_summary(day: Situation) -> WindSummary:
     band = day.peak(day.band_wind_mps, day.judged & day.band_is_seen)
     semantics = day.profile.semantics.gust
     from_deg = band_m = band_hours = None
-    said = [f"The {day.wind_name} is not known"]
     if wind:
         from_deg = known(day.wind_from_deg[day.at.index(wind.at)])
-        origin = "" if from_deg is None else f" from {compass(from_deg)}"
         said = [
-            f"{day.judged_name} the {day.wind_name} peaks at "
-            f"{words.wind(wind.value)}{origin} at {hhmm(wind.at)}"
+            tr(
+                "{when} {the_wind} peaks at {wind} at {time}",
+                when=day.when_judged,
+                the_wind=day.the_wind,
+                wind=words.wind_from(wind.value, from_deg),
+                time=hhmm(wind.at),
+            )
         ]
+    else:
+        said = [tr("{the_wind} is not known", the_wind=day.the_wind)]
     if gust:
-        where = " there" * day.launch_is_aloft
-        said.append(
-            f"Gusts{where} reach {words.wind(gust.value)} at {hhmm(gust.at)}, "
-            f"{_GUST_MEANS[semantics]}"
-        )
+        said.append(_gusts(day, gust))
     if band:
         step = day.at.index(band.at)
         band_m = float(day.band_wind_height_m[step])
         runs = day.runs(day.judged & (day.band_wind_mps >= NEAR_PEAK * band.value))
         band_hours = float(sum(day.lengths_h[r].sum() for r in runs if r.start <= step < r.stop))
+        strongest = {
+            "the_wind": trc("{the_wind}, always a subject", "the strongest wind in the climb")
+            if day.windows
+            else trc("{the_wind}, always a subject", "the strongest wind over the ridge"),
+            "speed": words.wind(band.value),
+            "height": words.height(band_m),
+            "time": hhmm(band.at),
+        }
         said.append(
-            f"The strongest {day.band_name} is {words.wind(band.value)} at "
-            f"{words.height(band_m)} at {hhmm(band.at)}"
-            + f", and stays near that for about {band_hours:g}\u00a0hours"
-            * bool(band_hours > day.lengths_h[step])
+            tr(
+                "{the_wind} is {speed} at {height} at {time}, "
+                "and stays near that for about {count}\u00a0hours",
+                count=with_own_marks(f"{band_hours:g}"),
+                **strongest,
+            )
+            if band_hours > day.lengths_h[step]
+            else tr("{the_wind} is {speed} at {height} at {time}", **strongest)
         )
     return WindSummary(
         at_launch_height=day.launch_is_aloft,
@@ -153,9 +161,11 @@ def band_shear(day: Situation) -> BandShear | None:
 
     def wind(level: int) -> str:
         speed_mps, from_deg = float(levels.wind_mps[level]), levels.wind_from_deg[level]
-        said = f"{compass(from_deg)} {words.wind(speed_mps)}"
         height = words.height(float(levels.height_m[level]))
-        return f"{'calm' if speed_mps < CALM_BELOW_MPS else said} at {height}"
+        if speed_mps < CALM_BELOW_MPS:
+            return tr("calm at {height}", height=height)
+        speed = f"{compass(from_deg)} {words.wind(speed_mps)}"
+        return tr("{speed} at {height}", speed=speed, height=height)
 
     return BandShear(
         at=day.at[step],
@@ -164,23 +174,32 @@ def band_shear(day: Situation) -> BandShear | None:
         change_mps=round(change_mps, 2),
         shear_mps_per_km=round(shear, 2),
         reason=sentences(
-            f"The sharpest shear in the climb is at {hhmm(day.at[step])}, "
-            f"from {wind(low)} to {wind(high)}"
+            tr(
+                "The sharpest shear in the climb is at {time}, from {lower_wind} to {upper_wind}",
+                time=hhmm(day.at[step]),
+                lower_wind=wind(low),
+                upper_wind=wind(high),
+            )
         ),
     )
 
 
 def hazard_noun(day: Situation, kind: HazardKind) -> str:
-    """Name a kind of hazard for use inside a sentence."""
-    nouns = {
-        "wind": "wind speed",
-        "gust": "gusts",
-        "aloft": day.band_name,
-        "direction": "wind direction",
-        "cloud": "cloud at launch",
-        "storms": "storm risk",
-    }
-    return nouns.get(kind, HAZARD_NAMES[kind])
+    """Name a kind of hazard for a list of them."""
+    match kind:
+        case "wind":
+            return tr("wind speed")
+        case "gust":
+            return tr("gusts")
+        case "aloft":
+            return tr("wind in the climb") if day.windows else tr("wind over the ridge")
+        case "direction":
+            return tr("wind direction")
+        case "cloud":
+            return tr("cloud at launch")
+        case "storms":
+            return tr("storm risk")
+    return hazard_name(kind)
 
 
 def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
@@ -200,18 +219,44 @@ def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
     exceeded = [each.quantity for each in exceedances]
     unchecked = [kind for kind, at_steps in absent.items() if (at_steps & day.judged).any()]
     within = [kind for kind in absent if kind not in exceeded + unchecked]
-    said = [
-        f"{label}: {listed([hazard_noun(day, kind) for kind in kinds])}"
-        for label, kinds in (
-            (f"Outside the limits {day.judged_name}", exceeded),
-            (f"Within the limits {day.judged_name}", within),
-            ("Not checked at every step, as the model lacks the value", unchecked),
+
+    def named(kinds: list[LimitKind]) -> str:
+        return listed([hazard_noun(day, kind) for kind in kinds])
+
+    said, when = [day.words.judged_by(day.limits)], day.when_judged
+    if exceeded:
+        said.append(tr("Outside the limits {when}: {what}", when=when, what=named(exceeded)))
+    if within:
+        said.append(tr("Within the limits {when}: {what}", when=when, what=named(within)))
+    if unchecked:
+        said.append(
+            tr(
+                "Not checked at every step, as the model lacks the value: {what}",
+                what=named(unchecked),
+            )
         )
-        if kinds
-    ]
-    reason = sentences(f"Judged by {day.words.limits(day.limits)}", *said)
+    reason = sentences(*said)
     limits = WindLimits(within=within, exceeded=exceeded, unchecked=unchecked, reason=reason)
     return limits, exceedances
+
+
+def _gusts(day: Situation, peak: Peak) -> str:
+    match day.profile.semantics.gust:
+        case "hourMax":
+            meaning = trc("{meaning} of gusts", "each the strongest of its hour")
+        case "instant":
+            meaning = trc(
+                "{meaning} of gusts", "each of one instant, so the hour’s strongest may be more"
+            )
+        case None:
+            meaning = trc(
+                "{meaning} of gusts",
+                "and the model does not say whether that is an instant’s or an hour’s strongest",
+            )
+    values = {"speed": day.words.wind(peak.value), "time": hhmm(peak.at), "meaning": meaning}
+    if day.launch_is_aloft:
+        return tr("Gusts there reach {speed} at {time}, {meaning}", **values)
+    return tr("Gusts reach {speed} at {time}, {meaning}", **values)
 
 
 def _sharpest_layer(day: Situation) -> tuple[float, float, int, int, int] | None:
@@ -234,42 +279,82 @@ def _direction(day: Situation, run: slice) -> WindDirection:
     steps = (run.start, run.start + int(day.top_m[run].argmax()), run.stop - 1)
     start, peak, end = (Bearing(at=day.at[i], from_deg=known(day.wind_from_deg[i])) for i in steps)
     points = {
-        each.at: "calm" if each.from_deg is None else compass(each.from_deg)
+        each.at: None if each.from_deg is None else compass(each.from_deg)
         for each in (start, peak, end)
     }
-    course = [f"{point} at {hhmm(at)}" for at, point in points.items()]
-    if len(points) > 1 and len(set(points.values())) == 1:
-        course = [f"{points[start.at]} at {listed([hhmm(at) for at in points])}"]
-    veer_deg, turn = None, ""
+    course = [(point, hhmm(at)) for at, point in points.items()]
+    if len(set(points.values())) == 1:
+        course = [(points[start.at], listed([hhmm(at) for at in points]))]
+    directions = [
+        tr("{compass_point} at {time}", compass_point=point, time=time)
+        if point
+        else tr("calm at {time}", time=time)
+        for point, time in course
+    ]
+    values = {"the_wind": day.the_wind, "directions": listed(directions)}
+    veer_deg = None
     if start.from_deg is not None and end.from_deg is not None and start.at != end.at:
         veer_deg = (end.from_deg - start.from_deg + 180) % 360 - 180
-        if abs(veer_deg) > _STEADY_WITHIN_DEG:
-            turn = f": it {'veers' if veer_deg > 0 else 'backs'} {abs(veer_deg):.0f}°"
-    reason = sentences(f"The {day.wind_name} is {listed(course)}{turn}")
+    if veer_deg is None or abs(veer_deg) <= _STEADY_WITHIN_DEG:
+        said = tr("{the_wind} is {directions}", **values)
+    elif veer_deg > 0:
+        said = tr(
+            "{the_wind} is {directions}: it veers {angle}", **values, angle=f"{veer_deg:.0f}°"
+        )
+    else:
+        said = tr(
+            "{the_wind} is {directions}: it backs {angle}", **values, angle=f"{-veer_deg:.0f}°"
+        )
+    reason = sentences(said)
     return WindDirection(start=start, peak=peak, end=end, veer_deg=veer_deg, reason=reason)
+
+
+def _the_wind_aloft(day: Situation) -> str:
+    if day.windows:
+        return trc("{the_wind}, always a subject", "the wind in the climb")
+    return trc("{the_wind}, always a subject", "the wind over the ridge")
 
 
 def _exceedance(day: Situation, kind: LimitKind, hazard: Hazard) -> WindExceedance:
     peak, when, wind = hazard.peak_mps, during(hazard.spans), day.words.wind
     assert peak
     if kind == "direction":
-        sectors = [f"{first:.0f}° to {last:.0f}°" for first, last in day.site.wind_sectors]
+        sectors = [
+            tr("{first}° to {last}°", first=f"{first:.0f}", last=f"{last:.0f}")
+            for first, last in day.site.wind_sectors
+        ]
         from_deg = float(day.wind_from_deg[day.at.index(peak.at)])
         limit_mps = None
         reason = sentences(
-            f"{when} the {day.wind_name} is off the launch, which takes {listed(sectors, 'or')}",
-            f"At {hhmm(peak.at)} it is {wind(peak.value)} "
-            f"from {compass(from_deg)} ({from_deg:.0f}°)",
+            tr(
+                "{when} {the_wind} is off the launch, which takes {sectors}",
+                when=when,
+                the_wind=day.the_wind,
+                sectors=listed(sectors, "or"),
+            ),
+            tr(
+                "At {time} it is {wind} ({angle})",
+                time=hhmm(peak.at),
+                wind=day.words.wind_from(peak.value, from_deg),
+                angle=f"{from_deg:.0f}°",
+            ),
         )
     else:
-        subject, limit_mps = {
-            "wind": (f"the {day.wind_name} is", day.limits.wind.mps),
-            "gust": ("gusts are", day.limits.gust.mps),
-            "aloft": (f"the {day.band_name} is", day.limits.aloft.mps),
-        }[kind]
+        limit_mps = getattr(day.limits, kind).mps
+        values = {
+            "when": when,
+            "limit": wind(limit_mps),
+            "speed": wind(peak.value),
+            "time": hhmm(peak.at),
+        }
         reason = sentences(
-            f"{when} {subject} at or over the limit of {wind(limit_mps)}, "
-            f"with {wind(peak.value)} at {hhmm(peak.at)}"
+            tr("{when} gusts are at or over the limit of {limit}, with {speed} at {time}", **values)
+            if kind == "gust"
+            else tr(
+                "{when} {the_wind} is at or over the limit of {limit}, with {speed} at {time}",
+                the_wind=day.the_wind if kind == "wind" else _the_wind_aloft(day),
+                **values,
+            )
         )
     return WindExceedance(
         quantity=kind,

@@ -3,12 +3,14 @@
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
 
+from sondecast.language import ENGLISH, speaking
 from sondecast.reader import ReadError
-from sondecast.sharing import is_sharing
+from sondecast.sharing import sharing
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import launch_day
 from sondecast.soaring.findings.launch import DayDistance, coming_distances, farthest
@@ -58,7 +60,8 @@ class BoardLine(NamedTuple):
 
 def board_index(snapshot: Snapshot, now: datetime) -> BoardIndex:
     """Return the board's days and runs, which are found once an hour for each snapshot."""
-    return snapshot.indexes.get(clock_hour(now), lambda: _index(snapshot, now))
+    index = snapshot.indexes.get(clock_hour(now), lambda: _index(snapshot, now))
+    return msgspec.structs.replace(index, problems=snapshot.shown_problems())
 
 
 def _index(snapshot: Snapshot, now: datetime) -> BoardIndex:
@@ -81,7 +84,7 @@ def _index(snapshot: Snapshot, now: datetime) -> BoardIndex:
         utc_offset_minutes=usual.utc_offset_minutes(now) if usual else 0,
         craft=snapshot.craft,
         synthetic=any(each.is_synthetic for each in samples.values()),
-        problems=snapshot.shown_problems(),
+        problems=[],
         runs=[run_of(m, each.reference_time, snapshot.facts(m)) for m, each in manifests.items()],
     )
 
@@ -93,13 +96,12 @@ def local_time(index: DayIndex, now: datetime) -> datetime:
 
 def board_json(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -> bytes:
     """Return a day's board as JSON. It is judged again each hour, as the lead model may change."""
-    key = day, choices, clock_hour(now)
-    return snapshot.boards.get(key, lambda: _board(snapshot, day, choices, now))
+    return _judge_boards(snapshot, day, [choices], now)
 
 
 def distances_json(snapshot: Snapshot, slug: str | None, choices: Choices, now: datetime) -> bytes:
     """Return the coming days' distances as JSON: a launch's, or without one, the greatest."""
-    choices = Choices(sink_mps=choices.sink_mps, craft=choices.craft)
+    choices = Choices(sink_mps=choices.sink_mps, craft=choices.craft, language=ENGLISH)
 
     def at(forecasts: LaunchForecasts | None) -> list[DayDistance]:
         if forecasts is None:
@@ -123,32 +125,49 @@ def warm_board(backend: Backend) -> None:
     index = board_index(snapshot, now)
     first = (local_time(index, now) + timedelta(hours=24 - _EVENING_HOUR)).date()
     for day in [day for day in index.days if day >= first][:_DAYS_KEPT_WARM]:
-        for choices in [*cache.choices_in_use]:
-            board_json(snapshot, day, choices, now)
+        hour = clock_hour(now)
+        if cold := [it for it in cache.choices_in_use if not snapshot.boards.has((day, it, hour))]:
+            _judge_boards(snapshot, day, cold, now)
 
 
 def clock_hour(now: datetime) -> datetime:
     return now.replace(minute=0, second=0, microsecond=0)
 
 
-def _board(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -> bytes:
-    return joined(
-        snapshot, day, [board_line(snapshot, slug, day, choices, now) for slug in snapshot.names]
-    )
+def _judge_boards(snapshot: Snapshot, day: date, wanted: list[Choices], now: datetime) -> bytes:
+    """Return the first of these boards, and keep them all. Each launch is read only once."""
+
+    def make() -> bytes:
+        lines: dict[Choices, list[BoardLine]] = {choices: [] for choices in wanted}
+        for slug in snapshot.names:
+            with sharing():
+                for choices, its in lines.items():
+                    its.append(board_line(snapshot, slug, day, choices, now, brief=True))
+        for other in wanted[1:]:
+            key = day, other, clock_hour(now)
+            snapshot.boards.get(key, partial(joined, snapshot, day, other, lines.pop(other)))
+        return joined(snapshot, day, wanted[0], lines[wanted[0]])
+
+    return snapshot.boards.get((day, wanted[0], clock_hour(now)), make)
 
 
 def board_line(
-    snapshot: Snapshot, slug: str, day: date, choices: Choices, now: datetime
+    snapshot: Snapshot, slug: str, day: date, choices: Choices, now: datetime, *, brief: bool
 ) -> BoardLine:
+    """Judge a launch. ``brief`` saves work, unless every model's findings are made anyway."""
     forecasts = snapshot.read(slug)
-    row = snapshot.judged(forecasts, lambda it: _row(snapshot, slug, it, day, choices, now))
+    with speaking(choices.language):
+        row = snapshot.judged(
+            forecasts, lambda it: _row(snapshot, slug, it, day, choices, now, brief)
+        )
     return BoardLine(msgspec.json.encode(row), bool(forecasts and forecasts.is_synthetic))
 
 
-def joined(snapshot: Snapshot, day: date, lines: list[BoardLine]) -> bytes:
+def joined(snapshot: Snapshot, day: date, choices: Choices, lines: list[BoardLine]) -> bytes:
     """Return the board that these launches make, as JSON."""
     is_synthetic = any(it.is_synthetic for it in lines)
-    board = Board(day=day, rows=[], synthetic=is_synthetic, problems=snapshot.shown_problems())
+    with speaking(choices.language):
+        board = Board(day=day, rows=[], synthetic=is_synthetic, problems=snapshot.shown_problems())
     rows = [msgspec.Raw(it.json) for it in lines]
     return msgspec.json.encode(msgspec.structs.replace(board, rows=rows))
 
@@ -167,11 +186,11 @@ def _row(
     day: date,
     choices: Choices,
     now: datetime,
+    brief: bool,
 ) -> BoardRow:
     if forecasts is None:
         return BoardRow(launch=bare_launch(snapshot, slug), reasons=snapshot.own_problems(slug))
     site, profiles = forecasts.site, forecasts.profiles
-    # An export has every model's full findings already.
     judged = launch_day(
         profiles,
         day,
@@ -180,7 +199,7 @@ def _row(
         choices.for_findings,
         snapshot.catalogue,
         model_label,
-        brief=not is_sharing(),
+        brief=brief,
     )
     if judged is None:
         return BoardRow(launch=launch_of(site))

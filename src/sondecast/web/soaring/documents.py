@@ -3,7 +3,7 @@
 Numbers are SI, heights are above sea level, and null is absent.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import product
 from typing import Literal, get_args
@@ -13,6 +13,7 @@ from sondecast.config import CraftName
 from sondecast.day.launch import FlyingLimits
 from sondecast.day.values import HazardKind, JsonStruct, LimitKind
 from sondecast.day.wording import Words, words_in
+from sondecast.language import ENGLISH, Language, spoken
 from sondecast.soaring.findings import FindingOptions, ModelAgreement, Span
 from sondecast.soaring.findings.launch import DayDistance
 from sondecast.soaring.findings.thermals import CeilingCause
@@ -27,12 +28,14 @@ Percentiles = tuple[float | None, float | None, float | None, float | None]
 
 @dataclass(frozen=True)
 class Choices:
-    """The units, clock, sink rate and craft that a visitor has chosen."""
+    """The units, clock, sink rate, craft and language that a visitor has chosen."""
 
     units: UnitSystem = "metric"
     clock: Clock = "local"
     sink_mps: float | None = None
     craft: CraftName = "paraglider"
+    language: Language = field(default_factory=spoken)
+    """Keys what is kept. Whoever names one must also be ``speaking`` it."""
 
     @property
     def for_findings(self) -> FindingOptions:
@@ -57,13 +60,15 @@ class Choices:
     def file_suffix(self, usual_craft: CraftName) -> str:
         """Return what an exported file's name has in place of a query, as in ``soaring/api.js``."""
         suffix = ".imperial" * (self.units == "imperial") + ".utc" * (self.clock == "utc")
-        return suffix + f".{self.craft}" * (self.craft != usual_craft)
+        suffix += f".{self.craft}" * (self.craft != usual_craft)
+        return suffix + f".{self.language}" * (self.language != ENGLISH)
 
 
 EXPORTED_CHOICES = [
-    Choices(units, clock, craft=craft)
+    Choices(units, clock, craft=craft, language=ENGLISH)
     for units, clock, craft in product(*map(get_args, (UnitSystem, Clock, CraftName)))
 ]
+"""Those of an export's English. Other languages have only metric units and the local clock."""
 
 
 class LaunchDetails(JsonStruct, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """The soaring pages' part of the static export: a file for each answer that they may ask for."""
 
 from datetime import date, datetime, timedelta
+from itertools import product
 
 from msgspec.json import encode
 from msgspec.structs import replace
@@ -8,8 +9,10 @@ from msgspec.structs import replace
 from sondecast.chart.windgram import render_placard
 from sondecast.clock import DAYS_AHEAD
 from sondecast.day.launch import CRAFTS
+from sondecast.language import ENGLISH, Language, speaking, spoken, tr
 from sondecast.sharing import sharing
 from sondecast.web.backend import Backend, ExportedFiles
+from sondecast.web.pages import exported_languages
 from sondecast.web.soaring import board
 from sondecast.web.soaring.documents import EXPORTED_CHOICES, LEAD_MODEL, Choices
 from sondecast.web.soaring.good_hours import good_hours_files
@@ -28,48 +31,72 @@ def export_soaring(backend: Backend) -> ExportedFiles:
     index = board.board_index(snapshot, now)
     today = board.local_time(index, now).date()
     days = [day for day in index.days if day >= today][:count] or index.days[-count:]
+    languages = exported_languages(backend.config.web)
     boards: dict[tuple[date, Choices], list[board.BoardLine]]
-    boards = {(day, choices): [] for day in days for choices in EXPORTED_CHOICES}
+    boards = {(day, it): [] for day in days for each in languages for it in _choices_in(each)}
     for slug in snapshot.names:
         # All that concerns a launch is made together, so that each day is judged once for a craft.
         with sharing():
-            files = [
-                *_launch(snapshot, slug, days, now),
-                *_good_hours(backend, snapshot, slug, now),
-            ]
+            files = [*_distances(snapshot, slug, now)]
+            for language in languages:
+                with speaking(language):
+                    files += _launch(snapshot, slug, days, now)
+                    files += _good_hours(backend, snapshot, slug, now)
             for (day, choices), lines in boards.items():
-                lines.append(board.board_line(snapshot, slug, day, choices, now))
+                lines.append(board.board_line(snapshot, slug, day, choices, now, brief=False))
         yield from files
     yield from _distances(snapshot, None, now)
-    yield from _good_hours(backend, snapshot, None, now)
     for (day, choices), lines in boards.items():
         name = f"api/board/{day}{choices.file_suffix(snapshot.craft)}.json"
-        yield name, board.joined(snapshot, day, lines)
-    yield "api/board.json", encode(replace(index, days=days))
-    for lesson in guide().lessons:
-        for choices in (Choices("metric"), Choices("imperial")):
-            name = f"api/guide/{lesson.id}{choices.file_suffix(choices.craft)}.svg"
-            yield name, lesson_svg(lesson.id, choices, _WIDTH_PX)
-    yield "api/guide.json", encode(guide())
+        yield name, board.joined(snapshot, day, choices, lines)
+    for language in languages:
+        # Nothing is yielded while a language is spoken, as the caller would speak it too.
+        with speaking(language):
+            files = [*_good_hours(backend, snapshot, None, now), *_guide()]
+            index = replace(board.board_index(snapshot, now), days=days)
+            files.append((f"api/board{_language_suffix()}.json", encode(index)))
+        yield from files
+
+
+def _choices_in(language: Language) -> list[Choices]:
+    if language == ENGLISH:
+        return EXPORTED_CHOICES
+    usual = (it for it in EXPORTED_CHOICES if (it.units, it.clock) == ("metric", "local"))
+    return [Choices(craft=it.craft, language=language) for it in usual]
+
+
+def _language_suffix() -> str:
+    return Choices().file_suffix(Choices.craft)
+
+
+def _guide() -> ExportedFiles:
+    variants = [Choices("metric"), *[Choices("imperial")] * (spoken() == ENGLISH)]
+    for lesson, choices in product(guide().lessons, variants):
+        name = f"api/guide/{lesson.id}{choices.file_suffix(choices.craft)}.svg"
+        yield name, lesson_svg(lesson.id, choices, _WIDTH_PX)
+    yield f"api/guide{_language_suffix()}.json", encode(guide())
 
 
 def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> ExportedFiles:
-    index = launch_index(snapshot, slug, now)
+    index, variants = launch_index(snapshot, slug, now), _choices_in(spoken())
     days = [day for day in days if day in index.days]
     today = board.local_time(index, now).date()
     moving = {today + timedelta(days=ahead): name for name, ahead in DAYS_AHEAD.items()}
     if forecasts := snapshot.forecasts(slug):
-        for day in days:
-            for choices in EXPORTED_CHOICES:
-                at = DayAtLaunch(snapshot, forecasts, day, choices, now)
-                yield from _day(at, moving.get(day))
+        for day, choices in product(days, variants):
+            yield from _day(DayAtLaunch(snapshot, forecasts, day, choices, now), moving.get(day))
     for day in sorted(moving.keys() - days):
-        placard = render_placard(f"No forecast is published for {index.launch.name} on {day}.")
-        for choices in EXPORTED_CHOICES:
+        placard = render_placard(
+            tr(
+                "No forecast is published for {launch} on {date}.",
+                launch=index.launch.name,
+                date=day,
+            )
+        )
+        for choices in variants:
             suffix = choices.file_suffix(snapshot.craft)
             yield f"charts/{slug}/{LEAD_MODEL}/{moving[day]}{suffix}.svg", placard
-    yield from _distances(snapshot, slug, now)
-    yield f"api/launches/{slug}.json", encode(replace(index, days=days))
+    yield f"api/launches/{slug}{_language_suffix()}.json", encode(replace(index, days=days))
 
 
 def _good_hours(
@@ -78,7 +105,7 @@ def _good_hours(
     stem = f"good-hours/{slug}" if slug else "good-hours"
     usual = Choices(craft=snapshot.craft)
     files = good_hours_files(snapshot, backend.config.web, slug, usual, now)
-    return [(f"{stem}.{form}", content) for form, content in files.items()]
+    return [(f"{stem}{_language_suffix()}.{form}", content) for form, content in files.items()]
 
 
 def _distances(snapshot: Snapshot, slug: str | None, now: datetime) -> ExportedFiles:
@@ -96,7 +123,7 @@ def _day(at: DayAtLaunch, other_name: str | None) -> ExportedFiles:
         yield f"charts/{slug}/{model}/{at.day}{suffix}.svg", picture
         if other_name and model == document.models[0].run.model:
             yield f"charts/{slug}/{LEAD_MODEL}/{other_name}{suffix}.svg", picture
-        if at.choices == Choices(craft=at.choices.craft):
+        if at.choices == Choices(craft=at.choices.craft, language=ENGLISH):
             runs = at.earlier_runs(model)
             yield f"api/runs/{slug}/{model}/{at.day}{suffix}.json", encode(runs)
     yield f"api/launches/{slug}/{at.day}{suffix}.json", encode(document)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from sondecast.alerts.calendars import GoodDays
 from sondecast.alerts.good_hours import GoodHours
 from sondecast.config import Web
+from sondecast.language import tr
 from sondecast.soaring.findings import launch_day
 from sondecast.text import printable
 from sondecast.web.soaring.board import clock_hour
@@ -35,7 +36,7 @@ def good_hours_files(
         launches = [snapshot.forecasts(slug)] if slug else map(snapshot.read, snapshot.names)
         name = printable(snapshot.names[slug] if slug else web.title)
         days = GoodDays(
-            title=f"{name}: good hours",
+            title=tr("{name}: good hours", name=name),
             identity=f"{web.site_address or web.title} {slug} {choices.craft}",
             site=web.site_address or ("../" if slug else "./"),
             launches=[hours for it in launches for hours in snapshot.judged(it, at)],

@@ -19,6 +19,7 @@ from sondecast.day.steps import local_days, named_zone
 from sondecast.day.values import known
 from sondecast.day.wording import hazard_name
 from sondecast.errors import InputError
+from sondecast.language import tr
 from sondecast.physics.air import pressure_below_pa
 from sondecast.physics.thermals import rising_parcel
 from sondecast.reader import AbsentError
@@ -79,7 +80,7 @@ class DayAtLaunch:
         """Return a model's profile as it is published now."""
         by_model = {each.model: each for each in self.forecasts.profiles}
         if model not in by_model:
-            raise refusal("model", f"this launch has {', '.join(by_model)}", 404)
+            raise refusal("model", tr("this launch has {models}", models=", ".join(by_model)), 404)
         return by_model[model]
 
     def profile(self, model: str, run: datetime | None = None) -> Profile:
@@ -98,11 +99,17 @@ class DayAtLaunch:
             is_published = run == published.run.reference_time
             runs = [published] if is_published else self.snapshot.history(published, run, run)
             if not (runs and self._is_in(runs[0])):
-                raise refusal("run", f"no such run of {model} is kept for {self.day}", 404)
+                raise refusal(
+                    "run",
+                    tr("no such run of {model} is kept for {date}", model=model, date=self.day),
+                    404,
+                )
             return runs[0]
         profile = published if self._is_in(published) else self._fullest_run(published)
         if profile is None:
-            raise refusal("day", f"{model} has no forecast for {self.day}", 404)
+            raise refusal(
+                "day", tr("{model} has no forecast for {date}", model=model, date=self.day), 404
+            )
         return profile
 
     def document(
@@ -197,7 +204,7 @@ class DayAtLaunch:
             profiles, self.day, self._judged_at, site, options, self.snapshot.catalogue, model_label
         )
         if judged is None:
-            raise refusal("day", f"there is no forecast for {self.day}", 404)
+            raise refusal("day", tr("there is no forecast for {date}", date=self.day), 404)
         return judged
 
     def _model_day(
@@ -250,9 +257,9 @@ def _as_listed(profile: Profile, site: Site, /) -> Profile:
 
 
 def _hour_of(day: Situation, step: int) -> documents.HourDetails:
-    """Return a step's details, which are the same in any units and on any clock but for ``at``."""
+    """Return a step's details, which are worked out once for all units, clocks and languages."""
     found = day.once((_details, step), lambda: _details(day, step))
-    return replace(found, at=day.at[step])
+    return replace(found, at=day.at[step], hazards=[*map(hazard_name, day.kinds_at(step))])
 
 
 def _details(day: Situation, step: int) -> documents.HourDetails:
@@ -262,7 +269,7 @@ def _details(day: Situation, step: int) -> documents.HourDetails:
         at=day.at[step],
         **day.lift_and_wind_at(step),
         is_blue=bool(day.is_blue[step]),
-        hazards=[hazard_name(kind) for kind in day.kinds_at(step)],
+        hazards=[],
         cloud_percent=known(number(surface.cloud_cover_percent)),
         rain_mm_hr=known(number(surface.precipitation_mm_hr)),
         cape_jkg=known(number(surface.cape_jkg)),

@@ -9,6 +9,7 @@ from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS
 from sondecast.day.values import known, overdue_times
 from sondecast.day.wording import Words, whose_limits
 from sondecast.feeds import FEEDS
+from sondecast.language import tr
 from sondecast.sites import Site
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import DayFindings, ModelFacts, notes
@@ -59,8 +60,15 @@ def second_opinions(report: DayFindings, day: found.LaunchDay) -> list[str]:
 
 
 def _notes(report: DayFindings, words: Words, day: found.LaunchDay | None) -> list[OutlineNote]:
-    limits = f"{whose_limits(report.limits)} limits"
+    whose = whose_limits(report.limits)
     is_within = notes.is_within_limits(report, day.models if day else [])
+    limits = (
+        tr("wind within {whose} limits", whose=whose)
+        if is_within
+        else tr("{whose} limits", whose=whose)
+    )
+    # Green beside a storm, or beside cloud on the launch, would only reassure.
+    is_good = is_within and not report.hazards and not (day and notes.seen_by_others(report, day))
     return [
         *(OutlineNote(tone="bad", text=words.hazard(hazard)) for hazard in report.hazards),
         *(
@@ -68,10 +76,7 @@ def _notes(report: DayFindings, words: Words, day: found.LaunchDay | None) -> li
             for text in (second_opinions(report, day) if day else ())
         ),
         *(OutlineNote(tone="warn", text=text) for text in notes.cautions(report)),
-        # Green beside a storm, or beside cloud on the launch, would only reassure.
-        OutlineNote(tone="good", text=f"wind within {limits}")
-        if is_within and not report.hazards and not (day and notes.seen_by_others(report, day))
-        else OutlineNote(tone="plain", text=f"wind within {limits}" if is_within else limits),
+        OutlineNote(tone="good" if is_good else "plain", text=limits),
         *(OutlineNote(tone="plain", text=text) for text in notes.remarks(report, words, None)),
     ]
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from sondecast.contract.maps import MapManifest, MapRun
 from sondecast.contract.profile import Profile
 from sondecast.errors import InputError
+from sondecast.language import tr
 from sondecast.maps.store import MANIFEST, StoreError
 from sondecast.sites import Site
 from sondecast.soaring.map.kind import THERMALS
@@ -68,11 +69,15 @@ class MapPlaces:
         """Return a place in one model, or in all. Raises a refusal that names ``parameter``."""
         position = [*map(float, found.groups())] if (found := _POSITION.fullmatch(place)) else []
         if not (position and abs(position[0]) <= 90 and abs(position[1]) <= 180):
-            raise refusal(parameter, "give a latitude and a longitude, like 46.5,-8.25")
+            raise refusal(parameter, tr("give a latitude and a longitude, like 46.5,-8.25"))
         if not ((manifest := self.manifest()) and (runs := manifest.runs)):
-            raise refusal(parameter, "no soaring map is published", 404)
+            raise refusal(parameter, tr("no soaring map is published"), 404)
         if not (wanted := [run for run in runs if model in (None, run.model)]):
-            raise refusal("model", f"the map has {', '.join(run.model for run in runs)}", 404)
+            raise refusal(
+                "model",
+                tr("the map has {models}", models=", ".join(run.model for run in runs)),
+                404,
+            )
 
         def read() -> PlaceSnapshot:
             points = self._points(manifest, wanted, *position)

@@ -13,6 +13,7 @@ from sondecast.chart.theme import ThemeName
 from sondecast.clock import parse_day
 from sondecast.config import CraftName
 from sondecast.contract.profile import Profile, read_profile
+from sondecast.language import tr
 from sondecast.soaring.scenarios import profile_bytes, registry
 from sondecast.storage import media_type
 from sondecast.units import UnitSystem
@@ -80,8 +81,8 @@ def board_day(backend: Served, day: Day, choices: Chosen) -> Response:
     with blaming("day"):
         wanted = parse_day(day, board.local_time(index, now).date())
     if wanted not in index.days:
-        raise refusal("day", f"there is no forecast for {wanted}", 404)
-    backend.part(SnapshotCache).choices_in_use.add(replace(choices, sink_mps=None))
+        raise refusal("day", tr("there is no forecast for {date}", date=wanted), 404)
+    backend.part(SnapshotCache).note_in_use(replace(choices, sink_mps=None))
     return Cached(board.board_json(snapshot, wanted, choices, now), JSON)
 
 
@@ -190,7 +191,7 @@ def lesson_chart(lesson: Slug, choices: Chosen, width: Width = USUAL_WIDTH_PX) -
 def _good_hours(backend: Backend, slug: str | None, form: str, choices: Choices) -> Response:
     snapshot, web = current_snapshot(backend), backend.config.web
     if slug and slug not in snapshot.names:
-        raise refusal("launch", "there is no such launch", 404)
+        raise refusal("launch", tr("there is no such launch"), 404)
     files = good_hours_files(snapshot, web, slug, choices, backend.now())
     return Cached(files[form], media_type(f"good-hours.{form}"))
 
@@ -199,7 +200,7 @@ def day_at(
     snapshot: Snapshot, launch: str, day: str, choices: Choices, now: datetime
 ) -> DayAtLaunch:
     if (forecasts := snapshot.forecasts(launch)) is None:
-        raise refusal("launch", f"{launch} has no usable forecast", 404)
+        raise refusal("launch", tr("{launch} has no usable forecast", launch=launch), 404)
     with blaming("day"):
         wanted = parse_day(day, now.astimezone(forecasts.zone).date())
     return DayAtLaunch(snapshot, forecasts, wanted, choices, now)
@@ -211,7 +212,7 @@ def _snapshot_with(backend: Backend, launch: str, model: str = LEAD_MODEL) -> Sn
         only = None if model == LEAD_MODEL else model
         return backend.part(MapPlaces).snapshot("launch", launch, only)
     if launch not in (snapshot := current_snapshot(backend)).names:
-        raise refusal("launch", "there is no such launch", 404)
+        raise refusal("launch", tr("there is no such launch"), 404)
     return snapshot
 
 
@@ -219,7 +220,8 @@ def guide() -> Guide:
     scenarios = [registry()[id] for id in dict.fromkeys((*_ORDER, *registry()))]
     return Guide(
         lessons=[
-            Lesson(id=it.id, title=it.title, text=" ".join(it.lesson.split())) for it in scenarios
+            Lesson(id=it.id, title=tr(it.title), text=tr(" ".join(it.lesson.split())))
+            for it in scenarios
         ]
     )
 

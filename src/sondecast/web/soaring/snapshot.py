@@ -15,6 +15,7 @@ from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.steps import local_days, named_zone, sun_zone
 from sondecast.errors import InputError, SondecastError, describe
+from sondecast.language import ENGLISH, speaking
 from sondecast.reader import AbsentError, Reader
 from sondecast.reader.sources import NOT_PUBLISHED, ByteSource, check_span
 from sondecast.sharing import once, shared
@@ -29,6 +30,7 @@ from sondecast.soaring.tree import (
     launch_site,
     published_launches,
     unread_launch_list,
+    unusable_launch_list,
 )
 from sondecast.storage import is_bucket
 from sondecast.web.backend import Backend
@@ -39,6 +41,9 @@ from sondecast.web.responses import without_location
 from sondecast.web.soaring.documents import BoardIndex, Choices
 
 T = TypeVar("T")
+
+# The warm boards must fit in a snapshot's cache, or they would push each other out for ever.
+_CHOICES_KEPT_WARM = 6
 
 _KeptDocuments = dict[str, tuple[str, bytes]]
 """A document by its path, compressed, with the tag that its model had."""
@@ -201,7 +206,7 @@ class Snapshot:
             last_read[:], why_unread = current_sites(backend.config, last_read, in_tree)
         except InputError as error:
             cause = without_location(describe(error), backend)
-            self._problems.append(FileProblem("the launch list", "cannot be read", cause))
+            self._problems.append(unusable_launch_list(cause))
             self._can_judge = False
             return []
         if why_unread:
@@ -218,11 +223,14 @@ class SnapshotCache:
         self.documents: _KeptDocuments | None = {} if self._is_remote else None
         self.launches: list[Site] = []
         """The launch list as it last could be read."""
-        self.choices_in_use = {Choices(craft=backend.config.soaring.craft)}
-        """The units, clocks and crafts that visitors have asked for."""
+        self.choices_in_use = [Choices(craft=backend.config.soaring.craft, language=ENGLISH)]
+        """The units, clocks, crafts and languages that visitors asked for last, newest first."""
         self._snapshot: Snapshot | None = None
         self._stamps: object = None
         self._looked: object = None
+
+    def note_in_use(self, choices: Choices) -> None:
+        self.choices_in_use = [*dict.fromkeys([choices, *self.choices_in_use])][:_CHOICES_KEPT_WARM]
 
     def current(self) -> Snapshot:
         """Return the snapshot, made anew if the tree or the launch list has changed."""
@@ -234,7 +242,8 @@ class SnapshotCache:
             folders = [name for name in self._backend.files.names() if "." not in name]
             stamps = tags, others, folders
             if self._snapshot is None or stamps != self._stamps:
-                self._snapshot, self._stamps = Snapshot(self._backend, tags, self), stamps
+                with speaking(ENGLISH):  # It serves every visitor.
+                    self._snapshot, self._stamps = Snapshot(self._backend, tags, self), stamps
             self._looked = moment
             return self._snapshot
 

@@ -2,41 +2,50 @@
 // A static export has each choice in a file's name, in place of a query string.
 
 import { h } from "../shared/dom.js";
+import { language, tr, trParts } from "../shared/language.js";
 import { address, hasServer, setView, viewValue } from "../shared/links.js";
 import { linkedPreferences, preference, recall, remember } from "../shared/preferences.js";
+
+/** An export has feet and UTC only in English. */
+const fileLanguage = (...variants) => (language === "en" || variants.some(Boolean) ? null : language);
+const exported = (...parts) => address(parts.filter(Boolean).join("."));
+
+/** The address of a document that has words, and no choices. */
+const worded = (path) => exported(path, !hasServer && fileLanguage(), "json");
 
 function resource(parts, extension, extras = {}, { hasClock = true } = {}) {
   const path = parts.map(encodeURIComponent).join("/");
   const units = preference("units") === "imperial" ? "imperial" : null;
   const clock = hasClock && preference("clock") === "utc" ? "utc" : null;
   if (hasServer) return address(`${path}.${extension}`, { units, clock, ...extras });
-  return address([path, units, clock, extras.craft, extension].filter(Boolean).join("."));
+  return exported(path, units, clock, extras.craft, fileLanguage(units, clock), extension);
 }
 
-export const boardIndexAddress = () => address("api/board.json");
+export const boardIndexAddress = () => worded("api/board");
 export const boardAddress = (day, craft) => resource(["api", "board", day], "json", { craft });
-export const launchIndexAddress = (slug) =>
-  address(`api/launches/${encodeURIComponent(slug)}.json`);
+export const launchIndexAddress = (slug) => worded(`api/launches/${encodeURIComponent(slug)}`);
 export const launchDayAddress = (slug, day, extras) =>
   resource(["api", "launches", slug, day], "json", extras);
 export const runsAddress = (slug, model, day, { sink, craft }) =>
   hasServer
     ? address(`api/runs/${slug}/${model}/${day}.json`, { sink, craft })
-    : address([`api/runs/${slug}/${model}/${day}`, craft, "json"].filter(Boolean).join("."));
+    : exported(`api/runs/${slug}/${model}/${day}`, craft, "json");
 /** Without a slug, it is the address of each day's greatest distance at any launch. */
 export function distancesAddress(slug, { sink, craft }) {
   const path = slug ? `api/distances/${encodeURIComponent(slug)}` : "api/distances";
   if (hasServer) return address(`${path}.json`, { sink, craft });
-  return address([path, craft, "json"].filter(Boolean).join("."));
+  return exported(path, craft, "json");
 }
+/** It names the language, as it is also linked to and embedded. */
 export const chartAddress = (slug, model, day, extras) =>
-  resource(["charts", slug, model, day], "svg", extras);
+  resource(["charts", slug, model, day], "svg", { ...extras, lang: language });
 export const pointAddress = (place, model, day) =>
   resource(["api", "thermals", place, model, day], "json");
 export const flightsAddress = (parts) =>
   resource(["api", "flights", ...parts], "json", {}, { hasClock: false });
 export const flownChartAddress = (slug, model, day, extras) =>
   resource(["api", "flights", "launches", slug, model, day], "svg", extras);
+export const guideAddress = () => worded("api/guide");
 export const lessonAddress = (id, width) =>
   resource(["api", "guide", id], "svg", { width }, { hasClock: false });
 
@@ -44,18 +53,14 @@ export const lessonAddress = (id, width) =>
 export function subscriptions(slug, calendar) {
   const path = slug ? `good-hours/${encodeURIComponent(slug)}` : "good-hours";
   const units = preference("units") === "imperial" ? "imperial" : null;
-  const query = hasServer ? { units, craft: ownCraft(calendar) } : {};
-  const link = (form) => new URL(address(`${path}.${form}`, query), location.href).href;
-  return h(
-    "p",
-    { class: "subscriptions" },
-    "Follow the good hours in ",
+  const query = { units, craft: ownCraft(calendar), lang: language };
+  const link = (form) => (hasServer ? address(`${path}.${form}`, query) : exported(path, fileLanguage(), form));
+  const links = {
     // A downloaded calendar would keep its promises after the forecast has changed.
-    h("a", { href: link("ics").replace(/^https?:/, "webcal:") }, "your calendar"),
-    " or ",
-    h("a", { href: link("atom") }, "a feed reader"),
-    ".",
-  );
+    your_calendar: h("a", { href: link("ics").replace(/^https?:/, "webcal:") }, tr("your calendar")),
+    a_feed_reader: h("a", { href: link("atom") }, tr("a feed reader")),
+  };
+  return h("p", { class: "subscriptions" }, trParts("Follow the good hours in {your_calendar} or {a_feed_reader}.", links));
 }
 
 const linked = () => ({ craft: craftToPassOn(), ...linkedPreferences() });
@@ -67,7 +72,7 @@ export const boardPage = (day, tools) => address("./", { day, ...tools, ...linke
 
 // What the pilot flies: from the link if it says, else as last chosen here, else the club's.
 
-export const CRAFTS = { paraglider: "Paraglider", "hang-glider": "Hang glider", sailplane: "Sailplane" };
+export const CRAFTS = { paraglider: tr("Paraglider"), "hang-glider": tr("Hang glider"), sailplane: tr("Sailplane") };
 let clubCraft;
 
 const isKnown = (craft) => Object.hasOwn(CRAFTS, craft);
@@ -102,7 +107,7 @@ export function craftPicker(calendar, changed) {
     h("option", { value, selected: value === chosenCraft(calendar) }, name);
   return h(
     "select",
-    { class: "field craft", "aria-label": "Craft", "data-key": "craft", onchange },
+    { class: "field craft", "aria-label": tr("Craft"), "data-key": "craft", onchange },
     Object.entries(CRAFTS).map(option),
   );
 }

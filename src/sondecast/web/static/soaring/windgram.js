@@ -2,7 +2,7 @@
 
 import { fill, h, s, segmented } from "../shared/dom.js";
 import { tr, trc } from "../shared/language.js";
-import { address, setView, viewValue } from "../shared/links.js";
+import { setView, viewValue } from "../shared/links.js";
 import {
   FetchError,
   fetchJson,
@@ -12,7 +12,7 @@ import {
   showLoading,
 } from "../shared/loading.js";
 import { onPreferenceChange, theme } from "../shared/preferences.js";
-import { lessonAddress } from "./api.js";
+import { guideAddress, lessonAddress } from "./api.js";
 
 const WIDTH_STEP_PX = 20;
 
@@ -96,7 +96,7 @@ export function keyMarks() {
 export async function showLessons(holder) {
   showLoading(holder, tr("the teaching days"));
   await latestOnly()(
-    fetchJson(address("api/guide.json")),
+    fetchJson(guideAddress()),
     ({ lessons }) => present(holder, lessons),
     (error) =>
       showFailureAndRetry(holder, tr("the teaching days"), error, () => showLessons(holder)),
