@@ -8,9 +8,13 @@ import sys
 import time
 from datetime import UTC, datetime, timedelta
 
-from sondecast.config.file import load_config
 from sondecast.web.app import create_app
 from sondecast.web.backend import Backend
+
+try:
+    from sondecast.config.file import load_config
+except ModuleNotFoundError:  # In the first release.
+    from sondecast.config import load_config
 
 
 async def cpu_s(app, path):
