@@ -81,7 +81,7 @@ def test_second_opinions_are_other_models_members_and_earlier_runs(club, site, v
     page.get_by_label("Your sink rate").fill("1.5")
     expect(page.locator("#windgram")).to_contain_text("sink rate of 1.5 m/s")
     page.get_by_label("This date").check()
-    address = f"{site}charts/hill/reps/{TODAY}.svg?sink=1.5"
+    address = f"{site}charts/hill/reps/{TODAY}.svg?sink=1.5&amp;lang=en"
     expect(page.get_by_label("HTML to paste")).to_have_value(
         re.compile(re.escape(f'src="{address}"'))
     )

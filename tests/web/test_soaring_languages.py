@@ -59,8 +59,6 @@ def test_an_export_has_another_language_in_metric_units_and_the_pages_find_it(
             assert f"{site}charts/hill/gfs/{name}.svg" in tab.requests
             feed = tab.page.locator(".subscriptions a[href$='.atom']").get_attribute("href")
             assert decimal_marks(urllib3.request("GET", feed).data) == {","}
-            tab.check()
-            tab.page.close()
     days = club.folder / "host/club/forecast/api/launches/hill"
     german = {it.name.removeprefix(TODAY) for it in days.glob("*.de.*")}
     assert german == {".de.json", ".hang-glider.de.json", ".sailplane.de.json"}

@@ -88,7 +88,7 @@ test("a chart's address has the reader's choices, and a slug cannot leave its pl
   open("units=imperial");
   equal(
     chartAddress("../a", "gfs", "today", { sink: 1.2, craft: null }),
-    "https://club.example/forecast/charts/..%2Fa/gfs/today.svg?units=imperial&sink=1.2",
+    "https://club.example/forecast/charts/..%2Fa/gfs/today.svg?units=imperial&sink=1.2&lang=en",
   );
 });
 
