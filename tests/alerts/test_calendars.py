@@ -13,6 +13,7 @@ from sondecast.web.export import export_site
 from sondecast.web.server import serving_backend
 from tests.alerts.conftest import moved
 from tests.findings.support import flown, publish
+from tests.shouting import shout
 
 # The Swiss clocks go back early on Sunday.
 NOW = datetime(2026, 10, 24, 6, tzinfo=UTC)
@@ -36,10 +37,7 @@ def backend(tmp_path):
         weekend(name=NAME),
         weekend(sunday=flown(wind_mps=9), id="dale", name="Dale"),
     )
-    config = Config(
-        state=str(tmp_path / "state"),
-        web=Web(address="https://club.example/wx", export_languages=("en",)),
-    )
+    config = Config(state=str(tmp_path / "state"), web=Web(address="https://club.example/wx"))
     return Backend(config, str(tmp_path / "data"), now=lambda: NOW)
 
 
@@ -111,3 +109,16 @@ def test_the_export_has_the_same_files(get, backend, tmp_path, monkeypatch):
     ):
         assert (tmp_path / "site" / name).read_bytes() == get(name).data
     assert get("good-hours/nowhere.ics").status == 404
+
+
+def test_another_language_has_the_same_events_and_entries_in_its_own_words(get, monkeypatch):
+    shout(monkeypatch)
+    english, german = (events(get(f"good-hours.ics?lang={it}")) for it in ("en", "de"))
+    assert [it.uid.value for it in german] == [it.uid.value for it in english] != []
+    assert german[0].summary.value == f"GOOD HOURS AT {NAME}, Dale"
+    assert german[0].url.value == "https://club.example/wx/?day=2026-10-24&lang=de"
+    english, german = (
+        feedparser.parse(get(f"good-hours.atom?lang={it}").data) for it in ("en", "de")
+    )
+    assert [it.id for it in german.entries] == [it.id for it in english.entries]
+    assert german.feed.language == "de"
