@@ -10,7 +10,7 @@ from sondecast import language
 from sondecast.contacts.backfill.answers import Answer, basis_of, store_answers
 from sondecast.contacts.backfill.backlog import Backlog
 from sondecast.contacts.contact import SOURCES
-from sondecast.contacts.documents import whole_documents
+from sondecast.contacts.documents import documents_of, whole_documents
 from sondecast.language import Phrase
 from sondecast.standin import faults, land, radar
 from sondecast.standin.atmosphere import DUCT_TOP_M
@@ -106,14 +106,18 @@ class Shouting(gettext.NullTranslations):
         return re.sub(r"\{\w+\}|.", lambda it: it[0] if it[0][1:] else it[0].upper(), message)
 
 
-def test_stored_findings_are_worded_anew_in_the_readers_language(club, monkeypatch):
+def test_stored_findings_are_worded_anew_in_the_readers_language_but_not_for_an_export(
+    club, monkeypatch
+):
     club.log(DUCT, RAIN, OLD)
     club.enrich()
     ids = [contact.id for contact in club.contacts().values()]
 
-    def words():
+    def words(is_export=False):
         with club.database() as database, database.transaction() as connection:
-            findings = [it.findings for it in whole_documents(connection, ids)]
+            shown = whole_documents(connection, ids)
+            documents = documents_of(database, ids, False) if is_export else shown
+            findings = [it.findings for it in documents]
         details = [each.detail for it in findings for each in it.values()]
         return details + [line for it in findings for line in it["mechanism"].data["evidence"]]
 
@@ -121,6 +125,7 @@ def test_stored_findings_are_worded_anew_in_the_readers_language(club, monkeypat
     monkeypatch.setattr(language, "_translations", lambda _: Shouting())
     with language.speaking("de"):
         assert words() == [line.upper() for line in english]
+        assert words(is_export=True) == english
     assert words() == english
 
 

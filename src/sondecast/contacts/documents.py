@@ -26,7 +26,7 @@ from sondecast.contacts.database import (
     findings_of,
 )
 from sondecast.contacts.positions import ends_of, is_only_a_square
-from sondecast.language import ENGLISH, spoken
+from sondecast.language import ENGLISH, speaking, spoken
 from sondecast.sites.locators import Place
 
 Label = Literal[Mechanism, "pending", "no-locator"]
@@ -175,9 +175,9 @@ def selected_ids(database: ContactsDatabase, which: ContactFilter) -> Sequence[i
 def documents_of(
     database: ContactsDatabase, ids: Sequence[int], has_other_fields: bool
 ) -> Iterator[ContactDocument]:
-    """Yield whole documents a batch at a time, as findings can be far larger than memory."""
+    """Yield whole documents in English, a batch at a time, as they can be larger than memory."""
     for start in range(0, len(ids), _BATCH):
-        with database.transaction() as connection:
+        with speaking(ENGLISH), database.transaction() as connection:
             batch = whole_documents(connection, ids[start : start + _BATCH], has_other_fields)
         yield from batch
 
