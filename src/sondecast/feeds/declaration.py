@@ -250,6 +250,8 @@ class Feed:
     experimental: bool = False
     is_on_request: bool = False
     """Whether it is so large that it is built only when it is named."""
+    is_implied: bool = True
+    """Whether settings that name no models may take it. They must not gain one by an upgrade."""
     sunset: FeedEnd | None = None
 
     # No declaration gives the rest. They record what a club's settings have changed.

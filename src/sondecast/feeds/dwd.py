@@ -51,6 +51,7 @@ _icon = partial(
     Feed,
     provider="DWD",
     credit=CREDIT,
+    is_implied=False,
     path="/p/{name}/r/{run:%Y-%m-%dT%H}%3A00/s/PT{hour:03}H00M.grib2",
     layout=Layout.FILE_PER_FIELD,
     gate=hosts.DWD_GATE,

@@ -11,6 +11,8 @@ class Limits:
     per_day: int | None = None
     per_minute: int | None = None
     throttle_statuses: tuple[int, ...] = ()
+    policy: str | None = None
+    """What an operator who keeps fetching from the provider should know."""
 
 
 DATAMART = "https://dd.weather.gc.ca"
@@ -21,18 +23,18 @@ DWD = "https://opendata.dwd.de/weather/nwp/v1/m"
 GOOGLE = "https://storage.googleapis.com"
 IEM = "https://mesonet.agron.iastate.edu"
 
-ECCC_POLICY = (
-    "ECCC asks heavy users to take its AMQPS notices rather than poll, and Sondecast polls; "
-    "before you take several of its models, read "
-    "https://eccc-msc.github.io/open-data/usage-policy/readme_en"
-)
-
 BUCKET_GATE, ECCC_GATE, NOMADS_GATE = 10, 5, 2
 # DWD states no limit, and has no mirror.
 DWD_GATE = 6
 
 # ECCC counts an application's requests to all of its hosts together.
-_ECCC = Limits("ECCC", per_day=86_400)
+_ECCC = Limits(
+    "ECCC",
+    per_day=86_400,
+    policy="ECCC asks heavy users to take its AMQPS notices rather than poll, and Sondecast polls; "
+    "before you take several of its models, read "
+    "https://eccc-msc.github.io/open-data/usage-policy/readme_en",
+)
 QUOTAS = {
     "dd.weather.gc.ca": _ECCC,
     "hpfx.collab.science.gc.ca": _ECCC,

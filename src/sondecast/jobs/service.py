@@ -16,8 +16,8 @@ from sondecast import __version__
 from sondecast.config import Config
 from sondecast.contract.maps import MAP_KINDS
 from sondecast.errors import InputError, describe, without_secrets
-from sondecast.feeds import AnyFeed, bases_of, feeds_named
-from sondecast.feeds.hosts import ECCC_POLICY
+from sondecast.feeds import AnyFeed, feeds_named
+from sondecast.feeds.declaration import Feed
 from sondecast.feeds.overrides import configured_feeds
 from sondecast.harvest.client import polite_client
 from sondecast.jobs import heartbeat
@@ -30,7 +30,6 @@ from sondecast.soaring.build.coverage import map_models, middle_of
 from sondecast.soaring.build.cycle import runnable, whole_requests_a_day
 from sondecast.soaring.build.offers import day_text, offer_of, usual_choice
 from sondecast.text import printable
-from sondecast.wire import host_of
 
 log = logging.getLogger(__name__)
 
@@ -99,15 +98,14 @@ def _checked(settings: Settings, queues: Sequence[str]) -> Settings:
     if costs_mib:
         log.info("expect to download %s", day_text(costs_mib))
     catalogue = configured_feeds(config)
-    bases = (base for slug in costs_mib.keys() & catalogue for base in bases_of(catalogue[slug]))
-    if any(host_of(base).endswith(".gc.ca") for base in bases):
-        log.info("%s", ECCC_POLICY)
     _warn_of_budgets([catalogue[slug] for slug in costs_mib.keys() & catalogue])
     return replace(settings, config=config)
 
 
 def _warn_of_budgets(feeds: Sequence[AnyFeed]) -> None:
     for limits, requests in whole_requests_a_day(feeds).items():
+        if limits.policy:
+            log.info("%s", limits.policy)
         if limits.per_day and requests >= _BUDGET_SHARE_TO_WARN * limits.per_day:
             log.warning(
                 "these models make up to %s of the %s requests that %s allows in a day; a run that "
@@ -131,11 +129,9 @@ def _soaring_mib(config: Config) -> dict[str, float]:
     if models is None:
         # A schedule says how much of a model to take, and not which models.
         whole = configured_feeds(replace(config, soaring=replace(config.soaring, schedule={})))
-        # Settings from before DWD's models must not begin to fetch them, with no schedule.
         places = [middle_of(area)] if area and not sites else sites
-        usual = usual_choice(
-            [offer_of(it, places) for it in whole.values() if it.provider != "DWD"]
-        )
+        implied = (it for it in whole.values() if isinstance(it, Feed) and it.is_implied)
+        usual = usual_choice([offer_of(it, places) for it in implied])
         feeds = [catalogue[offer.feed.slug] for offer in usual]
     else:
         feeds = runnable(feeds_named(models, catalogue), None, log.warning)
