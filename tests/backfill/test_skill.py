@@ -74,6 +74,12 @@ def test_an_hour_that_the_archive_lacks_is_left_out_and_an_outage_is_an_error(cl
     assert club.skill("--others=2")["overall"]["comparisons"] == 1
 
 
+def test_a_contact_is_tested_though_the_other_stations_record_of_it_has_no_path(club):
+    club.log("10G CW 2024-08-16 0603 Q1DUC EL29MF Q1AAA", DUCT)
+    assert all(contact.twin_id for contact in club.contacts().values())
+    assert club.command("skill", "--dry-run").stdout.startswith("Taking 1 of 1 hour")
+
+
 def test_a_dry_run_sizes_the_download_and_a_log_with_nothing_to_test_says_why(club):
     club.log(*DAYS)
     said = club.command("skill", "--dry-run", "--max-hours=2", "--others=1").stdout

@@ -282,13 +282,15 @@ def _worked_hours(
         ~sa.or_(*(condition for condition, _ in OUT_OF_SCOPE)),
         ~(HAS_SKY_WAVES & (CONTACTS.c.distance_km > SKY_WAVE_POSSIBLE_KM)),
         CONTACTS.c.distance_km >= shortest_km,
-        sa.or_(CONTACTS.c.twin_id.is_(None), CONTACTS.c.twin_id > CONTACTS.c.id),
         CONTACTS.c.band == band if band else sa.true(),
     )
     hours: Hours = defaultdict(set)
-    contacts: dict[Route, Contact] = {}
+    contacts, taken = dict[Route, Contact](), set[int]()
     with database.transaction() as connection:
         for contact in contacts_where(connection, *conditions):
+            if contact.twin_id in taken:
+                continue
+            taken.add(contact.id)
             circle, its_band = route_of(contact)
             route = Route(GreatCircle(*sorted([circle.start, circle.end])), its_band)
             source = source_of(route)
