@@ -1,9 +1,9 @@
 """Connect to the configured PostgreSQL server, or else to a SQLite file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
@@ -11,6 +11,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, DisconnectionError
 from sondecast.config import FILE_NAME
 from sondecast.errors import InputError, SondecastError
 from sondecast.storage.files import locked
+
+Item = TypeVar("Item")
 
 
 class DatabaseError(SondecastError):
@@ -131,3 +133,8 @@ def _postgresql_url(address: str) -> sa.URL:
         f"{FILE_NAME}: database must be like postgresql://user:password@host/name; "
         "leave it out for SQLite"
     )
+
+
+def batches(items: Sequence[Item], size: int = 1000) -> Iterator[Sequence[Item]]:
+    """Split items into as many as one statement can name, or one short transaction can take."""
+    return (items[start : start + size] for start in range(0, len(items), size))

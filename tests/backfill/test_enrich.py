@@ -106,9 +106,7 @@ class Shouting(gettext.NullTranslations):
         return re.sub(r"\{\w+\}|.", lambda it: it[0] if it[0][1:] else it[0].upper(), message)
 
 
-def test_stored_findings_are_worded_anew_in_the_readers_language_but_not_for_an_export(
-    club, monkeypatch
-):
+def test_stored_findings_are_worded_anew_for_a_reader_but_not_for_an_export(club, monkeypatch):
     club.log(DUCT, RAIN, OLD)
     club.enrich()
     ids = [contact.id for contact in club.contacts().values()]

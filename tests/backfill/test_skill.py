@@ -2,7 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sondecast.contacts.skill import Case, rank_cases, wilson_interval
+from sondecast.contacts.skill import Case, rank_cases
+from sondecast.physics.intervals import wilson_interval
 from sondecast.standin import faults
 from tests.backfill.support import DUCT, SIGHT
 

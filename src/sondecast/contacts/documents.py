@@ -28,6 +28,7 @@ from sondecast.contacts.database import (
 from sondecast.contacts.positions import ends_of, is_only_a_square
 from sondecast.language import ENGLISH, speaking, spoken
 from sondecast.sites.locators import Place
+from sondecast.sql import batches
 
 Label = Literal[Mechanism, "pending", "no-locator"]
 """A contact's mechanism, or why it has none."""
@@ -176,9 +177,9 @@ def documents_of(
     database: ContactsDatabase, ids: Sequence[int], has_other_fields: bool
 ) -> Iterator[ContactDocument]:
     """Yield whole documents in English, a batch at a time, as they can be larger than memory."""
-    for start in range(0, len(ids), _BATCH):
+    for some in batches(ids, _BATCH):
         with speaking(ENGLISH), database.transaction() as connection:
-            batch = whole_documents(connection, ids[start : start + _BATCH], has_other_fields)
+            batch = whole_documents(connection, some, has_other_fields)
         yield from batch
 
 

@@ -23,6 +23,7 @@ from sondecast.contacts.database import (
     update_rows,
 )
 from sondecast.contacts.positions import ends_of, may_be_same, more_exact, set_ends
+from sondecast.sql import batches
 
 Pair = tuple[Contact, Contact]
 Lacking = Literal["remove", "judge", "keep"]
@@ -81,19 +82,19 @@ def import_log(
         number, (pairs, gone, new, _) = _compared(connection, path, distinct, lacking, tally)
     dropped = _dropped(gone, distinct, lacking)
     tally.spared = len(gone) - len(dropped)
-    for batch in logbook.batches(dropped):
+    for batch in batches(dropped):
         with database.writing() as connection:
             removed = logbook.withdraw(connection, number, [it.id for it in batch])
         tally.removed += (it for it in batch if it.id in removed)
     for old, record in pairs:
         _keep_own_station(old, record)
     # In order of time, a batch need be compared only with its own stretch of the table.
-    for some in logbook.batches(sorted(pairs, key=lambda pair: pair[1].at_s)):
+    for some in batches(sorted(pairs, key=lambda pair: pair[1].at_s)):
         with database.writing() as connection:
             new += _revise(connection, number, some, tally)
         for _ in some:
             advance()
-    for batch in logbook.batches(sorted(new, key=lambda it: it.at_s)):
+    for batch in batches(sorted(new, key=lambda it: it.at_s)):
         with database.writing() as connection:
             _add(connection, number, batch, tally)
         for _ in batch:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -27,11 +27,9 @@ from sondecast.contacts.database import (
     update_rows,
 )
 from sondecast.contacts.matching import Minute, compare, inputs_of_backfill, merged, minute_of
+from sondecast.sql import batches
 from sondecast.text import printable
 
-Item = TypeVar("Item")
-
-_BATCH = 1000
 _DECODER = msgspec.json.Decoder(Contact)
 
 
@@ -56,11 +54,6 @@ class ImportedLog(NamedTuple):
     contacts: int
     first_day: date
     last_day: date
-
-
-def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """Split items into batches of one transaction each, so that others can write meanwhile."""
-    return (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
 
 
 def encoded(record: Contact) -> str:

@@ -1,7 +1,6 @@
 """Test the band score and the path's loss against a log, by ranking its hours among others."""
 
 import logging
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import chain, islice, zip_longest
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import NamedTuple
 from zlib import crc32
 
@@ -33,12 +32,11 @@ from sondecast.contacts.database import (
 from sondecast.contacts.positions import Route, route_of
 from sondecast.contacts.route_losses import RouteLosses
 from sondecast.errors import SondecastError, describe
+from sondecast.physics.intervals import wilson_interval
 from sondecast.physics.radio import Band
 from sondecast.sphere import GreatCircle
 from sondecast.storage.cache import DiskCache, hashed_name
 from sondecast.storage.files import decoded
-
-_Z = NormalDist().inv_cdf(0.975)
 
 log = logging.getLogger(__name__)
 
@@ -195,17 +193,6 @@ def _sample(cases: Sequence[Case], gains: Sequence[Case], synthetic: bool) -> Sk
             other_loss_db=it.other_score and -it.other_score,
         )
     return sample
-
-
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    """Return Wilson's 95% interval for a share.
-
-    No share varies more than a coin does, so for ranks it errs on the wide side.
-    """
-    weight = _Z**2 / count
-    middle = (share + weight / 2) / (1 + weight)
-    reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return max(0, middle - reach), min(1, middle + reach)
 
 
 def make_plan(

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from sondecast.day.values import JsonStruct
 from sondecast.language import marked
+from sondecast.physics.intervals import wilson_interval
 
 FEWEST_DAYS = 10
 """With fewer, nothing is claimed, and nothing but the count is public."""
@@ -23,7 +24,6 @@ LEADS_H = (24, 48, 72, 120)
 
 # A club has many launches, so one in twenty would seem biased at 95 %.
 _CLEAR_CONFIDENCE = 0.99
-_NORMAL_95 = 1.96
 _LEAST_CLEAR = {"top": 100.0, "climb": 0.2}
 
 Quantity = Literal["top", "climb"]
@@ -203,10 +203,7 @@ def _called_bad(pairs: Sequence[Pair]) -> CalledBad | None:
     if not calls:
         return None
     share, days = 1 - calls.count("good") / len(calls), len({it.day for it in pairs if it.called})
-    spread = _NORMAL_95**2 / days
-    middle = (share + spread / 2) / (1 + spread)
-    reach = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    value, low, high = (round(it, 3) + 0.0 for it in (share, middle - reach, middle + reach))
+    value, low, high = (round(it, 3) for it in (share, *wilson_interval(share, days)))
     return CalledBad(
         of=len(calls),
         for_hazards=calls.count("hazard"),

@@ -98,14 +98,16 @@ def _checked(settings: Settings, queues: Sequence[str]) -> Settings:
     if costs_mib:
         log.info("expect to download %s", day_text(costs_mib))
     catalogue = configured_feeds(config)
-    _warn_of_budgets([catalogue[slug] for slug in costs_mib.keys() & catalogue])
+    feeds = [catalogue[slug] for slug in costs_mib.keys() & catalogue]
+    for limits in whole_requests_a_day(feeds):
+        if limits.policy:
+            log.info("%s", limits.policy)
+    _warn_of_budgets(feeds)
     return replace(settings, config=config)
 
 
 def _warn_of_budgets(feeds: Sequence[AnyFeed]) -> None:
     for limits, requests in whole_requests_a_day(feeds).items():
-        if limits.policy:
-            log.info("%s", limits.policy)
         if limits.per_day and requests >= _BUDGET_SHARE_TO_WARN * limits.per_day:
             log.warning(
                 "these models make up to %s of the %s requests that %s allows in a day; a run that "

@@ -12,6 +12,7 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, Workflo
 from sondecast.errors import InputError
 from sondecast.jobs.database import JobsDatabase
 from sondecast.jobs.job import CHAIN_PRIORITY, HOUR_PREFIX, QUEUES, HourId, Job
+from sondecast.sql import batches
 
 # DBOS runs only the jobs of its own version, so this must never change.
 APPLICATION, VERSION, WORKFLOW = "sondecast", "1", "job"
@@ -227,8 +228,8 @@ class JobStore:
 
     def _in_batches(self, action: Callable[[list[str]], object], ids: list[str]) -> None:
         with self._database.explained():
-            for start in range(0, len(ids), 500):
-                action(ids[start : start + 500])
+            for some in batches(ids, 500):
+                action([*some])
 
     def _rows(self, **filters: Any) -> list[WorkflowStatus]:
         with self._database.explained():

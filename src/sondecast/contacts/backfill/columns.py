@@ -15,6 +15,7 @@ from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError
 from sondecast.contacts.backfill.records import PathAir, StoredColumn, StoredDuct
 from sondecast.contacts.contact import Contact, FindingSource
 from sondecast.contacts.positions import Route, route_of
+from sondecast.contract.maps import json_number
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import (
     GFS_ARCHIVE,
@@ -48,10 +49,6 @@ _ARCHIVES = {
 }
 
 
-def known(value: float, digits: int = 1) -> float | None:
-    return None if math.isnan(value) else round(float(value), digits)
-
-
 class ScoredAir:
     """Columns of air at some points, which can be stored with their score on any band."""
 
@@ -82,7 +79,7 @@ class ScoredAir:
                 top_m=round(float(layers.top_m[rank, point]), 1),
                 strength_m_units=round(float(layers.strength_m_units[rank, point]), 2),
                 is_trapping=not is_steep,
-                trapping_from_m=known(layers.trapping_from_m[rank, point]),
+                trapping_from_m=json_number(layers.trapping_from_m[rank, point]),
             )
         return StoredColumn(
             distance_km=round(distance_km, 1),
@@ -94,10 +91,10 @@ class ScoredAir:
             vapour_hpa=round(float(summary.vapour_hpa[point]), 2),
             sea_level_n=round(float(summary.sea_level_n[point]), 1),
             lapse_n_per_km=round(float(summary.lapse_n_per_km[point]), 1),
-            rain_mm_h=known(summary.rain_mm_h[point], 2),
+            rain_mm_h=json_number(summary.rain_mm_h[point], 2),
             duct=duct,
             duct_weight=round(weight, 3),
-            score=known(scores[point]),
+            score=json_number(scores[point]),
             vapour_aloft_hpa=aloft_hpa[~np.isnan(aloft_hpa)].round(2).tolist(),
         )
 

@@ -11,9 +11,10 @@ from sondecast.clock import HOUR
 from sondecast.contacts.backfill import records
 from sondecast.contacts.backfill.answers import Answer
 from sondecast.contacts.backfill.batch import Batch, Lookup, NothingError
-from sondecast.contacts.backfill.columns import ScoredAir, known
+from sondecast.contacts.backfill.columns import ScoredAir
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, route_of, spots_of
+from sondecast.contract.maps import json_number
 from sondecast.errors import InputError
 from sondecast.feeds.archives import IEMRE_BOUNDS
 from sondecast.language import Phrase, joined, tr_later
@@ -65,14 +66,16 @@ class Airports:
             spot=spot,
             station=report.station,
             away_km=away_km,
-            elevation_m=known(report.elevation_m),
+            elevation_m=json_number(report.elevation_m),
             observed_at=report.observed_at,
             temperature_c=round(report.temperature_c, 1),
-            dew_point_c=known(report.dew_point_c),
-            pressure_hpa=known(report.pressure_hpa),
-            refractivity_n=known(float(Air.from_dew_point(*np.array(measured)).refractivity_n)),
-            wind_mps=known(report.wind_mps),
-            wind_from_deg=known(report.wind_from_deg) if report.wind_mps else None,
+            dew_point_c=json_number(report.dew_point_c),
+            pressure_hpa=json_number(report.pressure_hpa),
+            refractivity_n=json_number(
+                float(Air.from_dew_point(*np.array(measured)).refractivity_n)
+            ),
+            wind_mps=json_number(report.wind_mps),
+            wind_from_deg=json_number(report.wind_from_deg) if report.wind_mps else None,
             weather=report.weather,
         )
 
@@ -161,7 +164,9 @@ def prepare_reanalysis(batch: Batch) -> Lookup:
     def look_up(contact: Contact) -> Answer:
         days = {spot: day_in(cell) for spot, cell in reanalysis_cells(contact).items()}
         spots = [
-            records.Analysis(spot=spot, **{name: known(it) for name, it in hour._asdict().items()})
+            records.Analysis(
+                spot=spot, **{name: json_number(it) for name, it in hour._asdict().items()}
+            )
             for spot, day in days.items()
             if (hour := day.content.get(at))
         ]
