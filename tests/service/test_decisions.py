@@ -215,7 +215,7 @@ def test_each_map_has_its_own_chain_and_gaps_in_its_own_steps(rows, monkeypatch)
     }
 
 
-def test_every_kind_of_map_has_its_own_age_and_its_own_alert(rows, monkeypatch):
+def test_every_kind_of_map_has_its_own_age_and_its_own_problem(rows, monkeypatch):
     monkeypatch.setitem(MAP_KINDS, "sparse", f"{__name__}:SPARSE")
     rows.heartbeat("ours")(10)
     failing = FailingActivities(rows.database)
@@ -227,7 +227,7 @@ def test_every_kind_of_map_has_its_own_age_and_its_own_alert(rows, monkeypatch):
     assert status["headlines"][-1] == "sparse: timed out"
 
 
-def test_each_model_has_its_own_sweep_and_only_the_one_that_is_missing_is_alerted(rows):
+def test_each_model_has_its_own_sweep_and_only_the_one_that_is_missing_is_reported(rows):
     rows.configure(propagation={"models": ["hrrr-native", "gfs"], "last_hour": 3})
     rows.provider.runs = {rows.run}
     rows.server.inject(faults.absent, "gfs", method=None)
@@ -243,7 +243,7 @@ def test_each_model_has_its_own_sweep_and_only_the_one_that_is_missing_is_alerte
     assert [(gap["model"], gap["forecastHour"]) for gap in status["gaps"]] == [("gfs", 3)]
 
 
-def test_an_alert_from_when_there_were_two_models_ends_when_the_one_left_works(rows):
+def test_a_problem_from_when_there_were_two_models_ends_when_the_one_left_works(rows):
     rows.configure(propagation={"models": ["hrrr-native", "gfs"], "last_hour": 3})
     rows.server.inject(faults.absent, "gfs", method=None)
     try:
@@ -313,7 +313,7 @@ def test_what_was_turned_off_ends_quietly_and_raises_no_alarm(rows):
     rows.configure(propagation={"enabled": False})
     status = rows.status()
     assert status["gaps"] == []
-    assert not [alert for alert in status["alerts"] if "hrrr" in alert]
+    assert not [problem for problem in status["alerts"] if "hrrr" in problem]
     assert successors(Job.hour(rows.run, 1), Result("done"), rows.settings) == []
     assert run_soaring(Job.periodic("soaring"), rows.mirrored, print).outcome == "done"
 
@@ -334,16 +334,16 @@ def work(rows, *jobs):
         return asyncio.run(run_all())
 
 
-def test_a_map_that_finds_no_run_raises_an_alert_at_the_second_look(rows):
+def test_a_map_that_finds_no_run_is_a_problem_at_the_second_look(rows):
     rows.configure(propagation={"every_hours": 24})
     work(rows, Job.periodic("seed"))
     assert rows.status()["alerts"] == []
     work(rows, Job.periodic("seed"))
-    (alert,) = rows.status()["alerts"]
-    assert alert.startswith("hrrr-native: not published by the provider: ")
+    (problem,) = rows.status()["alerts"]
+    assert problem.startswith("hrrr-native: not published by the provider: ")
 
 
-def test_a_provider_that_answers_503_is_counted_and_alerted_until_it_recovers(
+def test_a_provider_that_answers_503_is_counted_and_reported_until_it_recovers(
     rows, short_pauses, monkeypatch
 ):
     monkeypatch.delitem(QUOTAS, "nomads.ncep.noaa.gov")  # Its pace would only slow the test.
@@ -368,23 +368,23 @@ def test_a_provider_that_answers_503_is_counted_and_alerted_until_it_recovers(
     rows.command("status", "--check", exits=1)
 
     work(rows, Job.periodic("seed"))
-    assert not [alert for alert in rows.status()["alerts"] if "503" in alert]
+    assert not [problem for problem in rows.status()["alerts"] if "503" in problem]
 
 
-def test_a_first_run_that_spans_several_jobs_raises_an_alert_only_if_it_never_ends(rows):
+def test_a_first_run_that_spans_several_jobs_is_a_problem_only_if_it_never_ends(rows):
     rows.configure(["gfs"], propagation={"enabled": False})
 
     def alerts_after(cycles):
         for _ in range(cycles):
             EventLog(rows.database).add(Notice(CYCLE, {"gfs": "unfinished"}))
-        return [alert for alert in rows.status()["alerts"] if "gfs" in alert]
+        return [problem for problem in rows.status()["alerts"] if "gfs" in problem]
 
     assert alerts_after(7) == []
     assert "a run is being fetched" in rows.command("status")
     assert "give it a shorter schedule" in alerts_after(1)[0]
 
 
-def test_a_target_that_refuses_everything_costs_only_the_upload_and_raises_an_alert(rows):
+def test_a_target_that_refuses_everything_costs_only_the_upload_and_is_reported(rows):
     (rows.folder / "sites.json").write_text(json.dumps({"schemaVersion": 2, "sites": SITES}))
     rows.configure(models=["raqdps"], propagation={"enabled": False})
     with (rows.folder / "sondecast.toml").open("a") as config:
@@ -403,7 +403,7 @@ def test_a_target_that_refuses_everything_costs_only_the_upload_and_raises_an_al
     assert "hunter2" not in str(status)
 
 
-def test_a_broken_launch_list_raises_an_alert_while_its_last_good_copy_is_built(rows):
+def test_a_broken_launch_list_is_a_problem_while_its_last_good_copy_is_built(rows):
     sites = rows.folder / "sites.json"
     sites.write_text(sound := json.dumps({"schemaVersion": 2, "sites": SITES}))
     rows.configure(models=["raqdps"], propagation={"enabled": False})
@@ -411,22 +411,22 @@ def test_a_broken_launch_list_raises_an_alert_while_its_last_good_copy_is_built(
     sites.write_text("{")
     work(rows, Job.periodic("soaring"))
     assert [event["model"] for event in rows.events("soaring:updated")] == ["raqdps"]
-    (alert,) = rows.status()["alerts"]
-    assert re.match("launches: .*not valid JSON.*last good copy", alert)
+    (problem,) = rows.status()["alerts"]
+    assert re.match("launches: .*not valid JSON.*last good copy", problem)
     sites.write_text(sound)
     work(rows, Job.periodic("soaring"))
     assert rows.status()["alerts"] == []
 
 
-def test_a_damaged_logbook_raises_an_alert_wherever_the_damage_is(rows):
+def test_a_damaged_logbook_is_a_problem_wherever_the_damage_is(rows):
     with closing(ContactsDatabase(rows.settings.config)) as logbook:
         logbook.migrate()
         imported(logbook, rows.folder, "".join(adif(call=f"Q{n}C") for n in range(200)))
     sound = logbook.file.read_bytes()
     for at in (0, len(sound) - 4096):
         logbook.file.write_bytes(sound[:at] + b"\xff" * 4096 + sound[at + 4096 :])
-        (alert,) = (it for it in rows.status()["alerts"] if it.startswith("logbook: "))
-        assert "restore a backup" in alert
+        (problem,) = (it for it in rows.status()["alerts"] if it.startswith("logbook: "))
+        assert "restore a backup" in problem
     logbook.file.write_bytes(sound)
     assert "logbook" not in str(rows.status()["headlines"])
 
@@ -483,16 +483,16 @@ def test_what_a_fast_clock_put_off_is_not_left_for_hours(rows):
     assert rows.jobs()[gap.replace("-a1", "-a2")].queue == "gaps"
 
 
-def test_sweeps_that_newer_runs_keep_overtaking_raise_an_alert_until_one_ends(rows):
+def test_sweeps_that_newer_runs_keep_overtaking_are_a_problem_until_one_ends(rows):
     def alerts():
-        return [alert for alert in rows.status()["alerts"] if "overtook" in alert]
+        return [problem for problem in rows.status()["alerts"] if "overtook" in problem]
 
     for number in range(5):
         assert alerts() == []
         rows.lay(Job.hour(rows.run + number * HOUR, 2), "ENQUEUED")
         rows.seed()
-    (alert,) = alerts()
-    assert alert.startswith("hrrr-native: newer runs overtook the last 3 sweeps by hour 2")
+    (problem,) = alerts()
+    assert problem.startswith("hrrr-native: newer runs overtook the last 3 sweeps by hour 2")
     rows.lay(Job.hour(rows.run + 4 * HOUR, 3))
     assert alerts() == []
 

@@ -27,9 +27,9 @@ def test_with_no_network_it_stays_up_says_why_and_serves_what_it_has(service):
         service.server.url = f"http://127.0.0.1:{closed.getsockname()[1]}"
         process = service.start(*WEB, command="run")
         service.until(lambda: "gfs failed: " in service.log)
-        (alert,) = service.until(lambda: service.status()["alerts"])
-    assert alert.startswith("no connection to the provider: ")
-    assert "check the network connection" in alert
+        (problem,) = service.until(lambda: service.status()["alerts"])
+    assert problem.startswith("no connection to the provider: ")
+    assert "check the network connection" in problem
     assert "check the network connection" in service.log
     manifest = urllib3.request("GET", f"{address(service, 1)}data/propagation/manifest.json").json()
     assert (len(manifest["hours"]), process.poll()) == (4, None)

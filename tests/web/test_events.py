@@ -82,7 +82,7 @@ def test_metrics_count_by_route_and_show_the_open_streams(site):
     assert samples[("sondecast_event_streams",)] == 1
 
 
-def test_a_broken_database_is_an_alert_and_not_ill_health(club, serve):
+def test_a_broken_database_is_a_problem_and_not_ill_health(club, serve):
     (club.folder / "state").mkdir()
     with closing(JobsDatabase(Settings(club.config))) as database:
         (club.folder / "state" / database.url.database).write_text("not a database" * 99)
