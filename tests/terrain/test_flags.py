@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -73,6 +74,14 @@ def test_flags_follow_the_published_profiles_with_no_download(world):
     assert "[wire]" not in world.said
     (world.tree / "gfs/sites/hill.json").write_text("{")
     assert flags(world) == []
+
+
+def test_a_model_that_was_built_on_another_machine_keeps_its_flags(world):
+    water_beyond(world, island)
+    world.profile("gfs", "hill", PLACE, 100)
+    before = flags(world)
+    shutil.rmtree(world.tree / "gfs")
+    assert flags(world) == before != []
 
 
 def test_a_profile_from_before_the_launch_moved_flags_nothing(world):

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+from sondecast.config import Config, Soaring
 from sondecast.contract.site_context import launch_elevation_m
+from sondecast.jobs.job import Job, Settings
+from sondecast.jobs.soaring_work import run_soaring
 from sondecast.standin import faults, land
 from sondecast.standin.server import Server
 from tests.terrain.support import cover_path, height_path, height_tile
@@ -107,3 +110,22 @@ def test_the_stand_in_has_no_tile_for_the_open_sea_or_a_wrong_name():
     for address in (height_path(40, -140), cover_path(39, -141), cover_path(46, 7)):
         host, _, path = address.partition("/")
         assert land.PLAIN.resolve(host, f"/{path}") is None
+
+
+def test_the_service_measures_a_new_launch_once_and_builds_even_if_it_cannot(world, server):
+    def cycle():
+        server.requests.clear()
+        config = Config(soaring=Soaring(models=("hrrr-conus",), last_hour=12))
+        run_soaring(Job.periodic("soaring"), Settings(config, server.url), print)
+        hosts = [it.host for it in server.requests]
+        assert any("hrrr" in host for host in hosts)
+        return any("copernicus" in host for host in hosts)
+
+    server.is_stand_in = False
+    world.launches(hill=(30.5, -98.5))
+    assert cycle()
+    assert not world.output.exists()
+    world.land(30.5, -98.5, height_m=500)
+    assert cycle()
+    assert world.document()["sites"]["hill"]["elevation"]["elevationM"] == 500
+    assert not cycle()

@@ -127,11 +127,14 @@ class ContextUpdate:
         sites, listed = [site for site in self.sites if site.slug in entries], {}
         for site, grounds in zip(sites, _published_grounds(self.path.parent, sites), strict=True):
             entry, point = entries[site.slug], Point(site.latitude, site.longitude)
+            # A machine that starts with an empty disk has only the models that it has just built.
+            others = (it for it in entry.model_flags if not (self.path.parent / it.model).exists())
+            flags = sorted([*others, *model_flags(site, entry, grounds)], key=lambda it: it.model)
             listed[site.slug] = replace(
                 entry,
                 point=None if self.version == 1 else point,
                 measured_at=point if self.version == 1 else None,
-                model_flags=list(model_flags(site, entry, grounds)),
+                model_flags=flags,
             )
         used = {
             block.source
