@@ -2,6 +2,7 @@ import json
 import re
 import socket
 import tomllib
+import zipfile
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -388,3 +389,54 @@ def test_the_service_chooses_models_for_a_map_with_no_launches():
     costs_mib = _soaring_mib(load_config())
     assert [*costs_mib] == ["hrrr-conus", "gfs"]
     assert all(costs_mib.values())
+
+
+@pytest.mark.parametrize(
+    ("typed", "place"),
+    [
+        ("49.29,-117.18", (49.29, -117.18)),
+        ("49.29, -117.18", (49.29, -117.18)),
+        ("-33.6 -70.5", (-33.6, -70.5)),
+        ("46.4°N,8.1°E", (46.4, 8.1)),
+    ],
+)
+def test_a_position_becomes_a_launch_with_windgrams(typed, place):
+    assert "--station=" in run("init", *typed.split()).stdout
+    config = load_config()
+    (launch,) = read_sites(Path(config.sites))
+    assert (launch.latitude, launch.longitude) == place
+    assert config.soaring.models
+    assert (config.propagation.enabled, config.station.place) == (False, None)
+
+
+def test_a_position_never_replaces_a_launch_list_and_a_wrong_one_writes_nothing():
+    assert run("init", "-117.18,49.29").exit_code == 1
+    assert not [*Path().iterdir()]
+    init([TEXAS], name="launches.csv")
+    assert "launches.csv is already here" in run("init", "49.29,-117.18", "--force").stderr
+    assert "Packsaddle" in Path("launches.csv").read_text()
+
+
+def test_github_gets_a_wheel_and_a_workflow_that_is_renewed_only_while_it_is_unedited():
+    Path(".gitignore").write_text("notes")
+    assert "gh-pages" in init([MERKUR], "--github-pages").stdout
+    assert {"notes", "/data/", "/state/"} <= {*Path(".gitignore").read_text().split()}
+    (wheel,) = Path(".github").glob("sondecast-*.whl")
+    assert b"numba==" in zipfile.ZipFile(wheel).read("sondecast/constraints.txt")
+    settings, workflow = written(), Path(".github/workflows/forecast.yml")
+    workflow.unlink()
+    assert run("init", "--github-pages").exit_code == 0
+    assert written() == settings
+    workflow.write_text(edited := workflow.read_text().replace("7,37", "7"))
+    assert "has been edited" in run("init", "--github-pages").stderr
+    assert workflow.read_text() == edited
+
+
+@pytest.mark.parametrize(
+    "settings",
+    ['station.place = "JO62qm"', '[[alerts]]\nto = "ntfy://secret"', 'sites = "../club.csv"'],
+)
+def test_settings_that_are_private_or_lead_out_of_the_folder_are_not_readied_for_github(settings):
+    Path("sondecast.toml").write_text(settings)
+    assert run("init", "--github-pages").exit_code == 1
+    assert not Path(".github").exists()

@@ -60,11 +60,12 @@ def write_station_settings(place: str, output: str, every_hours: int) -> None:
     click.echo("\n".join(costs))
     click.echo(
         "Next:\n"
-        "  sondecast doctor        check that the providers serve what we expect\n"
+        "  sondecast run           make the map, keep it current, and open the web app\n"
+        "With no service:\n"
         "  sondecast propagation   fetch the newest runs and make the map\n"
         "  sondecast conditions    see which band opens when\n"
         "  sondecast coverage      see where you reach, with --band or the bands under [station]\n"
-        "  sondecast run           keep it current, and open the web app"
+        "If a download fails, `sondecast doctor` tells why."
     )
 
 

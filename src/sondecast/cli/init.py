@@ -3,7 +3,9 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,7 @@ import click
 
 from sondecast.cli import option
 from sondecast.cli._arguments import area as parse_area
-from sondecast.cli._arguments import user_path
+from sondecast.cli._arguments import refuse_options_among, user_path
 from sondecast.cli._console import counted, table_lines
 from sondecast.errors import InputError
 from sondecast.text import first_few, printable
@@ -27,10 +29,27 @@ log = logging.getLogger(__name__)
 _NAMES_SHOWN = 12
 # With runs of 18 hours, the map then always reaches 10 hours ahead.
 _MAP_EVERY_HOURS = 6
+# These tell a place, even a mistyped one, from the name of a file.
+_LOCATOR = re.compile(r"[A-Za-z]{2}\d\d[A-Za-z\d]*")
+_POSITION = re.compile(r"[-−\d.+° ]+[NSns]?,[-−\d.+° ]+[EWew]?")
+_OWN_LIST = "launches.csv"
+_WHAT_TO_GIVE = (
+    "Name a CSV, CUP, WPT, GPX, KML, KMZ or GeoJSON file of launches, one launch like "
+    "49.29,-117.18, or a radio station's locator like JO62qm"
+)
+_NEXT_STEPS = """\
+Next:
+  sondecast run      make the forecasts, keep them current, and open the web app
+With no service:
+  sondecast terrain  measure the ground at the launches
+  sondecast build    fetch the newest runs and publish the forecasts
+  sondecast today    see which launch, which day, which hours
+If a download fails, `sondecast doctor` tells why."""
 
 
-@click.command()
-@click.argument("launch_list", required=False, metavar="[LAUNCH_LIST | LOCATOR]")
+# A southern latitude begins with a minus sign, and is not an option.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, metavar="[LAUNCH_LIST | LAT,LON | LOCATOR]")
 @option.sites(help="The launch list, if LAUNCH_LIST is not given.  [default: sites.json]")
 @option.pick
 @option.style
@@ -49,9 +68,15 @@ _MAP_EVERY_HOURS = 6
 @click.option("--station", metavar="PLACE", help="Make that map round this locator or LAT,LON.")
 @option.model(help="Use this feed; may be repeated.")
 @click.option("--all", "every_model", is_flag=True, help="Use every feed that covers a launch.")
+@click.option(
+    "--github-pages",
+    "is_for_github",
+    is_flag=True,
+    help="Also write what GitHub needs to build and serve the site. Alone, it keeps the settings.",
+)
 @click.option("--force", is_flag=True, help="Replace an existing sondecast.toml.")
 def command(
-    launch_list: str | None,
+    words: tuple[str, ...],
     sites: str | None,
     names: tuple[str, ...],
     styles: tuple[str, ...],
@@ -64,21 +89,25 @@ def command(
     station: str | None,
     models: tuple[str, ...],
     every_model: bool,
+    is_for_github: bool,
     force: bool,
 ) -> None:
     """Write a sondecast.toml for your launches, or for your radio station.
 
     It chooses models that cover them, with a thrifty schedule for each, and says what they will
-    download in a day. LAUNCH_LIST is CSV, SeeYou CUP, GPX, KML, KMZ, GeoJSON or sites.json. Nothing
-    is fetched.
+    download in a day. LAUNCH_LIST is CSV, SeeYou CUP, WPT, GPX, KML, KMZ, GeoJSON or sites.json.
+    LAT,LON is one launch, and a LOCATOR is a radio station. Nothing is fetched.
 
     \b
     Examples:
       sondecast init launches.csv
+      sondecast init 49.29,-117.18
       sondecast init JO62qm
+      sondecast init club.wpt --github-pages
       sondecast init club.cup --style takeoff --model hrrr-conus --output public/weather
     """
     from sondecast.cli._club import settings_text, top_text
+    from sondecast.cli._github import NEXT_STEPS, check_for_github, write_github_files
     from sondecast.config import FILE_NAME, Config, MapSettings, Soaring, Station
     from sondecast.feeds import USUAL_SLUGS
     from sondecast.feeds.overrides import configured_feeds
@@ -92,6 +121,10 @@ def command(
     )
     from sondecast.storage.files import write_atomically
 
+    launch_list = _one_argument(words)
+    if is_for_github and os.path.lexists(FILE_NAME) and _is_alone("is_for_github"):
+        _add_github_files()
+        return
     if launch_list and sites:
         raise click.UsageError("give the launch list once: as LAUNCH_LIST or with --sites")
     if models and every_model:
@@ -100,8 +133,16 @@ def command(
         raise click.UsageError("give --map or --no-map, not both")
     if os.path.lexists(FILE_NAME) and not force:
         raise InputError(f"{FILE_NAME} is already here; edit it, or replace it with --force")
-    if launch_list and not (station or os.path.lexists(launch_list)) and _is_place(launch_list):
-        launch_list, station = None, launch_list
+    position = None
+    if launch_list and not os.path.lexists(launch_list):
+        if _POSITION.fullmatch(launch_list):
+            launch_list, position = _OWN_LIST, launch_list
+        elif not station and _LOCATOR.fullmatch(launch_list):
+            launch_list, station = None, launch_list
+    if is_for_github and (station or propagation):
+        raise click.UsageError(
+            "--github-pages is for launches; the radio map needs `sondecast run`"
+        )
     if station is not None:
         from sondecast.cli._station import write_station_settings
         from sondecast.sites.locators import parse_place
@@ -121,9 +162,14 @@ def command(
             "init needs a launch list, or for the map alone your locator, as in "
             "`sondecast init JO62qm`; in the US, `sondecast propagation` needs no init"
         )
+    is_named = bool(launch_list or sites)
     sites, output = launch_list or sites or Config().sites, output or Config().output
     _check_places(sites, output)
-    launches = read_sites(user_path(sites), Selection(names, styles, near, bounds))
+    if not (position or user_path(sites).exists()):
+        raise InputError(f"there is no file {printable(sites)}. " * is_named + _WHAT_TO_GIVE)
+    selection = Selection(names, styles, near, bounds)
+    with _list_of_one(position) if position else nullcontext(user_path(sites)) as path:
+        launches, listed = read_sites(path, selection), path.read_bytes() if position else None
 
     top_hpa = column_top_hpa(launches)
     catalogue = configured_feeds(Config(soaring=Soaring(column_top_hpa=top_hpa)))
@@ -160,10 +206,25 @@ def command(
     )
     scheduled = configured_feeds(config)
     chosen = [offer_of(scheduled[slug], launches, area=area) for slug in slugs]
-    write_atomically(Path(FILE_NAME), settings_text(config, launches[0]).encode())
+    text = settings_text(config, launches[0])
+    if is_for_github:
+        check_for_github(config)
+        write_github_files()
+    if listed:
+        write_atomically(Path(_OWN_LIST), listed)
+    write_atomically(Path(FILE_NAME), text.encode())
 
     count = counted(len(launches), "launch", "launches")
     click.echo("\n".join([f"Wrote {FILE_NAME} for {count}.", *_cost_lines(chosen, others)]))
+    if position:
+        click.echo(f"The launch is in {_OWN_LIST}. Give it its name there, and add any others.")
+        if not config.propagation.enabled:
+            click.echo(f"For a radio station there: sondecast init --force --station={position}")
+    elif len(launches) > _NAMES_SHOWN and selection == Selection():
+        click.echo(
+            "Every waypoint counts as a launch. If some are not, see them with `sondecast sites`,\n"
+            "and run init again with --force and --pick, --style or --near."
+        )
     for offer in (it for it in chosen if it.uncovered):
         gap = f"{offer.feed.slug} does not cover {_names_text(offer.uncovered)}"
         if is_asked_for:
@@ -174,28 +235,52 @@ def command(
         click.echo(_map_text(area, chosen, launches))
     if top_hpa != Soaring().column_top_hpa:
         click.echo(f"The launches stand high, so windgrams reach {top_text(top_hpa)}.")
-    elif not any(site.launch_height_m for site in launches):
-        click.echo(
-            "The list has no heights, so wind is judged at each model's ground; "
-            "`sondecast terrain` measures them."
-        )
     if config.propagation.enabled:
         from sondecast.cli._station import map_cost_lines
 
         click.echo("The propagation map is turned on; `sondecast propagation` builds it.")
         click.echo("\n".join(map_cost_lines(config)))
-    click.echo(
-        "Next:\n"
-        "  sondecast doctor   check that the providers serve what we expect\n"
-        "  sondecast build    fetch the newest runs and publish the forecasts\n"
-        "  sondecast today    see which launch, which day, which hours\n"
-        "  sondecast run      keep them current, and open the web app"
-    )
+    click.echo(NEXT_STEPS if is_for_github else _NEXT_STEPS)
 
 
-def _is_place(text: str) -> bool:
-    """Tell a locator or a position, even a mistyped one, from the name of a file."""
-    return bool(re.fullmatch(r"[A-Za-z]{2}\d\d[A-Za-z\d]*|[\d.+ ]+[NSns]?,[-\d.+ ]+[EWew]?", text))
+def _one_argument(words: tuple[str, ...]) -> str | None:
+    """Return the only argument. A position that was pasted with a space comes as two."""
+    refuse_options_among(words)
+    if len(words) == 2 and _POSITION.fullmatch(position := f"{words[0].rstrip(',')},{words[1]}"):
+        return position
+    if len(words) > 1:
+        raise click.UsageError("give one launch list or place; put a name with spaces in quotes")
+    return words[0] if words else None
+
+
+def _is_alone(name: str) -> bool:
+    values = click.get_current_context().params
+    return not any(value for key, value in values.items() if key != name)
+
+
+def _add_github_files() -> None:
+    from sondecast.cli._github import NEXT_STEPS, check_for_github, write_github_files
+    from sondecast.config.file import load_config
+
+    check_for_github(load_config())
+    is_new = not Path(".git").exists()
+    write_github_files()
+    click.echo(NEXT_STEPS if is_new else "Wrote .github and .gitignore. Commit and push them.")
+
+
+@contextmanager
+def _list_of_one(position: str) -> Iterator[Path]:
+    """Yield a temporary launch list with one place, if it can then be kept as ``_OWN_LIST``."""
+    from sondecast.sites.locators import parse_place
+
+    latitude, longitude, _ = parse_place(position)
+    content = f"name,latitude,longitude\nLaunch,{latitude:.5f},{longitude:.5f}\n".encode()
+    own = Path(_OWN_LIST)
+    if os.path.lexists(own) and not (own.is_file() and own.read_bytes() == content):
+        raise InputError(f"{own} is already here; put the place in it, and give init that file")
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, own)).write_bytes(content)
+        yield path
 
 
 def _check_places(sites: str, output: str) -> None:
