@@ -401,10 +401,10 @@ def test_the_service_chooses_models_for_a_map_with_no_launches():
     ],
 )
 def test_a_position_becomes_a_launch_with_windgrams(typed, place):
-    assert "--station=" in run("init", *typed.split()).stdout
+    assert "--station=" in run("init", *typed.split(), "--name", 'Big "O", west').stdout
     config = load_config()
     (launch,) = read_sites(Path(config.sites))
-    assert (launch.latitude, launch.longitude) == place
+    assert (launch.name, launch.latitude, launch.longitude) == ('Big "O", west', *place)
     assert config.soaring.models
     assert (config.propagation.enabled, config.station.place) == (False, None)
 
@@ -440,3 +440,10 @@ def test_settings_that_are_private_or_lead_out_of_the_folder_are_not_readied_for
     Path("sondecast.toml").write_text(settings)
     assert run("init", "--github-pages").exit_code == 1
     assert not Path(".github").exists()
+
+
+def test_a_station_keeps_its_bands_and_a_log_is_sent_to_the_right_command():
+    Path("may.edi").write_text("[REG1TEST;1]")
+    assert "`sondecast contacts import`" in run("init", "may.edi").stderr
+    assert run("init", "JO62qm", "--band", "23cm", "--band", "2m").exit_code == 0
+    assert [*load_config().station.bands] == ["1.2G", "144"]

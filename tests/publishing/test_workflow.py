@@ -35,9 +35,8 @@ def test_the_example_workflow_publishes_once_however_many_fresh_runners_take_it(
     rig.server.resolve = StandIn().resolve
     steps = yaml.safe_load(WORKFLOW.read_text())["jobs"]["forecast"]["steps"]
     scripts = [step["run"] for step in steps if re.search("sondecast[ .]", step.get("run", ""))]
-    script = "\n".join(scripts).replace(
-        "sondecast build", f"sondecast build --max-steps 8 --mirror {rig.server.url}"
-    )
+    script = "\n".join(scripts).replace("sondecast build", "sondecast build --max-steps 8")
+    script = re.sub("sondecast (build|terrain)", rf"\g<0> --mirror {rig.server.url}", script)
     environment = os.environ | {
         "PATH": f"{Path(SONDECAST).parent}:{os.environ['PATH']}",
         "GITHUB_SERVER_URL": rig.folder.as_uri(),

@@ -63,10 +63,10 @@ def settings_text(config: Config, example: Site) -> str:
     ]
     if propagation.bounds:
         lines.append(f"bounds = {toml_value(propagation.bounds)}  # west, south, east, north")
-    if place := config.station.place:
+    if config.station.place:
         from sondecast.cli._station import station_lines
 
-        lines += ["", *station_lines(place)[:-1]]
+        lines += ["", *station_lines(config.station)[:-1]]
     return "\n".join(lines) + "\n"
 
 

@@ -13,12 +13,12 @@ from sondecast.storage.files import write_atomically
 from sondecast.units import size_text
 
 
-def write_station_settings(place: str, output: str, every_hours: int) -> None:
+def write_station_settings(station: Station, output: str, every_hours: int) -> None:
     """Write the settings of a radio amateur who has no launches, and say what comes next."""
     config = Config(
         output=output,
         soaring=Soaring(models=()),
-        station=Station(place),
+        station=station,
         propagation=MapSettings(every_hours=every_hours),
     )
     plans, costs = plans_of(PROPAGATION, config), map_cost_lines(config)
@@ -30,7 +30,7 @@ def write_station_settings(place: str, output: str, every_hours: int) -> None:
         "# The folder that is published.",
         f"output = {toml_value(output)}",
         "",
-        *station_lines(place),
+        *station_lines(station),
         "[propagation]",
         *(f"# {line}" for line in costs),
         "# The area and the models follow from your place. To choose others, remove the #.",
@@ -54,13 +54,14 @@ def write_station_settings(place: str, output: str, every_hours: int) -> None:
     write_atomically(Path(FILE_NAME), "\n".join([*lines, ""]).encode())
     west, south, east, north = bounds
     click.echo(
-        f"Wrote {FILE_NAME} for {place}, with a map of latitudes {south:g} to {north:g} and "
-        f"longitudes {west:g} to {east:g}."
+        f"Wrote {FILE_NAME} for {station.place}, with a map of latitudes {south:g} to {north:g} "
+        f"and longitudes {west:g} to {east:g}."
     )
     click.echo("\n".join(costs))
     click.echo(
         "Next:\n"
         "  sondecast run           make the map, keep it current, and open the web app\n"
+        "  sondecast contacts      import your logs, and the service explains each contact\n"
         "With no service:\n"
         "  sondecast propagation   fetch the newest runs and make the map\n"
         "  sondecast conditions    see which band opens when\n"
@@ -69,17 +70,18 @@ def write_station_settings(place: str, output: str, every_hours: int) -> None:
     )
 
 
-def station_lines(place: str) -> list[str]:
+def station_lines(station: Station) -> list[str]:
+    tables = [f"[station.bands.{toml_value(name)}]" for name in station.bands]
+    equipment = '# power = "50 W"', '# gain = "15 dBi"'
     return [
         "[station]",
         "# It is never published. The map's edges tell it only to within two degrees.",
-        f"place = {toml_value(place)}",
+        f"place = {toml_value(station.place or '')}",
         "# Paths and coverage take usual equipment. To give yours, with a table for each band:",
         '# height = "10 m"',
         '# noise = "rural"  # or city, residential, quiet',
-        "# [station.bands.144]  # the lowest band listed is the one shown first",
-        '# power = "50 W"',
-        '# gain = "15 dBi"',
+        "# The lowest band that has a table is the one shown first.",
+        *(line for table in tables or ["# [station.bands.144]"] for line in (table, *equipment)),
         "",
     ]
 

@@ -1,5 +1,7 @@
 """``sondecast init``: choose feeds for a launch list, and write a commented ``sondecast.toml``."""
 
+import csv
+import io
 import logging
 import os
 import re
@@ -33,6 +35,7 @@ _MAP_EVERY_HOURS = 6
 _LOCATOR = re.compile(r"[A-Za-z]{2}\d\d[A-Za-z\d]*")
 _POSITION = re.compile(r"[-−\d.+° ]+[NSns]?,[-−\d.+° ]+[EWew]?")
 _OWN_LIST = "launches.csv"
+_LOG_SUFFIXES = (".edi", ".adi", ".adif", ".adx", ".cbr")
 _WHAT_TO_GIVE = (
     "Name a CSV, CUP, WPT, GPX, KML, KMZ or GeoJSON file of launches, one launch like "
     "49.29,-117.18, or a radio station's locator like JO62qm"
@@ -51,6 +54,7 @@ If a download fails, `sondecast doctor` tells why."""
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, metavar="[LAUNCH_LIST | LAT,LON | LOCATOR]")
 @option.sites(help="The launch list, if LAUNCH_LIST is not given.  [default: sites.json]")
+@click.option("--name", metavar="NAME", help="Of the launch at LAT,LON.  [default: Launch]")
 @option.pick
 @option.style
 @option.near
@@ -66,6 +70,9 @@ If a download fails, `sondecast doctor` tells why."""
 @click.option("--no-map", is_flag=True, help="Make no soaring map.")
 @click.option("--propagation", is_flag=True, help="Turn the microwave propagation map on.")
 @click.option("--station", metavar="PLACE", help="Make that map round this locator or LAT,LON.")
+@click.option(
+    "--band", "bands", multiple=True, metavar="B", help="The station's band; may be repeated."
+)
 @option.model(help="Use this feed; may be repeated.")
 @click.option("--all", "every_model", is_flag=True, help="Use every feed that covers a launch.")
 @click.option(
@@ -78,6 +85,7 @@ If a download fails, `sondecast doctor` tells why."""
 def command(
     words: tuple[str, ...],
     sites: str | None,
+    name: str | None,
     names: tuple[str, ...],
     styles: tuple[str, ...],
     near: tuple[float, float, float] | None,
@@ -87,6 +95,7 @@ def command(
     no_map: bool,
     propagation: bool,
     station: str | None,
+    bands: tuple[str, ...],
     models: tuple[str, ...],
     every_model: bool,
     is_for_github: bool,
@@ -101,16 +110,17 @@ def command(
     \b
     Examples:
       sondecast init launches.csv
-      sondecast init 49.29,-117.18
-      sondecast init JO62qm
+      sondecast init 49.29,-117.18 --name Dundee
+      sondecast init JO62qm --band 2m
       sondecast init club.wpt --github-pages
       sondecast init club.cup --style takeoff --model hrrr-conus --output public/weather
     """
     from sondecast.cli._club import settings_text, top_text
     from sondecast.cli._github import NEXT_STEPS, check_for_github, write_github_files
-    from sondecast.config import FILE_NAME, Config, MapSettings, Soaring, Station
+    from sondecast.config import FILE_NAME, Config, MapSettings, Soaring, Station, StationBand
     from sondecast.feeds import USUAL_SLUGS
     from sondecast.feeds.overrides import configured_feeds
+    from sondecast.physics.radio import band
     from sondecast.sites.files import read_sites
     from sondecast.sites.waypoints import Selection
     from sondecast.soaring.build.offers import (
@@ -139,10 +149,15 @@ def command(
             launch_list, position = _OWN_LIST, launch_list
         elif not station and _LOCATOR.fullmatch(launch_list):
             launch_list, station = None, launch_list
+    if name and not position:
+        raise click.UsageError("--name is for a launch at LAT,LON; --pick chooses among a list's")
     if is_for_github and (station or propagation):
         raise click.UsageError(
             "--github-pages is for launches; the radio map needs `sondecast run`"
         )
+    if bands and not station:
+        raise click.UsageError("--band is for a radio station; give its locator too")
+    equipment = {band(it).name: StationBand() for it in bands}
     if station is not None:
         from sondecast.cli._station import write_station_settings
         from sondecast.sites.locators import parse_place
@@ -155,7 +170,8 @@ def command(
                     "launches; the map's models and area are set under [propagation]"
                 )
             _check_places(Config().sites, output or Config().output)
-            write_station_settings(station, output or Config().output, _MAP_EVERY_HOURS)
+            own = Station(station, bands=equipment)
+            write_station_settings(own, output or Config().output, _MAP_EVERY_HOURS)
             return
     if propagation and not (launch_list or sites or os.path.lexists(Config().sites)):
         raise InputError(
@@ -167,8 +183,17 @@ def command(
     _check_places(sites, output)
     if not (position or user_path(sites).exists()):
         raise InputError(f"there is no file {printable(sites)}. " * is_named + _WHAT_TO_GIVE)
+    if Path(sites).suffix.lower() in _LOG_SUFFIXES:
+        raise InputError(
+            f"{printable(sites)} is a radio log; give init your locator, like JO62qm, "
+            "and then add the log with `sondecast contacts import`"
+        )
     selection = Selection(names, styles, near, bounds)
-    with _list_of_one(position) if position else nullcontext(user_path(sites)) as path:
+    with (
+        _list_of_one(position, name or "Launch")
+        if position
+        else nullcontext(user_path(sites)) as path
+    ):
         launches, listed = read_sites(path, selection), path.read_bytes() if position else None
 
     top_hpa = column_top_hpa(launches)
@@ -202,7 +227,7 @@ def command(
             every_hours=_MAP_EVERY_HOURS,
             bounds=_bounds_around(launches) if propagation and not station else None,
         ),
-        station=Station(station),
+        station=Station(station, bands=equipment),
     )
     scheduled = configured_feeds(config)
     chosen = [offer_of(scheduled[slug], launches, area=area) for slug in slugs]
@@ -215,9 +240,9 @@ def command(
     write_atomically(Path(FILE_NAME), text.encode())
 
     count = counted(len(launches), "launch", "launches")
-    click.echo("\n".join([f"Wrote {FILE_NAME} for {count}.", *_cost_lines(chosen, others)]))
+    click.echo(f"Wrote {FILE_NAME} for {count}.")
     if position:
-        click.echo(f"The launch is in {_OWN_LIST}. Give it its name there, and add any others.")
+        click.echo(f"The launch is in {_OWN_LIST}. Add any others there.")
         if not config.propagation.enabled:
             click.echo(f"For a radio station there: sondecast init --force --station={position}")
     elif len(launches) > _NAMES_SHOWN and selection == Selection():
@@ -225,6 +250,7 @@ def command(
             "Every waypoint counts as a launch. If some are not, see them with `sondecast sites`,\n"
             "and run init again with --force and --pick, --style or --near."
         )
+    click.echo("\n".join(_cost_lines(chosen, others)))
     for offer in (it for it in chosen if it.uncovered):
         gap = f"{offer.feed.slug} does not cover {_names_text(offer.uncovered)}"
         if is_asked_for:
@@ -269,12 +295,17 @@ def _add_github_files() -> None:
 
 
 @contextmanager
-def _list_of_one(position: str) -> Iterator[Path]:
+def _list_of_one(position: str, name: str) -> Iterator[Path]:
     """Yield a temporary launch list with one place, if it can then be kept as ``_OWN_LIST``."""
     from sondecast.sites.locators import parse_place
 
     latitude, longitude, _ = parse_place(position)
-    content = f"name,latitude,longitude\nLaunch,{latitude:.5f},{longitude:.5f}\n".encode()
+    rows = [
+        ("name", "latitude", "longitude"),
+        (printable(name), f"{latitude:.5f}", f"{longitude:.5f}"),
+    ]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    content = text.getvalue().encode(errors="replace")
     own = Path(_OWN_LIST)
     if os.path.lexists(own) and not (own.is_file() and own.read_bytes() == content):
         raise InputError(f"{own} is already here; put the place in it, and give init that file")

@@ -103,10 +103,12 @@ def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server
         *(f'<link rel="stylesheet" href="{root}{static_address(name)}">' for name in styles),
         *(f'<link rel="modulepreload" href="{root}{static_address(name)}">' for name in modules),
     ]
+    has_no_board = config.station.place and config.soaring.models == ()
+    hidden_tabs = [*web.hidden_tabs, *["board"] * bool(has_no_board)]
     tabs = [
         f'<a href="{root}{each.path}"{" aria-current=page" if each == page else ""}>{each.tab}</a>'
         for each in pages
-        if each.tab and each.tab_name not in web.hidden_tabs
+        if each.tab and each.tab_name not in hidden_tabs
         if has_server or not each.needs_server
     ]
     makes_map = config.soaring.map if page.name == _THERMALS else config.propagation.enabled
