@@ -19,6 +19,7 @@ import urllib3
 from click.testing import CliRunner
 
 from sondecast.cli import sondecast
+from sondecast.clock import time_zone
 from sondecast.standin import Area, Server, StandIn
 from sondecast.wire import client
 from tests.docs.manual import PAGES, README, block, command_of, examples, flags_of
@@ -56,7 +57,7 @@ def why_not_run(example):
 def providers():
     """The Tatras for the club, and Texas and Berlin for the radio amateurs."""
     # Whatever the hour of the test, the newest run then has all of today's daylight.
-    dawn = datetime.now(UTC).replace(hour=5, minute=50)
+    dawn = datetime.now(time_zone("Europe/Warsaw")).replace(hour=5, minute=50, tzinfo=UTC)
     tatras = StandIn(Area(19.9, 49.2, 20, 49.3), dawn)
     texas = StandIn(Area(-97.5, 32.8, -96.4, 33.3))
 
