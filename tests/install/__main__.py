@@ -96,6 +96,20 @@ def check_build(sondecast, cwd, **how):
     assert "Kasprowy" in (cwd / "kasprowy.svg").read_text()
 
 
+def check_github_pages(sondecast, cwd, **how):
+    """The wheel that ``init`` packs for the workflow has all that was installed."""
+    (club := cwd / "club").mkdir()
+    subprocess.run([*sondecast, "init", "46.6,7.8", "--github-pages"], check=True, cwd=club, **how)
+    (wheel,) = club.glob(".github/sondecast-*.whl")
+    pip = [cwd / "venv/bin/pip", "--quiet", "install", "--no-deps", "--no-compile", "--target"]
+    subprocess.run([*pip, cwd / "runner", wheel], check=True)
+    (installed,) = cwd.glob("venv/lib/*/site-packages/sondecast")
+    subprocess.run(
+        ["diff", "-r", "-x", "__pycache__", installed, cwd / "runner/sondecast"], check=True
+    )
+    assert (installed / "constraints.txt").read_text() == (CHECKOUT / "constraints.txt").read_text()
+
+
 def main(way="wheel", python=sys.executable):
     folder = Path(tempfile.mkdtemp(prefix="sondecast-install-"))
     try:
@@ -104,6 +118,7 @@ def main(way="wheel", python=sys.executable):
         how = {"cwd": folder, "env": environment, "text": True}
         timings = check_demo(sondecast, **how)
         check_build(sondecast, **how)
+        check_github_pages(sondecast, **how)
         assert not [*package.rglob("*.nbi")], "the package's folder was written to"
     finally:
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)

@@ -165,7 +165,7 @@ def _survey(build: Build, client: Client, has_new_cells: bool = False) -> bool:
         held = build.tree.document(name, site_context.SiteContext)
         if is_fresh(held, build.sites, build.version) and not has_new_cells:
             return False
-        update.run(Client(client.mirror and str(client.mirror), patience=patience))
+        update.run(Client(str(client.mirror or ""), patience=patience))
     except (SondecastError, OSError) as error:
         log.warning("%s; the next cycle tries again", describe(error))
     return True

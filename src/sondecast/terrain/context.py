@@ -87,7 +87,7 @@ class ContextUpdate:
                 "the ground is SYNTHETIC: it is marked so, and no forecast uses its heights"
             )
         if entries := known | found:
-            self._write(self._context(entries), before)
+            self._write(self._context(entries, before), before)
         self._report_failures(is_total=not entries)
 
     def _measure(self, sites: Sequence[Site], client: "Client") -> dict[str, SiteEntry]:
@@ -122,13 +122,15 @@ class ContextUpdate:
             )
         return found
 
-    def _context(self, entries: dict[str, SiteEntry]) -> SiteContext:
+    def _context(self, entries: dict[str, SiteEntry], before: SiteContext | None) -> SiteContext:
         """Make the document for the launches that have an entry, in their order, with new flags."""
         sites, listed = [site for site in self.sites if site.slug in entries], {}
         for site, grounds in zip(sites, _published_grounds(self.path.parent, sites), strict=True):
             entry, point = entries[site.slug], Point(site.latitude, site.longitude)
             # A machine that starts with an empty disk has only the models that it has just built.
-            others = (it for it in entry.model_flags if not (self.path.parent / it.model).exists())
+            earlier = before.sites.get(site.slug) if before else None
+            held = earlier.model_flags if earlier and earlier.place == point else []
+            others = (it for it in held if not (self.path.parent / it.model).exists())
             flags = sorted([*others, *model_flags(site, entry, grounds)], key=lambda it: it.model)
             listed[site.slug] = replace(
                 entry,
