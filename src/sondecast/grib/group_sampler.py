@@ -8,7 +8,14 @@ so a table gives them for a whole byte at once, whatever the width of the values
 import numpy as np
 from numba import types
 
-from sondecast.grib.group_unpacker import GROUPS, advance, is_marked_missing, overruns, read_group
+from sondecast.grib.group_unpacker import (
+    GROUPS,
+    STRIDE,
+    advance,
+    is_marked_missing,
+    overruns,
+    spread,
+)
 from sondecast.grib.groups import MAX_WIDTH, MISSING, Groups
 from sondecast.grib.jit import (
     INTEGERS,
@@ -17,6 +24,8 @@ from sondecast.grib.jit import (
     Integers,
     Octets,
     bits_ending_at,
+    borrowed,
+    helper,
     index,
     inlined,
     kernel,
@@ -26,6 +35,10 @@ _READ_BYTES = MAX_READ_BITS // 8
 _ROW = _READ_BYTES * 256
 _LOW_HALF = 0xFFFFFFFF
 
+# The groups' three tables are unpacked a batch at a time, which is quicker than entry by entry.
+_BATCH = 256
+_REFERENCES, _WIDTHS, _LENGTHS, _TABLES_END = (row * (_BATCH + STRIDE) for row in range(4))
+
 
 def _sum_table() -> Integers:
     """Return ``weighted sum << 32 | plain sum``, by width, byte of the word and its content."""
@@ -34,85 +47,135 @@ def _sum_table() -> Integers:
     bit_worth = (((from_last + 1) << 32) + 1) << place
     byte_bits = (np.arange(256) >> np.arange(8)[:, None]) & 1
     table: Integers = bit_worth.reshape(-1, 8) @ byte_bits
-    return table.ravel()
+    return table.reshape(-1, _ROW)
 
 
 _SUMS = _sum_table()
-# A group of width 0 has no bits, so one "read" takes all of it.
-_VALUES_PER_READ = np.array([2**40] + [MAX_READ_BITS // w for w in range(1, MAX_WIDTH + 1)])
+_VALUES_PER_READ = MAX_READ_BITS // np.arange(MAX_WIDTH + 1).clip(1)
 
 
 def sample(octets: Octets, groups: Groups, positions: Integers, out: Integers) -> bool:
     """Fill ``out`` for ascending positions. Return whether the groups add up to the field."""
-    return _sample(octets, groups, _SUMS, _VALUES_PER_READ, positions, out)
+    return _sample(octets, groups, _SUMS, positions, out, np.empty(_TABLES_END, np.int64))
 
 
 @inlined
-def _sums_of(word: int, sums: Integers, row: int) -> tuple[int, int]:
+def _read_tables(octets: Octets, groups: Groups, first: int, count: int, tables: Integers) -> None:
+    """Unpack the references, widths and lengths of the ``count`` groups after the ``first``."""
+    for row, at, bits, least in (
+        (_REFERENCES, groups.references_at, groups.reference_bits, 0),
+        (_WIDTHS, groups.widths_at, groups.width_bits, groups.least_width),
+        (_LENGTHS, groups.lengths_at, groups.length_bits, 0),
+    ):
+        spread(octets, at + first * bits, bits, count, least, tables, row)
+    for slot in range(_LENGTHS, _LENGTHS + count):
+        tables[index(slot)] = groups.least_length + groups.length_step * tables[index(slot)]
+    if first + count == groups.count_of_groups:
+        tables[index(_LENGTHS + count - 1)] = groups.last_length
+
+
+@inlined
+def _group(tables: Integers, slot: int) -> tuple[int, int, int]:
+    """Return the reference, width and length of one of the batch's groups."""
+    return tables[index(slot)], tables[index(_WIDTHS + slot)], tables[index(_LENGTHS + slot)]
+
+
+@inlined
+def _sums_of(word: int, sums: Integers) -> tuple[int, int]:
     both = 0
     for byte in range(_READ_BYTES):
-        both += sums[index(row + 256 * byte + ((word >> 8 * byte) & 255))]
+        both += sums[index(256 * byte + ((word >> 8 * byte) & 255))]
     return both & _LOW_HALF, (both >> 32) & _LOW_HALF
 
 
-@kernel((OCTETS, GROUPS, INTEGERS, INTEGERS, INTEGERS, types.int64[::1]))
+@helper
+def _leap(
+    octets: Octets,
+    groups: Groups,
+    sums: Integers,
+    tables: Integers,
+    slots: tuple[int, int],
+    bit: int,
+    room: int,
+) -> tuple[int, int, int, int, int]:
+    """Pass over the sound groups among ``slots`` that fit within ``room`` values.
+
+    Return the next slot and bit, how many values were passed, and their plain and weighted sums.
+    Nearly all of a sample's time goes here, and a loop of its own stays in the registers.
+    """
+    octets, sums, tables = borrowed(octets), borrowed(sums), borrowed(tables)
+    slot, stop = slots
+    passed = total = moment = 0
+    while slot < stop:
+        reference, width, length = _group(tables, slot)
+        unread = width * length
+        if (passed + length > room) | (width > MAX_WIDTH) | (bit + unread > groups.end):
+            break
+        slot, passed, bit = slot + 1, passed + length, bit + unread
+        # K is not known yet, so values are weighted as if it were 0. The end makes up for that.
+        total += reference * length
+        moment += reference * ((length * (length + 1) >> 1) - length * passed)
+        # From the group's end backwards, as the table weighs a word's values from its last.
+        most, end_bit, end = _VALUES_PER_READ[index(width)], bit, passed
+        while True:
+            word = bits_ending_at(octets, end_bit, min(unread, most * width))
+            plain, weighted = _sums_of(word, sums[index(width)])
+            total += plain
+            moment += weighted - plain * end
+            unread, end_bit, end = unread - most * width, end_bit - most * width, end - most
+            if unread <= 0:
+                break
+    moment += total * passed + groups.least_difference * (passed * (passed + 1) >> 1)
+    return slot, bit, passed, total + groups.least_difference * passed, moment
+
+
+@kernel((OCTETS, GROUPS, types.int64[:, ::1], INTEGERS, types.int64[::1], types.int64[::1]))
 def _sample(
     octets: Octets,
     groups: Groups,
     sums: Integers,
-    values_per_read: Integers,
     positions: Integers,
     out: Integers,
+    tables: Integers,
 ) -> bool:
+    octets, sums, tables = borrowed(octets), borrowed(sums), borrowed(tables)
     position = seen = value = slope = found = 0
-    bit, number = groups.packed_at, 1
-    while number <= groups.count_of_groups and found < len(positions):
-        # Leap over the groups that end before the next wanted value.
-        leap_to = positions[found] if seen >= groups.order and not groups.missing_markers else -1
-        while True:
-            reference, width, length = read_group(octets, groups, number)
+    bit = groups.packed_at
+    for first in range(0, groups.count_of_groups, _BATCH):
+        # For a plain 0, Numba would compile each helper a second time.
+        slot: int = np.int64(0)  # type: ignore[assignment]
+        count = min(_BATCH, groups.count_of_groups - first)
+        _read_tables(octets, groups, first, count, tables)
+        while slot < count and found < len(positions):
+            if seen >= groups.order and not groups.missing_markers:
+                slot, bit, passed, plain, weighted = _leap(
+                    octets, groups, sums, tables, (slot, count), bit, positions[found] - position
+                )
+                position += passed
+                value += passed * slope + weighted if groups.order == 2 else plain
+                slope += plain
+                if slot == count:
+                    break
+
+            reference, width, length = _group(tables, slot)
             if overruns(groups, position, bit, width, length):
                 return False
-            if position + length > leap_to or number == groups.count_of_groups:
-                break
-            left, most = length, values_per_read[index(width)]
-            climb, bend = 0, 0
-            while True:
-                count = min(left, most)
-                bit += count * width
-                word = bits_ending_at(octets, bit, count * width)
-                plain, weighted = _sums_of(word, sums, width * _ROW)
-                climb += count * bend + weighted
-                bend += plain
-                left -= count
-                if left == 0:
-                    break
-            shared = reference + groups.least_difference
-            bend += length * shared
-            if groups.order == 2:
-                value += length * slope + climb + shared * (length * (length + 1) >> 1)
-                slope += bend
-            else:
-                value += bend
+            for _ in range(length):
+                bit += width
+                packed = bits_ending_at(octets, bit, width)
+                missing = is_marked_missing(groups, reference, width, packed)
+                if not missing:
+                    value, slope = advance(groups, seen, value, slope, reference + packed)
+                    seen += 1
+                if found < len(positions) and position == positions[found]:
+                    out[found] = MISSING if missing else value
+                    found += 1
+                position += 1
+            slot += 1
+
+        # GRIB has no checksum, but a damaged table rarely still adds up, and finishing it is cheap.
+        for rest in range(slot, count):
+            _, width, length = _group(tables, rest)
             position += length
-            number += 1
-
-        for _ in range(length):
-            bit += width
-            packed = bits_ending_at(octets, bit, width)
-            missing = is_marked_missing(groups, reference, width, packed)
-            if not missing:
-                value, slope = advance(groups, seen, value, slope, reference + packed)
-                seen += 1
-            if found < len(positions) and position == positions[found]:
-                out[found] = MISSING if missing else value
-                found += 1
-            position += 1
-        number += 1
-
-    # GRIB has no checksum, but a damaged table rarely still adds up, and finishing it is cheap.
-    for rest in range(number, groups.count_of_groups + 1):
-        _, width, length = read_group(octets, groups, rest)
-        position += length
-        bit += width * length
+            bit += width * length
     return position == groups.values and bit <= groups.end

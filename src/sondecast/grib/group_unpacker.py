@@ -29,7 +29,7 @@ Values = NDArray[np.floating[Any]]
 
 # Differences wait in a buffer that fits the first-level cache, so that each loop stays simple.
 _BUFFER = 2048
-_STRIDE = 8
+STRIDE = 8
 
 
 @inlined
@@ -82,7 +82,8 @@ def advance(groups: Groups, seen: int, value: int, slope: int, coded: int) -> tu
 
 def unpack(octets: Octets, groups: Groups, scaling: Scaling, out: Values) -> bool:
     """Fill ``out`` with (X·binary + reference)·decimal. Return whether the groups add up."""
-    return bool(_compiled_for(out.dtype)(octets, groups, scaling, out))
+    waiting = np.empty(_BUFFER + STRIDE, np.int64)
+    return bool(_compiled_for(out.dtype)(octets, groups, scaling, out, waiting))
 
 
 def leading_groups(octets: Octets, groups: Groups, values: int) -> Groups:
@@ -113,19 +114,19 @@ def _measure(octets: Octets, groups: Groups, values: int) -> tuple[int, int, int
 @cache
 def _compiled_for(dtype: np.dtype[Any]) -> Any:
     scaling = types.UniTuple(types.float64, 3)
-    return kernel((OCTETS, GROUPS, scaling, from_dtype(dtype)[::1]))(_unpack)
+    return kernel((OCTETS, GROUPS, scaling, from_dtype(dtype)[::1], types.int64[::1]))(_unpack)
 
 
 @inlined
-def _spread(
+def spread(
     octets: Octets, bit: int, width: int, count: int, base: int, into: Integers, at: int
 ) -> None:
     """Write ``base`` plus each packed value. Up to seven more slots may be overwritten."""
-    reach = _STRIDE * width
+    reach = STRIDE * width
     if reach <= 2 * MAX_READ_BITS and bit + width * count + reach <= 8 * len(octets):
         # Whole strides mispredict far fewer branches than one loop per short group.
-        mask, half = (1 << width) - 1, _STRIDE // 2
-        for start in range(at, at + count, _STRIDE):
+        mask, half = (1 << width) - 1, STRIDE // 2
+        for start in range(at, at + count, STRIDE):
             front = bits_ending_at(octets, bit + half * width, half * width)
             bit += reach
             back = bits_ending_at(octets, bit, half * width)
@@ -167,9 +168,10 @@ def _flush(
     return value, slope
 
 
-def _unpack(octets: Octets, groups: Groups, scaling: Scaling, out: Values) -> bool:
+def _unpack(
+    octets: Octets, groups: Groups, scaling: Scaling, out: Values, waiting: Integers
+) -> bool:
     binary, offset, decimal = scaling
-    waiting = np.empty(_BUFFER + _STRIDE, np.int64)
     position = seen = value = slope = held = 0
     bit = groups.packed_at
     for number in range(1, groups.count_of_groups + 1):
@@ -190,7 +192,7 @@ def _unpack(octets: Octets, groups: Groups, scaling: Scaling, out: Values) -> bo
             continue
         while length:
             count = min(length, _BUFFER - held)
-            _spread(octets, bit, width, count, reference + groups.least_difference, waiting, held)
+            spread(octets, bit, width, count, reference + groups.least_difference, waiting, held)
             bit += count * width
             position += count
             held += count
