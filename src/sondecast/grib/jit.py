@@ -40,7 +40,10 @@ _HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(signature: Any) -> Callable[[Function], Function]:
-    """Return a decorator that compiles an entry point at once, or loads it from the cache."""
+    """Return a decorator that compiles an entry point at once, or loads it from the cache.
+
+    Hand it its work space. One that makes arrays loads all of Numba's array functions with it.
+    """
 
     def compile_kernel(function: Function) -> Function:
         # Numba watches only the kernel's own file, but names the cache's files after the kernel.

@@ -320,22 +320,46 @@ def _write_out(block: _Block, out: NDArray[np.int32]) -> None:
             out[index(first + x)] *= 1 - 2 * is_negative
 
 
-_TABLE = types.int64[:, ::1]
-
-
-@kernel((OCTETS, _TABLE, _TABLE, types.int32[::1]))
 def decode(body: Octets, segments: Integers, shapes: Integers, out: NDArray[np.int32]) -> bool:
     """Fill a zeroed ``out`` with each block's coefficients. Return false if one is damaged."""
+    most = segments.max(axis=0, initial=0)
+    size = ((shapes[:, 0] + 2) * ((shapes[:, 1] + 3) // 4 + 2)).max(initial=0)
+    columns = np.empty(size, np.int64)
+    bit_planes = np.empty(((most[PASSES] + 2) // 3, size), np.uint16)
+    states, words = np.empty_like(_INITIAL_STATES), np.empty(most[LENGTH] // 4 + 2, np.uint64)
+    return _decode(body, segments, shapes, out, columns, bit_planes, states, words)
+
+
+_TABLE = types.int64[:, ::1]
+_WORK_SPACE = types.int64[::1], types.uint16[:, ::1], types.uint64[::1], types.uint64[::1]
+
+
+@kernel((OCTETS, _TABLE, _TABLE, types.int32[::1], *_WORK_SPACE))
+def _decode(
+    body: Octets,
+    segments: Integers,
+    shapes: Integers,
+    out: NDArray[np.int32],
+    columns: Integers,
+    bit_planes: NDArray[np.uint16],
+    states: _Words,
+    words: _Words,
+) -> bool:
     for block in range(len(segments)):
         if segments[block, PASSES] == 0:
             continue
         width, height = shapes[block, 0], shapes[block, 1]
         offset, length = segments[block, OFFSET], segments[block, LENGTH]
-        columns = np.zeros((width + 2) * ((height + 3) // 4 + 2), np.int64)
-        bit_planes = np.zeros(((segments[block, PASSES] + 2) // 3, len(columns)), np.uint16)
-        words = np.empty(length // 4 + 2, np.uint64)
-        coded_bits = _unstuff(body[offset : offset + length], words)
-        work = columns, bit_planes, np.copy(_INITIAL_STATES), words, width, height
+        planes, coded = bit_planes[: (segments[block, PASSES] + 2) // 3], words[: length // 4 + 2]
+        for at in range(len(columns)):
+            columns[index(at)] = 0
+        for plane in range(len(planes)):
+            for at in range(len(columns)):
+                planes[index(plane), index(at)] = 0
+        for context in range(len(states)):
+            states[context] = _INITIAL_STATES[context]
+        coded_bits = _unstuff(body[offset : offset + length], coded)
+        work = columns, planes, states, coded, width, height
         if abs(_run_passes(work, shapes[block, 2]) - coded_bits) > _SLACK_BITS:
             return False
         _write_out(work, out[shapes[block, 3] :])

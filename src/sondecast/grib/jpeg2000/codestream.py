@@ -34,6 +34,7 @@ SEGMENT_COLUMNS = 4
 _UNKNOWN = -1
 _MOST_ZERO_BIT_PLANES = 64
 _MOST_LENGTH_BITS = 32
+_MOST_TIERS = 32
 
 
 class SubBand(NamedTuple):
@@ -142,10 +143,16 @@ def _passes(body: Octets, at_bit: int) -> tuple[int, int]:
 
 
 @helper
-def _read_band(body: Octets, at_bit: int, precinct: Integers, segments: Integers) -> int:
+def _read_band(
+    body: Octets,
+    at_bit: int,
+    precinct: Integers,
+    segments: Integers,
+    tiers: Integers,
+    trees: Integers,
+) -> int:
     """Read one band's part of a header. Return the position after it, or −1 if it is impossible."""
     first, across, down, stride = precinct[0], precinct[1], precinct[2], precinct[3]
-    tiers = np.empty((32, 2), np.int64)
     nodes = tier = 0
     while True:
         width, height = -(-across >> tier), -(-down >> tier)
@@ -155,7 +162,7 @@ def _read_band(body: Octets, at_bit: int, precinct: Integers, segments: Integers
             break
     # Above the root stands one more node, settled at zero.
     tiers[tier, 0], tiers[tier, 1] = nodes, 1
-    inclusion, zero_bit_planes = np.empty(nodes + 1, np.int64), np.empty(nodes + 1, np.int64)
+    inclusion, zero_bit_planes = trees[0], trees[1]
     for node in range(nodes + 1):
         inclusion[node] = zero_bit_planes[node] = _UNKNOWN if node < nodes else 0
 
@@ -182,7 +189,6 @@ def _read_band(body: Octets, at_bit: int, precinct: Integers, segments: Integers
     return at_bit
 
 
-@kernel((OCTETS, types.int64[:, :, ::1], types.int64[:, ::1], types.int64))
 def locate_blocks(
     body: Octets, precincts: Integers, segments: Integers, at: int
 ) -> tuple[int, int]:
@@ -190,12 +196,25 @@ def locate_blocks(
 
     Return where the last packet's header ends, and where its blocks do: −1 if it is impossible.
     """
+    # Each tier of a tag tree has at most two thirds of the nodes of the one below.
+    trees = np.empty((2, 3 * len(segments) + 1), np.int64)
+    tiers = np.empty((_MOST_TIERS, 2), np.int64)
+    return _locate_blocks(body, precincts, segments, at, tiers, trees)
+
+
+_TABLE = types.int64[:, ::1]
+
+
+@kernel((OCTETS, types.int64[:, :, ::1], _TABLE, types.int64, _TABLE, _TABLE))
+def _locate_blocks(
+    body: Octets, precincts: Integers, segments: Integers, at: int, tiers: Integers, trees: Integers
+) -> tuple[int, int]:
     body, header_end = borrowed(body), at
     for packet in range(len(precincts)):
         has_data, at_bit = _read_bits(body, 8 * at, 1)
         for band in range(3):
             if has_data and precincts[packet, band, 1] * precincts[packet, band, 2]:
-                at_bit = _read_band(body, at_bit, precincts[packet, band], segments)
+                at_bit = _read_band(body, at_bit, precincts[packet, band], segments, tiers, trees)
                 if at_bit < 0:
                     return -1, -1
         at = header_end = (at_bit + 7) >> 3
