@@ -11,7 +11,8 @@ import scipy.spatial
 from sondecast import grib
 from sondecast.errors import InputError
 from sondecast.feeds.dwd import D2_DOMAIN
-from sondecast.grib.grid import cell_centres
+from sondecast.grib import mesh as mesh_module
+from sondecast.grib.grid import _remembered_placement, cell_centres
 from sondecast.grib.mesh import MOST_RESAMPLED_CELLS, _lattice_over
 from sondecast.harvest.plan import _within_outline
 from sondecast.harvest.readings import Area, Points
@@ -75,7 +76,13 @@ def test_interlaken_is_cell_464037_and_places_beyond_the_mesh_have_no_cell():
     ],
     ids=["ICON-D2", "Europe", "date line", "north pole", "south pole"],
 )
-def test_a_place_has_the_value_of_the_nearest_centre_and_the_next_three_round_it(files, lats, lons):
+@pytest.mark.parametrize("comparisons", [0, 10**9], ids=["in a tree", "by comparing"])
+def test_a_place_has_the_value_of_the_nearest_centre_and_the_next_three_round_it(
+    files, lats, lons, comparisons, monkeypatch
+):
+    monkeypatch.setattr(mesh_module, "_MOST_COMPARISONS", comparisons)
+    mesh_module._remembered_corners.cache_clear()
+    _remembered_placement.cache_clear()
     lats, lons = np.linspace(*lats, 9), np.random.default_rng(1).uniform(*lons, 9)
     field, cosines = located(*files), nearness(files, lats, lons)
     indexes = field.grid.locate(lats, lons).indexes
@@ -86,7 +93,7 @@ def test_a_place_has_the_value_of_the_nearest_centre_and_the_next_three_round_it
     assert ours == pytest.approx(-np.partition(-cosines, range(4))[:, :4], abs=1e-8)
 
 
-def test_a_few_launches_are_found_without_a_tree_of_the_whole_mesh(monkeypatch):
+def test_a_clubs_launches_need_no_tree_and_many_places_none_of_the_whole_mesh(monkeypatch):
     sizes, tree = [], scipy.spatial.cKDTree
     monkeypatch.setattr(
         scipy.spatial,
@@ -94,9 +101,9 @@ def test_a_few_launches_are_found_without_a_tree_of_the_whole_mesh(monkeypatch):
         lambda cells, **how: sizes.append(len(cells)) or tree(cells, **how),
     )
     field = located.__wrapped__(*D2)
-    for _ in range(3):
-        assert np.isfinite(field.sample(np.linspace(46, 47, 40), np.linspace(6, 9, 40))).all()
-    assert 0 < len(sizes) <= 2
+    for count, trees in ((40, 0), (2000, 1), (2000, 1)):
+        assert np.isfinite(field.sample(np.linspace(46, 47, count), np.linspace(6, 9, count))).all()
+        assert len(sizes) == trees
     assert max(sizes) < field.grid.points / 5
 
 

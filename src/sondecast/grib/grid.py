@@ -1,5 +1,7 @@
 """Find places on a field's grid, and cut rectangles of cells out of it."""
 
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 Indexes = NDArray[np.int64]
 
 _MAX_CACHED_PLACES = 20_000
+_searching_a_mesh = threading.Lock()
 # Headers round their corners, which can leave a global grid's last cells just short of the pole.
 _POLE_LAT = 89.999
 
@@ -218,7 +221,9 @@ class Grid:
             raise ValueError(f"{len(lats)} latitudes do not pair with {len(lons)} longitudes")
         if len(lats) > _MAX_CACHED_PLACES:
             return located.place(lats, lons)
-        return _remembered_placement(located, lats.tobytes(), lons.tobytes())
+        # Threads that ask at once would each search the mesh, before the first had its answer.
+        with _searching_a_mesh if self.mesh else nullcontext():
+            return _remembered_placement(located, lats.tobytes(), lons.tobytes())
 
 
 @dataclass(frozen=True)

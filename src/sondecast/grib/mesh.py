@@ -5,8 +5,9 @@ A mesh's messages only name it. Where its cells lie is given by two fields of th
 
 import math
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -35,15 +36,19 @@ _COORDINATES = {(0, 191, 1): "CLAT", (0, 191, 2): "CLON"}
 _REACH_SPACINGS = 1.5
 _CORNERS = 4
 _SPACING_SAMPLES, _SPACING_NEIGHBOURS = 9, 12
-# Space is cut into cubes of 50 km, and only the cells in cubes beside a place go into a tree.
+# Space is cut into cubes of 50 km, and only the cells in cubes beside a place are searched.
 _CUBES_ACROSS = 256
 _CUBE_STRIDES = np.array([_CUBES_ACROSS**2, _CUBES_ACROSS, 1], np.int32)
 _CUBES_BESIDE = np.array([*product((-1, 0, 1), repeat=3)]) @ _CUBE_STRIDES
 # Spread over the whole earth, fewer cells than this would reach beyond the next cube.
 _FEWEST_CELLS_FOR_CUBES = 500_000
 _CELLS_AT_ONCE = 2**17
+# Up to this many pairs of a place and a cell, comparing them all is quicker than loading SciPy.
+_MOST_COMPARISONS = 20_000_000
 
 _Degrees = NDArray[np.float32]
+_Search = Callable[[Floats], tuple[Floats, Indexes]]
+"""From unit vectors to their chords and their nearest centres' numbers, as ``[place, rank]``."""
 
 
 @dataclass(frozen=True)
@@ -153,21 +158,18 @@ class Mesh:
 
         Beyond ``within`` earth radii, the chord is infinite and the index −1.
         """
-        from scipy.spatial import cKDTree
-
         places = np.flatnonzero((np.abs(lats) <= 90) & np.isfinite(lons))
         cells = self._cells_near(lats[places], lons[places])
         centres = np.empty((len(cells), 3))
         for part in _parts(len(cells)):
             centres[part] = _unit_vectors(*self._centres(cells[part]))
-        tree = cKDTree(centres, leafsize=32, balanced_tree=False, compact_nodes=False)
+        is_few = count < len(cells) and len(places) * len(cells) <= _MOST_COMPARISONS
+        search = (_comparing if is_few else _in_tree)(centres, count, within)
         chords, indexes = np.full((count, len(lats)), np.inf), np.full((count, len(lats)), -1)
-        cells, ranks = np.append(cells, -1), [*range(1, count + 1)]
         for part in _parts(len(places)):
             some = places[part]
-            vectors = _unit_vectors(lats[some], lons[some])
-            apart, found = tree.query(vectors, ranks, distance_upper_bound=within)
-            chords[:, some], indexes[:, some] = apart.T, cells[found.T]
+            apart, found = search(_unit_vectors(lats[some], lons[some]))
+            chords[:, some], indexes[:, some] = apart.T, np.append(cells, -1)[found.T]
         return chords, indexes
 
     def _cells_near(self, lats: Floats, lons: Floats) -> Indexes:
@@ -233,6 +235,28 @@ class Resampled:
     def cut(self, values: NDArray[Any]) -> NDArray[Any]:
         """Return the grid's values, flat and row by row, with NaN off the mesh."""
         return np.where(self.indexes < 0, np.nan, values[self.indexes])
+
+
+def _in_tree(centres: Floats, count: int, within: float) -> _Search:
+    from scipy.spatial import cKDTree
+
+    tree = cKDTree(centres, leafsize=32, balanced_tree=False, compact_nodes=False)
+    return partial(tree.query, k=[*range(1, count + 1)], distance_upper_bound=within)
+
+
+def _comparing(centres: Floats, count: int, within: float) -> _Search:
+    """Return a search that answers as a tree does, by comparing each place with every centre."""
+    opposite = np.ascontiguousarray(-centres.T)
+
+    def search(vectors: Floats) -> tuple[Floats, Indexes]:
+        found = np.array([(it @ opposite).argpartition(count)[:count].copy() for it in vectors])
+        chords = np.linalg.norm(centres[found] - vectors[:, None], axis=-1)
+        found = np.take_along_axis(found, chords.argsort(), axis=1)
+        chords.sort()
+        is_within = chords < within
+        return np.where(is_within, chords, np.inf), np.where(is_within, found, len(centres))
+
+    return search
 
 
 @lru_cache(maxsize=4)
