@@ -8,6 +8,7 @@ import pytest
 
 from sondecast.standin import Server, faults
 from sondecast.wire import AbsentError, ByteRange, Client, ContentError, FetchError, Patience
+from sondecast.wire.routing import Gate
 
 FILE = bytes(range(256)) * 40
 URL = "https://data.example/folder/file"
@@ -147,3 +148,16 @@ def test_cancelling_ends_a_stalled_download(server):
         client.cancel()
         with pytest.raises(FetchError, match="cancelled"):
             download.result()
+
+
+def test_threads_at_a_shared_gate_never_sleep_while_it_has_a_slot_for_each(tmp_path):
+    gate, waits_s = Gate(4, tmp_path), []
+
+    def pass_through(_):
+        with gate.slot(waits_s.append):
+            pass
+
+    with ThreadPoolExecutor(4) as pool:
+        [*pool.map(pass_through, range(200))]
+    assert not any(waits_s)
+    assert len([*tmp_path.iterdir()]) == 4

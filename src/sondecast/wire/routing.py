@@ -6,7 +6,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -30,7 +30,7 @@ class Gate:
         """With a ``shared`` folder, the slots are locked files there, for every process."""
         self.size, self._shared = size, shared
         self._slots = threading.BoundedSemaphore(size)
-        self._numbers = cycle(range(size))
+        self._numbers, self._looking = cycle(range(size)), threading.Lock()
         self.shut_until = 0.0
         """No request goes before this, as the host has asked."""
         self.has_answered = False
@@ -47,10 +47,16 @@ class Gate:
     def slot(self, wait: Callable[[float], None]) -> Iterator[None]:
         """Hold one of the slots, waiting for it with ``wait``, which may raise to give up."""
         with self._slots, ExitStack() as held:
-            # A state folder that cannot be written leaves each process its own gate.
-            with suppress(OSError):
-                if self._shared:
+            if self._shared:
+                # Our own threads queue here, or they would poll for each other at the folder.
+                while not self._looking.acquire(timeout=_POLL_S):
+                    wait(0)
+                try:
                     held.callback(os.close, self._shared_slot(self._shared, wait))
+                except OSError:
+                    pass  # A state folder that cannot be written leaves each process its own gate.
+                finally:
+                    self._looking.release()
             yield
 
     def _shared_slot(self, folder: Path, wait: Callable[[float], None]) -> int:
