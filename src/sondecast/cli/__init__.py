@@ -115,6 +115,7 @@ def prepare_process() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # By default, Python would look for garbage hundreds of times while the libraries load.
     gc.set_threshold(20_000)
+    gc.freeze()  # It restarts the count, which spares a short command a second look at them all.
     # Looking for garbage among the libraries' objects would add a fifth of a second to every exit.
     atexit.register(gc.freeze)
 

@@ -91,9 +91,9 @@ class PartReader:
         size = listed.size if listed else needs.message_bytes if needs else None
         ranges = [ByteRange(0, FIRST_GUESS_BYTES - 1)]
         if needs:
-            host = self._session.first_host(url)
-            takes_several = not (listed or self._session.shortcomings.has(host, SEVERAL_RANGES))
-            ranges = needs.opening(takes_several, listed and listed.size)
+            session = self._session
+            one_only = listed or session.shortcomings.has(session.first_host(url), SEVERAL_RANGES)
+            ranges = needs.opening(not one_only, listed and listed.size)
         # A file that was small may be large at this step, as rain is.
         if size is None or (not listed and size <= FIRST_GUESS_BYTES):
             return ranges

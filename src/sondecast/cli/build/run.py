@@ -33,7 +33,6 @@ from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.coverage import map_models
 from sondecast.soaring.build.cycle import CycleOutcome, build_files, run_cycle, runnable
 from sondecast.soaring.build.events import BuildEvent, event_text
-from sondecast.soaring.build.offers import day_text, offer_of
 from sondecast.soaring.build.output import LOCAL_MODEL
 from sondecast.soaring.build.settings import Build, WantedMap
 from sondecast.sphere import Bounds
@@ -124,6 +123,8 @@ def run_build(
         if not built or is_dry_run:
             click.echo(_dry_run_text(build, built, sites, output))
             if feeds and config.soaring.models:
+                from sondecast.soaring.build.offers import day_text, offer_of
+
                 costs = {
                     feed.slug: offer_of(feed, launches, area=bounds).mib_a_day for feed in feeds
                 }
