@@ -19,6 +19,7 @@ from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import InputError
 from sondecast.jobs.job import Settings
 from sondecast.jobs.status.report import Gap
+from sondecast.language import spoken
 from sondecast.standin import Area, Server, StandIn
 from sondecast.web import status as status_routes
 from sondecast.web.access import kept_key
@@ -85,6 +86,14 @@ def test_the_public_status_has_the_sweep_and_no_name_path_or_error(site, monkeyp
         assert public.json()[name] == whole.json()[name]
     assert public.json()["gaps"][0]["reason"] == "HTTP 500 from the provider"
     assert public.json()["alerts"][0].startswith("gfs: ")
+
+
+def test_a_kept_status_is_not_given_to_a_reader_of_another_language(site, monkeypatch):
+    monkeypatch.setattr(
+        status_routes, "read_status", lambda *_: replace(TROUBLED, headlines=[spoken()])
+    )
+    for wanted in ("de", "en", "fr", "de"):
+        assert get(f"{site}api/status.json?lang={wanted}").json()["alerts"] == [wanted]
 
 
 def test_the_link_sets_a_cookie_for_the_sites_own_prefix_and_leads_only_to_its_pages(site):
