@@ -8,7 +8,7 @@ import urllib3
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from sondecast.config import MapSettings, Web
+from sondecast.config import MapSettings, Soaring, Station, Web
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.jobs.status import report as service
 from sondecast.web import status as status_routes
@@ -59,6 +59,13 @@ def test_a_club_can_hide_the_tabs_that_it_has_no_use_for(club, serve, visit):
     config = replace(club.config, web=Web(hidden_tabs=("map", "path", "contacts")))
     page = visit(f"{serve(club.tree, config, NOW)}guide/", now=NOW).page
     assert page.locator(".masthead nav a").all_inner_texts() == ["Launches", "Guide", "Status"]
+
+
+def test_a_station_with_no_windgrams_has_no_tab_for_launches(club, serve):
+    config = replace(club.config, soaring=Soaring(models=()), station=Station("JO62qm"))
+    html = urllib3.request("GET", f"{serve(club.tree, config, NOW)}guide/").data.decode()
+    tabs = re.search(r"<nav.*?</nav>", html, re.DOTALL)[0]
+    assert ("Launches" in tabs, "Propagation" in tabs) == (False, True)
 
 
 @pytest.mark.parametrize("sign", ["a map", "a logbook"])
