@@ -66,6 +66,9 @@ def source_messages() -> Catalog:
 def write_catalogue(language: Language, template: Catalog) -> None:
     known = catalogue(language)
     written = Catalog(language, header_comment=HEADER, fuzzy=False)
+    # CLDR's third form, for whole millions, is never needed here, and the pages know only two.
+    rule = "n > 1" if language == "fr" else "n != 1"
+    written.mime_headers = [("Plural-Forms", f"nplurals=2; plural=({rule});")]
     for it in template:
         if it.id:
             old = known.get(it.id, it.context)
