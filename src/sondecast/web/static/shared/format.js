@@ -68,10 +68,10 @@ export function compass(fromDeg) {
   return POINTS[Math.round(fromDeg / 22.5) % 16];
 }
 
-/** "46.50° N, 8.10° E". Coordinates keep their point in every language. */
+/** "46.50° N, 8.10° E". The same in every language: an O is east in German and west in French. */
 export function positionText({ lat, lon }, decimals = 2) {
-  const degrees = (value, towardDeg) => `${Math.abs(value).toFixed(decimals)}° ${compass(towardDeg + 180 * (value < 0))}`;
-  return `${degrees(lat, 0)}, ${degrees(lon, 90)}`;
+  const degrees = (value, sides) => `${Math.abs(value).toFixed(decimals)}° ${sides[+(value < 0)]}`;
+  return `${degrees(lat, "NS")}, ${degrees(lon, "EW")}`;
 }
 
 /** "14:00" in UTC. */
