@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from sondecast.cli import sondecast
 from sondecast.config import Config, Soaring
 from sondecast.contract.site_context import launch_elevation_m
 from sondecast.jobs.job import Job, Settings
@@ -112,11 +116,21 @@ def test_the_stand_in_has_no_tile_for_the_open_sea_or_a_wrong_name():
         assert land.PLAIN.resolve(host, f"/{path}") is None
 
 
-def test_the_service_measures_a_new_launch_once_and_builds_even_if_it_cannot(world, server):
+def by_the_service(server):
+    config = Config(soaring=Soaring(models=("hrrr-conus",), last_hour=12))
+    run_soaring(Job.periodic("soaring"), Settings(config, server.url), print)
+
+
+def by_a_plain_build(server):
+    Path("sondecast.toml").write_text('[soaring]\nmodels = ["hrrr-conus"]')
+    CliRunner().invoke(sondecast, ["build", "--mirror", server.url], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("build", [by_the_service, by_a_plain_build])
+def test_a_new_launch_is_measured_once_and_is_built_even_if_it_cannot_be(world, server, build):
     def cycle():
         server.requests.clear()
-        config = Config(soaring=Soaring(models=("hrrr-conus",), last_hour=12))
-        run_soaring(Job.periodic("soaring"), Settings(config, server.url), print)
+        build(server)
         hosts = [it.host for it in server.requests]
         assert any("hrrr" in host for host in hosts)
         return any("copernicus" in host for host in hosts)

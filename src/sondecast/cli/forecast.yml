@@ -82,10 +82,6 @@ jobs:
         run: sondecast terrain
       - name: Build
         run: sondecast build --deadline 5400
-      - name: Compare it with the models' ground
-        timeout-minutes: 20
-        continue-on-error: true
-        run: sondecast terrain
       - name: Publish the site and the models that finished, even if another failed
         id: publish
         if: ${{ !cancelled() }}

@@ -44,7 +44,6 @@ _NEXT_STEPS = """\
 Next:
   sondecast run      make the forecasts, keep them current, and open the web app
 With no service:
-  sondecast terrain  measure the ground at the launches
   sondecast build    fetch the newest runs and publish the forecasts
   sondecast today    see which launch, which day, which hours
 If a download fails, `sondecast doctor` tells why."""

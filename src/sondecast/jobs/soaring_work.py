@@ -2,11 +2,11 @@
 
 import logging
 import threading
+from functools import partial
 from pathlib import Path
 
 from sondecast.clock import utc_text
 from sondecast.config import Publish
-from sondecast.contract import site_context
 from sondecast.contract.manifest import manifest_name
 from sondecast.contract.runs import RunStamp
 from sondecast.errors import InputError, SondecastError, describe
@@ -45,10 +45,9 @@ from sondecast.soaring.build.events import (
     event_text,
 )
 from sondecast.soaring.build.settings import Build, WantedMap
+from sondecast.soaring.build.survey import with_survey
 from sondecast.soaring.map.kind import THERMALS
 from sondecast.soaring.map.order import keep_only
-from sondecast.terrain.context import ContextUpdate, is_fresh
-from sondecast.wire import Client, Patience
 from sondecast.wire.errors import StoppedError
 
 log = logging.getLogger(__name__)
@@ -56,8 +55,6 @@ log = logging.getLogger(__name__)
 # Downloads stop at this share of the job's time, so that a slow model cannot keep the finished
 # ones from being uploaded. Its hours are kept, and the next job goes on from them at once.
 _FETCHING_SHARE = 0.8
-# The longest that measuring the ground may hold up the forecasts. What is measured is kept.
-_SURVEY_S = 90
 
 
 class _Log:
@@ -125,12 +122,10 @@ def run_soaring(job: Job, settings: Settings, notify: Notify) -> Result:
         deadline = threading.Timer(_FETCHING_SHARE * config.jobs.timeout_seconds, client.cancel)
         deadline.start()
         try:
-            has_surveyed, models_before = _survey(build, client), tree.models()
-            outcome = run_cycle(build, feeds, client, on_published, upload_early, on_mapped)
+            cycle = partial(run_cycle, build, feeds, client, on_published, upload_early, on_mapped)
+            outcome = with_survey(build, client, log.info, cycle)
         finally:
             deadline.cancel()
-    if outcome.published and (has_surveyed or tree.models() != models_before):
-        _survey(build, client, has_new_cells=True)
     # Running out of time is a failure only if it brought nothing that the next job can use.
     faults = outcome.failed_maps | outcome.failed
     stopped = [model for model, error in faults.items() if isinstance(error, StoppedError)]
@@ -150,25 +145,6 @@ def run_soaring(job: Job, settings: Settings, notify: Notify) -> Result:
     done = {"published": outcome.published, "mapped": outcome.mapped, "going on with": unfinished}
     detail = "; ".join(f"{what} {', '.join(slugs)}" for what, slugs in done.items() if slugs)
     return Result("unfinished" if unfinished else "done", detail)
-
-
-def _survey(build: Build, client: Client, has_new_cells: bool = False) -> bool:
-    """Do what ``terrain`` does, if it is due, and return whether it was. A failure only warns."""
-    if not build.sites or client.asks_stand_in:  # No forecast uses made-up ground.
-        return False
-    name, patience = site_context.FILE_NAME, Patience(session_s=_SURVEY_S)
-    path = build.tree.root / name
-    update = ContextUpdate(build.sites, path, build.version, log.info, no_progress, True)
-    try:
-        if build.dataset and not path.exists() and (published := build.dataset.read(name)):
-            build.tree.refresh(name, published)
-        held = build.tree.document(name, site_context.SiteContext)
-        if is_fresh(held, build.sites, build.version) and not has_new_cells:
-            return False
-        update.run(Client(str(client.mirror or ""), patience=patience))
-    except (SondecastError, OSError) as error:
-        log.warning("%s; the next cycle tries again", describe(error))
-    return True
 
 
 def _upload(places: Destinations, models: list[str], settings: Publish) -> Exception | None:

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ def run_build(
 
     With ``skips_ended``, a model that cannot have the run is passed over, rather than an error.
     With ``skips_far``, so is one on a mesh that is far from every site, without asking its host.
-    If it ``follows_settings``, the map loses the models that they no longer ask for.
+    If it ``follows_settings``, new launches are surveyed, and the map loses unwanted models.
     ``bounds`` replace those of the configuration's map.
     ``choices`` are fields of ``Build``, with at least ``physics`` and ``reference_time``.
     Everything that can be checked is checked before the first request to a provider.
@@ -146,13 +147,18 @@ def run_build(
                 with suppress(SondecastError, OSError):
                     upload_and_report(tree, target, config.publish, models)
 
+        is_usual = not (is_map_asked or build.reference_time or build.physics == "classic")
+        cycle = partial(run_cycle, build, feeds, client, meanwhile=finish_early)
         if paths:
             outcome = build_files(build, paths, config.soaring.column_top_hpa)
+        elif follows_settings and is_usual:
+            from sondecast.soaring.build.survey import with_survey
+
+            outcome = with_survey(build, client, click.echo, cycle)
         else:
-            outcome = run_cycle(build, feeds, client, meanwhile=finish_early)
+            outcome = cycle()
         if launches and any(name in tree.folders() for name in built if name not in outcome.failed):
             describe_output()
-        is_usual = not (is_map_asked or build.reference_time or build.physics == "classic")
         if follows_settings and is_usual:
             _remove_other_maps(output, wanted.models if wanted else ())
     try:
