@@ -11,7 +11,7 @@ from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.web.browsing import DESKTOP, PHONE, Visit, chromium_program
 from tests.web.club import KEY, NOW, Club
-from tests.web.map_support import map_rig, map_tree, open_map, tagged_words  # noqa: F401
+from tests.web.map_support import map_rig, map_tree, open_map  # noqa: F401
 from tests.web.thermals_support import mapped_club, mapped_site, thermals_tree  # noqa: F401
 
 _UNUSED = (

@@ -1,6 +1,5 @@
 """A published forecast of the Texas coast, and the map page opened on it."""
 
-import gettext
 import json
 import shutil
 from contextlib import contextmanager
@@ -11,7 +10,6 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from sondecast import language
 from sondecast.config import Config, MapSettings, Web
 from sondecast.radio.radar import update_radar
 from sondecast.standin import Server
@@ -54,17 +52,6 @@ def open_map(map_tree, serve, visit, tmp_path):
         return visit(f"{serve(tree, config, now)}map/{query}", now=now, **options)
 
     return start
-
-
-@pytest.fixture
-def tagged_words(monkeypatch):
-    """Each of the server's translated messages begins with its language, like ``de:``."""
-
-    class Tagged(gettext.NullTranslations):
-        def gettext(self, message):
-            return message if language.spoken() == "en" else f"{language.spoken()}:{message}"
-
-    monkeypatch.setattr(language, "_translations", lambda _: Tagged())
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from sondecast.radio.coverage.forecast import Coverer
 from sondecast.web import coverage
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
+from tests.shouting import shout
 from tests.web.browsing import PHONE
 from tests.web.club import KEY, WITH_KEY
 from tests.web.map_support import NOW, show_sidebar
@@ -111,22 +112,23 @@ def test_visitors_have_a_range_and_a_days_tiles_and_the_operator_has_no_such_lim
     assert site.get(headers=WITH_KEY, place="JO62qm", range="300").status == 200
 
 
-def test_languages_share_the_work_but_not_its_words_or_failures(start, tagged_words, monkeypatch):
+def test_languages_share_the_work_but_not_its_words_or_failures(start, monkeypatch):
+    shout(monkeypatch)
     made, make = [], Coverer.coverage
     monkeypatch.setattr(Coverer, "coverage", lambda *given: made.append(1) or make(*given))
     site = start(paths=Paths(visitor_tiles_a_day=12))
     german, english = (site.get(lang=it).json() for it in ("de", "en"))
     assert english["notes"][0].startswith("No elevation tile exists")
-    assert german == english | {"notes": [f"de:{note}" for note in english["notes"]]}
+    assert german == english | {"notes": [note.upper() for note in english["notes"]]}
     assert len(made) == 1
 
     # The German leaves before the failure, which is kept for the next to ask.
     gone, allow = Event(), coverage.VisitorsDesk.allow
     monkeypatch.setattr(coverage.VisitorsDesk, "allow", lambda *it: gone.wait(60) and allow(*it))
     monkeypatch.setattr(coverage, "_WAIT_S", 0.05)
-    assert site.once(range="300", lang="de").json()["doing"].startswith("de:")
+    assert site.once(range="300", lang="de").json()["doing"].isupper()
     gone.set()
-    assert site.get(range="300", lang="it").json()["reason"].startswith("it:this needs")
+    assert site.get(range="300", lang="en").json()["reason"].startswith("this needs")
 
 
 def test_a_crowd_is_refused_at_once_and_holds_up_nobody_else(start, hours_held):

@@ -61,9 +61,10 @@ def test_a_club_can_hide_the_tabs_that_it_has_no_use_for(club, serve, visit):
     assert page.locator(".masthead nav a").all_inner_texts() == ["Launches", "Guide", "Status"]
 
 
-def test_a_station_with_no_windgrams_has_no_tab_for_launches(club, serve):
+def test_a_station_with_no_windgrams_opens_on_its_map_with_no_tab_for_launches(club, serve):
     config = replace(club.config, soaring=Soaring(models=()), station=Station("JO62qm"))
-    html = urllib3.request("GET", f"{serve(club.tree, config, NOW)}guide/").data.decode()
+    html = urllib3.request("GET", serve(club.tree, config, NOW)).data.decode()
+    assert "<title>Propagation map" in html
     tabs = re.search(r"<nav.*?</nav>", html, re.DOTALL)[0]
     assert ("Launches" in tabs, "Propagation" in tabs) == (False, True)
 

@@ -21,6 +21,7 @@ from sondecast.web import path_work
 from sondecast.web.backend import Backend
 from sondecast.web.server import serving_backend
 from tests.paths.support import hill, put_tile
+from tests.shouting import shout
 from tests.web.browsing import PHONE
 from tests.web.map_support import NOW
 
@@ -144,14 +145,15 @@ def test_standard_air_needs_no_solving_and_no_hour_is_solved_twice(site, solver)
     assert solver.hours == 3
 
 
-def test_a_second_language_has_its_own_words_for_the_first_ones_work(site, solver, tagged_words):
+def test_a_second_language_has_its_own_words_for_the_first_ones_work(site, solver, monkeypatch):
+    shout(monkeypatch)
     german, english = (site.get(lang=it, band="50").json() for it in ("de", "en"))
     assert english["notes"][0].startswith("No elevation tile exists")
-    assert german["notes"][:3] == [f"de:{note}" for note in english["notes"][:3]]
+    assert german["notes"][:3] == [note.upper() for note in english["notes"][:3]]
     assert (german["hours"], solver.hours) == (english["hours"], 3)
     refused = site.get(lang="fr", to="FN31pr").json()["reason"]
-    assert refused.startswith("fr:the path is")
-    assert refused.endswith("limit is 1\u00a0000 km")
+    assert refused.startswith("THE PATH IS")
+    assert refused.endswith("LIMIT IS 1\u00a0000 KM")
 
 
 def test_the_work_stops_for_a_visitor_who_has_left(site, solver):

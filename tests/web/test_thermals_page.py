@@ -336,16 +336,11 @@ def test_a_linked_language_shapes_numbers_and_places_and_reaches_the_next_page(
     mapped_site, visit, language, east, west, day
 ):
     page = visit(f"{mapped_site}thermals/?lang={language}", width=PHONE, now=NOW).page
-    points = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
-    own = {f"compass points\x04{points}": points.replace("E", east).replace("W", west)}
-    script = f"globalThis.sondecastMessages = {json.dumps(own)}"
-    page.route("**/messages/*", lambda it: it.fulfill(body=script, content_type="text/javascript"))
-    page.reload()
     expect_layer(page, NOON)
     expect(page.locator(".legend-thermals b").first).to_have_text("0,5")
     expect(page.locator(".hour[aria-pressed=true] .hour-clock")).to_have_text("14")
-    for side in (west, east):
-        page.fill("#search", f"46,5N 8,2{side}")
+    for typed, side in ((west, "W"), (east, "E")):
+        page.fill("#search", f"46,5N 8,2{typed}")
         page.press("#search", "Enter")
         expect(page.locator("#details-title")).to_have_text(f"46.50° N, 8.20° {side}")
     assert link(page)["at"] == "46.5,8.2"

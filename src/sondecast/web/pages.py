@@ -103,8 +103,7 @@ def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server
         *(f'<link rel="stylesheet" href="{root}{static_address(name)}">' for name in styles),
         *(f'<link rel="modulepreload" href="{root}{static_address(name)}">' for name in modules),
     ]
-    has_no_board = config.station.place and config.soaring.models == ()
-    hidden_tabs = [*web.hidden_tabs, *["board"] * bool(has_no_board)]
+    hidden_tabs = [*web.hidden_tabs, *["board"] * _is_only_a_station(config)]
     tabs = [
         f'<a href="{root}{each.path}"{" aria-current=page" if each == page else ""}>{each.tab}</a>'
         for each in pages
@@ -132,6 +131,10 @@ def render_page(page: Page, pages: Sequence[Page], config: Config, *, has_server
         script=script,
     )
     return text.encode()
+
+
+def _is_only_a_station(config: Config) -> bool:
+    return bool(config.station.place) and config.soaring.models == ()
 
 
 def _markup(name: str) -> str:
@@ -171,6 +174,8 @@ def _showing(page: Page, pages: Sequence[Page], is_private: bool, config: Config
         offered = request.query_params.get(access.PARAMETER)
         if offered is not None and access.is_key(offered, backend.key):
             return _signed_in(request, page, pages, backend.key)
+        if not (page.path or request.query_params) and _is_only_a_station(config):
+            return RedirectResponse("map/", 307)
         # Once the radio pages are in use they stay so, and the storage is not asked again.
         if not backend.uses_radio and await asyncio.to_thread(_has_map_or_logbook, backend):
             backend.uses_radio = True

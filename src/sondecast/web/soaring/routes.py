@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Annotated, Literal
 
 from fastapi import Depends, Path, Query, Response
+from msgspec import structs
 from msgspec.json import encode
 
 from sondecast.chart import render
@@ -230,7 +231,9 @@ def guide() -> Guide:
 def lesson_svg(id: str, choices: Choices, width_px: int) -> bytes:
     scenario = registry()[id]
     options = replace(choices.for_chart(width_px), launch_height_m=scenario.launch_m)
-    return render(_lesson_profile(id), options).encode()
+    profile = _lesson_profile(id)
+    site = structs.replace(profile.site, name=tr(scenario.title))
+    return render(structs.replace(profile, site=site), options).encode()
 
 
 @cache
