@@ -5,7 +5,7 @@ An ensemble is read at its median, and whatever is absent is NaN.
 
 from collections.abc import Callable, Hashable
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from sondecast.columns import Floats
 from sondecast.contract.profile import Hour, Profile, Spread, Value
 from sondecast.day.levels import LevelsAloft, between_levels, over_surface
 from sondecast.day.numbers import Percentile, among_all_members, member_count, number
-from sondecast.day.steps import Step
+from sondecast.day.steps import Step, StepTimes, times_of
 from sondecast.physics.thermals import DEFAULT_SINK_MPS, usable_lift_top_m
 from sondecast.sharing import Made, once
 from sondecast.text import printable
@@ -46,10 +46,25 @@ class Heights(NamedTuple):
     p50_m: Floats
     p75_m: Floats
 
-    def under(self, ceiling: "Heights") -> "Heights":
-        """Return these heights, lowered to the ceiling wherever they are above it."""
-        own_m, highest_m = np.array(self), np.array(ceiling)
-        return Heights(*np.where(own_m > highest_m, highest_m, own_m))
+    def under(self, *ceilings: "Heights") -> "Heights":
+        """Return these heights, lowered to each ceiling wherever they are above it."""
+        table_m = np.array([self, *ceilings])
+        return Heights(*np.minimum(table_m[0], np.fmin.reduce(table_m)))
+
+
+@lru_cache(maxsize=256)
+def _timeline(times: StepTimes) -> tuple[Floats, Floats, Floats, Flags]:
+    """Return the seconds from the first step to each, and to the start and end of its reach.
+
+    The last array says, for each pair of neighbours, whether no step is missing between them.
+    """
+    elapsed_s = np.array([(at - times[0][0]).total_seconds() for at, _, _ in times])
+    return (
+        elapsed_s,
+        elapsed_s - [before.total_seconds() / 2 for _, before, _ in times],
+        elapsed_s + [after.total_seconds() / 2 for _, _, after in times],
+        np.array([b - a <= after for (a, _, after), (b, _, _) in pairwise(times)], dtype=bool),
+    )
 
 
 class DayForecast:
@@ -70,59 +85,89 @@ class DayForecast:
         self.zone = zone
         self.steps = steps
         self.hours = [step.hour for step in steps]
-        self.elapsed_s = np.array([(step.at - steps[0].at).total_seconds() for step in steps])
-        self.starts_s = self.elapsed_s - [step.before.total_seconds() / 2 for step in steps]
-        self.ends_s = self.elapsed_s + [step.after.total_seconds() / 2 for step in steps]
-        # For each pair of neighbours, whether no step is missing between them.
-        self.joined = np.array([b.at - a.at <= a.after for a, b in pairwise(steps)], dtype=bool)
+        self.times = times_of(steps)
+        self.elapsed_s, self.starts_s, self.ends_s, self.joined = _timeline(self.times)
 
         self.ground_m = number(profile.site.model_elevation_m)
         self.is_water = is_water
-        self.levels = self.for_any_pilot(
-            LevelsAloft, lambda: LevelsAloft.above(self.ground_m, self.hours)
-        )
-        self.column_top_m: Floats = self.levels.top_m
         # Every member that reports has a cloud base.
         self.reported_members = [member_count(hour.derived.cloud_base_m) for hour in self.hours]
         self.members = profile.run.members or max(self.reported_members)
         self.thermal_mps = self.series(lambda hour: hour.derived.thermal_velocity_mps)
-        self.rain_mm_hr = self.series(lambda hour: hour.surface.precipitation_mm_hr)
         self.rain_is_mean = profile.semantics.precipitation == "windowMeanRate"
         """Whether a step's rate is the mean of the hours before it."""
         self.boundary_layer = self._heights(lambda hour: hour.derived.boundary_layer_top_m)
         self.cloud_base = self._heights(lambda hour: hour.derived.cloud_base_m)
-        self.model_layer_top_m = self.ground_m + self.series(lambda hour: hour.surface.pbl_height_m)
 
         self.sink_mps = sink_mps
         self.lift_is_published = sink_mps == DEFAULT_SINK_MPS
-        self.lift_members = np.array(
-            [member_count(h.derived.usable_lift_top_m) for h in self.hours]
-        )
         if is_water:
-            self.thermal_mps, self.lift_members = 0 * self.thermal_mps, 0 * self.lift_members
+            self.thermal_mps = 0 * self.thermal_mps
         if self.lift_is_published and not is_water:
             lift = self._heights(lambda hour: hour.derived.usable_lift_top_m)
         else:
             top_m = self._lift_for_own_sink_m()
             lift = Heights(top_m, top_m, top_m)
         # Percentiles need not agree as each member does, and older profiles let lift overshoot.
-        self.lift = lift.under(self.cloud_base).under(self.boundary_layer)
-        self.best_step: int | None = None
-        """The step at which the lift goes highest, if there is any lift."""
-        if (highest := self.lift.p50_m == np.fmax.reduce(self.lift.p50_m)).any():
-            self.best_step = int(highest.argmax())
+        self.lift = lift.under(self.cloud_base, self.boundary_layer)
 
-        base_m = self.cloud_base.p50_m
-        self.layer_is_cut_off = self._layer_is_cut_off()
-        self.ends_under_cloud: Flags = (base_m > self.boundary_layer.p50_m) & ~self.layer_is_cut_off
+    @cached_property
+    def levels(self) -> LevelsAloft:
+        return self.for_any_pilot(LevelsAloft, lambda: LevelsAloft.above(self.ground_m, self.hours))
+
+    @cached_property
+    def column_top_m(self) -> Floats:
+        return self.levels.top_m
+
+    @cached_property
+    def rain_mm_hr(self) -> Floats:
+        return self.series(lambda hour: hour.surface.precipitation_mm_hr)
+
+    @cached_property
+    def model_layer_top_m(self) -> Floats:
+        return self.ground_m + self.series(lambda hour: hour.surface.pbl_height_m)
+
+    @cached_property
+    def lift_members(self) -> NDArray[np.int_]:
+        counts = [member_count(hour.derived.usable_lift_top_m) for hour in self.hours]
+        return np.array([0] * len(counts) if self.is_water else counts)
+
+    @cached_property
+    def best_step(self) -> int | None:
+        """The step at which the lift goes highest, if there is any lift."""
+        highest = self.lift.p50_m == np.fmax.reduce(self.lift.p50_m)
+        return int(highest.argmax()) if highest.any() else None
+
+    @cached_property
+    def layer_is_cut_off(self) -> Flags:
+        """Where the boundary layer ran out of levels, so that it may be deeper."""
+        tops = [hour.derived.boundary_layer_top_m for hour in self.hours]
+        most_members = [
+            isinstance(top, Spread) and 2 * (top.ceiled_members or 0) > top.members for top in tops
+        ]
+        at_top = self.boundary_layer.p50_m >= self.column_top_m - AT_COLUMN_TOP_WITHIN_M
+        return np.asarray(at_top | np.array(most_members, dtype=bool))
+
+    @cached_property
+    def ends_under_cloud(self) -> Flags:
         """Where thermals end under the height at which they would condense."""
-        is_near_cloud = base_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
-        self.lift_reaches_cloud: Flags = is_near_cloud & ~self.ends_under_cloud
+        return (self.cloud_base.p50_m > self.boundary_layer.p50_m) & ~self.layer_is_cut_off
+
+    @cached_property
+    def lift_reaches_cloud(self) -> Flags:
         """Where cloud base is what stops the climb."""
-        self.lift_is_lower_bound: Flags = self.layer_is_cut_off & ~self.lift_reaches_cloud
+        is_near_cloud = self.cloud_base.p50_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
+        return is_near_cloud & ~self.ends_under_cloud
+
+    @cached_property
+    def lift_is_lower_bound(self) -> Flags:
         """Where the lift ends only because the levels do, so that it may go higher."""
-        self.cloud_is_on_the_ground: Flags = base_m < self.ground_m + FOG_WITHIN_M
+        return self.layer_is_cut_off & ~self.lift_reaches_cloud
+
+    @cached_property
+    def cloud_is_on_the_ground(self) -> Flags:
         """Where there is fog, which caps the lift at the ground and makes no cumulus."""
+        return self.cloud_base.p50_m < self.ground_m + FOG_WITHIN_M
 
     @cached_property
     def clock(self) -> list[datetime]:
@@ -160,18 +205,9 @@ class DayForecast:
             runs.append(slice(runs.pop().start if continues else step, step + 1))
         return runs
 
-    def _layer_is_cut_off(self) -> Flags:
-        """Return where the boundary layer ran out of levels, so that it may be deeper."""
-        tops = [hour.derived.boundary_layer_top_m for hour in self.hours]
-        most_members = [
-            isinstance(top, Spread) and 2 * (top.ceiled_members or 0) > top.members for top in tops
-        ]
-        at_top = self.boundary_layer.p50_m >= self.column_top_m - AT_COLUMN_TOP_WITHIN_M
-        return np.asarray(at_top | np.array(most_members, dtype=bool))
-
     def _heights(self, pick: Callable[[Hour], Value | None]) -> Heights:
-        if not any(isinstance(pick(hour), Spread) for hour in self.hours):
-            return Heights(*[self.series(pick).round(2)] * 3)
+        if Spread not in map(type, values := [*map(pick, self.hours)]):
+            return Heights(*[np.array([*map(number, values)], float).round(2)] * 3)
         percentiles: tuple[Percentile, ...] = ("p25", "p50", "p75")
         return Heights(*(self.heights_m(pick, percentile) for percentile in percentiles))
 
@@ -199,10 +235,12 @@ class Winds:
         surface_deg = np.array([hour.surface.wind_direction_deg for hour in forecast.hours])
         aloft = np.array([levels.height_m, levels.wind_mps, levels.wind_from_deg])
         is_left_out = ~((levels.height_m > lowest_m) & np.isfinite(levels.wind_mps))
-        aloft[:, is_left_out] = np.nan
-        kept_first = is_left_out.argsort(axis=1, kind="stable")
-        aloft = aloft[:, np.arange(len(kept_first))[:, None], kept_first]
-        table = over_surface((lowest_m, self._surface_mps, surface_deg), [*aloft])
+        if (is_left_out[:, :-1] > is_left_out[:, 1:]).any():
+            kept_first = is_left_out.argsort(axis=1, kind="stable")
+            order = np.arange(len(kept_first))[:, None], kept_first
+            aloft, is_left_out = aloft[:, *order], is_left_out[order]
+        np.copyto(aloft, np.nan, where=is_left_out)
+        table = over_surface((lowest_m, self._surface_mps, surface_deg), aloft)
         self._table = np.array([table[0], table[1], *components(table[1], table[2])])
         self._gusts_mps = forecast.series(lambda hour: hour.surface.wind_gust_mps)
         self.top_m: Floats = np.fmax.reduce(table[0], axis=1)
@@ -256,7 +294,8 @@ def credit_of(profile: Profile) -> str | None:
 
 def components(speed_mps: Floats, from_deg: Floats) -> tuple[Floats, Floats]:
     """Return the east and north parts of a vector that points into the wind."""
-    return speed_mps * np.sin(np.radians(from_deg)), speed_mps * np.cos(np.radians(from_deg))
+    angle = np.radians(from_deg)
+    return speed_mps * np.sin(angle), speed_mps * np.cos(angle)
 
 
 def off_sectors_deg(from_deg: Floats, sectors: tuple[tuple[float, float], ...]) -> Floats:

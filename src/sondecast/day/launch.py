@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from sondecast.config import CraftName
@@ -93,9 +94,21 @@ class FlyingLimits(JsonStruct, frozen=True, kw_only=True):
 
 
 def limits_for(pilot: Pilot, site: Site, *, has_instant_gusts: bool) -> FlyingLimits:
+    launch_mps = site.max_wind_mps, site.max_gust_mps, site.max_wind_aloft_mps
+    return _limits(pilot, *launch_mps, has_instant_gusts)
+
+
+@lru_cache(maxsize=256)
+def _limits(
+    pilot: Pilot,
+    wind_mps: float | None,
+    gust_mps: float | None,
+    aloft_mps: float | None,
+    has_instant_gusts: bool,
+) -> FlyingLimits:
     craft = CRAFTS[pilot.craft]
     usual = SpeedLimit(mps=craft.max_wind_mps, whose="craft")
-    wind = _lowest(*_own(site.max_wind_mps, pilot.max_wind_mps) or [usual])
+    wind = _lowest(*_own(wind_mps, pilot.max_wind_mps) or [usual])
 
     def beside_wind(
         craft_mps: float, launch_mps: float | None, pilot_mps: float | None
@@ -104,10 +117,10 @@ def limits_for(pilot: Pilot, site: Site, *, has_instant_gusts: bool) -> FlyingLi
         left = wind if wind.mps > craft_mps else SpeedLimit(mps=craft_mps, whose="craft")
         return _lowest(*_own(launch_mps, pilot_mps) or [left])
 
-    gust = beside_wind(craft.max_gust_mps, site.max_gust_mps, pilot.max_gust_mps)
+    gust = beside_wind(craft.max_gust_mps, gust_mps, pilot.max_gust_mps)
     if has_instant_gusts:
         gust = _lowest(gust, *_own(None, pilot.max_instant_gust_mps))
-    aloft = beside_wind(craft.max_wind_aloft_mps, site.max_wind_aloft_mps, pilot.max_wind_aloft_mps)
+    aloft = beside_wind(craft.max_wind_aloft_mps, aloft_mps, pilot.max_wind_aloft_mps)
     return FlyingLimits(craft=pilot.craft, wind=wind, gust=gust, aloft=aloft)
 
 

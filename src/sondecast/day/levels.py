@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.contract.profile import Hour, Level
+from sondecast.contract.profile import Hour, Level, Value
 from sondecast.day.numbers import number, numbers
 
 _QUANTITIES = attrgetter(
@@ -20,6 +20,7 @@ _QUANTITIES = attrgetter(
     "wind_speed_mps",
     "wind_direction_deg",
 )
+_NO_LEVEL = [np.nan] * 7
 
 
 class LevelsAloft(NamedTuple):
@@ -37,10 +38,12 @@ class LevelsAloft(NamedTuple):
     def above(cls, ground_m: float, hours: Sequence[Hour]) -> "LevelsAloft":
         """Read every step's levels. Each row ends in at least one NaN."""
         steps = [_rising(ground_m, hour.levels) for hour in hours]
-        counts = np.array([len(levels) for levels in steps])
-        found = numbers(chain.from_iterable(map(_QUANTITIES, chain(*steps))))
-        table = np.full((len(cls._fields), len(steps), counts.max() + 1), np.nan)
-        table[:, np.arange(table.shape[2]) < counts[:, None]] = found.reshape(-1, len(table)).T
+        longest = max(map(len, steps))
+        values: list[Value | None] = []
+        for its in steps:
+            values += chain.from_iterable(map(_QUANTITIES, its))
+            values += _NO_LEVEL * (longest + 1 - len(its))
+        table = numbers(values).reshape(len(steps), longest + 1, -1).transpose(2, 0, 1).copy()
         levels = cls(*table)
         # A classic profile's dew point can be over its temperature.
         is_over = levels.dew_point_c > levels.temperature_c
@@ -58,12 +61,13 @@ class LevelsAloft(NamedTuple):
         return np.asarray(np.fmax.reduce(self.height_m, axis=-1, initial=np.nan))
 
 
-def over_surface(surface: Sequence[Floats | float], aloft: Sequence[Floats]) -> Floats:
+def over_surface(surface: Sequence[Floats | float], aloft: Sequence[Floats] | Floats) -> Floats:
     """Return ``[quantity, step, level]``, with each quantity's surface value as level 0."""
     steps, levels = aloft[0].shape
     table = np.empty((len(aloft), steps, 1 + levels))
-    for rows, lowest, higher in zip(table, surface, aloft, strict=True):
-        rows[:, 0], rows[:, 1:] = lowest, higher
+    table[..., 1:] = aloft
+    for quantity, lowest in enumerate(surface):
+        table[quantity, :, 0] = lowest
     return table
 
 

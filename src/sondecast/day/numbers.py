@@ -1,7 +1,7 @@
 """A profile's values as plain numbers. An ensemble gives a percentile, and absence is NaN."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal, get_args
 
 import numpy as np
@@ -28,9 +28,11 @@ def number(value: Value | None, percentile: Percentile = "p50") -> float:
     return plain
 
 
-def numbers(values: Iterable[Value | None]) -> Floats:
+def numbers(values: Sequence[Value | None]) -> Floats:
     """Return ``number`` of each, which for many values is quicker."""
-    found = np.array([it.p50 if type(it) is Spread else it for it in values], dtype=float)
+    nan = math.nan  # NumPy converts ``None`` many times more slowly than a number.
+    plain = [it.p50 if type(it) is Spread else nan if it is None else it for it in values]
+    found = np.fromiter(plain, float, len(plain))
     if len(impossible := found[np.abs(found) > _BEYOND_ANY_WEATHER]):
         raise _impossible(impossible[0])
     return found

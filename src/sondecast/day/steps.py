@@ -31,6 +31,24 @@ class Step(msgspec.Struct, frozen=True):
     """``None`` at the end of the run, and before a gap."""
 
 
+StepTimes = tuple[tuple[datetime, timedelta, timedelta], ...]
+"""Each step's ``at``, ``before`` and ``after``. A run's launches share what follows from them."""
+
+
+def times_of(steps: list[Step]) -> StepTimes:
+    return tuple([(step.at, step.before, step.after) for step in steps])
+
+
+@lru_cache(maxsize=256)
+def _share_covered(times: StepTimes, start: datetime, end: datetime) -> float:
+    covered = timedelta()
+    for at, before, after in times:
+        since, until = at - before / 2, at + after / 2
+        if since < end and until > start:
+            covered += min(end, until) - max(start, since)
+    return covered / (end - start)
+
+
 class LocalDays:
     """The local days that a profile has something to say about, and how much it covers of each."""
 
@@ -50,7 +68,7 @@ class LocalDays:
 
     def instant(self, day: date, clock: time) -> datetime:
         """Return a local day's time of day in UTC."""
-        return datetime.combine(day, clock, self.day_zone).astimezone(UTC)
+        return _instant(day, clock, self.day_zone)
 
     def thermal_hours(self, day: date) -> tuple[datetime, datetime]:
         """Return 09:00 and 18:00 of a local day in UTC."""
@@ -65,12 +83,7 @@ class LocalDays:
         start, end = self.thermal_hours(day)
         if now is not None and start < now < end:
             start = now
-        covered = timedelta()
-        for step in self.steps.get(day, []):
-            since, until = step.at - step.before / 2, step.at + step.after / 2
-            if since < end and until > start:
-                covered += min(end, until) - max(start, since)
-        return covered / (end - start)
+        return _share_covered(times_of(self.steps.get(day, [])), start, end)
 
 
 def named_zone(profile: Profile, site: Site | None) -> tzinfo | None:
@@ -123,6 +136,16 @@ def _timing(
     return steps
 
 
+@lru_cache(maxsize=256)
+def _instant(day: date, clock: time, zone: tzinfo) -> datetime:
+    return datetime.combine(day, clock, zone).astimezone(UTC)
+
+
+@lru_cache(maxsize=1024)
+def _date_in(at: datetime, zone: tzinfo) -> date:
+    return at.astimezone(zone).date()
+
+
 def sun_zone(profile: Profile) -> tzinfo:
     """Return the whole-hour zone of the site's longitude, for use when its real zone is unknown.
 
@@ -135,5 +158,5 @@ def sun_zone(profile: Profile) -> tzinfo:
 def steps_by_day(steps: list[Step], zone: tzinfo) -> dict[date, list[Step]]:
     by_day = defaultdict(list)
     for step in steps:
-        by_day[step.at.astimezone(zone).date()].append(step)
+        by_day[_date_in(step.at, zone)].append(step)
     return dict(by_day)

@@ -18,10 +18,10 @@ from sondecast.day.forecast import (
     Winds,
     off_sectors_deg,
 )
-from sondecast.day.launch import CRAFTS, Pilot, limits_for
+from sondecast.day.launch import CRAFTS, Craft, Pilot, limits_for
 from sondecast.day.levels import between_levels, over_surface
 from sondecast.day.numbers import dew_point_c, number
-from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, Step
+from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, Step, StepTimes
 from sondecast.day.values import LIMIT_KINDS, Distance, Hazard, HazardKind, Peak, Span
 from sondecast.physics import cross_country
 from sondecast.sites import Site
@@ -43,6 +43,7 @@ SATURATED_K, DAMP_K, _DENSE_CLOUD_PERCENT = 0.5, 2, 85
 CLOUD_WITHIN_M = 100
 # Cumulus keeps growing where the air over its base has a humidity of about 70 % or more.
 TOWER_HEIGHTS_M, TOWERING_DEPRESSION_K = (500, 1000, 1500, 2000), 5
+_OVER_CLOUD_BASE_M = np.array([0, *TOWER_HEIGHTS_M], float)[:, None]
 
 
 class Verdict(DayForecast):
@@ -78,9 +79,7 @@ class Verdict(DayForecast):
         )
         self.top_m: Floats = np.where(self.cloud_is_on_the_ground, np.nan, self.lift.p50_m)
         self.in_window = self.clears_floors(self.thermal_mps, self.top_m)
-        clocks = (step.at.astimezone(day_zone).time() for step in steps)
-        by_day = np.array([DAYTIME_STARTS <= clock <= DAYTIME_ENDS for clock in clocks])
-        self.daytime: Flags = by_day | self.in_window | (not by_day.any())
+        self.daytime: Flags = _by_day(self.times, day_zone) | self.in_window
 
         self.winds = winds = self.for_any_pilot(Winds, lambda: Winds(self))
         base_m = np.full(len(steps), self.base_m)
@@ -111,8 +110,6 @@ class Verdict(DayForecast):
         self.can_shower: Flags = self.free_cape_jkg >= SHOWER_CAPE_JKG
 
         self.is_wet: Flags = self._is_wet()
-        self.is_blue: Flags = self.ends_under_cloud & ~self.is_wet & ~self.can_shower
-        """Where the model itself has rain or showers, no clear sky is promised."""
 
         flags = self._wind_flags() | self._sky_flags()
         table = np.array([*flags.values()]) & self.daytime
@@ -121,7 +118,15 @@ class Verdict(DayForecast):
         self.kinds: list[HazardKind] = [*compress(flags, table.any(axis=1))]
         """Those that any step has."""
         self.is_spoiled: Flags = table.any(axis=0)
-        self.is_outside_limits: Flags = np.logical_or.reduce([self.flags[k] for k in LIMIT_KINDS])
+
+    @cached_property
+    def is_outside_limits(self) -> Flags:
+        return np.asarray(np.logical_or.reduce([self.flags[kind] for kind in LIMIT_KINDS]))
+
+    @cached_property
+    def is_blue(self) -> Flags:
+        """Where the model itself has rain or showers, no clear sky is promised."""
+        return self.ends_under_cloud & ~self.is_wet & ~self.can_shower
 
     def on_clock(self, zone: tzinfo | None) -> Self:
         """Return a copy that shows its times in another zone, without judging the day again."""
@@ -145,12 +150,12 @@ class Verdict(DayForecast):
     @cached_property
     def distance(self) -> Distance:
         """How far the craft could fly, in the steps that have thermals and no hazard."""
-        working_m = self.top_m - self.ground_m - self.craft.lowest_glide_m
-        climb_mps = cross_country.mean_climb_mps(self.thermal_mps, self.sink_mps, working_m)
-        speed_mps = cross_country.still_air_speed_mps(self.craft.polar, climb_mps)
+        if not np.count_nonzero(is_flown := self.in_window & ~self.is_spoiled):
+            return Distance(return_km=0.0, downwind_km=0.0, hours=0.0)
+        speed_mps = _still_air_mps(self, self.top_m, self.craft)
         wind_m = np.minimum(self.ground_m + cross_country.WIND_HEIGHT_M, self.winds.top_m)
         wind_mps, _ = self.winds.at(wind_m)
-        flown_s = (self.ends_s - self.starts_s) * (self.in_window & ~self.is_spoiled)
+        flown_s = (self.ends_s - self.starts_s) * is_flown
         return Distance(
             return_km=_km(cross_country.return_speed_mps(speed_mps, wind_mps), flown_s),
             downwind_km=_km(cross_country.downwind_speed_mps(speed_mps, wind_mps), flown_s),
@@ -159,7 +164,7 @@ class Verdict(DayForecast):
 
     def hazard(self, kind: HazardKind, among: Flags) -> Hazard | None:
         """Return one kind of hazard over these steps, or ``None`` if none of them has it."""
-        if kind not in self.kinds or not (flagged := self.flags[kind] & among).any():
+        if kind not in self.kinds or not np.count_nonzero(flagged := self.flags[kind] & among):
             return None
         crest = self.crest_wind_mps, self.crest_height_m
         winds: dict[HazardKind, tuple[Floats, Floats | None]] = {
@@ -178,7 +183,7 @@ class Verdict(DayForecast):
         return Hazard(
             kind=kind,
             spans=self.spans(flagged),
-            throughout=bool(flagged[among].all()),
+            throughout=np.count_nonzero(flagged) == np.count_nonzero(among),
             peak_mps=peak,
             height_m=height_m,
         )
@@ -215,8 +220,9 @@ class Verdict(DayForecast):
             (self.ground_m, surface_k, np.nan),
             (levels.height_m, levels.temperature_c - levels.dew_point_c, levels.cloud_percent),
         )
-        base_m, cloud_m = np.full(len(self.steps), self.base_m), self.cloud_base.p50_m
-        heights_m = np.array([base_m, *(cloud_m + m for m in TOWER_HEIGHTS_M)])
+        base_m, cloud_m = self.base_m, self.cloud_base.p50_m
+        heights_m = cloud_m + _OVER_CLOUD_BASE_M
+        heights_m[0] = base_m
         depressions_k, cloud_percent = between_levels(table, heights_m)
         depression_k, towers_k = depressions_k[0], depressions_k[1:]
         # A launch over the condensation level is clear if it stands in dry air above valley fog.
@@ -227,12 +233,15 @@ class Verdict(DayForecast):
             | (cloud_percent[0] >= _DENSE_CLOUD_PERCENT)
         )
 
-        storms = self.can_shower & np.logical_or.accumulate(self.free_cape_jkg >= STORM_CAPE_JKG)
-        can_tower = np.nansum(towers_k - TOWERING_DEPRESSION_K, axis=0) < 0
+        storms = overdevelops = self.can_shower
+        if np.count_nonzero(self.can_shower):
+            storms = storms & np.logical_or.accumulate(self.free_cape_jkg >= STORM_CAPE_JKG)
+            can_tower = np.nansum(towers_k - TOWERING_DEPRESSION_K, axis=0) < 0
+            overdevelops = self.can_shower & ~storms & (can_tower | self.is_wet)
         return {
             "cloud": in_cloud,
             "storms": storms,
-            "overdevelopment": self.can_shower & ~storms & (can_tower | self.is_wet),
+            "overdevelopment": overdevelops,
             "rain": self.is_wet,
         }
 
@@ -283,6 +292,28 @@ def _with_fixed_offset(instant: datetime, zone: tzinfo) -> datetime:
     return instant.astimezone(timezone(offset) if offset else UTC)
 
 
+@lru_cache(maxsize=256)
+def _by_day(times: StepTimes, zone: tzinfo) -> Flags:
+    """Return the steps that are in the daytime, or all of them if none is."""
+    clocks = (at.astimezone(zone).time() for at, _, _ in times)
+    by_day = np.array([DAYTIME_STARTS <= clock <= DAYTIME_ENDS for clock in clocks])
+    return by_day if by_day.any() else ~by_day
+
+
+def distance_at_most_km(profile: Profile, steps: list[Step], pilot: Pilot) -> float:
+    """Return the distance with no wind and no hazard, which is far quicker to find."""
+    craft = CRAFTS[pilot.craft]
+    day = DayForecast(profile, steps, None, pilot.sink_mps or craft.sink_mps, is_water=False)
+    speed_mps = _still_air_mps(day, day.lift.p50_m, craft)
+    return _km(speed_mps, day.ends_s - day.starts_s)
+
+
+def _still_air_mps(day: DayForecast, top_m: Floats, craft: Craft) -> Floats:
+    working_m = top_m - day.ground_m - craft.lowest_glide_m
+    climb_mps = cross_country.mean_climb_mps(day.thermal_mps, day.sink_mps, working_m)
+    return cross_country.still_air_speed_mps(craft.polar, climb_mps)
+
+
 def _km(speeds_mps: Floats, durations_s: Floats) -> float:
     return round(float(speeds_mps @ durations_s) / 1000, 1)
 
@@ -296,5 +327,7 @@ def _is_water(profile: Profile, site: Site) -> bool:
 
 def _bridged(values: Floats) -> Floats:
     """Fill a step that lacks a value with the lesser of its neighbours, so a hazard has no lull."""
+    if np.count_nonzero(is_absent := np.isnan(values)) in (0, len(values)):
+        return values
     around = np.concatenate([[np.nan], values, [np.nan]])
-    return np.where(np.isnan(values), np.minimum(around[:-2], around[2:]), values)
+    return np.where(is_absent, np.minimum(around[:-2], around[2:]), values)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 
 from sondecast.day.launch import FlyingLimits, Whose
 from sondecast.day.values import Hazard, HazardKind, Span
 from sondecast.language import Language, listed, marked, spoken, tr, trc, trn
-from sondecast.units import UNITS, UnitSystem
+from sondecast.units import UNITS, Unit, UnitSystem
 
 HAZARD_NAMES: dict[HazardKind, str] = {
     "wind": marked("wind over limit"),
@@ -24,6 +24,7 @@ HAZARD_NAMES: dict[HazardKind, str] = {
     "rain": marked("rain"),
 }
 """In English. ``hazard_name`` translates them."""
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 
 
 class Words:
@@ -71,23 +72,7 @@ class Words:
 
     def limits(self, limits: FlyingLimits) -> str:
         """Write the limits, such as "a paraglider’s limits: 25 km/h at launch, …"."""
-        by_owner = defaultdict(list)
-        for limit, speed in (
-            (limits.wind, tr("{speed} at launch", speed=self.wind(limits.wind.mps))),
-            (limits.gust, tr("{speed} in gusts", speed=self.wind(limits.gust.mps))),
-            (limits.aloft, tr("{speed} aloft", speed=self.wind(limits.aloft.mps))),
-        ):
-            by_owner[_owner(limits, limit.whose)].append(speed)
-        return "; ".join(
-            trn(
-                "{whose} limit: {speeds}",
-                "{whose} limits: {speeds}",
-                len(speeds),
-                whose=whose,
-                speeds=listed(speeds),
-            )
-            for whose, speeds in by_owner.items()
-        )
+        return _limits_text(limits, self.wind_unit, spoken())
 
     def judged_by(self, limits: FlyingLimits) -> str:
         """Write the limits as a sentence, without its full stop."""
@@ -102,6 +87,27 @@ def words_in(system: UnitSystem, *, with_minutes: bool = False) -> Words:
 @cache
 def _words(system: UnitSystem, with_minutes: bool, _: Language) -> Words:
     return Words(system, with_minutes=with_minutes)
+
+
+@lru_cache(maxsize=256)
+def _limits_text(limits: FlyingLimits, unit: Unit, _: Language) -> str:
+    by_owner = defaultdict(list)
+    for limit, speed in (
+        (limits.wind, tr("{speed} at launch", speed=unit.text(limits.wind.mps))),
+        (limits.gust, tr("{speed} in gusts", speed=unit.text(limits.gust.mps))),
+        (limits.aloft, tr("{speed} aloft", speed=unit.text(limits.aloft.mps))),
+    ):
+        by_owner[_owner(limits, limit.whose)].append(speed)
+    return "; ".join(
+        trn(
+            "{whose} limit: {speeds}",
+            "{whose} limits: {speeds}",
+            len(its),
+            whose=whose,
+            speeds=listed(its),
+        )
+        for whose, its in by_owner.items()
+    )
 
 
 def hazard_name(kind: HazardKind) -> str:
@@ -121,7 +127,7 @@ def compass(from_deg: float) -> str:
 
 
 def hhmm(instant: datetime) -> str:
-    return f"{instant.hour:02}:{instant.minute:02}"
+    return f"{_TWO_DIGITS[instant.hour]}:{_TWO_DIGITS[instant.minute]}"
 
 
 def short_hour(instant: datetime) -> str:

@@ -11,6 +11,7 @@ from sondecast.contract.profile import Block, Profile, read_profile
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.errors import InputError
 from sondecast.reader.errors import InvalidError, UnsupportedVersionError, WrongKindError
+from sondecast.reader.skimming import SkimmedProfile, skim_profile
 from sondecast.storage.files import decoded
 
 Document = TypeVar("Document", bound=Block)
@@ -49,6 +50,8 @@ class Fetched:
     content: bytes
 
     def document(self, kind: type[Document]) -> Document:
+        if kind is SkimmedProfile:
+            return cast(Document, skim_profile(self.content) or self.document(Profile))
         try:
             if kind is Profile:
                 return cast(Document, read_profile(self.content))

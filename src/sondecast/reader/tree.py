@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Generic, Literal, Protocol, Self, TypeVar
 
@@ -30,6 +31,7 @@ from sondecast.errors import InputError
 from sondecast.reader.documents import Fetched, SiteDocument
 from sondecast.reader.errors import AbsentError, InvalidError, ReadError, WrongKindError
 from sondecast.reader.history import Bound, History, HistoryQuery, bounds, one_for_each_time
+from sondecast.reader.skimming import SkimmedProfile
 from sondecast.reader.sources import ByteSource, open_source
 from sondecast.text import some_of, suggestion
 
@@ -166,6 +168,11 @@ class Reader:
         A ``manifest`` that you have just read saves a request, unless the pair is torn.
         """
         return self._pair(model, site, Profile, manifest)
+
+    def skimmed_profile(self, model: str, site: str, manifest: Manifest) -> Pair[Profile]:
+        """Internal: as ``profile``, for a caller that reads the levels of only some hours."""
+        kind: type[Profile] = SkimmedProfile
+        return self._pair(model, site, kind, manifest)
 
     def profiles(self, model: str, sites: Iterable[str] | None = None) -> ProfileSet:
         """Return several sites' profiles, all of one run. By default, those of every site."""
@@ -387,6 +394,7 @@ def _site_path(model: str, site: str) -> str:
     return site_name(_slug(model), _slug(site))
 
 
+@lru_cache(maxsize=256)
 def _slug(name: str) -> str:
     """Check a name. Every part of a path comes through here, so none leads out of the tree."""
     if not re.fullmatch(SLUG_PATTERN, name):

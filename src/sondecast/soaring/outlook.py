@@ -20,7 +20,7 @@ from sondecast.soaring.findings import (
     launch_day,
     run_age,
 )
-from sondecast.soaring.findings.launch import DayDistance, coming_distances
+from sondecast.soaring.findings.launch import DayDistance, coming_distances, farthest
 from sondecast.soaring.tree import TreeForecasts, is_sound, launch_site
 from sondecast.text import printable, suggestion
 
@@ -39,6 +39,8 @@ class OutlookRequest:
     now: datetime
     with_week: bool = True
     """Whether to judge the coming week too, for each launch's ``distances``."""
+    brief: bool = False
+    """Leaves out what an overview does not show: some findings, and distances that are beaten."""
 
 
 class LaunchOutlook(JsonStruct, frozen=True, kw_only=True):
@@ -93,10 +95,13 @@ def launch_outlooks(
     for slug in request.slugs:
         if slug not in names:
             raise InputError(f"there is no launch {slug!r}; {_suggestion(slug, list(names))}")
-    return [
-        _launch(published, slug, names[slug], sites.get(slug), request)
-        for slug in dict.fromkeys(request.slugs or names)
-    ]
+    launches: list[LaunchOutlook] = []
+    best: list[DayDistance] = []
+    for slug in dict.fromkeys(request.slugs or names):
+        launches.append(_launch(published, slug, names[slug], sites.get(slug), request, best))
+        if request.brief:
+            best = farthest([best, launches[-1].distances])
+    return launches
 
 
 def date_range(days: list[date]) -> str:
@@ -128,29 +133,46 @@ def describe_run(run: RunAge) -> str:
 
 @sharing()
 def _launch(
-    published: TreeForecasts, slug: str, name: str, site: Site | None, request: OutlookRequest
+    published: TreeForecasts,
+    slug: str,
+    name: str,
+    site: Site | None,
+    request: OutlookRequest,
+    to_beat: list[DayDistance],
 ) -> LaunchOutlook:
-    profiles = published.profiles(slug)
+    profiles = published.profiles(slug, skim=request.brief)
     if not profiles:
         return LaunchOutlook(slug=slug, name=printable(name) or slug)
     site = launch_site(published, name, site, profiles)
     try:
-        return _judged(published, profiles, site, request)
+        return _judged(published, profiles, site, request, to_beat)
     except InputError:
         sound = [each for each in profiles if is_sound(published, each, site)]
         if not sound:
             return LaunchOutlook(slug=slug, name=site.name)
-        return _judged(published, sound, site, request)
+        return _judged(published, sound, site, request, to_beat)
 
 
 def _judged(
-    published: TreeForecasts, profiles: list[Profile], site: Site, request: OutlookRequest
+    published: TreeForecasts,
+    profiles: list[Profile],
+    site: Site,
+    request: OutlookRequest,
+    to_beat: list[DayDistance],
 ) -> LaunchOutlook:
     calendar = local_days(profiles[0], site)
     today = calendar.day_of(request.now)
     first = parse_day(request.first_day, today)
     days = {
-        day: launch_day(profiles, day, request.now, site, request.options, published.catalogue)
+        day: launch_day(
+            profiles,
+            day,
+            request.now,
+            site,
+            request.options,
+            published.catalogue,
+            brief=request.brief,
+        )
         for day in (first + timedelta(days=ahead) for ahead in range(request.days))
     }
     return LaunchOutlook(
@@ -163,7 +185,7 @@ def _judged(
         missing_days=[day for day, found in days.items() if not found],
         covered_days=sorted({day for each in profiles for day in covered_days(each, site)}),
         distances=coming_distances(
-            profiles, request.now, site, request.options, published.catalogue
+            profiles, request.now, site, request.options, published.catalogue, to_beat
         )
         if request.with_week
         else [],

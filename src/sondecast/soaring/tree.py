@@ -98,12 +98,15 @@ class TreeForecasts:
         """Return the name of every launch that a manifest lists, by slug."""
         return {site.slug: site.name for each in self.manifests.values() for site in each.sites}
 
-    def profiles(self, slug: str) -> list[Profile]:
-        """Read the launch's profile from each model that lists it, and return the usable ones."""
+    def profiles(self, slug: str, *, skim: bool = False) -> list[Profile]:
+        """Read the launch's profile from each model that lists it, and return the usable ones.
+
+        ``skim`` is quicker if only some days are judged. Damaged levels then fail their day.
+        """
         models = [model for model in self.manifests if slug in self._slugs(model)]
         # Threads only help where there is a network to wait for.
         read_all = map if self._reader.is_local else self._readers.map
-        reads = list(read_all(lambda model: self._pair(model, slug), models))
+        reads = list(read_all(lambda model: self._pair(model, slug, skim), models))
         if reads and all(isinstance(each, UnreachableError) for each in reads):
             self._launches_unreached += 1
             if self._launches_unreached == _MOST_LAUNCHES_UNREACHED:
@@ -124,8 +127,10 @@ class TreeForecasts:
             self._listed[model] = manifest, {site.slug for site in manifest.sites}
         return self._listed[model][1]
 
-    def _pair(self, model: str, slug: str) -> Pair[Profile] | ReadError:
+    def _pair(self, model: str, slug: str, skim: bool) -> Pair[Profile] | ReadError:
         try:
+            if skim:
+                return self._reader.skimmed_profile(model, slug, self.manifests[model])
             return self._reader.profile(model, slug, manifest=self.manifests[model])
         except ReadError as error:
             return error

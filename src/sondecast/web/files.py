@@ -17,7 +17,7 @@ class PublicFiles:
         storage = open_storage(output)
         self._root = storage.root.absolute() if isinstance(storage, Folder) else None
         self._storage = Folder(self._root) if self._root else storage
-        self._private = [each.resolve() for each in private]
+        self._private = tuple(_as_folder(str(each.resolve())) for each in private)
 
     def stamp(self, path: str) -> FileInfo | None:
         """Return a file's size, time and tag, or ``None`` if it is not a file of the tree."""
@@ -63,10 +63,24 @@ class PublicFiles:
             return None
         if not self._root:
             return path
-        root, place = os.path.realpath(self._root), Path(os.path.realpath(self._root / path))
-        if not place.is_relative_to(root) or any(map(place.is_relative_to, self._private)):
+        root = os.path.realpath(self._root)
+        place = f"{_resolved(root, path)}{os.sep}"
+        if not place.startswith(inside := _as_folder(root)) or place.startswith(self._private):
             return None
-        return name if is_public(name := place.relative_to(root).as_posix()) else None
+        return name if is_public(name := place[len(inside) : -1].replace(os.sep, "/")) else None
+
+
+def _as_folder(path: str) -> str:
+    return path.rstrip(os.sep) + os.sep
+
+
+def _resolved(real_root: str, path: str) -> str:
+    """Return where a path leads. A board asks for thousands, and few of them pass a link."""
+    place = real_root.rstrip(os.sep)
+    for part in path.split("/"):
+        if os.path.islink(place := f"{place}{os.sep}{part}"):  # noqa: PTH114
+            return os.path.realpath(f"{real_root}{os.sep}{path}")
+    return place
 
 
 def is_public(path: str) -> bool:

@@ -120,7 +120,8 @@ def command(
         published.problems += [unread_launch_list(why_unread)] if why_unread else []
 
     try:
-        outlook = gather(published, listed, OutlookRequest(day, days, slugs, options, _now()))
+        request = OutlookRequest(day, days, slugs, options, _now(), brief=not (slugs or as_json))
+        outlook = gather(published, listed, request)
     finally:
         for problem in published.problems:
             log.warning("%s", problem)

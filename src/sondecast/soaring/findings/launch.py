@@ -12,11 +12,12 @@ from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.steps import LocalDays, local_days
 from sondecast.day.values import JsonStruct, ModelFacts, RunAge, run_age
+from sondecast.day.verdict import distance_at_most_km
 from sondecast.day.wording import Words, hhmm, sentences, words_in
 from sondecast.language import listed, marked, tr, trc
 from sondecast.sites import Site
 from sondecast.soaring.findings.hazards import Rain
-from sondecast.soaring.findings.report import DayFindings, findings_of, opinion_of
+from sondecast.soaring.findings.report import DayFindings, findings_of, opinion_of, summary_of
 from sondecast.soaring.findings.situation import Finding, FindingOptions, situation_of
 from sondecast.soaring.findings.thermals import ThermalWindow
 from sondecast.soaring.findings.wind import WindLimits, WindSummary
@@ -95,13 +96,13 @@ def launch_day(
 
     The finest real and recent run that covers the day leads. Returns ``None`` when no profile
     covers any of the day. ``name_of`` gives the name of a model in the sentence on agreement.
-    With ``brief``, the other models have only the findings that they are compared on.
+    With ``brief``, the lead has what an overview shows, and the others what they are compared on.
     """
     options = options or FindingOptions()
     calendars = [(profile, local_days(profile, site)) for profile in profiles]
     judged: list[tuple[RunAge, DayFindings]] = []
     for profile, age in _ranked(calendars, day, now, catalogue or {}):
-        report_on = opinion_of if brief and judged else findings_of
+        report_on = (opinion_of if judged else summary_of) if brief else findings_of
         judged.append((age, report_on(situation_of(profile, day, site, options))))
     if not judged:
         return None
@@ -127,12 +128,20 @@ def coming_distances(
     site: Site,
     options: FindingOptions,
     catalogue: Mapping[str, ModelFacts],
+    to_beat: Sequence[DayDistance] = (),
 ) -> list[DayDistance]:
-    """Return the lead model's distance for today and the rest of a week, where one covers it."""
+    """Return the lead model's distance for today and the rest of a week, where one covers it.
+
+    Days that cannot reach the distance that ``to_beat`` has for them are left out, unjudged.
+    """
+    least_km = {it.day: it.return_km for it in to_beat}
     calendars = [(profile, local_days(profile, site)) for profile in profiles]
     today, found = calendars[0][1].day_of(now), []
     for day in (today + timedelta(days=ahead) for ahead in range(_COMING_DAYS)):
         for profile, _ in _ranked(calendars, day, now, catalogue)[:1]:
+            steps = next(its.steps[day] for each, its in calendars if each is profile)
+            if least_km.get(day) and distance_at_most_km(profile, steps, options) < least_km[day]:
+                continue
             judged = situation_of(profile, day, site, options)
             if (km := judged.distance.return_km) or judged.is_whole:
                 found.append(DayDistance(day=day, return_km=km, whole_day=judged.is_whole))

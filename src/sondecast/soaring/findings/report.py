@@ -86,7 +86,10 @@ class DayFindings(JsonStruct, frozen=True, kw_only=True):
         return [finding for finding in self.findings if isinstance(finding, kind)]
 
     def first(self, kind: type[Kind]) -> Kind | None:
-        return next(iter(self.every(kind)), None)
+        for finding in self.findings:
+            if isinstance(finding, kind):
+                return finding
+        return None
 
     @property
     def convection(self) -> CapTiming | ConvectiveDay | None:
@@ -147,6 +150,11 @@ def findings_of(situation: Situation, /) -> DayFindings:
     return _report(situation, _findings(situation), _steps(situation))
 
 
+def summary_of(situation: Situation) -> DayFindings:
+    """Return all but the findings that only a launch's own page shows."""
+    return _report(situation, _findings(situation, in_full=False), _steps(situation))
+
+
 def opinion_of(situation: Situation) -> DayFindings:
     """Return only the hazards and the findings on which models are compared, with no steps."""
     wet = hazards.rain(situation)
@@ -184,7 +192,7 @@ def _report(
     )
 
 
-def _findings(day: Situation) -> list[AnyFinding | None]:
+def _findings(day: Situation, *, in_full: bool = True) -> list[AnyFinding | None]:
     checked, exceedances = wind.wind_limits(day)
     wet = hazards.rain(day)
     return [
@@ -195,27 +203,24 @@ def _findings(day: Situation) -> list[AnyFinding | None]:
         *thermals.lift_ceilings(day),
         thermals.cross_country(day),
         wind.wind_summary(day),
-        *wind.wind_directions(day),
-        wind.band_shear(day),
+        *([*wind.wind_directions(day), wind.band_shear(day)] if in_full else ()),
         checked,
         *exceedances,
         *hazards.hidden_hazards(day),
         hazards.convection(day, wet),
         wet,
         caveats.terrain_mismatch(day),
-        caveats.model_cell(day),
+        caveats.model_cell(day) if in_full else None,
         caveats.smoke_impact(day),
-        caveats.ensemble_membership(day),
+        caveats.ensemble_membership(day) if in_full else None,
         caveats.data_caveats(day),
     ]
 
 
 def _steps(day: Situation) -> list[StepValues]:
-    def values_at(step: int) -> StepValues:
-        found = day.once((_values, step), lambda: _values(day, step))
-        return replace(found, at=day.at[step])
-
-    return [*map(values_at, day.daytime.nonzero()[0].tolist())]
+    steps = day.daytime.nonzero()[0].tolist()
+    found = day.once(_steps, lambda: [_values(day, step) for step in steps])
+    return [replace(it, at=day.at[step]) for it, step in zip(found, steps, strict=True)]
 
 
 def _values(day: Situation, step: int) -> StepValues:

@@ -9,6 +9,7 @@ from typing import TypedDict
 import numpy as np
 
 from sondecast.clock import HOUR_S
+from sondecast.columns import Floats
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import ANEMOMETER_M
 from sondecast.day.launch import Pilot, as_built
@@ -81,7 +82,6 @@ class Situation(Verdict):
         super().__init__(profile, steps, calendar.zone, calendar.day_zone, launch, pilot)
         self.calendar, self.day, self.words = calendar, day, words_in("metric")
         self._original = object()
-        self.lengths_h = (self.ends_s - self.starts_s) / HOUR_S
         longest_s = [max(step.before, step.after).total_seconds() for step in self.steps]
         self.step_hours = np.array(longest_s) / HOUR_S
         """The longer of the model's steps before and after each one."""
@@ -91,6 +91,10 @@ class Situation(Verdict):
         self.windows = self.runs(self.in_window)
         # Without thermals there may still be ridge lift, so the wind matters all day.
         self.judged = self.in_window if self.windows else self.daytime
+
+    @property
+    def lengths_h(self) -> Floats:
+        return (self.ends_s - self.starts_s) / HOUR_S
 
     @property
     def the_wind(self) -> str:

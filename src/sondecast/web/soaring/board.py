@@ -1,20 +1,20 @@
 """Judges every launch on one day, for the board."""
 
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
 import msgspec
 
-from sondecast.language import ENGLISH, speaking
+from sondecast.language import speaking
 from sondecast.reader import ReadError
 from sondecast.sharing import sharing
 from sondecast.soaring import findings as found
 from sondecast.soaring.findings import launch_day
 from sondecast.soaring.findings.launch import DayDistance, coming_distances, farthest
-from sondecast.text import printable
 from sondecast.web.backend import Backend
 from sondecast.web.soaring.documents import (
     Board,
@@ -23,7 +23,6 @@ from sondecast.web.soaring.documents import (
     Choices,
     DayIndex,
     Distances,
-    LaunchDetails,
 )
 from sondecast.web.soaring.outlines import (
     launch_of,
@@ -32,7 +31,7 @@ from sondecast.web.soaring.outlines import (
     run_of,
     second_opinions,
 )
-from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot, SnapshotCache
+from sondecast.web.soaring.snapshot import Forecasts, LaunchForecasts, Snapshot, SnapshotCache
 
 _REASONS = (
     found.ThermalWindow,
@@ -99,23 +98,41 @@ def board_json(snapshot: Snapshot, day: date, choices: Choices, now: datetime) -
     return _judge_boards(snapshot, day, [choices], now)
 
 
-def distances_json(snapshot: Snapshot, slug: str | None, choices: Choices, now: datetime) -> bytes:
-    """Return the coming days' distances as JSON: a launch's, or without one, the greatest."""
-    choices = Choices(sink_mps=choices.sink_mps, craft=choices.craft, language=ENGLISH)
-
-    def at(forecasts: LaunchForecasts | None) -> list[DayDistance]:
-        if forecasts is None:
-            return []
-        profiles, options = forecasts.profiles, choices.for_findings
-        return coming_distances(profiles, now, forecasts.site, options, snapshot.catalogue)
+def distances_json(snapshot: Forecasts, slug: str, choices: Choices, now: datetime) -> bytes:
+    """Return a launch's distances of the coming days, as JSON."""
 
     def make() -> bytes:
-        launches = [snapshot.forecasts(slug)] if slug else map(snapshot.read, snapshot.names)
-        days = farthest(snapshot.judged(it, at) for it in launches)
+        days = launch_distances(snapshot, snapshot.forecasts(slug), choices, now)
         return msgspec.json.encode(Distances(days=days))
 
-    cache = snapshot.answers if slug else snapshot.boards
-    return cache.get(("distances", slug, choices, clock_hour(now)), make)
+    key = "distances", slug, choices.for_findings.pilot, clock_hour(now)
+    return snapshot.answers.get(key, make)
+
+
+def greatest_distances_json(snapshot: Snapshot, choices: Choices, now: datetime) -> bytes:
+    """Return the greatest distance of each coming day at any launch, as JSON."""
+
+    def make() -> bytes:
+        days: list[DayDistance] = []
+        for forecasts in map(snapshot.skim, snapshot.names):
+            at = partial(launch_distances, snapshot, choices=choices, now=now, to_beat=days)
+            days = farthest([days, snapshot.judged(forecasts, at)])
+        return msgspec.json.encode(Distances(days=days))
+
+    return snapshot.boards.get(("distances", choices.for_findings.pilot, clock_hour(now)), make)
+
+
+def launch_distances(
+    snapshot: Forecasts,
+    forecasts: LaunchForecasts | None,
+    choices: Choices,
+    now: datetime,
+    to_beat: Sequence[DayDistance] = (),
+) -> list[DayDistance]:
+    if forecasts is None:
+        return []
+    profiles, options = forecasts.profiles, choices.for_findings
+    return coming_distances(profiles, now, forecasts.site, options, snapshot.catalogue, to_beat)
 
 
 def warm_board(backend: Backend) -> None:
@@ -140,9 +157,10 @@ def _judge_boards(snapshot: Snapshot, day: date, wanted: list[Choices], now: dat
     def make() -> bytes:
         lines: dict[Choices, list[BoardLine]] = {choices: [] for choices in wanted}
         for slug in snapshot.names:
-            with sharing():
+            forecasts = snapshot.skim(slug)
+            with sharing() if len(wanted) > 1 else nullcontext():
                 for choices, its in lines.items():
-                    its.append(board_line(snapshot, slug, day, choices, now, brief=True))
+                    its.append(board_line(snapshot, slug, forecasts, day, choices, now, brief=True))
         for other in wanted[1:]:
             key = day, other, clock_hour(now)
             snapshot.boards.get(key, partial(joined, snapshot, day, other, lines.pop(other)))
@@ -152,10 +170,16 @@ def _judge_boards(snapshot: Snapshot, day: date, wanted: list[Choices], now: dat
 
 
 def board_line(
-    snapshot: Snapshot, slug: str, day: date, choices: Choices, now: datetime, *, brief: bool
+    snapshot: Snapshot,
+    slug: str,
+    forecasts: LaunchForecasts | None,
+    day: date,
+    choices: Choices,
+    now: datetime,
+    *,
+    brief: bool,
 ) -> BoardLine:
     """Judge a launch. ``brief`` saves work, unless every model's findings are made anyway."""
-    forecasts = snapshot.read(slug)
     with speaking(choices.language):
         row = snapshot.judged(
             forecasts, lambda it: _row(snapshot, slug, it, day, choices, now, brief)
@@ -172,13 +196,6 @@ def joined(snapshot: Snapshot, day: date, choices: Choices, lines: list[BoardLin
     return msgspec.json.encode(msgspec.structs.replace(board, rows=rows))
 
 
-def bare_launch(snapshot: Snapshot, slug: str) -> LaunchDetails:
-    """Describe a launch that has no forecast, from the launch list or a manifest."""
-    listed = snapshot.listed.get(slug)
-    launch = launch_of(listed) if listed else LaunchDetails(slug=slug, name="")
-    return msgspec.structs.replace(launch, name=printable(snapshot.names[slug]) or slug)
-
-
 def _row(
     snapshot: Snapshot,
     slug: str,
@@ -189,7 +206,7 @@ def _row(
     brief: bool,
 ) -> BoardRow:
     if forecasts is None:
-        return BoardRow(launch=bare_launch(snapshot, slug), reasons=snapshot.own_problems(slug))
+        return BoardRow(launch=snapshot.bare_launch(slug), reasons=snapshot.own_problems(slug))
     site, profiles = forecasts.site, forecasts.profiles
     judged = launch_day(
         profiles,

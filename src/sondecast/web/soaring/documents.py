@@ -5,6 +5,7 @@ Numbers are SI, heights are above sea level, and null is absent.
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
 from itertools import product
 from typing import Literal, get_args
 
@@ -37,7 +38,7 @@ class Choices:
     language: Language = field(default_factory=spoken)
     """Keys what is kept. Whoever names one must also be ``speaking`` it."""
 
-    @property
+    @cached_property
     def for_findings(self) -> FindingOptions:
         return FindingOptions(
             units=self.units, in_utc=self.clock == "utc", craft=self.craft, sink_mps=self.sink_mps

@@ -6,16 +6,18 @@ from itertools import product
 from msgspec.json import encode
 from msgspec.structs import replace
 
+from sondecast.alerts.good_hours import GoodHours
 from sondecast.chart.windgram import render_placard
 from sondecast.clock import DAYS_AHEAD
 from sondecast.day.launch import CRAFTS
 from sondecast.language import ENGLISH, Language, speaking, spoken, tr
 from sondecast.sharing import sharing
+from sondecast.soaring.findings.launch import DayDistance, farthest
 from sondecast.web.backend import Backend, ExportedFiles
 from sondecast.web.pages import exported_languages
 from sondecast.web.soaring import board
-from sondecast.web.soaring.documents import EXPORTED_CHOICES, LEAD_MODEL, Choices
-from sondecast.web.soaring.good_hours import good_hours_files
+from sondecast.web.soaring.documents import EXPORTED_CHOICES, LEAD_MODEL, Choices, Distances
+from sondecast.web.soaring.good_hours import coming_hours, feed_and_calendar
 from sondecast.web.soaring.launch import DayAtLaunch, launch_index
 from sondecast.web.soaring.routes import guide, lesson_svg
 from sondecast.web.soaring.snapshot import Snapshot, current_snapshot, source_stamps
@@ -34,25 +36,35 @@ def export_soaring(backend: Backend) -> ExportedFiles:
     languages = exported_languages(backend.config.web)
     boards: dict[tuple[date, Choices], list[board.BoardLine]]
     boards = {(day, it): [] for day in days for each in languages for it in _choices_in(each)}
+    usual, all_hours = Choices(craft=snapshot.craft), []
+    greatest: dict[Choices, list[DayDistance]] = {Choices(craft=craft): [] for craft in CRAFTS}
     for slug in snapshot.names:
         # All that concerns a launch is made together, so that each day is judged once for a craft.
         with sharing():
-            files = [*_distances(snapshot, slug, now)]
+            forecasts, files = snapshot.forecasts(slug), []
+            for choices, so_far in greatest.items():
+                own = board.launch_distances(snapshot, forecasts, choices, now)
+                files.append(_distances(snapshot, slug, choices, own))
+                so_far[:] = farthest([so_far, own])
+            all_hours += (hours := coming_hours(snapshot, usual, now, forecasts))
             for language in languages:
                 with speaking(language):
                     files += _launch(snapshot, slug, days, now)
-                    files += _good_hours(backend, snapshot, slug, now)
+                    files += _good_hours(backend, snapshot, slug, hours)
             for (day, choices), lines in boards.items():
-                lines.append(board.board_line(snapshot, slug, day, choices, now, brief=False))
+                lines.append(
+                    board.board_line(snapshot, slug, forecasts, day, choices, now, brief=False)
+                )
         yield from files
-    yield from _distances(snapshot, None, now)
+    for choices, distances in greatest.items():
+        yield _distances(snapshot, None, choices, distances)
     for (day, choices), lines in boards.items():
         name = f"api/board/{day}{choices.file_suffix(snapshot.craft)}.json"
         yield name, board.joined(snapshot, day, choices, lines)
     for language in languages:
         # Nothing is yielded while a language is spoken, as the caller would speak it too.
         with speaking(language):
-            files = [*_good_hours(backend, snapshot, None, now), *_guide()]
+            files = [*_good_hours(backend, snapshot, None, all_hours), *_guide()]
             index = replace(board.board_index(snapshot, now), days=days)
             files.append((f"api/board{_language_suffix()}.json", encode(index)))
         yield from files
@@ -100,19 +112,19 @@ def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> E
 
 
 def _good_hours(
-    backend: Backend, snapshot: Snapshot, slug: str | None, now: datetime
+    backend: Backend, snapshot: Snapshot, slug: str | None, hours: list[GoodHours]
 ) -> ExportedFiles:
     stem = f"good-hours/{slug}" if slug else "good-hours"
     usual = Choices(craft=snapshot.craft)
-    files = good_hours_files(snapshot, backend.config.web, slug, usual, now)
+    files = feed_and_calendar(snapshot, backend.config.web, slug, usual, hours)
     return [(f"{stem}{_language_suffix()}.{form}", content) for form, content in files.items()]
 
 
-def _distances(snapshot: Snapshot, slug: str | None, now: datetime) -> ExportedFiles:
+def _distances(
+    snapshot: Snapshot, slug: str | None, choices: Choices, days: list[DayDistance]
+) -> tuple[str, bytes]:
     stem = f"api/distances/{slug}" if slug else "api/distances"
-    for choices in (Choices(craft=craft) for craft in CRAFTS):
-        name = f"{stem}{choices.file_suffix(snapshot.craft)}.json"
-        yield name, board.distances_json(snapshot, slug, choices, now)
+    return f"{stem}{choices.file_suffix(snapshot.craft)}.json", encode(Distances(days=days))
 
 
 def _day(at: DayAtLaunch, other_name: str | None) -> ExportedFiles:

@@ -1,6 +1,7 @@
 """The feed and the calendar of good hours, for the club and for each launch."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from sondecast.alerts.calendars import GoodDays
 from sondecast.alerts.good_hours import GoodHours
@@ -20,29 +21,41 @@ def good_hours_files(
 ) -> dict[str, bytes]:
     """Return the feed and the calendar of a launch, or without one, of the club, by suffix."""
 
-    def at(forecasts: LaunchForecasts | None) -> list[GoodHours]:
-        if forecasts is None:
-            return []
-        site, today = forecasts.site, now.astimezone(forecasts.zone).date()
-        days = (today + timedelta(days=ahead) for ahead in range(_DAYS))
-        options = choices.for_findings
-        judged = [
-            launch_day(forecasts.profiles, day, now, site, options, snapshot.catalogue)
-            for day in days
-        ]
-        return [GoodHours(site.slug, site.name, it) for it in judged if it]
-
     def make() -> dict[str, bytes]:
-        launches = [snapshot.forecasts(slug)] if slug else map(snapshot.read, snapshot.names)
-        name = printable(snapshot.names[slug] if slug else web.title)
-        days = GoodDays(
-            title=tr("{name}: good hours", name=name),
-            identity=f"{web.site_address or web.title} {slug} {choices.craft}",
-            site=web.site_address or ("../" if slug else "./"),
-            launches=[hours for it in launches for hours in snapshot.judged(it, at)],
-            words=choices.words,
-            craft=choices.craft,
-        )
-        return {"atom": days.atom(), "ics": days.ical()}
+        launches = [snapshot.forecasts(slug)] if slug else map(snapshot.skim, snapshot.names)
+        at = partial(coming_hours, snapshot, choices, now)
+        hours = [each for it in launches for each in snapshot.judged(it, at)]
+        return feed_and_calendar(snapshot, web, slug, choices, hours)
 
     return snapshot.calendars.get((slug, choices, clock_hour(now)), make)
+
+
+def coming_hours(
+    snapshot: Snapshot, choices: Choices, now: datetime, forecasts: LaunchForecasts | None
+) -> list[GoodHours]:
+    """Judge a launch's coming days. A feed in any language can be written from them."""
+    if forecasts is None:
+        return []
+    site, today = forecasts.site, now.astimezone(forecasts.zone).date()
+    days = (today + timedelta(days=ahead) for ahead in range(_DAYS))
+    profiles, options = forecasts.profiles, choices.for_findings
+    judged = [
+        launch_day(profiles, day, now, site, options, snapshot.catalogue, brief=True)
+        for day in days
+    ]
+    return [GoodHours(site.slug, site.name, it) for it in judged if it]
+
+
+def feed_and_calendar(
+    snapshot: Snapshot, web: Web, slug: str | None, choices: Choices, hours: list[GoodHours]
+) -> dict[str, bytes]:
+    name = printable(snapshot.names[slug] if slug else web.title)
+    days = GoodDays(
+        title=tr("{name}: good hours", name=name),
+        identity=f"{web.site_address or web.title} {slug} {choices.craft}",
+        site=web.site_address or ("../" if slug else "./"),
+        launches=hours,
+        words=choices.words,
+        craft=choices.craft,
+    )
+    return {"atom": days.atom(), "ics": days.ical()}

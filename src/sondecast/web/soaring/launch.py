@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
 import numpy as np
@@ -22,7 +21,6 @@ from sondecast.errors import InputError
 from sondecast.language import tr
 from sondecast.physics.air import pressure_below_pa
 from sondecast.physics.thermals import rising_parcel
-from sondecast.reader import AbsentError
 from sondecast.sharing import once, shared
 from sondecast.sites import Site
 from sondecast.soaring import findings as found
@@ -30,7 +28,7 @@ from sondecast.soaring.findings import DayFindings, day_findings
 from sondecast.soaring.findings.situation import Situation, situation_of
 from sondecast.web.responses import refusal
 from sondecast.web.soaring import documents
-from sondecast.web.soaring.board import bare_launch, clock_hour
+from sondecast.web.soaring.board import clock_hour
 from sondecast.web.soaring.outlines import (
     launch_of,
     model_label,
@@ -38,7 +36,7 @@ from sondecast.web.soaring.outlines import (
     run_of,
     second_opinions,
 )
-from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot
+from sondecast.web.soaring.snapshot import Forecasts, LaunchForecasts
 
 USUAL_WIDTH_PX = 480
 
@@ -46,10 +44,10 @@ _LOOK_BACK = timedelta(hours=72)
 _MOST_RUNS = 6
 
 
-def launch_index(snapshot: Snapshot, slug: str, now: datetime) -> documents.LaunchIndex:
+def launch_index(snapshot: Forecasts, slug: str, now: datetime) -> documents.LaunchIndex:
     forecasts = snapshot.forecasts(slug)
     return documents.LaunchIndex(
-        launch=launch_of(forecasts.site) if forecasts else bare_launch(snapshot, slug),
+        launch=launch_of(forecasts.site) if forecasts else snapshot.bare_launch(slug),
         days=forecasts.days if forecasts else [],
         utc_offset_minutes=forecasts.utc_offset_minutes(now) if forecasts else 0,
         craft=snapshot.craft,
@@ -65,7 +63,7 @@ class DayAtLaunch:
     Its methods raise a 404 that names the parameter for which there is no forecast.
     """
 
-    snapshot: Snapshot
+    snapshot: Forecasts
     forecasts: LaunchForecasts
     day: date
     choices: documents.Choices
@@ -141,7 +139,7 @@ class DayAtLaunch:
         options = dataclasses.replace(
             self._chart_options(profile, width_px), theme=theme, flights=flights
         )
-        beside = _companions(self.snapshot, site.slug)
+        beside = self.snapshot.companions(site.slug)
         return chart.render(_as_listed(profile, site), options, beside).encode()
 
     def earlier_runs(self, model: str) -> documents.EarlierRuns:
@@ -237,15 +235,6 @@ class DayAtLaunch:
             ],
             hours=[_hour_of(day, n) for n, step in enumerate(day.steps) if step.at in shown],
         )
-
-
-@shared
-def _companions(snapshot: Snapshot, slug: str, /) -> list[chart.Companion]:
-    contents = []
-    for folder in snapshot.other_folders:
-        with suppress(AbsentError):
-            contents.append(snapshot.source.read(f"{folder}/sites/{slug}.json"))
-    return chart.read_companions(contents)
 
 
 @shared

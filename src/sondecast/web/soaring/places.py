@@ -2,10 +2,8 @@
 
 import logging
 import re
-from datetime import datetime
 
 from sondecast.contract.maps import MapManifest, MapRun
-from sondecast.contract.profile import Profile
 from sondecast.errors import InputError
 from sondecast.language import tr
 from sondecast.maps.store import MANIFEST, StoreError
@@ -16,7 +14,7 @@ from sondecast.web.backend import Backend
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.maps import map_stores
 from sondecast.web.responses import refusal
-from sondecast.web.soaring.snapshot import LaunchForecasts, Snapshot, current_snapshot
+from sondecast.web.soaring.snapshot import Forecasts, LaunchForecasts, current_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -29,28 +27,22 @@ def is_place(slug: str) -> bool:
     return "," in slug
 
 
-class PlaceSnapshot(Snapshot):
-    """A snapshot whose one launch is a place of the map. It has no history and no measurements.
+class PlaceSnapshot(Forecasts):
+    """The forecasts of one place of the map, which has no history and no measurements.
 
     Its answers are kept apart, so that taps on the map never push out those of the launches.
     """
 
-    def __init__(self, launches: Snapshot, slug: str, points: list[Point]) -> None:
+    def __init__(self, launches: Forecasts, slug: str, points: list[Point]) -> None:
+        super().__init__(launches.craft, launches.catalogue, _ANSWERS_KEPT_EACH)
         self.points = points
         """One for each model that has the place, finest first."""
         at = points[0].profile.site
         site = Site(slug, at.name, at.latitude, at.longitude, at.time_zone or "")
         self._forecasts = LaunchForecasts(site, [it.profile for it in points])
-        self.craft, self.catalogue = launches.craft, launches.catalogue
-        self.answers = ResultCache(_ANSWERS_KEPT_EACH)
-        self.names, self.listed, self.other_folders = {slug: site.name}, {}, []
-        self.published, self._problems = None, []
 
     def forecasts(self, slug: str) -> LaunchForecasts:
         return self._forecasts
-
-    def history(self, published: Profile, since: datetime, until: datetime) -> list[Profile]:
-        return []
 
 
 class MapPlaces:

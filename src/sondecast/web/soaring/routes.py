@@ -26,7 +26,7 @@ from sondecast.web.soaring.documents import LEAD_MODEL, Choices, Clock, Guide, L
 from sondecast.web.soaring.good_hours import good_hours_files
 from sondecast.web.soaring.launch import USUAL_WIDTH_PX, DayAtLaunch, launch_index
 from sondecast.web.soaring.places import MapPlaces, is_place
-from sondecast.web.soaring.snapshot import Snapshot, SnapshotCache, current_snapshot
+from sondecast.web.soaring.snapshot import Forecasts, SnapshotCache, current_snapshot
 
 router = Router(tags=["Soaring"])
 
@@ -95,7 +95,7 @@ def board_day(backend: Served, day: Day, choices: Chosen) -> Response:
 )
 def greatest_distances(backend: Served, choices: Chosen) -> Response:
     snapshot, usual = current_snapshot(backend), replace(choices, sink_mps=None)
-    return Cached(board.distances_json(snapshot, None, usual, backend.now()), JSON)
+    return Cached(board.greatest_distances_json(snapshot, usual, backend.now()), JSON)
 
 
 @router.answers(
@@ -198,7 +198,7 @@ def _good_hours(backend: Backend, slug: str | None, form: str, choices: Choices)
 
 
 def day_at(
-    snapshot: Snapshot, launch: str, day: str, choices: Choices, now: datetime
+    snapshot: Forecasts, launch: str, day: str, choices: Choices, now: datetime
 ) -> DayAtLaunch:
     if (forecasts := snapshot.forecasts(launch)) is None:
         raise refusal("launch", tr("{launch} has no usable forecast", launch=launch), 404)
@@ -207,7 +207,7 @@ def day_at(
     return DayAtLaunch(snapshot, forecasts, wanted, choices, now)
 
 
-def _snapshot_with(backend: Backend, launch: str, model: str = LEAD_MODEL) -> Snapshot:
+def _snapshot_with(backend: Backend, launch: str, model: str = LEAD_MODEL) -> Forecasts:
     """Return the snapshot that has a launch or a place. A place is read only from ``model``."""
     if is_place(launch):
         only = None if model == LEAD_MODEL else model

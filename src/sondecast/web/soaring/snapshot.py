@@ -2,7 +2,9 @@
 
 import time
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property, partial
@@ -10,6 +12,10 @@ from pathlib import Path
 from threading import Lock
 from typing import TypeVar
 
+from msgspec.structs import replace
+
+from sondecast import chart
+from sondecast.config import CraftName
 from sondecast.contract import catalogue, site_context
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import is_synthetic
@@ -33,12 +39,14 @@ from sondecast.soaring.tree import (
     unusable_launch_list,
 )
 from sondecast.storage import is_bucket
+from sondecast.text import printable
 from sondecast.web.backend import Backend
 from sondecast.web.changes import BUCKET_LOOK_S, DocumentWatch, manifest_tags
 from sondecast.web.concurrency import ResultCache
 from sondecast.web.files import PublicFiles
 from sondecast.web.responses import without_location
-from sondecast.web.soaring.documents import BoardIndex, Choices
+from sondecast.web.soaring.documents import BoardIndex, Choices, LaunchDetails
+from sondecast.web.soaring.outlines import launch_of
 
 T = TypeVar("T")
 
@@ -111,25 +119,61 @@ class LaunchForecasts:
         return (now.astimezone(self.zone).utcoffset() or timedelta()) // timedelta(minutes=1)
 
 
-class Snapshot:
+class Forecasts(ABC):
+    """Some launches' forecasts as they stand, and the answers that have been made from them."""
+
+    def __init__(
+        self, craft: CraftName, catalogue: Mapping[str, ModelFacts], answers_kept: int
+    ) -> None:
+        self.craft, self.catalogue = craft, catalogue
+        self.answers: ResultCache[bytes] = ResultCache(answers_kept)
+
+    def facts(self, model: str) -> ModelFacts:
+        return self.catalogue.get(model, ModelFacts())
+
+    @abstractmethod
+    def forecasts(self, slug: str) -> LaunchForecasts | None:
+        """Return a launch's profiles that can be judged, or ``None`` if it has none."""
+
+    def bare_launch(self, slug: str) -> LaunchDetails:
+        """Describe a launch that has no forecast."""
+        return LaunchDetails(slug=slug, name=slug)
+
+    def shown_problems(self, slug: str | None = None) -> list[str]:
+        """Describe the files that cannot be used, for one launch or for all."""
+        return []
+
+    def is_torn(self, model: str, slug: str) -> bool:
+        return False
+
+    def history(self, published: Profile, since: datetime, until: datetime) -> list[Profile]:
+        """Return the archived runs of a profile's launch and model."""
+        return []
+
+    def companions(self, slug: str, /) -> list[chart.Companion]:
+        """Return the smoke and the measurements that are published for a launch."""
+        return []
+
+
+class Snapshot(Forecasts):
     """The launches and forecasts of one state of the tree, with caches that last as long."""
 
     def __init__(self, backend: Backend, tags: dict[str, str], cache: "SnapshotCache") -> None:
-        self._backend, self.craft, self._can_judge = backend, backend.config.soaring.craft, True
-        self.source = _TreeSource(backend.files, tags, cache.documents)
-        self.reader = Reader("data", retry_pause_s=0, source=self.source)
-        self.indexes: ResultCache[BoardIndex] = ResultCache(1)
-        self.boards: ResultCache[bytes] = ResultCache(24)
-        self.calendars: ResultCache[dict[str, bytes]] = ResultCache(64)
-        self.answers: ResultCache[bytes] = ResultCache(192)
+        self._backend, self._can_judge = backend, True
+        self._source = _TreeSource(backend.files, tags, cache.documents)
+        self.reader = Reader("data", retry_pause_s=0, source=self._source)
         self.published: TreeForecasts | None = None
         self._problems: list[FileProblem] = []
         try:
             self.published = TreeForecasts(self.reader)
         except NoForecastError as error:
             self._problems += error.problems
-        self.catalogue = self.published.catalogue if self.published else {}
-        self.other_folders = sorted(
+        catalogue = self.published.catalogue if self.published else {}
+        super().__init__(backend.config.soaring.craft, catalogue, 192)
+        self.indexes: ResultCache[BoardIndex] = ResultCache(1)
+        self.boards: ResultCache[bytes] = ResultCache(24)
+        self.calendars: ResultCache[dict[str, bytes]] = ResultCache(64)
+        self._other_folders = sorted(
             tags.keys() - (self.published.manifests if self.published else ())
         )
         """Those of smoke and of measurements."""
@@ -139,15 +183,17 @@ class Snapshot:
         # A launch's profiles take a megabyte or so, so the board does not keep them.
         self._recent: ResultCache[LaunchForecasts | None] = ResultCache(16)
 
+    def bare_launch(self, slug: str) -> LaunchDetails:
+        listed = self.listed.get(slug)
+        launch = launch_of(listed) if listed else super().bare_launch(slug)
+        return replace(launch, name=printable(self.names[slug]) or slug)
+
     @property
     def problems(self) -> list[FileProblem]:
         return [*self._problems, *(self.published.problems if self.published else ())]
 
     def shown_problems(self, slug: str | None = None) -> list[str]:
-        """Describe the files that cannot be used, for one launch or for all.
-
-        A torn pair is left out, as it is marked where it is shown.
-        """
+        # A torn pair is left out, as it is marked where it is shown.
         return [
             str(each)
             for each in self.problems
@@ -158,28 +204,35 @@ class Snapshot:
         """Describe the files of this launch alone that cannot be used."""
         return [str(each) for each in self.problems if each.slug == slug]
 
-    def facts(self, model: str) -> ModelFacts:
-        return self.catalogue.get(model, ModelFacts())
-
     def is_torn(self, model: str, slug: str) -> bool:
         return self.published is not None and (model, slug) in self.published.torn
 
     def forecasts(self, slug: str) -> LaunchForecasts | None:
-        """Return a launch's profiles that can be judged, or ``None`` if it has none."""
-        return self._recent.get(slug, lambda: self._usable(self.read(slug)))
+        return self._recent.get(slug, lambda: self._usable(self._read(slug, skim=False)))
 
     def history(self, published: Profile, since: datetime, until: datetime) -> list[Profile]:
-        """Return the archived runs of a profile's launch and model."""
         model, slug = published.model, published.site.id
         read = partial(self.reader.history, model, slug, since=since, until=until)
         return once(published, ("history", since, until), read).profiles
 
     @shared
-    def read(self, slug: str, /) -> LaunchForecasts | None:
-        """Read a launch's profiles unchecked, to be passed to ``judged``."""
+    def companions(self, slug: str, /) -> list[chart.Companion]:
+        contents = []
+        for folder in self._other_folders:
+            with suppress(AbsentError):
+                contents.append(self._source.read(f"{folder}/sites/{slug}.json"))
+        return chart.read_companions(contents)
+
+    def skim(self, slug: str, /) -> LaunchForecasts | None:
+        """Read a launch's profiles unchecked, for some days to be ``judged``."""
+        return self._read(slug, skim=True)
+
+    def _read(self, slug: str, *, skim: bool) -> LaunchForecasts | None:
         if self._backend.is_stopping:  # A long board must not hold up the exit.
             raise SondecastError("the server is stopping")
-        if not (self._can_judge and self.published and (profiles := self.published.profiles(slug))):
+        if not (self._can_judge and self.published):
+            return None
+        if not (profiles := self.published.profiles(slug, skim=skim)):
             return None
         site = launch_site(self.published, self.names[slug], self.listed.get(slug), profiles)
         return LaunchForecasts(site, profiles)
