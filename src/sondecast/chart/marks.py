@@ -71,6 +71,11 @@ def wrapped(
     """Break text into lines at spaces, and inside a word only when it is longer than a line."""
     if text and width_px(text, size_px, bold=bold) < room_px:
         return [text]
+    return [*_broken(text, room_px, size_px, bold)]
+
+
+@lru_cache(maxsize=256)
+def _broken(text: str, room_px: float, size_px: float, bold: bool) -> list[str]:
     lines, line, used_px, widens = [], "", 0.0, _BOLD_WIDENS if bold else 1
     for letter in text:
         line += letter
@@ -135,6 +140,19 @@ def box(
     opacity: float | None = None,
     radius: float | None = None,
 ) -> svg.Element:
+    return _box(float(x), float(y), float(width), float(height), fill, opacity, radius)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _box(
+    x: float,
+    y: float,
+    width: float,
+    height: float,
+    fill: str,
+    opacity: float | None,
+    radius: float | None,
+) -> svg.Element:
     return Markup(
         f'<rect x="{px(x)}" y="{px(y)}" width="{px(width)}" height="{px(height)}"'
         f'{_given("rx", radius)}{_given("fill-opacity", opacity)} fill="{fill}"/>'
@@ -156,6 +174,21 @@ def text(
 
     Text that is wider than ``room_px`` is set a little smaller, and then narrower.
     """
+    return _text(float(x), float(middle_y), words, colour, anchor, size_px, bold, room_px)
+
+
+# Most of a chart's words stand in the same place in its other variants.
+@lru_cache(maxsize=2048, typed=True)
+def _text(
+    x: float,
+    middle_y: float,
+    words: str,
+    colour: str | None,
+    anchor: Anchor | None,
+    size_px: float,
+    bold: bool,
+    room_px: float | None,
+) -> svg.Element:
     narrowed = ""
     if room_px and (share := room_px / width_px(words or " ", size_px, bold=bold)) < 1:
         size_px = px(size_px * max(share, _LEAST_SHRUNK) - 0.05)

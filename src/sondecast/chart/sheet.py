@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 import svg
+from numpy.typing import NDArray
 
 from sondecast.chart import marks
 from sondecast.chart.selection import ChartOptions
@@ -152,6 +153,16 @@ class Sheet:
         self._covered.append((x - half_width, y - half_height, x + half_width, y + half_height))
         self._taken.extend((*self._covered[-1], _COVERED_WEIGHT))
 
+    def take_room(self, key: Hashable, place: Callable[[], Made]) -> Made:
+        """Let ``place`` reserve room, ``once`` for all variants in which the same is taken."""
+
+        def placed() -> tuple[Made, bytes]:
+            return place(), self._taken.tobytes()
+
+        result, taken = self.once((key, self._taken.tobytes()), placed)
+        self._taken = array("d", taken)
+        return result
+
     def is_covered(self, x: float, y: float, half_width: float, half_height: float) -> bool:
         """Return whether a box would overprint a symbol or a label."""
         for left, top, right, bottom in self._covered:
@@ -175,12 +186,9 @@ class Sheet:
         # Most of what is taken lies far from all of a box's places, and hides nothing.
         first, last = boxes[:2].min(axis=2, keepdims=True), boxes[2:].max(axis=2, keepdims=True)
         box, near = ((taken[:2, None] < last) & (taken[2:4, None] > first)).all(axis=0).nonzero()
-        mine, theirs = boxes[:, box], taken[:, near, None]
-        across, down = np.minimum(mine[2:], theirs[2:4]) - np.maximum(mine[:2], theirs[:2])
-        overlaps_px2 = np.maximum(across, 0) * np.maximum(down, 0) * theirs[4]
-        crowded, starts = np.unique(box, return_index=True)
-        hidden_px2 = np.zeros(x.shape)
-        hidden_px2[crowded] = np.add.reduceat(overlaps_px2, starts).round()
+        theirs = taken[:, near, None]
+        key = _hidden_px2, boxes.shape, boxes.tobytes(), box.tobytes(), theirs.tobytes()
+        hidden_px2 = self.once(key, lambda: _hidden_px2(boxes, box, theirs))
         best = np.arange(len(x)), hidden_px2.argmin(axis=1)
         return np.array([x[best], y[best], hidden_px2[best] / (4 * half_widths * half_height)]).T
 
@@ -198,3 +206,18 @@ class Sheet:
             marks.box(*corner, *size, self.theme.paper, opacity=0.85, radius=3),
             marks.text(x, y, words, colour, anchor="middle", bold=bold),
         ]
+
+
+def _hidden_px2(boxes: Floats, box: NDArray[np.intp], theirs: Floats) -> Floats:
+    """Return what each box hides at each of its places. ``theirs[:, n]`` is near ``box[n]``."""
+    hidden_px2 = np.zeros(boxes.shape[1:])
+    if len(box):
+        mine = boxes if boxes.shape[1] == 1 else boxes[:, box]
+        overlaps = np.minimum(mine[2:], theirs[2:4])
+        overlaps -= np.maximum(mine[:2], theirs[:2])
+        across, down = np.maximum(overlaps, 0, out=overlaps)
+        across *= down
+        across *= theirs[4]
+        starts = np.concatenate([[0], (box[1:] != box[:-1]).nonzero()[0] + 1])
+        hidden_px2[box[starts]] = np.add.reduceat(across, starts).round()
+    return hidden_px2

@@ -54,10 +54,11 @@ def _half_size(from_deg: float) -> tuple[float, float]:
 
 
 class _Number(NamedTuple):
-    digits: str
     x: float
     y: float
     half_width: float
+    label: list[svg.Element]
+    backing: str
 
 
 class WindsAloft:
@@ -72,11 +73,17 @@ class WindsAloft:
         self._ground_y = scale.y(forecast.ground_m)
         self._beside = sheet.column_px >= _ROOM_FOR_NUMBERS_BESIDE_PX
         self._winds, numbered = sheet.once((WindsAloft, scale), lambda: self._chosen(forecast))
-        self._numbers = self._placed(numbered)
+        self._numbers = sheet.take_room(
+            (_Number, scale, sheet.options.units), lambda: self._reserved(numbered)
+        )
+
+    def _reserved(self, numbered: list[_Wind]) -> dict[_Wind, _Number]:
+        sheet, numbers = self._sheet, self._placed(numbered)
         for each in self._winds:
             sheet.reserve(each.x, each.y, *each.half_size)
-            if number := self._numbers.get(each):
+            if number := numbers.get(each):
                 sheet.reserve(number.x, number.y, number.half_width, _HALF_DIGIT_PX)
+        return numbers
 
     def draw(self, barbs_at: int) -> None:
         """Draw what no symbol or label covers. Barbs go in at ``barbs_at``, behind the lines."""
@@ -89,10 +96,9 @@ class WindsAloft:
             barbs.append((grade, drawn))
             if (number := self._numbers.get(each)) is None:
                 continue
-            digits, x, y, half_width = number
-            if not sheet.is_covered(x, y, half_width, _HALF_DIGIT_PX):
-                numbers += speed_label(sheet, x, y, digits, grade)
-                backing += marks.level_line(x - half_width + 4, x + half_width - 4, y)
+            if not sheet.is_covered(number.x, number.y, number.half_width, _HALF_DIGIT_PX):
+                numbers += number.label
+                backing += number.backing
         sheet.draw("wind", inked(sheet, barbs), at=barbs_at)
         if numbers:
             # Thin lines fade behind a number, where they would read as part of a digit.
@@ -166,7 +172,15 @@ class WindsAloft:
         places = np.array(usual)[:, None] + shifts
         rooms = self._sheet.find_room(places, np.array(half_widths), _HALF_DIGIT_PX).tolist()
         return {
-            each: _Number(text, x, y, half)
+            each: _Number(
+                x,
+                y,
+                half,
+                speed_label(
+                    self._sheet, x, y, text, _strength_grade(each.speed_mps, self._sheet.units)
+                ),
+                marks.level_line(x - half + 4, x + half - 4, y),
+            )
             for each, text, half, (x, y, hiding) in zip(
                 winds, digits, half_widths, rooms, strict=True
             )

@@ -184,7 +184,11 @@ def _describe_geometry(
 
     Call it once the sheet has been filled down to its last row of hours.
     """
-    cells = zip(forecast.clock, sheet.cell_left, sheet.cell_right, strict=True)
+    cells = zip(forecast.steps, sheet.cell_left, sheet.cell_right, strict=True)
+    steps = sheet.once(
+        _describe_geometry,
+        lambda: [{"at": utc_text(it.at), "left": px(a), "right": px(b)} for it, a, b in cells],
+    )
     geometry = {
         "rows": {"top": px(heading_px), "bottom": px(sheet.cursor)},
         "plot": {
@@ -193,7 +197,7 @@ def _describe_geometry(
             "highestM": px(scale.highest_m),
             "lowestM": px(scale.lowest_m),
         },
-        "steps": [{"at": utc_text(at), "left": px(a), "right": px(b)} for at, a, b in cells],
+        "steps": steps,
         "darkColours": dark_colours(),
     }
     return escape(json.dumps(geometry, separators=(",", ":")))
