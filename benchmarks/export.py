@@ -22,10 +22,10 @@ def sources():
     return {"This release": {}} | ({"The other": {"PYTHONPATH": other}} if other else {})
 
 
-def write_club(folder, launches):
+def write_club(folder, launches, settings=""):
     folder.mkdir(exist_ok=True)
     write_launches(folder, launches, datetime.now(UTC))
-    (folder / "sondecast.toml").write_text('sites = "launches.csv"')
+    (folder / "sondecast.toml").write_text(f'sites = "launches.csv"\n{settings}')
 
 
 def lines():
@@ -33,11 +33,13 @@ def lines():
         f"| CPU, in three models | {LAUNCHES} launches | With nothing changed "
         "| Each launch, model and day | Its charts | Its size |\n|---|--:|--:|--:|--:|--:|"
     )
-    for release, environment in sources().items():
+    cases = [(release, environment, "") for release, environment in sources().items()]
+    cases.insert(1, ("In English alone", {}, 'web.export_languages = ["en"]'))
+    for release, environment, settings in cases:
         with tempfile.TemporaryDirectory() as name:
             few, many = Path(name, "few"), Path(name, "many")
-            write_club(few, FEW)
-            write_club(many, LAUNCHES)
+            write_club(few, FEW, settings)
+            write_club(many, LAUNCHES, settings)
             few_s, first_s = (_export_s(folder, environment) for folder in (few, many))
             # The least of two, as the hour may turn before one of them.
             again_s = min(_export_s(many, environment) for _ in range(2))

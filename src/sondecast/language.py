@@ -48,8 +48,9 @@ def first_known(tags: Iterable[str]) -> Language:
 
 def tr(message: str, /, **values: object) -> str:
     """Translate a message, and put its values in."""
-    translated = _translations(_spoken.get()).gettext(message) if message else ""
-    return translated.format_map(values) if values else translated
+    if message and (language := _spoken.get()) != ENGLISH:
+        message = _translations(language).gettext(message)
+    return message.format_map(values) if values else message
 
 
 def trn(one: str, many: str, count: float, /, **values: object) -> str:

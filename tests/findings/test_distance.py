@@ -7,7 +7,7 @@ from sondecast.day.launch import CRAFTS
 from sondecast.day.wording import Words
 from sondecast.physics import cross_country
 from sondecast.soaring.findings import CrossCountry, FindingOptions, notes
-from sondecast.soaring.findings.launch import coming_distances, farthest
+from sondecast.soaring.findings.launch import DayDistance, coming_distances, farthest
 from tests.chart.support import profile
 from tests.findings.support import DAY, MORNING, day, flown, judge, launch, said
 
@@ -94,3 +94,17 @@ def test_the_week_takes_each_day_from_its_lead_and_the_club_from_its_best_launch
     assert [(it.return_km, it.whole_day) for it in week(partial)] == [(23.7, False)]
     assert week(day(last=12)) == []
     assert farthest([week(partial), week(whole), week(day())]) == week(whole)
+
+
+@pytest.mark.parametrize("craft", CRAFTS)
+@pytest.mark.parametrize("wind_mps", [0, 3])
+def test_only_a_day_that_cannot_equal_the_best_distance_is_left_unjudged(craft, wind_mps):
+    def week(km):
+        to_beat = [DayDistance(day=DAY, return_km=km, whole_day=True)]
+        options = FindingOptions(craft=craft)
+        return coming_distances([source], MORNING, launch(), options, {}, to_beat)
+
+    source = profile(flown(wind_mps=wind_mps))
+    (own,) = week(0)
+    assert week(own.return_km) == [own]
+    assert week(2 * own.return_km) == []

@@ -179,7 +179,15 @@ def test_a_bad_parameter_gets_a_4xx_that_names_it(site):
         assert answer.json()["error"].startswith(f"{name}: "), path
 
 
-@pytest.mark.parametrize("damage", ["{", json.dumps(forecast("crag") | {"hours": []})])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "{",
+        json.dumps(forecast("crag") | {"hours": []}),
+        json.dumps(forecast("crag")).replace("pressureHpa", "pressure"),
+    ],
+    ids=["cut", "no hours", "levels"],
+)
 def test_a_damaged_file_costs_one_launch_until_it_is_mended(club, site, damage):
     club.replace_profile(damage, "crag")
     answer = get(f"{site}api/board/today.json")

@@ -56,12 +56,10 @@ class LocalDays:
         self.zone = named_zone(profile, site)
         """``None`` when nobody names a known one. Times are then UTC, and days follow the sun."""
         self.day_zone = self.zone or sun_zone(profile)
-        self.steps: dict[date, list[Step]] = {}
+        steps = steps_of(profile)
+        days = _days(tuple([step.at for step in steps]), self.day_zone)
+        self.steps = {day: [steps[n] for n in its] for day, its in days.items()}
         """Only days with a step in the thermal hours: a night alone would pass for a quiet day."""
-        for day, steps in steps_by_day(steps_of(profile), self.day_zone).items():
-            start, end = self.thermal_hours(day)
-            if any(start <= step.at <= end for step in steps):
-                self.steps[day] = steps
 
     def day_of(self, instant: datetime) -> date:
         return instant.astimezone(self.day_zone).date()
@@ -141,9 +139,18 @@ def _instant(day: date, clock: time, zone: tzinfo) -> datetime:
     return datetime.combine(day, clock, zone).astimezone(UTC)
 
 
-@lru_cache(maxsize=1024)
-def _date_in(at: datetime, zone: tzinfo) -> date:
-    return at.astimezone(zone).date()
+@lru_cache(maxsize=64)
+def _days(instants: tuple[datetime, ...], zone: tzinfo) -> dict[date, list[int]]:
+    """Return the indexes of each day's instants, for the days with one in the thermal hours."""
+    by_day = defaultdict(list)
+    for index, at in enumerate(instants):
+        by_day[at.astimezone(zone).date()].append(index)
+    hours = {day: [_instant(day, clock, zone) for clock in THERMAL_HOURS] for day in by_day}
+    return {
+        day: by_day[day]
+        for day, (start, end) in hours.items()
+        if any(start <= instants[index] <= end for index in by_day[day])
+    }
 
 
 def sun_zone(profile: Profile) -> tzinfo:
@@ -158,5 +165,5 @@ def sun_zone(profile: Profile) -> tzinfo:
 def steps_by_day(steps: list[Step], zone: tzinfo) -> dict[date, list[Step]]:
     by_day = defaultdict(list)
     for step in steps:
-        by_day[_date_in(step.at, zone)].append(step)
+        by_day[step.at.astimezone(zone).date()].append(step)
     return dict(by_day)

@@ -112,12 +112,12 @@ class Verdict(DayForecast):
         self.is_wet: Flags = self._is_wet()
 
         flags = self._wind_flags() | self._sky_flags()
-        table = np.array([*flags.values()]) & self.daytime
+        table: Flags = np.array([*flags.values()]) & self.daytime
         self.flags: dict[HazardKind, Flags] = dict(zip(flags, table, strict=True))
         """For each kind of hazard, the steps of the daytime that have it."""
-        self.kinds: list[HazardKind] = [*compress(flags, table.any(axis=1))]
+        self.kinds: list[HazardKind] = [*compress(flags, np.logical_or.reduce(table, axis=1))]
         """Those that any step has."""
-        self.is_spoiled: Flags = table.any(axis=0)
+        self.is_spoiled: Flags = np.logical_or.reduce(table)
 
     @cached_property
     def is_outside_limits(self) -> Flags:

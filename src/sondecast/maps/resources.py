@@ -12,7 +12,7 @@ from sondecast.wire.meter import usable_cores
 _BLOCK_CELLS = 1 << 14
 _MOST_THREADS = 8
 # From glibc's malloc.h.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 # From this size NumPy asks for huge pages, so fresh memory costs little.
 _LARGE_BYTES = 4 * 2**20
 
@@ -38,3 +38,13 @@ def give_back_large_blocks() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)
         mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE_BYTES)
+
+
+def share_one_heap() -> None:
+    """Make the threads that start from now on use the memory that others have freed.
+
+    Otherwise glibc gives each its own heap, and a server keeps the sum of their peaks.
+    """
+    give_back_large_blocks()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -11,6 +11,7 @@ import uvicorn
 
 from sondecast.errors import InputError, SondecastError
 from sondecast.jobs.job import Settings
+from sondecast.maps.resources import share_one_heap
 from sondecast.web import access
 from sondecast.web.app import create_app
 from sondecast.web.backend import Backend
@@ -56,6 +57,7 @@ class Links(NamedTuple):
 @contextmanager
 def serving(settings: Settings, host: str = "127.0.0.1", port: int = 0) -> Iterator[Links]:
     """Serve from a thread, with the stored key, and yield the links. Port 0 takes any free one."""
+    share_one_heap()
     key = access.kept_key(settings.state)
     backend = Backend(settings.config, settings.output, mirror=settings.mirror, key=key)
     with serving_backend(backend, host, port) as address:

@@ -162,7 +162,7 @@ def opinion_of(situation: Situation) -> DayFindings:
         *(thermals.thermal_window(situation, run) for run in situation.windows),
         thermals.quiet_day(situation),
         wind.wind_summary(situation),
-        wind.wind_limits(situation)[0],
+        wind.wind_limits(situation),
         hazards.convection(situation, wet),
         wet,
     ]
@@ -193,7 +193,6 @@ def _report(
 
 
 def _findings(day: Situation, *, in_full: bool = True) -> list[AnyFinding | None]:
-    checked, exceedances = wind.wind_limits(day)
     wet = hazards.rain(day)
     return [
         *(thermals.thermal_window(day, run) for run in day.windows),
@@ -204,8 +203,8 @@ def _findings(day: Situation, *, in_full: bool = True) -> list[AnyFinding | None
         thermals.cross_country(day),
         wind.wind_summary(day),
         *([*wind.wind_directions(day), wind.band_shear(day)] if in_full else ()),
-        checked,
-        *exceedances,
+        wind.wind_limits(day),
+        *wind.wind_exceedances(day),
         *hazards.hidden_hazards(day),
         hazards.convection(day, wet),
         wet,

@@ -9,7 +9,16 @@ import numpy as np
 from sondecast.contract.profile import GustSemantics
 from sondecast.day.forecast import CALM_BELOW_MPS, Flags, components
 from sondecast.day.levels import LevelsAloft
-from sondecast.day.values import Hazard, HazardKind, JsonStruct, LimitKind, Peak, Span, known
+from sondecast.day.values import (
+    LIMIT_KINDS,
+    Hazard,
+    HazardKind,
+    JsonStruct,
+    LimitKind,
+    Peak,
+    Span,
+    known,
+)
 from sondecast.day.wording import compass, during, hazard_name, hhmm, sentences
 from sondecast.language import listed, tr, trc, with_own_marks
 from sondecast.soaring.findings.situation import NEAR_PEAK, Finding, Situation
@@ -202,8 +211,8 @@ def hazard_noun(day: Situation, kind: HazardKind) -> str:
     return hazard_name(kind)
 
 
-def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
-    """Return which limits were kept, and a finding for each one that was broken."""
+def wind_limits(day: Situation) -> WindLimits:
+    """Return which limits were kept."""
     absent: dict[LimitKind, Flags] = {
         "wind": np.isnan(day.wind_mps),
         "gust": np.isnan(day.gust_mps),
@@ -211,13 +220,8 @@ def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
     }
     if day.site.wind_sectors:
         absent["direction"] = np.isnan(day.wind_from_deg) & ~(day.wind_mps < CALM_BELOW_MPS)
-    exceedances = [
-        _exceedance(day, kind, hazard)
-        for kind in absent
-        if (hazard := day.hazard(kind, day.judged))
-    ]
-    exceeded = [each.quantity for each in exceedances]
-    unchecked = [kind for kind, at_steps in absent.items() if (at_steps & day.judged).any()]
+    exceeded = [k for k in absent if k in day.kinds and np.count_nonzero(day.flags[k] & day.judged)]
+    unchecked = [kind for kind, steps in absent.items() if np.count_nonzero(steps & day.judged)]
     within = [kind for kind in absent if kind not in exceeded + unchecked]
 
     def named(kinds: list[LimitKind]) -> str:
@@ -235,9 +239,15 @@ def wind_limits(day: Situation) -> tuple[WindLimits, list[WindExceedance]]:
                 what=named(unchecked),
             )
         )
-    reason = sentences(*said)
-    limits = WindLimits(within=within, exceeded=exceeded, unchecked=unchecked, reason=reason)
-    return limits, exceedances
+    return WindLimits(
+        within=within, exceeded=exceeded, unchecked=unchecked, reason=sentences(*said)
+    )
+
+
+def wind_exceedances(day: Situation) -> list[WindExceedance]:
+    """Explain each limit that was broken."""
+    hazards = {kind: day.hazard(kind, day.judged) for kind in LIMIT_KINDS}
+    return [_exceedance(day, kind, hazard) for kind, hazard in hazards.items() if hazard]
 
 
 def _gusts(day: Situation, peak: Peak) -> str:
