@@ -4,13 +4,21 @@ from datetime import timedelta
 from itertools import product
 
 import pytest
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from sondecast.chart import ChartOptions, render
 from sondecast.contract.profile import read_profile
 from sondecast.day.launch import CRAFTS
 from sondecast.sharing import once, sharing
-from sondecast.soaring.findings import FindingOptions, covered_days, day_findings, launch_day
+from sondecast.soaring.findings import (
+    BandShear,
+    FindingOptions,
+    WindDirection,
+    covered_days,
+    day_findings,
+    launch_day,
+)
 from sondecast.soaring.findings.notes import second_opinions
 from sondecast.soaring.scenarios import profile_bytes, registry
 
@@ -47,7 +55,11 @@ def test_a_brief_comparison_says_what_a_full_one_does():
     day, now = covered_days(profiles[0])[0], profiles[0].run.reference_time + timedelta(hours=1)
     full, brief = (launch_day(profiles, day, now, brief=it) for it in (False, True))
     assert len(full.agreement.differ_on) > 2
-    assert (brief.lead, brief.agreement) == (full.lead, full.agreement)
+    shown = [it for it in full.lead.findings if not isinstance(it, WindDirection | BandShear)]
+    # As JSON, which takes none of NumPy's types.
+    assert encode(brief.lead) == encode(replace(full.lead, findings=shown))
+    assert brief.lead.hazards
+    assert brief.agreement == full.agreement
     assert second_opinions(brief.lead, brief) == second_opinions(full.lead, full) != []
 
 

@@ -183,7 +183,7 @@ class Verdict(DayForecast):
         return Hazard(
             kind=kind,
             spans=self.spans(flagged),
-            throughout=np.count_nonzero(flagged) == np.count_nonzero(among),
+            throughout=bool(flagged[among].all()),
             peak_mps=peak,
             height_m=height_m,
         )

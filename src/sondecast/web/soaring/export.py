@@ -61,13 +61,15 @@ def export_soaring(backend: Backend) -> ExportedFiles:
     for (day, choices), lines in boards.items():
         name = f"api/board/{day}{choices.file_suffix(snapshot.craft)}.json"
         yield name, board.joined(snapshot, day, choices, lines)
-    for language in languages:
-        # Nothing is yielded while a language is spoken, as the caller would speak it too.
-        with speaking(language):
-            files = [*_good_hours(backend, snapshot, None, all_hours), *_guide()]
-            index = replace(board.board_index(snapshot, now), days=days)
-            files.append((f"api/board{_language_suffix()}.json", encode(index)))
-        yield from files
+    # Nothing is yielded while a language is spoken, as the caller would speak it too.
+    with sharing():
+        files = []
+        for language in languages:
+            with speaking(language):
+                files += [*_good_hours(backend, snapshot, None, all_hours), *_guide()]
+                index = replace(board.board_index(snapshot, now), days=days)
+                files.append((f"api/board{_language_suffix()}.json", encode(index)))
+    yield from files
 
 
 def _choices_in(language: Language) -> list[Choices]:
