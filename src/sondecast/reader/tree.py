@@ -169,11 +169,6 @@ class Reader:
         """
         return self._pair(model, site, Profile, manifest)
 
-    def skimmed_profile(self, model: str, site: str, manifest: Manifest) -> Pair[Profile]:
-        """Internal: as ``profile``, for a caller that reads the levels of only some hours."""
-        kind: type[Profile] = SkimmedProfile
-        return self._pair(model, site, kind, manifest)
-
     def profiles(self, model: str, sites: Iterable[str] | None = None) -> ProfileSet:
         """Return several sites' profiles, all of one run. By default, those of every site."""
         if sites is not None:
@@ -347,6 +342,12 @@ class Reader:
 
     def _fetch(self, path: str) -> Fetched:
         return Fetched(self._source.address(path), self._source.read(path))
+
+
+def skimmed_profile(reader: Reader, model: str, site: str, manifest: Manifest) -> Pair[Profile]:
+    """Do as ``Reader.profile`` does, for a caller that reads the levels of only some hours."""
+    kind: type[Profile] = SkimmedProfile
+    return reader._pair(model, site, kind, manifest)
 
 
 def freshness(

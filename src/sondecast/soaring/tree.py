@@ -16,6 +16,7 @@ from sondecast.day.launch import as_built, surveyed
 from sondecast.errors import InputError
 from sondecast.language import marked, tr
 from sondecast.reader import AbsentError, Pair, Reader, ReadError, UnreachableError, WrongKindError
+from sondecast.reader.tree import skimmed_profile
 from sondecast.sites import Site
 from sondecast.soaring.findings import (
     ModelFacts,
@@ -130,7 +131,7 @@ class TreeForecasts:
     def _pair(self, model: str, slug: str, skim: bool) -> Pair[Profile] | ReadError:
         try:
             if skim:
-                return self._reader.skimmed_profile(model, slug, self.manifests[model])
+                return skimmed_profile(self._reader, model, slug, self.manifests[model])
             return self._reader.profile(model, slug, manifest=self.manifests[model])
         except ReadError as error:
             return error
