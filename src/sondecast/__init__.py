@@ -1,3 +1,3 @@
 """Sondecast: forecasts for soaring pilots, from public weather models."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

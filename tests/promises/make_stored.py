@@ -1,6 +1,6 @@
 """``python -m tests.promises.make_stored`` packs a small club's folder as this version leaves it.
 
-Do so once for each release that changes a stored format, and keep the earlier archives.
+Do so once for each release, and keep the earlier archives.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from sondecast import __version__
 from sondecast.standin import Area, Server, StandIn, faults
+from tests.flights.support import igc
 from tests.service.rig import SONDECAST
 
 STORED = Path(__file__).with_name("stored")
@@ -37,8 +38,11 @@ ANSWERS = {
     "conditions": ["conditions", "49.29,-117.18", "--now", "2026-08-12T12:05Z", "--json"],
     "contacts": ["contacts", "export", "--format", "json"],
     "jobs": ["jobs", "list", "--only", "scheduled", "--only", "done", "--json"],
+    "point": ["point", "49.25,-117.3"],
+    "flights": ["flights", "list", "--json"],
 }
 """Whatever these said when the folder was made, they must still say."""
+TOLD = f"launch ridge paraglider {RUN:%F}"
 
 
 def stand_in():
@@ -50,6 +54,8 @@ def run(*arguments, check=True):
 
 
 def fill_club(server):
+    from sondecast.alerts.ledger import AlertLedger
+    from sondecast.alerts.prospects import Promise
     from sondecast.config.file import load_config
     from sondecast.jobs.database import JobsDatabase
     from sondecast.jobs.job import Job, Settings
@@ -60,19 +66,25 @@ def fill_club(server):
     Path("made-up.log").write_text(LOG)
     mirror = "--mirror", server.url
 
-    def build(model, instant, check=True):
+    def build(model, instant, *more, check=True):
         flags = "--model", model, "--max-steps", "2", "--reference-time", instant.isoformat()
-        run("build", *flags, *mirror, check=check)
+        run("build", *flags, *more, *mirror, check=check)
 
     build("gfs", RUN - timedelta(hours=6))
     for model in ("gfs", "reps", "raqdps"):
         build(model, RUN)
+    build("gfs", RUN, "--map=-117.5,49.1,-117.1,49.4")
     build("goes18-aod", RUN + timedelta(hours=9))
     run("terrain", *mirror)
     run("propagation", "--reference-time", RUN.isoformat(), "--hours", "0", *mirror)
     run("propagation", "--radar", "--now", "2026-08-12T12:05Z", *mirror)
     run("contacts", "import", "made-up.log")
     run("contacts", "enrich", *mirror)
+    Path("made-up.igc").write_text(igc(start=RUN + timedelta(hours=8), place=(49.29, -117.18)))
+    run("flights", "import", "made-up.igc")
+    # Made-up weather sends no message, so the promise is entered as a sent one would be.
+    with contextlib.closing(AlertLedger(load_config())) as ledger, ledger.changing("pilot") as it:
+        it.told = {TOLD: Promise(periods=[(RUN, RUN + timedelta(hours=2))])}
     server.inject(faults.status(401), r"wrfprsf01\.grib2$")
     build("hrrr-conus", RUN, check=False)
 

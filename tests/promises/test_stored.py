@@ -2,22 +2,36 @@
 
 import json
 import tarfile
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 import xarray
 
+from sondecast import __version__
+from sondecast.alerts.ledger import AlertLedger
+from sondecast.config import Config
 from sondecast.reader import Reader
 from sondecast.standin import Server
 from tests.builds.rig import Rig
-from tests.promises.make_stored import ANSWERS, RUN, STORED, stand_in
+from tests.promises.make_stored import ANSWERS, RUN, STORED, TOLD, stand_in
 from tests.service.rig import Provider, Service
 
+FIRST = "0.1.0"
+RELEASES = sorted(path.name.removesuffix(".tar.xz") for path in STORED.glob("*.tar.xz"))
+LATER_ANSWERS = "point", "flights"
+of_the_first_release = pytest.mark.parametrize("release", [FIRST])
 
-@pytest.fixture(params=sorted(STORED.glob("*.tar.xz")), ids=lambda path: path.name)
-def club(request, tmp_path, monkeypatch):
-    with tarfile.open(request.param) as tar:
+
+@pytest.fixture(params=RELEASES)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def club(release, tmp_path, monkeypatch):
+    with tarfile.open(STORED / f"{release}.tar.xz") as tar:
         tar.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     with Server(stand_in().resolve) as server:
@@ -33,7 +47,14 @@ def kept_in(new, old):
     return new
 
 
-@pytest.mark.parametrize("name", ANSWERS)
+def test_this_release_has_left_a_folder():
+    assert __version__ in RELEASES, "run python -m tests.promises.make_stored"
+
+
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [(it, name) for it in RELEASES for name in ANSWERS if it != FIRST or name not in LATER_ANSWERS],
+)
 def test_what_was_stored_is_still_said(club, name):
     said = json.loads((club.folder / "answers.json").read_text())[name]
     now_said = json.loads(club.run(*ANSWERS[name]).stdout)
@@ -41,6 +62,13 @@ def test_what_was_stored_is_still_said(club, name):
     assert kept_in(now_said, said) == said
 
 
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_what_an_alert_promised_is_still_known(club):
+    with closing(AlertLedger(Config())) as ledger:
+        assert ledger.accounts()["pilot"].told[TOLD].ends_at == RUN + timedelta(hours=2)
+
+
+@of_the_first_release
 def test_a_layer_without_the_lowest_bands_scores_them_from_its_summary(club):
     command = next(it for it in ANSWERS.values() if it[0] == "conditions")
     (hour,) = json.loads(club.run(*command).stdout)["hours"]
@@ -50,6 +78,7 @@ def test_a_layer_without_the_lowest_bands_scores_them_from_its_summary(club):
         assert hour["bands"][name]["score"] == pytest.approx(expected, abs=1)
 
 
+@of_the_first_release
 def test_the_first_releases_scores_are_not_said_to_be_for_the_ground(club):
     command = next(it for it in ANSWERS.values() if it[0] == "conditions")
     said = " ".join(club.run(*(it for it in command if it != "--json")).stdout.split())
@@ -57,6 +86,7 @@ def test_the_first_releases_scores_are_not_said_to_be_for_the_ground(club):
     assert "Scores are for stations on the ground" not in said
 
 
+@of_the_first_release
 def test_the_terms_add_up_to_the_scores_before_and_after_new_radar(club):
     def hour_at(now):
         command = next(it for it in ANSWERS.values() if it[0] == "conditions")
@@ -96,6 +126,16 @@ def test_every_document_and_score_opens(club):
         assert 0 <= scores.min() <= scores.max() <= 100
 
 
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_builds_find_their_run_published_and_add_the_next_to_its_history(club):
+    archive = (path := club.tree / "gfs/history/ridge/2026-08.jsonl.gz").read_bytes()
+    assert "already published" in club.build("gfs").stdout
+    assert "Published" in club.build("gfs", run=RUN + timedelta(hours=6)).stdout
+    assert path.read_bytes().startswith(archive)
+    assert path.read_bytes() != archive
+
+
+@of_the_first_release
 def test_builds_carry_on_from_it(club):
     club.without_filter()
     club.server.is_stand_in = False
