@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from sondecast.config import Config
-from sondecast.sites import configured
+from sondecast.sites import Site, configured
 from sondecast.sites.configured import configured_sites
 from sondecast.sites.files import read_sites
 from sondecast.sites.waypoints import Selection
@@ -107,3 +107,11 @@ def test_the_documents_are_searched_only_for_a_launch_that_has_no_slug_yet(tmp_p
     write(path, ZAR, OTHER_ZAR)
     configured_sites(config)
     assert len(searches) == 1
+
+
+def test_the_last_good_copy_goes_to_a_state_folder_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    launch = Site("hill", "Hill", 47.0, 8.0, "Europe/Zurich")
+    configured.keep_last_good(Config(state="~/state"), [launch])
+    assert configured.last_good_sites(Config(state=str(tmp_path / "home/state"))) == [launch]

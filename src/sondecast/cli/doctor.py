@@ -90,7 +90,7 @@ def command(
     if sites or config.expects_launches:
         launches = Points.of(configured_sites(config, sites_path))
 
-    reports, now, state_path = [], datetime.now(UTC), user_path(config.state)
+    reports, now, state_path = [], datetime.now(UTC), config.state_folder
     with polite_client(catalogue.values(), mirror, state_path, PATIENCE, config.database) as client:
         click.echo(f"Checking {', '.join(feed.slug for feed in feeds)}…", err=True)
         for report in check_feeds(

@@ -108,7 +108,7 @@ def publish_command(
     except ValueError as error:
         raise click.UsageError(str(error)) from None
     refuse_state_inside(config.output, config.state)
-    places = Destinations.of(config.output, user_path(config.state), settings)
+    places = Destinations.of(config.output, config.state_folder, settings)
     if places.target is None:
         raise InputError("say where to publish: give --to, or set `to` under [publish]")
     if places.is_outbox and flags.keys() & {"to", "branch", "folder"} and not settings.site:
@@ -128,7 +128,7 @@ def publish_command(
     chosen = [slug if slug in built else feed_named(slug).slug for slug in models]
     chosen = [] if no_model else list(dict.fromkeys(chosen)) or built
     if settings.site:
-        site_target(user_path(config.state), settings)  # Its faults are told before any upload.
+        site_target(config.state_folder, settings)  # Its faults are told before any upload.
     upload_and_report(places.tree, places.target, settings, chosen, is_dry_run)
     if settings.site:
         from sondecast.web.site import publish_site
@@ -163,7 +163,7 @@ def runs_index_command() -> None:
 
     config = chosen_config()
     root, name = tree_and_file(config.output, runs.FILE_NAME)
-    places = Destinations.of(root, user_path(config.state), config.publish)
+    places = Destinations.of(root, config.state_folder, config.publish)
     tree, dataset = places.tree, places.dataset
     if places.is_outbox and places.target:
         upload_and_report(tree, places.target, config.publish, [])

@@ -109,7 +109,7 @@ def terrain_command(
         raise click.UsageError("--check changes nothing, so it does not go with --force")
     config = chosen_config()
     root, name = tree_and_file(config.output, FILE_NAME)
-    places = Destinations.of(root, user_path(config.state), config.publish)
+    places = Destinations.of(root, config.state_folder, config.publish)
     tree, dataset, path = places.tree, places.dataset, places.tree.root / name
     with launch_list(sites or config.sites, dataset) as sites_path:
         if path.resolve() == sites_path.resolve():

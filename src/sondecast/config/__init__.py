@@ -359,6 +359,11 @@ class Config(Table, frozen=True):
     alerts: tuple[AlertSettings, ...] = ()
 
     @property
+    def state_folder(self) -> Path:
+        """The state folder. No shell expands the ``~`` of ``--state=~/state``, so this does."""
+        return Path(self.state).expanduser()
+
+    @property
     def expects_launches(self) -> bool:
         """Return whether a launch list is named or present. A radio amateur has none."""
         path = Path(self.sites)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -41,7 +40,7 @@ class FlightStore(SqlDatabase):
     """Nothing is created until a flight is added."""
 
     def __init__(self, config: Config) -> None:
-        super().__init__(config.database, Path(config.state).expanduser() / "flights.sqlite", _LOCK)
+        super().__init__(config.database, config.state_folder / "flights.sqlite", _LOCK)
 
     def exists(self) -> bool:
         """Return whether flights were ever imported. Refuse a store of a newer format."""

@@ -188,7 +188,7 @@ class Settings(msgspec.Struct, frozen=True):
 
     @property
     def state(self) -> Path:
-        return Path(self.config.state).expanduser()
+        return self.config.state_folder
 
 
 def periods_s(limits: Jobs) -> dict[str, int]:

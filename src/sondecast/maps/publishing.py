@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -65,7 +64,7 @@ def publish_hour(
     """
     # With all of its runs, as one that was begun before the schedule changed must be finished.
     feed, bounds = plan.feed, plan.settings.bounds
-    cache = GroundCache(Path(plan.config.state).expanduser(), client.mirror)
+    cache = GroundCache(plan.config.state_folder, client.mirror)
 
     def harvest() -> HarvestedStep:
         with client.labelled(feed.slug).session(feed.bases) as session:

@@ -139,7 +139,7 @@ def _with(site: Site, launch: LaunchSettings) -> Site:
 def _copy_path(config: Config) -> Path:
     """Name the copy after its list, because several configurations may share a state folder."""
     name = hashlib.sha256(bytes(Path(config.sites).resolve())).hexdigest()[:16]
-    return Path(config.state, "launch-lists", f"{name}.json")
+    return config.state_folder / "launch-lists" / f"{name}.json"
 
 
 def _with_other_places(known: list[NamedPlace], others: Sequence[NamedPlace]) -> list[NamedPlace]:

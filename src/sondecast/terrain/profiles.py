@@ -53,7 +53,7 @@ class ElevationData:
     @classmethod
     def of(cls, config: Config, client: Client, own: Sequence[Path] = ()) -> Self:
         """Make one with the settings' cache, and with their files after those given."""
-        folder = Path(config.state).expanduser() / "elevation"
+        folder = config.state_folder / "elevation"
         limit_bytes = config.paths.tile_cache_mib * 2**20
         cache = DiskCache(folder, limit_bytes, warning="an elevation tile was not kept")
         return cls(client, cache, [*own, *map(Path, config.paths.terrain)])

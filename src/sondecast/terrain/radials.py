@@ -69,7 +69,7 @@ class _Wanted(NamedTuple):
 
 def radial_cache(config: Config, name: str = "radials") -> DiskCache:
     limit_bytes = min(_KEPT_MIB, config.paths.tile_cache_mib) * 2**20
-    folder = Path(config.state).expanduser() / name
+    folder = config.state_folder / name
     return DiskCache(folder, limit_bytes, _KEPT_S, warning="the radials' ground was not kept")
 
 

@@ -84,7 +84,7 @@ def run_build(
     is_map_asked, bounds = bounds is not None, _map_area(config, bounds, choices["physics"])
     # A map can do without launches, but a list that is named must be there.
     has_list, sites = not bounds or sites or config.expects_launches, sites or config.sites
-    output, state = config.output, user_path(config.state)
+    output, state = config.output, config.state_folder
     refuse_state_inside(output, state)
     places = Destinations.of(output, state, config.publish)
     tree, paths = places.tree, grib_paths(files)

@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from sondecast.cli import option
-from sondecast.cli._arguments import check_grib_usage, chosen_config, user_path
+from sondecast.cli._arguments import check_grib_usage, chosen_config
 
 
 def _hour_list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
@@ -106,7 +106,7 @@ def command(
         return
     area = replace(config.propagation, bounds=bounds or config.propagation.bounds)
     plans = plans_of(PROPAGATION, replace(config, propagation=area), models)
-    feeds, state_path = [plan.feed for plan in plans], user_path(config.state)
+    feeds, state_path = [plan.feed for plan in plans], config.state_folder
     with polite_client(feeds, mirror, state_path, database=config.database) as client:
         if radar:
             sweep.lay_radar(store, client, at)
