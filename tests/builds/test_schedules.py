@@ -282,3 +282,9 @@ def test_a_wrong_schedule_is_explained(tmp_path, model, line, words):
     (path := tmp_path / "sondecast.toml").write_text(f"[soaring.schedule.{model}]\n{line}")
     with pytest.raises(InputError, match=re.escape(words)):
         configured_feeds(load_config(path))
+
+
+@pytest.mark.parametrize("model", ["icon-eu", "ICON-EU"])
+def test_a_schedule_keeps_its_own_runs_however_the_model_is_spelt(model):
+    config = Config(soaring=Soaring(schedule={model: Schedule(runs=(3, 12))}))
+    assert configured_feeds(config)["icon-eu"].run_hours == (3, 12)

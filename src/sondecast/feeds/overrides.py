@@ -35,6 +35,7 @@ def configured_feeds(config: Config, *, is_classic: bool = False) -> dict[str, A
         for slug, feed in _all_overridden(config).items()
         if slug in FEEDS
     }
+    with_own_runs = set()
     for slug, schedule in config.soaring.schedule.items():
         with naming(f"{FILE_NAME}, [soaring.schedule.{printable(slug)}]"):
             feed = feed_named(slug, feeds)
@@ -43,8 +44,10 @@ def configured_feeds(config: Config, *, is_classic: bool = False) -> dict[str, A
                     f"{feed.label} is a satellite, which has no runs; remove the table"
                 )
             feeds[feed.slug] = on_schedule(feed, schedule)
+            if schedule.runs:
+                with_own_runs.add(feed.slug)
     for slug, feed in feeds.items():
-        if isinstance(feed, Feed) and not config.soaring.schedule.get(slug, Schedule()).runs:
+        if isinstance(feed, Feed) and slug not in with_own_runs:
             feeds[slug] = _without_short_runs(feed)
     return {
         slug: _with_extra_hours(feed) if isinstance(feed, Feed) and not is_classic else feed
