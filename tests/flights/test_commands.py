@@ -1,3 +1,4 @@
+import errno
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -47,6 +48,17 @@ def test_a_bad_file_costs_only_itself_and_one_past_the_limit_is_refused(season):
     said = season.run("import", season.logs, season.folder / "absent.igc", exits=1)
     for cause in ("archive is damaged", "limit of 16 MiB", "bomb.igc: it is over", "no such file"):
         assert cause in said
+    assert len(season.listed()) == 1
+
+
+def test_an_archive_that_may_not_be_read_costs_only_itself(season, monkeypatch):
+    def forbidden(path):  # File modes do not stop root.
+        raise PermissionError(errno.EACCES, "Permission denied", str(path))
+
+    (season.logs / "good.igc").write_text(igc())
+    (season.logs / "private.zip").touch()
+    monkeypatch.setattr(zipfile, "ZipFile", forbidden)
+    assert "private.zip" in season.run("import", season.logs, exits=1)
     assert len(season.listed()) == 1
 
 

@@ -65,29 +65,32 @@ def import_logs(
 def _logs(paths: Iterable[Path]) -> Iterator[Log]:
     for path in paths:
         is_empty = True
-        try:
-            for log in _in_folder(path) if path.is_dir() else _in_file(path):
+        for file in _files_in(path) if path.is_dir() else [path]:
+            for log in _in_file(file):
                 is_empty = False
                 yield log
-            if is_empty:
-                raise InputError("it holds no .igc file")
-        except InputError as error:
-            yield str(path), partial(_refuse, f"{path}: {error}")
+        if is_empty:
+            yield str(path), partial(_refuse, f"{path}: it holds no .igc file")
 
 
-def _in_folder(folder: Path) -> Iterator[Log]:
-    for path in folder.rglob("[!.]*"):
-        if path.suffix.lower() in (".igc", ".zip") and path.is_file():
-            try:
-                yield from _in_file(path)
-            except InputError as error:
-                yield str(path), partial(_refuse, f"{path}: {error}")
+def _files_in(folder: Path) -> Iterator[Path]:
+    found = folder.rglob("[!.]*")
+    return (it for it in found if it.suffix.lower() in (".igc", ".zip") and it.is_file())
 
 
 def _in_file(path: Path) -> Iterator[Log]:
     if not (path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)) or not path.is_file():
         yield str(path), partial(read_input, path, LIMIT_BYTES)
         return
+    try:
+        yield from _in_archive(path)
+    except InputError as error:
+        yield str(path), partial(_refuse, f"{path}: {error}")
+    except OSError as error:
+        yield str(path), partial(_refuse, describe(error))
+
+
+def _in_archive(path: Path) -> Iterator[Log]:
     with explaining_zip(), zipfile.ZipFile(path) as archive:
         refuse_past(len(archive.infolist()), MOST_IN_AN_ARCHIVE, "files", "unpack it first")
         for member in archive.infolist():
