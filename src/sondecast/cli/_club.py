@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from sondecast.clock import HOUR, time_zone
 from sondecast.config import USUAL_TOP_HPA, Config
-from sondecast.config.file import toml_value
+from sondecast.config.file import SETTINGS_HEADING, toml_value
 from sondecast.feeds import MODEL_FEEDS
 from sondecast.feeds.declaration import Feed
 from sondecast.physics.air import standard_height_m
@@ -14,7 +14,7 @@ from sondecast.sites import Site
 def settings_text(config: Config, example: Site) -> str:
     soaring, propagation = config.soaring, config.propagation
     lines = [
-        "# Sondecast's settings; docs/reference/settings.md describes them all.",
+        SETTINGS_HEADING,
         "# Every key is optional, and paths are relative to this file.",
         "",
         f"sites = {toml_value(config.sites)}",

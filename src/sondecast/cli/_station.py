@@ -6,7 +6,7 @@ import click
 
 from sondecast.cli._console import table_lines
 from sondecast.config import FILE_NAME, Config, MapSettings, Soaring, Station
-from sondecast.config.file import toml_value
+from sondecast.config.file import SETTINGS_HEADING, toml_value
 from sondecast.maps.plan import plans_of
 from sondecast.radio.map_kind import PROPAGATION
 from sondecast.storage.files import write_atomically
@@ -25,7 +25,7 @@ def write_station_settings(station: Station, output: str, every_hours: int) -> N
     bounds = plans[0].settings.bounds
     assert bounds
     lines = [
-        "# Sondecast's settings; docs/reference/settings.md describes them all.",
+        SETTINGS_HEADING,
         "",
         "# The folder that is published.",
         f"output = {toml_value(output)}",

@@ -15,6 +15,8 @@ from sondecast.errors import InputError
 from sondecast.storage.files import read_input
 from sondecast.text import printable, suggestion
 
+SETTINGS_HEADING = "# Sondecast's settings. The manual, which is with the source, lists them all."
+
 _LIMIT_BYTES = 2**20
 _PLACES = ("sites", "output", "state")
 _BACKSLASH_ADVICE = "write a Windows path between single quotes, like 'C:\\club\\data'"

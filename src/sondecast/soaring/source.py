@@ -78,7 +78,7 @@ def derive_profile(
         if b'"derived"' in content:
             raise InputError("this is a profile already; give the raw hours behind it") from error
         raise InputError(
-            f"not a source document: {error}; see docs/reference/input-files.md"
+            f"not a source document: {error}; see Input files in the manual"
         ) from error
     steps: dict[datetime, Columns] = {}
     for number, hour in enumerate(document.hours, 1):
