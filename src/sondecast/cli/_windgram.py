@@ -15,9 +15,6 @@ from sondecast.errors import InputError
 _VARIABLES = ("DATA_BASE", "DATAMART_BASE", "GOES_BACKFILL_HOURS", "R2_BUCKET")
 _S3_VARIABLES = ("R2_ENDPOINT", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _USUAL_BUCKET = "meteo-data"
-# Its --all never had these feeds or other providers', and a site that switches should not start to
-# download them.
-_LATER_FEEDS, _ITS_PROVIDERS = ("rrfs",), ("NOAA", "ECCC")
 # Its own checkout has a scenarios/index.json of another shape.
 _SCENARIO_FOLDER = "scenarios/sondecast"
 
@@ -54,19 +51,17 @@ def _build(arguments: argparse.Namespace) -> None:
     from sondecast.cli.build.run import run_build
     from sondecast.config import FILE_NAME
     from sondecast.config.file import load_config
-    from sondecast.feeds import FEEDS
+    from sondecast.feeds import WINDGRAM_SLUGS
 
     config = replace(load_config(), output=str(arguments.output))
     if not Path(FILE_NAME).exists():
         # Outside the working directory, which is often committed whole to a repository.
         state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state", "sondecast")
         config = replace(config, state=str(state))
-    its = (slug for slug, feed in FEEDS.items() if feed.provider in _ITS_PROVIDERS)
-    every = [slug for slug in its if slug not in _LATER_FEEDS]
     run_build(
         config,
         str(arguments.sites),
-        every if arguments.all else [arguments.model],
+        WINDGRAM_SLUGS if arguments.all else [arguments.model],
         skips_ended=arguments.all,
         reference_time=arguments.reference_time,
         max_steps=arguments.max_steps,

@@ -25,6 +25,10 @@ USUAL_SLUGS = [
     slug for slug, it in FEEDS.items() if not (isinstance(it, Feed) and it.is_on_request)
 ]
 """The feeds that "all" stands for."""
+WINDGRAM_SLUGS = [
+    slug for slug, it in FEEDS.items() if it.provider in ("NOAA", "ECCC") and it is not RRFS
+]
+"""Those that windgram 0.9 has. A site that switches should not start to download others."""
 
 
 def bases_of(feed: AnyFeed) -> tuple[str, ...]:
