@@ -15,6 +15,7 @@ MISMATCH_M = 250
 """A launch this far above or below the model's ground has other weather."""
 SAME_WATER_M = 5
 """Cells this near in height to one of water are the same sea or lake: model terrain ripples."""
+MIB = 2**20
 COMPASS_POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
 
 

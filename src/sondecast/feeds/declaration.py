@@ -28,6 +28,11 @@ class Window(Enum):
     HOUR_MAXIMUM = auto()
     """The maximum over the last hour, whatever interval its message states."""
 
+    @property
+    def is_running(self) -> bool:
+        """Whether it may include the steps before, whose share must then be taken out."""
+        return self in (Window.AVERAGE, Window.TOTAL)
+
 
 class Layout(Enum):
     """How a provider puts the fields of one step into files."""

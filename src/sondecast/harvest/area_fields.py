@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sondecast.clock import HOUR
 from sondecast.columns import Floats
-from sondecast.feeds.declaration import DeclaredField, Feed, Window
+from sondecast.feeds.declaration import DeclaredField, Feed
 from sondecast.feeds.parameters import FieldKey
 from sondecast.harvest.plan import FieldPlan
 from sondecast.harvest.readings import Readings
@@ -51,7 +51,7 @@ class AreaFields:
         if hour in self._own:
             fields += self._plan.possible_fields(hour)
         elif hour and hour in self._before.values():
-            fields += [it for it in self._feed.fields_at(hour) if _is_running(it)]
+            fields += [it for it in self._feed.fields_at(hour) if it.row.window.is_running]
         return [it for it in fields if it.key not in self._asked[hour]]
 
     def lacking(self, hour: int, *, is_lent: bool) -> list[DeclaredField]:
@@ -79,7 +79,9 @@ class AreaFields:
         heights = self._load(self._feed.first_read_hour, _by_key(self._feed.height_fields))
         for hour in hours:
             if (before := self._before[hour]) and before not in hours:
-                lent = {key: it for key, it in self._lent[before].items() if _is_running(it)}
+                lent = {
+                    key: it for key, it in self._lent[before].items() if it.row.window.is_running
+                }
                 yield before, self._load(before, lent)
             yield hour, heights | self._load(hour, self._own[hour])
 
@@ -105,7 +107,3 @@ class AreaFields:
 
 def _by_key(fields: Iterable[DeclaredField]) -> _Fields:
     return {field.key: field for field in fields}
-
-
-def _is_running(field: DeclaredField) -> bool:
-    return field.row.window in (Window.AVERAGE, Window.TOTAL)

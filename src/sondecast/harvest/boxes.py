@@ -12,6 +12,7 @@ from sondecast.feeds.declaration import DeclaredField, Feed
 from sondecast.grib import Grid
 from sondecast.grib.grid import Cells, Indexes, Lattice
 from sondecast.harvest.readings import Area, PointsAndArea, Where
+from sondecast.units import MIB
 
 # A run takes no more boxes than can be asked for in this time.
 _LONGEST_PAUSES_S = 105 * 60
@@ -24,7 +25,6 @@ _HEADER_BYTES, _CELL_BYTES = 180, 1.4
 _UNWANTED_MESSAGES = 8
 # A cut is packed more loosely than a whole field, of which a part may do, and it has its pause.
 _LARGEST_SHARE = 0.25
-_MIB = 2**20
 
 
 class Selection(NamedTuple):
@@ -60,12 +60,12 @@ def choose_boxes(feed: Feed, grid: Grid, where: Where, steps: int) -> list[Cells
         corners = lattice.corners(where.latitudes, where.longitudes)
         indexes = np.union1d(grid.locate(*corners).wanted, cells_read(grid, where))
         boxes = _boxes_round(lattice, indexes, int(most)) if indexes.size else []
-    return boxes if _message_bytes(boxes) < _LARGEST_SHARE * feed.field_mib * _MIB else []
+    return boxes if _message_bytes(boxes) < _LARGEST_SHARE * feed.field_mib * MIB else []
 
 
 def size_mib(boxes: Sequence[Cells], fields: int) -> float:
     """Estimate the replies for so many fields of one step in these boxes."""
-    return (fields + _UNWANTED_MESSAGES) * _message_bytes(boxes) / _MIB
+    return (fields + _UNWANTED_MESSAGES) * _message_bytes(boxes) / MIB
 
 
 def cells_read(grid: Grid, where: Where) -> Indexes:

@@ -1,6 +1,5 @@
 """Keep the steps that a build has already read, so that a killed or failed build can resume."""
 
-import hashlib
 import logging
 import shutil
 import time
@@ -22,6 +21,7 @@ from sondecast.grib import Grid
 from sondecast.harvest.ground import Launches, ModelGround
 from sondecast.harvest.readings import Points, Reading, Readings
 from sondecast.harvest.verify import OtherGridError
+from sondecast.storage.cache import hashed_name
 from sondecast.storage.files import if_undamaged, with_checksum, write_atomically
 
 log = logging.getLogger(__name__)
@@ -143,7 +143,7 @@ def build_folder(state: Path, feed: Feed, run: datetime, *settings: object) -> P
 
     Any model's may be abandoned, as one that has left the settings is never built again.
     """
-    key = hashlib.sha256(repr((__version__, feed, *settings)).encode()).hexdigest()[:16]
+    key = hashed_name(repr((__version__, feed, *settings)))[:16]
     folder = state / "checkpoints" / feed.slug / f"{run:%Y%m%d%H}-{key}"
     for other in folder.parent.parent.glob("*/*-*"):
         with suppress(FileNotFoundError):

@@ -298,7 +298,7 @@ def _over_last_step(reading: Reading, valid_at: datetime, earlier: _Earlier | No
     When both windows begin together, the earlier is taken out of the later. Otherwise the
     message's own window is all that is known, and the mean is over that.
     """
-    if reading.window not in (Window.AVERAGE, Window.TOTAL):
+    if not reading.window.is_running:
         return reading.values
     whole_h = (valid_at - reading.start) / HOUR
     if not earlier:

@@ -11,9 +11,9 @@ from sondecast.harvest import boxes
 from sondecast.harvest.parts import FIRST_GUESS_BYTES
 from sondecast.harvest.plan import declared_grid
 from sondecast.harvest.readings import Area, Where
+from sondecast.units import MIB
 from sondecast.wire.parts import ROUND_TRIP_BYTES
 
-_MIB = 2**20
 # The group tables are 11 % of a real GFS message and 25 % of HRRR's, and a guess has a margin.
 _TABLES_SHARE = 0.25
 # ECCC's images have five levels of three bands, in blocks of 64 by 64.
@@ -40,7 +40,7 @@ def step_mib(feed: Feed, where: Where, fields: int, steps: int) -> float:
     elif cells.size and feed.saving is Saving.BLOCKS:
         share = _blocks_share(lattice, cells)
     saved_mib = (1 - share) * feed.field_mib
-    is_worth_it = saved_mib * _MIB > ROUND_TRIP_BYTES and feed.field_mib * _MIB > FIRST_GUESS_BYTES
+    is_worth_it = saved_mib * MIB > ROUND_TRIP_BYTES and feed.field_mib * MIB > FIRST_GUESS_BYTES
     return fields * (feed.field_mib - saved_mib if is_worth_it else feed.field_mib)
 
 

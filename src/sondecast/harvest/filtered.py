@@ -25,6 +25,7 @@ from sondecast.harvest.boxes import Selection
 from sondecast.harvest.readings import Area, PointsAndArea, Readings, StepReader, Where
 from sondecast.harvest.verify import WINDOWS, Expected, ImplausibleError, Verifier, is_field
 from sondecast.text import first_few
+from sondecast.units import MIB
 from sondecast.wire.errors import NoPassageError, StoppedError
 
 if TYPE_CHECKING:
@@ -44,7 +45,6 @@ _SLOWEST_MIB_PER_S = 0.25
 # The rest of a session's time is left for the files.
 _SHARE_OF_SESSION = 0.7
 _LIMIT_OVER_ESTIMATE = 3
-_MIB = 2**20
 
 
 class UnfilteredError(SondecastError):
@@ -154,7 +154,7 @@ class FilterClient:
             return came
 
         session = self._session.with_limits(patience, self._filter.limits)
-        limit_bytes = math.ceil(_LIMIT_OVER_ESTIMATE * mib) * _MIB
+        limit_bytes = math.ceil(_LIMIT_OVER_ESTIMATE * mib) * MIB
         return session.get(self._url(hour, selection, box), accept, limit_bytes=limit_bytes)
 
     def _url(self, hour: int, selection: Selection, box: Cells) -> str:
@@ -248,7 +248,7 @@ class FilteredStep:
                     raise UnfilteredError(self._hour, error) from error
         if download.warnings:
             download.warnings.note_doubts(readings.values())
-        download.session.note_saved(round(len(readings) * self._feed.field_mib * _MIB))
+        download.session.note_saved(round(len(readings) * self._feed.field_mib * MIB))
         return readings
 
     def _selection(self, fields: Sequence[DeclaredField], where: Where) -> Selection:

@@ -19,12 +19,12 @@ import msgspec
 from sondecast.contract.profile import Block, Instant
 from sondecast.harvest.plan import DownloadSize
 from sondecast.storage.files import read_remembered, write_atomically
+from sondecast.units import MIB
 from sondecast.wire import HostFigures, Patience
 
 log = logging.getLogger(__name__)
 
 FILE_NAME = "transport.json"
-_MIB = 2**20
 _KEPT_BUILDS = 500
 # A host that was slow is given another chance once its figures are this old.
 _TRUSTED_FOR = timedelta(days=3)
@@ -50,7 +50,7 @@ class BuildFigures(Block, frozen=True):
     def download(self) -> DownloadSize:
         hosts = self.hosts.values()
         requests = sum(its.requests - its.failures for its in hosts)
-        return DownloadSize(requests, sum(its.bytes for its in hosts) / _MIB)
+        return DownloadSize(requests, sum(its.bytes for its in hosts) / MIB)
 
     @property
     def step_s(self) -> float:
@@ -140,5 +140,5 @@ def _wire_s(builds: list[BuildFigures], host: str, load: DownloadSize) -> float 
     lost_s = sum(its.waiting_s + its.failures * Patience.first_pause_s for its in figures)
     trip_s = lost_s / max(_LEAST_SHARE, sum(its.requests - its.failures for its in figures))
     receiving_s = sum(its.request_s - its.waiting_s for its in figures)
-    s_per_mib = receiving_s * _MIB / max(1, sum(its.bytes for its in figures))
+    s_per_mib = receiving_s * MIB / max(1, sum(its.bytes for its in figures))
     return (load.fields * trip_s + load.mib * s_per_mib) / max(1, figures[-1].gate)

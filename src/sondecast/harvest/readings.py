@@ -157,7 +157,7 @@ class Reading:
 
     def began_before(self, instant: datetime) -> bool:
         """Return whether it is an average or a total that includes time before ``instant``."""
-        return self.window in (Window.AVERAGE, Window.TOTAL) and self.start < instant
+        return self.window.is_running and self.start < instant
 
 
 Readings = dict[FieldKey, Reading]

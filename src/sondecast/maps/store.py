@@ -23,6 +23,7 @@ from sondecast.errors import InputError, SondecastError
 from sondecast.maps.kind import MapKind, fineness, listed_model
 from sondecast.sphere import shared_deg2
 from sondecast.storage import open_storage
+from sondecast.storage.files import decoded
 
 Document = TypeVar("Document", bound=msgspec.Struct)
 
@@ -327,16 +328,13 @@ class MapStore:
 
     def _decoded(self, content: bytes | None, shape: type[Document]) -> Document | None:
         """Decode a record or a manifest, or return ``None`` if it is missing or damaged."""
-        try:
-            version = msgspec.json.decode(content or b"", type=_Versioned).format_version
-            if version != maps.FORMAT_VERSION:
-                raise FormatError(
-                    f"{self.storage.location} has format {version}, and this Sondecast knows only "
-                    f"{maps.FORMAT_VERSION}; upgrade it, or choose another --output"
-                )
-            return msgspec.json.decode(content or b"", type=shape)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            return None
+        head = decoded(content, _Versioned)
+        if head and head.format_version != maps.FORMAT_VERSION:
+            raise FormatError(
+                f"{self.storage.location} has format {head.format_version}, and this Sondecast "
+                f"knows only {maps.FORMAT_VERSION}; upgrade it, or choose another --output"
+            )
+        return decoded(content, shape) if head else None
 
 
 def recipe_of(source: str, bounds: maps.Bounds | None) -> str:

@@ -4,7 +4,6 @@ import logging
 import math
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,6 +23,7 @@ from sondecast.contract.site_context import (
     SiteEntry,
 )
 from sondecast.errors import InputError, SondecastError
+from sondecast.progress import Progress
 from sondecast.sites import Site
 from sondecast.sphere import is_same_place
 from sondecast.storage.files import read_document, write_atomically
@@ -65,7 +65,7 @@ class ContextUpdate:
     path: Path
     version: Version
     say: Callable[[str], None]
-    progress: Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+    progress: Progress
     has_real_forecasts: bool = False
     _failures: dict[str, SondecastError] = field(default_factory=dict, init=False)
 

@@ -26,7 +26,7 @@ from sondecast.columns import Floats
 from sondecast.errors import InputError
 from sondecast.terrain import TerrainError
 from sondecast.units import LAND_M
-from sondecast.wire import AbsentError, Session, UnreachableError
+from sondecast.wire import AbsentError, Session, UnreachableError, host_of
 from sondecast.wire.remote_file import RemoteFile
 
 _SYNTHETIC_TAG = "SYNTHETIC"
@@ -253,7 +253,7 @@ class RemoteRasters:
     @contextmanager
     def reaching(self, url: str) -> Iterator[None]:
         """Fail at once for a host that could not be reached, so that it is awaited only once."""
-        host = url.split("/")[2]
+        host = host_of(url)
         if host in self._unreachable:
             raise self._unreachable[host].with_traceback(None)
         try:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-_MIB = 2**20
+from sondecast.units import MIB
+
 # Threads that share an interpreter rarely fill every core, so this much already means "full".
 _CPU_BOUND_SHARE = 0.6
 
@@ -115,7 +116,7 @@ class Traffic:
         if not self.attempts:
             return []
         count, busy_s = len(self.attempts), self.busy_s
-        mib = sum(attempt.size for attempt in self.attempts) / _MIB
+        mib = sum(attempt.size for attempt in self.attempts) / MIB
         durations = sorted(attempt.duration_s for attempt in self.attempts)
         p50_ms, p90_ms = (1000 * durations[min(count - 1, int(q * count))] for q in (0.5, 0.9))
         concurrency = self.request_s / busy_s
@@ -152,14 +153,14 @@ class Traffic:
 
     def _host_lines(self) -> list[str]:
         return [
-            f"  {host}: {its.requests} requests, {its.bytes / _MIB:.1f} MiB, "
+            f"  {host}: {its.requests} requests, {its.bytes / MIB:.1f} MiB, "
             f"mean {1000 * its.request_s / its.requests:.0f} ms"
             + (f", {its.failures} failed" if its.failures else "")
             for host, its in self.by_host().items()
         ]
 
     def _saving_lines(self, mib: float) -> list[str]:
-        saved_mib = self.saved_bytes / _MIB
+        saved_mib = self.saved_bytes / MIB
         if saved_mib < 0.05:
             return []
         return [f"saved {saved_mib:.1f} MiB, {saved_mib / (mib + saved_mib):.1%} of whole fields"]

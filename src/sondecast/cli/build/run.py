@@ -19,6 +19,7 @@ from sondecast.cli._console import Console
 from sondecast.cli.publish import launch_list, upload_and_report
 from sondecast.config import Config
 from sondecast.config.file import refuse_state_inside
+from sondecast.contract.maps import LOCAL_MODEL
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.feeds import AnyFeed, feeds_named
 from sondecast.feeds.declaration import Feed
@@ -34,7 +35,6 @@ from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.coverage import map_models
 from sondecast.soaring.build.cycle import CycleOutcome, build_files, run_cycle, runnable
 from sondecast.soaring.build.events import BuildEvent, event_text
-from sondecast.soaring.build.output import LOCAL_MODEL
 from sondecast.soaring.build.settings import Build, WantedMap
 from sondecast.sphere import Bounds
 from sondecast.storage import open_storage

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sondecast.clock import HOUR
 from sondecast.columns import Columns
+from sondecast.contract.maps import LOCAL_MODEL
 from sondecast.day.launch import Pilot
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.area_run import AreaHarvest, AreaRun
@@ -16,7 +17,6 @@ from sondecast.harvest.runs import RunChoice, choose_run
 from sondecast.publish.tree import admit
 from sondecast.soaring.build.coverage import map_hours
 from sondecast.soaring.build.events import Idle, MapPublished, MapStarted, NothingNew
-from sondecast.soaring.build.output import LOCAL_MODEL
 from sondecast.soaring.build.schedule import scheduled_hours
 from sondecast.soaring.build.settings import Build
 from sondecast.soaring.map.order import MapOrder

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from sondecast.clock import HOUR, runs_after, utc_text
 from sondecast.contract.manifest import Manifest
+from sondecast.contract.maps import LOCAL_MODEL
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.area_run import AreaHarvest
 from sondecast.harvest.checkpoints import Checkpoints
@@ -36,7 +37,7 @@ from sondecast.soaring.build.events import (
     PausesAhead,
 )
 from sondecast.soaring.build.kept import Kept, UnlikeError
-from sondecast.soaring.build.output import LOCAL_MODEL, Output, latest
+from sondecast.soaring.build.output import Output, latest
 from sondecast.soaring.build.schedule import scheduled_hours
 from sondecast.soaring.build.settings import Build
 from sondecast.text import first_few

@@ -16,6 +16,7 @@ import msgspec
 from sondecast.clock import utc_text
 from sondecast.config import FILE_NAME
 from sondecast.contract.manifest import manifest_name
+from sondecast.contract.maps import LOCAL_MODEL
 from sondecast.contract.runs import RunStamp
 from sondecast.errors import SondecastError
 from sondecast.feeds import MODEL_FEEDS, AnyFeed, bases_of
@@ -28,7 +29,7 @@ from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, RunChoice, overdue_runs
 from sondecast.soaring.build.builder import FeedBuilder, build_from_files, pause_s
 from sondecast.soaring.build.events import LaneAssigned
-from sondecast.soaring.build.output import LOCAL_MODEL, NoSiteCoveredError
+from sondecast.soaring.build.output import NoSiteCoveredError
 from sondecast.soaring.build.settings import Build
 from sondecast.storage.files import read_remembered, write_atomically
 from sondecast.wire import BudgetError, Client, FetchError, UnreachableError, host_of

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from sondecast.contract.history import archive_path
 from sondecast.contract.manifest import Manifest, manifest_name, site_name
+from sondecast.contract.maps import LOCAL_MODEL
 from sondecast.contract.profile import Run
 from sondecast.errors import SondecastError
 from sondecast.harvest.digest import Omission
@@ -18,8 +19,6 @@ from sondecast.text import first_few
 from sondecast.wire import Traffic
 
 log = logging.getLogger(__name__)
-
-LOCAL_MODEL = "local"
 
 
 def latest(manifests: list[tuple[Published, Manifest]]) -> tuple[Published, Manifest] | None:
