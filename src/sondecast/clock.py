@@ -58,7 +58,12 @@ def zone_at(latitude: float, longitude: float) -> str:
     from tzfpy import get_tz
 
     near = (get_tz(longitude + east, latitude + north) for east, north in _ZONE_PROBES_DEG)
-    return next(filter(None, near), f"Etc/GMT{-round(longitude / 15):+}")
+    return next(filter(None, near), nautical_zone(longitude))
+
+
+def nautical_zone(longitude: float) -> str:
+    """Name the zone of whole hours that is nearest to the sun's time."""
+    return f"Etc/GMT{-round(longitude / 15):+}"
 
 
 @cache

@@ -5,7 +5,7 @@ NumPy is imported only where it is used: the reader needs this module, and must 
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ _MODEL_RADIUS_KM = 6371.229
 # More than coordinates lose by rounding to three decimals, and less than one slope's length.
 _SAME_PLACE_KM = 0.25
 
+Degrees = TypeVar("Degrees", float, "Floats")
 Position = tuple[float, float]
 """Latitude and longitude, in degrees."""
 Bounds = tuple[float, float, float, float]
@@ -67,6 +68,11 @@ class GreatCircle:
         return self.at(self.steps_km(most_apart_km))
 
 
+def signed_deg(degrees: Degrees) -> Degrees:
+    """Bring longitudes, or their differences, into −180 to 180. The date line is −180."""
+    return (degrees + 180) % 360 - 180
+
+
 def along(origin: Position, bearings_deg: "ArrayLike", km: "ArrayLike") -> "tuple[Floats, Floats]":
     """Return the latitudes and longitudes (−180 to 180) at bearings and distances from a place."""
     import numpy as np
@@ -77,12 +83,12 @@ def along(origin: Position, bearings_deg: "ArrayLike", km: "ArrayLike") -> "tupl
     polar = up * math.sin(latitude) + north * math.cos(latitude)
     outward = up * math.cos(latitude) - north * math.sin(latitude)
     lons = origin[1] + np.degrees(np.arctan2(east, outward))
-    return np.degrees(np.arctan2(polar, np.hypot(east, outward))), (lons + 180) % 360 - 180
+    return np.degrees(np.arctan2(polar, np.hypot(east, outward))), signed_deg(lons)
 
 
 def is_same_place(one: Located, other: Located) -> bool:
     """Tell whether two positions are within 250 m of each other."""
-    east_deg = (other.longitude - one.longitude + 180) % 360 - 180
+    east_deg = signed_deg(other.longitude - one.longitude)
     apart_deg = math.hypot(
         other.latitude - one.latitude, east_deg * math.cos(math.radians(one.latitude))
     )

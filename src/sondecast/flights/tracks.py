@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.flights.flight import BAROGRAM_STEP, Climb, Flight
 from sondecast.flights.igc import Fixes
-from sondecast.sphere import EARTH_RADIUS_KM, distance_km
+from sondecast.sphere import EARTH_RADIUS_KM, distance_km, signed_deg
 from sondecast.storage.outputs import digest_of
 
 _STEP_S = 2
@@ -168,7 +168,7 @@ def _flight(track: _Track, by_pressure: Fixes | None) -> Flight:
         if is_set := bool(np.isfinite(shifts_m).any()):
             height_m = height_m + np.nanmedian(shifts_m)
     whole_m = height_m.round().astype(np.int64)
-    latitude, longitude = float(track.latitude[0]), float((track.longitude[0] + 180) % 360 - 180)
+    latitude, longitude = float(track.latitude[0]), signed_deg(float(track.longitude[0]))
     positions = np.array([track.latitude, track.longitude % 360]) * 1e4
     identity = np.array([track.epoch_s, *positions, height_m]).round().astype("<i8")
     return Flight(

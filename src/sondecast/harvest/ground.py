@@ -16,7 +16,7 @@ from sondecast.grib import Grid
 from sondecast.harvest.readings import Points, Readings, StepReader
 from sondecast.physics.air import rough_height_m
 from sondecast.sites import Site
-from sondecast.sphere import great_circle_km
+from sondecast.sphere import great_circle_km, signed_deg
 from sondecast.units import SAME_WATER_M
 
 _FARTHEST_KM = 20
@@ -136,7 +136,7 @@ class Launches:
             cells.append(
                 Cell(
                     latitude=round(float(lats[corner, point]), 5),
-                    longitude=round(float(lons[corner, point] + 180) % 360 - 180, 5),
+                    longitude=round(signed_deg(float(lons[corner, point])), 5),
                     distance_km=float(apart_km[corner]),
                     choice=choice,
                     nearest_elevation_m=float(around_m[nearest]),

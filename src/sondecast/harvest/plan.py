@@ -16,7 +16,7 @@ from sondecast.grib.grid import Grid, Lattice
 from sondecast.grib.projections import ConformalCone, Earth, LatLon, Projection, RotatedPole
 from sondecast.harvest.readings import Points, Readings
 from sondecast.physics.air import standard_height_m
-from sondecast.sphere import Bounds, unwrapped
+from sondecast.sphere import Bounds, signed_deg, unwrapped
 
 # The strongest high on record, 1084 hPa in Siberia, lifted the low levels some 450 m.
 _HIGHEST_ABOVE_STANDARD_M = 500
@@ -137,7 +137,7 @@ def covered_probes(feed: Feed, bounds: Bounds) -> NDArray[np.bool_]:
     The middle one is the area's middle.
     """
     west, south, east, north = unwrapped(bounds)
-    lons = (np.linspace(west, east, _PROBES_ACROSS) + 180) % 360 - 180
+    lons = signed_deg(np.linspace(west, east, _PROBES_ACROSS))
     lats, lons = np.meshgrid(np.linspace(south, north, _PROBES_ACROSS), lons)
     return covers(feed, Points(lats.ravel(), lons.ravel()))
 

@@ -23,7 +23,7 @@ from sondecast.grib.jit import index, kernel
 from sondecast.grib.mesh import Resampled
 from sondecast.grib.projections import ConformalCone
 from sondecast.maps.variables import MOST_SHADES, Picture, Variable
-from sondecast.sphere import unwrapped
+from sondecast.sphere import signed_deg, unwrapped
 
 SYNTHETIC_LABEL = "Synthetic weather, not a forecast"
 
@@ -146,7 +146,7 @@ def cell_size_deg(lattice: Lattice, across: float = 0.5, up: float = 0.5) -> tup
     columns = across * (lattice.columns - 1) + np.array([0, 1, 0])
     rows = up * (lattice.rows - 1) + np.array([0, 0, 1])
     lats, lons = lattice.places_at(columns, rows)
-    return math.hypot(*(lats[1:] - lats[0])), math.hypot(*((lons[1:] - lons[0] + 180) % 360 - 180))
+    return math.hypot(*(lats[1:] - lats[0])), math.hypot(*signed_deg(lons[1:] - lons[0]))
 
 
 def _pixel_deg(lattice: Lattice) -> float:

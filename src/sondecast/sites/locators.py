@@ -8,6 +8,7 @@ import maidenhead
 from sondecast.errors import InputError
 from sondecast.language import tr
 from sondecast.sites.coordinates import LATITUDE, LONGITUDE, parse_degrees, split_position
+from sondecast.sphere import signed_deg
 from sondecast.text import quoted
 
 LOCATOR = re.compile(r"[A-R]{2}[0-9]{2}(?:[A-X]{2}(?:[0-9]{2}(?:[A-X]{2})?)?)?")
@@ -61,6 +62,6 @@ def square_of(place: Place) -> Square | None:
 
 def locator_of(latitude: float, longitude: float) -> str:
     # The north pole and 180° E are the far edges of the last squares, not further ones.
-    row, column = min(latitude, 89.99) * 24 // 1, ((longitude + 180) % 360 - 180) * 12 // 1
+    row, column = min(latitude, 89.99) * 24 // 1, signed_deg(longitude) * 12 // 1
     # The library rounds, which puts a place near an edge in the next square. A centre is safe.
     return str(maidenhead.to_maiden((row + 0.5) / 24, (column + 0.5) / 12))

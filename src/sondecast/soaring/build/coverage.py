@@ -8,6 +8,7 @@ from typing import TypeGuard
 
 import numpy as np
 
+from sondecast.clock import nautical_zone
 from sondecast.errors import InputError
 from sondecast.feeds import AnyFeed
 from sondecast.feeds.declaration import Feed, MeshDomain
@@ -18,7 +19,7 @@ from sondecast.harvest.plan import covered_probes, declared_grid
 from sondecast.harvest.readings import Area, Points, PointsAndArea
 from sondecast.sites import Site
 from sondecast.soaring.build.schedule import scheduled_hours
-from sondecast.sphere import Bounds, great_circle_km, size_km, unwrapped
+from sondecast.sphere import Bounds, great_circle_km, signed_deg, size_km, unwrapped
 
 # The day at a launch, from 07:00 to 21:00, holds the thermals of any place this near.
 _SAME_DAY_DEG = 15
@@ -100,7 +101,7 @@ def map_hours(feed: Feed, run: datetime, bounds: Bounds, sites: Sequence[Site]) 
     far = [
         _place((south + north) / 2, lon)
         for lon in lons.tolist()
-        if all(abs((site.longitude - lon + 180) % 360 - 180) > _SAME_DAY_DEG for site in sites)
+        if all(abs(signed_deg(site.longitude - lon)) > _SAME_DAY_DEG for site in sites)
     ]
     return tuple(
         sorted({h for its in (sites, far) if its for h in scheduled_hours(feed, run, its)})
@@ -115,8 +116,8 @@ def middle_of(bounds: Bounds) -> Site:
 
 def _place(latitude: float, longitude: float) -> Site:
     """Return a place whose clock follows the sun."""
-    longitude = (longitude + 180) % 360 - 180
-    return Site("map", "Map", latitude, longitude, f"Etc/GMT{-round(longitude / 15):+d}")
+    longitude = signed_deg(longitude)
+    return Site("map", "Map", latitude, longitude, nautical_zone(longitude))
 
 
 def area_round(sites: Sequence[Site]) -> Bounds:
@@ -130,11 +131,11 @@ def area_round(sites: Sequence[Site]) -> Bounds:
     middles = range(0, len(sites), 1 + len(sites) // _MOST_MIDDLES)
     groups = ((great_circle_km(lats[n], lons[n], lats, lons) <= _GROUP_KM, n) for n in middles)
     is_near, middle = max(groups, key=lambda it: it[0].sum())
-    lats, eastings = lats[is_near], (lons[is_near] - lons[middle] + 180) % 360 - 180
+    lats, eastings = lats[is_near], signed_deg(lons[is_near] - lons[middle])
     south, north = max(-90, lats.min() - _MARGIN_DEG), min(90, lats.max() + _MARGIN_DEG)
     aside = _MARGIN_DEG / max(math.cos(math.radians((south + north) / 2)), 0.1)
     west = lons[middle] + max(-_WIDEST_DEG / 2, eastings.min() - aside)
     east = lons[middle] + min(_WIDEST_DEG / 2, eastings.max() + aside)
     west, south = (math.floor(2 * edge) / 2 for edge in (west, south))
     east, north = (math.ceil(2 * edge) / 2 for edge in (east, north))
-    return (west + 180) % 360 - 180, south, 180 - (180 - east) % 360, north
+    return signed_deg(west), south, 180 - (180 - east) % 360, north
