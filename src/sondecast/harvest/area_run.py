@@ -7,7 +7,7 @@ is fetched apart, so that the launches' forecast neither changes with it nor dep
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -36,6 +36,7 @@ from sondecast.harvest.download import (
     downloading,
 )
 from sondecast.harvest.filtered import UnfilteredError
+from sondecast.harvest.futures import cancelling
 from sondecast.harvest.ground import check_terrain
 from sondecast.harvest.plan import raised_over
 from sondecast.harvest.readings import (
@@ -312,16 +313,10 @@ def _each(
     pool: Executor, fetch: Callable[[int], None], hours: Sequence[int], on_hour: Callable[[], None]
 ) -> None:
     fetches = [pool.submit(fetch, hour) for hour in hours]
-    try:
+    with cancelling(fetches):
         for done in fetches:
             done.result()
             on_hour()
-    except UnfilteredError:
-        wait([it for it in fetches if not it.cancel()])  # They are kept, for the next beginning.
-        raise
-    finally:
-        for left in fetches:
-            left.cancel()
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from sondecast.feeds.declaration import DeclaredField, Feed, Layout, Row
 from sondecast.grib import Grid
 from sondecast.harvest import index
 from sondecast.harvest.filtered import FilterClient, FilteredStep
+from sondecast.harvest.futures import cancelling
 from sondecast.harvest.index import Index, IndexEntry
 from sondecast.harvest.meshes import coordinate_faults, mesh_finder
 from sondecast.harvest.parts import PartReader
@@ -344,9 +345,6 @@ def _length_at(offset: int, head: bytes | memoryview) -> int:
 
 
 def _gather(fetches: list[Future[Readings]], into: Readings) -> None:
-    try:
+    with cancelling(fetches):
         for fetch in as_completed(fetches):
             into.update(fetch.result())
-    finally:
-        for fetch in fetches:
-            fetch.cancel()

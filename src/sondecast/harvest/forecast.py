@@ -1,7 +1,7 @@
 """Harvest every step of a run at the launches, as ``Columns`` for the windgrams."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -24,6 +24,7 @@ from sondecast.harvest.digest import (
 )
 from sondecast.harvest.download import HOURS_AT_ONCE, Download, NotPublishedError, downloading
 from sondecast.harvest.filtered import UnfilteredError
+from sondecast.harvest.futures import cancelling
 from sondecast.harvest.ground import Launches, ModelGround
 from sondecast.harvest.plan import FieldPlan, raised_over
 from sondecast.harvest.readings import Readings, StepReader, Warnings
@@ -205,16 +206,9 @@ def _in_order(
     # The last hour goes first: a run that is still arriving then fails before gigabytes do.
     reads = {pool.submit(read_hour, hour): hour for hour in (hours[-1], *hours[:-1])}
     waiting, landed = list(hours), {}
-    try:
+    with cancelling(reads):
         for read in as_completed(reads):
             landed[reads.pop(read)] = read.result()
             on_hour()
             while waiting and waiting[0] in landed:
                 yield from landed.pop(waiting.pop(0))
-    except UnfilteredError:
-        # The harvest will begin again, and can keep the hours that are under way.
-        wait([read for read in reads if not read.cancel()])
-        raise
-    finally:
-        for read in reads:
-            read.cancel()
