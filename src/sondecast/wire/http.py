@@ -1,56 +1,36 @@
-"""Send one attempt over HTTP: its connection, proxy and certificates, and its deadline."""
+"""Send one attempt over HTTP, and check its reply."""
 
-import ipaddress
-import os
 import re
-import socket
-import ssl
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
-from urllib.parse import unquote
-from urllib.request import getproxies, proxy_bypass
+from collections.abc import Callable
+from contextlib import suppress
 
-import certifi
 import urllib3
 from urllib3 import BaseHTTPResponse, HTTPConnectionPool, exceptions
-from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.util import Url, parse_url
+from urllib3.util import parse_url
 
 from sondecast import __version__
-from sondecast.errors import InputError, plain_address
 from sondecast.wire.errors import (
     AbsentError,
     ContentError,
     CutShortError,
     FetchError,
-    ProxyRefusedError,
     RangesRefusedError,
     RefusedError,
     StalledError,
-    TlsError,
     TransientError,
     UnreachableError,
 )
 from sondecast.wire.parts import CONTENT_RANGE, ByteRange, Parts
+from sondecast.wire.pools import is_loopback, open_pool, proxy_error, tls_failure
 from sondecast.wire.transport import Exchange, Patience, host_of, without_scheme
+from sondecast.wire.watchdog import Watchdog
 
 USER_AGENT = f"sondecast/{__version__} (soaring forecasts from public weather models)"
 _TUNNEL_REFUSED = re.compile(r"Tunnel connection failed: (\d{3})")
 # An error page this small is read, which costs less than a new connection would.
 _DRAIN_BYTES = 64 * 1024
 _RANGES_REFUSED = (400, 416, 501)
-
-# OpenSSL's X509_V_ERR numbers.
-_NOT_YET_VALID, _EXPIRED, _OTHER_NAME, _OTHER_ADDRESS = 9, 10, 62, 64
-_HOPELESS = ("WRONG_VERSION", "RECORD_LAYER", "PROTOCOL", "HANDSHAKE_FAILURE", "NO_SHARED")
-
-_CHECK_EVERY_S = 0.2
-_this_thread = threading.local()
 
 
 class HttpTransport:
@@ -62,7 +42,7 @@ class HttpTransport:
         self._mirror = mirror and mirror.rstrip("/")
         self._gate_size, self._patience = gate_size, patience
         self._pools: dict[str, HTTPConnectionPool] = {}
-        self._watchdog = _Watchdog()
+        self._watchdog = Watchdog()
 
     def address(self, url: str) -> str:
         return f"{self._mirror}/{without_scheme(url)}" if self._mirror else url
@@ -120,7 +100,7 @@ class HttpTransport:
         if host not in self._pools:
             timeout = urllib3.Timeout(connect=self._patience.connect_s, read=self._patience.read_s)
             address = self.address(exchange.url)
-            pool = _open_pool(address, maxsize=self._gate_size(host), timeout=timeout)
+            pool = open_pool(address, maxsize=self._gate_size(host), timeout=timeout)
             self._pools.setdefault(host, pool)
         return self._pools[host]
 
@@ -129,7 +109,7 @@ class HttpTransport:
         host = host_of(self.address(exchange.url))
         proxy = self._pools[exchange.host].proxy if exchange.host in self._pools else None
         if proxy and (refusal := _TUNNEL_REFUSED.search(str(error))):
-            return _proxy_error(int(refusal[1]), host)
+            return proxy_error(int(refusal[1]), host)
         if proxy and isinstance(error, exceptions.ProxyError):
             error, host = error.original_error, f"the proxy {proxy.netloc}"
         if isinstance(error, exceptions.ConnectTimeoutError):
@@ -143,7 +123,7 @@ class HttpTransport:
         if isinstance(error, exceptions.ReadTimeoutError):
             return StalledError(f"the download stalled for {self._patience.read_s:g} s")
         if isinstance(error, exceptions.SSLError):
-            return _tls_failure(error.args[0], host)
+            return tls_failure(error.args[0], host)
         if isinstance(error, exceptions.DecodeError):
             return ContentError("the body is not in its declared encoding")
         if exchange.answered_at is None:
@@ -157,7 +137,7 @@ def is_stand_in(mirror: str) -> bool:
     The stand-in listens only on loopback, and names itself when it is asked for its options.
     """
     target = parse_url(mirror)
-    if not (target.scheme == "http" and _is_loopback(target.host or "")):
+    if not (target.scheme == "http" and is_loopback(target.host or "")):
         return False
     with suppress(exceptions.HTTPError), urllib3.PoolManager(retries=False, timeout=10) as manager:
         answer = manager.request("OPTIONS", mirror, preload_content=False)
@@ -166,22 +146,12 @@ def is_stand_in(mirror: str) -> bool:
     return False
 
 
-def _proxy_error(status: int, host: str) -> FetchError:
-    if status >= 500:
-        return TransientError(f"the proxy could not reach {host} (HTTP {status})")
-    if status == 407:
-        advice = "give its user and password, as in HTTPS_PROXY=http://user:password@proxy:3128"
-    else:
-        advice = "have that host allowed there, or list it in NO_PROXY"
-    return ProxyRefusedError(f"the proxy refuses to connect to {host} (HTTP {status}); {advice}")
-
-
 def _body(response: BaseHTTPResponse, exchange: Exchange) -> bytes:
     if response.status not in (200, 206):
         if response.length_remaining is not None and response.length_remaining <= _DRAIN_BYTES:
             response.drain_conn()
         if response.status == 407:
-            raise _proxy_error(response.status, exchange.host)
+            raise proxy_error(response.status, exchange.host)
         error = _status_error(response)
         if exchange.wished and response.status in _RANGES_REFUSED:
             error = RangesRefusedError(error.reason)
@@ -235,150 +205,3 @@ def _status_error(response: BaseHTTPResponse) -> FetchError:
         return error
     location = response.headers.get("Location")
     return RefusedError(f"{status}, to {location}" if location else status)
-
-
-def _open_pool(address: str, **options: Any) -> HTTPConnectionPool:
-    """Return a pool of connections to a host, direct or through the environment's proxy."""
-    target = parse_url(address)
-    proxy = _proxy_for(target)
-    if "https" in (target.scheme, proxy and proxy.scheme):
-        options["ssl_context"] = _trusting(*map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR")))
-    if proxy:
-        login = proxy.auth and unquote(proxy.auth)
-        manager: urllib3.PoolManager = urllib3.ProxyManager(
-            proxy._replace(auth=None).url,
-            proxy_headers=urllib3.make_headers(proxy_basic_auth=login),
-            proxy_ssl_context=options["ssl_context"] if proxy.scheme == "https" else None,
-            **options,
-        )
-    else:
-        manager = urllib3.PoolManager(**options)
-    pool = manager.connection_from_url(address)
-    pool.ConnectionCls = _WatchedTlsConnection if pool.scheme == "https" else _WatchedConnection
-    return pool
-
-
-def _proxy_for(target: Url) -> Url | None:
-    """Return the environment's proxy for an address, if it has one.
-
-    Plain HTTP to this machine never takes one, so the demo and a local cache work behind a proxy.
-    """
-    scheme = target.scheme or "http"
-    if not (address := getproxies().get(scheme)) or proxy_bypass(target.netloc or ""):
-        return None
-    if scheme == "http" and _is_loopback(target.host or ""):
-        return None
-    try:
-        proxy = parse_url(address if "://" in address else f"http://{address}")
-    except exceptions.LocationParseError:
-        proxy = Url()
-    if not (proxy.host and proxy.scheme in ("http", "https")):
-        raise InputError(
-            f"{scheme.upper()}_PROXY is {plain_address(address)}, which is not an HTTP proxy "
-            "like http://proxy:3128; write a password's special characters like %40"
-        )
-    return proxy
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-@cache
-def _trusting(*_settings: str | None) -> ssl.SSLContext:
-    """Return a TLS context that trusts the system's authorities and Mozilla's.
-
-    The system's may include an employer's, or be none. The arguments are only the cache's key.
-    """
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())
-    return context
-
-
-def _tls_failure(error: object, host: str) -> FetchError:
-    """Return the error for a TLS failure. Only a handshake that was cut off is worth another."""
-    if isinstance(error, ssl.SSLCertVerificationError):
-        if error.verify_code in (_NOT_YET_VALID, _EXPIRED):
-            advice = "check this machine's date; if that is right, the host must renew it"
-        elif error.verify_code in (_OTHER_NAME, _OTHER_ADDRESS):
-            advice = "check the address, and whether this network asks you to sign in"
-        else:
-            advice = (
-                "if a proxy or a virus scanner inspects your traffic, set SSL_CERT_FILE to its "
-                "certificate; otherwise upgrade the package certifi"
-            )
-        reason = error.verify_message.rstrip(".")
-        return TlsError(f"the certificate of {host} is not trusted ({reason}); {advice}")
-    reason = getattr(error, "reason", None) or str(error)
-    if any(sign in reason for sign in _HOPELESS):
-        return TlsError(
-            f"{host} does not speak TLS as we do ({reason.lower().replace('_', ' ')}); "
-            "check the address's scheme and port"
-        )
-    return TransientError(f"the secure connection failed: {error}")
-
-
-@dataclass(eq=False)
-class _Watch:
-    deadline: float
-    sock: socket.socket | None = None
-    expired: bool = False
-
-
-class _Watchdog:
-    """Shuts the socket of any request that outlives its deadline, which ends its blocked read.
-
-    Socket timeouts alone never catch a reply that trickles.
-    """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._watches: set[_Watch] = set()
-        self._closed = threading.Event()
-        threading.Thread(target=self._patrol, name="wire-watchdog", daemon=True).start()
-
-    @contextmanager
-    def watching(self, seconds: float) -> Iterator[_Watch]:
-        watch = _this_thread.watch = _Watch(time.monotonic() + seconds)
-        with self._lock:
-            self._watches.add(watch)
-        try:
-            yield watch
-        finally:
-            with self._lock:
-                self._watches.remove(watch)
-
-    def expire_all(self) -> None:
-        with self._lock:
-            for watch in self._watches:
-                watch.deadline = 0
-        self._cut_overdue()
-
-    def close(self) -> None:
-        self._closed.set()
-
-    def _patrol(self) -> None:
-        while not self._closed.wait(_CHECK_EVERY_S):
-            self._cut_overdue()
-
-    def _cut_overdue(self) -> None:
-        with self._lock:
-            for watch in self._watches:
-                if watch.sock and watch.deadline < time.monotonic():
-                    watch.expired = True
-                    with suppress(OSError):
-                        # The plain socket's method: a TLS socket's own is not safe across threads.
-                        socket.socket.shutdown(watch.sock, socket.SHUT_RDWR)
-
-
-class _WatchedConnection(HTTPConnection):
-    def getresponse(self) -> Any:
-        _this_thread.watch.sock = self.sock
-        return super().getresponse()
-
-
-class _WatchedTlsConnection(_WatchedConnection, HTTPSConnection):
-    pass
