@@ -24,7 +24,8 @@ from sondecast.jobs.service import _soaring_mib, _warn_of_budgets
 from sondecast.sites import Site
 from sondecast.sites.files import read_sites
 from sondecast.soaring.build import offers
-from sondecast.soaring.build.offers import offer_of, thrifty_schedules
+from sondecast.soaring.build.offers import offer_of
+from sondecast.soaring.build.thrift import thrifty_schedules
 from sondecast.standin import Server, StandIn
 from tests.reference import CORPUS, needs_reference_data
 

@@ -122,12 +122,8 @@ def command(
     from sondecast.physics.radio import band
     from sondecast.sites.files import read_sites
     from sondecast.sites.waypoints import Selection
-    from sondecast.soaring.build.offers import (
-        column_top_hpa,
-        offer_of,
-        thrifty_schedules,
-        usual_choice,
-    )
+    from sondecast.soaring.build.offers import column_top_hpa, offer_of, usual_choice
+    from sondecast.soaring.build.thrift import thrifty_schedules
     from sondecast.storage.files import write_atomically
 
     launch_list = _one_argument(words)
