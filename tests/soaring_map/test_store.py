@@ -14,8 +14,9 @@ from sondecast.day.launch import Pilot
 from sondecast.errors import SondecastError
 from sondecast.grib.grid import Lattice
 from sondecast.grib.projections import LatLon
+from sondecast.maps.inventory import MadeUpWeatherError
 from sondecast.maps.pruning import prune
-from sondecast.maps.store import MadeUpWeatherError, MapStore
+from sondecast.maps.store import MapStore
 from sondecast.soaring.map.kind import THERMALS
 from sondecast.soaring.map.order import MapOrder
 from sondecast.soaring.map.point import OffMapError, point_values

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 
 from sondecast.clock import HOUR
 from sondecast.contract.maps import LOCAL_MODEL
-from sondecast.maps.store import LONGEST_WRITE, MANIFEST, RECORDS, Inventory, MapStore
+from sondecast.maps.inventory import Inventory
+from sondecast.maps.store import LONGEST_WRITE, MANIFEST, RECORDS, MapStore
 
 READER_GRACE = timedelta(minutes=5)
 """How long a replaced layer stays, for readers that still hold the older manifest."""

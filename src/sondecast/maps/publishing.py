@@ -20,9 +20,10 @@ from sondecast.harvest.files import LocalStep
 from sondecast.harvest.ground_cache import GroundCache
 from sondecast.harvest.readings import Area
 from sondecast.harvest.step import HarvestedStep, harvest_step
+from sondecast.maps.inventory import is_smaller
 from sondecast.maps.plan import MapPlan
 from sondecast.maps.resources import give_back_large_blocks
-from sondecast.maps.store import WHOLE_EARTH, FormatError, MapStore, is_smaller, recipe_of
+from sondecast.maps.store import WHOLE_EARTH, FormatError, MapStore, recipe_of
 from sondecast.storage.bucket import BucketError
 from sondecast.wire import Client, Meter, UnreachableError
 

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from sondecast.contract.maps import MapHour, RadarLayer
 from sondecast.feeds.observations import MRMS, RadarFeed
 from sondecast.grib.grid import Lattice, cell_centres
+from sondecast.maps.inventory import MadeUpWeatherError
 from sondecast.maps.pruning import prune
 from sondecast.maps.resources import give_back_large_blocks
-from sondecast.maps.store import MadeUpWeatherError, MapStore
+from sondecast.maps.store import MapStore
 from sondecast.maps.variables import ABSENT, Variable
 from sondecast.observed.radar import RadarPicture, newest_picture
 from sondecast.physics.radio.rain import ABSORBS_FROM_GHZ

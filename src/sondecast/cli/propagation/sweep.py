@@ -17,10 +17,11 @@ from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError, SondecastError, describe
 from sondecast.harvest.download import NotPublishedError
 from sondecast.harvest.files import survey_files
+from sondecast.maps.inventory import MadeUpWeatherError
 from sondecast.maps.plan import MapPlan
 from sondecast.maps.pruning import prune
 from sondecast.maps.publishing import SweptHour, newest_run, sweep_files, sweep_run
-from sondecast.maps.store import WHOLE_EARTH, FormatError, MadeUpWeatherError, MapStore
+from sondecast.maps.store import WHOLE_EARTH, FormatError, MapStore
 from sondecast.storage.bucket import BucketError
 from sondecast.units import size_text
 from sondecast.wire import Client, Meter
