@@ -6,7 +6,17 @@ from datetime import date
 import pytest
 
 from scripts.write_catalogues import names_in, source_messages
-from sondecast.language import TRANSLATED, catalogue, date_text, speaking, spoken, tr, trn
+from sondecast.language import (
+    TRANSLATED,
+    catalogue,
+    clauses,
+    date_text,
+    labelled,
+    speaking,
+    spoken,
+    tr,
+    trn,
+)
 from sondecast.units import UNITS
 
 each_language = pytest.mark.parametrize("language", TRANSLATED)
@@ -69,6 +79,29 @@ def test_dates_and_plurals_follow_the_language(language, day, days):
         assert date_text(date(2026, 8, 12), "EEE d MMM") == day
         counted = [trn("{count}\u00a0day", "{count}\u00a0days", n) for n in range(3)]
     assert [it.replace("\u00a0", " ") for it in counted] == days
+
+
+@pytest.mark.parametrize(
+    ("language", "day"),
+    [
+        ("de", "Mittwoch, 14. Oktober 2026"),
+        ("fr", "mercredi 14 octobre 2026"),
+        ("it", "mercoledì 14 ottobre 2026"),
+        ("es", "miércoles, 14 de octubre de 2026"),
+    ],
+)
+def test_a_date_that_english_writes_out_is_written_out(language, day):
+    with speaking(language):
+        assert date_text(date(2026, 10, 14), "EEEE d MMMM y") == day
+
+
+@pytest.mark.parametrize(
+    ("language", "said"), [("de", "a: 1,5 Tage; 2,5 Tage"), ("fr", "a : 1,5 jour ; 2,5 jours")]
+)
+def test_french_has_its_own_punctuation_and_a_singular_below_two(language, said):
+    with speaking(language):
+        days = (trn("{count}\u00a0day", "{count}\u00a0days", n) for n in (1.5, 2.5))
+        assert labelled("a", clauses(days)).replace("\u00a0", " ") == said
 
 
 @each_language

@@ -6,11 +6,12 @@ Everything is English outside ``speaking``, so the terminal and all that is stor
 
 import gettext
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
@@ -55,9 +56,10 @@ def tr(message: str, /, **values: object) -> str:
 
 def trn(one: str, many: str, count: float, /, **values: object) -> str:
     """Translate a message that depends on a count, which it may show as ``{count}``."""
-    # Our languages all write a fraction as they write two.
-    whole = int(count) if count % 1 == 0 else 2
-    translated = _translations(_spoken.get()).ngettext(one, many, whole)
+    language = _spoken.get()
+    # gettext takes only whole numbers. French has "1,5 heure", where the others have a plural.
+    whole = int(count) if count % 1 == 0 or language == "fr" else 2
+    translated = _translations(language).ngettext(one, many, whole)
     return translated.format_map({"count": with_own_marks(f"{count:,.10g}")} | values)
 
 
@@ -89,6 +91,11 @@ class Phrase(NamedTuple):
         figures = {name: with_own_marks(it) for name, it in self.figures.items()}
         return tr(self.message, **figures, **self.words)
 
+    def in_english(self) -> str:
+        """Return the words that are stored, whichever language is spoken."""
+        with speaking(ENGLISH):
+            return str(self)
+
 
 def tr_later(message: str, /, **values: Phrase | str | float) -> Phrase:
     """Mark a message, and keep it with its values. Numbers are rounded to whole ones."""
@@ -97,7 +104,7 @@ def tr_later(message: str, /, **values: Phrase | str | float) -> Phrase:
     return Phrase(message, figures, words)
 
 
-def joined(*phrases: Phrase | None, between: str = " ") -> Phrase:
+def joined(*phrases: Phrase | None, between: Literal[" ", ", "] = " ") -> Phrase:
     """Return those of the sentences or clauses that are given, as one."""
     parts: dict[str, Phrase | str] = {f"n{n}": it for n, it in enumerate(phrases) if it}
     return Phrase(between.join(f"{{{name}}}" for name in parts), words=parts)
@@ -116,6 +123,17 @@ def listed(items: Sequence[str], conjunction: Literal["and", "or"] = "and") -> s
     if conjunction == "or":
         return tr("{others} or {last}", others=", ".join(others), last=last)
     return tr("{others} and {last}", others=", ".join(others), last=last)
+
+
+def labelled(label: str, text: str) -> str:
+    """Write "label: text", with the space that French has before a colon."""
+    return tr("{label}: {text}", label=label, text=text)
+
+
+def clauses(items: Iterable[str]) -> str:
+    """Join any number of clauses with semicolons."""
+    first, *others = [*items] or [""]
+    return reduce(lambda a, b: tr("{first}; {second}", first=a, second=b), others, first)
 
 
 def date_text(day: date, pattern: str) -> str:
@@ -158,8 +176,13 @@ def _marks(language: Language) -> dict[int, str]:
 
 @lru_cache(maxsize=1024)
 def _date_text(day: date, pattern: str, language: Language) -> str:
-    from babel.dates import format_date, format_skeleton
+    from babel import Locale
+    from babel.dates import format_date, match_skeleton
 
-    if language == ENGLISH or " " not in pattern:
-        return format_date(day, pattern, locale=language)
-    return format_skeleton(pattern.replace(" ", "").replace("EEEE", "E"), day, locale=language)
+    if language != ENGLISH and " " in pattern:
+        own, parts = Locale(language).datetime_skeletons, pattern.split()
+        pattern = own[match_skeleton("".join(parts).replace("EEEE", "E"), own)].pattern
+        # CLDR gives the order with short names, and leaves it to us to write them out.
+        for name in {"EEEE", "MMMM"}.intersection(parts):
+            pattern = re.sub(f"{name[0]}+", name, pattern)
+    return format_date(day, pattern, locale=language)

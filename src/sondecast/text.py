@@ -98,3 +98,7 @@ def suggestion(wrong: str, names: Iterable[str], otherwise: str) -> str:
 
     close = get_close_matches(wrong, list(names), n=1)
     return f"did you mean {close[0]}?" if close else otherwise
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]

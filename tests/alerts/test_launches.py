@@ -253,7 +253,7 @@ def test_a_rule_has_its_language_and_to_change_it_sends_nothing_again(club, monk
     printed, (message,) = club.said, club.check()
     assert message["title"] == "Sondecast. ON: Samstag, Hill"
     assert message["message"].startswith(
-        "ON: Sa., 18. Juli\nHill: 11:00–16:00, THERMALS OF 2,0 m/s"
+        "ON: Samstag, 18. Juli\nHill: 11:00–16:00, THERMALS OF 2,0 m/s"
     )
     assert "&craft=paraglider&lang=de\n" in message["message"]
     assert message["message"] in printed

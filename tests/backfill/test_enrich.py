@@ -1,4 +1,3 @@
-import gettext
 import re
 import time
 from datetime import UTC, datetime, timedelta
@@ -8,13 +7,14 @@ import pytest
 
 from sondecast import language
 from sondecast.contacts.backfill.answers import Answer, basis_of, store_answers
-from sondecast.contacts.backfill.backlog import Backlog
+from sondecast.contacts.backfill.backlog import NOT_ASKED, Backlog
 from sondecast.contacts.contact import SOURCES
 from sondecast.contacts.documents import documents_of, whole_documents
 from sondecast.language import Phrase
 from sondecast.standin import faults, land, radar
 from sondecast.standin.atmosphere import DUCT_TOP_M
 from tests.backfill.support import DUCT, FAIR, PLANTED, RAIN, SIGHT
+from tests.shouting import shout
 
 OLD = FAIR.replace("2024", "2005")
 EMPTY = faults.edited(lambda _: b"")
@@ -101,14 +101,12 @@ def test_the_radiosonde_of_18_utc_serves_an_afternoon_contact(club):
     assert hours == [18, 12]
 
 
-class Shouting(gettext.NullTranslations):
-    def gettext(self, message):
-        return re.sub(r"\{\w+\}|.", lambda it: it[0] if it[0][1:] else it[0].upper(), message)
-
-
 def test_stored_findings_are_worded_anew_for_a_reader_but_not_for_an_export(club, monkeypatch):
     club.log(DUCT, RAIN, OLD)
-    club.enrich()
+    with language.speaking("fr"):
+        club.enrich()
+    assert club.findings()["Q1DUC", "narr"].detail.startswith(NOT_ASKED)
+    assert club.record("Q1DUC", "mechanism").evidence[0].startswith("Ducting loses least")
     ids = [contact.id for contact in club.contacts().values()]
 
     def words(is_export=False):
@@ -120,7 +118,7 @@ def test_stored_findings_are_worded_anew_for_a_reader_but_not_for_an_export(club
         return details + [line for it in findings for line in it["mechanism"].data["evidence"]]
 
     english = words()
-    monkeypatch.setattr(language, "_translations", lambda _: Shouting())
+    shout(monkeypatch)
     with language.speaking("de"):
         assert words() == [line.upper() for line in english]
         assert words(is_export=True) == english

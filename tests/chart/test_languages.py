@@ -30,7 +30,7 @@ def test_every_word_number_and_date_follows_the_language_and_the_parts_keep_thei
     english, german = (
         render(profile(WET), ChartOptions(language=it, launch_height_m=1500)) for it in ("en", "de")
     )
-    assert {"Mi., 15. Juli 2026", "0,5", "12", "1,5k", "2\u00a0000\u00a0m"} <= {*texts(german)}
+    assert {"Mittwoch, 15. Juli 2026", "0,5", "12", "1,5k", "2\u00a0000\u00a0m"} <= {*texts(german)}
     names = "Hill Europe Zurich Mi Juli".split()  # noqa: SIM905
     left = {*re.findall(r"[A-Za-z][a-z]+", " ".join(texts(german)))}
     assert left - {*names} == {"km", "mm", "kg", "ft", "Pa"}
@@ -66,6 +66,6 @@ def test_the_command_draws_in_a_language_and_reports_in_english(tmp_path, monkey
     (tmp_path / "hill.json").write_text(json.dumps(WET))
     asked = ["hill.json", "-o", "hill.svg", "--lang", "fr"]
     assert CliRunner().invoke(command, asked).output.startswith("Drew 2026-07-15 for hill")
-    assert "mer. 15 juillet 2026" in texts((tmp_path / "hill.svg").read_text())
+    assert "mercredi 15 juillet 2026" in texts((tmp_path / "hill.svg").read_text())
     refused = CliRunner().invoke(command, [*asked, "--day", "2026-07-20"])
     assert "the profile has no hours on 2026-07-20" in str(refused.exception)

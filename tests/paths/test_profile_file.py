@@ -58,7 +58,7 @@ def test_other_columns_are_not_taken_for_clutter_and_with_no_zone_all_is_land(re
     ground = read("km,m,latitude\n0,0,44.1\n1,0,44.2\n2,0,44.3\n")
     assert not ground.profile.clutter_m.any()
     assert ground.profile.sea_fraction == 0
-    assert ground.notes == ("The profile's column 'latitude' is not used.",)
+    assert [*map(str, ground.notes)] == ["The profile's column 'latitude' is not used."]
 
 
 @pytest.mark.parametrize(

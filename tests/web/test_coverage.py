@@ -160,7 +160,7 @@ def test_the_map_shows_standard_air_at_once_and_then_each_hour(start, visit, hou
 
     show_sidebar(page)
     expect(page.locator("#coverage-summary")).to_contain_text(
-        re.compile(r"to \d+.km, \+\d+ dB by a duct")
+        re.compile(r"to \d+.km, \+\d+ dB by duct")
     )
     page.get_by_role("button", name="EM20").click()
     point = page.locator("#coverage-point")

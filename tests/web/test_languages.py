@@ -25,11 +25,11 @@ def english_on(page):
     ("query", "accepted", "weekday"),
     [
         ("", "", "Wednesday"),
-        ("", "nl, fr-CH;q=0.8, en;q=0.5", "mer."),
-        ("", "en;q=0.25, IT;q=1.0, de;q=0.9", "mer 15"),
+        ("", "nl, fr-CH;q=0.8, en;q=0.5", "mercredi"),
+        ("", "en;q=0.25, IT;q=1.0, de;q=0.9", "mercoledì"),
         ("", "de;q=0, *", "Wednesday"),
-        ("?lang=es", "de", "mié"),
-        ("?lang=xx", "de", "Mi."),
+        ("?lang=es", "de", "miércoles"),
+        ("?lang=xx", "de", "Mittwoch"),
     ],
 )
 def test_a_chart_follows_the_link_and_else_the_browser(site, query, accepted, weekday):

@@ -211,7 +211,7 @@ def test_each_usable_storm_has_its_bearing_and_range_from_the_locator(open_map):
     ]
     assert 0 < len(rows) < len(storms)
     expect(page.locator("#storms tbody tr")).to_have_text(rows)
-    expect(page.locator("#storms")).to_contain_text(re.compile(r"covers \d% of the area within"))
+    expect(page.locator("#storms")).to_contain_text(re.compile(r"covers \d\s% of the area within"))
     tab.check_accessibility()
 
     page.get_by_role("radio", name="47 GHz").check()

@@ -14,8 +14,8 @@ from sondecast.chart.captions import model_name
 from sondecast.clock import HOUR, utc_text
 from sondecast.config import CraftName
 from sondecast.day.wording import Words, hhmm
-from sondecast.language import ENGLISH, date_text, spoken, tr, trn
-from sondecast.text import first_few, printable
+from sondecast.language import ENGLISH, date_text, labelled, spoken, tr, trn
+from sondecast.text import capitalised, first_few, printable
 
 _ATOM = "http://www.w3.org/2005/Atom"
 _MOST_IN_FULL = 20
@@ -45,7 +45,8 @@ class GoodDays:
         ElementTree.SubElement(feed, "link", href=link_to(self.site))
         for day, its in self._days():
             entry = ElementTree.SubElement(feed, "entry")
-            title, updated = f"{day_text(day)}: {_summary(its)}", utc_text(_newest_run(its))
+            title = labelled(capitalised(day_text(day)), _summary(its))
+            updated = utc_text(_newest_run(its))
             _add(entry, id=self._id(day), title=title, updated=updated, content=self._text(its))
             ElementTree.SubElement(entry, "link", href=self._link(day, its))
         return bytes(ElementTree.tostring(feed, "utf-8", xml_declaration=True))
@@ -94,7 +95,7 @@ class GoodDays:
 
     def _text(self, launches: Sequence[GoodHours]) -> str:
         shown, leads = launches[:_MOST_IN_FULL], [it.judged.lead for it in launches]
-        lines = [f"{printable(it.name)}: {it.text(self.words)}" for it in shown]
+        lines = [labelled(printable(it.name), it.text(self.words)) for it in shown]
         if more := len(launches) - len(shown):
             lines.append(trn("And {count} more launch.", "And {count} more launches.", more))
         lines += dict.fromkeys(

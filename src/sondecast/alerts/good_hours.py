@@ -13,7 +13,7 @@ from sondecast.clock import HOUR, time_zone
 from sondecast.config import CraftName
 from sondecast.day.values import Span
 from sondecast.day.wording import Words, compass, sentences
-from sondecast.language import tr
+from sondecast.language import clauses, tr
 from sondecast.soaring.findings import LaunchDay, notes
 from sondecast.soaring.findings.report import StepValues
 from sondecast.soaring.outlook import LaunchOutlook
@@ -65,7 +65,7 @@ class GoodHours:
         """Write the hours, their figures, and all that the board notes of the day."""
         lead = self.judged.lead
         doubts = notes.second_opinions(lead, self.judged)
-        noted = "; ".join(notes.notes(lead, words, None, doubts))
+        noted = clauses(notes.notes(lead, words, None, doubts))
         if not (steps := [step for stretch in self.stretches for step in stretch]):
             return sentences(tr("no good hours"), noted)
         climb_mps, top_m = (
@@ -76,8 +76,7 @@ class GoodHours:
         figures = [tr("thermals of {climb} to {height}", climb=climb, height=top)]
         windiest = max(steps, key=lambda it: it.wind_mps or 0)
         if windiest.wind_mps is not None:
-            side = "" if windiest.wind_from_deg is None else f"{compass(windiest.wind_from_deg)} "
-            figures.append(tr("wind up to {speed}", speed=side + words.wind(windiest.wind_mps)))
+            figures.append(_wind_text(words.wind(windiest.wind_mps), windiest.wind_from_deg))
         if gust_mps := max(it.gust_mps or 0 for it in steps):
             figures.append(tr("gusts to {speed}", speed=words.wind(gust_mps)))
         if words.flight_unit.rounded(km := lead.distance_km or 0):
@@ -128,3 +127,9 @@ def zone_of(launches: Sequence[LaunchOutlook]) -> tzinfo:
 def _reach(step: StepValues) -> Period:
     before, after = step.reach_hours
     return step.at - before * HOUR, step.at + after * HOUR
+
+
+def _wind_text(speed: str, from_deg: float | None) -> str:
+    if from_deg is None:
+        return tr("wind up to {speed}", speed=speed)
+    return tr("wind up to {compass_point} {speed}", compass_point=compass(from_deg), speed=speed)

@@ -11,7 +11,7 @@ from sondecast.alerts.prospects import News, Prospect
 from sondecast.alerts.rules import Recipient
 from sondecast.config import Web
 from sondecast.errors import InputError
-from sondecast.language import ENGLISH, date_text, listed, spoken, tr, trc
+from sondecast.language import ENGLISH, date_text, labelled, listed, spoken, tr, trc
 from sondecast.soaring.outlook import describe_run
 from sondecast.text import first_few, printable
 
@@ -47,12 +47,13 @@ def message_of(news: News, web: Web) -> Message:
     for word, prospects in ((off, news.off), (on, news.on)):
         days = [*_by_day(prospects)]
         for day, its in days:
-            lines += [f"{word}: {day_text(day)}", *_day_lines(its, site, prospects is news.off), ""]
+            heading = labelled(word, day_text(day))
+            lines += [heading, *_day_lines(its, site, prospects is news.off), ""]
             named += its[:_MOST_NAMED] if prospects is news.on else []
         if days:
             names = [*dict.fromkeys(_inert(it.name) for _, its in days for it in its)]
             when = listed([date_text(day, "EEEE") for day, _ in days])
-            headlines.append(f"{word}: {when}, {first_few(names, 2)}")
+            headlines.append(labelled(word, f"{when}, {first_few(names, 2)}"))
     everything = [*news.off, *news.on]
     lines += dict.fromkeys(
         tr("From {model_run}.", model_run=describe_run(it.run)) for it in everything
@@ -119,7 +120,7 @@ def _day_lines(prospects: Sequence[Prospect], site: str, is_off: bool) -> Iterat
         text = prospect.text
         if is_off and prospect.has_hours:
             text = tr("Now only {hours_and_figures}", hours_and_figures=text)
-        yield f"{_inert(prospect.name)}: {text}"
+        yield labelled(_inert(prospect.name), text)
         yield link_to(site, prospect.link)
     if others := [_inert(it.name) for it in prospects[_MOST_IN_FULL:]]:
         yield tr("Also {names}.", names=first_few(others, _MOST_NAMED - _MOST_IN_FULL))

@@ -15,7 +15,7 @@ from sondecast.contract.maps import MapManifest, credit_notes
 from sondecast.day.values import ModelFacts, RunAge, Span, run_age
 from sondecast.day.wording import Words, hhmm, sentences
 from sondecast.errors import InputError
-from sondecast.language import date_text, tr
+from sondecast.language import clauses, date_text, tr
 from sondecast.maps.plan import plans_of
 from sondecast.maps.store import MapStore
 from sondecast.physics.radio import TIERS, band, tier
@@ -89,7 +89,7 @@ def _band(rule: Rule, store: MapStore, place: Place) -> _Watched:
             score = tr(
                 "score {score}, {tier}", score=found.score, tier=tier_name(tier(found.score))
             )
-            figures = "; ".join([score, *found.reasons[:1]])
+            figures = clauses([score, *found.reasons[:1]])
             period = hour.valid_at, hour.valid_at + (hour.step_hours or 1) * HOUR
             hours.append(_Hour(period, hour.model, hour.synthetic, found.score, figures))
     least = rule.settings.least_score

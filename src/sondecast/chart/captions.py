@@ -14,11 +14,11 @@ from sondecast.contract.profile import Profile, Run
 from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG, credit_of, is_synthetic
 from sondecast.day.values import HazardKind, known, overdue_times
 from sondecast.day.verdict import RIDGE_BAND_M, Verdict
-from sondecast.day.wording import Words, capitalised, compass, hhmm, sentences
+from sondecast.day.wording import Words, compass, hhmm, sentences
 from sondecast.feeds import FEEDS
-from sondecast.language import date_text, marked, spoken, tr, trc, with_own_marks
+from sondecast.language import clauses, date_text, marked, spoken, tr, trc, with_own_marks
 from sondecast.sharing import Made, once
-from sondecast.text import printable
+from sondecast.text import capitalised, printable
 from sondecast.units import UNITS, Unit
 
 _LONGEST_NAME = 200
@@ -250,7 +250,7 @@ def day_facts(verdict: Verdict, words: Words, /) -> list[HeadingFact]:
 @_shared_in_language
 def alert(verdict: Verdict, words: Words, /) -> str:
     """Name every hazard with its hours. Empty when there is none."""
-    return capitalised("; ".join(map(words.hazard, verdict.hazards)))
+    return capitalised(clauses(map(words.hazard, verdict.hazards)))
 
 
 def _stale_at(verdict: Verdict, options: ChartOptions) -> datetime | None:

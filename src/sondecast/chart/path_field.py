@@ -118,7 +118,8 @@ def _duct_words(field: WaveField, unit: Unit) -> str:
     heights = f"{unit.digits(base_m, grouped=True)}–{unit.text(top_m)}"
     if share == 1:
         return tr("duct at {heights}", heights=heights)
-    return tr("duct at {heights} on {share} of the path", heights=heights, share=f"{share:.0%}")
+    percent = f"{100 * share:.0f}\u00a0%"
+    return tr("duct at {heights} on {share} of the path", heights=heights, share=percent)
 
 
 def _span_m(link: Link, field: WaveField) -> tuple[float, float]:

@@ -8,7 +8,8 @@ from functools import cache, lru_cache
 
 from sondecast.day.launch import FlyingLimits, Whose
 from sondecast.day.values import Hazard, HazardKind, Span
-from sondecast.language import Language, listed, marked, spoken, tr, trc, trn
+from sondecast.language import Language, clauses, listed, marked, spoken, tr, trc, trn
+from sondecast.text import capitalised
 from sondecast.units import UNITS, Unit, UnitSystem
 
 HAZARD_NAMES: dict[HazardKind, str] = {
@@ -98,7 +99,7 @@ def _limits_text(limits: FlyingLimits, unit: Unit, _: Language) -> str:
         (limits.aloft, tr("{speed} aloft", speed=unit.text(limits.aloft.mps))),
     ):
         by_owner[_owner(limits, limit.whose)].append(speed)
-    return "; ".join(
+    return clauses(
         trn(
             "{whose} limit: {speeds}",
             "{whose} limits: {speeds}",
@@ -145,10 +146,6 @@ def during(spans: Iterable[Span]) -> str:
             for span in spans
         ]
     )
-
-
-def capitalised(words: str) -> str:
-    return words[:1].upper() + words[1:]
 
 
 def sentences(*parts: str) -> str:

@@ -7,7 +7,7 @@ from sondecast.day.values import JsonStruct
 from sondecast.day.wording import Words
 from sondecast.flights.scores import FEWEST_DAYS, Errors, Estimate, Score, Skill
 from sondecast.flights.skill import NEAR_KM
-from sondecast.language import listed, tr, trc, with_own_marks
+from sondecast.language import labelled, listed, tr, trc, with_own_marks
 from sondecast.units import Unit
 
 
@@ -37,8 +37,8 @@ def report_of(skill: Skill, names: Mapping[str, str], words: Words) -> SkillRepo
             )
         )
     for score in skill.by_launch:
-        name = names.get(score.launch or "", score.launch)
-        summary += [f"{name}: {said}" for said in clear_biases(score, words)]
+        name = names.get(slug := score.launch or "", slug)
+        summary += [labelled(name, said) for said in clear_biases(score, words)]
     scores = [*skill.by_model, *skill.by_lead, *skill.by_launch]
 
     def table(title: str, headings: list[str], cells: Callable[[Score], list[str]]) -> ScoreTable:

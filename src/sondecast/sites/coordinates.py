@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sondecast.errors import InputError
-from sondecast.language import listed, marked, tr
+from sondecast.language import clauses, listed, marked, tr
 from sondecast.text import fold, quoted
 
 _MARKS = str.maketrans(
@@ -80,7 +80,7 @@ def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> floa
     match = _ANGLE.fullmatch(plain)
     if not match or (match["before"] and match["after"]):
         advice = tr("write it like {example}", example=axis.example)
-        raise InputError(f"{tr(axis.denial, text=quoted(text))}; {advice}")
+        raise InputError(clauses([tr(axis.denial, text=quoted(text)), advice]))
     written = match["before"] or match["after"]
     letter = written or (hemisphere if hemisphere == axis.hemispheres[1] else "")
     if letter == "o":
@@ -89,7 +89,7 @@ def parse_degrees(text: str, axis: CoordinateAxis, hemisphere: str = "") -> floa
         )
     if letter and letter not in axis.hemispheres:
         advice = tr("are the two swapped?")
-        raise InputError(f"{tr(axis.denial, text=quoted(text))}; {advice}")
+        raise InputError(clauses([tr(axis.denial, text=quoted(text)), advice]))
     if written and match["sign"]:
         raise InputError(
             tr(
@@ -139,7 +139,7 @@ def checked_degrees(degrees: float, axis: CoordinateAxis, shown: str) -> float:
             least=axis.lowest_deg,
             most=axis.highest_deg,
         )
-        raise InputError(f"{fault}; {hint}")
+        raise InputError(clauses([fault, hint]))
     return round(degrees - 360, 9) if degrees > 180 else float(degrees)
 
 

@@ -34,7 +34,7 @@ class GroundProfile:
     """Names of data sets and files, without their folders."""
     credits: tuple[str, ...] = ()
     """What a licence asks to be shown with the profile."""
-    notes: tuple[Phrase | str, ...] = ()
+    notes: tuple[Phrase, ...] = ()
     """Sentences on what had to be assumed."""
     synthetic: bool = False
 

@@ -15,6 +15,7 @@ import numpy as np
 from sondecast import tables
 from sondecast.columns import Floats
 from sondecast.errors import InputError, naming
+from sondecast.language import Phrase
 from sondecast.physics.path.link import TerrainProfile
 from sondecast.quantities import DISTANCE_METRES_IN, METRES_IN, decimal_marks, read_quantity
 from sondecast.storage.files import read_input
@@ -71,7 +72,7 @@ def read_profile(path: Path) -> GroundProfile:
         raise InputError(f"{path} is not text; save the spreadsheet as CSV")
     with naming(path):
         profile, notes = _parsed(found.text)
-    return GroundProfile(profile, (printable(path.name),), notes=tuple(notes))
+    return GroundProfile(profile, (printable(path.name),), notes=tuple(map(Phrase, notes)))
 
 
 def _parsed(text: str) -> tuple[TerrainProfile, list[str]]:

@@ -10,7 +10,7 @@ import numpy as np
 from sondecast.columns import Floats
 from sondecast.config import Config
 from sondecast.errors import InputError
-from sondecast.language import Phrase, marked, tr, with_own_marks
+from sondecast.language import Phrase, marked, tr, tr_later, with_own_marks
 from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, square_of
 from sondecast.sphere import GreatCircle
@@ -28,9 +28,8 @@ from sondecast.terrain.tiles import (
 )
 from sondecast.wire import Client
 
-_BRIDGED = marked("Voids in the terrain files, {length} m in all, are bridged.")
 _PARTLY_SEA = marked("{length} km have no elevation tile, and are taken as sea.")
-_ALL_SEA = marked(
+_ALL_SEA = tr_later(
     "No elevation tile exists anywhere on this path, so all of it is taken as sea. "
     "If it is land, check the places and any mirror."
 )
@@ -70,7 +69,11 @@ class ElevationData:
         ground_m, sources = self.own_heights_m(lats, lons)
         notes = []
         if void_m := 1000 * step_km * bridge_voids(km, ground_m):
-            notes.append(Phrase(_BRIDGED, {"length": f"{void_m:,.0f}"}))
+            notes.append(
+                tr_later(
+                    "Voids in the terrain files, {length} m in all, are bridged.", length=void_m
+                )
+            )
         if not (is_lacking := np.isnan(ground_m)).any():
             return ground.GroundProfile(
                 TerrainProfile.bare(km, ground_m), tuple(sources), notes=tuple(notes)
@@ -79,7 +82,7 @@ class ElevationData:
         ground_m[is_lacking] = tiles.heights_m
         _check_shores(ground_m, lats, lons)
         if np.isnan(ground_m).all():
-            notes.append(Phrase(_ALL_SEA))
+            notes.append(_ALL_SEA)
         elif untiled_km := np.trapezoid(np.isnan(ground_m).astype(float), km):
             notes.append(Phrase(_PARTLY_SEA, {"length": f"{untiled_km:,.1f}"}))
         names, credits = tile_credits(tiles.is_synthetic)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.config import Config
 from sondecast.errors import SondecastError, describe
-from sondecast.language import Phrase, marked
+from sondecast.language import Phrase, marked, tr_later
 from sondecast.progress import Progress, no_progress
 from sondecast.storage.cache import DiskCache, hashed_name
 from sondecast.terrain import NoTileError, TerrainError
@@ -41,14 +41,11 @@ _KEPT_MIB, _KEPT_S = 64, 30 * 24 * 3600
 _MOST_FAILURES = 4
 _MOST_NEAR_TILES = 12
 
-_TILES_LACKING = marked(
-    "{some} of {all} elevation tiles could not be had. What lies on or behind them is left blank."
-)
-_ALL_SEA = marked(
+_ALL_SEA = tr_later(
     "No elevation tile exists anywhere here, so it is taken as sea. If it is land, check the place "
     "and any mirror."
 )
-_SEA_BEYOND_FILES = marked(
+_SEA_BEYOND_FILES = tr_later(
     "No elevation tile exists beyond your own files, so it is taken as sea. If it is land, check "
     "the place and any mirror."
 )
@@ -148,9 +145,16 @@ def _read(
     notes, untiled = [], sum(np.isnan(part.heights_m).all() for part in found)
     if failures:
         log.warning("an elevation tile could not be had: %s", describe(failures[0]))
-        notes.append(Phrase(_TILES_LACKING, {"some": f"{len(failures)}", "all": f"{len(wanted)}"}))
+        notes.append(
+            tr_later(
+                "{some} of {all} elevation tiles could not be had. What lies on or behind "
+                "them is left blank.",
+                some=len(failures),
+                all=len(wanted),
+            )
+        )
     if is_all_sea := bool(found) and untiled == len(found):
-        notes.append(Phrase(_SEA_BEYOND_FILES if sources else _ALL_SEA))
+        notes.append(_SEA_BEYOND_FILES if sources else _ALL_SEA)
     is_synthetic = any(part.is_synthetic for part in found)
     names, credits = tile_credits(is_synthetic) if len(found) > untiled else ((), ())
     # Rounded as on disk, so that the first answer is the same as the later ones.

@@ -14,7 +14,7 @@ import msgspec
 from fastapi import Depends, HTTPException, Query, Response
 
 from sondecast.errors import SondecastError, describe
-from sondecast.language import Phrase, marked, tr
+from sondecast.language import tr, tr_later
 from sondecast.radio.coverage.document import Coverage, CoverageHour
 from sondecast.radio.coverage.forecast import (
     COVERAGE_MODE,
@@ -54,13 +54,6 @@ _WAIT_S = 1.5
 _STANDARD_AIR = object()
 _PATIENCE = Patience(session_s=300, read_s=10, attempts=3, longest_retry_after_s=5)
 
-_TOO_MANY_TILES = marked(
-    "this needs {tiles} new elevation tiles, and a visitor may have {most}; ask for a shorter range"
-)
-_DAY_IS_SPENT = marked(
-    "this site has fetched all the new ground that it allows visitors in a day; ask for a shorter "
-    "range, or again in {hours} h"
-)
 
 Value = TypeVar("Value")
 
@@ -152,11 +145,20 @@ class VisitorsDesk(_Desk):
         while self._fetched and self._fetched[0][0] < now_s - _DAY_S:
             self._fetched.popleft()
         if tiles > (most := min(VISITOR_TILES, a_day)):
-            reason = Phrase(_TOO_MANY_TILES, {"tiles": f"{tiles:,}", "most": f"{most:,}"})
+            reason = tr_later(
+                "this needs {tiles} new elevation tiles, and a visitor may have {most}; ask "
+                "for a shorter range",
+                tiles=tiles,
+                most=most,
+            )
             raise refusal("range", reason)
         if tiles + sum(count for _, count in self._fetched) > a_day:
             hours = math.ceil((self._fetched[0][0] + _DAY_S - now_s) / 3600)
-            reason = Phrase(_DAY_IS_SPENT, {"hours": f"{hours}"})
+            reason = tr_later(
+                "this site has fetched all the new ground that it allows visitors in a day; "
+                "ask for a shorter range, or again in {hours} h",
+                hours=hours,
+            )
             raise HTTPException(429, reason, {"Retry-After": f"{3600 * hours}"})
         if tiles:
             self._fetched.append((now_s, tiles))

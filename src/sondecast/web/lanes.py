@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 
 from fastapi import HTTPException
 
-from sondecast.language import Phrase, marked, tr
+from sondecast.language import marked, tr, tr_later
 from sondecast.web.backend import Backend
 
 Value = TypeVar("Value")
@@ -47,7 +47,7 @@ class Job(Generic[Value]):
 
         def advance() -> None:
             if self.backend.is_stopping:
-                raise HTTPException(503, Phrase(marked("the server is stopping")))
+                raise HTTPException(503, tr_later("the server is stopping"))
             self.done += 1
 
         self.doing, self.done, self.total = what, 0, total
@@ -97,7 +97,7 @@ class Lane(Generic[Value]):
         try:
             if self._backend.is_stopping or time.monotonic() - job.asked_s > _ABANDONED_S:
                 job.kept_s = 0
-                raise HTTPException(503, Phrase(marked("the work was dropped; ask again")))
+                raise HTTPException(503, tr_later("the work was dropped; ask again"))
             return make(job)
         except Exception:
             # If its visitor has left, a later one must not be given an old failure.

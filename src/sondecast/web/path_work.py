@@ -10,7 +10,7 @@ import numpy as np
 from fastapi import HTTPException
 
 from sondecast.errors import SondecastError, describe
-from sondecast.language import Phrase, marked, tr
+from sondecast.language import tr, tr_later
 from sondecast.physics.path.ducting import WaveField, wave_field
 from sondecast.physics.path.link import Link
 from sondecast.physics.path.weather import WeatherLosses, weather_losses
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_KM, MOST_TILES = 1000.0, 40
 MOST_WAITING, TURN_S = 16, 0.4
-NO_GROUND = Phrase(marked("the elevation data could not be had just now"))
+NO_GROUND = tr_later("the elevation data could not be had just now")
 
 _PATHS_KEPT, _HOURS_KEPT = 24, 4000
 # A page gives up after 45 s. The tiles that came by then are kept, so a second try gets further.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from sondecast.contacts.backfill.backlog import NOT_ASKED, SOURCE_TERMS
+from sondecast.contacts.backfill.backlog import SOURCE_TERMS, WAS_ASKED
 from sondecast.contacts.backfill.records import Explanation, FindingData
 from sondecast.contacts.contact import (
     Contact,
@@ -152,7 +152,7 @@ def _row(source: FindingSource, answer: Answer, old: FindingRow | None, pause_s:
         "state": answer.state,
         "data": msgspec.to_builtins(answer.record),
         # A server's words may be in it, and PostgreSQL cannot hold a NUL.
-        "detail": str(answer.detail).replace("\0", ""),
+        "detail": answer.detail.in_english().replace("\0", ""),
         "phrases": None
         if answer.state == "failed"
         else phrases_text([answer.detail, *answer.more]),
@@ -177,7 +177,7 @@ def _checked_is_rehearsal(connection: sa.Connection, is_made_up: bool) -> bool:
     """Return whether the logbook is a rehearsal's. Refuse made-up weather if it has real."""
     is_rehearsal = bool(connection.scalar(sa.select(LOGBOOK.c.is_rehearsal)))
     is_answer = FINDINGS.c.source != "mechanism", FINDINGS.c.state != "failed"
-    has_answers = sa.exists().where(*is_answer, ~FINDINGS.c.detail.startswith(NOT_ASKED))
+    has_answers = sa.exists().where(*is_answer, WAS_ASKED)
     if is_made_up and not is_rehearsal and connection.scalar(sa.select(has_answers)):
         raise InputError(
             "the mirror's weather is made up, and this logbook has real weather, so nothing was "

@@ -52,7 +52,8 @@ _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 HAS_SKY_WAVES = CONTACTS.c.band.in_([band.name for band in BANDS if band.has_sky_waves])
 
 NOT_ASKED = "not asked: "
-"""How the stored English of ``not_asked`` begins."""
+"""How the stored English of ``not_asked`` begins. Logbooks hold it, so it must never change."""
+WAS_ASKED = ~FINDINGS.c.detail.startswith(NOT_ASKED)
 OUT_OF_SCOPE: tuple[tuple[Condition, Phrase], ...] = (
     (CONTACTS.c.distance_km.is_(None), tr_later("one end has no locator")),
     (
@@ -147,7 +148,7 @@ class Backlog:
                 CONTACTS.c.id,
                 sa.literal(source),
                 sa.literal("nothing"),
-                sa.case(*((when, str(why)) for when, why in reasons)),
+                sa.case(*((when, why.in_english()) for when, why in reasons)),
                 sa.case(*((when, phrases_text([why])) for when, why in reasons)),
                 sa.literal(time.time()),
             ).where(sa.or_(*(when for when, _ in reasons)), ~_has_finding(source))
@@ -197,9 +198,8 @@ class Backlog:
 
     def reopen(self, source: FindingSource) -> None:
         """Make this source due again for every contact. The old answers stand until new come."""
-        is_askable = ~FINDINGS.c.detail.startswith(NOT_ASKED)
         with self._database.writing() as connection:
-            rows = FINDINGS.update().where(FINDINGS.c.source == source, is_askable)
+            rows = FINDINGS.update().where(FINDINGS.c.source == source, WAS_ASKED)
             connection.execute(rows.values(due_at_s=0))
 
     def _is_owed(self, source: FindingSource) -> Condition:

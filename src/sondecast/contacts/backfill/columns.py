@@ -187,7 +187,9 @@ def answer_of(contact: Contact, air: PathAir, whose: Phrase | None = None) -> An
     )
     ducts = sum(bool(column.duct and column.duct.is_trapping) for column in air.columns)
     ducted = tr_later("{count} with a duct", count=ducts) if ducts else tr_later("none with a duct")
-    detail = joined(whose, joined(columns, ducted, between=", "), between=": ")
+    detail = joined(columns, ducted, between=", ")
+    if whose:
+        detail = tr_later("{label}: {text}", label=whose, text=detail)
     return Answer(contact, "found", detail, air)
 
 

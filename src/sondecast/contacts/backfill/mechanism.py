@@ -153,7 +153,7 @@ def explain(contact: Contact, findings: Sequence[FindingRow]) -> Answer:
         synthetic=any(record.synthetic for record in inputs.records.values()),
         mechanism=verdict.mechanism,
         confidence=verdict.confidence,
-        evidence=[*map(str, reasons)],
+        evidence=[it.in_english() for it in reasons],
         losses_db={name: round(db, 1) for name, db in (verdict.losses_db or {}).items()},
         inputs=[*inputs.records],
         model=model.model if model else None,

@@ -13,7 +13,7 @@ from sondecast.contacts.backfill.batch import Archives, Batch, Lookup, NothingEr
 from sondecast.contacts.backfill.records import StoredHilltop, StoredTerrain
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Spot, ends_of, fewest_letters, route_of
-from sondecast.language import Phrase, joined, tr_later
+from sondecast.language import joined, tr_later
 from sondecast.physics.path.budget import usual_budget, usual_gain_dbi
 from sondecast.physics.path.link import Link, TerrainProfile, sight
 from sondecast.physics.path.losses import StandardLosses, spreading_db, standard_losses
@@ -152,7 +152,7 @@ def _answer(contact: Contact, siting: _Siting) -> Answer:
         diffraction_db=round(losses.diffraction_db, 1),
         free_space_db=round(losses.free_space_db - losses.thin_air_db, 1),
         credits=[*ground.credits],
-        notes=[*map(str, ground.notes)],
+        notes=[it.in_english() for it in ground.notes],
         hilltops=hilltops,
     )
     loss = losses.diffraction_db
@@ -162,8 +162,7 @@ def _answer(contact: Contact, siting: _Siting) -> Answer:
         "blocked": tr_later("blocked, with {loss} dB of diffraction loss", loss=loss),
     }
     detail = joined(sights[seen.verdict], _MOVED.get(len(hilltops)), between=", ")
-    notes = [it if isinstance(it, Phrase) else Phrase(it) for it in ground.notes]
-    return Answer(contact, "found", detail, record, more=notes)
+    return Answer(contact, "found", detail, record, more=ground.notes)
 
 
 def _crests(link: Link) -> list[tuple[float, float]]:

@@ -17,7 +17,7 @@ from sondecast.contacts.positions import Spot, route_of, spots_of
 from sondecast.contract.maps import json_number
 from sondecast.errors import InputError
 from sondecast.feeds.archives import IEMRE_BOUNDS
-from sondecast.language import Phrase, joined, tr_later
+from sondecast.language import Phrase, tr_later
 from sondecast.observed.iem import AirportReport, reanalysis_cell
 from sondecast.observed.soundings.sounding import Ascent, checked_sounding
 from sondecast.physics.radio import Air
@@ -143,7 +143,7 @@ def _detail(reports: list[records.SurfaceReport], sonde: records.Radiosonde | No
     if sonde:
         name, hour = sonde.station, f"{sonde.valid_at:%H}"
         balloon = tr_later("the {station} radiosonde of {hour} UTC", station=name, hour=hour)
-    return joined(airports, balloon, between="; ")
+    return tr_later("{first}; {second}", first=airports, second=balloon)
 
 
 def reanalysis_cells(contact: Contact) -> dict[Spot, Position]:

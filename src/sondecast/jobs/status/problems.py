@@ -23,7 +23,7 @@ from sondecast.jobs import causes, heartbeat, notices
 from sondecast.jobs.job import FIRST_PLAN, Settings, next_tick_at, periods_s
 from sondecast.jobs.status.job_state import JobState, MapState
 from sondecast.jobs.status.report import FeedStatus, Problem, Topic
-from sondecast.language import listed, marked, tr, trc, trn, with_own_marks
+from sondecast.language import labelled, listed, marked, tr, trc, trn, with_own_marks
 from sondecast.maps.store import MapStore
 from sondecast.radio.station import wants_radar
 from sondecast.reader import AbsentError, Reader, ReadError
@@ -144,7 +144,7 @@ def forecast_problems(
                 "({count} failure in a row)", "({count} failures in a row)", failing.failures
             )
         yield Problem(
-            cause if is_network else f"{subject}: {cause}",
+            cause if is_network else labelled(subject, cause),
             f"{failing.detail} {times}".strip(),
             causes.advice_for(failing.cause),
             _next_try(kind, config, jobs, now),
@@ -172,7 +172,9 @@ def forecast_problems(
         told.add(feed.slug)
         advice = tr(_ADVICE_AFTER.get(feed.last_cycle, _ADVICE))
         next_try = _next_try("seed" if is_map else "soaring", config, jobs, now)
-        yield Problem(f"{feed.slug}: {found}", "", advice, next_try, "map" if is_map else "soaring")
+        yield Problem(
+            labelled(feed.slug, found), "", advice, next_try, "map" if is_map else "soaring"
+        )
     for name, each in enabled.items():
         if len(overtaken := each.overtaken_at()) >= _OVERTAKEN_SWEEPS_TO_WARN:
             found = tr(
@@ -183,7 +185,7 @@ def forecast_problems(
             )
             table = each.plan.kind.folder
             yield Problem(
-                f"{name}: {found}",
+                labelled(name, found),
                 advice=tr("raise every_hours or lower last_hour under [{table}]", table=table),
                 next_try=tr("the next try is with the next run"),
                 topic="map",
@@ -203,7 +205,7 @@ def delivery_problems(settings: Settings, jobs: JobState, now: datetime) -> Iter
     for recipient in dict.fromkeys(it for rule in rules for it in rule.recipients):
         if (account := accounts.get(recipient.key)) and account.failing_since:
             yield Problem(
-                f"{recipient.label}: {tr(causes.NOT_DELIVERED)}",
+                labelled(recipient.label, tr(causes.NOT_DELIVERED)),
                 trn(
                     "it has failed since {time}, at {count} attempt",
                     "it has failed since {time}, at {count} attempts",

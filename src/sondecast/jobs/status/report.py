@@ -7,7 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from sondecast.jobs.job import stored_cause
-from sondecast.language import tr
+from sondecast.language import labelled, tr
+from sondecast.text import capitalised
 
 ServiceState = Literal["running", "stopped", "neverStarted", "unknown"]
 Topic = Literal["service", "map", "soaring", "logbook"]
@@ -165,6 +166,6 @@ class Problem(NamedTuple):
         when = self.next_try
         if isinstance(when, datetime):
             when = tr("the next try is at {time} UTC", time=f"{when:%H:%M:%S}")
-        sentences = (self.advice, when)
-        cause = ": ".join(filter(None, (self.headline, self.detail.rstrip("."))))
-        return ". ".join([cause, *(it[0].upper() + it[1:] for it in sentences if it)]) + "."
+        detail = self.detail.rstrip(".")
+        cause = labelled(self.headline, detail) if detail else self.headline
+        return ". ".join([cause, *map(capitalised, filter(None, (self.advice, when)))]) + "."

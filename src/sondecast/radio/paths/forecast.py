@@ -242,7 +242,7 @@ def _weather_notes(
         )
     if hours and (coverage := min(hour.coverage for hour in hours)) < 1:
         yield tr(
-            "The forecast covers {percent}% of the path, which stands for all of it.",
+            "The forecast covers {percent}\u00a0% of the path, which stands for all of it.",
             percent=int(100 * coverage),
         )
     if unknown := [f"{hour.valid_at:%H}" for hour in hours if hour.rain_db is None]:

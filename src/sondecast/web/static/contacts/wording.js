@@ -4,14 +4,11 @@ import { h } from "../shared/dom.js";
 import { dayName, utcTime } from "../shared/format.js";
 import { tr, trc, withOwnMarks } from "../shared/language.js";
 import { address } from "../shared/links.js";
+import { MECHANISM_NAMES } from "../shared/mechanisms.js";
 import { linkedPreferences } from "../shared/preferences.js";
 
 export const MECHANISMS = {
-  "line-of-sight": tr("Line of sight"),
-  diffraction: tr("Diffraction"),
-  troposcatter: tr("Troposcatter"),
-  duct: tr("Duct"),
-  "rain-scatter": tr("Rain scatter"),
+  ...MECHANISM_NAMES,
   unknown: trc("a mechanism", "Unknown"),
   pending: tr("Not yet explained"),
   "no-locator": tr("No locator"),

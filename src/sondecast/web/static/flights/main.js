@@ -10,13 +10,19 @@ import { flightsAddress } from "../soaring/api.js";
 
 const [holder, run] = [byId("scores"), latestOnly()];
 
+/** What a cell has in brackets is set apart, so that a phone can put it under the figure. */
+function cell(text) {
+  const [figure, aside] = text.split(/(?=\([^(]*\)$)/);
+  return h("td", {}, figure, aside && h("small", {}, aside));
+}
+
 function table({ title, headings, rows }, groupStarts) {
   const row = ([model, ...cells], at) =>
     h(
       "tr",
       { class: groupStarts.includes(at) ? "begins" : null },
       h("th", { scope: "row" }, model),
-      cells.map((cell) => h("td", {}, cell)),
+      cells.map(cell),
     );
   const head = h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)));
   const whole = h("table", { class: "table" }, h("thead", {}, head), h("tbody", {}, rows.map(row)));

@@ -4,15 +4,8 @@ import { endMs, missingBetween, stretches, validMs, weekdayText } from "../map/h
 import { h, namedRow, table } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, capitalised, dayText, deviceTime, number, units } from "../shared/format.js";
 import { listed, tr, trc, withOwnMarks } from "../shared/language.js";
+import { BY_MECHANISM, MECHANISM_NAMES } from "../shared/mechanisms.js";
 import { preference } from "../shared/preferences.js";
-
-const MECHANISMS = {
-  "line-of-sight": { name: tr("Line of sight"), by: tr("by line of sight") },
-  diffraction: { name: tr("Diffraction"), by: tr("by diffraction") },
-  troposcatter: { name: tr("Troposcatter"), by: tr("by troposcatter") },
-  duct: { name: tr("Duct"), by: tr("by duct") },
-  "rain-scatter": { name: tr("Rain scatter"), by: tr("by rain scatter") },
-};
 
 /** Whole decibels, but tenths where rounding would hide which side of 0 it is on. */
 export const signed = (db) => `${db < 0 ? "" : "+"}${number(db, Math.abs(db) < 1 ? 1 : 0)}`;
@@ -32,12 +25,12 @@ export function bestHours({ hours, bestHours: times }) {
 
 const NOTED_RANGE_DB = 2;
 const hasRange = ({ marginRangeDb: [least, most] = [0, 0] }) => most - least >= NOTED_RANGE_DB;
-const range = ({ marginRangeDb: [least, most] }) => tr("{least} to {most}", { least: signed(least), most: signed(most) });
+const range = ({ marginRangeDb: [least, most] }) => tr("{low} to {high}", { low: signed(least), high: signed(most) });
 
-export const outcome = (hour) => `${decibels(hour.marginDb)} ${MECHANISMS[hour.mechanism].by}`;
+export const outcome = (hour) => `${decibels(hour.marginDb)} ${BY_MECHANISM[hour.mechanism]}`;
 
 function mechanismKey(mechanism) {
-  return h("span", { class: "key", "data-mechanism": mechanism }, MECHANISMS[mechanism].name);
+  return h("span", { class: "key", "data-mechanism": mechanism }, MECHANISM_NAMES[mechanism]);
 }
 
 // The answer at a glance, and the sum that gives the standard atmosphere's margin.
@@ -98,7 +91,7 @@ export function standardAir(path) {
         there === back
           ? row(tr("Loss your stations can bear"), number(there, 1))
           : [bearable(path.from, there), bearable(path.to, back)],
-        row(tr("Margin, {byMechanism}", { byMechanism: MECHANISMS[path.mechanism].by }), signed(path.marginDb), "total"),
+        row(tr("Margin, {byMechanism}", { byMechanism: BY_MECHANISM[path.mechanism] }), signed(path.marginDb), "total"),
       ),
     ),
     h(
@@ -112,7 +105,7 @@ export function standardAir(path) {
 function margin(name, label, air, more) {
   const { marginDb, mechanism } = air;
   const isOpen = marginDb >= 0;
-  const values = { byMechanism: MECHANISMS[mechanism].by };
+  const values = { byMechanism: BY_MECHANISM[mechanism] };
   const detail = isOpen ? tr("Workable, {byMechanism}", values) : tr("Too weak, {byMechanism}", values);
   return tile(name, label, decibels(marginDb), [detail, hasRange(air) && tr("Range {margins}", { margins: `${range(air)}\u00a0dB` }), more], isOpen ? "open" : "shut");
 }

@@ -98,7 +98,7 @@ export function showProgress(element, steps, what) {
   element.hidden = !steps;
   if (!steps) return;
   const [done, all] = steps;
-  fill(element, h("span", {}, all ? `${what}: ${tr("{done} of {total}", { done, total: all })}` : `${what}…`), h("progress", all ? { value: done, max: all } : {}));
+  fill(element, h("span", {}, all ? `${what}: ${tr("{some} of {total}", { some: done, total: all })}` : `${what}…`), h("progress", all ? { value: done, max: all } : {}));
 }
 
 export function advice(end, { altitudesM }, { workableM, bestM, bestMarginDb, ductM, bothInDuctDb }) {

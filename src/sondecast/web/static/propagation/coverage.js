@@ -10,18 +10,13 @@ import { capitalised, number, units } from "../shared/format.js";
 import { tr, trc, trParts, withOwnMarks } from "../shared/language.js";
 import { address, hasServer, setView, viewValue, viewValues } from "../shared/links.js";
 import { FetchError, fetchJson } from "../shared/loading.js";
+import { BY_MECHANISM } from "../shared/mechanisms.js";
 import { linkedPreferences } from "../shared/preferences.js";
 import { shownBand } from "./state.js";
 
 const HOURS_AHEAD = 24;
 const [POLL_MS, BUSY_MS, MOST_BUSY_TRIES] = [300, 4000, 5];
 const SQUARES_LISTED = 12;
-const BY = {
-  "line-of-sight": tr("by line of sight"),
-  diffraction: tr("by diffraction"),
-  troposcatter: tr("by troposcatter"),
-  duct: tr("by a duct"),
-};
 /** The path page's own parameters, which a link may carry too. */
 const EQUIPMENT = ["heights", "gains", "power", "feedLoss", "noiseFigure", "noise", "mode", "polarisation"];
 
@@ -138,7 +133,7 @@ function openingItem({ fromDeg, toDeg, reachKm, gainDb, mechanism }) {
   const { bearingsDeg } = state.coverage;
   const isRound = fromDeg === 0 && toDeg === bearingsDeg.at(-1);
   const sector = isRound ? tr("All round") : [...new Set([fromDeg, toDeg])].map(bearingText).join("–");
-  const values = { bearings: h("strong", {}, sector), distance: units().distance.text(reachKm), gain: signed(gainDb), byMechanism: BY[mechanism] };
+  const values = { bearings: h("strong", {}, sector), distance: units().distance.text(reachKm), gain: signed(gainDb), byMechanism: BY_MECHANISM[mechanism] };
   return h("li", {}, trParts("{bearings} to {distance}, {gain} {byMechanism}", values));
 }
 
@@ -163,7 +158,7 @@ function squareTable(map, squares) {
 
 function hourSummary(map, { openings, newSquares, squares, knownShare, ductsKnown, rainKnown }) {
   const cautions = [
-    knownShare < 1 && tr("{percent}% of the places have figures; the rest are hatched.", { percent: Math.floor(100 * knownShare) }),
+    knownShare < 1 && tr("{percent}\u00a0% of the places have figures; the rest are hatched.", { percent: Math.floor(100 * knownShare) }),
     !ductsKnown && tr("Some of this air is from pressure levels, so no duct is counted there."),
     !rainKnown && tr("Rain is unknown in places, and left out there."),
   ].filter(Boolean);
@@ -203,7 +198,7 @@ function pointSummary() {
   const { coverage, point, coverageHour } = state;
   const { radial, range, bearingDeg, rangeKm } = cellAt(point);
   const [marginDb, usualDb] = [shownMargins(), coverage.standard].map((it) => it.marginDb[radial][range] ?? null);
-  const byMechanism = BY[coverage.mechanismLetters[shownMargins().mechanisms[radial][range]]];
+  const byMechanism = BY_MECHANISM[coverage.mechanismLetters[shownMargins().mechanisms[radial][range]]];
   const lack = range === null ? tr("Beyond the coverage’s range") : tr("No figure: the ground or the air is unknown");
   const how = coverageHour
     ? tr("{byMechanism}; {margin} in standard air.", { byMechanism, margin: signed(usualDb) })

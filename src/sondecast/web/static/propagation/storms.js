@@ -66,7 +66,7 @@ function countText(count, share, isRadarAlone, withinReach) {
   const covered =
     share === null || isRadarAlone
       ? tr("The rain data covers perhaps only a part of the area {withinReach}.", values)
-      : tr("The rain data covers {percent}% of the area {withinReach}.", values);
+      : tr("The rain data covers {percent}\u00a0% of the area {withinReach}.", values);
   const found = count
     ? trn("That part has {count} storm.", "That part has {count} storms.", count)
     : tr("That part has no rain that is heavy enough.");

@@ -120,7 +120,7 @@ function sweepParts(sweep, gaps) {
   const titles = { propagation: tr("{model}, for the propagation map", { model: sweep.label }) };
   return [
     h("h3", {}, titles[sweep.map] ?? sweep.label),
-    none(`${tr("Run of {time}.", { time: runName(sweep.referenceTime) })} ${zoneNote()}`),
+    none(`${tr("Run of {time}", { time: runName(sweep.referenceTime) })}. ${zoneNote()}`),
     h("ol", { class: "sweep" }, sweep.hours.map(cell)),
     h("p", { class: "row" }, tally),
     gaps.map(gap),
