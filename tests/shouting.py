@@ -1,9 +1,11 @@
 """A made-up translation into capitals, so that a test depends on no translator's words."""
 
 import gettext
+import inspect
 import re
 
 from sondecast import language
+from sondecast.day import wording
 
 
 class _Shouting(gettext.NullTranslations):
@@ -23,3 +25,5 @@ def shout(monkeypatch):
     monkeypatch.setattr(
         language, "_translations", lambda it: english if it == "en" else _Shouting()
     )
+    # This cache lasts as long as the process, so it would pass the capitals on to other tests.
+    monkeypatch.setattr(wording, "_limits_text", inspect.unwrap(wording._limits_text))
