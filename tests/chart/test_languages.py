@@ -31,7 +31,7 @@ def test_every_word_number_and_date_follows_the_language_and_the_parts_keep_thei
         render(profile(WET), ChartOptions(language=it, launch_height_m=1500)) for it in ("en", "de")
     )
     assert {"Mittwoch, 15. Juli 2026", "0,5", "12", "1,5k", "2\u00a0000\u00a0m"} <= {*texts(german)}
-    names = "Hill Europe Zurich Mi Juli".split()  # noqa: SIM905
+    names = "Hill Europe Zurich Mittwoch Juli".split()  # noqa: SIM905
     left = {*re.findall(r"[A-Za-z][a-z]+", " ".join(texts(german)))}
     assert left - {*names} == {"km", "mm", "kg", "ft", "Pa"}
     assert re.findall('data-part="(.*?)"', german) == re.findall('data-part="(.*?)"', english)
