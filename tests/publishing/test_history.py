@@ -196,7 +196,7 @@ def test_observations_are_archived_once_each_in_their_own_month(rig, monkeypatch
         ]
         for month in ("07", "08")
     )
-    assert july + august == expected
+    assert july + august == [it | {"synthetic": True} for it in expected]
     assert (july[-1]["observedAt"][:10], august[0]["observedAt"][:10]) == (
         "2026-07-31",
         "2026-08-01",

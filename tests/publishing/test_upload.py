@@ -89,7 +89,7 @@ def test_an_empty_runner_rolls_the_satellites_window_on(rig, remote, monkeypatch
     files = remote.files()
     window = json.loads(files["goes18-dsr/sites/ridge.json"])["observations"]
     first, second = members(files["goes18-dsr/history/ridge/2026-08.jsonl.gz"])
-    assert first[2] + second[2] == window
+    assert first[2] + second[2] == [it | {"synthetic": True} for it in window]
     assert len(second[2]) == 2
 
 

@@ -269,7 +269,8 @@ def test_tiles_come_from_the_operators_address_with_their_credit(browser, map_tr
 
 @pytest.fixture
 def exported(map_tree, tmp_path):
-    with hosted_export(map_tree, tmp_path) as site:
+    config = Config(web=Web(export_languages=("de",)))
+    with hosted_export(map_tree, tmp_path, config) as site:
         yield site
 
 
