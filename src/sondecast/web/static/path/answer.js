@@ -38,7 +38,7 @@ function mechanismKey(mechanism) {
 export const GROUND = {
   clear: { word: trc("line of sight", "clear"), meaning: tr("The Fresnel zone is free") },
   "partly blocked": { word: trc("line of sight", "partly blocked"), meaning: tr("In sight, but grazing") },
-  blocked: { word: trc("line of sight", "blocked"), meaning: tr("No line of sight") },
+  blocked: { word: trc("line of sight", "blocked"), meaning: tr("No line of sight in standard air") },
 };
 
 export function glance(path) {
