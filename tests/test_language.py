@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from scripts.write_catalogues import names_in, source_messages
+from scripts.write_catalogues import SOURCE, names_in, source_messages
 from sondecast.language import (
     TRANSLATED,
     catalogue,
@@ -110,6 +110,13 @@ def test_no_reader_can_take_thousands_for_a_fraction(language):
     with speaking(language):
         written = metric.height.text(1250), metric.climb.text(-2.5)
     assert written == ("1\u00a0250\u00a0m", "−2,5\u00a0m/s")
+
+
+def test_no_script_writes_a_colon_or_semicolon_between_words_by_hand():
+    by_hand = re.compile(r'\}[:;] \$\{|`[:;] \$|(?:join\(|\+ )"[:;] "')
+    scripts = [it for it in SOURCE.rglob("*.js") if "vendor" not in it.parts]
+    found = [it.name for it in scripts if by_hand.search(it.read_text(encoding="utf-8"))]
+    assert found == [], "use labelled or clauses, as French has a space before these marks"
 
 
 def test_a_value_is_never_read_as_a_message_and_the_language_ends_with_its_block():

@@ -37,11 +37,6 @@ def parse_time(text: str) -> datetime:
         raise ValueError(error) from None
 
 
-def parse_hour(text: str) -> datetime | int:
-    """Parse a time, or a bare hour of the day in UTC. Raise ``ValueError``."""
-    return int(text) if re.fullmatch(r"[01]?[0-9]|2[0-3]", text.strip()) else parse_time(text)
-
-
 def forecast_hour(valid_at: datetime, run: datetime) -> int:
     return round((valid_at - run) / HOUR)
 

@@ -69,6 +69,35 @@ def test_the_summary_says_which_hours_bearings_and_squares(run):
     assert "EM20" in bold
 
 
+@pytest.mark.parametrize(
+    ("command", "arguments", "said"),
+    [
+        ("coverage", SMALL, "Couverture depuis EL29he · 1 296"),
+        ("path", ("EL29rd", "--rover-svg", "hills.svg"), "1 296"),
+    ],
+)
+def test_lang_changes_the_drawings_and_not_what_is_printed(run, tmp_path, command, arguments, said):
+    for form in ([], ["--json"]):
+        asked = SHORE, *arguments, "--mhz", 1296, "--svg", "chart.svg", *form
+        english, french = (run(*asked, "--lang", it, command=command) for it in ("en", "fr"))
+        assert french == english if form else french.stdout == english.stdout
+    for drawing in tmp_path.glob("*.svg"):
+        words = " ".join(" ".join(ElementTree.parse(drawing).getroot().itertext()).split())
+        assert said in words
+        words = words.replace("by the European Union", "")  # A licence's own words.
+        assert not re.findall(r"(?i)\b(?:the|is|are|of|to|with|wed)\b", words)
+
+
+@pytest.mark.parametrize(("command", "ends"), [("coverage", [SHORE]), ("path", [SHORE, "EL29rd"])])
+def test_a_mistyped_hour_is_refused_before_any_ground_is_read(run, command, ends):
+    refusal = run(*ends, "--terrain", "absent.tif", "--hour", "noon", command=command, exits=2)
+    assert "'noon' is not a time like 2026-08-12T14:00Z or 14, or standard" in refusal.stderr
+
+
+def test_the_hour_may_be_standard_air_as_in_a_path(run):
+    assert run(SHORE, *SMALL, "--hour", "standard", "--json")["hours"] == []
+
+
 def test_a_bare_hour_is_the_next_such_hour_as_in_a_path(run):
     [hour] = run(SHORE, *SMALL, "--band", "2m", "--hour", 17, "--json")["hours"]
     assert hour["validAt"] == "2026-08-12T17:00:00Z"

@@ -87,6 +87,15 @@ def test_the_chart_marks_the_duct_where_m_falls(tmp_path, theme):
     assert str(sounding["bands"]["10G"]["score"]) in _words(chart).split()
 
 
+def test_lang_changes_the_chart_and_not_what_is_printed(tmp_path):
+    asked = saved(tmp_path, spc_text()), "--output", (chart := tmp_path / "m.svg")
+    assert run(*asked).stdout == run(*asked, "--lang", "de").stdout
+    said = _words(chart)
+    assert "Höhenduct, " in said
+    assert {"1,2", "5,7"} <= set(said.split())
+    assert not {"the", "is", "Scores", "falls", "1.2"} & set(said.split())
+
+
 def test_a_station_name_stays_text(tmp_path):
     chart = tmp_path / "m.svg"
     result = run(saved(tmp_path, iem_text("<b>A&B</b> [red]{0}\x1b\x00")), "--output", chart)

@@ -64,6 +64,15 @@ def test_the_radio_map_is_wholly_in_the_browsers_language(open_map):
     assert english_on(tab.page) == []
 
 
+def test_a_band_has_the_languages_decimal_mark(open_map):
+    page = open_map("?at=EL29gd&band=1.2G", now=map_support.NOW, locale="de-DE").page
+    expect(page.locator("#details-body")).to_contain_text("2,3 GHz")
+    expect(page.locator("#shown")).to_contain_text("1,2 GHz")
+    assert not re.findall(r"\d\.\d\s*GHz", page.text_content("body"))
+    page.goto(page.url.partition("map/")[0] + "path/")
+    expect(page.locator("[name=band] [value='5.7G']")).to_have_text("5,7 GHz")
+
+
 def test_a_chosen_language_beats_the_browsers_and_is_remembered(site, visit):
     page = visit(site, now=NOW, locale="de-DE").page
     page.locator("#open-settings").click()

@@ -15,7 +15,7 @@ from sondecast.contract.maps import MapManifest, credit_notes
 from sondecast.day.values import ModelFacts, RunAge, Span, run_age
 from sondecast.day.wording import Words, hhmm, sentences
 from sondecast.errors import InputError
-from sondecast.language import clauses, date_text, tr
+from sondecast.language import clauses, date_text, tr, with_own_marks
 from sondecast.maps.plan import plans_of
 from sondecast.maps.store import MapStore
 from sondecast.physics.radio import TIERS, band, tier
@@ -95,7 +95,7 @@ def _band(rule: Rule, store: MapStore, place: Place) -> _Watched:
     least = rule.settings.least_score
     return _Watched(
         key=f"{chosen.label} at {place.locator}",
-        name=tr("{band} at {locator}", band=chosen.label, locator=place.locator),
+        name=tr("{band} at {locator}", band=with_own_marks(chosen.label), locator=place.locator),
         link={"band": chosen.name, "at": place.locator},
         page="map/",
         hours=hours,
@@ -137,7 +137,12 @@ def _path(
     first, last, chosen = *(it.locator for it in places), band(found.band or "")
     return _Watched(
         key=f"{chosen.label} from {first} to {last}",
-        name=tr("{band} from {locator} to {other}", band=chosen.label, locator=first, other=last),
+        name=tr(
+            "{band} from {locator} to {other}",
+            band=with_own_marks(chosen.label),
+            locator=first,
+            other=last,
+        ),
         link={"from": first, "to": last, "band": chosen.name},
         page="path/",
         hours=hours,

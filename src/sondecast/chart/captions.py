@@ -16,7 +16,7 @@ from sondecast.day.values import HazardKind, known, overdue_times
 from sondecast.day.verdict import RIDGE_BAND_M, Verdict
 from sondecast.day.wording import Words, compass, hhmm, sentences
 from sondecast.feeds import FEEDS
-from sondecast.language import clauses, date_text, marked, spoken, tr, trc, with_own_marks
+from sondecast.language import clauses, date_text, labelled, marked, spoken, tr, trc, with_own_marks
 from sondecast.sharing import Made, once
 from sondecast.text import capitalised, printable
 from sondecast.units import UNITS, Unit
@@ -58,7 +58,7 @@ class HeadingFact:
 
     @property
     def sentence(self) -> str:
-        return f"{self.title}: {self.shown}{', ' if self.detail else ''}{self.detail}."
+        return labelled(self.title, f"{self.shown}{', ' if self.detail else ''}{self.detail}.")
 
 
 def _shared_in_language(
@@ -232,7 +232,7 @@ def notes(verdict: Verdict, options: ChartOptions, other_models: list[str]) -> l
     providers = dict.fromkeys(_FULL_NAMES.get(provider, provider) for provider in declared)
     sources = [f"{own}."] if own else []
     if providers:
-        sources.append(tr("Data: {providers}.", providers="; ".join(providers)))
+        sources.append(tr("Data: {providers}.", providers=clauses(providers)))
     return [" ".join(found), " ".join([*sources, tr("Drawn by Sondecast.")])]
 
 

@@ -18,6 +18,7 @@ from sondecast.physics.radio import TIERS, Band, tier
 
 _WIDTH_PX, _MARGIN_PX = 760, 20
 _LEFT_PX, _RIGHT_PX = 66, _WIDTH_PX - _MARGIN_PX
+_LINE_PX = _RIGHT_PX - _MARGIN_PX
 _M_RIGHT_PX, _TEMPERATURE_LEFT_PX = 520, 540
 _SCALE = HeightScale(lowest_m=0, highest_m=3200, top=108, bottom=508)
 _HEIGHT_TICKS_M = range(0, round(_SCALE.highest_m), 500)
@@ -86,15 +87,17 @@ def render_m_profile(profile: MProfile, theme_name: ThemeName = "light") -> str:
         svg.Desc(text=svg.escape(" ".join(profile.subtitles))),
         marks.box(0, 0, _WIDTH_PX, foot_px + _MARGIN_PX, theme.paper),
         marks.text(_MARGIN_PX, 26, profile.title, size_px=20, bold=True),
-        marks.text(_MARGIN_PX, 51, profile.subtitles[0], size_px=marks.BODY_PX),
-        marks.text(_MARGIN_PX, 70, profile.subtitles[1], theme.muted),
+        marks.text(_MARGIN_PX, 51, profile.subtitles[0], size_px=marks.BODY_PX, room_px=_LINE_PX),
+        marks.text(_MARGIN_PX, 70, profile.subtitles[1], theme.muted, room_px=_LINE_PX),
         marks.text(_MARGIN_PX, _SCALE.top - 14, heights, theme.muted, room_px=_AXIS_TITLE_PX),
         marks.group("refractivity", _refractivity(profile, theme)),
         marks.group("temperatures", _temperatures(profile, theme)),
         marks.group(
             "scores", _scores(profile.scores, profile.scores_title, theme), anchor="middle"
         ),
-        marks.text(_MARGIN_PX, foot_px, profile.footnote, theme.muted, size_px=11),
+        marks.text(
+            _MARGIN_PX, foot_px, profile.footnote, theme.muted, size_px=11, room_px=_LINE_PX
+        ),
     ]
     style = {"font-family": marks.FONT_FAMILY, "font-size": "12", "fill": theme.ink}
     document = svg.SVG(
@@ -241,7 +244,7 @@ def _scores(scores: dict[Band, int], title: str, theme: Theme) -> list[svg.Eleme
             marks.box(x - 11, top - 15, 22, 15, theme.paper),
             marks.box(x - 16, top, 32, _BARS_BOTTOM_PX - top, fills[tier(score)], radius=2),
             marks.text(x, top - 8, str(score), bold=True),
-            marks.text(x, _BARS_BOTTOM_PX + 12, number),
+            marks.text(x, _BARS_BOTTOM_PX + 12, with_own_marks(number)),
             marks.text(x, _BARS_BOTTOM_PX + 26, unit, theme.muted, size_px=10),
         ]
     return drawn

@@ -172,6 +172,15 @@ def day_name(ctx: click.Context, param: click.Parameter, text: str | None) -> st
     return text
 
 
+def hour_name(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
+    """Check the name of an hour, and return it as it is, since only the forecast can place it."""
+    from sondecast.radio.paths.options import asked_hour
+
+    with parsing("--hour"):
+        asked_hour(text)
+    return text
+
+
 def remember(ctx: click.Context, param: click.Parameter, text: str | None) -> None:
     """Keep a value for ``given``. A group and its subcommand share what is kept."""
     if text:

@@ -12,7 +12,6 @@ import click
 from sondecast.cli import option
 from sondecast.cli._arguments import chosen_config, day_name, user_path
 from sondecast.errors import InputError
-from sondecast.language import LANGUAGES
 from sondecast.storage.files import read_input
 
 if TYPE_CHECKING:
@@ -67,14 +66,7 @@ if TYPE_CHECKING:
     help="The width in pixels: 480 suits a phone, 900 a desktop or paper.  [default: 480]",
 )
 @option.theme
-@click.option(
-    "--lang",
-    "language",
-    type=click.Choice(LANGUAGES, case_sensitive=False),
-    default="en",
-    show_default=True,
-    help="The language of the chart's words.",
-)
+@option.language
 @click.option(
     "--forecast-only",
     is_flag=True,

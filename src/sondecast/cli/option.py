@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from sondecast.cli._arguments import area, circle, remember, user_path, utc_instant
+from sondecast.cli._arguments import area, circle, hour_name, remember, user_path, utc_instant
+from sondecast.language import LANGUAGES
 
 # Each command gives these a ``help`` of its own.
 output = partial(click.option, "--output", metavar="D", expose_value=False, callback=remember)
@@ -14,6 +15,7 @@ json = partial(click.option, "--json", "as_json", is_flag=True)
 model = partial(click.option, "--model", "models", multiple=True, metavar="SLUG")
 sites = partial(click.option, "--sites", metavar="F")
 time = partial(click.option, metavar="T", callback=utc_instant)
+hour = partial(click.option, "--hour", metavar="TIME", callback=hour_name)
 dry_run = partial(click.option, "--dry-run", "is_dry_run", is_flag=True)
 bounds = partial(click.option, "--bounds", metavar="W,S,E,N", callback=area)
 port = partial(
@@ -70,6 +72,14 @@ theme = click.option(
     default="light",
     show_default=True,
     help="The colours of the chart.",
+)
+language = click.option(
+    "--lang",
+    "language",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    default="en",
+    show_default=True,
+    help="The language of the chart's words.",
 )
 mirror = click.option(
     "--mirror",

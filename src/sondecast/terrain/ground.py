@@ -1,13 +1,13 @@
 """A radio path's ground, and the hilltop in a locator's square. It loads no GDAL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.language import Phrase, tr
+from sondecast.language import Phrase, clauses, tr
 from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, Square, locator_of
 
@@ -41,8 +41,13 @@ class GroundProfile:
     @property
     def footnotes(self) -> list[str]:
         """The sources, credits and notes for a drawing, which may be shared by itself."""
-        ground = tr("Ground: {sources}", sources=", ".join(map(tr, self.sources)))
-        return ["; ".join([ground, *self.credits]) + ".", *map(str, self.notes)]
+        return [sources_note(self.sources, self.credits), *map(str, self.notes)]
+
+
+def sources_note(sources: Sequence[str], credits: Sequence[str]) -> str:
+    """Return the sentence that names the ground's sources, and credits their makers."""
+    named = tr("Ground: {sources}", sources=", ".join(map(tr, sources)))
+    return clauses([named, *credits]) + "."
 
 
 class Hilltop(NamedTuple):

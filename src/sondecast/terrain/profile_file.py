@@ -15,7 +15,7 @@ import numpy as np
 from sondecast import tables
 from sondecast.columns import Floats
 from sondecast.errors import InputError, naming
-from sondecast.language import Phrase
+from sondecast.language import Phrase, tr_later
 from sondecast.physics.path.link import TerrainProfile
 from sondecast.quantities import DISTANCE_METRES_IN, METRES_IN, decimal_marks, read_quantity
 from sondecast.storage.files import read_input
@@ -72,13 +72,15 @@ def read_profile(path: Path) -> GroundProfile:
         raise InputError(f"{path} is not text; save the spreadsheet as CSV")
     with naming(path):
         profile, notes = _parsed(found.text)
-    return GroundProfile(profile, (printable(path.name),), notes=tuple(map(Phrase, notes)))
+    return GroundProfile(profile, (printable(path.name),), notes=tuple(notes))
 
 
-def _parsed(text: str) -> tuple[TerrainProfile, list[str]]:
+def _parsed(text: str) -> tuple[TerrainProfile, list[Phrase]]:
     header, rows, notes = _table(text)
     clutter_column, zone_column, unused = _columns(header)
-    notes += [f"The profile's column {quoted(heading)} is not used." for heading in unused]
+    notes += [
+        tr_later("The profile's column {name} is not used.", name=quoted(it)) for it in unused
+    ]
     mark = _decimal_mark(rows, (0, 1) if clutter_column is None else (0, 1, clutter_column))
 
     def read(column: int, measure: _Measure) -> Floats:
@@ -100,7 +102,7 @@ def _parsed(text: str) -> tuple[TerrainProfile, list[str]]:
     return TerrainProfile(km - km[0], ground_m, clutter_m, np.array(is_sea)), notes
 
 
-def _table(text: str) -> tuple[list[str], list[tables.TableRow], list[str]]:
+def _table(text: str) -> tuple[list[str], list[tables.TableRow], list[Phrase]]:
     """Return the header, if there is one, the points, and a note on any footer."""
     lines = tables.lines_of(text) if tables.count_lines(text) <= MOST_LINES else None
     if lines is None or any(len(line) > tables.LONGEST_LINE for line in lines):
@@ -117,7 +119,10 @@ def _table(text: str) -> tuple[list[str], list[tables.TableRow], list[str]]:
         last += 1
     headers = [row.cells for row in rows[:first][-2:] if sum(map(bool, row.cells)) > 1]
     body = [row for row in rows[first:last] if row.cells not in headers]
-    notes = [f"The profile's line {row.line} is not a point." for row in rows[last : last + 3]]
+    notes = [
+        tr_later("The profile's line {number} is not a point.", number=str(row.line))
+        for row in rows[last : last + 3]
+    ]
     header = (
         tables.with_units(*headers)
         if len(headers) == 2 and len(headers[0]) >= len(headers[1])

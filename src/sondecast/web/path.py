@@ -20,7 +20,8 @@ from sondecast.physics.path.link import Link
 from sondecast.radio.equipment import usual_band
 from sondecast.radio.paths.document import PathForecast, Side
 from sondecast.radio.paths.forecast import STANDARD
-from sondecast.radio.paths.moments import STANDARD_HOUR, chosen_hour
+from sondecast.radio.paths.moments import chosen_hour
+from sondecast.radio.paths.options import STANDARD_HOUR
 from sondecast.radio.paths.stations import Stations, own_end
 from sondecast.sites.locators import Place, parse_place
 from sondecast.units import UnitSystem

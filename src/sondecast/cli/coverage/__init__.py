@@ -10,21 +10,14 @@ from sondecast.cli._arguments import chosen_config, refuse_options_among, svg_na
 from sondecast.cli._console import Console
 from sondecast.cli._equipment import blaming_options, equipment_options
 from sondecast.errors import InputError
+from sondecast.language import Language, speaking
 
 if TYPE_CHECKING:
     from sondecast.contract.maps import ListedHour
     from sondecast.maps.store import MapStore
+    from sondecast.radio.coverage.document import Coverage
 
 _USUAL_HOURS = 24
-
-
-def _hour(ctx: object, param: object, text: str | None) -> datetime | int | None:
-    from sondecast.clock import parse_hour
-
-    try:
-        return None if text is None else parse_hour(text)
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a time like 2026-08-12T14:00Z or 14") from None
 
 
 # A southern latitude begins with a minus sign, and is not an option.
@@ -45,12 +38,7 @@ def _hour(ctx: object, param: object, text: str | None) -> datetime | int | None
     metavar="N",
     help="The number of bearings.",
 )
-@click.option(
-    "--hour",
-    metavar="TIME",
-    callback=_hour,
-    help="Only this hour, in UTC, like 14 or 2026-08-12T14.",
-)
+@option.hour(help="Only this hour, in UTC, like 14 or 2026-08-12T14, or standard.")
 @click.option(
     "--hours",
     "ahead",
@@ -80,13 +68,14 @@ def _hour(ctx: object, param: object, text: str | None) -> datetime | int | None
     help="Also draw the best hour, or --hour, in this file.",
 )
 @option.theme
+@option.language
 @option.json(help="Print every margin as JSON.")
 @option.config
 def command(
     places: tuple[str, ...],
     range_text: str | None,
     radials: int,
-    hour: datetime | int | None,
+    hour: str | None,
     ahead: int | None,
     hilltop: bool,
     terrain: tuple[str, ...],
@@ -94,6 +83,7 @@ def command(
     mirror: str | None,
     svg: str | None,
     theme: Literal["light", "dark"],
+    language: Language,
     as_json: bool,
     **equipment: Any,
 ) -> None:
@@ -123,7 +113,7 @@ def command(
     )
     from sondecast.radio.coverage.sightlines import Sightlines
     from sondecast.radio.map_kind import PROPAGATION
-    from sondecast.radio.paths.options import number
+    from sondecast.radio.paths.options import asked_hour, number
     from sondecast.radio.paths.stations import Stations, own_end, standing
     from sondecast.radio.station import own_place
     from sondecast.sites.locators import parse_place
@@ -132,6 +122,8 @@ def command(
     from sondecast.terrain.radials import ground_around, radial_cache
     from sondecast.wire import Client
 
+    if isinstance(asked := asked_hour(hour), str):
+        asked, ahead = None, 0
     config, now, console = chosen_config(), at or datetime.now(UTC), Console()
     place = parse_place(places[0]) if places else own_place(config)
     relief = ElevationData.of(config, Client(mirror), [*map(user_path, terrain)])
@@ -140,7 +132,7 @@ def command(
         own = own_end(config, [place])
         stations = Stations.parse(**equipment, own=own, usual_mode=COVERAGE_MODE)
         range_km = number("range", range_text, usual_range_km(stations.frequency_mhz))
-        steps = _steps(store, now, hour, _USUAL_HOURS if ahead is None else ahead)
+        steps = _steps(store, now, asked, _USUAL_HOURS if ahead is None else ahead)
         end = standing(place, relief.hilltop, on_hilltop=hilltop)
     fan = Fan(end.place[:2], range_km, radials)
     ground = ground_around(relief, fan, radial_cache(config), console.progress)
@@ -152,13 +144,18 @@ def command(
                 hours.append(found)
             on_step()
     models = store.kind.listed_models(layer for step in steps for layer in step.layers)
-    notes = [] if ahead == 0 else forecast_notes(len(steps), hours)
-    coverage = coverer.coverage(now, hours, models, notes)
+
+    def worded() -> "Coverage":
+        notes = [] if ahead == 0 else forecast_notes(len(steps), hours)
+        return coverer.coverage(now, hours, models, notes)
+
     if svg:
         from sondecast.cli.coverage.drawing import drawing_of
         from sondecast.storage.outputs import CHART, write_output
 
-        write_output(user_path(svg), drawing_of(coverage, theme).encode(), CHART)
+        with speaking(language):
+            write_output(user_path(svg), drawing_of(worded(), theme).encode(), CHART)
+    coverage = worded()
     # Indented, every margin would have a line of its own.
     click.echo(msgspec.json.encode(coverage) if as_json else "\n".join(report_lines(coverage)))
 

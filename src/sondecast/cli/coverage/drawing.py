@@ -5,6 +5,7 @@ import numpy as np
 from sondecast.chart.coverage import Sweep, render_coverage
 from sondecast.chart.theme import ThemeName
 from sondecast.cli.coverage.report import equipment_text, heading, small_print, warnings
+from sondecast.language import date_text, tr
 from sondecast.radio.coverage.document import Coverage
 
 
@@ -19,7 +20,9 @@ def drawing_of(coverage: Coverage, theme: ThemeName) -> str:
         standard_reach_km=np.array(coverage.standard.reach_km, float) if hour else None,
         new_squares=frozenset(it.name for it in hour.new_squares) if hour else frozenset(),
     )
-    when = f"{hour.valid_at:%a %Y-%m-%d %H} UTC" if hour else "A standard atmosphere"
+    when = tr("In a standard atmosphere")
+    if hour:
+        when = f"{date_text(hour.valid_at, 'EEE')} {hour.valid_at:%Y-%m-%d %H} UTC"
     return render_coverage(
         sweep,
         heading(coverage),

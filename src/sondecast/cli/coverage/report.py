@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 from sondecast.cli._console import counted, table_lines
+from sondecast.language import tr, trc, with_own_marks
 from sondecast.radio.coverage.document import (
     Coverage,
     CoverageEnd,
@@ -15,6 +16,7 @@ from sondecast.radio.coverage.document import (
     Opening,
 )
 from sondecast.radio.coverage.reach import OPENING_DB
+from sondecast.terrain.ground import sources_note
 
 _WIDTH = 96
 _POINTS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
@@ -22,38 +24,52 @@ _MOST_OPENINGS, _MOST_SQUARES = 4, 20
 
 
 def heading(coverage: Coverage) -> str:
-    return (
-        f"Coverage from {coverage.locator} · {coverage.frequency_mhz:,.9g} MHz, "
-        f"{coverage.polarisation} · to {coverage.ranges_km[-1]:,.0f} km"
+    polarisations = {
+        "horizontal": trc("polarisation", "horizontal"),
+        "vertical": trc("polarisation", "vertical"),
+    }
+    return tr(
+        "Coverage from {locator} · {mhz} MHz, {polarisation} · to {km} km",
+        locator=coverage.locator,
+        mhz=with_own_marks(f"{coverage.frequency_mhz:,.9g}"),
+        polarisation=polarisations[coverage.polarisation],
+        km=with_own_marks(f"{coverage.ranges_km[-1]:,.0f}"),
     )
 
 
 def equipment_text(coverage: Coverage) -> str:
     def end(it: CoverageEnd) -> str:
-        return f"{it.power_w:g} W, {it.gain_dbi:g} dBi, {it.antenna_m:g} m up"
+        watts, dbi, metres = (
+            with_own_marks(f"{each:g}") for each in (it.power_w, it.gain_dbi, it.antenna_m)
+        )
+        return f"{watts} W, {dbi} dBi, " + tr("{height} up", height=f"{metres} m")
 
-    return (
-        f"Here: {end(coverage.here)}, on ground at {coverage.ground_m:,.0f} m. There: "
-        f"{end(coverage.there)}. {coverage.mode} bears a loss of "
-        f"{coverage.greatest_loss_db:.0f} dB."
+    return tr(
+        "Here: {here}, on ground at {height} m. There: {there}. {mode} bears a loss of {loss} dB.",
+        here=end(coverage.here),
+        height=with_own_marks(f"{coverage.ground_m:,.0f}"),
+        there=end(coverage.there),
+        mode=coverage.mode,
+        loss=f"{coverage.greatest_loss_db:.0f}",
     )
 
 
 def warnings(coverage: Coverage) -> Iterator[str]:
     if any(hour.synthetic for hour in coverage.hours):
-        yield "SYNTHETIC WEATHER: this is made up, and is not a forecast."
+        yield tr("SYNTHETIC WEATHER: this is made up, and is not a forecast.")
     if coverage.synthetic_ground:
-        yield "SYNTHETIC GROUND: these hills are made up."
+        yield tr("SYNTHETIC GROUND: these hills are made up.")
 
 
 def small_print(coverage: Coverage) -> Iterator[str]:
     yield from coverage.notes
-    yield (
+    yield tr(
         "The margins are estimates, and have not been tested against real signals. They leave out "
-        f"rain scatter. For one station's own site, use `sondecast path --mode {coverage.mode}`."
+        "rain scatter. For one station's own site, use `sondecast path --mode {mode}`.",
+        mode=coverage.mode,
     )
     if coverage.sources:
-        yield "; ".join([f"Ground: {', '.join(coverage.sources)}", *coverage.credits]) + "."
+        yield sources_note(coverage.sources, coverage.credits)
 
 
 def report_lines(coverage: Coverage) -> Iterator[str]:

@@ -10,6 +10,7 @@ from sondecast.cli._arguments import chosen_config, refuse_options_among, svg_na
 from sondecast.cli._console import echo_json
 from sondecast.cli._equipment import blaming_options, equipment_options
 from sondecast.errors import InputError
+from sondecast.language import Language, speaking
 
 if TYPE_CHECKING:
     from sondecast.observed.soundings.sounding import Sounding
@@ -67,9 +68,7 @@ if TYPE_CHECKING:
     callback=svg_name,
     help="Also draw the path in this file: the wave if there is a duct, or else the profile.",
 )
-@click.option(
-    "--hour",
-    metavar="TIME",
+@option.hour(
     help="The hour to draw, in UTC, like 14 or 2026-08-12T14, or standard.  [default: the best]",
 )
 @click.option(
@@ -84,6 +83,7 @@ if TYPE_CHECKING:
     help="Draw the margin by height in this file, for A unless --rover says otherwise.",
 )
 @option.theme
+@option.language
 @option.json(help="Print every figure as JSON.")
 @option.config
 def command(
@@ -102,6 +102,7 @@ def command(
     rover: Literal["from", "to"] | None,
     rover_svg: str | None,
     theme: Literal["light", "dark"],
+    language: Language,
     as_json: bool,
     **equipment: Any,
 ) -> None:
@@ -189,7 +190,8 @@ def command(
     if rover or rover_svg:
         forecast = with_rover(forecast, link, stations.budget, moments, rover or "from")
     if svg or rover_svg:
-        write_drawings(forecast, link, ground, moments, hour, theme, svg, rover_svg)
+        with speaking(language):
+            write_drawings(forecast, link, ground, moments, hour, theme, svg, rover_svg)
     if as_json:
         echo_json(forecast)
     else:

@@ -11,7 +11,8 @@ from sondecast.physics.path.link import Link
 from sondecast.physics.path.weather import WeatherLosses
 from sondecast.radio.paths.document import PathForecast, Side
 from sondecast.radio.paths.forecast import PathWeather
-from sondecast.radio.paths.moments import STANDARD_HOUR, Moment, chosen_hour
+from sondecast.radio.paths.moments import Moment, chosen_hour
+from sondecast.radio.paths.options import STANDARD_HOUR, asked_hour
 from sondecast.radio.paths.rover import Rover
 from sondecast.terrain.ground import GroundProfile
 
@@ -51,7 +52,7 @@ def write_drawings(
     from sondecast.storage.outputs import CHART, write_output
 
     drawings, shown = PathDrawings(path, link, ground, PathStyle(theme)), chosen_hour(path, hour)
-    if svg and hour and hour.strip().lower() == STANDARD_HOUR:
+    if svg and asked_hour(hour) == STANDARD_HOUR:
         write_output(user_path(svg), drawings.standard_air().encode(), CHART)
     elif svg:
         valid_at = shown.valid_at if shown else None

@@ -9,6 +9,7 @@ import click
 from sondecast.cli import option
 from sondecast.cli._arguments import svg_name, user_path
 from sondecast.errors import InputError
+from sondecast.language import Language, speaking
 
 
 @click.command()
@@ -38,6 +39,7 @@ from sondecast.errors import InputError
     help="Also draw the M profile in this file.",
 )
 @option.theme
+@option.language
 def command(
     file: str,
     picks: tuple[str, ...],
@@ -46,6 +48,7 @@ def command(
     as_json: bool,
     output: str | None,
     theme: Literal["light", "dark"],
+    language: Language,
 ) -> None:
     """List the ducts and band scores of a radiosonde.
 
@@ -69,9 +72,9 @@ def command(
         raise InputError(f"a chart shows one sounding; add --pick for one of {choices}")
     assessments = assess(list(chosen.values()), rain_mm_h)
     if output:
-        write_output(
-            user_path(output), report.chart(assessments[0], theme, on_hill=hill).encode(), CHART
-        )
+        with speaking(language):
+            drawing = report.chart(assessments[0], theme, on_hill=hill)
+        write_output(user_path(output), drawing.encode(), CHART)
     if as_json:
         click.echo(json.dumps({"soundings": list(map(document, assessments))}, indent=2))
     elif len(assessments) == 1:

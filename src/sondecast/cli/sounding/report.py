@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from sondecast.cli._console import table_lines
+from sondecast.language import tr, trn, with_own_marks
 from sondecast.physics.radio import Terms, band
 from sondecast.physics.radio.bands import TROPOSPHERE_ONLY
 from sondecast.physics.radio.explaining import RAIN_UNKNOWN, Reason
@@ -11,7 +12,6 @@ from sondecast.physics.radio.summary import HIGHEST_TOP_M
 from sondecast.physics.radio.trapping import FIRM_M_UNITS
 from sondecast.radio.soundings import Assessment, SoundingDuct
 
-_CAVEAT = "Scores are an index, not a probability: 40 is standard air. Their skill is unmeasured."
 _WHOSE = {
     False: "Scores are for stations on the ground. Add --hill for hills in the duct.",
     True: "Scores are for stations on hills, in the duct, wherever that beats the ground.",
@@ -79,8 +79,12 @@ def chart(assessment: Assessment, theme: Literal["light", "dark"], *, on_hill: b
     ducts = [
         MarkedDuct(
             *(duct.base_m, duct.trapping_from_m, duct.top_m, duct.strength_m_units),
-            name=f"{duct.kind.capitalize()} duct, {_heights(duct)}",
-            detail=f"M falls {duct.strength_m_units:.0f}; traps from {_cut_off(duct)}",
+            name=_duct_name(duct),
+            detail=tr(
+                "M falls {fall}; traps from {frequency}",
+                fall=_whole(duct.strength_m_units),
+                frequency=_cut_off(duct),
+            ),
         )
         for duct in _clear_ducts(assessment)
     ]
@@ -93,8 +97,8 @@ def chart(assessment: Assessment, theme: Literal["light", "dark"], *, on_hill: b
         dew_point_c=sounding.dew_point_c,
         ducts=ducts,
         scores={band: it.score for band, it in scores.items() if it.score is not None},
-        scores_title="Scores on a hill, in the duct" if on_hill else "Scores on the ground",
-        footnote=_CAVEAT + (" Rain is left out." if _lacks_rain(assessment) else ""),
+        scores_title=tr("Scores on a hill, in the duct") if on_hill else tr("Scores on the ground"),
+        footnote=" ".join([_caveat(), *[tr("Rain is left out.")] * _lacks_rain(assessment)]),
     )
     return render_m_profile(profile, theme)
 
@@ -104,35 +108,75 @@ def _clear_ducts(assessment: Assessment) -> list[SoundingDuct]:
     return [duct for duct in assessment.ducts if duct.strength_m_units >= FIRM_M_UNITS]
 
 
+def _caveat() -> str:
+    return tr(
+        "Scores are an index, not a probability: 40 is standard air. Their skill is unmeasured."
+    )
+
+
+def _whole(value: float) -> str:
+    return with_own_marks(f"{value:,.0f}")
+
+
 def _heights(duct: SoundingDuct) -> str:
-    return f"{duct.base_m:,.0f}–{duct.top_m:,.0f} m"
+    return f"{_whole(duct.base_m)}–{_whole(duct.top_m)} m"
+
+
+def _duct_name(duct: SoundingDuct) -> str:
+    heights = _heights(duct)
+    return {
+        "surface": tr("Surface duct, {heights}", heights=heights),
+        "surface-based": tr("Surface-based duct, {heights}", heights=heights),
+        "elevated": tr("Elevated duct, {heights}", heights=heights),
+    }[duct.kind]
 
 
 def _cut_off(duct: SoundingDuct) -> str:
     """Write the lowest frequency that a duct traps, in MHz or GHz."""
     mhz = duct.lowest_trapped_mhz
-    return f"{mhz / 1000:,.1f} GHz" if mhz >= 1000 else f"{mhz:.0f} MHz"
+    return with_own_marks(f"{mhz / 1000:,.1f} GHz" if mhz >= 1000 else f"{mhz:.0f} MHz")
 
 
 def _air_summary(assessment: Assessment) -> str:
-    said = f"Ground {assessment.sounding.ground_m:,.0f} m. N is {assessment.surface_n:.0f}"
+    known = {"height": _whole(assessment.sounding.ground_m), "n": _whole(assessment.surface_n)}
     if (lapse := assessment.lapse_n_per_km) is None:
-        return f"{said}."
-    change = f"{'falls' if lapse >= 0 else 'rises'} {abs(lapse):.0f}"
-    return f"{said} and {change} in the first km, where standard air's falls 40."
+        return tr("Ground {height} m. N is {n}.", **known)
+    known["change"] = _whole(abs(lapse))
+    if lapse >= 0:
+        return tr(
+            "Ground {height} m. N is {n} and falls {change} in the first km, "
+            "where standard air's falls 40.",
+            **known,
+        )
+    return tr(
+        "Ground {height} m. N is {n} and rises {change} in the first km, "
+        "where standard air's falls 40.",
+        **known,
+    )
 
 
 def _ducts_summary(assessment: Assessment) -> str:
     """Say how many ducts there are, and where the sounding could not have seen one."""
     sounding, clear = assessment.sounding, len(_clear_ducts(assessment))
-    reach_m = min(HIGHEST_TOP_M, sounding.height_m[-1] - sounding.ground_m)
-    blind_m = sounding.height_m[0] - sounding.ground_m
-    faint = len(assessment.ducts) - clear
-    return (
-        f"{clear or 'No'} {'ducts' if clear > 1 else 'duct'} within {reach_m:,.0f} m of the ground"
-        + (f", not counting {faint} too faint to trust" if faint else "")
-        + (f". The lowest {blind_m:,.0f} m has no humidity." if blind_m else ".")
-    )
+    reach = _whole(min(HIGHEST_TOP_M, sounding.height_m[-1] - sounding.ground_m))
+    said = tr("No duct within {height} m of the ground", height=reach)
+    if clear:
+        said = trn(
+            "{count} duct within {height} m of the ground",
+            "{count} ducts within {height} m of the ground",
+            clear,
+            height=reach,
+        )
+    if faint := len(assessment.ducts) - clear:
+        said = trn(
+            "{ducts}, not counting {count} too faint to trust",
+            "{ducts}, not counting {count} too faint to trust",
+            faint,
+            ducts=said,
+        )
+    if blind_m := sounding.height_m[0] - sounding.ground_m:
+        return f"{said}. " + tr("The lowest {height} m has no humidity.", height=_whole(blind_m))
+    return f"{said}."
 
 
 def _lacks_rain(assessment: Assessment) -> bool:
@@ -141,7 +185,7 @@ def _lacks_rain(assessment: Assessment) -> bool:
 
 def _notes(assessment: Assessment) -> list[str]:
     rain = "A radiosonde does not measure rain, so it is left out; give it with --rain."
-    return [rain, _CAVEAT] if _lacks_rain(assessment) else [_CAVEAT]
+    return [rain, _caveat()] if _lacks_rain(assessment) else [_caveat()]
 
 
 def _duct_row(duct: SoundingDuct) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ import numpy as np
 from sondecast.clock import in_utc
 from sondecast.columns import Floats
 from sondecast.errors import InputError
+from sondecast.language import tr
 from sondecast.physics.air import (
     DRY_AIR_GAS_CONSTANT_JKGK,
     GRAVITY_MPS2,
@@ -123,7 +124,7 @@ def checked_sounding(ascent: Ascent) -> Sounding:
 
 def _name_of(station: str, valid_at: datetime | None) -> str:
     time = f"{valid_at:%Y-%m-%d %H:%M} UTC" if valid_at else ""
-    return printable(f"{station[:_LONGEST_NAME]} {time}") or "Sounding"
+    return printable(f"{station[:_LONGEST_NAME]} {time}") or tr("Sounding")
 
 
 def _possible(levels: Floats, name: str) -> Floats:

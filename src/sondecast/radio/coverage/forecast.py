@@ -11,6 +11,7 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.contract.maps import ListedHour, ListedModel, credit_notes
+from sondecast.language import tr
 from sondecast.maps.store import MapStore
 from sondecast.physics.radio import band_at
 from sondecast.radio.coverage import document, losses, reach
@@ -161,15 +162,26 @@ def station_notes(end: End, ground: FanGround, stations: Stations) -> list[str]:
 
 def forecast_notes(asked: int, hours: Sequence[document.CoverageHour]) -> list[str]:
     """Return what a reader must know when some of the steps that were asked for gave no hour."""
-    standard = "so the figures are for a standard atmosphere."
+    if not (hours or asked):
+        return [tr("There is no forecast, so the figures are for a standard atmosphere.")]
     if not hours:
-        lack = "The forecast does not cover this place" if asked else "There is no forecast"
-        return [f"{lack}, {standard}"]
+        return [
+            tr(
+                "The forecast does not cover this place, so the figures are for a standard "
+                "atmosphere."
+            )
+        ]
     notes = []
     if hours[-1].hours_from_now < 0:
-        notes.append(f"These hours are past: the last was {hours[-1].valid_at:%Y-%m-%d %H} UTC.")
+        last = f"{hours[-1].valid_at:%Y-%m-%d %H}"
+        notes.append(tr("These hours are past: the last was {time} UTC.", time=last))
     if lacking := asked - len(hours):
-        notes.append(f"{lacking} of the forecast's steps could not be read, or miss this place.")
+        notes.append(
+            tr(
+                "{some} of the forecast's steps could not be read, or miss this place.",
+                some=lacking,
+            )
+        )
     return notes
 
 
@@ -177,15 +189,19 @@ def _hour_notes(
     hours: Sequence[document.CoverageHour], used: Sequence[ListedModel]
 ) -> Iterator[str]:
     if hours and (known := min(hour.known_share for hour in hours)) < 1:
-        yield (
-            f"As few as {int(100 * known)}% of the places have figures. The rest are left blank, "
-            "and their squares are counted as in standard air."
+        yield tr(
+            "As few as {percent}% of the places have figures. The rest are left blank, "
+            "and their squares are counted as in standard air.",
+            percent=int(100 * known),
         )
     if unknown := [f"{hour.valid_at:%H}" for hour in hours if not hour.rain_known]:
-        yield f"Rain is unknown in places, and left out there, at {', '.join(unknown)} UTC."
+        yield tr(
+            "Rain is unknown in places, and left out there, at {hours} UTC.",
+            hours=", ".join(unknown),
+        )
     yield from caveats(used)
     if not all(hour.ducts_known for hour in hours):
-        yield "So no duct is counted there, and an opening may be better than these figures."
+        yield tr("So no duct is counted there, and an opening may be better than these figures.")
     yield from credit_notes(used)
 
 

@@ -270,9 +270,10 @@ def place_notes(ends: Sequence[End]) -> Iterator[str]:
     """Yield what a reader must know about where the stations stand."""
     for place, hilltop, is_moved in ends:
         if hilltop and is_moved:
-            yield (
-                f"{place.locator} is taken at its square's highest point, "
-                f"{hilltop.above_centre_m:,.0f} m above the centre."
+            yield tr(
+                "{locator} is taken at its square's highest point, {height} m above the centre.",
+                locator=place.locator,
+                height=with_own_marks(f"{hilltop.above_centre_m:,.0f}"),
             )
         elif hilltop:
             yield tr(

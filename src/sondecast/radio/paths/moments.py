@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from sondecast.clock import HOUR, parse_hour
+from sondecast.clock import HOUR
 from sondecast.physics.path.layers import Profiles
 from sondecast.physics.radio import Summary
 from sondecast.radio.paths.document import PathForecast, PathHour
-from sondecast.radio.paths.options import OptionError
+from sondecast.radio.paths.options import OptionError, asked_hour
 from sondecast.radio.reading import Sampled
 from sondecast.text import quoted
-
-STANDARD_HOUR = "standard"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +39,11 @@ def chosen_hour(path: PathForecast, text: str | None) -> PathHour | None:
 
     A bare number is the next such hour in UTC.
     """
-    if not (text := (text or "").strip()):
+    if (asked := asked_hour(text)) is None:
         return next((it for it in path.hours if [it.valid_at] == path.best_hours[:1]), None)
-    if text.lower() == STANDARD_HOUR:
+    if isinstance(asked, str):
         return None
     steps = {it.valid_at + n * HOUR: it for it in path.hours for n in range(it.step_hours or 1)}
-    try:
-        asked = parse_hour(text)
-    except ValueError:
-        raise OptionError(
-            "hour", f"{quoted(text)} is not a time like 2026-08-12T14:00Z or 14, or standard"
-        ) from None
     if not steps:
         raise OptionError("hour", "no forecast covers this path, so there is no hour to choose")
     if isinstance(asked, int):
@@ -59,6 +51,7 @@ def chosen_hour(path: PathForecast, text: str | None) -> PathHour | None:
     else:
         at = asked.replace(minute=0, second=0, microsecond=0)
     if at not in steps:
+        named = quoted(str(text).strip())
         first, last = (f"{it:%Y-%m-%dT%H:%MZ}" for it in (min(steps), max(steps)))
-        raise OptionError("hour", f"{quoted(text)} is not among the hours from {first} to {last}")
+        raise OptionError("hour", f"{named} is not among the hours from {first} to {last}")
     return steps[at]

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from math import log10
 from typing import NamedTuple
 
+from sondecast.clock import parse_time
 from sondecast.errors import InputError
 from sondecast.language import listed, marked, tr, with_own_marks
 from sondecast.physics.path.budget import MODES, REFERENCE_K, SURROUNDINGS
@@ -20,6 +22,8 @@ _OTHER_SURROUNDINGS = {"quiet rural": "quiet", "urban": "city", "suburban": "res
 
 Conversion = Callable[[float], float]
 
+STANDARD_HOUR = "standard"
+
 
 class OptionError(InputError):
     """A bad value for one named option, of the command line or the API."""
@@ -27,6 +31,20 @@ class OptionError(InputError):
     def __init__(self, option: str, reason: object) -> None:
         super().__init__(str(reason))
         self.option = option
+
+
+def asked_hour(text: str | None) -> datetime | int | str | None:
+    """Return a time, a bare hour of the day in UTC, ``STANDARD_HOUR``, or ``None`` for no text."""
+    if not (text := (text or "").strip()):
+        return None
+    if text.lower() == STANDARD_HOUR:
+        return STANDARD_HOUR
+    try:
+        return int(text) if re.fullmatch(r"[01]?[0-9]|2[0-3]", text) else parse_time(text)
+    except ValueError:
+        raise OptionError(
+            "hour", f"{quoted(text)} is not a time like 2026-08-12T14:00Z or 14, or standard"
+        ) from None
 
 
 class _Measure(NamedTuple):

@@ -3,7 +3,7 @@
 import { BASEMAP_CREDIT, addBasemap, createMap } from "../map/basemap.js";
 import { longitudeNear } from "../map/places.js";
 import { fill, h } from "../shared/dom.js";
-import { tr } from "../shared/language.js";
+import { labelled, tr } from "../shared/language.js";
 import { launchPage } from "../soaring/api.js";
 import { KINDS, kindOf, pinKey } from "../soaring/pins.js";
 import { figures, noteChips } from "../soaring/wording.js";
@@ -49,7 +49,7 @@ export async function launchMap(holder) {
     for (const row of placed) {
       const { name } = row.launch;
       const icon = L.divIcon({ className: `pin pin-${kindOf(row)}`, iconSize: [18, 18] });
-      const pin = L.marker(place(row), { icon, title: `${name}: ${KINDS[kindOf(row)]}` });
+      const pin = L.marker(place(row), { icon, title: labelled(name, KINDS[kindOf(row)]) });
       // Leaflet takes a string for HTML, so names go in as elements.
       pin.bindPopup(() => popup(row, day), { minWidth: 240 });
       const label = { permanent: placed.length <= MOST_NAMED, direction: "right", offset: [8, 0] };

@@ -2,7 +2,7 @@
 
 import { h, icon, table } from "../shared/dom.js";
 import { ABSENT, number, units, utcTime } from "../shared/format.js";
-import { tr, trc } from "../shared/language.js";
+import { labelled, tr, trc } from "../shared/language.js";
 import {
   MECHANISMS,
   bandName,
@@ -111,7 +111,7 @@ export function groupButtons(counts, grouping, filters, choose) {
 function bar(counts, most) {
   const part = ([name, count]) =>
     h("span", {
-      title: `${MECHANISMS[name]}: ${number(count)}`,
+      title: labelled(MECHANISMS[name], number(count)),
       style: { ...colourOf(name), width: `${(100 * count) / most}%` },
     });
   return h("span", { class: "bar", "aria-hidden": "true" }, Object.entries(counts).map(part));

@@ -3,7 +3,7 @@
 import { endMs, missingBetween, stretches, validMs, weekdayText } from "../map/hours.js";
 import { h, namedRow, table } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, capitalised, dayText, deviceTime, number, units } from "../shared/format.js";
-import { listed, tr, trc, withOwnMarks } from "../shared/language.js";
+import { labelled, listed, tr, trc, withOwnMarks } from "../shared/language.js";
 import { BY_MECHANISM, MECHANISM_NAMES } from "../shared/mechanisms.js";
 import { preference } from "../shared/preferences.js";
 
@@ -173,7 +173,7 @@ function bars(hours, widthPx, drawn, choose) {
     const between = (from, to) => ({ top: percent(high - to), height: percent(to - from) });
     return h(
       "div",
-      { class: hour === drawn ? "column drawn" : "column", title: `${when(hour.validAt)}: ${outcome(hour)}`, onclick: () => choose(hour.validAt) },
+      { class: hour === drawn ? "column drawn" : "column", title: labelled(when(hour.validAt), outcome(hour)), onclick: () => choose(hour.validAt) },
       h("span", { class: hour.marginDb < 0 ? "bar under" : "bar", "data-mechanism": hour.mechanism, style: between(Math.min(0, hour.marginDb), Math.max(0, hour.marginDb)) }),
       hasRange(hour) && h("span", { class: "range", style: between(least, most) }),
       (every === 1 || extremes.includes(hour)) && h("b", {}, signed(hour.marginDb)),

@@ -59,6 +59,7 @@ function equipmentFields([side, { suffix, legend, where }]) {
 
 fill(byId("each-end"), Object.entries(ENDS).map(equipmentFields));
 for (const label of form.querySelectorAll("[data-end]")) fill(label, ENDS[label.dataset.end].label);
+for (const option of fields.band.options) option.text = withOwnMarks(option.text);
 fill(fields.band.lastElementChild, trc("radio band", "Other"));
 
 export function linkedQuery() {

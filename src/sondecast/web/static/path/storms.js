@@ -2,7 +2,7 @@
 
 import { fill, h, namedRow, s, table } from "../shared/dom.js";
 import { compass, number, units } from "../shared/format.js";
-import { tr } from "../shared/language.js";
+import { labelled, tr } from "../shared/language.js";
 import { isPast, signed, when } from "./answer.js";
 
 const PLAN_PX = 300;
@@ -23,7 +23,7 @@ export function rainScatter(path) {
   const shownHour = () => hours.find((hour) => hour.validAt === chosenAt) ?? hours[0];
   const draw = () => fill(body, plan(path, shownHour().storms), aims(path, shownHour().storms));
   const option = (hour) => {
-    return h("option", { value: hour.validAt, selected: hour === shownHour() }, `${when(hour.validAt)}: ${signed(hour.storms[0].marginDb)} dB`);
+    return h("option", { value: hour.validAt, selected: hour === shownHour() }, labelled(when(hour.validAt), `${signed(hour.storms[0].marginDb)} dB`));
   };
   const onchange = ({ target }) => ((chosenAt = target.value), draw());
   draw();

@@ -2,7 +2,7 @@
 
 import { byId, fill, h, namedRow, table } from "../shared/dom.js";
 import { ABSENT, units } from "../shared/format.js";
-import { language, tr, trc } from "../shared/language.js";
+import { labelled, language, tr, trc } from "../shared/language.js";
 import { address, viewValue } from "../shared/links.js";
 import { showFailure } from "../shared/loading.js";
 import { preference, theme } from "../shared/preferences.js";
@@ -51,7 +51,7 @@ export function drawSide(path, query) {
   const ahead = path.hours.filter((each) => !isPast(each) || each === hour);
   const options = [
     ...(bestHours(path).length ? [["", tr("The best hour")]] : []),
-    ...ahead.map((each) => [each.validAt, `${when(each.validAt)}: ${decibels(each.marginDb)}`]),
+    ...ahead.map((each) => [each.validAt, labelled(when(each.validAt), decibels(each.marginDb))]),
     [STANDARD, tr("Standard air")],
   ];
   const select = byId("hour");
@@ -98,7 +98,7 @@ export function showProgress(element, steps, what) {
   element.hidden = !steps;
   if (!steps) return;
   const [done, all] = steps;
-  fill(element, h("span", {}, all ? `${what}: ${tr("{some} of {total}", { some: done, total: all })}` : `${what}…`), h("progress", all ? { value: done, max: all } : {}));
+  fill(element, h("span", {}, all ? labelled(what, tr("{some} of {total}", { some: done, total: all })) : `${what}…`), h("progress", all ? { value: done, max: all } : {}));
 }
 
 export function advice(end, { altitudesM }, { workableM, bestM, bestMarginDb, ductM, bothInDuctDb }) {

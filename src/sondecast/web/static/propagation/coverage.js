@@ -7,7 +7,7 @@ import { choosePoint, hours, notify, onChange, shown, state, update, whenNew } f
 import { reveal } from "../map/viewpoint.js";
 import { byId, h, refill, table } from "../shared/dom.js";
 import { capitalised, number, units } from "../shared/format.js";
-import { tr, trc, trParts, withOwnMarks } from "../shared/language.js";
+import { clauses, tr, trc, trParts, withOwnMarks } from "../shared/language.js";
 import { address, hasServer, setView, viewValue, viewValues } from "../shared/links.js";
 import { FetchError, fetchJson } from "../shared/loading.js";
 import { BY_MECHANISM } from "../shared/mechanisms.js";
@@ -175,7 +175,7 @@ function assumptions({ locator, here, there, mode, groundM, notes, sources, cred
   const end = ({ powerW, gainDbi, antennaM }) =>
     `${withOwnMarks(`${powerW}`)} W, ${withOwnMarks(`${gainDbi}`)} dBi, ${tr("{height} up", { height: height.text(antennaM) })}`;
   const named = tr("Ground: {sources}", { sources: sources.map((source) => tr(source)).join(", ") });
-  const ground = sources.length > 0 && `${[named, ...credits].join("; ")}.`;
+  const ground = sources.length > 0 && `${clauses([named, ...credits])}.`;
   const values = { locator, height: height.text(groundM), equipment: end(here), otherEquipment: end(there) };
   return [
     h("p", { class: "muted" }, tr("From {locator}, at {height}: {equipment}. The other station: {otherEquipment}.", values), ` ${mode}.`),

@@ -13,7 +13,7 @@ import { showEmpty, showFailure, showLoading } from "../shared/loading.js";
 import { preference, theme } from "../shared/preferences.js";
 import { heightNote, rating } from "./height.js";
 import { TIER_NAMES, scoreStyle } from "./palette.js";
-import { chooseBand, chooseHome, fetchConditions, shownBand } from "./state.js";
+import { chooseBand, chooseHome, fetchConditions, listedBands, shownBand } from "./state.js";
 
 const body = byId("details-body");
 
@@ -212,7 +212,7 @@ function provenance(hour) {
 // Every band by hour at a place. A click on a cell puts that band and hour on the map.
 
 function bandTable(hours, shownHour) {
-  const { bands, scoreLegend } = state.manifest;
+  const { scoreLegend } = state.manifest;
   const marks = (hour, at) =>
     [
       hour === shownHour && "is-shown",
@@ -237,7 +237,7 @@ function bandTable(hours, shownHour) {
   };
 
   const title = tr("Every band, by hour");
-  const scores = table({}, [tr("Band"), ...hours.map(head)], bands.map(row));
+  const scores = table({}, [tr("Band"), ...hours.map(head)], listedBands().map(row));
   const days = stretches(hours, (hour) => dayText(hour.validAt)).map(([, its]) => [weekdayText(its[0].validAt), its]);
   const models = stretches(hours, (hour) => modelOf(state.manifest, hour).label);
   scores.tHead.prepend(...[[tr("Model"), models], [tr("Day"), days]].filter(([, spans]) => spans.length > 1).map(spanNames));

@@ -6,7 +6,7 @@ import { goTo } from "../map/viewpoint.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { utcTime } from "../shared/format.js";
 import { tr } from "../shared/language.js";
-import { chooseBand, chooseHome, chooseLayers } from "./state.js";
+import { chooseBand, chooseHome, chooseLayers, listedBands } from "./state.js";
 
 const switches = [...byId("layers").querySelectorAll("input")];
 
@@ -24,7 +24,7 @@ const drawBands = whenNew((bandsJson) => {
 });
 
 function draw() {
-  drawBands(JSON.stringify(state.manifest?.bands ?? []));
+  drawBands(JSON.stringify(listedBands()));
   for (const input of byId("bands").querySelectorAll("input")) {
     input.checked = input.value === state.band;
   }

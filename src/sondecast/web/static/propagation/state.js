@@ -2,6 +2,7 @@
 
 import { course, parsePlace } from "../map/places.js";
 import { state, update } from "../map/state.js";
+import { withOwnMarks } from "../shared/language.js";
 import { address, hasServer, setView, viewValue } from "../shared/links.js";
 import { fetchJson } from "../shared/loading.js";
 import { recall, remember } from "../shared/preferences.js";
@@ -18,7 +19,10 @@ Object.assign(state, {
   storms: null,
 });
 
-export const shownBand = () => state.manifest.bands.find(({ name }) => name === state.band);
+/** The manifest's bands, labelled in the reader's language. */
+export const listedBands = () => (state.manifest?.bands ?? []).map((band) => ({ ...band, label: withOwnMarks(band.label) }));
+
+export const shownBand = () => listedBands().find(({ name }) => name === state.band);
 
 /** Keeps the band, if the manifest has it. */
 export function settleBand({ bands }) {

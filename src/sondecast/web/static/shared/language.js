@@ -48,6 +48,12 @@ export const trc = (context, message, values = {}) =>
 /** "a, b and c", or with "disjunction", "a, b or c". */
 export const listed = (items, type = "conjunction") => new Intl.ListFormat(locale, { type }).format(items);
 
+/** "label: text", with the space that French has before a colon. */
+export const labelled = (label, text) => tr("{label}: {text}", { label, text });
+
+/** Joins one or more clauses with semicolons. */
+export const clauses = (items) => items.reduce((first, second) => tr("{first}; {second}", { first, second }));
+
 /** Translates what the HTML holds. Elements within a sentence are its values {1}, {2} and so on. */
 function translateMarkup(element) {
   if (element.getAttribute("translate") === "no") return;

@@ -2,7 +2,7 @@
 
 import { h, namedRow, s, segmented, table } from "../shared/dom.js";
 import { ABSENT, HOUR_MS, ago, deviceTime, duration, number } from "../shared/format.js";
-import { tr, trc, trn } from "../shared/language.js";
+import { labelled, tr, trc, trn } from "../shared/language.js";
 import { viewValue } from "../shared/links.js";
 import { preference } from "../shared/preferences.js";
 import { scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
@@ -97,14 +97,14 @@ function sweepParts(sweep, gaps) {
       { class: `sweep-${state}`, title: `${meaning}${tries}` },
       h("strong", {}, `+${forecastHour}`, h("span", { "aria-hidden": "true" }, sign)),
       deviceTime(validAt),
-      h("span", { class: "unseen" }, `: ${meaning}${tries}`),
+      h("span", { class: "unseen" }, labelled("", meaning + tries)),
     );
   };
   const count = (state) => sweep.hours.filter((hour) => hour.state === state).length;
   const tally = Object.entries(HOUR_STATES)
     .filter(([state]) => count(state))
     .map(([state, [sign, meaning]]) =>
-      h("span", { class: `chip sweep-${state}` }, `${sign} ${meaning}: ${count(state)}`),
+      h("span", { class: `chip sweep-${state}` }, labelled(`${sign} ${meaning}`, count(state))),
     );
   const gap = ({ forecastHour, referenceTime, attempts, reason, filledBy }) =>
     entry(
@@ -230,7 +230,7 @@ function bars(transport, endsAt, measure, widthPx) {
   const bar = ({ ms, value }, n) => {
     const x = LEFT_PX + n * stepPx;
     const height = value ? Math.max(1.5, bottom - y(value)) : 0;
-    const words = `${deviceTime(ms)}: ${figure(value)} ${measure.unit}`;
+    const words = labelled(deviceTime(ms), `${figure(value)} ${measure.unit}`);
     const box = { x: x + 1.5, y: bottom - height, width: stepPx - 3, height, rx: 2 };
     const labelX = n === HOURS - 1 ? widthPx - 18 : x + stepPx / 2;
     return [

@@ -8,7 +8,7 @@ import { chooseHour, hours, notify, onChange, shown, state, whenNew } from "../m
 import { pause } from "../map/timeline.js";
 import { byId, fill, h, refill } from "../shared/dom.js";
 import { HOUR_MS, units } from "../shared/format.js";
-import { tr, trc } from "../shared/language.js";
+import { clauses, tr, trc } from "../shared/language.js";
 import { age, dayPicker, showChoices } from "../soaring/days.js";
 import { pinKey } from "../soaring/pins.js";
 import { LAYERS, labelsOf, symbolOf } from "./layers.js";
@@ -70,7 +70,7 @@ const LAUNCHES_FOR = {
 };
 
 const tellCraft = whenNew((maps, readers) => {
-  const text = maps !== readers && `${LAYERS_FOR[maps]}; ${LAUNCHES_FOR[readers]}.`;
+  const text = maps !== readers && `${clauses([LAYERS_FOR[maps], LAUNCHES_FOR[readers]])}.`;
   notify("craft", text, { action: [tr("OK"), () => notify("craft", null)] });
 });
 

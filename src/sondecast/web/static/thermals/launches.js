@@ -7,7 +7,7 @@ import { reveal } from "../map/viewpoint.js";
 import { h } from "../shared/dom.js";
 import { onUpdate } from "../shared/events.js";
 import { HOUR_MS } from "../shared/format.js";
-import { tr } from "../shared/language.js";
+import { labelled, tr } from "../shared/language.js";
 import { fetchJson } from "../shared/loading.js";
 import { preference } from "../shared/preferences.js";
 import { boardAddress, boardIndexAddress } from "../soaring/api.js";
@@ -39,7 +39,7 @@ function pinOf(map, row) {
     chooseLaunch(launch);
     reveal(map, placeOf(launch));
   };
-  const label = `${launch.name}: ${KINDS[kindOf(row)]}`;
+  const label = labelled(launch.name, KINDS[kindOf(row)]);
   // Leaflet takes a string for HTML, so names go in as elements.
   const html = h("div", {}, h("i", { class: `pin pin-${kindOf(row)}` }), h("span", {}, launch.name));
   const icon = L.divIcon({ className: "launch-pin", iconSize: [28, 28], html });
