@@ -18,15 +18,15 @@ from sondecast.cli import sondecast
 from sondecast.config.file import toml_value
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
-# An option that this many commands describe alike is described only once.
+# An option that this many commands share is described once, as are this many that two share.
 SHARED_FROM = 3
 
 COMMANDS_HEAD = """\
 <!-- Written by `make docs` from each command's help. -->
 # Commands
 
-`sondecast COMMAND --help` says more, and shows examples. The exit status is 0 on success, 1 after
-an `error:` line, and 2 for a wrong command line. Warnings do not change it.
+`sondecast COMMAND --help` says more, and shows examples. See also the
+[exit statuses](output-formats.md#exit-statuses).
 """
 SETTINGS_HEAD = """\
 <!-- Written by `make docs` from the types in sondecast.config. -->
@@ -56,15 +56,27 @@ def _command_sections() -> Iterator[str]:
             shared.setdefault(usage, text)
     yield "## Shared options\n"
     yield "".join(_item(*option) for option in sorted(shared.items()))
+    described_in: dict[tuple[str, str], str] = {}
     for name, command in commands.items():
         arguments = command.collect_usage_pieces(click.Context(command))[1:]
         yield f"## `{' '.join([name, *arguments])}`\n"
         about = _summary(command, arguments)
         own = [(usage, text) for usage, text in options[name] if shared.get(usage) != text]
-        common = [f"`{it[0].split()[0].rstrip(',')}`" for it in options[name] if it not in own]
-        yield _wrapped(about + f" Shared options: {', '.join(common)}." * bool(common))
+        if common := [it for it in options[name] if it not in own]:
+            about += f" Shared options: {_flags(common)}."
+        repeats = Counter(described_in[it] for it in own if it in described_in)
+        for other in (it for it, count in repeats.items() if count >= SHARED_FROM):
+            alike = [it for it in own if described_in.get(it) == other]
+            about += f" As in `{other}`: {_flags(alike)}."
+            own = [it for it in own if it not in alike]
+        described_in = dict.fromkeys(own, name) | described_in
+        yield _wrapped(about)
         if own:
             yield "".join(_item(*option) for option in own)
+
+
+def _flags(options: list[tuple[str, str]]) -> str:
+    return ", ".join(f"`{usage.split()[0].rstrip(',')}`" for usage, _ in options)
 
 
 def _commands_under(group: click.Group, prefix: str = "") -> Iterator[tuple[str, click.Command]]:
@@ -93,7 +105,7 @@ def _options(command: click.Command) -> Iterator[tuple[str, str]]:
         record = option.get_help_record(click.Context(command))
         if isinstance(option, click.Option) and record:
             usage, text = record
-            text = re.sub(r"; [\d.<=]*x[<>=\d.]+|\[[\d.<=]*x[<>=\d.]+\]", "", text)
+            text = re.sub(r"; [-\d.<=]*x[<>=\d.]+|\[[-\d.<=]*x[<>=\d.]+\]", "", text)
             text = re.sub(r"\[default: (.*)\]", r"Default: \1.", text)
             yield usage, text.replace("[required]", "Required.").strip()
 

@@ -15,7 +15,7 @@ from sondecast.errors import InputError, SondecastError
     "--now", callback=utc_instant, metavar="T", help="Check as if it were this time, in UTC."
 )
 @click.option("--test", is_flag=True, help="Send a test message to every address.")
-@option.output(help="The forecasts to read: a folder or s3://bucket/prefix.  [default: data]")
+@option.published
 @option.mirror
 @option.state
 @option.config

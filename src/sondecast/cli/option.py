@@ -30,6 +30,7 @@ config = click.option(
     callback=remember,
     help="The settings file.  [default: sondecast.toml]",
 )
+published = output(help="The published forecasts: a folder or s3://bucket/prefix.  [default: data]")
 launch_list = sites(
     envvar="METEO_SITES",
     help="The launch list, or 'dataset' for the published one.  [default: sites.json]",
@@ -120,9 +121,6 @@ within = bounds(help="Keep waypoints in this area, in degrees.")
 
 def service(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options that say which service is meant."""
-    published = output(
-        help="The published forecasts: a folder or s3://bucket/prefix.  [default: data]"
-    )
     return config(published(state(command)))
 
 

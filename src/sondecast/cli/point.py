@@ -20,7 +20,7 @@ from sondecast.units import LAND_M
     metavar="M",
     help="A launch's height above sea level. It chooses among the cells around, as in a build.",
 )
-@option.output(help="The forecast to read: a folder or s3://bucket/prefix.  [default: data]")
+@option.published
 @option.config
 def command(where: tuple[float, float], model: str | None, height_m: int | None) -> None:
     """Print the profile of any place on the soaring map.

@@ -178,7 +178,7 @@ def runs_index_command() -> None:
 
 @click.command()
 @option.config
-@option.output(help="The forecasts to read: a folder or s3://bucket/prefix.  [default: data]")
+@option.published
 @click.option("--to", default="site", show_default=True, metavar="D", help="The folder to write.")
 def export_site_command(to: str) -> None:
     """Write the board, the launches' pages and charts, and the map as static files.

@@ -245,7 +245,7 @@ class Feed:
     higher_model_levels: tuple[int, ...] = ()
     """For each of ``higher_hpa``, the model level that is above it even over the lowest ground."""
     half_level_heights: Row | None = None
-    """With it, ``model_levels`` are full levels. It is read in the terrain's hour."""
+    """With it, ``model_levels`` lie midway between these. It is read in the terrain's hour."""
     aloft: tuple[Row, ...] = ()
     """On model levels it may leave out the pressure, if ``surface`` has it: it is worked out."""
     thinning: Thinning | None = None

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 # A southern latitude begins with a minus sign, and is not an option.
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("place", required=False)
-@option.output(help="The folder or s3:// place to read.  [default: data]")
+@option.published
 @click.option("--band", "band_text", metavar="B", help="Give this band's reasons for every hour.")
 @click.option("--hill", is_flag=True, help="Score for a hill in the duct, and give its height.")
 @option.time("--now", "at", help="Take this time as now.")

@@ -57,7 +57,7 @@ _USUAL_HOURS = 24
     metavar="F",
     help="Your own GeoTIFF or .hgt file, or a folder of them. May be repeated.",
 )
-@option.output(help="The forecast to read: a folder or s3://bucket/prefix.  [default: data]")
+@option.published
 @option.time("--now", "at", help="Take this time, in UTC, as now.")
 @option.mirror
 @option.state

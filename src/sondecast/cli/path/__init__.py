@@ -58,7 +58,7 @@ if TYPE_CHECKING:
     metavar="N",
     help="The refractivity N of standard air at sea level.  [default: 318]",
 )
-@option.output(help="The forecast to read: a folder or s3://bucket/prefix.  [default: data]")
+@option.published
 @option.time("--now", "at", help="Take this time, in UTC, as now.")
 @option.mirror
 @option.state
