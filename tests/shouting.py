@@ -26,4 +26,4 @@ def shout(monkeypatch):
         language, "_translations", lambda it: english if it == "en" else _Shouting()
     )
     # This cache lasts as long as the process, so it would pass the capitals on to other tests.
-    monkeypatch.setattr(wording, "_limits_text", inspect.unwrap(wording._limits_text))
+    monkeypatch.setattr(wording, "_limits_text_in", inspect.unwrap(wording._limits_text_in))

@@ -7,7 +7,7 @@ Everything is English outside ``speaking``, so the terminal and all that is stor
 import gettext
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date
@@ -23,16 +23,32 @@ LANGUAGES: tuple[Language, ...] = get_args(Language)
 ENGLISH: Language = "en"
 TRANSLATED = LANGUAGES[1:]
 
-_spoken: ContextVar[Language] = ContextVar("spoken", default=ENGLISH)
+DECIMAL_MARK, THOUSANDS_MARK = "\x82", "\x83"
+"""What a draft's numbers have in place of a language's own marks."""
+
+Drafter = Callable[[Callable[..., str], tuple[Hashable, ...]], str]
+"""Takes a function and its values, and returns a mark that stands for their words."""
+
+_spoken: ContextVar[Language | Drafter] = ContextVar("spoken", default=ENGLISH)
 
 
 def spoken() -> Language:
     """Return the language that words are now written in. Whatever keeps words is keyed by it."""
-    return _spoken.get()
+    return language if isinstance(language := _spoken.get(), str) else ENGLISH
+
+
+def is_drafting() -> bool:
+    """Return whether marks are now written in place of words, as ``drafts`` explains."""
+    return not isinstance(_spoken.get(), str)
+
+
+def later(write: Callable[..., str], *values: Hashable) -> str:
+    """Return what ``write`` gives for these values, or in a draft, a mark that stands for it."""
+    return write(*values) if isinstance(voice := _spoken.get(), str) else voice(write, values)
 
 
 @contextmanager
-def speaking(language: Language) -> Iterator[None]:
+def speaking(language: Language | Drafter) -> Iterator[None]:
     """Write in a language until the block ends, in this thread or task."""
     token = _spoken.set(language)
     try:
@@ -50,13 +66,16 @@ def first_known(tags: Iterable[str]) -> Language:
 def tr(message: str, /, **values: object) -> str:
     """Translate a message, and put its values in."""
     if message and (language := _spoken.get()) != ENGLISH:
+        if not isinstance(language, str):
+            return _drafted(tr, (message,), values)
         message = _translations(language).gettext(message)
     return message.format_map(values) if values else message
 
 
 def trn(one: str, many: str, count: float, /, **values: object) -> str:
     """Translate a message that depends on a count, which it may show as ``{count}``."""
-    language = _spoken.get()
+    if not isinstance(language := _spoken.get(), str):
+        return _drafted(trn, (one, many, count), values)
     # gettext takes only whole numbers. French has "1,5 heure", where the others have a plural.
     whole = int(count) if count % 1 == 0 or language == "fr" else 2
     translated = _translations(language).ngettext(one, many, whole)
@@ -65,7 +84,9 @@ def trn(one: str, many: str, count: float, /, **values: object) -> str:
 
 def trc(context: str, message: str, /, **values: object) -> str:
     """Translate a message that is too short to be understood without a context."""
-    return _translations(_spoken.get()).pgettext(context, message).format_map(values)
+    if not isinstance(language := _spoken.get(), str):
+        return _drafted(trc, (context, message), values)
+    return _translations(language).pgettext(context, message).format_map(values)
 
 
 def marked(message: str) -> str:
@@ -112,7 +133,9 @@ def joined(*phrases: Phrase | None, between: Literal[" ", ", "] = " ") -> Phrase
 
 def with_own_marks(number: str) -> str:
     """Give a number that is written in English, like ``1,250.5``, the language's own marks."""
-    return number if (language := _spoken.get()) == ENGLISH else number.translate(_marks(language))
+    if (language := _spoken.get()) == ENGLISH:
+        return number
+    return number.translate(_marks(language if isinstance(language, str) else None))
 
 
 def listed(items: Sequence[str], conjunction: Literal["and", "or"] = "and") -> str:
@@ -141,7 +164,9 @@ def date_text(day: date, pattern: str) -> str:
 
     English follows the pattern, and other languages their own order and punctuation.
     """
-    return _date_text(date(day.year, day.month, day.day), pattern, _spoken.get())
+    if is_drafting():
+        return later(date_text, date(day.year, day.month, day.day), pattern)
+    return _date_text(date(day.year, day.month, day.day), pattern, spoken())
 
 
 def catalogue_path(language: Language) -> Path:
@@ -166,8 +191,22 @@ def _translations(language: Language) -> gettext.NullTranslations:
     return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
 
 
+def _drafted(
+    translate: Callable[..., str], message: tuple[Hashable, ...], values: dict[str, object]
+) -> str:
+    return later(_translated, translate, message, tuple(values), *map(str, values.values()))
+
+
+def _translated(
+    translate: Callable[..., str], message: tuple[Hashable, ...], names: tuple[str], *values: str
+) -> str:
+    return translate(*message, **dict(zip(names, values, strict=True)))
+
+
 @cache
-def _marks(language: Language) -> dict[int, str]:
+def _marks(language: Language | None) -> dict[int, str]:
+    if language is None:
+        return str.maketrans({".": DECIMAL_MARK, ",": THOUSANDS_MARK})
     from babel.numbers import get_decimal_symbol
 
     # A space parts thousands, as in Switzerland and Mexico 1.250 m is a metre and a quarter.

@@ -97,7 +97,7 @@ def test_a_stale_run_promises_nothing_and_a_made_up_one_says_so(get, tmp_path):
 
 
 def test_the_export_has_the_same_files(get, backend, tmp_path, monkeypatch):
-    monkeypatch.setattr("sondecast.web.soaring.export.EXPORTED_CHOICES", [])
+    monkeypatch.setattr("sondecast.web.soaring.export.CRAFTS", ["paraglider"])
     monkeypatch.setattr("sondecast.web.soaring.export.lesson_svg", lambda *_: b"<svg/>")
     monkeypatch.setattr("sondecast.web.export.static_files", dict)
     export_site(backend, tmp_path / "site")

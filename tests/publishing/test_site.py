@@ -11,7 +11,6 @@ from sondecast.jobs.job import Job, Settings
 from sondecast.publish.target import BucketTarget
 from sondecast.web import export, pages
 from sondecast.web.site import run_site
-from sondecast.web.soaring.documents import Choices
 from tests.builds.rig import GFS, HRRR, site
 from tests.publishing.support import Repository, files_under, publish, runner
 
@@ -20,11 +19,11 @@ CHART = "charts/ridge/gfs/2026-08-12.svg"
 
 @pytest.fixture(autouse=True)
 def _small_site(rig, monkeypatch):
-    """One launch in one choice of units, with no map outlines and no guide, is quick to send."""
+    """One launch in one craft, with no map outlines and no guide, is quick to send."""
     few = {name: it for name, it in pages.static_files().items() if name.startswith("shared/")}
     monkeypatch.setattr(export, "static_files", lambda: few)
     soaring = "sondecast.web.soaring.export"
-    monkeypatch.setattr(f"{soaring}.EXPORTED_CHOICES", [Choices()])
+    monkeypatch.setattr(f"{soaring}.CRAFTS", ["paraglider"])
     monkeypatch.setattr(f"{soaring}.exported_languages", lambda _: ["en"])
     monkeypatch.setattr(f"{soaring}.lesson_svg", lambda *_: b"<svg/>")
     rig.use_sites(site("ridge", 49.29, -117.18))

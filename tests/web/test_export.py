@@ -102,8 +102,12 @@ def test_exporting_again_drops_what_is_gone_and_keeps_the_clubs_files(
     site = shutil.copytree(exported / "clubs/alps", club.folder / "site")
     if is_first_release:
         (site / ".sondecast-site").write_text("`sondecast export-site` may replace this site.\n")
-        for path in [*site.rglob("*.hang-glider.*"), *site.rglob("*.sailplane.*")]:
-            path.unlink()  # It knew no crafts.
+        for path in [
+            *site.rglob("*.hang-glider.*"),
+            *site.rglob("*.sailplane.*"),
+            *site.rglob("*.bundle.*"),
+        ]:
+            path.unlink()  # It knew no crafts, and had no bundles.
         for folder in ("api/distances", "api/flights", "flights", "good-hours"):
             shutil.rmtree(site / folder)
             for path in site.glob(f"{folder}.*"):

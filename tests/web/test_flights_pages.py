@@ -77,14 +77,14 @@ def test_totals_of_a_few_days_are_neither_served_nor_exported(tmp_path, serve):
     assert exported["api/flights/skill.json"] == served.data
 
 
-def test_each_exported_language_has_its_own_metric_files(season, monkeypatch):
+def test_each_exported_language_has_its_own_files_in_both_units(season, monkeypatch):
     shout(monkeypatch)
     config = replace(season.config, web=replace(season.config.web, export_languages=("de",)))
     exported = dict(export_flights(Backend(config, str(season.folder / "data"))))
     assert {*exported} == {
         f"api/flights/{name}{variant}.json"
         for name in ("skill", "launches/hill")
-        for variant in ("", ".imperial", ".de")
+        for variant in ("", ".imperial", ".de", ".imperial.de")
     }
     assert b"ON 12 FLOWN DAYS" in exported["api/flights/launches/hill.de.json"]
     assert b"On 12 flown days" in exported["api/flights/launches/hill.json"]

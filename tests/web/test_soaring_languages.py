@@ -2,8 +2,10 @@
 
 import re
 
+import pytest
 import urllib3
 from msgspec import structs
+from playwright.sync_api import expect
 
 from sondecast.config import Web
 from sondecast.day.verdict import Verdict
@@ -46,24 +48,43 @@ def test_boards_are_warmed_in_each_language_in_use_from_one_verdict(club, monkey
     assert len(made) == 2 * for_english
 
 
-def test_an_export_has_another_language_in_metric_units_and_the_pages_find_it(
-    club, visit, monkeypatch
-):
+@pytest.fixture
+def bilingual(club, monkeypatch):
+    """The address of an export of one day in English and German."""
     monkeypatch.setattr(export, "lesson_svg", lambda *_: b"<svg/>")
     config = structs.replace(club.config, web=Web(export_days=1, export_languages=("de",)))
     with hosted_export(club.tree, club.folder / "host", config, NOW) as site:
-        for query, name in (("", f"{TODAY}.de"), ("&units=imperial", f"{TODAY}.imperial")):
-            tab = visit(f"{site}launch/?launch=hill&lang=de{query}", now=NOW)
-            tab.page.locator("#windgram svg").first.wait_for()
-            assert f"{site}api/launches/hill/{name}.json" in tab.requests
-            assert f"{site}charts/hill/gfs/{name}.svg" in tab.requests
-            feed = tab.page.locator(".subscriptions a[href$='.atom']").get_attribute("href")
-            assert decimal_marks(urllib3.request("GET", feed).data) == {","}
-    days = club.folder / "host/club/forecast/api/launches/hill"
-    german = {it.name.removeprefix(TODAY) for it in days.glob("*.de.*")}
-    assert german == {".de.json", ".hang-glider.de.json", ".sailplane.de.json"}
-    for path in days.glob(f"{TODAY}*.json"):
-        if ".imperial" not in path.name:
-            assert decimal_marks(path.read_bytes()) == {
-                "," if path.name.endswith(".de.json") else "."
-            }
+        yield site
+
+
+def test_an_exported_page_keeps_its_language_in_feet_and_utc(bilingual, visit):
+    """The lift goes to 2,400 m, first at 11:00, two hours ahead of UTC."""
+    for query, height, time in (
+        ("", "2\u00a0400\u00a0m", "11:00"),
+        ("&units=imperial&clock=utc", "7\u00a0870\u00a0ft", "09:00"),
+    ):
+        tab = visit(f"{bilingual}launch/?launch=hill&lang=de{query}", now=NOW)
+        chart, summary = tab.page.locator("#windgram svg").first, tab.page.locator("#summary")
+        expect(chart).to_have_attribute("lang", "de")
+        expect(chart.locator("[data-part=peak-label]")).to_have_text(height)
+        expect(chart.locator("[data-part=strip-rain]")).to_contain_text("Regen")
+        expect(summary).to_contain_text(re.compile(f"{height} um {time}"))
+        feed = tab.page.locator(".subscriptions a[href$='.atom']").get_attribute("href")
+        assert decimal_marks(urllib3.request("GET", feed).data) == {","}
+        tab.check()
+
+
+def test_an_export_offers_only_charts_that_it_has_and_says_when_one_is_english(bilingual, visit):
+    page = visit(
+        f"{bilingual}launch/?launch=hill&lang=de&units=imperial&craft=sailplane", now=NOW
+    ).page
+    box = page.locator("#embed")
+    box.evaluate("it => it.closest('details')?.setAttribute('open', '')")
+    for choice, name, is_english in (
+        ("today", "auto/today.imperial.sailplane.de.svg", False),
+        ("date", f"gfs/{TODAY}.imperial.svg", True),
+    ):
+        box.locator(f"label:has([data-key='embed:{choice}'])").click()
+        expect(box.locator("a.button")).to_have_attribute("href", f"{bilingual}charts/hill/{name}")
+        expect(box.get_by_text("Englisch")).to_be_visible(visible=is_english)
+        assert urllib3.request("GET", f"{bilingual}charts/hill/{name}").status == 200

@@ -78,7 +78,8 @@ def draw_ground(verdict: Verdict, sheet: Sheet, scale: HeightScale) -> None:
         label_y = scale.bottom + GROUND_BAND_PX / 2  # Clear of a launch line just below ground.
     words = tr("Model ground {height}", height=sheet.units.height.text(verdict.ground_m))
     room_px = _GROUND_LABEL_SHARE * (width - _LABEL_GAPS_PX)
-    half_width = min(marks.width_px(words), room_px) / 2
+    half_width = min(sheet.english_px(words), room_px) / 2
+    room_px = min(room_px, 2 * half_width + 4)
     sheet.cover(sheet.left + 6 + half_width, label_y, half_width + 4, GROUND_BAND_PX / 2)
     sheet.draw(
         "ground",
@@ -104,7 +105,7 @@ def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
     """Label the launch's line where there is room, or else on the ground."""
     y, colour = scale.y(launch_m), sheet.theme.launch
     words = tr("Launch {height}", height=sheet.units.height.text(launch_m))
-    inset = marks.width_px(words, bold=True) / 2 + 12
+    inset = sheet.english_px(words, bold=True) / 2 + 12
     places = [
         (x, y + shift)
         for shift in (-8, 8, 0)
@@ -117,6 +118,7 @@ def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
         room_px = (1 - _GROUND_LABEL_SHARE) * (sheet.right - sheet.left - _LABEL_GAPS_PX)
         y = scale.bottom + GROUND_BAND_PX / 2
         start = sheet.right - 2 * min(inset, room_px / 2 + 12) + 17
+        room_px = min(room_px, sheet.right - start - 3)
         tag = [
             marks.path(f"M{px(start - 10)} {px(y - 4)}l7 4-7 4z", fill=colour),
             marks.text(start, y, words, colour, bold=True, room_px=room_px),

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import reduce, wraps
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,11 +13,22 @@ from sondecast.contract.profile import Profile, Run
 from sondecast.day.forecast import RAIN_MM_HR, STORM_CAPE_JKG, credit_of, is_synthetic
 from sondecast.day.values import HazardKind, known, overdue_times
 from sondecast.day.verdict import RIDGE_BAND_M, Verdict
-from sondecast.day.wording import Words, compass, hhmm, sentences
+from sondecast.day.wording import Words, compass, hhmm, sentences, words_in
+from sondecast.drafts import either_clock, with_capital
 from sondecast.feeds import FEEDS
-from sondecast.language import clauses, date_text, labelled, marked, spoken, tr, trc, with_own_marks
+from sondecast.language import (
+    clauses,
+    date_text,
+    labelled,
+    later,
+    marked,
+    spoken,
+    tr,
+    trc,
+    with_own_marks,
+)
 from sondecast.sharing import Made, once
-from sondecast.text import capitalised, printable
+from sondecast.text import printable
 from sondecast.units import UNITS, Unit
 
 _LONGEST_NAME = 200
@@ -41,8 +51,7 @@ _HAZARDS: dict[FactKind, tuple[HazardKind, ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class HeadingFact:
+class HeadingFact(NamedTuple):
     """The day's worst of one thing that the top of lift ignores, in words."""
 
     kind: FactKind
@@ -59,6 +68,55 @@ class HeadingFact:
     @property
     def sentence(self) -> str:
         return labelled(self.title, f"{self.shown}{', ' if self.detail else ''}{self.detail}.")
+
+
+class Heading(NamedTuple):
+    """What a windgram says above its plot. Whatever does not apply is empty."""
+
+    name: str
+    dates: str
+    run: str
+    clock: str
+    stale: str
+    alert: str
+    headline: str
+    limits: str
+    synthetic: str
+    warnings: list[str]
+    facts: list[HeadingFact]
+
+    @property
+    def description(self) -> str:
+        """The same as sentences, for a reader who cannot see the chart."""
+        said = [self.synthetic, self.stale, self.alert and f"{self.alert}.", f"{self.headline}."]
+        said += [*(fact.sentence for fact in self.facts), self.limits, *self.warnings]
+        return " ".join(filter(None, [*said, f"{self.run}.", f"{self.clock}."]))
+
+    def worded(self, word: Callable[[str], str]) -> "Heading":
+        """Return a drafted heading, with ``word`` applied to each of its texts."""
+        facts = [
+            HeadingFact(kind, word(title), value and word(value), word(detail), is_hazard)
+            for kind, title, value, detail, is_hazard in self.facts
+        ]
+        return Heading._make([*map(word, self[:-2]), [*map(word, self.warnings)], facts])
+
+
+def drafted_heading(verdict: Verdict, in_utc: Verdict, options: ChartOptions) -> Heading:
+    """Return the heading for a draft. ``in_utc`` is the same verdict on that clock."""
+    words = words_in(options.units, with_minutes=True)
+    return Heading(
+        name=site_name(verdict.profile),
+        dates=either_clock(dates(verdict), dates(in_utc)),
+        run=model_run(verdict),
+        clock=either_clock(clock_name(verdict), clock_name(in_utc)),
+        stale=stale_mark(verdict, options) or "",
+        alert=alert(verdict, words),
+        headline=headline(verdict, words),
+        limits=judged_by(verdict, words),
+        synthetic=tr("SYNTHETIC WEATHER: made up, not a forecast.") * is_synthetic(verdict.profile),
+        warnings=warnings(verdict, words),
+        facts=day_facts(verdict, words),
+    )
 
 
 def _shared_in_language(
@@ -92,7 +150,7 @@ def clock_name(verdict: Verdict) -> str:
         return tr("Times in UTC")
     offsets = reduce(
         lambda before, after: tr("{before}, then {after}", before=before, after=after),
-        dict.fromkeys(map(_offset, verdict.clock)),
+        map(_offset, {it.utcoffset(): it for it in verdict.clock}.values()),
     )
     return tr("{zone} time ({offset})", zone=str(verdict.zone).replace("_", " "), offset=offsets)
 
@@ -242,7 +300,7 @@ def day_facts(verdict: Verdict, words: Words, /) -> list[HeadingFact]:
     kinds = {hazard.kind for hazard in verdict.hazards}
     found = _wind(verdict, words), _aloft(verdict, words), _rain(verdict, words)
     return [
-        replace(fact, is_hazard=not kinds.isdisjoint(_HAZARDS[fact.kind]))
+        fact._replace(is_hazard=not kinds.isdisjoint(_HAZARDS[fact.kind]))
         for fact in (*found, _storm_fuel(verdict))
     ]
 
@@ -250,7 +308,8 @@ def day_facts(verdict: Verdict, words: Words, /) -> list[HeadingFact]:
 @_shared_in_language
 def alert(verdict: Verdict, words: Words, /) -> str:
     """Name every hazard with its hours. Empty when there is none."""
-    return capitalised(clauses(map(words.hazard, verdict.hazards)))
+    hazards = clauses(map(words.hazard, verdict.hazards))
+    return hazards and later(with_capital, hazards)
 
 
 def _stale_at(verdict: Verdict, options: ChartOptions) -> datetime | None:
@@ -275,12 +334,12 @@ def _wind(verdict: Verdict, words: Words) -> HeadingFact:
     from_deg = known(verdict.wind_from_deg[step])
     gust = verdict.peak(verdict.gust_mps, verdict.daytime)
     more = (
-        tr("gusts to {speed}", speed=words.wind_unit.digits(gust.value))
+        tr("gusts to {speed}", speed=words.by_units(lambda it: it.wind_unit.digits(gust.value)))
         if gust
         else tr("at {time}", time=hhmm(verdict.at[step]))
     )
     detail = more if from_deg is None else f"{compass(from_deg)}, {more}"
-    return replace(fact, value=words.wind(verdict.wind_mps[step]), detail=detail)
+    return fact._replace(value=words.wind(verdict.wind_mps[step]), detail=detail)
 
 
 def _aloft(verdict: Verdict, words: Words) -> HeadingFact:
@@ -289,7 +348,7 @@ def _aloft(verdict: Verdict, words: Words) -> HeadingFact:
     if (step := verdict.peak_step(verdict.band_wind_mps, seen)) is None:
         return fact
     detail = f"{hhmm(verdict.at[step])}, {words.height(verdict.band_wind_height_m[step])}"
-    return replace(fact, value=words.wind(verdict.band_wind_mps[step]), detail=detail)
+    return fact._replace(value=words.wind(verdict.band_wind_mps[step]), detail=detail)
 
 
 def _rain(verdict: Verdict, words: Words) -> HeadingFact:
@@ -300,7 +359,7 @@ def _rain(verdict: Verdict, words: Words) -> HeadingFact:
     peak_mm_hr = float(np.nanmax(rates_mm_hr))
     if peak_mm_hr < TRACE_MM_HR:
         detail = tr("in the median") if verdict.members else ""
-        return replace(fact, value=trc("of rain", "none"), detail=detail)
+        return fact._replace(value=trc("of rain", "none"), detail=detail)
     wet = peak_mm_hr >= RAIN_MM_HR
     first = verdict.steps[int(np.argmax(rates_mm_hr >= (RAIN_MM_HR if wet else TRACE_MM_HR)))]
     start = first.at - first.before if verdict.rain_is_mean else first.at
@@ -311,7 +370,7 @@ def _rain(verdict: Verdict, words: Words) -> HeadingFact:
         else trc("of rain", "starts by {time}", time=time)
     )
     value = words.rain(peak_mm_hr) if wet else trc("of rain", "a trace")
-    return replace(fact, value=value, detail=detail)
+    return fact._replace(value=value, detail=detail)
 
 
 def _storm_fuel(verdict: Verdict) -> HeadingFact:
@@ -320,11 +379,11 @@ def _storm_fuel(verdict: Verdict) -> HeadingFact:
     if np.isnan(cape_jkg).all():
         return fact
     step = int(np.nanargmax(cape_jkg))
-    fact = replace(fact, value=_CAPE.text(cape_jkg[step]))
+    fact = fact._replace(value=_CAPE.text(cape_jkg[step]))
     if _CAPE.rounded(cape_jkg[step]) <= 0:
         return fact
     capped = verdict.series(lambda hour: hour.surface.cin_jkg)[step] <= CAPPING_CIN_JKG
     time = hhmm(verdict.clock[step])
     if capped:
-        return replace(fact, detail=trc("CAPE under an inversion", "{time}, capped", time=time))
-    return replace(fact, detail=tr("at {time}", time=time))
+        return fact._replace(detail=trc("CAPE under an inversion", "{time}, capped", time=time))
+    return fact._replace(detail=tr("at {time}", time=time))

@@ -11,6 +11,7 @@ from sondecast.chart.marks import Pen, px
 from sondecast.chart.sheet import HeightScale, Sheet
 from sondecast.columns import Floats
 from sondecast.day.forecast import DayForecast, Heights
+from sondecast.day.wording import Words
 from sondecast.language import marked
 
 _BAND_OPACITY = 0.2
@@ -90,7 +91,7 @@ class Lines:
         ]
         if y - 24 < inside[0]:
             places.append((x, y + 14))
-        words = sheet.words.height(top_m)
+        words = Words(sheet.options.units).height(top_m)
         if self._forecast.lift_is_lower_bound[step]:
             words += "+"
         sheet.draw("peak-label", sheet.label(words, sheet.theme.lift, np.array(places), bold=True))

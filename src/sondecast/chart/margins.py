@@ -4,12 +4,10 @@ from functools import partial
 
 import svg
 
-from sondecast.chart import captions, marks, wind
-from sondecast.chart.captions import HeadingFact
+from sondecast.chart import marks, wind
+from sondecast.chart.captions import Heading, HeadingFact
 from sondecast.chart.marks import BODY_PX, SMALL_PX
 from sondecast.chart.sheet import MARGIN_PX, LegendKeys, Sheet
-from sondecast.day.forecast import is_synthetic
-from sondecast.day.verdict import Verdict
 from sondecast.language import tr, trc
 
 _TITLE_PX, _LONG_TITLE_PX = 22, 16
@@ -25,49 +23,34 @@ _SAMPLE_PX, _LEGEND_ROW_PX = 29, 18
 _WIDEST_SCALE_PX = 460
 
 
-def draw_heading(verdict: Verdict, sheet: Sheet) -> str:
-    """Draw the title, the run, the hazards, the headline, the key facts and any warnings.
-
-    Return the same as sentences, for a reader who cannot see the chart.
-    """
-    theme = sheet.theme
-    _draw_title(sheet, captions.site_name(verdict.profile), captions.dates(verdict))
-    run, clock = captions.model_run(verdict), captions.clock_name(verdict)
-    together = f"{run} · {clock}"
-    for words in [together] if marks.width_px(together) <= sheet.room_px else [run, clock]:
+def draw_heading(sheet: Sheet, heading: Heading, *, has_lift: bool) -> None:
+    """Draw the title, the run, the hazards, the headline, the key facts and any warnings."""
+    theme, alert = sheet.theme, heading.alert
+    _draw_title(sheet, heading.name, heading.dates)
+    together, apart = f"{heading.run} · {heading.clock}", [heading.run, heading.clock]
+    for words in [together] if marks.width_px(together) <= sheet.room_px else apart:
         sheet.draw("source", paragraph(sheet, words, theme.muted))
     sheet.advance(4)
-    if stale := captions.stale_mark(verdict, sheet.options):
-        _draw_notice(sheet, "stale", stale, bold=True, is_grave=True)
+    if heading.stale:
+        _draw_notice(sheet, "stale", heading.stale, bold=True, is_grave=True)
         sheet.advance(4)
-    if alert := captions.alert(verdict, sheet.words):
+    if alert:
         sheet.draw("alert", paragraph(sheet, alert, theme.strong, BODY_PX, bold=True))
     # On a rough day the height of the lift is not what matters most.
-    step = verdict.best_step
-    has_lift = step is not None and not verdict.cloud_is_on_the_ground[step]
     colour = theme.lift if has_lift and not alert else theme.ink
-    headline = captions.headline(verdict, sheet.words)
-    sheet.draw("headline", paragraph(sheet, headline, colour, BODY_PX, bold=not alert))
-    facts = captions.day_facts(verdict, sheet.words)
-    limits = captions.judged_by(verdict, sheet.words)
-    _draw_tiles(sheet, facts)
+    sheet.draw("headline", paragraph(sheet, heading.headline, colour, BODY_PX, bold=not alert))
+    _draw_tiles(sheet, heading.facts)
     sheet.advance(3)
-    sheet.draw("limits", paragraph(sheet, limits, theme.muted))
-    synthetic = ""
-    if is_synthetic(verdict.profile):
-        synthetic = tr("SYNTHETIC WEATHER: made up, not a forecast.")
-        _draw_notice(sheet, "synthetic", synthetic, bold=True)
-    for warning in (warnings := captions.warnings(verdict, sheet.words)):
+    sheet.draw("limits", paragraph(sheet, heading.limits, theme.muted))
+    if heading.synthetic:
+        _draw_notice(sheet, "synthetic", heading.synthetic, bold=True)
+    for warning in heading.warnings:
         _draw_notice(sheet, "warning", warning)
     sheet.advance(5)
-    said = [synthetic, stale, alert and f"{alert}.", f"{headline}."]
-    said += [*(fact.sentence for fact in facts), limits, *warnings, f"{run}.", f"{clock}."]
-    return " ".join(filter(None, said))
 
 
-def draw_notes(verdict: Verdict, sheet: Sheet, other_models: list[str]) -> None:
-    """Draw the footnotes. ``other_models`` are those whose real data are also on the chart."""
-    for note in captions.notes(verdict, sheet.options, other_models):
+def draw_notes(sheet: Sheet, *, notes: list[str]) -> None:
+    for note in notes:
         sheet.draw("note", paragraph(sheet, note, sheet.theme.muted))
 
 

@@ -14,7 +14,8 @@ from typing import Literal
 
 import svg
 
-from sondecast.language import ENGLISH, spoken
+from sondecast.drafts import has_words
+from sondecast.language import DECIMAL_MARK, ENGLISH, THOUSANDS_MARK, later, spoken
 
 FONT_FAMILY = "Helvetica,Arial,Roboto,'Liberation Sans',sans-serif"
 SMALL_PX, BODY_PX = 12, 14
@@ -22,7 +23,7 @@ SMALL_PX, BODY_PX = 12, 14
 _EM_WIDTHS = {
     letter: width
     for width, letters in {
-        0.28: " \u00a0\u202f.,:;'!|/ijlftI·",
+        0.28: " \u00a0\u202f.,:;'!|/ijlftI·" + DECIMAL_MARK + THOUSANDS_MARK,
         0.35: '()[]-r"„“”¡',
         0.40: "°²³*ºª",
         0.50: "cksvxyzJ",
@@ -174,7 +175,8 @@ def text(
 
     Text that is wider than ``room_px`` is set a little smaller, and then narrower.
     """
-    return _text(float(x), float(middle_y), words, colour, anchor, size_px, bold, room_px)
+    values = float(x), float(middle_y), words, colour, anchor, size_px, bold, room_px
+    return Markup(later(_text, *values) if has_words(words) else _text(*values))
 
 
 # Most of a chart's words stand in the same place in its other variants.
@@ -188,7 +190,7 @@ def _text(
     size_px: float,
     bold: bool,
     room_px: float | None,
-) -> svg.Element:
+) -> str:
     narrowed = ""
     if room_px and (share := room_px / width_px(words or " ", size_px, bold=bold)) < 1:
         size_px = px(size_px * max(share, _LEAST_SHRUNK) - 0.05)
@@ -196,7 +198,7 @@ def _text(
             narrowed = f' textLength="{px(room_px)}" lengthAdjust="spacingAndGlyphs"'
     style = _text_style(colour, anchor, size_px, bold) + narrowed
     start = f'<text{style} x="{px(x)}" y="{px(middle_y + 0.35 * size_px)}"'
-    return Markup(f"{start}>{svg.escape(words)}</text>" if words else f"{start}/>")
+    return f"{start}>{svg.escape(words)}</text>" if words else f"{start}/>"
 
 
 def group(
@@ -224,7 +226,11 @@ def language_attributes() -> dict[str, str]:
 def document_text(document: svg.SVG) -> str:
     """Return the document as ASCII, which reads the same whatever encoding a page declares."""
     document.extra = {**(document.extra or {}), **language_attributes()}
-    return f"{document}\n".encode("ascii", "xmlcharrefreplace").decode("ascii")
+    return in_ascii(f"{document}\n")
+
+
+def in_ascii(markup: str) -> str:
+    return markup.encode("ascii", "xmlcharrefreplace").decode("ascii")
 
 
 @lru_cache(maxsize=4096)

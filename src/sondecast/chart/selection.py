@@ -119,10 +119,10 @@ def judge(profile: Profile, options: ChartOptions) -> Verdict:
     """Return the verdict on the chosen day: its daytime if it has one, else all its steps."""
     asked, key = options.time_zone, (_judged, options.scene, options.pilot)
     judged = once(profile, key, lambda: _judged(profile, options))
-    return _on_clock(judged, clock.time_zone(asked)) if asked else judged
+    return on_clock(judged, clock.time_zone(asked)) if asked else judged
 
 
-_on_clock = shared(Verdict.on_clock)
+on_clock = shared(Verdict.on_clock)
 
 
 def _judged(profile: Profile, options: ChartOptions) -> Verdict:

@@ -2,9 +2,8 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from copy import copy
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import svg
@@ -15,7 +14,7 @@ from sondecast.chart.selection import ChartOptions
 from sondecast.chart.theme import RECOLOURABLE, THEMES
 from sondecast.columns import Floats
 from sondecast.day.forecast import DayForecast
-from sondecast.day.wording import words_in
+from sondecast.drafts import shared_draft
 from sondecast.language import spoken
 from sondecast.sharing import Made, once
 from sondecast.units import UNITS
@@ -48,6 +47,14 @@ class HeightScale:
         return self.bottom - (height_m - self.lowest_m) * per_m
 
 
+class Rows(NamedTuple):
+    """A block of a chart, drawn from y = 0 down."""
+
+    markup: str
+    height_px: float
+    keys: LegendKeys = {}  # noqa: RUF012
+
+
 class Sheet:
     """A page that is filled from the top down, in pixels. ``cursor`` is the next free row."""
 
@@ -55,7 +62,6 @@ class Sheet:
         may_be_recoloured = options.with_geometry and options.theme == "light"
         self.theme = RECOLOURABLE if may_be_recoloured else THEMES[options.theme]
         self.options, self.units = options, UNITS[options.units]
-        self.words = words_in(options.units, with_minutes=True)
         self.width = options.width_px
         self.room_px = self.width - 2 * MARGIN_PX
         self.left, self.right = _LEFT_GUTTER_PX, self.width - _RIGHT_GUTTER_PX
@@ -64,13 +70,15 @@ class Sheet:
         self.cell_left: Floats = np.interp(forecast.starts_s, span_s, span_px)
         self.cell_right: Floats = np.interp(forecast.ends_s, span_s, span_px)
         self.column_px = float((self.cell_right - self.cell_left).min())
-        layout = options.width_px, options.theme, options.with_geometry, options.flights
-        self._variants = once(forecast.profile, (Sheet, options.scene, layout), object)
+        self._layout = options.width_px, options.theme, options.with_geometry
+        key = Sheet, options.scene, self._layout, options.flights
+        self._variants = once(forecast.profile, key, object)
         """Stands for all the charts that differ from this in units, clock, craft or language."""
-        self._clear(MARGIN_PX)
+        self.draft = shared_draft()
+        self._clear()
 
-    def _clear(self, cursor: float) -> None:
-        self.cursor = cursor
+    def _clear(self) -> None:
+        self.cursor: float = 0
         self.elements: list[svg.Element] = []
         self.keys: LegendKeys = {}
         self._taken = array("d")
@@ -81,7 +89,7 @@ class Sheet:
         """Return what ``make`` gives, which the chart's variants share if their keys are equal.
 
         A key must hold all that the result owes to the units, the clock and the craft. All
-        languages share the result, so it may hold no words, and no numbers with marks.
+        languages share the result, so its words and numbers must be those of a draft.
         """
         return once(self._variants, key, make)
 
@@ -94,22 +102,34 @@ class Sheet:
         self._covered += layer._covered
         return result
 
-    def add_rows(self, key: Hashable, draw: Callable[["Sheet"], Made]) -> Made:
-        """Draw ``once`` from the top of a blank sheet, and move its rows to the cursor.
+    def rows(self, key: Hashable, draw: Callable[["Sheet"], Made]) -> tuple[Rows, Made]:
+        """Draw ``once`` from the top of a blank sheet, and return that with ``draw``'s result."""
+        return self.once(key, lambda: self.rows_apart(draw))
 
-        Rows may hold words, as each language has its own.
+    def common_rows(self, key: Hashable, draw: Callable[["Sheet"], None]) -> Rows:
+        """Return rows that owe nothing to the forecast, laid out for the language spoken.
+
+        They are drawn ``once`` for all charts with this key and these units.
         """
-        rows, result = self.once((key, spoken()), lambda: self._apart(draw))
-        if rows.elements:
-            self.elements.append(marks.moved(0, self.cursor, rows.elements))
-        self.keys |= rows.keys
-        self.advance(rows.cursor)
-        return result
+        key = key, self._layout, self.options.units, spoken()
+        return once(Sheet, key, lambda: self.rows_apart(draw))[0]
+
+    def rows_apart(self, draw: Callable[["Sheet"], Made]) -> tuple[Rows, Made]:
+        """Draw from the top of a blank sheet, and return that with ``draw``'s result."""
+        blank, result = self._apart(draw)
+        return Rows(
+            "".join([it.as_str() for it in blank.elements]), blank.cursor, blank.keys
+        ), result
 
     def _apart(self, draw: Callable[["Sheet"], Made]) -> tuple["Sheet", Made]:
-        blank = copy(self)
-        blank._clear(0)
+        blank = object.__new__(Sheet)  # `copy` takes several times as long.
+        vars(blank).update(vars(self))
+        blank._clear()
         return blank, draw(blank)
+
+    def english_px(self, words: str, *, bold: bool = False) -> float:
+        """Return the width of a draft's words in English. Translations are fitted to it."""
+        return marks.width_px(self.draft.in_english(words), bold=bold)
 
     def advance(self, height_px: float) -> float:
         """Claim a row, and return its middle."""
@@ -196,7 +216,7 @@ class Sheet:
         self, words: str, colour: str, places: Floats, *, optional: bool = False, bold: bool = False
     ) -> list[svg.Element]:
         """Return a label at the best of ``places``. An optional one is dropped if it hides much."""
-        half_width, half_height = marks.width_px(words, bold=bold) / 2 + 2, _LABEL_HEIGHT_PX / 2
+        half_width, half_height = self.english_px(words, bold=bold) / 2 + 2, _LABEL_HEIGHT_PX / 2
         x, y, hiding = self.find_room(places[None], np.array([half_width]), half_height)[0].tolist()
         if optional and hiding > _MOST_HIDDEN:
             return []
@@ -204,7 +224,7 @@ class Sheet:
         corner, size = (x - half_width, y - half_height), (2 * half_width, 2 * half_height)
         return [
             marks.box(*corner, *size, self.theme.paper, opacity=0.85, radius=3),
-            marks.text(x, y, words, colour, anchor="middle", bold=bold),
+            marks.text(x, y, words, colour, anchor="middle", bold=bold, room_px=size[0] - 2),
         ]
 
 

@@ -12,7 +12,7 @@ from sondecast.chart.sheet import Sheet
 from sondecast.columns import Floats
 from sondecast.day.values import HazardKind
 from sondecast.day.verdict import Verdict
-from sondecast.language import marked, trc, with_own_marks
+from sondecast.language import DECIMAL_MARK, marked, trc, with_own_marks
 from sondecast.units import Unit
 
 _LEAST_ALOFT_M = 50
@@ -162,10 +162,11 @@ def draw_strip(sheet: Sheet, strip: Strip, kind: str = "strip") -> None:
         (strip.write(value) if strip.write else "") if math.isfinite(value) else _ABSENT
         for value in strip.values.tolist()
     ]
-    x = _middles(sheet, words)
+    widths_px = [*map(sheet.english_px, words)]
+    x = _middles(sheet, widths_px)
     numbers = []
-    for step in _steps_with_room(sheet, strip, words, x):
-        quiet = step in strip.dimmed or not words[step].strip("0.," + _ABSENT)
+    for step in _steps_with_room(sheet, strip, widths_px, x):
+        quiet = step in strip.dimmed or not words[step].strip("0.," + DECIMAL_MARK + _ABSENT)
         colour, bold = theme.muted if quiet else None, strip.bold and not quiet
         if step in strip.reversed_out:
             colour, bold = theme.paper, True
@@ -234,20 +235,22 @@ def _cape(verdict: Verdict, sheet: Sheet) -> Strip:
     )
 
 
-def _middles(sheet: Sheet, words: list[str]) -> list[float]:
+def _middles(sheet: Sheet, widths_px: list[float]) -> list[float]:
     """Return each number's middle, moved in from the row's label or unit if it would touch them."""
-    halves_px = [marks.width_px(word) / 2 for word in words]
+    halves_px = [it / 2 for it in widths_px]
     steps = zip(sheet.step_x.tolist(), halves_px, strict=True)
     return [min(max(x, sheet.left + half_px), sheet.right - half_px) for x, half_px in steps]
 
 
-def _steps_with_room(sheet: Sheet, strip: Strip, words: list[str], x: list[float]) -> list[int]:
+def _steps_with_room(
+    sheet: Sheet, strip: Strip, widths_px: list[float], x: list[float]
+) -> list[int]:
     # Digits are no wider in bold.
-    width_px = max(map(marks.width_px, words))
-    order = np.argsort(-strip.values, kind="stable") if strip.peaks_first else range(len(words))
+    width_px = max(widths_px)
+    order = np.argsort(-strip.values, kind="stable") if strip.peaks_first else range(len(x))
     kept: list[int] = []
     for step in map(int, order):
-        if not (words[step] and (strip.peaks_first or abs(x[step] - sheet.step_x[step]) < 1)):
+        if not (widths_px[step] and (strip.peaks_first or abs(x[step] - sheet.step_x[step]) < 1)):
             continue
         if all(abs(x[step] - x[other]) >= width_px + strip.gap_px for other in kept):
             kept.append(step)

@@ -1,15 +1,26 @@
 """Write numbers, times, limits and hazards as a pilot says them, in the language spoken."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 
 from sondecast.day.launch import FlyingLimits, Whose
 from sondecast.day.values import Hazard, HazardKind, Span
-from sondecast.language import Language, clauses, listed, marked, spoken, tr, trc, trn
-from sondecast.text import capitalised
+from sondecast.drafts import either_clock, either_units, with_capital
+from sondecast.language import (
+    Language,
+    clauses,
+    is_drafting,
+    later,
+    listed,
+    marked,
+    spoken,
+    tr,
+    trc,
+    trn,
+)
 from sondecast.units import UNITS, Unit, UnitSystem
 
 HAZARD_NAMES: dict[HazardKind, str] = {
@@ -44,6 +55,10 @@ class Words:
         self.rain, self.known_height = units.rain.text, units.height.text
         self.distance, self.flight_unit = units.distance.text, replace(units.distance, decimals=0)
 
+    def by_units(self, write: Callable[["Words"], str]) -> str:
+        """Return what ``write`` gives with these words. It is for text that looks at a ``Unit``."""
+        return write(self)
+
     def wind_from(self, speed_mps: float, from_deg: float | None) -> str:
         """Write a wind, such as "20 km/h from NW", or its speed alone if it has no direction."""
         speed = self.wind(speed_mps)
@@ -73,16 +88,45 @@ class Words:
 
     def limits(self, limits: FlyingLimits) -> str:
         """Write the limits, such as "a paraglider’s limits: 25 km/h at launch, …"."""
-        return _limits_text(limits, self.wind_unit, spoken())
+        return self.by_units(lambda words: later(_limits_text, limits, words.wind_unit))
 
     def judged_by(self, limits: FlyingLimits) -> str:
         """Write the limits as a sentence, without its full stop."""
         return tr("Judged by {whose_limits}", whose_limits=self.limits(limits))
 
 
+class _InEitherUnits(Words):
+    """Writes each quantity in both systems, for a draft."""
+
+    def __init__(self, *, with_minutes: bool) -> None:
+        self._with_minutes = with_minutes
+        self._both = metric, imperial = [Words(it, with_minutes=with_minutes) for it in UNITS]
+        for quantity in ("height", "wind", "climb", "rain", "known_height", "distance"):
+            setattr(
+                self, quantity, _in_either(getattr(metric, quantity), getattr(imperial, quantity))
+            )
+
+    def by_units(self, write: Callable[[Words], str]) -> str:
+        return either_units(*map(write, self._both))
+
+
+def _in_either(
+    metric: Callable[[float], str], imperial: Callable[[float], str]
+) -> Callable[[float], str]:
+    return lru_cache(maxsize=512)(lambda value: either_units(metric(value), imperial(value)))
+
+
 def words_in(system: UnitSystem, *, with_minutes: bool = False) -> Words:
-    """Return one object for each choice and language, so that it can key what it has written."""
-    return _words(system, with_minutes, spoken())
+    """Return one object for each choice and language, so that it can key what it has written.
+
+    A draft gets both systems, whichever it asks for.
+    """
+    return (
+        _IN_EITHER_UNITS[with_minutes] if is_drafting() else _words(system, with_minutes, spoken())
+    )
+
+
+_IN_EITHER_UNITS = {it: _InEitherUnits(with_minutes=it) for it in (False, True)}
 
 
 @cache
@@ -90,8 +134,12 @@ def _words(system: UnitSystem, with_minutes: bool, _: Language) -> Words:
     return Words(system, with_minutes=with_minutes)
 
 
+def _limits_text(limits: FlyingLimits, unit: Unit) -> str:
+    return _limits_text_in(limits, unit, spoken())
+
+
 @lru_cache(maxsize=256)
-def _limits_text(limits: FlyingLimits, unit: Unit, _: Language) -> str:
+def _limits_text_in(limits: FlyingLimits, unit: Unit, _: Language) -> str:
     by_owner = defaultdict(list)
     for limit, speed in (
         (limits.wind, tr("{speed} at launch", speed=unit.text(limits.wind.mps))),
@@ -123,11 +171,22 @@ def whose_limits(limits: FlyingLimits) -> str:
 
 def compass(from_deg: float) -> str:
     """Return the nearest of the 16 compass points."""
+    return later(_compass_point, round(from_deg / 22.5) % 16)
+
+
+def _compass_point(index: int) -> str:
     points = trc("compass points", "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW")
-    return points.split()[round(from_deg / 22.5) % 16]
+    return points.split()[index]
 
 
 def hhmm(instant: datetime) -> str:
+    """Write a time on its own clock. A draft gets it in UTC too."""
+    if is_drafting():
+        return either_clock(_hhmm(instant), _hhmm(instant.astimezone(UTC)))
+    return _hhmm(instant)
+
+
+def _hhmm(instant: datetime) -> str:
     return f"{_TWO_DIGITS[instant.hour]}:{_TWO_DIGITS[instant.minute]}"
 
 
@@ -150,7 +209,11 @@ def during(spans: Iterable[Span]) -> str:
 
 def sentences(*parts: str) -> str:
     """Join the parts that are not empty, each with a capital and a full stop."""
-    return " ".join([f"{capitalised(part)}." for part in parts if part])
+    return later(_sentences, *parts)
+
+
+def _sentences(*parts: str) -> str:
+    return " ".join([f"{with_capital(part)}." for part in parts if part])
 
 
 def _owner(limits: FlyingLimits, whose: Whose) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, datetime, time, timedelta
+from itertools import product
 from typing import Annotated
 
 from fastapi import Depends, Query, Response
@@ -14,16 +15,17 @@ from sondecast.flights.flight import BAROGRAM_STEP
 from sondecast.flights.scores import Skill
 from sondecast.flights.store import FlightStore
 from sondecast.flights.wording import SkillReport, clear_biases, report_of
-from sondecast.language import ENGLISH, Language, marked, speaking, tr
+from sondecast.language import marked, speaking, tr
 from sondecast.sites import Site
 from sondecast.sql import DatabaseError
 from sondecast.text import printable
-from sondecast.units import UnitSystem
+from sondecast.units import UNITS, UnitSystem
 from sondecast.web.access import HasKey, require_key
 from sondecast.web.backend import Backend, ExportedFiles, Page, Section, Served
 from sondecast.web.concurrency import concurrency_limit
 from sondecast.web.pages import exported_languages
 from sondecast.web.responses import JSON, SVG, Cached, Router, as_json, refusal
+from sondecast.web.soaring.documents import Choices
 from sondecast.web.soaring.launch import USUAL_WIDTH_PX
 from sondecast.web.soaring.routes import Chosen, Day, Model, RunTime, Slug, Width, day_at
 from sondecast.web.soaring.snapshot import Snapshot, current_snapshot
@@ -106,10 +108,8 @@ def windgram(
 def export_flights(backend: Backend) -> ExportedFiles:
     """Yield the totals, and nothing of any flight."""
     skill, snapshot = _skill(backend), current_snapshot(backend)
-    variants: list[tuple[str, UnitSystem, Language]] = [(".imperial", "imperial", ENGLISH)]
-    for language in exported_languages(backend.config.web):
-        variants.append((f".{language}" * (language != ENGLISH), "metric", language))
-    for suffix, units, language in variants:
+    for language, units in product(exported_languages(backend.config.web), UNITS):
+        suffix = Choices(units, language=language).file_suffix(Choices.craft)
         with speaking(language):
             files = {f"skill{suffix}": encode(_totals(skill, snapshot, units))}
             for slug in snapshot.names:

@@ -8,7 +8,7 @@ from sondecast.contract.profile import Cell, Hour, SmokeSemantics, Value
 from sondecast.day.forecast import is_synthetic
 from sondecast.day.numbers import Percentile, member_count
 from sondecast.day.values import Peak
-from sondecast.day.wording import during, hhmm, sentences
+from sondecast.day.wording import Words, during, hhmm, sentences
 from sondecast.language import listed, marked, tr, trn, with_own_marks
 from sondecast.soaring.findings.situation import Finding, Situation
 from sondecast.sphere import is_same_place
@@ -114,7 +114,12 @@ def model_cell(day: Situation) -> ModelCell | None:
     if (cell := day.profile.site.cell) is None:
         return None
     height = day.words.height
-    nearest = height(cell.nearest_elevation_m)
+
+    def why_not_nearest(words: Words) -> str:
+        if (nearest := words.height(cell.nearest_elevation_m)) == words.height(day.ground_m):
+            return tr("The nearest is at much the same height")
+        return tr("The nearest, at {height}, is further from the launch’s height", height=nearest)
+
     if cell.choice == "land":
         why = tr("The nearest is water")
     elif cell.choice == "nearest":
@@ -123,10 +128,8 @@ def model_cell(day: Situation) -> ModelCell | None:
             if day.is_water
             else tr("It is the nearest one")
         )
-    elif nearest == height(day.ground_m):
-        why = tr("The nearest is at much the same height")
     else:
-        why = tr("The nearest, at {height}, is further from the launch’s height", height=nearest)
+        why = day.words.by_units(why_not_nearest)
     which = tr(
         "The forecast is for the model’s cell at {position}, {distance} away, "
         "whose ground is at {height}",

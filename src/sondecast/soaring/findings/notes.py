@@ -56,9 +56,8 @@ def remarks(report: DayFindings, words: Words, now: datetime | None) -> Iterator
         yield _why_quiet(quiet) if is_sure else tr("no thermals in the hours covered")
     far = report.first(found.CrossCountry)
     if far and far.downwind_km > max(_LEAST_FLIGHT_KM, _ONE_WAY_RATIO * far.return_km):
-        yield tr(
-            "XC is downwind: about {distance}", distance=words.flight_unit.text(far.downwind_km)
-        )
+        distance = words.by_units(lambda it: it.flight_unit.text(far.downwind_km))
+        yield tr("XC is downwind: about {distance}", distance=distance)
     if (crossing := report.first(found.PercentileCrossing)) is not None:
         if crossing.median_has_window:
             yield tr("some members have no thermals")

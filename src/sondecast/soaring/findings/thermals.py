@@ -8,9 +8,9 @@ from msgspec import structs
 
 from sondecast.columns import Floats
 from sondecast.config import CraftName
-from sondecast.day.values import HazardKind, Peak, Span, known
+from sondecast.day.values import Distance, HazardKind, Peak, Span, known
 from sondecast.day.verdict import GAIN_FLOOR_M, THERMAL_FLOOR_MPS
-from sondecast.day.wording import during, hhmm, sentences
+from sondecast.day.wording import Words, during, hhmm, sentences
 from sondecast.language import listed, tr, trc, trn, with_own_marks
 from sondecast.soaring.findings.situation import NEAR_PEAK, Finding, Situation
 from sondecast.soaring.findings.wind import hazard_noun
@@ -214,7 +214,15 @@ def cross_country(day: Situation) -> CrossCountry | None:
     if not day.windows:
         return None
     far = day.once(CrossCountry, lambda: day.distance)
-    unit, craft = day.words.flight_unit, _a_craft(day.limits.craft)
+    said = day.words.by_units(lambda words: _flight(day, far, words))
+    return CrossCountry(
+        **structs.asdict(far),
+        reason=sentences(said, tr("The run covers only part of the day") * (not day.is_whole)),
+    )
+
+
+def _flight(day: Situation, far: Distance, words: Words) -> str:
+    unit, craft = words.flight_unit, _a_craft(day.limits.craft)
     flight = {"a_craft": craft, "downwind": unit.text(far.downwind_km)}
     if not (day.in_window & ~day.is_spoiled).any():
         said = tr("No distance: hours with a hazard count nothing")
@@ -242,10 +250,7 @@ def cross_country(day: Situation) -> CrossCountry | None:
             round(far.hours, 2),
             **flight,
         )
-    return CrossCountry(
-        **structs.asdict(far),
-        reason=sentences(said, tr("The run covers only part of the day") * (not day.is_whole)),
-    )
+    return said
 
 
 def _a_craft(craft: CraftName) -> str:

@@ -160,7 +160,9 @@ def _judge_boards(snapshot: Snapshot, day: date, wanted: list[Choices], now: dat
             forecasts = snapshot.skim(slug)
             with sharing() if len(wanted) > 1 else nullcontext():
                 for choices, its in lines.items():
-                    its.append(board_line(snapshot, slug, forecasts, day, choices, now, brief=True))
+                    with speaking(choices.language):
+                        line = board_line(snapshot, slug, forecasts, day, choices, now, brief=True)
+                    its.append(line)
         for other in wanted[1:]:
             key = day, other, clock_hour(now)
             snapshot.boards.get(key, partial(joined, snapshot, day, other, lines.pop(other)))
@@ -179,11 +181,11 @@ def board_line(
     *,
     brief: bool,
 ) -> BoardLine:
-    """Judge a launch. ``brief`` saves work, unless every model's findings are made anyway."""
-    with speaking(choices.language):
-        row = snapshot.judged(
-            forecasts, lambda it: _row(snapshot, slug, it, day, choices, now, brief)
-        )
+    """Judge a launch, in the language spoken.
+
+    ``brief`` saves work, unless every model's findings are made anyway.
+    """
+    row = snapshot.judged(forecasts, lambda it: _row(snapshot, slug, it, day, choices, now, brief))
     return BoardLine(msgspec.json.encode(row), bool(forecasts and forecasts.is_synthetic))
 
 

@@ -6,8 +6,7 @@ Numbers are SI, heights are above sea level, and null is absent.
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
-from itertools import product
-from typing import Literal, get_args
+from typing import Literal
 
 from sondecast.chart import ChartOptions
 from sondecast.config import CraftName
@@ -63,13 +62,6 @@ class Choices:
         suffix = ".imperial" * (self.units == "imperial") + ".utc" * (self.clock == "utc")
         suffix += f".{self.craft}" * (self.craft != usual_craft)
         return suffix + f".{self.language}" * (self.language != ENGLISH)
-
-
-EXPORTED_CHOICES = [
-    Choices(units, clock, craft=craft, language=ENGLISH)
-    for units, clock, craft in product(*map(get_args, (UnitSystem, Clock, CraftName)))
-]
-"""Those of an export's English. Other languages have only metric units and the local clock."""
 
 
 class LaunchDetails(JsonStruct, frozen=True, kw_only=True):

@@ -1,41 +1,64 @@
-"""The soaring pages' part of the static export: a file for each answer that they may ask for."""
+"""The soaring pages' part of the static export.
 
+A day is written as a draft for each craft. Pages put it into their language, units and clock from
+bundles of those drafts. Whole files are for other people's pages and programs.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
+from functools import lru_cache, partial
 from itertools import product
+from typing import get_args
 
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from sondecast.alerts.good_hours import GoodHours
 from sondecast.chart.windgram import render_placard
-from sondecast.clock import DAYS_AHEAD
+from sondecast.clock import DAYS_AHEAD, utc_text
+from sondecast.config import CraftName
 from sondecast.day.launch import CRAFTS
+from sondecast.drafts import CUT, Piece, chosen, either_clock, shared_draft, wording_of
 from sondecast.language import ENGLISH, Language, speaking, spoken, tr
 from sondecast.sharing import sharing
 from sondecast.soaring.findings.launch import DayDistance, farthest
+from sondecast.units import UNITS
 from sondecast.web.backend import Backend, ExportedFiles
 from sondecast.web.pages import exported_languages
 from sondecast.web.soaring import board
-from sondecast.web.soaring.documents import EXPORTED_CHOICES, LEAD_MODEL, Choices, Distances
+from sondecast.web.soaring.documents import LEAD_MODEL, Choices, Clock, Distances, LaunchDetails
 from sondecast.web.soaring.good_hours import coming_hours, feed_and_calendar
 from sondecast.web.soaring.launch import DayAtLaunch, launch_index
 from sondecast.web.soaring.routes import guide, lesson_svg
-from sondecast.web.soaring.snapshot import Snapshot, current_snapshot, source_stamps
+from sondecast.web.soaring.snapshot import (
+    LaunchForecasts,
+    Snapshot,
+    current_snapshot,
+    source_stamps,
+)
 
 # One layout serves every screen, so it is a phone's.
 _WIDTH_PX = 400
+_LOCAL_INSTANT = re.compile(r'"(2\d{3}-\d\d-\d\dT[\d:]{8}[+-][\d:]{5})"')
+# What the crafts share begins or ends at these.
+_DOCUMENT_JOINTS = (',"levels"', '{"at"')
+_CHART_JOINTS = ('<g transform="translate(0 ', '<g data-part="wind', '<g data-part="lift')
+
+_Row = tuple[list[Piece], bool]
+"""A launch's line on the board, and whether its weather is made up."""
 
 
 def export_soaring(backend: Backend) -> ExportedFiles:
-    """Yield the path and content of every answer that the soaring pages may ask for."""
+    """Yield the path and content of all that the soaring pages may ask for."""
     now, count = backend.now(), backend.config.web.export_days
     snapshot = current_snapshot(backend)
     index = board.board_index(snapshot, now)
     today = board.local_time(index, now).date()
     days = [day for day in index.days if day >= today][:count] or index.days[-count:]
     languages = exported_languages(backend.config.web)
-    boards: dict[tuple[date, Choices], list[board.BoardLine]]
-    boards = {(day, it): [] for day in days for each in languages for it in _choices_in(each)}
+    boards: dict[tuple[date, CraftName], list[_Row]] = {it: [] for it in product(days, CRAFTS)}
     usual, all_hours = Choices(craft=snapshot.craft), []
     greatest: dict[Choices, list[DayDistance]] = {Choices(craft=craft): [] for craft in CRAFTS}
     for slug in snapshot.names:
@@ -47,20 +70,17 @@ def export_soaring(backend: Backend) -> ExportedFiles:
                 files.append(_distances(snapshot, slug, choices, own))
                 so_far[:] = farthest([so_far, own])
             all_hours += (hours := coming_hours(snapshot, usual, now, forecasts))
+            files += _launch(snapshot, slug, days, now, languages)
             for language in languages:
                 with speaking(language):
-                    files += _launch(snapshot, slug, days, now)
                     files += _good_hours(backend, snapshot, slug, hours)
-            for (day, choices), lines in boards.items():
-                lines.append(
-                    board.board_line(snapshot, slug, forecasts, day, choices, now, brief=False)
-                )
+            for (day, craft), rows in boards.items():
+                rows.append(_row(snapshot, slug, day, craft, now, languages))
         yield from files
     for choices, distances in greatest.items():
         yield _distances(snapshot, None, choices, distances)
-    for (day, choices), lines in boards.items():
-        name = f"api/board/{day}{choices.file_suffix(snapshot.craft)}.json"
-        yield name, board.joined(snapshot, day, choices, lines)
+    for (day, craft), rows in boards.items():
+        yield from _boards(snapshot, day, craft, rows, languages)
     # Nothing is yielded while a language is spoken, as the caller would speak it too.
     with sharing():
         files = []
@@ -72,11 +92,75 @@ def export_soaring(backend: Backend) -> ExportedFiles:
     yield from files
 
 
-def _choices_in(language: Language) -> list[Choices]:
-    if language == ENGLISH:
-        return EXPORTED_CHOICES
-    usual = (it for it in EXPORTED_CHOICES if (it.units, it.clock) == ("metric", "local"))
-    return [Choices(craft=it.craft, language=language) for it in usual]
+def _variants(craft: CraftName, language: Language) -> Iterator[Choices]:
+    for units, clock in product(UNITS, get_args(Clock)):
+        yield Choices(units, clock, craft=craft, language=language)
+
+
+def _row(
+    snapshot: Snapshot,
+    slug: str,
+    day: date,
+    craft: CraftName,
+    now: datetime,
+    languages: list[Language],
+) -> _Row:
+    forecasts, choices = snapshot.forecasts(slug), Choices(craft=craft)
+    with (draft := shared_draft()).writing():
+        line = board.board_line(snapshot, slug, forecasts, day, choices, now, brief=False)
+    return draft.pieces(_with_utc(line.json.decode()), languages, _in_json), line.is_synthetic
+
+
+def _boards(
+    snapshot: Snapshot, day: date, craft: CraftName, rows: list[_Row], languages: list[Language]
+) -> ExportedFiles:
+    for index, language in enumerate(languages):
+        lines = [board.BoardLine(wording_of(it, index).encode(), made_up) for it, made_up in rows]
+        text = board.joined(snapshot, day, Choices(language=language), lines).decode()
+        for choices in _variants(craft, language):
+            name = f"api/board/{day}{choices.file_suffix(snapshot.craft)}.json"
+            yield name, _as_chosen(text, choices)
+
+
+def _bundle(
+    texts: dict[str, str],
+    languages: list[Language],
+    joints: tuple[str, ...],
+    escape: Callable[[str], str] = str,
+) -> bytes:
+    """Return each craft's draft of an answer, in the pieces that ``shared/bundles.js`` joins."""
+    numbers: dict[Piece, int] = {}
+    crafts = {}
+    for craft, text in texts.items():
+        for joint in joints:
+            text = text.replace(joint, CUT + joint)
+        pieces = shared_draft().pieces(text, languages, escape)
+        crafts[craft] = [numbers.setdefault(it, len(numbers)) for it in pieces]
+    return encode({"languages": languages, "pieces": [*numbers], "crafts": crafts})
+
+
+def _in_json(words: str) -> str:
+    return encode(words).decode()[1:-1]
+
+
+def _in_english(json: str) -> str:
+    return wording_of(shared_draft().pieces(json, [ENGLISH], _in_json), 0)
+
+
+def _with_utc(json: str) -> str:
+    """Give each instant in a document its form in UTC too."""
+    return _LOCAL_INSTANT.sub(lambda found: _either_instant(found[1]), json)
+
+
+@lru_cache(maxsize=1024)
+def _either_instant(local: str) -> str:
+    return f'"{either_clock(local, utc_text(datetime.fromisoformat(local)))}"'
+
+
+def _as_chosen(text: str, choices: Choices) -> bytes:
+    return chosen(
+        text, imperial=choices.units == "imperial", in_utc=choices.clock == "utc"
+    ).encode()
 
 
 def _language_suffix() -> str:
@@ -84,33 +168,40 @@ def _language_suffix() -> str:
 
 
 def _guide() -> ExportedFiles:
-    variants = [Choices("metric"), *[Choices("imperial")] * (spoken() == ENGLISH)]
-    for lesson, choices in product(guide().lessons, variants):
+    for lesson, choices in product(guide().lessons, map(Choices, UNITS)):
         name = f"api/guide/{lesson.id}{choices.file_suffix(choices.craft)}.svg"
         yield name, lesson_svg(lesson.id, choices, _WIDTH_PX)
     yield f"api/guide{_language_suffix()}.json", encode(guide())
 
 
-def _launch(snapshot: Snapshot, slug: str, days: list[date], now: datetime) -> ExportedFiles:
-    index, variants = launch_index(snapshot, slug, now), _choices_in(spoken())
+def _launch(
+    snapshot: Snapshot, slug: str, days: list[date], now: datetime, languages: list[Language]
+) -> ExportedFiles:
+    index = launch_index(snapshot, slug, now)
     days = [day for day in days if day in index.days]
     today = board.local_time(index, now).date()
     moving = {today + timedelta(days=ahead): name for name, ahead in DAYS_AHEAD.items()}
+    files: list[tuple[str, bytes]] = []
     if forecasts := snapshot.forecasts(slug):
-        for day, choices in product(days, variants):
-            yield from _day(DayAtLaunch(snapshot, forecasts, day, choices, now), moving.get(day))
-    for day in sorted(moving.keys() - days):
-        placard = render_placard(
-            tr(
-                "No forecast is published for {launch} on {date}.",
-                launch=index.launch.name,
-                date=day,
-            )
-        )
-        for choices in variants:
+        for day in days:
+            files += _day(snapshot, forecasts, day, now, languages, moving.get(day))
+    for language in languages:
+        with speaking(language):
+            worded = replace(index, days=days, problems=snapshot.shown_problems(slug))
+            files.append((f"api/launches/{slug}{_language_suffix()}.json", encode(worded)))
+            for day in sorted(moving.keys() - days):
+                files += _placards(snapshot, index.launch, day, moving[day])
+    return files
+
+
+def _placards(snapshot: Snapshot, launch: LaunchDetails, day: date, name: str) -> ExportedFiles:
+    placard = render_placard(
+        tr("No forecast is published for {launch} on {date}.", launch=launch.name, date=day)
+    )
+    for craft in CRAFTS:
+        for choices in _variants(craft, spoken()):
             suffix = choices.file_suffix(snapshot.craft)
-            yield f"charts/{slug}/{LEAD_MODEL}/{moving[day]}{suffix}.svg", placard
-    yield f"api/launches/{slug}{_language_suffix()}.json", encode(replace(index, days=days))
+            yield f"charts/{launch.slug}/{LEAD_MODEL}/{name}{suffix}.svg", placard
 
 
 def _good_hours(
@@ -129,18 +220,56 @@ def _distances(
     return f"{stem}{choices.file_suffix(snapshot.craft)}.json", encode(Distances(days=days))
 
 
-def _day(at: DayAtLaunch, other_name: str | None) -> ExportedFiles:
-    slug, document = at.forecasts.site.slug, at.document()
-    suffix = at.choices.file_suffix(at.snapshot.craft)
-    for model in (each.run.model for each in document.models):
-        picture = at.windgram(at.profile(model), _WIDTH_PX)
-        yield f"charts/{slug}/{model}/{at.day}{suffix}.svg", picture
-        if other_name and model == document.models[0].run.model:
-            yield f"charts/{slug}/{LEAD_MODEL}/{other_name}{suffix}.svg", picture
-        if at.choices == Choices(craft=at.choices.craft, language=ENGLISH):
-            runs = at.earlier_runs(model)
-            yield f"api/runs/{slug}/{model}/{at.day}{suffix}.json", encode(runs)
-    yield f"api/launches/{slug}/{at.day}{suffix}.json", encode(document)
+def _day(
+    snapshot: Snapshot,
+    forecasts: LaunchForecasts,
+    day: date,
+    now: datetime,
+    languages: list[Language],
+    other_name: str | None,
+) -> ExportedFiles:
+    """Return a day's bundles and whole files. ``other_name`` is "today" or the like."""
+    slug, usual = forecasts.site.slug, snapshot.craft
+    files: list[tuple[str, bytes]] = []
+    documents: dict[str, str] = {}
+    charts: dict[str, dict[str, str]] = defaultdict(dict)
+    for craft in CRAFTS:
+        at = partial(DayAtLaunch, snapshot, forecasts, day, now=now)
+        metric, key = at(Choices(craft=craft)), "" if craft == usual else craft
+        with shared_draft().writing():
+            document = metric.document()
+            runs = {it.run.model: metric.earlier_runs(it.run.model) for it in document.models}
+        documents[key] = encode(document).decode()
+        for index, (model, its) in enumerate(runs.items()):
+            name = f"api/runs/{slug}/{model}/{day}{metric.choices.file_suffix(usual)}.json"
+            files.append((name, _as_chosen(_in_english(encode(its).decode()), metric.choices)))
+            for units in UNITS:
+                asked = at(Choices(units, craft=craft))
+                windgram = asked.drafted_windgram(asked.profile(model), _WIDTH_PX)
+                charts[f"charts/{slug}/{model}/{day}{asked.choices.file_suffix(craft)}"][key] = (
+                    windgram.for_page()
+                )
+                stems = {ENGLISH: [f"{model}/{day}"]} if craft == usual else {}
+                if other_name and index == 0:
+                    stems = {
+                        it: [*stems.get(it, ()), f"{LEAD_MODEL}/{other_name}"] for it in languages
+                    }
+                for (language, its_stems), clock in product(stems.items(), get_args(Clock)):
+                    with speaking(language):
+                        picture = windgram.whole(in_utc=clock == "utc").encode()
+                    suffix = Choices(units, clock, craft=craft, language=language).file_suffix(
+                        usual
+                    )
+                    files += [(f"charts/{slug}/{it}{suffix}.svg", picture) for it in its_stems]
+    for stem, texts in charts.items():
+        files.append((f"{stem}.bundle.json", _bundle(texts, languages, _CHART_JOINTS)))
+    stem = f"api/launches/{slug}/{day}"
+    files.append((f"{stem}.bundle.json", _bundle(documents, languages, _DOCUMENT_JOINTS, _in_json)))
+    english = _in_english(_with_utc(documents[""]))
+    return files + [
+        (f"{stem}{it.file_suffix(usual)}.json", _as_chosen(english, it))
+        for it in _variants(usual, ENGLISH)
+    ]
 
 
 def soaring_basis(backend: Backend) -> object:

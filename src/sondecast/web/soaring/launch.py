@@ -11,6 +11,7 @@ from sondecast import chart
 from sondecast.chart import captions
 from sondecast.chart.selection import Barogram, judge
 from sondecast.chart.theme import ThemeName
+from sondecast.chart.windgram import Windgram
 from sondecast.contract.profile import Profile, Spread, Value
 from sondecast.day.forecast import CALM_BELOW_MPS
 from sondecast.day.numbers import Percentile, among_all_members, dew_point_c, number
@@ -141,6 +142,11 @@ class DayAtLaunch:
         )
         beside = self.snapshot.companions(site.slug)
         return chart.render(_as_listed(profile, site), options, beside).encode()
+
+    def drafted_windgram(self, profile: Profile, width_px: int) -> Windgram:
+        """Return a profile's windgram for every language and both clocks."""
+        site, options = self.forecasts.site, self._chart_options(profile, width_px)
+        return Windgram(_as_listed(profile, site), options, self.snapshot.companions(site.slug))
 
     def earlier_runs(self, model: str) -> documents.EarlierRuns:
         outlines = []

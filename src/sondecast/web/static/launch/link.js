@@ -2,10 +2,10 @@
 
 import { h, segmented } from "../shared/dom.js";
 import { siteTime, units } from "../shared/format.js";
-import { tr, trc } from "../shared/language.js";
+import { language, tr, trc } from "../shared/language.js";
 import { hasServer, openedWith, setView, viewValue } from "../shared/links.js";
 import { preference, recall, remember } from "../shared/preferences.js";
-import { chartAddress } from "../soaring/api.js";
+import { datedExportAddress, embeddedAddress } from "../soaring/api.js";
 import { notice, runName } from "../soaring/days.js";
 
 const DAY_MINUTES = 1440;
@@ -145,11 +145,14 @@ export function embedding({ launch, day, model, isModelChosen, pilot }) {
   });
   const open = h("a", { class: "button" }, tr("Open the chart"));
   const copy = copyButton(code);
+  const caveat = h("p", { class: "muted small" }, tr("On this site, the chart of a fixed date is in English, for the club’s own craft."));
 
   function show() {
     const isFixed = which === "date";
     const named = isFixed || (isModelChosen && hasServer) ? model : "auto";
-    open.href = chartAddress(launch.slug, named, isFixed ? day : which, pilot);
+    const isDatedFile = isFixed && !hasServer;
+    open.href = (isDatedFile ? datedExportAddress : embeddedAddress)(launch.slug, named, isFixed ? day : which, pilot);
+    caveat.hidden = !isDatedFile || (language === "en" && !pilot.craft);
     // In a template the picture is not fetched, and the browser does the escaping.
     const picture = h("template").content.ownerDocument.createElement("img");
     picture.setAttribute("src", open.href);
@@ -167,6 +170,7 @@ export function embedding({ launch, day, model, isModelChosen, pilot }) {
   return [
     segmented("embed", tr("Which day"), DAYS, which, choose),
     code,
+    caveat,
     h("div", { class: "row" }, copy, open),
   ];
 }

@@ -1,5 +1,6 @@
 // Fetching, and what a page says while it waits, has nothing, or has failed.
 
+import { isBundle, variantIn } from "./bundles.js";
 import { fill, h } from "./dom.js";
 import { language, tr } from "./language.js";
 
@@ -38,10 +39,14 @@ export async function fetchBytes(url, options) {
 
 const textOf = (bytes) => new TextDecoder().decode(bytes);
 
-export const fetchText = async (url, cache = "no-cache") => textOf(await fetchBytes(url, { cache }));
+export async function fetchText(url, cache = "no-cache") {
+  const text = textOf(await fetchBytes(url, { cache }));
+  return isBundle(url) ? variantIn(parsed(text), url, language) : text;
+}
 
-export async function fetchJson(url, cache) {
-  const text = await fetchText(url, cache);
+export const fetchJson = async (url, cache) => parsed(await fetchText(url, cache));
+
+function parsed(text) {
   try {
     return JSON.parse(text);
   } catch {

@@ -6,26 +6,35 @@ import { language, tr, trParts } from "../shared/language.js";
 import { address, hasServer, setView, viewValue } from "../shared/links.js";
 import { linkedPreferences, preference, recall, remember } from "../shared/preferences.js";
 
-/** An export has feet and UTC only in English. */
-const fileLanguage = (...variants) => (language === "en" || variants.some(Boolean) ? null : language);
+const fileLanguage = language === "en" ? null : language;
 const exported = (...parts) => address(parts.filter(Boolean).join("."));
 
 /** The address of a document that has words, and no choices. */
-const worded = (path) => exported(path, !hasServer && fileLanguage(), "json");
+const worded = (path) => exported(path, !hasServer && fileLanguage, "json");
+
+const pathOf = (parts) => parts.map(encodeURIComponent).join("/");
+const otherUnits = () => (preference("units") === "imperial" ? "imperial" : null);
+const otherClock = () => (preference("clock") === "utc" ? "utc" : null);
 
 function resource(parts, extension, extras = {}, { hasClock = true } = {}) {
-  const path = parts.map(encodeURIComponent).join("/");
-  const units = preference("units") === "imperial" ? "imperial" : null;
-  const clock = hasClock && preference("clock") === "utc" ? "utc" : null;
+  const [path, units, clock] = [pathOf(parts), otherUnits(), hasClock ? otherClock() : null];
   if (hasServer) return address(`${path}.${extension}`, { units, clock, ...extras });
-  return exported(path, units, clock, extras.craft, fileLanguage(units, clock), extension);
+  return exported(path, units, clock, extras.craft, fileLanguage, extension);
+}
+
+/** The address of the reader's variant in an export's bundle. Charts have a bundle for each system of units. */
+function bundled(parts, { craft }, unitsInName) {
+  const choices = Object.entries({ craft, units: otherUnits(), clock: otherClock() }).filter(([, it]) => it);
+  return `${exported(pathOf(parts), unitsInName, "bundle.json")}#${new URLSearchParams(choices)}`;
 }
 
 export const boardIndexAddress = () => worded("api/board");
 export const boardAddress = (day, craft) => resource(["api", "board", day], "json", { craft });
 export const launchIndexAddress = (slug) => worded(`api/launches/${encodeURIComponent(slug)}`);
 export const launchDayAddress = (slug, day, extras) =>
-  resource(["api", "launches", slug, day], "json", extras);
+  hasServer
+    ? resource(["api", "launches", slug, day], "json", extras)
+    : bundled(["api", "launches", slug, day], extras);
 export const runsAddress = (slug, model, day, { sink, craft }) =>
   hasServer
     ? address(`api/runs/${slug}/${model}/${day}.json`, { sink, craft })
@@ -36,9 +45,17 @@ export function distancesAddress(slug, { sink, craft }) {
   if (hasServer) return address(`${path}.json`, { sink, craft });
   return exported(path, craft, "json");
 }
-/** It names the language, as it is also linked to and embedded. */
+/** The address of the chart that a page shows. */
 export const chartAddress = (slug, model, day, extras) =>
+  hasServer
+    ? embeddedAddress(slug, model, day, extras)
+    : bundled(["charts", slug, model, day], extras, otherUnits());
+/** The address of a whole chart. It names the language, as other pages link to it. */
+export const embeddedAddress = (slug, model, day, extras) =>
   resource(["charts", slug, model, day], "svg", { ...extras, lang: language });
+/** An export has a date's whole chart only in English, for the club's craft. */
+export const datedExportAddress = (slug, model, day) =>
+  exported(pathOf(["charts", slug, model, day]), otherUnits(), otherClock(), "svg");
 export const pointAddress = (place, model, day) =>
   resource(["api", "thermals", place, model, day], "json");
 export const flightsAddress = (parts) =>
@@ -52,9 +69,8 @@ export const lessonAddress = (id, width) =>
 /** Links to the calendar and the feed of a launch's good hours, or without one, of the club's. */
 export function subscriptions(slug, calendar) {
   const path = slug ? `good-hours/${encodeURIComponent(slug)}` : "good-hours";
-  const units = preference("units") === "imperial" ? "imperial" : null;
-  const query = { units, craft: ownCraft(calendar), lang: language };
-  const link = (form) => (hasServer ? address(`${path}.${form}`, query) : exported(path, fileLanguage(), form));
+  const query = { units: otherUnits(), craft: ownCraft(calendar), lang: language };
+  const link = (form) => (hasServer ? address(`${path}.${form}`, query) : exported(path, fileLanguage, form));
   const links = {
     // A downloaded calendar would keep its promises after the forecast has changed.
     your_calendar: h("a", { href: link("ics").replace(/^https?:/, "webcal:") }, tr("your calendar")),
