@@ -6,6 +6,7 @@ import subprocess
 import sys
 import uuid
 from collections import Counter
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -21,6 +22,9 @@ logging.getLogger("sondecast.grib.jit").setLevel(logging.WARNING)
 
 # OpenBLAS's idle threads spin, in this process and in each that it starts.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Its own limit of three seconds would make a timed test of every request.
+urllib3.request = partial(urllib3.request, timeout=60)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -187,7 +187,7 @@ def test_with_no_site_in_view_nothing_is_asked_for(club, server):
 
 
 def test_granules_are_read_together_and_within_the_gate(club, server):
-    server.inject(faults.slow(0.1), r"\.nc")
+    server.inject(faults.slow(0.3), r"\.nc")
     club.build(EVENING, minutes=120)
     assert 5 < server.most_at_once[HOST] <= 10
 
