@@ -57,8 +57,12 @@ def rounded(key: str, value: float) -> float:
     """
     if key == "windDirectionDeg":
         return round(value) % 360
-    if key in _DECIMALS:
-        value = round(value, _DECIMALS[key])
+    if (decimals := _DECIMALS.get(key)) is not None:
+        # Rounding to decimals goes by way of text. That is needed only where scaling gives a tie.
+        scale: int = 10**decimals
+        if abs(scaled := value * scale) < 1e15 and abs(scaled - (units := round(scaled))) < 0.5:
+            return units / scale if units % scale else units // scale
+        value = round(value, decimals)
     whole = int(value)
     return whole if whole == value else value
 

@@ -73,9 +73,9 @@ def naming(file: object) -> Iterator[None]:
 
 def unsigned(section: Bytes, octet: int, size: int = 1) -> int:
     """Return the unsigned integer of ``size`` octets that starts at ``octet``."""
-    if octet + size - 1 > len(section):
+    if (end := octet + size - 1) > len(section):
         raise GribError("a header section is too short for its template")
-    return int.from_bytes(section[octet - 1 : octet - 1 + size])
+    return section[octet - 1] if size == 1 else int.from_bytes(section[octet - 1 : end])
 
 
 def signed(section: Bytes, octet: int, size: int = 1) -> int:

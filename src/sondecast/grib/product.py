@@ -4,9 +4,10 @@ from calendar import monthrange
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
-from sondecast.grib.framing import Bytes, GribError, Sections, scaled, signed, unsigned
+from sondecast.grib.framing import GribError, Sections, scaled, signed, unsigned
 
 _UNIT_SECONDS = {0: 60, 1: 3600, 2: 86400, 10: 10800, 11: 21600, 12: 43200, 13: 1}
 _UNIT_MONTHS = {3: 1, 4: 12, 5: 120, 6: 360, 7: 1200}
@@ -102,10 +103,7 @@ class Product:
 
 def read_product(sections: Sections) -> Product:
     """Return the product that an edition 2 field's sections describe."""
-    identification, section = sections[1], sections[4]
-    run = instant(
-        unsigned(identification, 13, 2), *(unsigned(identification, n) for n in range(15, 20))
-    )
+    run, section = _run_of(sections[1][:19].tobytes()), sections[4]
     code = Code(sections[0][6], unsigned(section, 10), unsigned(section, 11))
     template = unsigned(section, 8, 2)
     octets = _TEMPLATE_OCTETS.get(template)
@@ -121,10 +119,11 @@ def read_product(sections: Sections) -> Product:
     if window := octets.window:
         statistic = Statistic(unsigned(section, window))
         end = later(start, unsigned(section, window + 3, 4), unsigned(section, window + 2))
-    layer_end = _surface(section, at + 11)
+    surfaces = section[at + 4 : at + 16].tobytes()
+    layer_end = _surface(surfaces[6:])
     return Product(
         code=code,
-        level=_surface(section, at + 5),
+        level=_surface(surfaces[:6]),
         reference_time=run,
         start=start,
         valid_at=end,
@@ -203,5 +202,13 @@ _TEMPLATE_OCTETS = {
 }
 
 
-def _surface(section: Bytes, octet: int) -> FixedSurface:
-    return FixedSurface(unsigned(section, octet), scaled(section, octet + 1) or 0.0)
+# A run's thousands of messages share one time, and a few levels.
+@lru_cache(maxsize=16)
+def _run_of(identification: bytes) -> datetime:
+    year = unsigned(identification, 13, 2)
+    return instant(year, *(unsigned(identification, octet) for octet in range(15, 20)))
+
+
+@lru_cache(maxsize=512)
+def _surface(octets: bytes) -> FixedSurface:
+    return FixedSurface(unsigned(octets, 1), scaled(octets, 2) or 0.0)

@@ -1,7 +1,7 @@
 """Download the fields of a run, in whichever way its provider lays them out."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -345,6 +345,8 @@ def _length_at(offset: int, head: bytes | memoryview) -> int:
 
 
 def _gather(fetches: list[Future[Readings]], into: Readings) -> None:
+    """Add all the readings or, once a fetch fails, those that have come, and raise its error."""
     with cancelling(fetches):
-        for fetch in as_completed(fetches):
+        ended, _ = wait(fetches, return_when=FIRST_EXCEPTION)
+        for fetch in sorted(ended, key=lambda it: it.exception() is not None):
             into.update(fetch.result())
