@@ -48,6 +48,11 @@ class Shard:
     def at(self, cells: Indexes) -> NDArray[Any]:
         """Return some cells, ``[..., cell]``. A negative cell gets the fill value."""
         index, (chunk_height, chunk_width) = self._index(), self._chunk_shape[-2:]
+        if len(cells) == 1 and (cell := int(cells[0])) >= 0:  # A click, which needs no sorting out.
+            row, column = divmod(cell, self._width)
+            (down, y), (across, x) = divmod(row, chunk_height), divmod(column, chunk_width)
+            packed = required(self._storage, self._name, *index[down, across].tolist())
+            return self._unpacked(packed)[..., y, [x]]
         found = np.full((*self._leading, len(cells)), self._fill_value, self._dtype)
         rows, columns = np.divmod(cells, self._width)
         chunks = rows // chunk_height * index.shape[1] + columns // chunk_width

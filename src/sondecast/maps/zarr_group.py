@@ -22,7 +22,7 @@ from sondecast.maps.reading import grid_attribute
 from sondecast.maps.variables import Dimension, Variable
 
 # A place is read from one small chunk of each array, and yet an array is only one file.
-_CHUNK_CELLS = 180
+_CHUNK_CELLS = 90
 _DEGREES_STEP = 1e-4
 _CLOCK = {"units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
 _LITTLE_ENDIAN = {"name": "bytes", "configuration": {"endian": "little"}}

@@ -166,12 +166,10 @@ def _conditions(
     """Yield the conditions at each of the samples' places that some hour covers."""
     summary = side_by_side([sample.summary for sample in samples])
     is_old = np.concatenate([sample.is_first_release for sample in samples])
-    every = [
-        Scored.of(
-            summary, it, first_release.as_scored(duct_gains(summary, it), summary, it, is_old)
-        )
-        for it in BANDS
+    by_layers = [
+        first_release.as_scored(duct_gains(summary, it), summary, it, is_old) for it in BANDS
     ]
+    every = Scored.on_every_band(summary, by_layers)
     for at, place in enumerate(places):
         hours, layers = [], []
         for number, layer in _steps_at(samples, at):

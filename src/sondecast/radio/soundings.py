@@ -10,7 +10,7 @@ import numpy as np
 from sondecast.columns import Floats
 from sondecast.contract.maps import json_number
 from sondecast.observed.soundings.sounding import Sounding
-from sondecast.physics.radio import BANDS, Band, find_ducts, summarise
+from sondecast.physics.radio import Band, find_ducts, summarise
 from sondecast.physics.radio.explaining import Reason, Scored
 from sondecast.physics.radio.refractivity import modified_refractivity_m
 from sondecast.physics.radio.scoring import score_from_gain, tier
@@ -63,7 +63,7 @@ def assess(soundings: Sequence[Sounding], rain_mm_h: float | None = None) -> lis
     """Assess each sounding. A radiosonde does not measure rain, so that is unknown unless given."""
     rain = None if rain_mm_h is None else np.array([rain_mm_h])
     summary = side_by_side([summarise(it.air, np.array([it.ground_m]), rain) for it in soundings])
-    every = [Scored.of(without_steep(summary), band) for band in BANDS]
+    every = Scored.on_every_band(without_steep(summary))
     assessments = []
     for point, sounding in enumerate(soundings):
         n_units = sounding.air.refractivity_n[:, 0]

@@ -99,10 +99,9 @@ def test_a_layer_of_the_first_release_keeps_the_terms_and_reasons_of_its_scores(
     layer, expected, first
 ):
     summary = summary_of(air_with(HUMID, layer))
-    every = [
-        Scored.of(summary, it, as_scored(duct_gains(summary, it), summary, it, np.array([True])))
-        for it in map(band, ("144", "1.2G", "10G", "24G"))
-    ]
+    by_layers = [as_scored(duct_gains(summary, it), summary, it, np.array([True])) for it in BANDS]
+    scored = {it.band.name: it for it in Scored.on_every_band(summary, by_layers)}
+    every = [scored[name] for name in ("144", "1.2G", "10G", "24G")]
     assert [score_from_gain(it.gains.total_db)[0] for it in every] == pytest.approx(expected, abs=1)
     assert any(str(reason).startswith(first) for reason in every[2].explain(0))
 

@@ -1,14 +1,24 @@
 """Puts the reasons for a band's score into words."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from sondecast.language import marked, tr, with_own_marks
-from sondecast.physics.radio.bands import Band
+from sondecast.physics.radio.bands import BANDS, Band
 from sondecast.physics.radio.refractivity import vapour_density_gm3
-from sondecast.physics.radio.scoring import STANDARD_VAPOUR_GM3, DuctGains, Terms, duct_gains, terms
+from sondecast.physics.radio.scoring import (
+    STANDARD_VAPOUR_GM3,
+    DuctGains,
+    Terms,
+    duct_gains,
+    gas_gains_db,
+    terms,
+)
 from sondecast.physics.radio.summary import Summary
 from sondecast.units import UNITS, Units
 
@@ -77,7 +87,8 @@ _AIR_WORDS = {
 }
 
 
-class Scored(NamedTuple):
+@dataclass(frozen=True)
+class Scored:
     """One band's terms at every point of a summary, with the layers that they come from."""
 
     summary: Summary
@@ -87,9 +98,17 @@ class Scored(NamedTuple):
     """On the ground."""
 
     @classmethod
-    def of(cls, summary: Summary, band: Band, by_layer: DuctGains | None = None) -> "Scored":
-        by_layer = by_layer or duct_gains(summary, band)
-        return cls(summary, band, by_layer, terms(summary, band, by_layer=by_layer))
+    def on_every_band(
+        cls, summary: Summary, by_layers: Sequence[DuctGains] | None = None
+    ) -> list["Scored"]:
+        """Score each of ``BANDS``, with its layers' gains if those are given."""
+        by_layers = by_layers or [duct_gains(summary, band) for band in BANDS]
+        return [
+            cls(summary, band, by_layer, terms(summary, band, by_layer=by_layer, gas_db=gas_db))
+            for band, by_layer, gas_db in zip(
+                BANDS, by_layers, gas_gains_db(summary, BANDS), strict=True
+            )
+        ]
 
     def gains_db(self, point: int, *, on_hill: bool = False) -> dict[str, float]:
         """Return one point's terms by name."""
@@ -100,13 +119,13 @@ class Scored(NamedTuple):
 
     def hill_m(self, point: int) -> float | None:
         """Return how far above the ground to stand, to 10 m, or ``None`` if no height helps."""
-        if (layer := self._hill_layer(point)) is None:
+        if (layer := self._hill_layers[point]) is None:
             return None
         return round(sum(self._span_m(layer, point)) / 2, -1)
 
     def has_hill_duct(self, point: int) -> bool:
         """Tell whether a true duct is well worth a climb."""
-        layer = self._hill_layer(point)
+        layer = self._hill_layers[point]
         if layer is None or self._is_steep(layer):
             return False
         return bool(self.by_layer.hill_db[layer, point] >= _WORTH_A_CLIMB_DB)
@@ -122,7 +141,7 @@ class Scored(NamedTuple):
         said = said or [Reason(ORDINARY)]
         # Such a duct is listed beside the score, and would seem to have been overlooked.
         if not on_hill and "duct" not in notable and self.has_hill_duct(point):
-            words, span_m = self._described(self._hill_layer(point) or 0, point)
+            words, span_m = self._described(self._hill_layers[point] or 0, point)
             said.append(Reason(words.out_of_reach, span_m=span_m))
         if math.isnan(gain_db["rain"]) and self.band.frequency_ghz >= _RAIN_MATTERS_FROM_GHZ:
             said.append(Reason(RAIN_UNKNOWN))
@@ -140,19 +159,21 @@ class Scored(NamedTuple):
 
     def _duct(self, gain_db: float, point: int, on_hill: bool) -> Reason:
         """Describe the layer that the score was given for."""
-        if on_hill and (layer := self._hill_layer(point)) is not None:
+        if on_hill and (layer := self._hill_layers[point]) is not None:
             words, span_m = self._described(layer, point)
             return Reason(words.from_inside, gain_db, span_m)
         words, span_m = self._described(int(self.by_layer.ground_db[:, point].argmax()), point)
         return Reason(words.from_ground, gain_db, span_m)
 
-    def _hill_layer(self, point: int) -> int | None:
-        """Return the lowest of the layers that serve a hill best, if they beat the ground."""
-        hill_db = self.by_layer.hill_db[:, point]
-        if not hill_db.max() > self.by_layer.ground_db[:, point].max():
-            return None
-        best = np.flatnonzero((hill_db > 0) & (hill_db >= hill_db.max() - _AS_GOOD_DB)).tolist()
-        return int(min(best, key=lambda layer: sum(self._span_m(layer, point))))
+    @cached_property
+    def _hill_layers(self) -> list[int | None]:
+        """By point, the lowest of the layers that serve a hill best, if they beat the ground."""
+        ground_db, hill_db = self.by_layer
+        best_db = hill_db.max(axis=0)
+        is_best = (hill_db > 0) & (hill_db >= best_db - _AS_GOOD_DB)
+        middles_m = np.vstack([self.summary.ducts.middle_m, self.summary.steep_layers.middle_m])
+        lowest = np.where(is_best, middles_m, np.inf).argmin(axis=0)
+        return [*np.where(best_db > ground_db.max(axis=0), lowest, np.array(None))]
 
     def _described(self, layer: int, point: int) -> tuple[_LayerWords, tuple[float, float]]:
         span_m = self._span_m(layer, point)
@@ -177,8 +198,8 @@ def reasons(
     on_hill: bool = False,
 ) -> list[str]:
     """Explain a score in phrases like ``duct from the ground to 200 m (+14 dB)``, largest first."""
-    scored = Scored.of(summary, band)
-    scored = scored._replace(gains=gains) if gains else scored
+    by_layer = duct_gains(summary, band)
+    scored = Scored(summary, band, by_layer, gains or terms(summary, band, by_layer=by_layer))
     return [*map(str, scored.explain(point, on_hill=on_hill))]
 
 

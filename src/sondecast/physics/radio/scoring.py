@@ -5,6 +5,7 @@ solver. The score is an index, not a probability.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -100,19 +101,35 @@ def duct_gains(summary: Summary, band: Band, fit: Fit = FIT) -> DuctGains:
     return DuctGains(np.vstack([ground_db, np.zeros_like(hill_db[1])]), np.vstack(hill_db))
 
 
+def gas_gains_db(summary: Summary, bands: Sequence[Band]) -> Floats:
+    """Return the gas term, ``[band, point]``. Many bands cost little more than one."""
+    dry_hpa = summary.pressure_hpa - summary.vapour_hpa
+    by_band = [
+        (it.frequency_ghz, it.reference_km, standard_gas_db_per_km(it.frequency_ghz))
+        for it in bands
+    ]
+    ghz, path_km, standard_db_per_km = np.transpose(by_band).reshape(3, -1, *[1] * np.ndim(dry_hpa))
+    absorbed_db_per_km = gas_db_per_km(ghz, dry_hpa, summary.temperature_k, summary.vapour_hpa)
+    return np.asarray(path_km * (standard_db_per_km - absorbed_db_per_km))
+
+
 def terms(
-    summary: Summary, band: Band, *, on_hill: bool = False, by_layer: DuctGains | None = None
+    summary: Summary,
+    band: Band,
+    *,
+    on_hill: bool = False,
+    by_layer: DuctGains | None = None,
+    gas_db: Floats | None = None,
 ) -> Terms:
     """Return the five gains over standard air that add up to a band's score.
 
     They are for stations on the ground, or else on hills of the height that serves best.
+    ``by_layer`` and ``gas_db`` are worked out unless they are given.
     """
     ghz, path_km = band.frequency_ghz, band.reference_km
     moisture, gradient = bending_db(summary, band)
     duct = (by_layer or duct_gains(summary, band)).best_db(on_hill=on_hill)
-    dry_hpa = summary.pressure_hpa - summary.vapour_hpa
-    absorbed_db_per_km = gas_db_per_km(ghz, dry_hpa, summary.temperature_k, summary.vapour_hpa)
-    gas = path_km * (standard_gas_db_per_km(ghz) - absorbed_db_per_km)
+    gas = gas_gains_db(summary, [band])[0] if gas_db is None else gas_db
     rain = -min(path_km, RAIN_CELL_KM) * rain_db_per_km(ghz, summary.rain_mm_h)
     rain = np.where(np.isnan(gas), np.nan, rain)
     # Adding zero turns −0 into 0.
