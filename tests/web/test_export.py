@@ -194,3 +194,12 @@ def test_serve_serves_a_tree_until_ctrl_c(club):
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
     assert [path.name for path in (club.folder / "state").iterdir()] == ["web.key"]
+
+
+def test_files_that_a_power_cut_left_blank_are_written_again(exported, club):
+    site = shutil.copytree(exported / "clubs/alps", club.folder / "site")
+    page, chart = site / "index.html", site / "charts/hill/auto/today.svg"
+    page.write_bytes(b"")
+    chart.write_bytes(bytes(4096))
+    export_site(Backend(club.config, str(club.tree), now=lambda: NOW), site)
+    assert (b"<html" in page.read_bytes(), b"<svg" in chart.read_bytes()) == (True, True)

@@ -6,7 +6,7 @@ import os
 import secrets
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -112,6 +112,26 @@ def write_atomically(path: Path, content: Content) -> None:
     write_together([(path, content)])
 
 
+def write_unsynced(path: Path, content: bytes) -> None:
+    """Replace one file whole, without waiting for the disk. A power cut may leave it blank."""
+    beside = _beside(path)
+    try:
+        try:
+            beside.write_bytes(content)
+        except FileNotFoundError:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            beside.write_bytes(content)
+        beside.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            beside.unlink()
+        raise
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+
+
 def write_together(files: Iterable[tuple[Path, Content]]) -> None:
     """Write every file beside its place, and only then rename them, in the order given.
 
@@ -121,8 +141,7 @@ def write_together(files: Iterable[tuple[Path, Content]]) -> None:
     try:
         for path, content in files:
             path.parent.mkdir(parents=True, exist_ok=True)
-            beside = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-            staged.append((beside, path))
+            staged.append((beside := _beside(path), path))
             write_durably(beside, content)
         for beside, path in staged:
             beside.replace(path)

@@ -21,7 +21,7 @@ class Folder(Storage):
     def fetch(
         self, name: str, start: int = 0, length: int | None = None, check: CheckSize | None = None
     ) -> tuple[bytes, FileInfo] | None:
-        with suppress(FileNotFoundError), (self.root / name).open("rb") as file:
+        with suppress(FileNotFoundError), open(f"{self.root}/{name}", "rb") as file:  # noqa: PTH123
             info = _info(os.fstat(file.fileno()))
             if check:
                 check(info.size_bytes)
@@ -43,7 +43,7 @@ class Folder(Storage):
 
     def info(self, name: str) -> FileInfo | None:
         with suppress(FileNotFoundError):
-            if stat.S_ISREG((status := (self.root / name).stat()).st_mode):
+            if stat.S_ISREG((status := os.stat(f"{self.root}/{name}")).st_mode):  # noqa: PTH116
                 return _info(status)
         return None
 

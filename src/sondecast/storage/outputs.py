@@ -16,7 +16,13 @@ from typing import NamedTuple
 import msgspec
 
 from sondecast.errors import InputError
-from sondecast.storage.files import Content, decoded, write_atomically, write_together
+from sondecast.storage.files import (
+    Content,
+    decoded,
+    write_atomically,
+    write_together,
+    write_unsynced,
+)
 
 _HEAD_BYTES = 4096
 _MOST_JSON_BYTES = 64 * 2**20
@@ -119,7 +125,8 @@ class WrittenFiles:
 
     Each file is listed before it is written, so that a killed run leaves none that seems to be
     someone else's. A file's ``basis`` is a digest of what it was made from: while that is the same,
-    the file need not be made again.
+    the file need not be made again. As all can be made again, none waits for the disk, and a listed
+    file that a power cut has left blank is still ours.
     """
 
     def __init__(self, file: Path) -> None:
@@ -140,16 +147,17 @@ class WrittenFiles:
     def check(self, name: str, content: bytes) -> None:
         """Raise ``InputError`` if this would replace someone else's file, or an edit of ours."""
         path = self._folder / name
-        if os.path.lexists(path) and self._read(name) != content and not self._intact(name):
+        if os.path.lexists(path) and self._read(name) != content and not self._is_ours(name):
             raise in_the_way(path, "has been edited" if name in self._before else "is not ours")
 
     def put(self, name: str, content: bytes, basis: str = "") -> None:
         """Write a file and list it. One that is unchanged is not touched, so rsync skips it."""
-        record = LedgerLine(name, digest_of(content), basis)
-        if self._read(name) != content:
-            self.check(name, content)
+        record, path = LedgerLine(name, digest_of(content), basis), self._folder / name
+        if not (exists := os.path.lexists(path)) or self._read(name) != content:
+            if exists:
+                self.check(name, content)
             self._list([LedgerLine(name, record.digest)])
-            write_atomically(self._folder / name, content)
+            write_unsynced(path, content)
             self.written += 1
         self._now[name], self.sizes[name] = record, len(content)
 
@@ -169,7 +177,7 @@ class WrittenFiles:
     def finish(self) -> None:
         """Delete what we made before and no longer need, and the folders that this empties."""
         for name in self._before.keys() - self._now.keys():
-            if self._intact(name):
+            if self._is_ours(name):
                 (self._folder / name).unlink()
                 with suppress(OSError):
                     for folder in Path(name).parents[:-1]:
@@ -177,6 +185,10 @@ class WrittenFiles:
         listing = ledger_text(self._now.values())
         if not (self._file.is_file() and self._file.read_bytes() == listing):
             write_atomically(self._file, listing)
+
+    def _is_ours(self, name: str) -> bool:
+        content = self._read(name) if name in self._before else None
+        return content is not None and bool(not content.strip(b"\0") or self._intact(name))
 
     def _intact(self, name: str) -> LedgerLine | None:
         if name not in self._before or (content := self._read(name)) is None:
