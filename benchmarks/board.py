@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
-from benchmarks.export import SONDECAST, sources, write_club
+from benchmarks.export import ROUNDS, SONDECAST, sources, write_club
 from benchmarks.processes import measured
 
 LAUNCHES = 1000
@@ -21,10 +22,15 @@ def lines():
     yield "|---|--:|--:|--:|"
     with tempfile.TemporaryDirectory() as name:
         write_club(folder := Path(name), LAUNCHES)
-        for release, environment in sources().items():
-            boards_s = subprocess.check_output(
-                [sys.executable, "-P", _ASKER, "1", "4"], cwd=folder, env=os.environ | environment
-            )
-            today_s = measured([SONDECAST, "today"], folder, environment).cpu_s
-            figures = (f"{float(it):.1f} s" for it in (*boards_s.split(), today_s))
-            yield f"| {release} | {' | '.join(figures)} |"
+        # By turns, so that a busy spell falls on both.
+        rounds = [[_figures(folder, it) for it in sources().values()] for _ in range(ROUNDS)]
+    for release, its in zip(sources(), zip(*rounds, strict=True), strict=True):
+        figures = (f"{median(it):.1f} s" for it in zip(*its, strict=True))
+        yield f"| {release} | {' | '.join(figures)} |"
+
+
+def _figures(folder, environment):
+    boards_s = subprocess.check_output(
+        [sys.executable, "-P", _ASKER, "1", "4"], cwd=folder, env=os.environ | environment
+    )
+    return *map(float, boards_s.split()), measured([SONDECAST, "today"], folder, environment).cpu_s

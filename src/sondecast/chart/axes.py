@@ -106,13 +106,10 @@ def tag_launch(launch_m: float, sheet: Sheet, scale: HeightScale) -> None:
     y, colour = scale.y(launch_m), sheet.theme.launch
     words = tr("Launch {height}", height=sheet.units.height.text(launch_m))
     inset = sheet.english_px(words, bold=True) / 2 + 12
-    places = [
-        (x, y + shift)
-        for shift in (-8, 8, 0)
-        if y + shift > scale.top + 7
-        for x in np.arange(sheet.left + inset, sheet.right - inset, 4)
-    ]
-    tag = sheet.label(words, colour, np.array(places), optional=True, bold=True) if places else []
+    along = np.arange(sheet.left + inset, sheet.right - inset, 4)
+    rows = [y + shift for shift in (-8, 8, 0) if y + shift > scale.top + 7]
+    places = np.array([np.tile(along, len(rows)), np.repeat(rows, len(along))]).T
+    tag = sheet.label(words, colour, places, optional=True, bold=True) if len(places) else []
     if not tag:
         # The wind at launch height matters too much to print over, and the ground has room.
         room_px = (1 - _GROUND_LABEL_SHARE) * (sheet.right - sheet.left - _LABEL_GAPS_PX)

@@ -197,7 +197,7 @@ def headline(verdict: Verdict, words: Words, /) -> str:
         return tr("No usable lift in the hours shown")
     if verdict.cloud_is_on_the_ground[step]:
         return tr("No usable lift: cloud is down to the model’s ground")
-    top_m = float(verdict.lift.p50_m[step])
+    top_m = float(verdict.lift_m[step])
     height, time = words.height(top_m), hhmm(verdict.clock[step])
     if verdict.lift_is_lower_bound[step]:
         said = [tr("Lift to at least {height} at {time}", height=height, time=time)]

@@ -1,5 +1,8 @@
 """Smooth, resample and simplify curves, without ever passing beyond their data."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from sondecast.clock import HOUR_S
@@ -7,11 +10,13 @@ from sondecast.columns import Floats
 
 
 def smoothed(values: Floats, elapsed_s: Floats) -> Floats:
-    """Smooth with weights of 1-2-1, only where both neighbours exist and are an hour away."""
+    """Smooth ``[..., step]`` by 1-2-1, only where both neighbours exist and are an hour away."""
     hourly = np.diff(elapsed_s) == HOUR_S
-    mean = (values[:-2] + 2 * values[1:-1] + values[2:]) / 4
+    mean = (values[..., :-2] + 2 * values[..., 1:-1] + values[..., 2:]) / 4
     result = values.copy()
-    result[1:-1] = np.where(hourly[:-1] & hourly[1:] & np.isfinite(mean), mean, values[1:-1])
+    result[..., 1:-1] = np.where(
+        hourly[:-1] & hourly[1:] & np.isfinite(mean), mean, values[..., 1:-1]
+    )
     return result
 
 
@@ -46,21 +51,33 @@ def resampled(x: Floats, y: Floats, at: Floats) -> Floats:
     return curve
 
 
-def simplified(points: Floats, tolerance_px: float = 0.3) -> list[list[float]]:
-    """Drop the points that the eye would not miss (Douglas and Peucker 1973)."""
-    xy: list[list[float]] = points.tolist()
-    kept, pending = [0], [len(xy) - 1]
-    while pending:
-        first, last = kept[-1], pending[-1]
-        (x0, y0), (x1, y1) = xy[first], xy[last]
-        dx, dy = x1 - x0, y1 - y0
-        length = (dx * dx + dy * dy) ** 0.5
-        offsets = [
-            abs(dx * (y - y0) - dy * (x - x0)) / length if length else abs(x - x0) + abs(y - y0)
-            for x, y in xy[first + 1 : last]
-        ]
-        if offsets and (worst := max(offsets)) > tolerance_px:
-            pending.append(first + 1 + offsets.index(worst))
-        else:
-            kept.append(pending.pop())
-    return [xy[index] for index in kept]
+def simplified(lines: Sequence[Floats], tolerance_px: float = 0.3) -> list[list[list[float]]]:
+    """Drop each line's points that the eye would not miss (Douglas and Peucker 1973).
+
+    All stretches of all lines are split together, as one at a time would be slow.
+    """
+    if not lines:
+        return []
+    points, ends = np.concatenate(lines), np.cumsum([len(it) for it in lines])
+    x, y = points.T.copy()
+    is_kept = np.zeros(len(x), bool)
+    is_kept[ends - 1] = is_kept[ends[:-1]] = is_kept[0] = True
+    doubtful = (~is_kept).nonzero()[0]
+    while len(doubtful):
+        # Each stretch between two kept points is one run of the doubtful ones.
+        starts = np.append(0, (doubtful[1:] - doubtful[:-1] > 1).nonzero()[0] + 1)
+        counts = np.append(starts[1:], len(doubtful)) - starts
+        first = doubtful[starts] - 1
+        x0, y0, last = x[first], y[first], first + counts + 1
+        dx, dy = x[last] - x0, y[last] - y0
+        x0, y0, dx, dy, length = np.array([x0, y0, dx, dy, np.hypot(dx, dy)]).repeat(counts, axis=1)
+        across, down = x[doubtful] - x0, y[doubtful] - y0
+        offsets = abs(across) + abs(down)
+        np.divide(abs(dx * down - dy * across), length, out=offsets, where=length > 0)
+        worst = np.maximum.reduceat(offsets, starts)
+        at_worst = (offsets == worst.repeat(counts)).nonzero()[0]
+        is_split = worst > tolerance_px
+        is_kept[doubtful[at_worst[at_worst.searchsorted(starts[is_split])]]] = True
+        doubtful = doubtful[is_split.repeat(counts) & ~is_kept[doubtful]]
+    kept = points[is_kept].tolist()
+    return [kept[a:b] for a, b in pairwise([0, *is_kept.cumsum()[ends - 1].tolist()])]

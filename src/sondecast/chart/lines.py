@@ -27,7 +27,7 @@ class Lines:
 
     def __init__(self, forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> None:
         self._forecast, self._sheet, self._scale = forecast, sheet, scale
-        self._base = _smoothed(forecast.cloud_base, forecast.elapsed_s)
+        self._base = sheet.once(Lines, lambda: _smoothed(forecast.cloud_base, forecast.elapsed_s))
         lift = _smoothed(_from_ground(forecast), forecast.elapsed_s)
         # Smoothing must not pull a climb down from its cloud,
         touching_m = np.where(forecast.lift_reaches_cloud, forecast.lift.p50_m, lift.p50_m)
@@ -122,8 +122,23 @@ class Lines:
         rank: int,
         under: tuple[Heights, ...] = (),
     ) -> None:
-        sheet, y = self._sheet, self._scale.y(heights_m)
-        data = ""
+        # All but the top of lift are the same for every craft.
+        self._sheet.add_layer(
+            (name, self._scale, heights_m.tobytes()),
+            lambda sheet: self._draw_line(sheet, name, label, heights_m, pen, rank, under),
+        )
+
+    def _draw_line(
+        self,
+        sheet: Sheet,
+        name: str,
+        label: str,
+        heights_m: Floats,
+        pen: Pen,
+        rank: int,
+        under: tuple[Heights, ...],
+    ) -> None:
+        data, y = "", self._scale.y(heights_m)
         for run in self._forecast.runs(np.isfinite(y)):
             x, controls = self._controls(y, run)
             for ceiling in under if len(y[run]) > 1 else ():
@@ -132,9 +147,9 @@ class Lines:
             data += "M" + _bezier(x, controls)
             along = np.linspace(x[0], x[-1], int((x[-1] - x[0]) / 4) + 2)
             ends_y = np.append(controls[0], controls[3, -1])
-            points = np.column_stack([along, resampled(x, ends_y[:, None], along)])
-            for (x0, y0), (x1, y1) in pairwise(points.tolist()):
-                sheet.reserve((x0 + x1) / 2, (y0 + y1) / 2, 2, abs(y1 - y0) / 2 + pen.width_px / 2)
+            at_y = resampled(x, ends_y[:, None], along)[:, 0]
+            middles = (along[:-1] + along[1:]) / 2, (at_y[:-1] + at_y[1:]) / 2
+            sheet.reserve_each(*middles, 2, abs(at_y[1:] - at_y[:-1]) / 2 + pen.width_px / 2)
         if not data:
             return
         casing = [marks.path(data, Pen(sheet.theme.paper, 6, opacity=0.7))] if under else []
@@ -166,7 +181,7 @@ class Lines:
         if len(x) == 1:
             reach = 0.4 * self._sheet.column_px
             x, y = x + np.array([-reach, reach]), np.repeat(y, 2)
-        return x, monotone_controls(x, y)
+        return x, self._sheet.once((x.tobytes(), y.tobytes()), lambda: monotone_controls(x, y))
 
     def _controls_within(self, heights_m: Floats, part: slice) -> Floats:
         """Return another line's ordinates over ``part``, exactly as that line is drawn."""
@@ -211,4 +226,4 @@ def _has_spread(heights: Heights) -> bool:
 
 
 def _smoothed(heights: Heights, elapsed_s: Floats) -> Heights:
-    return Heights(*(smoothed(heights_m, elapsed_s) for heights_m in heights))
+    return Heights(*smoothed(np.array(heights), elapsed_s))

@@ -3,7 +3,9 @@
 The air is first put on a fine grid of time and height, and then contoured.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from typing import cast
 
 import numpy as np
@@ -65,7 +67,9 @@ class Isotherm:
 
     value_c: float
     colour: str
-    points: Floats
+    is_scrap: bool
+    places: Floats
+    """Where its label may stand."""
 
 
 def gridded_air(forecast: DayForecast, sheet: Sheet, scale: HeightScale) -> list[AirGrid]:
@@ -100,15 +104,21 @@ def draw_stability(sheet: Sheet, grids: list[AirGrid]) -> bool:
         _STABILITY_CLASSES, lower_bounds, upper_bounds, sheet.theme.stability, strict=True
     )
     contours = [(air.lapse, _contours(air, air.lapse)) for air in grids]
-    fills = []
-    for name, lower, upper, colour in reversed(list(classes)):
-        outline = "".join(
-            _region(generator, -np.inf, upper)
+    painted = list(classes)[::-1]
+    outlines = _outlines(
+        [
+            ring
             for lapse, generator in contours
             if (lapse > lower).any()
-        )
-        if outline:
-            fills.append(marks.group(name, [marks.path(outline, fill=colour)]))
+            for ring in _rings(generator, -np.inf, upper)
+        ]
+        for _, lower, upper, _ in painted
+    )
+    fills = [
+        marks.group(name, [marks.path(outline, fill=colour)])
+        for (name, _, _, colour), outline in zip(painted, outlines, strict=True)
+        if outline
+    ]
     sheet.draw("stability", fills)
     return bool(fills)
 
@@ -117,11 +127,15 @@ def draw_cloud(sheet: Sheet, grids: list[AirGrid]) -> None:
     """Veil and hatch damp air and cloud. Hatching tells it from stable air without using hue."""
     colour = sheet.theme.cloud
     hatch_pen = Pen(colour, 0.7, opacity=0.4)
-    contours = [_contours(air, air.cloudiness) for air in grids]
+    contours = [_contours(air, air.cloudiness) for air in grids if (air.cloudiness > 1).any()]
+    outlines = _outlines(
+        [ring for generator in contours for ring in _rings(generator, least, np.inf)]
+        for least in (1, 2, 3)
+    )
     veils: list[svg.Element] = []
     samples: list[svg.Element] = []
     for index, (name, opacity) in enumerate(zip(_CLOUD_CLASSES, _VEIL_OPACITY, strict=True)):
-        if outline := "".join(_region(generator, index + 1, np.inf) for generator in contours):
+        if outline := outlines[index]:
             veils.append(marks.group(name, [marks.path(outline, fill=colour, opacity=opacity)]))
         samples.append(marks.box(8 * index - 12, -6, 24 - 8 * index, 12, colour, opacity=opacity))
     if veils:
@@ -130,8 +144,10 @@ def draw_cloud(sheet: Sheet, grids: list[AirGrid]) -> None:
         sheet.explain(marked("Damp air to cloud"), *samples, marks.path(strokes, hatch_pen), rank=7)
 
 
-def draw_isotherms(sheet: Sheet, grids: list[AirGrid]) -> list[Isotherm]:
-    """Draw the isotherms, and return their pieces to be labelled once the rest is drawn."""
+def draw_isotherms(
+    sheet: Sheet, grids: list[AirGrid], top: float, ground_y: float
+) -> list[Isotherm]:
+    """Draw the isotherms, and return their pieces, longest first, to be labelled later."""
     contours = [_contours(air, air.temperature_c) for air in grids]
     pieces = []
     for value_c in _ISOTHERMS_C:
@@ -145,28 +161,31 @@ def draw_isotherms(sheet: Sheet, grids: list[AirGrid]) -> list[Isotherm]:
         if not lines:
             continue
         pen = Pen(sheet.theme.freezing, 1.7) if freezing else Pen(sheet.theme.isotherm, 0.6)
-        data = "".join(marks.polyline(simplified(line)) for line in lines)
+        data = "".join(map(marks.polyline, simplified(lines)))
         sheet.draw(f"isotherm-{value_c}", [marks.path(data, pen)])
         sample = marks.path(marks.level_line(-11, 11, 0), pen)
         sheet.explain(marked("Freezing level") if freezing else marked("Isotherm"), sample, rank=6)
         colour = pen.colour if freezing else sheet.theme.muted
-        pieces += [Isotherm(value_c, colour, line) for line in lines]
-    return pieces
+        pieces += [_to_label(value_c, colour, line, top, ground_y) for line in lines]
+    return sorted(pieces, key=lambda piece: -len(piece.places))
 
 
-def label_isotherms(sheet: Sheet, pieces: list[Isotherm], top: float, ground_y: float) -> None:
+def _to_label(value_c: float, colour: str, line: Floats, top: float, ground_y: float) -> Isotherm:
+    along = line[np.argsort(line[:, 0])]
+    places = np.concatenate([along + np.array([0, rise]) for rise in (0, -6, 6)])
+    places[:, 1] = places[:, 1].clip(top + 8, ground_y - 8)
+    return Isotherm(value_c, colour, np.ptp(line, axis=0).max() < _SHORTEST_ISOTHERM_PX, places)
+
+
+def label_isotherms(sheet: Sheet, pieces: list[Isotherm]) -> None:
     """Label each piece where that hides least. A very short piece needs no second label."""
     unit = sheet.units.temperature
     labelled: list[Isotherm] = []
-    for piece in sorted(pieces, key=lambda piece: -len(piece.points)):
-        is_scrap = np.ptp(piece.points, axis=0).max() < _SHORTEST_ISOTHERM_PX
-        if is_scrap and any(other.value_c == piece.value_c for other in labelled):
+    for piece in pieces:
+        if piece.is_scrap and any(other.value_c == piece.value_c for other in labelled):
             continue
-        along = piece.points[np.argsort(piece.points[:, 0])]
-        places = np.concatenate([along + np.array([0, rise]) for rise in (0, -6, 6)])
-        places[:, 1] = places[:, 1].clip(top + 8, ground_y - 8)
         words = unit.digits(piece.value_c) + unit.symbol
-        sheet.draw("isotherm-label", sheet.label(words, piece.colour, places))
+        sheet.draw("isotherm-label", sheet.label(words, piece.colour, piece.places))
         labelled.append(piece)
 
 
@@ -212,14 +231,23 @@ def _contours(air: AirGrid, field: Floats) -> ContourGenerator:
     )
 
 
-def _region(generator: ContourGenerator, lower: float, upper: float) -> str:
+def _rings(generator: ContourGenerator, lower: float, upper: float) -> list[Floats]:
     polygons, offsets = cast(tuple[list[Floats], list[list[int]]], generator.filled(lower, upper))
-    rings = (
-        simplified(ring)
+    return [
+        points[start:end]
         for points, starts in zip(polygons, offsets, strict=True)
-        for ring in np.split(points, starts[1:-1])
-    )
-    return "".join(marks.polyline(ring[:-1]) + "z" for ring in rings if len(ring) > 3)
+        for start, end in pairwise(starts)
+    ]
+
+
+def _outlines(regions: Iterable[list[Floats]]) -> list[str]:
+    """Return the path data of each region, from its rings."""
+    regions = [*regions]
+    rings = iter(simplified([ring for its in regions for ring in its]))
+    return [
+        "".join(marks.polyline(it[:-1]) + "z" for it in islice(rings, len(its)) if len(it) > 3)
+        for its in regions
+    ]
 
 
 def _hatching(air: AirGrid) -> str:

@@ -13,7 +13,7 @@ from sondecast.chart import marks
 from sondecast.chart.selection import ChartOptions
 from sondecast.chart.theme import RECOLOURABLE, THEMES
 from sondecast.columns import Floats
-from sondecast.day.forecast import DayForecast
+from sondecast.day.forecast import DayForecast, Flags
 from sondecast.drafts import shared_draft
 from sondecast.language import spoken
 from sondecast.sharing import Made, once
@@ -167,31 +167,26 @@ class Sheet:
         """Keep labels away from here."""
         self._taken.extend((x - half_width, y - half_height, x + half_width, y + half_height, 1))
 
+    def reserve_each(
+        self, x: Floats, y: Floats, half_width: Floats | float, half_height: Floats | float
+    ) -> None:
+        """Keep labels away from many boxes."""
+        bounds = x - half_width, y - half_height, x + half_width, y + half_height
+        self._taken.frombytes(np.array([*bounds, np.ones(len(x))]).T.tobytes())
+
     def cover(self, x: float, y: float, half_width: float, half_height: float) -> None:
         """Reserve the place of a symbol or a label, which nothing may overprint."""
         x, y = float(x), float(y)
         self._covered.append((x - half_width, y - half_height, x + half_width, y + half_height))
         self._taken.extend((*self._covered[-1], _COVERED_WEIGHT))
 
-    def take_room(self, key: Hashable, place: Callable[[], Made]) -> Made:
-        """Let ``place`` reserve room, ``once`` for all variants in which the same is taken."""
-
-        def placed() -> tuple[Made, bytes]:
-            return place(), self._taken.tobytes()
-
-        result, taken = self.once((key, self._taken.tobytes()), placed)
-        self._taken = array("d", taken)
-        return result
-
-    def is_covered(self, x: float, y: float, half_width: float, half_height: float) -> bool:
-        """Return whether a box would overprint a symbol or a label."""
-        for left, top, right, bottom in self._covered:
-            if (
-                top - half_height < y < bottom + half_height
-                and left - half_width < x < right + half_width
-            ):
-                return True
-        return False
+    def are_covered(self, boxes: Floats) -> Flags:
+        """Return whether each ``[x, y, half width, half height]`` overprints a symbol or label."""
+        x, y, half_width, half_height = boxes.T[..., None]
+        left, top, right, bottom = np.array(self._covered).reshape(-1, 4).T
+        is_level = (top - half_height < y) & (y < bottom + half_height)
+        is_across = (left - half_width < x) & (x < right + half_width)
+        return np.asarray((is_level & is_across).any(axis=1))
 
     def find_room(self, places: Floats, half_widths: Floats, half_height: float) -> Floats:
         """Find the first of each box's ``places[box, n, 2]`` where it hides least.
@@ -202,10 +197,11 @@ class Sheet:
         x = places[..., 0].clip(self.left + half_width + 1, self.right - half_width - 1)
         y = places[..., 1]
         boxes = np.array([x - half_width, y - half_height, x + half_width, y + half_height])
-        taken = np.array(self._taken).reshape(-1, 5).T
+        taken = np.frombuffer(self._taken).reshape(-1, 5).T.copy()
         # Most of what is taken lies far from all of a box's places, and hides nothing.
         first, last = boxes[:2].min(axis=2, keepdims=True), boxes[2:].max(axis=2, keepdims=True)
-        box, near = ((taken[:2, None] < last) & (taken[2:4, None] > first)).all(axis=0).nonzero()
+        is_across = (taken[0] < last[0]) & (taken[2] > first[0])
+        box, near = (is_across & (taken[1] < last[1]) & (taken[3] > first[1])).nonzero()
         theirs = taken[:, near, None]
         key = _hidden_px2, boxes.shape, boxes.tobytes(), box.tobytes(), theirs.tobytes()
         hidden_px2 = self.once(key, lambda: _hidden_px2(boxes, box, theirs))

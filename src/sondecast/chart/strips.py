@@ -99,7 +99,7 @@ def draw_surface_strips(verdict: Verdict, sheet: Sheet) -> None:
     temperature, southern = sheet.units.temperature, verdict.profile.site.latitude < 0
     y = sheet.advance(wind.BARB_ROOM_PX + 6)
     stride = math.ceil(wind.BARB_ROOM_PX / sheet.column_px)
-    _, from_deg = verdict.winds.at(np.full(len(verdict.steps), verdict.base_m))
+    _, (from_deg,) = verdict.winds.at(np.full(len(verdict.steps), verdict.base_m))
     winds = zip(sheet.step_x, verdict.wind_mps, from_deg, verdict.flags["wind"], strict=True)
     barbs = [
         (int(is_over), wind.barb(x, y, mps, deg, sheet.units.wind, southern=southern))

@@ -7,14 +7,17 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import svg
+from numpy.typing import NDArray
 
 from sondecast.chart import marks
 from sondecast.chart.marks import px
 from sondecast.chart.sheet import HeightScale, Sheet
+from sondecast.columns import Floats
 from sondecast.day.forecast import CALM_BELOW_MPS, DayForecast
 from sondecast.day.levels import LevelsAloft
 from sondecast.units import Unit, Units
@@ -53,12 +56,15 @@ def _half_size(from_deg: float) -> tuple[float, float]:
     return 4 + 6 * across, 3.5 + 6 * down
 
 
-class _Number(NamedTuple):
-    x: float
-    y: float
-    half_width: float
-    label: list[svg.Element]
-    backing: str
+class _Numbers(NamedTuple):
+    """The speeds that may be written, in the order of their barbs."""
+
+    of_winds: NDArray[np.intp]
+    """Which barb each belongs to."""
+    digits: list[str]
+    half_widths: Floats
+    places: Floats
+    """``[number, n, 2]``, best first."""
 
 
 class WindsAloft:
@@ -72,38 +78,44 @@ class WindsAloft:
         self._southern = forecast.profile.site.latitude < 0
         self._ground_y = scale.y(forecast.ground_m)
         self._beside = sheet.column_px >= _ROOM_FOR_NUMBERS_BESIDE_PX
-        self._winds, numbered = sheet.once((WindsAloft, scale), lambda: self._chosen(forecast))
-        self._numbers = sheet.take_room(
-            (_Number, scale, sheet.options.units), lambda: self._reserved(numbered)
+        self._winds, self._boxes, numbered = sheet.once(
+            (WindsAloft, scale), lambda: self._chosen(forecast)
         )
-
-    def _reserved(self, numbered: list[_Wind]) -> dict[_Wind, _Number]:
-        sheet, numbers = self._sheet, self._placed(numbered)
-        for each in self._winds:
-            sheet.reserve(each.x, each.y, *each.half_size)
-            if number := numbers.get(each):
-                sheet.reserve(number.x, number.y, number.half_width, _HALF_DIGIT_PX)
-        return numbers
+        units = sheet.options.units
+        self._numbers = sheet.once((_Numbers, scale, units), lambda: self._to_write(numbered))
+        self._written: dict[tuple[int, float, float], tuple[str, str]]
+        self._written = sheet.once((speed_label, scale, units), dict)
+        self._placed, self._number_boxes = self._place()
+        sheet.reserve_each(*np.concatenate([self._boxes, self._number_boxes]).T)
 
     def draw(self, barbs_at: int) -> None:
         """Draw what no symbol or label covers. Barbs go in at ``barbs_at``, behind the lines."""
         sheet = self._sheet
-        barbs, numbers, backing = [], [], ""
-        all_barbs = sheet.once((barb, self._scale, sheet.units), self._barbs)
-        for each, (grade, drawn) in zip(self._winds, all_barbs, strict=True):
-            if sheet.is_covered(each.x, each.y, *each.half_size):
-                continue
-            barbs.append((grade, drawn))
-            if (number := self._numbers.get(each)) is None:
-                continue
-            if not sheet.is_covered(number.x, number.y, number.half_width, _HALF_DIGIT_PX):
-                numbers += number.label
-                backing += number.backing
-        sheet.draw("wind", inked(sheet, barbs), at=barbs_at)
-        if numbers:
+        barbs = sheet.once((barb, self._scale, sheet.options.units), self._barbs)
+        is_shown = ~sheet.are_covered(self._boxes)
+        sheet.draw("wind", inked(sheet, compress(barbs, is_shown)), at=barbs_at)
+        has_barb = is_shown[self._numbers.of_winds[self._placed]]
+        is_legible = has_barb & ~sheet.are_covered(self._number_boxes)
+        places = zip(self._placed.tolist(), *self._number_boxes.T[:2].tolist(), strict=True)
+        if numbers := [
+            self._written.get(it) or self._write(*it) for it in compress(places, is_legible)
+        ]:
+            labels, backing = map("".join, zip(*numbers, strict=True))
             # Thin lines fade behind a number, where they would read as part of a digit.
             veil = marks.path(backing, marks.Pen(sheet.theme.paper, 12, opacity=0.45))
-            sheet.draw("wind-speeds", [veil, *numbers], anchor="middle")
+            sheet.draw("wind-speeds", [veil, marks.Markup(labels)], anchor="middle")
+
+    def _write(self, number: int, x: float, y: float) -> tuple[str, str]:
+        """Return a number's markup and backing, and keep them for the other crafts."""
+        sheet, numbers = self._sheet, self._numbers
+        grade = _strength_grade(self._winds[numbers.of_winds[number]].speed_mps, sheet.units)
+        label, half = (
+            speed_label(sheet, x, y, numbers.digits[number], grade),
+            numbers.half_widths[number],
+        )
+        backing = marks.level_line(x - half + 4, x + half - 4, y)
+        self._written[number, x, y] = made = "".join([it.as_str() for it in label]), backing
+        return made
 
     def _barbs(self) -> list[tuple[int, svg.Element]]:
         units, southern = self._sheet.units, self._southern
@@ -112,20 +124,21 @@ class WindsAloft:
             for x, y, mps, deg, _ in self._winds
         ]
 
-    def _chosen(self, forecast: DayForecast) -> tuple[list[_Wind], list[_Wind]]:
-        """Return the winds that get a barb, and those among them that may get a number."""
+    def _chosen(self, forecast: DayForecast) -> tuple[list[_Wind], Floats, list[int]]:
+        """Return the winds that get a barb, their boxes, and which of them may get a number."""
         stride = math.ceil(BARB_ROOM_PX / self._sheet.column_px)
         steps = zip(
             self._sheet.step_x[::stride].tolist(), forecast.soundings[::stride], strict=True
         )
         columns = [self._with_room(x, sounding) for x, sounding in steps]
-        numbered = [
-            each
+        is_numbered = [
+            self._beside or index % 2 == 0 or self._has_changed(each, columns[index - 1])
             for index, column in enumerate(columns)
             for each in column
-            if self._beside or index % 2 == 0 or self._has_changed(each, columns[index - 1])
         ]
-        return [each for column in columns for each in column], numbered
+        winds = [each for column in columns for each in column]
+        boxes = np.array([(it.x, it.y, *it.half_size) for it in winds]).reshape(-1, 4)
+        return winds, boxes, [*compress(range(len(winds)), is_numbered)]
 
     def _with_room(self, x: float, sounding: LevelsAloft) -> list[_Wind]:
         """Choose the levels that fit: jets first, so none is hidden, then from the ground up."""
@@ -154,12 +167,13 @@ class WindsAloft:
             for other in before
         )
 
-    def _placed(self, winds: list[_Wind]) -> dict[_Wind, _Number]:
-        """Return the speeds that find a clear place, beside their barbs or under them."""
+    def _to_write(self, numbered: list[int]) -> _Numbers:
+        """Return the speeds with their possible places, beside their barbs or under them."""
         if not self._beside:
-            winds = [it for it in winds if _under(it) + _HALF_DIGIT_PX <= self._ground_y]
-        if not winds:
-            return {}
+            numbered = [
+                n for n in numbered if _under(self._winds[n]) + _HALF_DIGIT_PX <= self._ground_y
+            ]
+        winds = [self._winds[n] for n in numbered]
         digits = [self._sheet.units.wind.digits(each.speed_mps) for each in winds]
         half_widths = [marks.width_px(each) / 2 for each in digits]
         if self._beside:
@@ -169,23 +183,15 @@ class WindsAloft:
         else:
             usual = [(each.x, _under(each)) for each in winds]
             shifts = [(dx, 0) for dx in (0, -4, 4, -8, 8)]
-        places = np.array(usual)[:, None] + shifts
-        rooms = self._sheet.find_room(places, np.array(half_widths), _HALF_DIGIT_PX).tolist()
-        return {
-            each: _Number(
-                x,
-                y,
-                half,
-                speed_label(
-                    self._sheet, x, y, text, _strength_grade(each.speed_mps, self._sheet.units)
-                ),
-                marks.level_line(x - half + 4, x + half - 4, y),
-            )
-            for each, text, half, (x, y, hiding) in zip(
-                winds, digits, half_widths, rooms, strict=True
-            )
-            if hiding <= _MOST_HIDDEN
-        }
+        places = np.array(usual).reshape(-1, 1, 2) + shifts
+        return _Numbers(np.array(numbered, int), digits, np.array(half_widths), places)
+
+    def _place(self) -> tuple[NDArray[np.intp], Floats]:
+        """Return the numbers that find a clear place, and their boxes."""
+        places, half_widths = self._numbers.places, self._numbers.half_widths
+        x, y, hiding = self._sheet.find_room(places, half_widths, _HALF_DIGIT_PX).T
+        placed = (hiding <= _MOST_HIDDEN).nonzero()[0]
+        return placed, np.array([x, y, half_widths, np.full(len(x), _HALF_DIGIT_PX)]).T[placed]
 
 
 def _under(wind: _Wind) -> float:

@@ -77,19 +77,22 @@ class Windgram:
         step = verdict.best_step
         has_lift = step is not None and not verdict.cloud_is_on_the_ground[step]
 
+        def finished(markup: str) -> str:
+            return markup if markup.isascii() else marks.in_ascii(choose(markup))
+
         def draw_heading(blank: Sheet) -> None:
             blank.advance(MARGIN_PX)
             margins.draw_heading(blank, heading, has_lift=has_lift)
 
         head, _ = sheet.rows_apart(draw_heading)
-        body = [Rows(word(markup), height_px) for markup, height_px, _ in self._body]
-        top_px, foot = head.height_px, self._foot()
-        start, paper = self._frame(top_px)
-        document = (
-            f"{start}{self._geometry(top_px)}>{word(self._names)}{paper}{head.markup}"
-            f"{_stacked([*body, *foot], top_px)}</svg>\n"
+        blocks = [Rows(word(markup), height_px) for markup, height_px, _ in self._body]
+        # Block by block, as few of them have anything to choose or to escape.
+        blocks = [Rows(finished(it.markup), it.height_px) for it in (*blocks, *self._foot())]
+        start, paper = self._frame(top_px := head.height_px)
+        return (
+            f"{start}{self._geometry(top_px)}>{finished(word(self._names))}{paper}"
+            f"{marks.in_ascii(head.markup)}{_stacked(blocks, top_px)}</svg>\n"
         )
-        return marks.in_ascii(choose(document))
 
     def for_page(self) -> str:
         """Return the document without its heading, as text of the ``shared_draft``."""
@@ -249,7 +252,10 @@ def _draw_plot(verdict: Verdict, sheet: Sheet) -> tuple[HeightScale, bool]:
     sheet.add_layer(("cloud", scale), lambda it: shading.draw_cloud(it, grids))
     axes.draw_ground(verdict, sheet, scale)
     sheet.add_layer(("heights", scale, sheet.units), lambda it: axes.draw_heights(it, scale))
-    isotherms = sheet.add_layer(("isotherms", scale), lambda it: shading.draw_isotherms(it, grids))
+    isotherms = sheet.add_layer(
+        ("isotherms", scale),
+        lambda it: shading.draw_isotherms(it, grids, scale.top, scale.y(verdict.ground_m)),
+    )
     if verdict.launch_m is not None:
         axes.draw_launch(verdict.launch_m, sheet, scale)
     behind_lines = len(sheet.elements)
@@ -261,7 +267,7 @@ def _draw_plot(verdict: Verdict, sheet: Sheet) -> tuple[HeightScale, bool]:
     lines.label_peak(sheet)
     if verdict.launch_m is not None:
         axes.tag_launch(verdict.launch_m, sheet, scale)
-    shading.label_isotherms(sheet, isotherms, scale.top, scale.y(verdict.ground_m))
+    shading.label_isotherms(sheet, isotherms)
     winds.draw(barbs_at=behind_lines)
     sheet.advance(round(scale.bottom - scale.top) + axes.GROUND_BAND_PX + 1)
     return scale, has_stability

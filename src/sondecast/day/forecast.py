@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sondecast.columns import Floats
 from sondecast.contract.profile import Hour, Profile, Spread, Value
-from sondecast.day.levels import LevelsAloft, between_levels, over_surface
+from sondecast.day.levels import Column, LevelsAloft
 from sondecast.day.numbers import Percentile, among_all_members, member_count, number
 from sondecast.day.steps import Step, StepTimes, times_of
 from sondecast.physics.thermals import DEFAULT_SINK_MPS, usable_lift_top_m
@@ -33,7 +33,6 @@ AT_COLUMN_TOP_WITHIN_M = 0.5
 
 
 CALM_BELOW_MPS = 1
-ANEMOMETER_M = 10
 _LONGEST_CREDIT = 300
 # Gusts over open land run about this much above the mean wind.
 _USUAL_GUST_FACTOR = 1.4
@@ -93,31 +92,49 @@ class DayForecast:
         # Every member that reports has a cloud base.
         self.reported_members = [member_count(hour.derived.cloud_base_m) for hour in self.hours]
         self.members = profile.run.members or max(self.reported_members)
-        self.thermal_mps = self.series(lambda hour: hour.derived.thermal_velocity_mps)
         self.rain_is_mean = profile.semantics.precipitation == "windowMeanRate"
         """Whether a step's rate is the mean of the hours before it."""
-        self.boundary_layer = self._heights(lambda hour: hour.derived.boundary_layer_top_m)
-        self.cloud_base = self._heights(lambda hour: hour.derived.cloud_base_m)
-
         self.sink_mps = sink_mps
         self.lift_is_published = sink_mps == DEFAULT_SINK_MPS
-        if is_water:
-            self.thermal_mps = 0 * self.thermal_mps
-        if self.lift_is_published and not is_water:
-            lift = self._heights(lambda hour: hour.derived.usable_lift_top_m)
-        else:
-            top_m = self._lift_for_own_sink_m()
-            lift = Heights(top_m, top_m, top_m)
-        # Percentiles need not agree as each member does, and older profiles let lift overshoot.
-        self.lift = lift.under(self.cloud_base, self.boundary_layer)
+
+        thermal_mps = self.series(lambda hour: hour.derived.thermal_velocity_mps)
+        self.thermal_mps: Floats = 0 * thermal_mps if is_water else thermal_mps
+        # The medians of `boundary_layer`, `cloud_base` and `lift`, which is all that is judged.
+        medians_m = self._percentile_m("p50")
+        self.layer_top_m: Floats = medians_m[0]
+        self.cloud_base_m: Floats = medians_m[1]
+        self.lift_m: Floats = self._capped(medians_m)[2]
+
+    @cached_property
+    def boundary_layer(self) -> Heights:
+        return Heights(*self._quartiles_m[:, 0])
+
+    @cached_property
+    def cloud_base(self) -> Heights:
+        return Heights(*self._quartiles_m[:, 1])
+
+    @cached_property
+    def lift(self) -> Heights:
+        return Heights(*self._quartiles_m[:, 2])
+
+    @cached_property
+    def _quartiles_m(self) -> Floats:
+        """``[quartile, line, step]``."""
+        medians_m = self.layer_top_m, self.cloud_base_m, self.lift_m
+        lower_m, upper_m = self._percentile_m("p25"), self._percentile_m("p75")
+        return np.array([self._capped(lower_m), medians_m, self._capped(upper_m)])
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return self.for_any_pilot(Column, lambda: [Column(self.ground_m, it) for it in self.hours])
 
     @cached_property
     def levels(self) -> LevelsAloft:
-        return self.for_any_pilot(LevelsAloft, lambda: LevelsAloft.above(self.ground_m, self.hours))
+        return self.for_any_pilot(LevelsAloft, lambda: LevelsAloft.of(self.columns))
 
     @cached_property
     def column_top_m(self) -> Floats:
-        return self.levels.top_m
+        return np.array([it.top_m for it in self.columns])
 
     @cached_property
     def rain_mm_hr(self) -> Floats:
@@ -135,7 +152,7 @@ class DayForecast:
     @cached_property
     def best_step(self) -> int | None:
         """The step at which the lift goes highest, if there is any lift."""
-        highest = self.lift.p50_m == np.fmax.reduce(self.lift.p50_m)
+        highest = self.lift_m == np.fmax.reduce(self.lift_m)
         return int(highest.argmax()) if highest.any() else None
 
     @cached_property
@@ -145,18 +162,18 @@ class DayForecast:
         most_members = [
             isinstance(top, Spread) and 2 * (top.ceiled_members or 0) > top.members for top in tops
         ]
-        at_top = self.boundary_layer.p50_m >= self.column_top_m - AT_COLUMN_TOP_WITHIN_M
+        at_top = self.layer_top_m >= self.column_top_m - AT_COLUMN_TOP_WITHIN_M
         return np.asarray(at_top | np.array(most_members, dtype=bool))
 
     @cached_property
     def ends_under_cloud(self) -> Flags:
         """Where thermals end under the height at which they would condense."""
-        return (self.cloud_base.p50_m > self.boundary_layer.p50_m) & ~self.layer_is_cut_off
+        return (self.cloud_base_m > self.layer_top_m) & ~self.layer_is_cut_off
 
     @cached_property
     def lift_reaches_cloud(self) -> Flags:
         """Where cloud base is what stops the climb."""
-        is_near_cloud = self.cloud_base.p50_m <= self.lift.p50_m + _CLOUD_CAPPED_WITHIN_M
+        is_near_cloud = self.cloud_base_m <= self.lift_m + _CLOUD_CAPPED_WITHIN_M
         return is_near_cloud & ~self.ends_under_cloud
 
     @cached_property
@@ -167,7 +184,7 @@ class DayForecast:
     @cached_property
     def cloud_is_on_the_ground(self) -> Flags:
         """Where there is fog, which caps the lift at the ground and makes no cumulus."""
-        return self.cloud_base.p50_m < self.ground_m + FOG_WITHIN_M
+        return self.cloud_base_m < self.ground_m + FOG_WITHIN_M
 
     @cached_property
     def clock(self) -> list[datetime]:
@@ -186,7 +203,7 @@ class DayForecast:
         self, pick: Callable[[Hour], Value | None], percentile: Percentile = "p50"
     ) -> Floats:
         """Return one quantity at every step."""
-        return np.array([number(value, percentile) for value in map(pick, self.hours)], float)
+        return np.array([number(pick(hour), percentile) for hour in self.hours], float)
 
     def heights_m(self, pick: Callable[[Hour], Value | None], percentile: Percentile) -> Floats:
         """Return a percentile of one height at every step.
@@ -205,18 +222,31 @@ class DayForecast:
             runs.append(slice(runs.pop().start if continues else step, step + 1))
         return runs
 
-    def _heights(self, pick: Callable[[Hour], Value | None]) -> Heights:
-        if Spread not in map(type, values := [*map(pick, self.hours)]):
-            return Heights(*[np.array([*map(number, values)], float).round(2)] * 3)
-        percentiles: tuple[Percentile, ...] = ("p25", "p50", "p75")
-        return Heights(*(self.heights_m(pick, percentile) for percentile in percentiles))
+    def _percentile_m(self, percentile: Percentile) -> Floats:
+        """Return ``[line, step]``: the boundary layer's top, cloud base and the published lift."""
+        steps = [*zip([it.derived for it in self.hours], self.reported_members, strict=True)]
+        rows = [
+            [among_all_members(it.boundary_layer_top_m, n, percentile) for it, n in steps],
+            [among_all_members(it.cloud_base_m, n, percentile) for it, n in steps],
+            [among_all_members(it.usable_lift_top_m, n, percentile) for it, n in steps],
+        ]
+        return np.array(rows, float).round(2)
 
+    def _capped(self, lines_m: Floats) -> Floats:
+        """Put in the lift for our own sink rate, and hold it under the other two lines."""
+        if self.is_water or not self.lift_is_published:
+            lines_m[2] = self._lift_for_own_sink_m
+        # Percentiles need not agree as each member does, and older profiles let lift overshoot.
+        lines_m[2] = np.minimum(lines_m[2], np.fmin.reduce(lines_m))
+        return lines_m
+
+    @cached_property
     def _lift_for_own_sink_m(self) -> Floats:
         return usable_lift_top_m(
             np.full(len(self.hours), self.ground_m, dtype=float),
-            np.nan_to_num(self.boundary_layer.p50_m - self.ground_m),
+            np.where(np.isnan(self.layer_top_m), 0, self.layer_top_m - self.ground_m),
             self.thermal_mps,
-            self.cloud_base.p50_m,
+            self.cloud_base_m,
             self.levels.height_m.T,
             self.profile.semantics.physics,
             self.sink_mps,
@@ -230,30 +260,20 @@ class Winds:
     """
 
     def __init__(self, forecast: DayForecast) -> None:
-        lowest_m, levels = forecast.ground_m + ANEMOMETER_M, forecast.levels
-        self._surface_mps = forecast.series(lambda hour: hour.surface.wind_speed_mps)
-        surface_deg = np.array([hour.surface.wind_direction_deg for hour in forecast.hours])
-        aloft = np.array([levels.height_m, levels.wind_mps, levels.wind_from_deg])
-        is_left_out = ~((levels.height_m > lowest_m) & np.isfinite(levels.wind_mps))
-        if (is_left_out[:, :-1] > is_left_out[:, 1:]).any():
-            kept_first = is_left_out.argsort(axis=1, kind="stable")
-            order = np.arange(len(kept_first))[:, None], kept_first
-            aloft, is_left_out = aloft[:, *order], is_left_out[order]
-        np.copyto(aloft, np.nan, where=is_left_out)
-        table = over_surface((lowest_m, self._surface_mps, surface_deg), aloft)
-        self._table = np.array([table[0], table[1], *components(table[1], table[2])])
+        self._columns = columns = forecast.columns
+        self._surface_mps = np.array([it.wind_mps[0] for it in columns], float)
         self._gusts_mps = forecast.series(lambda hour: hour.surface.wind_gust_mps)
-        self.top_m: Floats = np.fmax.reduce(table[0], axis=1)
+        self.top_m: Floats = np.array([it.wind_heights_m[-1] for it in columns], float)
 
-    def at(self, height_m: Floats) -> tuple[Floats, Floats]:
-        """Return the speed, and the direction that it comes from, at heights ``[..., step]``.
+    def at(self, *heights_m: Floats) -> tuple[Floats, Floats]:
+        """Return the speed, and the direction that it comes from, as ``[height, step]``.
 
-        The direction is NaN in a calm. The speed is interpolated without it: as vectors, two
-        opposed winds would promise a calm between them.
+        The direction is NaN in a calm.
         """
-        speed_mps, east, north = between_levels(self._table, height_m)
+        found = [[*map(Column.wind_at, self._columns, it.tolist())] for it in heights_m]
+        speed_mps, east, north = np.array(found, float).transpose(2, 0, 1)
         speed_mps = speed_mps.round(2)
-        from_deg = np.degrees(np.arctan2(east, north)).round() % 360
+        from_deg = np.rint(np.degrees(np.arctan2(east, north))) % 360
         return speed_mps, np.where(speed_mps >= CALM_BELOW_MPS, from_deg, np.nan)
 
     def gust_mps(self, wind_mps: Floats) -> Floats:
@@ -266,17 +286,13 @@ class Winds:
         factor = np.minimum(np.maximum(factor, 1), _USUAL_GUST_FACTOR)
         return np.asarray(np.maximum(self._gusts_mps, factor * wind_mps).round(2))
 
-    def strongest(self, ends_m: Floats, ends_mps: Floats) -> tuple[Floats, Floats]:
-        """Return the speed and height of the strongest wind in a layer, ends included.
+    def strongest(self, bottom_m: Floats, top_m: Floats, ends_mps: Floats) -> Floats:
+        """Return the speed and height of the strongest wind in a layer, as ``[2, step]``.
 
-        The layer's bottom and top are given as ``[2, step]``, with the winds there.
+        ``ends_mps`` are the winds at its bottom and top.
         """
-        levels_m, levels_mps = self._table[0].T, self._table[1].T
-        inside_mps = np.where((levels_m > ends_m[0]) & (levels_m < ends_m[1]), levels_mps, np.nan)
-        heights_m = np.concatenate([ends_m[:1], levels_m, ends_m[1:]])
-        speeds_mps = np.concatenate([ends_mps[:1], inside_mps, ends_mps[1:]])
-        best = np.fmax(speeds_mps, -1).argmax(axis=0), np.arange(len(self.top_m))
-        return speeds_mps[best], heights_m[best]
+        layers = bottom_m.tolist(), top_m.tolist(), *ends_mps.tolist()
+        return np.array([*map(Column.strongest_wind, self._columns, *layers)], float).T
 
 
 def is_synthetic(profile: Profile) -> bool:

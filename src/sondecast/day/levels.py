@@ -1,26 +1,121 @@
-"""The levels of some steps as arrays ``[step, level]``, and their values at any height."""
+"""The air over a launch: one step's values at any height, and all levels as arrays."""
 
+import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import chain
-from operator import attrgetter
-from typing import NamedTuple
+from operator import lt
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sondecast.columns import Floats
-from sondecast.contract.profile import Hour, Level, Value
-from sondecast.day.numbers import number, numbers
+from sondecast.contract.profile import Hour, Level
+from sondecast.day.numbers import dew_point_c, number, numbers
 
-_QUANTITIES = attrgetter(
-    "height_m",
-    "pressure_hpa",
-    "temperature_c",
-    "dew_point_c",
-    "cloud_fraction_percent",
-    "wind_speed_mps",
-    "wind_direction_deg",
-)
-_NO_LEVEL = [np.nan] * 7
+ANEMOMETER_M = 10
+_NO_LEVEL = Level(math.nan, math.nan, math.nan, math.nan, math.nan, math.nan)
+
+
+class Column:
+    """One step's air, interpolated linearly between the surface and the levels above the ground.
+
+    Under them a value is the surface's, and over them it is NaN. A verdict reads so few of a step's
+    values that plain numbers are quicker than arrays.
+    """
+
+    def __init__(self, ground_m: float, hour: Hour) -> None:
+        self._surface = surface = hour.surface
+        levels = hour.levels
+        heights_m = numbers([it.height_m for it in levels])
+        if not all(map(lt, [ground_m, *heights_m], heights_m)):
+            by_height = {m: it for m, it in zip(heights_m, levels, strict=True) if m > ground_m}
+            heights_m = sorted(by_height)
+            levels = [by_height[m] for m in heights_m]
+        self.levels = levels
+        """Lowest first."""
+        self.top_m = heights_m[-1] if levels else math.nan
+        self._heights_m = [ground_m, *heights_m]
+
+        lowest_m, speeds_mps = (
+            ground_m + ANEMOMETER_M,
+            numbers([it.wind_speed_mps for it in levels]),
+        )
+        if levels and (heights_m[0] <= lowest_m or math.isnan(sum(speeds_mps))):
+            kept = [
+                n for n, m in enumerate(heights_m) if m > lowest_m and not math.isnan(speeds_mps[n])
+            ]
+            heights_m, speeds_mps = [heights_m[n] for n in kept], [speeds_mps[n] for n in kept]
+            levels = [levels[n] for n in kept]
+        self.wind_heights_m = [lowest_m, *heights_m]
+        self.wind_mps = [number(surface.wind_speed_mps), *speeds_mps]
+        self._from_deg = [surface.wind_direction_deg, *[it.wind_direction_deg for it in levels]]
+
+    def wind_at(self, height_m: float) -> tuple[float, float, float]:
+        """Return the speed, and the east and north parts of a vector that points into the wind.
+
+        The speed is interpolated on its own: as vectors, two opposed winds would promise a calm
+        between them.
+        """
+        if (found := _place(self.wind_heights_m, height_m)) is None:
+            return math.nan, math.nan, math.nan
+        under, rise_m, depth_m = found
+        speed, east, north = self._wind(under)
+        if not rise_m:
+            return speed, east, north
+        upper_speed, upper_east, upper_north = self._wind(under + 1)
+        return (
+            speed + (upper_speed - speed) * rise_m / depth_m,
+            east + (upper_east - east) * rise_m / depth_m,
+            north + (upper_north - north) * rise_m / depth_m,
+        )
+
+    def strongest_wind(
+        self, bottom_m: float, top_m: float, bottom_mps: float, top_mps: float
+    ) -> tuple[float, float]:
+        """Return the speed and height of the strongest wind in a layer, given those at its ends."""
+        best_mps, best_m = bottom_mps, bottom_m
+        inside = slice(
+            bisect_right(self.wind_heights_m, bottom_m), bisect_left(self.wind_heights_m, top_m)
+        )
+        for mps, m in zip(
+            [*self.wind_mps[inside], top_mps], [*self.wind_heights_m[inside], top_m], strict=True
+        ):
+            if mps > best_mps or (math.isnan(best_mps) and not math.isnan(mps)):
+                best_mps, best_m = mps, m
+        return best_mps, best_m
+
+    def dampness_at(self, height_m: float) -> tuple[float, float]:
+        """Return the dew point's depression in kelvin, and the cloud in percent."""
+        if (found := _place(self._heights_m, height_m)) is None:
+            return math.nan, math.nan
+        under, rise_m, depth_m = found
+        depression_k, percent = self._dampness(under)
+        if not rise_m:
+            return depression_k, percent
+        upper_k, upper_percent = self._dampness(under + 1)
+        return (
+            depression_k + (upper_k - depression_k) * rise_m / depth_m,
+            percent + (upper_percent - percent) * rise_m / depth_m,
+        )
+
+    def _wind(self, index: int) -> tuple[float, float, float]:
+        speed_mps, angle = self.wind_mps[index], math.radians(self._from_deg[index])
+        return speed_mps, speed_mps * math.sin(angle), speed_mps * math.cos(angle)
+
+    def _dampness(self, index: int) -> tuple[float, float]:
+        air = self.levels[index - 1] if index else self._surface
+        percent = number(air.cloud_fraction_percent) if isinstance(air, Level) else math.nan
+        return number(air.temperature_c) - dew_point_c(air), percent
+
+
+def _place(heights_m: list[float], at_m: float) -> tuple[int, float, float] | None:
+    """Return the level under a height, the rise from it, and the depth of the layer over it."""
+    if at_m <= heights_m[0]:
+        return 0, 0, 0
+    if not at_m <= heights_m[-1]:
+        return None
+    under = bisect_left(heights_m, at_m) - 1
+    return under, at_m - heights_m[under], heights_m[under + 1] - heights_m[under]
 
 
 class LevelsAloft(NamedTuple):
@@ -35,16 +130,22 @@ class LevelsAloft(NamedTuple):
     wind_from_deg: Floats
 
     @classmethod
-    def above(cls, ground_m: float, hours: Sequence[Hour]) -> "LevelsAloft":
+    def of(cls, columns: Sequence[Column]) -> "LevelsAloft":
         """Read every step's levels. Each row ends in at least one NaN."""
-        steps = [_rising(ground_m, hour.levels) for hour in hours]
-        longest = max(map(len, steps))
-        values: list[Value | None] = []
-        for its in steps:
-            values += chain.from_iterable(map(_QUANTITIES, its))
-            values += _NO_LEVEL * (longest + 1 - len(its))
-        table = numbers(values).reshape(len(steps), longest + 1, -1).transpose(2, 0, 1).copy()
-        levels = cls(*table)
+        width = max(len(it.levels) for it in columns) + 1
+        padded: list[Level] = []
+        for column in columns:
+            padded += column.levels + [_NO_LEVEL] * (width - len(column.levels))
+        rows: list[list[Any]] = [
+            [it.height_m for it in padded],
+            [it.pressure_hpa for it in padded],
+            [it.temperature_c for it in padded],
+            [it.dew_point_c for it in padded],
+            [it.cloud_fraction_percent for it in padded],
+            [it.wind_speed_mps for it in padded],
+            [it.wind_direction_deg for it in padded],
+        ]
+        levels = cls(*np.array([*map(numbers, rows)], float).reshape(len(rows), -1, width))
         # A classic profile's dew point can be over its temperature.
         is_over = levels.dew_point_c > levels.temperature_c
         np.copyto(levels.dew_point_c, levels.temperature_c, where=is_over)
@@ -59,35 +160,3 @@ class LevelsAloft(NamedTuple):
     def top_m(self) -> Floats:
         """The height of the highest level. NaN if there is none."""
         return np.asarray(np.fmax.reduce(self.height_m, axis=-1, initial=np.nan))
-
-
-def over_surface(surface: Sequence[Floats | float], aloft: Sequence[Floats] | Floats) -> Floats:
-    """Return ``[quantity, step, level]``, with each quantity's surface value as level 0."""
-    steps, levels = aloft[0].shape
-    table = np.empty((len(aloft), steps, 1 + levels))
-    table[..., 1:] = aloft
-    for quantity, lowest in enumerate(surface):
-        table[quantity, :, 0] = lowest
-    return table
-
-
-def between_levels(table: Floats, at_m: Floats) -> Floats:
-    """Interpolate ``[quantity, step, level]`` linearly to the heights ``[..., step]``.
-
-    The first quantity is the height, and the result has the others. Under the levels it is the
-    lowest value, and above them it is NaN.
-    """
-    heights_m = table[0]
-    at_m = np.maximum(at_m, heights_m[:, 0])
-    levels_under = np.maximum((heights_m < at_m[..., None]).sum(axis=-1), 1)
-    upper = levels_under + np.arange(0, heights_m.size, heights_m.shape[1])
-    flat = table.reshape(len(table), -1)
-    low, high = flat.take(upper - 1, axis=1), flat.take(upper, axis=1)
-    rise = high - low
-    found: Floats = low[1:] + rise[1:] * (at_m - low[0]) / rise[0]
-    return np.where(at_m == low[0], low[1:], found)
-
-
-def _rising(ground_m: float, levels: list[Level]) -> list[Level]:
-    by_height = {m: level for level in levels if (m := number(level.height_m)) > ground_m}
-    return [by_height[height_m] for height_m in sorted(by_height)]

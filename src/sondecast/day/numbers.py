@@ -1,13 +1,11 @@
 """A profile's values as plain numbers. An ensemble gives a percentile, and absence is NaN."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from sondecast.columns import Floats
-from sondecast.contract.profile import Spread, Surface, Value
+from sondecast.contract.profile import Level, Spread, Surface, Value
 from sondecast.errors import InputError
 from sondecast.physics.ensembles import PERCENTILES
 
@@ -28,21 +26,26 @@ def number(value: Value | None, percentile: Percentile = "p50") -> float:
     return plain
 
 
-def numbers(values: Sequence[Value | None]) -> Floats:
+def numbers(values: list[Any]) -> list[float]:
     """Return ``number`` of each, which for many values is quicker."""
-    nan = math.nan  # NumPy converts ``None`` many times more slowly than a number.
-    plain = [it.p50 if type(it) is Spread else nan if it is None else it for it in values]
-    found = np.fromiter(plain, float, len(plain))
-    if len(impossible := found[np.abs(found) > _BEYOND_ANY_WEATHER]):
-        raise _impossible(impossible[0])
-    return found
+    try:
+        # One sum of squares shows that all are plain and possible.
+        if math.hypot(*values) <= _BEYOND_ANY_WEATHER:
+            return values
+    except TypeError:
+        medians = [it.p50 if type(it) is Spread else it for it in values]
+        return numbers([math.nan if it is None else it for it in medians])
+    for value in values:
+        if abs(value) > _BEYOND_ANY_WEATHER:
+            raise _impossible(value)
+    return values
 
 
 def member_count(value: Value | None, plain: int = 0) -> int:
     return value.members if isinstance(value, Spread) else plain
 
 
-def dew_point_c(air: Surface) -> float:
+def dew_point_c(air: Surface | Level) -> float:
     """Return the dew point, held at or under the temperature: a classic profile's can be higher."""
     return min(number(air.dew_point_c), number(air.temperature_c))
 

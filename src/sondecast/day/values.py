@@ -8,7 +8,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import msgspec
+import numpy as np
 
+from sondecast.columns import Floats
 from sondecast.contract.catalogue import Model, ObservationModel, SmokeModel
 from sondecast.reader.tree import FreshnessState, age_limit_hours, freshness
 
@@ -86,6 +88,12 @@ class RunAge(JsonStruct, frozen=True, kw_only=True):
 def known(value: float) -> float | None:
     """Return a plain float rounded to two decimals, or ``None`` for NaN."""
     return round(float(value), 2) if math.isfinite(value) else None
+
+
+def all_known(*series: Floats) -> list[list[float | None]]:
+    """Return ``known`` of each value as ``[step, series]``, which for many is quicker."""
+    steps: list[list[float]] = np.array(series).round(2).T.tolist()
+    return [[it if math.isfinite(it) else None for it in values] for values in steps]
 
 
 def overdue_times(reference_time: datetime, facts: ModelFacts) -> tuple[datetime, datetime]:

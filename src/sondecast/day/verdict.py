@@ -2,8 +2,9 @@
 
 from copy import copy
 from datetime import UTC, datetime, timezone, tzinfo
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import compress
+from math import isfinite
 from typing import Self
 
 import numpy as np
@@ -19,8 +20,8 @@ from sondecast.day.forecast import (
     off_sectors_deg,
 )
 from sondecast.day.launch import CRAFTS, Craft, Pilot, limits_for
-from sondecast.day.levels import between_levels, over_surface
-from sondecast.day.numbers import dew_point_c, number
+from sondecast.day.levels import Column
+from sondecast.day.numbers import number
 from sondecast.day.steps import DAYTIME_ENDS, DAYTIME_STARTS, Step, StepTimes
 from sondecast.day.values import LIMIT_KINDS, Distance, Hazard, HazardKind, Peak, Span
 from sondecast.physics import cross_country
@@ -43,7 +44,6 @@ SATURATED_K, DAMP_K, _DENSE_CLOUD_PERCENT = 0.5, 2, 85
 CLOUD_WITHIN_M = 100
 # Cumulus keeps growing where the air over its base has a humidity of about 70 % or more.
 TOWER_HEIGHTS_M, TOWERING_DEPRESSION_K = (500, 1000, 1500, 2000), 5
-_OVER_CLOUD_BASE_M = np.array([0, *TOWER_HEIGHTS_M], float)[:, None]
 
 
 class Verdict(DayForecast):
@@ -77,7 +77,7 @@ class Verdict(DayForecast):
             if site.survey
             else max(self.base_m, self.ground_m + self.gap_m + UNSURVEYED_CREST_M)
         )
-        self.top_m: Floats = np.where(self.cloud_is_on_the_ground, np.nan, self.lift.p50_m)
+        self.top_m: Floats = np.where(self.cloud_is_on_the_ground, np.nan, self.lift_m)
         self.in_window = self.clears_floors(self.thermal_mps, self.top_m)
         self.daytime: Flags = _by_day(self.times, day_zone) | self.in_window
 
@@ -86,11 +86,12 @@ class Verdict(DayForecast):
         band_top_m = np.fmax(self.top_m, base_m + RIDGE_BAND_M)
         # Where the data ends under the crest, its highest level is the best guess.
         self.crest_height_m = np.minimum(self.crest_m, np.maximum(winds.top_m, base_m))
-        heights_m = np.array([base_m, band_top_m, self.crest_height_m])
-        speeds_mps, from_deg = winds.at(heights_m)
+        speeds_mps, from_deg = winds.at(base_m, band_top_m, self.crest_height_m)
         self.wind_mps, self.wind_from_deg = speeds_mps[0], from_deg[0]
         self.gust_mps = winds.gust_mps(self.wind_mps)
-        self.band_wind_mps, self.band_wind_height_m = winds.strongest(heights_m[:2], speeds_mps[:2])
+        self.band_wind_mps, self.band_wind_height_m = winds.strongest(
+            base_m, band_top_m, speeds_mps[:2]
+        )
         self.band_is_seen: Flags = winds.top_m >= base_m + RIDGE_BAND_M
         self.crest_wind_mps, self.crest_from_deg = speeds_mps[2], from_deg[2]
         if self.members:  # One direction says nothing of how far the members differ.
@@ -121,7 +122,7 @@ class Verdict(DayForecast):
 
     @cached_property
     def is_outside_limits(self) -> Flags:
-        return np.asarray(np.logical_or.reduce([self.flags[kind] for kind in LIMIT_KINDS]))
+        return reduce(np.logical_or, [self.flags[kind] for kind in LIMIT_KINDS])
 
     @cached_property
     def is_blue(self) -> Flags:
@@ -154,7 +155,7 @@ class Verdict(DayForecast):
             return Distance(return_km=0.0, downwind_km=0.0, hours=0.0)
         speed_mps = _still_air_mps(self, self.top_m, self.craft)
         wind_m = np.minimum(self.ground_m + cross_country.WIND_HEIGHT_M, self.winds.top_m)
-        wind_mps, _ = self.winds.at(wind_m)
+        wind_mps = self.winds.at(wind_m)[0][0]
         flown_s = (self.ends_s - self.starts_s) * is_flown
         return Distance(
             return_km=_km(cross_country.return_speed_mps(speed_mps, wind_mps), flown_s),
@@ -164,7 +165,9 @@ class Verdict(DayForecast):
 
     def hazard(self, kind: HazardKind, among: Flags) -> Hazard | None:
         """Return one kind of hazard over these steps, or ``None`` if none of them has it."""
-        if kind not in self.kinds or not np.count_nonzero(flagged := self.flags[kind] & among):
+        if kind not in self.kinds or not (
+            count := np.count_nonzero(flagged := self.flags[kind] & among)
+        ):
             return None
         crest = self.crest_wind_mps, self.crest_height_m
         winds: dict[HazardKind, tuple[Floats, Floats | None]] = {
@@ -183,7 +186,7 @@ class Verdict(DayForecast):
         return Hazard(
             kind=kind,
             spans=self.spans(flagged),
-            throughout=bool(flagged[among].all()),
+            throughout=bool(count == np.count_nonzero(among)),
             peak_mps=peak,
             height_m=height_m,
         )
@@ -214,29 +217,21 @@ class Verdict(DayForecast):
         }
 
     def _sky_flags(self) -> dict[HazardKind, Flags]:
-        levels, surfaces = self.levels, [hour.surface for hour in self.hours]
-        surface_k = np.array([number(it.temperature_c) - dew_point_c(it) for it in surfaces])
-        table = over_surface(
-            (self.ground_m, surface_k, np.nan),
-            (levels.height_m, levels.temperature_c - levels.dew_point_c, levels.cloud_percent),
-        )
-        base_m, cloud_m = self.base_m, self.cloud_base.p50_m
-        heights_m = cloud_m + _OVER_CLOUD_BASE_M
-        heights_m[0] = base_m
-        depressions_k, cloud_percent = between_levels(table, heights_m)
-        depression_k, towers_k = depressions_k[0], depressions_k[1:]
+        base_m, cloud_m = self.base_m, self.cloud_base_m
+        dampness = [it.dampness_at(base_m) for it in self.columns]
+        depression_k, cloud_percent = np.array(dampness).T
         # A launch over the condensation level is clear if it stands in dry air above valley fog.
-        is_reached = (depression_k <= DAMP_K) | (self.boundary_layer.p50_m >= base_m)
+        is_reached = (depression_k <= DAMP_K) | (self.layer_top_m >= base_m)
         in_cloud = (
             ((cloud_m < base_m + CLOUD_WITHIN_M) & is_reached)
             | (depression_k <= SATURATED_K)
-            | (cloud_percent[0] >= _DENSE_CLOUD_PERCENT)
+            | (cloud_percent >= _DENSE_CLOUD_PERCENT)
         )
 
         storms = overdevelops = self.can_shower
         if np.count_nonzero(self.can_shower):
             storms = storms & np.logical_or.accumulate(self.free_cape_jkg >= STORM_CAPE_JKG)
-            can_tower = np.nansum(towers_k - TOWERING_DEPRESSION_K, axis=0) < 0
+            can_tower = np.array([*map(_can_tower, self.columns, cloud_m.tolist())])
             overdevelops = self.can_shower & ~storms & (can_tower | self.is_wet)
         return {
             "cloud": in_cloud,
@@ -277,13 +272,21 @@ class Verdict(DayForecast):
 
     def peak_step(self, values: Floats, among: Flags) -> int | None:
         """Return which of these steps has the greatest value, or ``None`` if none has a value."""
-        steps = (among & np.isfinite(values)).nonzero()[0]
-        return int(steps[values[steps].argmax()]) if len(steps) else None
+        # For a day's few steps, lists are quicker than arrays.
+        listed = values.tolist()
+        steps = [n for n in compress(range(len(listed)), among.tolist()) if isfinite(listed[n])]
+        return max(steps, key=listed.__getitem__, default=None)
 
     def peak(self, values: Floats, among: Flags) -> Peak | None:
         """Return the greatest value at these steps and its time, or ``None`` if there is none."""
         step = self.peak_step(values, among)
         return None if step is None else Peak(value=round(float(values[step]), 2), at=self.at[step])
+
+
+def _can_tower(column: Column, cloud_base_m: float) -> bool:
+    """Return whether the air over cloud base is moist, on average over the heights that it has."""
+    depressions_k = (column.dampness_at(cloud_base_m + it)[0] for it in TOWER_HEIGHTS_M)
+    return sum(it - TOWERING_DEPRESSION_K for it in depressions_k if isfinite(it)) < 0
 
 
 @lru_cache(maxsize=1024)
@@ -304,7 +307,7 @@ def distance_at_most_km(profile: Profile, steps: list[Step], pilot: Pilot) -> fl
     """Return the distance with no wind and no hazard, which is far quicker to find."""
     craft = CRAFTS[pilot.craft]
     day = DayForecast(profile, steps, None, pilot.sink_mps or craft.sink_mps, is_water=False)
-    speed_mps = _still_air_mps(day, day.lift.p50_m, craft)
+    speed_mps = _still_air_mps(day, day.lift_m, craft)
     return _km(speed_mps, day.ends_s - day.starts_s)
 
 

@@ -266,13 +266,17 @@ def _layer_mean(above_m: Floats, values: Floats, depth_m: Floats) -> Floats:
 
 
 def _fraction_at_sink(thermal_velocity_mps: Floats, sink_mps: float) -> Floats:
-    """Return the upper root of u(x) = sink, at most 1, by bisection: u falls above its peak."""
-    fraction = np.full_like(thermal_velocity_mps, PEAK_FRACTION)
-    step = 1 - PEAK_FRACTION
-    while (step := step / 2) > 1e-10:
-        fraction += step * (core_updraft_mps(thermal_velocity_mps, fraction + step) >= sink_mps)
-    at_top_mps = core_updraft_mps(thermal_velocity_mps, np.ones_like(fraction))
-    return np.where(at_top_mps >= sink_mps, 1, fraction)
+    """Return the upper root of u(x) = sink, at most 1. Where there is none, it is the peak.
+
+    With t = ∛x that is t⁴ − 1.25·t + c = 0, which Ferrari's method solves by way of the cubic
+    m³ − c·m − 1.25²/8 = 0.
+    """
+    c = 1.25 * sink_mps / (4 * thermal_velocity_mps)
+    half = 1.25**2 / 16
+    root = np.cbrt(half + np.sqrt(half**2 - (c / 3) ** 3))
+    two_m = 2 * (root + c / (3 * root))
+    t = (np.sqrt(two_m) + np.sqrt(2.5 / np.sqrt(two_m) - two_m)) / 2
+    return np.asarray(np.minimum(np.fmax(t**3, PEAK_FRACTION), 1))
 
 
 def _top_by_chords_m(

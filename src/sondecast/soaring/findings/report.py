@@ -1,16 +1,15 @@
 """Collect all the findings of one model for one day at one launch."""
 
 from datetime import UTC, date, datetime
+from itertools import compress
 from typing import TypeVar
-
-from msgspec.structs import replace
 
 from sondecast.clock import HOUR
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import credit_of, is_synthetic
 from sondecast.day.launch import FlyingLimits
 from sondecast.day.steps import local_days
-from sondecast.day.values import Hazard, HazardKind, JsonStruct, known
+from sondecast.day.values import Hazard, HazardKind, JsonStruct, all_known
 from sondecast.errors import InputError
 from sondecast.sharing import shared
 from sondecast.sites import Site
@@ -161,7 +160,7 @@ def opinion_of(situation: Situation) -> DayFindings:
     found: list[AnyFinding | None] = [
         *(thermals.thermal_window(situation, run) for run in situation.windows),
         thermals.quiet_day(situation),
-        wind.wind_summary(situation),
+        wind.wind_summary(situation, in_full=False),
         wind.wind_limits(situation),
         hazards.convection(situation, wet),
         wet,
@@ -217,19 +216,18 @@ def _findings(day: Situation, *, in_full: bool = True) -> list[AnyFinding | None
 
 
 def _steps(day: Situation) -> list[StepValues]:
-    steps = day.daytime.nonzero()[0].tolist()
-    found = day.once(_steps, lambda: [_values(day, step) for step in steps])
-    return [replace(it, at=day.at[step]) for it, step in zip(found, steps, strict=True)]
-
-
-def _values(day: Situation, step: int) -> StepValues:
-    return StepValues(
-        at=day.at[step],
-        reach_hours=(day.steps[step].before / HOUR / 2, day.steps[step].after / HOUR / 2),
-        in_window=bool(day.in_window[step]),
-        outside_limits=bool(day.is_outside_limits[step]),
-        hazards=day.kinds_at(step),
-        **day.lift_and_wind_at(step),
-        wind_aloft_mps=known(day.band_wind_mps[step]),
-        crest_wind_mps=known(day.crest_wind_mps[step]),
-    )
+    aloft = all_known(day.band_wind_mps, day.crest_wind_mps)
+    in_window, outside_limits = day.in_window.tolist(), day.is_outside_limits.tolist()
+    return [
+        StepValues(
+            at=day.at[n],
+            reach_hours=(step.before / HOUR / 2, step.after / HOUR / 2),
+            in_window=in_window[n],
+            outside_limits=outside_limits[n],
+            hazards=day.kinds_at(n),
+            **day.lift_and_wind[n],
+            wind_aloft_mps=aloft[n][0],
+            crest_wind_mps=aloft[n][1],
+        )
+        for n, step in compress(enumerate(day.steps), day.daytime.tolist())
+    ]

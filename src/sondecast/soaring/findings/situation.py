@@ -11,10 +11,10 @@ import numpy as np
 from sondecast.clock import HOUR_S
 from sondecast.columns import Floats
 from sondecast.contract.profile import Profile
-from sondecast.day.forecast import ANEMOMETER_M
 from sondecast.day.launch import Pilot, as_built
+from sondecast.day.levels import ANEMOMETER_M
 from sondecast.day.steps import LocalDays, local_days
-from sondecast.day.values import JsonStruct, known
+from sondecast.day.values import JsonStruct, all_known
 from sondecast.day.verdict import Verdict
 from sondecast.day.wording import Words, words_in
 from sondecast.errors import InputError
@@ -122,15 +122,21 @@ class Situation(Verdict):
         """Return what ``make`` gives, once for this verdict in all units, clocks and languages."""
         return once(self._original, key, make)
 
-    def lift_and_wind_at(self, step: int) -> LiftAndWind:
-        return LiftAndWind(
-            thermal_mps=known(self.thermal_mps[step]),
-            top_m=known(self.top_m[step]),
-            cloud_base_m=known(self.cloud_base.p50_m[step]),
-            wind_mps=known(self.wind_mps[step]),
-            wind_from_deg=known(self.wind_from_deg[step]),
-            gust_mps=known(self.gust_mps[step]),
-        )
+    @cached_property
+    def lift_and_wind(self) -> list[LiftAndWind]:
+        series = self.thermal_mps, self.top_m, self.cloud_base_m
+        steps = all_known(*series, self.wind_mps, self.wind_from_deg, self.gust_mps)
+        return [
+            {
+                "thermal_mps": thermal_mps,
+                "top_m": top_m,
+                "cloud_base_m": cloud_base_m,
+                "wind_mps": wind_mps,
+                "wind_from_deg": from_deg,
+                "gust_mps": gust_mps,
+            }
+            for thermal_mps, top_m, cloud_base_m, wind_mps, from_deg, gust_mps in steps
+        ]
 
 
 def situation_of(

@@ -263,19 +263,20 @@ def _a_craft(craft: CraftName) -> str:
 
 def _peak(day: Situation, values: Floats, run: slice) -> Peak:
     """Return the peak of the values of a part of a window, where every step has one."""
-    return Peak(value=round(float(values.max()), 2), at=day.at[run.start + int(values.argmax())])
+    step = int(values.argmax())
+    return Peak(value=round(values.item(step), 2), at=day.at[run.start + step])
 
 
 def _ceiling(day: Situation, limit: CeilingCause, steps: list[int]) -> LiftCeiling:
     run, height = slice(steps[0], steps[-1] + 1), day.words.height
     top = _peak(day, day.top_m[run], run)
     step = day.at.index(top.at)
-    base_m, is_blue = known(day.cloud_base.p50_m[step]), bool(day.is_blue[step])
+    base_m, is_blue = known(day.cloud_base_m[step]), bool(day.is_blue[step])
     span, best = day.span(run), height(top.value)
     if len(steps) > 1 and limit != "columnTop":
         best = tr("{height} at best", height=best)
     values = {"when": during([span]), "height": best}
-    is_blue, is_at_lid = is_blue and limit == "sink", top.value >= day.boundary_layer.p50_m[step]
+    is_blue, is_at_lid = is_blue and limit == "sink", top.value >= day.layer_top_m[step]
     if limit == "cloud":
         said = tr("{when} cloud base stops the climb, at {height}", **values)
     elif limit == "columnTop":

@@ -95,10 +95,11 @@ class WindLimits(Finding, frozen=True, kw_only=True):
     """The model lacks the value for some or all of the steps."""
 
 
-def wind_summary(day: Situation) -> WindSummary:
-    words = day.words
-    wind, gust = day.peak(day.wind_mps, day.judged), day.peak(day.gust_mps, day.judged)
-    band = day.peak(day.band_wind_mps, day.judged & day.band_is_seen)
+def wind_summary(day: Situation, *, in_full: bool = True) -> WindSummary:
+    """Find the strongest winds. Unless ``in_full``, the gusts and the climb are left out."""
+    words, wind = day.words, day.peak(day.wind_mps, day.judged)
+    gust = day.peak(day.gust_mps, day.judged) if in_full else None
+    band = day.peak(day.band_wind_mps, day.judged & day.band_is_seen) if in_full else None
     semantics = day.profile.semantics.gust
     from_deg = band_m = band_hours = None
     if wind:

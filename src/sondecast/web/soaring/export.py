@@ -5,10 +5,9 @@ bundles of those drafts. Whole files are for other people's pages and programs.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
 from typing import get_args
 
@@ -24,7 +23,7 @@ from sondecast.drafts import CUT, Piece, chosen, either_clock, shared_draft, wor
 from sondecast.language import ENGLISH, Language, speaking, spoken, tr
 from sondecast.sharing import sharing
 from sondecast.soaring.findings.launch import DayDistance, farthest
-from sondecast.units import UNITS
+from sondecast.units import UNITS, UnitSystem
 from sondecast.web.backend import Backend, ExportedFiles
 from sondecast.web.pages import exported_languages
 from sondecast.web.soaring import board
@@ -33,7 +32,6 @@ from sondecast.web.soaring.good_hours import coming_hours, feed_and_calendar
 from sondecast.web.soaring.launch import DayAtLaunch, launch_index
 from sondecast.web.soaring.routes import guide, lesson_svg
 from sondecast.web.soaring.snapshot import (
-    LaunchForecasts,
     Snapshot,
     current_snapshot,
     source_stamps,
@@ -123,7 +121,8 @@ def _boards(
 
 
 def _bundle(
-    texts: dict[str, str],
+    texts: dict[CraftName, str],
+    usual: CraftName,
     languages: list[Language],
     joints: tuple[str, ...],
     escape: Callable[[str], str] = str,
@@ -135,7 +134,9 @@ def _bundle(
         for joint in joints:
             text = text.replace(joint, CUT + joint)
         pieces = shared_draft().pieces(text, languages, escape)
-        crafts[craft] = [numbers.setdefault(it, len(numbers)) for it in pieces]
+        crafts["" if craft == usual else craft] = [
+            numbers.setdefault(it, len(numbers)) for it in pieces
+        ]
     return encode({"languages": languages, "pieces": [*numbers], "crafts": crafts})
 
 
@@ -184,7 +185,8 @@ def _launch(
     files: list[tuple[str, bytes]] = []
     if forecasts := snapshot.forecasts(slug):
         for day in days:
-            files += _day(snapshot, forecasts, day, now, languages, moving.get(day))
+            at = DayAtLaunch(snapshot, forecasts, day, Choices(), now)
+            files += _day(at, languages, moving.get(day))
     for language in languages:
         with speaking(language):
             worded = replace(index, days=days, problems=snapshot.shown_problems(slug))
@@ -220,56 +222,58 @@ def _distances(
     return f"{stem}{choices.file_suffix(snapshot.craft)}.json", encode(Distances(days=days))
 
 
-def _day(
-    snapshot: Snapshot,
-    forecasts: LaunchForecasts,
-    day: date,
-    now: datetime,
+def _day(at: DayAtLaunch, languages: list[Language], other_name: str | None) -> ExportedFiles:
+    """Yield a day's documents and charts. ``other_name`` is "today" or the like."""
+    slug, usual, draft = at.forecasts.site.slug, at.snapshot.craft, shared_draft()
+    documents = {}
+    for craft in CRAFTS:
+        asked = at.choosing(Choices(craft=craft))
+        with draft.writing():
+            document = asked.document()
+            runs = {it.run.model: asked.earlier_runs(it.run.model) for it in document.models}
+        documents[craft] = encode(document).decode()
+        for model, its in runs.items():
+            name = f"api/runs/{slug}/{model}/{at.day}{asked.choices.file_suffix(usual)}.json"
+            yield name, _as_chosen(_in_english(encode(its).decode()), asked.choices)
+    # The models and their order are the same for every craft.
+    for (rank, model), units in product(enumerate(runs), UNITS):
+        yield from _charts(at, model, units, languages, None if rank else other_name)
+    stem = f"api/launches/{slug}/{at.day}"
+    yield f"{stem}.bundle.json", _bundle(documents, usual, languages, _DOCUMENT_JOINTS, _in_json)
+    english = _in_english(_with_utc(documents[usual]))
+    for choices in _variants(usual, ENGLISH):
+        yield f"{stem}{choices.file_suffix(usual)}.json", _as_chosen(english, choices)
+
+
+def _charts(
+    at: DayAtLaunch,
+    model: str,
+    units: UnitSystem,
     languages: list[Language],
     other_name: str | None,
 ) -> ExportedFiles:
-    """Return a day's bundles and whole files. ``other_name`` is "today" or the like."""
-    slug, usual = forecasts.site.slug, snapshot.craft
-    files: list[tuple[str, bytes]] = []
-    documents: dict[str, str] = {}
-    charts: dict[str, dict[str, str]] = defaultdict(dict)
+    """Yield a model's bundle, and its whole charts.
+
+    Under its date those are in English, for the club's craft. ``other_name`` has every variant.
+    """
+    folder, usual, profile = (
+        f"charts/{at.forecasts.site.slug}",
+        at.snapshot.craft,
+        at.profile(model),
+    )
+    dated, for_pages = f"{folder}/{model}/{at.day}", {}
     for craft in CRAFTS:
-        at = partial(DayAtLaunch, snapshot, forecasts, day, now=now)
-        metric, key = at(Choices(craft=craft)), "" if craft == usual else craft
-        with shared_draft().writing():
-            document = metric.document()
-            runs = {it.run.model: metric.earlier_runs(it.run.model) for it in document.models}
-        documents[key] = encode(document).decode()
-        for index, (model, its) in enumerate(runs.items()):
-            name = f"api/runs/{slug}/{model}/{day}{metric.choices.file_suffix(usual)}.json"
-            files.append((name, _as_chosen(_in_english(encode(its).decode()), metric.choices)))
-            for units in UNITS:
-                asked = at(Choices(units, craft=craft))
-                windgram = asked.drafted_windgram(asked.profile(model), _WIDTH_PX)
-                charts[f"charts/{slug}/{model}/{day}{asked.choices.file_suffix(craft)}"][key] = (
-                    windgram.for_page()
-                )
-                stems = {ENGLISH: [f"{model}/{day}"]} if craft == usual else {}
-                if other_name and index == 0:
-                    stems = {
-                        it: [*stems.get(it, ()), f"{LEAD_MODEL}/{other_name}"] for it in languages
-                    }
-                for (language, its_stems), clock in product(stems.items(), get_args(Clock)):
-                    with speaking(language):
-                        picture = windgram.whole(in_utc=clock == "utc").encode()
-                    suffix = Choices(units, clock, craft=craft, language=language).file_suffix(
-                        usual
-                    )
-                    files += [(f"charts/{slug}/{it}{suffix}.svg", picture) for it in its_stems]
-    for stem, texts in charts.items():
-        files.append((f"{stem}.bundle.json", _bundle(texts, languages, _CHART_JOINTS)))
-    stem = f"api/launches/{slug}/{day}"
-    files.append((f"{stem}.bundle.json", _bundle(documents, languages, _DOCUMENT_JOINTS, _in_json)))
-    english = _in_english(_with_utc(documents[""]))
-    return files + [
-        (f"{stem}{it.file_suffix(usual)}.json", _as_chosen(english, it))
-        for it in _variants(usual, ENGLISH)
-    ]
+        windgram = at.choosing(Choices(units, craft=craft)).drafted_windgram(profile, _WIDTH_PX)
+        for_pages[craft] = windgram.for_page()
+        for language, clock in product(languages, get_args(Clock)):
+            stems = [dated] if (craft, language) == (usual, ENGLISH) else []
+            if stems := stems + [f"{folder}/{LEAD_MODEL}/{other_name}"] * bool(other_name):
+                with speaking(language):
+                    picture = windgram.whole(in_utc=clock == "utc").encode()
+                suffix = Choices(units, clock, craft=craft, language=language).file_suffix(usual)
+                yield from ((f"{it}{suffix}.svg", picture) for it in stems)
+    suffix = Choices(units, craft=usual).file_suffix(usual)
+    yield f"{dated}{suffix}.bundle.json", _bundle(for_pages, usual, languages, _CHART_JOINTS)
 
 
 def soaring_basis(backend: Backend) -> object:

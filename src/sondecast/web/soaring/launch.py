@@ -70,6 +70,9 @@ class DayAtLaunch:
     choices: documents.Choices
     now: datetime
 
+    def choosing(self, choices: documents.Choices) -> "DayAtLaunch":
+        return dataclasses.replace(self, choices=choices)
+
     def kept(self, key: Hashable, make: Callable[[], bytes]) -> bytes:
         """Return what ``make`` gives, made once an hour for each ``key``."""
         asked = self.forecasts.site.slug, self.day, self.choices, clock_hour(self.now)
@@ -262,7 +265,7 @@ def _details(day: Situation, step: int) -> documents.HourDetails:
     surface = hour.surface
     return documents.HourDetails(
         at=day.at[step],
-        **day.lift_and_wind_at(step),
+        **day.lift_and_wind[step],
         is_blue=bool(day.is_blue[step]),
         hazards=[],
         cloud_percent=known(number(surface.cloud_cover_percent)),
@@ -277,7 +280,7 @@ def _details(day: Situation, step: int) -> documents.HourDetails:
 
 def _parcel(day: Situation, step: int) -> list[tuple[float, float]]:
     """Return the height and temperature of air that rises from the ground, point by point."""
-    aloft, base_m = day.soundings[step], day.cloud_base.p50_m[step]
+    aloft, base_m = day.soundings[step], day.cloud_base_m[step]
     temperature_c = number(day.hours[step].surface.temperature_c)
     if not (np.isfinite(aloft.top_m + base_m + temperature_c) and (aloft.pressure_hpa > 0).all()):
         return []

@@ -11,7 +11,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.day.forecast import ANEMOMETER_M
+from sondecast.day.levels import ANEMOMETER_M
 from sondecast.day.verdict import (
     RIDGE_BAND_M,
     TOWER_HEIGHTS_M,
