@@ -277,7 +277,7 @@ class Web(Table, frozen=True):
     export_days: Annotated[int, msgspec.Meta(ge=1, le=17)] = 5
     """How many days ``sondecast export-site`` draws, from today."""
     export_languages: tuple[Language, ...] = LANGUAGES
-    """The languages of an exported site. It always has English, and each other adds a quarter to
+    """The languages of an exported site. It always has English, and each other adds a third to
     its size."""
     public_contacts: bool = False
     """Let anyone read the logbook without the key, comments and positions included."""
