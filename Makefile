@@ -15,9 +15,8 @@ test: $(INSTALLED)
 test-all: test-install
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
-# Numba does not key its cache on this switch, so the checked kernels get a cache of their own.
 test-bounds: $(INSTALLED)
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.cache/numba-bounds $(BIN)/pytest tests/grib tests/propagation/test_kernels.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/grib tests/propagation/test_kernels.py
 
 test-install: $(INSTALLED)
 	$(BIN)/python -m tests.install wheel

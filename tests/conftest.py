@@ -18,7 +18,7 @@ from tests.service.postgresql import Cluster, find_programs
 _SETTINGS = ("AWS_", "METEO_", "R2_", "SONDECAST_KEY", "WINDGRAM_")
 
 # Whichever test first needs a kernel would otherwise find the notice of compiling in its output.
-logging.getLogger("sondecast.grib.jit").setLevel(logging.WARNING)
+logging.getLogger("sondecast.grib.kernel_cache").setLevel(logging.WARNING)
 
 # OpenBLAS's idle threads spin, in this process and in each that it starts.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

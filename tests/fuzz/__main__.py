@@ -14,7 +14,7 @@ import traceback
 import warnings
 from contextlib import suppress
 
-os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": ".cache/numba-bounds"}
+os.environ |= {"NUMBA_BOUNDSCHECK": "1"}
 
 from tests.fuzz.targets import TARGETS
 

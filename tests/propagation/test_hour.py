@@ -147,7 +147,7 @@ def test_reading_and_help_load_no_heavy_library(rig):
         "import sys; from sondecast.cli import sondecast as run\n"
         "for name in 'propagation', 'conditions': run([name, '--help'], standalone_mode=False)\n"
         "assert not {'numpy', 'zarr'} & {*sys.modules}\n"
-        "run(['conditions', 'EL29'], standalone_mode=False); assert 'numba' not in sys.modules"
+        "run(['conditions', 'EL29'], standalone_mode=False); assert 'llvmlite' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

@@ -7,15 +7,14 @@ lies, so the blocks before it are walked: a block's length follows from counting
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from sondecast.grib.jit import (
     INTEGERS,
     OCTETS,
+    Array,
     Integers,
     Octets,
-    borrowed,
     index,
     inlined,
     kernel,
@@ -181,10 +180,7 @@ def _add_up(codes: Codes, count: int, top: int) -> None:
         codes[index(slot)] = value
 
 
-_STREAM = types.NamedUniTuple(types.int64, len(Stream._fields), Stream)
-
-
-@kernel((OCTETS, _STREAM, types.boolean, INTEGERS, types.int64[::1], types.uint32[::1]))
+@kernel(OCTETS, Stream, bool, INTEGERS, Array(np.int64), Array(np.uint32))
 def _decode(
     octets: Octets, stream: Stream, whole: bool, positions: Integers, out: Integers, codes: Codes
 ) -> int:
@@ -192,7 +188,6 @@ def _decode(
 
     GRIB has no checksum, but a damaged stream rarely ends where it should, so all of it is walked.
     """
-    octets, codes = borrowed(octets), borrowed(codes)
     bit, found, size = stream.first_bit, 0, stream.block_values
     for start in range(0, stream.values, size * stream.interval_blocks):
         count, first = min(size * stream.interval_blocks, stream.values - start), found

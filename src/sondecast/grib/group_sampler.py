@@ -6,10 +6,8 @@ so a table gives them for a whole byte at once, whatever the width of the values
 """
 
 import numpy as np
-from numba import types
 
 from sondecast.grib.group_unpacker import (
-    GROUPS,
     STRIDE,
     advance,
     is_marked_missing,
@@ -21,10 +19,10 @@ from sondecast.grib.jit import (
     INTEGERS,
     MAX_READ_BITS,
     OCTETS,
+    Array,
     Integers,
     Octets,
     bits_ending_at,
-    borrowed,
     helper,
     index,
     inlined,
@@ -103,7 +101,6 @@ def _leap(
     Return the next slot and bit, how many values were passed, and their plain and weighted sums.
     Nearly all of a sample's time goes here, and a loop of its own stays in the registers.
     """
-    octets, sums, tables = borrowed(octets), borrowed(sums), borrowed(tables)
     slot, stop = slots
     passed = total = moment = 0
     while slot < stop:
@@ -129,7 +126,7 @@ def _leap(
     return slot, bit, passed, total + groups.least_difference * passed, moment
 
 
-@kernel((OCTETS, GROUPS, types.int64[:, ::1], INTEGERS, types.int64[::1], types.int64[::1]))
+@kernel(OCTETS, Groups, Array(np.int64, 2), INTEGERS, Array(np.int64), Array(np.int64))
 def _sample(
     octets: Octets,
     groups: Groups,
@@ -138,13 +135,10 @@ def _sample(
     out: Integers,
     tables: Integers,
 ) -> bool:
-    octets, sums, tables = borrowed(octets), borrowed(sums), borrowed(tables)
     position = seen = value = slope = found = 0
     bit = groups.packed_at
     for first in range(0, groups.count_of_groups, _BATCH):
-        # For a plain 0, Numba would compile each helper a second time.
-        slot: int = np.int64(0)  # type: ignore[assignment]
-        count = min(_BATCH, groups.count_of_groups - first)
+        slot, count = 0, min(_BATCH, groups.count_of_groups - first)
         _read_tables(octets, groups, first, count, tables)
         while slot < count and found < len(positions):
             if seen >= groups.order and not groups.missing_markers:

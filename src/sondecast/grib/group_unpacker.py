@@ -7,13 +7,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import from_dtype, types
 from numpy.typing import NDArray
 
 from sondecast.grib.groups import MAX_WIDTH, Groups
 from sondecast.grib.jit import (
     MAX_READ_BITS,
     OCTETS,
+    Array,
     Integers,
     Octets,
     bits_ending_at,
@@ -21,8 +21,6 @@ from sondecast.grib.jit import (
     inlined,
     kernel,
 )
-
-GROUPS = types.NamedUniTuple(types.int64, len(Groups._fields), Groups)
 
 Scaling = tuple[float, float, float]
 Values = NDArray[np.floating[Any]]
@@ -94,7 +92,7 @@ def leading_groups(octets: Octets, groups: Groups, values: int) -> Groups:
 
 @cache
 def _compiled_measure() -> Any:
-    return kernel((OCTETS, GROUPS, types.int64))(_measure)
+    return kernel(OCTETS, Groups, int)(_measure)
 
 
 def _measure(octets: Octets, groups: Groups, values: int) -> tuple[int, int, int, int]:
@@ -113,8 +111,7 @@ def _measure(octets: Octets, groups: Groups, values: int) -> tuple[int, int, int
 
 @cache
 def _compiled_for(dtype: np.dtype[Any]) -> Any:
-    scaling = types.UniTuple(types.float64, 3)
-    return kernel((OCTETS, GROUPS, scaling, from_dtype(dtype)[::1], types.int64[::1]))(_unpack)
+    return kernel(OCTETS, Groups, Scaling, Array(dtype), Array(np.int64))(_unpack)
 
 
 @inlined

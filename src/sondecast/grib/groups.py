@@ -1,6 +1,6 @@
 """Read and check the header of complex packing (5.2 and 5.3), before any kernel trusts it.
 
-It is apart from the kernels so that reading headers does not import Numba.
+It is apart from the kernels so that reading headers loads none of them.
 """
 
 from typing import NamedTuple

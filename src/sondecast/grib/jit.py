@@ -1,79 +1,124 @@
-"""Compile Numba kernels, cached on disk and without the GIL, and supply what their loops share."""
+"""Declare kernels, which run as machine code without the GIL, and supply what their loops share.
 
-import fcntl
-import logging
-import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
-from hashlib import blake2b
-from pathlib import Path
-from typing import Any, TypeVar, cast
+Numba compiles each kernel once. After that its code is loaded without Numba, whose import would
+cost each process a third of a second and 50 MiB.
+"""
 
-import numba
+import ctypes
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar, cast, get_args
+
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+
+from sondecast.grib.kernel_cache import address_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-log = logging.getLogger(__name__)
+Value = TypeVar("Value")
 
 Octets = NDArray[np.uint8]
 Integers = NDArray[np.int64]
 
-OCTETS = types.Array(types.uint8, 1, "C", readonly=True)
-INTEGERS = types.Array(types.int64, 1, "C", readonly=True)
+
+@dataclass(frozen=True)
+class Array:
+    """The kind of a kernel's argument that is an array, laid out row by row."""
+
+    dtype: DTypeLike
+    dimensions: int = 1
+    readonly: bool = False
+
+    def checked(self, array: NDArray[Any]) -> NDArray[Any]:
+        """Return the array, or raise if it is not what the code will take it for."""
+        flags = array.flags
+        is_usable = flags.c_contiguous and flags.aligned and (self.readonly or flags.writeable)
+        if not (is_usable and array.dtype == self.dtype and array.ndim == self.dimensions):
+            raise TypeError(f"a kernel needs {self}, not {array.dtype} {array.shape} with {flags}")
+        return array
+
+
+Kind = Any
+"""An ``Array``, or ``int``, ``float`` or ``bool``, or the type of a tuple of such numbers."""
+
+OCTETS, INTEGERS = Array(np.uint8, readonly=True), Array(np.int64, readonly=True)
 
 MAX_READ_BITS = 56
 
-_NEVER_ZERO = ir.Constant(ir.IntType(1), 1)
-# The wrappers through which C or Python would call a function take a good part of its compiling.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
+new_helpers: list[tuple[Callable[..., Any], bool]] = []
+"""Those that the compiler has not yet been told of, each with whether it is inlined."""
+
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p, ctypes.c_void_p)
+_SUCCESSES = 0, -2
+"""Numba's statuses for returning a value, and for returning none."""
 
 
-def kernel(signature: Any) -> Callable[[Function], Function]:
+def kernel(*kinds: Kind) -> Callable[[Function], Function]:
     """Return a decorator that compiles an entry point at once, or loads it from the cache.
 
-    Hand it its work space. One that makes arrays loads all of Numba's array functions with it.
+    It may return nothing, a ``bool``, an ``int`` or a tuple of ``int``. It cannot make arrays, so
+    hand it its work space. LLVM will not vectorise a loop that writes to two rows of one array.
     """
 
-    def compile_kernel(function: Function) -> Function:
-        # Numba watches only the kernel's own file, but names the cache's files after the kernel.
-        name, digest = function.__qualname__, _source_digest(function.__module__)
-        stem = f"{function.__module__.rpartition('.')[2]}.{name}"
-        function.__qualname__ = f"{name}_{digest}"
-        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-        with event.install_listener("numba:compile", _notice):
-            try:
-                dispatcher._cache = _QuickCache(function)
-            except RuntimeError:
-                log.warning("no writable cache for the decoders; set NUMBA_CACHE_DIR to a folder")
-            with _turn_to_compile(dispatcher.stats.cache_path, stem, digest):
-                dispatcher.compile(signature)
-        dispatcher.disable_compile()
-        if dispatcher.stats.cache_path and dispatcher.stats.cache_misses:
-            _drop_others(Path(dispatcher.stats.cache_path), stem, digest)
-        return cast(Function, dispatcher)
+    def load(function: Function) -> Function:
+        return cast(Function, _Kernel(function, kinds))
 
-    return compile_kernel
+    return load
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It becomes part of them, and of their cache."""
-    return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
+    """Let kernels call a function. It becomes part of them, and of their cache."""
+    new_helpers.append((function, False))
+    return function
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper that is always inlined, for a hot loop where a call must cost nothing."""
-    return cast(Function, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))
+    """Mark a helper that is always inlined, for a hot loop where a call must cost nothing."""
+    new_helpers.append((function, True))
+    return function
+
+
+def members_of(kind: Kind) -> tuple[Kind, ...]:
+    """Return the kinds within a tuple's, and none for any other."""
+    return tuple(kind.__annotations__.values()) if hasattr(kind, "_fields") else get_args(kind)
+
+
+def word_kinds(kinds: tuple[Kind, ...]) -> list[Kind]:
+    """Return the kinds of some arguments, with each tuple's members in its place."""
+    return [it for kind in kinds for it in members_of(kind) or [kind]]
+
+
+class _Kernel:
+    """Checks the arguments, and hands them to the code as one row of words. See ``compiler``."""
+
+    def __init__(self, function: Callable[..., Any], kinds: tuple[Kind, ...]) -> None:
+        self._name, self._kinds = function.__name__, kinds
+        self._result = result = function.__annotations__["return"]
+        self._room = ctypes.c_int64 * (len(get_args(result)) or 1)
+        self._row = struct.Struct("".join("d" if it is float else "q" for it in word_kinds(kinds)))
+        build = partial(_compile, function, kinds, result)
+        self._entry = _ENTRY(address_of(function, repr(kinds), build))
+
+    def __call__(self, *values: Any) -> Any:
+        words, result = [], self._room()
+        for kind, value in zip(self._kinds, values, strict=True):
+            if isinstance(kind, Array):
+                words.append(id(kind.checked(value)))
+            else:
+                words += value if isinstance(value, tuple) else (value,)
+        if self._entry(self._row.pack(*words), result) not in _SUCCESSES:
+            raise IndexError(f"the arrays of {self._name} do not fit each other")
+        if self._result in (int, bool):
+            return self._result(result[0])
+        return tuple(result) if self._result else None
+
+
+def _compile(*declaration: Any) -> list[bytes]:
+    from sondecast.grib.compiler import machine_code
+
+    return machine_code(*declaration)
 
 
 @inlined
@@ -103,111 +148,24 @@ def bits_ending_at(octets: Octets, end_bit: int, count: int) -> int:
     return (word >> (-end_bit & 7)) & ((1 << count) - 1)  # type: ignore[return-value]
 
 
-@cache
-def _source_digest(module: str) -> str:
-    """Return a digest of a module's source, and of all that it imports from its own package.
-
-    A kernel's helpers and constants may be in any of those files.
-    """
-    package = module.partition(".")[0]
-    root = Path(sys.modules[package].__path__[0]).parent
-    imports = re.compile(rf"^ *from ({package}\b[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-    sources: dict[str, str] = {}
-    waiting, seen = [module], {module}
-    while waiting:
-        name = waiting.pop()
-        base = root.joinpath(*name.split("."))
-        files = [path for path in (base / "__init__.py", base.with_suffix(".py")) if path.is_file()]
-        if files:
-            sources[name] = files[0].read_text(encoding="utf-8")
-        for parent, members in imports.findall(sources.get(name, "")):
-            # Only a package's members can be modules.
-            is_package = root.joinpath(*parent.split(".")).is_dir()
-            found = {parent, *(f"{parent}.{it}" for it in re.findall(r"\w+", members) * is_package)}
-            waiting += found - seen
-            seen |= found
-    return blake2b(repr(sorted(sources.items())).encode(), digest_size=8).hexdigest()
+# What the inner loops need of the processor. ``compiler`` puts one instruction for each call.
+def leading_zeros(word: Any) -> Any:
+    raise NotImplementedError
 
 
-@contextmanager
-def _turn_to_compile(folder: str | None, stem: str, digest: str) -> Iterator[None]:
-    """Wait for any other process that is compiling this kernel, so as to load what it made."""
-    with ExitStack() as stack:
-        if folder and not any(Path(folder).glob(f"{stem}_{digest}-*.nbc")):
-            _notice.on_start(None)
-            with suppress(OSError):  # With no lock, each process compiles for itself.
-                lock = stack.enter_context(Path(folder, f"{stem}.lock").open("ab"))
-                fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+def trailing_zeros(word: int) -> int:
+    raise NotImplementedError
 
 
-def _drop_others(folder: Path, stem: str, digest: str) -> None:
-    """Delete what was compiled from other source, which no installer knows to remove."""
-    of_any_source = re.compile(rf"{re.escape(stem)}(?:_[0-9a-f]{{16}})?-\d+\..*\.nb[ic]")
-    with suppress(OSError):
-        for path in folder.iterdir():
-            if of_any_source.fullmatch(path.name) and digest not in path.name:
-                path.unlink()
+def count_ones(word: int) -> int:
+    raise NotImplementedError
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads a kernel without first importing all that Numba can compile, SciPy's BLAS included."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+def deposit(bits: int, mask: int) -> int:
+    """Spread the lowest bits over the ones of the mask. Only x86 with BMI2 has it."""
+    raise NotImplementedError
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Tells the user once that kernels are being compiled."""
-
-    given = False
-
-    def on_start(self, _: object) -> None:
-        if not self.given:
-            self.given = True
-            log.info("Compiling fast routines for their first use. It can take half a minute…")
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
-_notice = _CompileNotice()
-
-
-def _leading_zeros(_: Any, value: Any) -> Any:
-    return value(value), lambda _, builder, __, args: builder.ctlz(args[0], _NEVER_ZERO)
-
-
-def _trailing_zeros(_: Any, value: Any) -> Any:
-    return value(value), lambda _, builder, __, args: builder.cttz(args[0], _NEVER_ZERO)
-
-
-def _choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        select = builder.select(*args)
-        select.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return select
-
-    return if_true(condition, if_true, if_true), emit
-
-
-def _borrowed(_: Any, array: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        view = context.make_helper(builder, array, args[0])
-        return builder.insert_value(args[0], ir.Constant(view.meminfo.type, None), 0)
-
-    return array(array), emit
-
-
-# What the inner loops need from LLVM, and Numba has no spelling for.
-leading_zeros = intrinsic(_leading_zeros)
-trailing_zeros = intrinsic(_trailing_zeros)
-choose = intrinsic(_choose)
-"""A conditional move. LLVM would make a branch of a plain ``if``, and mispredict half of them."""
-borrowed = intrinsic(_borrowed)
-"""The array without its reference count, which each inlined call would update atomically.
-
-Take it only of an argument, which the caller keeps alive.
-"""
+def choose(condition: Any, if_true: Value, if_false: Value) -> Value:
+    """Select with no branch. LLVM would make one of a plain ``if``, and mispredict half of them."""
+    raise NotImplementedError

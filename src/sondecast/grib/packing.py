@@ -218,7 +218,7 @@ def _simply_packed(
 ) -> Indexes:
     """Return the coded values at ``positions``, each from the eight bytes that end with it.
 
-    It needs no kernel, so a model that is packed so never waits for Numba.
+    It needs no kernel, so a model that is packed so never waits for one to be compiled.
     """
     words = np.ndarray(len(octets) - 7, ">i8", octets, strides=1)
     end_bits = first_bit + (positions + 1) * width

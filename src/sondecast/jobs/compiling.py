@@ -13,7 +13,7 @@ _SHARES = (
 
 
 def compile_ahead() -> None:
-    """Start filling Numba's cache. A job that needs a kernel meanwhile waits for it.
+    """Start filling the kernels' cache. A job that needs a kernel meanwhile waits for it.
 
     If this fails, the job compiles the kernel itself, and says what is wrong.
     """

@@ -12,14 +12,13 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
 from sondecast.contract.maps import Bounds
 from sondecast.errors import InputError
 from sondecast.grib.grid import Lattice
-from sondecast.grib.jit import index, kernel
+from sondecast.grib.jit import Array, index, kernel
 from sondecast.grib.mesh import Resampled
 from sondecast.grib.projections import ConformalCone
 from sondecast.maps.variables import MOST_SHADES, Picture, Variable
@@ -36,7 +35,7 @@ _WITH_PALETTE, _LESS_THE_LINE_ABOVE = 3, 2
 _KM_PER_DEGREE = 111.2
 
 _Bytes = NDArray[np.uint8]
-_BYTES = types.uint8[::1]
+_BYTES = Array(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,9 @@ class Canvas:
             values[cells] = shade
         width, height = self.size
         lines = np.empty((height, 1 + (width + 1) // 2), np.uint8)
-        _paint(np.ascontiguousarray(values), shades, self.cells, _CLEAR, lines)
+        _paint(
+            np.ascontiguousarray(values), shades, self.cells, _CLEAR, lines, np.zeros_like(lines[0])
+        )
         return _png(lines, width, picture.palette, synthetic=synthetic)
 
 
@@ -191,15 +192,20 @@ def _png(lines: _Bytes, width: int, palette: Sequence[str], *, synthetic: bool) 
     )
 
 
-@kernel((_BYTES, _BYTES, types.int32[::1], types.uint8, types.uint8[:, ::1]))
+@kernel(_BYTES, _BYTES, Array(np.int32), int, Array(np.uint8, 2), _BYTES)
 def _paint(
-    values: _Bytes, shades: _Bytes, cells: NDArray[np.int32], clear: int, lines: _Bytes
+    values: _Bytes,
+    shades: _Bytes,
+    cells: NDArray[np.int32],
+    clear: int,
+    lines: _Bytes,
+    above: _Bytes,
 ) -> None:
     """Give each pixel the shade of its cell's value. ``shades`` has 256; a cell of −1 is clear.
 
-    The lines are a PNG's: two pixels to a byte, less the byte above.
+    The lines are a PNG's: two pixels to a byte, less the byte above, which ``above`` keeps from 0.
     """
-    width, above = len(cells) // len(lines), np.zeros(lines.shape[1], np.uint8)
+    width = len(cells) // len(lines)
     for y in range(len(lines)):
         lines[y, 0] = _LESS_THE_LINE_ABOVE
         for x in range(0, width, 2):

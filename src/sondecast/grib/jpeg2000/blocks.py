@@ -9,14 +9,13 @@ is 0, 3, 6 or 9, and a pass visits only the rows in its mask.
 from typing import Any
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from sondecast.grib.jit import (
     OCTETS,
+    Array,
     Integers,
     Octets,
-    borrowed,
     choose,
     helper,
     index,
@@ -280,7 +279,7 @@ def _refinement_pass(coder: _Coder, block: _Block) -> _Coder:
                     around = column >> shift
                     context = choose(
                         around >> _REFINED & 1 == 1,
-                        np.int64(_LATER_REFINEMENT),
+                        _LATER_REFINEMENT,
                         _FIRST_REFINEMENT + (around & 0x1EF != 0),
                     )
                     decision, coder = _decide(coder, context, states, words)
@@ -293,8 +292,6 @@ def _refinement_pass(coder: _Coder, block: _Block) -> _Coder:
 def _run_passes(block: _Block, orientation: int) -> int:
     """Decode every bit-plane, most significant first, and count the bits consumed."""
     columns, bit_planes, states, words, width, height = block
-    columns, bit_planes = borrowed(columns), borrowed(bit_planes)
-    states, words = borrowed(states), borrowed(words)
     coder = _mq_start(words)
     for plane in range(len(bit_planes)):
         layer = columns, bit_planes[plane], states, words, width, height
@@ -330,11 +327,11 @@ def decode(body: Octets, segments: Integers, shapes: Integers, out: NDArray[np.i
     return _decode(body, segments, shapes, out, columns, bit_planes, states, words)
 
 
-_TABLE = types.int64[:, ::1]
-_WORK_SPACE = types.int64[::1], types.uint16[:, ::1], types.uint64[::1], types.uint64[::1]
+_TABLE = Array(np.int64, 2)
+_WORK_SPACE = Array(np.int64), Array(np.uint16, 2), Array(np.uint64), Array(np.uint64)
 
 
-@kernel((OCTETS, _TABLE, _TABLE, types.int32[::1], *_WORK_SPACE))
+@kernel(OCTETS, _TABLE, _TABLE, Array(np.int32), *_WORK_SPACE)
 def _decode(
     body: Octets,
     segments: Integers,

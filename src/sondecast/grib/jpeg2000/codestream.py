@@ -10,10 +10,18 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from sondecast.grib.framing import GribError
-from sondecast.grib.jit import OCTETS, Integers, Octets, borrowed, helper, index, inlined, kernel
+from sondecast.grib.jit import (
+    OCTETS,
+    Array,
+    Integers,
+    Octets,
+    helper,
+    index,
+    inlined,
+    kernel,
+)
 
 LL, HL, LH, HH = range(4)
 """A band's orientation: bit 0 is set if it is high-pass across, and bit 1 if down."""
@@ -202,14 +210,14 @@ def locate_blocks(
     return _locate_blocks(body, precincts, segments, at, tiers, trees)
 
 
-_TABLE = types.int64[:, ::1]
+_TABLE = Array(np.int64, 2)
 
 
-@kernel((OCTETS, types.int64[:, :, ::1], _TABLE, types.int64, _TABLE, _TABLE))
+@kernel(OCTETS, Array(np.int64, 3), _TABLE, int, _TABLE, _TABLE)
 def _locate_blocks(
     body: Octets, precincts: Integers, segments: Integers, at: int, tiers: Integers, trees: Integers
 ) -> tuple[int, int]:
-    body, header_end = borrowed(body), at
+    header_end = at
     for packet in range(len(precincts)):
         has_data, at_bit = _read_bits(body, 8 * at, 1)
         for band in range(3):

@@ -7,14 +7,13 @@ horizon lies on the upper convex hull of the ground so far. A binary search find
 import math
 
 import numpy as np
-from numba import types
 
 from sondecast.columns import Floats
-from sondecast.grib.jit import Integers, helper, kernel
+from sondecast.grib.jit import Array, Integers, helper, kernel
 
 NEAR_SLOPE, NEAR_KM, FAR_SLOPE, FAR_KM, HIGHEST, EDGE, ROW_COUNT = range(7)
 
-_LINE, _TABLE = (types.Array(types.float64, it, "C", readonly=True) for it in (1, 2))
+_LINE, _TABLE = (Array(np.float64, it, readonly=True) for it in (1, 2))
 
 
 @helper
@@ -56,15 +55,13 @@ def _tightest(km: Floats, y: Floats, end: int, start_m: float, slope: float) -> 
 
 
 @kernel(
-    types.void(
-        types.float64[:, :, ::1],
-        _LINE,
-        _TABLE,
-        types.UniTuple(types.float64, 2),
-        types.float64,
-        types.float64[::1],
-        types.int64[::1],
-    )
+    Array(np.float64, 3),
+    _LINE,
+    _TABLE,
+    tuple[float, float],
+    float,
+    Array(np.float64),
+    Array(np.int64),
 )
 def _look(
     found: Floats,

@@ -3,17 +3,16 @@
 import math
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
-from sondecast.grib.jit import index, kernel
+from sondecast.grib.jit import Array, index, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
 from sondecast.radio.kernels.rules import Singles
 
-_MATRIX = types.float32[:, ::1]
+_MATRIX = Array(np.float32, 2)
 
 
-@kernel((_MATRIX, types.int32[::1], types.int64, types.int64, types.float64, types.int16[::1]))
+@kernel(_MATRIX, Array(np.int32), int, int, float, Array(np.int16))
 def average_rain(
     rain_mm_h: Singles,
     pixels: NDArray[np.int32],

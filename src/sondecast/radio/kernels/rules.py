@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from sondecast.grib.jit import inlined
@@ -33,9 +32,6 @@ class Rules(NamedTuple):
     base_scale_m: float = summary.BASE_SCALE_M
     ground_cut_off: float = summary.LIGHT_M_GHZ / summary.GROUND_MODE_FACTOR
     elevated_cut_off: float = summary.LIGHT_M_GHZ / summary.ELEVATED_MODE_FACTOR
-
-
-RULES = types.NamedUniTuple(types.float64, len(Rules._fields), Rules)
 
 
 @inlined

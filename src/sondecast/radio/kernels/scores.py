@@ -4,10 +4,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import types
+from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.jit import index, inlined, kernel
+from sondecast.grib.jit import Array, index, inlined, kernel
 from sondecast.maps.variables import ABSENT, ABSENT_BYTE, HIGHEST
 from sondecast.physics.radio import BANDS, scoring, trapping
 from sondecast.physics.radio.gases import gas_db_per_km
@@ -15,7 +15,7 @@ from sondecast.physics.radio.rain import rain_db_per_km
 from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, vapour_from_dew_point_hpa
 from sondecast.physics.radio.scoring import standard_gas_db_per_km
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.rules import RULES, Rules, Singles, squared_cut_off
+from sondecast.radio.kernels.rules import Rules, Singles, squared_cut_off
 from sondecast.radio.summary_table import BASE, LAPSE, RAIN, STRENGTH, TOP, Scores, SummaryTable
 
 _PRESSURES_HPA, _TEMPERATURES_K, _VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
@@ -29,7 +29,9 @@ _TILE = 256
 _LAYERS = len(summary_table.DUCT_LAYERS)
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
-_TABLE = types.float32[:, ::1]
+_TABLE, _SCORES = Array(np.float32, 2), Array(np.uint8, 2)
+_TABLES = Array(np.float64), *[_TABLE] * 5, *[float] * 4
+_WORK_SPACE = _TABLE, Array(np.float32, 3), Array(np.bool_, 2), *[Array(np.float32)] * 5
 
 
 @cache
@@ -70,7 +72,9 @@ def score_into(out: Scores, hill_out: Scores, summaries: SummaryTable, cells: sl
     if len(summaries) < summary_table.FOOT or [out.shape, hill_out.shape] != shapes:
         raise ValueError("the scores and the table are not of the same cells")
     first, last, _ = cells.indices(out.shape[1])
-    _score(summaries, Rules(), out, hill_out, first, last, *tables())
+    work_space: list[Any] = [np.zeros((*it, _TILE), np.float32) for it in ([RAIN], [7, _LAYERS])]
+    work_space += [np.empty((2, _LAYERS), np.bool_), *np.empty((5, _TILE), np.float32)]
+    _score(summaries, Rules(), out, hill_out, first, last, *tables(), *work_space)
 
 
 @cache
@@ -140,12 +144,7 @@ def _rate(points: Singles, gain_db: Singles, scale: Singles, size: int) -> None:
             points[i] += per_db * min(max(gain_db[i] - from_db, _ZERO), width_db)
 
 
-@kernel(
-    (
-        *(types.int16[:, ::1], RULES, *[types.uint8[:, ::1]] * 2, types.int64, types.int64),
-        *(types.float64[::1], *[_TABLE] * 5, *[types.float64] * 4),
-    )
-)
+@kernel(Array(np.int16, 2), Rules, _SCORES, _SCORES, int, int, *_TABLES, *_WORK_SPACE)
 def _score(
     summaries: SummaryTable,
     rules: Rules,
@@ -163,17 +162,22 @@ def _score(
     near_db: float,
     steep_share: float,
     lowest_hill_m: float,
+    scaled: Singles,
+    by_layer: Singles,
+    counts: NDArray[np.bool_],
+    gain_db: Singles,
+    headroom_db: Singles,
+    duct_db: Singles,
+    hill_db: Singles,
+    points: Singles,
 ) -> None:
-    scaled = np.zeros((len(inputs), _TILE), np.float32)
     x, y = scaled[summary_table.PRESSURE], scaled[summary_table.TEMPERATURE]
     w = scaled[summary_table.VAPOUR]
     excess_n, excess_lapse = scaled[summary_table.SEA_LEVEL_N], scaled[LAPSE]
     # For the ground and for hills: what each layer would leak at 1 GHz, how much more if its base
     # were at the ground, and how far it counts.
-    bases_m, leaks_db, nears_db, shares = np.zeros((4, _LAYERS, _TILE), np.float32)
-    hill_leaks_db, hill_nears_db, hill_shares = np.zeros((3, _LAYERS, _TILE), np.float32)
-    gain_db, headroom_db, duct_db, hill_db, points = np.empty((5, _TILE), np.float32)
-    on_ground, on_hill = np.empty((2, _LAYERS), np.bool_)
+    bases_m, leaks_db, nears_db, shares, hill_leaks_db, hill_nears_db, hill_shares = by_layer
+    on_ground, on_hill = counts
     for start in range(first, last, _TILE):
         stop = min(start + _TILE, last)
         size = stop - start
@@ -208,7 +212,9 @@ def _score(
                     hill_shares[layer, i] = share if is_duct else steep_share * share
                     on_hill[layer] = True
         rain, present = summaries[RAIN, start:stop], summaries[LAPSE, start:stop]
-        is_raining = rain.max() > 0
+        is_raining = False
+        for i in range(size):
+            is_raining |= rain[i] > 0
 
         for band in range(len(out)):
             per_n, per_lapse, free_db, shadow_db, tunnel_db_per_m, per_scale_m, per_ghz2 = linear[

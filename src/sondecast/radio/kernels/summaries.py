@@ -1,17 +1,17 @@
 """Fills the summary table from a grid's levels, as ``summarise`` does."""
 
 import math
+from typing import Any
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.jit import helper, index, inlined, kernel
+from sondecast.grib.jit import Array, helper, index, inlined, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
 from sondecast.physics.radio import Air, summary
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.rules import RULES, Rules, Singles, squared_cut_off
+from sondecast.radio.kernels.rules import Rules, Singles, squared_cut_off
 from sondecast.radio.summary_table import BASE, FOOT, STRENGTH, TOP, SummaryTable
 
 Indexes = NDArray[np.int64]
@@ -20,7 +20,8 @@ Indexes = NDArray[np.int64]
 _TILE = 256
 
 
-_MATRIX, _VECTOR = types.float32[:, ::1], types.float32[::1]
+_MATRIX, _VECTOR = Array(np.float32, 2), Array(np.float32)
+_WORK_SPACE = _MATRIX, *map(Array, (np.bool_, np.bool_, np.bool_, np.float64, np.float64, np.int64))
 _PER_STEP = 1 / summary_table.row_steps()
 _RISES_M = summary.VAPOUR_RISES_M
 
@@ -36,7 +37,9 @@ def summarise_into(
     if [array.shape for array in singles] != shapes or not is_room:
         raise ValueError("the levels, the ground and the table are not of the same cells")
     z, p, t, e, ground, rain = singles
-    _summarise(z, p, t, e, ground, rain, Rules(), _PER_STEP, out, first)
+    work_space: list[Any] = [np.empty((len(z), _TILE), np.float32), *np.empty((3, _TILE), np.bool_)]
+    work_space += [np.empty(len(z), dtype) for dtype in (np.float64, np.float64, np.int64)]
+    _summarise(z, p, t, e, ground, rain, Rules(), _PER_STEP, out, first, *work_space)
 
 
 @inlined
@@ -135,7 +138,14 @@ def _sort_usable(
 
 
 @kernel(
-    (*[_MATRIX] * 4, _VECTOR, _VECTOR, RULES, types.float64[::1], types.int16[:, ::1], types.int64)
+    *[_MATRIX] * 4,
+    _VECTOR,
+    _VECTOR,
+    Rules,
+    Array(np.float64),
+    Array(np.int16, 2),
+    int,
+    *_WORK_SPACE,
 )
 def _summarise(
     height_m: Singles,
@@ -148,11 +158,15 @@ def _summarise(
     per_step: Floats,
     out: SummaryTable,
     first: int,
+    n_units: Singles,
+    is_irregular: NDArray[np.bool_],
+    is_steep: NDArray[np.bool_],
+    is_trapping: NDArray[np.bool_],
+    z: Floats,
+    n: Floats,
+    order: Indexes,
 ) -> None:
     levels, cells = height_m.shape
-    n_units = np.empty((levels, _TILE), np.float32)
-    is_irregular, is_steep, is_trapping = np.empty((3, _TILE), np.bool_)
-    z, n, order = np.empty(levels), np.empty(levels), np.empty(levels, np.int64)
     # A little wide, as they only decide where to look.
     steep = np.float32(0.99 * rules.steep_n_per_m)
     traps = np.float32(0.99 * rules.trapping_n_per_m)

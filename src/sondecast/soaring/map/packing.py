@@ -91,7 +91,7 @@ def fused(columns: Columns, is_kept: Flags, is_water: Flags) -> Thermals:
     surface = _singles([*map(columns.at_surface, (*_AIR, *_HEATING)), is_water])
     aloft = (_singles(columns.aloft(quantity)) for quantity in (*_AIR, Quantity.PRESSURE_PA))
     derived = np.full((3, len(is_water)), np.nan)
-    derive_into(derived, surface, is_kept, *aloft)
+    derive_into(derived, surface, is_kept, np.empty((4, len(is_kept) + 1)), *aloft)
     ground_m, (depth_m, thermal_mps, base_m) = surface[0].astype(float), derived
     top_m = lift_top_m(ground_m, depth_m, thermal_mps, base_m, DEFAULT_SINK_MPS)
     return Thermals(np.where(depth_m > 0, ground_m + depth_m, np.nan), thermal_mps, base_m, top_m)

@@ -4,10 +4,8 @@ It follows ``day.forecast.Winds`` and ``day.verdict.Verdict``, for a launch on t
 """
 
 import math
-from typing import cast
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
@@ -18,7 +16,7 @@ from sondecast.day.verdict import (
     TOWERING_DEPRESSION_K,
     UNSURVEYED_CREST_M,
 )
-from sondecast.grib.jit import helper, kernel
+from sondecast.grib.jit import Array, helper, kernel
 from sondecast.maps.variables import ABSENT
 from sondecast.physics.airflow import SHALLOWEST_FLOW_M
 from sondecast.physics.cross_country import WIND_HEIGHT_M
@@ -37,10 +35,8 @@ _SURFACE_AIR, _LEVEL_AIR = AT["temperatureC"], AT_LEVEL["temperatureC"]
 _CLOUD_BASE, _LAYER_TOP = AT["cloudBaseM"], AT["boundaryLayerTopM"]
 _SINES, _COSINES = np.sin(np.radians(np.arange(360))), np.cos(np.radians(np.arange(360)))
 _ARROWS_M = np.array(ARROW_HEIGHTS_M, float)
-# Numba would compile a helper anew for each plain constant that it is given.
-_HEIGHT, _DEPRESSION, _SPEED, _EAST, _NORTH = cast(list[int], np.arange(5))
-_NONE = cast(int, np.int64(0))
-_DOUBLES = types.Array(types.float64, 1, "C", readonly=True)
+_HEIGHT, _DEPRESSION, _SPEED, _EAST, _NORTH = range(5)
+_DOUBLES, _ROWS = Array(np.float64, readonly=True), Array(np.float64, 2)
 
 
 @helper
@@ -84,9 +80,6 @@ def _strongest(column: Floats, count: int, ground_m: float, top_m: float) -> tup
     return column[_SPEED, best], column[_HEIGHT, best]
 
 
-@kernel(
-    (types.float64[:, ::1], types.float64[:, :, ::1], TABLE, _DOUBLES, _DOUBLES, types.int32[::1])
-)
 def read_air_into(
     found: Floats,
     aloft: Floats,
@@ -100,12 +93,25 @@ def read_air_into(
     A cell whose slot is not −1 also gets the wind at each of the arrows' heights that it has, as
     ``aloft[speed east or north, height, slot]``.
     """
-    levels = (len(table) - _FIRST) // _STRIDE
-    column = np.empty((5, levels + 1))
+    column = np.empty((5, (len(table) - _FIRST) // _STRIDE + 1))
+    _read_air(found, aloft, table, grounds_m, tops_m, slots, column)
+
+
+@kernel(_ROWS, Array(np.float64, 3), TABLE, _DOUBLES, _DOUBLES, Array(np.int32), _ROWS)
+def _read_air(
+    found: Floats,
+    aloft: Floats,
+    table: Table,
+    grounds_m: Floats,
+    tops_m: Floats,
+    slots: NDArray[np.int32],
+    column: Floats,
+) -> None:
+    levels = column.shape[1] - 1
     for cell in range(table.shape[1]):
         if table[_CLOUD_BASE, cell] == ABSENT:
             continue
-        ground_m, count = grounds_m[cell], _NONE
+        ground_m, count = grounds_m[cell], 0
         for level in range(-1, levels):
             height_m, air = ground_m, _SURFACE_AIR
             if level >= 0:

@@ -3,22 +3,21 @@
 import math
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
-from sondecast.grib.jit import index, kernel
+from sondecast.grib.jit import Array, index, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
 from sondecast.soaring.map.table import Table
 from sondecast.soaring.map.tiles import SIDE
 
 Singles = NDArray[np.float32]
 
-SINGLES = types.Array(types.float32, 1, "C", readonly=True)
-TABLE = types.Array(types.int16, 2, "C", readonly=True)
-_FLAGS = types.Array(types.boolean, 1, "C", readonly=True)
+SINGLES = Array(np.float32, readonly=True)
+TABLE = Array(np.int16, 2, readonly=True)
+_FLAGS = Array(np.bool_, readonly=True)
 
 
-@kernel((types.int16[::1], SINGLES, _FLAGS, *[types.float64] * 4))
+@kernel(Array(np.int16), SINGLES, _FLAGS, *[float] * 4)
 def pack_into(
     row: Table,
     values: Singles,
@@ -35,7 +34,7 @@ def pack_into(
         row[cell] = np.int16(steps) if is_kept[cell] & (abs(value) < math.inf) else ABSENT
 
 
-@kernel((types.uint16[:, ::1], TABLE, *[types.int64] * 3))
+@kernel(Array(np.uint16, 2), TABLE, *[int] * 3)
 def tile_into(tile: NDArray[np.uint16], table: Table, width: int, top: int, left: int) -> None:
     """Copy a tile's cells as differences, folded so that small ones of either sign are small.
 

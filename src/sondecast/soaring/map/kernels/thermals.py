@@ -4,12 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.jit import helper, kernel
+from sondecast.grib.jit import Array, helper, kernel
 from sondecast.physics import air
 from sondecast.physics.air import (
     DRY_AIR_GAS_CONSTANT_JKGK,
@@ -30,8 +28,8 @@ from sondecast.soaring.map.kernels.packing import Singles
 
 _BUOYANCY_PA = GRAVITY_MPS2 * DRY_AIR_GAS_CONSTANT_JKGK / DRY_AIR_HEAT_CAPACITY_JKGK
 _PEAK_PER_MPS, _AT_TOP_PER_MPS = core_updraft_mps(np.ones(2), np.array([PEAK_FRACTION, 1])).tolist()
-_GRID = types.Array(types.float32, 2, "C", readonly=True)
-_DOUBLES = types.Array(types.float64, 1, "C", readonly=True)
+_GRID = Array(np.float32, 2, readonly=True)
+_DOUBLES, _ROWS = Array(np.float64, readonly=True), Array(np.float64, 2)
 
 # The plain formulas work on single numbers too, so the kernel calls those very functions.
 for _formula in (
@@ -41,7 +39,7 @@ for _formula in (
     air.pressure_below_pa,
     air.saturation_temperature_k,
 ):
-    register_jitable(error_model="numpy")(_formula)
+    helper(_formula)
 _plain: Any = air
 
 
@@ -111,11 +109,12 @@ def _saturated_m(above_m: Floats, depressions_k: Floats, count: int) -> float:
     return math.inf
 
 
-@kernel((types.float64[:, ::1], _GRID, types.boolean[:, ::1], *[_GRID] * 4))
+@kernel(_ROWS, _GRID, Array(np.bool_, 2), _ROWS, *[_GRID] * 4)
 def derive_into(
     derived: Floats,
     surface: Singles,
     is_kept: NDArray[np.bool_],
+    column: Floats,
     heights_m: Singles,
     temperatures_c: Singles,
     depressions_k: Singles,
@@ -125,8 +124,8 @@ def derive_into(
 
     The rows of ``surface`` are the ground's height, the temperature, the depression, the sensible
     and the latent flux, and the model's own depth, and then 1 for water. Levels are in any order.
+    ``column`` is work space, ``[4, levels + 1]``.
     """
-    column = np.empty((4, len(heights_m) + 1))
     above_m, celsius = column[0], column[1]
     for cell in range(derived.shape[1]):
         ground_m, count = float(surface[0, cell]), 1
@@ -162,7 +161,7 @@ def derive_into(
         derived[2, cell] = ground_m + base_m
 
 
-@kernel((types.float64[::1], _DOUBLES, types.float64))
+@kernel(Array(np.float64), _DOUBLES, float)
 def fractions_at_sink_into(fractions: Floats, thermals_mps: Floats, sink_mps: float) -> None:
     """Find how far up its layer each core still beats the sink, or NaN if it never does.
 
