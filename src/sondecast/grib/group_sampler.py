@@ -45,11 +45,12 @@ def _sum_table() -> Integers:
     bit_worth = (((from_last + 1) << 32) + 1) << place
     byte_bits = (np.arange(256) >> np.arange(8)[:, None]) & 1
     table: Integers = bit_worth.reshape(-1, 8) @ byte_bits
-    return table.reshape(-1, _ROW)
+    return table.ravel()
 
 
 _SUMS = _sum_table()
 _VALUES_PER_READ = MAX_READ_BITS // np.arange(MAX_WIDTH + 1).clip(1)
+_BITS_PER_READ = _VALUES_PER_READ * np.arange(MAX_WIDTH + 1)
 
 
 def sample(octets: Octets, groups: Groups, positions: Integers, out: Integers) -> bool:
@@ -63,11 +64,13 @@ def _read_tables(octets: Octets, groups: Groups, first: int, count: int, tables:
     for row, at, bits, least in (
         (_REFERENCES, groups.references_at, groups.reference_bits, 0),
         (_WIDTHS, groups.widths_at, groups.width_bits, groups.least_width),
-        (_LENGTHS, groups.lengths_at, groups.length_bits, 0),
+        (_LENGTHS, groups.lengths_at, groups.length_bits, groups.least_length),
     ):
         spread(octets, at + first * bits, bits, count, least, tables, row)
-    for slot in range(_LENGTHS, _LENGTHS + count):
-        tables[index(slot)] = groups.least_length + groups.length_step * tables[index(slot)]
+    if groups.length_step != 1:
+        for slot in range(_LENGTHS, _LENGTHS + count):
+            steps = tables[index(slot)] - groups.least_length
+            tables[index(slot)] = groups.least_length + groups.length_step * steps
     if first + count == groups.count_of_groups:
         tables[index(_LENGTHS + count - 1)] = groups.last_length
 
@@ -79,10 +82,10 @@ def _group(tables: Integers, slot: int) -> tuple[int, int, int]:
 
 
 @inlined
-def _sums_of(word: int, sums: Integers) -> tuple[int, int]:
+def _sums_of(word: int, sums: Integers, width: int) -> tuple[int, int]:
     both = 0
     for byte in range(_READ_BYTES):
-        both += sums[index(256 * byte + ((word >> 8 * byte) & 255))]
+        both += sums[index(_ROW * width) + index(256 * byte + ((word >> 8 * byte) & 255))]
     return both & _LOW_HALF, (both >> 32) & _LOW_HALF
 
 
@@ -103,30 +106,33 @@ def _leap(
     """
     slot, stop = slots
     passed = total = moment = 0
+    doubled = 0  # Twice what the references take from the weighted sum.
     while slot < stop:
         reference, width, length = _group(tables, slot)
         unread = width * length
         if (passed + length > room) | (width > MAX_WIDTH) | (bit + unread > groups.end):
             break
-        slot, passed, bit = slot + 1, passed + length, bit + unread
         # K is not known yet, so values are weighted as if it were 0. The end makes up for that.
         total += reference * length
-        moment += reference * ((length * (length + 1) >> 1) - length * passed)
+        doubled += reference * length * (2 * passed + length - 1)
+        slot, passed, bit = slot + 1, passed + length, bit + unread
         # From the group's end backwards, as the table weighs a word's values from its last.
-        most, end_bit, end = _VALUES_PER_READ[index(width)], bit, passed
-        while True:
-            word = bits_ending_at(octets, end_bit, min(unread, most * width))
-            plain, weighted = _sums_of(word, sums[index(width)])
+        end_bit, end = bit, passed
+        most, most_bits = _VALUES_PER_READ[index(width)], _BITS_PER_READ[index(width)]
+        while unread > most_bits:
+            plain, weighted = _sums_of(bits_ending_at(octets, end_bit, most_bits), sums, width)
             total += plain
             moment += weighted - plain * end
-            unread, end_bit, end = unread - most * width, end_bit - most * width, end - most
-            if unread <= 0:
-                break
-    moment += total * passed + groups.least_difference * (passed * (passed + 1) >> 1)
+            unread, end_bit, end = unread - most_bits, end_bit - most_bits, end - most
+        plain, weighted = _sums_of(bits_ending_at(octets, end_bit, unread), sums, width)
+        total += plain
+        moment += weighted - plain * end
+    doubled -= groups.least_difference * passed * (passed + 1)
+    moment += total * passed - (doubled >> 1)
     return slot, bit, passed, total + groups.least_difference * passed, moment
 
 
-@kernel(OCTETS, Groups, Array(np.int64, 2), INTEGERS, Array(np.int64), Array(np.int64))
+@kernel(OCTETS, Groups, INTEGERS, INTEGERS, Array(np.int64), Array(np.int64))
 def _sample(
     octets: Octets,
     groups: Groups,
