@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 
+from sondecast.clock import HOUR
 from sondecast.feeds.declaration import Window
 from sondecast.wire import ByteRange, ContentError
 from sondecast.wire.parts import ROUND_TRIP_BYTES, join_ranges
@@ -46,10 +48,12 @@ class Index:
 
     def find(self, name: str, window: Window, hour: int, previous_hour: int) -> IndexEntry | None:
         """Return the field that ends at ``hour``: one that spans just the step, else the first."""
-        entries = (_entry(*line) for line in self.lines.get(name, ()))
-        end, start = timedelta(hours=hour), timedelta(hours=previous_hour)
-        matches = [it for it in entries if it and it.window is window and it.end == end]
-        return min(matches, key=lambda entry: entry.start != start, default=None)
+        matches = [
+            IndexEntry(offset, next_offset, *covered)
+            for offset, next_offset, forecast in self.lines.get(name, ())
+            if (covered := _covered(forecast)) and covered[::2] == (window, hour * HOUR)
+        ]
+        return min(matches, key=lambda entry: entry.start != previous_hour * HOUR, default=None)
 
 
 def parse_index(body: bytes, run: datetime, is_wgrib: bool = False) -> Index:
@@ -91,12 +95,14 @@ def _next_larger(offsets: list[int]) -> list[int | None]:
     return result
 
 
-def _entry(offset: int, next_offset: int | None, forecast: str) -> IndexEntry | None:
+@lru_cache(maxsize=256)
+def _covered(forecast: str) -> tuple[Window, timedelta, timedelta] | None:
+    """Return the window, start and end that a line states. Most of an index's state the same."""
     match = _FORECAST.fullmatch("0 hour fcst" if forecast == "anl" else forecast)
     if not match:
         return None
     start, end = (int(count) * _UNITS[match[3]] for count in (match[1] or match[2], match[2]))
-    return IndexEntry(offset, next_offset, _WINDOWS[match[4]], start, end)
+    return _WINDOWS[match[4]], start, end
 
 
 def requests_for(ranges: Iterable[ByteRange]) -> list[ByteRange]:

@@ -33,7 +33,7 @@ from sondecast.sites.configured import configured_sites, keep_last_good
 from sondecast.sites.waypoints import Selection
 from sondecast.soaring.build.catalogue import describe_tree
 from sondecast.soaring.build.coverage import map_models
-from sondecast.soaring.build.cycle import CycleOutcome, build_files, run_cycle, runnable
+from sondecast.soaring.build.cycle import CycleOutcome, run_cycle, runnable
 from sondecast.soaring.build.events import BuildEvent, event_text
 from sondecast.soaring.build.settings import Build, WantedMap
 from sondecast.sphere import Bounds
@@ -150,6 +150,8 @@ def run_build(
         is_usual = not (is_map_asked or build.reference_time or build.physics == "classic")
         cycle = partial(run_cycle, build, feeds, client, meanwhile=finish_early)
         if paths:
+            from sondecast.soaring.build.local_files import build_files
+
             outcome = build_files(build, paths, config.soaring.column_top_hpa)
         elif follows_settings and is_usual:
             from sondecast.soaring.build.survey import with_survey

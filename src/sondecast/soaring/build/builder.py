@@ -1,16 +1,13 @@
 """Build one model: find the run that is due, and harvest it for the sites that lack it."""
 
 import logging
-from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from sondecast.clock import HOUR, runs_after, utc_text
 from sondecast.contract.manifest import Manifest
-from sondecast.contract.maps import LOCAL_MODEL
 from sondecast.feeds.declaration import Feed
 from sondecast.harvest.area_run import AreaHarvest
 from sondecast.harvest.checkpoints import Checkpoints
-from sondecast.harvest.files import LocalRun, harvest_files
 from sondecast.harvest.filtered import ANY_CUT
 from sondecast.harvest.forecast import harvest_run
 from sondecast.harvest.ground import Launches
@@ -18,7 +15,6 @@ from sondecast.harvest.lanes import BuildFigures
 from sondecast.harvest.runs import RunChoice, choose_run, run_before
 from sondecast.publish.published import Published
 from sondecast.publish.tree import admit
-from sondecast.sites import Site
 from sondecast.soaring.build.documents import (
     Contents,
     DocumentKind,
@@ -122,7 +118,7 @@ class FeedBuilder:
             )
         sites = kept.lacking if kept else build.surveyed_sites
         self._report(BuildStarted(feed.label, run, len(sites)))
-        launches = _launches(build, feed.slug, sites)
+        launches = build.launches(feed.slug, sites)
         saved, manifest = self._checkpoints(run, launches, kept), None
         if resumed := saved.count(hours):
             self._report(BuildResumed(feed.label, resumed))
@@ -213,7 +209,7 @@ class FeedBuilder:
         for tree, manifest in published:
             if self._output.is_needless(planned, tree, manifest):
                 if hours == wanted:
-                    self._checkpoints(run, _launches(self._build, feed.slug, sites), None).clear()
+                    self._checkpoints(run, self._build.launches(feed.slug, sites), None).clear()
                 return False
             end = manifest.reference_time + manifest.last_forecast_hour * HOUR
             if choice.gives_way_to(end, wanted):
@@ -222,22 +218,8 @@ class FeedBuilder:
         return True
 
 
-def build_from_files(build: Build, local: LocalRun, top_hpa: int) -> None:
-    """Publish the run in local GRIB files. It is always built again, as they may have changed."""
-    meter, kind = Meter(), Profiles(LOCAL_MODEL, build.physics, build.version)
-    launches = _launches(build, LOCAL_MODEL, build.surveyed_sites)
-    forecast = harvest_files(local, launches, kind.digest, build.max_steps, top_hpa)
-    output = Output(build, kind, "The local")
-    manifest = output.publish(Contents.of(forecast, kind, build.sites), meter.read())
-    output.report_end(manifest, meter.read(), None)
-
-
 def pause_s(feed: Feed, client: Client) -> int:
     """Return the least time that each step waits for the feed's filter, or 0 if it is not asked."""
     if not feed.filter or client.is_rehearsal:
         return 0
     return 0 if client.shortcomings.has(host_of(feed.filter.url), ANY_CUT) else feed.filter.pause_s
-
-
-def _launches(build: Build, model: str, sites: Sequence[Site]) -> Launches:
-    return Launches.of(sites, model, is_classic=build.physics == "classic")

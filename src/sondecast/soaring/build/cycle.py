@@ -16,18 +16,16 @@ import msgspec
 from sondecast.clock import utc_text
 from sondecast.config import FILE_NAME
 from sondecast.contract.manifest import manifest_name
-from sondecast.contract.maps import LOCAL_MODEL
 from sondecast.contract.runs import RunStamp
 from sondecast.errors import SondecastError
 from sondecast.feeds import MODEL_FEEDS, AnyFeed, bases_of
 from sondecast.feeds.declaration import Feed
 from sondecast.feeds.hosts import QUOTAS, Limits
 from sondecast.harvest.download import NotPublishedError
-from sondecast.harvest.files import LocalRun
 from sondecast.harvest.lanes import assign_lanes
 from sondecast.harvest.plan import run_download
 from sondecast.harvest.runs import OVERDUE_MODEL_RUNS, RunChoice, overdue_runs
-from sondecast.soaring.build.builder import FeedBuilder, build_from_files, pause_s
+from sondecast.soaring.build.builder import FeedBuilder, pause_s
 from sondecast.soaring.build.events import LaneAssigned
 from sondecast.soaring.build.output import NoSiteCoveredError
 from sondecast.soaring.build.settings import Build
@@ -57,6 +55,18 @@ class CycleOutcome:
     mapped: list[str] = field(default_factory=list)
     """Those that have published a map. This and the next say nothing of the launches."""
     failed_maps: dict[str, Exception] = field(default_factory=dict)
+
+    def try_map(self, slug: str, make: Callable[[], bool]) -> bool:
+        """Make a map, and record what came of it. Return whether it was published."""
+        try:
+            if make():
+                self.mapped.append(slug)
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            log.debug("the map of %s failed", slug, exc_info=True)
+            self.failed_maps[slug] = error
+        return slug in self.mapped
 
 
 def runnable(
@@ -122,39 +132,6 @@ def run_cycle(
             raise
     _fail_the_moved(build, feeds, client, cycle.outcome)
     return cycle.outcome
-
-
-def build_files(build: Build, paths: Sequence[Path], top_hpa: int) -> CycleOutcome:
-    """Publish the launches' documents from local GRIB files, and then the map."""
-    outcome, local = CycleOutcome(), None
-    try:
-        with build.reporter.progress("GRIB files", len(paths)) as tick:
-            local = LocalRun.of(paths, build.reference_time, tick)
-        if build.sites:
-            build_from_files(build, local, top_hpa)
-            outcome.published.append(LOCAL_MODEL)
-    except SondecastError as error:
-        outcome.failed[LOCAL_MODEL] = error
-    failure = outcome.failed.get(LOCAL_MODEL)
-    if local and build.map and (not failure or isinstance(failure, NoSiteCoveredError)):
-        from sondecast.soaring.build.area_map import map_files
-
-        if _tried_map(outcome, LOCAL_MODEL, partial(map_files, build, local, top_hpa)) and failure:
-            log.warning("%s gives only the map: %s", LOCAL_MODEL, outcome.failed.pop(LOCAL_MODEL))
-    return outcome
-
-
-def _tried_map(outcome: CycleOutcome, slug: str, make: Callable[[], bool]) -> bool:
-    """Make a map, and record what came of it. Return whether it was published."""
-    try:
-        if make():
-            outcome.mapped.append(slug)
-    except BrokenPipeError:
-        raise
-    except Exception as error:
-        log.debug("the map of %s failed", slug, exc_info=True)
-        outcome.failed_maps[slug] = error
-    return slug in outcome.mapped
 
 
 def whole_requests_a_day(feeds: Sequence[AnyFeed]) -> Counter[Limits]:
@@ -245,7 +222,7 @@ class _Cycle:
 
     def make_maps(self, on_mapped: Callable[[str], None], host: str, slugs: list[str]) -> None:
         for slug in slugs:
-            if _tried_map(self.outcome, slug, partial(self._maps[slug].finish, host)):
+            if self.outcome.try_map(slug, partial(self._maps[slug].finish, host)):
                 on_mapped(slug)
 
     def _due_run(self, feed: Feed, client: Client) -> RunChoice | None:
@@ -274,7 +251,7 @@ class _Cycle:
             return False
 
         self._maps.pop(feed.slug, None)
-        _tried_map(self.outcome, feed.slug, plan)
+        self.outcome.try_map(feed.slug, plan)
 
     def _has_map(self, feed: AnyFeed) -> bool:
         return bool(self._build.map and feed.slug in self._build.map.models)

@@ -13,6 +13,7 @@ from sondecast.contract.site_context import SiteContext
 from sondecast.day.launch import surveyed
 from sondecast.harvest import lanes
 from sondecast.harvest.client import REHEARSAL_FOLDER
+from sondecast.harvest.ground import Launches
 from sondecast.harvest.lanes import Speeds
 from sondecast.physics.thermals import Physics
 from sondecast.publish.published import Published
@@ -58,6 +59,9 @@ class Build:
     is_rehearsal: bool = False
     map: WantedMap | None = None
     """With it, ``sites`` may be empty, and there must be a ``state``."""
+
+    def launches(self, model: str, sites: Sequence[Site]) -> Launches:
+        return Launches.of(sites, model, is_classic=self.physics == "classic")
 
     @property
     def memory(self) -> Path | None:
