@@ -122,3 +122,20 @@ def test_every_exported_variant_is_what_the_server_answers(day):
     assert files[f"api/runs/hill/gfs/{today}.json"] == encode(at.earlier_runs("gfs"))
     whole = (content for name, content in files.items() if ".bundle." not in name)
     assert not any(re.search("[\x80-\x9f]", it.decode()) for it in whole)
+
+
+def test_a_strangers_text_cannot_pass_for_a_drafts_marks(tmp_path, monkeypatch):
+    # Windows' quotes and euro sign become these characters when they are read as Latin-1.
+    garbled = "\x800\x81 \x91Hill\x92 of\x93 \x94the\x95 club\x96"
+    profile = json.loads(profile_bytes(next(iter(registry().values()))))
+    profile["site"] |= {"id": "hill", "name": garbled, "timeZone": garbled}
+    profile |= {"model": "gfs", "semantics": {"credit": garbled}}
+    publish(tmp_path, profile)
+    now = datetime.fromisoformat(profile["hours"][1]["validAt"])
+    backend = Backend(Config(web=Web(export_days=1)), str(tmp_path), now=lambda: now)
+    monkeypatch.setattr(export, "lesson_svg", lambda *_: b"<svg/>")
+    files = {name: it.decode() for name, it in export.export_soaring(backend)}
+    for name in "charts/hill/auto/today.de.svg", f"api/board/{now.date()}.utc.json":
+        assert "0 Hill of the club" in files[name]
+    whole = (content for name, content in files.items() if ".bundle." not in name)
+    assert {found for it in whole for found in re.findall(".{,20}[\x80-\x9f]", it)} == set()

@@ -245,7 +245,8 @@ def launch_site(
 ) -> Site:
     """Return the launch as its list has it, with what the list lacks taken from the tree."""
     built = next((each for each in profiles if each.site.time_zone), profiles[0]).site
-    site = listed or Site(built.id, name, built.latitude, built.longitude, built.time_zone or "")
+    zone = printable(built.time_zone or "")
+    site = listed or Site(built.id, name, built.latitude, built.longitude, zone)
     site = surveyed(replace(site, name=printable(name) or site.slug), published.context)
     for profile in sorted(profiles, key=lambda each: each.run.generated_at, reverse=True):
         site = as_built(profile, site)
