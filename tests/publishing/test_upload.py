@@ -168,7 +168,9 @@ def test_history_of_a_build_that_never_reached_its_documents_is_held_back(rig, r
 
 
 @pytest.mark.parametrize("remote", ["repository", "storage"], indirect=True)
-@pytest.mark.parametrize("rival_run", [RUNS[0], RUNS[2]])
+@pytest.mark.parametrize(
+    "rival_run", [pytest.param(RUNS[0], marks=pytest.mark.exhaustive), RUNS[2]]
+)
 @pytest.mark.parametrize(
     "before", [ARCHIVE, "gfs/sites/ridge.json", "gfs/manifest.json", "runs.json"]
 )

@@ -114,7 +114,7 @@ def spoilt(document, path, value):
 
 
 @needs_reference_data
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [pytest.param(1, marks=pytest.mark.exhaustive), 2])
 @pytest.mark.parametrize("name", [*sorted({*DOCUMENTS} - {"history-index"}), "ensemble"])
 def test_any_one_change_is_judged_as_the_reference_tools_schema_judges_it(name, version):
     kind = "profile" if name == "ensemble" else name
