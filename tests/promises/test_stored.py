@@ -1,7 +1,7 @@
 """A club's folder, as each release left it, opens whole."""
 
 import json
-import tarfile
+import shutil
 from contextlib import closing
 from datetime import datetime, timedelta
 
@@ -31,8 +31,7 @@ def release(request):
 
 @pytest.fixture
 def club(release, tmp_path, monkeypatch):
-    with tarfile.open(STORED / f"{release}.tar.xz") as tar:
-        tar.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(STORED / f"{release}.tar.xz", tmp_path)
     monkeypatch.chdir(tmp_path)
     with Server(stand_in().resolve) as server:
         yield Rig(server, tmp_path)
