@@ -7,13 +7,13 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from llvmlite import binding as llvm
 from msgspec import msgpack
 
+from sondecast.storage.cache import hashed_name
 from sondecast.storage.files import if_undamaged, locked, with_checksum, write_unsynced
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ _engines: list[Any] = []
 def address_of(function: Callable[..., Any], variant: str, build: Build) -> int:
     """Load a function's code, built now unless it is kept, and return where it begins."""
     settings = sorted(it for it in os.environ.items() if re.match("NUMBA_(?!CACHE_DIR)", it[0]))
-    made_for = _digest(variant, llvm.get_process_triple(), CPU, CPU_FEATURES, settings)
+    made_for = hashed_name(repr((variant, llvm.get_process_triple(), CPU, CPU_FEATURES, settings)))
     module = function.__module__
     name = f"{module}.{function.__name__}/{_source_digest(module)}.{made_for}"
     paths = [folder / name for folder in _folders()]
@@ -110,10 +110,6 @@ def _say(level: int, message: str) -> None:
     log.log(level, message)
 
 
-def _digest(*parts: object) -> str:
-    return blake2b(repr(parts).encode(), digest_size=8).hexdigest()
-
-
 @cache
 def _source_digest(module: str) -> str:
     """Return a digest of a module's source, and of all that it imports from its own package.
@@ -137,4 +133,4 @@ def _source_digest(module: str) -> str:
             found = {parent, *(f"{parent}.{it}" for it in re.findall(r"\w+", members) * is_package)}
             waiting += found - seen
             seen |= found
-    return _digest(*sorted(sources.items()))
+    return hashed_name(repr(sorted(sources.items())))

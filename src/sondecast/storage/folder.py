@@ -35,7 +35,7 @@ class Folder(Storage):
             return super().read(name, start)
         # A click on the map reads hundreds of small parts, so they skip the buffer and the facts.
         try:
-            with open(f"{self.location}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+            with open(f"{self.root}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
                 file.seek(max(0, file.seek(0, os.SEEK_END) + start) if start < 0 else start)
                 return file.read(length)
         except FileNotFoundError:

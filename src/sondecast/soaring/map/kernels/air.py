@@ -41,7 +41,7 @@ _DOUBLES, _ROWS = Array(np.float64, readonly=True), Array(np.float64, 2)
 
 @helper
 def _at(column: Floats, count: int, row: int, height_m: float) -> float:
-    """Interpolate a row, as ``day.levels.between_levels`` does."""
+    """Interpolate a row, as ``day.levels.Column`` does."""
     if height_m <= column[_HEIGHT, 0]:
         return float(column[row, 0])
     for upper in range(1, count):
