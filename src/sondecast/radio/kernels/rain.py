@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sondecast.grib.jit import Array, index, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
-from sondecast.radio.kernels.rules import Singles
+from sondecast.radio.kernels.leaks import Singles
 
 _MATRIX = Array(np.float32, 2)
 

@@ -15,7 +15,7 @@ from sondecast.physics.radio.rain import rain_db_per_km
 from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, vapour_from_dew_point_hpa
 from sondecast.physics.radio.scoring import standard_gas_db_per_km
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.rules import Rules, Singles, squared_cut_off
+from sondecast.radio.kernels.leaks import LEAK_DB, LIFTED_LEAK_DB, Singles, squared_cut_off
 from sondecast.radio.summary_table import BASE, LAPSE, RAIN, STRENGTH, TOP, Scores, SummaryTable
 
 _PRESSURES_HPA, _TEMPERATURES_K, _VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)
@@ -25,12 +25,15 @@ _NODES = 9
 # Air that cannot exist counts for this little: only enough to keep the polynomial tame there.
 _SUPERSATURATED_WEIGHT = 1e-3
 
+_LEAK_ALOFT_DB, _STEEP_SHARE = trapping.FIT.leak_aloft_db, trapping.FIT.steep_share
+_NEAR_DB = trapping.LIFTED_CUT_OFF2 * LEAK_DB - _LEAK_ALOFT_DB
+
 _TILE = 256
 _LAYERS = len(summary_table.DUCT_LAYERS)
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 _TABLE, _SCORES = Array(np.float32, 2), Array(np.uint8, 2)
-_TABLES = Array(np.float64), *[_TABLE] * 5, *[float] * 4
+_TABLES = Array(np.float64), *[_TABLE] * 5
 _WORK_SPACE = _TABLE, Array(np.float32, 3), Array(np.bool_, 2), *[Array(np.float32)] * 5
 
 
@@ -74,12 +77,12 @@ def score_into(out: Scores, hill_out: Scores, summaries: SummaryTable, cells: sl
     first, last, _ = cells.indices(out.shape[1])
     work_space: list[Any] = [np.zeros((*it, _TILE), np.float32) for it in ([RAIN], [7, _LAYERS])]
     work_space += [np.empty((2, _LAYERS), np.bool_), *np.empty((5, _TILE), np.float32)]
-    _score(summaries, Rules(), out, hill_out, first, last, *tables(), *work_space)
+    _score(summaries, out, hill_out, first, last, *tables(), *work_space)
 
 
 @cache
 def tables() -> tuple[Any, ...]:
-    """Return the constants and look-up tables that the kernel takes as arguments."""
+    """Return the look-up tables that the kernel takes as arguments."""
     steps = summary_table.row_steps()
     linear = []
     for band in BANDS:
@@ -111,9 +114,7 @@ def tables() -> tuple[Any, ...]:
     singles = (
         np.ascontiguousarray(it, np.float32) for it in (inputs, linear, gas, rain_loss_db, scale)
     )
-    fit = trapping.FIT
-    near_db = trapping.LIFTED_CUT_OFF2 * fit.leak_db - fit.leak_aloft_db
-    return steps, *singles, fit.leak_aloft_db, near_db, fit.steep_share, trapping.LOWEST_HILL_M
+    return steps, *singles
 
 
 @inlined
@@ -144,10 +145,9 @@ def _rate(points: Singles, gain_db: Singles, scale: Singles, size: int) -> None:
             points[i] += per_db * min(max(gain_db[i] - from_db, _ZERO), width_db)
 
 
-@kernel(Array(np.int16, 2), Rules, _SCORES, _SCORES, int, int, *_TABLES, *_WORK_SPACE)
+@kernel(Array(np.int16, 2), _SCORES, _SCORES, int, int, *_TABLES, *_WORK_SPACE)
 def _score(
     summaries: SummaryTable,
-    rules: Rules,
     out: Scores,
     hill_out: Scores,
     first: int,
@@ -158,10 +158,6 @@ def _score(
     gas: Singles,
     rain_loss_db: Singles,
     scale: Singles,
-    leak_aloft_db: float,
-    near_db: float,
-    steep_share: float,
-    lowest_hill_m: float,
     scaled: Singles,
     by_layer: Singles,
     counts: NDArray[np.bool_],
@@ -197,19 +193,19 @@ def _score(
                     continue
                 base_m, top_m = summaries[BASE + layer, cell] * steps[BASE], top * steps[TOP]
                 strength = summaries[STRENGTH + layer, cell] * steps[STRENGTH]
-                cut_off = squared_cut_off(rules, base_m, top_m, strength)
+                cut_off = squared_cut_off(base_m, top_m, strength)
                 is_duct = layer < _LAYERS // 2
-                bases_m[layer, i], firmness = base_m, min(strength / rules.firm_m_units, 1)
+                bases_m[layer, i], firmness = base_m, min(strength / trapping.FIRM_M_UNITS, 1)
                 if is_duct:
-                    leaks_db[layer, i], shares[layer, i] = rules.leak_db * cut_off, firmness
-                    nears_db[layer, i] = cut_off * (rules.lifted_leak_db if base_m else 0)
+                    leaks_db[layer, i], shares[layer, i] = LEAK_DB * cut_off, firmness
+                    nears_db[layer, i] = cut_off * (LIFTED_LEAK_DB if base_m else 0)
                     on_ground[layer] = True
                 height_m = (base_m + top_m) / 2 if is_duct else base_m
-                if height_m > lowest_hill_m:
-                    hill_leaks_db[layer, i] = cut_off * (leak_aloft_db if base_m else rules.leak_db)
-                    hill_nears_db[layer, i] = cut_off * (near_db if base_m else 0)
-                    share = firmness * min(height_m / lowest_hill_m - 1, 1)
-                    hill_shares[layer, i] = share if is_duct else steep_share * share
+                if height_m > trapping.LOWEST_HILL_M:
+                    hill_leaks_db[layer, i] = cut_off * (_LEAK_ALOFT_DB if base_m else LEAK_DB)
+                    hill_nears_db[layer, i] = cut_off * (_NEAR_DB if base_m else 0)
+                    share = firmness * min(height_m / trapping.LOWEST_HILL_M - 1, 1)
+                    hill_shares[layer, i] = share if is_duct else _STEEP_SHARE * share
                     on_hill[layer] = True
         rain, present = summaries[RAIN, start:stop], summaries[LAPSE, start:stop]
         is_raining = False

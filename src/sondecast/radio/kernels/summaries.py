@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.grib.jit import Array, helper, index, inlined, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
-from sondecast.physics.radio import Air, summary
+from sondecast.physics.radio import Air, summary, trapping
+from sondecast.physics.radio.refractivity import CURVATURE_N_PER_M
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.rules import Rules, Singles, squared_cut_off
+from sondecast.radio.kernels.leaks import LEAK_DB, LIFTED_LEAK_DB, Singles, squared_cut_off
 from sondecast.radio.summary_table import BASE, FOOT, STRENGTH, TOP, SummaryTable
 
 Indexes = NDArray[np.int64]
@@ -24,6 +25,9 @@ _MATRIX, _VECTOR = Array(np.float32, 2), Array(np.float32)
 _WORK_SPACE = _MATRIX, *map(Array, (np.bool_, np.bool_, np.bool_, np.float64, np.float64, np.int64))
 _PER_STEP = 1 / summary_table.row_steps()
 _RISES_M = summary.VAPOUR_RISES_M
+_VHF_GHZ, _MICROWAVE_GHZ = summary.RANKED_AT_GHZ
+_MICROWAVE_SCALE_M = trapping.layer_scale_m(_MICROWAVE_GHZ)
+_TUNNEL_DB_PER_M = trapping.FIT.tunnel_db / _MICROWAVE_SCALE_M
 
 
 def summarise_into(
@@ -39,16 +43,16 @@ def summarise_into(
     z, p, t, e, ground, rain = singles
     work_space: list[Any] = [np.empty((len(z), _TILE), np.float32), *np.empty((3, _TILE), np.bool_)]
     work_space += [np.empty(len(z), dtype) for dtype in (np.float64, np.float64, np.int64)]
-    _summarise(z, p, t, e, ground, rain, Rules(), _PER_STEP, out, first, *work_space)
+    _summarise(z, p, t, e, ground, rain, _PER_STEP, out, first, *work_space)
 
 
 @inlined
-def _weight(rules: Rules, base_m: float, top_m: float, strength: float) -> float:
+def _weight(base_m: float, top_m: float, strength: float) -> float:
     """Return a duct's weight at an infinite frequency."""
     depth_m = top_m - base_m
-    weight = (1 - math.exp(-strength / rules.strength_scale)) * depth_m
-    weight /= depth_m + rules.half_weight_depth_m
-    return weight * math.exp(-base_m / rules.base_scale_m) if base_m > 0 else weight
+    weight = (1 - math.exp(-strength / summary.STRENGTH_SCALE_M_UNITS)) * depth_m
+    weight /= depth_m + summary.HALF_WEIGHT_DEPTH_M
+    return weight * math.exp(-base_m / summary.BASE_SCALE_M) if base_m > 0 else weight
 
 
 @inlined
@@ -62,7 +66,6 @@ def _keep_ducts(
     n: Floats,
     count: int,
     n_per_m: float,
-    rules: Rules,
     per_step: Floats,
     out: SummaryTable,
     layer: int,
@@ -79,7 +82,7 @@ def _keep_ducts(
             top += 1
             top_m_units = n[top] + n_per_m * z[top]
         is_duct, level = top >= level, max(level, top + 1) + 1
-        if not is_duct or z[top] > rules.highest_top_m:
+        if not is_duct or z[top] > summary.HIGHEST_TOP_M:
             continue
         base_m, above = 0.0, 0.0
         for under in range(top - 1, -1, -1):
@@ -89,19 +92,19 @@ def _keep_ducts(
                 break
             above = excess
         strength = start_m_units - top_m_units
-        weight = _weight(rules, base_m, z[top], strength)
-        cut_off = squared_cut_off(rules, base_m, z[top], strength)
+        weight = _weight(base_m, z[top], strength)
+        cut_off = squared_cut_off(base_m, z[top], strength)
         # Rounding must not put an elevated duct on the ground, or leave a duct no depth.
         base = max(_stored(base_m * per_step[BASE]), int(base_m > 0))
         ceiling = max(_stored(z[top] * per_step[TOP]), base + 1)
         foot = min(max(_stored(foot_m * per_step[FOOT]), base), ceiling - 1)
         duct = base, ceiling, max(_stored(strength * per_step[STRENGTH]), 1), foot
-        for_spare = weight / (1 + cut_off / rules.spare_ghz**2)
-        for_vhf = weight / (1 + cut_off / rules.vhf_ghz**2)
-        nearness = max(0.0, 1 - base_m / rules.microwave_scale_m) if base_m > 0 else 0.0
-        leak_db = rules.leak_db + nearness * rules.lifted_leak_db
-        leak_db *= cut_off / rules.microwave_ghz**2
-        for_microwave = -leak_db - rules.tunnel_db_per_m * base_m
+        for_spare = weight / (1 + cut_off / summary.SPARE_RANKED_AT_GHZ**2)
+        for_vhf = weight / (1 + cut_off / _VHF_GHZ**2)
+        nearness = max(0.0, 1 - base_m / _MICROWAVE_SCALE_M) if base_m > 0 else 0.0
+        leak_db = LEAK_DB + nearness * LIFTED_LEAK_DB
+        leak_db *= cut_off / _MICROWAVE_GHZ**2
+        for_microwave = -leak_db - _TUNNEL_DB_PER_M * base_m
         spare = duct if for_spare > best_spare else spare
         vhf = duct if for_vhf > best_vhf else vhf
         microwave = duct if for_microwave > best_microwave else microwave
@@ -137,16 +140,7 @@ def _sort_usable(
     return count
 
 
-@kernel(
-    *[_MATRIX] * 4,
-    _VECTOR,
-    _VECTOR,
-    Rules,
-    Array(np.float64),
-    Array(np.int16, 2),
-    int,
-    *_WORK_SPACE,
-)
+@kernel(*[_MATRIX] * 4, _VECTOR, _VECTOR, Array(np.float64), Array(np.int16, 2), int, *_WORK_SPACE)
 def _summarise(
     height_m: Singles,
     pressure_hpa: Singles,
@@ -154,7 +148,6 @@ def _summarise(
     vapour_hpa: Singles,
     ground_m: Singles,
     rain_mm_h: Singles,
-    rules: Rules,
     per_step: Floats,
     out: SummaryTable,
     first: int,
@@ -168,8 +161,8 @@ def _summarise(
 ) -> None:
     levels, cells = height_m.shape
     # A little wide, as they only decide where to look.
-    steep = np.float32(0.99 * rules.steep_n_per_m)
-    traps = np.float32(0.99 * rules.trapping_n_per_m)
+    steep = np.float32(0.99 * summary.STEEP_N_PER_M)
+    traps = np.float32(0.99 * CURVATURE_N_PER_M)
     for start in range(0, cells, _TILE):
         stop = min(start + _TILE, cells)
         size = stop - start
@@ -204,13 +197,13 @@ def _summarise(
                     z[level] = np.float64(height_m[level, cell]) - ground
                     n[level], order[level] = n_units[level, i], level
             over = 1
-            while over < count and z[over] < z[0] + rules.lapse_depth_m:
+            while over < count and z[over] < z[0] + summary.LAPSE_DEPTH_M:
                 over += 1
             if over >= count:
                 continue
-            share = (z[0] + rules.lapse_depth_m - z[over - 1]) / (z[over] - z[over - 1])
+            share = (z[0] + summary.LAPSE_DEPTH_M - z[over - 1]) / (z[over] - z[over - 1])
             lapse = n[0] - n[over - 1] - (n[over] - n[over - 1]) * share
-            sea_level_n = n[0] * math.exp((z[0] + ground) / rules.scale_height_m)
+            sea_level_n = n[0] * math.exp((z[0] + ground) / summary.REFRACTIVITY_SCALE_HEIGHT_M)
             lowest = order[0]
             for row, value in (
                 (summary_table.PRESSURE, np.float64(pressure_hpa[lowest, cell])),
@@ -230,6 +223,6 @@ def _summarise(
                     share = (target_m - z[over - 1]) / (z[over] - z[over - 1])
                     out[row, at] = _stored((low + (high - low) * share) * per_step[row])
             if is_trapping[i]:
-                _keep_ducts(z, n, count, rules.trapping_n_per_m, rules, per_step, out, 0, at)
+                _keep_ducts(z, n, count, CURVATURE_N_PER_M, per_step, out, 0, at)
             if is_steep[i]:
-                _keep_ducts(z, n, count, rules.steep_n_per_m, rules, per_step, out, 2, at)
+                _keep_ducts(z, n, count, summary.STEEP_N_PER_M, per_step, out, 2, at)
