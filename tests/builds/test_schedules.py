@@ -18,7 +18,7 @@ from sondecast.feeds import MODEL_FEEDS
 from sondecast.feeds.overrides import configured_feeds, on_schedule
 from sondecast.harvest.runs import overdue_runs, recent_runs
 from sondecast.jobs.job import Settings
-from sondecast.jobs.status.problems import feed_statuses
+from sondecast.jobs.status.feeds import feed_statuses
 from sondecast.publish.published import ManifestHead
 from sondecast.reader import Reader
 from sondecast.sites import Site

@@ -4,8 +4,7 @@ import pytest
 
 from sondecast.day.values import ModelFacts, overdue_times
 from sondecast.errors import InputError
-from sondecast.reader import AbsentError, Freshness
-from sondecast.reader.tree import freshness
+from sondecast.reader import AbsentError, Freshness, freshness
 from tests.reader.support import FIRST_RUN, MODEL, catalogue, observation, profile
 
 LIMITS = {"current_intervals": 1, "stale_intervals": 3}

@@ -8,8 +8,11 @@ import zipfile
 from importlib import metadata
 from pathlib import Path
 
+import click
+
 import sondecast
 from sondecast.config import FILE_NAME, Config
+from sondecast.config.file import load_config
 from sondecast.errors import InputError
 from sondecast.storage.files import locked
 from sondecast.storage.outputs import WrittenFiles
@@ -59,6 +62,14 @@ def write_github_files() -> None:
     if lacking := [it for it in (b"/data/", b"/state/", b"/.venv/") if it not in held]:
         with ignored.open("ab") as file:
             file.write(b"\n".join([b""] * bool(held) + [*lacking, b""]))
+
+
+def add_github_files() -> None:
+    """Write the files for the settings that are here, and say what to do next."""
+    check_for_github(load_config())
+    is_new = not Path(".git").exists()
+    write_github_files()
+    click.echo(NEXT_STEPS if is_new else "Wrote .github and .gitignore. Commit and push them.")
 
 
 def _own_wheel() -> bytes:

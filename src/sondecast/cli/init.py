@@ -16,10 +16,9 @@ import click
 from sondecast.cli import option
 from sondecast.cli._arguments import area as parse_area
 from sondecast.cli._arguments import refuse_options_among, user_path
-from sondecast.cli._console import counted, table_lines
+from sondecast.cli._console import counted
 from sondecast.errors import InputError
-from sondecast.text import first_few, printable
-from sondecast.units import size_text
+from sondecast.text import printable
 
 if TYPE_CHECKING:
     from sondecast.sites import Site
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_NAMES_SHOWN = 12
 # With runs of 18 hours, the map then always reaches 10 hours ahead.
 _MAP_EVERY_HOURS = 6
 # These tell a place, even a mistyped one, from the name of a file.
@@ -114,8 +112,9 @@ def command(
       sondecast init club.wpt --github-pages
       sondecast init club.cup --style takeoff --model hrrr-conus --output public/weather
     """
+    from sondecast.cli import _github
     from sondecast.cli._club import settings_text, top_text
-    from sondecast.cli._github import NEXT_STEPS, check_for_github, write_github_files
+    from sondecast.cli._costs import NAMES_SHOWN, cost_lines, map_text, names_text
     from sondecast.config import FILE_NAME, Config, MapSettings, Soaring, Station, StationBand
     from sondecast.feeds import USUAL_SLUGS
     from sondecast.feeds.overrides import configured_feeds
@@ -128,7 +127,7 @@ def command(
 
     launch_list = _one_argument(words)
     if is_for_github and os.path.lexists(FILE_NAME) and _is_alone("is_for_github"):
-        _add_github_files()
+        _github.add_github_files()
         return
     if launch_list and sites:
         raise click.UsageError("give the launch list once: as LAUNCH_LIST or with --sites")
@@ -228,8 +227,8 @@ def command(
     chosen = [offer_of(scheduled[slug], launches, area=area) for slug in slugs]
     text = settings_text(config, launches[0])
     if is_for_github:
-        check_for_github(config)
-        write_github_files()
+        _github.check_for_github(config)
+        _github.write_github_files()
     if listed:
         write_atomically(Path(_OWN_LIST), listed)
     write_atomically(Path(FILE_NAME), text.encode())
@@ -240,20 +239,20 @@ def command(
         click.echo(f"The launch is in {_OWN_LIST}. Add any others there.")
         if not config.propagation.enabled:
             click.echo(f"For a radio station there: sondecast init --force --station={position}")
-    elif len(launches) > _NAMES_SHOWN and selection == Selection():
+    elif len(launches) > NAMES_SHOWN and selection == Selection():
         click.echo(
             "Every waypoint counts as a launch. If some are not, see them with `sondecast sites`,\n"
             "and run init again with --force and --pick, --style or --near."
         )
-    click.echo("\n".join(_cost_lines(chosen, others)))
+    click.echo("\n".join(cost_lines(chosen, others)))
     for offer in (it for it in chosen if it.uncovered):
-        gap = f"{offer.feed.slug} does not cover {_names_text(offer.uncovered)}"
+        gap = f"{offer.feed.slug} does not cover {names_text(offer.uncovered)}"
         if is_asked_for:
             log.warning("%s", gap)
         else:
             click.echo(f"{gap}, but another chosen model does.")
     if area:
-        click.echo(_map_text(area, chosen, launches))
+        click.echo(map_text(area, chosen, launches))
     if top_hpa != Soaring().column_top_hpa:
         click.echo(f"The launches stand high, so windgrams reach {top_text(top_hpa)}.")
     if config.propagation.enabled:
@@ -261,7 +260,7 @@ def command(
 
         click.echo("The propagation map is turned on; `sondecast propagation` builds it.")
         click.echo("\n".join(map_cost_lines(config)))
-    click.echo(NEXT_STEPS if is_for_github else _NEXT_STEPS)
+    click.echo(_github.NEXT_STEPS if is_for_github else _NEXT_STEPS)
 
 
 def _one_argument(words: tuple[str, ...]) -> str | None:
@@ -277,16 +276,6 @@ def _one_argument(words: tuple[str, ...]) -> str | None:
 def _is_alone(name: str) -> bool:
     values = click.get_current_context().params
     return not any(value for key, value in values.items() if key != name)
-
-
-def _add_github_files() -> None:
-    from sondecast.cli._github import NEXT_STEPS, check_for_github, write_github_files
-    from sondecast.config.file import load_config
-
-    check_for_github(load_config())
-    is_new = not Path(".git").exists()
-    write_github_files()
-    click.echo(NEXT_STEPS if is_new else "Wrote .github and .gitignore. Commit and push them.")
 
 
 @contextmanager
@@ -355,22 +344,9 @@ def _soaring_area(
     return area if map_models(feeds, area, launches, is_needed=bool(asked)) else None
 
 
-def _map_text(area: "Bounds", chosen: "Sequence[FeedOffer]", launches: list["Site"]) -> str:
-    from sondecast.soaring.build.offers import map_needs_mib, offer_of
-    from sondecast.sphere import is_within, size_km
-
-    added_mib = sum(it.mib_a_day - offer_of(it.feed, launches).mib_a_day for it in chosen)
-    memory, disk = map(size_text, map_needs_mib(chosen))
-    width_km, height_km = (round(it, -1) for it in size_km(area))
-    cost = f"adds about {size_text(added_mib)} of that" if added_mib >= 1 else "adds no download"
-    text = f"The soaring map is {width_km:,.0f} by {height_km:,.0f} km, and {cost}."
-    if outside := [site for site in launches if not is_within(site, area)]:
-        text += f" It leaves out {_names_text(outside)}; `map` in the settings moves it."
-    return f"{text}\nMaking it takes about {memory} of memory, and up to {disk} of disk."
-
-
 def _bounds_around(launches: list["Site"]) -> "Bounds":
     """Return the bounds of a propagation map that surrounds the launches."""
+    from sondecast.cli._costs import names_text
     from sondecast.radio.station import area_around
     from sondecast.soaring.build.offers import map_bounds
     from sondecast.sphere import is_within
@@ -380,40 +356,5 @@ def _bounds_around(launches: list["Site"]) -> "Bounds":
         bounds = area_around(launches[0].latitude, launches[0].longitude)
         outside = [it for it in launches if not is_within(it, bounds)]
     if outside:
-        log.warning("the propagation map does not cover %s", _names_text(outside))
+        log.warning("the propagation map does not cover %s", names_text(outside))
     return bounds
-
-
-def _names_text(sites: "Sequence[Site]") -> str:
-    return first_few([printable(site.name) for site in sites], _NAMES_SHOWN)
-
-
-def _cost_lines(chosen: "Sequence[FeedOffer]", others: "Sequence[FeedOffer]") -> list[str]:
-    total = size_text(sum(offer.mib_a_day for offer in chosen))
-    rows = table_lines(map(_row, [*chosen, *others]), right=(1, 2), indent="  ")
-    lines = [f"Chosen, with an expected download of about {total} a day:", *rows[: len(chosen)]]
-    if (whole := size_text(sum(offer.whole_mib_a_day for offer in chosen))) != total:
-        lines.append(
-            f"It is {whole} if the hosts send only whole fields; `sondecast doctor` tells."
-        )
-    if others:
-        lines += ["Not chosen, and what each would take with no schedule:", *rows[len(chosen) :]]
-    return lines
-
-
-def _row(offer: "FeedOffer") -> tuple[str, ...]:
-    from sondecast.feeds.declaration import Feed
-
-    feed = offer.feed
-    if isinstance(feed, Feed):
-        kind = "ensemble" if feed.members else "windgrams" if feed.terrain else "smoke"
-        words = [f"{kind} to {feed.forecast_hours[-1]} h"]
-        if feed.skipped_run_hours or feed.is_daylight_only:
-            words += [f"{counted(len(feed.run_hours), 'run', 'runs')} a day"]
-        words += ["experimental"] * feed.experimental
-    else:
-        words = ["satellite measurements"]
-    if offer.uncovered:
-        words.append(f"{len(offer.covered)} of {len(offer.covered + offer.uncovered)} launches")
-    cost = size_text(offer.mib_a_day)
-    return feed.slug, f"{cost} a day", f"{feed.grid_km:g} km", ", ".join(words)

@@ -12,7 +12,7 @@ import numpy as np
 
 from sondecast.columns import Floats
 from sondecast.contract.catalogue import Model, ObservationModel, SmokeModel
-from sondecast.reader.tree import FreshnessState, age_limit_hours, freshness
+from sondecast.reader.age import FreshnessState, age_limit_hours, freshness
 
 LimitKind = Literal["wind", "gust", "aloft", "direction"]
 HazardKind = Literal[LimitKind, "crest", "lee", "cloud", "storms", "overdevelopment", "rain"]

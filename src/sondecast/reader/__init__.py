@@ -3,6 +3,7 @@
 The documents' own types are in ``sondecast.contract``.
 """
 
+from sondecast.reader.age import Freshness, freshness
 from sondecast.reader.errors import (
     AbsentError,
     InvalidError,
@@ -13,7 +14,7 @@ from sondecast.reader.errors import (
 )
 from sondecast.reader.frames import MissingLibraryError, to_pandas, to_xarray
 from sondecast.reader.history import History, HistoryEntry
-from sondecast.reader.tree import Freshness, Pair, ProfileSet, Reader, freshness
+from sondecast.reader.tree import Pair, ProfileSet, Reader
 
 __all__ = [
     "AbsentError",

@@ -1,10 +1,9 @@
-"""``Reader``: each document of a published tree by name, and how old its run is.
+"""``Reader``: each document of a published tree by name.
 
 A manifest and its documents are separate files, so a publish can come between reading them. A pair
 of different runs is called torn, and is read once more.
 """
 
-import math
 import os
 import re
 import time
@@ -12,12 +11,10 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
-from itertools import chain, islice
-from typing import Generic, Literal, Protocol, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
-from sondecast.clock import in_utc, runs_after
 from sondecast.contract import catalogue, runs, site_context, site_list
 from sondecast.contract.catalogue import Catalogue
 from sondecast.contract.manifest import Manifest, manifest_name, site_name
@@ -28,6 +25,7 @@ from sondecast.contract.runs import RunIndex
 from sondecast.contract.site_context import SiteContext
 from sondecast.contract.smoke import SmokeDocument
 from sondecast.errors import InputError
+from sondecast.reader.age import Freshness, freshness
 from sondecast.reader.documents import Fetched, SiteDocument
 from sondecast.reader.errors import AbsentError, InvalidError, ReadError, WrongKindError
 from sondecast.reader.history import Bound, History, HistoryQuery, bounds, one_for_each_time
@@ -35,31 +33,9 @@ from sondecast.reader.skimming import SkimmedProfile
 from sondecast.reader.sources import ByteSource, open_source
 from sondecast.text import some_of, suggestion
 
-FreshnessState = Literal["current", "delayed", "stale"]
-
 RunDocument = TypeVar("RunDocument", Profile, SmokeDocument)
 
 _READS_AT_ONCE = 4
-
-
-class RunSchedule(Protocol):
-    """How often a model runs, and how late. Any entry of the catalogue is one.
-
-    One that also has ``run_hours`` is judged by those, which need not be evenly spaced.
-    """
-
-    @property
-    def run_interval_hours(self) -> float: ...
-    @property
-    def typical_publication_lag_hours(self) -> float: ...
-
-
-@dataclass(frozen=True)
-class Freshness:
-    """Whether a run is current, delayed or stale, and its age."""
-
-    state: FreshnessState
-    age_hours: float
 
 
 @dataclass(frozen=True)
@@ -348,39 +324,6 @@ def skimmed_profile(reader: Reader, model: str, site: str, manifest: Manifest) -
     """Do as ``Reader.profile`` does, for a caller that reads the levels of only some hours."""
     kind: type[Profile] = SkimmedProfile
     return reader._pair(model, site, kind, manifest)
-
-
-def freshness(
-    reference_time: datetime,
-    schedule: RunSchedule,
-    *,
-    current_intervals: float,
-    stale_intervals: float,
-    now: datetime | None = None,
-) -> Freshness:
-    """Judge a run's age by its model's schedule.
-
-    After its usual lag, a run is current for up to ``current_intervals`` run intervals, delayed for
-    up to ``stale_intervals``, and then stale.
-    """
-    if not 0 <= current_intervals <= stale_intervals:
-        raise InputError("give 0 ≤ current_intervals ≤ stale_intervals, such as 1.5 and 3")
-    age = in_utc(now or datetime.now(UTC)) - in_utc(reference_time)
-    age_hours = max(0.0, age / timedelta(hours=1))
-    if age_hours <= age_limit_hours(reference_time, schedule, current_intervals):
-        return Freshness("current", age_hours)
-    is_delayed = age_hours <= age_limit_hours(reference_time, schedule, stale_intervals)
-    return Freshness("delayed" if is_delayed else "stale", age_hours)
-
-
-def age_limit_hours(reference_time: datetime, schedule: RunSchedule, intervals: float) -> float:
-    """Return a run's age once its usual lag, and so many of the intervals after it, have passed."""
-    lag, run_hours = schedule.typical_publication_lag_hours, getattr(schedule, "run_hours", None)
-    if not run_hours or math.isinf(intervals):
-        return lag + intervals * schedule.run_interval_hours
-    run, whole = in_utc(reference_time), int(intervals)
-    start, end = islice(chain([run], runs_after(run, run_hours)), whole, whole + 2)
-    return lag + (start - run + (intervals - whole) * (end - start)) / timedelta(hours=1)
 
 
 def _agree(manifest: Manifest, document: object) -> bool:

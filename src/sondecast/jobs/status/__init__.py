@@ -10,6 +10,7 @@ from sondecast.jobs.job import Settings
 from sondecast.jobs.status import job_state
 from sondecast.jobs.status import problems as checks
 from sondecast.jobs.status.downloads import read_downloads
+from sondecast.jobs.status.feeds import feed_statuses
 from sondecast.jobs.status.report import Status
 from sondecast.maps.plan import map_plans
 from sondecast.maps.store import MapStore
@@ -32,7 +33,7 @@ def read_status(settings: Settings, database: JobsDatabase | None = None) -> Sta
         kinds = {plan.kind for plan in plans.values()}
         manifests = {kind: MapStore(kind, settings.output).manifest() for kind in kinds}
         maps = {name: it.with_hours_of(manifests[it.plan.kind]) for name, it in maps.items()}
-        feeds = checks.feed_statuses(settings, jobs, maps, now)
+        feeds = feed_statuses(settings, jobs, maps, now)
     except (SondecastError, OSError) as error:
         maps, feeds = {name: it._replace(published={}) for name, it in maps.items()}, []
         problems.append(checks.output_problem(error))

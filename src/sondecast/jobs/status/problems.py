@@ -1,33 +1,24 @@
-"""Works out each feed's age, and the problems with forecasts, workers, disks and databases."""
+"""Work out the problems with forecasts, workers, disks and databases."""
 
 import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Literal
 
 from sondecast.alerts.ledger import AlertLedger
 from sondecast.alerts.rules import rules_of
-from sondecast.clock import HOUR, utc_text
+from sondecast.clock import utc_text
 from sondecast.config import Config
 from sondecast.contacts.database import ContactsDatabase
 from sondecast.errors import SondecastError, describe
-from sondecast.feeds import AnyFeed
-from sondecast.feeds.declaration import Feed
-from sondecast.feeds.overrides import configured_feeds
-from sondecast.harvest.runs import OVERDUE_MAP_RUNS, OVERDUE_MODEL_RUNS, overdue_runs
 from sondecast.jobs import causes, heartbeat, notices
 from sondecast.jobs.job import FIRST_PLAN, Settings, next_tick_at, periods_s
 from sondecast.jobs.status.job_state import JobState, MapState
 from sondecast.jobs.status.report import FeedStatus, Problem, Topic
 from sondecast.language import labelled, listed, marked, tr, trc, trn, with_own_marks
-from sondecast.maps.store import MapStore
 from sondecast.radio.station import wants_radar
-from sondecast.reader import AbsentError, Reader, ReadError
-from sondecast.soaring.map.kind import THERMALS
 from sondecast.sql import DatabaseError
 
 _CYCLES_TO_WARN = 3
@@ -35,8 +26,6 @@ _CYCLES_TO_WARN = 3
 _UNFINISHED_CYCLES_TO_WARN = 8
 # A spell of downtime alone cuts two sweeps short.
 _OVERTAKEN_SWEEPS_TO_WARN = 3
-# Sunshine is not measured at night, nor haze under cloud.
-_SATELLITE_QUIET_HOURS = 24
 # For the jobs that come round within minutes. A cycle of windgrams is warned of at its first.
 _QUICK_FAILURES_TO_WARN = 2
 # By the kind of job. The other kinds make the map.
@@ -64,59 +53,6 @@ _REST_FOR_A_CHECK = 100
 
 _checked_logbooks: dict[Path, tuple[object, float]] = {}
 """Of each that was sound: its size and time, and when it may be checked again."""
-
-
-def feed_statuses(
-    settings: Settings, jobs: JobState, maps: Mapping[str, MapState], now: datetime
-) -> list[FeedStatus]:
-    """Return the published run and the state of each feed and map in use."""
-    cycles = jobs.named(notices.CYCLE)
-    last_cycle = cycles[-1].data if cycles else {}
-    try:
-        with Reader(settings.output) as reader:
-            stamps = reader.runs().runs
-    except AbsentError:
-        stamps = {}
-    models = settings.config.soaring.models
-    slugs = [slug.lower() for slug in models] if models is not None else [*stamps, *last_cycle]
-    scheduled = {slug: it for slug, it in _scheduled_feeds(settings).items() if slug in slugs}
-    mapped = _map_statuses(settings, scheduled, last_cycle, now)
-    feeds = [
-        _feed(
-            feed,
-            datetime.fromisoformat(stamps[slug].reference_time) if slug in stamps else None,
-            last_cycle.get(slug),
-            OVERDUE_MODEL_RUNS,
-            now,
-        )
-        for slug, feed in scheduled.items()
-        if not (slug in mapped and last_cycle.get(slug) == "notCovering")  # It is for the map.
-    ]
-    feeds += mapped.values()
-    for each in maps.values():
-        if each.published or (each.plan.settings.enabled and jobs.has_started):
-            newest = max((hour.reference_time for hour in each.published.values()), default=None)
-            feed = replace(each.plan.scheduled_feed, slug=each.name)
-            feeds.append(_feed(feed, newest, None, OVERDUE_MAP_RUNS, now))
-    return feeds
-
-
-def _map_statuses(
-    settings: Settings, feeds: Mapping[str, AnyFeed], last_cycle: Mapping[str, str], now: datetime
-) -> dict[str, FeedStatus]:
-    """Return, by model, the state of each soaring map that is published or is being made."""
-    if not settings.config.soaring.map:
-        return {}
-    manifest = MapStore(THERMALS, settings.output).manifest()
-    runs = {run.model: run.reference_time for run in (manifest and manifest.runs) or ()}
-    return {
-        slug: _feed(
-            replace(feed, slug=name, label=tr("{model} soaring map", model=feed.label)),
-            *(runs.get(slug), last_cycle.get(name), OVERDUE_MODEL_RUNS, now),
-        )
-        for slug, feed in feeds.items()
-        if (name := notices.map_activity(slug)) in last_cycle or slug in runs
-    }
 
 
 def forecast_problems(
@@ -329,35 +265,6 @@ def logbook_problems(settings: Settings) -> Iterator[Problem]:
 
 def _heartbeat_text(settings: Settings) -> str:
     return with_own_marks(f"{settings.config.jobs.heartbeat_seconds:g}")
-
-
-def _scheduled_feeds(settings: Settings) -> dict[str, AnyFeed]:
-    """Return the feeds with the runs that are built.
-
-    Settings that say nothing of windgrams may be those of a server, with the builds elsewhere.
-    """
-    feeds, soaring = configured_feeds(settings.config), settings.config.soaring
-    if soaring.models is None and not soaring.schedule:
-        with suppress(ReadError), Reader(settings.output) as reader:
-            for slug, entry in reader.catalogue().by_slug().items():
-                runs = getattr(entry, "run_hours", None)
-                if runs and isinstance(feed := feeds.get(slug), Feed):
-                    feeds[slug] = replace(feed, run_hours=tuple(runs))
-    return feeds
-
-
-def _feed(
-    feed: AnyFeed, run: datetime | None, last_cycle: str | None, overdue_limit: int, now: datetime
-) -> FeedStatus:
-    if run is None:
-        return FeedStatus(feed.slug, feed.label, None, None, "unpublished", last_cycle)
-    age_hours = round((now - run) / HOUR, 2)
-    if isinstance(feed, Feed):
-        is_overdue = overdue_runs(feed, run, now) >= overdue_limit
-    else:
-        is_overdue = age_hours > _SATELLITE_QUIET_HOURS
-    state: Literal["overdue", "current"] = "overdue" if is_overdue else "current"
-    return FeedStatus(feed.slug, feed.label, run, age_hours, state, last_cycle)
 
 
 def _about(
