@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sondecast.columns import Floats
 from sondecast.grib import eccodes_process, edition1, framing, packing
 from sondecast.grib.framing import Bytes, GribError, Require
-from sondecast.grib.grid import Cells, Grid, Indexes
+from sondecast.grib.grid import Cells, Grid, Indexes, wanted_and_slots
 from sondecast.grib.grid_section import read_grid
 from sondecast.grib.mesh import Mesh, Resampled
 from sondecast.grib.packing import Bitmap
@@ -81,9 +81,9 @@ class Field(ABC):
             return cells.cut(values), self.sample(lats, lons)
         wanted, slots = _wanted_with(cells, placement.indexes.tobytes())
         found = np.append(self._pick(wanted), np.nan)
-        in_area, at_places = np.split(found[slots], [area.rows * area.columns])
+        in_area, at_places = np.split(slots, [area.rows * area.columns])
         with np.errstate(over="ignore"):
-            return in_area.astype(_AREA_TYPE), at_places.reshape(np.shape(lats) or 1).copy()
+            return found.astype(_AREA_TYPE)[in_area], found[at_places].reshape(np.shape(lats) or 1)
 
     def on(self, mesh: Mesh) -> "Field":
         """Return the field with its mesh's coordinates. Raise ``GribError`` for another mesh's."""
@@ -181,8 +181,7 @@ def _counted(items: Iterable[Item], room: int) -> list[Item]:
 def _wanted_with(cells: Cells | Resampled, index_bytes: bytes) -> tuple[Indexes, Indexes]:
     """Return ``Placement``'s ``wanted`` and ``slots`` for an area's cells, and then some others."""
     indexes = np.concatenate([cells.indexes, np.frombuffer(index_bytes, np.int64)], dtype=np.int64)
-    wanted = np.unique(indexes[indexes >= 0])
-    return wanted, np.where(indexes < 0, len(wanted), np.searchsorted(wanted, indexes))
+    return wanted_and_slots(indexes)
 
 
 class _Edition1Field(Field):

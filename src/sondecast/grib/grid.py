@@ -31,6 +31,21 @@ MOST_POINTS = 30_000_000
 _PROBES_ACROSS = 65
 
 
+def distinct(*indexes: Indexes) -> Indexes:
+    """Return each of these indexes once, ascending.
+
+    ``np.unique`` and ``np.union1d`` hash them, which for a map's cells takes 50 times as long.
+    """
+    ordered = np.sort(np.concatenate(indexes, axis=None))
+    return np.asarray(ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0])
+
+
+def wanted_and_slots(indexes: Indexes) -> tuple[Indexes, Indexes]:
+    """Return the two arrays that ``Placement`` has under these names."""
+    wanted = distinct(indexes[indexes >= 0])
+    return wanted, np.where(indexes < 0, len(wanted), np.searchsorted(wanted, indexes))
+
+
 @dataclass(frozen=True)
 class Placement:
     """Where some places fall on a grid. Off the grid the index is −1, and the rest NaN."""
@@ -50,10 +65,8 @@ class Placement:
     def of(cls, indexes: Indexes, *columns: Floats) -> "Placement":
         """Return the placement at these indexes, given the four arrays that follow them."""
         on_grid = indexes >= 0
-        wanted = np.unique(indexes[on_grid])
         lats, lons, distances_km, bearings_rad = (np.where(on_grid, it, np.nan) for it in columns)
-        slots = np.where(on_grid, np.searchsorted(wanted, indexes), len(wanted))
-        return cls(indexes, lats, lons, distances_km, bearings_rad, wanted, slots)
+        return cls(indexes, lats, lons, distances_km, bearings_rad, *wanted_and_slots(indexes))
 
 
 @dataclass(frozen=True)

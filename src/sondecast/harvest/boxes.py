@@ -10,7 +10,7 @@ import numpy as np
 from sondecast.errors import InputError
 from sondecast.feeds.declaration import DeclaredField, Feed
 from sondecast.grib import Grid
-from sondecast.grib.grid import Cells, Indexes, Lattice
+from sondecast.grib.grid import Cells, Indexes, Lattice, distinct
 from sondecast.harvest.readings import Area, PointsAndArea, Where
 from sondecast.units import MIB
 
@@ -58,7 +58,7 @@ def choose_boxes(feed: Feed, grid: Grid, where: Where, steps: int) -> list[Cells
     else:
         most = min(_MOST_BOXES, _LONGEST_PAUSES_S // max(1, steps * feed.filter.pause_s))
         corners = lattice.corners(where.latitudes, where.longitudes)
-        indexes = np.union1d(grid.locate(*corners).wanted, cells_read(grid, where))
+        indexes = distinct(grid.locate(*corners).wanted, cells_read(grid, where))
         boxes = _boxes_round(lattice, indexes, int(most)) if indexes.size else []
     return boxes if _message_bytes(boxes) < _LARGEST_SHARE * feed.field_mib * MIB else []
 
@@ -76,7 +76,7 @@ def cells_read(grid: Grid, where: Where) -> Indexes:
     wanted = grid.locate(points.latitudes, points.longitudes).wanted
     if isinstance(where, PointsAndArea):
         with suppress(InputError):  # An area that is off the grid is only the map's loss.
-            return np.union1d(wanted, cells_read(grid, where.area))
+            return distinct(wanted, cells_read(grid, where.area))
     return wanted
 
 

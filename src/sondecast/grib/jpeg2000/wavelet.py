@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sondecast.grib.grid import distinct
 from sondecast.grib.jit import Integers
 from sondecast.grib.jpeg2000.codestream import ImageLayout
 
@@ -140,7 +141,7 @@ def _trace_back(layout: ImageLayout, needed: Integers) -> tuple[Integers, list[_
                 targets, along = needed[lifted], place[axis][lifted]
                 neighbours = targets + stride * (_neighbours(along, size, spacing) - along)
                 lifts.append(_Lift(parity, targets, neighbours))
-                needed = np.union1d(needed, neighbours)
+                needed = distinct(needed, neighbours)
     return needed, lifts
 
 
