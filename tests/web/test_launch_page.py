@@ -78,6 +78,19 @@ def test_second_opinions_are_other_models_members_and_earlier_runs(club, site, v
 
     page.get_by_label("REPS", exact=True).check()
     expect(page.locator("#windgram [data-part=peak-label]")).to_have_text("1,900 m")
+
+    # A choice that is taken back before its answer comes leaves no trace.
+    held = []
+    page.route("**/api/launches/**craft=sailplane*", lambda route: held.append(route))
+    with page.expect_request("**/api/launches/**craft=sailplane*"):
+        page.get_by_label("Craft").select_option("sailplane")
+    page.get_by_label("Craft").select_option("paraglider")
+    expect(page.locator("#forecast")).not_to_have_attribute("aria-busy", "true")
+    with page.expect_request_finished(lambda request: "sailplane" in request.url):
+        held[0].continue_()
+    expect(page.locator("#reasons")).to_contain_text("paraglider")
+    expect(page.locator("#reasons")).not_to_contain_text("sailplane")
+
     page.get_by_label("Your sink rate").fill("1.5")
     expect(page.locator("#windgram")).to_contain_text("sink rate of 1.5 m/s")
     page.get_by_label("This date").check()

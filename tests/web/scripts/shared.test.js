@@ -7,7 +7,7 @@ import { fromPython, load, open, setClock, withPlainSpaces } from "./support.js"
 
 const format = await load("shared/format.js");
 const { address, setView, viewValue } = await load("shared/links.js");
-const { fetchJson, latestOnly } = await load("shared/loading.js");
+const { fetchJson, latestOnly, loadInto } = await load("shared/loading.js");
 const { linkPreferences, preference } = await load("shared/preferences.js");
 const { polyline, ticks } = await load("shared/scales.js");
 
@@ -111,4 +111,13 @@ test("a slow answer never replaces a later one", async () => {
   const slow = run(new Promise((done) => setTimeout(done, 0, "old")), (it) => used.push(it));
   await Promise.all([slow, run(Promise.resolve("new"), (it) => used.push(it))]);
   deepEqual(used, ["new"]);
+});
+
+test("a part of a page keeps the answer that it asked for last", async () => {
+  document.createElement = () => ({ setAttribute() {}, append() {} });
+  const part = { replaceChildren: (...children) => (part.children = children) };
+  const slow = new Promise((done) => setTimeout(done, 0, "old"));
+  for (const answer of [slow, "new"]) loadInto(part, "it", () => answer, String);
+  await slow;
+  deepEqual(part.children, ["new"]);
 });

@@ -66,7 +66,7 @@ import {
 const slug = viewValue("launch");
 /** A place of the soaring map has its position for a slug. */
 const isPlace = Boolean(slug?.includes(","));
-const [run, runForRuns] = [latestOnly(), latestOnly()];
+const [run, runForRuns, runForFlights] = [latestOnly(), latestOnly(), latestOnly()];
 const distances = distanceStrip(drawDays);
 let index, forecast, flights, loadedAddress, hasAskedRun, drawnWidthPx, hasFailed, drawnFrom;
 
@@ -102,7 +102,10 @@ function load(knownIndex) {
 
 function go(view, options) {
   setView(view, options);
-  if (forecast && dayAddress(index) === loadedAddress) return draw();
+  const isLoaded = forecast && dayAddress(index) === loadedAddress;
+  if (isLoaded) draw();
+  // With no `drawnFrom`, the answer to another choice may be on its way, and must be overtaken.
+  if (isLoaded && drawnFrom) return;
   byId("forecast").setAttribute("aria-busy", "true");
   drawnFrom = null;
   load(index);
@@ -256,10 +259,12 @@ function loadRuns(model) {
   );
 }
 
-async function loadFlights() {
-  flights = await fetchFlights(slug);
-  const hasAny = flights.days.length > 0 || Object.keys(flights.biases).length > 0;
-  if (hasAny && loadedAddress) draw();
+function loadFlights() {
+  runForFlights(fetchFlights(slug), (found) => {
+    flights = found;
+    const hasAny = flights.days.length > 0 || Object.keys(flights.biases).length > 0;
+    if (hasAny && loadedAddress) draw();
+  });
 }
 
 function tick() {

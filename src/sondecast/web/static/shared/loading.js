@@ -111,10 +111,13 @@ export function showFailureAndRetry(element, what, error, retry) {
   if (error.mayPass) retryWhileShown(element, retry);
 }
 
-/** Fills a part of a page that is loaded once, with what `draw` makes of the answer to `ask()`. */
+const runsInto = new WeakMap();
+
+/** Fills a part of a page with what `draw` makes of the answer to `ask()`, unless a later call has taken that part. */
 export function loadInto(element, what, ask, draw) {
   const retry = () => loadInto(element, what, ask, draw);
   const fail = (error) => showFailureAndRetry(element, what, error, retry);
   showLoading(element, what);
-  latestOnly()(ask(), (answer) => fill(element, draw(answer)), fail);
+  if (!runsInto.has(element)) runsInto.set(element, latestOnly());
+  runsInto.get(element)(ask(), (answer) => fill(element, draw(answer)), fail);
 }
