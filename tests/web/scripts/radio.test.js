@@ -147,8 +147,8 @@ test("each model of this map has a chip of its own", () => {
 const COARSE = { model: "gfs", validAt: at("13:00"), stepAt: at("12:00"), referenceTime: at("00:00"), imageBounds: [160, -50, 190, -10] };
 const FINE = { model: "fine", validAt: at("13:00"), referenceTime: at("06:00"), imageBounds: [172, -42, 179, -34], beneath: [COARSE] };
 const MODELS = [
-  { slug: "fine", label: "Fine", levels: "native", cellKm: 2.2 },
-  { slug: "gfs", label: "GFS", levels: "pressure", cellKm: 27.8 },
+  { slug: "fine", label: "Fine", levels: "native", cellKm: 2.2, caveat: null },
+  { slug: "gfs", label: "GFS", levels: "pressure", cellKm: 27.8, caveat: "GFS misses thin ducts." },
 ];
 
 test("a model is overdue by its own timetable, and one on pressure levels says what it misses", () => {
@@ -164,10 +164,11 @@ test("a model is overdue by its own timetable, and one on pressure levels says w
 
 test("the operator's own files are each described by their own cells, levels and age", () => {
   const own = { slug: "local", label: "The local model" };
-  const models = [{ ...own, levels: "native", cellKm: 2.2 }, { ...own, levels: "pressure", cellKm: 278, caveat: "No thin ducts." }];
+  const models = [{ ...own, levels: "native", cellKm: 2.2 }, { ...own, levels: "pressure", cellKm: 278, caveat: "The local model has no thin ducts." }];
   const layer = { model: "local", levels: "pressure", cellKm: 27.8, referenceTime: at("00:00") };
-  const { facts, caveat } = described({ models, hours: [layer] }, layer, ms("13:00"));
-  deepEqual([withPlainSpaces(facts), caveat], ["28 km · 00Z run, 13 h old", "No thin ducts."]);
+  const { name, facts, caveat } = described({ models, hours: [layer] }, layer, ms("13:00"));
+  equal(withPlainSpaces(facts), "28 km · 00Z run, 13 h old");
+  deepEqual([name, caveat], ["Das lokale Modell", "Das lokale Modell has no thin ducts."]);
   deepEqual([clock.ageLabel(-240), clock.timelineLabel(-240), clock.timelineLabel(140)], ["10d ago", "−10d", "+140h"]);
 });
 
@@ -181,6 +182,7 @@ test("a manifest of the first release opens on its last hour's area, and names i
   const old = { hours: [{ ...COARSE, model: "hrrr-native", levels: "native" }] };
   deepEqual([openingArea(old), openingArea({ ...old, area: [1, 2, 3, 4] })], [COARSE.imageBounds, [1, 2, 3, 4]]);
   equal(described(old, old.hours[0], ms("13:00")).name, "HRRR");
+  match(described(old, { ...old.hours[0], levels: "pressure" }, ms("13:00")).caveat, /^HRRR .* thin ducts/);
 });
 
 test("a link's time inside a long step is that step, and a day's button keeps the time of day", () => {

@@ -9,6 +9,8 @@ Object.assign(globalThis, {
   window: { localStorage: { getItem: (key) => stored.get(key) ?? null, setItem: stored.set.bind(stored) } },
   location: new URL("https://club.example/forecast/launch/"),
   history: { replaceState: (_state, _title, url) => (location.href = url) },
+  // One message is translated, to show which stored texts are looked up.
+  sondecastMessages: { "The local model": "Das lokale Modell" },
   matchMedia: () => ({ matches: false, addEventListener() {} }),
   document: {
     documentElement: { dataset: { root: "../", server: "true", makesMap: "true", overdueHours: '{"fine": 4, "gfs": 17}' } },

@@ -33,6 +33,10 @@ test("a day comes from the finest run that reaches its end, unless that is a day
   deepEqual(withHours({ runs: [FINE, COARSE] }, "fine").days.map(({ model }) => model), ["fine", "fine"]);
 });
 
+test("the operator's own model is named in the reader's language", () => {
+  equal(withHours({ runs: [{ ...FINE, label: "The local model" }] }).runs[0].label, "Das lokale Modell");
+});
+
 test("the map opens at 14:00 on its own clock, then on the present, and from 19:00 on tomorrow", () => {
   setLocalZone("Europe/Zurich");
   const { hours } = withHours({ runs: [FINE, COARSE] }, "best");

@@ -9,11 +9,22 @@ import { hours, notify, onChange, shown, state, whenNew } from "./state.js";
 
 const everyLayer = (manifest) => manifest?.hours.flatMap(layersOf) ?? [];
 
-/** A layer's model. The first release's manifests list none. */
+/** A layer's model, with its `label` and any `caveat` in the reader's language. */
 export function modelOf(manifest, { model: slug, levels }) {
   // Local files may be on either kind of level, and are then listed twice.
   const listed = manifest.models?.filter((it) => it.slug === slug) ?? [];
-  return listed.find((it) => it.levels === levels) ?? listed[0] ?? { slug, levels, label: slug.replace("-native", "").toUpperCase() };
+  const model = listed.find((it) => it.levels === levels) ?? listed[0];
+  if (!model) return unlistedModel(slug, levels);
+  const label = tr(model.label);
+  // A manifest has the English, with the label already in its place.
+  return { ...model, label, caveat: model.caveat && tr(model.caveat.replace(model.label, "{label}"), { label }) };
+}
+
+/** The first release's manifests, which are all of the radio map, list no models. */
+function unlistedModel(slug, levels) {
+  const label = slug.replace("-native", "").toUpperCase();
+  const caveat = tr("{label} is read on pressure levels, which are too far apart to show thin ducts.", { label });
+  return { slug, levels, label, caveat: levels === "pressure" ? caveat : null };
 }
 
 /** The operator's area, else that of the last hour. */
@@ -26,14 +37,6 @@ export const hasPlace = (manifest, { lat, lon }) =>
 export const finestIn = (hour, box) => layersOf(hour).find(({ imageBounds }) => boxesMeet(imageBounds, box));
 
 export const runName = (referenceTime) => tr("{hour}Z run", { hour: utcTime(referenceTime).slice(0, 2) });
-
-export function caveatOf({ caveat, label, levels }) {
-  // A manifest has the English, with the label already in its place.
-  if (caveat) return tr(caveat.replace(label, "{label}"), { label });
-  // Only the first release's manifests, which are all of the radio map, leave it unsaid.
-  const isUnsaid = caveat === undefined && levels === "pressure";
-  return isUnsaid ? tr("{label} is read on pressure levels, and misses thin ducts.", { label }) : null;
-}
 
 /** Whether a run is older than its own model's timetable explains. The operator's files have none. */
 const isOverdue = ({ slug }, referenceTime, nowMs) =>
@@ -54,7 +57,7 @@ export function described(manifest, layer, nowMs) {
   return {
     name: model.label,
     facts: facts.filter(Boolean).join(" · "),
-    caveat: caveatOf(model),
+    caveat: model.caveat,
     overdue: isOverdue(model, newest, nowMs)
       ? tr("{model} is overdue: its newest run here is {duration} old.", { model: model.label, duration: age(newest) })
       : null,

@@ -1,7 +1,7 @@
 // The panel that a click on the map opens: one band's score, terms and ducts, and every band by hour.
 
 import { currentHour, dayAndTimeText, freshRadar, hourText, missingBetween, stepHolding, stretches, weekdayText } from "../map/hours.js";
-import { caveatOf, credits, modelOf } from "../map/models.js";
+import { credits, modelOf } from "../map/models.js";
 import { bearingText, course, parsePlace } from "../map/places.js";
 import { chooseHour, choosePoint, loader, onChange, shown, state, whenNew } from "../map/state.js";
 import { pause } from "../map/timeline.js";
@@ -131,7 +131,7 @@ function verdict(hour) {
   const band = shownBand().label;
   const style = scoreStyle(state.manifest.scoreLegend, score);
   const model = modelOf(state.manifest, hour);
-  const cautions = [caveatOf(model), shownBand().frequencyMhz < SKY_WAVES_BELOW_MHZ && TROPOSPHERE_ONLY].filter(Boolean);
+  const cautions = [model.caveat, shownBand().frequencyMhz < SKY_WAVES_BELOW_MHZ && TROPOSPHERE_ONLY].filter(Boolean);
   return h(
     "div",
     {},

@@ -2,7 +2,7 @@
 
 import { byId, fill, h, segmented } from "./dom.js";
 import { LANGUAGE_NAMES, language, tr } from "./language.js";
-import { address, hasServer, languages, setTitle } from "./links.js";
+import { address, languages, setTitle } from "./links.js";
 import {
   CHOICES,
   linkPreferences,
@@ -29,7 +29,6 @@ function openSettings() {
     return segmented(name, TITLES[name], options, preference(name), choose, { showLegend: true });
   };
   byId("translated").hidden = language === "en";
-  byId("only-in-english").hidden = language === "en" || hasServer;
   fill(byId("settings-choices"), languageChoice(), Object.entries(CHOICES).map(choice));
   byId("settings").showModal();
 }

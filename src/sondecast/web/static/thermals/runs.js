@@ -2,6 +2,7 @@
 
 import { nearestHour, validMs } from "../map/hours.js";
 import { HOUR_MS, localOffsetMinutes } from "../shared/format.js";
+import { tr } from "../shared/language.js";
 import { chosenDay } from "../soaring/days.js";
 
 const WHOLE_SHARE = 0.99;
@@ -40,6 +41,7 @@ export function withHours(manifest, model) {
   const best = names.map((day) => [bestRun(runs, day), day]);
   return {
     ...manifest,
+    runs: manifest.runs.map((run) => ({ ...run, label: tr(run.label) })),
     hours: best.flatMap(([run, day]) => hoursOn(run, day)),
     days: best.map(([run, day]) => ({ ...dayIn(run, day), model: run.model, imageBounds: run.imageBounds })),
   };
