@@ -9,7 +9,7 @@ const format = await load("shared/format.js");
 const { address, setView, viewValue } = await load("shared/links.js");
 const { fetchJson, latestOnly, loadInto } = await load("shared/loading.js");
 const { linkPreferences, preference } = await load("shared/preferences.js");
-const { polyline, ticks } = await load("shared/scales.js");
+const { polyline, tickText, ticks } = await load("shared/scales.js");
 
 test("a page writes every quantity as the chart and the command do, halves too", () => {
   for (const [system, quantity, value, text] of fromPython.quantities) {
@@ -90,6 +90,8 @@ test("an axis has round values in the unit that is shown", () => {
   deepEqual(found.map(([, feet]) => feet), [0, 1000, 2000, 3000]);
   ok(Math.abs(found[1][0] - 304.8) < 1e-9);
   deepEqual(ticks([0, 0.35], 4).map(([, shown]) => shown), [0, 0.1, 0.2, 0.3]);
+  deepEqual(ticks([0, 0.16], 5).map(([, shown]) => tickText(shown)), ["0", "0.05", "0.1", "0.15"]);
+  equal(tickText(3000), "3,000");
 });
 
 test("a line is not drawn across a gap", () => {

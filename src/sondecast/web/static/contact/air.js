@@ -2,7 +2,7 @@
 
 import { timeText } from "../contacts/wording.js";
 import { h, s } from "../shared/dom.js";
-import { number, units } from "../shared/format.js";
+import { units } from "../shared/format.js";
 import { tr } from "../shared/language.js";
 import { polyline, scale, textAround, ticks, valueAxis } from "../shared/scales.js";
 
@@ -69,7 +69,7 @@ function drawing(columns, widthPx) {
     "svg",
     { class: "air", width: widthPx, height: HEIGHT_PX, role: "img", "aria-label": label },
     s("text", { x: 0, y: 10 }, tr("{unit} above sea level", { unit: height.symbol })),
-    valueAxis(ticks(range, 5, height), [MARGINS_PX.left, widthPx], y, (shown) => number(shown)),
+    valueAxis(ticks(range, 5, height), [MARGINS_PX.left, widthPx], y),
     columns.map(lane),
   );
 }

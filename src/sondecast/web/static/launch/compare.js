@@ -1,7 +1,7 @@
 // Second opinions: the other models, an ensemble's members, and the same model's earlier runs.
 
 import { h, namedRow, s, segmented, table } from "../shared/dom.js";
-import { number, units } from "../shared/format.js";
+import { units } from "../shared/format.js";
 import { tr, trc } from "../shared/language.js";
 import { viewValue } from "../shared/links.js";
 import { levelLine, polyline, scale, textAround, textBefore, ticks, valueAxis } from "../shared/scales.js";
@@ -164,7 +164,7 @@ function chart(rows, { key, title: label, unit: unitName }, launch, widthPx) {
   return s(
     "svg",
     { class: "plot", viewBox: `0 0 ${widthPx} ${HEIGHT_PX}`, role: "img", "aria-label": label },
-    valueAxis(ticks(range, 5, unit), across, y, (shown) => number(shown, shown % 1 ? 1 : 0)),
+    valueAxis(ticks(range, 5, unit), across, y),
     textBefore(LEFT_PX - 6, 11, unit.symbol),
     hours.filter((_, n) => n % 2 === 0).map(hourLabel),
     lines.map((each) => [band(each, OUTER), band(each, INNER)]),

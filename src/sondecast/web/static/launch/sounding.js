@@ -33,7 +33,7 @@ export function sounding(hours, hour, launchM, widthPx) {
   const [ground] = hour.levels;
 
   const grid = [
-    valueAxis(ticks(heightsM, 8, height), [LEFT_PX, right], y, number),
+    valueAxis(ticks(heightsM, 8, height), [LEFT_PX, right], y),
     ticks(temperaturesC, 7, temperature).map(([celsius, shown]) => [
       s("path", { class: "grid", d: `M${x(celsius)} ${TOP_PX}V${bottom}` }),
       textAround(x(celsius), bottom + 16, number(shown)),

@@ -1,6 +1,7 @@
 // Axes for the pages' own small charts.
 
 import { s } from "./dom.js";
+import { number } from "./format.js";
 
 export function scale([low, high], [from, to]) {
   return (value) => from + ((value - low) / (high - low || 1)) * (to - from);
@@ -27,11 +28,14 @@ export const textAround = (x, y, text) => s("text", { x, y, "text-anchor": "midd
 export const levelLine = (className, [left, right], y) =>
   s("path", { class: className, d: `M${left} ${y}H${right}` });
 
-/** A vertical axis: a grid line for each of the `ticks`, with its `label` on the left. */
-export function valueAxis(ticks, [left, right], y, label) {
+/** A tick's shown value, with as many decimals as it has. */
+export const tickText = (shown) => number(shown, `${shown}`.split(".")[1]?.length);
+
+/** A vertical axis: a grid line for each of the `ticks`, with its value on the left. */
+export function valueAxis(ticks, [left, right], y) {
   return ticks.map(([value, shown]) => [
     levelLine("grid", [left, right], y(value)),
-    textBefore(left - 6, y(value) + 4, label(shown)),
+    textBefore(left - 6, y(value) + 4, tickText(shown)),
   ]);
 }
 

@@ -246,7 +246,7 @@ function bars(transport, endsAt, measure, widthPx) {
       role: "img",
       "aria-label": tr("{measure} by hour", { measure: measure.title }),
     },
-    valueAxis(ticks(range, 4), [LEFT_PX, widthPx], y, figure),
+    valueAxis(ticks(range, 4), [LEFT_PX, widthPx], y),
     textBefore(LEFT_PX - 6, 10, measure.unit),
     hours.map(bar),
   );
