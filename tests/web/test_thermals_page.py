@@ -233,7 +233,10 @@ def test_launches_have_their_verdicts_and_all_follows_new_runs(mapped_club, mapp
 
     page.get_by_label("Close the details").click()
     expect(page.get_by_label(f"{HOSTILE}: Hazards, and no good hours")).to_be_attached()
+    part_day = {"days": [{"day": "2026-07-15", "returnKm": 42, "wholeDay": False}]}
+    page.route("**/api/distances/hill.json*", lambda route: route.fulfill(json=part_day))
     page.get_by_label("Hügel: Good hours").tap()
+    expect(page.locator(".day-distance").first).to_have_text("≈ 42+ km")
     expect(page.locator("#details-title")).to_have_text("Hügel")
     expect(page.locator("#summary")).to_contain_text("2,400 m")
     assert link(page)["launch"] == "hill"

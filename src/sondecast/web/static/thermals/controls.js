@@ -41,8 +41,12 @@ const drawMenus = whenNew(({ runs, windLevels, legends: { wind } }) => {
 /** Each day's distance: at the chosen place, or else in the best part of the area. */
 function distances() {
   const { conditions, manifest } = state;
-  const atPlace = ({ day, model }) => conditions.distances.find((it) => it.day === day && (it.model ?? model) === model)?.km;
-  const of = (day) => ({ day: day.day, returnKm: conditions?.distances ? atPlace(day) : day.bestKm, wholeDay: day.coveredShare >= 1 });
+  const atPlace = ({ day, model }) => conditions.distances.find((it) => it.day === day && (it.model ?? model) === model);
+  const of = (day) => {
+    // A launch's distance may be from another run than the map's, and so cover other hours.
+    const { km, wholeDay = day.coveredShare >= 1 } = (conditions?.distances ? atPlace(day) : { km: day.bestKm }) ?? {};
+    return { day: day.day, returnKm: km, wholeDay };
+  };
   return manifest.days.map(of).filter(({ returnKm }) => Number.isFinite(returnKm));
 }
 

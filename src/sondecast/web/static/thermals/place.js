@@ -45,7 +45,7 @@ async function fetchLaunch(slug, day) {
   const pilot = { craft: craftParameter(index) };
   const asked = [distancesAddress(slug, pilot), index.days.includes(day) && launchDayAddress(slug, day, pilot)];
   const [{ days }, forecast] = await Promise.all(asked.map((url) => url && fetchJson(url)));
-  const distances = days.map((it) => ({ day: it.day, km: it.returnKm }));
+  const distances = days.map((it) => ({ day: it.day, km: it.returnKm, wholeDay: it.wholeDay }));
   return { launch: index.launch, pilot, forecast, hours: forecast ? launchHours(forecast) : [], distances };
 }
 
