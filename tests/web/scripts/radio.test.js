@@ -14,7 +14,8 @@ const { settleBand } = await load("propagation/state.js");
 const { bearingText, course, locatorOf, parsePlace, placeToward } = await load("map/places.js");
 const { described, finestIn, hasPlace, openingArea } = await load("map/models.js");
 const { state, takeManifest } = await load("map/state.js");
-const { isPast, signed, tickLabels, withGaps } = await load("path/answer.js");
+const { isPast, tickLabels, withGaps } = await load("path/answer.js");
+const { signed } = await load("shared/format.js");
 
 const at = (time) => `2026-08-12T${time}:00Z`;
 const ms = (time) => Date.parse(at(time));

@@ -1,6 +1,6 @@
 // The launch board: every launch on one day.
 
-import { byId, fill, h, icon, refill } from "../shared/dom.js";
+import { TICK, byId, fill, h, icon, refill } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
 import { capitalised, dayName, units } from "../shared/format.js";
 import { tr, trParts, trc, trn } from "../shared/language.js";
@@ -47,7 +47,6 @@ import {
 } from "./cards.js";
 
 const FOLDED_MAP = "m9 4-6 2v14l6-2 6 2 6-2V4l-6 2zm0 0v14m6-12v14";
-const TICK = "m5 12.5 4.5 4.5L19 7.5";
 const REDRAW_EVERY_MS = 600_000;
 
 const holder = byId("launches");

@@ -1,6 +1,6 @@
 // A page of contacts, and the counts by mechanism, band and day that narrow it.
 
-import { h, icon, table } from "../shared/dom.js";
+import { TICK, h, icon, table } from "../shared/dom.js";
 import { ABSENT, number, units, utcTime } from "../shared/format.js";
 import { labelled, tr, trc } from "../shared/language.js";
 import {
@@ -14,8 +14,6 @@ import {
 } from "./wording.js";
 
 export const PER_PAGE = 50;
-
-const TICK = "M5 12.5l4.5 4.5L19 7.5";
 
 export function contactTable(contacts, order, choose) {
   const sortable = (title, first, second, className) => {

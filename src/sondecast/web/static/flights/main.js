@@ -1,6 +1,6 @@
 // How the forecast has done against the club's flights. These are only totals.
 
-import { byId, fill, h } from "../shared/dom.js";
+import { byId, fill, h, namedRow, table } from "../shared/dom.js";
 import { dayName } from "../shared/format.js";
 import { tr } from "../shared/language.js";
 import { markSynthetic } from "../shared/links.js";
@@ -16,16 +16,10 @@ function cell(text) {
   return h("td", {}, figure, aside && h("small", {}, aside));
 }
 
-function table({ title, headings, rows }, groupStarts) {
+function scoreTable({ title, headings, rows }, groupStarts) {
   const row = ([model, ...cells], at) =>
-    h(
-      "tr",
-      { class: groupStarts.includes(at) ? "begins" : null },
-      h("th", { scope: "row" }, model),
-      cells.map(cell),
-    );
-  const head = h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)));
-  const whole = h("table", { class: "table" }, h("thead", {}, head), h("tbody", {}, rows.map(row)));
+    namedRow({ class: groupStarts.includes(at) ? "begins" : null }, model, ...cells.map(cell));
+  const whole = table({ class: "table" }, headings, rows.map(row));
   const region = { class: "scrolling", tabindex: 0, role: "group", "aria-label": title };
   return h("section", { class: "card stack" }, h("h2", {}, title), h("div", region, whole));
 }
@@ -42,7 +36,7 @@ function show({ skill, report }) {
     holder,
     h("section", { class: "card stack" }, report.summary.map((words) => h("p", {}, words))),
     report.key.map((words) => h("p", { class: "muted" }, words)),
-    report.tables.map((each) => table(each, groupStarts)),
+    report.tables.map((each) => scoreTable(each, groupStarts)),
     h("p", { class: "muted small" }, tr("Scored on {day}. No forecast is changed by these figures.", { day })),
   );
 }

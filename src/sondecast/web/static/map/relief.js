@@ -16,7 +16,7 @@ const COATS = 4;
 const NEARLY_LEVEL = 0.03;
 
 /** Turns the published greys into light and shade, in place. Water is published half clear. */
-export function ink(pixels, inks) {
+function ink(pixels, inks) {
   for (let at = 0; at < pixels.length; at += 4) {
     const [slope, cover] = [pixels[at] / LEVEL - 1, pixels[at + 3]];
     const isLand = cover > 192;

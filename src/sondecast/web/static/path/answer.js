@@ -2,15 +2,12 @@
 
 import { endMs, missingBetween, stretches, validMs, weekdayText } from "../map/hours.js";
 import { h, namedRow, table } from "../shared/dom.js";
-import { ABSENT, HOUR_MS, capitalised, dayText, deviceTime, number, units } from "../shared/format.js";
+import { ABSENT, HOUR_MS, capitalised, dayText, decibels, deviceTime, number, signed, units } from "../shared/format.js";
 import { labelled, listed, tr, trc, withOwnMarks } from "../shared/language.js";
 import { BY_MECHANISM, MECHANISM_NAMES } from "../shared/mechanisms.js";
 import { preference } from "../shared/preferences.js";
 
-/** Whole decibels, but tenths where rounding would hide which side of 0 it is on. */
-export const signed = (db) => `${db < 0 ? "" : "+"}${number(db, Math.abs(db) < 1 ? 1 : 0)}`;
 const loss = (db) => (db == null ? ABSENT : number(db));
-export const decibels = (db) => `${signed(db)}\u00a0dB`;
 export const when = (instant) => `${deviceTime(instant, { weekday: "short" })} ${deviceTime(instant)}`;
 const dated = (instant) => `${deviceTime(instant, { day: "numeric", month: "short" })} ${deviceTime(instant)}`;
 
@@ -45,7 +42,7 @@ export function glance(path) {
   const now = path.hours.find(isNow);
   const [best, ...next] = path.pendingHours ? [] : bestHours(path);
   const named = (hour) => (isNow(hour) ? tr("now") : when(hour.validAt));
-  const others = next.map((hour) => `${named(hour)} (${signed(hour.marginDb)}\u00a0dB)`).join(", ");
+  const others = next.map((hour) => `${named(hour)} (${decibels(hour.marginDb)})`).join(", ");
   const distance = units().distance;
   const length = `${number(distance.convert(path.distanceKm), 1)}\u00a0${distance.symbol}`;
   const bearings = tr("Aim {bearing}°, back {reverse}°", { bearing: number(path.from.bearingDeg, 1), reverse: number(path.to.bearingDeg, 1) });

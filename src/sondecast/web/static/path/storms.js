@@ -1,9 +1,9 @@
 // The storms that both stations see in one hour: a plan with north up, and where each end aims.
 
 import { fill, h, namedRow, s, table } from "../shared/dom.js";
-import { compass, number, units } from "../shared/format.js";
+import { compass, decibels, number, units } from "../shared/format.js";
 import { labelled, tr } from "../shared/language.js";
-import { isPast, signed, when } from "./answer.js";
+import { isPast, when } from "./answer.js";
 
 const PLAN_PX = 300;
 const EDGE_PX = 36;
@@ -23,7 +23,7 @@ export function rainScatter(path) {
   const shownHour = () => hours.find((hour) => hour.validAt === chosenAt) ?? hours[0];
   const draw = () => fill(body, plan(path, shownHour().storms), aims(path, shownHour().storms));
   const option = (hour) => {
-    return h("option", { value: hour.validAt, selected: hour === shownHour() }, labelled(when(hour.validAt), `${signed(hour.storms[0].marginDb)} dB`));
+    return h("option", { value: hour.validAt, selected: hour === shownHour() }, labelled(when(hour.validAt), decibels(hour.storms[0].marginDb)));
   };
   const onchange = ({ target }) => ((chosenAt = target.value), draw());
   draw();
@@ -49,7 +49,7 @@ function aims(path, storms) {
       [`${n + 1}.\u00a0${storm.locator}`, h("small", { class: "muted" }, `${number(storm.reflectivityDbz)} dBZ`)],
       aim(storm.from),
       aim(storm.to),
-      h("td", { class: "least unbroken" }, `${signed(storm.marginDb)} dB`),
+      h("td", { class: "least unbroken" }, decibels(storm.marginDb)),
     );
   const headings = [path.from, path.to].map(({ name }) => tr("{station} aims", { station: name }));
   const listed = table({ class: "table" }, [tr("Storm"), ...headings, tr("Margin")], storms.map(row));

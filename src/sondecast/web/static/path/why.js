@@ -1,18 +1,18 @@
 // The two drawings: the path from the side in a chosen hour, and the margin by an antenna's height.
 
 import { byId, fill, h, namedRow, table } from "../shared/dom.js";
-import { ABSENT, units } from "../shared/format.js";
+import { ABSENT, decibels, units } from "../shared/format.js";
 import { labelled, language, tr, trc } from "../shared/language.js";
 import { address, viewValue } from "../shared/links.js";
 import { showFailure } from "../shared/loading.js";
 import { preference, theme } from "../shared/preferences.js";
-import { GROUND, bestHours, decibels, isPast, outcome, when } from "./answer.js";
+import { GROUND, bestHours, isPast, outcome, when } from "./answer.js";
 import { isWhole, progress } from "./asking.js";
 
 const STANDARD = "standard";
 
 /** The link's hour, if the forecast still has it. */
-export const linkedHour = (path) => path.hours.find((hour) => hour.validAt === viewValue("hour"));
+const linkedHour = (path) => path.hours.find((hour) => hour.validAt === viewValue("hour"));
 
 /** The hour that is drawn, or nothing for standard air. */
 export function drawnHour(path) {

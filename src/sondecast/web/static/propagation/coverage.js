@@ -6,7 +6,7 @@ import { setDrawer } from "../map/drawer.js";
 import { choosePoint, hours, notify, onChange, shown, state, update, whenNew } from "../map/state.js";
 import { reveal } from "../map/viewpoint.js";
 import { byId, h, refill, table } from "../shared/dom.js";
-import { capitalised, number, units } from "../shared/format.js";
+import { capitalised, decibels, units } from "../shared/format.js";
 import { clauses, tr, trc, trParts, withOwnMarks } from "../shared/language.js";
 import { address, hasServer, setView, viewValue, viewValues } from "../shared/links.js";
 import { FetchError, fetchJson } from "../shared/loading.js";
@@ -28,7 +28,7 @@ Object.assign(state, {
   coverageChoices: viewValues(["range", ...EQUIPMENT]),
 });
 
-export const hasCoverage = () => hasServer && Boolean(state.manifest) && state.layers.includes("coverage");
+const hasCoverage = () => hasServer && Boolean(state.manifest) && state.layers.includes("coverage");
 
 /** The margins on the map: the hour's, or standard air's until those come. */
 export const shownMargins = () => state.coverageHour ?? state.coverage?.standard;
@@ -37,7 +37,6 @@ export const stationOf = ({ latitude, longitude, locator }) => ({ lat: latitude,
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const airOf = (hour) => [hour.validAt, ...layersOf(hour).map((layer) => (layer.radar ?? layer).folder)].join();
-const signed = (db) => `${db >= 0 ? "+" : ""}${number(db, Math.abs(db) < 1 ? 1 : 0)} dB`;
 
 /** One place, band and equipment. It asks for one thing at a time, the shown hour first. */
 class Loading {
@@ -133,7 +132,7 @@ function openingItem({ fromDeg, toDeg, reachKm, gainDb, mechanism }) {
   const { bearingsDeg } = state.coverage;
   const isRound = fromDeg === 0 && toDeg === bearingsDeg.at(-1);
   const sector = isRound ? tr("All round") : [...new Set([fromDeg, toDeg])].map(bearingText).join("–");
-  const values = { bearings: h("strong", {}, sector), distance: units().distance.text(reachKm), gain: signed(gainDb), byMechanism: BY_MECHANISM[mechanism] };
+  const values = { bearings: h("strong", {}, sector), distance: units().distance.text(reachKm), gain: decibels(gainDb), byMechanism: BY_MECHANISM[mechanism] };
   return h("li", {}, trParts("{bearings} to {distance}, {gain} {byMechanism}", values));
 }
 
@@ -146,7 +145,7 @@ function squareTable(map, squares) {
       reveal(map, place);
     };
     const button = h("button", { type: "button", "data-key": name, onclick }, name);
-    return [button, bearingText(bearingDeg), units().distance.text(rangeKm), signed(marginDb)];
+    return [button, bearingText(bearingDeg), units().distance.text(rangeKm), decibels(marginDb)];
   };
   const ranked = squares.toSorted((a, b) => b.marginDb - a.marginDb);
   const weaker = ranked.splice(SQUARES_LISTED).map(({ name }) => name);
@@ -201,14 +200,14 @@ function pointSummary() {
   const byMechanism = BY_MECHANISM[coverage.mechanismLetters[shownMargins().mechanisms[radial][range]]];
   const lack = range === null ? tr("Beyond the coverage’s range") : tr("No figure: the ground or the air is unknown");
   const how = coverageHour
-    ? tr("{byMechanism}; {margin} in standard air.", { byMechanism, margin: signed(usualDb) })
+    ? tr("{byMechanism}; {margin} in standard air.", { byMechanism, margin: decibels(usualDb) })
     : tr("{byMechanism}, in standard air.", { byMechanism });
   const way = { place: point.locator, bearing: bearingText(bearingDeg), distance: units().distance.text(rangeKm), station: coverage.locator };
   const from = coverage.isOwn || !state.home ? `${coverage.latitude},${coverage.longitude}` : state.home.text;
   const { range: _, ...equipment } = state.coverageChoices;
   const href = address("path/", { from, to: point.text, band: state.band, ...equipment, mode: coverage.mode, ...linkedPreferences() });
   return [
-    h("strong", {}, marginDb === null ? lack : tr("Margin {margin} on {band}, in {mode}", { margin: signed(marginDb), band: shownBand().label, mode: coverage.mode })),
+    h("strong", {}, marginDb === null ? lack : tr("Margin {margin} on {band}, in {mode}", { margin: decibels(marginDb), band: shownBand().label, mode: coverage.mode })),
     marginDb !== null && h("p", {}, capitalised(how)),
     h("p", {}, tr("{place} is at {bearing}, {distance} from {station}.", way)),
     h("a", { href }, tr("The path to this very spot")),

@@ -43,6 +43,8 @@ export function byId(id) {
   return document.getElementById(id);
 }
 
+export const TICK = "m5 12.5 4.5 4.5L19 7.5";
+
 /** A stroked icon, from a path on a 24 by 24 grid. */
 export function icon(path) {
   const attributes = { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" };

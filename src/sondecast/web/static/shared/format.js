@@ -62,6 +62,10 @@ export function number(value, decimals = 0) {
   return withOwnMarks(format.format(rounded || 0)).replace("-", "−");
 }
 
+/** Whole decibels, but tenths where rounding would hide which side of 0 it is on. */
+export const signed = (db) => `${db < 0 ? "" : "+"}${number(db, Math.abs(db) < 1 ? 1 : 0)}`;
+export const decibels = (db) => `${signed(db)}\u00a0dB`;
+
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function compass(fromDeg) {

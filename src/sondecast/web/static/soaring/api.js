@@ -88,7 +88,7 @@ export const boardPage = (day, tools) => address("./", { day, ...tools, ...linke
 
 // What the pilot flies: from the link if it says, else as last chosen here, else the club's.
 
-export const CRAFTS = { paraglider: tr("Paraglider"), "hang-glider": tr("Hang glider"), sailplane: tr("Sailplane") };
+const CRAFTS = { paraglider: tr("Paraglider"), "hang-glider": tr("Hang glider"), sailplane: tr("Sailplane") };
 let clubCraft;
 
 const isKnown = (craft) => Object.hasOwn(CRAFTS, craft);

@@ -55,7 +55,7 @@ function rangeText(low, high) {
 }
 
 /** The range that a colour of a picture stands for. Some browsers blur a canvas's colours a little. */
-export function readingOfColour(scale, colour, clear) {
+function readingOfColour(scale, colour, clear) {
   if (!colour) return { text: clear };
   const away = (it) => Math.hypot(...channels(it.colour).map((channel, at) => channel - channels(colour)[at]));
   const nearest = [...scale.shades, ...scale.marks].reduce((best, it) => (away(it) < away(best) ? it : best));
