@@ -75,7 +75,8 @@ def _one_hour():
     for kind, counts in asked.items():
         repeats = counts.total() - len(counts)
         yield f"| {kind} | {counts.total()} | {repeats}{' (short)' * bool(repeats)} | 0 |"
-    found = min(counts["found"] for source, counts in tally.items() if source != "narr")
+    # These two are asked only where HRRR has no answer.
+    found = min(tally[source]["found"] for source in SOURCES if source not in ("narr", "world"))
     yield (
         f"\n{found}{' (short)' * (found < CONTACTS_IN_THE_HOUR)} have every answer, in "
         f"{stored_bytes / CONTACTS_IN_THE_HOUR / 1000:.1f} kB each."
