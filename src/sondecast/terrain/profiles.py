@@ -15,8 +15,7 @@ from sondecast.physics.path.link import TerrainProfile
 from sondecast.sites.locators import Place, square_of
 from sondecast.sphere import GreatCircle
 from sondecast.storage.cache import DiskCache
-from sondecast.terrain import NoTileError, ground
-from sondecast.terrain.raster import DRIVERS, own_raster
+from sondecast.terrain import DRIVERS, NoTileError, ground
 from sondecast.terrain.sources import GLO90
 from sondecast.terrain.tiles import (
     HIGHEST_SHORE_M,
@@ -116,6 +115,8 @@ class ElevationData:
         """
         ground_m, used = np.full(len(lats), np.nan), []
         for path in _files(self._own):
+            from sondecast.terrain.raster import own_raster
+
             if not (is_lacking := np.isnan(ground_m)).any():
                 break
             with own_raster(path) as raster:

@@ -24,7 +24,7 @@ from rasterio.transform import Affine
 
 from sondecast.columns import Floats
 from sondecast.errors import InputError
-from sondecast.terrain import TerrainError
+from sondecast.terrain import DRIVERS, TerrainError
 from sondecast.units import LAND_M
 from sondecast.wire import AbsentError, Session, UnreachableError, host_of
 from sondecast.wire.remote_file import RemoteFile
@@ -42,8 +42,6 @@ _GDAL_OPTIONS = {
     "GDAL_GEOREF_SOURCES": "INTERNAL",
     "GDAL_CACHEMAX": 96 * 2**20,
 }
-
-DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
 
 LARGEST_BLOCK_BYTES = 2**30
 """GDAL unpacks a whole tile or strip to give one pixel of it, and a file may claim any size."""

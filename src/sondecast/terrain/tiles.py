@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from sondecast.columns import Floats
 from sondecast.storage.cache import DiskCache
 from sondecast.terrain import NoTileError, TerrainError
-from sondecast.terrain.raster import RemoteRaster, downloaded_raster
 from sondecast.terrain.sources import GLO90, WITHHELD
 from sondecast.wire import AbsentError, Client, ContentError, Session
 
@@ -115,6 +114,8 @@ def _name(session: Session, tile: Tile) -> str:
 
 
 def _overview(session: Session, tile: Tile) -> bytes:
+    from sondecast.terrain.raster import RemoteRaster
+
     raster = RemoteRaster(session, tile.url)
     try:
         return raster.overview(tile.thinning / _ROWS_PER_DEGREE, _LARGEST_TILE_BYTES)
@@ -123,6 +124,8 @@ def _overview(session: Session, tile: Tile) -> bytes:
 
 
 def _sampled(content: bytes, lats: Floats, lons: Floats) -> TileHeights:
+    from sondecast.terrain.raster import downloaded_raster
+
     with downloaded_raster(content) as raster:
         heights_m = raster.heights_m(lats, lons, _REACH_PIXELS)
     if np.isnan(heights_m).any():
