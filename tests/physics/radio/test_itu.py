@@ -10,7 +10,7 @@ from tests.reference import needs_reference_data
 
 def _air(rows):
     vapour_hpa = refractivity.vapour_from_density_hpa(rows.rho_g_m3, rows.t_k)
-    return rows.f_ghz, rows.p_dry_hpa, rows.t_k, vapour_hpa
+    return [it.to_numpy() for it in (rows.f_ghz, rows.p_dry_hpa, rows.t_k, vapour_hpa)]
 
 
 @needs_reference_data

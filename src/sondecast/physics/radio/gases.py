@@ -1,5 +1,7 @@
 """Absorption by oxygen and water vapour, line by line: Recommendation ITU-R P.676-13, Annex 1."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from sondecast.columns import Floats
@@ -92,6 +94,7 @@ _WATER_LINES = (
 
 
 _DB_PER_KM_GHZ = 0.182
+_VALUES_AT_ONCE = 8192
 
 
 def gas_db_per_km(
@@ -109,12 +112,14 @@ def oxygen_db_per_km(
     theta = 300 / temperature_k
     collisions = (dry_hpa + vapour_hpa) * theta**0.8
     total = _dry_continuum(frequency_ghz, dry_hpa, theta, 5.6e-4 * collisions)
-    for centre_ghz, a1, a2, a3, a4, a5, a6 in _OXYGEN_LINES:
-        strength = 1e-7 * a1 * dry_hpa * theta**3 * np.exp(a2 * (1 - theta))
+    density = dry_hpa * theta**3
+    for centre_ghz, a1, a2, a3, a4, a5, a6 in _in_batches(_OXYGEN_LINES, total):
+        strength = 1e-7 * a1 * density * np.exp(a2 * (1 - theta))
         pressure_width_ghz = 1e-4 * a3 * (dry_hpa * theta ** (0.8 - a4) + 1.1 * vapour_hpa * theta)
         zeeman_width_ghz = np.sqrt(pressure_width_ghz**2 + 2.25e-6)
         mixing = 1e-4 * (a5 + a6 * theta) * collisions
-        total = total + strength * _line_shape(frequency_ghz, centre_ghz, zeeman_width_ghz, mixing)
+        shape = _line_shape(frequency_ghz, centre_ghz, zeeman_width_ghz, mixing)
+        total = total + (strength * shape).sum(axis=0)
     return _DB_PER_KM_GHZ * frequency_ghz * total
 
 
@@ -122,20 +127,28 @@ def water_db_per_km(
     frequency_ghz: Floats | float, dry_hpa: Floats, temperature_k: Floats, vapour_hpa: Floats
 ) -> Floats:
     theta = 300 / temperature_k
-    total = np.zeros_like(theta)
-    for centre_ghz, b1, b2, b3, b4, b5, b6 in _WATER_LINES:
-        strength = 0.1 * b1 * vapour_hpa * theta**3.5 * np.exp(b2 * (1 - theta))
+    total = np.zeros(np.broadcast(frequency_ghz, dry_hpa, theta, vapour_hpa).shape)
+    density = vapour_hpa * theta**3.5
+    for centre_ghz, b1, b2, b3, b4, b5, b6 in _in_batches(_WATER_LINES, total):
+        strength = 0.1 * b1 * density * np.exp(b2 * (1 - theta))
         pressure_width_ghz = 1e-4 * b3 * (dry_hpa * theta**b4 + b5 * vapour_hpa * theta**b6)
         doppler_ghz2 = 2.1316e-12 * centre_ghz**2 / theta
         width_ghz = 0.535 * pressure_width_ghz + np.sqrt(
             0.217 * pressure_width_ghz**2 + doppler_ghz2
         )
-        total = total + strength * _line_shape(frequency_ghz, centre_ghz, width_ghz, 0.0)
+        total += (strength * _line_shape(frequency_ghz, centre_ghz, width_ghz, 0.0)).sum(axis=0)
     return _DB_PER_KM_GHZ * frequency_ghz * total
 
 
+def _in_batches(lines: tuple[tuple[float, ...], ...], result: Floats) -> Iterator[Floats]:
+    """Yield ``[coefficient, line, ...]``, as many lines at a time as fit the processor's cache."""
+    count = max(1, _VALUES_AT_ONCE // max(1, result.size))
+    for first in range(0, len(lines), count):
+        yield np.transpose(lines[first : first + count])[(..., *[np.newaxis] * result.ndim)]
+
+
 def _line_shape(
-    frequency_ghz: Floats | float, centre_ghz: float, width_ghz: Floats, mixing: Floats | float
+    frequency_ghz: Floats | float, centre_ghz: Floats, width_ghz: Floats, mixing: Floats | float
 ) -> Floats:
     near, far = (
         (width_ghz - mixing * offset_ghz) / (offset_ghz**2 + width_ghz**2)
