@@ -79,5 +79,6 @@ def test_the_absorber_reflects_nothing_that_could_pass_for_an_opening(ghz):
 def test_the_transform_is_scipys_sine_transform():
     values = np.random.default_rng(0).normal(size=(3, 39, 2)).view(complex)[..., 0]
     field = sines.field_of(np.pad(values, ((0, 0), (1, 0))), 40)
-    assert sines.rising(field)[:, 1:] == pytest.approx(fft.dst(values, type=3, n=40) / 2)
+    above = fft.dst(values, type=3, n=40) / 2
+    assert sines.at_levels(field, np.arange(41)[None]) == pytest.approx(np.c_[-above[:, 0], above])
     assert sines.coefficients(field)[:, 1:] == pytest.approx(values)

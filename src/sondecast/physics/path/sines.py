@@ -25,7 +25,8 @@ def heights(points: int) -> Floats:
 
 
 def coefficients(field: Field) -> Field:
-    mixed = np.fft.fft(field, norm="forward") / _shifts(field.shape[1])
+    mixed = np.fft.fft(field, norm="forward")
+    mixed *= _shifts(field.shape[1]).conj().astype(mixed.dtype)
     mixed[:, 1:] = 1j * mixed[:, 1:] + mixed[:, :0:-1]
     mixed[:, 0] = 0
     return mixed
@@ -33,18 +34,19 @@ def coefficients(field: Field) -> Field:
 
 def field_of(sines: Field, points: int) -> Field:
     """Return the field at any even number of points. Coefficients beyond that are dropped."""
-    mixed = np.zeros((len(sines), points), complex)
-    mixed[:, : sines.shape[1]] = sines[:, :points]
-    mixed[:, 1:] = mixed[:, :0:-1] - 1j * mixed[:, 1:]
-    return np.fft.ifft(mixed * _shifts(points) / 2, norm="forward")
+    mixed = np.zeros((len(sines), points), np.result_type(sines, np.complex64))
+    # NumPy keeps to single precision only in a transform that it scales, so this undoes that.
+    count, turns = min(points, sines.shape[1]), (points / 2 * _shifts(points)).astype(mixed.dtype)
+    mixed[:, 1:count] = sines[:, 1:count] * (-1j * turns[1:count])
+    mixed[:, :-count:-1] += sines[:, 1:count] * turns[:-count:-1]
+    return np.fft.ifft(mixed, out=mixed)
 
 
-def rising(field: Field) -> Field:
-    """Return the field at z = (j − ½) / points, from j = 0, which is just under the ground."""
-    half, ordered = field.shape[1] // 2, np.empty((len(field), field.shape[1] + 1), complex)
-    ordered[:, 1::2], ordered[:, 2::2] = field[:, :half], -field[:, : half - 1 : -1]
-    ordered[:, 0] = -field[:, 0]
-    return ordered
+def at_levels(field: Field, levels: NDArray[np.intp]) -> Field:
+    """Return each row's field at z = (level − ½) / points. Level 0 is just under the ground."""
+    is_mirrored, halves = levels % 2 == 0, levels // 2
+    found = np.take_along_axis(field, np.where(is_mirrored, -halves, halves), axis=1)
+    return np.where(is_mirrored, -found, found)
 
 
 def scaling(factors: Field, kind: type) -> Callable[[Field], None]:

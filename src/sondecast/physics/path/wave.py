@@ -172,7 +172,7 @@ class _March:
                 if skips_last_edge and read:
                     yield from self._steps(field.copy(), screen.copy(), turn, steps, read)
                     read = set()
-                field = self._cut(field, scenes.edges_m[rows, node, np.newaxis])
+                self._cut(field, scenes.edges_m[rows, node])
             yield from self._steps(field, screen, turn, steps, read)
 
     def _steps(
@@ -194,14 +194,16 @@ class _March:
         turn.real, turn.imag = np.cos(angle), np.sin(angle)
         return turn
 
-    def _cut(self, field: Field, edge_m: Floats) -> Field:
-        """Return the field behind knife edges, which may end between two of its points."""
-        points, fine = self._grid.points, self._fine_points
-        passed = (fine * (sines.heights(fine) - edge_m / self._grid.depth_m) + 0.5).clip(0, 1)
+    def _cut(self, field: Field, edge_m: Floats) -> None:
+        """Shade the field in place with knife edges, which may end between two of its points."""
+        points, fine, rows = self._grid.points, self._fine_points, edge_m > 0
+        passed = fine * sines.heights(fine) + 0.5 - fine * edge_m[rows, None] / self._grid.depth_m
+        passed = passed.astype(field.real.dtype).clip(0, 1)
         if fine == points:
-            return np.asarray(field * passed, self._kind)
-        behind = sines.field_of(sines.coefficients(field), fine) * passed
-        return sines.field_of(sines.coefficients(behind), points).astype(self._kind)
+            field[rows] *= passed
+        else:
+            behind = sines.field_of(sines.coefficients(field[rows]), fine) * passed
+            field[rows] = sines.field_of(sines.coefficients(behind), points)
 
     def _phase(self, rows: slice, node: int) -> Floats:
         """Return the phase that one step through a node's air adds at each point.
@@ -217,14 +219,14 @@ class _March:
     def power(self, field: Field, receivers_m: Floats, window_m: float) -> Floats:
         """Return the mean power around each receiver, ``[row, range, receiver]``."""
         points = _READ_FINER * self._grid.points
-        field = sines.rising(sines.field_of(sines.coefficients(field), points))
+        field = sines.field_of(sines.coefficients(field), points)
         half_m = np.minimum(window_m, receivers_m / 2)
         samples = max(_FEWEST_SAMPLES, math.ceil(4 * half_m.max() / self._spacing_m))
         offsets = (2 * np.arange(samples) + 1) / samples - 1
         heights_m = receivers_m[..., np.newaxis] + half_m[..., np.newaxis] * offsets
         place = (heights_m * points / self._grid.depth_m + 0.5).reshape(len(field), -1)
         under = place.astype(int).clip(0, points - 1)
-        low, high = (np.take_along_axis(field, under + up, axis=1) for up in (0, 1))
+        low, high = (sines.at_levels(field, under + up) for up in (0, 1))
         there = (low + (high - low) * (place - under)).reshape(heights_m.shape)
         return np.asarray((there.real**2 + there.imag**2).mean(axis=-1))
 
