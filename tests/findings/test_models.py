@@ -4,7 +4,7 @@ import pytest
 
 from sondecast.soaring import findings as f
 from tests.chart.support import profile
-from tests.findings.support import DAY, MORNING, day, launch, said, thermals
+from tests.findings.support import DAY, MORNING, day, ensemble, launch, said, spread, thermals
 
 CATALOGUE = {"fine": f.ModelFacts(grid_km=3), "coarse": f.ModelFacts(grid_km=25)}
 GOOD = thermals(11, 16)
@@ -65,6 +65,14 @@ def test_a_difference_is_named_with_each_models_side(coarse, topics, words):
     ).agreement
     assert (agreement.verdict, agreement.differ_on) == ("differ", topics)
     assert words in said(agreement)
+
+
+@pytest.mark.parametrize("hours", [(0, 23), (14, 14)])
+def test_an_ensemble_with_no_value_for_rain_does_not_vote_for_a_dry_day(hours):
+    gap = thermals(*hours, precipitationMmHr=spread(*[None] * 5, members=0))
+    for fine in (day(GOOD), day(GOOD, precipitationMmHr=1)):
+        agreement = compare(fine, ensemble(day(gap))).agreement
+        assert "rain" not in agreement.agree_on + agreement.differ_on
 
 
 @pytest.mark.parametrize("other", [day(last=10), day(run=OLD)])

@@ -295,6 +295,8 @@ def _exceeds_limits(report: DayFindings) -> bool | None:
     return False if limits and limits.within and not limits.unchecked else None
 
 
-def _rains(report: DayFindings) -> bool:
+def _rains(report: DayFindings) -> bool | None:
     rain = report.first(Rain)
-    return bool(rain and rain.daytime_start)
+    if rain and rain.daytime_start:
+        return True
+    return False if report.rain_known else None

@@ -4,6 +4,8 @@ from datetime import UTC, date, datetime
 from itertools import compress
 from typing import TypeVar
 
+import numpy as np
+
 from sondecast.clock import HOUR
 from sondecast.contract.profile import Profile
 from sondecast.day.forecast import credit_of, is_synthetic
@@ -71,6 +73,8 @@ class DayFindings(JsonStruct, frozen=True, kw_only=True):
     day: date
     whole_day: bool
     """Whether the run covers all the thermal hours, 09:00 to 18:00."""
+    rain_known: bool
+    """Whether each of its daytime steps has a value for rain. An ensemble's may have none."""
     step_hours: float
     model_ground_m: float
     launch_height_m: float | None
@@ -179,6 +183,7 @@ def _report(
         credit=credit_of(profile),
         day=situation.day,
         whole_day=situation.is_whole,
+        rain_known=not np.isnan(situation.rain_mm_hr[situation.daytime]).any(),
         step_hours=float(situation.step_hours[situation.daytime].max()),
         model_ground_m=situation.ground_m,
         launch_height_m=situation.launch_m,
