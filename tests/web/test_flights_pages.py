@@ -39,6 +39,9 @@ def test_a_visitor_sees_the_bias_and_the_totals_but_no_flight(site, visit, width
     page.get_by_role("link", name="See the scores").click()
     expect(page.get_by_role("heading", level=2)).to_have_count(3)
     expect(page.locator("#scores")).to_contain_text("Pilots choose their days")
+    bias = page.locator("#scores td:has(small)").first
+    expect(bias).to_have_text(re.compile(r"^\+\d+ \(\d+ to \d+\)$"))
+    expect(bias.locator("small")).to_have_text(re.compile(r"^ ?\(\d+ to \d+\)$"))
     tab.check_accessibility()
 
 

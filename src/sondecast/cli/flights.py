@@ -172,9 +172,9 @@ def skill(units: "UnitSystem", as_json: bool) -> None:
         return
     report = report_of(found, {it.slug: printable(it.name) for it in _sites(config)}, Words(units))
     parts = [[textwrap.fill(it, 100) for it in report.summary]]
-    parts += [
-        [it.title, *table_lines([it.headings, *it.rows], indent="  ")] for it in report.tables
-    ]
+    for table in report.tables:
+        rows = ([*map(str, row)] for row in table.rows)
+        parts.append([table.title, *table_lines([table.headings, *rows], indent="  ")])
     parts += [[textwrap.fill(it, 100)] for it in report.key]
     click.echo("\n\n".join(map("\n".join, parts)).replace("\u00a0", " "))
 

@@ -1,6 +1,6 @@
 """Puts the scores into words and cells, the same in the terminal and on the pages."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 from sondecast.chart.captions import model_name
 from sondecast.day.values import JsonStruct
@@ -11,10 +11,19 @@ from sondecast.language import labelled, listed, tr, trc, with_own_marks
 from sondecast.units import Unit
 
 
+class ScoreCell(JsonStruct, frozen=True):
+    text: str = ""
+    interval: str | None = None
+    """The 95 % interval of the figure in ``text``."""
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.interval})" if self.interval else self.text
+
+
 class ScoreTable(JsonStruct, frozen=True, kw_only=True):
     title: str
     headings: list[str]
-    rows: list[list[str]]
+    rows: list[list[ScoreCell]]
 
 
 class SkillReport(JsonStruct, frozen=True, kw_only=True):
@@ -41,8 +50,13 @@ def report_of(skill: Skill, names: Mapping[str, str], words: Words) -> SkillRepo
         summary += [labelled(name, said) for said in clear_biases(score, words)]
     scores = [*skill.by_model, *skill.by_lead, *skill.by_launch]
 
-    def table(title: str, headings: list[str], cells: Callable[[Score], list[str]]) -> ScoreTable:
-        rows = [[model_name(it.model), _scope(it, names), *cells(it)] for it in scores]
+    def table(
+        title: str, headings: list[str], cells: Callable[[Score], list[ScoreCell]]
+    ) -> ScoreTable:
+        rows = [
+            [ScoreCell(model_name(it.model)), ScoreCell(_scope(it, names)), *cells(it)]
+            for it in scores
+        ]
         first = [tr("Model"), trc("heading: which launch or lead time", "For"), tr("Days")]
         return ScoreTable(title=title, headings=[*first, *headings], rows=rows)
 
@@ -163,36 +177,30 @@ def _days(days: int) -> str:
     return trc("flown days", "{days}, too few", days=days) if days < FEWEST_DAYS else _count(days)
 
 
-def _cells(score: Score, errors: Errors | None, unit: Unit) -> list[str]:
+def _cells(score: Score, errors: Errors | None, unit: Unit) -> list[ScoreCell]:
     if errors is None:
-        return [
-            _days(score.days) if not score.is_enough else trc("flown days", "too few"),
-            "",
-            "",
-            "",
-        ]
+        days = trc("flown days", "too few") if score.is_enough else _days(score.days)
+        return [ScoreCell(days), *[ScoreCell()] * 3]
     sign = "+" * (unit.rounded(errors.bias.value) > 0)
-    values: Sequence[Estimate | None] = errors.bias, errors.error, errors.baseline_error
-    bias, *sizes = (_estimate(it, unit) for it in values)
-    return [_days(errors.days), sign + bias, *sizes]
+    sizes = (_estimate(it, unit) for it in (errors.error, errors.baseline_error))
+    return [ScoreCell(_days(errors.days)), _estimate(errors.bias, unit, sign), *sizes]
 
 
-def _called_bad(score: Score) -> list[str]:
-    counts = [_days(score.days), _count(score.flights)]
+def _called_bad(score: Score) -> list[ScoreCell]:
+    counts = [ScoreCell(_days(score.days)), ScoreCell(_count(score.flights))]
     if not (bad := score.called_bad):
-        return [*counts, "", "", ""]
+        return [*counts, *[ScoreCell()] * 3]
     causes = (
-        tr("{some} of {total}", some=it, total=bad.of)
+        ScoreCell(tr("{some} of {total}", some=it, total=bad.of))
         for it in (bad.for_hazards, bad.for_no_thermals)
     )
     return [*counts, _estimate(bad.share, Unit("%", 100)), *causes]
 
 
-def _estimate(found: Estimate | None, unit: Unit) -> str:
+def _estimate(found: Estimate | None, unit: Unit, sign: str = "") -> ScoreCell:
     if found is None:
-        return ""
+        return ScoreCell()
+    figure = sign + unit.digits(found.value)
     if found.low is None or found.high is None:
-        return unit.digits(found.value)
-    return (
-        f"{unit.digits(found.value)} ({_interval(unit.digits(found.low), unit.digits(found.high))})"
-    )
+        return ScoreCell(figure)
+    return ScoreCell(figure, _interval(unit.digits(found.low), unit.digits(found.high)))

@@ -10,15 +10,12 @@ import { flightsAddress } from "../soaring/api.js";
 
 const [holder, run] = [byId("scores"), latestOnly()];
 
-/** What a cell has in brackets is set apart, so that a phone can put it under the figure. */
-function cell(text) {
-  const [figure, aside] = text.split(/(?=\([^(]*\)$)/);
-  return h("td", {}, figure, aside && h("small", {}, aside));
-}
+/** The interval is set apart, so that a phone can put it under the figure. */
+const cell = ({ text, interval }) => h("td", {}, text, interval && h("small", {}, ` (${interval})`));
 
 function scoreTable({ title, headings, rows }, groupStarts) {
   const row = ([model, ...cells], at) =>
-    namedRow({ class: groupStarts.includes(at) ? "begins" : null }, model, ...cells.map(cell));
+    namedRow({ class: groupStarts.includes(at) ? "begins" : null }, model.text, ...cells.map(cell));
   const whole = table({ class: "table" }, headings, rows.map(row));
   const region = { class: "scrolling", tabindex: 0, role: "group", "aria-label": title };
   return h("section", { class: "card stack" }, h("h2", {}, title), h("div", region, whole));
