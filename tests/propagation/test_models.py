@@ -125,7 +125,7 @@ def test_the_manifest_names_its_models_and_the_export_has_the_images_of_all(both
     manifest = json.loads((both.root / "manifest.json").read_text())
     fine, coarse = manifest["models"]
     assert (fine["label"], fine["caveat"], coarse["label"]) == ("HRRR", None, "GFS")
-    assert "thin ducts" in coarse["caveat"]
+    assert coarse["caveat"] == "thinDucts"
     assert manifest["area"] == [-95.5, 29, -93, 30.5]
     [under] = manifest["hours"][1]["beneath"]
     exported = dict(export_maps(Backend(Config(), "data")))

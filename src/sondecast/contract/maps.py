@@ -225,6 +225,9 @@ class WindLevel(JsonObject, frozen=True, kw_only=True):
     """Above sea level. ``None`` for the wind at the ground, and in the climb."""
 
 
+ModelCaveat = Literal["thinDucts"]
+
+
 class ListedModel(JsonObject, frozen=True, kw_only=True):
     """A model that some of the map's values come from."""
 
@@ -235,8 +238,8 @@ class ListedModel(JsonObject, frozen=True, kw_only=True):
     credit: str | None
     """What must be shown with its numbers. The operator's own files have none."""
     licence_url: str | None
-    caveat: str | None
-    """What it cannot show, as a sentence."""
+    caveat: ModelCaveat | None
+    """What it cannot show."""
 
 
 def credit_notes(models: Iterable[ListedModel]) -> list[str]:

@@ -20,6 +20,7 @@ from sondecast.contract.maps import (
     MapHour,
     MapManifest,
     MapRun,
+    ModelCaveat,
     PlainManifest,
 )
 from sondecast.feeds import FEEDS
@@ -50,8 +51,8 @@ class MapKind:
     """What it can be made from, and what it usually takes of each. The first is its own."""
     ground: Variable | None = None
     """The variable that relief is drawn from, in metres above sea level."""
-    pressure_caveat: str | None = None
-    """What a model on pressure levels cannot show: a sentence with ``{label}`` in it."""
+    pressure_caveat: ModelCaveat | None = None
+    """What a model on pressure levels cannot show."""
     settings: Callable[[Config], MapSettings] = lambda _: MapSettings()
     group_name: str = "values.zarr"
     """The name of the Zarr group in a layer's folder."""
@@ -83,7 +84,6 @@ class MapKind:
         credit, licence_url = CREDITS.get(feed.provider if feed else "", (None, None))
         if layer.credit:
             credit, licence_url = layer.credit
-        caveat = self.pressure_caveat if layer.levels == "pressure" else None
         return ListedModel(
             slug=layer.model,
             label=label,
@@ -91,7 +91,7 @@ class MapKind:
             cell_km=layer.cell_km,
             credit=credit,
             licence_url=licence_url,
-            caveat=caveat and caveat.format(label=label),
+            caveat=self.pressure_caveat if layer.levels == "pressure" else None,
         )
 
 

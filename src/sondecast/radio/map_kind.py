@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sondecast.contract.maps import Layer, ListedBand, ListedModel, PropagationManifest
 from sondecast.errors import SondecastError
 from sondecast.feeds.maps import MAP_MODELS
-from sondecast.language import marked, tr
+from sondecast.language import tr
 from sondecast.maps.kind import MapKind
 from sondecast.maps.variables import ABSENT, Picture, Variable
 from sondecast.physics.radio import BANDS, TIERS
@@ -61,14 +61,18 @@ HILL_PICTURES = {
 }
 """Clear wherever a hill adds nothing, so that each lies over its band's own picture."""
 RAIN_PICTURE = Picture("rain", summary_table.RADAR_VARIABLE, _RAIN_COLOURS)
-PRESSURE_CAVEAT = marked(
-    "{label} is read on pressure levels, which are too far apart to show thin ducts."
-)
 
 
 def caveats(models: Iterable[ListedModel]) -> list[str]:
-    """Say what some models cannot show. Their own ``caveat`` is stored, and so is English."""
-    return [tr(PRESSURE_CAVEAT, label=tr(it.label)) for it in models if it.caveat]
+    """Say what some models cannot show."""
+    return [
+        tr(
+            "{label} is read on pressure levels, which are too far apart to show thin ducts.",
+            label=tr(it.label),
+        )
+        for it in models
+        if it.caveat == "thinDucts"
+    ]
 
 
 def is_first_release(layer: Layer) -> bool:
@@ -124,7 +128,7 @@ PROPAGATION = MapKind(
     compute=_compute,
     models=MAP_MODELS,
     ground=summary_table.GROUND_VARIABLE,
-    pressure_caveat=PRESSURE_CAVEAT,
+    pressure_caveat="thinDucts",
     settings=map_settings,
     group_name="scores.zarr",
     manifest_type=PropagationManifest,

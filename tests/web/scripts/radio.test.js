@@ -149,7 +149,7 @@ const COARSE = { model: "gfs", validAt: at("13:00"), stepAt: at("12:00"), refere
 const FINE = { model: "fine", validAt: at("13:00"), referenceTime: at("06:00"), imageBounds: [172, -42, 179, -34], beneath: [COARSE] };
 const MODELS = [
   { slug: "fine", label: "Fine", levels: "native", cellKm: 2.2, caveat: null },
-  { slug: "gfs", label: "GFS", levels: "pressure", cellKm: 27.8, caveat: "GFS misses thin ducts." },
+  { slug: "gfs", label: "GFS", levels: "pressure", cellKm: 27.8, caveat: "thinDucts" },
 ];
 
 test("a model is overdue by its own timetable, and one on pressure levels says what it misses", () => {
@@ -157,7 +157,7 @@ test("a model is overdue by its own timetable, and one on pressure levels says w
   equal(withPlainSpaces(fine.overdue), "Fine is overdue: its newest run here is 7 h old.");
   equal(withPlainSpaces(coarse.facts), "28 km · 00Z run, 13 h old · step of 12:00 UTC");
   deepEqual([coarse.overdue, fine.caveat], [null, null]);
-  match(coarse.caveat, /misses thin ducts/);
+  match(coarse.caveat, /^GFS .* thin ducts/);
   // A newer run's hours count for the model, even while an older run fills this one.
   const renewed = { models: MODELS, hours: [FINE, { ...FINE, referenceTime: at("12:00") }] };
   equal(described(renewed, FINE, ms("13:20")).overdue, null);
@@ -165,11 +165,11 @@ test("a model is overdue by its own timetable, and one on pressure levels says w
 
 test("the operator's own files are each described by their own cells, levels and age", () => {
   const own = { slug: "local", label: "The local model" };
-  const models = [{ ...own, levels: "native", cellKm: 2.2 }, { ...own, levels: "pressure", cellKm: 278, caveat: "The local model has no thin ducts." }];
+  const models = [{ ...own, levels: "native", cellKm: 2.2 }, { ...own, levels: "pressure", cellKm: 278, caveat: "thinDucts" }];
   const layer = { model: "local", levels: "pressure", cellKm: 27.8, referenceTime: at("00:00") };
   const { name, facts, caveat } = described({ models, hours: [layer] }, layer, ms("13:00"));
   equal(withPlainSpaces(facts), "28 km · 00Z run, 13 h old");
-  deepEqual([name, caveat], ["Das lokale Modell", "Das lokale Modell has no thin ducts."]);
+  deepEqual([name, caveat], ["Das lokale Modell", "Das lokale Modell is read on pressure levels, which are too far apart to show thin ducts."]);
   deepEqual([clock.ageLabel(-240), clock.timelineLabel(-240), clock.timelineLabel(140)], ["10d ago", "−10d", "+140h"]);
 });
 

@@ -13,6 +13,7 @@ from sondecast.contract.maps import ListedModel, credit_notes
 from sondecast.physics.radio import BANDS, TIERS, Band
 from sondecast.physics.radio.bands import TROPOSPHERE_ONLY
 from sondecast.radio.conditions import Conditions, HillRating, HourConditions, ListedDuct, Rating
+from sondecast.radio.map_kind import caveats
 
 _LABEL_WIDTH, _CELL_WIDTH = 8, 4
 _COLOURS = {"poor": "bright_black", "enhanced": "yellow", "strong": "red", "exceptional": "magenta"}
@@ -73,7 +74,7 @@ def report_lines(conditions: Conditions, band: Band | None, *, on_hill: bool) ->
     if not on_hill:
         yield from _hill_lines(hours, [band] if band else BANDS)
     yield ""
-    yield from (model.caveat for model in models if model.caveat)
+    yield from caveats(models)
     yield from _rain_notes(hours)
     tiers = ", ".join(f"{name} from {lowest}" for name, lowest in TIERS.items() if lowest)
     yield f"Standard air scores 40; {tiers}."

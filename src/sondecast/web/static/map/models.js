@@ -13,18 +13,16 @@ const everyLayer = (manifest) => manifest?.hours.flatMap(layersOf) ?? [];
 export function modelOf(manifest, { model: slug, levels }) {
   // Local files may be on either kind of level, and are then listed twice.
   const listed = manifest.models?.filter((it) => it.slug === slug) ?? [];
-  const model = listed.find((it) => it.levels === levels) ?? listed[0];
-  if (!model) return unlistedModel(slug, levels);
+  const model = listed.find((it) => it.levels === levels) ?? listed[0] ?? unlistedModel(slug, levels);
   const label = tr(model.label);
-  // A manifest has the English, with the label already in its place.
-  return { ...model, label, caveat: model.caveat && tr(model.caveat.replace(model.label, "{label}"), { label }) };
+  const caveats = { thinDucts: tr("{label} is read on pressure levels, which are too far apart to show thin ducts.", { label }) };
+  return { ...model, label, caveat: caveats[model.caveat] ?? null };
 }
 
 /** The first release's manifests, which are all of the radio map, list no models. */
 function unlistedModel(slug, levels) {
   const label = slug.replace("-native", "").toUpperCase();
-  const caveat = tr("{label} is read on pressure levels, which are too far apart to show thin ducts.", { label });
-  return { slug, levels, label, caveat: levels === "pressure" ? caveat : null };
+  return { slug, levels, label, caveat: levels === "pressure" ? "thinDucts" : null };
 }
 
 /** The operator's area, else that of the last hour. */
