@@ -8,6 +8,9 @@ from click.testing import CliRunner
 
 from sondecast.cli import sondecast
 from sondecast.clock import HOUR
+from sondecast.contacts.contact import phrases_of
+from sondecast.feeds.dwd import CREDIT
+from sondecast.language import speaking
 from sondecast.standin import Area, Server, StandIn
 from tests.backfill.support import FAIR, Club
 
@@ -42,8 +45,12 @@ def test_an_hour_that_is_on_the_map_costs_no_download_and_carries_its_credit(abr
     abroad.enrich("world", "terrain")
     why = abroad.record("Q1BER", "mechanism")
     assert (why.model, abroad.record("Q1BER", "world").levels) == ("ICON-D2", "native")
-    assert "Deutscher Wetterdienst" in why.evidence[-1]
+    assert why.evidence[-1] == f"{CREDIT.text} ({CREDIT.licence_url})."
+    with speaking("de"):
+        assert str(phrases_of(abroad.findings()["Q1BER", "mechanism"])[-1]).startswith("Quelle: ")
     assert not abroad.asked("gfs")
+    path = ["path", "JO62qm", "JO61ks", "--now", "2026-08-12T13:10Z", *places]
+    assert CliRunner().invoke(sondecast, path).stdout.count(CREDIT.licence_url) == 1
 
 
 def test_a_dry_run_lists_only_the_archives_that_have_the_path(abroad):

@@ -301,6 +301,7 @@ def test_a_click_moves_a_station_to_its_hilltop_and_a_lost_drawing_says_so(site,
     put_tile(site.mirror, 29, -96, hill(29.15, -95.475))
     page = visit(f"{site.url}path/?from=EL29gd&to=29.15,-95.1", now=NOW, tolerate="ERR_FAILED").page
     expect(page.locator("#notes")).to_contain_text("under the square's highest point")
+    expect(page.locator("#figures > p").last).to_contain_text("NOAA does not endorse")
     page.route("**/path.svg*", lambda request: request.abort())
     page.get_by_role("button", name="Move EL29gd").click()
     expect(page.locator("#glance-verdict")).to_contain_text("Clear")

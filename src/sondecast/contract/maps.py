@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sondecast.contract.profile import Instant, Semantics
-from sondecast.language import tr
+from sondecast.language import Phrase
 
 MAP_KINDS = {
     "propagation": "sondecast.radio.map_kind:PROPAGATION",
@@ -242,10 +242,27 @@ class ListedModel(JsonObject, frozen=True, kw_only=True):
     """What it cannot show."""
 
 
+class Licence(JsonObject, frozen=True):
+    """What a provider requires to be shown with its numbers."""
+
+    credit: str
+    """A marked message."""
+    licence_url: str
+
+    @property
+    def note(self) -> Phrase:
+        words: dict[str, Phrase | str] = {"credit": Phrase(self.credit), "url": self.licence_url}
+        return Phrase("{credit} ({url}).", words=words)
+
+
+def licences_of(models: Iterable[ListedModel]) -> list[Licence]:
+    distinct = dict.fromkeys((it.credit, it.licence_url) for it in models)
+    return [Licence(credit, url) for credit, url in distinct if credit and url]
+
+
 def credit_notes(models: Iterable[ListedModel]) -> list[str]:
     """Return the credits that licences require, as sentences for plain text."""
-    licences = dict.fromkeys((it.credit, it.licence_url) for it in models)
-    return [f"{tr(credit)} ({url})." for credit, url in licences if credit and url]
+    return [str(it.note) for it in licences_of(models)]
 
 
 class _ManifestHead(JsonObject, frozen=True):

@@ -9,6 +9,7 @@ import numpy as np
 from sondecast.cli._console import table_lines
 from sondecast.cli.path.rover import rover_lines
 from sondecast.cli.path.storms import storm_lines
+from sondecast.contract.maps import credit_notes
 from sondecast.radio.paths.document import (
     PathEnd,
     PathForecast,
@@ -47,7 +48,8 @@ def report_lines(path: PathForecast, chosen: PathHour | None = None) -> Iterator
     yield ""
     ground = "; ".join([f"Ground: {', '.join(path.terrain.sources)}", *path.terrain.credits])
     caution = "The losses are estimates, and have not been tested against real signals."
-    for sentence in (*path.notes, *_hilltop_advice(path), caution, f"{ground}."):
+    credits = *credit_notes(path.models), f"{ground}."
+    for sentence in (*path.notes, *_hilltop_advice(path), caution, *credits):
         yield from textwrap.wrap(sentence, _WIDTH)
 
 

@@ -147,8 +147,8 @@ def explain(contact: Contact, findings: Sequence[FindingRow]) -> Answer:
     # Line of sight needs no air, and is the only way that is then listed.
     air = inputs.air() if len(verdict.losses_db or ()) > 1 else None
     model = air.source if air else None
-    if model and model.credit:
-        reasons.append(Phrase(model.credit))
+    if model:
+        reasons += [it.note for it in model.licences]
     why = records.Explanation(
         synthetic=any(record.synthetic for record in inputs.records.values()),
         mechanism=verdict.mechanism,

@@ -11,6 +11,7 @@ import msgspec
 
 from sondecast.contacts.contact import Confidence, FindingSource, Mechanism
 from sondecast.contacts.positions import Spot
+from sondecast.contract.maps import Licence
 
 
 class StoredPart(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
@@ -67,8 +68,7 @@ class PathAir(FindingData, frozen=True, kw_only=True):
     columns: list[StoredColumn]
     columns_missing: int
     """How many more lay off the model's grid."""
-    credit: str | None = None
-    """What the model's licence asks to be shown with its numbers."""
+    licences: list[Licence] = []
 
 
 class SurfaceReport(StoredPart, frozen=True, kw_only=True):

@@ -14,7 +14,7 @@ from sondecast.contacts.backfill.columns import APART_KM, ScoredAir, air_along, 
 from sondecast.contacts.backfill.records import PathAir
 from sondecast.contacts.contact import Contact
 from sondecast.contacts.positions import Route, route_of
-from sondecast.contract.maps import credit_notes
+from sondecast.contract.maps import licences_of
 from sondecast.errors import SondecastError
 from sondecast.feeds.archives import HRRR_ARCHIVE
 from sondecast.language import Phrase, tr_later
@@ -76,7 +76,7 @@ def _map_reader(batch: Batch) -> Callable[[Contact], PathAir | None]:
                     reference_time=used[0].reference_time,
                     columns=columns,
                     columns_missing=len(lats) - len(columns),
-                    credit=" ".join(credit_notes(models)) or None,
+                    licences=licences_of(models),
                 )
         return None
 

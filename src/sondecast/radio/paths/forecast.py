@@ -15,7 +15,6 @@ from sondecast.contract.maps import (
     ListedHour,
     ListedModel,
     MapManifest,
-    credit_notes,
     json_number,
 )
 from sondecast.language import tr, trn, with_own_marks
@@ -252,7 +251,7 @@ def _weather_notes(
 def _model_notes(
     models: Sequence[ListedModel], hours: Sequence[document.PathHour]
 ) -> Iterator[str]:
-    """Yield what the models cannot show, and the credits that their licences ask for."""
+    """Yield what the models cannot show."""
     yield from caveats(models)
     if hours and not any(hour.ducts_known for hour in hours):
         yield tr("So no duct is counted, and an opening may be better than these figures.")
@@ -263,7 +262,6 @@ def _model_notes(
             some=unknown,
             all=len(hours),
         )
-    yield from credit_notes(models)
 
 
 def place_notes(ends: Sequence[End]) -> Iterator[str]:

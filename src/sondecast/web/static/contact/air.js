@@ -1,6 +1,7 @@
 // The model's columns along the path, each as its curve of M against height.
 
 import { timeText } from "../contacts/wording.js";
+import { credits } from "../shared/credits.js";
 import { h, s } from "../shared/dom.js";
 import { units } from "../shared/format.js";
 import { tr } from "../shared/language.js";
@@ -36,7 +37,7 @@ export function airSection(air, widthPx) {
       key("key-duct", tr("Duct: M falls with height, and traps signals")),
       columns.some(({ duct }) => duct && !duct.isTrapping) && key("key-layer", tr("Steep layer")),
     ),
-    air.credit && h("p", { class: "small muted" }, air.credit),
+    credits(air.licences).map((credit) => h("p", { class: "small muted" }, credit)),
   ];
 }
 

@@ -1,5 +1,6 @@
 // The models behind a map: where each is, what it is called, how old it is, and whom to credit.
 
+import { credits } from "../shared/credits.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { HOUR_MS, duration, utcTime } from "../shared/format.js";
 import { tr } from "../shared/language.js";
@@ -60,12 +61,6 @@ export function described(manifest, layer, nowMs) {
       ? tr("{model} is overdue: its newest run here is {duration} old.", { model: model.label, duration: age(newest) })
       : null,
   };
-}
-
-/** Each credit once, as a link if its licence has an address. */
-export function credits(models = []) {
-  const licences = new Map(models.filter(({ credit }) => credit).map((it) => [tr(it.credit), it.licenceUrl]));
-  return [...licences].map(([credit, href]) => (href ? h("a", { href, rel: "license" }, credit) : credit));
 }
 
 /** Names the models that `modelsIn(box)` finds in view, in a key over the map. `warning` is the page's own, if any. */

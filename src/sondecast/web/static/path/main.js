@@ -1,5 +1,6 @@
 // The path page: asks for the link's path, and keeps the answer current.
 
+import { credits } from "../shared/credits.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { onTick, onUpdate } from "../shared/events.js";
 import { units } from "../shared/format.js";
@@ -85,8 +86,7 @@ function draw() {
   answer.hidden = false;
   const width = Math.max(320, Math.min(2000, answer.clientWidth - CARD_PADDING_PX));
   const hasExpired = path.hasForecast && path.hours.every(isPast);
-  const credits = path.notes.filter((note) => path.models.some(({ licenceUrl }) => licenceUrl && note.includes(licenceUrl)));
-  const notes = [...path.notes.filter((note) => !credits.includes(note)), ...(hasExpired ? [tr("The forecast is out of date.")] : [])];
+  const notes = [...path.notes, ...(hasExpired ? [tr("The forecast is out of date.")] : [])];
   drawnFor = circumstances();
   markSynthetic(path.synthetic);
   showAssumed(path);
@@ -103,7 +103,7 @@ function draw() {
     byId("figures"),
     h("div", { class: "details" }, hourly(path, Math.min(width, 720), drawnHour(path), chooseHour), standardAir(path)),
     rainScatter(path),
-    credits.map((credit) => h("p", { class: "muted small" }, credit)),
+    credits(path.models).map((credit) => h("p", { class: "muted small" }, credit)),
   );
 }
 

@@ -1,10 +1,11 @@
 // The panel that a click on the map opens: one band's score, terms and ducts, and every band by hour.
 
 import { currentHour, dayAndTimeText, freshRadar, hourText, missingBetween, stepHolding, stretches, weekdayText } from "../map/hours.js";
-import { credits, modelOf } from "../map/models.js";
+import { modelOf } from "../map/models.js";
 import { bearingText, course, parsePlace } from "../map/places.js";
 import { chooseHour, choosePoint, loader, onChange, shown, state, whenNew } from "../map/state.js";
 import { pause } from "../map/timeline.js";
+import { credits } from "../shared/credits.js";
 import { bulletList, byId, h, namedRow, refill, table } from "../shared/dom.js";
 import { ABSENT, dayText, number, positionText, units, utcTime } from "../shared/format.js";
 import { language, tr } from "../shared/language.js";
