@@ -14,8 +14,8 @@ from benchmarks.table import HEADER, Row
 from tests.reference import CORPUS
 
 CASES = (
-    ("hrdps-continental", 3, 4, 20, 40),
-    ("hrrr-conus", 12, 4, 10, 30),
+    ("hrdps-continental", 3, 4, 20, 100),
+    ("hrrr-conus", 12, 4, 10, 100),
     ("hrrr-conus", 2, 40, 50, 120),
 )
 MEMORY_LIMIT_MIB = 400
