@@ -160,12 +160,12 @@ def test_the_map_shows_standard_air_at_once_and_then_each_hour(start, visit, hou
 
     show_sidebar(page)
     expect(page.locator("#coverage-summary")).to_contain_text(
-        re.compile(r"to \d+.km, \+\d+.dB by duct")
+        re.compile(r"to \d+.km, \+\d+\u00a0dB by duct")
     )
     page.get_by_role("button", name="EM20").click()
     point = page.locator("#coverage-point")
     expect(point).to_contain_text(
-        re.compile(r"Margin \+\d+.dB on [\d.]+ .Hz.*By duct; −\d+.dB in standard air")
+        re.compile(r"Margin \+\d+\u00a0dB on [\d.]+ .Hz.*By duct; −\d+\u00a0dB in standard air")
     )
     expect(point).to_contain_text(re.compile(r"EM20\w\w is at 0\d\d°, \d+.km from EL29he"))
     asked = parse_qs(urlsplit(point.get_by_role("link").get_attribute("href")).query)
