@@ -77,7 +77,7 @@ class StepMeasurer:
         top_m[base_m < ground_m + FOG_WITHIN_M] = np.nan
         found = np.full((air.FOUND_ROWS, len(top_m)), np.nan)
         aloft = np.full((3, len(ARROW_HEIGHTS_M), len(self._arrowed)), np.nan)
-        air.read_air_into(found, aloft, table, ground_m, top_m, self._slots)
+        air.read_air_into(found, aloft, table, ground_m, top_m, self._slots, air.work_space(table))
 
         gain_m = (top_m - ground_m).round(3)
         in_window = (thermal_mps >= verdict.THERMAL_FLOOR_MPS) & (gain_m >= verdict.GAIN_FLOOR_M)

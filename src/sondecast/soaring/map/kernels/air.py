@@ -80,25 +80,13 @@ def _strongest(column: Floats, count: int, ground_m: float, top_m: float) -> tup
     return column[_SPEED, best], column[_HEIGHT, best]
 
 
-def read_air_into(
-    found: Floats,
-    aloft: Floats,
-    table: Table,
-    grounds_m: Floats,
-    tops_m: Floats,
-    slots: NDArray[np.int32],
-) -> None:
-    """Fill ``found`` for each cell that has air. ``tops_m`` is the top of lift, or NaN.
-
-    A cell whose slot is not −1 also gets the wind at each of the arrows' heights that it has, as
-    ``aloft[speed east or north, height, slot]``.
-    """
-    column = np.empty((5, (len(table) - _FIRST) // _STRIDE + 1))
-    _read_air(found, aloft, table, grounds_m, tops_m, slots, column)
+def work_space(table: Table) -> Floats:
+    """Return room for one cell's column: the surface, and each of the table's levels."""
+    return np.empty((5, (len(table) - _FIRST) // _STRIDE + 1))
 
 
 @kernel(_ROWS, Array(np.float64, 3), TABLE, _DOUBLES, _DOUBLES, Array(np.int32), _ROWS)
-def _read_air(
+def read_air_into(
     found: Floats,
     aloft: Floats,
     table: Table,
@@ -107,6 +95,11 @@ def _read_air(
     slots: NDArray[np.int32],
     column: Floats,
 ) -> None:
+    """Fill ``found`` for each cell that has air. ``tops_m`` is the top of lift, or NaN.
+
+    A cell whose slot is not −1 also gets the wind at each of the arrows' heights that it has, as
+    ``aloft[speed east or north, height, slot]``. ``column`` is from ``work_space``.
+    """
     levels = column.shape[1] - 1
     for cell in range(table.shape[1]):
         if table[_CLOUD_BASE, cell] == ABSENT:
