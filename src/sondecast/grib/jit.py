@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 
 Octets = NDArray[np.uint8]
 Integers = NDArray[np.int64]
+Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

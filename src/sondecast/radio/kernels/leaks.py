@@ -1,12 +1,7 @@
 """How a duct leaks, for the summaries' and the scores' kernels, which are compiled apart."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from sondecast.grib.jit import inlined
 from sondecast.physics.radio import summary, trapping
-
-Singles = NDArray[np.float32]
 
 LEAK_DB = trapping.FIT.leak_db
 LIFTED_LEAK_DB = (trapping.LIFTED_CUT_OFF2 - 1) * LEAK_DB

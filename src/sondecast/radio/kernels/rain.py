@@ -5,9 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from sondecast.grib.jit import Array, index, kernel
+from sondecast.grib.jit import Array, Singles, index, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
-from sondecast.radio.kernels.leaks import Singles
 
 _MATRIX = Array(np.float32, 2)
 

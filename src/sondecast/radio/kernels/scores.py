@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.jit import Array, index, inlined, kernel
+from sondecast.grib.jit import Array, Singles, index, inlined, kernel
 from sondecast.maps.variables import ABSENT, ABSENT_BYTE, HIGHEST
 from sondecast.physics.radio import BANDS, scoring, trapping
 from sondecast.physics.radio.gases import gas_db_per_km
@@ -15,7 +15,7 @@ from sondecast.physics.radio.rain import rain_db_per_km
 from sondecast.physics.radio.refractivity import LAPSE_LIMITS_N_PER_KM, vapour_from_dew_point_hpa
 from sondecast.physics.radio.scoring import standard_gas_db_per_km
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.leaks import LEAK_DB, LIFTED_LEAK_DB, Singles, squared_cut_off
+from sondecast.radio.kernels.leaks import LEAK_DB, LIFTED_LEAK_DB, squared_cut_off
 from sondecast.radio.summary_table import BASE, LAPSE, RAIN, STRENGTH, TOP, Scores, SummaryTable
 
 _PRESSURES_HPA, _TEMPERATURES_K, _VAPOURS_HPA = (350.0, 1090.0), (195.0, 335.0), (0.0, 55.0)

@@ -7,15 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.jit import Array, helper, index, inlined, kernel
+from sondecast.grib.jit import Array, Integers, Singles, helper, index, inlined, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
 from sondecast.physics.radio import Air, summary, trapping
 from sondecast.physics.radio.refractivity import CURVATURE_N_PER_M
 from sondecast.radio import summary_table
-from sondecast.radio.kernels.leaks import LEAK_DB, LIFTED_LEAK_DB, Singles, squared_cut_off
+from sondecast.radio.kernels.leaks import LEAK_DB, LIFTED_LEAK_DB, squared_cut_off
 from sondecast.radio.summary_table import BASE, FOOT, STRENGTH, TOP, SummaryTable
-
-Indexes = NDArray[np.int64]
 
 # Cells at a time, so that their levels stay in the first-level cache.
 _TILE = 256
@@ -117,7 +115,7 @@ def _keep_ducts(
 
 @helper
 def _sort_usable(
-    height_m: Singles, n_units: Singles, ground_m: float, z: Floats, n: Floats, order: Indexes
+    height_m: Singles, n_units: Singles, ground_m: float, z: Floats, n: Floats, order: Integers
 ) -> int:
     """Order a column's levels as ``Air.above`` does, and return their count.
 
@@ -157,7 +155,7 @@ def _summarise(
     is_trapping: NDArray[np.bool_],
     z: Floats,
     n: Floats,
-    order: Indexes,
+    order: Integers,
 ) -> None:
     levels, cells = height_m.shape
     # A little wide, as they only decide where to look.

@@ -15,10 +15,11 @@ from sondecast.columns import (
     Quantity,
 )
 from sondecast.grib.grid import Lattice
+from sondecast.grib.jit import Singles
 from sondecast.maps.variables import ABSENT
 from sondecast.maps.zarr_group import compressed
 from sondecast.physics.thermals import DEFAULT_SINK_MPS, Thermals
-from sondecast.soaring.map.kernels.packing import Singles, pack_into, tile_into
+from sondecast.soaring.map.kernels.packing import pack_into, tile_into
 from sondecast.soaring.map.kernels.thermals import derive_into, fractions_at_sink_into
 from sondecast.soaring.map.table import (
     AT,

@@ -5,12 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from sondecast.grib.jit import Array, index, kernel
+from sondecast.grib.jit import Array, Singles, index, kernel
 from sondecast.maps.variables import ABSENT, HIGHEST
 from sondecast.soaring.map.table import Table
 from sondecast.soaring.map.tiles import SIDE
-
-Singles = NDArray[np.float32]
 
 SINGLES = Array(np.float32, readonly=True)
 TABLE = Array(np.int16, 2, readonly=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sondecast.columns import Floats
-from sondecast.grib.jit import Array, helper, kernel
+from sondecast.grib.jit import Array, Singles, helper, kernel
 from sondecast.physics import air
 from sondecast.physics.air import (
     DRY_AIR_GAS_CONSTANT_JKGK,
@@ -24,7 +24,6 @@ from sondecast.physics.thermals import (
     SATURATED_DEPRESSION_K,
     core_updraft_mps,
 )
-from sondecast.soaring.map.kernels.packing import Singles
 
 _BUOYANCY_PA = GRAVITY_MPS2 * DRY_AIR_GAS_CONSTANT_JKGK / DRY_AIR_HEAT_CAPACITY_JKGK
 _PEAK_PER_MPS, _AT_TOP_PER_MPS = core_updraft_mps(np.ones(2), np.array([PEAK_FRACTION, 1])).tolist()
